@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25...4.2)
+project(cuda_launch VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Typed and checked CUDA kernel launches from C and C++")
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(CUDA_LAUNCH_BUILD_EXAMPLES "Build the examples" ON)
+  option(CUDA_LAUNCH_BUILD_TESTS "Build the tests and the benchmarks" ON)
+  option(CUDA_LAUNCH_REQUIRE_GPU "Make a missing GPU a failure of the tests, not a reason to skip" OFF)
+  include(cmake/Toolkit.cmake)
+endif()
+find_package(CUDAToolkit 12.0 REQUIRED)
+
+# The runtime follows the CUDA_RUNTIME_LIBRARY property of the target that links to us, as CMake's own does:
+# Static (the default), Shared or None.
+set(runtime "$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>")
+add_library(cuda_launch INTERFACE)
+add_library(cuda_launch::cuda_launch ALIAS cuda_launch)
+target_include_directories(cuda_launch INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_link_libraries(cuda_launch INTERFACE
+  CUDA::toolkit
+  "$<$<STREQUAL:${runtime},SHARED>:CUDA::cudart>"
+  "$<$<NOT:$<OR:$<STREQUAL:${runtime},SHARED>,$<STREQUAL:${runtime},NONE>>>:CUDA::cudart_static>")
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+include(cmake/Warnings.cmake)
+enable_testing()
+if(EXISTS "${PROJECT_SOURCE_DIR}/tools/port/CMakeLists.txt")
+  add_subdirectory(tools/port)
+endif()
+if(CUDA_LAUNCH_BUILD_EXAMPLES OR CUDA_LAUNCH_BUILD_TESTS)
+  add_subdirectory(examples)
+endif()
+if(CUDA_LAUNCH_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

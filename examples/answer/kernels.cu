@@ -1,0 +1,4 @@
+#include "kernels.h"
+
+__global__ void store(int *where, int value) { *where = value; }
+CUDA_KERNEL_EXPORT(store);

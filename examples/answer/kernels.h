@@ -1,0 +1,3 @@
+#include <cuda_launch.h>
+
+CUDA_KERNEL(store, int *where, int value);

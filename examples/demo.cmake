@@ -1,0 +1,11 @@
+# Runs PROGRAMS if HAS_GPU finds a GPU, and otherwise says that it did not.
+execute_process(COMMAND "${HAS_GPU}" RESULT_VARIABLE no_gpu)
+foreach(program IN LISTS PROGRAMS)
+  cmake_path(GET program FILENAME name)
+  if(no_gpu)
+    message("${name}: built, but NOT run, because it needs a GPU")
+  else()
+    message("${name}:")
+    execute_process(COMMAND "${program}" COMMAND_ERROR_IS_FATAL ANY)
+  endif()
+endforeach()

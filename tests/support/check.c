@@ -1,0 +1,118 @@
+#define _POSIX_C_SOURCE 200809L
+#include "check.h"
+
+#include <cuda_runtime_api.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SKIPPED = 77, MAX_TESTS = 256 };
+
+static struct {
+    const char *name;
+    void (*run)(void);
+} tests[MAX_TESTS];
+static int test_count;
+
+void check_enrol(const char *name, void (*test)(void)) {
+    CHECK(test_count < MAX_TESTS);
+    tests[test_count].name = name;
+    tests[test_count++].run = test;
+}
+
+void check_fail(const char *file, int line, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    printf("%s:%d: ", file, line);
+    vprintf(format, values);
+    va_end(values);
+    putchar('\n');
+    fflush(stdout);
+    _exit(EXIT_FAILURE);
+}
+
+void check_equal(const char *file, int line, const char *what, long long actual, long long expected) {
+    if (actual != expected)
+        check_fail(file, line, "%s is %lld, not %lld", what, actual, expected);
+}
+
+void check_has(const char *file, int line, const char *text, const char *part, int wanted) {
+    if ((strstr(text, part) != NULL) != wanted)
+        check_fail(file, line, "\"%s\" is %s:\n%s", part, wanted ? "missing from" : "not wanted in", text);
+}
+
+void check_skip(const char *why) {
+    printf("skipped: %s\n", why);
+    exit(CHECK_REQUIRE_GPU ? EXIT_FAILURE : SKIPPED);
+}
+
+const char *check_format(const char *format, ...) {
+    static char text[1024];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    return text;
+}
+
+uint32_t check_random(uint64_t *state, uint32_t bound) {
+    *state = *state * 6364136223846793005u + 1442695040888963407u;
+    return (uint32_t)((*state >> 32) * bound >> 32);
+}
+
+/* Runs a function as a child process, whose stderr goes to `errors` if that is given. */
+static int run(void (*function)(void), FILE *errors) {
+    fflush(NULL);
+    const pid_t child = fork();
+    CHECK(child >= 0);
+    if (child == 0) {
+        CHECK(!errors || dup2(fileno(errors), STDERR_FILENO) >= 0);
+        function();
+        exit(EXIT_SUCCESS);
+    }
+    int status = 0;
+    CHECK(waitpid(child, &status, 0) == child);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+const struct check_child *check_run_child(void (*function)(void)) {
+    static struct check_child child;
+    FILE *errors = tmpfile();
+    CHECK(errors);
+    child.exit_status = run(function, errors);
+    CHECK(fseek(errors, 0, SEEK_SET) == 0);
+    child.errors[fread(child.errors, 1, sizeof child.errors - 1, errors)] = '\0';
+    fclose(errors);
+    return &child;
+}
+
+static void find_gpu(void) {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status != cudaSuccess || count == 0)
+        check_skip(check_format("no usable GPU: %s", cudaGetErrorName(status)));
+}
+
+int main(int argc, char **argv) {
+    int passed = 0, failed = 0, skipped = 0;
+    const int no_gpu = check_on_gpu ? run(find_gpu, NULL) : 0;
+    if (no_gpu)
+        return no_gpu;
+    for (int i = 0; i < test_count; i++) {
+        int selected = argc == 1;
+        for (int a = 1; a < argc; a++)
+            selected |= strcmp(argv[a], tests[i].name) == 0;
+        if (!selected)
+            continue;
+        const int status = run(tests[i].run, NULL);
+        *(status == 0 ? &passed : status == SKIPPED ? &skipped : &failed) += 1;
+        if (status != 0)
+            printf("%s: %s (exit status %d)\n", tests[i].name, status == SKIPPED ? "skipped" : "FAILED",
+                   status);
+    }
+    printf("cases: %d passed, %d failed, %d skipped\n", passed, failed, skipped);
+    return failed || passed + skipped == 0 ? EXIT_FAILURE : skipped ? SKIPPED : EXIT_SUCCESS;
+}

@@ -1,0 +1,3 @@
+#include "check.h"
+
+const int check_on_gpu = CHECK_ON_GPU;

@@ -1,0 +1,71 @@
+/* A recording stand-in for cudart. Real compiled kernels link against it; it checks launches by the rules of
+ * two made-up devices, and records them. It runs no device code, and its "device" memory is the host's.
+ *
+ * Device 0 has an H100's limits. Device 1 has compute capability 8.6: less shared memory, and no clusters. */
+#ifndef STANDIN_H
+#define STANDIN_H
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { STANDIN_DEVICES = 2, STANDIN_PARAMETERS = 65, STANDIN_ATTRIBUTES = 20 };
+
+/* One launch, as it reached the device. The stream is never 0: the default is spelled out. */
+struct standin_launch {
+    const void *handle;
+    dim3 grid, block;
+    size_t shared;
+    cudaStream_t stream;
+    int device;
+    unsigned attribute_count;
+    cudaLaunchAttribute attributes[STANDIN_ATTRIBUTES];
+    void *arguments[STANDIN_PARAMETERS]; /* copies, of the sizes that the test gave for the kernel */
+};
+
+/* What the real runtime reads from a kernel's image. A test fills in what it needs. */
+struct standin_kernel {
+    const void *handle;
+    const char *name; /* mangled */
+    size_t parameter_count, sizes[STANDIN_PARAMETERS];
+    int registers, launch_bounds;
+    size_t static_shared[STANDIN_DEVICES];
+    unsigned cluster_width;                      /* from __cluster_dims__ */
+    int opted_in[STANDIN_DEVICES];               /* cudaFuncAttributeMaxDynamicSharedMemorySize, or 0 */
+    cudaError_t unloadable;                      /* what any use of it returns */
+    cudaError_t fault;                           /* what the next wait finds after it has run */
+    void (*body)(const struct standin_launch *); /* runs on the host in its place */
+};
+
+struct standin_settings {
+    int generation;     /* 12 or 13: whose error codes a bad launch gets */
+    int driver_version; /* as cudaDriverGetVersion gives it */
+    int device_count;
+    int pageable_access;      /* devices can address any host memory */
+    cudaError_t broken;       /* what every call returns, as with no driver or after a fault */
+    long failing_call;        /* the call at which standin_calls(NULL) reaches this fails, with: */
+    cudaError_t failing_with; /* by default cudaErrorMemoryAllocation */
+};
+extern struct standin_settings standin;
+
+struct standin_kernel *standin_kernel(const void *handle); /* NULL if it was never registered */
+struct standin_kernel *standin_describe(const void *handle, size_t count, const size_t *sizes);
+#define STANDIN_DESCRIBE(handle, ...) \
+    standin_describe(handle, sizeof((size_t[]){__VA_ARGS__}) / sizeof(size_t), (size_t[]){__VA_ARGS__})
+
+const struct standin_launch *standin_last(void); /* this thread's */
+long standin_launches(void);                     /* kernels run, directly or from a graph, by all threads */
+long standin_calls(const char *function);        /* NULL for any function */
+long standin_live_graphs(void);                  /* graphs and executable graphs not yet destroyed */
+
+/* The last attribute of that kind, or NULL. */
+const cudaLaunchAttributeValue *standin_attribute(const struct standin_launch *launch,
+                                                  cudaLaunchAttributeID id);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

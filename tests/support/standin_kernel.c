@@ -1,0 +1,177 @@
+/* The stand-in's kernels: what is known of each, and the rules that a launch must keep. */
+#include "standin_internal.h"
+
+enum { KERNELS = 2048 };
+static struct standin_kernel kernels[KERNELS];
+static size_t kernel_count;
+
+struct standin_kernel *standin_register(const void *handle, const char *name) {
+    if (kernel_count == KERNELS)
+        abort();
+    kernels[kernel_count] = (struct standin_kernel){.handle = handle, .name = name, .registers = 32};
+    return &kernels[kernel_count++];
+}
+
+struct standin_kernel *standin_kernel(const void *handle) {
+    for (size_t i = 0; i < kernel_count; i++)
+        if (kernels[i].handle == handle)
+            return &kernels[i];
+    return NULL;
+}
+
+struct standin_kernel *standin_describe(const void *handle, size_t count, const size_t *sizes) {
+    struct standin_kernel *kernel = standin_kernel(handle);
+    if (!kernel)
+        abort();
+    kernel->parameter_count = count;
+    for (size_t i = 0; i < count; i++)
+        kernel->sizes[i] = sizes[i];
+    return kernel;
+}
+
+void standin_forget_opt_ins(void) {
+    for (size_t i = 0; i < kernel_count; i++)
+        kernels[i].opted_in[standin_device()] = 0;
+}
+
+static cudaError_t usable(const void *handle) {
+    const struct standin_kernel *kernel = standin_kernel(handle);
+    return kernel                               ? kernel->unloadable
+           : handle && standin.generation >= 13 ? cudaErrorInvalidResourceHandle
+                                                : cudaErrorInvalidDeviceFunction;
+}
+
+static int smaller(int a, int b) { return a < b ? a : b; }
+static int threads_by_registers(int registers) { return 65536 / ((registers + 7) / 8 * 8) / 128 * 128; }
+
+static cudaError_t get_attributes(struct cudaFuncAttributes *attributes, const void *handle) {
+    const struct standin_kernel *kernel = standin_kernel(handle);
+    if (usable(handle) != cudaSuccess)
+        return usable(handle);
+    const size_t fixed = kernel->static_shared[standin_device()];
+    const int opted = kernel->opted_in[standin_device()], clustered = kernel->cluster_width > 0;
+    *attributes = (struct cudaFuncAttributes){
+        .sharedSizeBytes = fixed,
+        .maxThreadsPerBlock = smaller(kernel->launch_bounds ? kernel->launch_bounds : 1024,
+                                      threads_by_registers(kernel->registers)),
+        .numRegs = kernel->registers,
+        .maxDynamicSharedSizeBytes = opted ? opted : 49152 - (int)fixed,
+        .requiredClusterWidth = (int)kernel->cluster_width,
+        .requiredClusterHeight = clustered,
+        .requiredClusterDepth = clustered,
+    };
+    return cudaSuccess;
+}
+
+static cudaError_t set_attribute(const void *handle, enum cudaFuncAttribute attribute, int value) {
+    struct standin_kernel *kernel = standin_kernel(handle);
+    if (usable(handle) != cudaSuccess || attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
+        return usable(handle);
+    if (value >
+        standin_limit(cudaDevAttrMaxSharedMemoryPerBlockOptin) - (int)kernel->static_shared[standin_device()])
+        return cudaErrorInvalidValue;
+    kernel->opted_in[standin_device()] = value;
+    return cudaSuccess;
+}
+
+static cudaError_t occupancy(int *blocks, const void *handle, int threads, size_t shared) {
+    struct cudaFuncAttributes kernel;
+    const cudaError_t status = get_attributes(&kernel, handle);
+    if (status != cudaSuccess)
+        return status;
+    const int resident =
+        smaller(standin_limit(cudaDevAttrMaxThreadsPerMultiProcessor), threads_by_registers(kernel.numRegs));
+    const int by_shared = (standin_limit(cudaDevAttrMaxSharedMemoryPerBlockOptin) + 1024) /
+                          (int)(shared + kernel.sharedSizeBytes + 1024);
+    *blocks = shared > (size_t)kernel.maxDynamicSharedSizeBytes
+                  ? 0
+                  : smaller(smaller(32, by_shared), resident / ((threads + 31) / 32 * 32));
+    return cudaSuccess;
+}
+
+const cudaLaunchAttributeValue *standin_attribute(const struct standin_launch *launch,
+                                                  cudaLaunchAttributeID id) {
+    for (unsigned i = launch->attribute_count; i-- > 0;)
+        if (launch->attributes[i].id == id)
+            return &launch->attributes[i].val;
+    return NULL;
+}
+
+static int within(dim3 size, enum cudaDeviceAttr x, enum cudaDeviceAttr y, enum cudaDeviceAttr z) {
+    return size.x - 1 < (unsigned)standin_limit(x) && size.y - 1 < (unsigned)standin_limit(y) &&
+           size.z - 1 < (unsigned)standin_limit(z);
+}
+
+static int cluster_is_valid(const struct standin_launch *launch, unsigned required) {
+    const cudaLaunchAttributeValue *given = standin_attribute(launch, cudaLaunchAttributeClusterDimension);
+    const dim3 grid = launch->grid;
+    const dim3 cluster = given ? (dim3){given->clusterDim.x, given->clusterDim.y, given->clusterDim.z}
+                               : (dim3){required, 1, 1};
+    if (!given && !required)
+        return 1;
+    return standin_limit(cudaDevAttrClusterLaunch) && (!required || cluster.x == required) && cluster.x &&
+           cluster.y && cluster.z && grid.x % cluster.x + grid.y % cluster.y + grid.z % cluster.z == 0 &&
+           (double)cluster.x * cluster.y * cluster.z <= 8;
+}
+
+cudaError_t standin_check(const struct standin_launch *launch) {
+    const dim3 grid = launch->grid, block = launch->block;
+    const int threads = (int)(block.x * block.y * block.z), old = standin.generation < 13;
+    struct cudaFuncAttributes kernel;
+    int resident = 0;
+    const cudaError_t status = get_attributes(&kernel, launch->handle);
+    if (status != cudaSuccess)
+        return status;
+    if (!within(grid, cudaDevAttrMaxGridDimX, cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ) ||
+        !within(block, cudaDevAttrMaxBlockDimX, cudaDevAttrMaxBlockDimY, cudaDevAttrMaxBlockDimZ) ||
+        threads > 1024)
+        return old ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
+    if (threads > threads_by_registers(kernel.numRegs))
+        return cudaErrorLaunchOutOfResources;
+    /* The real runtime, too, looks at the low 32 bits alone. */
+    if (threads > kernel.maxThreadsPerBlock ||
+        (unsigned)launch->shared > (unsigned)kernel.maxDynamicSharedSizeBytes)
+        return cudaErrorInvalidValue;
+    if (!cluster_is_valid(launch, (unsigned)kernel.requiredClusterWidth))
+        return cudaErrorInvalidClusterSize;
+    if (standin_attribute(launch, cudaLaunchAttributeCooperative) &&
+        occupancy(&resident, launch->handle, threads, launch->shared) == cudaSuccess &&
+        (double)grid.x * grid.y * grid.z > resident * standin_limit(cudaDevAttrMultiProcessorCount))
+        return cudaErrorCooperativeLaunchTooLarge;
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func) {
+    return STANDIN_CALL(get_attributes(attr, func));
+}
+
+cudaError_t cudaFuncSetAttribute(const void *func, enum cudaFuncAttribute attr, int value) {
+    return STANDIN_CALL(set_attribute(func, attr, value));
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const void *func, int blockSize,
+                                                          size_t dynamicSMemSize) {
+    return STANDIN_CALL(occupancy(numBlocks, func, blockSize, dynamicSMemSize));
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int *clusterSize, const void *func,
+                                                 const cudaLaunchConfig_t *launchConfig) {
+    (void)launchConfig;
+    return STANDIN_CALL(*clusterSize = 8, usable(func));
+}
+
+static cudaError_t parameter(const void *handle, size_t index, size_t *offset, size_t *size) {
+    const struct standin_kernel *kernel = standin_kernel(handle);
+    if (usable(handle) != cudaSuccess)
+        return usable(handle);
+    if (index >= kernel->parameter_count)
+        return cudaErrorInvalidValue;
+    *offset = 0; /* alignments are not known here */
+    *size = kernel->sizes[index];
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetParamInfo(const void *func, size_t paramIndex, size_t *paramOffset,
+                                 size_t *paramSize) {
+    return STANDIN_CALL(parameter(func, paramIndex, paramOffset, paramSize));
+}

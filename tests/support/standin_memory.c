@@ -1,0 +1,97 @@
+/* The stand-in's memory: the host's, with a list of what was allocated how. */
+#include "standin_internal.h"
+
+#include <stdint.h>
+
+static struct allocation {
+    struct allocation *next;
+    size_t bytes;
+    enum cudaMemoryType type;
+    int device;
+    _Alignas(16) char start[];
+} *allocations;
+
+static cudaError_t allocate(void **pointer, size_t bytes, enum cudaMemoryType type) {
+    struct allocation *made = bytes >> 32 ? NULL : calloc(1, sizeof *made + bytes);
+    if (!made)
+        return cudaErrorMemoryAllocation;
+    *made = (struct allocation){allocations, bytes, type, standin_device()};
+    allocations = made;
+    *pointer = made->start;
+    return cudaSuccess;
+}
+
+static cudaError_t release(void *pointer) {
+    for (struct allocation **link = &allocations; *link; link = &(*link)->next)
+        if ((*link)->start == pointer) {
+            struct allocation *found = *link;
+            *link = found->next;
+            free(found);
+            return cudaSuccess;
+        }
+    return pointer ? cudaErrorInvalidValue : cudaSuccess;
+}
+
+static const struct allocation *holding(const void *pointer, size_t bytes) {
+    for (const struct allocation *at = allocations; at; at = at->next)
+        if (bytes <= at->bytes && (uintptr_t)pointer - (uintptr_t)at->start <= at->bytes - bytes)
+            return at;
+    return NULL;
+}
+
+static cudaError_t describe(struct cudaPointerAttributes *attributes, const void *pointer) {
+    const struct allocation *found = holding(pointer, 1);
+    memset(attributes, 0, sizeof *attributes);
+    if (found) {
+        attributes->type = found->type;
+        attributes->device = found->device;
+        if (found->type != cudaMemoryTypeDevice || found->device == standin_device())
+            memcpy(&attributes->devicePointer, &pointer, sizeof pointer);
+    }
+    return cudaSuccess;
+}
+
+cudaError_t standin_check_memory(const struct standin_work *work) {
+    const int known =
+        holding(work->to, work->bytes) && (work->kind == STANDIN_MEMSET || holding(work->from, work->bytes));
+    return known ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaMalloc(void **devPtr, size_t size) {
+    return STANDIN_CALL(allocate(devPtr, size, cudaMemoryTypeDevice));
+}
+cudaError_t cudaMallocHost(void **ptr, size_t size) {
+    return STANDIN_CALL(allocate(ptr, size, cudaMemoryTypeHost));
+}
+cudaError_t cudaFree(void *devPtr) { return STANDIN_CALL(release(devPtr)); }
+cudaError_t cudaFreeHost(void *ptr) { return STANDIN_CALL(release(ptr)); }
+
+cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned flags) {
+    (void)flags;
+    return STANDIN_CALL(allocate(devPtr, size, cudaMemoryTypeManaged));
+}
+
+cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr) {
+    return STANDIN_CALL(describe(attributes, ptr));
+}
+
+cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
+    (void)kind;
+    return STANDIN_CALL(memcpy(dst, src, count), standin_wait());
+}
+
+cudaError_t cudaMemset(void *devPtr, int value, size_t count) {
+    return STANDIN_CALL(memset(devPtr, value, count), cudaSuccess);
+}
+
+cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+    const struct standin_work work = {.kind = STANDIN_COPY, .to = dst, .from = src, .bytes = count};
+    return STANDIN_CALL(standin_enqueue(
+        stream, &work, kind == cudaMemcpyDeviceToDevice ? standin_check_memory(&work) : cudaSuccess));
+}
+
+cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
+    const struct standin_work work = {.kind = STANDIN_MEMSET, .to = devPtr, .value = value, .bytes = count};
+    return STANDIN_CALL(standin_enqueue(stream, &work, standin_check_memory(&work)));
+}

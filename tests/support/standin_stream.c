@@ -1,0 +1,119 @@
+/* The stand-in's streams. Work runs at once, unless the stream is being captured. */
+#include "standin_internal.h"
+
+struct CUstream_st {
+    enum cudaStreamCaptureStatus capture;
+    cudaGraph_t graph;
+    int in_use;
+};
+
+enum { STREAMS = 64 };
+static struct CUstream_st streams[STREAMS];
+static _Thread_local struct CUstream_st per_thread, legacy;
+static _Thread_local enum cudaStreamCaptureMode capture_mode;
+
+static cudaStream_t state(cudaStream_t stream) {
+    return stream == cudaStreamPerThread           ? &per_thread
+           : !stream || stream == cudaStreamLegacy ? &legacy
+                                                   : stream;
+}
+
+static cudaError_t create(cudaStream_t *stream) {
+    for (int i = 0; i < STREAMS; i++)
+        if (!streams[i].in_use) {
+            streams[i] = (struct CUstream_st){.in_use = 1};
+            *stream = &streams[i];
+            return cudaSuccess;
+        }
+    return cudaErrorMemoryAllocation;
+}
+
+static cudaError_t invalidate(cudaStream_t stream) {
+    if (stream->capture == cudaStreamCaptureStatusNone)
+        return cudaSuccess;
+    stream->capture = cudaStreamCaptureStatusInvalidated;
+    return cudaErrorStreamCaptureUnsupported;
+}
+
+static cudaError_t invalidate_all(void) {
+    cudaError_t status = cudaSuccess;
+    for (int i = 0; i < STREAMS; i++)
+        if (invalidate(&streams[i]) != cudaSuccess)
+            status = cudaErrorStreamCaptureUnsupported;
+    return status;
+}
+
+cudaError_t standin_unsafe(void) {
+    return capture_mode == cudaStreamCaptureModeRelaxed ? cudaSuccess : invalidate_all();
+}
+
+void standin_perform(const struct standin_work *work, cudaStream_t stream) {
+    if (work->kind == STANDIN_KERNEL)
+        standin_run(&work->launch, stream ? stream : cudaStreamLegacy);
+    else if (work->kind == STANDIN_COPY)
+        memmove(work->to, work->from, work->bytes);
+    else
+        memset(work->to, work->value, work->bytes);
+}
+
+cudaError_t standin_enqueue(cudaStream_t stream, const struct standin_work *work, cudaError_t checked) {
+    cudaStream_t own = state(stream);
+    if (own->capture == cudaStreamCaptureStatusInvalidated)
+        return cudaErrorStreamCaptureInvalidated;
+    if (checked != cudaSuccess)
+        invalidate(own);
+    else if (own->capture == cudaStreamCaptureStatusActive)
+        standin_append(own->graph, work);
+    else
+        standin_perform(work, stream);
+    return checked;
+}
+
+static cudaError_t wait_for(cudaStream_t stream) {
+    return invalidate(state(stream)) || standin_unsafe() ? cudaErrorStreamCaptureUnsupported : standin_wait();
+}
+
+static cudaError_t end_capture(cudaStream_t stream, cudaGraph_t *graph) {
+    const int valid = stream->capture == cudaStreamCaptureStatusActive;
+    stream->capture = cudaStreamCaptureStatusNone;
+    *graph = valid ? stream->graph : NULL;
+    return valid ? cudaSuccess : cudaErrorStreamCaptureInvalidated;
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t *pStream) { return STANDIN_CALL(create(pStream)); }
+cudaError_t cudaStreamDestroy(cudaStream_t stream) { return STANDIN_CALL(stream->in_use = 0, cudaSuccess); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return STANDIN_CALL(wait_for(stream)); }
+
+cudaError_t cudaDeviceSynchronize(void) {
+    return STANDIN_CALL(invalidate_all() ? cudaErrorStreamCaptureUnsupported : standin_wait());
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {
+    (void)mode;
+    return STANDIN_CALL(state(stream)->graph = standin_new_graph(),
+                        state(stream)->capture = cudaStreamCaptureStatusActive, cudaSuccess);
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph) {
+    return STANDIN_CALL(end_capture(state(stream), pGraph));
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus *pCaptureStatus) {
+    return STANDIN_CALL(*pCaptureStatus = state(stream)->capture, cudaSuccess);
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode) {
+    const enum cudaStreamCaptureMode previous = capture_mode;
+    capture_mode = *mode;
+    *mode = previous;
+    return cudaSuccess;
+}
+
+/* What the calls are named in a file that is built for the per-thread default stream. */
+cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream) {
+    return cudaStreamSynchronize(stream ? stream : cudaStreamPerThread);
+}
+
+cudaError_t cudaStreamIsCapturing_ptsz(cudaStream_t stream, enum cudaStreamCaptureStatus *status) {
+    return cudaStreamIsCapturing(stream ? stream : cudaStreamPerThread, status);
+}
