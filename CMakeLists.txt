@@ -21,6 +21,12 @@ target_link_libraries(cuda_launch INTERFACE
   "$<$<STREQUAL:${runtime},SHARED>:CUDA::cudart>"
   "$<$<NOT:$<OR:$<STREQUAL:${runtime},SHARED>,$<STREQUAL:${runtime},NONE>>>:CUDA::cudart_static>")
 
+if(TARGET CUDA::nvrtc)
+  add_library(cuda_launch_inline INTERFACE)
+  add_library(cuda_launch::inline ALIAS cuda_launch_inline)
+  target_link_libraries(cuda_launch_inline INTERFACE cuda_launch::cuda_launch CUDA::nvrtc)
+endif()
+
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
