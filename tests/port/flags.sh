@@ -3,7 +3,7 @@
 . "$(dirname "$0")/common.sh"
 mkdir src build 'in clude'
 echo 'template <class T> __global__ void k(T *x, int n = 3);' >'in clude/k.cuh'
-printf '#include <k.cuh>\n#if WIDE == 1\nvoid f(double *x) { k<<<1, 2>>>(x); }\n#endif\n' >src/a.cu
+printf '#include <k.cuh>\n#if WIDE == 1\nvoid f(double *x) { k<<<1, 2>>>(&x[1]); }\n#endif\n' >src/a.cu
 echo '-I"../in clude"' >build/includes.rsp
 cat >build/compile_commands.json <<END
 [{"directory": "$PWD/build", "file": "$PWD/src/a.cu",
@@ -13,7 +13,7 @@ cat >build/compile_commands.json <<END
 END
 
 exits 0 "$port" src
-grep -qF '+void f(double *x) { CUDA_LAUNCH(k<double>, (1, 2), x, 3); }' out || die "$(cat out err)"
+grep -qF '+void f(double *x) { CUDA_LAUNCH(k<double>, (1, 2), &x[1], 3); }' out || die "$(cat out err)"
 
 # Flags on the command line come first. These miss the header, so Clang's answers are not to be trusted.
 exits 0 "$port" src -- -DWIDE=1 -nocudainc

@@ -4,8 +4,6 @@
 #include <check.h>
 #include <standin.h>
 
-void launch_from_cuda(void);
-
 #define ARGUMENT(type, index) (*(type *)standin_last()->arguments[index])
 
 TEST(mended_parameters_arrive) {

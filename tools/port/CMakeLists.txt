@@ -9,9 +9,9 @@ if(NOT LIBCLANG_INCLUDE_DIR OR NOT LIBCLANG_LIBRARY)
 endif()
 
 add_library(port_stages STATIC
-  c_spelling.c diff.c directives.c disk.c edits.c flags.c header.c judge.c kernels.c lex.c macros.c match.c
-  outline.c parameters.c parse.c paths.c pool.c project.c report.c rewrite.c symbols.c tokens.c type_spelling.c
-  types.c)
+  c_spelling.c deduce.c diff.c directives.c disk.c edits.c flags.c header.c judge.c kernels.c lex.c
+  macros.c match.c outline.c parameters.c parse.c paths.c pool.c project.c report.c rewrite.c symbols.c
+  tokens.c type_spelling.c types.c)
 target_compile_features(port_stages PUBLIC c_std_11)
 target_compile_definitions(port_stages PUBLIC _GNU_SOURCE)
 target_compile_options(port_stages PRIVATE $<$<CONFIG:>:-O2>)

@@ -111,7 +111,7 @@ static const char *spell_type(struct c_parameters *result, const struct token *n
                               const struct file *header) {
     const char *text = name->symbol->text;
     for (size_t i = 0; i < sizeof known_types / sizeof *known_types; i++)
-        if (among(text, known_types[i].names) && !(*known_types[i].prefix && name->symbol->is_macro)) {
+        if (among(text, known_types[i].names) && !(*known_types[i].prefix && is_macro(name->symbol))) {
             if (known_types[i].include)
                 need(result, known_types[i].include);
             return format("%s%s", known_types[i].prefix, text);
@@ -133,7 +133,7 @@ static const char *name_for(const struct parameter *parameter, size_t number,
     const char *name = parameter->name ? parameter->name->symbol->text : format("arg%zu", number);
     for (bool own = parameter->name;; name = format("%s_", name), own = false) {
         const struct symbol *symbol = symbol_for(kernel->file->project, name);
-        if (!symbol->is_macro && !among(name, "restrict I complex") &&
+        if (!is_macro(symbol) && !among(name, "restrict I complex") &&
             (own || !mentions(inside(kernel->parameters), symbol)))
             return name;
     }

@@ -40,7 +40,6 @@ static const struct definition *read_macro(struct file *file, struct token *name
         macro->parameters = name + 1;
     macro->body = (struct range){macro->parameters ? skip(name + 1) : name + 1, edge};
 
-    name->symbol->is_macro = true;
     file->project->long_names |= is_any(name, "CUDA_LAUNCH CUDA_KERNEL CUDA_REQUIRE");
     if (!macro->parameters && !is_empty(macro->body))
         edge[-1].symbol->aliased = true;

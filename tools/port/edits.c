@@ -21,7 +21,7 @@ void insert_lines_after(struct file *file, const struct token *token, const char
     } else { /* code follows on the line, or the file ends without a line end, and still will */
         bool last = token + 2 == file->tokens.items + file->tokens.count;
         uint32_t at = last ? file->size : token->end;
-        replace(file, at, at, format("\n%s", lines));
+        replace(file, at, at, format(last ? "\n%s" : "\n%s\n", lines));
     }
 }
 

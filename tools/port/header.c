@@ -37,8 +37,10 @@ static struct place place_of_export(const struct definition *kernel) {
     return (struct place){file, last_token(file), NULL};
 }
 
-/* CUDA_KERNEL takes a name once for the whole program. A host function may share it. */
-static const char *rivalry(const struct definition *kernel) {
+/* CUDA_KERNEL takes a name once for the whole program. So all kernels that go by it must be one kernel,
+ * perhaps defined in several branches, and each of those needs a place for its export. A host function may
+ * share it. */
+static const char *problem_with_name(const struct definition *kernel) {
     const char *signature = signature_of(kernel);
     EACH (each, kernel->name->symbol->definitions) {
         const struct definition *other = *each;
@@ -48,11 +50,13 @@ static const char *rivalry(const struct definition *kernel) {
             return format("%s:%u has a kernel of the same name", other->file->label, other->name->line);
         if (other->kind == DEFINES_KERNEL && strcmp(signature, signature_of(other)) != 0)
             return format("its name is overloaded at %s:%u", other->file->label, other->name->line);
+        if (other->kind == DEFINES_KERNEL && other->body.first && place_of_export(other).problem)
+            return place_of_export(other).problem;
     }
     return NULL;
 }
 
-static const char *export_line(const struct definition *kernel) {
+static const char *export_of(const struct definition *kernel) {
     const char *name = kernel->name->symbol->text, *qualified = name;
     for (const struct space *space = kernel->space; space; space = space->outer)
         qualified = format("%s::%s", space->name->text, qualified);
@@ -90,11 +94,12 @@ static const char *declare(const struct definition *kernel, struct file *header,
     struct symbol *name = kernel->name->symbol;
     if (kernel->template_head)
         return "it is a template; declare each instance and use CUDA_KERNEL_EXPORT_AS";
-    const char *problem = rivalry(kernel);
+    const char *problem = name->unrivalled ? NULL : problem_with_name(kernel);
     if (problem)
         return problem;
+    name->unrivalled = true;
     struct place place = place_of_export(kernel);
-    if (place.problem)
+    if (!place.file)
         return place.problem;
     const char *path = path_between(directory_of(place.file->path), header->path);
     if (quoted(path) != path)
@@ -109,10 +114,8 @@ static const char *declare(const struct definition *kernel, struct file *header,
         add_declaration(&additions->declarations, kernel, parameters.declarations);
         name->declared_in = header;
     }
-    if (!name->exported) {
-        insert_lines_after(place.file, place.after, export_line(kernel));
-        place.file->exports = true;
-    }
+    if (!name->exported)
+        APPEND(place.file->exports, (struct export_line){place.after, export_of(kernel)});
     return NULL;
 }
 

@@ -54,8 +54,7 @@ static enum obstacle judge_place(const struct launch *launch) {
 
 /* Whether `changing` assigns to, or steps, a name that `other` holds. */
 static bool interferes(struct range changing, struct range other) {
-    const struct token *token = changing.first;
-    for (int changes = 0; token < changing.end && changes < MAX_DEPTH; token++) {
+    for (const struct token *token = changing.first; token < changing.end; token++) {
         if (!is_any(token, "++ -- = += -= *= /= %= &= |= ^= <<= >>=") ||
             (is(token, "=") && is(token - 1, "[")))
             continue;
@@ -63,14 +62,15 @@ static bool interferes(struct range changing, struct range other) {
             is(token - 1, "]") || is(token - 1, ")") ? skip_back(token - 1) : token - 1;
         if (mentions(other, target->kind == TOKEN_NAME ? target->symbol : token[1].symbol))
             return true;
-        changes++;
     }
-    return token < changing.end;
+    return false;
 }
 
 static enum obstacle judge_arguments(struct launch *launch) {
     /* Chevrons evaluate the config before the arguments, and CUDA_LAUNCH promises no order. */
     struct range config = {launch->open + 3, launch->close}, arguments = inside(launch->arguments);
+    if (arguments.end - config.first > MAX_LAUNCH_TOKENS)
+        return OBSTACLE_LENGTH;
     if (interferes(config, arguments) || interferes(arguments, config))
         return OBSTACLE_ORDER;
     if (arguments.first + 1 != arguments.end)

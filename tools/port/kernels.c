@@ -61,20 +61,6 @@ static bool is_found_by_argument(const struct definition *function) {
     return function->template_head;
 }
 
-static bool needs_deduction(const struct definition *kernel, const struct token *angle) {
-    if (!angle)
-        return true;
-    size_t given = count_items(inside(angle), true);
-    parameter_list parameters = parameters_of(kernel->template_head);
-    for (size_t i = 0; i < parameters.count; i++) {
-        const struct parameter *parameter = &parameters.items[i];
-        bool open = i >= given || find(parameter->declaration, "...");
-        if (open && parameter->name && mentions(inside(kernel->parameters), parameter->name->symbol))
-            return true;
-    }
-    return find(inside(kernel->parameters), "auto");
-}
-
 /* Only literals are copied: a name might mean something else at the launch. */
 static bool add_literal(struct text *text, struct range value) {
     const struct token *literal = is_any(value.first, "- +") ? value.first + 1 : value.first;
@@ -106,6 +92,16 @@ static enum obstacle fill_in_defaults(struct launch *launch, const struct defini
     return OBSTACLE_NONE;
 }
 
+static bool may_be_local(struct reference reference) {
+    const struct token *site = reference.site, *body = site->scope->function;
+    if (!body || site->scope->macro || site - body > MAX_FUNCTION_TOKENS)
+        return true;
+    for (const struct token *token = head_of(body); token < site; token++)
+        if (token->symbol == reference.name && declares_variable(token))
+            return true;
+    return false;
+}
+
 struct meaning {
     const struct definition *function; /* the declaration with the defaults, if one has them */
     bool variable, overloaded, rival_defaults, by_argument;
@@ -115,7 +111,9 @@ static struct meaning look_up(struct reference reference, definition_list candid
     struct meaning meaning = {.overloaded = candidates.count == MAX_IN_SIGHT};
     EACH (each, candidates) {
         const struct definition *candidate = *each;
-        meaning.variable |= candidate->kind == DEFINES_VARIABLE && !reference.angle;
+        if (candidate->kind == DEFINES_VARIABLE ||
+            (candidate->kind == DEFINES_LOCAL && may_be_local(reference)))
+            meaning.variable = !reference.angle;
         if (candidate->kind < DEFINES_FUNCTION || (reference.angle && !candidate->template_head))
             continue;
         if (only_visible && !is_visible(candidate, reference)) {
@@ -155,7 +153,7 @@ static bool has_library_overload(struct project *project, struct reference refer
 }
 
 static enum obstacle judge_reference(struct launch *launch, struct reference reference) {
-    if (reference.name->is_macro)
+    if (is_macro(reference.name))
         return OBSTACLE_MACRO_NAME;
     definition_list candidates = in_sight(reference.name, launch->open->scope->file);
     struct meaning meaning = look_up(reference, candidates, true);
@@ -182,8 +180,13 @@ static enum obstacle judge_reference(struct launch *launch, struct reference ref
     bool shared = meaning.variable || meaning.rival_defaults || reference.site != launch->first;
     if (has_defaults(kernel) && fill_in_defaults(launch, kernel, shared))
         return OBSTACLE_DEFAULT;
-    if (kernel->template_head && needs_deduction(kernel, reference.angle))
-        return OBSTACLE_DEDUCED;
+    if (kernel->template_head && needs_deduction(kernel, reference.angle)) {
+        bool extensible = !shared && (reference.angle || launch->open[-1].kind == TOKEN_NAME);
+        launch->template_arguments =
+            extensible ? deduce(kernel, reference.angle, inside(launch->arguments)) : NULL;
+        if (!launch->template_arguments)
+            return OBSTACLE_DEDUCED;
+    }
     return has_library_overload(kernel->file->project, reference) ? OBSTACLE_LIBRARY_NAME : OBSTACLE_NONE;
 }
 
@@ -223,14 +226,17 @@ static enum obstacle judge_callee(struct launch *launch, struct callee callee, c
                                (struct reference){callee.name->symbol, callee.qualifier, callee.angle, site});
 
     const struct definition *macro = callee.name->scope->macro;
-    if (!macro || !macro->parameters || !macro->name->symbol->uses.count)
-        return OBSTACLE_MACRO_NAME;
+    enum obstacle obstacle = OBSTACLE_MACRO_NAME; /* unless a use shows otherwise */
+    if (!macro || !macro->parameters || !can_follow_uses(macro))
+        return obstacle;
     EACH (use, macro->name->symbol->uses) {
-        enum obstacle obstacle = judge_use(launch, callee, *use, depth);
+        if ((*use)->scope->file->seen_by != launch->open->scope->file)
+            continue;
+        obstacle = judge_use(launch, callee, *use, depth);
         if (obstacle)
-            return obstacle;
+            break;
     }
-    return OBSTACLE_NONE;
+    return obstacle;
 }
 
 /* An element, a member or a result is a pointer, which has one type. A macro's result may be anything. */
@@ -239,7 +245,7 @@ static enum obstacle judge_expression(const struct launch *launch) {
     const struct token *called = is(last, ")") && last->partner ? last->partner - 1 : NULL;
     if (!called || called < launch->first || called->kind != TOKEN_NAME || is_any(called - 1, ". ->"))
         return OBSTACLE_NONE;
-    if (called->symbol->is_macro)
+    if (is_macro(called->symbol))
         return OBSTACLE_MACRO_NAME;
     return is_defined_as(called->symbol, DEFINES_FUNCTION) ? OBSTACLE_NONE : OBSTACLE_UNKNOWN;
 }

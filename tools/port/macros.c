@@ -7,6 +7,11 @@ bool is_macro_parameter(const struct token *token) {
            (is(token, "__VA_ARGS__") || mentions(inside(macro->parameters), token->symbol));
 }
 
+bool can_follow_uses(const struct definition *macro) {
+    const struct symbol *name = macro->name->symbol;
+    return name->definitions.count <= MAX_DEPTH || name->uses.count <= MAX_STEPS;
+}
+
 bool argument_for(const struct token *token, const struct token *use, struct range *argument) {
     struct range parameters = inside(token->scope->macro->parameters), arguments = inside(use + 1);
     while (!is_empty(parameters)) {
@@ -19,7 +24,7 @@ bool argument_for(const struct token *token, const struct token *use, struct ran
 }
 
 static bool is_empty_macro(const struct symbol *name) {
-    if (name->is_macro)
+    if (is_macro(name))
         EACH (definition, name->definitions)
             if ((*definition)->kind == DEFINES_MACRO && is_empty((*definition)->body))
                 return true;
@@ -34,6 +39,8 @@ static bool may_be_empty(struct range argument) {
 bool may_vanish(const struct token *token) {
     if (!is_macro_parameter(token))
         return is_empty_macro(token->symbol);
+    if (!can_follow_uses(token->scope->macro))
+        return true;
     struct range argument;
     EACH (use, token->scope->macro->name->symbol->uses)
         if (!is(*use + 1, "(") || !argument_for(token, *use, &argument) || may_be_empty(argument))

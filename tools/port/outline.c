@@ -43,7 +43,7 @@ static struct definition *read_function(struct file *file, const struct token *n
 }
 
 /* `T name =`, `T *name,`, `(*name)(`: enough to tell a kernel pointer from a kernel declared out of sight. */
-static bool declares_variable(const struct token *name) {
+bool declares_variable(const struct token *name) {
     const struct token *type = name - 1;
     if (!is_any(name + 1, "= ; , ) [ { : >"))
         return false;
@@ -97,7 +97,7 @@ static void read_class(struct file *file, const struct token *keyword) {
 
 /* What an earlier run, or the user, has already declared and exported. */
 static void read_library_macro(struct file *file, const struct token *name) {
-    if (is(name, "CUDA_LAUNCH_DECLARE") || (is(name, "CUDA_KERNEL") && !name->symbol->is_macro)) {
+    if (is(name, "CUDA_LAUNCH_DECLARE") || (is(name, "CUDA_KERNEL") && !is_macro(name->symbol))) {
         name[2].symbol->declared_in = file;
     } else if (is(name, "CUDA_KERNEL_EXPORT") || is(name, "CUDA_KERNEL_EXPORT_AS")) {
         struct range arguments = inside(name + 1);
@@ -127,6 +127,7 @@ static struct scope *open_scope(const struct token *brace, struct definition *fu
         return scope;
 
     scope->function = outer->function ? outer->function : brace;
+    scope->is_class = find(head, "struct class union") && !is(brace - 1, ")");
     scope->device |= range_has_trait(head, TRAIT_DEVICE);
     if (is(head.first - 1, "}") && is_any(head.first, ", {")) /* after `member{...}` in a constructor */
         scope->device |= head.first[-1].scope->device;
@@ -143,7 +144,7 @@ static struct scope *open_scope(const struct token *brace, struct definition *fu
 
 /* Returns the function that the word declares, if it does. */
 static struct definition *read_word(struct file *file, const struct token *word) {
-    if (word->symbol->is_macro)
+    if (is_macro(word->symbol))
         APPEND(word->symbol->uses, word);
 
     if (word->kind == TOKEN_KEYWORD) {
@@ -158,8 +159,9 @@ static struct definition *read_word(struct file *file, const struct token *word)
         if (!word->scope->function && !word->scope->macro && (!word->parent || is(word->parent, "{")))
             return read_function(file, word);
     } else if (declares_variable(word)) {
-        define(file, DEFINES_VARIABLE, word);
-        word->symbol->meanings++;
+        const struct scope *scope = word->scope;
+        bool local = word->parent && (is(word->parent, "(") || (scope->function && !scope->is_class));
+        define(file, local && !scope->macro ? DEFINES_LOCAL : DEFINES_VARIABLE, word);
     }
     return NULL;
 }

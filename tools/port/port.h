@@ -21,6 +21,8 @@ enum {
     MAX_FILE_MIB = 64,
     /* How far a search runs through tokens, and how deep through definitions. These keep odd input linear. */
     MAX_STEPS = 512,
+    MAX_LAUNCH_TOKENS = 2048,
+    MAX_FUNCTION_TOKENS = 8192,
     MAX_DEPTH = 32,
 };
 
@@ -69,7 +71,7 @@ struct scope {
     const struct space *space;      /* the innermost named namespace, or NULL */
     const struct token *outermost;  /* the open brace at global scope */
     const struct token *function;   /* the open brace at namespace scope; NULL while still at that scope */
-    bool device;
+    bool device, is_class;
 };
 
 struct parameter {
@@ -78,7 +80,14 @@ struct parameter {
 };
 typedef LIST(struct parameter) parameter_list;
 
-enum definition_kind { DEFINES_MACRO, DEFINES_TYPE, DEFINES_VARIABLE, DEFINES_FUNCTION, DEFINES_KERNEL };
+enum definition_kind {
+    DEFINES_MACRO,
+    DEFINES_TYPE,
+    DEFINES_VARIABLE,
+    DEFINES_LOCAL, /* a variable or a parameter that only one function sees */
+    DEFINES_FUNCTION,
+    DEFINES_KERNEL
+};
 
 /* A definition or a mere declaration. */
 struct definition {
@@ -105,11 +114,12 @@ enum trait {
 struct symbol {
     struct symbol *next;
     definition_list definitions;
+    unsigned kinds;                  /* a bit for each kind among them */
     LIST(const struct token *) uses; /* of a macro */
     LIST(struct file *) files;       /* with this path or this base name */
     const struct file *declared_in;  /* by CUDA_KERNEL */
-    unsigned meanings;               /* kernel bodies, variables and renaming exports that go by it */
-    bool is_macro, exported;
+    unsigned meanings;               /* kernel bodies and renaming exports that go by it */
+    bool exported, unrivalled;
     bool opened;  /* a `using` names it */
     bool aliased; /* a macro stands for this type */
 
@@ -132,6 +142,7 @@ enum obstacle {
     OBSTACLE_DEVICE,
     OBSTACLE_EXPRESSION,
     OBSTACLE_FRAGMENT,
+    OBSTACLE_LENGTH,
     OBSTACLE_ORDER,
     OBSTACLE_VANISHING,
     OBSTACLE_MACRO_NAME,
@@ -164,6 +175,12 @@ struct edit {
     uint32_t begin, end;
     const char *text;
     size_t order;
+};
+
+/* A CUDA_KERNEL_EXPORT that is still to be written. */
+struct export_line {
+    const struct token *after;
+    const char *line;
 };
 
 struct inclusion {
@@ -200,7 +217,7 @@ struct file {
 
     definition_list kernels; /* those with a body */
     LIST(struct launch) launches;
-    bool exports;                               /* it gains a CUDA_KERNEL_EXPORT */
+    LIST(struct export_line) exports;
     bool read_as_c, library_known, has_library; /* answers that are worked out once */
     LIST(struct edit) edits;
 };
@@ -221,7 +238,10 @@ struct project {
 struct symbol *intern(struct project *project, const char *text, size_t size);
 struct symbol *symbol_for(struct project *project, const char *text);
 struct definition *define(struct file *file, enum definition_kind kind, const struct token *name);
-bool is_defined_as(const struct symbol *symbol, enum definition_kind kind);
+static inline bool is_defined_as(const struct symbol *symbol, enum definition_kind kind) {
+    return symbol->kinds >> kind & 1;
+}
+static inline bool is_macro(const struct symbol *symbol) { return is_defined_as(symbol, DEFINES_MACRO); }
 bool has_trait(const struct token *token, enum trait trait);
 bool range_has_trait(struct range range, enum trait trait);
 bool may_spread(struct range list); /* whether the compiler may count more or fewer items than it shows */
@@ -262,6 +282,7 @@ bool takes_plain_values(const struct definition *kernel);
 
 /* macros.c */
 bool is_macro_parameter(const struct token *token);
+bool can_follow_uses(const struct definition *macro); /* false if that would take long */
 /* The argument that `use` gives for `token`, if that is one of its macro's parameters. */
 bool argument_for(const struct token *token, const struct token *use, struct range *argument);
 bool may_vanish(const struct token *token); /* whether it may expand to nothing */
@@ -298,6 +319,7 @@ void find_flags(struct file *file);
 void lex(struct file *file);
 void read_directives(struct file *file);
 void outline(struct file *file);
+bool declares_variable(const struct token *name);
 
 /* match.c */
 void match_launches(struct file *file);
@@ -316,6 +338,11 @@ struct range bare_kernel(struct range kernel); /* without the parentheses, `*` a
 void judge_launches(struct file *file);
 enum obstacle judge_kernel(struct launch *launch);
 void consult_types(struct file *file);
+
+/* deduce.c: `angle` opens the template arguments that the launch gives, or is NULL. */
+bool needs_deduction(const struct definition *kernel, const struct token *angle);
+const char *deduce(const struct definition *kernel, const struct token *angle,
+                   struct range arguments); /* or NULL */
 
 /* type_spelling.c: each gives NULL where the text would not be safe. */
 const char *spell_deduced(struct project *project, CXCursor call, CXCursor kernel, const struct token *angle);

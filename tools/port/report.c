@@ -30,6 +30,7 @@ const char *explain(enum obstacle obstacle) {
         [OBSTACLE_EXPRESSION] = "the launch is used as an expression, and CUDA_LAUNCH is a statement",
         [OBSTACLE_FRAGMENT] = "the file is included inside a namespace or a function, where cuda_launch.h "
                               "cannot be",
+        [OBSTACLE_LENGTH] = "the launch is over 2,048 tokens long",
         [OBSTACLE_ORDER] = "the config and the arguments share a variable that one of them changes",
         [OBSTACLE_VANISHING] = "the arguments are a macro or a macro's parameter that may be empty",
         [OBSTACLE_MACRO_NAME] = "a macro supplies the kernel, which may be a template or overloaded",

@@ -118,21 +118,40 @@ static void insert_first(struct file *file, const char *lines) {
         insert(file, first->kind == TOKEN_INERT ? first->begin : file->top, format("%s\n", lines));
 }
 
-/* After the file's own includes, whose macros may decide what the header's types are. */
-static void include_header(struct file *file, const struct file *header) {
+/* The header includes the files that define its types. It follows the includes that come before `limit`, so
+ * that their macros and their `extern "C" {` still decide what those files mean. */
+static const struct token *end_of_includes(const struct file *file, const struct token *limit) {
+    const struct token *end = NULL;
+    bool pending = false;
+    for (const struct token *token = file->tokens.items + 1; token <= limit; token++) {
+        const struct token *block = token->scope->outermost;
+        bool ends_directive = token->kind == TOKEN_EDGE;
+        pending |= ends_directive && is_directive(token->directive, "include") && !token->scope->function;
+        if (pending && !token->directive->branch && (block ? token == block->partner : ends_directive)) {
+            end = token;
+            pending = false;
+        }
+    }
+    return end;
+}
+
+static void add_exports(struct file *file, const struct file *header) {
+    const struct token *first = file->exports.items[0].after;
+    EACH (export, file->exports)
+        first = export->after < first ? export->after : first;
+    bool included = false;
     EACH (inclusion, file->includes)
-        if (inclusion->file == header && !inclusion->hash->directive->branch)
-            return;
-    const struct token *after = NULL;
-    for (const struct token *hash = file->tokens.items + 1; hash->kind == TOKEN_INERT; hash = skip(hash))
-        if (!hash->directive->branch && is_directive(hash->directive, "include endif"))
-            after = hash->partner;
+        included |=
+            inclusion->file == header && inclusion->hash < first && !inclusion->hash->directive->branch;
 
     const char *line = format("#include \"%s\"", path_between(directory_of(file->path), header->path));
-    if (after)
+    const struct token *after = end_of_includes(file, first);
+    if (!included && after)
         insert_lines_after(file, after, line);
-    else
+    else if (!included)
         insert_first(file, line);
+    EACH (export, file->exports)
+        insert_lines_after(file, export->after, export->line);
 }
 
 void rewrite(struct file *file, const struct file *header) {
@@ -146,11 +165,11 @@ void rewrite(struct file *file, const struct file *header) {
     }
 
     /* A header that hides its launches may also be read by a compiler that has no CUDA include path. */
-    if ((first || file->exports) && !includes_library(file, first ? first->open : NULL))
+    if ((first || file->exports.count) && !includes_library(file, first ? first->open : NULL))
         insert_first(file, format(surely_cuda ? "%s" : "#ifdef __CUDACC__\n%s\n#endif",
                                   library_include(file->project)));
-    if (file->exports)
-        include_header(file, header);
+    if (file->exports.count)
+        add_exports(file, header);
     EACH (launch, file->launches)
         if (!launch->obstacle)
             rewrite_launch(file, launch);

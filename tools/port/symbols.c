@@ -48,14 +48,8 @@ struct definition *define(struct file *file, enum definition_kind kind, const st
     struct definition *definition = pool_new(sizeof *definition);
     *definition = (struct definition){.kind = kind, .file = file, .name = name};
     APPEND(name->symbol->definitions, definition);
+    name->symbol->kinds |= 1U << kind;
     return definition;
-}
-
-bool is_defined_as(const struct symbol *symbol, enum definition_kind kind) {
-    EACH (definition, symbol->definitions)
-        if ((*definition)->kind == kind)
-            return true;
-    return false;
 }
 
 static bool has_by_itself(const struct token *token, enum trait trait) {

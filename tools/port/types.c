@@ -71,13 +71,12 @@ static enum obstacle settle(struct launch *launch, CXCursor call, CXCursor kerne
     if (overloaded && !launch->obstacle && !is_instance && callee.qualifier)
         return OBSTACLE_NONE; /* its namesakes are in other namespaces */
 
-    if (!overloaded && (callee.angle || callee.name_end == launch->open))
-        launch->template_arguments = spell_deduced(file->project, call, kernel, callee.angle);
+    bool was_settled = !launch->obstacle && !launch->template_arguments;
+    bool extensible = !overloaded && (callee.angle || callee.name_end == launch->open);
+    launch->template_arguments = extensible ? spell_deduced(file->project, call, kernel, callee.angle) : NULL;
     if (!launch->template_arguments)
         launch->cast = spell_pointer_type(file->project, call, kernel, callee.angle);
-    if (launch->template_arguments || launch->cast)
-        return OBSTACLE_NONE;
-    return launch->obstacle ? OBSTACLE_UNSPELLABLE : OBSTACLE_NONE;
+    return launch->template_arguments || launch->cast || was_settled ? OBSTACLE_NONE : OBSTACLE_UNSPELLABLE;
 }
 
 static uint32_t offset_in_file(CXSourceLocation location) {
