@@ -8,7 +8,17 @@ foreach(program IN ITEMS has_gpu answer saxpy)
   target_link_libraries(${program} PRIVATE cuda_launch::cuda_launch)
 endforeach()
 
+add_subdirectory(mandelbrot)
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/heat/CMakeLists.txt")
+  add_subdirectory(heat)
+endif()
+
+set(mandelbrot_gpu "")
+if(TARGET mandelbrot)
+  set(mandelbrot_gpu "$<TARGET_FILE:mandelbrot>")
+endif()
 add_custom_target(demo USES_TERMINAL VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DHAS_GPU=$<TARGET_FILE:has_gpu>"
-          "-DPROGRAMS=$<TARGET_FILE:answer>;$<TARGET_FILE:saxpy>" -P "${CMAKE_CURRENT_SOURCE_DIR}/demo.cmake")
-add_dependencies(demo has_gpu answer saxpy)
+          "-DPROGRAMS=$<TARGET_FILE:answer>;$<TARGET_FILE:saxpy>"
+          "-DMANDELBROT_GPU=${mandelbrot_gpu}" "-DMANDELBROT_CPU=$<TARGET_FILE:mandelbrot_cpu>"
+          "-DPICTURE=${PROJECT_BINARY_DIR}/mandelbrot.ppm" -P "${CMAKE_CURRENT_SOURCE_DIR}/demo.cmake")

@@ -9,3 +9,13 @@ foreach(program IN LISTS PROGRAMS)
     execute_process(COMMAND "${program}" COMMAND_ERROR_IS_FATAL ANY)
   endif()
 endforeach()
+
+# The Mandelbrot example also has a build for the CPU. It says which of the two it is.
+message("mandelbrot:")
+set(mandelbrot "${MANDELBROT_CPU}")
+if(NOT no_gpu AND MANDELBROT_GPU)
+  set(mandelbrot "${MANDELBROT_GPU}")
+elseif(NOT no_gpu)
+  message("its build for the GPU needs CUDA 12.8 or later, with NVRTC")
+endif()
+execute_process(COMMAND "${mandelbrot}" "${PICTURE}" COMMAND_ERROR_IS_FATAL ANY)

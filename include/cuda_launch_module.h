@@ -346,9 +346,11 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_read_kinds(const struct cuda_launch_
     }
 }
 
-/* The only way to count parameters is to ask for one too many. Asked of the runtime, that would replace an
- * error which the program has yet to collect; so the driver is asked. Its codes are the runtime's. */
+/* What is asked of the driver, whose codes are the runtime's. The runtime loads lazily, and says of an image
+ * that it cannot use only that it has no kernels. And the only way to count parameters is to ask for one too
+ * many, which in the runtime would replace an error that the program has yet to collect. */
 struct cuda_launch_impl_driver {
+    cudaError_t(CUDARTAPI *load_now)(void **, cudaLibrary_t);
     cudaError_t(CUDARTAPI *name)(const char **, cudaKernel_t);
     cudaError_t(CUDARTAPI *parameter)(cudaKernel_t, size_t, size_t *, size_t *);
 };
@@ -392,20 +394,26 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_read_module(cuda_launch_modul
     void *values[] = {module->impl_log, NULL};
     const uintptr_t room = sizeof module->impl_log - 1;
     struct cuda_launch_impl_driver driver;
+    void *loaded = NULL;
     unsigned count = 0;
     memcpy(&values[1], &room, sizeof room); /* the runtime takes this number in place of a pointer */
+    CUDA_LAUNCH_IMPL_PASS(cudaFree(NULL));  /* gives this thread the context that the driver needs */
+    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_from_driver(&driver.load_now, "cuLibraryGetModule"));
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_from_driver(&driver.name, "cuKernelGetName"));
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_from_driver(&driver.parameter, "cuKernelGetParamInfo"));
     CUDA_LAUNCH_IMPL_PASS(
         cudaLibraryLoadData(&module->impl_library, image, options, values, 2, NULL, NULL, 0));
+    CUDA_LAUNCH_IMPL_PASS(driver.load_now(&loaded, module->impl_library));
     CUDA_LAUNCH_IMPL_PASS(cudaLibraryGetKernelCount(&count, module->impl_library));
+    if (!count)
+        return cudaErrorSymbolNotFound;
 
     const unsigned serial = cuda_launch_impl_next_serial();
-    cudaKernel_t *handles = (cudaKernel_t *)calloc((size_t)count + 1, sizeof(cudaKernel_t));
+    cudaKernel_t *handles = (cudaKernel_t *)calloc(count, sizeof(cudaKernel_t));
     module->impl_entries =
-        (struct cuda_launch_impl_entry *)calloc((size_t)count + 1, sizeof *module->impl_entries);
+        (struct cuda_launch_impl_entry *)calloc(count, sizeof *module->impl_entries);
     cudaError_t status = handles && module->impl_entries ? cudaSuccess : cudaErrorMemoryAllocation;
-    if (status == cudaSuccess && count)
+    if (status == cudaSuccess)
         status = cudaLibraryEnumerateKernels(handles, count, module->impl_library);
     for (unsigned i = 0; status == cudaSuccess && i < count; i++, module->impl_count++)
         status = cuda_launch_impl_read_entry(&module->impl_entries[i], driver, handles[i], serial);
@@ -413,7 +421,7 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_read_module(cuda_launch_modul
     return status;
 }
 
-/* Unless this thread's capture mode is relaxed, unloading invalidates any capture that is under way. */
+/* The capture mode is relaxed, here and for loading, so that a capture under way stays valid. */
 CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_unload(cuda_launch_module *module) {
     const enum cudaStreamCaptureMode mode = cuda_launch_impl_capture_mode(cudaStreamCaptureModeRelaxed);
     const cudaError_t status = module->impl_library ? cudaLibraryUnload(module->impl_library) : cudaSuccess;
@@ -426,15 +434,25 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_unload(cuda_launch_module *mo
     return status;
 }
 
+/* Says as much of a compiler's log as leaves room for a fix. */
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_log(const char *log) {
     char *text = cuda_launch_v1_thread.message;
-    while (*log) {
+    while (*log && strlen(text) < CUDA_LAUNCH_IMPL_TEXT_SIZE - 1024) {
         const size_t length = strcspn(log, "\r\n");
         if (length)
             cuda_launch_impl_say(text, "\n    %.*s%s", cuda_launch_impl_clip(log, length, 500), log,
                                  length > 500 ? "..." : "");
         log += length + (log[length] != '\0');
     }
+    cuda_launch_impl_say(text, "%s", *log ? "\n    ..." : "");
+}
+
+/* The driver calls PTX for a later GPU invalid, as it does PTX that is damaged. */
+CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_is_for_later_gpu(const char *ptx) {
+    const char *target = strstr(ptx, ".target"), *arch = target ? strstr(target, "sm_") : NULL;
+    int device = 0;
+    return arch && cudaGetDevice(&device) == cudaSuccess &&
+           strtol(arch + 3, NULL, 10) > cuda_launch_impl_capability(device);
 }
 
 /* `noun` is what a message calls the image. */
@@ -448,12 +466,21 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_load(struct cuda_launch_impl_
     cuda_launch_module *module = (cuda_launch_module *)calloc(1, sizeof *module);
     if (!module)
         return cuda_launch_impl_no_memory(task);
-    const cudaError_t status = cuda_launch_impl_read_module(module, cuda_launch_impl_skip_mark(image->bytes));
+    const enum cudaStreamCaptureMode mode = cuda_launch_impl_capture_mode(cudaStreamCaptureModeRelaxed);
+    cudaError_t status = cuda_launch_impl_read_module(module, cuda_launch_impl_skip_mark(image->bytes));
+    cuda_launch_impl_capture_mode(mode);
     if (status == cudaSuccess) {
         *result = module;
         return status;
     }
-    if (status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage)
+    if (status == cudaErrorInvalidPtx && cuda_launch_impl_is_for_later_gpu(image->bytes))
+        status = cudaErrorNoKernelImageForDevice;
+    if (status == cudaErrorSymbolNotFound)
+        cuda_launch_impl_fail(task, status,
+                              "%s holds no kernel" CUDA_LAUNCH_IMPL_FIX
+                              "check that it is complete; list a template's instances in the options",
+                              noun);
+    else if (status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage)
         cuda_launch_impl_fail(task, status, "the driver rejects %s, which may be damaged or truncated", noun);
     else
         cuda_launch_impl_report(task, status);
@@ -582,9 +609,8 @@ cuda_launch_impl_find_entry(struct cuda_launch_impl_task task, const cuda_launch
     cuda_launch_impl_fail(
         task, cudaErrorSymbolNotFound, "the module has %s kernel called \"%.*s\"" CUDA_LAUNCH_IMPL_FIX "%s",
         matches ? "more than one" : "no", cuda_launch_impl_clip(name, strlen(name), 600), name,
-        strchr(name, '<')    ? "list it in the options' instances, or use one of these symbols:"
-        : module->impl_count ? "use one of these symbols:"
-                             : "it has none at all; list a template's instances in the options");
+        strchr(name, '<') ? "list it in the options' instances, or use one of these symbols:"
+                          : "use one of these symbols:");
     for (unsigned i = 0; i < module->impl_count; i++)
         if (!matches || cuda_launch_impl_is_called(entries[i].symbol, name))
             cuda_launch_impl_say(cuda_launch_v1_thread.message, "\n    %s", entries[i].symbol);
