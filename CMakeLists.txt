@@ -6,6 +6,7 @@ if(PROJECT_IS_TOP_LEVEL)
   option(CUDA_LAUNCH_BUILD_EXAMPLES "Build the examples" ON)
   option(CUDA_LAUNCH_BUILD_TESTS "Build the tests and the benchmarks" ON)
   option(CUDA_LAUNCH_REQUIRE_GPU "Make a missing GPU a failure of the tests, not a reason to skip" OFF)
+  option(CUDA_LAUNCH_TEST_MATRIX "Add the slow tests of other build systems, linkers and compilers" OFF)
   include(cmake/Toolkit.cmake)
 endif()
 find_package(CUDAToolkit 12.0 REQUIRED)
@@ -21,6 +22,9 @@ target_link_libraries(cuda_launch INTERFACE
   "$<$<STREQUAL:${runtime},SHARED>:CUDA::cudart>"
   "$<$<NOT:$<OR:$<STREQUAL:${runtime},SHARED>,$<STREQUAL:${runtime},NONE>>>:CUDA::cudart_static>")
 
+# nvcc's objects need __cxa_guard_acquire and its kin, which the C driver does not link by itself.
+target_link_libraries(cuda_launch INTERFACE "$<$<AND:$<LINK_LANGUAGE:C>,$<PLATFORM_ID:Linux>>:stdc++>")
+
 if(TARGET CUDA::nvrtc)
   add_library(cuda_launch_inline INTERFACE)
   add_library(cuda_launch::inline ALIAS cuda_launch_inline)
@@ -31,6 +35,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
+include(cmake/Install.cmake)
 include(cmake/Warnings.cmake)
 enable_testing()
 if(EXISTS "${PROJECT_SOURCE_DIR}/tools/port/CMakeLists.txt")

@@ -1,0 +1,32 @@
+# Installs the headers, a CMake package and a pkg-config file, and packs them with CPack. They find each other
+# by relative paths, so the prefix may move.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+install(DIRECTORY include/ TYPE INCLUDE FILES_MATCHING PATTERN "*.h")
+
+set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/cuda_launch")
+install(TARGETS cuda_launch EXPORT cuda_launchTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(EXPORT cuda_launchTargets NAMESPACE cuda_launch:: DESTINATION "${package_dir}")
+write_basic_package_version_file(cuda_launchConfigVersion.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+install(FILES cmake/cuda_launchConfig.cmake "${PROJECT_BINARY_DIR}/cuda_launchConfigVersion.cmake"
+        DESTINATION "${package_dir}")
+
+# The toolkit's own .pc files have its version in their names and are often missing, so ours holds its paths.
+block()
+  file(RELATIVE_PATH pc_includedir "${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 pc_cuda_includedir)
+  set(pc_cuda_libdir "${CUDAToolkit_LIBRARY_DIR}")
+  foreach(path IN ITEMS pc_includedir pc_cuda_includedir pc_cuda_libdir)
+    string(REGEX REPLACE "[ '\"#]" "\\\\\\0" ${path} "${${path}}")
+  endforeach()
+  configure_file(cmake/cuda-launch.pc.in cuda-launch.pc @ONLY)
+endblock()
+install(FILES "${PROJECT_BINARY_DIR}/cuda-launch.pc" DESTINATION "${CMAKE_INSTALL_DATADIR}/pkgconfig")
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_NAME cuda-launch)
+set(CPACK_PACKAGE_FILE_NAME cuda-launch-${PROJECT_VERSION})
+set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "^${PROJECT_SOURCE_DIR}/build")
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)

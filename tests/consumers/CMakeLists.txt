@@ -1,0 +1,39 @@
+# Each folder here is a user's project: see run.sh. The sanitizers' options would reach none of them.
+if(CUDA_LAUNCH_SANITIZE)
+  return()
+endif()
+include(CudaHome.cmake)
+cmake_path(GET CMAKE_COMMAND PARENT_PATH cmake_bin)
+
+# add_consumer(NAME tools...)
+function(add_consumer name)
+  foreach(tool IN ITEMS bash ${ARGN})
+    find_program(path_of_${tool} ${tool} NO_CACHE)
+    if(NOT path_of_${tool})
+      add_skipped_test(consumers.${name} "it needs ${tool}")
+      return()
+    endif()
+  endforeach()
+  set(program "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+  add_test(NAME consumers.${name}.build
+           COMMAND env "CHECKOUT=${PROJECT_SOURCE_DIR}" "CUDA_HOME=${cuda_home}" "CC=${CMAKE_C_COMPILER}"
+                   "CUDACXX=${CUDAToolkit_NVCC_EXECUTABLE}" "CUDAToolkit_ROOT=${CUDAToolkit_TARGET_DIR}"
+                   bash "${CMAKE_CURRENT_SOURCE_DIR}/run.sh" ${name} "${program}")
+  set_tests_properties(consumers.${name}.build PROPERTIES FIXTURES_SETUP consumers.${name}
+    ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${cuda_home}/bin;PATH=path_list_prepend:${cmake_bin}")
+  add_gpu_test(consumers.${name}.gpu "${program}")
+  set_tests_properties(consumers.${name}.gpu PROPERTIES FIXTURES_REQUIRED consumers.${name})
+endfunction()
+
+add_consumer(find_package)
+add_consumer(copied_header)
+add_consumer(name_clash)
+add_consumer(c_only)
+add_consumer(pkg_config make pkg-config)
+
+if(CUDA_LAUNCH_TEST_MATRIX)
+  add_consumer(add_subdirectory)
+  add_consumer(cpack)
+  add_consumer(fetch_content git readelf)
+  add_consumer(meson meson ninja pkg-config)
+endif()

@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.25)
+project(app LANGUAGES C CUDA)
+
+find_package(cuda_launch 0.1 REQUIRED)
+add_executable(app main.c kernels.cu)
+target_link_libraries(app PRIVATE cuda_launch::cuda_launch)
+
+find_package(cuda_launch REQUIRED) # a second time does no harm
+if(TARGET CUDA::nvrtc AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+  add_executable(compiles compiles.c)
+  target_link_libraries(compiles PRIVATE cuda_launch::inline)
+endif()

@@ -1,0 +1,6 @@
+prefix="$PWD/moved prefix"
+install_at "$prefix"
+cmake -B build -DCMAKE_PREFIX_PATH="$prefix"
+cmake --build build
+grep -F "cuda_launch_DIR:PATH=$prefix/" build/CMakeCache.txt
+mv build/app .

@@ -1,0 +1,9 @@
+prefix="$PWD/moved prefix"
+install_at "$prefix"
+export PKG_CONFIG_PATH="$prefix/share/pkgconfig"
+make
+
+# A toolkit on the default paths would hide a file that names none.
+eval "set -- $(pkg-config --variable=cuda_includedir cuda-launch) $(pkg-config --variable=cuda_libdir cuda-launch)"
+test "$1/cuda_runtime_api.h" -ef "$CUDA_HOME/include/cuda_runtime_api.h"
+test "$2/libcudart_static.a" -ef "$CUDA_HOME/lib64/libcudart_static.a"
