@@ -1,0 +1,81 @@
+/* Loads two plug-ins, $PLUGIN_1 and $PLUGIN_2, whose kernels have the same names. Each must get its own.
+ * Where $TWINS is set, the second may be refused instead: see CMakeLists.txt. */
+#define _GNU_SOURCE
+#include "check.h"
+#include "plugin.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *path_of(int identity) {
+    const char *path = getenv(identity == 1 ? "PLUGIN_1" : "PLUGIN_2");
+    CHECK(path);
+    return path;
+}
+
+static void *load(int identity, int scope) {
+    void *plugin = dlopen(path_of(identity), RTLD_NOW | scope);
+    if (!plugin)
+        check_fail(__FILE__, __LINE__, "%s", dlerror());
+    return plugin;
+}
+
+static void check_runs_its_own(void *plugin, int identity) {
+    struct plugin_report report = {0};
+    plugin_function *run = NULL;
+    *(void **)&run = dlsym(plugin, "plugin_run");
+    CHECK(run);
+    const char *refusal = run(&report);
+    if (refusal && identity == 2 && getenv("TWINS")) {
+        CHECK_HAS(refusal, "-Wl,-Bsymbolic");
+        return;
+    }
+    if (refusal)
+        check_fail(__FILE__, __LINE__, "%s", refusal);
+    for (int i = 0; i < PLUGIN_NAMES; i++) {
+        Dl_info owner;
+        if (check_on_gpu)
+            CHECK_EQUAL(report.identities[i], identity);
+        CHECK(dladdr(report.handles[i], &owner));
+        CHECK_HAS(owner.dli_fname, path_of(identity));
+    }
+}
+
+static void check_side_by_side(int scope) {
+    void *first = load(1, scope), *second = load(2, scope);
+    check_runs_its_own(first, 1);
+    check_runs_its_own(second, 2);
+    check_runs_its_own(first, 1);
+    CHECK_EQUAL(dlclose(second), 0);
+    CHECK_EQUAL(dlclose(first), 0);
+}
+
+static void check_late_arrival(void) {
+    void *first = load(1, RTLD_GLOBAL);
+    check_runs_its_own(first, 1);
+    void *second = load(2, RTLD_GLOBAL);
+    check_runs_its_own(second, 2);
+    check_runs_its_own(first, 1);
+    CHECK_EQUAL(dlclose(second), 0);
+    check_runs_its_own(first, 1);
+}
+
+/* The second is likely to land at the first's addresses. */
+static void check_replacement(void) {
+    for (int round = 0; round < 3; round++) {
+        void *plugin = load(1 + round % 2, RTLD_LOCAL);
+        check_runs_its_own(plugin, 1 + round % 2);
+        CHECK_EQUAL(dlclose(plugin), 0);
+    }
+}
+
+TEST(local) {
+    check_replacement();
+    check_side_by_side(RTLD_LOCAL);
+}
+
+TEST(global) {
+    check_side_by_side(RTLD_GLOBAL);
+    check_late_arrival();
+}
