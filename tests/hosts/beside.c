@@ -1,0 +1,36 @@
+/* Uses every header. With -DBESIDE_PERL or -DBESIDE_PYTHON they come after an interpreter's, or with
+ * -DOURS_FIRST before them, and its macros are in force at each use. */
+#ifdef OURS_FIRST
+#include "ours.h"
+#endif
+
+#if defined(BESIDE_PERL)
+#include <EXTERN.h>
+#include <perl.h>
+
+#include <XSUB.h>
+#elif defined(BESIDE_PYTHON)
+#include <Python.h>
+#endif
+
+#include "ours.h"
+
+CUDA_KERNEL(fill, float *values, int count);
+CUDA_SYMBOL(table);
+
+const void *use_everything(float *values, cuda_launch_batch *batch);
+
+const void *use_everything(float *values, cuda_launch_batch *batch) {
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_DIM3(1, 2), 32);
+    config.cooperative = 1;
+    CUDA_LAUNCH(fill, config, values, 64);
+    CUDA_REQUIRE(CUDA_LAUNCH_TRY(fill, (CUDA_GRID_FOR(64), CUDA_BLOCK_AUTO), values, 64));
+    CUDA_BATCH_ADD(batch, fill, (1, 64), values, 64);
+#if CUDART_VERSION >= 12080
+    cuda_launch_module *module = NULL;
+    CUDA_REQUIRE(cuda_launch_module_open(&module, "fill.cubin"));
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
+    CUDA_FOR_ALL((i), (64), (values), { values[i] = 0; });
+#endif
+    return values ? CUDA_KERNEL_HANDLE(fill) : CUDA_SYMBOL_HANDLE(table);
+}
