@@ -190,6 +190,22 @@ typedef struct __nv_bfloat162 { uint32_t bits; } __nv_bfloat162;
 #define CUDA_LAUNCH_IMPL_PROTECTED
 #endif
 
+/* cudart knows a kernel by a host symbol's address, and the dynamic linker may swap in another library's
+ * symbol of that name. nvcc 13 hides such symbols. Elsewhere only the assembler can, once they are defined.
+ */
+#if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
+#define CUDA_LAUNCH_IMPL_HIDE(address)
+#elif defined(__x86_64__) && !defined(__clang__)
+#define CUDA_LAUNCH_IMPL_HIDE(address) __asm__(".hidden %p0" : : "X"(address))
+#else
+#define CUDA_LAUNCH_IMPL_HIDE(address) __asm__(".hidden %c0" : : "X"(address))
+#endif
+#if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__) /* otherwise a variable's symbol is local */
+#define CUDA_LAUNCH_IMPL_HIDE_VARIABLE CUDA_LAUNCH_IMPL_HIDE
+#else
+#define CUDA_LAUNCH_IMPL_HIDE_VARIABLE(address)
+#endif
+
 #ifdef __cplusplus
 #define CUDA_LAUNCH_IMPL_EXTERN extern "C"
 #else
@@ -712,6 +728,7 @@ namespace cuda_launch_impl_names {}
         static const cuda_launch_impl_kernel cuda_launch_impl_export = CUDA_LAUNCH_IMPL_KERNEL(              \
             reinterpret_cast<const void *>(cuda_launch_impl_address),                                        \
             cuda_launch_impl::typed<cuda_launch_impl_type_of_##name>::describe());                           \
+        CUDA_LAUNCH_IMPL_HIDE(cuda_launch_impl_address);                                                     \
         if (false)                                                                                           \
             cuda_launch_impl_chevrons_of_##name(cuda_launch_impl_address);                                   \
         return &cuda_launch_impl_export;                                                                     \
@@ -720,6 +737,7 @@ namespace cuda_launch_impl_names {}
 
 #define CUDA_LAUNCH_IMPL_EXPORT_SYMBOL(name)                                                                 \
     extern "C" CUDA_LAUNCH_IMPL_PROTECTED const void *CUDA_SYMBOL_HANDLE(name) {                             \
+        CUDA_LAUNCH_IMPL_HIDE_VARIABLE(&name);                                                               \
         return const_cast<const void *>(static_cast<const volatile void *>(&name));                          \
     }                                                                                                        \
     static_assert(true, "takes the semicolon")
@@ -952,6 +970,8 @@ cuda_launch_impl_from_auto(struct cuda_launch_impl_auto block) {
     (CUDA_LAUNCH_IMPL_SIZE(grid), CUDA_LAUNCH_IMPL_SIZE(block), CUDA_LAUNCH_IMPL_NUMBER(shared),             \
      CUDA_LAUNCH_IMPL_STREAM(stream))
 
+#define CUDA_LAUNCH_IMPL_CONFIG_OF_5(...) (a_config_has_at_most_4_items)
+
 #define CUDA_LAUNCH_IMPL_AXIS(number) CUDA_LAUNCH_IMPL_NUMBER(number).axes.x
 #define CUDA_LAUNCH_IMPL_DIM3(...)                                                                           \
     CUDA_LAUNCH_IMPL_QUIET(dim3, cuda_launch_impl_dim3(CUDA_LAUNCH_IMPL_AXES(CUDA_LAUNCH_IMPL_AXIS, __VA_ARGS__)))
@@ -1074,7 +1094,6 @@ enum { CUDA_LAUNCH_IMPL_MAX_ATTRIBUTES = 16 };
 struct cuda_launch_impl_plan {
     const struct cuda_launch_impl_call *call;
     const void *handle;
-    int empty;     /* CUDA_GRID_FOR had nothing to cover */
     int explained; /* the thread's message already gives the cause */
     cudaLaunchConfig_t launch;
     cudaLaunchAttribute attributes[CUDA_LAUNCH_IMPL_MAX_ATTRIBUTES + 4];
@@ -1189,14 +1208,13 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_opt_in(struct cuda_launch
 
 /* A memo can be stale: cudaDeviceReset may undo an opt-in. Then the launch fails, is mended and tried again.
  * But a failed launch invalidates a capture, so there the memo is not trusted. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve_shared(struct cuda_launch_impl_plan *plan,
-                                                                      int trust) {
+CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve_shared(struct cuda_launch_impl_plan *plan) {
     const size_t wanted = plan->launch.dynamicSmemBytes;
     int device = 0, raised = 0;
     if (!wanted || wanted <= *cuda_launch_impl_recall(plan, CUDA_LAUNCH_IMPL_SHARED_ANYWAY, 0, 0))
         return cudaSuccess;
     CUDA_LAUNCH_IMPL_PASS(cudaGetDevice(&device));
-    if (trust && wanted <= *cuda_launch_impl_recall(plan, CUDA_LAUNCH_IMPL_SHARED_OPTED, device, 0) &&
+    if (wanted <= *cuda_launch_impl_recall(plan, CUDA_LAUNCH_IMPL_SHARED_OPTED, device, 0) &&
         !cuda_launch_impl_is_capturing(plan->launch.stream))
         return cudaSuccess;
     return cuda_launch_impl_opt_in(plan, &raised);
@@ -1332,17 +1350,37 @@ CUDA_LAUNCH_IMPL_FUNCTION void cuda_launch_impl_begin(struct cuda_launch_impl_pl
                                                       const struct cuda_launch_impl_call *call) {
     plan->call = call;
     plan->handle = cuda_launch_impl_handle(call);
-    plan->empty = plan->explained = 0;
+    plan->explained = 0;
     plan->launch = cuda_launch_impl_basics(call);
 }
 
-/* Checks a call and turns its config into the runtime's. A grid or block that the caller set after
- * CUDA_GRID_FOR or CUDA_BLOCK_AUTO wins. `trust` says that a failed launch can be tried again. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve(struct cuda_launch_impl_plan *plan,
-                                                               int trust) {
+CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_is_counted(const cuda_launch_config *config) {
+    return config->impl_form & CUDA_LAUNCH_IMPL_COUNTED_GRID && !config->grid.x;
+}
+
+/* The first of CUDA_GRID_FOR's counts that is negative or not finite, or NULL. */
+CUDA_LAUNCH_IMPL_FUNCTION const double *cuda_launch_impl_bad_count(const cuda_launch_config *config) {
+    for (const double *count = config->impl_numbers; count < config->impl_numbers + 3; count++)
+        if (!cuda_launch_impl_is_finite(*count) || *count < 0)
+            return count;
+    return NULL;
+}
+
+/* Whether a sound call has no elements to cover, and so does nothing. */
+CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_is_empty(const struct cuda_launch_impl_call *call) {
+    const double *counts = call->config->impl_numbers;
+    return cuda_launch_impl_is_counted(call->config) && (counts[0] < 1 || counts[1] < 1 || counts[2] < 1) &&
+           !cuda_launch_impl_bad_count(call->config) &&
+           call->kernel->signature.layout == call->declared->layout;
+}
+
+/* Checks a call that is not empty, and turns its config into the runtime's. A grid or block that the caller
+ * set after CUDA_GRID_FOR or CUDA_BLOCK_AUTO wins. */
+CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve(struct cuda_launch_impl_plan *plan) {
     const cuda_launch_config *config = plan->call->config;
     const unsigned form = config->impl_form;
-    const int counted = form & CUDA_LAUNCH_IMPL_COUNTED_GRID && !config->grid.x;
+    const int counted = cuda_launch_impl_is_counted(config);
+    const double *bad_count = counted ? cuda_launch_impl_bad_count(config) : NULL;
     if (plan->call->kernel->signature.layout != plan->call->declared->layout)
         return cuda_launch_impl_refuse_layout(plan);
     if (!plan->handle)
@@ -1353,16 +1391,10 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve(struct cuda_launc
                                               : form & CUDA_LAUNCH_IMPL_UNFIT_BLOCK ? "block.x"
                                                                                     : "shared",
                                               config->impl_numbers[0]);
-    for (int axis = 0; counted && axis < 3; axis++) {
-        const double count = config->impl_numbers[axis];
-        if (!cuda_launch_impl_is_finite(count) || count < 0)
-            return cuda_launch_impl_refuse_number(plan, "a count in CUDA_GRID_FOR", count);
-        plan->empty |= count < 1;
-    }
-    if (plan->empty)
-        return cudaSuccess;
+    if (bad_count)
+        return cuda_launch_impl_refuse_number(plan, "a count in CUDA_GRID_FOR", *bad_count);
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_attributes(plan));
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_shared(plan, trust));
+    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_shared(plan));
     if (form & CUDA_LAUNCH_IMPL_AUTO_BLOCK && !config->block.x)
         CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_block(plan));
     return counted ? cuda_launch_impl_resolve_grid(plan, cuda_launch_impl_cluster(plan)) : cudaSuccess;
@@ -1395,9 +1427,11 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_issue(struct cuda_launch_
 CUDA_LAUNCH_IMPL_FUNCTION cudaError_t
 cuda_launch_impl_launch_carefully(const struct cuda_launch_impl_call *call, cudaError_t tried) {
     struct cuda_launch_impl_plan plan;
+    if (cuda_launch_impl_is_empty(call))
+        return cudaSuccess;
     cuda_launch_impl_begin(&plan, call);
-    cudaError_t status = tried != cudaSuccess ? tried : cuda_launch_impl_resolve(&plan, 1);
-    if (status == cudaSuccess && !plan.empty)
+    cudaError_t status = tried != cudaSuccess ? tried : cuda_launch_impl_resolve(&plan);
+    if (status == cudaSuccess)
         status = cuda_launch_impl_mode(call->thread) == CUDA_LAUNCH_IMPL_MODE_READ
                      ? cuda_launch_impl_issue(&plan)
                      : cuda_launch_impl_launch_watched(&plan);
@@ -1501,7 +1535,7 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_fault(struct cuda_launch_imp
 #define CUDA_LAUNCH_IMPL_UNKNOWN_KERNEL                                                                     \
     CUDA_LAUNCH_IMPL_CAUSE "this copy of cudart does not know the kernel" CUDA_LAUNCH_IMPL_FIX              \
                            "check that it is a __global__ function; if it lives in a shared library, link " \
-                           "both with the shared cudart"
+                           "both with the shared cudart; with -rdc=true, link plug-ins with -Wl,-Bsymbolic"
 
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_status(struct cuda_launch_impl_thread *thread,
                                                            cudaError_t status) {
@@ -1516,6 +1550,10 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_status(struct cuda_launch_im
         {cudaErrorNoDevice, CUDA_LAUNCH_IMPL_CAUSE "the driver sees no GPU" CUDA_LAUNCH_IMPL_FIX
                                                    "check nvidia-smi and CUDA_VISIBLE_DEVICES"},
         {cudaErrorInvalidDeviceFunction, CUDA_LAUNCH_IMPL_UNKNOWN_KERNEL},
+        {cudaErrorInvalidResourceHandle, CUDA_LAUNCH_IMPL_CAUSE
+         "this copy of cudart does not know a stream, event or kernel in the call" CUDA_LAUNCH_IMPL_FIX
+         "check that it is alive and belongs to the current device; if a kernel lives in a "
+         "shared library, link both with the shared cudart"},
         {cudaErrorInvalidSymbol,
          CUDA_LAUNCH_IMPL_CAUSE "this copy of cudart does not know the variable" CUDA_LAUNCH_IMPL_FIX
                                 "check that it is __device__ or __constant__; if it lives in a shared "

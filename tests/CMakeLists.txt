@@ -7,9 +7,21 @@ endforeach()
 
 find_package(Python3 3.9 COMPONENTS Interpreter)
 
+# For tests that run compilers themselves: gcc and clang, and a command that compiles a file as CUDA.
+find_program(CUDA_LAUNCH_GCC gcc)
+find_program(CUDA_LAUNCH_CLANG NAMES clang-22 clang)
+set(host_compilers ${CUDA_LAUNCH_GCC} ${CUDA_LAUNCH_CLANG})
+list(FILTER host_compilers EXCLUDE REGEX "-NOTFOUND$")
+if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+  set(cuda_compiler "${CMAKE_CUDA_COMPILER}" -x cu -arch=sm_75)
+else()
+  set(cuda_compiler "${CMAKE_CUDA_COMPILER}" -x cuda --cuda-gpu-arch=sm_75 -Wno-unknown-cuda-version
+                    "--cuda-path=${CUDAToolkit_LIBRARY_ROOT}")
+endif()
+
 add_subdirectory(support)
 foreach(subject IN ITEMS launch oracle options errors dialects compile_fail examples batch module inline hosts
-                         linking consumers docs port bench)
+                         linking consumers compilers docs port bench)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${subject}/CMakeLists.txt")
     add_subdirectory(${subject})
   endif()

@@ -11,6 +11,13 @@
 extern "C" {
 #endif
 
+/* With STANDIN_OPTIONAL, an object also links against cudart, and uses these only where !check_on_gpu. */
+#ifdef STANDIN_OPTIONAL
+#define STANDIN_API __attribute__((weak))
+#else
+#define STANDIN_API
+#endif
+
 enum { STANDIN_DEVICES = 2, STANDIN_PARAMETERS = 65, STANDIN_ATTRIBUTES = 20 };
 
 /* One launch, as it reached the device. The stream is never 0: the default is spelled out. */
@@ -48,21 +55,27 @@ struct standin_settings {
     long failing_call;        /* the call at which standin_calls(NULL) reaches this fails, with: */
     cudaError_t failing_with; /* by default cudaErrorMemoryAllocation */
 };
-extern struct standin_settings standin;
+extern STANDIN_API struct standin_settings standin;
 
-struct standin_kernel *standin_kernel(const void *handle); /* NULL if it was never registered */
-struct standin_kernel *standin_describe(const void *handle, size_t count, const size_t *sizes);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow" /* to C++, the function hides the struct */
+STANDIN_API struct standin_kernel *standin_kernel(const void *handle); /* NULL if it was never registered */
+#pragma GCC diagnostic pop
+STANDIN_API struct standin_kernel *standin_describe(const void *handle, size_t count, const size_t *sizes);
 #define STANDIN_DESCRIBE(handle, ...) \
     standin_describe(handle, sizeof((size_t[]){__VA_ARGS__}) / sizeof(size_t), (size_t[]){__VA_ARGS__})
 
-const struct standin_launch *standin_last(void); /* this thread's */
-long standin_launches(void);                     /* kernels run, directly or from a graph, by all threads */
-long standin_calls(const char *function);        /* NULL for any function */
-long standin_live_graphs(void);                  /* graphs and executable graphs not yet destroyed */
+STANDIN_API const struct standin_launch *standin_last(void); /* this thread's */
+STANDIN_API long standin_launches(void); /* kernels run, directly or from a graph, by all threads */
+STANDIN_API long standin_calls(const char *function); /* NULL for any function */
+STANDIN_API long standin_live_graphs(void);           /* graphs and executable graphs not yet destroyed */
+
+/* For a kernel's body: leaves a fault for the next wait to find. */
+STANDIN_API void standin_raise(cudaError_t fault);
 
 /* The last attribute of that kind, or NULL. */
-const cudaLaunchAttributeValue *standin_attribute(const struct standin_launch *launch,
-                                                  cudaLaunchAttributeID id);
+STANDIN_API const cudaLaunchAttributeValue *standin_attribute(const struct standin_launch *launch,
+                                                              cudaLaunchAttributeID id);
 
 #ifdef __cplusplus
 }

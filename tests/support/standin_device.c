@@ -89,7 +89,7 @@ const char *cudaGetErrorName(cudaError_t error) {
         NAME(cudaErrorLaunchOutOfResources); NAME(cudaErrorCooperativeLaunchTooLarge); NAME(cudaErrorNotSupported);
         NAME(cudaErrorStreamCaptureUnsupported); NAME(cudaErrorStreamCaptureInvalidated);
         NAME(cudaErrorInvalidClusterSize); NAME(cudaErrorInvalidKernelImage); NAME(cudaErrorSymbolNotFound);
-        NAME(cudaErrorFileNotFound); NAME(cudaErrorInvalidSource); NAME(cudaErrorInvalidPtx);
+        NAME(cudaErrorFileNotFound); NAME(cudaErrorInvalidSource); NAME(cudaErrorInvalidPtx); NAME(cudaErrorIllegalState);
         default: return "cudaErrorUnknown";
     }
     /* clang-format on */

@@ -17,7 +17,6 @@ cudaError_t standin_leave(cudaError_t status);
 
 int standin_device(void);
 int standin_limit(enum cudaDeviceAttr attribute);
-void standin_raise(cudaError_t fault); /* for the next wait to find */
 cudaError_t standin_wait(void);
 
 struct standin_kernel *standin_register(const void *handle, const char *name);

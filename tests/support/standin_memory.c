@@ -80,6 +80,16 @@ cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpy
     return STANDIN_CALL(memcpy(dst, src, count), standin_wait());
 }
 
+/* A variable's host shadow serves as the variable. */
+cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t count, size_t offset,
+                                 enum cudaMemcpyKind kind) {
+    return cudaMemcpy(dst, (const char *)symbol + offset, count, kind);
+}
+
+cudaError_t cudaGetSymbolAddress(void **devPtr, const void *symbol) {
+    return STANDIN_CALL(memcpy(devPtr, &symbol, sizeof symbol), cudaSuccess);
+}
+
 cudaError_t cudaMemset(void *devPtr, int value, size_t count) {
     return STANDIN_CALL(memset(devPtr, value, count), cudaSuccess);
 }

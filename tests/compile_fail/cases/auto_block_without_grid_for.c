@@ -1,0 +1,11 @@
+/* languages: c c++
+ * error: incompatible type|no matching function */
+#include "../prelude.h"
+
+void use(void) {
+#ifdef WRONG
+    CUDA_LAUNCH(idle, (4, CUDA_BLOCK_AUTO));
+#else
+    CUDA_LAUNCH(idle, (CUDA_GRID_FOR(4), CUDA_BLOCK_AUTO));
+#endif
+}

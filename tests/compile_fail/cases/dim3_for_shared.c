@@ -1,0 +1,11 @@
+/* languages: c c++
+ * error: incompatible type|no matching function */
+#include "../prelude.h"
+
+void use(void) {
+#ifdef WRONG
+    CUDA_LAUNCH(idle, (1, 1, CUDA_DIM3(4)));
+#else
+    CUDA_LAUNCH(idle, (1, 1, 4));
+#endif
+}

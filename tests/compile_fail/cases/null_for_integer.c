@@ -1,0 +1,11 @@
+/* languages: c
+ * error: integer from pointer|pointer to integer */
+#include "../prelude.h"
+
+void use(void) {
+#ifdef WRONG
+    CUDA_LAUNCH(saxpy, (1, 1), NULL, 2, floats, floats);
+#else
+    CUDA_LAUNCH(saxpy, (1, 1), 1, 2, floats, floats);
+#endif
+}

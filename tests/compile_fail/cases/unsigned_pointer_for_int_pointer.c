@@ -1,0 +1,13 @@
+/* languages: c c++
+ * error: signedness|different sign|invalid conversion|no match(ing function)? for call */
+#include "../prelude.h"
+
+CUDA_KERNEL(count, int *total);
+
+void use(void) {
+#ifdef WRONG
+    CUDA_LAUNCH(count, (1, 1), (unsigned *)&number);
+#else
+    CUDA_LAUNCH(count, (1, 1), &number);
+#endif
+}

@@ -1,0 +1,12 @@
+/* languages: c c++
+ * error: not compatible with any|pointer from integer|integer to pointer|invalid conversion|type mismatch|no
+ * matching function */
+#include "../prelude.h"
+
+void use(void) {
+#ifdef WRONG
+    CUDA_LAUNCH(idle, (1, 1, 0, (void *)floats));
+#else
+    CUDA_LAUNCH(idle, (1, 1, 0, NULL));
+#endif
+}

@@ -1,0 +1,56 @@
+"""Usage: run.py CASE INCLUDE_DIR TOOLKIT_INCLUDE_DIRS HOST_COMPILERS CUDA_COMMAND   (lists are split at ';')
+
+A case names its languages and its error in its first comment. With -DWRONG and default flags it must fail, and
+the first error, with its notes, must match and name the line after `#ifdef WRONG`. Without, it must compile.
+"""
+import os
+import pathlib
+import re
+import subprocess
+import sys
+import tempfile
+
+case = pathlib.Path(sys.argv[1])
+include = sys.argv[2]
+toolkit, hosts, cuda = (argument.split(";") for argument in sys.argv[3:6])
+text = case.read_text()
+languages, expected = re.match(r"/\* languages: (.*)\n \* error: (.*) \*/", text).groups()
+line = text.splitlines().index("#ifdef WRONG") + 2
+
+
+def compile_case(command):
+    with tempfile.TemporaryDirectory() as scratch:
+        flags = [f"-isystem={path}" if "nvcc" in command[0] else f"-isystem{path}" for path in toolkit]
+        return subprocess.run([*command, *flags, "-c", str(case), "-o", f"{scratch}/case.o"], text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env={**os.environ, "LC_ALL": "C"})
+
+
+def first_error(output):
+    """The diagnostics up to the second error, without warnings' own lines or quoted source."""
+    lines = [text for text in output.splitlines() if not re.match(r"\s+\d*\s*\||.*: warning", text)]
+    errors = [at for at, text in enumerate(lines) if re.search(r": (fatal )?error", text)]
+    return "\n".join(lines[: errors[1] if len(errors) > 1 else None]), lines[errors[0]] if errors else ""
+
+
+commands = []
+for language in languages.split():
+    if language == "cuda":
+        commands.append([*cuda, f"-I{include}"])
+    for compiler in hosts if language != "cuda" else []:
+        # An installed header may be a system header. Every error must survive that; gcc drops a mere warning.
+        for flag in ["-I"] if case.stem == "ignored_try" else ["-I", "-isystem"] if language == "c" else ["-isystem"]:
+            commands.append([compiler, "-x", language, flag, include])
+
+problems = []
+for command in commands:
+    wrong = compile_case([*command, "-DWRONG"])
+    block, error = first_error(wrong.stdout)
+    if wrong.returncode == 0:
+        problems.append(f"{command}: the mistake compiled\n{wrong.stdout}")
+    elif not re.search(expected, error):
+        problems.append(f"{command}: the first error is not /{expected}/\n{block}")
+    elif not re.search(rf"{case.name}[:(]{line}\b|line {line} of \S*{case.name}", block):
+        problems.append(f"{command}: the first error does not name line {line}\n{block}")
+    if (right := compile_case(command)).returncode != 0:
+        problems.append(f"{command}: the corrected twin failed\n{right.stdout}")
+sys.exit("\n\n".join(problems) if problems or not commands else 0)
