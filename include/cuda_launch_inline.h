@@ -257,8 +257,8 @@ static inline void cuda_launch_impl_check_left(const struct cuda_launch_impl_cod
         CUDA_LAUNCH_IMPL_THREADS, CUDA_LAUNCH_IMPL_OPEN indices, CUDA_LAUNCH_IMPL_OPEN config, ~), int, indices, captures, __VA_ARGS__)
 
 #define CUDA_LAUNCH_IMPL_RANGE(x, range, most) \
-    const int64_t x##_impl_end = cuda_launch_impl_range((double)(range), most, __FILE__, __LINE__);
-#define CUDA_LAUNCH_IMPL_LOOP(x) for (int64_t x##_impl_index = 0; x##_impl_index < x##_impl_end; x##_impl_index++)
+    const cuda_launch_impl_index x##_impl_end = (cuda_launch_impl_index)cuda_launch_impl_range((double)(range), most, __FILE__, __LINE__);
+#define CUDA_LAUNCH_IMPL_LOOP(x) for (cuda_launch_impl_index x##_impl_index = 0; x##_impl_index < x##_impl_end; x##_impl_index++)
 #define CUDA_LAUNCH_IMPL_LOOPS_1(x, nx, ...) \
     CUDA_LAUNCH_IMPL_RANGE(x, nx, CUDA_LAUNCH_IMPL_MAX_EXTENT) CUDA_LAUNCH_IMPL_PARALLEL(1) CUDA_LAUNCH_IMPL_LOOP(x)
 #define CUDA_LAUNCH_IMPL_LOOPS_2(x, y, nx, ny, ...) \
@@ -270,7 +270,7 @@ static inline void cuda_launch_impl_check_left(const struct cuda_launch_impl_cod
     CUDA_LAUNCH_IMPL_RANGE(b, grid, INT_MAX) CUDA_LAUNCH_IMPL_RANGE(t, block, INT_MAX)                       \
     CUDA_LAUNCH_IMPL_PARALLEL(1) CUDA_LAUNCH_IMPL_LOOP(b) CUDA_LAUNCH_IMPL_LOOP(t)
 
-#define CUDA_LAUNCH_IMPL_OWN_INDEX(form, x, type) cuda_launch_impl_index x = (cuda_launch_impl_index)x##_impl_index; (void)x;
+#define CUDA_LAUNCH_IMPL_OWN_INDEX(form, x, type) cuda_launch_impl_index x = x##_impl_index; (void)x;
 #define CUDA_LAUNCH_IMPL_OWN_COPY(form, x, type) __typeof__(x##_impl_captured_name) x = x##_impl_captured_name; (void)x;
 #define CUDA_LAUNCH_IMPL_ON_HOST(loops, index, indices, captures, ...)                                       \
     do {                                                                                                     \
@@ -376,6 +376,9 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_code(struct cuda_launch_impl_t
     cuda_launch_impl_write_place(source, code);
     for (const char *at = code->text, *end; *at; at = end) {
         const int shared = strncmp(at, mark, sizeof mark - 1) == 0;
+        if ((strncmp(at, "long double", 11) == 0 || strncmp(at, "double long", 11) == 0) &&
+            !cuda_launch_impl_is_name(at[11])) /* NVRTC would read the host's bytes as a double */
+            cuda_launch_impl_write(source, "\n#line %d\n#error a GPU has no long double\n", code->line);
         end = shared ? at + sizeof mark - 1 : cuda_launch_impl_token_end(at);
         cuda_launch_impl_write(source, "%.*s", shared ? INT_MAX : (int)(end - at), shared ? "__shared__" : at);
         depth += (*at == '(') - (*at == ')');
@@ -384,11 +387,19 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_code(struct cuda_launch_impl_t
     }
 }
 
-/* What comes before the user's code. A C file may have names that C++ reserves. */
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_prelude(struct cuda_launch_impl_text *source) {
-    cuda_launch_impl_write(source, "#include <float.h>\n#include <limits.h>\n#include <math.h>\n"
-                                   "#include <stdint.h>\n#define restrict __restrict__\n"
-                                   "template <class T> using cuda_launch_impl_type = T;\n");
+/* What comes before `code`. Of <math.h>'s overloads it takes only those that are named, since all of them add
+ * a tenth to the time of compiling. And a C file may have names that C++ reserves. */
+CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_prelude(struct cuda_launch_impl_text *source, const char *code) {
+    cuda_launch_impl_write(source, "#include <float.h>\n#include <limits.h>\n#include <stdint.h>\n%s"
+                                   "#define restrict __restrict__\ntemplate <class T> using cuda_launch_impl_type = T;\n",
+                           CUDA_LAUNCH_IMPL_MATH_H);
+    for (const char *at = CUDA_LAUNCH_IMPL_MATH_OVERLOADS, *end; (end = strchr(at, ')')) != NULL; at = end + 1) {
+        const char *open = strchr(at, '(');
+        char name[16] = "";
+        memcpy(name, open + 1, strcspn(open + 1, ",)"));
+        if (strstr(code, name))
+            cuda_launch_impl_write(source, "%.*s\n", (int)(end + 1 - at), at);
+    }
 #ifndef __cplusplus
     cuda_launch_impl_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
                                    "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
@@ -458,7 +469,7 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_kernel(struct cuda_launch_impl
     cuda_launch_impl_write(source, "cuda_launch_impl_body(%s%s);\n}\n", indices[loop->rank], parts->arguments.bytes);
 }
 
-/* Writes the whole source, and gives `build` its parameters and their labels. The body is a function, so that
+/* Writes all that follows the prelude, and gives `build` its parameters and their labels. The body is a function, so that
  * each element has its own copies, and inside that a loop, so that `continue` ends it. */
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_source(struct cuda_launch_impl_text *source,
                                                          const struct cuda_launch_impl_loop *loop,
@@ -486,7 +497,6 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_source(struct cuda_launch_impl
     }
     build->kernel.signature.count = loop->rank;
 
-    cuda_launch_impl_write_prelude(source);
     for (const char *at = loop->captures + 1; capture->address; capture++) {
         const char *item = at + strspn(at, ", ");
         at = cuda_launch_impl_item_end(item, 0);
@@ -514,6 +524,14 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_source(struct cuda_launch_impl
         free(each[i]->bytes);
 }
 
+/* NVRTC is quicker without its declarations of textures, surfaces and the device's cudaSomething. */
+CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_may_use_runtime(const char *code) {
+    for (const char *at = code; (at = strstr(at, "cuda")) != NULL; at++)
+        if (at[4] >= 'A' && at[4] <= 'Z')
+            return 1;
+    return strstr(code, "tex") || strstr(code, "surf");
+}
+
 /* Adds a fix to a message that ends with the compiler's log. */
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_inline_fix(char *text) {
     static const char before[] = "error: identifier \"";
@@ -535,12 +553,17 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_inline_fix(char *text) {
 CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_compile_loop(const struct cuda_launch_impl_loop *loop,
                                                                 const struct cuda_launch_impl_capture *captures,
                                                                 struct cuda_launch_impl_build *build) {
-    static const char *const flags[] = {"-std=c++20", "--diag-error=20208", NULL}; /* 20208: long double */
+    const char *flags[] = {"-std=c++20", NULL, NULL}; /* for C's designated initialisers */
     const cuda_launch_module_options options = {loop->body.file, flags, NULL, NULL};
     const struct cuda_launch_impl_task task = {loop->site, cuda_launch_impl_kernel_name(loop->site)};
-    struct cuda_launch_impl_text source = {NULL, 0, 0, 0};
-    cuda_launch_impl_write_source(&source, loop, captures, build);
-    const cudaError_t status = source.failed ? cuda_launch_impl_no_memory(task)
+    struct cuda_launch_impl_text code = {NULL, 0, 0, 0}, source = {NULL, 0, 0, 0};
+    cuda_launch_impl_write_source(&code, loop, captures, build);
+    cuda_launch_impl_write_prelude(&source, code.failed ? "" : code.bytes);
+    cuda_launch_impl_append(&source, code.bytes, code.length);
+    if (!code.failed && !cuda_launch_impl_may_use_runtime(code.bytes))
+        flags[1] = "--minimal";
+    free(code.bytes);
+    const cudaError_t status = code.failed || source.failed ? cuda_launch_impl_no_memory(task)
                                              : cuda_launch_impl_compile(task, &build->module, source.bytes, &options);
     free(source.bytes);
     if (status == cudaErrorInvalidSource) {
@@ -634,7 +657,7 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_get_build(struct cuda_launch_
 CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_blocks(struct cuda_launch_impl_call call) {
     struct cuda_launch_impl_plan plan;
     cuda_launch_impl_begin(&plan, &call);
-    if (cuda_launch_impl_resolve(&plan) != cudaSuccess || plan.launch.gridDim.x > INT_MAX ||
+    if (cuda_launch_impl_is_empty(&call) || cuda_launch_impl_resolve(&plan) != cudaSuccess || plan.launch.gridDim.x > INT_MAX ||
         cuda_launch_impl_volume(plan.launch.gridDim) <= INT_MAX)
         return cudaSuccess; /* any other mistake is the launch's to explain */
     return cuda_launch_impl_refuse(&plan, cudaErrorInvalidValue,

@@ -847,11 +847,9 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_
     "#define DBL_MIN 0x1p-1022\n#define DBL_MAX 0x1.fffffffffffffp1023\n#define DBL_EPSILON 0x1p-52\n"       \
     "#define FLT_MANT_DIG 24\n#define DBL_MANT_DIG 53\n#define FLT_DIG 6\n#define DBL_DIG 15\n"
 
-/* In C, sqrt(i) converts an integer to double. Between NVRTC's overloads it is ambiguous, until a template
- * takes whatever they do not match exactly. */
-#define CUDA_LAUNCH_IMPL_MATH_H "#pragma once\n"                                                             \
-    "#define INFINITY __builtin_bit_cast(float, 0x7F800000)\n#define NAN __builtin_bit_cast(float, 0x7FC00000)\n" \
-    "#define HUGE_VALF INFINITY\n#define HUGE_VAL double(INFINITY)\n"                                        \
+#define CUDA_LAUNCH_IMPL_MATH_H                                                                              \
+    "#define INFINITY __builtin_bit_cast(float, 0x7F800000)\n#define HUGE_VALF INFINITY\n"                   \
+    "#define NAN __builtin_bit_cast(float, 0x7FC00000)\n#define HUGE_VAL double(INFINITY)\n"                 \
     "#define M_E 2.718281828459045235\n#define M_LOG2E 1.442695040888963407\n"                               \
     "#define M_LOG10E 0.4342944819032518277\n#define M_LN2 0.6931471805599453094\n"                          \
     "#define M_LN10 2.302585092994045684\n#define M_PI 3.141592653589793238\n"                               \
@@ -859,26 +857,34 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_
     "#define M_2_PI (M_1_PI * 2)\n#define M_2_SQRTPI 1.128379167095512574\n"                                 \
     "#define M_SQRT2 1.414213562373095049\n#define M_SQRT1_2 (M_SQRT2 / 2)\n"                                \
     "#define FP_NAN 0\n#define FP_INFINITE 1\n#define FP_ZERO 2\n#define FP_SUBNORMAL 3\n#define FP_NORMAL 4\n" \
-    "template <class T> __device__ int fpclassify(T x) {\n"                                                  \
-    "    return isnan(x) ? FP_NAN : isinf(x) ? FP_INFINITE : x == 0 ? FP_ZERO\n"                             \
-    "         : fabs(x) < (sizeof x == 4 ? 0x1p-126 : 0x1p-1022) ? FP_SUBNORMAL : FP_NORMAL; }\n"            \
-    "#define isnormal(x) (fpclassify(x) == FP_NORMAL)\n#define isunordered(x, y) (isnan(x) || isnan(y))\n"   \
-    "#define isless(x, y) ((x) < (y))\n#define islessequal(x, y) ((x) <= (y))\n"                             \
-    "#define isgreater(x, y) ((x) > (y))\n#define isgreaterequal(x, y) ((x) >= (y))\n"                       \
-    "#define islessgreater(x, y) (fabs((x) - (y)) > 0)\n"                                                    \
-    "#define IMPL_1(f) template <class X> __device__ auto f(X x) -> decltype(x % 1, f(0.)) { return f(double(x)); }\n" \
+    "#define IMPL_CLASS(f) template <class X> __device__ int f(X x) { return isnan(x) ? FP_NAN : isinf(x) ?" \
+    " FP_INFINITE : !x ? FP_ZERO : fabs(x) < (sizeof x == 4 ? 0x1p-126 : 0x1p-1022) ? FP_SUBNORMAL : FP_NORMAL; }\n" \
+    "#define IMPL_NORMAL(f) IMPL_CLASS(f##_class)"                                                           \
+    " template <class X> __device__ bool f(X x) { return f##_class(x) == FP_NORMAL; }\n"                     \
+    "#define IMPL_COMPARE(f, test) template <class X, class Y> __device__ bool f(X x, Y y) { return test; }\n" \
+    "#define IMPL_1(f) template <class X> __device__ auto f(X x) -> decltype(x % 1, f(0.))"                  \
+    " { return f(double(x)); }\n"                                                                            \
+    "#define IMPL_SCALE(f) template <class X> __device__ auto f(X x, int n) -> decltype(x % 1, 0.)"          \
+    " { return f(double(x), n); }\n"                                                                         \
     "#define IMPL_2(f) template <class X, class Y> __device__ auto f(X x, Y y) -> decltype(x * 1. * y)"      \
     " { return f(double(x), double(y)); }\n"                                                                 \
-    "IMPL_1(acos) IMPL_1(asin) IMPL_1(atan) IMPL_1(cos) IMPL_1(sin) IMPL_1(tan) IMPL_1(acosh) IMPL_1(asinh)\n" \
-    "IMPL_1(atanh) IMPL_1(cosh) IMPL_1(sinh) IMPL_1(tanh) IMPL_1(exp) IMPL_1(exp2) IMPL_1(expm1) IMPL_1(log)\n" \
-    "IMPL_1(log10) IMPL_1(log1p) IMPL_1(log2) IMPL_1(logb) IMPL_1(ilogb) IMPL_1(cbrt) IMPL_1(fabs) IMPL_1(sqrt)\n" \
-    "IMPL_1(erf) IMPL_1(erfc) IMPL_1(lgamma) IMPL_1(tgamma) IMPL_1(ceil) IMPL_1(floor) IMPL_1(nearbyint)\n"  \
-    "IMPL_1(rint) IMPL_1(lrint) IMPL_1(llrint) IMPL_1(round) IMPL_1(lround) IMPL_1(llround) IMPL_1(trunc)\n" \
-    "IMPL_2(atan2) IMPL_2(hypot) IMPL_2(pow) IMPL_2(fmod) IMPL_2(remainder) IMPL_2(copysign) IMPL_2(nextafter)\n" \
-    "IMPL_2(fdim) IMPL_2(fmax) IMPL_2(fmin)\n#undef IMPL_1\n#undef IMPL_2\n"                                 \
-    "template <class X> __device__ auto ldexp(X x, int n) -> decltype(x % 1, 0.) { return ldexp(double(x), n); }\n" \
-    "template <class X, class Y, class Z> __device__ auto fma(X x, Y y, Z z) -> decltype(x * 1. * y * z)"    \
-    " { return fma(double(x), double(y), double(z)); }\n"
+    "#define IMPL_3(f) template <class X, class Y, class Z> __device__ auto f(X x, Y y, Z z)"                \
+    " -> decltype(x * 1. * y * z) { return f(double(x), double(y), double(z)); }\n"
+
+/* The rest of <math.h>, as items `MACRO(function...)`. In C, sqrt(i) converts an integer to double. Between
+ * NVRTC's overloads it is ambiguous, until a template takes whatever they do not match exactly. */
+#define CUDA_LAUNCH_IMPL_MATH_OVERLOADS                                                                      \
+    "IMPL_1(acos) IMPL_1(asin) IMPL_1(atan) IMPL_1(cos) IMPL_1(sin) IMPL_1(tan) IMPL_1(acosh) IMPL_1(asinh) " \
+    "IMPL_1(atanh) IMPL_1(cosh) IMPL_1(sinh) IMPL_1(tanh) IMPL_1(exp) IMPL_1(exp2) IMPL_1(expm1) IMPL_1(log) " \
+    "IMPL_1(log10) IMPL_1(log1p) IMPL_1(log2) IMPL_1(logb) IMPL_1(ilogb) IMPL_1(cbrt) IMPL_1(fabs) "         \
+    "IMPL_1(sqrt) IMPL_1(erf) IMPL_1(erfc) IMPL_1(lgamma) IMPL_1(tgamma) IMPL_1(ceil) IMPL_1(floor) "        \
+    "IMPL_1(nearbyint) IMPL_1(rint) IMPL_1(lrint) IMPL_1(llrint) IMPL_1(round) IMPL_1(lround) "              \
+    "IMPL_1(llround) IMPL_1(trunc) IMPL_SCALE(ldexp) IMPL_SCALE(scalbn) IMPL_2(atan2) IMPL_2(hypot) "        \
+    "IMPL_2(pow) IMPL_2(fmod) IMPL_2(remainder) IMPL_2(copysign) IMPL_2(nextafter) IMPL_2(fdim) "            \
+    "IMPL_2(fmax) IMPL_2(fmin) IMPL_3(fma) IMPL_CLASS(fpclassify) IMPL_NORMAL(isnormal) "                    \
+    "IMPL_COMPARE(isless, x < y) IMPL_COMPARE(islessequal, x <= y) IMPL_COMPARE(isgreater, x > y) "          \
+    "IMPL_COMPARE(isgreaterequal, x >= y) IMPL_COMPARE(islessgreater, x < y || x > y) "                      \
+    "IMPL_COMPARE(isunordered, x != x || y != y)"
 /* clang-format on */
 
 /* The device's own architecture; or for a device that is newer than NVRTC, the newest PTX. */
@@ -982,7 +988,7 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_compile(struct cuda_launch_im
     static const char *const headers[] = {CUDA_LAUNCH_IMPL_STDINT_H,
                                           CUDA_LAUNCH_IMPL_LIMITS_H,
                                           CUDA_LAUNCH_IMPL_FLOAT_H,
-                                          CUDA_LAUNCH_IMPL_MATH_H,
+                                          ("#pragma once\n" CUDA_LAUNCH_IMPL_MATH_H CUDA_LAUNCH_IMPL_MATH_OVERLOADS),
                                           "",
                                           "",
                                           "",

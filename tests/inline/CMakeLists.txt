@@ -1,0 +1,89 @@
+find_package(OpenMP QUIET COMPONENTS C)
+set(include "-I${PROJECT_SOURCE_DIR}/include")
+set(toolkit "-isystem$<JOIN:${CUDAToolkit_INCLUDE_DIRS},;-isystem>")
+set(as_C ${CMAKE_C_COMPILER} -x c)
+set(as_CXX ${CMAKE_CXX_COMPILER} -x c++)
+
+# add_misuse(BUILD LANGUAGES "flags" [CASE WORDS]...): misuse.c compiles, and with each CASE gives its error.
+function(add_misuse build languages flags)
+  foreach(language IN LISTS languages)
+    set(compile ${as_${language}} -fsyntax-only ${include} "${flags}" "${CMAKE_CURRENT_SOURCE_DIR}/misuse.c")
+    add_test(NAME inline_misuse.${build}.${language}.corrected COMMAND ${compile} COMMAND_EXPAND_LISTS)
+    set(cases ${ARGN})
+    while(cases)
+      list(POP_FRONT cases case words)
+      add_test(NAME inline_misuse.${build}.${language}.${case} COMMAND_EXPAND_LISTS
+               COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/../module/expect_error.sh" "${words}" ${compile} -DWRONG_${case})
+    endwhile()
+  endforeach()
+endfunction()
+
+# add_dialects(BUILD flags...): the oldest and the newest C and C++ compile the loops without a warning.
+function(add_dialects build)
+  foreach(dialect IN ITEMS C:c99 C:c2x CXX:c++11 CXX:c++2b)
+    string(REGEX MATCH "(.*):(.*)" dialect ${dialect})
+    add_test(NAME inline_dialect.${build}.${CMAKE_MATCH_2} COMMAND_EXPAND_LISTS
+             COMMAND ${as_${CMAKE_MATCH_1}} -std=${CMAKE_MATCH_2} ${CUDA_LAUNCH_WARNINGS} -Wpedantic -Werror
+                     ${include} "-I${PROJECT_SOURCE_DIR}/tests/support" "${ARGN}" -S -o /dev/null
+                     "${CMAKE_CURRENT_SOURCE_DIR}/results.c")
+  endforeach()
+endfunction()
+
+# The host build is compiled without the toolkit. Only the harness needs the stand-in.
+function(add_host_check name)
+  add_library(${name}_objects OBJECT ${ARGN})
+  target_include_directories(${name}_objects PRIVATE "${PROJECT_SOURCE_DIR}/include" ../support)
+  target_compile_definitions(${name}_objects PRIVATE CUDA_LAUNCH_ON_HOST)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE ${name}_objects check_0 standin m)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_host_check(inline_on_host results.c results.cpp host.c)
+if(NOT TARGET OpenMP::OpenMP_C)
+  add_skipped_test(inline_on_host_parallel "the C compiler has no OpenMP")
+elseif("thread" IN_LIST CUDA_LAUNCH_SANITIZE)
+  add_skipped_test(inline_on_host_parallel "ThreadSanitizer cannot see inside OpenMP's runtime")
+else()
+  add_host_check(inline_on_host_parallel results.c host.c)
+  target_link_libraries(inline_on_host_parallel_objects PUBLIC OpenMP::OpenMP_C)
+endif()
+add_dialects(host -DCUDA_LAUNCH_ON_HOST)
+add_misuse(host "C;CXX" -DCUDA_LAUNCH_ON_HOST
+  array table_is_an_array
+  barrier __syncthreads
+  shared __shared__)
+add_misuse(host_with_toolkit C "-DCUDA_LAUNCH_ON_HOST;${toolkit}"
+  toolkit_first __shared__
+  toolkit_last include_the_toolkit_before)
+add_test(NAME mandelbrot_cpu COMMAND mandelbrot_cpu mandelbrot_cpu.ppm)
+add_subdirectory(bench)
+
+if(CUDAToolkit_VERSION VERSION_LESS 12.8 OR NOT TARGET cuda_launch::inline)
+  add_skipped_test(inline "inline kernels need CUDA 12.8 or later, with NVRTC")
+  return()
+endif()
+
+add_check(inline STANDIN GPU SOURCES results.c device.c once.c mistakes.c compiles.c LIBRARIES cuda_launch::inline m)
+add_check(inline_cpp STANDIN GPU SOURCES results.cpp beside_nvcc.cu LIBRARIES cuda_launch::inline)
+add_check(inline_runtime STANDIN SOURCES runtime.c compiles.c LIBRARIES cuda_launch::inline)
+foreach(target IN ITEMS inline_objects inline_runtime_objects)
+  target_link_options(${target} INTERFACE LINKER:--wrap=nvrtcCompileProgram,--wrap=nvrtcGetSupportedArchs)
+endforeach()
+add_gpu_test(mandelbrot $<TARGET_FILE:mandelbrot> mandelbrot.ppm)
+
+add_dialects(gpu "${toolkit}")
+add_misuse(gpu "C;CXX" "${toolkit}"
+  array table_is_an_array
+  array_in_pair table_is_an_array
+  long_double precise_is_a_long_double
+  long_double_in_pair precise_is_a_long_double
+  pair_type enough_does_not_have_the_type
+  pair_pointee y_does_not_have_the_type
+  twice y_impl_captured_name
+  bare_struct p_is_no_number_or_pointer_to_one
+  expression expected
+  missing_extent one_extent_for_each
+  extent_for_stream int
+  too_many at_most_32_captures
+  one_index name_two_indices)

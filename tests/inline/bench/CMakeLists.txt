@@ -1,0 +1,23 @@
+# Benchmarks, which only `cmake --build DIR --target bench_inline` builds. Nothing here is a test.
+add_custom_target(bench_inline)
+
+# The same instructions run up to half as long again where a loop happens to straddle two cache lines.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-falign-loops=64>)
+
+function(add_inline_bench name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/include")
+  add_dependencies(bench_inline ${name})
+endfunction()
+
+add_inline_bench(bench_inline_host on_host.c)
+target_compile_definitions(bench_inline_host PRIVATE CUDA_LAUNCH_ON_HOST)
+if(TARGET OpenMP::OpenMP_C)
+  add_inline_bench(bench_inline_openmp on_host.c)
+  target_compile_definitions(bench_inline_openmp PRIVATE CUDA_LAUNCH_ON_HOST)
+  target_link_libraries(bench_inline_openmp PRIVATE OpenMP::OpenMP_C)
+endif()
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8 AND TARGET cuda_launch::inline)
+  add_inline_bench(bench_inline_gpu on_gpu.c saxpy.cu)
+  target_link_libraries(bench_inline_gpu PRIVATE cuda_launch::inline)
+endif()

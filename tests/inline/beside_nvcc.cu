@@ -1,0 +1,21 @@
+/* Loops in a .cu file, where __shared__ means something to the host's compiler too. */
+#include "memory.h"
+
+CUDA_DEVICE_CODE(mirroring, static int opposite(int t) { return 63 - t; });
+
+#define IN_ONE_BLOCK(...) CUDA_DO_ALL((b, t), (1, 64), __VA_ARGS__)
+
+TEST(loops_in_a_cu_file) {
+    int *out = static_cast<int *>(memory());
+    const float4 v = {1, 2, 3, 4};
+    IN_ONE_BLOCK((out, mirroring), {
+        __shared__ int mirror[64];
+        mirror[t] = t;
+        __syncthreads();
+        out[t] = mirror[opposite(t)];
+    });
+    CUDA_FOR_ALL((i), (64), (out, (float4, v)), { out[i] += static_cast<int>(v.w); });
+    finish();
+    for (int t = 0; t < 64; t++)
+        CHECK_EQUAL(out[t], 67 - t);
+}

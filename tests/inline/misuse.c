@@ -1,0 +1,67 @@
+/* Each -DWRONG_name turns one line into its wrong twin, which must not compile. */
+#ifdef WRONG_toolkit_first
+#include <cuda_runtime_api.h>
+#endif
+#include <cuda_launch_inline.h>
+#ifdef WRONG_toolkit_last
+#include <cuda_runtime_api.h>
+#endif
+
+CUDA_DEVICE_CODE(types, struct point { float x, y; };);
+
+void misuse(float *y, int n, struct point p);
+void misuse(float *y, int n, struct point p) {
+    float table[4] = {0}, *pointer = table;
+    long double precise = 1;
+    double enough = (double)precise;
+
+#if defined(WRONG_array)
+    CUDA_FOR_ALL((i), (n), (y, table), { y[i] = table[0]; });
+#elif defined(WRONG_array_in_pair)
+    CUDA_FOR_ALL((i), (n), (y, (float *, table)), { y[i] = table[0]; });
+#else
+    CUDA_FOR_ALL((i), (n), (y, (float *, pointer)), { y[i] = pointer[0]; });
+#endif
+
+#if defined(WRONG_long_double)
+    CUDA_FOR_ALL((i), (n), (y, precise), { y[i] = (float)precise; });
+#elif defined(WRONG_long_double_in_pair)
+    CUDA_FOR_ALL((i), (n), (y, (long double, precise)), { y[i] = (float)precise; });
+#elif defined(WRONG_pair_type)
+    CUDA_FOR_ALL((i), (n), (y, (long, enough)), { y[i] = (float)enough; });
+#elif defined(WRONG_pair_pointee)
+    CUDA_FOR_ALL((i), (n), ((int *, y), enough), { y[i] = (float)enough; });
+#elif defined(WRONG_twice)
+    CUDA_FOR_ALL((i), (n), (y, enough, y), { y[i] = (float)enough; });
+#else
+    CUDA_FOR_ALL((i), (n), (y, (double, enough)), { y[i] = (float)enough; });
+#endif
+
+#if defined(WRONG_bare_struct)
+    CUDA_FOR_ALL((i), (n), (y, types, p), { y[i] = p.x; });
+#elif defined(WRONG_expression)
+    CUDA_FOR_ALL((i), (n), (y, p.x), { y[i] = p.x; });
+#else
+    CUDA_FOR_ALL((i), (n), (y, types, (struct point, p)), { y[i] = p.x; });
+#endif
+
+#if defined(WRONG_missing_extent)
+    CUDA_FOR_ALL((col, row), (n), (y), { y[row + col] = 0; });
+#elif defined(WRONG_extent_for_stream)
+    CUDA_FOR_ALL((col), (n, n), (y), { y[col] = 0; });
+#elif defined(WRONG_too_many)
+    CUDA_FOR_ALL((col, row), (n, n), (, , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , y), {});
+#else
+    CUDA_FOR_ALL((col, row), (n, n), (y), { y[row + col] = 0; });
+#endif
+
+#if defined(WRONG_one_index)
+    CUDA_DO_ALL((t), (1, n), (y), { y[t] = 0; });
+#elif defined(WRONG_barrier)
+    CUDA_DO_ALL((b, t), (1, n), (y), { y[t] = 0; __syncthreads(); });
+#elif defined(WRONG_shared) || defined(WRONG_toolkit_first) || defined(WRONG_toolkit_last)
+    CUDA_DO_ALL((b, t), (1, n), (y), { __shared__ float s; y[t] = s = 0; });
+#else
+    CUDA_DO_ALL((b, t), (1, n), (y), { y[t] = 0; });
+#endif
+}

@@ -1,0 +1,239 @@
+/* What loops compute, against values worked out here. Built as C and as C++, for the GPU and for the host. */
+#define _XOPEN_SOURCE 700
+#include "memory.h"
+
+#include <unistd.h>
+
+CUDA_DEVICE_CODE(helpers, static int func(int v) { return v * v + 1; });
+
+TEST(blocks_and_threads) {
+    const int tiles = 7, threads = 96;
+    int *foo = (int *)memory();
+    for (int i = 0; i <= tiles * threads; i++)
+        foo[i] = i;
+    CUDA_DO_ALL((b, t), (tiles, threads), (foo, threads, helpers), {
+        int i = t + threads * b;
+        foo[i] = func(foo[i]);
+    });
+    finish();
+    for (int i = 0; i < tiles * threads; i++)
+        CHECK_EQUAL(foo[i], i * i + 1);
+    CHECK_EQUAL(foo[672], 672);
+    CHECK_EQUAL(func(3), 10);
+}
+
+/* Each element adds its own number, so one that is missed, repeated or out of bounds shows. */
+static void visit(int rank, int nx, int ny, int nz) {
+    int *seen = (int *)memory();
+    if (rank == 1)
+        CUDA_FOR_ALL((x), (nx), (seen), { seen[x] += (int)x + 1; });
+    else if (rank == 2)
+        CUDA_FOR_ALL((x, y), (nx, ny), (seen, nx), { seen[y * nx + x] += (int)(y * nx + x) + 1; });
+    else
+        CUDA_FOR_ALL((x, y, z), (nx, ny, nz), (seen, nx, ny), {
+            const int64_t i = (z * ny + y) * nx + x;
+            seen[i] += (int)i + 1;
+        });
+    if (!nx || !ny || !nz)
+        CHECK_EQUAL(seen[0], 0);
+    else
+        finish();
+    for (int i = 0; i < nx * ny * nz + 5000; i++)
+        CHECK_EQUAL(seen[i], i < nx * ny * nz ? i + 1 : 0);
+}
+
+TEST(each_element_once) {
+    uint64_t seed = 1;
+    visit(1, 0, 1, 1);
+    visit(2, 5, 0, 1);
+    visit(3, 5, 5, 0);
+    visit(3, 1, 1, 1);
+    visit(2, 33, 530000 / 33, 1);
+    visit(2, 17, 65536 * 8 / 5, 1);
+    visit(3, 2, 1, 300000);
+    for (int trial = 0; trial < 30; trial++) {
+        const int rank = trial % 3 + 1;
+        const uint32_t most = rank == 1 ? 3000 : 1u << check_random(&seed, 7);
+        visit(rank, 1 + (int)check_random(&seed, most), rank > 1 ? 1 + (int)check_random(&seed, 70) : 1,
+              rank > 2 ? 1 + (int)check_random(&seed, 70) : 1);
+    }
+}
+
+CUDA_DEVICE_CODE(shapes,
+    enum { corners = 3 };
+    enum colour { red, green = 5 };
+    struct point { char tag; double x, y; };
+    typedef struct { struct point at[corners]; } triangle;
+    static const float weights[corners] = {1, 10, 100};
+    static double first_x(const triangle *t) { return t->at[0].x; }
+);
+CUDA_DEVICE_CODE(sums, static double sum_x(triangle t) {
+    return first_x(&t) * weights[0] + t.at[1].x * weights[1] + t.at[2].x * weights[2];
+});
+
+static int global = 17;
+
+TEST(captures_of_every_type) {
+    enum { constant = 40 };
+    const bool yes = true;
+    const char c = 'c';
+    signed char sc = -100;
+    unsigned char uc = 200;
+    short s = -30000;
+    unsigned short us = 60000;
+    volatile int i = -2000000000;
+    unsigned u = 4000000000u;
+    long l = -5000000000;
+    size_t z = 6000000000u;
+    long long ll = -7000000000;
+    unsigned long long ull = 8000000000u;
+    float f = 0.25f;
+    double d = 1e100;
+    enum colour shade = green;
+    double *__restrict out = (double *)memory();
+    const uint8_t *bytes = (const uint8_t *)out + 4096;
+    volatile uint64_t *words = (uint64_t *)(void *)out + 1024;
+    void *anything = out + 1024;
+    const triangle t = {{{'a', 1, 0}, {'b', 2, 0}, {'c', 3, 9}}};
+    struct point *points = (struct point *)(void *)(out + 2048);
+    double(*rows)[4] = (double(*)[4])(out + 4096);
+    *words = 77;
+    /* 32, the most there can be. */
+    const int a1 = 1, a2 = 2, a3 = 3, a4 = 4, a5 = 5, a6 = 6;
+    CUDA_FOR_ALL((k), (1),
+                 (yes, c, sc, uc, s, us, i, u, l, z, ll, ull, f, d, shade, constant, global, out, bytes, words,
+                  anything, shapes, sums, (triangle, t), (struct point *, points), (double (*)[4], rows), a1, a2,
+                  a3, a4, a5, a6),
+                 {
+                     const double all[] = {(double)yes, (double)c, (double)sc, (double)uc, (double)s, (double)us,
+                                           (double)i, (double)u, (double)l, (double)z, (double)ll, (double)ull,
+                                           (double)f, d, (double)shade, (double)(a1 - constant), (double)global,
+                                           (double)bytes[4096], (double)*words, (double)(anything == words),
+                                           sum_x(t), (double)(a2 * a3 + a4 * a5 - a6)};
+                     for (size_t n = 0; n < sizeof all / sizeof *all; n++)
+                         out[n] = all[n];
+                     points[1] = t.at[2];
+                     rows[2][1] = 0.5;
+                 });
+    finish();
+    const double expected[] = {1, 99, -100, 200, -3e4, 6e4, -2e9, 4e9, -5e9, 6e9, -7e9,
+                               8e9, 0.25, 1e100, 5, -39, 17, 77, 77, 1, 321, 20};
+    for (size_t n = 0; n < sizeof expected / sizeof *expected; n++)
+        if (out[n] != expected[n])
+            check_fail(__FILE__, __LINE__, "value %zu is %g, not %g", n, out[n], expected[n]);
+    CHECK(points[1].tag == 'c' && points[1].y == 9 && out[4096 + 9] == 0.5);
+}
+
+TEST(captures_are_copies_and_continue_ends_one_element) {
+    int *out = (int *)memory(), step = 10, calls = 0;
+    int *const before = out;
+    CUDA_FOR_ALL((i), (calls++ + 1000), (out, step), {
+        if (i % 3 == 0)
+            continue;
+        for (int k = 0; k < 2; k++)
+            if (k == 0)
+                continue;
+            else
+                step += (int)i;
+        out += i;
+        *out = step;
+    });
+    CUDA_DO_ALL((b, t), (calls++ + 1, 4), (out, step), {
+        if (t == 1)
+            continue;
+        out[2000 + b * 4 + t] = ++step;
+    });
+    CHECK(step == 10 && out == before && calls == 2);
+    finish();
+    for (int i = 0; i < 1000; i++)
+        CHECK_EQUAL(out[i], i % 3 ? 10 + i : 0);
+    for (int i = 0; i < 9; i++)
+        CHECK_EQUAL(out[2000 + i], i % 4 == 1 || i == 8 ? 0 : 11);
+}
+
+#ifdef __cplusplus
+#define restrict __restrict /* for the host's copy of the body */
+#endif
+
+TEST(the_c_library_in_a_body) {
+    double *out = (double *)memory();
+    CUDA_FOR_ALL((i), (1), (out), {
+        /* A comment, with a comma; and a "quote. */
+        double *restrict at = out, *none = NULL; // another
+        const bool wrapped = (uint8_t)(UINT8_MAX + i + 1) == 0;
+        const int32_t four = (int32_t)(INT64_C(1) << (i + 2));
+        const char *text = "};{\"\\", brace = '}';
+        *at++ = wrapped && !none && text[4] == '\\' && text[0] == brace && text[5] == 0;
+        *at++ = sqrt(four) + pow(four, 2) + fabs(3. - four) + fmax(four, 0.5f) + ldexp(four, 1) + fma(four, 2, 1);
+        *at++ = sinf(0.5f) + cos(1.0);
+        *at++ = isinf(INFINITY) && isnan(NAN) && -HUGE_VAL < -DBL_MAX && isnormal(FLT_MIN) &&
+                fpclassify(DBL_MIN / 2) == FP_SUBNORMAL && isless(1.f, HUGE_VALF);
+        *at++ = sizeof(float) == sizeof(fmaxf(1, 2)) && INT64_MIN < 0 && SIZE_MAX == UINT64_MAX;
+        *at++ = (double)sizeof(int_fast16_t) + (double)sizeof(uint_least16_t) * 10 + (double)sizeof(intptr_t) * 100;
+        *at++ = M_E, *at++ = M_LOG2E, *at++ = M_LOG10E, *at++ = M_LN2, *at++ = M_LN10, *at++ = M_PI;
+        *at++ = M_PI_2, *at++ = M_PI_4, *at++ = M_1_PI, *at++ = M_2_PI, *at++ = M_2_SQRTPI;
+        *at++ = M_SQRT2, *at++ = M_SQRT1_2, *at++ = FLT_MAX, *at++ = FLT_EPSILON, *at++ = DBL_MAX;
+        *at++ = DBL_EPSILON, *at++ = INT_MIN, *at++ = UINT32_MAX, *at++ = INT16_MIN, *at++ = CHAR_MIN;
+        *at++ = (double)LONG_MAX, *at = (double)ULLONG_MAX;
+    });
+    finish();
+    const double constants[] = {M_E, M_LOG2E, M_LOG10E, M_LN2, M_LN10, M_PI, M_PI_2, M_PI_4, M_1_PI, M_2_PI,
+                                M_2_SQRTPI, M_SQRT2, M_SQRT1_2, FLT_MAX, FLT_EPSILON, DBL_MAX, DBL_EPSILON,
+                                INT_MIN, UINT32_MAX, INT16_MIN, CHAR_MIN, (double)LONG_MAX, (double)ULLONG_MAX};
+    CHECK(out[0] == 1 && out[3] == 1 && out[4] == 1);
+    CHECK(fabs(out[1] - (2 + 16 + 1 + 4 + 8 + 9)) < 1e-12 && fabs(out[2] - 1.0197278445) < 1e-6);
+    CHECK_EQUAL(out[5], sizeof(int_fast16_t) + 820);
+    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
+        if (out[6 + i] != constants[i])
+            check_fail(__FILE__, __LINE__, "constant %zu is %.17g, not %.17g", i, out[6 + i], constants[i]);
+}
+
+TEST(printf_in_a_body_with_no_captures) {
+    char printed[64] = "";
+    FILE *file = tmpfile();
+    const int original = dup(STDOUT_FILENO);
+    CHECK(file && original >= 0 && dup2(fileno(file), STDOUT_FILENO) >= 0);
+    CUDA_FOR_ALL((i), (300), (), {
+        if (i == 299)
+            printf("%s, %lld%%; %.1f\n", "last", (long long)i, 0.5);
+    });
+    finish();
+    fflush(stdout);
+    CHECK(dup2(original, STDOUT_FILENO) >= 0 && fseek(file, 0, SEEK_SET) == 0);
+    CHECK(fgets(printed, sizeof printed, file));
+    CHECK_HAS(printed, "last, 299%; 0.5\n");
+    fclose(file);
+}
+
+#ifndef __cplusplus
+
+TEST(names_that_cpp_reserves) {
+    int *new = memory(), class = 3;
+    CUDA_FOR_ALL((this), (2), (new, class), {
+        const struct { int private, public; } template = {.private = class, .public = 2};
+        _Bool try = this > 0;
+        new[this] = template.private * template.public + try;
+    });
+    finish();
+    CHECK(new[0] == 6 && new[1] == 7);
+}
+
+#else
+
+template <class T> struct filler {
+    T value;
+    void fill(T *const &out, int n) const {
+        CUDA_FOR_ALL((i), (n), (out, value), { out[i] = value / 2; });
+    }
+};
+
+TEST(members_references_and_templates) {
+    int *numbers = static_cast<int *>(memory());
+    double *reals = reinterpret_cast<double *>(numbers + 100);
+    filler<int>{5}.fill(numbers, 2);
+    [=] { filler<double>{5}.fill(reals, 2); }();
+    finish();
+    CHECK(numbers[1] == 2 && numbers[2] == 0 && reals[1] == 2.5 && reals[2] == 0);
+}
+
+#endif

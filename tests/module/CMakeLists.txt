@@ -1,0 +1,44 @@
+if(CUDAToolkit_VERSION VERSION_LESS 12.8)
+  add_skipped_test(module "modules need CUDA 12.8 or later")
+  add_test(NAME module_names_the_toolkit_it_needs
+           COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/expect_error.sh" "need CUDA 12.8 or later" ${CMAKE_C_COMPILER}
+                   -fsyntax-only -x c "-I$<JOIN:${CUDAToolkit_INCLUDE_DIRS},;-I>"
+                   "${PROJECT_SOURCE_DIR}/include/cuda_launch_module.h" COMMAND_EXPAND_LISTS)
+  return()
+endif()
+
+# The images, in the directory where the tests run: for the stand-in's GPU, for the real one, and for neither.
+string(REGEX MATCHALL "[0-9]+" architectures "75;90;${CMAKE_CUDA_ARCHITECTURES};${CMAKE_CUDA_ARCHITECTURES_NATIVE}")
+list(REMOVE_DUPLICATES architectures)
+set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}" -allow-unsupported-compiler -Xfatbin -compress=false)
+add_custom_command(OUTPUT images.ptx DEPENDS images.cu VERBATIM
+                   COMMAND ${nvcc} -ptx -arch=compute_75 "${CMAKE_CURRENT_SOURCE_DIR}/images.cu" -o images.ptx)
+foreach(arch IN LISTS architectures)
+  add_custom_command(OUTPUT images_${arch}.cubin DEPENDS images.ptx VERBATIM
+                     COMMAND ${nvcc} -cubin -arch=sm_${arch} images.ptx -o images_${arch}.cubin)
+  list(APPEND cubins images_${arch}.cubin)
+  list(APPEND gencodes -gencode arch=compute_75,code=sm_${arch})
+endforeach()
+add_custom_command(OUTPUT images.fatbin images_75.fatbin images_90.fatbin DEPENDS images.ptx VERBATIM
+                   COMMAND ${nvcc} -fatbin ${gencodes} images.ptx -o images.fatbin
+                   COMMAND ${nvcc} -fatbin -gencode arch=compute_75,code=sm_75 images.ptx -o images_75.fatbin
+                   COMMAND ${nvcc} -fatbin -gencode arch=compute_75,code=sm_90 images.ptx -o images_90.fatbin)
+add_custom_target(module_images DEPENDS ${cubins} images.fatbin)
+file(TOUCH "${CMAKE_CURRENT_BINARY_DIR}/empty.cubin")
+configure_file(include/offset.h "my headers/offset.h" COPYONLY)
+
+target_sources(standin PRIVATE standin_library.c)
+
+add_library(module_slots STATIC slots.c)
+target_include_directories(module_slots PRIVATE ../support)
+target_compile_definitions(module_slots PRIVATE STANDIN_OPTIONAL)
+target_link_libraries(module_slots PUBLIC cuda_launch::cuda_launch)
+add_dependencies(module_slots module_images)
+
+add_check(module STANDIN GPU SOURCES images.c bind.c call.c languages.cu LIBRARIES module_slots)
+add_check(module_failures STANDIN SOURCES failures.c LIBRARIES module_slots)
+if(TARGET cuda_launch::inline)
+  add_check(module_source STANDIN GPU SOURCES source.c LIBRARIES module_slots cuda_launch::inline)
+else()
+  add_skipped_test(module_source "this toolkit has no NVRTC")
+endif()

@@ -1,0 +1,12 @@
+#!/bin/sh
+# Usage: expect_error.sh WORDS COMMAND...   Succeeds if COMMAND fails, and says WORDS in a line with "error".
+words=$1
+shift
+if output=$(LC_ALL=C "$@" 2>&1); then
+    echo "this should have failed: $*"
+    exit 1
+fi
+printf '%s\n' "$output" | grep error | grep -F -e "$words" || {
+    printf 'no error says "%s":\n%s\n' "$words" "$output"
+    exit 1
+}

@@ -1,0 +1,42 @@
+/* What only the stand-in can arrange: a runtime that fails, and a fault after the module has gone. */
+#include "slots.h"
+
+TEST(a_load_that_fails_at_any_call_leaves_nothing_loaded) {
+    cuda_launch_module *module = NULL;
+    int failures = 0;
+    for (; !module; failures += !module) {
+        standin.failing_call = standin_calls(NULL) + failures + 1;
+        const cudaError_t status = cuda_launch_module_open(&module, "images.fatbin");
+        CHECK_EQUAL(status, module ? cudaSuccess : cudaErrorMemoryAllocation);
+        CHECK_HAS(cuda_launch_last_message(), "cuda_launch_module_open failed");
+    }
+    standin.failing_call = 0;
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
+    CHECK(failures >= 5);
+    CHECK_EQUAL(standin_calls("cudaLibraryUnload"), standin_calls("cudaLibraryLoadData") - 1);
+}
+
+static void open_without_a_driver(void) {
+    standin.broken = cudaErrorInsufficientDriver;
+    standin.driver_version = 0;
+    open_fatbin();
+}
+
+TEST(a_required_load_gives_its_line_and_the_cause) {
+    const struct check_child *child = check_run_child(open_without_a_driver);
+    CHECK_EQUAL(child->exit_status, EXIT_FAILURE);
+    CHECK_HAS(child->errors, "slots.c:");
+    CHECK_HAS(child->errors, "cause: no NVIDIA driver was found");
+}
+
+static void fault_after_a_call(void) {
+    cuda_launch_module *module = open_fatbin();
+    CUDA_REQUIRE(cuda_launch_module_call(module, "nothing", CUDA_LAUNCH_CONFIG(1, 1), 0, NULL, NULL));
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
+    standin.broken = cudaErrorIllegalAddress;
+    CUDA_REQUIRE(cudaDeviceSynchronize());
+}
+
+TEST(recent_launches_outlive_their_module) {
+    CHECK_HAS(check_run_child(fault_after_a_call)->errors, "\n    a kernel given to cuda_launch_module_call");
+}

@@ -1,0 +1,2 @@
+/* Found through a module's include_paths. */
+enum { offset = 100 };

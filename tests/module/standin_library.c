@@ -1,0 +1,180 @@
+/* Adds libraries to the stand-in. It reads the names and parameter sizes of real images, and keeps the habits
+ * that were seen in the driver: a load succeeds whatever the image, a useless one has no kernels, a query
+ * needs a context, and a new library gets the handles of one that is gone. */
+#include "standin_internal.h"
+
+#include <elf.h>
+#include <stdio.h>
+
+enum { LIBRARIES = 64, KERNELS = 16, NAME = 128 };
+
+struct CUkern_st {
+    char name[NAME];
+    struct standin_kernel *record;
+};
+
+struct CUlib_st {
+    int in_use;
+    cudaError_t unusable;
+    unsigned count;
+    struct CUkern_st kernels[KERNELS];
+};
+
+static struct CUlib_st libraries[LIBRARIES];
+
+static struct standin_kernel *add_kernel(cudaLibrary_t library, const char *name, size_t length) {
+    if (library->count == KERNELS)
+        abort();
+    cudaKernel_t kernel = &library->kernels[library->count++];
+    snprintf(kernel->name, NAME, "%.*s", (int)length, name);
+    kernel->record = kernel->record ? kernel->record : standin_register(kernel, kernel->name);
+    *kernel->record = (struct standin_kernel){.handle = kernel, .name = kernel->name, .registers = 32};
+    return kernel->record;
+}
+
+static int capability(void) {
+    return standin_limit(cudaDevAttrComputeCapabilityMajor) * 10 +
+           standin_limit(cudaDevAttrComputeCapabilityMinor);
+}
+
+/* A kernel's section .nv.info.NAME is a list of attributes; number 0x17 describes a parameter. */
+static void read_parameters(struct standin_kernel *kernel, const unsigned char *at, size_t size) {
+    for (const unsigned char *end = at + size; at < end; at += 4 + (at[0] == 4 ? at[2] | at[3] << 8 : 0))
+        if (at[1] == 0x17) {
+            kernel->sizes[at[8]] = (size_t)(at[14] | at[15] << 8) >> 2;
+            kernel->parameter_count++;
+        }
+}
+
+static cudaError_t read_cubin(cudaLibrary_t library, const char *image) {
+    const Elf64_Ehdr *header = (const void *)image;
+    const Elf64_Shdr *sections = (const void *)(image + header->e_shoff);
+    const char *names = image + sections[header->e_shstrndx].sh_offset;
+    const int arch = (int)(header->e_flags >> (header->e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xFF);
+    if (arch / 10 != capability() / 10 || arch > capability())
+        return cudaErrorNoKernelImageForDevice;
+    for (int i = 0; i < header->e_shnum; i++) {
+        const char *name = names + sections[i].sh_name;
+        if (strncmp(name, ".nv.info.", 9) == 0)
+            read_parameters(add_kernel(library, name + 9, strlen(name + 9)),
+                            (const void *)(image + sections[i].sh_offset), sections[i].sh_size);
+    }
+    return cudaSuccess;
+}
+
+/* Only cubins that are not compressed. */
+static cudaError_t read_fatbin(cudaLibrary_t library, const char *image) {
+    uint64_t size;
+    memcpy(&size, image + 8, sizeof size);
+    for (uint64_t at = 16; at < size; at += 8)
+        if (memcmp(image + at, ELFMAG, SELFMAG) == 0 && read_cubin(library, image + at) == cudaSuccess)
+            return cudaSuccess;
+    return cudaErrorNoKernelImageForDevice;
+}
+
+static cudaError_t read_ptx(cudaLibrary_t library, const char *text, char *log) {
+    int depth = 0;
+    for (const char *at = text; *at; at++)
+        depth += (*at == '{' || *at == '(') - (*at == '}' || *at == ')');
+    if (depth || *text & 0x80 || strtol(strstr(text, ".target sm_") + 11, NULL, 10) > capability()) {
+        sprintf(log, "ptxas fatal   : the stand-in's complaint");
+        return cudaErrorInvalidPtx;
+    }
+    for (const char *at = text; (at = strstr(at, ".entry ")); at++) {
+        struct standin_kernel *kernel = add_kernel(library, at + 7, strcspn(at + 7, "("));
+        const char *end = strchr(at, ')');
+        for (const char *line = at; (line = strstr(line, ".param .")) && line < end; line++) {
+            const char *array = memchr(line, '[', strcspn(line, "\n"));
+            kernel->sizes[kernel->parameter_count++] =
+                array ? strtoul(array + 1, NULL, 10) : strtoul(line + 9, NULL, 10) / 8;
+        }
+    }
+    return cudaSuccess;
+}
+
+static cudaError_t load(cudaLibrary_t *result, const char *image, char *log) {
+    for (cudaLibrary_t library = libraries; library < libraries + LIBRARIES; library++)
+        if (!library->in_use) {
+            library->in_use = 1;
+            library->count = 0;
+            library->unusable = memcmp(image, ELFMAG, SELFMAG) == 0         ? read_cubin(library, image)
+                                : memcmp(image, "\x50\xED\x55\xBA", 4) == 0 ? read_fatbin(library, image)
+                                                                            : read_ptx(library, image, log);
+            *result = library;
+            return cudaSuccess;
+        }
+    return cudaErrorMemoryAllocation;
+}
+
+static cudaError_t unload(cudaLibrary_t library) {
+    for (unsigned i = 0; i < library->count; i++)
+        library->kernels[i].record->unloadable = cudaErrorInvalidResourceHandle;
+    library->in_use = 0;
+    return standin_unsafe();
+}
+
+static cudaError_t enumerate(cudaKernel_t *kernels, unsigned count, cudaLibrary_t library) {
+    for (unsigned i = 0; i < count && i < library->count; i++)
+        kernels[i] = &library->kernels[i];
+    return cudaSuccess;
+}
+
+/* The driver's functions, which leave the runtime's last error alone. */
+
+static cudaError_t get_module(void **module, cudaLibrary_t library) {
+    *module = library;
+    return standin_calls("cudaFree") ? library->unusable : cudaErrorDeviceUninitialized;
+}
+
+static cudaError_t get_name(const char **name, cudaKernel_t kernel) {
+    *name = kernel->name;
+    return cudaSuccess;
+}
+
+static cudaError_t get_parameter(cudaKernel_t kernel, size_t index, size_t *offset, size_t *size) {
+    if (index >= kernel->record->parameter_count)
+        return cudaErrorInvalidValue;
+    *offset = 0;
+    *size = kernel->record->sizes[index];
+    return cudaSuccess;
+}
+
+static cudaError_t find(const char *symbol, void **address) {
+    typedef void any(void);
+    any *const function = strcmp(symbol, "cuLibraryGetModule") == 0     ? (any *)get_module
+                          : strcmp(symbol, "cuKernelGetName") == 0      ? (any *)get_name
+                          : strcmp(symbol, "cuKernelGetParamInfo") == 0 ? (any *)get_parameter
+                                                                        : NULL;
+    memcpy((void *)address, (const void *)&function, sizeof function);
+    return cudaSuccess;
+}
+
+/* The toolkit chooses these parameters. */
+/* NOLINTBEGIN(misc-unused-parameters) */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+cudaError_t cudaLibraryLoadData(cudaLibrary_t *library, const void *code, enum cudaJitOption *jitOptions,
+                                void **jitOptionsValues, unsigned numJitOptions,
+                                enum cudaLibraryOption *libraryOptions, void **libraryOptionValues,
+                                unsigned numLibraryOptions) {
+    if (!numJitOptions || jitOptions[0] != cudaJitErrorLogBuffer)
+        abort();
+    return STANDIN_CALL(load(library, code, jitOptionsValues[0]));
+}
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr, unsigned cudaVersion,
+                                             unsigned long long flags,
+                                             enum cudaDriverEntryPointQueryResult *driverStatus) {
+    return STANDIN_CALL(find(symbol, funcPtr));
+}
+/* NOLINTEND(misc-unused-parameters) */
+
+cudaError_t cudaLibraryUnload(cudaLibrary_t library) { return STANDIN_CALL(unload(library)); }
+
+cudaError_t cudaLibraryGetKernelCount(unsigned *count, cudaLibrary_t lib) {
+    return STANDIN_CALL(*count = lib->count, cudaSuccess);
+}
+
+cudaError_t cudaLibraryEnumerateKernels(cudaKernel_t *kernels, unsigned numKernels, cudaLibrary_t lib) {
+    return STANDIN_CALL(enumerate(kernels, numKernels, lib));
+}
