@@ -35,9 +35,9 @@ else()
 endif()
 
 # add_compile_test(NAME compiler options...): compiles every header.
-function(add_compile_test name)
+function(add_compile_test name compiler)
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${name}")
-  add_test(NAME compilers.${name} COMMAND ${ARGN} "-I${PROJECT_SOURCE_DIR}/include" -c "${every_header}"
+  add_test(NAME compilers.${name} COMMAND ${compiler} "-I${PROJECT_SOURCE_DIR}/include" -c ${ARGN} "${every_header}"
            WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${name}")
 endfunction()
 
@@ -68,9 +68,9 @@ if(CLANG AND MINGW_INCLUDE_DIR)
   set(c /TC /std:c11)
   set(cxx /TP /EHsc /D__STRICT_ANSI__ /D_GLIBCXX_OS_DEFINES ${libstdcxx})
   foreach(language IN ITEMS c cxx)
-    add_compile_test(clang_cl.${language} ${cl} ${${language}})
+    add_compile_test(clang_cl.${language} ${cl} ${${language}} --) # or a path could pass for an option
     add_compile_test(clang_cl.${language}_as_msvc ${cl} ${${language}} /U__clang__ /U_MSVC_TRADITIONAL
-                     -Wno-builtin-macro-redefined -Wno-missing-braces)
+                     -Wno-builtin-macro-redefined -Wno-missing-braces --)
   endforeach()
 else()
   add_skipped_test(compilers.clang_cl "it needs Clang and MinGW-w64's headers")

@@ -47,7 +47,7 @@ int main(void) {
         CUDA_LAUNCH(inspect, (blocks, 32), ARGUMENTS);
         EXPECT(ran(blocks, 1, 32, 1));
     }
-    CUDA_LAUNCH(inspect, (CUDA_DIM3(2, 3), CUDA_DIM3(4, 5), 50 * 1024, stream), ARGUMENTS);
+    CUDA_LAUNCH(inspect, (CUDA_DIM3(2, 3), CUDA_DIM3(4, 5), 50000, stream), ARGUMENTS);
     EXPECT(ran(2, 3, 4, 5));
     CUDA_LAUNCH(inspect, (CUDA_GRID_FOR(100, 7), CUDA_DIM3(32, 2)), ARGUMENTS);
     EXPECT(ran(4, 4, 32, 2));

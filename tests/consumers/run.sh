@@ -9,14 +9,16 @@ program=$2
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# The library alone, as a packager builds it.
+# The library, as a packager builds it.
 configure_library() {
     cmake -S "$CHECKOUT" -B library -DCUDA_LAUNCH_BUILD_TESTS=OFF -DCUDA_LAUNCH_BUILD_EXAMPLES=OFF
     cmake --build library
 }
 
-# Installs the library in one place and moves it to another.
+# Installs the library in one place and moves it to another. Hiding libclang saves building the port tool.
 install_at() {
+    mkdir library
+    echo 'LIBCLANG_LIBRARY:FILEPATH=OFF' >library/CMakeCache.txt
     configure_library
     cmake --install library --prefix "$PWD/first"
     mv first "$1"

@@ -1,5 +1,6 @@
 # Builds examples/hosts, and runs each on a GPU and against the stand-in.
 set(examples "${PROJECT_SOURCE_DIR}/examples/hosts")
+set(CMAKE_BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}") # CMake leaves it out when nvcc searches it by itself
 include(../consumers/CudaHome.cmake)
 set(environment "CUDA_HOME=${cuda_home}" "CUDA_LAUNCH_INCLUDE=${PROJECT_SOURCE_DIR}/include")
 

@@ -4,6 +4,7 @@ if(CUDA_LAUNCH_SANITIZE) # a stand-in that is unloaded with its plug-in would le
   return()
 endif()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}") # CMake leaves it out when nvcc searches it by itself
 
 # Like the real ones, the static stand-in hides its symbols, so that each library has a copy of its own.
 add_library(standin_Static INTERFACE)

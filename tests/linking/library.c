@@ -30,7 +30,7 @@ static void launches(void) {
 
 static void options_reach_the_runtime_that_knows_the_kernel(void) {
     int *out = allocate();
-    CHECK_EQUAL(CUDA_LAUNCH_TRY(identify, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO, 50 * 1024), out), cudaSuccess);
+    CHECK_EQUAL(CUDA_LAUNCH_TRY(identify, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO, 50000), out), cudaSuccess);
     check_written(out, 0);
 }
 

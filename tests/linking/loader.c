@@ -15,6 +15,7 @@ static const char *path_of(int identity) {
 }
 
 static void *load(int identity, int scope) {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): CTest sets the path */
     void *plugin = dlopen(path_of(identity), RTLD_NOW | scope);
     if (!plugin)
         check_fail(__FILE__, __LINE__, "%s", dlerror());

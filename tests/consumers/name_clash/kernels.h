@@ -2,7 +2,7 @@
 extern "C" {
 #endif
 
-#include <cuda.h>
+#include "cuda.h"
 
 #define CUDA_LAUNCH_NO_SHORT_NAMES
 #include <cuda_launch.h>
