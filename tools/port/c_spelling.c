@@ -161,7 +161,7 @@ static const char *spell_parameter(struct c_parameters *result, const struct par
     for (const struct token *token = parameter->declaration.first; token <= end && !result->problem;
          token++) {
         if (token == place) {
-            token += token == parameter->name;
+            token += parameter->name != NULL;
             bool array = is(token, "[");
             token = array ? skip(token) : token;
             add_piece(&text, format(!array ? "%s" : is(token, "[") ? "(*%s)" : "*%s", name));
@@ -169,7 +169,9 @@ static const char *spell_parameter(struct c_parameters *result, const struct par
         if (token >= end)
             break;
 
-        if (is(token, "std") && is(token + 1, "::")) {
+        if (token < place && is(token, "[")) {
+            result->problem = "a parameter has an attribute, or is an array of function pointers";
+        } else if (is(token, "std") && is(token + 1, "::")) {
             token++;
         } else if (is_any(token, "const volatile * ( ) [ ] ,") || token->kind == TOKEN_LITERAL) {
             typed &= !is_any(token, "( ,");

@@ -28,7 +28,8 @@ static struct pointee read_pointer_type(struct range type) {
             pointee.constant = true;
             continue;
         }
-        if (!builtin && !(joined && (token->kind == TOKEN_NAME || is(token, "::"))))
+        if (builtin ? name.size && !pointee.builtin
+                    : !joined || !(token->kind == TOKEN_NAME || is(token, "::")))
             return (struct pointee){0};
         add(&name, format("%s%s", joined ? "" : " ", token->symbol->text));
         pointee.builtin = builtin;

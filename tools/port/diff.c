@@ -54,7 +54,8 @@ static change_list find_changes(const struct file *file, struct lines *old, stru
             change.old_end = least(line_at(old, edit->end) + 1, old->count);
             added += strlen(edit->text);
             removed += edit->end - edit->begin;
-        } while (++edit < end && line_at(old, edit->begin) <= change.old_end);
+            edit++;
+        } while (edit < end && line_at(old, edit->begin) <= change.old_end);
         change.new_end = line_at(new, old->starts.items[change.old_end] + added - removed);
 
         while (change.old_begin < change.old_end && change.new_begin < change.new_end) {

@@ -19,15 +19,16 @@ static const char *from(const char *directory, const char *path) {
     return path[0] == '/' ? path : format("%s/%s", directory, path);
 }
 
-/* The value of `-Ix`, `-I=x` or `-I x` at word `*at`, which moves to its last word; or NULL. */
+/* The value of `-Ix`, `-I=x` or `-I x` at word `*at`, which moves to its last word. NULL for another option.
+ */
 static const char *value_of(const char *option, string_list words, size_t *at) {
     size_t size = strlen(option);
     const char *word = words.items[*at];
-    if (strncmp(word, option, size) != 0)
+    if (!word || strncmp(word, option, size) != 0)
         return NULL;
     if (word[size])
         return word + size + (word[size] == '=');
-    return *at + 1 < words.count ? words.items[++*at] : NULL;
+    return *at + 1 < words.count ? words.items[++*at] : "";
 }
 
 /* CMake hands nvcc its include directories in such a file, in double quotes where they hold spaces. */
@@ -51,6 +52,12 @@ static string_list read_options_file(struct project *project, const char *path) 
     return words;
 }
 
+/* The toolkit's headers are large, and would lend their meanings to the project's names. */
+static bool is_in_toolkit(const char *directory) {
+    return access(format("%s/cuda_runtime.h", directory), F_OK) == 0 ||
+           access(format("%s/../cuda_runtime.h", directory), F_OK) == 0;
+}
+
 static void keep(struct file *file, const char *option, const char *value) {
     APPEND(file->flags, option);
     APPEND(file->flags, value);
@@ -63,7 +70,7 @@ static void take_flags(struct file *file, string_list words, const char *directo
         if ((value = value_of("-I", words, &i)) || (value = value_of("--include-path", words, &i)) ||
             (value = value_of("-iquote", words, &i))) {
             keep(file, "-I", from(directory, value));
-            if (access(format("%s/cuda_runtime.h", from(directory, value)), F_OK) != 0)
+            if (!is_in_toolkit(from(directory, value)))
                 APPEND(file->include_path, from(directory, value));
         } else if ((value = value_of("-isystem", words, &i))) {
             keep(file, "-isystem", from(directory, value));

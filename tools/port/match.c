@@ -125,7 +125,8 @@ struct range bare_kernel(struct range kernel) {
 
 struct callee callee_of(struct range kernel) {
     kernel = bare_kernel(kernel);
-    if (is_empty(kernel) || operand_start(kernel.end - 1) != kernel.first)
+    const struct token *start = is_empty(kernel) ? NULL : operand_start(kernel.end - 1);
+    if (!start || start != kernel.first)
         return (struct callee){0};
 
     struct callee callee = {.angle = is(kernel.end - 1, ">") ? opening_angle(kernel.end - 1) : NULL};

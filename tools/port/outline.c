@@ -69,16 +69,22 @@ static void define_type(struct file *file, const struct token *name, struct rang
     type->body = body;
 }
 
-static void read_typedef(struct file *file, const struct token *keyword) {
-    struct range all = statement_from(keyword + 1);
-    const struct token *group = find(all, "(");
-    define_type(file, group && is(group + 1, "*") ? group + 2 : all.end - 1, all);
+/* An alias within a class or a function has a name such as `T` or `type`, which means nothing outside. */
+static void define_alias(const struct token *keyword, const struct token *name, struct range body) {
+    if (!keyword->scope->function)
+        define_type(keyword->scope->file, name, body);
 }
 
-static void read_using(struct file *file, const struct token *keyword) {
+static void read_typedef(const struct token *keyword) {
+    struct range all = statement_from(keyword + 1);
+    const struct token *group = find(all, "(");
+    define_alias(keyword, group && is(group + 1, "*") ? group + 2 : all.end - 1, all);
+}
+
+static void read_using(const struct token *keyword) {
     struct range all = statement_from(keyword + 1);
     if (all.end - all.first > 2 && is(keyword + 2, "="))
-        define_type(file, keyword + 1, (struct range){keyword + 3, all.end});
+        define_alias(keyword, keyword + 1, (struct range){keyword + 3, all.end});
     else
         for (const struct token *token = all.first; token < all.end; token = skip(token))
             token->symbol->opened = true;
@@ -149,9 +155,9 @@ static struct definition *read_word(struct file *file, const struct token *word)
 
     if (word->kind == TOKEN_KEYWORD) {
         if (is(word, "typedef"))
-            read_typedef(file, word);
+            read_typedef(word);
         else if (is(word, "using"))
-            read_using(file, word);
+            read_using(word);
         else if (is_any(word, "struct class union enum"))
             read_class(file, word);
     } else if (is(word + 1, "(")) {
@@ -173,7 +179,7 @@ static struct scope *new_root(struct file *file, const struct definition *macro)
 }
 
 void outline(struct file *file) {
-    struct scope *global = new_root(file, NULL), *macro_root = NULL;
+    struct scope *global = new_root(file, NULL), *macro_root = global;
     struct definition *function = NULL;
     EACH (token, file->tokens) {
         const struct definition *macro = token->directive->macro;

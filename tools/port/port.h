@@ -1,7 +1,6 @@
-/* What the stages of cuda-launch-port share. They run in the order in which they are declared below:
+/* What the stages of cuda-launch-port share:
  *
- *   find files -> lex -> directives -> outline -> match -> judge (-> types) -> header, rewrite -> diff or
- * save
+ *   project -> lex -> directives -> outline -> match -> judge -> header -> rewrite -> diff or disk
  *
  * Nothing is preprocessed, which is how launches in macros and in inactive branches are seen. The price is
  * that the outline is an estimate, so every doubt is settled by leaving the launch alone. */
@@ -19,11 +18,11 @@
 
 enum {
     MAX_FILE_MIB = 64,
-    /* How far a search runs through tokens, and how deep through definitions. These keep odd input linear. */
-    MAX_STEPS = 512,
     MAX_LAUNCH_TOKENS = 2048,
-    MAX_FUNCTION_TOKENS = 8192,
-    MAX_DEPTH = 32,
+    /* How far a search runs before it gives up. These keep odd input linear. */
+    MAX_STEPS = 512,            /* through one statement */
+    MAX_FUNCTION_TOKENS = 8192, /* for a local variable */
+    MAX_DEPTH = 32,             /* through definitions, namespaces or includes */
 };
 
 enum token_kind {
@@ -339,10 +338,9 @@ void judge_launches(struct file *file);
 enum obstacle judge_kernel(struct launch *launch);
 void consult_types(struct file *file);
 
-/* deduce.c: `angle` opens the template arguments that the launch gives, or is NULL. */
+/* deduce.c: `angle` opens the template arguments that the launch gives, or is NULL. NULL: cannot tell. */
 bool needs_deduction(const struct definition *kernel, const struct token *angle);
-const char *deduce(const struct definition *kernel, const struct token *angle,
-                   struct range arguments); /* or NULL */
+const char *deduce(const struct definition *kernel, const struct token *angle, struct range arguments);
 
 /* type_spelling.c: each gives NULL where the text would not be safe. */
 const char *spell_deduced(struct project *project, CXCursor call, CXCursor kernel, const struct token *angle);
@@ -371,8 +369,8 @@ struct c_parameters spell_in_c(const struct definition *kernel, const struct fil
 void rewrite(struct file *file, const struct file *header);
 const char *library_include(const struct project *project);
 bool includes_name(const struct file *file, const char *name);
-bool includes_library(struct file *file,
-                      const struct token *before); /* by itself or through another; `before` may be NULL */
+/* By itself or through another file. `before` may be NULL. */
+bool includes_library(struct file *file, const struct token *before);
 void replace(struct file *file, uint32_t begin, uint32_t end, const char *text); /* `\n` is a line end */
 void insert_lines_after(struct file *file, const struct token *token, const char *lines);
 struct text edited(struct file *file); /* sorts the edits, which may touch but not overlap */

@@ -28,8 +28,7 @@ const char *explain(enum obstacle obstacle) {
         [OBSTACLE_INCOMPLETE] = "the kernel or the arguments do not stand beside the chevrons",
         [OBSTACLE_DEVICE] = "the launch is in device code",
         [OBSTACLE_EXPRESSION] = "the launch is used as an expression, and CUDA_LAUNCH is a statement",
-        [OBSTACLE_FRAGMENT] = "the file is included inside a namespace or a function, where cuda_launch.h "
-                              "cannot be",
+        [OBSTACLE_FRAGMENT] = "the file is included inside a namespace or a function",
         [OBSTACLE_LENGTH] = "the launch is over 2,048 tokens long",
         [OBSTACLE_ORDER] = "the config and the arguments share a variable that one of them changes",
         [OBSTACLE_VANISHING] = "the arguments are a macro or a macro's parameter that may be empty",
