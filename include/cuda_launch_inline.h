@@ -180,12 +180,13 @@ template <class T> struct pointee<T *> {
 
 /* Expands f_1, f_2 or f_3, by the number of indices, with the indices and then the ranges, padded with 0. */
 #define CUDA_LAUNCH_IMPL_BY_RANK(f, indices, ranges)                                                         \
-    CUDA_LAUNCH_IMPL_RULE(CUDA_LAUNCH_IMPL_LENGTH(indices) <= 3 &&                                           \
-                          ((CUDA_LAUNCH_IMPL_LENGTH(ranges) - CUDA_LAUNCH_IMPL_LENGTH(indices)) | 1) == 1,   \
-                          give_one_to_three_indices_and_one_extent_for_each_then_perhaps_a_stream)           \
     CUDA_LAUNCH_IMPL_WITH_ALL(CUDA_LAUNCH_IMPL_SIXTH(CUDA_LAUNCH_IMPL_OPEN indices, f##_3, f##_3, f##_3, f##_2, f##_1, ~), \
                               CUDA_LAUNCH_IMPL_OPEN indices, CUDA_LAUNCH_IMPL_OPEN ranges, 0, 0, 0, 0)
 #define CUDA_LAUNCH_IMPL_WITH_ALL(f, ...) f(__VA_ARGS__)
+#define CUDA_LAUNCH_IMPL_RANGES_FIT(indices, ranges)                                                         \
+    CUDA_LAUNCH_IMPL_RULE(CUDA_LAUNCH_IMPL_LENGTH(indices) <= 3 &&                                           \
+                          ((CUDA_LAUNCH_IMPL_LENGTH(ranges) - CUDA_LAUNCH_IMPL_LENGTH(indices)) | 1) == 1,   \
+                          give_one_to_three_indices_and_one_extent_for_each_then_perhaps_a_stream)
 #define CUDA_LAUNCH_IMPL_TWO_INDICES(indices) \
     CUDA_LAUNCH_IMPL_RULE(CUDA_LAUNCH_IMPL_LENGTH(indices) == 2, name_two_indices_the_block_and_the_thread)
 
@@ -217,17 +218,21 @@ template <class T> struct pointee<T *> {
 /* 3. The host build ------------------------------------------------------------------------------------- */
 
 static inline int64_t cuda_launch_impl_range(double range, double most, const char *file, int line) {
-    if (range >= 0 && range <= most)
-        return (int64_t)range;
-    fprintf(stderr, "%s:%d: error: a range is %.17g; it must be from 0 to %.17g\n", file, line, range, most);
-    exit(EXIT_FAILURE);
+    if (!(range >= 0 && range <= most)) {
+        fprintf(stderr, "%s:%d: error: a range is %.17g; it must be from 0 to %.17g\n", file, line, range,
+                most);
+        exit(EXIT_FAILURE);
+    }
+    return (int64_t)range;
 }
 
-/* On a GPU, `return` can end only one element. Here it would end the caller, which OpenMP will not compile. */
+/* On a GPU, `return` can end only one element. Here it would end the caller, which OpenMP will not compile.
+ */
 static inline void cuda_launch_impl_check_left(const struct cuda_launch_impl_code *loop) {
     if (!loop->file)
         return;
-    fprintf(stderr, "%s:%d: error: a body left its loop; end an element with continue\n", loop->file, loop->line);
+    fprintf(stderr, "%s:%d: error: a body left its loop; end an element with continue\n", loop->file,
+            loop->line);
     exit(EXIT_FAILURE);
 }
 
@@ -251,13 +256,16 @@ static inline void cuda_launch_impl_check_left(const struct cuda_launch_impl_cod
 #define CUDA_LAUNCH_IMPL_SIZE_OF_TEXT_(...) sizeof #__VA_ARGS__
 
 #define CUDA_LAUNCH_IMPL_FOR_ALL(indices, ranges, captures, texts, ...)                                      \
-    CUDA_LAUNCH_IMPL_ON_HOST(CUDA_LAUNCH_IMPL_BY_RANK(CUDA_LAUNCH_IMPL_LOOPS, indices, ranges), int64_t, indices, captures, __VA_ARGS__)
+    CUDA_LAUNCH_IMPL_ON_HOST(CUDA_LAUNCH_IMPL_RANGES_FIT(indices, ranges) CUDA_LAUNCH_IMPL_BY_RANK(          \
+        CUDA_LAUNCH_IMPL_LOOPS, indices, ranges), int64_t, indices, captures, __VA_ARGS__)
 #define CUDA_LAUNCH_IMPL_DO_ALL(indices, config, captures, texts, ...)                                       \
     CUDA_LAUNCH_IMPL_ON_HOST(CUDA_LAUNCH_IMPL_TWO_INDICES(indices) CUDA_LAUNCH_IMPL_WITH_ALL(                \
         CUDA_LAUNCH_IMPL_THREADS, CUDA_LAUNCH_IMPL_OPEN indices, CUDA_LAUNCH_IMPL_OPEN config, ~), int, indices, captures, __VA_ARGS__)
 
+/* NOLINTBEGIN(bugprone-integer-division): a range may well be n / 2 */
 #define CUDA_LAUNCH_IMPL_RANGE(x, range, most) \
     const cuda_launch_impl_index x##_impl_end = (cuda_launch_impl_index)cuda_launch_impl_range((double)(range), most, __FILE__, __LINE__);
+/* NOLINTEND(bugprone-integer-division) */
 #define CUDA_LAUNCH_IMPL_LOOP(x) for (cuda_launch_impl_index x##_impl_index = 0; x##_impl_index < x##_impl_end; x##_impl_index++)
 #define CUDA_LAUNCH_IMPL_LOOPS_1(x, nx, ...) \
     CUDA_LAUNCH_IMPL_RANGE(x, nx, CUDA_LAUNCH_IMPL_MAX_EXTENT) CUDA_LAUNCH_IMPL_PARALLEL(1) CUDA_LAUNCH_IMPL_LOOP(x)
@@ -283,7 +291,7 @@ static inline void cuda_launch_impl_check_left(const struct cuda_launch_impl_cod
             CUDA_LAUNCH_IMPL_DIRECTIVE(GCC diagnostic push) CUDA_LAUNCH_IMPL_HUSH("-Wshadow") CUDA_LAUNCH_IMPL_NO_GUESSING \
             CUDA_LAUNCH_IMPL_CAPTURES(CUDA_LAUNCH_IMPL_OWN_INDEX, indices)                                   \
             CUDA_LAUNCH_IMPL_CAPTURES(CUDA_LAUNCH_IMPL_OWN_COPY, captures)                                   \
-            do { __VA_ARGS__; } while (0);                                                                   \
+            for (int cuda_launch_impl_once = 1; cuda_launch_impl_once; cuda_launch_impl_once = 0) { __VA_ARGS__; } \
             CUDA_LAUNCH_IMPL_DIRECTIVE(GCC diagnostic pop)                                                   \
         }                                                                                                    \
         cuda_launch_impl_loop.file = NULL;                                                                   \
@@ -298,9 +306,8 @@ static inline void cuda_launch_impl_check_left(const struct cuda_launch_impl_cod
 
 enum { CUDA_LAUNCH_IMPL_MAX_CAPTURES = 32, CUDA_LAUNCH_IMPL_MAX_RANK = 3 };
 
-/* A list of these ends with a null address. */
+/* A list of these ends with a size of 0. */
 struct cuda_launch_impl_capture {
-    void *address;
     const char *type; /* "#" for device code; NULL for a pair, whose type is in the list's text */
     size_t size, pointee_size;
 };
@@ -318,10 +325,12 @@ struct cuda_launch_impl_build {
 /* One loop in the user's source, in static storage. */
 struct cuda_launch_impl_loop {
     const char *site; /* as a call's */
-    const char *indices, *captures;
+    const char *indices, *capture_list;
+    const struct cuda_launch_impl_capture *captures;
     struct cuda_launch_impl_code body;
-    size_t rank;          /* the number of extents, which come first among the parameters; 0 for CUDA_DO_ALL */
-    pthread_mutex_t lock; /* held while compiling. The two below are read without it, and only ever added to */
+    size_t rank; /* the number of extents, which come first among the parameters; 0 for CUDA_DO_ALL */
+    pthread_mutex_t
+        lock; /* held while compiling. The two below are read without it, and only ever added to */
     struct cuda_launch_impl_build *builds, *for_any_device;
 };
 
@@ -332,8 +341,9 @@ struct cuda_launch_impl_loop {
 #define __shared__ __attribute__((__unused__, )) /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
-CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_PRINTF(2, 3) void cuda_launch_impl_write(struct cuda_launch_impl_text *text,
-                                                                                const char *format, ...) {
+CUDA_LAUNCH_IMPL_COLD
+CUDA_LAUNCH_IMPL_PRINTF(2, 3)
+void cuda_launch_impl_write(struct cuda_launch_impl_text *text, const char *format, ...) {
     va_list values;
     va_start(values, format);
     const size_t length = (size_t)vsnprintf(NULL, 0, format, values);
@@ -345,7 +355,8 @@ CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_PRINTF(2, 3) void cuda_launch_impl_write(
     va_end(values);
 }
 
-/* Where the token at `at` ends, as far as finding the ends of statements needs. A raw string takes the rest. */
+/* Where the token at `at` ends, as far as finding the ends of statements needs. A raw string takes the rest.
+ */
 CUDA_LAUNCH_IMPL_COLD const char *cuda_launch_impl_token_end(const char *at) {
     const char first = *at++;
     if (first == '"' || first == '\'') {
@@ -380,7 +391,8 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_code(struct cuda_launch_impl_t
             !cuda_launch_impl_is_name(at[11])) /* NVRTC would read the host's bytes as a double */
             cuda_launch_impl_write(source, "\n#line %d\n#error a GPU has no long double\n", code->line);
         end = shared ? at + sizeof mark - 1 : cuda_launch_impl_token_end(at);
-        cuda_launch_impl_write(source, "%.*s", shared ? INT_MAX : (int)(end - at), shared ? "__shared__" : at);
+        cuda_launch_impl_write(source, "%.*s", shared ? INT_MAX : (int)(end - at),
+                               shared ? "__shared__" : at);
         depth += (*at == '(') - (*at == ')');
         if (!depth && strchr(";{}", *at))
             cuda_launch_impl_write(source, "\n#line %d\n", code->line);
@@ -389,24 +401,30 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_code(struct cuda_launch_impl_t
 
 /* What comes before `code`. Of <math.h>'s overloads it takes only those that are named, since all of them add
  * a tenth to the time of compiling. And a C file may have names that C++ reserves. */
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_prelude(struct cuda_launch_impl_text *source, const char *code) {
-    cuda_launch_impl_write(source, "#include <float.h>\n#include <limits.h>\n#include <stdint.h>\n%s"
-                                   "#define restrict __restrict__\ntemplate <class T> using cuda_launch_impl_type = T;\n",
-                           CUDA_LAUNCH_IMPL_MATH_H);
-    for (const char *at = CUDA_LAUNCH_IMPL_MATH_OVERLOADS, *end; (end = strchr(at, ')')) != NULL; at = end + 1) {
+CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_prelude(struct cuda_launch_impl_text *source,
+                                                          const char *code) {
+    cuda_launch_impl_write(
+        source,
+        "#include <float.h>\n#include <limits.h>\n#include <stdint.h>\n%s"
+        "#define restrict __restrict__\ntemplate <class T> using cuda_launch_impl_type = T;\n",
+        CUDA_LAUNCH_IMPL_MATH_H);
+    for (const char *at = CUDA_LAUNCH_IMPL_MATH_OVERLOADS, *end; (end = strchr(at, ')')) != NULL;
+         at = end + 1) {
         const char *open = strchr(at, '(');
         char name[16] = "";
         memcpy(name, open + 1, strcspn(open + 1, ",)"));
         if (strstr(code, name))
             cuda_launch_impl_write(source, "%.*s\n", (int)(end + 1 - at), at);
     }
+    /* In a namespace, the user's `max` hides CUDA's rather than clashing with it. */
+    cuda_launch_impl_write(source, "namespace cuda_launch_impl_user {\n");
 #ifndef __cplusplus
     cuda_launch_impl_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
                                    "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
-    static const char *const reserved[] = {"new",     "delete",    "class",    "this",     "template", "private",
-                                           "public",  "protected", "virtual",  "friend",   "operator", "using",
-                                           "try",     "catch",     "throw",    "typename", "export",   "mutable",
-                                           "concept", "requires",  "explicit", "namespace"};
+    static const char *const reserved[] = {
+        "new",     "delete",  "class",    "this",     "template", "private",  "public", "protected",
+        "virtual", "friend",  "operator", "using",    "try",      "catch",    "throw",  "typename",
+        "export",  "mutable", "concept",  "requires", "explicit", "namespace"};
     for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++)
         cuda_launch_impl_write(source, "#define %s %s_\n", reserved[i], reserved[i]);
 #endif
@@ -428,7 +446,8 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_add_capture(struct cuda_launch_impl_
         end--;
     name += strspn(name, " ");
     const int type_length = (int)(type_end - type), name_length = (int)(end - name);
-    const int wrapped = memchr(type, '(', (size_t)type_length) != NULL; /* the name cannot follow `T (*)[4]` */
+    const int wrapped =
+        memchr(type, '(', (size_t)type_length) != NULL; /* the name cannot follow `T (*)[4]` */
     const char *open = wrapped ? "cuda_launch_impl_type<" : "", *close = wrapped ? ">" : "";
     const size_t index = build->kernel.signature.count++;
     build->parameters[index].size = capture->size;
@@ -440,11 +459,13 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_add_capture(struct cuda_launch_impl_
     cuda_launch_impl_write(&parts->kernel_parameters, ", %s%.*s%s cuda_launch_impl_%zu", open, type_length,
                            type, close, index);
     cuda_launch_impl_write(&parts->arguments, ", cuda_launch_impl_%zu", index);
-    cuda_launch_impl_write(&parts->checks, "static_assert(sizeof(%.*s) == %zu", name_length, name, capture->size);
+    cuda_launch_impl_write(&parts->checks, "static_assert(sizeof(%.*s) == %zu", name_length, name,
+                           capture->size);
     if (capture->pointee_size > 1)
         cuda_launch_impl_write(&parts->checks, " && sizeof(*%.*s) == %zu", name_length, name,
                                capture->pointee_size);
-    cuda_launch_impl_write(&parts->checks, ", \"the host and the device give the type of %.*s different sizes\"); ",
+    cuda_launch_impl_write(&parts->checks,
+                           ", \"the host and the device give the type of %.*s different sizes\"); ",
                            name_length, name);
 }
 
@@ -458,37 +479,44 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_kernel(struct cuda_launch_impl
                            parameters->bytes + (parameters->length > 0));
     for (size_t axis = loop->rank; axis-- > 0;) {
         const char x = "xyz"[axis];
-        cuda_launch_impl_write(source,
-                               "#pragma unroll 1\nfor (int64_t %c = int64_t(blockIdx.%c) * blockDim.%c + threadIdx.%c; "
-                               "%c < cuda_launch_impl_%zu; %c += int64_t(gridDim.%c) * blockDim.%c)\n",
-                               x, x, x, x, x, axis, x, x, x);
+        cuda_launch_impl_write(
+            source,
+            "#pragma unroll 1\nfor (int64_t %c = int64_t(blockIdx.%c) * blockDim.%c + threadIdx.%c; "
+            "%c < cuda_launch_impl_%zu; %c += int64_t(gridDim.%c) * blockDim.%c)\n",
+            x, x, x, x, x, axis, x, x, x);
     }
-    static const char *const indices[] = {"blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z), "
-                                          "threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)",
-                                          "x", "x, y", "x, y, z"};
-    cuda_launch_impl_write(source, "cuda_launch_impl_body(%s%s);\n}\n", indices[loop->rank], parts->arguments.bytes);
+    if (!loop->rank) /* reading four more indices would cost a short kernel 2.5%; the asm keeps the branch */
+        cuda_launch_impl_write(source, "int b = blockIdx.x, t = threadIdx.x;\n"
+                                       "if ((gridDim.y | gridDim.z | blockDim.y | blockDim.z) > 1) {\n"
+                                       "asm volatile(\"\");\n"
+                                       "b += gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);\n"
+                                       "t += blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);\n}\n");
+    static const char *const indices[] = {"b, t", "x", "x, y", "x, y, z"};
+    cuda_launch_impl_write(source, "cuda_launch_impl_body(%s%s);\n}\n}\n", indices[loop->rank],
+                           parts->arguments.bytes);
 }
 
-/* Writes all that follows the prelude, and gives `build` its parameters and their labels. The body is a function, so that
+/* Writes all that follows the prelude, and gives `build` its parameters and their labels. The captured device
+ * code lies before `code`. The body is a function, so that
  * each element has its own copies, and inside that a loop, so that `continue` ends it. */
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_source(struct cuda_launch_impl_text *source,
                                                          const struct cuda_launch_impl_loop *loop,
-                                                         const struct cuda_launch_impl_capture *capture,
+                                                         void *const *code,
                                                          struct cuda_launch_impl_build *build) {
     struct cuda_launch_impl_parts parts;
-    struct cuda_launch_impl_text *const each[] = {&parts.checks, &parts.body_parameters, &parts.kernel_parameters,
-                                                  &parts.arguments};
+    struct cuda_launch_impl_text *const each[] = {&parts.checks, &parts.body_parameters,
+                                                  &parts.kernel_parameters, &parts.arguments};
     memset(&parts, 0, sizeof parts);
     for (size_t i = 0; i < 4; i++)
         cuda_launch_impl_extend(each[i], 0);
     cuda_launch_impl_write(&build->labels, ",");
-    for (const char *at = loop->indices; *at && *at != ')';) {
-        const char *name = at + 1 + strspn(at + 1, " ");
+    for (const char *name = loop->indices; *name && *name != ')'; name += strcspn(name, ",)")) {
+        name += 1 + strspn(name + 1, " ");
         const int length = (int)strcspn(name, " ,)");
-        cuda_launch_impl_write(&parts.body_parameters, ", %s %.*s", loop->rank ? "int64_t" : "int", length, name);
+        cuda_launch_impl_write(&parts.body_parameters, ", %s %.*s", loop->rank ? "int64_t" : "int", length,
+                               name);
         if (loop->rank)
             cuda_launch_impl_write(&build->labels, ",extent of %.*s", length, name);
-        at = name + strcspn(name, ",)");
     }
     for (size_t axis = 0; axis < loop->rank; axis++) {
         cuda_launch_impl_write(&parts.kernel_parameters, ", int64_t cuda_launch_impl_%zu", axis);
@@ -497,20 +525,22 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_source(struct cuda_launch_impl
     }
     build->kernel.signature.count = loop->rank;
 
-    for (const char *at = loop->captures + 1; capture->address; capture++) {
+    const char *at = loop->capture_list + 1;
+    for (const struct cuda_launch_impl_capture *capture = loop->captures; capture->size; capture++) {
         const char *item = at + strspn(at, ", ");
         at = cuda_launch_impl_item_end(item, 0);
         if (capture->type && *capture->type == '#')
-            cuda_launch_impl_write_code(source, (const struct cuda_launch_impl_code *)capture->address);
+            cuda_launch_impl_write_code(source, (const struct cuda_launch_impl_code *)*--code);
         else
             cuda_launch_impl_add_capture(&parts, build, capture, item, at);
     }
     for (size_t i = 0; i < 4; i++)
         source->failed |= each[i]->failed | build->labels.failed;
     if (loop->rank) /* a thread may have no element, or several */
-        cuda_launch_impl_write(source, "\n#define __syncthreads() static_assert(0, \"a barrier needs CUDA_DO_ALL\")"
-                                       "\n#undef __shared__"
-                                       "\n#define __shared__ static_assert(0, \"shared memory needs CUDA_DO_ALL\");");
+        cuda_launch_impl_write(source,
+                               "\n#define __syncthreads() static_assert(0, \"a barrier needs CUDA_DO_ALL\")"
+                               "\n#undef __shared__"
+                               "\n#define __shared__ static_assert(0, \"shared memory needs CUDA_DO_ALL\");");
     if (!source->failed) {
         cuda_launch_impl_write_place(source, &loop->body);
         cuda_launch_impl_write(source, "static __device__ __forceinline__ void cuda_launch_impl_body(%s) {",
@@ -545,26 +575,28 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_inline_fix(char *text) {
                                                   "macro, define it in a CUDA_DEVICE_CODE and capture that",
                              name);
     } else {
-        cuda_launch_impl_say(text, CUDA_LAUNCH_IMPL_FIX "a body is compiled as CUDA C++, and sees only its captures");
+        cuda_launch_impl_say(text, CUDA_LAUNCH_IMPL_FIX
+                             "a body is compiled as CUDA C++, and sees only its captures");
     }
 }
 
 /* Succeeds also where the body is wrong: that is kept in the build, since trying again would not help. */
 CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_compile_loop(const struct cuda_launch_impl_loop *loop,
-                                                                const struct cuda_launch_impl_capture *captures,
+                                                                void *const *device_code,
                                                                 struct cuda_launch_impl_build *build) {
     const char *flags[] = {"-std=c++20", NULL, NULL}; /* for C's designated initialisers */
     const cuda_launch_module_options options = {loop->body.file, flags, NULL, NULL};
     const struct cuda_launch_impl_task task = {loop->site, cuda_launch_impl_kernel_name(loop->site)};
     struct cuda_launch_impl_text code = {NULL, 0, 0, 0}, source = {NULL, 0, 0, 0};
-    cuda_launch_impl_write_source(&code, loop, captures, build);
+    cuda_launch_impl_write_source(&code, loop, device_code, build);
     cuda_launch_impl_write_prelude(&source, code.failed ? "" : code.bytes);
     cuda_launch_impl_append(&source, code.bytes, code.length);
     if (!code.failed && !cuda_launch_impl_may_use_runtime(code.bytes))
         flags[1] = "--minimal";
     free(code.bytes);
-    const cudaError_t status = code.failed || source.failed ? cuda_launch_impl_no_memory(task)
-                                             : cuda_launch_impl_compile(task, &build->module, source.bytes, &options);
+    const cudaError_t status = code.failed || source.failed
+                                   ? cuda_launch_impl_no_memory(task)
+                                   : cuda_launch_impl_compile(task, &build->module, source.bytes, &options);
     free(source.bytes);
     if (status == cudaErrorInvalidSource) {
         cuda_launch_impl_say_inline_fix(cuda_launch_v1_thread.message);
@@ -591,8 +623,8 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_compile_loop(const struct cud
 #define CUDA_LAUNCH_IMPL_RELEASE(pointer, value) __atomic_store_n(&(pointer), value, __ATOMIC_RELEASE)
 #endif
 
-CUDA_LAUNCH_IMPL_FUNCTION struct cuda_launch_impl_build *cuda_launch_impl_find_build(struct cuda_launch_impl_loop *loop,
-                                                                                    int capability) {
+CUDA_LAUNCH_IMPL_FUNCTION struct cuda_launch_impl_build *
+cuda_launch_impl_find_build(struct cuda_launch_impl_loop *loop, int capability) {
     struct cuda_launch_impl_build *build = CUDA_LAUNCH_IMPL_ACQUIRE(loop->builds);
     while (build && build->capability != capability)
         build = build->next;
@@ -602,8 +634,7 @@ CUDA_LAUNCH_IMPL_FUNCTION struct cuda_launch_impl_build *cuda_launch_impl_find_b
 /* Call with the loop's lock. Where all devices are alike, later launches need not ask which is current. */
 CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_add_build(struct cuda_launch_impl_task task,
                                                              struct cuda_launch_impl_loop *loop,
-                                                             const struct cuda_launch_impl_capture *captures,
-                                                             int capability) {
+                                                             void *const *device_code, int capability) {
     int devices = 0, alike = 1;
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_report(task, cudaGetDeviceCount(&devices)));
     for (int device = 0; device < devices; device++)
@@ -611,7 +642,7 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_add_build(struct cuda_launch_
     struct cuda_launch_impl_build *build = (struct cuda_launch_impl_build *)calloc(1, sizeof *build);
     if (!build)
         return cuda_launch_impl_no_memory(task);
-    const cudaError_t status = cuda_launch_impl_compile_loop(loop, captures, build);
+    const cudaError_t status = cuda_launch_impl_compile_loop(loop, device_code, build);
     if (status != cudaSuccess) {
         if (build->module)
             (void)cuda_launch_impl_unload(build->module);
@@ -630,7 +661,7 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_add_build(struct cuda_launch_
 
 /* The current device's build. Of threads that race here, one compiles and the rest wait for it. */
 CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_get_build(struct cuda_launch_impl_loop *loop,
-                                                             const struct cuda_launch_impl_capture *captures,
+                                                             void *const *device_code,
                                                              const struct cuda_launch_impl_build **build) {
     const struct cuda_launch_impl_task task = {loop->site, cuda_launch_impl_kernel_name(loop->site)};
     int device = 0;
@@ -640,7 +671,7 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_get_build(struct cuda_launch_
         pthread_mutex_lock(&loop->lock);
         const cudaError_t status = cuda_launch_impl_find_build(loop, capability)
                                        ? cudaSuccess
-                                       : cuda_launch_impl_add_build(task, loop, captures, capability);
+                                       : cuda_launch_impl_add_build(task, loop, device_code, capability);
         pthread_mutex_unlock(&loop->lock);
         CUDA_LAUNCH_IMPL_PASS(status);
     }
@@ -654,39 +685,39 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_get_build(struct cuda_launch_
 /* 5. Launch --------------------------------------------------------------------------------------------- */
 
 /* CUDA_DO_ALL's block index is an int. One axis cannot overflow it, but two can. */
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_blocks(struct cuda_launch_impl_call call) {
+CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_blocks(struct cuda_launch_impl_call call,
+                                                                cuda_launch_config config) {
     struct cuda_launch_impl_plan plan;
+    call.config = &config;
     cuda_launch_impl_begin(&plan, &call);
-    if (cuda_launch_impl_is_empty(&call) || cuda_launch_impl_resolve(&plan) != cudaSuccess || plan.launch.gridDim.x > INT_MAX ||
-        cuda_launch_impl_volume(plan.launch.gridDim) <= INT_MAX)
+    if (cuda_launch_impl_is_empty(&call) || cuda_launch_impl_resolve(&plan) != cudaSuccess ||
+        plan.launch.gridDim.x > INT_MAX || cuda_launch_impl_volume(plan.launch.gridDim) <= INT_MAX)
         return cudaSuccess; /* any other mistake is the launch's to explain */
-    return cuda_launch_impl_refuse(&plan, cudaErrorInvalidValue,
-                                   "the grid has %.17g blocks, more than an int can count" CUDA_LAUNCH_IMPL_FIX
-                                   "use CUDA_FOR_ALL, or let each thread loop",
-                                   cuda_launch_impl_volume(plan.launch.gridDim));
+    return cuda_launch_impl_refuse(
+        &plan, cudaErrorInvalidValue,
+        "the grid has %.17g blocks, more than an int can count" CUDA_LAUNCH_IMPL_FIX
+        "use CUDA_FOR_ALL, or let each thread loop",
+        cuda_launch_impl_volume(plan.launch.gridDim));
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_run_loop(struct cuda_launch_impl_loop *loop,
-                                                                const struct cuda_launch_impl_capture *captures,
-                                                                cuda_launch_config config, int64_t *extents) {
+/* `arguments` has the kernel's at its start, and just before `end`, last first, the captured device code.
+ * Like the ordinary launch, these functions are inlined, so that a constant rank and config fold away. */
+CUDA_LAUNCH_IMPL_HOT cudaError_t cuda_launch_impl_run_loop(struct cuda_launch_impl_loop *loop, size_t rank,
+                                                           void **arguments, void **end,
+                                                           cuda_launch_config config) {
     const struct cuda_launch_impl_build *build = CUDA_LAUNCH_IMPL_ACQUIRE(loop->for_any_device);
     if (!CUDA_LAUNCH_IMPL_LIKELY(build))
-        CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_get_build(loop, captures, &build));
-    void *arguments[CUDA_LAUNCH_IMPL_MAX_RANK + CUDA_LAUNCH_IMPL_MAX_CAPTURES];
-    size_t count = 0;
-    for (; extents && count < loop->rank; count++)
-        arguments[count] = &extents[count];
-    for (; captures->address; captures++)
-        if (!captures->type || *captures->type != '#')
-            arguments[count++] = captures->address;
-
-    const struct cuda_launch_impl_call call = cuda_launch_impl_record(
-        &build->kernel, NULL, &build->kernel.signature, &config, arguments, loop->site, build->labels.bytes);
+        CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_get_build(loop, end, &build));
+    const struct cuda_launch_impl_signature *signature = &build->kernel.signature;
+    const char *labels = build->labels.bytes;
     const double *counts = config.impl_numbers;
-    if (!extents &&
+    if (!rank && ((config.grid.y | config.grid.z) > 1 || counts[1] > 1 || counts[2] > 1) &&
         (double)config.grid.x * config.grid.y * config.grid.z + counts[0] * counts[1] * counts[2] > INT_MAX)
-        CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_check_blocks(call));
-    return cuda_launch_impl_launch(NULL, call);
+        CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_check_blocks(
+            cuda_launch_impl_record(&build->kernel, NULL, signature, NULL, arguments, loop->site, labels),
+            config));
+    return cuda_launch_impl_launch(NULL, cuda_launch_impl_record(&build->kernel, NULL, signature, &config,
+                                                                 arguments, loop->site, labels));
 }
 
 /* The power of two that covers `extent`, up to `most`. */
@@ -696,44 +727,55 @@ CUDA_LAUNCH_IMPL_FUNCTION unsigned cuda_launch_impl_side(int64_t extent, unsigne
     return most;
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION unsigned cuda_launch_impl_blocks(int64_t extent, unsigned side, unsigned most) {
+/* A block has up to 256 threads, which fit at any number of registers. It is a warp wide where the other axes
+ * can fill it, and thin axes give their threads to the rest. */
+CUDA_LAUNCH_IMPL_FUNCTION dim3 cuda_launch_impl_shape_block(const int64_t *extents) {
+    const unsigned rest = 256 / cuda_launch_impl_side(extents[0], 32);
+    const unsigned y = cuda_launch_impl_side(extents[1], rest);
+    const unsigned z = cuda_launch_impl_side(extents[2], rest / y < 64 ? rest / y : 64);
+    return cuda_launch_impl_dim3(cuda_launch_impl_side(extents[0], 256 / y / z), y, z);
+}
+
+CUDA_LAUNCH_IMPL_HOT unsigned cuda_launch_impl_blocks(int64_t extent, unsigned side, unsigned most) {
     return extent >= (int64_t)side * most ? most : (unsigned)((extent + side - 1) / side);
 }
 
-/* A block has up to 256 threads, which fit at any number of registers. It is a warp wide where the other axes
- * can fill it, and thin axes give their threads to the rest. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_for_all(struct cuda_launch_impl_loop *loop,
-                                                               const struct cuda_launch_impl_capture *captures,
-                                                               struct cuda_launch_impl_counts counts,
-                                                               cudaStream_t stream) {
-    const double given[] = {counts.x, counts.y, counts.z};
-    int64_t n[CUDA_LAUNCH_IMPL_MAX_RANK];
-    for (int axis = 0; axis < CUDA_LAUNCH_IMPL_MAX_RANK; axis++) {
-        if (!cuda_launch_impl_is_finite(given[axis]) || given[axis] < 0 || given[axis] > CUDA_LAUNCH_IMPL_MAX_EXTENT) {
-            const struct cuda_launch_impl_task task = {loop->site, cuda_launch_impl_kernel_name(loop->site)};
-            return cuda_launch_impl_fail(task, cudaErrorInvalidValue,
-                                         "extent #%d is %.17g; it must be at least 0, and below 2^53" CUDA_LAUNCH_IMPL_FIX
-                                         "check the arithmetic that gave it",
-                                         axis + 1, given[axis]);
-        }
-        n[axis] = (int64_t)given[axis];
-    }
-    if (!n[0] || !n[1] || !n[2])
+CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_extent(double number) {
+    return cuda_launch_impl_is_finite(number) && number >= 0 && number <= CUDA_LAUNCH_IMPL_MAX_EXTENT;
+}
+
+CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse_extents(const char *site, double x, double y,
+                                                                  double z) {
+    const struct cuda_launch_impl_task task = {site, cuda_launch_impl_kernel_name(site)};
+    const double extents[] = {x, y, z};
+    const int axis = !cuda_launch_impl_is_extent(x) ? 0 : !cuda_launch_impl_is_extent(y) ? 1 : 2;
+    return cuda_launch_impl_fail(
+        task, cudaErrorInvalidValue,
+        "extent #%d is %.17g; it must be at least 0, and below 2^53" CUDA_LAUNCH_IMPL_FIX
+        "check the arithmetic that gave it",
+        axis + 1, extents[axis]);
+}
+
+CUDA_LAUNCH_IMPL_HOT cudaError_t cuda_launch_impl_for_all(struct cuda_launch_impl_loop *loop, size_t rank,
+                                                          void **arguments, void **end,
+                                                          struct cuda_launch_impl_counts counts,
+                                                          cudaStream_t stream) {
+    if (!cuda_launch_impl_is_extent(counts.x) || !cuda_launch_impl_is_extent(counts.y) ||
+        !cuda_launch_impl_is_extent(counts.z))
+        return cuda_launch_impl_refuse_extents(loop->site, counts.x, counts.y, counts.z);
+    int64_t extents[] = {(int64_t)counts.x, (int64_t)counts.y, (int64_t)counts.z};
+    if (!extents[0] || !extents[1] || !extents[2])
         return cudaSuccess;
-    dim3 block = cuda_launch_impl_dim3(256, 1, 1);
-    if (loop->rank > 1) {
-        const unsigned rest = 256 / cuda_launch_impl_side(n[0], 32);
-        block.y = cuda_launch_impl_side(n[1], rest);
-        block.z = cuda_launch_impl_side(n[2], rest / block.y < 64 ? rest / block.y : 64);
-        block.x = cuda_launch_impl_side(n[0], 256 / block.y / block.z);
-    }
-    const dim3 grid = cuda_launch_impl_dim3(cuda_launch_impl_blocks(n[0], block.x, INT_MAX),
-                                            cuda_launch_impl_blocks(n[1], block.y, 65535),
-                                            cuda_launch_impl_blocks(n[2], block.z, 65535));
-    return cuda_launch_impl_run_loop(loop, captures,
-                                     cuda_launch_impl_config(cuda_launch_impl_from_dim3(grid), cuda_launch_impl_from_dim3(block),
-                                                             cuda_launch_impl_from_unsigned(0), stream),
-                                     n);
+    const dim3 block = rank == 1 ? cuda_launch_impl_dim3(256, 1, 1) : cuda_launch_impl_shape_block(extents);
+    const dim3 grid = cuda_launch_impl_dim3(cuda_launch_impl_blocks(extents[0], block.x, INT_MAX),
+                                            cuda_launch_impl_blocks(extents[1], block.y, 65535),
+                                            cuda_launch_impl_blocks(extents[2], block.z, 65535));
+    for (size_t axis = 0; axis < rank; axis++)
+        arguments[axis] = &extents[axis];
+    return cuda_launch_impl_run_loop(loop, rank, arguments, end,
+                                     cuda_launch_impl_config(cuda_launch_impl_from_dim3(grid),
+                                                             cuda_launch_impl_from_dim3(block),
+                                                             cuda_launch_impl_from_unsigned(0), stream));
 }
 
 /* clang-format off */
@@ -746,51 +788,61 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_for_all(struct cuda_launc
 #else
 #ifdef __TINYC__
 #define CUDA_LAUNCH_IMPL_POINTEE_SIZE(name) 0
+#define CUDA_LAUNCH_IMPL_ADDRESS(copy) (void *)&copy /* its comma keeps a const */
 #else /* 5 is the class of pointers */
 #define CUDA_LAUNCH_IMPL_POINTEE_SIZE(name) \
     (__extension__ sizeof *__builtin_choose_expr(__builtin_classify_type(name) == 5, name, ""))
+#define CUDA_LAUNCH_IMPL_ADDRESS(copy) &copy
 #endif
 #define CUDA_LAUNCH_IMPL_ONLY_STREAM(stream) CUDA_LAUNCH_IMPL_STRICT(cudaStream_t, CUDA_LAUNCH_IMPL_STREAM(stream))
-#define CUDA_LAUNCH_IMPL_ADDRESS(copy) &copy
 #define CUDA_LAUNCH_IMPL_BYTES_ONLY(form, name, type)
 #endif
 
-#define CUDA_LAUNCH_IMPL_DESCRIBE(form, name, type)                                                          \
-    {CUDA_LAUNCH_IMPL_ADDRESS(name##_impl_captured_name), CUDA_LAUNCH_IMPL_DESCRIBE_##form(name)},
-#define CUDA_LAUNCH_IMPL_DESCRIBE_BARE(name) CUDA_LAUNCH_IMPL_SPELLING(name), sizeof(CUDA_LAUNCH_IMPL_TYPE_OF(name)), 0
-#define CUDA_LAUNCH_IMPL_DESCRIBE_PAIR(name) NULL, sizeof(CUDA_LAUNCH_IMPL_TYPE_OF(name)), CUDA_LAUNCH_IMPL_POINTEE_SIZE(name)
+#define CUDA_LAUNCH_IMPL_DESCRIBE(form, name, type) CUDA_LAUNCH_IMPL_DESCRIBE_##form(name),
+#define CUDA_LAUNCH_IMPL_DESCRIBE_BARE(name) {CUDA_LAUNCH_IMPL_SPELLING(name), sizeof(CUDA_LAUNCH_IMPL_TYPE_OF(name)), 0}
+#define CUDA_LAUNCH_IMPL_DESCRIBE_PAIR(name) {NULL, sizeof(CUDA_LAUNCH_IMPL_TYPE_OF(name)), CUDA_LAUNCH_IMPL_POINTEE_SIZE(name)}
+#define CUDA_LAUNCH_IMPL_PLACE(form, name, type)                                                             \
+    cuda_launch_impl_arguments[CUDA_LAUNCH_IMPL_IS(name, struct cuda_launch_impl_code) ? --cuda_launch_impl_back \
+        : cuda_launch_impl_front++] = CUDA_LAUNCH_IMPL_ADDRESS(name##_impl_captured_name);
 
-/* Declares the loop's record, the captures' copies and the list of them. */
-#define CUDA_LAUNCH_IMPL_RECORD_LOOP(macro, rank, captures, texts) \
-    CUDA_LAUNCH_IMPL_WITH_ALL(CUDA_LAUNCH_IMPL_RECORD_LOOP_, macro, rank, captures, CUDA_LAUNCH_IMPL_OPEN texts)
-#define CUDA_LAUNCH_IMPL_RECORD_LOOP_(macro, rank, captures, indices_text, captures_text, body_text)         \
-    __extension__ static struct cuda_launch_impl_loop cuda_launch_impl_this = {                              \
-        CUDA_LAUNCH_IMPL_HERE "\0" macro, indices_text, captures_text, {body_text, __FILE__, __LINE__},      \
-        rank, PTHREAD_MUTEX_INITIALIZER, NULL, NULL};                                                        \
+/* Declares the loop's record and the captures' copies, and makes `run(loop, rank, arguments, end, ...)`. */
+#define CUDA_LAUNCH_IMPL_ON_GPU(run, macro, rank, captures, texts, ...) \
+    CUDA_LAUNCH_IMPL_ON_GPU_(run, macro, rank, captures, CUDA_LAUNCH_IMPL_OPEN texts, __VA_ARGS__)
+#define CUDA_LAUNCH_IMPL_ON_GPU_(...) CUDA_LAUNCH_IMPL_STATEMENTS(__VA_ARGS__)
+#define CUDA_LAUNCH_IMPL_STATEMENTS(run, macro, rank, captures, indices_text, captures_text, body_text, ...) \
     CUDA_LAUNCH_IMPL_CAPTURES(CUDA_LAUNCH_IMPL_COPY, captures)                                               \
     CUDA_LAUNCH_IMPL_CAPTURES(CUDA_LAUNCH_IMPL_BYTES_ONLY, captures)                                         \
-    const struct cuda_launch_impl_capture cuda_launch_impl_captures[] = {                                    \
-        CUDA_LAUNCH_IMPL_CAPTURES(CUDA_LAUNCH_IMPL_DESCRIBE, captures) {NULL, NULL, 0, 0}};
+    static const struct cuda_launch_impl_capture cuda_launch_impl_captures[] = {                             \
+        CUDA_LAUNCH_IMPL_CAPTURES(CUDA_LAUNCH_IMPL_DESCRIBE, captures) {NULL, 0, 0}};                        \
+    __extension__ static struct cuda_launch_impl_loop cuda_launch_impl_this = {                              \
+        CUDA_LAUNCH_IMPL_HERE "\0" macro, indices_text, captures_text, cuda_launch_impl_captures,            \
+        {body_text, __FILE__, __LINE__}, rank, PTHREAD_MUTEX_INITIALIZER, NULL, NULL};                       \
+    enum { cuda_launch_impl_room = rank + sizeof cuda_launch_impl_captures / sizeof *cuda_launch_impl_captures }; \
+    void *cuda_launch_impl_arguments[cuda_launch_impl_room] = {NULL};                                        \
+    __attribute__((unused)) size_t cuda_launch_impl_front = rank, cuda_launch_impl_back = cuda_launch_impl_room; \
+    CUDA_LAUNCH_IMPL_CAPTURES(CUDA_LAUNCH_IMPL_PLACE, captures)                                              \
+    CUDA_LAUNCH_IMPL_CHECK(run(&cuda_launch_impl_this, rank, cuda_launch_impl_arguments,                     \
+                               cuda_launch_impl_arguments + cuda_launch_impl_room, __VA_ARGS__));
 
 #define CUDA_LAUNCH_IMPL_DO_ALL(indices, config, captures, texts, ...)                                       \
     do {                                                                                                     \
         CUDA_LAUNCH_IMPL_TWO_INDICES(indices)                                                                \
-        CUDA_LAUNCH_IMPL_RECORD_LOOP("CUDA_DO_ALL", 0, captures, texts)                                      \
-        CUDA_LAUNCH_IMPL_CHECK(cuda_launch_impl_run_loop(&cuda_launch_impl_this, cuda_launch_impl_captures,  \
-            CUDA_LAUNCH_IMPL_STRICT(cuda_launch_config, CUDA_LAUNCH_IMPL_CONFIGURED(config)), NULL));        \
+        CUDA_LAUNCH_IMPL_ON_GPU(cuda_launch_impl_run_loop, "CUDA_DO_ALL", 0, captures, texts,                \
+                                CUDA_LAUNCH_IMPL_STRICT(cuda_launch_config, CUDA_LAUNCH_IMPL_CONFIGURED(config))) \
     } while (0)
 
 #define CUDA_LAUNCH_IMPL_FOR_ALL(indices, ranges, captures, texts, ...)                                      \
     do {                                                                                                     \
-        CUDA_LAUNCH_IMPL_RECORD_LOOP("CUDA_FOR_ALL", CUDA_LAUNCH_IMPL_LENGTH(indices), captures, texts)      \
-        CUDA_LAUNCH_IMPL_BY_RANK(CUDA_LAUNCH_IMPL_RUN, indices, ranges);                                  \
+        CUDA_LAUNCH_IMPL_RANGES_FIT(indices, ranges)                                                         \
+        CUDA_LAUNCH_IMPL_ON_GPU(cuda_launch_impl_for_all, "CUDA_FOR_ALL", CUDA_LAUNCH_IMPL_LENGTH(indices), captures, \
+                                texts, CUDA_LAUNCH_IMPL_BY_RANK(CUDA_LAUNCH_IMPL_RANGES, indices, ranges))   \
     } while (0)
-#define CUDA_LAUNCH_IMPL_RUN_1(x, nx, stream, ...) CUDA_LAUNCH_IMPL_RUN(CUDA_GRID_FOR(nx), stream)
-#define CUDA_LAUNCH_IMPL_RUN_2(x, y, nx, ny, stream, ...) CUDA_LAUNCH_IMPL_RUN(CUDA_GRID_FOR(nx, ny), stream)
-#define CUDA_LAUNCH_IMPL_RUN_3(x, y, z, nx, ny, nz, stream, ...) CUDA_LAUNCH_IMPL_RUN(CUDA_GRID_FOR(nx, ny, nz), stream)
-#define CUDA_LAUNCH_IMPL_RUN(counts, stream)                                                                 \
-    CUDA_LAUNCH_IMPL_CHECK(cuda_launch_impl_for_all(&cuda_launch_impl_this, cuda_launch_impl_captures, counts, \
-                                                    CUDA_LAUNCH_IMPL_ONLY_STREAM(stream)))
+/* NOLINTBEGIN(bugprone-integer-division): an extent may well be n / 2 */
+#define CUDA_LAUNCH_IMPL_RANGES_1(x, nx, stream, ...) CUDA_GRID_FOR(nx), CUDA_LAUNCH_IMPL_ONLY_STREAM(stream)
+#define CUDA_LAUNCH_IMPL_RANGES_2(x, y, nx, ny, stream, ...) CUDA_GRID_FOR(nx, ny), CUDA_LAUNCH_IMPL_ONLY_STREAM(stream)
+#define CUDA_LAUNCH_IMPL_RANGES_3(x, y, z, nx, ny, nz, stream, ...) \
+    CUDA_GRID_FOR(nx, ny, nz), CUDA_LAUNCH_IMPL_ONLY_STREAM(stream)
+/* NOLINTEND(bugprone-integer-division) */
 /* clang-format on */
 
 #endif /* the GPU build */

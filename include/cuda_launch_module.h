@@ -47,8 +47,8 @@ typedef struct cuda_launch_module cuda_launch_module;
 
 /* How to compile. Zero means default, and each list ends with NULL. */
 typedef struct cuda_launch_module_options {
-    const char *file_name;            /* what the compiler's log calls the source */
-    const char *const *flags;         /* for NVRTC, as "-DTILE=16"; without "-arch=", for the current device */
+    const char *file_name;    /* what the compiler's log calls the source */
+    const char *const *flags; /* for NVRTC, as "-DTILE=16"; without "-arch=", for the current device */
     const char *const *include_paths; /* directories */
     const char *const *instances;     /* of template kernels, as "ops::sum<float, 256>" */
 } cuda_launch_module_options;
@@ -228,8 +228,7 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_image(struct cuda_launc
     const cudaError_t bad = cudaErrorInvalidKernelImage;
     const uint64_t magic = cuda_launch_impl_field(image, 0, 4);
     const int elf = magic == 0x464C457F, fatbin = magic == 0xBA55ED50;
-    if (!image->length)
-        return cuda_launch_impl_fail(task, bad, "%s is empty", noun);
+
     if (elf && image->length >= 64 && cuda_launch_impl_field(image, 18, 2) != 190) /* EM_CUDA */
         return cuda_launch_impl_fail(task, bad,
                                      "%s holds code for the host, not for a GPU" CUDA_LAUNCH_IMPL_FIX
@@ -389,7 +388,8 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_read_entry(struct cuda_launch
     return cudaSuccess;
 }
 
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_read_module(cuda_launch_module *module, const char *image) {
+CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_read_module(cuda_launch_module *module,
+                                                               const char *image) {
     enum cudaJitOption options[] = {cudaJitErrorLogBuffer, cudaJitErrorLogBufferSizeBytes};
     void *values[] = {module->impl_log, NULL};
     const uintptr_t room = sizeof module->impl_log - 1;
@@ -410,8 +410,7 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_read_module(cuda_launch_modul
 
     const unsigned serial = cuda_launch_impl_next_serial();
     cudaKernel_t *handles = (cudaKernel_t *)calloc(count, sizeof(cudaKernel_t));
-    module->impl_entries =
-        (struct cuda_launch_impl_entry *)calloc(count, sizeof *module->impl_entries);
+    module->impl_entries = (struct cuda_launch_impl_entry *)calloc(count, sizeof *module->impl_entries);
     cudaError_t status = handles && module->impl_entries ? cudaSuccess : cudaErrorMemoryAllocation;
     if (status == cudaSuccess)
         status = cudaLibraryEnumerateKernels(handles, count, module->impl_library);
@@ -462,6 +461,8 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_load(struct cuda_launch_impl_
                                                         const char *noun) {
     if (image->failed)
         return cuda_launch_impl_no_memory(task);
+    if (!image->bytes || !image->length)
+        return cuda_launch_impl_fail(task, cudaErrorInvalidKernelImage, "%s is empty", noun);
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_check_image(task, image, noun));
     cuda_launch_module *module = (cuda_launch_module *)calloc(1, sizeof *module);
     if (!module)
@@ -696,7 +697,6 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_bind(struct cuda_launch_impl_
                                                         cuda_launch_module *module, const char *name) {
     const struct cuda_launch_impl_task task = {"", "CUDA_KERNEL_BIND"};
     struct cuda_launch_impl_parameter here[64];
-    struct cuda_launch_impl_slot *slot;
     if (!module || !name)
         return cuda_launch_impl_refuse_null(task, module ? "the kernel's name" : "the module");
     if (!call.kernel->serial)
@@ -717,7 +717,11 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_bind(struct cuda_launch_impl_
     }
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_match(task, &call, here, entry));
 
-    memcpy(&slot, &call.kernel, sizeof(struct cuda_launch_impl_slot *)); /* its getter added the const */
+    const union {
+        const struct cuda_launch_impl_kernel *kernel;
+        struct cuda_launch_impl_slot *slot;
+    } same = {call.kernel}; /* the const is only its getter's */
+    struct cuda_launch_impl_slot *slot = same.slot;
     cuda_launch_impl_unbind(slot);
     memcpy(slot->parameters, here, call.declared->count * sizeof *here);
     slot->kernel.handle = entry->kernel.handle;
@@ -780,16 +784,18 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_
     }
 
     char site[256] = ""; /* no place, then the name */
-    void **arguments;
-    memcpy(site + 1, name, (size_t)cuda_launch_impl_clip(name, strlen(name), sizeof site - 2));
-    memcpy(&arguments, &addresses, sizeof arguments); /* the runtime only reads them */
+    strncat(site + 1, name, (size_t)cuda_launch_impl_clip(name, strlen(name), sizeof site - 2));
+    const union {
+        void *const *given;
+        void **arguments;
+    } same = {addresses}; /* the runtime only reads them */
     struct cuda_launch_impl_thread *thread = &cuda_launch_v1_thread;
     const unsigned before = thread->launches;
     const cudaError_t status = cuda_launch_impl_launch(
-        NULL, cuda_launch_impl_record(&entry->kernel, NULL, signature, &config, arguments, site, ""));
+        NULL, cuda_launch_impl_record(&entry->kernel, NULL, signature, &config, same.arguments, site, ""));
     if (thread->launches != before) /* the ring of recent launches outlives `site`, and the module */
         thread->recent[before % CUDA_LAUNCH_IMPL_RECENT] = "\0a kernel given to cuda_launch_module_call";
-    return status;
+    return status; /* NOLINT(clang-analyzer-core.StackAddressEscape): the ring has let go of `site` */
 }
 
 /* 6. Compile -------------------------------------------------------------------------------------------- */
@@ -920,11 +926,11 @@ CUDA_LAUNCH_IMPL_COLD nvrtcResult cuda_launch_impl_run_compiler(nvrtcProgram pro
     flags[count++] = "-w";
     flags[count++] = "-default-device";
     flags[count++] = "--modify-stack-limit=false";
-    for (size_t i = 0; i < given; i++) {
+    for (size_t i = 0; options->flags && i < given; i++) {
         const char *flag = flags[count++] = options->flags[i];
         has_arch |= strncmp(flag, "-arch", 5) == 0 || strncmp(flag, "--gpu-architecture", 18) == 0;
     }
-    for (size_t i = 0; i < paths; i++) {
+    for (size_t i = 0; options->include_paths && i < paths; i++) {
         flags[count++] = "-I";
         flags[count++] = options->include_paths[i];
     }
@@ -932,8 +938,8 @@ CUDA_LAUNCH_IMPL_COLD nvrtcResult cuda_launch_impl_run_compiler(nvrtcProgram pro
     if (!has_arch)
         flags[count++] = arch;
     nvrtcResult result = NVRTC_SUCCESS;
-    for (size_t i = 0; result == NVRTC_SUCCESS && i < cuda_launch_impl_list_length(options->instances); i++)
-        result = nvrtcAddNameExpression(program, options->instances[i]);
+    for (const char *const *at = options->instances; result == NVRTC_SUCCESS && at && *at; at++)
+        result = nvrtcAddNameExpression(program, *at);
     if (result == NVRTC_SUCCESS)
         result = nvrtcCompileProgram(program, count, flags);
     free((void *)flags);
@@ -951,10 +957,10 @@ CUDA_LAUNCH_IMPL_COLD nvrtcResult cuda_launch_impl_collect(nvrtcProgram program,
         result = nvrtcGetPTXSize(program, &size);
     if (result == NVRTC_SUCCESS && cuda_launch_impl_extend(image, size))
         result = cubin ? nvrtcGetCUBIN(program, image->bytes) : nvrtcGetPTX(program, image->bytes);
-    for (size_t i = 0; result == NVRTC_SUCCESS && instances && instances[i]; i++) {
+    for (; result == NVRTC_SUCCESS && instances && *instances; instances++) {
         const char *symbol = "";
-        result = nvrtcGetLoweredName(program, instances[i], &symbol);
-        cuda_launch_impl_append(symbols, instances[i], strlen(instances[i]) + 1);
+        result = nvrtcGetLoweredName(program, *instances, &symbol);
+        cuda_launch_impl_append(symbols, *instances, strlen(*instances) + 1);
         cuda_launch_impl_append(symbols, symbol, strlen(symbol) + 1);
     }
     return symbols->failed ? NVRTC_ERROR_OUT_OF_MEMORY : result;
@@ -985,20 +991,22 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_compile(struct cuda_launch_im
                                                            const cuda_launch_module_options *options) {
     static const char *const names[] = {"stdint.h",  "limits.h", "float.h", "math.h",
                                         "stdbool.h", "stddef.h", "stdio.h", "assert.h"};
-    static const char *const headers[] = {CUDA_LAUNCH_IMPL_STDINT_H,
-                                          CUDA_LAUNCH_IMPL_LIMITS_H,
-                                          CUDA_LAUNCH_IMPL_FLOAT_H,
-                                          ("#pragma once\n" CUDA_LAUNCH_IMPL_MATH_H CUDA_LAUNCH_IMPL_MATH_OVERLOADS),
-                                          "",
-                                          "",
-                                          "",
-                                          ""};
+    static const char *const headers[] = {
+        CUDA_LAUNCH_IMPL_STDINT_H,
+        CUDA_LAUNCH_IMPL_LIMITS_H,
+        CUDA_LAUNCH_IMPL_FLOAT_H,
+        ("#pragma once\n" CUDA_LAUNCH_IMPL_MATH_H CUDA_LAUNCH_IMPL_MATH_OVERLOADS),
+        "",
+        "",
+        "",
+        ""};
     struct cuda_launch_impl_text image = {NULL, 0, 0, 0}, symbols = {NULL, 0, 0, 0};
     nvrtcProgram program = NULL;
     int device = 0;
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_report(task, cudaGetDevice(&device)));
-    nvrtcResult result = nvrtcCreateProgram(&program, source, options->file_name ? options->file_name : "source",
-                                            sizeof names / sizeof *names, headers, names);
+    nvrtcResult result =
+        nvrtcCreateProgram(&program, source, options->file_name ? options->file_name : "source",
+                           sizeof names / sizeof *names, headers, names);
     if (result == NVRTC_SUCCESS)
         result = cuda_launch_impl_run_compiler(program, options, cuda_launch_impl_capability(device));
     if (result == NVRTC_SUCCESS)

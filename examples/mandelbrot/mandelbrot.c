@@ -5,6 +5,7 @@
  */
 #include <cuda_launch_inline.h>
 
+/* clang-format off */
 CUDA_DEVICE_CODE(fractal,
     enum { limit = 500 };
 
@@ -20,6 +21,7 @@ CUDA_DEVICE_CODE(fractal,
         return steps;
     }
 );
+/* clang-format on */
 
 enum { width = 900, height = 720 };
 static const double left = -2.2, top = 1.2, pixel = 3.0 / width;
@@ -67,7 +69,7 @@ static bool write_picture(const char *path) {
     fprintf(file, "P6\n%d %d\n255\n", width, height);
     for (int row = 0; row < height; row++)
         for (int col = 0; col < width; col++) {
-            const double glow = image[row][col] == limit ? 0 : log(image[row][col]) / log(limit);
+            const double glow = image[row][col] == limit ? 0 : log(image[row][col]) / log((double)limit);
             const unsigned char colour[] = {(unsigned char)(255 * glow), (unsigned char)(255 * glow * glow),
                                             (unsigned char)(128 * sqrt(glow))};
             fwrite(colour, sizeof colour, 1, file);

@@ -47,6 +47,7 @@ elseif("thread" IN_LIST CUDA_LAUNCH_SANITIZE)
 else()
   add_host_check(inline_on_host_parallel results.c host.c)
   target_link_libraries(inline_on_host_parallel_objects PUBLIC OpenMP::OpenMP_C)
+  set_tests_properties(inline_on_host_parallel PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
 endif()
 add_dialects(host -DCUDA_LAUNCH_ON_HOST)
 add_misuse(host "C;CXX" -DCUDA_LAUNCH_ON_HOST

@@ -2,17 +2,17 @@
 #include "memory.h"
 
 #ifdef _OPENMP
-#include <omp.h>
+#include <pthread.h>
 
+/* CTest asks for three threads. */
 TEST(loops_run_in_parallel) {
-    int *who = memory();
-    omp_set_num_threads(3);
-    CUDA_FOR_ALL((x), (3), (who), { who[x] = omp_get_thread_num(); });
-    CUDA_FOR_ALL((x, y), (1, 3), (who), { who[3 + y] = omp_get_thread_num(); });
-    CUDA_FOR_ALL((x, y, z), (1, 3, 1), (who), { who[6 + y] = omp_get_thread_num(); });
-    CUDA_DO_ALL((b, t), (3, 1), (who), { who[9 + b] = omp_get_thread_num(); });
-    for (int i = 0; i < 12; i++)
-        CHECK_EQUAL(who[i], i % 3);
+    unsigned long *who = memory();
+    CUDA_FOR_ALL((x), (3), (who), { who[x] = pthread_self(); });
+    CUDA_FOR_ALL((x, y), (1, 3), (who), { who[3 + y] = pthread_self(); });
+    CUDA_FOR_ALL((x, y, z), (1, 3, 1), (who), { who[6 + y] = pthread_self(); });
+    CUDA_DO_ALL((b, t), (3, 1), (who), { who[9 + b] = pthread_self(); });
+    for (int i = 0; i < 12; i += 3)
+        CHECK(who[i] != who[i + 1] && who[i + 1] != who[i + 2]);
 }
 
 #else

@@ -18,9 +18,13 @@ static void check_failed(cudaError_t status, const char *words) {
 TEST(a_missing_name_has_its_place_and_its_fix) {
     float *y = NULL;
     for (int round = 0; round < 2; round++) {
-        CUDA_FOR_ALL((i), (4), (y), { y[i] = 1; y[i] *= a; y[i] += 3; });
-        check_failed(cudaErrorInvalidSource, check_format("%s(%d): error: identifier \"a\" is undefined", __FILE__, __LINE__ - 1));
-        CHECK_HAS(cuda_launch_last_message(), check_format("%s:%d: error: CUDA: CUDA_FOR_ALL failed", __FILE__, __LINE__ - 2));
+        /* clang-format off */
+        enum { line = __LINE__ }; CUDA_FOR_ALL((i), (4), (y), { y[i] = 1; y[i] *= a; y[i] += 3; });
+        /* clang-format on */
+        check_failed(cudaErrorInvalidSource,
+                     check_format("%s(%d): error: identifier \"a\" is undefined", __FILE__, line));
+        CHECK_HAS(cuda_launch_last_message(),
+                  check_format("%s:%d: error: CUDA: CUDA_FOR_ALL failed", __FILE__, line));
         CHECK_HAS(cuda_launch_last_message(), "y[i] *= a;");
         CHECK_LACKS(cuda_launch_last_message(), "y[i] += 3");
         CHECK_HAS(cuda_launch_last_message(), "fix: add a to the captures");
@@ -36,7 +40,11 @@ enum { device_code_line = __LINE__ + 1 };
 CUDA_DEVICE_CODE(uses_the_host, static int roll(void) { return failures; });
 
 #pragma pack(push, 1)
-CUDA_DEVICE_CODE(packed, struct record { char tag; int value; };);
+CUDA_DEVICE_CODE(
+    packed, struct record {
+        char tag;
+        int value;
+    };);
 #pragma pack(pop)
 
 CUDA_DEVICE_CODE(precise, struct wide { long double value; };);
@@ -46,13 +54,16 @@ TEST(bodies_that_cannot_be_right) {
     struct record one = {1, 2}, *many = &one;
     struct wide w = {1};
     double *y = NULL;
-    CUDA_FOR_ALL((i), (4), (y), { y[i] = 1 +; });
+    CUDA_FOR_ALL((i), (4), (y), { y[i] = 1 + ; });
     check_failed(wrong, "error: expected an expression");
     CUDA_FOR_ALL((i), (4), (y, uses_the_host), { y[i] = roll(); });
     check_failed(wrong, check_format("%s(%d): error: identifier \"failures\"", __FILE__, device_code_line));
     CUDA_FOR_ALL((i), (4), (), { __syncthreads(); });
     check_failed(wrong, "a barrier needs CUDA_DO_ALL");
-    CUDA_FOR_ALL((i), (4), (y), { __shared__ double s; y[i] = s; });
+    CUDA_FOR_ALL((i), (4), (y), {
+        __shared__ double s;
+        y[i] = s;
+    });
     check_failed(wrong, "CUDA_DO_ALL");
     CUDA_FOR_ALL((i), (4), (packed, (struct record, one)), {});
     check_failed(wrong, "the host and the device give the type of one different sizes");
@@ -87,5 +98,6 @@ TEST(ranges_that_cannot_be_right) {
 TEST(a_file_name_stays_text) {
 #line 7 "C:\\my \"%s\" caf\303\251.c"
     CUDA_FOR_ALL((i), (1), (), { absent; });
-    check_failed(cudaErrorInvalidSource, "\n    C:\\my \"%s\" caf\303\251.c(7): error: identifier \"absent\"");
+    check_failed(cudaErrorInvalidSource,
+                 "\n    C:\\my \"%s\" caf\303\251.c(7): error: identifier \"absent\"");
 }

@@ -58,9 +58,15 @@ void misuse(float *y, int n, struct point p) {
 #if defined(WRONG_one_index)
     CUDA_DO_ALL((t), (1, n), (y), { y[t] = 0; });
 #elif defined(WRONG_barrier)
-    CUDA_DO_ALL((b, t), (1, n), (y), { y[t] = 0; __syncthreads(); });
+    CUDA_DO_ALL((b, t), (1, n), (y), {
+        y[t] = 0;
+        __syncthreads();
+    });
 #elif defined(WRONG_shared) || defined(WRONG_toolkit_first) || defined(WRONG_toolkit_last)
-    CUDA_DO_ALL((b, t), (1, n), (y), { __shared__ float s; y[t] = s = 0; });
+    CUDA_DO_ALL((b, t), (1, n), (y), {
+        __shared__ float s;
+        y[t] = s = 0;
+    });
 #else
     CUDA_DO_ALL((b, t), (1, n), (y), { y[t] = 0; });
 #endif

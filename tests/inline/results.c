@@ -59,6 +59,7 @@ TEST(each_element_once) {
     }
 }
 
+/* clang-format off */
 CUDA_DEVICE_CODE(shapes,
     enum { corners = 3 };
     enum colour { red, green = 5 };
@@ -70,6 +71,7 @@ CUDA_DEVICE_CODE(shapes,
 CUDA_DEVICE_CODE(sums, static double sum_x(triangle t) {
     return first_x(&t) * weights[0] + t.at[1].x * weights[1] + t.at[2].x * weights[2];
 });
+/* clang-format on */
 
 static int global = 17;
 
@@ -96,28 +98,34 @@ TEST(captures_of_every_type) {
     void *anything = out + 1024;
     const triangle t = {{{'a', 1, 0}, {'b', 2, 0}, {'c', 3, 9}}};
     struct point *points = (struct point *)(void *)(out + 2048);
-    double(*rows)[4] = (double(*)[4])(out + 4096);
+    double (*rows)[4] = (double (*)[4])(out + 4096);
     *words = 77;
     /* 32, the most there can be. */
     const int a1 = 1, a2 = 2, a3 = 3, a4 = 4, a5 = 5, a6 = 6;
     CUDA_FOR_ALL((k), (1),
-                 (yes, c, sc, uc, s, us, i, u, l, z, ll, ull, f, d, shade, constant, global, out, bytes, words,
-                  anything, shapes, sums, (triangle, t), (struct point *, points), (double (*)[4], rows), a1, a2,
-                  a3, a4, a5, a6),
+                 (yes, c, sc, uc, s, us, i, u, l, z, ll, ull, f, d, shade, constant, global, out, bytes,
+                  words, anything, shapes, sums, (triangle, t), (struct point *, points),
+                  (double (*)[4], rows), a1, a2, a3, a4, a5, a6),
                  {
-                     const double all[] = {(double)yes, (double)c, (double)sc, (double)uc, (double)s, (double)us,
-                                           (double)i, (double)u, (double)l, (double)z, (double)ll, (double)ull,
-                                           (double)f, d, (double)shade, (double)(a1 - constant), (double)global,
-                                           (double)bytes[4096], (double)*words, (double)(anything == words),
-                                           sum_x(t), (double)(a2 * a3 + a4 * a5 - a6)};
+                     const double all[] = {(double)yes,    (double)c,
+                                           (double)sc,     (double)uc,
+                                           (double)s,      (double)us,
+                                           (double)i,      (double)u,
+                                           (double)l,      (double)z,
+                                           (double)ll,     (double)ull,
+                                           (double)f,      d,
+                                           (double)shade,  (double)(a1 - constant),
+                                           (double)global, (double)bytes[4096],
+                                           (double)*words, (double)(anything == words),
+                                           sum_x(t),       (double)(a2 * a3 + a4 * a5 - a6)};
                      for (size_t n = 0; n < sizeof all / sizeof *all; n++)
                          out[n] = all[n];
                      points[1] = t.at[2];
                      rows[2][1] = 0.5;
                  });
     finish();
-    const double expected[] = {1, 99, -100, 200, -3e4, 6e4, -2e9, 4e9, -5e9, 6e9, -7e9,
-                               8e9, 0.25, 1e100, 5, -39, 17, 77, 77, 1, 321, 20};
+    const double expected[] = {1,   99,   -100,  200, -3e4, 6e4, -2e9, 4e9, -5e9, 6e9, -7e9,
+                               8e9, 0.25, 1e100, 5,   -39,  17,  77,   77,  1,    321, 20};
     for (size_t n = 0; n < sizeof expected / sizeof *expected; n++)
         if (out[n] != expected[n])
             check_fail(__FILE__, __LINE__, "value %zu is %g, not %g", n, out[n], expected[n]);
@@ -164,12 +172,14 @@ TEST(the_c_library_in_a_body) {
         const int32_t four = (int32_t)(INT64_C(1) << (i + 2));
         const char *text = "};{\"\\", brace = '}';
         *at++ = wrapped && !none && text[4] == '\\' && text[0] == brace && text[5] == 0;
-        *at++ = sqrt(four) + pow(four, 2) + fabs(3. - four) + fmax(four, 0.5f) + ldexp(four, 1) + fma(four, 2, 1);
+        *at++ =
+            sqrt(four) + pow(four, 2) + fabs(3. - four) + fmax(four, 0.5f) + ldexp(four, 1) + fma(four, 2, 1);
         *at++ = sinf(0.5f) + cos(1.0);
         *at++ = isinf(INFINITY) && isnan(NAN) && -HUGE_VAL < -DBL_MAX && isnormal(FLT_MIN) &&
                 fpclassify(DBL_MIN / 2) == FP_SUBNORMAL && isless(1.f, HUGE_VALF);
         *at++ = sizeof(float) == sizeof(fmaxf(1, 2)) && INT64_MIN < 0 && SIZE_MAX == UINT64_MAX;
-        *at++ = (double)sizeof(int_fast16_t) + (double)sizeof(uint_least16_t) * 10 + (double)sizeof(intptr_t) * 100;
+        *at++ = (double)sizeof(int_fast16_t) + (double)sizeof(uint_least16_t) * 10 +
+                (double)sizeof(intptr_t) * 100;
         *at++ = M_E, *at++ = M_LOG2E, *at++ = M_LOG10E, *at++ = M_LN2, *at++ = M_LN10, *at++ = M_PI;
         *at++ = M_PI_2, *at++ = M_PI_4, *at++ = M_1_PI, *at++ = M_2_PI, *at++ = M_2_SQRTPI;
         *at++ = M_SQRT2, *at++ = M_SQRT1_2, *at++ = FLT_MAX, *at++ = FLT_EPSILON, *at++ = DBL_MAX;
@@ -177,9 +187,29 @@ TEST(the_c_library_in_a_body) {
         *at++ = (double)LONG_MAX, *at = (double)ULLONG_MAX;
     });
     finish();
-    const double constants[] = {M_E, M_LOG2E, M_LOG10E, M_LN2, M_LN10, M_PI, M_PI_2, M_PI_4, M_1_PI, M_2_PI,
-                                M_2_SQRTPI, M_SQRT2, M_SQRT1_2, FLT_MAX, FLT_EPSILON, DBL_MAX, DBL_EPSILON,
-                                INT_MIN, UINT32_MAX, INT16_MIN, CHAR_MIN, (double)LONG_MAX, (double)ULLONG_MAX};
+    const double constants[] = {M_E,
+                                M_LOG2E,
+                                M_LOG10E,
+                                M_LN2,
+                                M_LN10,
+                                M_PI,
+                                M_PI_2,
+                                M_PI_4,
+                                M_1_PI,
+                                M_2_PI,
+                                M_2_SQRTPI,
+                                M_SQRT2,
+                                M_SQRT1_2,
+                                FLT_MAX,
+                                FLT_EPSILON,
+                                DBL_MAX,
+                                DBL_EPSILON,
+                                INT_MIN,
+                                UINT32_MAX,
+                                INT16_MIN,
+                                CHAR_MIN,
+                                (double)LONG_MAX,
+                                (double)ULLONG_MAX};
     CHECK(out[0] == 1 && out[3] == 1 && out[4] == 1);
     CHECK(fabs(out[1] - (2 + 16 + 1 + 4 + 8 + 9)) < 1e-12 && fabs(out[2] - 1.0197278445) < 1e-6);
     CHECK_EQUAL(out[5], sizeof(int_fast16_t) + 820);
@@ -207,10 +237,14 @@ TEST(printf_in_a_body_with_no_captures) {
 
 #ifndef __cplusplus
 
-TEST(names_that_cpp_reserves) {
+CUDA_DEVICE_CODE(like_cuda, static int max(int a, int b) { return a > b ? a : b; });
+
+TEST(names_that_cpp_or_cuda_has_taken) {
     int *new = memory(), class = 3;
-    CUDA_FOR_ALL((this), (2), (new, class), {
-        const struct { int private, public; } template = {.private = class, .public = 2};
+    CUDA_FOR_ALL((this), (2), (new, class, like_cuda), {
+        const struct {
+            int private, public;
+        } template = {.private = max(class, 1), .public = 2};
         _Bool try = this > 0;
         new[this] = template.private * template.public + try;
     });
@@ -220,7 +254,7 @@ TEST(names_that_cpp_reserves) {
 
 #else
 
-template <class T> struct filler {
+template<class T> struct filler {
     T value;
     void fill(T *const &out, int n) const {
         CUDA_FOR_ALL((i), (n), (out, value), { out[i] = value / 2; });

@@ -49,8 +49,10 @@ TEST(any_extents_give_a_valid_launch_that_wastes_little) {
     for (int trial = 0; trial < 3000; trial++) {
         int64_t n[3];
         for (int axis = 0; axis < 3; axis++)
-            n[axis] = ((int64_t)check_random(&seed, 300) << check_random(&seed, 2) * check_random(&seed, 44)) /
-                          (1 + check_random(&seed, 2) * 99) + 1;
+            n[axis] =
+                ((int64_t)check_random(&seed, 300) << check_random(&seed, 2) * check_random(&seed, 44)) /
+                    (1 + check_random(&seed, 2) * 99) +
+                1;
         CUDA_FOR_ALL((x, y, z), (n[0], n[1], n[2]), (), {});
         const dim3 grid = standin_last()->grid, block = standin_last()->block;
         const int64_t sides[] = {block.x, block.y, block.z}, blocks[] = {grid.x, grid.y, grid.z};

@@ -31,8 +31,9 @@ TEST(a_call_checks_its_arguments) {
     CHECK_REFUSED(cuda_launch_module_call(module, "absent", one, 0, NULL, NULL), cudaErrorSymbolNotFound,
                   "no kernel called \"absent\"");
     CHECK_REFUSED(cuda_launch_module_call(NULL, "store", one, 0, NULL, NULL), bad, "the module is NULL");
-    CHECK_REFUSED(cuda_launch_module_call(module, "ops::negate", CUDA_LAUNCH_CONFIG(-1, 1), 2, addresses, sizes),
-                  bad, "launch of ops::negate failed");
+    CHECK_REFUSED(
+        cuda_launch_module_call(module, "ops::negate", CUDA_LAUNCH_CONFIG(-1, 1), 2, addresses, sizes), bad,
+        "launch of ops::negate failed");
     CHECK_HAS(cuda_launch_last_message(), "#2 = 13");
     CUDA_REQUIRE(cudaDeviceSynchronize());
     CHECK(check_on_gpu ? *cell() == 0 : standin_launches() == 2);

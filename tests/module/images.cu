@@ -1,4 +1,5 @@
-/* The kernels in the tests' PTX, cubins and fatbin. Each stores its last argument, or something made of it. */
+/* The kernels in the tests' PTX, cubins and fatbin. Each stores its last argument, or something made of it.
+ */
 struct triple {
     int a, b, c;
 };

@@ -40,10 +40,10 @@ cuda_launch_module *open_fatbin(void);
 }
 #endif
 
-#define CHECK_REFUSED(call, status, cause)                \
-    do {                                                  \
-        CHECK_EQUAL(call, status);                        \
-        CHECK_HAS(cuda_launch_last_message(), cause);     \
+#define CHECK_REFUSED(call, status, cause)            \
+    do {                                              \
+        CHECK_EQUAL(call, status);                    \
+        CHECK_HAS(cuda_launch_last_message(), cause); \
     } while (0)
 
 #endif

@@ -41,7 +41,8 @@ static void check_source(const char *source, const cuda_launch_module_options *o
 
 TEST(source_made_at_run_time_and_as_editors_save_it) {
     for (int factor = 2; factor < 4; factor++)
-        check_source(check_format("__global__ void k(int *p, int v) { *p = v * %d; }", factor), NULL, 4 * factor);
+        check_source(check_format("__global__ void k(int *p, int v) { *p = v * %d; }", factor), NULL,
+                     4 * factor);
     check_source("\xEF\xBB\xBF#include <stdint.h>\r\n#include <math.h>\r\n#include <stdio.h>\r\n"
                  "#define ROOT(v) \\\r\n sqrt(v)\r\n"
                  "static int32_t root(int v) { return ROOT(v); } // caf\xC3\xA9\r\n"

@@ -11,13 +11,20 @@ static float *x, *y;
 static cudaStream_t stream;
 
 static void with_nvcc(int n) { CUDA_LAUNCH(saxpy, ((n + 255) / 256, 256, 0, stream), n, a, x, y); }
-static void with_for_all(int n) { CUDA_FOR_ALL((i), (n, stream), (a, x, y), { y[i] += a * x[i]; }); }
+static void with_for_all(int n) {
+    CUDA_FOR_ALL((i), (n, stream), (a, x, y), { y[i] += a * x[i]; });
+}
 static void with_do_all(int n) {
     CUDA_DO_ALL((b, t), ((n + 255) / 256, 256, 0, stream), (n, a, x, y), {
         const int i = b * blockDim.x + t;
         if (i < n)
             y[i] += a * x[i];
     });
+}
+
+static void with_two_indices(int n) {
+    CUDA_FOR_ALL((col, row), (32, n / 32, stream), (a, x, y),
+                 { y[row * 32 + col] += a * x[row * 32 + col]; });
 }
 
 static void (*our_launch)(int);
@@ -47,10 +54,13 @@ static double peer_kernel(int round) { return (void)round, time_kernel(with_nvcc
 
 /* Each round reaches a loop that has not run yet. */
 static double our_first(int round) {
-#define FIRST(number)   \
+#define FIRST(number)    \
     if (round == number) \
     CUDA_FOR_ALL((i), (SMALL, stream), (a, x, y), { y[i] += a * x[i] + number; })
-#define THREE_FIRSTS(from) FIRST(from); FIRST(from + 1); FIRST(from + 2)
+#define THREE_FIRSTS(from) \
+    FIRST(from);           \
+    FIRST(from + 1);       \
+    FIRST(from + 2)
     const double start = seconds();
     THREE_FIRSTS(0);
     THREE_FIRSTS(3);
@@ -89,14 +99,15 @@ static double peer_first(int round) {
     return seconds() - start;
 }
 
-static void check_all_three(void) {
+static void check_each_way(void) {
     float last;
     CUDA_FOR_ALL((i), (BIG, stream), (x, y), { x[i] = i % 1021, y[i] = i % 7; });
     with_nvcc(BIG);
     with_for_all(BIG);
     with_do_all(BIG);
+    with_two_indices(BIG);
     CUDA_REQUIRE(cudaMemcpy(&last, y + BIG - 1, sizeof last, cudaMemcpyDeviceToHost));
-    if (last != (BIG - 1) % 1021 * 6 + (BIG - 1) % 7)
+    if (last != (BIG - 1) % 1021 * 8 + (BIG - 1) % 7)
         abort();
 }
 
@@ -109,11 +120,11 @@ int main(void) {
     CUDA_REQUIRE(cudaStreamCreate(&stream));
     CUDA_REQUIRE(cudaMalloc((void **)&x, BIG * sizeof *x));
     CUDA_REQUIRE(cudaMalloc((void **)&y, BIG * sizeof *y));
-    check_all_three();
+    check_each_way();
 
-    void (*const ways[])(int) = {with_for_all, with_do_all, with_nvcc};
-    const char *const names[] = {"CUDA_FOR_ALL", "CUDA_DO_ALL", "(noise) nvcc's"};
-    for (int i = 0; i < 3; i++) {
+    void (*const ways[])(int) = {with_for_all, with_do_all, with_two_indices, with_nvcc};
+    const char *const names[] = {"CUDA_FOR_ALL", "CUDA_DO_ALL", "2-D CUDA_FOR_ALL", "(noise) nvcc's"};
+    for (int i = 0; i < 4; i++) {
         char what[64];
         our_launch = ways[i];
         snprintf(what, sizeof what, "%s warm launch / CUDA_LAUNCH", names[i]);

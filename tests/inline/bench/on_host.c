@@ -29,7 +29,8 @@ APART void saxpy_by_hand(int n, float a, const float *x, float *y) {
 
 APART void tiles_inline(int n, float a, const float *x, float *y) {
     const int threads = side;
-    CUDA_DO_ALL((b, t), (n / threads, threads), (a, x, y, threads), { y[b * threads + t] += a * x[b * threads + t]; });
+    CUDA_DO_ALL((b, t), (n / threads, threads), (a, x, y, threads),
+                { y[b * threads + t] += a * x[b * threads + t]; });
 }
 
 APART void tiles_by_hand(int n, float a, const float *x, float *y) {

@@ -25,8 +25,8 @@ static inline double median(double *values, int count) {
 
 /* Each function does one round, from 0, and returns its time. They take turns at going first. Prints the two
  * medians times `scale`, and the median of the rounds' ratios. */
-static inline void compare(const char *what, double (*ours)(int), double (*peer)(int), int rounds, double scale,
-                           const char *unit) {
+static inline void compare(const char *what, double (*ours)(int), double (*peer)(int), int rounds,
+                           double scale, const char *unit) {
     static double our_times[MAX_ROUNDS], peer_times[MAX_ROUNDS], ratios[MAX_ROUNDS];
     for (int round = 0; round < rounds; round++) {
         if (round % 2)
