@@ -25,14 +25,20 @@ target_link_libraries(cuda_launch INTERFACE
 # nvcc's objects need __cxa_guard_acquire and its kin, which the C driver does not link by itself.
 target_link_libraries(cuda_launch INTERFACE "$<$<AND:$<LINK_LANGUAGE:C>,$<PLATFORM_ID:Linux>>:stdc++>")
 
+# Some CMakes' CUDA::nvrtc also links the driver, without which the program would not even start.
 if(TARGET CUDA::nvrtc)
   add_library(cuda_launch_inline INTERFACE)
   add_library(cuda_launch::inline ALIAS cuda_launch_inline)
-  target_link_libraries(cuda_launch_inline INTERFACE cuda_launch::cuda_launch CUDA::nvrtc)
+  target_link_libraries(cuda_launch_inline INTERFACE cuda_launch::cuda_launch "${CUDA_nvrtc_LIBRARY}")
 endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
+endif()
+
+# For the tests that run nvcc themselves. It finds its parts only from its real path, and conda's layout links to it.
+if(CUDAToolkit_NVCC_EXECUTABLE)
+  file(REAL_PATH "${CUDAToolkit_NVCC_EXECUTABLE}" CUDAToolkit_NVCC_EXECUTABLE)
 endif()
 
 include(cmake/Install.cmake)

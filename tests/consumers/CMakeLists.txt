@@ -25,7 +25,7 @@ function(add_consumer name)
   set_tests_properties(consumers.${name}.gpu PROPERTIES FIXTURES_REQUIRED consumers.${name})
 endfunction()
 
-add_consumer(find_package)
+add_consumer(find_package readelf)
 add_consumer(copied_header)
 add_consumer(name_clash)
 add_consumer(c_only)

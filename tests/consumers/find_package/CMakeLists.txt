@@ -9,4 +9,5 @@ find_package(cuda_launch REQUIRED) # a second time does no harm
 if(TARGET CUDA::nvrtc AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   add_executable(compiles compiles.c)
   target_link_libraries(compiles PRIVATE cuda_launch::inline)
+  target_link_options(compiles PRIVATE LINKER:--no-as-needed)
 endif()
