@@ -154,21 +154,20 @@ typedef struct __nv_bfloat162 { uint32_t bits; } __nv_bfloat162;
 
 #if defined(__GNUC__) || defined(__clang__)
 #define CUDA_LAUNCH_IMPL_FUNCTION static inline __attribute__((unused))
-#define CUDA_LAUNCH_IMPL_CONST __attribute__((const))
 #define CUDA_LAUNCH_IMPL_MUST_USE __attribute__((warn_unused_result))
 #define CUDA_LAUNCH_IMPL_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
 #define CUDA_LAUNCH_IMPL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #else
 #define CUDA_LAUNCH_IMPL_FUNCTION static inline
-#define CUDA_LAUNCH_IMPL_CONST
 #define CUDA_LAUNCH_IMPL_MUST_USE
 #define CUDA_LAUNCH_IMPL_PRINTF(format_at, values_at)
 #define CUDA_LAUNCH_IMPL_LIKELY(condition) (condition)
 #endif
 
-/* Optimising the code that explains a failure would take longer than compiling the rest of a small file. */
+/* Optimising the code that explains a failure would take longer than compiling the rest of a small file. Such
+ * code may not call fgets or fread, whose fortified forms warn unless they are optimised. */
 #if defined(__clang__)
-#define CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_FUNCTION __attribute__((cold))
+#define CUDA_LAUNCH_IMPL_COLD static __attribute__((unused, cold, noinline))
 #elif defined(__GNUC__) && defined(__OPTIMIZE__)
 #define CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_FUNCTION __attribute__((cold, optimize("O0")))
 #else
@@ -195,10 +194,14 @@ typedef struct __nv_bfloat162 { uint32_t bits; } __nv_bfloat162;
  */
 #if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
 #define CUDA_LAUNCH_IMPL_HIDE(address)
-#elif defined(__x86_64__) && !defined(__clang__)
-#define CUDA_LAUNCH_IMPL_HIDE(address) __asm__(".hidden %p0" : : "X"(address))
-#else
-#define CUDA_LAUNCH_IMPL_HIDE(address) __asm__(".hidden %c0" : : "X"(address))
+#elif defined(__aarch64__)
+#define CUDA_LAUNCH_IMPL_HIDE(address) __asm__(".hidden %c0" : : "S"(address))
+#elif !defined(__x86_64__)
+#define CUDA_LAUNCH_IMPL_HIDE(address)
+#elif defined(__clang__)
+#define CUDA_LAUNCH_IMPL_HIDE(address) __asm__(".hidden %c0" : : "s"(address))
+#else /* a managed variable's address is no symbol but a register, which prints the same either way */
+#define CUDA_LAUNCH_IMPL_HIDE(address) __asm__(".ifnc \"%p0\",\"%0\"\n.hidden %p0\n.endif" : : "X"(address))
 #endif
 #if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__) /* otherwise a variable's symbol is local */
 #define CUDA_LAUNCH_IMPL_HIDE_VARIABLE CUDA_LAUNCH_IMPL_HIDE
@@ -509,6 +512,12 @@ cuda_launch_impl_launch_carefully(const struct cuda_launch_impl_call *call, cuda
 
 #define CUDA_LAUNCH_IMPL_SYMBOL(name) CUDA_LAUNCH_IMPL_CAT(cuda_launch_v1_symbol_of_, name)
 
+/* Follows the last argument. It has a type of its own, so that in C an array cannot swallow the next
+ * argument. */
+struct cuda_launch_impl_end {
+    char of_arguments;
+};
+
 /* No parameter starts with a parenthesis, so finding the `()` means that there are none. */
 #define CUDA_LAUNCH_IMPL_DECLARE(...)                                                                  \
     CUDA_LAUNCH_IMPL_IF_PAREN(CUDA_LAUNCH_IMPL_SECOND(__VA_ARGS__, ()), CUDA_LAUNCH_IMPL_DECLARE_NONE, \
@@ -519,10 +528,7 @@ cuda_launch_impl_launch_carefully(const struct cuda_launch_impl_call *call, cuda
 
 /* The preprocessor cannot pick the name out of a parameter, so each becomes the one member of a struct, a
  * slot. Initialising the slots converts the arguments as a call would, and a slot's address is its value's.
- * The end marker has a type of its own, so that an array member cannot swallow the next argument. */
-struct cuda_launch_impl_end {
-    char of_arguments;
-};
+ */
 
 #define CUDA_LAUNCH_IMPL_DECLARE_SOME(name, ...) \
     CUDA_LAUNCH_IMPL_DECLARE_C(name, CUDA_LAUNCH_IMPL_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, __VA_ARGS__, ~)
@@ -531,7 +537,7 @@ struct cuda_launch_impl_end {
 
 /* clang-format off */
 #define CUDA_LAUNCH_IMPL_DECLARE_C_(name, count, each, text, ...)                                            \
-    CUDA_LAUNCH_IMPL_CONST CUDA_LAUNCH_IMPL_GETTER(name);                                                    \
+    CUDA_LAUNCH_IMPL_GETTER(name);                                                    \
     int cuda_launch_impl_call_of_##name(cuda_launch_config each(CUDA_LAUNCH_IMPL_PARAMETER, __VA_ARGS__));   \
     struct cuda_launch_impl_slots_of_##name {                                                                \
         each(CUDA_LAUNCH_IMPL_SLOT, __VA_ARGS__)                                                             \
@@ -695,7 +701,7 @@ namespace cuda_launch_impl_names {}
 
 /* clang-format off */
 #define CUDA_LAUNCH_IMPL_DECLARE_SOME(name, ...)                                                             \
-    extern "C" CUDA_LAUNCH_IMPL_CONST CUDA_LAUNCH_IMPL_GETTER(name);                                         \
+    extern "C" CUDA_LAUNCH_IMPL_GETTER(name);                                         \
     extern "C++" {                                                                                           \
     __global__ void cuda_launch_impl_prototype_of_##name(__VA_ARGS__);                                       \
     typedef decltype(cuda_launch_impl_prototype_of_##name) cuda_launch_impl_type_of_##name;                  \
@@ -780,13 +786,15 @@ namespace cuda_launch_impl {
 
 typedef cudaError_t sink(void *context, cuda_launch_impl_call call);
 
-/* Packs through a real call, whose parameters are the kernel's. */
+/* Packs through a real call, whose parameters are the kernel's. The config is evaluated before them, as it is
+ * between chevrons. */
 template <sink *Sink, class... P> struct packer {
     void *context;
     typed<void(P...)> target;
     const char *site;
+    const cuda_launch_config &config;
 
-    CUDA_LAUNCH_IMPL_FOLDED cudaError_t operator()(const cuda_launch_config &config, P... values) const {
+    CUDA_LAUNCH_IMPL_FOLDED cudaError_t operator()(P... values, cuda_launch_impl_end) const {
         void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
         return Sink(context, cuda_launch_impl_record(target.kernel, target.handle, &target.signature, &config,
                                                      addresses, site, target.labels));
@@ -794,8 +802,9 @@ template <sink *Sink, class... P> struct packer {
 };
 
 template <sink *Sink, class... P>
-packer<Sink, P...> pack(void *context, typed<void(P...)> target, const char *site) {
-    return {context, target, site};
+CUDA_LAUNCH_IMPL_HOT packer<Sink, P...> pack(void *context, typed<void(P...)> target, const char *site,
+                                             const cuda_launch_config &config) {
+    return {context, target, site, config};
 }
 
 } // namespace cuda_launch_impl
@@ -804,7 +813,10 @@ packer<Sink, P...> pack(void *context, typed<void(P...)> target, const char *sit
 /* clang-format off */
 #define CUDA_LAUNCH_IMPL_CALL(sink, context, kernel, ...)                                                    \
     ::cuda_launch_impl::pack<sink>(context, CUDA_LAUNCH_IMPL_FIND(kernel, "," #__VA_ARGS__),                 \
-                                   CUDA_LAUNCH_IMPL_SITE kernel)(CUDA_LAUNCH_IMPL_CONFIGURED(__VA_ARGS__))
+                                   CUDA_LAUNCH_IMPL_SITE kernel,                                             \
+                                   CUDA_LAUNCH_IMPL_CONFIGURED(CUDA_LAUNCH_IMPL_FIRST(__VA_ARGS__)))         \
+        (CUDA_LAUNCH_IMPL_ARGUMENTS(__VA_ARGS__, cuda_launch_impl_end()))
+#define CUDA_LAUNCH_IMPL_ARGUMENTS(config, ...) __VA_ARGS__
 
 #ifndef __CUDACC__
 #define CUDA_LAUNCH_IMPL_FIND(kernel, labels) CUDA_LAUNCH_IMPL_CAT(cuda_launch_impl_find_of_, CUDA_LAUNCH_IMPL_SAME kernel)()
@@ -849,22 +861,18 @@ CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_size cuda_launch_impl_from_dim3(dim
     return size;
 }
 
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_size cuda_launch_impl_unfit(double number) {
-    const struct cuda_launch_impl_size size = {{UINT_MAX, 1, 1}, 1, number};
+CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_size cuda_launch_impl_number(int fits, unsigned value,
+                                                                          double given) {
+    const struct cuda_launch_impl_size size = {{fits ? value : UINT_MAX, 1, 1}, !fits, given};
     return size;
 }
 
-#define CUDA_LAUNCH_IMPL_FROM(number, fits)                                            \
-    (CUDA_LAUNCH_IMPL_LIKELY(fits)                                                     \
-         ? cuda_launch_impl_from_dim3(cuda_launch_impl_dim3((unsigned)(number), 1, 1)) \
-         : cuda_launch_impl_unfit((double)(number)))
-
 CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_size cuda_launch_impl_from_signed(long long number) {
-    return CUDA_LAUNCH_IMPL_FROM(number, number >= 0 && number <= UINT_MAX);
+    return cuda_launch_impl_number(number >= 0 && number <= UINT_MAX, (unsigned)number, (double)number);
 }
 
 CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_size cuda_launch_impl_from_unsigned(unsigned long long number) {
-    return CUDA_LAUNCH_IMPL_FROM(number, number <= UINT_MAX);
+    return cuda_launch_impl_number(number <= UINT_MAX, (unsigned)number, (double)number);
 }
 
 /* Reads the exponent, because -ffast-math lets a comparison with NaN come out either way. */
@@ -875,8 +883,8 @@ CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_finite(double number) {
 }
 
 CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_size cuda_launch_impl_from_real(double number) {
-    return CUDA_LAUNCH_IMPL_FROM(number,
-                                 cuda_launch_impl_is_finite(number) && number >= 0 && number <= UINT_MAX);
+    const int fits = cuda_launch_impl_is_finite(number) && number >= 0 && number <= UINT_MAX;
+    return cuda_launch_impl_number(fits, fits ? (unsigned)number : 0, number);
 }
 
 CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_counts cuda_launch_impl_grid_for(double x, double y, double z) {
@@ -992,7 +1000,7 @@ namespace cuda_launch_impl {
 
 struct number : cuda_launch_impl_size {
     template <class T, class = typename std::enable_if<std::is_convertible<T, double>::value>::type>
-    number(T value)
+    CUDA_LAUNCH_IMPL_FOLDED number(T value)
         : cuda_launch_impl_size(
               !std::is_integral<T>::value || sizeof value > sizeof(long long)
                   ? cuda_launch_impl_from_real(static_cast<double>(value))
@@ -1001,7 +1009,9 @@ struct number : cuda_launch_impl_size {
                   : cuda_launch_impl_from_unsigned(static_cast<unsigned long long>(value))) {}
 };
 
-inline dim3 axes(number x, number y = 1, number z = 1) { return dim3(x.axes.x, y.axes.x, z.axes.x); }
+CUDA_LAUNCH_IMPL_HOT dim3 axes(number x, number y = 1, number z = 1) {
+    return dim3(x.axes.x, y.axes.x, z.axes.x);
+}
 
 template <class X, class Y = int, class Z = int> cuda_launch_impl_counts grid_for(X x, Y y = 1, Z z = 1) {
     return {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)};
@@ -1010,9 +1020,11 @@ template <class X, class Y = int, class Z = int> cuda_launch_impl_counts grid_fo
 /* What chevrons take for a grid or a block: a number, what converts to dim3, or {x, y[, z]}. */
 struct size : cuda_launch_impl_size {
     template <class T, typename std::enable_if<std::is_convertible<T, double>::value, int>::type = 0>
-    size(T value) : cuda_launch_impl_size(number(value)) {}
-    size(dim3 value) : cuda_launch_impl_size(cuda_launch_impl_from_dim3(value)) {}
-    size(uint3 value) : size(dim3(value)) {}
+    CUDA_LAUNCH_IMPL_FOLDED size(T value) : cuda_launch_impl_size(number(value)) {}
+    template <class T, typename std::enable_if<!std::is_convertible<T, double>::value &&
+                                                   std::is_convertible<T, dim3>::value,
+                                               int>::type = 0>
+    CUDA_LAUNCH_IMPL_FOLDED size(T value) : cuda_launch_impl_size(cuda_launch_impl_from_dim3(value)) {}
     size(number x, number y, number z = 1) : size(cuda_launch_impl::axes(x, y, z)) {}
 };
 
@@ -1063,29 +1075,79 @@ CUDA_LAUNCH_IMPL_HOT cudaLaunchConfig_t cuda_launch_impl_basics(const struct cud
     return basics;
 }
 
+CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_ordinary(const cuda_launch_config *config) {
+    return !(config->impl_form | config->shared | config->attribute_count | config->cluster.x |
+             config->cluster.y | config->cluster.z) &&
+           !(config->cooperative | config->overlap_previous | config->priority);
+}
+
+/* Field by field: a config that is ever copied whole is first built in memory, on every path. */
+CUDA_LAUNCH_IMPL_HOT void cuda_launch_impl_copy_config(cuda_launch_config *to,
+                                                       const cuda_launch_config *from) {
+    to->grid = cuda_launch_impl_dim3(from->grid.x, from->grid.y, from->grid.z);
+    to->block = cuda_launch_impl_dim3(from->block.x, from->block.y, from->block.z);
+    to->shared = from->shared;
+    to->stream = from->stream;
+    to->cluster = cuda_launch_impl_dim3(from->cluster.x, from->cluster.y, from->cluster.z);
+    to->cooperative = from->cooperative;
+    to->overlap_previous = from->overlap_previous;
+    to->priority = from->priority;
+    to->attributes = from->attributes;
+    to->attribute_count = from->attribute_count;
+    to->impl_form = from->impl_form;
+    to->impl_numbers[0] = from->impl_numbers[0];
+    to->impl_numbers[1] = from->impl_numbers[1];
+    to->impl_numbers[2] = from->impl_numbers[2];
+}
+
+/* Hands an ordinary launch over after all. It is rebuilt from what the caller has in memory anyway, so that
+ * the caller keeps nothing in registers for the sake of this path. */
+CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_detour(const struct cuda_launch_impl_kernel *kernel,
+                                                          const void *handle,
+                                                          const struct cuda_launch_impl_signature *declared,
+                                                          const cudaLaunchConfig_t *basics, void **arguments,
+                                                          const char *site, const char *labels,
+                                                          cudaError_t tried) {
+    const cuda_launch_config config = {
+        basics->gridDim, basics->blockDim, 0, basics->stream, {0, 0, 0}, 0, 0, 0, NULL, 0, 0, {0, 0, 0}};
+    const struct cuda_launch_impl_call call =
+        cuda_launch_impl_record(kernel, handle, declared, &config, arguments, site, labels);
+    return kernel->launch_carefully(&call, tried);
+}
+
 /* The ordinary launch: one runtime call, judged by its own return value. Anything else, and any failure, goes
  * to the exporter's cuda_launch_impl_launch_carefully. */
 CUDA_LAUNCH_IMPL_HOT cudaError_t cuda_launch_impl_launch(void *unused, struct cuda_launch_impl_call call) {
     const cuda_launch_config *config = call.config;
-    cudaError_t status = cudaSuccess;
     (void)unused;
-    if (CUDA_LAUNCH_IMPL_LIKELY(!config->impl_form && !config->shared && !config->attribute_count &&
-                                !(config->cluster.x | config->cluster.y | config->cluster.z) &&
-                                !(config->cooperative | config->overlap_previous | config->priority) &&
-                                call.thread->mode == CUDA_LAUNCH_IMPL_MODE_READ &&
+    if (!CUDA_LAUNCH_IMPL_LIKELY(cuda_launch_impl_is_ordinary(config))) {
+        /* A copy, so that on the ordinary path neither the call nor its config needs to exist in memory. To
+         * gcc's alias analysis a union is one object, which keeps a function with many launches quick to
+         * compile. */
+        union {
+            char unset;
+            struct {
+                struct cuda_launch_impl_call call;
+                cuda_launch_config config;
+            } of;
+        } copy = {0};
+        cuda_launch_impl_copy_config(&copy.of.config, config);
+        copy.of.call = call;
+        copy.of.call.config = &copy.of.config;
+        return call.kernel->launch_carefully(&copy.of.call, cudaSuccess);
+    }
+    const cudaLaunchConfig_t basics = cuda_launch_impl_basics(&call);
+    cudaError_t status = cudaSuccess;
+    if (CUDA_LAUNCH_IMPL_LIKELY(call.thread->mode == CUDA_LAUNCH_IMPL_MODE_READ &&
                                 call.kernel->signature.layout == call.declared->layout)) {
-        const cudaLaunchConfig_t basics = cuda_launch_impl_basics(&call);
         status = call.kernel->launch(&basics, cuda_launch_impl_handle(&call), call.arguments);
         if (CUDA_LAUNCH_IMPL_LIKELY(status == cudaSuccess)) {
             cuda_launch_impl_note(call.thread, call.site);
             return status;
         }
     }
-    /* Copies, so that on the ordinary path neither the call nor its config needs to exist in memory. */
-    const cuda_launch_config config_copy = *config;
-    struct cuda_launch_impl_call copy = call;
-    copy.config = &config_copy;
-    return call.kernel->launch_carefully(&copy, status);
+    return cuda_launch_impl_detour(call.kernel, call.handle, call.declared, &basics, call.arguments,
+                                   call.site, call.labels, status);
 }
 
 enum { CUDA_LAUNCH_IMPL_MAX_ATTRIBUTES = 16 };
@@ -1268,7 +1330,7 @@ CUDA_LAUNCH_IMPL_FUNCTION double cuda_launch_impl_cover(double count, unsigned b
     const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
     if (count >= 1e18)
         return count * cluster / (double)step;
-    const uint64_t steps = ((uint64_t)count - 1) / step + 1;
+    const uint64_t steps = (uint64_t)count / step + ((uint64_t)count % step != 0);
     return (double)steps * cluster;
 }
 
@@ -1354,24 +1416,20 @@ CUDA_LAUNCH_IMPL_FUNCTION void cuda_launch_impl_begin(struct cuda_launch_impl_pl
     plan->launch = cuda_launch_impl_basics(call);
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_is_counted(const cuda_launch_config *config) {
+CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_counted(const cuda_launch_config *config) {
     return config->impl_form & CUDA_LAUNCH_IMPL_COUNTED_GRID && !config->grid.x;
 }
 
-/* The first of CUDA_GRID_FOR's counts that is negative or not finite, or NULL. */
-CUDA_LAUNCH_IMPL_FUNCTION const double *cuda_launch_impl_bad_count(const cuda_launch_config *config) {
-    for (const double *count = config->impl_numbers; count < config->impl_numbers + 3; count++)
-        if (!cuda_launch_impl_is_finite(*count) || *count < 0)
-            return count;
-    return NULL;
+CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_count(double number) {
+    return cuda_launch_impl_is_finite(number) && number >= 0;
 }
 
 /* Whether a sound call has no elements to cover, and so does nothing. */
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_is_empty(const struct cuda_launch_impl_call *call) {
+CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_empty(const struct cuda_launch_impl_call *call) {
     const double *counts = call->config->impl_numbers;
     return cuda_launch_impl_is_counted(call->config) && (counts[0] < 1 || counts[1] < 1 || counts[2] < 1) &&
-           !cuda_launch_impl_bad_count(call->config) &&
-           call->kernel->signature.layout == call->declared->layout;
+           cuda_launch_impl_is_count(counts[0]) && cuda_launch_impl_is_count(counts[1]) &&
+           cuda_launch_impl_is_count(counts[2]) && call->kernel->signature.layout == call->declared->layout;
 }
 
 /* Checks a call that is not empty, and turns its config into the runtime's. A grid or block that the caller
@@ -1380,7 +1438,6 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve(struct cuda_launc
     const cuda_launch_config *config = plan->call->config;
     const unsigned form = config->impl_form;
     const int counted = cuda_launch_impl_is_counted(config);
-    const double *bad_count = counted ? cuda_launch_impl_bad_count(config) : NULL;
     if (plan->call->kernel->signature.layout != plan->call->declared->layout)
         return cuda_launch_impl_refuse_layout(plan);
     if (!plan->handle)
@@ -1391,8 +1448,10 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve(struct cuda_launc
                                               : form & CUDA_LAUNCH_IMPL_UNFIT_BLOCK ? "block.x"
                                                                                     : "shared",
                                               config->impl_numbers[0]);
-    if (bad_count)
-        return cuda_launch_impl_refuse_number(plan, "a count in CUDA_GRID_FOR", *bad_count);
+    for (int axis = 0; counted && axis < 3; axis++)
+        if (!cuda_launch_impl_is_count(config->impl_numbers[axis]))
+            return cuda_launch_impl_refuse_number(plan, "a count in CUDA_GRID_FOR",
+                                                  config->impl_numbers[axis]);
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_attributes(plan));
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_shared(plan));
     if (form & CUDA_LAUNCH_IMPL_AUTO_BLOCK && !config->block.x)
@@ -1494,7 +1553,7 @@ CUDA_LAUNCH_IMPL_COLD const char *cuda_launch_impl_kernel_name(const char *site)
 /* 9.2 Causes that any call can have */
 
 /* Linux marks a process that has forked and not called exec. Elsewhere this cause goes unnamed. */
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_was_forked(void) {
+CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_was_forked(void) {
 #ifdef __linux__
     char line[256] = "";
     FILE *file = fopen("/proc/self/stat", "r");

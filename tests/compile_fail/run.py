@@ -14,7 +14,8 @@ case = pathlib.Path(sys.argv[1])
 include = sys.argv[2]
 toolkit, hosts, cuda = (argument.split(";") for argument in sys.argv[3:6])
 text = case.read_text()
-languages, expected = re.match(r"/\* languages: (.*)\n \* error: (.*) \*/", text).groups()
+comment = " ".join(text[: text.index(" */")].replace("\n *", "").split())
+languages, expected = re.match(r"/\* languages: (.*) error: (.*)", comment).groups()
 line = text.splitlines().index("#ifdef WRONG") + 2
 
 

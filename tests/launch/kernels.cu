@@ -130,9 +130,24 @@ TEST(half2_braces_and_template_commas) {
     CHECK(echo->grid[0] == 2 && echo->block[2] == 3);
 }
 
+struct tile {
+    operator dim3() const { return dim3(2, 3); }
+};
+
+TEST(the_config_is_evaluated_before_the_arguments_as_between_chevrons) {
+    echo_prepare();
+    int calls = 0;
+    const auto next = [&calls] { return ++calls; };
+    size_t at = 0;
+    CUDA_LAUNCH(decoy, (next(), tile()), next());
+    const struct echo *echo = echo_read();
+    CHECK(echo->grid[0] == 1 && echo->block[1] == 3);
+    CHECK_ARGUMENT(echo, at, int, 2);
+}
+
 /* Three things that share the name of a declared kernel. */
-void wrapped(int) { CHECK(!"the host function was called"); }
-template <class T> void sum_f32(T) { CHECK(!"the host template was called"); }
+void wrapped(int) { check_fail(__FILE__, __LINE__, "the host function was called"); }
+template <class T> void sum_f32(T) { check_fail(__FILE__, __LINE__, "the host template was called"); }
 
 TEST(a_declared_name_beats_whatever_shares_it) {
     echo_prepare();

@@ -38,6 +38,7 @@ TEST(try_prints_nothing_and_its_message_lasts) {
 
 TEST(a_stale_last_error_neither_fails_a_launch_nor_is_lost) {
     echo_prepare();
+    CUDA_REQUIRE(cudaFree(NULL)); /* starting the runtime clears the last error */
     for (int shared = 0; shared <= 65536; shared += 32768) {
         CHECK_EQUAL(cudaSetDevice(999), cudaErrorInvalidDevice);
         CHECK_EQUAL(CUDA_LAUNCH_TRY(nothing, (1, 1, shared)), cudaSuccess);
@@ -82,7 +83,7 @@ TEST(a_policy_may_return_or_carry_on) {
 
 TEST(a_policy_may_jump) {
     CUDA_LAUNCH(nothing, (1, 0));
-    CHECK(!"the launch went on");
+    check_fail(__FILE__, __LINE__, "the launch went on");
 failed:
     CHECK_HAS(cuda_launch_last_message(), "block.x is 0");
 }
