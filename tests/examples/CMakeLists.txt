@@ -1,0 +1,16 @@
+# Each example checks its own answer.
+add_gpu_test(example.answer $<TARGET_FILE:answer>)
+add_gpu_test(example.saxpy $<TARGET_FILE:saxpy>)
+add_gpu_test(example.heat sh "${CMAKE_CURRENT_SOURCE_DIR}/heat.sh" $<TARGET_FILE:heat>)
+
+find_program(CUDA_LAUNCH_COMPUTE_SANITIZER compute-sanitizer HINTS "${CUDAToolkit_BIN_DIR}")
+if(CUDA_LAUNCH_COMPUTE_SANITIZER)
+  set(sanitized "${CUDA_LAUNCH_COMPUTE_SANITIZER}" --error-exitcode 1 --leak-check full)
+  add_gpu_test(sanitized.answer ${sanitized} $<TARGET_FILE:answer>)
+  add_gpu_test(sanitized.saxpy ${sanitized} $<TARGET_FILE:saxpy>)
+  add_gpu_test(sanitized.heat ${sanitized} $<TARGET_FILE:heat> 100 10)
+  add_gpu_test(sanitized.heat_batched ${sanitized} $<TARGET_FILE:heat> --batched 100 10)
+else()
+  add_skipped_test(sanitized "it needs compute-sanitizer and a GPU")
+  set_tests_properties(sanitized PROPERTIES LABELS gpu)
+endif()
