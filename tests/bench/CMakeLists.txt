@@ -1,0 +1,20 @@
+# The benchmarks are built with the tests, and run by the targets bench (on a GPU) and bench_host.
+add_library(measure STATIC measure.c)
+target_link_libraries(measure PUBLIC cuda_launch::cuda_launch)
+
+add_executable(bench_batch batch.cu)
+target_link_libraries(bench_batch PRIVATE measure)
+
+if(TARGET CUDA::cuda_driver AND Python3_FOUND)
+  add_executable(bench_launch launch.c saxpy.cu)
+  target_link_libraries(bench_launch PRIVATE measure CUDA::cuda_driver)
+  add_custom_target(bench USES_TERMINAL VERBATIM
+    COMMAND bench_launch
+    COMMAND bench_batch
+    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/heat.py" $<TARGET_FILE:heat>)
+
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit)
+  add_custom_target(bench_host USES_TERMINAL VERBATIM
+    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/host_cost.py" "${CUDAToolkit_NVCC_EXECUTABLE}" "${toolkit}"
+            ${host_compilers})
+endif()
