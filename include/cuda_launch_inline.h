@@ -226,8 +226,7 @@ static inline int64_t cuda_launch_impl_range(double range, double most, const ch
     return (int64_t)range;
 }
 
-/* On a GPU, `return` can end only one element. Here it would end the caller, which OpenMP will not compile.
- */
+/* On a GPU, `return` ends one element. Here it would end the caller, which only OpenMP refuses. */
 static inline void cuda_launch_impl_check_left(const struct cuda_launch_impl_code *loop) {
     if (!loop->file)
         return;
@@ -262,24 +261,27 @@ static inline void cuda_launch_impl_check_left(const struct cuda_launch_impl_cod
     CUDA_LAUNCH_IMPL_ON_HOST(CUDA_LAUNCH_IMPL_TWO_INDICES(indices) CUDA_LAUNCH_IMPL_WITH_ALL(                \
         CUDA_LAUNCH_IMPL_THREADS, CUDA_LAUNCH_IMPL_OPEN indices, CUDA_LAUNCH_IMPL_OPEN config, ~), int, indices, captures, __VA_ARGS__)
 
-/* NOLINTBEGIN(bugprone-integer-division): a range may well be n / 2 */
 #define CUDA_LAUNCH_IMPL_RANGE(x, range, most) \
-    const cuda_launch_impl_index x##_impl_end = (cuda_launch_impl_index)cuda_launch_impl_range((double)(range), most, __FILE__, __LINE__);
-/* NOLINTEND(bugprone-integer-division) */
-#define CUDA_LAUNCH_IMPL_LOOP(x) for (cuda_launch_impl_index x##_impl_index = 0; x##_impl_index < x##_impl_end; x##_impl_index++)
+    const cuda_launch_impl_index x##_impl_end = \
+        (cuda_launch_impl_index)cuda_launch_impl_range((double)(range), most, __FILE__, __LINE__);
+#define CUDA_LAUNCH_IMPL_LOOP(x) \
+    for (cuda_launch_impl_index x##_impl_index = 0; x##_impl_index < x##_impl_end; x##_impl_index++)
 #define CUDA_LAUNCH_IMPL_LOOPS_1(x, nx, ...) \
     CUDA_LAUNCH_IMPL_RANGE(x, nx, CUDA_LAUNCH_IMPL_MAX_EXTENT) CUDA_LAUNCH_IMPL_PARALLEL(1) CUDA_LAUNCH_IMPL_LOOP(x)
 #define CUDA_LAUNCH_IMPL_LOOPS_2(x, y, nx, ny, ...) \
     CUDA_LAUNCH_IMPL_RANGE(x, nx, CUDA_LAUNCH_IMPL_MAX_EXTENT) CUDA_LAUNCH_IMPL_LOOPS_1(y, ny, ~) CUDA_LAUNCH_IMPL_LOOP(x)
 #define CUDA_LAUNCH_IMPL_LOOPS_3(x, y, z, nx, ny, nz, ...)                                                \
-    CUDA_LAUNCH_IMPL_RANGE(x, nx, CUDA_LAUNCH_IMPL_MAX_EXTENT) CUDA_LAUNCH_IMPL_RANGE(y, ny, CUDA_LAUNCH_IMPL_MAX_EXTENT) CUDA_LAUNCH_IMPL_RANGE(z, nz, CUDA_LAUNCH_IMPL_MAX_EXTENT) \
+    CUDA_LAUNCH_IMPL_RANGE(x, nx, CUDA_LAUNCH_IMPL_MAX_EXTENT) CUDA_LAUNCH_IMPL_RANGE(y, ny, CUDA_LAUNCH_IMPL_MAX_EXTENT) \
+    CUDA_LAUNCH_IMPL_RANGE(z, nz, CUDA_LAUNCH_IMPL_MAX_EXTENT) \
     CUDA_LAUNCH_IMPL_PARALLEL(2) CUDA_LAUNCH_IMPL_LOOP(z) CUDA_LAUNCH_IMPL_LOOP(y) CUDA_LAUNCH_IMPL_LOOP(x)
 #define CUDA_LAUNCH_IMPL_THREADS(b, t, grid, block, ...)                                                     \
     CUDA_LAUNCH_IMPL_RANGE(b, grid, INT_MAX) CUDA_LAUNCH_IMPL_RANGE(t, block, INT_MAX)                       \
     CUDA_LAUNCH_IMPL_PARALLEL(1) CUDA_LAUNCH_IMPL_LOOP(b) CUDA_LAUNCH_IMPL_LOOP(t)
 
 #define CUDA_LAUNCH_IMPL_OWN_INDEX(form, x, type) cuda_launch_impl_index x = x##_impl_index; (void)x;
-#define CUDA_LAUNCH_IMPL_OWN_COPY(form, x, type) __typeof__(x##_impl_captured_name) x = x##_impl_captured_name; (void)x;
+#define CUDA_LAUNCH_IMPL_OWN_COPY(form, x, type) \
+    __typeof__(x##_impl_captured_name) x = x##_impl_captured_name; (void)x;
+/* Each element shadows the captures with copies of its own, and is a loop of one turn for `continue` to end. */
 #define CUDA_LAUNCH_IMPL_ON_HOST(loops, index, indices, captures, ...)                                       \
     do {                                                                                                     \
         typedef index cuda_launch_impl_index;                                                                \
@@ -329,8 +331,8 @@ struct cuda_launch_impl_loop {
     const struct cuda_launch_impl_capture *captures;
     struct cuda_launch_impl_code body;
     size_t rank; /* the number of extents, which come first among the parameters; 0 for CUDA_DO_ALL */
-    pthread_mutex_t
-        lock; /* held while compiling. The two below are read without it, and only ever added to */
+    /* The lock is held while compiling. The builds are read without it, and only ever added to. */
+    pthread_mutex_t lock;
     struct cuda_launch_impl_build *builds, *for_any_device;
 };
 
@@ -355,8 +357,7 @@ void cuda_launch_impl_write(struct cuda_launch_impl_text *text, const char *form
     va_end(values);
 }
 
-/* Where the token at `at` ends, as far as finding the ends of statements needs. A raw string takes the rest.
- */
+/* Where the token at `at` ends, as far as splitting statements needs. A raw string takes the rest. */
 CUDA_LAUNCH_IMPL_COLD const char *cuda_launch_impl_token_end(const char *at) {
     const char first = *at++;
     if (first == '"' || first == '\'') {
@@ -403,11 +404,10 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_code(struct cuda_launch_impl_t
  * a tenth to the time of compiling. And a C file may have names that C++ reserves. */
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_prelude(struct cuda_launch_impl_text *source,
                                                           const char *code) {
-    cuda_launch_impl_write(
-        source,
-        "#include <float.h>\n#include <limits.h>\n#include <stdint.h>\n%s"
-        "#define restrict __restrict__\ntemplate <class T> using cuda_launch_impl_type = T;\n",
-        CUDA_LAUNCH_IMPL_MATH_H);
+    cuda_launch_impl_write(source,
+                           "#include <float.h>\n#include <limits.h>\n%s%s#define restrict __restrict__\n"
+                           "template <class T> using cuda_launch_impl_type = T;\n",
+                           CUDA_LAUNCH_IMPL_STDINT_H, CUDA_LAUNCH_IMPL_MATH_H);
     for (const char *at = CUDA_LAUNCH_IMPL_MATH_OVERLOADS, *end; (end = strchr(at, ')')) != NULL;
          at = end + 1) {
         const char *open = strchr(at, '(');
@@ -446,8 +446,8 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_add_capture(struct cuda_launch_impl_
         end--;
     name += strspn(name, " ");
     const int type_length = (int)(type_end - type), name_length = (int)(end - name);
-    const int wrapped =
-        memchr(type, '(', (size_t)type_length) != NULL; /* the name cannot follow `T (*)[4]` */
+    /* A name cannot simply follow a type such as `T (*)[4]`. */
+    const int wrapped = memchr(type, '(', (size_t)type_length) != NULL;
     const char *open = wrapped ? "cuda_launch_impl_type<" : "", *close = wrapped ? ">" : "";
     const size_t index = build->kernel.signature.count++;
     build->parameters[index].size = capture->size;
@@ -497,8 +497,8 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_kernel(struct cuda_launch_impl
 }
 
 /* Writes all that follows the prelude, and gives `build` its parameters and their labels. The captured device
- * code lies before `code`. The body is a function, so that
- * each element has its own copies, and inside that a loop, so that `continue` ends it. */
+ * code lies before `code`. The body is a function, so that each element has its own copies, and inside that a
+ * loop, so that `continue` ends it. */
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_write_source(struct cuda_launch_impl_text *source,
                                                          const struct cuda_launch_impl_loop *loop,
                                                          void *const *code,
@@ -576,7 +576,8 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_inline_fix(char *text) {
                              name);
     } else {
         cuda_launch_impl_say(text, CUDA_LAUNCH_IMPL_FIX
-                             "a body is compiled as CUDA C++, and sees only its captures");
+                             "a body is CUDA C++, and sees only its captures; a name that is missing from "
+                             "them may mean something of CUDA's, as y0 and max do");
     }
 }
 
@@ -837,12 +838,10 @@ CUDA_LAUNCH_IMPL_HOT cudaError_t cuda_launch_impl_for_all(struct cuda_launch_imp
         CUDA_LAUNCH_IMPL_ON_GPU(cuda_launch_impl_for_all, "CUDA_FOR_ALL", CUDA_LAUNCH_IMPL_LENGTH(indices), captures, \
                                 texts, CUDA_LAUNCH_IMPL_BY_RANK(CUDA_LAUNCH_IMPL_RANGES, indices, ranges))   \
     } while (0)
-/* NOLINTBEGIN(bugprone-integer-division): an extent may well be n / 2 */
 #define CUDA_LAUNCH_IMPL_RANGES_1(x, nx, stream, ...) CUDA_GRID_FOR(nx), CUDA_LAUNCH_IMPL_ONLY_STREAM(stream)
 #define CUDA_LAUNCH_IMPL_RANGES_2(x, y, nx, ny, stream, ...) CUDA_GRID_FOR(nx, ny), CUDA_LAUNCH_IMPL_ONLY_STREAM(stream)
 #define CUDA_LAUNCH_IMPL_RANGES_3(x, y, z, nx, ny, nz, stream, ...) \
     CUDA_GRID_FOR(nx, ny, nz), CUDA_LAUNCH_IMPL_ONLY_STREAM(stream)
-/* NOLINTEND(bugprone-integer-division) */
 /* clang-format on */
 
 #endif /* the GPU build */

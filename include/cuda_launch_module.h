@@ -717,11 +717,8 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_bind(struct cuda_launch_impl_
     }
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_match(task, &call, here, entry));
 
-    const union {
-        const struct cuda_launch_impl_kernel *kernel;
-        struct cuda_launch_impl_slot *slot;
-    } same = {call.kernel}; /* the const is only its getter's */
-    struct cuda_launch_impl_slot *slot = same.slot;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the const is only its getter's, and a cast would warn */
+    struct cuda_launch_impl_slot *slot = (struct cuda_launch_impl_slot *)(uintptr_t)call.kernel;
     cuda_launch_impl_unbind(slot);
     memcpy(slot->parameters, here, call.declared->count * sizeof *here);
     slot->kernel.handle = entry->kernel.handle;
@@ -785,14 +782,11 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_
 
     char site[256] = ""; /* no place, then the name */
     strncat(site + 1, name, (size_t)cuda_launch_impl_clip(name, strlen(name), sizeof site - 2));
-    const union {
-        void *const *given;
-        void **arguments;
-    } same = {addresses}; /* the runtime only reads them */
+    void **arguments = (void **)(uintptr_t)addresses; /* NOLINT(performance-no-int-to-ptr): only read */
     struct cuda_launch_impl_thread *thread = &cuda_launch_v1_thread;
     const unsigned before = thread->launches;
     const cudaError_t status = cuda_launch_impl_launch(
-        NULL, cuda_launch_impl_record(&entry->kernel, NULL, signature, &config, same.arguments, site, ""));
+        NULL, cuda_launch_impl_record(&entry->kernel, NULL, signature, &config, arguments, site, ""));
     if (thread->launches != before) /* the ring of recent launches outlives `site`, and the module */
         thread->recent[before % CUDA_LAUNCH_IMPL_RECENT] = "\0a kernel given to cuda_launch_module_call";
     return status; /* NOLINT(clang-analyzer-core.StackAddressEscape): the ring has let go of `site` */
@@ -828,7 +822,7 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_
     "#define INT" upper "_MIN INT" bits "_MIN\n#define INT" upper "_MAX INT" bits "_MAX\n"                   \
     "#define UINT" upper "_MAX UINT" bits "_MAX\n"
 
-#define CUDA_LAUNCH_IMPL_STDINT_H "#pragma once\n"                                                           \
+#define CUDA_LAUNCH_IMPL_STDINT_H                                                                            \
     CUDA_LAUNCH_IMPL_INTEGER("8", "char", "", "", "127", "255")                                              \
     CUDA_LAUNCH_IMPL_INTEGER("16", "short", "", "", "32767", "65535")                                        \
     CUDA_LAUNCH_IMPL_INTEGER("32", "int", "", "##U", "2147483647", "4294967295")                             \
@@ -957,6 +951,7 @@ CUDA_LAUNCH_IMPL_COLD nvrtcResult cuda_launch_impl_collect(nvrtcProgram program,
         result = nvrtcGetPTXSize(program, &size);
     if (result == NVRTC_SUCCESS && cuda_launch_impl_extend(image, size))
         result = cubin ? nvrtcGetCUBIN(program, image->bytes) : nvrtcGetPTX(program, image->bytes);
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it forgets the list's NULL at a call to NVRTC */
     for (; result == NVRTC_SUCCESS && instances && *instances; instances++) {
         const char *symbol = "";
         result = nvrtcGetLoweredName(program, *instances, &symbol);
@@ -992,7 +987,9 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_compile(struct cuda_launch_im
     static const char *const names[] = {"stdint.h",  "limits.h", "float.h", "math.h",
                                         "stdbool.h", "stddef.h", "stdio.h", "assert.h"};
     static const char *const headers[] = {
-        CUDA_LAUNCH_IMPL_STDINT_H,
+        /* Where the toolkit's C++ library is in reach, its own int64_t would clash with ours. */
+        ("#pragma once\n#if __has_include(<cuda/std/cstdint>)\n#include "
+         "<cuda/std/cstdint>\n#else\n" CUDA_LAUNCH_IMPL_STDINT_H "#endif\n"),
         CUDA_LAUNCH_IMPL_LIMITS_H,
         CUDA_LAUNCH_IMPL_FLOAT_H,
         ("#pragma once\n" CUDA_LAUNCH_IMPL_MATH_H CUDA_LAUNCH_IMPL_MATH_OVERLOADS),

@@ -24,7 +24,7 @@ CUDA_DEVICE_CODE(fractal,
 /* clang-format on */
 
 enum { width = 900, height = 720 };
-static const double left = -2.2, top = 1.2, pixel = 3.0 / width;
+static const double left = -2.2, top = 1.2, pixel = 3 / (double)width;
 static int image[height][width];
 
 static void draw(int *steps) {

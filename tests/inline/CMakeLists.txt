@@ -88,3 +88,10 @@ add_misuse(gpu "C;CXX" "${toolkit}"
   extent_for_stream int
   too_many at_most_32_captures
   one_index name_two_indices)
+
+# A sanitizer's dlopen ignores NVRTC's own search path, through which it finds its builtins.
+if(CUDA_LAUNCH_SANITIZE)
+  get_directory_property(tests TESTS)
+  set_tests_properties(${tests} PROPERTIES
+                       ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=path_list_prepend:${CUDAToolkit_LIBRARY_DIR}")
+endif()

@@ -39,6 +39,15 @@ add_check(module STANDIN GPU SOURCES images.c bind.c call.c languages.cu LIBRARI
 add_check(module_failures STANDIN SOURCES failures.c LIBRARIES module_slots)
 if(TARGET cuda_launch::inline)
   add_check(module_source STANDIN GPU SOURCES source.c LIBRARIES module_slots cuda_launch::inline)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_include)
+  target_compile_definitions(module_source_objects PRIVATE "TOOLKIT_INCLUDE=\"${toolkit_include}\"")
 else()
   add_skipped_test(module_source "this toolkit has no NVRTC")
+endif()
+
+# A sanitizer's dlopen ignores NVRTC's own search path, through which it finds its builtins.
+if(CUDA_LAUNCH_SANITIZE)
+  get_directory_property(tests TESTS)
+  set_tests_properties(${tests} PROPERTIES
+                       ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=path_list_prepend:${CUDAToolkit_LIBRARY_DIR}")
 endif()

@@ -75,6 +75,16 @@ TEST(flags_include_paths_and_instances) {
     CUDA_REQUIRE(cuda_launch_module_destroy(module));
 }
 
+TEST(the_c_headers_beside_the_toolkit_s) {
+    const cuda_launch_module_options options = {
+        .include_paths = (const char *[]){TOOLKIT_INCLUDE, TOOLKIT_INCLUDE "/cccl", NULL}};
+    check_source(
+        "#include <stdint.h>\n#include <limits.h>\n#include <float.h>\n#include <math.h>\n"
+        "#include <cuda_fp16.h>\n#include <cuda/std/cstdint>\n#include <cuda/std/limits>\n"
+        "__global__ void k(int32_t *p, int v) { *p = __half2int_rn(sqrt(uint64_t(v))) + UINT8_MAX; }",
+        &options, 257);
+}
+
 static void check_wrong(const char *source, cuda_launch_module_options options, cudaError_t status,
                         const char *cause) {
     cuda_launch_module *module;

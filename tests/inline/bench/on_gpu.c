@@ -23,8 +23,8 @@ static void with_do_all(int n) {
 }
 
 static void with_two_indices(int n) {
-    CUDA_FOR_ALL((col, row), (32, n / 32, stream), (a, x, y),
-                 { y[row * 32 + col] += a * x[row * 32 + col]; });
+    const int rows = n / 32;
+    CUDA_FOR_ALL((col, row), (32, rows, stream), (a, x, y), { y[row * 32 + col] += a * x[row * 32 + col]; });
 }
 
 static void (*our_launch)(int);
@@ -36,7 +36,7 @@ static double time_launches(void (*launch)(int)) {
         launch(SMALL);
     const double end = seconds();
     CUDA_REQUIRE(cudaStreamSynchronize(stream));
-    return (end - start) / LAUNCHES;
+    return (end - start) / (double)LAUNCHES;
 }
 
 static double time_kernel(void (*launch)(int)) {

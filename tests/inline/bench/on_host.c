@@ -28,8 +28,8 @@ APART void saxpy_by_hand(int n, float a, const float *x, float *y) {
 }
 
 APART void tiles_inline(int n, float a, const float *x, float *y) {
-    const int threads = side;
-    CUDA_DO_ALL((b, t), (n / threads, threads), (a, x, y, threads),
+    const int threads = side, tiles = n / threads;
+    CUDA_DO_ALL((b, t), (tiles, threads), (a, x, y, threads),
                 { y[b * threads + t] += a * x[b * threads + t]; });
 }
 
@@ -42,8 +42,8 @@ APART void tiles_by_hand(int n, float a, const float *x, float *y) {
 }
 
 APART void stencil_inline(int n, float a, const float *x, float *y) {
-    const int64_t width = side;
-    CUDA_FOR_ALL((col, row), (width - 2, n / width - 2), (a, x, y, width), {
+    const int64_t width = side, height = n / width;
+    CUDA_FOR_ALL((col, row), (width - 2, height - 2), (a, x, y, width), {
         const int64_t i = (row + 1) * width + col + 1;
         y[i] = a * (x[i - 1] + x[i + 1] + x[i - width] + x[i + width]);
     });
