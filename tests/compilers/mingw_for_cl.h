@@ -10,3 +10,6 @@
 #define __MINGW_ATTRIB_NORETURN
 #define __MINGW_NOTHROW
 /* NOLINTEND(bugprone-reserved-identifier) */
+
+/* They also define __attribute__ away, which Microsoft's do not. */
+#undef __attribute__
