@@ -137,6 +137,7 @@ typedef char cuda_launch_impl_include_this_before_the_toolkit[__alignof__(float4
 #endif
 
 /* The toolkit defines the 16-bit floats for C++ alone. C gets their names and their layout. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
 #ifdef __cplusplus
 struct __half;
 struct __half2;
@@ -149,8 +150,8 @@ typedef struct __half2 { uint32_t bits; } __half2;
 typedef struct __nv_bfloat16 { uint16_t bits; } __nv_bfloat16;
 typedef struct __nv_bfloat162 { uint32_t bits; } __nv_bfloat162;
 /* clang-format on */
-
 #endif
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 #if defined(__GNUC__) || defined(__clang__)
 #define CUDA_LAUNCH_IMPL_FUNCTION static inline __attribute__((unused))
@@ -577,7 +578,7 @@ struct cuda_launch_impl_end {
 #define CUDA_LAUNCH_IMPL_SIZEOF(n) sizeof cuda_launch_impl_pack->slots.slot##n
 #define CUDA_LAUNCH_IMPL_SLOT_SIZE(n, parameter) {CUDA_LAUNCH_IMPL_SIZEOF(n), CUDA_LAUNCH_IMPL_BYTES},
 #define CUDA_LAUNCH_IMPL_SLOT_LAYOUT(n, parameter) + CUDA_LAUNCH_IMPL_LAYOUT(n, CUDA_LAUNCH_IMPL_SIZEOF(n))
-#define CUDA_LAUNCH_IMPL_SLOT_FILLED(n, parameter) && CUDA_LAUNCH_IMPL_SIZEOF(n) > 0
+#define CUDA_LAUNCH_IMPL_SLOT_FILLED(n, parameter) && CUDA_LAUNCH_IMPL_SIZEOF(n)
 #define CUDA_LAUNCH_IMPL_SLOT_ADDRESS(n, parameter)                                                          \
     cuda_launch_impl_store->addresses[sizeof cuda_launch_impl_store->addresses / sizeof(void *) - n] = \
         memcpy(&cuda_launch_impl_store->slots.slot##n, &cuda_launch_impl_pack->slots.slot##n, CUDA_LAUNCH_IMPL_SIZEOF(n));
@@ -634,7 +635,7 @@ template <class... P> struct typed<void(P...)> {
     static constexpr cuda_launch_impl_parameter parameters[sizeof...(P) + 1] = {
         {sizeof(P), kind<typename without_enum<P>::type>()}..., {0, CUDA_LAUNCH_IMPL_BYTES}};
     static const cuda_launch_impl_signature signature;
-    static constexpr cuda_launch_impl_signature describe() {
+    static constexpr cuda_launch_impl_signature describe() noexcept {
         return {laid_out<0, P...>::layout, count, parameters};
     }
 
@@ -690,7 +691,7 @@ constexpr bool has_array(const char *text, size_t length) {
 }
 
 /* Stands for an argument in code that never runs. */
-template <class P> P &unreached(void *nowhere) { return *static_cast<P *>(nowhere); }
+template <class P> P &unreached() { abort(); }
 
 #endif
 
@@ -727,7 +728,7 @@ namespace cuda_launch_impl_names {}
 #define CUDA_LAUNCH_IMPL_EXPORT_(name, ...)                                                                  \
     extern "C++" template <class... CudaLaunchImplP>                                                         \
     static void cuda_launch_impl_chevrons_of_##name(void (*)(CudaLaunchImplP...)) {                          \
-        __VA_ARGS__<<<1, 1>>>(cuda_launch_impl::unreached<CudaLaunchImplP>(nullptr)...);                     \
+        __VA_ARGS__<<<1, 1>>>(cuda_launch_impl::unreached<CudaLaunchImplP>()...);                     \
     }                                                                                                        \
     extern "C" CUDA_LAUNCH_IMPL_PROTECTED CUDA_LAUNCH_IMPL_GETTER(name) {                                    \
         constexpr cuda_launch_impl_type_of_##name *cuda_launch_impl_address = __VA_ARGS__;                   \
@@ -952,12 +953,20 @@ cuda_launch_impl_from_auto(struct cuda_launch_impl_auto block) {
 
 /* clang-format off */
 
-/* Whatever is not listed goes to a `double` parameter, where a pointer or a struct is a hard error. */
+/* Whatever is not listed goes to a `double` parameter, where a pointer or a struct is a hard error. tcc would
+ * convert a pointer there in silence, but warns of one for an integer. */
+#ifdef __TINYC__
+#define CUDA_LAUNCH_IMPL_OTHER_NUMBERS                                                                       \
+    float: cuda_launch_impl_from_real, double: cuda_launch_impl_from_real,                                   \
+    long double: cuda_launch_impl_from_real, default: cuda_launch_impl_from_signed
+#else
+#define CUDA_LAUNCH_IMPL_OTHER_NUMBERS default: cuda_launch_impl_from_real
+#endif
 #define CUDA_LAUNCH_IMPL_NUMBERS                                                                             \
     int: cuda_launch_impl_from_signed, unsigned: cuda_launch_impl_from_unsigned,                             \
     long: cuda_launch_impl_from_signed, unsigned long: cuda_launch_impl_from_unsigned,                       \
     long long: cuda_launch_impl_from_signed, unsigned long long: cuda_launch_impl_from_unsigned,             \
-    default: cuda_launch_impl_from_real
+    CUDA_LAUNCH_IMPL_OTHER_NUMBERS
 #define CUDA_LAUNCH_IMPL_NUMBER(x) _Generic((x), CUDA_LAUNCH_IMPL_NUMBERS)(x)
 #define CUDA_LAUNCH_IMPL_SIZE(x)                                                                             \
     _Generic((x), dim3: cuda_launch_impl_from_dim3, struct cuda_launch_impl_counts: cuda_launch_impl_from_counts, \
@@ -1459,6 +1468,11 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve(struct cuda_launc
     return counted ? cuda_launch_impl_resolve_grid(plan, cuda_launch_impl_cluster(plan)) : cudaSuccess;
 }
 
+/* Drops a const without a cast that -Wcast-qual would warn of. */
+CUDA_LAUNCH_IMPL_FUNCTION void *cuda_launch_impl_writable(const void *pointer) {
+    return (void *)(uintptr_t)pointer; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_issue(struct cuda_launch_impl_plan *plan) {
     const struct cuda_launch_impl_call *call = plan->call;
     cudaError_t status = cudaLaunchKernelExC(&plan->launch, plan->handle, call->arguments);
@@ -1474,9 +1488,9 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_issue(struct cuda_launch_
 #if CUDART_VERSION >= 12040 /* the one attribute through which the runtime answers */
     for (unsigned i = 0; i < call->config->attribute_count; i++)
         if (plan->attributes[i].id == cudaLaunchAttributeDeviceUpdatableKernelNode) {
-            cudaLaunchAttribute *original;
-            memcpy(&original, &call->config->attributes, sizeof(cudaLaunchAttribute *));
-            original[i] = plan->attributes[i];
+            cudaLaunchAttribute *given =
+                (cudaLaunchAttribute *)cuda_launch_impl_writable(call->config->attributes);
+            given[i] = plan->attributes[i];
         }
 #endif
     return cudaSuccess;
@@ -1505,10 +1519,12 @@ cuda_launch_impl_launch_carefully(const struct cuda_launch_impl_call *call, cuda
 
 /* The length of `text`, cut to `most` bytes without splitting a UTF-8 character. */
 CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_clip(const char *text, size_t length, size_t most) {
-    if (length > most)
-        for (length = most; length > 0 && (text[length] & 0xC0) == 0x80;)
-            length--;
-    return (int)length;
+    if (length <= most)
+        return (int)length;
+    while (most > 0 &&
+           (text[most] & 0xC0) == 0x80) /* NOLINT(clang-analyzer-security.ArrayBound): most < length */
+        most--;
+    return (int)most;
 }
 
 /* Appends to a text of CUDA_LAUNCH_IMPL_TEXT_SIZE bytes. One that overflows ends in "..." for good. */
@@ -2051,11 +2067,11 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_compiled(struct cuda_la
 #if CUDART_VERSION >= 12040
     const struct cuda_launch_impl_signature *declared = plan->call->declared;
     int driver = 0;
-    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver < 12040)
+    /* Asking overwrites the last error, so it waits until there is none. */
+    if (cudaPeekAtLastError() != cudaSuccess || cudaDriverGetVersion(&driver) != cudaSuccess ||
+        driver < 12040)
         return cudaSuccess;
-    /* Asking past the last parameter overwrites the last error, so it is done only while there is none. */
-    const size_t asked = declared->count + (cudaPeekAtLastError() == cudaSuccess);
-    for (size_t i = 0; i < asked; i++) {
+    for (size_t i = 0; i <= declared->count; i++) {
         size_t offset = 0, size = 0;
         const cudaError_t status = cudaFuncGetParamInfo(plan->handle, i, &offset, &size);
         if (status != cudaSuccess)

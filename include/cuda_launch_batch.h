@@ -521,13 +521,9 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_put_kernel(const cuda_lau
         cuda_launch_impl_revive(batch, &batch->step.items[i], &config, stream);
     cuda_launch_impl_begin(&plan, &call);
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve(&plan));
-    struct cudaKernelNodeParams values = {NULL,
-                                          plan.launch.gridDim,
-                                          plan.launch.blockDim,
-                                          (unsigned)plan.launch.dynamicSmemBytes,
-                                          call.arguments,
-                                          NULL};
-    memcpy(&values.func, &plan.handle, sizeof values.func); /* which is not const */
+    const struct cudaKernelNodeParams values = {
+        cuda_launch_impl_writable(plan.handle), plan.launch.gridDim, plan.launch.blockDim,
+        (unsigned)plan.launch.dynamicSmemBytes, call.arguments,      NULL};
     if (graph->exec)
         return cudaGraphExecKernelNodeSetParams(graph->exec, graph->nodes[i], &values);
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_add_kernel_node(graph, i, &plan, &values));

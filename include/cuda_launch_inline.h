@@ -77,7 +77,7 @@ struct cuda_launch_impl_code {
 #define CUDA_LAUNCH_IMPL_SKIP(...)
 
 #define CUDA_LAUNCH_IMPL_CAPTURES(f, list) \
-    CUDA_LAUNCH_IMPL_ROWS(f, CUDA_LAUNCH_IMPL_OPEN list, , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , )
+    CUDA_LAUNCH_IMPL_ROWS(f, CUDA_LAUNCH_IMPL_OPEN list, , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , )
 #define CUDA_LAUNCH_IMPL_ROWS(...) CUDA_LAUNCH_IMPL_ROW(__VA_ARGS__) CUDA_LAUNCH_IMPL_ROWS_3(CUDA_LAUNCH_IMPL_REST(__VA_ARGS__))
 #define CUDA_LAUNCH_IMPL_ROWS_3(...) CUDA_LAUNCH_IMPL_ROW(__VA_ARGS__) CUDA_LAUNCH_IMPL_ROWS_2(CUDA_LAUNCH_IMPL_REST(__VA_ARGS__))
 #define CUDA_LAUNCH_IMPL_ROWS_2(...) CUDA_LAUNCH_IMPL_ROW(__VA_ARGS__) CUDA_LAUNCH_IMPL_ROWS_1(CUDA_LAUNCH_IMPL_REST(__VA_ARGS__))

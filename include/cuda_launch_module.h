@@ -506,7 +506,8 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module
 }
 
 /* Returns 0, or an errno. The first read tells a directory from a file. */
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_read_file(struct cuda_launch_impl_text *text, const char *path) {
+CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_read_file(struct cuda_launch_impl_text *text,
+                                                         const char *path) {
     FILE *file = fopen(path, "rb");
     if (!file)
         return errno;

@@ -50,10 +50,10 @@ static void drift(struct program *program) {
 }
 
 static cuda_launch_config config_of(const struct action *action, int clusters, cudaLaunchAttribute *raw) {
-    cuda_launch_config config = CUDA_LAUNCH_CONFIG(2 * action->blocks, 64);
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(2 * (size_t)action->blocks, 64);
     switch (action->option) {
     case 0:
-        return CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(300 * (action->blocks - 1)), 128); /* empty now and then */
+        return CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(300.0 * (action->blocks - 1)), 128); /* empty now and then */
     case 1:
         return CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(300 * action->blocks), CUDA_BLOCK_AUTO);
     case 2:

@@ -136,8 +136,10 @@ TEST(a_patch_keeps_the_kernels_own_cluster_rule) {
     start();
     need_hopper();
     for (int step = 0; step < 6; step++) {
+        cuda_launch_config config = CUDA_LAUNCH_CONFIG(step < 5 ? 2 + 2 * step : 3, 1);
+        config.cluster.x = in_pairs_has_clusters() ? 0 : 2;
         CUDA_BATCH_ADD(batch, bump, (1, 1), counter);
-        CUDA_BATCH_ADD(batch, in_pairs, (step < 5 ? 2 + 2 * step : 3, 1));
+        CUDA_BATCH_ADD(batch, in_pairs, config);
         CHECK_EQUAL(cuda_launch_batch_submit(batch, stream) == cudaSuccess, step < 5);
     }
     CHECK_HAS(cuda_launch_last_message(), "grid.x is 3, which is not a multiple of cluster.x, 2");

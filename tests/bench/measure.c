@@ -25,7 +25,7 @@ void measure(struct way *ways, int count, int rounds) {
     static double host[MOST_WAYS][MOST_ROUNDS], finish[MOST_WAYS][MOST_ROUNDS];
     int order[MOST_WAYS] = {0};
     uint32_t seed = 1;
-    if (count > MOST_WAYS || rounds > MOST_ROUNDS)
+    if (count > MOST_WAYS || rounds < 1 || rounds > MOST_ROUNDS)
         abort();
     for (int round = -WARM_UP; round < rounds; round++) {
         for (int i = 0; i < count; i++) {

@@ -62,9 +62,11 @@ TEST(reachable_pointers_pass_and_others_are_named) {
 
 TEST(a_pending_error_survives) {
     debug();
-    CUDA_REQUIRE(cudaFree(NULL)); /* starting the runtime clears the last error */
-    CHECK_EQUAL(cudaSetDevice(999), cudaErrorInvalidDevice);
+    void *memory;
+    CUDA_REQUIRE(cudaMalloc(&memory, 8));
     CUDA_REQUIRE(pass(NULL));
+    CHECK_EQUAL(cudaSetDevice(999), cudaErrorInvalidDevice);
+    CUDA_REQUIRE(pass(memory));
     CHECK_EQUAL(cudaGetLastError(), cudaErrorInvalidDevice);
 }
 

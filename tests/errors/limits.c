@@ -105,6 +105,8 @@ EVERYWHERE(clusters) {
                   "blocks per cluster is 9; for this kernel, this device allows 8\n");
     CHECK_REFUSED(CUDA_LAUNCH_TRY(in_cluster, clustered(CUDA_DIM3(4, 5), CUDA_DIM3(2, 2))),
                   "grid.y is 5, which is not a multiple of cluster.y, 2\n");
+    if (check_on_gpu && !in_pairs_has_clusters())
+        return;
     CUDA_LAUNCH(in_pairs, (4, 1));
     CHECK_REFUSED(CUDA_LAUNCH_TRY(in_pairs, (5, 1)),
                   "grid.x is 5, which is not a multiple of cluster.x, 2\n");

@@ -12,7 +12,7 @@ TEST(everything_is_evaluated_once) {
     int n[14] = {0};
     cudaStream_t streams[1] = {NULL};
     const cuda_launch_config configs[1] = {CUDA_LAUNCH_CONFIG(++n[0], 1)};
-    CUDA_LAUNCH(scale, (++n[1], ++n[2], 16 * ++n[3], streams[n[4]++]), ++n[5], (float)++n[6]);
+    CUDA_LAUNCH(scale, (++n[1], ++n[2], ++n[3] << 4, streams[n[4]++]), ++n[5], (float)++n[6]);
     CUDA_LAUNCH(scale, (CUDA_GRID_FOR(++n[7], ++n[8]), CUDA_DIM3(++n[9], ++n[10])), 1, 1);
     CUDA_REQUIRE(CUDA_LAUNCH_TRY(nothing, configs[n[11]++]));
     CUDA_REQUIRE(succeed(&n[12] + n[13]++));

@@ -38,14 +38,14 @@ TEST(try_prints_nothing_and_its_message_lasts) {
 
 TEST(a_stale_last_error_neither_fails_a_launch_nor_is_lost) {
     echo_prepare();
-    CUDA_REQUIRE(cudaFree(NULL)); /* starting the runtime clears the last error */
+    CUDA_LAUNCH(nothing, (1, 1, 65536)); /* the runtime clears the last error when a kernel opts in */
     for (int shared = 0; shared <= 65536; shared += 32768) {
         CHECK_EQUAL(cudaSetDevice(999), cudaErrorInvalidDevice);
         CHECK_EQUAL(CUDA_LAUNCH_TRY(nothing, (1, 1, shared)), cudaSuccess);
         CHECK_EQUAL(CUDA_LAUNCH_TRY(nothing, (CUDA_GRID_FOR(9), CUDA_BLOCK_AUTO, shared)), cudaSuccess);
         CHECK_EQUAL(cudaGetLastError(), cudaErrorInvalidDevice);
     }
-    CHECK_EQUAL(echo_read()->runs, 6);
+    CHECK_EQUAL(echo_read()->runs, 7);
 }
 
 #undef CUDA_LAUNCH_ON_ERROR

@@ -89,6 +89,14 @@ __global__ void in_cluster() {
 
 __global__ void PAIRS in_pairs() {}
 
+int in_pairs_has_clusters(void) {
+#ifdef __NVCC__
+    return 1;
+#else
+    return 0;
+#endif
+}
+
 __global__ void meet() {
     const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
     if (!grid.is_valid())

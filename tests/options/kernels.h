@@ -47,6 +47,12 @@ CUDA_KERNEL(misbuilt, int n, struct two_faced value);
 CUDA_SYMBOL(seen);
 CUDA_SYMBOL(weights);
 
+/* Clang accepts __cluster_dims__ and ignores it, so its `in_pairs` is an ordinary kernel. */
+#ifdef __cplusplus
+extern "C"
+#endif
+    int in_pairs_has_clusters(void);
+
 #ifndef __cplusplus
 /* Tells the stand-in, if that is what runs, what the real runtime reads from the kernels' images. */
 void prepare(void);

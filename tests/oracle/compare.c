@@ -13,8 +13,8 @@ static cudaStream_t last_stream(void) { return check_on_gpu ? NULL : standin_las
 
 TEST(the_macro_agrees_with_chevrons) {
     uint64_t seed = 1;
-    for (size_t i = 0; i < sizeof values; i++)
-        ((unsigned char *)values)[i] = (unsigned char)check_random(&seed, 64); /* never a NaN */
+    for (unsigned char *byte = (unsigned char *)values; byte < (unsigned char *)(values + 8); byte++)
+        *byte = (unsigned char)check_random(&seed, 64); /* never a NaN */
     CUDA_REQUIRE(cudaStreamCreate(&stream));
     echo_prepare();
 

@@ -75,7 +75,7 @@ static cudaError_t set_attribute(const void *handle, enum cudaFuncAttribute attr
 }
 
 static cudaError_t occupancy(int *blocks, const void *handle, int threads, size_t shared) {
-    struct cudaFuncAttributes kernel;
+    struct cudaFuncAttributes kernel = {.numRegs = 1};
     const cudaError_t status = get_attributes(&kernel, handle);
     if (status != cudaSuccess)
         return status;
@@ -117,7 +117,7 @@ static int cluster_is_valid(const struct standin_launch *launch, unsigned requir
 cudaError_t standin_check(const struct standin_launch *launch) {
     const dim3 grid = launch->grid, block = launch->block;
     const int threads = (int)(block.x * block.y * block.z), old = standin.generation < 13;
-    struct cudaFuncAttributes kernel;
+    struct cudaFuncAttributes kernel = {.numRegs = 1};
     int resident = 0;
     const cudaError_t status = get_attributes(&kernel, launch->handle);
     if (status != cudaSuccess)
