@@ -6,9 +6,11 @@ include(GNUInstallDirs)
 install(DIRECTORY include/ TYPE INCLUDE FILES_MATCHING PATTERN "*.h")
 
 set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/cuda_launch")
+# As a system header it would lose gcc's warning about an ignored CUDA_LAUNCH_TRY.
+set_target_properties(cuda_launch PROPERTIES EXPORT_NO_SYSTEM ON)
 install(TARGETS cuda_launch EXPORT cuda_launchTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(EXPORT cuda_launchTargets NAMESPACE cuda_launch:: DESTINATION "${package_dir}")
-write_basic_package_version_file(cuda_launchConfigVersion.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(cuda_launchConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES cmake/cuda_launchConfig.cmake "${PROJECT_BINARY_DIR}/cuda_launchConfigVersion.cmake"
         DESTINATION "${package_dir}")
 

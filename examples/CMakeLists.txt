@@ -9,9 +9,8 @@ foreach(program IN ITEMS has_gpu answer saxpy)
 endforeach()
 
 add_subdirectory(mandelbrot)
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/heat/CMakeLists.txt")
-  add_subdirectory(heat)
-endif()
+add_subdirectory(heat)
+add_subdirectory(mistakes)
 
 set(mandelbrot_gpu "")
 if(TARGET mandelbrot)

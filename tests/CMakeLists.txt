@@ -22,7 +22,5 @@ endif()
 add_subdirectory(support)
 foreach(subject IN ITEMS launch oracle options errors dialects compile_fail examples batch module inline hosts
                          linking consumers compilers docs port bench)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${subject}/CMakeLists.txt")
-    add_subdirectory(${subject})
-  endif()
+  add_subdirectory(${subject})
 endforeach()

@@ -1,6 +1,7 @@
 # Each example checks its own answer.
 add_gpu_test(example.answer $<TARGET_FILE:answer>)
 add_gpu_test(example.saxpy $<TARGET_FILE:saxpy>)
+add_gpu_test(example.mistakes $<TARGET_FILE:mistakes>)
 add_gpu_test(example.heat sh "${CMAKE_CURRENT_SOURCE_DIR}/heat.sh" $<TARGET_FILE:heat>)
 
 find_program(CUDA_LAUNCH_COMPUTE_SANITIZER compute-sanitizer HINTS "${CUDAToolkit_BIN_DIR}")
