@@ -1,0 +1,5 @@
+if(Python3_FOUND)
+  add_test(NAME docs COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/excerpts.py" "${PROJECT_SOURCE_DIR}")
+else()
+  add_skipped_test(docs "it needs Python 3")
+endif()
