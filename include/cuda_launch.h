@@ -1037,11 +1037,15 @@ struct size : cuda_launch_impl_size {
     size(number x, number y, number z = 1) : size(cuda_launch_impl::axes(x, y, z)) {}
 };
 
-/* Deduced, so that braces never pass for CUDA_GRID_FOR. */
+/* These are deduced, so that numbers in braces never pass for CUDA_GRID_FOR or for a whole config. */
 template <class T>
 using if_counts = typename std::enable_if<std::is_same<T, cuda_launch_impl_counts>::value, int>::type;
 
-CUDA_LAUNCH_IMPL_HOT cuda_launch_config config(const cuda_launch_config &whole) { return whole; }
+template <class Whole,
+          typename std::enable_if<std::is_convertible<Whole, cuda_launch_config>::value, int>::type = 0>
+CUDA_LAUNCH_IMPL_HOT cuda_launch_config config(const Whole &whole) {
+    return whole;
+}
 CUDA_LAUNCH_IMPL_HOT cuda_launch_config config(size grid, size block, number shared = 0,
                                                cudaStream_t stream = nullptr) {
     return cuda_launch_impl_config(grid, block, shared, stream);
@@ -1324,11 +1328,11 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve_block(struct cuda
         CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_search_block(plan, &threads));
         *cuda_launch_impl_recall(plan, CUDA_LAUNCH_IMPL_BEST_BLOCK, device, shared) = threads;
     }
-    const unsigned warps = threads / 32, depth = counts[2] < 2    ? 1
+    const unsigned warps = threads / 32, depth = counts[2] <= 1   ? 1
                                                  : warps % 4 == 0 ? 4
                                                  : warps % 2 == 0 ? 2
                                                                   : 1;
-    plan->launch.blockDim = warps == 0 || (counts[1] < 2 && counts[2] < 2)
+    plan->launch.blockDim = warps == 0 || (counts[1] <= 1 && counts[2] <= 1)
                                 ? cuda_launch_impl_dim3(threads, 1, 1)
                                 : cuda_launch_impl_dim3(32, warps / depth, depth);
     return cudaSuccess;
@@ -1339,7 +1343,8 @@ CUDA_LAUNCH_IMPL_FUNCTION double cuda_launch_impl_cover(double count, unsigned b
     const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
     if (count >= 1e18)
         return count * cluster / (double)step;
-    const uint64_t steps = (uint64_t)count / step + ((uint64_t)count % step != 0);
+    const uint64_t whole = (uint64_t)count,
+                   steps = whole / step + (whole % step != 0 || (double)whole < count);
     return (double)steps * cluster;
 }
 
@@ -1426,7 +1431,19 @@ CUDA_LAUNCH_IMPL_FUNCTION void cuda_launch_impl_begin(struct cuda_launch_impl_pl
 }
 
 CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_counted(const cuda_launch_config *config) {
-    return config->impl_form & CUDA_LAUNCH_IMPL_COUNTED_GRID && !config->grid.x;
+    return config->impl_form & CUDA_LAUNCH_IMPL_COUNTED_GRID &&
+           !(config->grid.x | config->grid.y | config->grid.z);
+}
+
+/* What a config's form still says. A field that the caller has set since then wins. */
+CUDA_LAUNCH_IMPL_FUNCTION unsigned cuda_launch_impl_form_of(const cuda_launch_config *config) {
+    const dim3 block = config->block;
+    return config->impl_form &
+           ((config->grid.x == UINT_MAX ? (unsigned)CUDA_LAUNCH_IMPL_UNFIT_GRID : 0u) |
+            (block.x == UINT_MAX ? (unsigned)CUDA_LAUNCH_IMPL_UNFIT_BLOCK : 0u) |
+            (config->shared == UINT_MAX ? (unsigned)CUDA_LAUNCH_IMPL_UNFIT_SHARED : 0u) |
+            (cuda_launch_impl_is_counted(config) ? (unsigned)CUDA_LAUNCH_IMPL_COUNTED_GRID : 0u) |
+            (block.x | block.y | block.z ? 0u : (unsigned)CUDA_LAUNCH_IMPL_AUTO_BLOCK));
 }
 
 CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_count(double number) {
@@ -1436,16 +1453,16 @@ CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_count(double number) {
 /* Whether a sound call has no elements to cover, and so does nothing. */
 CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_empty(const struct cuda_launch_impl_call *call) {
     const double *counts = call->config->impl_numbers;
-    return cuda_launch_impl_is_counted(call->config) && (counts[0] < 1 || counts[1] < 1 || counts[2] < 1) &&
-           cuda_launch_impl_is_count(counts[0]) && cuda_launch_impl_is_count(counts[1]) &&
-           cuda_launch_impl_is_count(counts[2]) && call->kernel->signature.layout == call->declared->layout;
+    return cuda_launch_impl_is_counted(call->config) &&
+           (counts[0] <= 0 || counts[1] <= 0 || counts[2] <= 0) && cuda_launch_impl_is_count(counts[0]) &&
+           cuda_launch_impl_is_count(counts[1]) && cuda_launch_impl_is_count(counts[2]) &&
+           call->kernel->signature.layout == call->declared->layout;
 }
 
-/* Checks a call that is not empty, and turns its config into the runtime's. A grid or block that the caller
- * set after CUDA_GRID_FOR or CUDA_BLOCK_AUTO wins. */
+/* Checks a call that is not empty, and turns its config into the runtime's. */
 CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve(struct cuda_launch_impl_plan *plan) {
     const cuda_launch_config *config = plan->call->config;
-    const unsigned form = config->impl_form;
+    const unsigned form = cuda_launch_impl_form_of(config);
     const int counted = cuda_launch_impl_is_counted(config);
     if (plan->call->kernel->signature.layout != plan->call->declared->layout)
         return cuda_launch_impl_refuse_layout(plan);
@@ -1463,7 +1480,7 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve(struct cuda_launc
                                                   config->impl_numbers[axis]);
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_attributes(plan));
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_shared(plan));
-    if (form & CUDA_LAUNCH_IMPL_AUTO_BLOCK && !config->block.x)
+    if (form & CUDA_LAUNCH_IMPL_AUTO_BLOCK)
         CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_block(plan));
     return counted ? cuda_launch_impl_resolve_grid(plan, cuda_launch_impl_cluster(plan)) : cudaSuccess;
 }
@@ -1487,7 +1504,9 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_issue(struct cuda_launch_
     cuda_launch_impl_note(call->thread, call->site);
 #if CUDART_VERSION >= 12040 /* the one attribute through which the runtime answers */
     for (unsigned i = 0; i < call->config->attribute_count; i++)
-        if (plan->attributes[i].id == cudaLaunchAttributeDeviceUpdatableKernelNode) {
+        if (plan->attributes[i].id == cudaLaunchAttributeDeviceUpdatableKernelNode &&
+            plan->attributes[i].val.deviceUpdatableKernelNode.devNode !=
+                call->config->attributes[i].val.deviceUpdatableKernelNode.devNode) {
             cudaLaunchAttribute *given =
                 (cudaLaunchAttribute *)cuda_launch_impl_writable(call->config->attributes);
             given[i] = plan->attributes[i];
@@ -1587,6 +1606,10 @@ CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_was_forked(void) {
 
 /* Whether a kernel died. Every later call in the process returns the same error. */
 CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_is_fault(cudaError_t status) {
+#if CUDART_VERSION >= 12080
+    if (status == cudaErrorContained || status == cudaErrorTensorMemoryLeak)
+        return 1;
+#endif
     return status == cudaErrorIllegalAddress || status == cudaErrorLaunchTimeout ||
            status == cudaErrorAssert ||
            (status >= cudaErrorHardwareStackError && status <= cudaErrorLaunchFailure);
@@ -1614,7 +1637,8 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_fault(struct cuda_launch_imp
 
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_status(struct cuda_launch_impl_thread *thread,
                                                            cudaError_t status) {
-    /* Statuses that have one meaning, which the runtime's own text does not spell out. */
+    /* What a status means, where the runtime's own text does not say. Only one with a single meaning has a
+     * cause. */
     static const struct {
         cudaError_t status;
         const char *text;
@@ -1625,10 +1649,9 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_status(struct cuda_launch_im
         {cudaErrorNoDevice, CUDA_LAUNCH_IMPL_CAUSE "the driver sees no GPU" CUDA_LAUNCH_IMPL_FIX
                                                    "check nvidia-smi and CUDA_VISIBLE_DEVICES"},
         {cudaErrorInvalidDeviceFunction, CUDA_LAUNCH_IMPL_UNKNOWN_KERNEL},
-        {cudaErrorInvalidResourceHandle, CUDA_LAUNCH_IMPL_CAUSE
-         "this copy of cudart does not know a stream, event or kernel in the call" CUDA_LAUNCH_IMPL_FIX
-         "check that it is alive and belongs to the current device; if a kernel lives in a "
-         "shared library, link both with the shared cudart"},
+        {cudaErrorInvalidResourceHandle,
+         "\n  check: that each stream, event and kernel in the call is alive, fit for it and of the current "
+         "device; if a kernel lives in a shared library, link both with the shared cudart"},
         {cudaErrorInvalidSymbol,
          CUDA_LAUNCH_IMPL_CAUSE "this copy of cudart does not know the variable" CUDA_LAUNCH_IMPL_FIX
                                 "check that it is __device__ or __constant__; if it lives in a shared "
@@ -1776,7 +1799,7 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_axes(char *text, const char *wha
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_config(char *text, const struct cuda_launch_impl_plan *plan) {
     const cuda_launch_config *config = plan->call->config;
     const cudaLaunchConfig_t *launch = &plan->launch;
-    const unsigned form = config->impl_form;
+    const unsigned form = cuda_launch_impl_form_of(config);
     const double *numbers = config->impl_numbers;
     if (form & CUDA_LAUNCH_IMPL_UNFIT_GRID)
         cuda_launch_impl_say(text, "grid %.17g", numbers[0]);
@@ -2197,7 +2220,7 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_call(cudaError_t status, con
         cuda_launch_impl_explain_status(thread, status);
         cuda_launch_impl_leave_no_error(pending);
     } else if (strncmp(inner, "error:", 6) != 0) {
-        cuda_launch_impl_say(text, "\n%s", inner);
+        cuda_launch_impl_say(text, "\n  the last failure inside that call:\n%s", inner);
     } else { /* its heading has no line, and this one replaces it */
         cuda_launch_impl_say(text, "%s", inner + strcspn(inner, "\n"));
     }
@@ -2236,7 +2259,8 @@ enum cuda_launch_impl_int { CUDA_LAUNCH_IMPL_NEGATIVE = -1 };
         }                                                                              \
     } while (0)
 
-/* Calling exit during exit is undefined, so a failure in a destructor or an atexit handler only prints. */
+/* Calling exit during exit is undefined. So it only prints once cudart has shut down, or after its own exit.
+ */
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_exit(cudaError_t status, const char *message) {
     fprintf(stderr, "%s\n", message);
     if (status == cudaErrorCudartUnloading || cuda_launch_v1_thread.exiting)

@@ -83,6 +83,7 @@ struct cuda_launch_impl_item {
     const struct cuda_launch_impl_kernel *kernel;
     const struct cuda_launch_impl_signature *declared;
     const char *site, *labels;
+    const struct cuda_launch_impl_thread *adder; /* only ever compared */
     size_t offset, size;
     cuda_launch_config config; /* `attributes` only says whether there were any */
 };
@@ -167,6 +168,7 @@ cuda_launch_impl_push(cuda_launch_batch *batch, const char *site, size_t size, s
     }
     struct cuda_launch_impl_item *item = &step->items[step->count++];
     item->site = site;
+    item->adder = &cuda_launch_v1_thread;
     item->offset = step->size;
     item->size = size;
     step->size = end;
@@ -189,8 +191,9 @@ CUDA_LAUNCH_IMPL_HOT cudaError_t cuda_launch_impl_add_launch(void *context,
     for (size_t i = 0; i < declared->count; i++)
         total += declared->parameters[i].size;
     struct cuda_launch_impl_item *item =
-        cuda_launch_impl_is_empty(&call) ? NULL
-                                         : cuda_launch_impl_push(batch, call.site, total, declared->count);
+        cuda_launch_impl_is_empty(&call) && !call.config->stream
+            ? NULL
+            : cuda_launch_impl_push(batch, call.site, total, declared->count);
     if (!item)
         return cudaSuccess;
     item->work = CUDA_LAUNCH_IMPL_A_KERNEL;
@@ -243,8 +246,17 @@ cudaError_t cuda_launch_impl_add_transfer(cuda_launch_batch *batch, enum cuda_la
     struct cuda_launch_impl_item *item = cuda_launch_impl_push(batch, site, sizeof transfer, 0);
     if (!item)
         return cuda_launch_impl_batch_failure(cudaErrorMemoryAllocation, site, CUDA_LAUNCH_IMPL_NO_MEMORY);
-    const struct cuda_launch_impl_item whole = {
-        work, 0, NULL, NULL, NULL, site, NULL, item->offset, item->size, CUDA_LAUNCH_CONFIG(1, 1)};
+    const struct cuda_launch_impl_item whole = {work,
+                                                0,
+                                                NULL,
+                                                NULL,
+                                                NULL,
+                                                site,
+                                                NULL,
+                                                item->adder,
+                                                item->offset,
+                                                item->size,
+                                                CUDA_LAUNCH_CONFIG(1, 1)};
     *item = whole;
     memcpy(batch->step.bytes + item->offset, &transfer, sizeof transfer);
     return cudaSuccess;
@@ -271,6 +283,14 @@ cuda_launch_impl_transfer_in(const cuda_launch_batch *batch, const struct cuda_l
     struct cuda_launch_impl_transfer transfer;
     memcpy(&transfer, batch->step.bytes + item->offset, sizeof transfer);
     return transfer;
+}
+
+/* For the list of recent launches. An item that another library added has its text there, and that library
+ * may be unloaded before the list is read. */
+CUDA_LAUNCH_IMPL_FUNCTION const char *
+cuda_launch_impl_lasting_site(const struct cuda_launch_impl_item *item) {
+    return item->adder == &cuda_launch_v1_thread ? item->site
+                                                 : "\0a batch that another thread or library filled";
 }
 
 /* Makes an item a call again, of this thread's and on `stream`. It lasts until the next one is revived. */
@@ -320,7 +340,11 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_run_directly(const cuda_l
                                               "give the stream to cuda_launch_batch_submit instead");
     cuda_launch_config config;
     const struct cuda_launch_impl_call call = cuda_launch_impl_revive(batch, item, &config, stream);
-    return call.kernel->launch_carefully(&call, cudaSuccess);
+    const unsigned next = call.thread->launches;
+    const cudaError_t status = call.kernel->launch_carefully(&call, cudaSuccess);
+    if (call.thread->launches != next)
+        call.thread->recent[next % CUDA_LAUNCH_IMPL_RECENT] = cuda_launch_impl_lasting_site(item);
+    return status;
 }
 
 CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_submit_directly(cuda_launch_batch *batch,
@@ -646,7 +670,7 @@ CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_replay(cuda_launch_batch *batch,
     graph->last_used = ++batch->counters.replays;
     for (size_t i = step->count > CUDA_LAUNCH_IMPL_RECENT ? step->count - CUDA_LAUNCH_IMPL_RECENT : 0;
          i < step->count; i++)
-        cuda_launch_impl_note(&cuda_launch_v1_thread, step->items[i].site);
+        cuda_launch_impl_note(&cuda_launch_v1_thread, cuda_launch_impl_lasting_site(&step->items[i]));
     return 1;
 }
 

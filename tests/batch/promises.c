@@ -5,6 +5,8 @@
 #include "mixers.h"
 #include "standin.h"
 
+#include <pthread.h>
+
 static cuda_launch_batch *batch;
 static cudaStream_t stream;
 static u64 *counter;
@@ -115,6 +117,7 @@ TEST(a_failure_has_its_own_line_and_stops_the_step_there) {
         {CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(0, -1), 1), "a count in CUDA_GRID_FOR is -1"},
         {CUDA_LAUNCH_CONFIG(1, 1, 1 << 20), "shared memory (1048576 bytes"},
         {CUDA_LAUNCH_CONFIG(1, 1, 0, stream), "a config in a batch names a stream"},
+        {CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(0), 1, 0, stream), "a config in a batch names a stream"},
         {too_large, "blocks in the cooperative grid is 900000"},
         {too_many, "attributes is NULL"},
     };
@@ -222,6 +225,27 @@ TEST(a_fault_lists_launches_that_ran_in_a_graph) {
     CHECK_EQUAL(good_step(), cudaErrorIllegalAddress);
     CHECK_HAS(cuda_launch_last_message(),
               check_format("newest first:\n    %s:%d: poke\n", __FILE__, poke_line));
+}
+
+static void *add_two(void *unused) {
+    CUDA_BATCH_ADD(batch, bump, (1, 1), counter);
+    CUDA_BATCH_ADD(batch, bump, (1, 1), counter);
+    return unused;
+}
+
+/* Another thread stands for a plug-in, which might be unloaded: each has a state of its own. */
+TEST(a_fault_does_not_read_the_text_of_whoever_else_filled_the_batch) {
+    start();
+    for (int step = 0; step < 3; step++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, add_two, NULL) == 0 && pthread_join(thread, NULL) == 0);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+    }
+    CHECK_EQUAL(counted(), 6);
+    CUDA_LAUNCH(poke, (1, 1), NULL, 0);
+    CHECK(cudaDeviceSynchronize() != cudaSuccess && good_step() != cudaSuccess);
+    CHECK_HAS(cuda_launch_last_message(), "\n    a batch that another thread or library filled");
+    CHECK_LACKS(cuda_launch_last_message(), ": bump\n");
 }
 
 TEST(debug_mode_goes_launch_by_launch) {

@@ -96,6 +96,10 @@ def all_in_one(count):
             "".join(f"CUDA_LAUNCH(k{i}, (blocks, 256), n, a, x, y);\n" for i in range(count)) + "}\n")
 
 
+# An optimiser needs minutes for 1,000 launches in a single function, so that layout stops at 300.
+LAYOUTS = [("a function each", lambda count: "".join(map(ours, range(count))), 1000),
+           ("one function", all_in_one, 300), ("one function, by hand", all_in_one_by_hand, 300)]
+
 with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
     for compiler in compilers:
@@ -109,7 +113,6 @@ with tempfile.TemporaryDirectory() as scratch:
             print(f"  {level} one launch: {mine:.0f} ms (again {again:.0f}), {mine / hand:.2f}x by hand ({hand:.0f}), "
                   f"{chevrons / mine:.1f}x faster than nvcc ({chevrons:.0f})")
             print(f"  {level} with a CUDA_REQUIRE: {checked:.0f} ms, {checked / hand_checked:.2f}x by hand, {chevrons / checked:.1f}x faster than nvcc")
-            for layout, make in [("a function each", lambda count: "".join(map(ours, range(count)))), ("one function", all_in_one),
-                                 ("one function, by hand", all_in_one_by_hand)]:
-                few, many = milliseconds([[*cc, write(f"{count}.c", make(count))] for count in [100, 1000]], 1)
-                print(f"  {level} {layout}: 100 kernels {few:.0f} ms, 1000 kernels {many:.0f} ms, {many / few:.1f}x", flush=True)
+            for layout, make, most in LAYOUTS:
+                few, many = milliseconds([[*cc, write(f"{count}.c", make(count))] for count in [100, most]], 1)
+                print(f"  {level} {layout}: 100 kernels {few:.0f} ms, {most} kernels {many:.0f} ms, {many / few:.1f}x", flush=True)

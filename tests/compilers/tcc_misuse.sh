@@ -27,6 +27,7 @@ done <<'END'
 |CUDA_LAUNCH(fill, (1, 1), y)|too few arguments
 |CUDA_LAUNCH(fill, (1, 1), y, 1, 2)|too many arguments
 |CUDA_LAUNCH(fill, (1, 1, 0, y), y, 1)|mismatch|does not match
+|CUDA_LAUNCH(fill, (y, 1), y, 1)|makes integer from pointer
 |CUDA_LAUNCH(fil, (1, 1), y, 1)|undeclared
 #include <cuda_runtime_api.h>|(void)0|error
 END

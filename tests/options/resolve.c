@@ -18,6 +18,8 @@ TEST(grid_for_rounds_up_exactly) {
     }
     CUDA_LAUNCH(meet, (CUDA_GRID_FOR(INT_MAX, 65535 * 2, 7), CUDA_DIM3(256, 2, 2)));
     CHECK(is(standin_last()->grid, 1 << 23, 65535, 4));
+    CUDA_LAUNCH(meet, (CUDA_GRID_FOR(256.5, 0.5), 256));
+    CHECK(is(standin_last()->grid, 2, 1, 1));
 }
 
 TEST(grid_for_refuses_what_no_grid_covers) {
@@ -48,7 +50,33 @@ TEST(a_field_that_is_set_later_counts) {
     config.grid = CUDA_DIM3(3);
     CUDA_LAUNCH(meet, config);
     CHECK(is(standin_last()->grid, 3, 1, 1));
+
+    config = CUDA_LAUNCH_CONFIG(1, 1, -1);
+    config.shared = 16;
+    CUDA_LAUNCH(meet, config);
+    CHECK_EQUAL(standin_last()->shared, 16);
 }
+
+TEST(half_a_grid_or_block_is_refused_and_not_dropped) {
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(1000), 256);
+    config.grid.y = 8;
+    CHECK(CUDA_LAUNCH_TRY(meet, config) != cudaSuccess);
+    CHECK_HAS(cuda_launch_last_message(), "grid.x is 0");
+    config = CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(1000), CUDA_BLOCK_AUTO);
+    config.block.y = 4;
+    CHECK(CUDA_LAUNCH_TRY(meet, config) != cudaSuccess);
+    CHECK_HAS(cuda_launch_last_message(), "block.x is 0");
+}
+
+#if CUDART_VERSION >= 12040
+TEST(constant_attributes_are_not_written_to) {
+    static const cudaLaunchAttribute off = {.id = cudaLaunchAttributeDeviceUpdatableKernelNode};
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
+    config.attributes = &off;
+    config.attribute_count = 1;
+    CHECK_EQUAL(CUDA_LAUNCH_TRY(meet, config), cudaSuccess);
+}
+#endif
 
 TEST(block_auto_searches_once_for_each_kernel_device_and_shared_size) {
     prepare();
