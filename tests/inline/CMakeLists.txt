@@ -1,6 +1,7 @@
 find_package(OpenMP QUIET COMPONENTS C)
 set(include "-I${PROJECT_SOURCE_DIR}/include")
-set(toolkit "-isystem$<JOIN:${CUDAToolkit_INCLUDE_DIRS},;-isystem>")
+list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit)
+set(toolkit "-isystem${toolkit}")
 set(as_C ${CMAKE_C_COMPILER} -x c)
 set(as_CXX ${CMAKE_CXX_COMPILER} -x c++)
 
