@@ -83,9 +83,10 @@ static cudaError_t occupancy(int *blocks, const void *handle, int threads, size_
         smaller(standin_limit(cudaDevAttrMaxThreadsPerMultiProcessor), threads_by_registers(kernel.numRegs));
     const int by_shared = (standin_limit(cudaDevAttrMaxSharedMemoryPerBlockOptin) + 1024) /
                           (int)(shared + kernel.sharedSizeBytes + 1024);
-    *blocks = shared > (size_t)kernel.maxDynamicSharedSizeBytes
-                  ? 0
-                  : smaller(smaller(32, by_shared), resident / ((threads + 31) / 32 * 32));
+    *blocks =
+        shared > (size_t)kernel.maxDynamicSharedSizeBytes
+            ? 0
+            : smaller(smaller(32, by_shared), resident / (threads > 32 ? (threads + 31) / 32 * 32 : 32));
     return cudaSuccess;
 }
 
