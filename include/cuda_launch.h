@@ -166,11 +166,15 @@ typedef struct __nv_bfloat162 { uint32_t bits; } __nv_bfloat162;
 #endif
 
 /* Optimising the code that explains a failure would take longer than compiling the rest of a small file. Such
- * code may not call fgets or fread, whose fortified forms warn unless they are optimised. */
+ * code may not call fgets or fread, whose fortified forms warn unless they are optimised. Under nvcc the
+ * attribute would reorder the output around the assembly that holds the kernels, and data could land in the
+ * code section. */
 #if defined(__clang__)
 #define CUDA_LAUNCH_IMPL_COLD static __attribute__((unused, cold, noinline))
-#elif defined(__GNUC__) && defined(__OPTIMIZE__)
+#elif defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
 #define CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_FUNCTION __attribute__((cold, optimize("O0")))
+#elif defined(__GNUC__)
+#define CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_FUNCTION __attribute__((cold))
 #else
 #define CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_FUNCTION
 #endif

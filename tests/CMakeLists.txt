@@ -2,7 +2,7 @@ set(CUDA_LAUNCH_SANITIZE "" CACHE STRING "Sanitizers for the tests, as a list: a
 foreach(sanitizer IN LISTS CUDA_LAUNCH_SANITIZE)
   set(via "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=>")
   add_compile_options(${via}-fsanitize=${sanitizer} ${via}-fno-sanitize-recover=all -g)
-  add_link_options(-fsanitize=${sanitizer})
+  add_link_options(-fsanitize=${sanitizer} LINKER:-z,text) # their data must not end up in the code section
 endforeach()
 
 find_package(Python3 3.9 COMPONENTS Interpreter)
