@@ -1586,9 +1586,6 @@ CUDA_LAUNCH_IMPL_COLD const char *cuda_launch_impl_kernel_name(const char *site)
     return site + strlen(site) + 1;
 }
 
-#define CUDA_LAUNCH_IMPL_CAUSE "\n  cause: "
-#define CUDA_LAUNCH_IMPL_FIX "\n  fix: "
-
 /* 9.2 Causes that any call can have */
 
 /* Linux marks a process that has forked and not called exec. Elsewhere this cause goes unnamed. */
@@ -1620,12 +1617,10 @@ CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_is_fault(cudaError_t status) {
 }
 
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_fault(struct cuda_launch_impl_thread *thread) {
-    cuda_launch_impl_say(
-        thread->message,
-        CUDA_LAUNCH_IMPL_CAUSE
-        "earlier work faulted on the device, so this line may be innocent" CUDA_LAUNCH_IMPL_FIX
-        "run with CUDA_LAUNCH_DEBUG=1 to stop at the guilty launch%s",
-        thread->recent[0] ? "\n  this thread's last launches, newest first:" : "");
+    cuda_launch_impl_say(thread->message,
+                         "\n  cause: earlier work faulted on the device, so this line may be innocent"
+                         "\n  fix: run with CUDA_LAUNCH_DEBUG=1 to stop at the guilty launch%s",
+                         thread->recent[0] ? "\n  this thread's last launches, newest first:" : "");
     for (unsigned age = 1; age <= CUDA_LAUNCH_IMPL_RECENT; age++) {
         const char *site = thread->recent[(thread->launches - age) % CUDA_LAUNCH_IMPL_RECENT];
         if (site)
@@ -1635,9 +1630,9 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_fault(struct cuda_launch_imp
 }
 
 #define CUDA_LAUNCH_IMPL_UNKNOWN_KERNEL                                                                     \
-    CUDA_LAUNCH_IMPL_CAUSE "this copy of cudart does not know the kernel" CUDA_LAUNCH_IMPL_FIX              \
-                           "check that it is a __global__ function; if it lives in a shared library, link " \
-                           "both with the shared cudart; with -rdc=true, link plug-ins with -Wl,-Bsymbolic"
+    "\n  cause: this copy of cudart does not know the kernel"                                               \
+    "\n  fix: check that it is a __global__ function; if it lives in a shared library, link both with the " \
+    "shared cudart; with -rdc=true, link plug-ins with -Wl,-Bsymbolic"
 
 CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_status(struct cuda_launch_impl_thread *thread,
                                                            cudaError_t status) {
@@ -1647,25 +1642,23 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_status(struct cuda_launch_im
         cudaError_t status;
         const char *text;
     } known[] = {
-        {cudaErrorCudartUnloading, CUDA_LAUNCH_IMPL_CAUSE
-         "the process is exiting, and cudart has already shut down" CUDA_LAUNCH_IMPL_FIX
-         "make this call before main returns"},
-        {cudaErrorNoDevice, CUDA_LAUNCH_IMPL_CAUSE "the driver sees no GPU" CUDA_LAUNCH_IMPL_FIX
-                                                   "check nvidia-smi and CUDA_VISIBLE_DEVICES"},
+        {cudaErrorCudartUnloading, "\n  cause: the process is exiting, and cudart has already shut down"
+                                   "\n  fix: make this call before main returns"},
+        {cudaErrorNoDevice, "\n  cause: the driver sees no GPU"
+                            "\n  fix: check nvidia-smi and CUDA_VISIBLE_DEVICES"},
         {cudaErrorInvalidDeviceFunction, CUDA_LAUNCH_IMPL_UNKNOWN_KERNEL},
         {cudaErrorInvalidResourceHandle,
          "\n  check: that each stream, event and kernel in the call is alive, fit for it and of the current "
          "device; if a kernel lives in a shared library, link both with the shared cudart"},
-        {cudaErrorInvalidSymbol,
-         CUDA_LAUNCH_IMPL_CAUSE "this copy of cudart does not know the variable" CUDA_LAUNCH_IMPL_FIX
-                                "check that it is __device__ or __constant__; if it lives in a shared "
-                                "library, link both with the shared cudart"},
-        {cudaErrorStreamCaptureInvalidated, CUDA_LAUNCH_IMPL_CAUSE
-         "an earlier failure invalidated the stream capture" CUDA_LAUNCH_IMPL_FIX
-         "end the capture, and mend the first call that failed since cudaStreamBeginCapture"},
-        {cudaErrorStreamCaptureImplicit, CUDA_LAUNCH_IMPL_CAUSE
-         "the legacy default stream was used while a blocking stream is being captured" CUDA_LAUNCH_IMPL_FIX
-         "name the capturing stream, or create it with cudaStreamNonBlocking"},
+        {cudaErrorInvalidSymbol, "\n  cause: this copy of cudart does not know the variable"
+                                 "\n  fix: check that it is __device__ or __constant__; if it lives in a "
+                                 "shared library, link both with the shared cudart"},
+        {cudaErrorStreamCaptureInvalidated,
+         "\n  cause: an earlier failure invalidated the stream capture"
+         "\n  fix: end the capture, and mend the first call that failed since cudaStreamBeginCapture"},
+        {cudaErrorStreamCaptureImplicit,
+         "\n  cause: the legacy default stream was used while a blocking stream is being captured"
+         "\n  fix: name the capturing stream, or create it with cudaStreamNonBlocking"},
     };
     char *text = thread->message;
     int driver = 0, device = 0;
@@ -1676,31 +1669,27 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_status(struct cuda_launch_im
     if (cuda_launch_impl_is_fault(status)) {
         cuda_launch_impl_explain_fault(thread);
     } else if (status == cudaErrorInitializationError && cuda_launch_impl_was_forked()) {
-        cuda_launch_impl_say(text,
-                             CUDA_LAUNCH_IMPL_CAUSE "this process is a fork, and CUDA cannot be used after "
-                                                    "the parent has started it" CUDA_LAUNCH_IMPL_FIX
-                                                    "fork before the first CUDA call, or exec in the child");
+        cuda_launch_impl_say(
+            text, "\n  cause: this process is a fork, and CUDA cannot be used after the parent has started it"
+                  "\n  fix: fork before the first CUDA call, or exec in the child");
     } else if (status == cudaErrorNoKernelImageForDevice && cudaGetDevice(&device) == cudaSuccess) {
         const int arch = cuda_launch_impl_capability(device);
         cuda_launch_impl_say(
             text,
-            CUDA_LAUNCH_IMPL_CAUSE
-            "the kernel has no code for this GPU, whose compute capability is %d.%d" CUDA_LAUNCH_IMPL_FIX
-            "add -gencode arch=compute_%d,code=sm_%d (Clang: --cuda-gpu-arch=sm_%d)",
+            "\n  cause: the kernel has no code for this GPU, whose compute capability is %d.%d"
+            "\n  fix: add -gencode arch=compute_%d,code=sm_%d (Clang: --cuda-gpu-arch=sm_%d)",
             arch / 10, arch % 10, arch, arch, arch);
     } else if ((status == cudaErrorInsufficientDriver || status == cudaErrorUnsupportedPtxVersion) &&
                cudaDriverGetVersion(&driver) == cudaSuccess) {
         const int ptx = status == cudaErrorUnsupportedPtxVersion;
         if (!driver)
             cuda_launch_impl_say(
-                text, CUDA_LAUNCH_IMPL_CAUSE
-                "no NVIDIA driver was found" CUDA_LAUNCH_IMPL_FIX
-                "run on a machine with a GPU and its driver; give a container access to them");
+                text, "\n  cause: no NVIDIA driver was found"
+                      "\n  fix: run on a machine with a GPU and its driver; give a container access to them");
         else
             cuda_launch_impl_say(text,
-                                 CUDA_LAUNCH_IMPL_CAUSE
-                                 "%s is newer than the driver, which supports CUDA %d.%d" CUDA_LAUNCH_IMPL_FIX
-                                 "update the driver, or build %s",
+                                 "\n  cause: %s is newer than the driver, which supports CUDA %d.%d"
+                                 "\n  fix: update the driver, or build %s",
                                  ptx ? "the kernel's PTX" : "this program's cudart", driver / 1000,
                                  driver % 1000 / 10,
                                  ptx ? "machine code for this GPU (-arch=native)" : "with an older toolkit");
@@ -1849,7 +1838,7 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse(struct cuda_launch_imp
     char *text = cuda_launch_impl_launch_heading(plan, status);
     va_list values;
     va_start(values, cause);
-    cuda_launch_impl_say(text, CUDA_LAUNCH_IMPL_CAUSE);
+    cuda_launch_impl_say(text, "\n  cause: ");
     cuda_launch_impl_vsay(text, cause, values);
     va_end(values);
     return status;
@@ -1866,12 +1855,13 @@ CUDA_LAUNCH_IMPL_COLD char *cuda_launch_impl_blame(struct cuda_launch_impl_plan 
 
 CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse_number(struct cuda_launch_impl_plan *plan,
                                                                  const char *what, double number) {
-    return cuda_launch_impl_refuse(
-        plan, cudaErrorInvalidValue,
-        "%s is %.17g, which %s" CUDA_LAUNCH_IMPL_FIX "check the arithmetic that gave it", what, number,
-        !cuda_launch_impl_is_finite(number) ? "is not a finite number"
-        : number < 0                        ? "is negative"
-                                            : "does not fit in 32 bits");
+    return cuda_launch_impl_refuse(plan, cudaErrorInvalidValue,
+                                   "%s is %.17g, which %s"
+                                   "\n  fix: check the arithmetic that gave it",
+                                   what, number,
+                                   !cuda_launch_impl_is_finite(number) ? "is not a finite number"
+                                   : number < 0                        ? "is negative"
+                                                                       : "does not fit in 32 bits");
 }
 
 CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse_layout(struct cuda_launch_impl_plan *plan) {
@@ -1889,8 +1879,8 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse_layout(struct cuda_lau
         cuda_launch_impl_say(cuda_launch_impl_blame(plan, "parameter", i),
                              " is %zu bytes in this file, but %zu where the kernel is exported",
                              here->parameters[i].size, there->parameters[i].size);
-    cuda_launch_impl_say(plan->call->thread->message, CUDA_LAUNCH_IMPL_FIX
-                         "build both files from the same headers, with the same -D options");
+    cuda_launch_impl_say(plan->call->thread->message,
+                         "\n  fix: build both files from the same headers, with the same -D options");
     return cudaErrorInvalidValue;
 }
 
@@ -1906,7 +1896,9 @@ struct cuda_launch_impl_rule {
 CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_say_broken(char *text, struct cuda_launch_impl_rule rule) {
     const int broken = rule.limit > 0 && rule.value > rule.limit; /* a limit of 0 was not to be had */
     if (broken)
-        cuda_launch_impl_say(text, CUDA_LAUNCH_IMPL_CAUSE "%s is %.17g; %s %.17g" CUDA_LAUNCH_IMPL_FIX "%s",
+        cuda_launch_impl_say(text,
+                             "\n  cause: %s is %.17g; %s %.17g"
+                             "\n  fix: %s",
                              rule.what, rule.value, rule.whose, rule.limit,
                              rule.value == UINT_MAX
                                  ? "look for a negative or oversized number in a dim3 or CUDA_DIM3"
@@ -1965,8 +1957,8 @@ CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_explain_sizes(char *text, const struc
     for (int i = 0; i < 6; i++)
         if (!axes[i]) {
             cuda_launch_impl_say(text,
-                                 CUDA_LAUNCH_IMPL_CAUSE
-                                 "%s.%c is 0; every axis must be at least 1" CUDA_LAUNCH_IMPL_FIX "%s",
+                                 "\n  cause: %s.%c is 0; every axis must be at least 1"
+                                 "\n  fix: %s",
                                  i < 3 ? "grid" : "block", "xyz"[i % 3],
                                  i % 3 ? "in C, `dim3 d = {n}` leaves y and z at 0; write CUDA_DIM3(n)"
                                  : i   ? "give the block at least one thread"
@@ -1991,26 +1983,22 @@ CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_explain_cluster(char *text,
     if (!given && !kernel->requiredClusterWidth)
         return 0;
     if (!cuda_launch_impl_ask(cudaDevAttrClusterLaunch, device)) {
-        cuda_launch_impl_say(text, CUDA_LAUNCH_IMPL_CAUSE "this device has no clusters" CUDA_LAUNCH_IMPL_FIX
-                                                          "leave cluster at 0 below compute capability 9.0");
+        cuda_launch_impl_say(text, "\n  cause: this device has no clusters"
+                                   "\n  fix: leave cluster at 0 below compute capability 9.0");
         return 1;
     }
     for (int i = 0; i < 3; i++) {
         const char axis = "xyz"[i];
         if (kernel->requiredClusterWidth && axes[i][1] != axes[i][2])
-            cuda_launch_impl_say(
-                text,
-                CUDA_LAUNCH_IMPL_CAUSE
-                "cluster.%c is %u; the kernel's __cluster_dims__ require %u" CUDA_LAUNCH_IMPL_FIX
-                "leave cluster at 0",
-                axis, axes[i][1], axes[i][2]);
+            cuda_launch_impl_say(text,
+                                 "\n  cause: cluster.%c is %u; the kernel's __cluster_dims__ require %u"
+                                 "\n  fix: leave cluster at 0",
+                                 axis, axes[i][1], axes[i][2]);
         else if (axes[i][0] % axes[i][1])
-            cuda_launch_impl_say(
-                text,
-                CUDA_LAUNCH_IMPL_CAUSE
-                "grid.%c is %u, which is not a multiple of cluster.%c, %u" CUDA_LAUNCH_IMPL_FIX
-                "round the grid up",
-                axis, axes[i][0], axis, axes[i][1]);
+            cuda_launch_impl_say(text,
+                                 "\n  cause: grid.%c is %u, which is not a multiple of cluster.%c, %u"
+                                 "\n  fix: round the grid up",
+                                 axis, axes[i][0], axis, axes[i][1]);
         else
             continue;
         return 1;
@@ -2110,11 +2098,10 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_compiled(struct cuda_la
                                            "%zu parameters are declared, but the compiled kernel has %s",
                                            declared->count, status == cudaSuccess ? "more" : "fewer");
         if (size != declared->parameters[i].size) {
-            cuda_launch_impl_say(
-                cuda_launch_impl_blame(plan, "parameter", i),
-                " is %zu bytes on the host, but %zu in the compiled kernel" CUDA_LAUNCH_IMPL_FIX
-                "look for a type that depends on __CUDA_ARCH__ or on the compiler",
-                declared->parameters[i].size, size);
+            cuda_launch_impl_say(cuda_launch_impl_blame(plan, "parameter", i),
+                                 " is %zu bytes on the host, but %zu in the compiled kernel"
+                                 "\n  fix: look for a type that depends on __CUDA_ARCH__ or on the compiler",
+                                 declared->parameters[i].size, size);
             return cudaErrorInvalidValue;
         }
     }
@@ -2147,11 +2134,11 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_pointers(struct cuda_la
         /* The byte before it vouches for a pointer that is one past the end. */
         if (pointer && !cuda_launch_impl_reaches(pointer, device) &&
             !cuda_launch_impl_reaches(pointer - 1, device)) {
-            cuda_launch_impl_say(
-                cuda_launch_impl_blame(plan, "argument", i),
-                " is %p, which device %d cannot reach" CUDA_LAUNCH_IMPL_FIX
-                "pass live memory from cudaMalloc on this device, cudaMallocHost or cudaMallocManaged",
-                (const void *)pointer, device);
+            cuda_launch_impl_say(cuda_launch_impl_blame(plan, "argument", i),
+                                 " is %p, which device %d cannot reach"
+                                 "\n  fix: pass live memory from cudaMalloc on this device, cudaMallocHost "
+                                 "or cudaMallocManaged",
+                                 (const void *)pointer, device);
             return cudaErrorInvalidValue;
         }
     }
@@ -2203,8 +2190,8 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_launch_watched(struct cuda_la
     status = cuda_launch_impl_wait(plan->launch.stream);
     if (cuda_launch_impl_is_fault(status))
         cuda_launch_impl_refuse(plan, status,
-                                "the device faulted while this launch ran" CUDA_LAUNCH_IMPL_FIX
-                                "run under compute-sanitizer to find the line in the kernel");
+                                "the device faulted while this launch ran"
+                                "\n  fix: run under compute-sanitizer to find the line in the kernel");
     return status;
 }
 

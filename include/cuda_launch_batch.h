@@ -233,8 +233,8 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_batch_failure(cudaError_t sta
     return status;
 }
 
-#define CUDA_LAUNCH_IMPL_NO_BATCH CUDA_LAUNCH_IMPL_CAUSE "the batch is NULL"
-#define CUDA_LAUNCH_IMPL_NO_MEMORY CUDA_LAUNCH_IMPL_CAUSE "the host is out of memory"
+#define CUDA_LAUNCH_IMPL_NO_BATCH "\n  cause: the batch is NULL"
+#define CUDA_LAUNCH_IMPL_NO_MEMORY "\n  cause: the host is out of memory"
 
 CUDA_LAUNCH_IMPL_FUNCTION
 cudaError_t cuda_launch_impl_add_transfer(cuda_launch_batch *batch, enum cuda_launch_impl_work work,
@@ -335,9 +335,8 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_run_directly(const cuda_l
         return cuda_launch_impl_transfer_directly(batch, item, stream);
     if (item->config.stream)
         return cuda_launch_impl_batch_failure(cudaErrorInvalidValue, item->site,
-                                              CUDA_LAUNCH_IMPL_CAUSE
-                                              "a config in a batch names a stream" CUDA_LAUNCH_IMPL_FIX
-                                              "give the stream to cuda_launch_batch_submit instead");
+                                              "\n  cause: a config in a batch names a stream"
+                                              "\n  fix: give the stream to cuda_launch_batch_submit instead");
     cuda_launch_config config;
     const struct cuda_launch_impl_call call = cuda_launch_impl_revive(batch, item, &config, stream);
     const unsigned next = call.thread->launches;
@@ -736,9 +735,8 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batc
     if (first) {
         cuda_launch_impl_batch_failure(cudaErrorIllegalState, "\0cuda_launch_batch_destroy", "");
         cuda_launch_impl_say(cuda_launch_v1_thread.message,
-                             CUDA_LAUNCH_IMPL_CAUSE
-                             "work was added and never submitted, starting with %s%s%s" CUDA_LAUNCH_IMPL_FIX
-                             "call cuda_launch_batch_submit first",
+                             "\n  cause: work was added and never submitted, starting with %s%s%s"
+                             "\n  fix: call cuda_launch_batch_submit first",
                              cuda_launch_impl_kernel_name(first), *first ? " at " : "", first);
     }
     for (int i = 0; i < CUDA_LAUNCH_IMPL_GRAPHS; i++)

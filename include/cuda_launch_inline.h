@@ -571,13 +571,12 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_inline_fix(char *text) {
         found += sizeof before - 1;
         memcpy(name, found, (size_t)cuda_launch_impl_clip(found, strcspn(found, "\""), sizeof name - 1));
         cuda_launch_impl_say(text,
-                             CUDA_LAUNCH_IMPL_FIX "add %s to the captures; if it is a function, a type or a "
-                                                  "macro, define it in a CUDA_DEVICE_CODE and capture that",
+                             "\n  fix: add %s to the captures; if it is a function, a type or a macro, "
+                             "define it in a CUDA_DEVICE_CODE and capture that",
                              name);
     } else {
-        cuda_launch_impl_say(text, CUDA_LAUNCH_IMPL_FIX
-                             "a body is CUDA C++, and sees only its captures; a name that is missing from "
-                             "them may mean something of CUDA's, as y0 and max do");
+        cuda_launch_impl_say(text, "\n  fix: a body is CUDA C++, and sees only its captures; a name that is "
+                                   "missing from them may mean something of CUDA's, as y0 and max do");
     }
 }
 
@@ -694,11 +693,10 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_blocks(struct cuda_laun
     if (cuda_launch_impl_is_empty(&call) || cuda_launch_impl_resolve(&plan) != cudaSuccess ||
         plan.launch.gridDim.x > INT_MAX || cuda_launch_impl_volume(plan.launch.gridDim) <= INT_MAX)
         return cudaSuccess; /* any other mistake is the launch's to explain */
-    return cuda_launch_impl_refuse(
-        &plan, cudaErrorInvalidValue,
-        "the grid has %.17g blocks, more than an int can count" CUDA_LAUNCH_IMPL_FIX
-        "use CUDA_FOR_ALL, or let each thread loop",
-        cuda_launch_impl_volume(plan.launch.gridDim));
+    return cuda_launch_impl_refuse(&plan, cudaErrorInvalidValue,
+                                   "the grid has %.17g blocks, more than an int can count"
+                                   "\n  fix: use CUDA_FOR_ALL, or let each thread loop",
+                                   cuda_launch_impl_volume(plan.launch.gridDim));
 }
 
 /* `arguments` has the kernel's at its start, and just before `end`, last first, the captured device code.
@@ -750,11 +748,10 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse_extents(const char *si
     const struct cuda_launch_impl_task task = {site, cuda_launch_impl_kernel_name(site)};
     const double extents[] = {x, y, z};
     const int axis = !cuda_launch_impl_is_extent(x) ? 0 : !cuda_launch_impl_is_extent(y) ? 1 : 2;
-    return cuda_launch_impl_fail(
-        task, cudaErrorInvalidValue,
-        "extent #%d is %.17g; it must be at least 0, and below 2^53" CUDA_LAUNCH_IMPL_FIX
-        "check the arithmetic that gave it",
-        axis + 1, extents[axis]);
+    return cuda_launch_impl_fail(task, cudaErrorInvalidValue,
+                                 "extent #%d is %.17g; it must be at least 0, and below 2^53"
+                                 "\n  fix: check the arithmetic that gave it",
+                                 axis + 1, extents[axis]);
 }
 
 CUDA_LAUNCH_IMPL_HOT cudaError_t cuda_launch_impl_for_all(struct cuda_launch_impl_loop *loop, size_t rank,

@@ -126,7 +126,7 @@ CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_PRINTF(3, 4) cudaError_t
     char *text = cuda_launch_impl_heading(&cuda_launch_v1_thread, status, task.where, "", task.what);
     va_list values;
     va_start(values, cause);
-    cuda_launch_impl_say(text, CUDA_LAUNCH_IMPL_CAUSE);
+    cuda_launch_impl_say(text, "\n  cause: ");
     cuda_launch_impl_vsay(text, cause, values);
     va_end(values);
     return status;
@@ -219,7 +219,9 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_encoding(struct cuda_la
     if (strncmp(text, "\xFF\xFE", 2) != 0 && strncmp(text, "\xFE\xFF", 2) != 0)
         return cudaSuccess;
     return cuda_launch_impl_fail(task, cudaErrorInvalidSource,
-                                 "%s is UTF-16 text" CUDA_LAUNCH_IMPL_FIX "save it as UTF-8", noun);
+                                 "%s is UTF-16 text"
+                                 "\n  fix: save it as UTF-8",
+                                 noun);
 }
 
 CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_image(struct cuda_launch_impl_task task,
@@ -231,8 +233,8 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_image(struct cuda_launc
 
     if (elf && image->length >= 64 && cuda_launch_impl_field(image, 18, 2) != 190) /* EM_CUDA */
         return cuda_launch_impl_fail(task, bad,
-                                     "%s holds code for the host, not for a GPU" CUDA_LAUNCH_IMPL_FIX
-                                     "build it with nvcc -fatbin, -cubin or -ptx",
+                                     "%s holds code for the host, not for a GPU"
+                                     "\n  fix: build it with nvcc -fatbin, -cubin or -ptx",
                                      noun);
     if (elf || fatbin) {
         const uint64_t end = elf ? cuda_launch_impl_elf_end(image)
@@ -247,11 +249,10 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_image(struct cuda_launc
     CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_check_encoding(task, image->bytes, noun));
     if (strstr(image->bytes, ".version") && strstr(image->bytes, ".target"))
         return cudaSuccess;
-    return cuda_launch_impl_fail(
-        task, bad,
-        "%s is not PTX, a cubin or a fatbin, or is truncated inside its header" CUDA_LAUNCH_IMPL_FIX
-        "give CUDA source to cuda_launch_module_compile",
-        noun);
+    return cuda_launch_impl_fail(task, bad,
+                                 "%s is not PTX, a cubin or a fatbin, or is truncated inside its header"
+                                 "\n  fix: give CUDA source to cuda_launch_module_compile",
+                                 noun);
 }
 
 /* 4. Load ----------------------------------------------------------------------------------------------- */
@@ -477,10 +478,11 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_load(struct cuda_launch_impl_
     if (status == cudaErrorInvalidPtx && cuda_launch_impl_is_for_later_gpu(image->bytes))
         status = cudaErrorNoKernelImageForDevice;
     if (status == cudaErrorSymbolNotFound)
-        cuda_launch_impl_fail(task, status,
-                              "%s holds no kernel" CUDA_LAUNCH_IMPL_FIX
-                              "check that it is complete; list a template's instances in the options",
-                              noun);
+        cuda_launch_impl_fail(
+            task, status,
+            "%s holds no kernel"
+            "\n  fix: check that it is complete; list a template's instances in the options",
+            noun);
     else if (status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage)
         cuda_launch_impl_fail(task, status, "the driver rejects %s, which may be damaged or truncated", noun);
     else
@@ -545,7 +547,8 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_launch_slot(const struct 
         return cuda_launch_impl_launch_carefully(call, tried);
     cuda_launch_impl_begin(&plan, call);
     return cuda_launch_impl_refuse(&plan, cudaErrorInvalidDeviceFunction,
-                                   "%s" CUDA_LAUNCH_IMPL_FIX "call CUDA_KERNEL_BIND before this launch",
+                                   "%s"
+                                   "\n  fix: call CUDA_KERNEL_BIND before this launch",
                                    call->kernel->signature.parameters
                                        ? "the module that the kernel was bound to has been destroyed"
                                        : "the kernel has not been bound to a module");
@@ -609,7 +612,9 @@ cuda_launch_impl_find_entry(struct cuda_launch_impl_task task, const cuda_launch
         return found;
 
     cuda_launch_impl_fail(
-        task, cudaErrorSymbolNotFound, "the module has %s kernel called \"%.*s\"" CUDA_LAUNCH_IMPL_FIX "%s",
+        task, cudaErrorSymbolNotFound,
+        "the module has %s kernel called \"%.*s\""
+        "\n  fix: %s",
         matches ? "more than one" : "no", cuda_launch_impl_clip(name, strlen(name), 600), name,
         strchr(name, '<') ? "list it in the options' instances, or use one of these symbols:"
                           : "use one of these symbols:");
@@ -701,10 +706,11 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_bind(struct cuda_launch_impl_
     if (!module || !name)
         return cuda_launch_impl_refuse_null(task, module ? "the kernel's name" : "the module");
     if (!call.kernel->serial)
-        return cuda_launch_impl_fail(task, cudaErrorInvalidValue,
-                                     "%s is exported by a .cu file" CUDA_LAUNCH_IMPL_FIX
-                                     "replace its CUDA_KERNEL_EXPORT with a CUDA_KERNEL_SLOT in a host file",
-                                     cuda_launch_impl_kernel_name(call.site));
+        return cuda_launch_impl_fail(
+            task, cudaErrorInvalidValue,
+            "%s is exported by a .cu file"
+            "\n  fix: replace its CUDA_KERNEL_EXPORT with a CUDA_KERNEL_SLOT in a host file",
+            cuda_launch_impl_kernel_name(call.site));
     const struct cuda_launch_impl_entry *entry = cuda_launch_impl_find_entry(task, module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
@@ -772,8 +778,8 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_
     for (size_t i = 0; i < count; i++) {
         if (!addresses[i])
             return cuda_launch_impl_fail(task, cudaErrorInvalidValue,
-                                         "the address of argument #%zu of %s is NULL" CUDA_LAUNCH_IMPL_FIX
-                                         "give the address of each value, a pointer's too",
+                                         "the address of argument #%zu of %s is NULL"
+                                         "\n  fix: give the address of each value, a pointer's too",
                                          i + 1, name);
         if (sizes[i] != entry->parameters[i].size)
             return cuda_launch_impl_fail(task, cudaErrorInvalidValue,
