@@ -108,7 +108,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 #define __builtin_align__(n) __align__(n)
 #endif
 
-#if defined(__GNUC__) && !defined(__cplusplus) /* the toolkit's headers are not quite C99 */
+#if defined(__GNUC__) && !defined(__CUDACC__) /* the toolkit's headers are not quite standard C or C++ */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wpedantic"
 #include <cuda_runtime_api.h>
