@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.25...4.2)
-project(cuda_launch VERSION 0.1.0 LANGUAGES C
+
+file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/include/cuda_launch.h" cuda_launch_number REGEX "^#define CUDA_LAUNCH_VERSION ")
+string(REGEX MATCH "[0-9]+" cuda_launch_number "${cuda_launch_number}")
+math(EXPR cuda_launch_major "${cuda_launch_number} / 10000")
+math(EXPR cuda_launch_minor "${cuda_launch_number} / 100 % 100")
+math(EXPR cuda_launch_patch "${cuda_launch_number} % 100")
+project(cuda_launch VERSION ${cuda_launch_major}.${cuda_launch_minor}.${cuda_launch_patch} LANGUAGES C
         DESCRIPTION "Typed and checked CUDA kernel launches from C and C++")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,3 +1,5 @@
+/* Generated from src/ by `cmake -P cmake/Join.cmake`. Edit the parts there, not this file. */
+
 /* cuda_launch.h: launch CUDA kernels from C and C++, typed at compile time and checked at run time.
  *
  *     kernels.h     CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
@@ -8,82 +10,93 @@
  *     main.c        CUDA_LAUNCH(saxpy, (blocks, 256), n, 2.0, x, y);
  *                   CUDA_REQUIRE(cudaDeviceSynchronize());
  *
- * Needs C99 or C++11, and cudart 12.0 or later. Section 1 is the interface. A name that holds `impl` or `v1`
- * is private. The other sections follow a launch:
+ * Needs C99 or C++11, and cudart 12.0 or later. The public names come first. One that starts with `culi` or
+ * `CULI`, or holds `impl` or `v1`, is private. The rest of the file follows a launch:
  *
- *     declare (5) -> pack (6) -> configure (7) -> launch (8) -> on failure, explain (9)
+ *     declare -> pack -> a command -> resolve -> execute -> on failure, explain
  *
- * Macros only capture the call site, the types and the values; functions do the work. Everything but the
- * ordinary launch is reached through the kernel's export, so it is compiled once, in the .cu file, and it
- * talks to the copy of cudart that knows the kernel.
+ * Macros only capture the call site, the types and the values; functions do the work. A command is executed
+ * through its kernel's export, so that work is compiled once, in the .cu file, and talks to the copy of
+ * cudart that knows the kernel.
  */
 #ifndef CUDA_LAUNCH_H
 #define CUDA_LAUNCH_H
 
-/* 1. Interface ------------------------------------------------------------------------------------------ */
+#ifdef __cplusplus
+extern "C++" { /* undoes an includer's extern "C" */
+#endif
+
+/* ======== core/api.h: The public names. */
+
+/* major * 10000 + minor * 100 + patch. CMake reads the project's version from this line. */
+#define CUDA_LAUNCH_VERSION 200
 
 /* CUDA_KERNEL(name, parameters...), at global scope, declares a kernel to C, C++ and CUDA. It takes up to 64
  * named parameters, as in a prototype, with `*x` in place of `x[]`. */
-#define CUDA_LAUNCH_DECLARE(...) CUDA_LAUNCH_IMPL_DECLARE(__VA_ARGS__)
+#define CUDA_LAUNCH_DECLARE(...) CULI_DECLARE(__VA_ARGS__)
 
 /* In one .cu file, these bind the declaration to a __global__ function with the same signature. */
-#define CUDA_KERNEL_EXPORT(name) CUDA_LAUNCH_IMPL_EXPORT(name, name)
-#define CUDA_KERNEL_EXPORT_AS(name, ...) CUDA_LAUNCH_IMPL_EXPORT(name, __VA_ARGS__)
+#define CUDA_KERNEL_EXPORT(name) CULI_EXPORT(name, name)
+#define CUDA_KERNEL_EXPORT_AS(name, ...) CULI_EXPORT(name, __VA_ARGS__)
 
 /* The `const void *` that cudaFuncSetAttribute and the occupancy calls take. */
-#define CUDA_KERNEL_HANDLE(name) (CUDA_LAUNCH_IMPL_CAT(cuda_launch_v1_export_of_, name)()->handle)
+#define CUDA_KERNEL_HANDLE(name) (CULI_KERNEL(name).exported->handle)
 
 /* The same three steps for a __constant__ or __device__ variable, for cudaMemcpyToSymbol and its kin. */
-#define CUDA_SYMBOL(name) CUDA_LAUNCH_IMPL_EXTERN const void *CUDA_LAUNCH_IMPL_SYMBOL(name)(void)
-#define CUDA_SYMBOL_EXPORT(name) CUDA_LAUNCH_IMPL_EXPORT_SYMBOL(name)
-#define CUDA_SYMBOL_HANDLE(name) CUDA_LAUNCH_IMPL_SYMBOL(name)()
+#define CUDA_SYMBOL(name) CULI_EXTERN const void *CULI_SYMBOL(name)(void)
+#define CUDA_SYMBOL_EXPORT(name) CULI_EXPORT_SYMBOL(name)
+#define CUDA_SYMBOL_HANDLE(name) CULI_SYMBOL(name)()
 
-/* CUDA_LAUNCH(kernel, config, arguments...) launches, and hands a failure to CUDA_LAUNCH_ON_ERROR. `config`
- * is (grid, block[, shared[, stream]]) or a cuda_launch_config. In a .cu file, a `kernel` that is undeclared
- * or in parentheses is any __global__ function or kernel pointer in sight. */
-#define CUDA_LAUNCH_KERNEL(kernel, ...) \
-    CUDA_LAUNCH_IMPL_CHECK(CUDA_LAUNCH_IMPL_CALL(cuda_launch_impl_launch, NULL, (kernel), __VA_ARGS__))
+/* CUDA_LAUNCH_TRY(kernel, config, arguments...) launches, and returns a cudaError_t; after a failure,
+ * cuda_launch_last_message() has the text. `config` is (grid, block[, shared[, stream]]) or a
+ * cuda_launch_config. In a .cu file, a `kernel` that is undeclared or in parentheses is any __global__
+ * function or kernel pointer in sight. */
+#define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK(culi_launch, NULL, (__VA_ARGS__), kernel))
 
-/* The same as an expression: returns the cudaError_t and prints nothing. See cuda_launch_last_message(). */
-#define CUDA_LAUNCH_TRY(kernel, ...) \
-    cuda_launch_impl_result(CUDA_LAUNCH_IMPL_CALL(cuda_launch_impl_launch, NULL, (kernel), __VA_ARGS__))
+/* Or gcc would list each macro on the way to an error. Any earlier, it would not warn of an ignored TRY. */
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && __INCLUDE_LEVEL__ > 0
+#pragma GCC system_header
+#endif
+
+/* CUDA_LAUNCH is the same as a statement, which hands a failure to CUDA_LAUNCH_ON_ERROR. */
+#define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK(culi_launch, NULL, (__VA_ARGS__), kernel))
 
 /* CUDA_REQUIRE(call) makes a call that returns cudaError_t, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
-#define CUDA_LAUNCH_REQUIRE(...)                                                                    \
-    CUDA_LAUNCH_IMPL_CHECK(                                                                         \
-        cuda_launch_impl_require((cuda_launch_impl_expect(), CUDA_LAUNCH_IMPL_STATUS(__VA_ARGS__)), \
-                                 CUDA_LAUNCH_IMPL_HERE, #__VA_ARGS__))
+#define CUDA_LAUNCH_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 
+/* The same three by their short names: spelled out, since Clang's errors show each macro on the way. */
 #ifndef CUDA_LAUNCH_NO_SHORT_NAMES
-#define CUDA_KERNEL CUDA_LAUNCH_DECLARE
-#define CUDA_LAUNCH CUDA_LAUNCH_KERNEL
-#define CUDA_REQUIRE CUDA_LAUNCH_REQUIRE
+#define CUDA_KERNEL(...) CULI_DECLARE(__VA_ARGS__)
+#define CUDA_LAUNCH(kernel, ...)                                                             \
+    do {                                                                                     \
+        const cudaError_t culi_status = CULI_PACK(culi_launch, NULL, (__VA_ARGS__), kernel); \
+        CULI_ON_FAILURE(culi_status)                                                         \
+    } while (0)
+#define CUDA_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 #endif
 
 /* What a failure does: by default, print and exit. Your own definition is expanded at the failing line, so it
  * may throw, croak, goto or return; if it completes, the program goes on. It may not use break, continue or
  * these macros. `message` lasts until this thread's next failure. */
 #ifndef CUDA_LAUNCH_ON_ERROR
-#define CUDA_LAUNCH_ON_ERROR(status, message) cuda_launch_impl_exit(status, message)
+#define CUDA_LAUNCH_ON_ERROR(status, message) culi_exit(status, message)
 #endif
 
 /* CUDA_DIM3(x[, y[, z]]) is a dim3 with 1 for what is left out. A number that an axis cannot hold becomes
  * UINT_MAX, which no launch accepts. */
-#define CUDA_DIM3(...) CUDA_LAUNCH_IMPL_DIM3(__VA_ARGS__)
+#define CUDA_DIM3(...) CULI_DIM3(__VA_ARGS__)
 
 /* CUDA_GRID_FOR(nx[, ny[, nz]]), as the grid: enough blocks for that many threads; for none, no launch.
  * CUDA_BLOCK_AUTO, as the block beside it: a size chosen by occupancy. */
-#define CUDA_GRID_FOR(...) CUDA_LAUNCH_IMPL_GRID_FOR(__VA_ARGS__)
-#define CUDA_BLOCK_AUTO cuda_launch_impl_block_auto()
+#define CUDA_GRID_FOR(...) CULI_GRID_FOR(__VA_ARGS__)
+#define CUDA_BLOCK_AUTO culi_block_auto()
 
 /* CUDA_LAUNCH_CONFIG(grid, block[, shared[, stream]]) is a cuda_launch_config, whose other fields you set. */
-#define CUDA_LAUNCH_CONFIG(...) \
-    CUDA_LAUNCH_IMPL_STRICT(cuda_launch_config, CUDA_LAUNCH_IMPL_CONFIG(__VA_ARGS__))
+#define CUDA_LAUNCH_CONFIG(...) CULI_STRICT(cuda_launch_config, CULI_CONFIG(__VA_ARGS__))
 
-/* 2. Compilers and the toolkit -------------------------------------------------------------------------- */
+/* ======== core/toolkit.h: The C library and the toolkit, made fit for C. */
 
 #ifdef __cplusplus
-extern "C++" { /* undoes an includer's extern "C" */
 #include <type_traits>
 #endif
 
@@ -118,7 +131,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
 #ifdef __TINYC__
-typedef char cuda_launch_impl_include_this_before_the_toolkit[__alignof__(float4) == 16 ? 1 : -1];
+typedef char culi_include_this_before_the_toolkit[__alignof__(float4) == 16 ? 1 : -1];
 #endif
 
 #if CUDART_VERSION < 12000
@@ -127,13 +140,13 @@ typedef char cuda_launch_impl_include_this_before_the_toolkit[__alignof__(float4
 #error "cuda_launch.h needs the standard preprocessor: add /Zc:preprocessor"
 #endif
 
-#define CUDA_LAUNCH_IMPL_MAX_BYTES (CUDART_VERSION < 12010 ? 4096 : 32764) /* of a kernel's parameters */
+#define CULI_MAX_BYTES (CUDART_VERSION < 12010 ? 4096 : 32764) /* of a kernel's parameters */
 
 /* Each source file decides what stream 0 means, so 0 never leaves the file as 0. */
 #ifdef __CUDART_API_PER_THREAD_DEFAULT_STREAM
-#define CUDA_LAUNCH_IMPL_DEFAULT_STREAM cudaStreamPerThread
+#define CULI_DEFAULT_STREAM cudaStreamPerThread
 #else
-#define CUDA_LAUNCH_IMPL_DEFAULT_STREAM cudaStreamLegacy
+#define CULI_DEFAULT_STREAM cudaStreamLegacy
 #endif
 
 /* The toolkit defines the 16-bit floats for C++ alone. C gets their names and their layout. */
@@ -153,218 +166,6 @@ typedef struct __nv_bfloat162 { uint32_t bits; } __nv_bfloat162;
 #endif
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-#if defined(__GNUC__) || defined(__clang__)
-#define CUDA_LAUNCH_IMPL_FUNCTION static inline __attribute__((unused))
-#define CUDA_LAUNCH_IMPL_MUST_USE __attribute__((warn_unused_result))
-#define CUDA_LAUNCH_IMPL_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
-#define CUDA_LAUNCH_IMPL_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#else
-#define CUDA_LAUNCH_IMPL_FUNCTION static inline
-#define CUDA_LAUNCH_IMPL_MUST_USE
-#define CUDA_LAUNCH_IMPL_PRINTF(format_at, values_at)
-#define CUDA_LAUNCH_IMPL_LIKELY(condition) (condition)
-#endif
-
-/* Optimising the code that explains a failure would take longer than compiling the rest of a small file. Such
- * code may not call fgets or fread, whose fortified forms warn unless they are optimised. Under nvcc the
- * attribute would reorder the output around the assembly that holds the kernels, and data could land in the
- * code section. */
-#if defined(__clang__)
-#define CUDA_LAUNCH_IMPL_COLD static __attribute__((unused, cold, noinline))
-#elif defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
-#define CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_FUNCTION __attribute__((cold, optimize("O0")))
-#elif defined(__GNUC__)
-#define CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_FUNCTION __attribute__((cold))
-#else
-#define CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_FUNCTION
-#endif
-
-/* The ordinary launch is inlined, so that the tests of a config's constant fields fold away. */
-#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
-#define CUDA_LAUNCH_IMPL_FOLDED __attribute__((always_inline))
-#else
-#define CUDA_LAUNCH_IMPL_FOLDED
-#endif
-#define CUDA_LAUNCH_IMPL_HOT CUDA_LAUNCH_IMPL_FUNCTION CUDA_LAUNCH_IMPL_FOLDED
-
-/* An export is visible outside its library, and no other library's export of that name can replace it. */
-#if defined(__GNUC__) && defined(__ELF__)
-#define CUDA_LAUNCH_IMPL_PROTECTED __attribute__((visibility("protected")))
-#else
-#define CUDA_LAUNCH_IMPL_PROTECTED
-#endif
-
-/* cudart knows a kernel by a host symbol's address, and the dynamic linker may swap in another library's
- * symbol of that name. nvcc 13 hides such symbols. Elsewhere only the assembler can, once they are defined.
- */
-#if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
-#define CUDA_LAUNCH_IMPL_HIDE(address)
-#elif defined(__aarch64__)
-#define CUDA_LAUNCH_IMPL_HIDE(address) __asm__(".hidden %c0" : : "S"(address))
-#elif !defined(__x86_64__)
-#define CUDA_LAUNCH_IMPL_HIDE(address)
-#elif defined(__clang__)
-#define CUDA_LAUNCH_IMPL_HIDE(address) __asm__(".hidden %c0" : : "s"(address))
-#else /* a managed variable's address is no symbol but a register, which prints the same either way */
-#define CUDA_LAUNCH_IMPL_HIDE(address) __asm__(".ifnc \"%p0\",\"%0\"\n.hidden %p0\n.endif" : : "X"(address))
-#endif
-#if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__) /* otherwise a variable's symbol is local */
-#define CUDA_LAUNCH_IMPL_HIDE_VARIABLE CUDA_LAUNCH_IMPL_HIDE
-#else
-#define CUDA_LAUNCH_IMPL_HIDE_VARIABLE(address)
-#endif
-
-#ifdef __cplusplus
-#define CUDA_LAUNCH_IMPL_EXTERN extern "C"
-#else
-#define CUDA_LAUNCH_IMPL_EXTERN extern
-#endif
-
-/* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
- * those warnings errors in one expression; QUIET only hushes what these macros themselves provoke. */
-#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
-#define CUDA_LAUNCH_IMPL_STRICT(type, ...) __VA_ARGS__
-#define CUDA_LAUNCH_IMPL_QUIET(type, ...) __VA_ARGS__
-#else
-/* clang-format off */
-#define CUDA_LAUNCH_IMPL_PRAGMA(text) _Pragma(#text)
-#define CUDA_LAUNCH_IMPL_ERROR(warning) CUDA_LAUNCH_IMPL_PRAGMA(GCC diagnostic error warning)
-#define CUDA_LAUNCH_IMPL_IGNORE(warning) CUDA_LAUNCH_IMPL_PRAGMA(GCC diagnostic ignored warning)
-#ifdef __clang__
-#define CUDA_LAUNCH_IMPL_OWN_ERRORS CUDA_LAUNCH_IMPL_ERROR("-Wincompatible-pointer-types-discards-qualifiers")
-#define CUDA_LAUNCH_IMPL_OWN_NOISE CUDA_LAUNCH_IMPL_IGNORE("-Wunevaluated-expression")
-#else
-#define CUDA_LAUNCH_IMPL_OWN_ERRORS                                                                          \
-    CUDA_LAUNCH_IMPL_ERROR("-Wdiscarded-qualifiers") CUDA_LAUNCH_IMPL_ERROR("-Wdiscarded-array-qualifiers")
-#define CUDA_LAUNCH_IMPL_OWN_NOISE
-#endif
-#define CUDA_LAUNCH_IMPL_WITH(pragmas, type, ...)                                                            \
-    __extension__({                                                                                          \
-        CUDA_LAUNCH_IMPL_PRAGMA(GCC diagnostic push)                                                         \
-        CUDA_LAUNCH_IMPL_IGNORE("-Wshadow") CUDA_LAUNCH_IMPL_OWN_NOISE pragmas()                             \
-        type cuda_launch_impl_value = __VA_ARGS__;                                                           \
-        CUDA_LAUNCH_IMPL_PRAGMA(GCC diagnostic pop)                                                          \
-        cuda_launch_impl_value;                                                                              \
-    })
-#define CUDA_LAUNCH_IMPL_STRICT_PRAGMAS()                                                                    \
-    CUDA_LAUNCH_IMPL_ERROR("-Wincompatible-pointer-types") CUDA_LAUNCH_IMPL_ERROR("-Wint-conversion")        \
-    CUDA_LAUNCH_IMPL_ERROR("-Wpointer-sign") CUDA_LAUNCH_IMPL_OWN_ERRORS                                     \
-    CUDA_LAUNCH_IMPL_IGNORE("-Wmissing-braces")
-#define CUDA_LAUNCH_IMPL_STRICT(type, ...) CUDA_LAUNCH_IMPL_WITH(CUDA_LAUNCH_IMPL_STRICT_PRAGMAS, type, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_QUIET(type, ...) CUDA_LAUNCH_IMPL_WITH(CUDA_LAUNCH_IMPL_NOTHING, type, __VA_ARGS__)
-/* clang-format on */
-#endif
-
-/* 3. The preprocessor: a test for parentheses, a counter and a for-each --------------------------------- */
-
-#define CUDA_LAUNCH_IMPL_NOTHING(...)
-#define CUDA_LAUNCH_IMPL_SAME(...) __VA_ARGS__
-#define CUDA_LAUNCH_IMPL_CAT(a, b) CUDA_LAUNCH_IMPL_CAT_(a, b)
-#define CUDA_LAUNCH_IMPL_CAT_(a, b) a##b
-#define CUDA_LAUNCH_IMPL_TEXT(...) CUDA_LAUNCH_IMPL_TEXT_(__VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_TEXT_(...) #__VA_ARGS__
-#define CUDA_LAUNCH_IMPL_FIRST(...) CUDA_LAUNCH_IMPL_FIRST_(__VA_ARGS__, ~)
-#define CUDA_LAUNCH_IMPL_FIRST_(a, ...) a
-#define CUDA_LAUNCH_IMPL_SECOND(...) CUDA_LAUNCH_IMPL_SECOND_(__VA_ARGS__, ~)
-#define CUDA_LAUNCH_IMPL_SECOND_(a, b, ...) b
-
-/* `yes` if `x` starts with a parenthesis, otherwise `no`. */
-#define CUDA_LAUNCH_IMPL_IF_PAREN(x, yes, no) CUDA_LAUNCH_IMPL_FOUND(CUDA_LAUNCH_IMPL_PROBE x, yes, no)
-#define CUDA_LAUNCH_IMPL_PROBE(...) ~,
-#define CUDA_LAUNCH_IMPL_FOUND(probe, yes, no) CUDA_LAUNCH_IMPL_THIRD(probe, yes, no, ~)
-#define CUDA_LAUNCH_IMPL_THIRD(a, b, c, ...) c
-
-/* clang-format off */
-
-/* The number of arguments, from 1; 65 stands for any more than 64. */
-#define CUDA_LAUNCH_IMPL_COUNT(...) CUDA_LAUNCH_IMPL_COUNT_(__VA_ARGS__, \
-    (64), (63), (62), (61), (60), (59), (58), (57), (56), (55), (54), (53), (52), (51), (50), (49), (48), \
-    (47), (46), (45), (44), (43), (42), (41), (40), (39), (38), (37), (36), (35), (34), (33), (32), (31), \
-    (30), (29), (28), (27), (26), (25), (24), (23), (22), (21), (20), (19), (18), (17), (16), (15), (14), \
-    (13), (12), (11), (10), (9), (8), (7), (6), (5), (4), (3), (2), (1), ~)
-#define CUDA_LAUNCH_IMPL_COUNT_( \
-    _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20, _21, _22, \
-    _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, _33, _34, _35, _36, _37, _38, _39, _40, _41, _42, \
-    _43, _44, _45, _46, _47, _48, _49, _50, _51, _52, _53, _54, _55, _56, _57, _58, _59, _60, _61, _62, \
-    _63, _64, n, ...) \
-    CUDA_LAUNCH_IMPL_SECOND(CUDA_LAUNCH_IMPL_COUNTED n, 65)
-#define CUDA_LAUNCH_IMPL_COUNTED(n) ~, n
-
-/* EACH_n(f, a, b, ..., ~) is f(n, a) f(n - 1, b) ... */
-#define CUDA_LAUNCH_IMPL_EACH_0(f, ...)
-#define CUDA_LAUNCH_IMPL_EACH_1(f, a, ...) f(1, a)
-#define CUDA_LAUNCH_IMPL_EACH_2(f, a, ...) f(2, a) CUDA_LAUNCH_IMPL_EACH_1(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_3(f, a, ...) f(3, a) CUDA_LAUNCH_IMPL_EACH_2(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_4(f, a, ...) f(4, a) CUDA_LAUNCH_IMPL_EACH_3(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_5(f, a, ...) f(5, a) CUDA_LAUNCH_IMPL_EACH_4(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_6(f, a, ...) f(6, a) CUDA_LAUNCH_IMPL_EACH_5(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_7(f, a, ...) f(7, a) CUDA_LAUNCH_IMPL_EACH_6(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_8(f, a, ...) f(8, a) CUDA_LAUNCH_IMPL_EACH_7(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_9(f, a, ...) f(9, a) CUDA_LAUNCH_IMPL_EACH_8(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_10(f, a, ...) f(10, a) CUDA_LAUNCH_IMPL_EACH_9(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_11(f, a, ...) f(11, a) CUDA_LAUNCH_IMPL_EACH_10(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_12(f, a, ...) f(12, a) CUDA_LAUNCH_IMPL_EACH_11(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_13(f, a, ...) f(13, a) CUDA_LAUNCH_IMPL_EACH_12(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_14(f, a, ...) f(14, a) CUDA_LAUNCH_IMPL_EACH_13(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_15(f, a, ...) f(15, a) CUDA_LAUNCH_IMPL_EACH_14(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_16(f, a, ...) f(16, a) CUDA_LAUNCH_IMPL_EACH_15(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_17(f, a, ...) f(17, a) CUDA_LAUNCH_IMPL_EACH_16(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_18(f, a, ...) f(18, a) CUDA_LAUNCH_IMPL_EACH_17(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_19(f, a, ...) f(19, a) CUDA_LAUNCH_IMPL_EACH_18(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_20(f, a, ...) f(20, a) CUDA_LAUNCH_IMPL_EACH_19(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_21(f, a, ...) f(21, a) CUDA_LAUNCH_IMPL_EACH_20(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_22(f, a, ...) f(22, a) CUDA_LAUNCH_IMPL_EACH_21(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_23(f, a, ...) f(23, a) CUDA_LAUNCH_IMPL_EACH_22(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_24(f, a, ...) f(24, a) CUDA_LAUNCH_IMPL_EACH_23(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_25(f, a, ...) f(25, a) CUDA_LAUNCH_IMPL_EACH_24(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_26(f, a, ...) f(26, a) CUDA_LAUNCH_IMPL_EACH_25(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_27(f, a, ...) f(27, a) CUDA_LAUNCH_IMPL_EACH_26(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_28(f, a, ...) f(28, a) CUDA_LAUNCH_IMPL_EACH_27(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_29(f, a, ...) f(29, a) CUDA_LAUNCH_IMPL_EACH_28(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_30(f, a, ...) f(30, a) CUDA_LAUNCH_IMPL_EACH_29(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_31(f, a, ...) f(31, a) CUDA_LAUNCH_IMPL_EACH_30(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_32(f, a, ...) f(32, a) CUDA_LAUNCH_IMPL_EACH_31(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_33(f, a, ...) f(33, a) CUDA_LAUNCH_IMPL_EACH_32(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_34(f, a, ...) f(34, a) CUDA_LAUNCH_IMPL_EACH_33(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_35(f, a, ...) f(35, a) CUDA_LAUNCH_IMPL_EACH_34(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_36(f, a, ...) f(36, a) CUDA_LAUNCH_IMPL_EACH_35(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_37(f, a, ...) f(37, a) CUDA_LAUNCH_IMPL_EACH_36(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_38(f, a, ...) f(38, a) CUDA_LAUNCH_IMPL_EACH_37(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_39(f, a, ...) f(39, a) CUDA_LAUNCH_IMPL_EACH_38(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_40(f, a, ...) f(40, a) CUDA_LAUNCH_IMPL_EACH_39(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_41(f, a, ...) f(41, a) CUDA_LAUNCH_IMPL_EACH_40(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_42(f, a, ...) f(42, a) CUDA_LAUNCH_IMPL_EACH_41(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_43(f, a, ...) f(43, a) CUDA_LAUNCH_IMPL_EACH_42(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_44(f, a, ...) f(44, a) CUDA_LAUNCH_IMPL_EACH_43(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_45(f, a, ...) f(45, a) CUDA_LAUNCH_IMPL_EACH_44(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_46(f, a, ...) f(46, a) CUDA_LAUNCH_IMPL_EACH_45(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_47(f, a, ...) f(47, a) CUDA_LAUNCH_IMPL_EACH_46(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_48(f, a, ...) f(48, a) CUDA_LAUNCH_IMPL_EACH_47(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_49(f, a, ...) f(49, a) CUDA_LAUNCH_IMPL_EACH_48(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_50(f, a, ...) f(50, a) CUDA_LAUNCH_IMPL_EACH_49(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_51(f, a, ...) f(51, a) CUDA_LAUNCH_IMPL_EACH_50(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_52(f, a, ...) f(52, a) CUDA_LAUNCH_IMPL_EACH_51(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_53(f, a, ...) f(53, a) CUDA_LAUNCH_IMPL_EACH_52(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_54(f, a, ...) f(54, a) CUDA_LAUNCH_IMPL_EACH_53(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_55(f, a, ...) f(55, a) CUDA_LAUNCH_IMPL_EACH_54(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_56(f, a, ...) f(56, a) CUDA_LAUNCH_IMPL_EACH_55(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_57(f, a, ...) f(57, a) CUDA_LAUNCH_IMPL_EACH_56(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_58(f, a, ...) f(58, a) CUDA_LAUNCH_IMPL_EACH_57(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_59(f, a, ...) f(59, a) CUDA_LAUNCH_IMPL_EACH_58(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_60(f, a, ...) f(60, a) CUDA_LAUNCH_IMPL_EACH_59(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_61(f, a, ...) f(61, a) CUDA_LAUNCH_IMPL_EACH_60(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_62(f, a, ...) f(62, a) CUDA_LAUNCH_IMPL_EACH_61(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_63(f, a, ...) f(63, a) CUDA_LAUNCH_IMPL_EACH_62(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_64(f, a, ...) f(64, a) CUDA_LAUNCH_IMPL_EACH_63(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EACH_65(f, ...)
-
-/* clang-format on */
-
-/* 4. Records -------------------------------------------------------------------------------------------- */
-
-/* These cross from one source file to another. Whoever changes one renames every `v1`, so that objects built
- * from different versions of this header fail to link. */
-
 /* All that a launch can say. Zero means default. */
 typedef struct cuda_launch_config {
     dim3 grid, block; /* zero where CUDA_GRID_FOR or CUDA_BLOCK_AUTO leaves them to the launch */
@@ -377,1171 +178,988 @@ typedef struct cuda_launch_config {
     const cudaLaunchAttribute *attributes; /* up to 16 more, passed on as they are */
     unsigned attribute_count;
 
-    unsigned impl_form;     /* cuda_launch_impl_form flags */
+    unsigned impl_form;     /* enum culi_form */
     double impl_numbers[3]; /* CUDA_GRID_FOR's counts, or the number that did not fit */
 } cuda_launch_config;
 
-enum cuda_launch_impl_form {
-    CUDA_LAUNCH_IMPL_UNFIT_GRID = 1,
-    CUDA_LAUNCH_IMPL_UNFIT_BLOCK = 2,
-    CUDA_LAUNCH_IMPL_UNFIT_SHARED = 4,
-    CUDA_LAUNCH_IMPL_COUNTED_GRID = 8,
-    CUDA_LAUNCH_IMPL_AUTO_BLOCK = 16
+/* ======== core/compiler.h: What differs between compilers: attributes, visibility and diagnostics. */
+
+#if defined(__GNUC__) || defined(__clang__)
+#define CULI_FUNCTION static inline __attribute__((unused))
+#define CULI_MUST_USE __attribute__((warn_unused_result))
+#define CULI_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+#else
+#define CULI_FUNCTION static inline
+#define CULI_MUST_USE
+#define CULI_PRINTF(format_at, values_at)
+#endif
+
+/* For what every launch calls. Inlined, it would save nanoseconds and multiply the time of compiling. */
+#if !defined(__GNUC__) || !defined(__OPTIMIZE__)
+#define CULI_NOT_INLINED inline
+#elif defined(__clang__)
+#define CULI_NOT_INLINED __attribute__((unused, noinline))
+#else
+#define CULI_NOT_INLINED __attribute__((unused, noinline, noclone))
+#endif
+#define CULI_OUT_OF_LINE static CULI_NOT_INLINED
+
+/* Optimising the code that explains a failure would take longer than compiling the rest of a small file. Such
+ * code may not call fgets or fread, whose fortified forms warn unless they are optimised. Under nvcc the
+ * attribute would reorder the output around the assembly that holds the kernels, and data could land in the
+ * code section. */
+#if defined(__clang__)
+#define CULI_COLD static __attribute__((unused, cold, noinline))
+#elif defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
+#define CULI_COLD CULI_FUNCTION __attribute__((cold, optimize("O0")))
+#elif defined(__GNUC__)
+#define CULI_COLD CULI_FUNCTION __attribute__((cold))
+#else
+#define CULI_COLD CULI_FUNCTION
+#endif
+
+/* An export is visible outside its library, and no other library's export of that name can replace it. */
+#if defined(__GNUC__) && defined(__ELF__)
+#define CULI_PROTECTED __attribute__((visibility("protected")))
+#else
+#define CULI_PROTECTED
+#endif
+
+/* cudart knows a kernel by a host symbol's address, and the dynamic linker may swap in another library's
+ * symbol of that name. nvcc 13 hides such symbols. Elsewhere only the assembler can, once they exist. */
+#if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
+#define CULI_HIDE(address)
+#elif defined(__aarch64__)
+#define CULI_HIDE(address) __asm__(".hidden %c0" : : "S"(address))
+#elif !defined(__x86_64__)
+#define CULI_HIDE(address)
+#elif defined(__clang__)
+#define CULI_HIDE(address) __asm__(".hidden %c0" : : "s"(address))
+#else /* a managed variable's address is no symbol but a register, which prints the same either way */
+#define CULI_HIDE(address) __asm__(".ifnc \"%p0\",\"%0\"\n.hidden %p0\n.endif" : : "X"(address))
+#endif
+#if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__) /* otherwise a variable's symbol is local */
+#define CULI_HIDE_VARIABLE CULI_HIDE
+#else
+#define CULI_HIDE_VARIABLE(address)
+#endif
+
+#ifdef __cplusplus
+#define CULI_EXTERN extern "C"
+#define CULI_IN_C(...) \
+    extern "C" {       \
+    __VA_ARGS__        \
+    }
+#else
+#define CULI_EXTERN extern
+#define CULI_IN_C(...) __VA_ARGS__
+#endif
+
+/* Defines a zeroed variable of which each executable or shared library has one, whichever files define it. */
+#ifdef _MSC_VER
+#define CULI_ONE_COPY(variable) CULI_IN_C(__declspec(selectany) variable;)
+#else
+#define CULI_ONE_COPY(variable) \
+    CULI_IN_C(extern __attribute__((visibility("hidden"))) variable; __attribute__((weak)) variable;)
+#endif
+
+#if defined(__TINYC__) /* has no thread-local storage: one thread only */
+#define CULI_PER_THREAD
+#elif defined(_MSC_VER)
+#define CULI_PER_THREAD __declspec(thread)
+#else
+#define CULI_PER_THREAD __thread
+#endif
+
+/* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
+ * those warnings errors in one expression; QUIET only hushes what these macros themselves provoke. */
+#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
+#define CULI_STRICT(type, ...) __VA_ARGS__
+#define CULI_QUIET(type, ...) __VA_ARGS__
+#else
+#define CULI_PRAGMA(text) _Pragma(#text)
+#define CULI_WARNING(level, name) CULI_PRAGMA(GCC diagnostic level name)
+#define CULI_POINTER_WARNINGS(level)                    \
+    CULI_WARNING(level, "-Wincompatible-pointer-types") \
+    CULI_WARNING(level, "-Wint-conversion")             \
+    CULI_WARNING(level, "-Wpointer-sign")               \
+    CULI_QUALIFIER_WARNINGS(level)
+
+#ifdef __clang__
+#define CULI_QUALIFIER_WARNINGS(level) CULI_WARNING(level, "-Wincompatible-pointer-types-discards-qualifiers")
+#define CULI_OWN_NOISE()                              \
+    CULI_WARNING(ignored, "-Wunevaluated-expression") \
+    CULI_WARNING(ignored, "-Wgnu-folding-constant")
+#else
+#define CULI_QUALIFIER_WARNINGS(level)            \
+    CULI_WARNING(level, "-Wdiscarded-qualifiers") \
+    CULI_WARNING(level, "-Wdiscarded-array-qualifiers")
+#define CULI_OWN_NOISE()
+#endif
+
+#define CULI_WITH(pragmas, type, ...)                 \
+    __extension__({                                   \
+        CULI_PRAGMA(GCC diagnostic push)              \
+        CULI_WARNING(ignored, "-Wshadow")             \
+        CULI_OWN_NOISE()                              \
+        pragmas(error) type culi_value = __VA_ARGS__; \
+        CULI_PRAGMA(GCC diagnostic pop)               \
+        culi_value;                                   \
+    })
+#define CULI_STRICT(type, ...) CULI_WITH(CULI_POINTER_WARNINGS, type, __VA_ARGS__)
+#define CULI_QUIET(type, ...) CULI_WITH(CULI_NOTHING, type, __VA_ARGS__)
+#endif
+
+/* ======== core/preprocessor.h: A test for parentheses, a counter and a for-each. */
+
+#define CULI_NOTHING(...)
+#define CULI_SAME(...) __VA_ARGS__
+#define CULI_CAT(a, b) CULI_CAT_(a, b)
+#define CULI_CAT_(a, b) a##b
+#define CULI_TEXT(...) CULI_TEXT_(__VA_ARGS__)
+#define CULI_TEXT_(...) #__VA_ARGS__
+#define CULI_FIRST(...) CULI_FIRST_(__VA_ARGS__, ~)
+#define CULI_FIRST_(a, ...) a
+#define CULI_SECOND(...) CULI_SECOND_(__VA_ARGS__, ~)
+#define CULI_SECOND_(a, b, ...) b
+
+/* `yes` if `x` starts with a parenthesis, otherwise `no`. */
+#define CULI_IF_PAREN(x, yes, no) CULI_FOUND(CULI_PROBE x, yes, no)
+#define CULI_PROBE(...) ~,
+#define CULI_FOUND(probe, yes, no) CULI_THIRD(probe, yes, no, ~)
+#define CULI_THIRD(a, b, c, ...) c
+
+/* clang-format off */
+/* The number of arguments, from 1; 65 stands for any more than 64. */
+#define CULI_COUNT(...) CULI_COUNT_(__VA_ARGS__, \
+    (64), (63), (62), (61), (60), (59), (58), (57), (56), (55), (54), (53), (52), (51), (50), (49), (48), \
+    (47), (46), (45), (44), (43), (42), (41), (40), (39), (38), (37), (36), (35), (34), (33), (32), (31), \
+    (30), (29), (28), (27), (26), (25), (24), (23), (22), (21), (20), (19), (18), (17), (16), (15), (14), \
+    (13), (12), (11), (10), (9), (8), (7), (6), (5), (4), (3), (2), (1), ~)
+#define CULI_COUNT_( \
+    _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20, _21, _22, \
+    _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, _33, _34, _35, _36, _37, _38, _39, _40, _41, _42, \
+    _43, _44, _45, _46, _47, _48, _49, _50, _51, _52, _53, _54, _55, _56, _57, _58, _59, _60, _61, _62, \
+    _63, _64, n, ...) \
+    CULI_SECOND(CULI_COUNTED n, 65)
+#define CULI_COUNTED(n) ~, n
+/* clang-format on */
+
+/* EACH_n(f, a, b, ..., ~) is f(n, a) f(n - 1, b) ... */
+#define CULI_EACH_0(f, ...)
+#define CULI_EACH_1(f, a, ...) f(1, a)
+#define CULI_EACH_2(f, a, ...) f(2, a) CULI_EACH_1(f, __VA_ARGS__)
+#define CULI_EACH_3(f, a, ...) f(3, a) CULI_EACH_2(f, __VA_ARGS__)
+#define CULI_EACH_4(f, a, ...) f(4, a) CULI_EACH_3(f, __VA_ARGS__)
+#define CULI_EACH_5(f, a, ...) f(5, a) CULI_EACH_4(f, __VA_ARGS__)
+#define CULI_EACH_6(f, a, ...) f(6, a) CULI_EACH_5(f, __VA_ARGS__)
+#define CULI_EACH_7(f, a, ...) f(7, a) CULI_EACH_6(f, __VA_ARGS__)
+#define CULI_EACH_8(f, a, ...) f(8, a) CULI_EACH_7(f, __VA_ARGS__)
+#define CULI_EACH_9(f, a, ...) f(9, a) CULI_EACH_8(f, __VA_ARGS__)
+#define CULI_EACH_10(f, a, ...) f(10, a) CULI_EACH_9(f, __VA_ARGS__)
+#define CULI_EACH_11(f, a, ...) f(11, a) CULI_EACH_10(f, __VA_ARGS__)
+#define CULI_EACH_12(f, a, ...) f(12, a) CULI_EACH_11(f, __VA_ARGS__)
+#define CULI_EACH_13(f, a, ...) f(13, a) CULI_EACH_12(f, __VA_ARGS__)
+#define CULI_EACH_14(f, a, ...) f(14, a) CULI_EACH_13(f, __VA_ARGS__)
+#define CULI_EACH_15(f, a, ...) f(15, a) CULI_EACH_14(f, __VA_ARGS__)
+#define CULI_EACH_16(f, a, ...) f(16, a) CULI_EACH_15(f, __VA_ARGS__)
+#define CULI_EACH_17(f, a, ...) f(17, a) CULI_EACH_16(f, __VA_ARGS__)
+#define CULI_EACH_18(f, a, ...) f(18, a) CULI_EACH_17(f, __VA_ARGS__)
+#define CULI_EACH_19(f, a, ...) f(19, a) CULI_EACH_18(f, __VA_ARGS__)
+#define CULI_EACH_20(f, a, ...) f(20, a) CULI_EACH_19(f, __VA_ARGS__)
+#define CULI_EACH_21(f, a, ...) f(21, a) CULI_EACH_20(f, __VA_ARGS__)
+#define CULI_EACH_22(f, a, ...) f(22, a) CULI_EACH_21(f, __VA_ARGS__)
+#define CULI_EACH_23(f, a, ...) f(23, a) CULI_EACH_22(f, __VA_ARGS__)
+#define CULI_EACH_24(f, a, ...) f(24, a) CULI_EACH_23(f, __VA_ARGS__)
+#define CULI_EACH_25(f, a, ...) f(25, a) CULI_EACH_24(f, __VA_ARGS__)
+#define CULI_EACH_26(f, a, ...) f(26, a) CULI_EACH_25(f, __VA_ARGS__)
+#define CULI_EACH_27(f, a, ...) f(27, a) CULI_EACH_26(f, __VA_ARGS__)
+#define CULI_EACH_28(f, a, ...) f(28, a) CULI_EACH_27(f, __VA_ARGS__)
+#define CULI_EACH_29(f, a, ...) f(29, a) CULI_EACH_28(f, __VA_ARGS__)
+#define CULI_EACH_30(f, a, ...) f(30, a) CULI_EACH_29(f, __VA_ARGS__)
+#define CULI_EACH_31(f, a, ...) f(31, a) CULI_EACH_30(f, __VA_ARGS__)
+#define CULI_EACH_32(f, a, ...) f(32, a) CULI_EACH_31(f, __VA_ARGS__)
+#define CULI_EACH_33(f, a, ...) f(33, a) CULI_EACH_32(f, __VA_ARGS__)
+#define CULI_EACH_34(f, a, ...) f(34, a) CULI_EACH_33(f, __VA_ARGS__)
+#define CULI_EACH_35(f, a, ...) f(35, a) CULI_EACH_34(f, __VA_ARGS__)
+#define CULI_EACH_36(f, a, ...) f(36, a) CULI_EACH_35(f, __VA_ARGS__)
+#define CULI_EACH_37(f, a, ...) f(37, a) CULI_EACH_36(f, __VA_ARGS__)
+#define CULI_EACH_38(f, a, ...) f(38, a) CULI_EACH_37(f, __VA_ARGS__)
+#define CULI_EACH_39(f, a, ...) f(39, a) CULI_EACH_38(f, __VA_ARGS__)
+#define CULI_EACH_40(f, a, ...) f(40, a) CULI_EACH_39(f, __VA_ARGS__)
+#define CULI_EACH_41(f, a, ...) f(41, a) CULI_EACH_40(f, __VA_ARGS__)
+#define CULI_EACH_42(f, a, ...) f(42, a) CULI_EACH_41(f, __VA_ARGS__)
+#define CULI_EACH_43(f, a, ...) f(43, a) CULI_EACH_42(f, __VA_ARGS__)
+#define CULI_EACH_44(f, a, ...) f(44, a) CULI_EACH_43(f, __VA_ARGS__)
+#define CULI_EACH_45(f, a, ...) f(45, a) CULI_EACH_44(f, __VA_ARGS__)
+#define CULI_EACH_46(f, a, ...) f(46, a) CULI_EACH_45(f, __VA_ARGS__)
+#define CULI_EACH_47(f, a, ...) f(47, a) CULI_EACH_46(f, __VA_ARGS__)
+#define CULI_EACH_48(f, a, ...) f(48, a) CULI_EACH_47(f, __VA_ARGS__)
+#define CULI_EACH_49(f, a, ...) f(49, a) CULI_EACH_48(f, __VA_ARGS__)
+#define CULI_EACH_50(f, a, ...) f(50, a) CULI_EACH_49(f, __VA_ARGS__)
+#define CULI_EACH_51(f, a, ...) f(51, a) CULI_EACH_50(f, __VA_ARGS__)
+#define CULI_EACH_52(f, a, ...) f(52, a) CULI_EACH_51(f, __VA_ARGS__)
+#define CULI_EACH_53(f, a, ...) f(53, a) CULI_EACH_52(f, __VA_ARGS__)
+#define CULI_EACH_54(f, a, ...) f(54, a) CULI_EACH_53(f, __VA_ARGS__)
+#define CULI_EACH_55(f, a, ...) f(55, a) CULI_EACH_54(f, __VA_ARGS__)
+#define CULI_EACH_56(f, a, ...) f(56, a) CULI_EACH_55(f, __VA_ARGS__)
+#define CULI_EACH_57(f, a, ...) f(57, a) CULI_EACH_56(f, __VA_ARGS__)
+#define CULI_EACH_58(f, a, ...) f(58, a) CULI_EACH_57(f, __VA_ARGS__)
+#define CULI_EACH_59(f, a, ...) f(59, a) CULI_EACH_58(f, __VA_ARGS__)
+#define CULI_EACH_60(f, a, ...) f(60, a) CULI_EACH_59(f, __VA_ARGS__)
+#define CULI_EACH_61(f, a, ...) f(61, a) CULI_EACH_60(f, __VA_ARGS__)
+#define CULI_EACH_62(f, a, ...) f(62, a) CULI_EACH_61(f, __VA_ARGS__)
+#define CULI_EACH_63(f, a, ...) f(63, a) CULI_EACH_62(f, __VA_ARGS__)
+#define CULI_EACH_64(f, a, ...) f(64, a) CULI_EACH_63(f, __VA_ARGS__)
+#define CULI_EACH_65(f, ...)
+
+/* ======== core/records.h: The records that pass from one source file to another, and the one piece of state. */
+
+/* Files that disagree on a record must not link, so whoever changes one raises the number in these names.
+ * Users' version scripts match `cuda_launch_v1_*`, which therefore stays. */
+#define CULI_LAYOUT 2
+#define CULI_EXPORT_OF(name) cuda_launch_v1_abi2_export_of_##name
+#define CULI_THREAD culi_abi2_thread
+
+/* Where something was asked for, and what a message calls it. A plain function has no file. */
+struct culi_site {
+    const char *file;
+    size_t line;
+    const char *name;
 };
 
 /* How to print and check a value. Only C++ can derive it, so a C declaration says BYTES. */
-enum cuda_launch_impl_kind {
-    CUDA_LAUNCH_IMPL_BYTES,
-    CUDA_LAUNCH_IMPL_SIGNED,
-    CUDA_LAUNCH_IMPL_UNSIGNED,
-    CUDA_LAUNCH_IMPL_REAL,
-    CUDA_LAUNCH_IMPL_POINTER
-};
+enum culi_kind { CULI_BYTES, CULI_SIGNED, CULI_UNSIGNED, CULI_REAL, CULI_POINTER };
 
-struct cuda_launch_impl_parameter {
+struct culi_parameter {
     size_t size;
-    enum cuda_launch_impl_kind kind;
+    enum culi_kind kind;
 };
 
 /* A kernel's parameters, as one source file sees them. */
-struct cuda_launch_impl_signature {
-    uint64_t layout; /* 1 + the sum of their LAYOUT terms: one comparison checks every size */
+struct culi_signature {
     size_t count;
-    const struct cuda_launch_impl_parameter *parameters;
+    const struct culi_parameter *parameters;
 };
 
-/* The term of the nth parameter from the end. Its weight is scrambled so that no two changes cancel. */
-#define CUDA_LAUNCH_IMPL_LAYOUT(n, size) \
-    ((size) * CUDA_LAUNCH_IMPL_MIX(CUDA_LAUNCH_IMPL_MIX((n) * 0x9E3779B97F4A7C15u)))
-#define CUDA_LAUNCH_IMPL_MIX(x) (((x) ^ (x) >> 32) * 0xD6E8FEB86659FD93u)
+struct culi_command;
 
-struct cuda_launch_impl_call;
-
-/* What an export publishes. A handle means something only to the copy of cudart that registered it, and a
- * shared library may have a copy of its own, so the functions here are the exporter's. */
-struct cuda_launch_impl_kernel {
+/* A kernel as its owner publishes it: a .cu file, a slot or a module. A handle means something only to the
+ * copy of cudart that registered it, and a shared library may have its own, hence the functions. */
+struct culi_export {
     const void *handle;
-    unsigned serial; /* tells apart kernels that get the same handle one after another */
-    struct cuda_launch_impl_signature signature;
+    const char *absent; /* why a slot has no handle, with the fix; otherwise NULL */
+    unsigned serial;    /* tells apart kernels that get the same handle one after another */
+    struct culi_signature signature;
     cudaError_t(CUDARTAPI *runtime)(void); /* cudaPeekAtLastError, whose address identifies the copy */
-    cudaError_t(CUDARTAPI *launch)(const cudaLaunchConfig_t *, const void *, void **);
-    cudaError_t (*launch_carefully)(const struct cuda_launch_impl_call *, cudaError_t);
+    cudaError_t (*execute)(const struct culi_command *);
 };
 
-/* One launch. Every way to run a kernel takes this record. */
-struct cuda_launch_impl_call {
-    const struct cuda_launch_impl_kernel *kernel;
-    const void *handle; /* overrides the kernel's, for one that is undeclared */
-    const struct cuda_launch_impl_signature *declared; /* the caller's view */
-    const cuda_launch_config *config;
-    void **arguments;
-    const char *site;   /* "file:line\0kernel", in static storage */
+/* A kernel as its caller sees it. Declared, undeclared, bound and inline kernels are all this. */
+struct culi_kernel {
+    const struct culi_export *exported;
+    const void *handle; /* of an undeclared kernel, whose export stands for all of its type */
+    struct culi_signature signature;
     const char *labels; /* the parameter list's text; or, after a ',', the config's and the arguments' */
+};
+
+/* One piece of work for a stream. It points into its maker's frame. */
+struct culi_command {
+    struct culi_site site;
+    const cuda_launch_config *config;
+    void *const *values;       /* the address of each */
+    struct culi_kernel kernel; /* of a launch */
     cudaStream_t default_stream;
-    struct cuda_launch_impl_thread *thread; /* the caller's */
+    struct culi_thread *thread; /* the caller's */
+    const char *alias;          /* for the list of recent work, where the site's text may not last; or NULL */
 };
 
 /* An answer of the runtime's that is too slow to ask for at every launch. 0 is no answer. */
-struct cuda_launch_impl_memo {
+struct culi_memo {
     const void *handle;
     unsigned serial, question, shared, answer;
 };
 
-enum { CUDA_LAUNCH_IMPL_RECENT = 8, CUDA_LAUNCH_IMPL_MEMOS = 128, CUDA_LAUNCH_IMPL_TEXT_SIZE = 4096 };
-enum { CUDA_LAUNCH_IMPL_MODE_READ = 1, CUDA_LAUNCH_IMPL_DEBUG = 2, CUDA_LAUNCH_IMPL_TRACE = 4 };
+enum { CULI_RECENT = 8, CULI_MEMOS = 128, CULI_TEXT_SIZE = 4096 };
+enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4 };
 
 /* All the state there is: one of these per thread, in each executable or shared library. Nothing is shared
  * between threads, so nothing is locked, and no site outlives the library that holds its text. */
-struct cuda_launch_impl_thread {
+struct culi_thread {
     unsigned mode; /* 0 until the environment has been read */
-    unsigned launches;
-    const char *recent[CUDA_LAUNCH_IMPL_RECENT]; /* their sites, in a ring */
-    cudaError_t explained;                       /* the status that `message` is about */
+    unsigned commands;
+    struct culi_site recent[CULI_RECENT]; /* a ring */
+    cudaError_t explained;                /* the status that `message` is about */
     int exiting;
-    struct cuda_launch_impl_memo memos[CUDA_LAUNCH_IMPL_MEMOS];
-    char message[CUDA_LAUNCH_IMPL_TEXT_SIZE];
+    struct culi_memo memos[CULI_MEMOS];
+    char message[CULI_TEXT_SIZE];
 };
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-#if defined(__TINYC__) /* has no thread-local storage: one thread only */
-#define cuda_launch_v1_thread cuda_launch_v1_only_thread
-__attribute__((weak, visibility("hidden"))) struct cuda_launch_impl_thread cuda_launch_v1_thread;
-#elif defined(_MSC_VER)
-__declspec(selectany) __declspec(thread) struct cuda_launch_impl_thread cuda_launch_v1_thread = {
-    0, 0, {0}, cudaSuccess, 0, {{0, 0, 0, 0, 0}}, {0}};
+CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD)
+
+/* In every object of layout 1, this name is thread-local. Here it is not, so linkers refuse a mix. */
+CULI_ONE_COPY(char cuda_launch_v1_thread)
+
+CULI_FUNCTION const char *cuda_launch_last_message(void) { return CULI_THREAD.message; }
+
+CULI_FUNCTION struct culi_site culi_at(const char *file, size_t line, const char *name) {
+    const struct culi_site site = {file, line, name};
+    return site;
+}
+
+/* A command of this thread's, to which stream 0 means what it means in this file. */
+CULI_FUNCTION struct culi_command culi_make_command(struct culi_site site, struct culi_kernel kernel,
+                                                    const cuda_launch_config *config, void *const *values) {
+    const struct culi_command command = {site,         config, values, kernel, CULI_DEFAULT_STREAM,
+                                         &CULI_THREAD, NULL};
+    return command;
+}
+
+/* Where a packed launch goes: to the device, or into a batch. */
+typedef cudaError_t culi_sink(void *context, const struct culi_command *command);
+
+CULI_FUNCTION cudaError_t culi_launch(void *unused, const struct culi_command *command) {
+    (void)unused;
+    return command->kernel.exported->execute(command);
+}
+
+/* ======== core/config.h: From a config's items to a cuda_launch_config, and the table of its other fields. */
+
+/* The fields that become launch attributes. Each is an int, or a dim3 whose zeros stand for 1. */
+enum culi_option_type { CULI_FLAG, CULI_NUMBER, CULI_AXES };
+
+struct culi_option {
+    const char *name;
+    size_t offset;
+    enum culi_option_type type;
+    cudaLaunchAttributeID attribute;
+    int limits_grid; /* the runtime judges a grid by it */
+};
+
+#define CULI_FIELD(name) #name, offsetof(cuda_launch_config, name)
+
+/* Ends with a NULL name. */
+CULI_FUNCTION const struct culi_option *culi_options(void) {
+    static const struct culi_option options[] = {
+        {CULI_FIELD(cluster), CULI_AXES, cudaLaunchAttributeClusterDimension, 1},
+        {CULI_FIELD(cooperative), CULI_FLAG, cudaLaunchAttributeCooperative, 1},
+        {CULI_FIELD(overlap_previous), CULI_FLAG, cudaLaunchAttributeProgrammaticStreamSerialization, 0},
+        {CULI_FIELD(priority), CULI_NUMBER, cudaLaunchAttributePriority, 0},
+        {NULL, 0, CULI_FLAG, cudaLaunchAttributeIgnore, 0},
+    };
+    return options;
+}
+
+/* Whether a config sets an option. If so, `value` is the attribute's. */
+CULI_FUNCTION int culi_read_option(const cuda_launch_config *config, const struct culi_option *option,
+                                   unsigned value[3]) {
+    value[1] = value[2] = 0;
+    memcpy(value, (const char *)config + option->offset,
+           option->type == CULI_AXES ? sizeof(dim3) : sizeof(int));
+    if (option->type != CULI_AXES) {
+        value[0] = option->type == CULI_FLAG ? value[0] != 0 : value[0];
+        return value[0] != 0;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        value[axis] += !value[axis];
+    return (value[0] | value[1] | value[2]) > 1;
+}
+
+/* The options, and the raw attributes after them, lie between these two offsets. */
+enum {
+    CULI_OPTIONS_START = offsetof(cuda_launch_config, cluster),
+    CULI_OPTIONS_SIZE = offsetof(cuda_launch_config, impl_form) - CULI_OPTIONS_START
+};
+
+CULI_FUNCTION int culi_has_options(const cuda_launch_config *config) {
+    static const char none[CULI_OPTIONS_SIZE] = {0};
+    return memcmp((const char *)config + CULI_OPTIONS_START, none, sizeof none) != 0;
+}
+
+/* What the items leave to the launch. A number that does not fit is kept for the message, and never wraps. */
+enum culi_form {
+    CULI_UNFIT_GRID = 1,
+    CULI_UNFIT_BLOCK = 2,
+    CULI_UNFIT_SHARED = 4,
+    CULI_COUNTED_GRID = 8,
+    CULI_AUTO_BLOCK = 16
+};
+
+/* A grid, a block or a shared size. */
+struct culi_item {
+    dim3 axes;
+    unsigned form;     /* as if it were the grid */
+    double numbers[3]; /* exact far beyond the largest grid */
+};
+
+/* The types of CUDA_GRID_FOR and CUDA_BLOCK_AUTO. */
+struct culi_counts {
+    double x, y, z;
+};
+struct culi_auto {
+    const void *unused; /* a pointer, so that no numbers in braces pass for this */
+};
+
+CULI_FUNCTION struct culi_counts culi_grid_for(double x, double y, double z) {
+    const struct culi_counts counts = {x, y, z};
+    return counts;
+}
+
+CULI_FUNCTION struct culi_auto culi_block_auto(void) {
+    const struct culi_auto block = {0};
+    return block;
+}
+
+/* Reads the exponent, because -ffast-math lets a comparison with NaN come out either way. */
+CULI_FUNCTION int culi_is_finite(double number) {
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return (bits >> 52 & 0x7FF) != 0x7FF;
+}
+
+CULI_FUNCTION dim3 culi_dim3(unsigned x, unsigned y, unsigned z) {
+    const dim3 axes = {x, y, z};
+    return axes;
+}
+
+CULI_FUNCTION int culi_is_count(double number) { return culi_is_finite(number) && number >= 0; }
+
+CULI_OUT_OF_LINE struct culi_item culi_from_number(double number) {
+    const int fits = culi_is_count(number) && number <= UINT_MAX;
+    const struct culi_item item = {
+        {fits ? (unsigned)number : UINT_MAX, 1, 1}, fits ? 0u : (unsigned)CULI_UNFIT_GRID, {number, 0, 0}};
+    return item;
+}
+
+CULI_OUT_OF_LINE struct culi_item culi_from_dim3(dim3 axes) {
+    const struct culi_item item = {axes, 0, {0, 0, 0}};
+    return item;
+}
+
+CULI_OUT_OF_LINE struct culi_item culi_from_counts(struct culi_counts counts) {
+    const struct culi_item item = {{0, 0, 0}, CULI_COUNTED_GRID, {counts.x, counts.y, counts.z}};
+    return item;
+}
+
+CULI_FUNCTION struct culi_item culi_from_auto(struct culi_auto block) {
+    const struct culi_item item = {{0, 0, 0}, CULI_AUTO_BLOCK, {0, 0, 0}};
+    (void)block;
+    return item;
+}
+
+/* The numbers are those of the first item that does not fit, or else the grid's counts. */
+CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block,
+                                                struct culi_item shared, cudaStream_t stream) {
+    cuda_launch_config config;
+    memset((void *)&config, 0, sizeof config);
+    config.grid = grid.axes;
+    config.block = block.axes;
+    config.shared = shared.axes.x;
+    config.stream = stream;
+    if (grid.form != CULI_UNFIT_GRID && (block.form | shared.form) & CULI_UNFIT_GRID) {
+        grid.form = block.form == CULI_UNFIT_GRID ? CULI_UNFIT_BLOCK : CULI_UNFIT_SHARED;
+        grid.numbers[0] = block.form == CULI_UNFIT_GRID ? block.numbers[0] : shared.numbers[0];
+    }
+    config.impl_form = grid.form | (block.form & CULI_AUTO_BLOCK);
+    if (grid.form)
+        memcpy(config.impl_numbers, grid.numbers, sizeof grid.numbers);
+    return config;
+}
+
+/* What a config's form still says. A field that the caller has set since then wins. */
+CULI_FUNCTION unsigned culi_form_of(const cuda_launch_config *config) {
+    const dim3 grid = config->grid, block = config->block;
+    if (!config->impl_form)
+        return 0;
+    const int standing = (grid.x == UINT_MAX) * CULI_UNFIT_GRID | (block.x == UINT_MAX) * CULI_UNFIT_BLOCK |
+                         (config->shared == UINT_MAX) * CULI_UNFIT_SHARED |
+                         !(grid.x | grid.y | grid.z) * CULI_COUNTED_GRID |
+                         !(block.x | block.y | block.z) * CULI_AUTO_BLOCK;
+    return config->impl_form & (unsigned)standing;
+}
+
+/* Compilers quote this name when a launch has something else in the config's place. */
+typedef cuda_launch_config culi_config_needs_parentheses;
+
+/* ======== core/config_c.h: A config's items in C, told apart by _Generic. */
+
+#ifndef __cplusplus
+
+/* An implicit conversion of these to double would warn. */
+CULI_FUNCTION struct culi_item culi_from_signed(long long number) { return culi_from_number((double)number); }
+CULI_FUNCTION struct culi_item culi_from_unsigned(unsigned long long number) {
+    return culi_from_number((double)number);
+}
+
+/* Whatever is not listed goes to a `double` parameter, where a pointer or a struct is a hard error. tcc would
+ * convert a pointer there in silence, but warns of one for an integer. */
+/* clang-format off */
+#ifdef __TINYC__
+#define CULI_OTHER_NUMBERS \
+    float: culi_from_number, double: culi_from_number, long double: culi_from_number, default: culi_from_signed
 #else
-extern __attribute__((visibility("hidden"))) __thread struct cuda_launch_impl_thread cuda_launch_v1_thread;
-__attribute__((weak)) __thread struct cuda_launch_impl_thread cuda_launch_v1_thread;
+#define CULI_OTHER_NUMBERS default: culi_from_number
 #endif
-#ifdef __cplusplus
-}
+#define CULI_NUMBERS                                                                     \
+    long: culi_from_signed, unsigned long: culi_from_unsigned,                           \
+    long long: culi_from_signed, unsigned long long: culi_from_unsigned, CULI_OTHER_NUMBERS
+/* clang-format on */
+
+#define CULI_SCALAR(item) _Generic((item), CULI_NUMBERS)(item)
+#define CULI_GRID(item) \
+    _Generic((item), dim3: culi_from_dim3, struct culi_counts: culi_from_counts, CULI_NUMBERS)(item)
+#define CULI_BLOCK(item, grid) \
+    _Generic((item), dim3: culi_from_dim3, struct culi_auto: CULI_AUTO_BESIDE(grid), CULI_NUMBERS)(item)
+#define CULI_AUTO_BESIDE(grid) \
+    _Generic((grid), struct culi_counts: culi_from_auto, default: culi_block_auto_needs_grid_for)
+
+/* The conditional is a stream for a stream, 0 or NULL, but not for a `void *`, which C would let through. */
+#define CULI_STREAM(item) \
+    _Generic(1 ? (item) : (cudaStream_t)0, cudaStream_t: culi_stream, default: culi_needs_a_stream)(item)
+
+CULI_FUNCTION cudaStream_t culi_stream(cudaStream_t stream) { return stream; }
+
+/* Nothing converts to these parameters, and compilers quote their types. */
+struct culi_CUDA_GRID_FOR_beside_CUDA_BLOCK_AUTO {
+    char unused;
+};
+struct culi_a_stream_or_0 {
+    char unused;
+};
+struct culi_item culi_block_auto_needs_grid_for(struct culi_CUDA_GRID_FOR_beside_CUDA_BLOCK_AUTO);
+cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
+
+/* The words are a bit-field's name, which the compiler quotes: before C11, glibc drops _Static_assert's. */
+#define CULI_ASSERT(condition, words) (void)sizeof(struct { unsigned words : (condition) ? 1 : -1; })
+
+/* The commas in `(dim3){x, y, z}` split a config. That cannot compile, but the first error can say why. */
+#if defined(__GNUC__) || defined(__clang__)
+#define CULI_NOT_SPLIT(text)                                                               \
+    CULI_ASSERT(!CULI_FOLDED(__builtin_strchr(text, '{') && !__builtin_strchr(text, '}')), \
+                write_CUDA_DIM3_for_a_compound_literal)
+#define CULI_FOLDED(condition) __builtin_choose_expr(__builtin_constant_p(condition), condition, 0)
+#else
+#define CULI_NOT_SPLIT(text) (void)0
 #endif
 
-/* This thread's latest failure, or "" if it has had none. */
-CUDA_LAUNCH_IMPL_FUNCTION const char *cuda_launch_last_message(void) { return cuda_launch_v1_thread.message; }
+#define CULI_CONFIG(...) CULI_CAT(CULI_CONFIG_OF_, CULI_COUNT(__VA_ARGS__))(__VA_ARGS__)
+#define CULI_CONFIG_OF_1(config) (config)
+#define CULI_CONFIG_OF_2(grid, block) \
+    culi_config(CULI_GRID(grid), CULI_BLOCK(block, grid), culi_from_number(0), NULL)
+#define CULI_CONFIG_OF_3(grid, block, shared) CULI_CONFIG_OF_4(grid, block, shared, 0)
+#define CULI_CONFIG_OF_4(grid, block, shared, stream) \
+    (CULI_NOT_SPLIT(#grid #block),                    \
+     culi_config(CULI_GRID(grid), CULI_BLOCK(block, grid), CULI_SCALAR(shared), CULI_STREAM(stream)))
+#define CULI_CONFIG_OF_5(...) (a_config_has_at_most_4_items)
 
-#define CUDA_LAUNCH_IMPL_HERE __FILE__ ":" CUDA_LAUNCH_IMPL_TEXT(__LINE__)
-#define CUDA_LAUNCH_IMPL_SITE(...) CUDA_LAUNCH_IMPL_HERE "\0" #__VA_ARGS__
+#define CULI_AXIS(number) CULI_SCALAR(number).axes.x
+#define CULI_DIM3(...) CULI_QUIET(dim3, culi_dim3(CULI_EACH_AXIS(CULI_AXIS, __VA_ARGS__)))
+#define CULI_GRID_FOR(...) culi_grid_for(CULI_EACH_AXIS((double), __VA_ARGS__))
 
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_call
-cuda_launch_impl_record(const struct cuda_launch_impl_kernel *kernel, const void *handle,
-                        const struct cuda_launch_impl_signature *declared, const cuda_launch_config *config,
-                        void **arguments, const char *site, const char *labels) {
-    const struct cuda_launch_impl_call call = {kernel,
-                                               handle,
-                                               declared,
-                                               config,
-                                               arguments,
-                                               site,
-                                               labels,
-                                               CUDA_LAUNCH_IMPL_DEFAULT_STREAM,
-                                               &cuda_launch_v1_thread};
-    return call;
-}
+/* f(x), f(y), f(z), with 1 for what is left out. */
+#define CULI_EACH_AXIS(f, ...) CULI_CAT(CULI_AXES_OF_, CULI_COUNT(__VA_ARGS__))(f, __VA_ARGS__)
+#define CULI_AXES_OF_1(f, x) f(x), 1, 1
+#define CULI_AXES_OF_2(f, x, y) f(x), f(y), 1
+#define CULI_AXES_OF_3(f, x, y, z) f(x), f(y), f(z)
 
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t
-cuda_launch_impl_launch_carefully(const struct cuda_launch_impl_call *call, cudaError_t tried);
+#endif
 
-/* Initialises a cuda_launch_impl_kernel that this file's cudart knows. The rest is its signature. */
-#define CUDA_LAUNCH_IMPL_KERNEL(handle, ...) \
-    {handle, 0, __VA_ARGS__, cudaPeekAtLastError, cudaLaunchKernelExC, cuda_launch_impl_launch_carefully}
-
-/* 5. Declare and export --------------------------------------------------------------------------------- */
+/* ======== core/declare.h: What declaring and packing have in common in C and C++. Each language defines:
+ *
+ *     DECLARE_SOME(name, parameters...)
+ *     KERNEL(name), a declared kernel's struct culi_kernel
+ *     PACK(sink, context, (config, arguments...), kernel), which returns sink(context, &command) */
 
 /* The address of a kernel can be taken only in its .cu file, so the export is a function there. Data would
  * not do: a second plug-in gets the first one's symbol, and protected data does not link. */
-#define CUDA_LAUNCH_IMPL_GETTER(name) \
-    const struct cuda_launch_impl_kernel *cuda_launch_v1_export_of_##name(void)
+#define CULI_GETTER(name) const struct culi_export *CULI_EXPORT_OF(name)(void)
 
-#define CUDA_LAUNCH_IMPL_SYMBOL(name) CUDA_LAUNCH_IMPL_CAT(cuda_launch_v1_symbol_of_, name)
-
-/* Follows the last argument. It has a type of its own, so that in C an array cannot swallow the next
- * argument. */
-struct cuda_launch_impl_end {
-    char of_arguments;
-};
+#define CULI_SYMBOL(name) CULI_CAT(cuda_launch_v1_symbol_of_, name)
 
 /* No parameter starts with a parenthesis, so finding the `()` means that there are none. */
-#define CUDA_LAUNCH_IMPL_DECLARE(...)                                                                  \
-    CUDA_LAUNCH_IMPL_IF_PAREN(CUDA_LAUNCH_IMPL_SECOND(__VA_ARGS__, ()), CUDA_LAUNCH_IMPL_DECLARE_NONE, \
-                              CUDA_LAUNCH_IMPL_DECLARE_SOME)(__VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_DECLARE_NONE(name) CUDA_LAUNCH_IMPL_DECLARE_SOME(name, void)
+#define CULI_DECLARE(...) \
+    CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_DECLARE_NONE, CULI_DECLARE_SOME)(__VA_ARGS__)
+#define CULI_DECLARE_NONE(name) CULI_DECLARE_SOME(name, void)
+
+/* Applies `macro` to a list's leading `(grid, block)`, and leaves the arguments behind it as they are. */
+#define CULI_CONFIGURED(macro, list) CULI_APPLY(CULI_IF_PAREN(CULI_FIRST list, macro, ), CULI_SAME list)
+#define CULI_APPLY(macro, ...) macro __VA_ARGS__
+
+/* `one` if there is a single argument, otherwise `more`. */
+#define CULI_IF_ONE(one, more, ...) CULI_FOUND(CULI_CAT(CULI_ONLY_, CULI_COUNT(__VA_ARGS__)), one, more)
+#define CULI_ONLY_1 ~,
+
+/* ======== core/declare_c.h: Declaring a kernel, and packing its launch, in C. */
 
 #ifndef __cplusplus
 
 /* The preprocessor cannot pick the name out of a parameter, so each becomes the one member of a struct, a
- * slot. Initialising the slots converts the arguments as a call would, and a slot's address is its value's.
- */
+ * slot. A pack is a config and then the slots. Initialising it converts the arguments as a call would. */
 
-#define CUDA_LAUNCH_IMPL_DECLARE_SOME(name, ...) \
-    CUDA_LAUNCH_IMPL_DECLARE_C(name, CUDA_LAUNCH_IMPL_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, __VA_ARGS__, ~)
-#define CUDA_LAUNCH_IMPL_DECLARE_C(name, count, ...) \
-    CUDA_LAUNCH_IMPL_DECLARE_C_(name, count, CUDA_LAUNCH_IMPL_CAT(CUDA_LAUNCH_IMPL_EACH_, count), __VA_ARGS__)
+struct culi_declaration {
+    const struct culi_export *(*find)(void);
+    struct culi_signature signature;
+    const size_t *offsets; /* of the slots in a pack */
+    const char *name, *labels;
+};
 
-/* clang-format off */
-#define CUDA_LAUNCH_IMPL_DECLARE_C_(name, count, each, text, ...)                                            \
-    CUDA_LAUNCH_IMPL_GETTER(name);                                                    \
-    int cuda_launch_impl_call_of_##name(cuda_launch_config each(CUDA_LAUNCH_IMPL_PARAMETER, __VA_ARGS__));   \
-    struct cuda_launch_impl_slots_of_##name {                                                                \
-        each(CUDA_LAUNCH_IMPL_SLOT, __VA_ARGS__)                                                             \
-        struct cuda_launch_impl_end end;                                                                     \
-    };                                                                                                       \
-    struct cuda_launch_impl_pack_of_##name {                                                                 \
-        cuda_launch_config config;                                                                           \
-        struct cuda_launch_impl_slots_of_##name slots;                                                       \
-    };                                                                                                       \
-    struct cuda_launch_impl_store_of_##name { \
-        void *addresses[count + !count]; \
-        struct cuda_launch_impl_slots_of_##name slots; \
-    }; \
-    CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_call cuda_launch_impl_record_of_##name(                     \
-        const struct cuda_launch_impl_pack_of_##name *cuda_launch_impl_pack, \
-        struct cuda_launch_impl_store_of_##name *cuda_launch_impl_store, const char *cuda_launch_impl_site) {                                                                 \
-        static const struct cuda_launch_impl_parameter cuda_launch_impl_sizes[] = {                          \
-            each(CUDA_LAUNCH_IMPL_SLOT_SIZE, __VA_ARGS__) {0, CUDA_LAUNCH_IMPL_BYTES}};                      \
-        static const struct cuda_launch_impl_signature cuda_launch_impl_declared = {                         \
-            1 each(CUDA_LAUNCH_IMPL_SLOT_LAYOUT, __VA_ARGS__), count, cuda_launch_impl_sizes};               \
-        struct cuda_launch_impl_rules {                                                                      \
-            unsigned a_kernel_takes_at_most_64_parameters : count <= 64 ? 1 : -1;                            \
-            unsigned each_parameter_needs_a_name_and_none_may_be_an_array :                                  \
-                1 each(CUDA_LAUNCH_IMPL_SLOT_FILLED, __VA_ARGS__) ? 1 : -1;                                  \
-            unsigned the_parameters_take_more_bytes_than_the_toolkit_allows :                                \
-                offsetof(struct cuda_launch_impl_slots_of_##name, end) <= CUDA_LAUNCH_IMPL_MAX_BYTES ? 1 : -1; \
-        };                                                                                                   \
-        each(CUDA_LAUNCH_IMPL_SLOT_ADDRESS, __VA_ARGS__)                                                     \
-        return cuda_launch_impl_record(cuda_launch_v1_export_of_##name(), NULL, &cuda_launch_impl_declared,  \
-                                       &cuda_launch_impl_pack->config, cuda_launch_impl_store->addresses,           \
-                                       cuda_launch_impl_site, text);                                         \
-    }                                                                                                        \
-    struct cuda_launch_impl_end
+CULI_FUNCTION struct culi_kernel culi_find(const struct culi_declaration *declaration) {
+    const struct culi_kernel kernel = {declaration->find(), NULL, declaration->signature,
+                                       declaration->labels};
+    return kernel;
+}
 
-#define CUDA_LAUNCH_IMPL_PARAMETER(n, parameter) , parameter
-#define CUDA_LAUNCH_IMPL_SLOT(n, parameter) struct { parameter; } slot##n;
-#define CUDA_LAUNCH_IMPL_SIZEOF(n) sizeof cuda_launch_impl_pack->slots.slot##n
-#define CUDA_LAUNCH_IMPL_SLOT_SIZE(n, parameter) {CUDA_LAUNCH_IMPL_SIZEOF(n), CUDA_LAUNCH_IMPL_BYTES},
-#define CUDA_LAUNCH_IMPL_SLOT_LAYOUT(n, parameter) + CUDA_LAUNCH_IMPL_LAYOUT(n, CUDA_LAUNCH_IMPL_SIZEOF(n))
-#define CUDA_LAUNCH_IMPL_SLOT_FILLED(n, parameter) && CUDA_LAUNCH_IMPL_SIZEOF(n)
-#define CUDA_LAUNCH_IMPL_SLOT_ADDRESS(n, parameter)                                                          \
-    cuda_launch_impl_store->addresses[sizeof cuda_launch_impl_store->addresses / sizeof(void *) - n] = \
-        memcpy(&cuda_launch_impl_store->slots.slot##n, &cuda_launch_impl_pack->slots.slot##n, CUDA_LAUNCH_IMPL_SIZEOF(n));
+CULI_OUT_OF_LINE cudaError_t culi_unpack(culi_sink *sink, void *context, const char *file, size_t line,
+                                         const struct culi_declaration *declaration, void *pack) {
+    void *values[64];
+    for (size_t i = 0; i < declaration->signature.count; i++)
+        values[i] = (char *)pack + declaration->offsets[i];
+    const struct culi_command command =
+        culi_make_command(culi_at(file, line, declaration->name), culi_find(declaration), pack, values);
+    return sink(context, &command);
+}
+
+/* Ends a pack. It has a type of its own, so that an array cannot swallow the next argument. */
+struct culi_end {
+    char of_arguments;
+};
+
+#define CULI_DECLARE_SOME(name, ...) \
+    CULI_DECLARE_COUNTED(name, CULI_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, __VA_ARGS__)
+#define CULI_DECLARE_COUNTED(name, count, ...) \
+    CULI_DECLARE_C(name, count, CULI_CAT(CULI_EACH_, count), __VA_ARGS__)
+
+/* culi_kernel_NAME() points to the declaration. The union's other members only lend types to a launch. */
+#define CULI_DECLARE_C(name, count, each, text, ...)                                                     \
+    CULI_FUNCTION const union culi_kernel_##name {                                                       \
+        struct culi_declaration culi_declaration;                                                        \
+        void (*name)(__VA_ARGS__);                                                                       \
+        struct culi_pack_of_##name {                                                                     \
+            cuda_launch_config config;                                                                   \
+            struct {                                                                                     \
+                each(CULI_SLOT, __VA_ARGS__, ~) struct culi_end end;                                     \
+            } slots;                                                                                     \
+        } *culi_pack;                                                                                    \
+        CULI_TAKES(name, count) { char config_and_arguments[count + 1]; }                                \
+        culi_count;                                                                                      \
+        char (*culi_these_arguments)(int,                                                                \
+                                     culi_config_needs_parentheses each(CULI_PARAMETER, __VA_ARGS__, ~), \
+                                     CULI_TAKES(name, count), ...);                                      \
+    } *culi_kernel_##name(void) {                                                                        \
+        extern CULI_GETTER(name);                                                                        \
+        typedef struct culi_pack_of_##name culi_pack;                                                    \
+        CULI_ASSERT(count <= 64, a_kernel_takes_at_most_64_parameters);                                  \
+        CULI_ASSERT(1 each(CULI_SLOT_FILLED, __VA_ARGS__, ~),                                            \
+                    each_parameter_needs_a_name_and_none_may_be_an_array);                               \
+        CULI_ASSERT(offsetof(culi_pack, slots.end) - offsetof(culi_pack, slots) <= CULI_MAX_BYTES,       \
+                    the_parameters_take_more_bytes_than_the_toolkit_allows);                             \
+        static const struct culi_parameter culi_sizes[] = {                                              \
+            each(CULI_SLOT_SIZE, __VA_ARGS__, ~){0, CULI_BYTES}};                                        \
+        static const size_t culi_offsets[] = {each(CULI_SLOT_OFFSET, __VA_ARGS__, ~) 0};                 \
+        static const union culi_kernel_##name culi_own = {                                               \
+            {CULI_EXPORT_OF(name), {count, culi_sizes}, culi_offsets, #name, text}};                     \
+        return &culi_own;                                                                                \
+    }                                                                                                    \
+    struct culi_end
+
+#define CULI_TAKES(name, count) struct culi_##name##_takes_##count##_arguments
+#define CULI_PARAMETER(n, parameter) , parameter
+#define CULI_SLOT(n, parameter) \
+    struct {                    \
+        parameter;              \
+    } slot##n;
+#define CULI_SLOT_SIZE(n, parameter) {sizeof((culi_pack *)0)->slots.slot##n, CULI_BYTES},
+#define CULI_SLOT_FILLED(n, parameter) &&sizeof((culi_pack *)0)->slots.slot##n
+#define CULI_SLOT_OFFSET(n, parameter) offsetof(culi_pack, slots.slot##n),
 
 /* The number of parameters. A lone `void` is none, unlike `void *p` and `void (*f)(int)`. */
-#define CUDA_LAUNCH_IMPL_PARAMETERS(...)                                                                     \
-    CUDA_LAUNCH_IMPL_FOUND(CUDA_LAUNCH_IMPL_CAT(CUDA_LAUNCH_IMPL_LONE_, CUDA_LAUNCH_IMPL_FIRST(__VA_ARGS__) (())), \
-                           0, CUDA_LAUNCH_IMPL_COUNT(__VA_ARGS__))
-#define CUDA_LAUNCH_IMPL_LONE_void(...) CUDA_LAUNCH_IMPL_PROBE __VA_ARGS__
-/* clang-format on */
+#define CULI_PARAMETERS(...) \
+    CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), 0, CULI_COUNT(__VA_ARGS__))
+#define CULI_LONE_void(...) CULI_PROBE __VA_ARGS__
 
-#else /* C++ */
+#define CULI_KERNEL(name) culi_find(&(CULI_CAT(culi_kernel_, name))()->culi_declaration)
+
+/* A launch is checked by a call that is never made, and evaluated by the pack's initialiser. Neither splits
+ * the arguments at their commas, so compound literals pass. The call starts with a 0, so that an argument's
+ * number is its place in CUDA_LAUNCH, and it takes any config for a list of items, which is reported once. */
+#define CULI_TRIAL(list, end) (0, CULI_CONFIGURED(CULI_ANY_CONFIG, list), end)
+#define CULI_ANY_CONFIG(...) \
+    CULI_IF_ONE(CULI_CONFIG_OF_1, *(cuda_launch_config *)0 CULI_NOTHING, __VA_ARGS__)(__VA_ARGS__)
+#define CULI_VALUES(list) CULI_CONFIGURED(CULI_CONFIG, list), (struct culi_end){0}
+
+#if defined(__GNUC__) || defined(__clang__)
+
+/* The pack is an array of one, and the size of the call's result is that 1. So after a mistake in the call,
+ * compilers skip the initialiser. Wrong pointers are left to the initialiser, which names the parameter. */
+#define CULI_PACK(sink, context, list, name)                                                                \
+    __extension__({                                                                                         \
+        CULI_PRAGMA(GCC diagnostic push)                                                                    \
+        CULI_WARNING(ignored, "-Wshadow")                                                                   \
+        CULI_WARNING(ignored, "-Wmissing-braces")                                                           \
+        CULI_OWN_NOISE()                                                                                    \
+        CULI_POINTER_WARNINGS(ignored)                                                                      \
+        const __auto_type culi_k = (culi_kernel_##name)();                                                  \
+        (void)sizeof culi_k->name; /* for an editor's hover and go-to-definition */                         \
+        const cudaError_t culi_value =                                                                      \
+            culi_unpack(sink, context, __FILE__, __LINE__, &culi_k->culi_declaration,                       \
+                        (__typeof__ (*culi_k->culi_pack)[sizeof({                                           \
+                            CULI_IF_ENOUGH(list).culi_these_arguments CULI_TRIAL(list, culi_k->culi_count); \
+                            CULI_POINTER_WARNINGS(error)                                                    \
+                        })]){{CULI_VALUES(list)}});                                                         \
+        CULI_PRAGMA(GCC diagnostic pop)                                                                     \
+        culi_value;                                                                                         \
+    })
+
+/* With too few arguments, the union gives way to a struct whose name says how many the kernel takes. */
+#define CULI_IF_ENOUGH(list) \
+    __builtin_choose_expr(CULI_COUNT list >= sizeof culi_k->culi_count, *culi_k, culi_k->culi_count)
+
+#else
+
+#define CULI_PACK(sink, context, list, name)                                                               \
+    ((void)sizeof(                                                                                         \
+         (culi_kernel_##name)()->culi_these_arguments CULI_TRIAL(list, culi_kernel_##name()->culi_count)), \
+     culi_unpack(sink, context, __FILE__, __LINE__, &culi_kernel_##name()->culi_declaration,               \
+                 &(struct culi_pack_of_##name){CULI_VALUES(list)}))
+
+#endif
+#endif
+
+/* ======== core/config_cxx.h: A config's items in C++, told apart by overloads. Each takes any type, so that a wrong one is told why. */
+
+#ifdef __cplusplus
+
+namespace {
+namespace culi {
+
+template <class T> using is_number = std::is_convertible<T, double>;
+
+template <class T> double to_double(T &value, std::true_type) { return static_cast<double>(value); }
+template <class T> double to_double(T &, std::false_type) { return 0; }
+template <class T> dim3 to_dim3(T &value, std::true_type) { return value; }
+template <class T> dim3 to_dim3(T &, std::false_type) { return 0; }
+
+struct number : culi_item {
+    template <class T> number(T given) : culi_item(culi_from_number(to_double(given, is_number<T>()))) {
+        static_assert(is_number<T>::value, "an axis or a shared size must be a number");
+    }
+};
+
+CULI_FUNCTION dim3 axes(number x, number y = 1, number z = 1) { return dim3(x.axes.x, y.axes.x, z.axes.x); }
+
+template <class X, class Y = int, class Z = int> culi_counts grid_for(X x, Y y = 1, Z z = 1) {
+    return {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)};
+}
+
+/* What chevrons take for a grid or a block: a number, what converts to dim3, or {x, y[, z]}. */
+struct size : culi_item {
+    template <class T>
+    using is_dim3 = std::integral_constant<bool, !is_number<T>::value && std::is_convertible<T, dim3>::value>;
+
+    template <class T>
+    size(T given)
+        : culi_item(is_number<T>::value ? culi_from_number(to_double(given, is_number<T>()))
+                                        : culi_from_dim3(to_dim3(given, is_dim3<T>()))) {
+        static_assert(is_number<T>::value || is_dim3<T>::value,
+                      "a grid is a number, a dim3 or CUDA_GRID_FOR; a block is a number, a dim3 or, beside "
+                      "CUDA_GRID_FOR, CUDA_BLOCK_AUTO");
+    }
+    size(number x, number y, number z = 1) : size(culi::axes(x, y, z)) {}
+};
+
+/* These are deduced, so that numbers in braces never pass for CUDA_GRID_FOR or for a whole config. */
+template <class T> using if_counts = typename std::enable_if<std::is_same<T, culi_counts>::value, int>::type;
+
+template <class Whole> cuda_launch_config config(const Whole &whole) { return whole; }
+
+CULI_FUNCTION cuda_launch_config config(size grid, size block, number shared = 0,
+                                        cudaStream_t stream = nullptr) {
+    return culi_config(grid, block, shared, stream);
+}
+template <class Counts, if_counts<Counts> = 0>
+cuda_launch_config config(Counts grid, size block, number shared = 0, cudaStream_t stream = nullptr) {
+    return culi_config(culi_from_counts(grid), block, shared, stream);
+}
+template <class Counts, if_counts<Counts> = 0>
+cuda_launch_config config(Counts grid, culi_auto block, number shared = 0, cudaStream_t stream = nullptr) {
+    return culi_config(culi_from_counts(grid), culi_from_auto(block), shared, stream);
+}
+
+} // namespace culi
+} // namespace
+
+#define CULI_CONFIG ::culi::config
+#define CULI_DIM3 ::culi::axes
+#define CULI_GRID_FOR ::culi::grid_for
+
+#endif
+
+/* ======== core/declare_cxx.h: Declaring a kernel, and packing its launch, in C++. */
+
+#ifdef __cplusplus
 
 /* Unnamed, so that each file keeps its own instances and with them its own default stream. */
 namespace {
-namespace cuda_launch_impl {
+namespace culi {
 
 template <class T, bool = std::is_enum<T>::value> struct without_enum {
     typedef T type;
 };
 template <class T> struct without_enum<T, true> : std::underlying_type<T> {};
 
-template <class T> constexpr cuda_launch_impl_kind kind() {
+template <class T> constexpr culi_kind kind() {
     return std::is_pointer<T>::value && !std::is_function<typename std::remove_pointer<T>::type>::value
-               ? CUDA_LAUNCH_IMPL_POINTER
-           : std::is_floating_point<T>::value ? CUDA_LAUNCH_IMPL_REAL
-           : std::is_signed<T>::value         ? CUDA_LAUNCH_IMPL_SIGNED
-           : std::is_unsigned<T>::value       ? CUDA_LAUNCH_IMPL_UNSIGNED
-                                              : CUDA_LAUNCH_IMPL_BYTES;
+               ? CULI_POINTER
+           : std::is_floating_point<T>::value ? CULI_REAL
+           : std::is_signed<T>::value         ? CULI_SIGNED
+           : std::is_unsigned<T>::value       ? CULI_UNSIGNED
+                                              : CULI_BYTES;
 }
 
 /* Lays parameters out as a launch does, from offset `At`. */
-template <size_t At, class... P> struct laid_out {
-    static constexpr size_t end = At;
-    static constexpr uint64_t layout = 1;
-};
-template <size_t At, class P, class... Rest> struct laid_out<At, P, Rest...> {
-    /* is_trivially_copyable would refuse __half2, which is an ordinary parameter. */
-    static_assert(
-        std::is_trivially_destructible<P>::value && !std::is_polymorphic<P>::value,
-        "a kernel gets a copy of the bytes: a parameter may have no destructor or virtual functions");
-    static_assert(!std::is_reference<P>::value,
-                  "a kernel's parameter may not be a reference: pass a pointer");
-    typedef laid_out<(At + alignof(P) - 1) / alignof(P) * alignof(P) + sizeof(P), Rest...> rest;
-    static constexpr size_t end = rest::end;
-    static constexpr uint64_t layout = rest::layout + CUDA_LAUNCH_IMPL_LAYOUT(sizeof...(Rest) + 1, sizeof(P));
-};
+template <size_t At, class... P> struct laid_out : std::integral_constant<size_t, At> {};
+template <size_t At, class P, class... Rest>
+struct laid_out<At, P, Rest...>
+    : laid_out<(At + alignof(P) - 1) / alignof(P) * alignof(P) + sizeof(P), Rest...> {};
 
-template <class Function> struct typed;
-template <class... P> struct typed<void(P...)> {
-    static_assert(laid_out<0, P...>::end <= CUDA_LAUNCH_IMPL_MAX_BYTES,
-                  "the parameters take more bytes than the toolkit allows");
-    static constexpr size_t count = sizeof...(P);
-    static constexpr cuda_launch_impl_parameter parameters[sizeof...(P) + 1] = {
-        {sizeof(P), kind<typename without_enum<P>::type>()}..., {0, CUDA_LAUNCH_IMPL_BYTES}};
-    static const cuda_launch_impl_signature signature;
-    static constexpr cuda_launch_impl_signature describe() noexcept {
-        return {laid_out<0, P...>::layout, count, parameters};
-    }
-
-    /* One kernel of this type. */
-    const cuda_launch_impl_kernel *kernel;
-    const void *handle;
-    const char *labels;
-};
-#if __cplusplus < 201703L
-template <class... P> constexpr cuda_launch_impl_parameter typed<void(P...)>::parameters[sizeof...(P) + 1];
-#endif
-template <class... P> const cuda_launch_impl_signature typed<void(P...)>::signature = describe();
-
-#ifdef __CUDACC__
-
-/* A launch in a .cu file may name any expression, so it cannot paste tokens to find a declaration. It asks
- * named<hash("kernel")>, which CUDA_KERNEL specialises. What is plainly no identifier hashes to 0. */
-constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
-    return *name == '\0' ? sum
-           : *name == ' ' || *name == '<' || *name == '('
-               ? 0
-               : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
-}
-
-struct in_sight {
-    template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
-        static const cuda_launch_impl_kernel any =
-            CUDA_LAUNCH_IMPL_KERNEL(nullptr, typed<void(P...)>::describe());
-        return {&any, reinterpret_cast<const void *>(kernel), labels};
-    }
-};
-
-template <uint64_t Hash> struct named {
-    typedef in_sight by;
-};
-
-/* For a declared name, whatever else goes by that name is ignored. So that the name always means something,
- * CUDA_KERNEL adds an overload that takes a `placeholder`, in a namespace where only a launch looks. */
-struct placeholder;
-template <class Function, typed<Function> (*Get)()> struct declared {
-    static typed<Function> find(void (*)(placeholder *), const char *) { return Get(); }
-    template <class T> static typed<Function> find(const T &, const char *) { return Get(); }
-};
-
-/* Whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text to keep the recursion
- * shallow. */
-constexpr bool ends_name(const char *last) {
-    return *last == ' ' ? ends_name(last - 1) : *last != ')' && *last != ']';
-}
-constexpr bool has_array(const char *text, size_t length) {
-    return length == 1 ? text[1] == '[' && ends_name(text)
-                       : has_array(text, length / 2) || has_array(text + length / 2, length - length / 2);
-}
-
-/* Stands for an argument in code that never runs. */
-template <class P> P &unreached() { abort(); }
-
-#endif
-
-} // namespace cuda_launch_impl
-} // namespace
-
-namespace cuda_launch_impl_names {}
-
-/* clang-format off */
-#define CUDA_LAUNCH_IMPL_DECLARE_SOME(name, ...)                                                             \
-    extern "C" CUDA_LAUNCH_IMPL_GETTER(name);                                         \
-    extern "C++" {                                                                                           \
-    __global__ void cuda_launch_impl_prototype_of_##name(__VA_ARGS__);                                       \
-    typedef decltype(cuda_launch_impl_prototype_of_##name) cuda_launch_impl_type_of_##name;                  \
-    CUDA_LAUNCH_IMPL_FUNCTION cuda_launch_impl::typed<cuda_launch_impl_type_of_##name>                       \
-    cuda_launch_impl_find_of_##name() { return {cuda_launch_v1_export_of_##name(), nullptr, #__VA_ARGS__}; } \
-    CUDA_LAUNCH_IMPL_ENROL(name, #__VA_ARGS__)                                                               \
-    }                                                                                                        \
-    static_assert(cuda_launch_impl::typed<cuda_launch_impl_type_of_##name>::count <= 64,                     \
-                  "a kernel takes at most 64 parameters")
-
-#ifndef __CUDACC__
-#define CUDA_LAUNCH_IMPL_ENROL(name, text)
-#else
-#define CUDA_LAUNCH_IMPL_ENROL(name, text)                                                                   \
-    static_assert(!cuda_launch_impl::has_array(text, sizeof text - 1), "C cannot pack x[]: write *x");       \
-    namespace cuda_launch_impl_names { CUDA_LAUNCH_IMPL_FUNCTION void name(cuda_launch_impl::placeholder *) {} }                         \
-    template <> struct cuda_launch_impl::named<cuda_launch_impl::hash(#name)>                                \
-        { typedef declared<cuda_launch_impl_type_of_##name, cuda_launch_impl_find_of_##name> by; };
-
-/* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
- * tell a kernel from a host function, so there is a pair of them, which never runs. */
-#define CUDA_LAUNCH_IMPL_EXPORT(name, ...) CUDA_LAUNCH_IMPL_EXPORT_(name, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_EXPORT_(name, ...)                                                                  \
-    extern "C++" template <class... CudaLaunchImplP>                                                         \
-    static void cuda_launch_impl_chevrons_of_##name(void (*)(CudaLaunchImplP...)) {                          \
-        __VA_ARGS__<<<1, 1>>>(cuda_launch_impl::unreached<CudaLaunchImplP>()...);                     \
-    }                                                                                                        \
-    extern "C" CUDA_LAUNCH_IMPL_PROTECTED CUDA_LAUNCH_IMPL_GETTER(name) {                                    \
-        constexpr cuda_launch_impl_type_of_##name *cuda_launch_impl_address = __VA_ARGS__;                   \
-        static const cuda_launch_impl_kernel cuda_launch_impl_export = CUDA_LAUNCH_IMPL_KERNEL(              \
-            reinterpret_cast<const void *>(cuda_launch_impl_address),                                        \
-            cuda_launch_impl::typed<cuda_launch_impl_type_of_##name>::describe());                           \
-        CUDA_LAUNCH_IMPL_HIDE(cuda_launch_impl_address);                                                     \
-        if (false)                                                                                           \
-            cuda_launch_impl_chevrons_of_##name(cuda_launch_impl_address);                                   \
-        return &cuda_launch_impl_export;                                                                     \
-    }                                                                                                        \
-    static_assert(true, "takes the semicolon")
-
-#define CUDA_LAUNCH_IMPL_EXPORT_SYMBOL(name)                                                                 \
-    extern "C" CUDA_LAUNCH_IMPL_PROTECTED const void *CUDA_SYMBOL_HANDLE(name) {                             \
-        CUDA_LAUNCH_IMPL_HIDE_VARIABLE(&name);                                                               \
-        return const_cast<const void *>(static_cast<const volatile void *>(&name));                          \
-    }                                                                                                        \
-    static_assert(true, "takes the semicolon")
-#endif
-/* clang-format on */
-
-#endif /* C++ */
-
-/* 6. Pack ----------------------------------------------------------------------------------------------- */
-
-/* CALL(sink, context, (kernel), config, arguments...) packs a launch and returns sink(context, call). */
-
-/* Turns a leading `(grid, block)` into a config, and leaves the arguments behind it as they are. */
-#define CUDA_LAUNCH_IMPL_CONFIGURED(...)                                                           \
-    CUDA_LAUNCH_IMPL_APPLY(                                                                        \
-        CUDA_LAUNCH_IMPL_IF_PAREN(CUDA_LAUNCH_IMPL_FIRST(__VA_ARGS__), CUDA_LAUNCH_IMPL_CONFIG, ), \
-        __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_APPLY(macro, ...) macro __VA_ARGS__
-
-#ifndef __cplusplus
-
-/* The call under sizeof checks the count and the types, and the pack's initialiser evaluates. Neither splits
- * the arguments at their commas, so compound literals pass. The runtime is given the addresses of a copy, the
- * store, which lets the compiler keep the pack's config out of memory. */
-/* clang-format off */
-#define CUDA_LAUNCH_IMPL_CALL(sink, context, kernel, ...)                                                    \
-    CUDA_LAUNCH_IMPL_CALL_C(sink, context, CUDA_LAUNCH_IMPL_SAME kernel, CUDA_LAUNCH_IMPL_CONFIGURED(__VA_ARGS__))
-#define CUDA_LAUNCH_IMPL_CALL_C(...) CUDA_LAUNCH_IMPL_STRICT(cudaError_t, CUDA_LAUNCH_IMPL_CALL_C_(__VA_ARGS__))
-#define CUDA_LAUNCH_IMPL_CALL_C_(sink, context, name, ...)                                                   \
-    ((void)sizeof((cuda_launch_impl_call_of_##name)(__VA_ARGS__)),                                           \
-     sink(context, cuda_launch_impl_record_of_##name(                                                        \
-                       &(struct cuda_launch_impl_pack_of_##name){__VA_ARGS__, (struct cuda_launch_impl_end){0}}, \
-                       &(struct cuda_launch_impl_store_of_##name){.addresses = {0}}, CUDA_LAUNCH_IMPL_SITE(name))))
-/* clang-format on */
-
-#else /* C++ */
-
-namespace {
-namespace cuda_launch_impl {
-
-typedef cudaError_t sink(void *context, cuda_launch_impl_call call);
+template <bool...> struct bools;
+template <bool... Each> using none = std::is_same<bools<Each..., false>, bools<false, Each...>>;
 
 /* Packs through a real call, whose parameters are the kernel's. The config is evaluated before them, as it is
  * between chevrons. */
-template <sink *Sink, class... P> struct packer {
+template <class... P> struct packer {
+    culi_sink *sink;
     void *context;
-    typed<void(P...)> target;
-    const char *site;
-    const cuda_launch_config &config;
+    culi_command command;
 
-    CUDA_LAUNCH_IMPL_FOLDED cudaError_t operator()(P... values, cuda_launch_impl_end) const {
+    cudaError_t kernel(P... values) {
         void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
-        return Sink(context, cuda_launch_impl_record(target.kernel, target.handle, &target.signature, &config,
-                                                     addresses, site, target.labels));
+        command.values = addresses;
+        return sink(context, &command);
     }
 };
 
-template <sink *Sink, class... P>
-CUDA_LAUNCH_IMPL_HOT packer<Sink, P...> pack(void *context, typed<void(P...)> target, const char *site,
-                                             const cuda_launch_config &config) {
-    return {context, target, site, config};
-}
+/* A kernel whose type is known. */
+template <class Function> struct typed;
+template <class... P> struct typed<void(P...)> {
+    static constexpr size_t count = sizeof...(P);
+    /* is_trivially_copyable would refuse __half2, which is an ordinary parameter. */
+    static_assert(
+        none<!std::is_trivially_destructible<P>::value || std::is_polymorphic<P>::value...>::value,
+        "a kernel gets a copy of the bytes: a parameter may have no destructor or virtual functions");
+    static_assert(none<std::is_reference<P>::value...>::value,
+                  "a kernel's parameter may not be a reference: pass a pointer");
+    static_assert(laid_out<0, P...>::value <= CULI_MAX_BYTES,
+                  "the parameters take more bytes than the toolkit allows");
+    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {
+        {sizeof(P), kind<typename without_enum<P>::type>()}..., {0, CULI_BYTES}};
 
-} // namespace cuda_launch_impl
-} // namespace
-
-/* clang-format off */
-#define CUDA_LAUNCH_IMPL_CALL(sink, context, kernel, ...)                                                    \
-    ::cuda_launch_impl::pack<sink>(context, CUDA_LAUNCH_IMPL_FIND(kernel, "," #__VA_ARGS__),                 \
-                                   CUDA_LAUNCH_IMPL_SITE kernel,                                             \
-                                   CUDA_LAUNCH_IMPL_CONFIGURED(CUDA_LAUNCH_IMPL_FIRST(__VA_ARGS__)))         \
-        (CUDA_LAUNCH_IMPL_ARGUMENTS(__VA_ARGS__, cuda_launch_impl_end()))
-#define CUDA_LAUNCH_IMPL_ARGUMENTS(config, ...) __VA_ARGS__
-
-#ifndef __CUDACC__
-#define CUDA_LAUNCH_IMPL_FIND(kernel, labels) CUDA_LAUNCH_IMPL_CAT(cuda_launch_impl_find_of_, CUDA_LAUNCH_IMPL_SAME kernel)()
-#else
-#define CUDA_LAUNCH_IMPL_FIND(kernel, labels)                                                                \
-    CUDA_LAUNCH_IMPL_IF_PAREN(CUDA_LAUNCH_IMPL_FIRST kernel, CUDA_LAUNCH_IMPL_IN_SIGHT, CUDA_LAUNCH_IMPL_BY_NAME)(kernel, labels)
-#define CUDA_LAUNCH_IMPL_IN_SIGHT(kernel, labels) ::cuda_launch_impl::in_sight::find(kernel, labels)
-#define CUDA_LAUNCH_IMPL_BY_NAME(kernel, labels)                                                             \
-    [&] {                                                                                                    \
-        using namespace ::cuda_launch_impl_names;                                                            \
-        return ::cuda_launch_impl::named< ::cuda_launch_impl::hash(CUDA_LAUNCH_IMPL_TEXT_ kernel)>::by::find(kernel, labels); \
-    }()
-#endif
-/* clang-format on */
-
-#endif /* C++ */
-
-/* 7. Configure ------------------------------------------------------------------------------------------ */
-
-/* A config's item. A number that does not fit is kept for the message, and never wraps. */
-struct cuda_launch_impl_size {
-    dim3 axes;
-    unsigned unfit;
-    double given;
-};
-
-struct cuda_launch_impl_counts {
-    double x, y, z; /* exact far beyond the largest grid */
-};
-
-struct cuda_launch_impl_auto {
-    const void *unused; /* a pointer, so that no numbers in braces pass for this */
-};
-
-CUDA_LAUNCH_IMPL_HOT dim3 cuda_launch_impl_dim3(unsigned x, unsigned y, unsigned z) {
-    const dim3 axes = {x, y, z};
-    return axes;
-}
-
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_size cuda_launch_impl_from_dim3(dim3 axes) {
-    const struct cuda_launch_impl_size size = {axes, 0, 0};
-    return size;
-}
-
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_size cuda_launch_impl_number(int fits, unsigned value,
-                                                                          double given) {
-    const struct cuda_launch_impl_size size = {{fits ? value : UINT_MAX, 1, 1}, !fits, given};
-    return size;
-}
-
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_size cuda_launch_impl_from_signed(long long number) {
-    return cuda_launch_impl_number(number >= 0 && number <= UINT_MAX, (unsigned)number, (double)number);
-}
-
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_size cuda_launch_impl_from_unsigned(unsigned long long number) {
-    return cuda_launch_impl_number(number <= UINT_MAX, (unsigned)number, (double)number);
-}
-
-/* Reads the exponent, because -ffast-math lets a comparison with NaN come out either way. */
-CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_finite(double number) {
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return (bits >> 52 & 0x7FF) != 0x7FF;
-}
-
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_size cuda_launch_impl_from_real(double number) {
-    const int fits = cuda_launch_impl_is_finite(number) && number >= 0 && number <= UINT_MAX;
-    return cuda_launch_impl_number(fits, fits ? (unsigned)number : 0, number);
-}
-
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_counts cuda_launch_impl_grid_for(double x, double y, double z) {
-    const struct cuda_launch_impl_counts counts = {x, y, z};
-    return counts;
-}
-
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_auto cuda_launch_impl_block_auto(void) {
-    const struct cuda_launch_impl_auto block = {0};
-    return block;
-}
-
-CUDA_LAUNCH_IMPL_HOT cuda_launch_config cuda_launch_impl_config(struct cuda_launch_impl_size grid,
-                                                                struct cuda_launch_impl_size block,
-                                                                struct cuda_launch_impl_size shared,
-                                                                cudaStream_t stream) {
-    const unsigned form = grid.unfit     ? CUDA_LAUNCH_IMPL_UNFIT_GRID
-                          : block.unfit  ? CUDA_LAUNCH_IMPL_UNFIT_BLOCK
-                          : shared.unfit ? CUDA_LAUNCH_IMPL_UNFIT_SHARED
-                                         : 0;
-    const double number = grid.unfit ? grid.given : block.unfit ? block.given : shared.given;
-    const cuda_launch_config config = {grid.axes, block.axes, shared.axes.x, stream, {0, 0, 0}, 0, 0, 0, NULL,
-                                       0,         form,       {number, 0, 0}};
-    return config;
-}
-
-CUDA_LAUNCH_IMPL_HOT cuda_launch_config cuda_launch_impl_config_for(struct cuda_launch_impl_counts counts,
-                                                                    struct cuda_launch_impl_size block,
-                                                                    struct cuda_launch_impl_size shared,
-                                                                    cudaStream_t stream) {
-    cuda_launch_config config =
-        cuda_launch_impl_config(cuda_launch_impl_from_unsigned(0), block, shared, stream);
-    config.grid = cuda_launch_impl_dim3(0, 0, 0);
-    if (!config.impl_form) {
-        config.impl_form = CUDA_LAUNCH_IMPL_COUNTED_GRID;
-        config.impl_numbers[0] = counts.x;
-        config.impl_numbers[1] = counts.y;
-        config.impl_numbers[2] = counts.z;
-    }
-    return config;
-}
-
-CUDA_LAUNCH_IMPL_HOT cuda_launch_config cuda_launch_impl_config_auto(struct cuda_launch_impl_counts counts,
-                                                                     struct cuda_launch_impl_auto block,
-                                                                     struct cuda_launch_impl_size shared,
-                                                                     cudaStream_t stream) {
-    cuda_launch_config config = cuda_launch_impl_config_for(
-        counts, cuda_launch_impl_from_dim3(cuda_launch_impl_dim3(0, 0, 0)), shared, stream);
-    (void)block;
-    config.impl_form |= CUDA_LAUNCH_IMPL_AUTO_BLOCK;
-    return config;
-}
-
-#ifndef __cplusplus
-
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_counts
-cuda_launch_impl_from_counts(struct cuda_launch_impl_counts counts) {
-    return counts;
-}
-
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_auto
-cuda_launch_impl_from_auto(struct cuda_launch_impl_auto block) {
-    return block;
-}
-
-/* clang-format off */
-
-/* Whatever is not listed goes to a `double` parameter, where a pointer or a struct is a hard error. tcc would
- * convert a pointer there in silence, but warns of one for an integer. */
-#ifdef __TINYC__
-#define CUDA_LAUNCH_IMPL_OTHER_NUMBERS                                                                       \
-    float: cuda_launch_impl_from_real, double: cuda_launch_impl_from_real,                                   \
-    long double: cuda_launch_impl_from_real, default: cuda_launch_impl_from_signed
-#else
-#define CUDA_LAUNCH_IMPL_OTHER_NUMBERS default: cuda_launch_impl_from_real
-#endif
-#define CUDA_LAUNCH_IMPL_NUMBERS                                                                             \
-    int: cuda_launch_impl_from_signed, unsigned: cuda_launch_impl_from_unsigned,                             \
-    long: cuda_launch_impl_from_signed, unsigned long: cuda_launch_impl_from_unsigned,                       \
-    long long: cuda_launch_impl_from_signed, unsigned long long: cuda_launch_impl_from_unsigned,             \
-    CUDA_LAUNCH_IMPL_OTHER_NUMBERS
-#define CUDA_LAUNCH_IMPL_NUMBER(x) _Generic((x), CUDA_LAUNCH_IMPL_NUMBERS)(x)
-#define CUDA_LAUNCH_IMPL_SIZE(x)                                                                             \
-    _Generic((x), dim3: cuda_launch_impl_from_dim3, struct cuda_launch_impl_counts: cuda_launch_impl_from_counts, \
-             struct cuda_launch_impl_auto: cuda_launch_impl_from_auto, CUDA_LAUNCH_IMPL_NUMBERS)(x)
-
-/* The conditional is a stream for a stream, 0 or NULL, but not for a `void *`, which C would let through. */
-#define CUDA_LAUNCH_IMPL_STREAM(x) _Generic(1 ? (x) : (cudaStream_t)0, cudaStream_t: (x))
-
-#define CUDA_LAUNCH_IMPL_CONFIG(...) \
-    CUDA_LAUNCH_IMPL_CAT(CUDA_LAUNCH_IMPL_CONFIG_OF_, CUDA_LAUNCH_IMPL_COUNT(__VA_ARGS__))(__VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_CONFIG_OF_1(config) (config)
-#define CUDA_LAUNCH_IMPL_CONFIG_OF_2(grid, block) CUDA_LAUNCH_IMPL_CONFIG_OF_4(grid, block, 0, 0)
-#define CUDA_LAUNCH_IMPL_CONFIG_OF_3(grid, block, shared) CUDA_LAUNCH_IMPL_CONFIG_OF_4(grid, block, shared, 0)
-#define CUDA_LAUNCH_IMPL_CONFIG_OF_4(grid, block, shared, stream)                                            \
-    _Generic((grid), default: cuda_launch_impl_config,                                                       \
-             struct cuda_launch_impl_counts: _Generic((block), default: cuda_launch_impl_config_for,         \
-                                                      struct cuda_launch_impl_auto: cuda_launch_impl_config_auto)) \
-    (CUDA_LAUNCH_IMPL_SIZE(grid), CUDA_LAUNCH_IMPL_SIZE(block), CUDA_LAUNCH_IMPL_NUMBER(shared),             \
-     CUDA_LAUNCH_IMPL_STREAM(stream))
-
-#define CUDA_LAUNCH_IMPL_CONFIG_OF_5(...) (a_config_has_at_most_4_items)
-
-#define CUDA_LAUNCH_IMPL_AXIS(number) CUDA_LAUNCH_IMPL_NUMBER(number).axes.x
-#define CUDA_LAUNCH_IMPL_DIM3(...)                                                                           \
-    CUDA_LAUNCH_IMPL_QUIET(dim3, cuda_launch_impl_dim3(CUDA_LAUNCH_IMPL_AXES(CUDA_LAUNCH_IMPL_AXIS, __VA_ARGS__)))
-#define CUDA_LAUNCH_IMPL_GRID_FOR(...) cuda_launch_impl_grid_for(CUDA_LAUNCH_IMPL_AXES((double), __VA_ARGS__))
-
-/* f(x), f(y), f(z), with 1 for what is left out. */
-#define CUDA_LAUNCH_IMPL_AXES(f, ...)                                                                        \
-    CUDA_LAUNCH_IMPL_CAT(CUDA_LAUNCH_IMPL_AXES_OF_, CUDA_LAUNCH_IMPL_COUNT(__VA_ARGS__))(f, __VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_AXES_OF_1(f, x) f(x), 1, 1
-#define CUDA_LAUNCH_IMPL_AXES_OF_2(f, x, y) f(x), f(y), 1
-#define CUDA_LAUNCH_IMPL_AXES_OF_3(f, x, y, z) f(x), f(y), f(z)
-/* clang-format on */
-
-#else /* C++ */
-
-namespace {
-namespace cuda_launch_impl {
-
-struct number : cuda_launch_impl_size {
-    template <class T, class = typename std::enable_if<std::is_convertible<T, double>::value>::type>
-    CUDA_LAUNCH_IMPL_FOLDED number(T value)
-        : cuda_launch_impl_size(
-              !std::is_integral<T>::value || sizeof value > sizeof(long long)
-                  ? cuda_launch_impl_from_real(static_cast<double>(value))
-              : std::is_signed<T>::value
-                  ? cuda_launch_impl_from_signed(static_cast<long long>(value))
-                  : cuda_launch_impl_from_unsigned(static_cast<unsigned long long>(value))) {}
-};
-
-CUDA_LAUNCH_IMPL_HOT dim3 axes(number x, number y = 1, number z = 1) {
-    return dim3(x.axes.x, y.axes.x, z.axes.x);
-}
-
-template <class X, class Y = int, class Z = int> cuda_launch_impl_counts grid_for(X x, Y y = 1, Z z = 1) {
-    return {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)};
-}
-
-/* What chevrons take for a grid or a block: a number, what converts to dim3, or {x, y[, z]}. */
-struct size : cuda_launch_impl_size {
-    template <class T, typename std::enable_if<std::is_convertible<T, double>::value, int>::type = 0>
-    CUDA_LAUNCH_IMPL_FOLDED size(T value) : cuda_launch_impl_size(number(value)) {}
-    template <class T, typename std::enable_if<!std::is_convertible<T, double>::value &&
-                                                   std::is_convertible<T, dim3>::value,
-                                               int>::type = 0>
-    CUDA_LAUNCH_IMPL_FOLDED size(T value) : cuda_launch_impl_size(cuda_launch_impl_from_dim3(value)) {}
-    size(number x, number y, number z = 1) : size(cuda_launch_impl::axes(x, y, z)) {}
-};
-
-/* These are deduced, so that numbers in braces never pass for CUDA_GRID_FOR or for a whole config. */
-template <class T>
-using if_counts = typename std::enable_if<std::is_same<T, cuda_launch_impl_counts>::value, int>::type;
-
-template <class Whole,
-          typename std::enable_if<std::is_convertible<Whole, cuda_launch_config>::value, int>::type = 0>
-CUDA_LAUNCH_IMPL_HOT cuda_launch_config config(const Whole &whole) {
-    return whole;
-}
-CUDA_LAUNCH_IMPL_HOT cuda_launch_config config(size grid, size block, number shared = 0,
-                                               cudaStream_t stream = nullptr) {
-    return cuda_launch_impl_config(grid, block, shared, stream);
-}
-template <class Counts, if_counts<Counts> = 0>
-CUDA_LAUNCH_IMPL_HOT cuda_launch_config config(Counts grid, size block, number shared = 0,
-                                               cudaStream_t stream = nullptr) {
-    return cuda_launch_impl_config_for(grid, block, shared, stream);
-}
-template <class Counts, if_counts<Counts> = 0>
-CUDA_LAUNCH_IMPL_HOT cuda_launch_config config(Counts grid, cuda_launch_impl_auto block, number shared = 0,
-                                               cudaStream_t stream = nullptr) {
-    return cuda_launch_impl_config_auto(grid, block, shared, stream);
-}
-
-} // namespace cuda_launch_impl
-} // namespace
-
-#define CUDA_LAUNCH_IMPL_CONFIG(...) ::cuda_launch_impl::config(__VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_DIM3(...) ::cuda_launch_impl::axes(__VA_ARGS__)
-#define CUDA_LAUNCH_IMPL_GRID_FOR(...) ::cuda_launch_impl::grid_for(__VA_ARGS__)
-
-#endif /* C++ */
-
-/* 8. Launch --------------------------------------------------------------------------------------------- */
-
-CUDA_LAUNCH_IMPL_HOT void cuda_launch_impl_note(struct cuda_launch_impl_thread *thread, const char *site) {
-    thread->recent[thread->launches++ % CUDA_LAUNCH_IMPL_RECENT] = site;
-}
-
-CUDA_LAUNCH_IMPL_HOT const void *cuda_launch_impl_handle(const struct cuda_launch_impl_call *call) {
-    return call->handle ? call->handle : call->kernel->handle;
-}
-
-CUDA_LAUNCH_IMPL_HOT cudaLaunchConfig_t cuda_launch_impl_basics(const struct cuda_launch_impl_call *call) {
-    const cuda_launch_config *config = call->config;
-    const cudaLaunchConfig_t basics = {config->grid,   config->block,
-                                       config->shared, config->stream ? config->stream : call->default_stream,
-                                       NULL,           0};
-    return basics;
-}
-
-CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_ordinary(const cuda_launch_config *config) {
-    return !(config->impl_form | config->shared | config->attribute_count | config->cluster.x |
-             config->cluster.y | config->cluster.z) &&
-           !(config->cooperative | config->overlap_previous | config->priority);
-}
-
-/* Field by field: a config that is ever copied whole is first built in memory, on every path. */
-CUDA_LAUNCH_IMPL_HOT void cuda_launch_impl_copy_config(cuda_launch_config *to,
-                                                       const cuda_launch_config *from) {
-    to->grid = cuda_launch_impl_dim3(from->grid.x, from->grid.y, from->grid.z);
-    to->block = cuda_launch_impl_dim3(from->block.x, from->block.y, from->block.z);
-    to->shared = from->shared;
-    to->stream = from->stream;
-    to->cluster = cuda_launch_impl_dim3(from->cluster.x, from->cluster.y, from->cluster.z);
-    to->cooperative = from->cooperative;
-    to->overlap_previous = from->overlap_previous;
-    to->priority = from->priority;
-    to->attributes = from->attributes;
-    to->attribute_count = from->attribute_count;
-    to->impl_form = from->impl_form;
-    to->impl_numbers[0] = from->impl_numbers[0];
-    to->impl_numbers[1] = from->impl_numbers[1];
-    to->impl_numbers[2] = from->impl_numbers[2];
-}
-
-/* Hands an ordinary launch over after all. It is rebuilt from what the caller has in memory anyway, so that
- * the caller keeps nothing in registers for the sake of this path. */
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_detour(const struct cuda_launch_impl_kernel *kernel,
-                                                          const void *handle,
-                                                          const struct cuda_launch_impl_signature *declared,
-                                                          const cudaLaunchConfig_t *basics, void **arguments,
-                                                          const char *site, const char *labels,
-                                                          cudaError_t tried) {
-    const cuda_launch_config config = {
-        basics->gridDim, basics->blockDim, 0, basics->stream, {0, 0, 0}, 0, 0, 0, NULL, 0, 0, {0, 0, 0}};
-    const struct cuda_launch_impl_call call =
-        cuda_launch_impl_record(kernel, handle, declared, &config, arguments, site, labels);
-    return kernel->launch_carefully(&call, tried);
-}
-
-/* The ordinary launch: one runtime call, judged by its own return value. Anything else, and any failure, goes
- * to the exporter's cuda_launch_impl_launch_carefully. */
-CUDA_LAUNCH_IMPL_HOT cudaError_t cuda_launch_impl_launch(void *unused, struct cuda_launch_impl_call call) {
-    const cuda_launch_config *config = call.config;
-    (void)unused;
-    if (!CUDA_LAUNCH_IMPL_LIKELY(cuda_launch_impl_is_ordinary(config))) {
-        /* A copy, so that on the ordinary path neither the call nor its config needs to exist in memory. To
-         * gcc's alias analysis a union is one object, which keeps a function with many launches quick to
-         * compile. */
-        union {
-            char unset;
-            struct {
-                struct cuda_launch_impl_call call;
-                cuda_launch_config config;
-            } of;
-        } copy = {0};
-        cuda_launch_impl_copy_config(&copy.of.config, config);
-        copy.of.call = call;
-        copy.of.call.config = &copy.of.config;
-        return call.kernel->launch_carefully(&copy.of.call, cudaSuccess);
-    }
-    const cudaLaunchConfig_t basics = cuda_launch_impl_basics(&call);
-    cudaError_t status = cudaSuccess;
-    if (CUDA_LAUNCH_IMPL_LIKELY(call.thread->mode == CUDA_LAUNCH_IMPL_MODE_READ &&
-                                call.kernel->signature.layout == call.declared->layout)) {
-        status = call.kernel->launch(&basics, cuda_launch_impl_handle(&call), call.arguments);
-        if (CUDA_LAUNCH_IMPL_LIKELY(status == cudaSuccess)) {
-            cuda_launch_impl_note(call.thread, call.site);
-            return status;
-        }
-    }
-    return cuda_launch_impl_detour(call.kernel, call.handle, call.declared, &basics, call.arguments,
-                                   call.site, call.labels, status);
-}
-
-enum { CUDA_LAUNCH_IMPL_MAX_ATTRIBUTES = 16 };
-
-/* A call on its way to the runtime, with its config resolved as far as it has got. */
-struct cuda_launch_impl_plan {
-    const struct cuda_launch_impl_call *call;
+    const culi_export *exported;
     const void *handle;
-    int explained; /* the thread's message already gives the cause */
-    cudaLaunchConfig_t launch;
-    cudaLaunchAttribute attributes[CUDA_LAUNCH_IMPL_MAX_ATTRIBUTES + 4];
+    const char *labels;
+
+    culi_kernel kernel() const { return {exported, handle, {count, parameters}, labels}; }
+
+    CULI_NOT_INLINED packer<P...> pack(culi_sink *sink, void *context, const char *file, size_t line,
+                                       const char *name, const culi_config_needs_parentheses &config) const {
+        return {sink, context, culi_make_command(culi_at(file, line, name), kernel(), &config, nullptr)};
+    }
 };
+#if __cplusplus < 201703L
+template <class... P> constexpr culi_parameter typed<void(P...)>::parameters[sizeof...(P) + 1];
+#endif
 
-/* From section 9. `refuse` starts the message, with a cause, and returns `status`. */
-CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_PRINTF(3, 4) cudaError_t
-    cuda_launch_impl_refuse(struct cuda_launch_impl_plan *plan, cudaError_t status, const char *cause, ...);
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse_number(struct cuda_launch_impl_plan *plan,
-                                                                 const char *what, double number);
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse_layout(struct cuda_launch_impl_plan *plan);
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_launch_watched(struct cuda_launch_impl_plan *plan);
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_launch(struct cuda_launch_impl_plan *plan,
-                                                           cudaError_t status);
+struct placeholder;
 
-#define CUDA_LAUNCH_IMPL_PASS(call)                          \
-    do {                                                     \
-        const cudaError_t cuda_launch_impl_failure = (call); \
-        if (cuda_launch_impl_failure != cudaSuccess)         \
-            return cuda_launch_impl_failure;                 \
+} // namespace culi
+} // namespace
+
+/* For each declared kernel, a function of its name that finds it. Compilers quote the namespace. */
+namespace culi_declared_kernels {}
+
+#define CULI_DECLARE_SOME(name, ...)                                                \
+    extern "C++" {                                                                  \
+    __global__ void culi_prototype_of_##name(__VA_ARGS__);                          \
+    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                 \
+    namespace culi_exports {                                                        \
+    extern "C" CULI_GETTER(name);                                                   \
+    }                                                                               \
+    namespace culi_declared_kernels {                                               \
+    CULI_FUNCTION ::culi::typed<culi_type_of_##name>(name)(::culi::placeholder *) { \
+        return {::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__};     \
+    }                                                                               \
+    }                                                                               \
+    CULI_ENROL(name, #__VA_ARGS__)                                                  \
+    }                                                                               \
+    static_assert(culi::typed<culi_type_of_##name>::count <= 64, "a kernel takes at most 64 parameters")
+
+#define CULI_KERNEL(name) (::culi_declared_kernels::name)(nullptr).kernel()
+
+/* Follows an expression of a `typed`, and makes the call. */
+#define CULI_CALL(sink, context, list, name)                                                       \
+    pack(sink, context, __FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
+        .kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
+#define CULI_ARGUMENTS(config, ...) __VA_ARGS__
+
+#ifndef __CUDACC__ /* a .cu file has its own */
+#define CULI_ENROL(name, text)
+#define CULI_PACK(sink, context, list, name) \
+    (::culi_declared_kernels::name)(nullptr).CULI_CALL(sink, context, list, #name)
+#endif
+
+#endif
+
+/* ======== core/runtime.h: Small questions to cudart. */
+
+/* Returns from the calling function if a call fails. */
+#define CULI_PASS(call)                          \
+    do {                                         \
+        const cudaError_t culi_failure = (call); \
+        if (culi_failure != cudaSuccess)         \
+            return culi_failure;                 \
     } while (0)
 
-CUDA_LAUNCH_IMPL_FUNCTION unsigned cuda_launch_impl_flag(const char *variable, unsigned flag) {
-    const char *value = getenv(variable);
-    return value && *value && strcmp(value, "0") != 0 ? flag : 0;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION unsigned cuda_launch_impl_mode(struct cuda_launch_impl_thread *thread) {
-    if (!thread->mode)
-        thread->mode = CUDA_LAUNCH_IMPL_MODE_READ |
-                       cuda_launch_impl_flag("CUDA_LAUNCH_DEBUG", CUDA_LAUNCH_IMPL_DEBUG) |
-                       cuda_launch_impl_flag("CUDA_LAUNCH_TRACE", CUDA_LAUNCH_IMPL_TRACE);
-    return thread->mode;
-}
-
 /* A device's attribute, or 0 if the runtime will not say. */
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_ask(enum cudaDeviceAttr attribute, int device) {
+CULI_FUNCTION int culi_ask(enum cudaDeviceAttr attribute, int device) {
     int value = 0;
     return cudaDeviceGetAttribute(&value, attribute, device) == cudaSuccess ? value : 0;
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_capability(int device) {
-    return cuda_launch_impl_ask(cudaDevAttrComputeCapabilityMajor, device) * 10 +
-           cuda_launch_impl_ask(cudaDevAttrComputeCapabilityMinor, device);
+CULI_FUNCTION int culi_capability(int device) {
+    return culi_ask(cudaDevAttrComputeCapabilityMajor, device) * 10 +
+           culi_ask(cudaDevAttrComputeCapabilityMinor, device);
 }
 
 /* Where the runtime will not say, the launch is about to fail anyway. */
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_is_capturing(cudaStream_t stream) {
+CULI_FUNCTION int culi_is_capturing(cudaStream_t stream) {
     enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
     return cudaStreamIsCapturing(stream, &state) != cudaSuccess || state != cudaStreamCaptureStatusNone;
 }
 
-enum cuda_launch_impl_question {
-    CUDA_LAUNCH_IMPL_SHARED_ANYWAY, /* dynamic bytes that need no opt-in, on any device */
-    CUDA_LAUNCH_IMPL_SHARED_OPTED,  /* dynamic bytes opted in to, on one device */
-    CUDA_LAUNCH_IMPL_BEST_BLOCK,    /* on one device, for one shared size */
-    CUDA_LAUNCH_IMPL_QUESTIONS
-};
-
-/* Finds or makes this kernel's memo. A crowded table forgets, which costs only asking again. */
-CUDA_LAUNCH_IMPL_FUNCTION unsigned *cuda_launch_impl_recall(const struct cuda_launch_impl_plan *plan,
-                                                            enum cuda_launch_impl_question topic, int device,
-                                                            size_t shared) {
-    const struct cuda_launch_impl_memo blank = {plan->handle, plan->call->kernel->serial,
-                                                (unsigned)device * CUDA_LAUNCH_IMPL_QUESTIONS + topic,
-                                                (unsigned)shared, 0};
-    const uint64_t key = (uintptr_t)blank.handle + blank.question + ((uint64_t)blank.shared << 32);
-    const uint64_t home = CUDA_LAUNCH_IMPL_MIX(key) >> 40;
-    struct cuda_launch_impl_memo *memo = NULL;
-    for (unsigned probe = 0; probe < 16; probe++) {
-        memo = &plan->call->thread->memos[(home + probe) % CUDA_LAUNCH_IMPL_MEMOS];
-        if (memo->handle == blank.handle && memo->serial == blank.serial &&
-            memo->question == blank.question && memo->shared == blank.shared)
-            return &memo->answer;
-        if (!memo->handle)
-            break;
-    }
-    *memo = blank;
-    return &memo->answer;
+/* A query that fails sets the last error. This takes back one that was not there before. */
+CULI_FUNCTION void culi_leave_no_error(cudaError_t before) {
+    if (cudaPeekAtLastError() != before)
+        (void)cudaGetLastError();
 }
 
-/* Static and dynamic shared memory above 48 KiB need an opt-in, per kernel and device. It is always to the
- * device's maximum, so threads cannot lower each other's. `raised` says whether one was needed. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_opt_in(struct cuda_launch_impl_plan *plan,
-                                                              int *raised) {
-    struct cudaFuncAttributes kernel;
-    int device = 0, devices = 0, alike = 1;
-    CUDA_LAUNCH_IMPL_PASS(cudaGetDevice(&device));
-    CUDA_LAUNCH_IMPL_PASS(cudaGetDeviceCount(&devices));
-    CUDA_LAUNCH_IMPL_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const size_t wanted = plan->launch.dynamicSmemBytes, fixed = kernel.sharedSizeBytes;
-    const size_t anyway = (size_t)cuda_launch_impl_ask(cudaDevAttrMaxSharedMemoryPerBlock, device);
-    const size_t most = (size_t)cuda_launch_impl_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-    if (fixed > most || wanted > most - fixed)
-        return cudaErrorInvalidValue; /* not left to the runtime, which takes 2^32 + 16 for 16 */
-
-    for (int other = 0; other < devices; other++) /* another architecture may have another static size */
-        alike &= cuda_launch_impl_capability(other) == cuda_launch_impl_capability(device);
-    if (alike && fixed < anyway)
-        *cuda_launch_impl_recall(plan, CUDA_LAUNCH_IMPL_SHARED_ANYWAY, 0, 0) = (unsigned)(anyway - fixed);
-
-    size_t allowed = (size_t)kernel.maxDynamicSharedSizeBytes;
-    *raised = wanted > allowed;
-    if (*raised) {
-        allowed = most - fixed;
-        CUDA_LAUNCH_IMPL_PASS(
-            cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)allowed));
-    }
-    *cuda_launch_impl_recall(plan, CUDA_LAUNCH_IMPL_SHARED_OPTED, device, 0) = (unsigned)allowed;
-    return cudaSuccess;
-}
-
-/* A memo can be stale: cudaDeviceReset may undo an opt-in. Then the launch fails, is mended and tried again.
- * But a failed launch invalidates a capture, so there the memo is not trusted. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve_shared(struct cuda_launch_impl_plan *plan) {
-    const size_t wanted = plan->launch.dynamicSmemBytes;
-    int device = 0, raised = 0;
-    if (!wanted || wanted <= *cuda_launch_impl_recall(plan, CUDA_LAUNCH_IMPL_SHARED_ANYWAY, 0, 0))
-        return cudaSuccess;
-    CUDA_LAUNCH_IMPL_PASS(cudaGetDevice(&device));
-    if (wanted <= *cuda_launch_impl_recall(plan, CUDA_LAUNCH_IMPL_SHARED_OPTED, device, 0) &&
-        !cuda_launch_impl_is_capturing(plan->launch.stream))
-        return cudaSuccess;
-    return cuda_launch_impl_opt_in(plan, &raised);
-}
-
-/* The block size that keeps most threads resident. Among equals it takes the nearest to 256, since smaller
- * blocks spread a small grid over more of the device. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_search_block(struct cuda_launch_impl_plan *plan,
-                                                                    unsigned *best) {
-    struct cudaFuncAttributes kernel;
-    int most = -1, raised = 0;
-    if (plan->launch.dynamicSmemBytes) /* without the opt-in, every occupancy is 0 */
-        CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_opt_in(plan, &raised));
-    CUDA_LAUNCH_IMPL_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const int limit = kernel.maxThreadsPerBlock; /* reflects launch bounds and registers */
-    for (int size = limit < 32 ? limit : limit / 32 * 32; size > 0; size -= 32) {
-        int blocks = 0;
-        CUDA_LAUNCH_IMPL_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, plan->handle, size,
-                                                                            plan->launch.dynamicSmemBytes));
-        if (blocks * size > most || (blocks * size == most && size >= 256)) {
-            most = blocks * size;
-            *best = (unsigned)size;
-        }
-    }
-    return cudaSuccess;
-}
-
-/* For two or three counts, a row of the block is one warp. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve_block(struct cuda_launch_impl_plan *plan) {
-    const double *counts = plan->call->config->impl_numbers;
-    const size_t shared = plan->launch.dynamicSmemBytes;
-    int device = 0;
-    CUDA_LAUNCH_IMPL_PASS(cudaGetDevice(&device));
-    unsigned threads = *cuda_launch_impl_recall(plan, CUDA_LAUNCH_IMPL_BEST_BLOCK, device, shared);
-    if (!threads) {
-        CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_search_block(plan, &threads));
-        *cuda_launch_impl_recall(plan, CUDA_LAUNCH_IMPL_BEST_BLOCK, device, shared) = threads;
-    }
-    const unsigned warps = threads / 32, depth = counts[2] <= 1   ? 1
-                                                 : warps % 4 == 0 ? 4
-                                                 : warps % 2 == 0 ? 2
-                                                                  : 1;
-    plan->launch.blockDim = warps == 0 || (counts[1] <= 1 && counts[2] <= 1)
-                                ? cuda_launch_impl_dim3(threads, 1, 1)
-                                : cuda_launch_impl_dim3(32, warps / depth, depth);
-    return cudaSuccess;
-}
-
-/* Blocks for `count` threads, in whole clusters. No step can overflow: each result is a double. */
-CUDA_LAUNCH_IMPL_FUNCTION double cuda_launch_impl_cover(double count, unsigned block, unsigned cluster) {
-    const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
-    if (count >= 1e18)
-        return count * cluster / (double)step;
-    const uint64_t whole = (uint64_t)count,
-                   steps = whole / step + (whole % step != 0 || (double)whole < count);
-    return (double)steps * cluster;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve_grid(struct cuda_launch_impl_plan *plan,
-                                                                    dim3 cluster) {
-    static const char *const names[] = {"grid.x", "grid.y", "grid.z"};
-    const double *counts = plan->call->config->impl_numbers;
-    const dim3 block = plan->launch.blockDim;
-    const double blocks[] = {cuda_launch_impl_cover(counts[0], block.x, cluster.x),
-                             cuda_launch_impl_cover(counts[1], block.y, cluster.y),
-                             cuda_launch_impl_cover(counts[2], block.z, cluster.z)};
-    for (int axis = 0; axis < 3; axis++)
-        if (blocks[axis] > UINT_MAX)
-            return cuda_launch_impl_refuse_number(plan, names[axis], blocks[axis]);
-    plan->launch.gridDim =
-        cuda_launch_impl_dim3((unsigned)blocks[0], (unsigned)blocks[1], (unsigned)blocks[2]);
-    return cudaSuccess;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION cudaLaunchAttributeValue *
-cuda_launch_impl_add_attribute(struct cuda_launch_impl_plan *plan, cudaLaunchAttributeID id) {
-    cudaLaunchAttribute *attribute = &plan->attributes[plan->launch.numAttrs++];
-    memset(attribute, 0, sizeof *attribute);
-    attribute->id = id;
-    plan->launch.attrs = plan->attributes;
-    return &attribute->val;
-}
-
-/* The last attribute of that kind, whether it came from a field or raw; or NULL. */
-CUDA_LAUNCH_IMPL_FUNCTION const cudaLaunchAttributeValue *
-cuda_launch_impl_attribute(const struct cuda_launch_impl_plan *plan, cudaLaunchAttributeID id) {
-    for (unsigned i = plan->launch.numAttrs; i-- > 0;)
-        if (plan->attributes[i].id == id)
-            return &plan->attributes[i].val;
-    return NULL;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION dim3 cuda_launch_impl_at_least_1(unsigned x, unsigned y, unsigned z) {
-    return cuda_launch_impl_dim3(x ? x : 1, y ? y : 1, z ? z : 1);
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION dim3 cuda_launch_impl_cluster(const struct cuda_launch_impl_plan *plan) {
-    const cudaLaunchAttributeValue *value =
-        cuda_launch_impl_attribute(plan, cudaLaunchAttributeClusterDimension);
-    return value ? cuda_launch_impl_at_least_1(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z)
-                 : cuda_launch_impl_dim3(1, 1, 1);
-}
-
-/* The raw attributes come first, so that they keep their indices. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t
-cuda_launch_impl_resolve_attributes(struct cuda_launch_impl_plan *plan) {
-    const cuda_launch_config *config = plan->call->config;
-    const dim3 cluster = cuda_launch_impl_at_least_1(config->cluster.x, config->cluster.y, config->cluster.z);
-    if (config->attribute_count > CUDA_LAUNCH_IMPL_MAX_ATTRIBUTES ||
-        (config->attribute_count && !config->attributes))
-        return cuda_launch_impl_refuse(plan, cudaErrorInvalidValue, "attribute_count is %u; %s",
-                                       config->attribute_count,
-                                       config->attributes ? "a config allows 16" : "but attributes is NULL");
-    for (unsigned i = 0; i < config->attribute_count; i++)
-        *cuda_launch_impl_add_attribute(plan, config->attributes[i].id) = config->attributes[i].val;
-    if ((cluster.x | cluster.y | cluster.z) > 1) {
-        cudaLaunchAttributeValue *value =
-            cuda_launch_impl_add_attribute(plan, cudaLaunchAttributeClusterDimension);
-        value->clusterDim.x = cluster.x;
-        value->clusterDim.y = cluster.y;
-        value->clusterDim.z = cluster.z;
-    }
-    if (config->cooperative)
-        cuda_launch_impl_add_attribute(plan, cudaLaunchAttributeCooperative)->cooperative = 1;
-    if (config->overlap_previous)
-        cuda_launch_impl_add_attribute(plan, cudaLaunchAttributeProgrammaticStreamSerialization)
-            ->programmaticStreamSerializationAllowed = 1;
-    if (config->priority)
-        cuda_launch_impl_add_attribute(plan, cudaLaunchAttributePriority)->priority = config->priority;
-    return cudaSuccess;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION void cuda_launch_impl_begin(struct cuda_launch_impl_plan *plan,
-                                                      const struct cuda_launch_impl_call *call) {
-    plan->call = call;
-    plan->handle = cuda_launch_impl_handle(call);
-    plan->explained = 0;
-    plan->launch = cuda_launch_impl_basics(call);
-}
-
-CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_counted(const cuda_launch_config *config) {
-    return config->impl_form & CUDA_LAUNCH_IMPL_COUNTED_GRID &&
-           !(config->grid.x | config->grid.y | config->grid.z);
-}
-
-/* What a config's form still says. A field that the caller has set since then wins. */
-CUDA_LAUNCH_IMPL_FUNCTION unsigned cuda_launch_impl_form_of(const cuda_launch_config *config) {
-    const dim3 block = config->block;
-    return config->impl_form &
-           ((config->grid.x == UINT_MAX ? (unsigned)CUDA_LAUNCH_IMPL_UNFIT_GRID : 0u) |
-            (block.x == UINT_MAX ? (unsigned)CUDA_LAUNCH_IMPL_UNFIT_BLOCK : 0u) |
-            (config->shared == UINT_MAX ? (unsigned)CUDA_LAUNCH_IMPL_UNFIT_SHARED : 0u) |
-            (cuda_launch_impl_is_counted(config) ? (unsigned)CUDA_LAUNCH_IMPL_COUNTED_GRID : 0u) |
-            (block.x | block.y | block.z ? 0u : (unsigned)CUDA_LAUNCH_IMPL_AUTO_BLOCK));
-}
-
-CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_count(double number) {
-    return cuda_launch_impl_is_finite(number) && number >= 0;
-}
-
-/* Whether a sound call has no elements to cover, and so does nothing. */
-CUDA_LAUNCH_IMPL_HOT int cuda_launch_impl_is_empty(const struct cuda_launch_impl_call *call) {
-    const double *counts = call->config->impl_numbers;
-    return cuda_launch_impl_is_counted(call->config) &&
-           (counts[0] <= 0 || counts[1] <= 0 || counts[2] <= 0) && cuda_launch_impl_is_count(counts[0]) &&
-           cuda_launch_impl_is_count(counts[1]) && cuda_launch_impl_is_count(counts[2]) &&
-           call->kernel->signature.layout == call->declared->layout;
-}
-
-/* Checks a call that is not empty, and turns its config into the runtime's. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_resolve(struct cuda_launch_impl_plan *plan) {
-    const cuda_launch_config *config = plan->call->config;
-    const unsigned form = cuda_launch_impl_form_of(config);
-    const int counted = cuda_launch_impl_is_counted(config);
-    if (plan->call->kernel->signature.layout != plan->call->declared->layout)
-        return cuda_launch_impl_refuse_layout(plan);
-    if (!plan->handle)
-        return cudaErrorInvalidDeviceFunction;
-    if (form & (CUDA_LAUNCH_IMPL_UNFIT_GRID | CUDA_LAUNCH_IMPL_UNFIT_BLOCK | CUDA_LAUNCH_IMPL_UNFIT_SHARED))
-        return cuda_launch_impl_refuse_number(plan,
-                                              form & CUDA_LAUNCH_IMPL_UNFIT_GRID    ? "grid.x"
-                                              : form & CUDA_LAUNCH_IMPL_UNFIT_BLOCK ? "block.x"
-                                                                                    : "shared",
-                                              config->impl_numbers[0]);
-    for (int axis = 0; counted && axis < 3; axis++)
-        if (!cuda_launch_impl_is_count(config->impl_numbers[axis]))
-            return cuda_launch_impl_refuse_number(plan, "a count in CUDA_GRID_FOR",
-                                                  config->impl_numbers[axis]);
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_attributes(plan));
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_shared(plan));
-    if (form & CUDA_LAUNCH_IMPL_AUTO_BLOCK)
-        CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve_block(plan));
-    return counted ? cuda_launch_impl_resolve_grid(plan, cuda_launch_impl_cluster(plan)) : cudaSuccess;
+/* Swaps this thread's capture mode. Unless it is relaxed, a wait invalidates other streams' captures. */
+CULI_FUNCTION enum cudaStreamCaptureMode culi_capture_mode(enum cudaStreamCaptureMode mode) {
+    (void)cudaThreadExchangeStreamCaptureMode(&mode);
+    return mode;
 }
 
 /* Drops a const without a cast that -Wcast-qual would warn of. */
-CUDA_LAUNCH_IMPL_FUNCTION void *cuda_launch_impl_writable(const void *pointer) {
+CULI_FUNCTION void *culi_writable(const void *pointer) {
     return (void *)(uintptr_t)pointer; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_issue(struct cuda_launch_impl_plan *plan) {
-    const struct cuda_launch_impl_call *call = plan->call;
-    cudaError_t status = cudaLaunchKernelExC(&plan->launch, plan->handle, call->arguments);
-    int raised = 0;
-    if ((status == cudaErrorInvalidValue || status == cudaErrorCooperativeLaunchTooLarge) &&
-        plan->launch.dynamicSmemBytes && !cuda_launch_impl_is_capturing(plan->launch.stream) &&
-        cuda_launch_impl_opt_in(plan, &raised) == cudaSuccess && raised) {
-        (void)cudaGetLastError();
-        status = cudaLaunchKernelExC(&plan->launch, plan->handle, call->arguments);
-    }
-    CUDA_LAUNCH_IMPL_PASS(status);
-    cuda_launch_impl_note(call->thread, call->site);
-#if CUDART_VERSION >= 12040 /* the one attribute through which the runtime answers */
-    for (unsigned i = 0; i < call->config->attribute_count; i++)
-        if (plan->attributes[i].id == cudaLaunchAttributeDeviceUpdatableKernelNode &&
-            plan->attributes[i].val.deviceUpdatableKernelNode.devNode !=
-                call->config->attributes[i].val.deviceUpdatableKernelNode.devNode) {
-            cudaLaunchAttribute *given =
-                (cudaLaunchAttribute *)cuda_launch_impl_writable(call->config->attributes);
-            given[i] = plan->attributes[i];
-        }
-#endif
-    return cudaSuccess;
-}
+/* Spreads the bits of a hash. */
+CULI_FUNCTION uint64_t culi_mix(uint64_t bits) { return (bits ^ bits >> 32) * 0xD6E8FEB86659FD93u; }
 
-/* Any launch at all. If `tried` is a failure, the ordinary launch has met it, and only explaining is left. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t
-cuda_launch_impl_launch_carefully(const struct cuda_launch_impl_call *call, cudaError_t tried) {
-    struct cuda_launch_impl_plan plan;
-    if (cuda_launch_impl_is_empty(call))
-        return cudaSuccess;
-    cuda_launch_impl_begin(&plan, call);
-    cudaError_t status = tried != cudaSuccess ? tried : cuda_launch_impl_resolve(&plan);
-    if (status == cudaSuccess)
-        status = cuda_launch_impl_mode(call->thread) == CUDA_LAUNCH_IMPL_MODE_READ
-                     ? cuda_launch_impl_issue(&plan)
-                     : cuda_launch_impl_launch_watched(&plan);
-    if (status != cudaSuccess)
-        cuda_launch_impl_explain_launch(&plan, status);
-    return status;
-}
-
-/* 9. Explain -------------------------------------------------------------------------------------------- */
-
-/* 9.1 Text */
+/* ======== core/text.h: Writing a message. */
 
 /* The length of `text`, cut to `most` bytes without splitting a UTF-8 character. */
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_clip(const char *text, size_t length, size_t most) {
+CULI_COLD int culi_clip(const char *text, size_t length, size_t most) {
     if (length <= most)
         return (int)length;
     while (most > 0 &&
@@ -1550,46 +1168,124 @@ CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_clip(const char *text, size_t length,
     return (int)most;
 }
 
-/* Appends to a text of CUDA_LAUNCH_IMPL_TEXT_SIZE bytes. One that overflows ends in "..." for good. */
-CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_PRINTF(2, 0) void cuda_launch_impl_vsay(char *text, const char *format,
-                                                                               va_list values) {
-    const size_t used = strlen(text), room = CUDA_LAUNCH_IMPL_TEXT_SIZE - used;
+/* Appends to a text of CULI_TEXT_SIZE bytes. One that overflows ends in "..." for good. */
+CULI_COLD CULI_PRINTF(2, 0) void culi_vsay(char *text, const char *format, va_list values) {
+    const size_t used = strlen(text), room = CULI_TEXT_SIZE - used;
     if ((size_t)vsnprintf(text + used, room, format, values) >= room) {
-        const int kept =
-            cuda_launch_impl_clip(text, CUDA_LAUNCH_IMPL_TEXT_SIZE, CUDA_LAUNCH_IMPL_TEXT_SIZE - 4);
-        memset(text + kept, '.', (size_t)(CUDA_LAUNCH_IMPL_TEXT_SIZE - 1 - kept));
+        const int kept = culi_clip(text, CULI_TEXT_SIZE, CULI_TEXT_SIZE - 4);
+        memset(text + kept, '.', (size_t)(CULI_TEXT_SIZE - 1 - kept));
     }
 }
 
-CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_PRINTF(2, 3) void cuda_launch_impl_say(char *text, const char *format,
-                                                                              ...) {
+CULI_COLD CULI_PRINTF(2, 3) void culi_say(char *text, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    cuda_launch_impl_vsay(text, format, values);
+    culi_vsay(text, format, values);
     va_end(values);
 }
 
-/* Starts the thread's message and returns it. `where` is "file:line", or "" for a plain function. */
-CUDA_LAUNCH_IMPL_COLD char *cuda_launch_impl_heading(struct cuda_launch_impl_thread *thread,
-                                                     cudaError_t status, const char *where, const char *verb,
-                                                     const char *what) {
-    const int shown = cuda_launch_impl_clip(what, strlen(what), 600);
+CULI_COLD void culi_say_place(char *text, struct culi_site site) {
+    if (site.file)
+        culi_say(text, "%s:%zu: ", site.file, site.line);
+}
+
+/* Starts the thread's message and returns it. `noun` comes before the site's name. */
+CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, struct culi_site site,
+                             const char *noun) {
+    const int shown = culi_clip(site.name, strlen(site.name), 600);
     thread->explained = status;
     thread->message[0] = '\0';
-    cuda_launch_impl_say(thread->message, "%s%serror: CUDA: %s%.*s%s failed: %s (%s)", where,
-                         *where ? ": " : "", verb, shown, what, what[shown] ? "..." : "",
-                         cudaGetErrorName(status), cudaGetErrorString(status));
+    culi_say_place(thread->message, site);
+    culi_say(thread->message, "error: CUDA: %s%.*s%s failed: %s (%s)", noun, shown, site.name,
+             site.name[shown] ? "..." : "", cudaGetErrorName(status), cudaGetErrorString(status));
     return thread->message;
 }
 
-CUDA_LAUNCH_IMPL_COLD const char *cuda_launch_impl_kernel_name(const char *site) {
-    return site + strlen(site) + 1;
+CULI_COLD int culi_is_name(char c) {
+    return c == '_' || c == '$' || c & 0x80 || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
 }
 
-/* 9.2 Causes that any call can have */
+/* Where the list's item that starts at `at` ends. Angle brackets nest in types, but not in expressions. */
+CULI_COLD const char *culi_item_end(const char *at, int types) {
+    for (int depth = 0; *at && (depth > 0 || *at != ','); at++)
+        depth +=
+            (strchr(types ? "([{<" : "([{", *at) != NULL) - (strchr(types ? ")]}>" : ")]}", *at) != NULL);
+    return at;
+}
+
+/* Says what the caller calls an argument: its parameter's name, its own text, or failing those its number. */
+CULI_COLD void culi_say_label(char *text, const struct culi_kernel *kernel, size_t index) {
+    const int types = *kernel->labels != ',';
+    const char *at = types ? kernel->labels : culi_item_end(kernel->labels + 1, 0);
+    const char *start = at, *end = at;
+    size_t count = 0;
+    for (; *at; count++) {
+        at += strspn(at, ", ");
+        const char *next = culi_item_end(at, types);
+        if (count == index) {
+            start = at;
+            end = next;
+        }
+        at = next;
+    }
+    if (types) { /* the name ends the declaration, or else the parentheses of `(*name)` */
+        const char *pointer = strstr(start, "(*"), *close = pointer ? strchr(pointer, ')') : NULL;
+        const char *first = start;
+        for (end = close && close < end ? close : end; end > first && end[-1] == ' ';)
+            end--;
+        for (start = end; start > first && culi_is_name(start[-1]);)
+            start--;
+        start = start == first ? end : start; /* a type alone */
+    }
+    if (count == kernel->signature.count && start < end)
+        culi_say(text, "%.*s", culi_clip(start, (size_t)(end - start), 60), start);
+    else
+        culi_say(text, "#%zu", index + 1);
+}
+
+CULI_COLD void culi_say_value(char *text, struct culi_parameter type, const void *address) {
+    union {
+        unsigned char bytes[16];
+        uint64_t integer; /* CUDA's hosts are little-endian */
+        float f32;
+        double f64;
+    } value = {{0}};
+    const size_t shown = type.size < sizeof value ? type.size : sizeof value;
+    memcpy(&value, address, shown);
+    if (type.kind == CULI_BYTES || type.size > 8) {
+        for (size_t i = 0; i < shown; i++)
+            culi_say(text, "%c%02x", i ? ' ' : '{', value.bytes[i]);
+        culi_say(text, "%s}", shown < type.size ? " ..." : "");
+    } else if (type.kind == CULI_REAL) {
+        culi_say(text, "%.*g", type.size == 4 ? 7 : 15, type.size == 4 ? (double)value.f32 : value.f64);
+    } else if (type.kind == CULI_POINTER) {
+        culi_say(text, "%#llx", (unsigned long long)value.integer);
+    } else {
+        const uint64_t sign =
+            type.kind == CULI_SIGNED ? value.integer & (uint64_t)1 << (type.size * 8 - 1) : 0;
+        culi_say(text, "%s%llu", sign ? "-" : "",
+                 (unsigned long long)(sign ? 2 * sign - value.integer : value.integer));
+    }
+}
+
+CULI_COLD void culi_say_arguments(char *text, const struct culi_command *command) {
+    const struct culi_signature *signature = &command->kernel.exported->signature;
+    for (size_t i = 0; i < signature->count; i++) {
+        culi_say(text, "%s", i ? ", " : "");
+        culi_say_label(text, &command->kernel, i);
+        culi_say(text, " = ");
+        culi_say_value(text, signature->parameters[i], command->values[i]);
+    }
+}
+
+CULI_COLD void culi_say_axes(char *text, const char *what, dim3 axes) {
+    culi_say(text, "%s (%u, %u, %u)", what, axes.x, axes.y, axes.z);
+}
+
+/* ======== core/explain.h: The causes that any call can have. */
 
 /* Linux marks a process that has forked and not called exec. Elsewhere this cause goes unnamed. */
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_was_forked(void) {
+CULI_FUNCTION int culi_was_forked(void) {
 #ifdef __linux__
     char line[256] = "";
     FILE *file = fopen("/proc/self/stat", "r");
@@ -1606,7 +1302,7 @@ CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_was_forked(void) {
 }
 
 /* Whether a kernel died. Every later call in the process returns the same error. */
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_is_fault(cudaError_t status) {
+CULI_COLD int culi_is_fault(cudaError_t status) {
 #if CUDART_VERSION >= 12080
     if (status == cudaErrorContained || status == cudaErrorTensorMemoryLeak)
         return 1;
@@ -1616,26 +1312,27 @@ CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_is_fault(cudaError_t status) {
            (status >= cudaErrorHardwareStackError && status <= cudaErrorLaunchFailure);
 }
 
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_fault(struct cuda_launch_impl_thread *thread) {
-    cuda_launch_impl_say(thread->message,
-                         "\n  cause: earlier work faulted on the device, so this line may be innocent"
-                         "\n  fix: run with CUDA_LAUNCH_DEBUG=1 to stop at the guilty launch%s",
-                         thread->recent[0] ? "\n  this thread's last launches, newest first:" : "");
-    for (unsigned age = 1; age <= CUDA_LAUNCH_IMPL_RECENT; age++) {
-        const char *site = thread->recent[(thread->launches - age) % CUDA_LAUNCH_IMPL_RECENT];
-        if (site)
-            cuda_launch_impl_say(thread->message, "\n    %s%s%s", site, *site ? ": " : "",
-                                 cuda_launch_impl_kernel_name(site));
+CULI_COLD void culi_explain_fault(char *text, const struct culi_thread *thread) {
+    culi_say(text,
+             "\n  cause: earlier work faulted on the device, so this line may be innocent"
+             "\n  fix: run with CUDA_LAUNCH_DEBUG=1 to stop at the guilty launch%s",
+             thread->recent[0].name ? "\n  this thread's last launches, newest first:" : "");
+    for (unsigned age = 1; age <= CULI_RECENT; age++) {
+        const struct culi_site site = thread->recent[(thread->commands - age) % CULI_RECENT];
+        if (!site.name)
+            break;
+        culi_say(text, "\n    ");
+        culi_say_place(text, site);
+        culi_say(text, "%s", site.name);
     }
 }
 
-#define CUDA_LAUNCH_IMPL_UNKNOWN_KERNEL                                                                     \
+#define CULI_UNKNOWN_KERNEL                                                                                 \
     "\n  cause: this copy of cudart does not know the kernel"                                               \
     "\n  fix: check that it is a __global__ function; if it lives in a shared library, link both with the " \
     "shared cudart; with -rdc=true, link plug-ins with -Wl,-Bsymbolic"
 
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_status(struct cuda_launch_impl_thread *thread,
-                                                           cudaError_t status) {
+CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread, cudaError_t status) {
     /* What a status means, where the runtime's own text does not say. Only one with a single meaning has a
      * cause. */
     static const struct {
@@ -1646,7 +1343,7 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_status(struct cuda_launch_im
                                    "\n  fix: make this call before main returns"},
         {cudaErrorNoDevice, "\n  cause: the driver sees no GPU"
                             "\n  fix: check nvidia-smi and CUDA_VISIBLE_DEVICES"},
-        {cudaErrorInvalidDeviceFunction, CUDA_LAUNCH_IMPL_UNKNOWN_KERNEL},
+        {cudaErrorInvalidDeviceFunction, CULI_UNKNOWN_KERNEL},
         {cudaErrorInvalidResourceHandle,
          "\n  check: that each stream, event and kernel in the call is alive, fit for it and of the current "
          "device; if a kernel lives in a shared library, link both with the shared cudart"},
@@ -1660,427 +1357,447 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_status(struct cuda_launch_im
          "\n  cause: the legacy default stream was used while a blocking stream is being captured"
          "\n  fix: name the capturing stream, or create it with cudaStreamNonBlocking"},
     };
-    char *text = thread->message;
     int driver = 0, device = 0;
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (known[i].status == status)
-            cuda_launch_impl_say(text, "%s", known[i].text);
+            culi_say(text, "%s", known[i].text);
 
-    if (cuda_launch_impl_is_fault(status)) {
-        cuda_launch_impl_explain_fault(thread);
-    } else if (status == cudaErrorInitializationError && cuda_launch_impl_was_forked()) {
-        cuda_launch_impl_say(
-            text, "\n  cause: this process is a fork, and CUDA cannot be used after the parent has started it"
-                  "\n  fix: fork before the first CUDA call, or exec in the child");
+    if (culi_is_fault(status)) {
+        culi_explain_fault(text, thread);
+    } else if (status == cudaErrorInitializationError && culi_was_forked()) {
+        culi_say(text,
+                 "\n  cause: this process is a fork, and CUDA cannot be used after the parent has started it"
+                 "\n  fix: fork before the first CUDA call, or exec in the child");
     } else if (status == cudaErrorNoKernelImageForDevice && cudaGetDevice(&device) == cudaSuccess) {
-        const int arch = cuda_launch_impl_capability(device);
-        cuda_launch_impl_say(
-            text,
-            "\n  cause: the kernel has no code for this GPU, whose compute capability is %d.%d"
-            "\n  fix: add -gencode arch=compute_%d,code=sm_%d (Clang: --cuda-gpu-arch=sm_%d)",
-            arch / 10, arch % 10, arch, arch, arch);
+        const int arch = culi_capability(device);
+        culi_say(text,
+                 "\n  cause: the kernel has no code for this GPU, whose compute capability is %d.%d"
+                 "\n  fix: add -gencode arch=compute_%d,code=sm_%d (Clang: --cuda-gpu-arch=sm_%d)",
+                 arch / 10, arch % 10, arch, arch, arch);
     } else if ((status == cudaErrorInsufficientDriver || status == cudaErrorUnsupportedPtxVersion) &&
                cudaDriverGetVersion(&driver) == cudaSuccess) {
         const int ptx = status == cudaErrorUnsupportedPtxVersion;
         if (!driver)
-            cuda_launch_impl_say(
-                text, "\n  cause: no NVIDIA driver was found"
-                      "\n  fix: run on a machine with a GPU and its driver; give a container access to them");
+            culi_say(text,
+                     "\n  cause: no NVIDIA driver was found"
+                     "\n  fix: run on a machine with a GPU and its driver; give a container access to them");
         else
-            cuda_launch_impl_say(text,
-                                 "\n  cause: %s is newer than the driver, which supports CUDA %d.%d"
-                                 "\n  fix: update the driver, or build %s",
-                                 ptx ? "the kernel's PTX" : "this program's cudart", driver / 1000,
-                                 driver % 1000 / 10,
-                                 ptx ? "machine code for this GPU (-arch=native)" : "with an older toolkit");
+            culi_say(text,
+                     "\n  cause: %s is newer than the driver, which supports CUDA %d.%d"
+                     "\n  fix: update the driver, or build %s",
+                     ptx ? "the kernel's PTX" : "this program's cudart", driver / 1000, driver % 1000 / 10,
+                     ptx ? "machine code for this GPU (-arch=native)" : "with an older toolkit");
     }
 }
 
-/* A query that fails sets the last error. This takes back one that was not there before. */
-CUDA_LAUNCH_IMPL_FUNCTION void cuda_launch_impl_leave_no_error(cudaError_t before) {
-    if (cudaPeekAtLastError() != before)
-        (void)cudaGetLastError();
+/* ======== core/execute.h: The one path of every command: resolve it, trace and debug it if asked, run it, and explain a failure. */
+
+enum { CULI_MAX_ATTRIBUTES = 16 };
+
+/* A command on its way to the runtime, with its config resolved as far as it has got. */
+struct culi_plan {
+    const struct culi_command *command;
+    const void *handle;
+    cudaLaunchConfig_t launch;
+    cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES + CULI_OPTIONS_SIZE / sizeof(int)];
+    char cause[CULI_TEXT_SIZE]; /* the lines that follow a failure's heading, once they are known */
+};
+
+/* What is particular to one kind of command. The last four may be NULL. */
+struct culi_verb {
+    const char *noun; /* comes before the site's name in a message */
+    cudaError_t (*run)(struct culi_plan *);
+    void (*describe)(char *text, const struct culi_plan *); /* the lines that end a message */
+    cudaError_t (*resolve)(struct culi_plan *);
+    cudaError_t (*check)(struct culi_plan *); /* debug mode's own checks */
+    void (*trace)(char *text, const struct culi_plan *);
+    void (*find_cause)(struct culi_plan *, cudaError_t); /* where the status alone does not say */
+};
+
+CULI_FUNCTION void culi_begin(struct culi_plan *plan, const struct culi_command *command) {
+    const cuda_launch_config *config = command->config;
+    const cudaLaunchConfig_t basics = {
+        config->grid,   config->block,
+        config->shared, config->stream ? config->stream : command->default_stream,
+        NULL,           0};
+    plan->command = command;
+    plan->handle = NULL;
+    plan->launch = basics;
+    plan->cause[0] = '\0';
 }
 
-/* 9.3 A launch in words */
-
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_is_name(char c) {
-    return c == '_' || c == '$' || c & 0x80 || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
-}
-
-/* Where the list's item that starts at `at` ends. Angle brackets nest in types, but not in expressions. */
-CUDA_LAUNCH_IMPL_COLD const char *cuda_launch_impl_item_end(const char *at, int types) {
-    for (int depth = 0; *at && (depth > 0 || *at != ','); at++)
-        depth +=
-            (strchr(types ? "([{<" : "([{", *at) != NULL) - (strchr(types ? ")]}>" : ")]}", *at) != NULL);
-    return at;
-}
-
-/* Says what the caller calls an argument: its parameter's name, its own text, or failing those its number. */
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_label(char *text, const struct cuda_launch_impl_call *call,
-                                                      size_t index) {
-    const int types = *call->labels != ',';
-    const char *at = types ? call->labels : cuda_launch_impl_item_end(call->labels + 1, 0);
-    const char *start = at, *end = at;
-    size_t count = 0;
-    for (; *at; count++) {
-        at += strspn(at, ", ");
-        const char *next = cuda_launch_impl_item_end(at, types);
-        if (count == index) {
-            start = at;
-            end = next;
-        }
-        at = next;
-    }
-    if (types) { /* the name ends the declaration, or else the parentheses of `(*name)` */
-        const char *pointer = strstr(start, "(*"), *close = pointer ? strchr(pointer, ')') : NULL;
-        const char *first = start;
-        for (end = close && close < end ? close : end; end > first && end[-1] == ' ';)
-            end--;
-        for (start = end; start > first && cuda_launch_impl_is_name(start[-1]);)
-            start--;
-        start = start == first ? end : start; /* a type alone */
-    }
-    if (count == call->declared->count && start < end)
-        cuda_launch_impl_say(text, "%.*s", cuda_launch_impl_clip(start, (size_t)(end - start), 60), start);
-    else
-        cuda_launch_impl_say(text, "#%zu", index + 1);
-}
-
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_value(char *text, struct cuda_launch_impl_parameter type,
-                                                      const void *address) {
-    union {
-        unsigned char bytes[16];
-        uint64_t integer; /* CUDA's hosts are little-endian */
-        float f32;
-        double f64;
-    } value = {{0}};
-    const size_t shown = type.size < sizeof value ? type.size : sizeof value;
-    memcpy(&value, address, shown);
-    if (type.kind == CUDA_LAUNCH_IMPL_BYTES || type.size > 8) {
-        for (size_t i = 0; i < shown; i++)
-            cuda_launch_impl_say(text, "%c%02x", i ? ' ' : '{', value.bytes[i]);
-        cuda_launch_impl_say(text, "%s}", shown < type.size ? " ..." : "");
-    } else if (type.kind == CUDA_LAUNCH_IMPL_REAL) {
-        cuda_launch_impl_say(text, "%.*g", type.size == 4 ? 7 : 15,
-                             type.size == 4 ? (double)value.f32 : value.f64);
-    } else if (type.kind == CUDA_LAUNCH_IMPL_POINTER) {
-        cuda_launch_impl_say(text, "%#llx", (unsigned long long)value.integer);
-    } else {
-        const uint64_t sign =
-            type.kind == CUDA_LAUNCH_IMPL_SIGNED ? value.integer & (uint64_t)1 << (type.size * 8 - 1) : 0;
-        cuda_launch_impl_say(text, "%s%llu", sign ? "-" : "",
-                             (unsigned long long)(sign ? 2 * sign - value.integer : value.integer));
-    }
-}
-
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_arguments(char *text,
-                                                          const struct cuda_launch_impl_call *call) {
-    const struct cuda_launch_impl_signature *signature = &call->kernel->signature;
-    for (size_t i = 0; i < signature->count; i++) {
-        cuda_launch_impl_say(text, "%s", i ? ", " : "");
-        cuda_launch_impl_say_label(text, call, i);
-        cuda_launch_impl_say(text, " = ");
-        cuda_launch_impl_say_value(text, signature->parameters[i], call->arguments[i]);
-    }
-}
-
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_axes(char *text, const char *what, dim3 axes) {
-    cuda_launch_impl_say(text, "%s (%u, %u, %u)", what, axes.x, axes.y, axes.z);
-}
-
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_config(char *text, const struct cuda_launch_impl_plan *plan) {
-    const cuda_launch_config *config = plan->call->config;
-    const cudaLaunchConfig_t *launch = &plan->launch;
-    const unsigned form = cuda_launch_impl_form_of(config);
-    const double *numbers = config->impl_numbers;
-    if (form & CUDA_LAUNCH_IMPL_UNFIT_GRID)
-        cuda_launch_impl_say(text, "grid %.17g", numbers[0]);
-    else if (form & CUDA_LAUNCH_IMPL_COUNTED_GRID && !launch->gridDim.x)
-        cuda_launch_impl_say(text, "grid for (%.17g, %.17g, %.17g)", numbers[0], numbers[1], numbers[2]);
-    else
-        cuda_launch_impl_say_axes(text, "grid", launch->gridDim);
-    if (form & CUDA_LAUNCH_IMPL_UNFIT_BLOCK)
-        cuda_launch_impl_say(text, ", block %.17g", numbers[0]);
-    else if (form & CUDA_LAUNCH_IMPL_AUTO_BLOCK && !launch->blockDim.x)
-        cuda_launch_impl_say(text, ", block auto");
-    else
-        cuda_launch_impl_say_axes(text, ", block", launch->blockDim);
-    cuda_launch_impl_say(text, ", shared %.17g, ",
-                         form & CUDA_LAUNCH_IMPL_UNFIT_SHARED ? numbers[0] : (double)config->shared);
-    if (launch->stream == cudaStreamLegacy || launch->stream == cudaStreamPerThread)
-        cuda_launch_impl_say(text, "%s stream",
-                             launch->stream == cudaStreamLegacy ? "default" : "per-thread");
-    else
-        cuda_launch_impl_say(text, "stream %p", (void *)launch->stream);
-    if (cuda_launch_impl_attribute(plan, cudaLaunchAttributeClusterDimension))
-        cuda_launch_impl_say_axes(text, ", cluster", cuda_launch_impl_cluster(plan));
-    cuda_launch_impl_say(text, "%s%s", config->cooperative ? ", cooperative" : "",
-                         config->overlap_previous ? ", overlap_previous" : "");
-    if (config->priority)
-        cuda_launch_impl_say(text, ", priority %d", config->priority);
-    if (config->attribute_count)
-        cuda_launch_impl_say(text, ", attribute_count %u", config->attribute_count);
-}
-
-/* 9.4 Causes that only a launch can have */
-
-CUDA_LAUNCH_IMPL_COLD char *cuda_launch_impl_launch_heading(struct cuda_launch_impl_plan *plan,
-                                                            cudaError_t status) {
-    const char *site = plan->call->site;
-    plan->explained = 1;
-    return cuda_launch_impl_heading(plan->call->thread, status, site, "launch of ",
-                                    cuda_launch_impl_kernel_name(site));
-}
-
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse(struct cuda_launch_impl_plan *plan,
-                                                          cudaError_t status, const char *cause, ...) {
-    char *text = cuda_launch_impl_launch_heading(plan, status);
+/* Gives a plan's failure its cause, and returns `status`. */
+CULI_COLD CULI_PRINTF(3, 4) cudaError_t
+    culi_refuse(struct culi_plan *plan, cudaError_t status, const char *cause, ...) {
     va_list values;
     va_start(values, cause);
-    cuda_launch_impl_say(text, "\n  cause: ");
-    cuda_launch_impl_vsay(text, cause, values);
+    culi_say(plan->cause, "\n  cause: ");
+    culi_vsay(plan->cause, cause, values);
     va_end(values);
     return status;
 }
 
+CULI_FUNCTION unsigned culi_flag(const char *variable, unsigned flag) {
+    const char *value = getenv(variable);
+    return value && *value && strcmp(value, "0") != 0 ? flag : 0;
+}
+
+CULI_FUNCTION unsigned culi_mode(struct culi_thread *thread) {
+    if (!thread->mode)
+        thread->mode = CULI_MODE_READ | culi_flag("CUDA_LAUNCH_DEBUG", CULI_DEBUG) |
+                       culi_flag("CUDA_LAUNCH_TRACE", CULI_TRACE);
+    return thread->mode;
+}
+
+/* Adds to the thread's list of recent work. */
+CULI_FUNCTION void culi_note(struct culi_thread *thread, struct culi_site site, const char *alias) {
+    thread->recent[thread->commands++ % CULI_RECENT] = alias ? culi_at(NULL, 0, alias) : site;
+}
+
+CULI_FUNCTION cudaError_t culi_run(const struct culi_verb *verb, struct culi_plan *plan) {
+    CULI_PASS(verb->run(plan));
+    culi_note(plan->command->thread, plan->command->site, plan->command->alias);
+    return cudaSuccess;
+}
+
+CULI_COLD cudaError_t culi_wait(cudaStream_t stream) {
+    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
+    const cudaError_t status = cudaStreamSynchronize(stream);
+    culi_capture_mode(mode);
+    return status;
+}
+
+CULI_COLD void culi_trace(const struct culi_verb *verb, const struct culi_plan *plan) {
+    char line[CULI_TEXT_SIZE] = "";
+    culi_say_place(line, plan->command->site);
+    culi_say(line, "trace: CUDA: %s", plan->command->site.name);
+    verb->trace(line, plan);
+    fprintf(stderr, "%s\n", line);
+}
+
+/* A capture runs nothing, so there is nothing to wait for. */
+CULI_COLD cudaError_t culi_debug(const struct culi_verb *verb, struct culi_plan *plan) {
+    const int waits = !culi_is_capturing(plan->launch.stream);
+    if (waits) /* earlier work keeps its own fault */
+        CULI_PASS(culi_wait(plan->launch.stream));
+    if (verb->check)
+        CULI_PASS(verb->check(plan));
+    CULI_PASS(culi_run(verb, plan));
+    const cudaError_t status = waits ? culi_wait(plan->launch.stream) : cudaSuccess;
+    if (culi_is_fault(status))
+        culi_refuse(plan, status,
+                    "the device faulted while this launch ran"
+                    "\n  fix: run under compute-sanitizer to find the line in the kernel");
+    return status;
+}
+
+/* The description comes last, so that a long list of arguments cannot push the cause out of the message. */
+CULI_COLD void culi_explain(const struct culi_verb *verb, struct culi_plan *plan, cudaError_t status) {
+    struct culi_thread *thread = plan->command->thread;
+    const cudaError_t pending = cudaPeekAtLastError();
+    if (!*plan->cause && verb->find_cause)
+        verb->find_cause(plan, status);
+    else if (!*plan->cause)
+        culi_explain_status(plan->cause, thread, status);
+    culi_leave_no_error(pending);
+    culi_say(culi_heading(thread, status, plan->command->site, verb->noun), "%s", plan->cause);
+    verb->describe(thread->message, plan);
+    memset(thread->memos, 0, sizeof thread->memos); /* in case a stale one was to blame */
+}
+
+CULI_FUNCTION cudaError_t culi_execute(const struct culi_verb *verb, const struct culi_command *command) {
+    const unsigned mode = culi_mode(command->thread);
+    struct culi_plan plan;
+    culi_begin(&plan, command);
+    cudaError_t status = verb->resolve ? verb->resolve(&plan) : cudaSuccess;
+    if (status == cudaSuccess && mode & CULI_TRACE && verb->trace)
+        culi_trace(verb, &plan);
+    if (status == cudaSuccess)
+        status = mode & CULI_DEBUG ? culi_debug(verb, &plan) : culi_run(verb, &plan);
+    if (status != cudaSuccess)
+        culi_explain(verb, &plan, status);
+    return status;
+}
+
+/* ======== core/resolve.h: Checks a launch, and turns its config into the runtime's. */
+
 /* Starts a cause that is about one argument; the caller ends the sentence. */
-CUDA_LAUNCH_IMPL_COLD char *cuda_launch_impl_blame(struct cuda_launch_impl_plan *plan, const char *noun,
-                                                   size_t index) {
-    char *text = plan->call->thread->message;
-    cuda_launch_impl_refuse(plan, cudaErrorInvalidValue, "%s ", noun);
-    cuda_launch_impl_say_label(text, plan->call, index);
-    return text;
+CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t index) {
+    culi_refuse(plan, cudaErrorInvalidValue, "%s ", noun);
+    culi_say_label(plan->cause, &plan->command->kernel, index);
+    return plan->cause;
 }
 
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse_number(struct cuda_launch_impl_plan *plan,
-                                                                 const char *what, double number) {
-    return cuda_launch_impl_refuse(plan, cudaErrorInvalidValue,
-                                   "%s is %.17g, which %s"
-                                   "\n  fix: check the arithmetic that gave it",
-                                   what, number,
-                                   !cuda_launch_impl_is_finite(number) ? "is not a finite number"
-                                   : number < 0                        ? "is negative"
-                                                                       : "does not fit in 32 bits");
+CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *what, double number) {
+    return culi_refuse(plan, cudaErrorInvalidValue,
+                       "%s is %.17g, which %s"
+                       "\n  fix: check the arithmetic that gave it",
+                       what, number,
+                       !culi_is_finite(number) ? "is not a finite number"
+                       : number < 0            ? "is negative"
+                                               : "does not fit in 32 bits");
 }
 
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse_layout(struct cuda_launch_impl_plan *plan) {
-    const struct cuda_launch_impl_signature *here = plan->call->declared,
-                                            *there = &plan->call->kernel->signature;
-    size_t i = 0;
-    while (here->count == there->count && i + 1 < here->count &&
-           here->parameters[i].size == there->parameters[i].size)
-        i++;
-    if (here->count != there->count)
-        cuda_launch_impl_refuse(plan, cudaErrorInvalidValue,
-                                "the kernel has %zu parameters in this file, but %zu where it is exported",
-                                here->count, there->count);
-    else
-        cuda_launch_impl_say(cuda_launch_impl_blame(plan, "parameter", i),
-                             " is %zu bytes in this file, but %zu where the kernel is exported",
-                             here->parameters[i].size, there->parameters[i].size);
-    cuda_launch_impl_say(plan->call->thread->message,
-                         "\n  fix: build both files from the same headers, with the same -D options");
+/* Whether the caller and the kernel's owner agree on the parameters' number and sizes. */
+CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
+    const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
+    size_t same = 0;
+    if (kernel->exported->absent || here.count != there.count)
+        return 0;
+    while (same < here.count && here.parameters[same].size == there.parameters[same].size)
+        same++;
+    return same == here.count;
+}
+
+CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
+    const struct culi_kernel *kernel = &plan->command->kernel;
+    const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
+    if (kernel->exported->absent)
+        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "%s", kernel->exported->absent);
+    if (here.count != there.count)
+        culi_refuse(plan, cudaErrorInvalidValue,
+                    "the kernel has %zu parameters in this file, but %zu where it is exported", here.count,
+                    there.count);
+    for (size_t i = 0; !*plan->cause && i < here.count; i++)
+        if (here.parameters[i].size != there.parameters[i].size)
+            culi_say(culi_blame(plan, "parameter", i),
+                     " is %zu bytes in this file, but %zu where the kernel is exported",
+                     here.parameters[i].size, there.parameters[i].size);
+    culi_say(plan->cause, "\n  fix: build both files from the same headers, with the same -D options");
     return cudaErrorInvalidValue;
 }
 
-/* A rule is broken when its value is above its limit. */
-struct cuda_launch_impl_rule {
-    const char *what;
-    double value;
-    const char *whose;
-    double limit;
-    const char *fix;
+enum culi_question {
+    CULI_SHARED_ANYWAY, /* dynamic bytes that need no opt-in, on any device */
+    CULI_SHARED_OPTED,  /* dynamic bytes opted in to, on one device */
+    CULI_BEST_BLOCK,    /* on one device, for one shared size */
+    CULI_QUESTIONS
 };
 
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_say_broken(char *text, struct cuda_launch_impl_rule rule) {
-    const int broken = rule.limit > 0 && rule.value > rule.limit; /* a limit of 0 was not to be had */
-    if (broken)
-        cuda_launch_impl_say(text,
-                             "\n  cause: %s is %.17g; %s %.17g"
-                             "\n  fix: %s",
-                             rule.what, rule.value, rule.whose, rule.limit,
-                             rule.value == UINT_MAX
-                                 ? "look for a negative or oversized number in a dim3 or CUDA_DIM3"
-                                 : rule.fix);
-    return broken;
-}
-
-CUDA_LAUNCH_IMPL_COLD double cuda_launch_impl_volume(dim3 axes) { return (double)axes.x * axes.y * axes.z; }
-
-/* Registers go to a warp in units of 256, and to a block for four warps at a time. */
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_registers(int per_thread, int threads) {
-    return (per_thread + 7) / 8 * 256 * ((threads + 127) / 128 * 4);
-}
-
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_explain_sizes(char *text, const struct cuda_launch_impl_plan *plan,
-                                                         const struct cudaFuncAttributes *kernel,
-                                                         int device) {
-    const dim3 grid = plan->launch.gridDim, block = plan->launch.blockDim;
-    const double threads = cuda_launch_impl_volume(block);
-    const int most = cuda_launch_impl_ask(cudaDevAttrMaxThreadsPerBlock, device);
-    const int short_of_registers =
-        cuda_launch_impl_registers(kernel->numRegs, kernel->maxThreadsPerBlock + 1) >
-        cuda_launch_impl_ask(cudaDevAttrMaxRegistersPerBlock, device);
-    const char *allows = "this device allows",
-               *other_axis = "put the long axis in x, or let each thread loop";
-    const char *fewer = cuda_launch_impl_volume(grid) <= most && cuda_launch_impl_volume(grid) >= 32
-                            ? "use a smaller block; perhaps grid and block were swapped"
-                            : "use a smaller block";
-    char registers[64], shared[96];
-    snprintf(registers, sizeof registers, "at %d registers a thread, this device allows", kernel->numRegs);
-    snprintf(shared, sizeof shared, "shared memory (%zu bytes dynamic + %zu static)",
-             plan->launch.dynamicSmemBytes, kernel->sharedSizeBytes);
-
-    /* clang-format off */
-    const struct cuda_launch_impl_rule rules[] = {
-        {shared, (double)plan->launch.dynamicSmemBytes + (double)kernel->sharedSizeBytes, allows,
-            (double)cuda_launch_impl_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, device), "ask for less, as with smaller tiles"},
-        {"grid.x", (double)grid.x, allows, (double)cuda_launch_impl_ask(cudaDevAttrMaxGridDimX, device), "let each thread loop"},
-        {"grid.y", (double)grid.y, allows, (double)cuda_launch_impl_ask(cudaDevAttrMaxGridDimY, device), other_axis},
-        {"grid.z", (double)grid.z, allows, (double)cuda_launch_impl_ask(cudaDevAttrMaxGridDimZ, device), other_axis},
-        {"block.x", (double)block.x, allows, (double)cuda_launch_impl_ask(cudaDevAttrMaxBlockDimX, device), fewer},
-        {"block.y", (double)block.y, allows, (double)cuda_launch_impl_ask(cudaDevAttrMaxBlockDimY, device), fewer},
-        {"block.z", (double)block.z, allows, (double)cuda_launch_impl_ask(cudaDevAttrMaxBlockDimZ, device), "put the long axis in x"},
-        {"threads per block", threads, allows, (double)most, fewer},
-        {"threads per block", threads, registers, short_of_registers ? (double)kernel->maxThreadsPerBlock : 0,
-            "use a smaller block or CUDA_BLOCK_AUTO, or cap the kernel's registers with __launch_bounds__"},
-        {"threads per block", threads, "the kernel's __launch_bounds__ allow", (double)kernel->maxThreadsPerBlock,
-            "use a smaller block or CUDA_BLOCK_AUTO, or raise the bounds"},
-    };
-    /* clang-format on */
-    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
-        if (cuda_launch_impl_say_broken(text, rules[i]))
-            return 1;
-
-    const unsigned axes[] = {grid.x, grid.y, grid.z, block.x, block.y, block.z};
-    for (int i = 0; i < 6; i++)
-        if (!axes[i]) {
-            cuda_launch_impl_say(text,
-                                 "\n  cause: %s.%c is 0; every axis must be at least 1"
-                                 "\n  fix: %s",
-                                 i < 3 ? "grid" : "block", "xyz"[i % 3],
-                                 i % 3 ? "in C, `dim3 d = {n}` leaves y and z at 0; write CUDA_DIM3(n)"
-                                 : i   ? "give the block at least one thread"
-                                       : "skip the launch when there is no work, as CUDA_GRID_FOR does");
-            return 1;
-        }
-    return 0;
-}
-
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_explain_cluster(char *text,
-                                                           const struct cuda_launch_impl_plan *plan,
-                                                           const struct cudaFuncAttributes *kernel,
-                                                           int device) {
-    const int given = cuda_launch_impl_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
-    const dim3 grid = plan->launch.gridDim, asked = cuda_launch_impl_cluster(plan);
-    const dim3 built = cuda_launch_impl_at_least_1((unsigned)kernel->requiredClusterWidth,
-                                                   (unsigned)kernel->requiredClusterHeight,
-                                                   (unsigned)kernel->requiredClusterDepth);
-    const dim3 cluster = given ? asked : built;
-    const unsigned axes[3][3] = {
-        {grid.x, cluster.x, built.x}, {grid.y, cluster.y, built.y}, {grid.z, cluster.z, built.z}};
-    if (!given && !kernel->requiredClusterWidth)
-        return 0;
-    if (!cuda_launch_impl_ask(cudaDevAttrClusterLaunch, device)) {
-        cuda_launch_impl_say(text, "\n  cause: this device has no clusters"
-                                   "\n  fix: leave cluster at 0 below compute capability 9.0");
-        return 1;
+/* Finds or makes this kernel's memo. A crowded table forgets, which costs only asking again. */
+CULI_FUNCTION unsigned *culi_recall(const struct culi_plan *plan, enum culi_question topic, int device,
+                                    size_t shared) {
+    const struct culi_memo blank = {plan->handle, plan->command->kernel.exported->serial,
+                                    (unsigned)device * CULI_QUESTIONS + topic, (unsigned)shared, 0};
+    const uint64_t key = (uintptr_t)blank.handle + blank.question + ((uint64_t)blank.shared << 32);
+    const uint64_t home = culi_mix(key) >> 40;
+    struct culi_memo *memo = NULL;
+    for (unsigned probe = 0; probe < 16; probe++) {
+        memo = &plan->command->thread->memos[(home + probe) % CULI_MEMOS];
+        if (memo->handle == blank.handle && memo->serial == blank.serial &&
+            memo->question == blank.question && memo->shared == blank.shared)
+            return &memo->answer;
+        if (!memo->handle)
+            break;
     }
-    for (int i = 0; i < 3; i++) {
-        const char axis = "xyz"[i];
-        if (kernel->requiredClusterWidth && axes[i][1] != axes[i][2])
-            cuda_launch_impl_say(text,
-                                 "\n  cause: cluster.%c is %u; the kernel's __cluster_dims__ require %u"
-                                 "\n  fix: leave cluster at 0",
-                                 axis, axes[i][1], axes[i][2]);
-        else if (axes[i][0] % axes[i][1])
-            cuda_launch_impl_say(text,
-                                 "\n  cause: grid.%c is %u, which is not a multiple of cluster.%c, %u"
-                                 "\n  fix: round the grid up",
-                                 axis, axes[i][0], axis, axes[i][1]);
-        else
-            continue;
-        return 1;
-    }
-    cudaLaunchConfig_t bare = plan->launch;
-    int most = 0;
-    bare.numAttrs = 0;
-    if (cudaOccupancyMaxPotentialClusterSize(&most, plan->handle, &bare) != cudaSuccess)
-        return 0;
-    const struct cuda_launch_impl_rule rule = {
-        "blocks per cluster", cuda_launch_impl_volume(cluster), "for this kernel, this device allows",
-        (double)most,
-        kernel->nonPortableClusterSizeAllowed
-            ? "use a smaller cluster"
-            : "use a smaller cluster, or try cudaFuncAttributeNonPortableClusterSizeAllowed"};
-    return cuda_launch_impl_say_broken(text, rule);
+    *memo = blank;
+    return &memo->answer;
 }
 
-CUDA_LAUNCH_IMPL_COLD void
-cuda_launch_impl_explain_cooperative(char *text, const struct cuda_launch_impl_plan *plan, int device) {
-    int resident = 0;
-    if (cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, plan->handle,
-                                                      (int)cuda_launch_impl_volume(plan->launch.blockDim),
-                                                      plan->launch.dynamicSmemBytes) != cudaSuccess)
-        return;
-    const struct cuda_launch_impl_rule rule = {
-        "blocks in the cooperative grid", cuda_launch_impl_volume(plan->launch.gridDim),
-        "at once, this device holds",
-        (double)resident * cuda_launch_impl_ask(cudaDevAttrMultiProcessorCount, device),
-        "use a smaller grid, and let each block loop"};
-    cuda_launch_impl_say_broken(text, rule);
-}
-
-/* CUDA 13 answers most of these mistakes with cudaErrorInvalidValue; CUDA 12 has more codes for them. */
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_find_cause(struct cuda_launch_impl_plan *plan,
-                                                       cudaError_t status) {
-    char *text = cuda_launch_impl_launch_heading(plan, status);
+/* Static and dynamic shared memory above 48 KiB need an opt-in, per kernel and device. It is always to the
+ * device's maximum, so threads cannot lower each other's. `raised` says whether one was needed. */
+CULI_FUNCTION cudaError_t culi_opt_in(struct culi_plan *plan, int *raised) {
     struct cudaFuncAttributes kernel;
+    int device = 0, devices = 0, alike = 1;
+    CULI_PASS(cudaGetDevice(&device));
+    CULI_PASS(cudaGetDeviceCount(&devices));
+    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
+    const size_t wanted = plan->launch.dynamicSmemBytes, fixed = kernel.sharedSizeBytes;
+    const size_t anyway = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlock, device);
+    const size_t most = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+    if (fixed > most || wanted > most - fixed)
+        return cudaErrorInvalidValue; /* not left to the runtime, which takes 2^32 + 16 for 16 */
+
+    for (int other = 0; other < devices; other++) /* another architecture may have another static size */
+        alike &= culi_capability(other) == culi_capability(device);
+    if (alike && fixed < anyway)
+        *culi_recall(plan, CULI_SHARED_ANYWAY, 0, 0) = (unsigned)(anyway - fixed);
+
+    size_t allowed = (size_t)kernel.maxDynamicSharedSizeBytes;
+    *raised = wanted > allowed;
+    if (*raised) {
+        allowed = most - fixed;
+        CULI_PASS(
+            cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)allowed));
+    }
+    *culi_recall(plan, CULI_SHARED_OPTED, device, 0) = (unsigned)allowed;
+    return cudaSuccess;
+}
+
+/* A memo can be stale: cudaDeviceReset may undo an opt-in. Then the launch fails, is mended and tried again.
+ * But a failed launch invalidates a capture, so there the memo is not trusted. */
+CULI_FUNCTION cudaError_t culi_resolve_shared(struct culi_plan *plan) {
+    const size_t wanted = plan->launch.dynamicSmemBytes;
+    int device = 0, raised = 0;
+    if (wanted <= *culi_recall(plan, CULI_SHARED_ANYWAY, 0, 0))
+        return cudaSuccess;
+    CULI_PASS(cudaGetDevice(&device));
+    if (wanted <= *culi_recall(plan, CULI_SHARED_OPTED, device, 0) && !culi_is_capturing(plan->launch.stream))
+        return cudaSuccess;
+    return culi_opt_in(plan, &raised);
+}
+
+/* The block size that keeps most threads resident. Among equals it takes the nearest to 256, since smaller
+ * blocks spread a small grid over more of the device. */
+CULI_FUNCTION cudaError_t culi_search_block(struct culi_plan *plan, unsigned *best) {
+    struct cudaFuncAttributes kernel;
+    int most = -1, raised = 0;
+    if (plan->launch.dynamicSmemBytes) /* without the opt-in, every occupancy is 0 */
+        CULI_PASS(culi_opt_in(plan, &raised));
+    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
+    const int limit = kernel.maxThreadsPerBlock; /* reflects launch bounds and registers */
+    for (int size = limit < 32 ? limit : limit / 32 * 32; size > 0; size -= 32) {
+        int blocks = 0;
+        CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, plan->handle, size,
+                                                                plan->launch.dynamicSmemBytes));
+        if (blocks * size > most || (blocks * size == most && size >= 256)) {
+            most = blocks * size;
+            *best = (unsigned)size;
+        }
+    }
+    return cudaSuccess;
+}
+
+/* For two or three counts, a row of the block is one warp. */
+CULI_FUNCTION cudaError_t culi_resolve_block(struct culi_plan *plan) {
+    const double *counts = plan->command->config->impl_numbers;
+    const size_t shared = plan->launch.dynamicSmemBytes;
     int device = 0;
-    if (status == cudaErrorInvalidResourceHandle) { /* the kernel or the stream */
-        if (cudaFuncGetAttributes(&kernel, plan->handle) == status)
-            cuda_launch_impl_say(text, CUDA_LAUNCH_IMPL_UNKNOWN_KERNEL);
-    } else if (status == cudaErrorInvalidValue || status == cudaErrorInvalidConfiguration ||
-               status == cudaErrorLaunchOutOfResources || status == cudaErrorInvalidClusterSize ||
-               status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported) {
-        if (cudaGetDevice(&device) == cudaSuccess &&
-            cudaFuncGetAttributes(&kernel, plan->handle) == cudaSuccess &&
-            !cuda_launch_impl_explain_sizes(text, plan, &kernel, device) &&
-            !cuda_launch_impl_explain_cluster(text, plan, &kernel, device) &&
-            status == cudaErrorCooperativeLaunchTooLarge)
-            cuda_launch_impl_explain_cooperative(text, plan, device);
-    } else {
-        cuda_launch_impl_explain_status(plan->call->thread, status);
+    CULI_PASS(cudaGetDevice(&device));
+    unsigned threads = *culi_recall(plan, CULI_BEST_BLOCK, device, shared);
+    if (!threads) {
+        CULI_PASS(culi_search_block(plan, &threads));
+        *culi_recall(plan, CULI_BEST_BLOCK, device, shared) = threads;
     }
+    const unsigned warps = threads / 32, depth = counts[2] <= 1   ? 1
+                                                 : warps % 4 == 0 ? 4
+                                                 : warps % 2 == 0 ? 2
+                                                                  : 1;
+    plan->launch.blockDim = warps == 0 || (counts[1] <= 1 && counts[2] <= 1)
+                                ? culi_dim3(threads, 1, 1)
+                                : culi_dim3(32, warps / depth, depth);
+    return cudaSuccess;
 }
 
-/* The arguments come last, so that a long list cannot push the cause out of the message. */
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_launch(struct cuda_launch_impl_plan *plan,
-                                                           cudaError_t status) {
-    const struct cuda_launch_impl_call *call = plan->call;
-    char *text = call->thread->message;
-    const cudaError_t pending = cudaPeekAtLastError();
-    if (!plan->handle && !plan->explained)
-        cuda_launch_impl_refuse(plan, status, "the kernel pointer is null");
-    if (!plan->explained)
-        cuda_launch_impl_find_cause(plan, status);
-    cuda_launch_impl_leave_no_error(pending);
-    cuda_launch_impl_say(text, "\n  config: ");
-    cuda_launch_impl_say_config(text, plan);
-    if (call->declared->count && call->declared->layout == call->kernel->signature.layout) {
-        cuda_launch_impl_say(text, "\n  arguments: ");
-        cuda_launch_impl_say_arguments(text, call);
-    }
-    memset(call->thread->memos, 0, sizeof call->thread->memos); /* in case a stale one was to blame */
+/* Blocks for `count` threads, in whole clusters. No step can overflow: each result is a double. */
+CULI_FUNCTION double culi_cover(double count, unsigned block, unsigned cluster) {
+    const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
+    if (count >= 1e18)
+        return count * cluster / (double)step;
+    const uint64_t whole = (uint64_t)count,
+                   steps = whole / step + (whole % step != 0 || (double)whole < count);
+    return (double)steps * cluster;
 }
 
-/* 9.5 CUDA_LAUNCH_DEBUG and CUDA_LAUNCH_TRACE */
+CULI_FUNCTION cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 cluster) {
+    static const char *const names[] = {"grid.x", "grid.y", "grid.z"};
+    const double *counts = plan->command->config->impl_numbers;
+    const dim3 block = plan->launch.blockDim;
+    const double blocks[] = {culi_cover(counts[0], block.x, cluster.x),
+                             culi_cover(counts[1], block.y, cluster.y),
+                             culi_cover(counts[2], block.z, cluster.z)};
+    for (int axis = 0; axis < 3; axis++)
+        if (blocks[axis] > UINT_MAX)
+            return culi_refuse_number(plan, names[axis], blocks[axis]);
+    plan->launch.gridDim = culi_dim3((unsigned)blocks[0], (unsigned)blocks[1], (unsigned)blocks[2]);
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, cudaLaunchAttributeID id) {
+    cudaLaunchAttribute *attribute = &plan->attributes[plan->launch.numAttrs++];
+    memset(attribute, 0, sizeof *attribute);
+    attribute->id = id;
+    plan->launch.attrs = plan->attributes;
+    return &attribute->val;
+}
+
+/* The last attribute of that kind, whether it came from a field or raw; or NULL. */
+CULI_FUNCTION const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
+                                                             cudaLaunchAttributeID id) {
+    for (unsigned i = plan->launch.numAttrs; i-- > 0;)
+        if (plan->attributes[i].id == id)
+            return &plan->attributes[i].val;
+    return NULL;
+}
+
+CULI_FUNCTION dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
+    return culi_dim3(x ? x : 1, y ? y : 1, z ? z : 1);
+}
+
+CULI_FUNCTION dim3 culi_cluster(const struct culi_plan *plan) {
+    const cudaLaunchAttributeValue *value = culi_attribute(plan, cudaLaunchAttributeClusterDimension);
+    return value ? culi_at_least_1(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z)
+                 : culi_dim3(1, 1, 1);
+}
+
+/* The raw attributes come first, so that they keep their indices. */
+CULI_FUNCTION cudaError_t culi_resolve_attributes(struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    if (config->attribute_count > CULI_MAX_ATTRIBUTES || (config->attribute_count && !config->attributes))
+        return culi_refuse(plan, cudaErrorInvalidValue, "attribute_count is %u; %s", config->attribute_count,
+                           config->attributes ? "a config allows 16" : "but attributes is NULL");
+    for (unsigned i = 0; i < config->attribute_count; i++)
+        *culi_add_attribute(plan, config->attributes[i].id) = config->attributes[i].val;
+    for (const struct culi_option *option = culi_options(); option->name; option++) {
+        unsigned value[3];
+        if (culi_read_option(config, option, value))
+            memcpy(culi_add_attribute(plan, option->attribute), value, sizeof value);
+    }
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
+    const double *numbers = plan->command->config->impl_numbers;
+    if (form & (CULI_UNFIT_GRID | CULI_UNFIT_BLOCK | CULI_UNFIT_SHARED))
+        return culi_refuse_number(plan,
+                                  form & CULI_UNFIT_GRID    ? "grid.x"
+                                  : form & CULI_UNFIT_BLOCK ? "block.x"
+                                                            : "shared",
+                                  numbers[0]);
+    for (int axis = 0; form & CULI_COUNTED_GRID && axis < 3; axis++)
+        if (!culi_is_count(numbers[axis]))
+            return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[axis]);
+    return cudaSuccess;
+}
+
+/* Whether a sound launch has no elements to cover, and so does nothing. */
+CULI_FUNCTION int culi_is_empty(const struct culi_command *command) {
+    const double *counts = command->config->impl_numbers;
+    return culi_form_of(command->config) & CULI_COUNTED_GRID &&
+           (counts[0] <= 0 || counts[1] <= 0 || counts[2] <= 0) && culi_is_count(counts[0]) &&
+           culi_is_count(counts[1]) && culi_is_count(counts[2]) && culi_agrees(&command->kernel);
+}
+
+CULI_FUNCTION const void *culi_handle(const struct culi_kernel *kernel) {
+    return kernel->handle ? kernel->handle : kernel->exported->handle;
+}
+
+/* For a launch that is not empty. */
+CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    const unsigned form = culi_form_of(config);
+    if (!culi_agrees(&plan->command->kernel))
+        return culi_refuse_kernel(plan);
+    plan->handle = culi_handle(&plan->command->kernel);
+    if (!plan->handle)
+        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
+    if (form)
+        CULI_PASS(culi_check_numbers(plan, form));
+    if (culi_has_options(config))
+        CULI_PASS(culi_resolve_attributes(plan));
+    if (config->shared)
+        CULI_PASS(culi_resolve_shared(plan));
+    if (form & CULI_AUTO_BLOCK)
+        CULI_PASS(culi_resolve_block(plan));
+    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, culi_cluster(plan)) : cudaSuccess;
+}
+
+/* ======== core/debug.h: What CUDA_LAUNCH_DEBUG checks before a launch. */
 
 /* Compares the declaration with what the device compiler made of the kernel. */
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_compiled(struct cuda_launch_impl_plan *plan) {
+CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
 #if CUDART_VERSION >= 12040
-    const struct cuda_launch_impl_signature *declared = plan->call->declared;
+    const struct culi_signature *declared = &plan->command->kernel.signature;
     int driver = 0;
     /* Asking overwrites the last error, so it waits until there is none. */
     if (cudaPeekAtLastError() != cudaSuccess || cudaDriverGetVersion(&driver) != cudaSuccess ||
@@ -2094,14 +1811,14 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_compiled(struct cuda_la
         if (status != cudaSuccess && (status != cudaErrorInvalidValue || i == declared->count))
             break; /* the end, or a failure that the launch will meet and explain */
         if (status != cudaSuccess || i == declared->count)
-            return cuda_launch_impl_refuse(plan, cudaErrorInvalidValue,
-                                           "%zu parameters are declared, but the compiled kernel has %s",
-                                           declared->count, status == cudaSuccess ? "more" : "fewer");
+            return culi_refuse(plan, cudaErrorInvalidValue,
+                               "%zu parameters are declared, but the compiled kernel has %s", declared->count,
+                               status == cudaSuccess ? "more" : "fewer");
         if (size != declared->parameters[i].size) {
-            cuda_launch_impl_say(cuda_launch_impl_blame(plan, "parameter", i),
-                                 " is %zu bytes on the host, but %zu in the compiled kernel"
-                                 "\n  fix: look for a type that depends on __CUDA_ARCH__ or on the compiler",
-                                 declared->parameters[i].size, size);
+            culi_say(culi_blame(plan, "parameter", i),
+                     " is %zu bytes on the host, but %zu in the compiled kernel"
+                     "\n  fix: look for a type that depends on __CUDA_ARCH__ or on the compiler",
+                     declared->parameters[i].size, size);
             return cudaErrorInvalidValue;
         }
     }
@@ -2112,152 +1829,594 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_compiled(struct cuda_la
 }
 
 /* What the runtime cannot tell is let through. */
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_reaches(const char *pointer, int device) {
+CULI_COLD int culi_reaches(const char *pointer, int device) {
     struct cudaPointerAttributes memory;
     if (cudaPointerGetAttributes(&memory, pointer) != cudaSuccess)
         return 1;
     if (memory.type == cudaMemoryTypeUnregistered)
-        return cuda_launch_impl_ask(cudaDevAttrPageableMemoryAccess, device);
+        return culi_ask(cudaDevAttrPageableMemoryAccess, device);
     return memory.devicePointer == pointer ||
            (memory.type == cudaMemoryTypeHost &&
-            cuda_launch_impl_ask(cudaDevAttrCanUseHostPointerForRegisteredMem, device));
+            culi_ask(cudaDevAttrCanUseHostPointerForRegisteredMem, device));
 }
 
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_pointers(struct cuda_launch_impl_plan *plan) {
-    const struct cuda_launch_impl_signature *signature = &plan->call->kernel->signature;
+CULI_COLD cudaError_t culi_check_pointers(struct culi_plan *plan) {
+    const struct culi_signature *signature = &plan->command->kernel.exported->signature;
     int device = 0;
-    CUDA_LAUNCH_IMPL_PASS(cudaGetDevice(&device));
+    CULI_PASS(cudaGetDevice(&device));
     for (size_t i = 0; i < signature->count; i++) {
         const char *pointer = NULL;
-        if (signature->parameters[i].kind == CUDA_LAUNCH_IMPL_POINTER)
-            memcpy(&pointer, plan->call->arguments[i], sizeof pointer);
+        if (signature->parameters[i].kind == CULI_POINTER)
+            memcpy(&pointer, plan->command->values[i], sizeof pointer);
         /* The byte before it vouches for a pointer that is one past the end. */
-        if (pointer && !cuda_launch_impl_reaches(pointer, device) &&
-            !cuda_launch_impl_reaches(pointer - 1, device)) {
-            cuda_launch_impl_say(cuda_launch_impl_blame(plan, "argument", i),
-                                 " is %p, which device %d cannot reach"
-                                 "\n  fix: pass live memory from cudaMalloc on this device, cudaMallocHost "
-                                 "or cudaMallocManaged",
-                                 (const void *)pointer, device);
+        if (pointer && !culi_reaches(pointer, device) && !culi_reaches(pointer - 1, device)) {
+            culi_say(culi_blame(plan, "argument", i),
+                     " is %p, which device %d cannot reach"
+                     "\n  fix: pass live memory from cudaMalloc on this device, cudaMallocHost "
+                     "or cudaMallocManaged",
+                     (const void *)pointer, device);
             return cudaErrorInvalidValue;
         }
     }
     return cudaSuccess;
 }
 
-/* Swaps this thread's capture mode. Unless it is relaxed, a wait invalidates the captures of other streams.
- */
-CUDA_LAUNCH_IMPL_FUNCTION enum cudaStreamCaptureMode
-cuda_launch_impl_capture_mode(enum cudaStreamCaptureMode mode) {
-    (void)cudaThreadExchangeStreamCaptureMode(&mode);
-    return mode;
-}
-
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_wait(cudaStream_t stream) {
-    const enum cudaStreamCaptureMode mode = cuda_launch_impl_capture_mode(cudaStreamCaptureModeRelaxed);
-    const cudaError_t status = cudaStreamSynchronize(stream);
-    cuda_launch_impl_capture_mode(mode);
-    return status;
-}
-
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_trace(const struct cuda_launch_impl_plan *plan) {
-    const char *site = plan->call->site;
-    char line[CUDA_LAUNCH_IMPL_TEXT_SIZE] = "";
-    cuda_launch_impl_say(line, "%s%strace: CUDA: %s(", site, *site ? ": " : "",
-                         cuda_launch_impl_kernel_name(site));
-    cuda_launch_impl_say_arguments(line, plan->call);
-    cuda_launch_impl_say(line, "), ");
-    cuda_launch_impl_say_config(line, plan);
-    fprintf(stderr, "%s\n", line);
-}
-
-/* A capture runs nothing, and what it allocates has no memory behind it yet: no wait, no pointer check. */
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_launch_watched(struct cuda_launch_impl_plan *plan) {
-    const unsigned mode = plan->call->thread->mode;
-    if (mode & CUDA_LAUNCH_IMPL_TRACE)
-        cuda_launch_impl_trace(plan);
-    if (mode & CUDA_LAUNCH_IMPL_DEBUG)
-        CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_check_compiled(plan));
-    if (!(mode & CUDA_LAUNCH_IMPL_DEBUG) || cuda_launch_impl_is_capturing(plan->launch.stream))
-        return cuda_launch_impl_issue(plan);
-
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_wait(plan->launch.stream)); /* earlier work keeps its own fault */
+/* What a capture allocates has no memory behind it yet, so there the pointers go unchecked. */
+CULI_COLD cudaError_t culi_check_launch(struct culi_plan *plan) {
+    CULI_PASS(culi_check_compiled(plan));
     const cudaError_t pending = cudaPeekAtLastError();
-    cudaError_t status = cuda_launch_impl_check_pointers(plan);
-    cuda_launch_impl_leave_no_error(pending);
-    CUDA_LAUNCH_IMPL_PASS(status);
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_issue(plan));
-    status = cuda_launch_impl_wait(plan->launch.stream);
-    if (cuda_launch_impl_is_fault(status))
-        cuda_launch_impl_refuse(plan, status,
-                                "the device faulted while this launch ran"
-                                "\n  fix: run under compute-sanitizer to find the line in the kernel");
+    const cudaError_t status =
+        culi_is_capturing(plan->launch.stream) ? cudaSuccess : culi_check_pointers(plan);
+    culi_leave_no_error(pending);
     return status;
 }
 
-/* 9.6 CUDA_REQUIRE, and what a failure does */
+/* ======== core/limits.h: Finds which of the device's or the kernel's limits a failed launch broke. */
 
-/* A call that fails inside this library, as a batch's submit may, has left a better message than its status.
- */
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_explain_call(cudaError_t status, const char *where,
-                                                         const char *call) {
-    struct cuda_launch_impl_thread *thread = &cuda_launch_v1_thread;
-    char inner[CUDA_LAUNCH_IMPL_TEXT_SIZE];
-    const int nested = thread->explained == status;
-    memcpy(inner, thread->message, sizeof inner);
-    char *text = cuda_launch_impl_heading(thread, status, where, "", call);
-    if (!nested) {
-        const cudaError_t pending = cudaPeekAtLastError();
-        cuda_launch_impl_explain_status(thread, status);
-        cuda_launch_impl_leave_no_error(pending);
-    } else if (strncmp(inner, "error:", 6) != 0) {
-        cuda_launch_impl_say(text, "\n  the last failure inside that call:\n%s", inner);
-    } else { /* its heading has no line, and this one replaces it */
-        cuda_launch_impl_say(text, "%s", inner + strcspn(inner, "\n"));
+/* A rule is broken when its value is above its limit. */
+struct culi_rule {
+    const char *what;
+    double value;
+    const char *whose;
+    double limit;
+    const char *fix;
+};
+
+CULI_COLD int culi_say_broken(char *text, struct culi_rule rule) {
+    const int broken = rule.limit > 0 && rule.value > rule.limit; /* a limit of 0 was not to be had */
+    if (broken)
+        culi_say(text,
+                 "\n  cause: %s is %.17g; %s %.17g"
+                 "\n  fix: %s",
+                 rule.what, rule.value, rule.whose, rule.limit,
+                 rule.value == UINT_MAX ? "look for a negative or oversized number in a dim3 or CUDA_DIM3"
+                                        : rule.fix);
+    return broken;
+}
+
+CULI_COLD double culi_volume(dim3 axes) { return (double)axes.x * axes.y * axes.z; }
+
+/* Registers go to a warp in units of 256, and to a block for four warps at a time. */
+CULI_COLD int culi_registers(int per_thread, int threads) {
+    return (per_thread + 7) / 8 * 256 * ((threads + 127) / 128 * 4);
+}
+
+CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
+                                 const struct cudaFuncAttributes *kernel, int device) {
+    const dim3 grid = plan->launch.gridDim, block = plan->launch.blockDim;
+    const double threads = culi_volume(block);
+    const int most = culi_ask(cudaDevAttrMaxThreadsPerBlock, device);
+    const int short_of_registers = culi_registers(kernel->numRegs, kernel->maxThreadsPerBlock + 1) >
+                                   culi_ask(cudaDevAttrMaxRegistersPerBlock, device);
+    const char *allows = "this device allows",
+               *other_axis = "put the long axis in x, or let each thread loop";
+    const char *fewer = culi_volume(grid) <= most && culi_volume(grid) >= 32
+                            ? "use a smaller block; perhaps grid and block were swapped"
+                            : "use a smaller block";
+    char registers[64], shared[96];
+    snprintf(registers, sizeof registers, "at %d registers a thread, this device allows", kernel->numRegs);
+    snprintf(shared, sizeof shared, "shared memory (%zu bytes dynamic + %zu static)",
+             plan->launch.dynamicSmemBytes, kernel->sharedSizeBytes);
+
+    const struct culi_rule rules[] = {
+        {shared, (double)plan->launch.dynamicSmemBytes + (double)kernel->sharedSizeBytes, allows,
+         (double)culi_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+         "ask for less, as with smaller tiles"},
+        {"grid.x", (double)grid.x, allows, (double)culi_ask(cudaDevAttrMaxGridDimX, device),
+         "let each thread loop"},
+        {"grid.y", (double)grid.y, allows, (double)culi_ask(cudaDevAttrMaxGridDimY, device), other_axis},
+        {"grid.z", (double)grid.z, allows, (double)culi_ask(cudaDevAttrMaxGridDimZ, device), other_axis},
+        {"block.x", (double)block.x, allows, (double)culi_ask(cudaDevAttrMaxBlockDimX, device), fewer},
+        {"block.y", (double)block.y, allows, (double)culi_ask(cudaDevAttrMaxBlockDimY, device), fewer},
+        {"block.z", (double)block.z, allows, (double)culi_ask(cudaDevAttrMaxBlockDimZ, device),
+         "put the long axis in x"},
+        {"threads per block", threads, allows, (double)most, fewer},
+        {"threads per block", threads, registers, short_of_registers ? (double)kernel->maxThreadsPerBlock : 0,
+         "use a smaller block or CUDA_BLOCK_AUTO, or cap the kernel's registers with __launch_bounds__"},
+        {"threads per block", threads, "the kernel's __launch_bounds__ allow",
+         (double)kernel->maxThreadsPerBlock, "use a smaller block or CUDA_BLOCK_AUTO, or raise the bounds"},
+    };
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
+        if (culi_say_broken(text, rules[i]))
+            return 1;
+
+    const unsigned axes[] = {grid.x, grid.y, grid.z, block.x, block.y, block.z};
+    for (int i = 0; i < 6; i++)
+        if (!axes[i]) {
+            culi_say(text,
+                     "\n  cause: %s.%c is 0; every axis must be at least 1"
+                     "\n  fix: %s",
+                     i < 3 ? "grid" : "block", "xyz"[i % 3],
+                     i % 3 ? "in C, `dim3 d = {n}` leaves y and z at 0; write CUDA_DIM3(n)"
+                     : i   ? "give the block at least one thread"
+                           : "skip the launch when there is no work, as CUDA_GRID_FOR does");
+            return 1;
+        }
+    return 0;
+}
+
+CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
+                                   const struct cudaFuncAttributes *kernel, int device) {
+    const int given = culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
+    const dim3 grid = plan->launch.gridDim, asked = culi_cluster(plan);
+    const dim3 built =
+        culi_at_least_1((unsigned)kernel->requiredClusterWidth, (unsigned)kernel->requiredClusterHeight,
+                        (unsigned)kernel->requiredClusterDepth);
+    const dim3 cluster = given ? asked : built;
+    const unsigned axes[3][3] = {
+        {grid.x, cluster.x, built.x}, {grid.y, cluster.y, built.y}, {grid.z, cluster.z, built.z}};
+    if (!given && !kernel->requiredClusterWidth)
+        return 0;
+    if (!culi_ask(cudaDevAttrClusterLaunch, device)) {
+        culi_say(text, "\n  cause: this device has no clusters"
+                       "\n  fix: leave cluster at 0 below compute capability 9.0");
+        return 1;
+    }
+    for (int i = 0; i < 3; i++) {
+        const char axis = "xyz"[i];
+        if (kernel->requiredClusterWidth && axes[i][1] != axes[i][2])
+            culi_say(text,
+                     "\n  cause: cluster.%c is %u; the kernel's __cluster_dims__ require %u"
+                     "\n  fix: leave cluster at 0",
+                     axis, axes[i][1], axes[i][2]);
+        else if (axes[i][0] % axes[i][1])
+            culi_say(text,
+                     "\n  cause: grid.%c is %u, which is not a multiple of cluster.%c, %u"
+                     "\n  fix: round the grid up",
+                     axis, axes[i][0], axis, axes[i][1]);
+        else
+            continue;
+        return 1;
+    }
+    cudaLaunchConfig_t bare = plan->launch;
+    int most = 0;
+    bare.numAttrs = 0;
+    if (cudaOccupancyMaxPotentialClusterSize(&most, plan->handle, &bare) != cudaSuccess)
+        return 0;
+    const struct culi_rule rule = {
+        "blocks per cluster", culi_volume(cluster), "for this kernel, this device allows", (double)most,
+        kernel->nonPortableClusterSizeAllowed
+            ? "use a smaller cluster"
+            : "use a smaller cluster, or try cudaFuncAttributeNonPortableClusterSizeAllowed"};
+    return culi_say_broken(text, rule);
+}
+
+CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan, int device) {
+    int resident = 0;
+    if (cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, plan->handle,
+                                                      (int)culi_volume(plan->launch.blockDim),
+                                                      plan->launch.dynamicSmemBytes) != cudaSuccess)
+        return;
+    const struct culi_rule rule = {"blocks in the cooperative grid", culi_volume(plan->launch.gridDim),
+                                   "at once, this device holds",
+                                   (double)resident * culi_ask(cudaDevAttrMultiProcessorCount, device),
+                                   "use a smaller grid, and let each block loop"};
+    culi_say_broken(text, rule);
+}
+
+/* CUDA 13 answers most of these mistakes with cudaErrorInvalidValue; CUDA 12 has more codes for them. */
+CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
+    char *text = plan->cause;
+    struct cudaFuncAttributes kernel;
+    int device = 0;
+    if (status == cudaErrorInvalidResourceHandle) { /* the kernel or the stream */
+        if (cudaFuncGetAttributes(&kernel, plan->handle) == status)
+            culi_say(text, CULI_UNKNOWN_KERNEL);
+    } else if (status == cudaErrorInvalidValue || status == cudaErrorInvalidConfiguration ||
+               status == cudaErrorLaunchOutOfResources || status == cudaErrorInvalidClusterSize ||
+               status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported) {
+        if (cudaGetDevice(&device) == cudaSuccess &&
+            cudaFuncGetAttributes(&kernel, plan->handle) == cudaSuccess &&
+            !culi_explain_sizes(text, plan, &kernel, device) &&
+            !culi_explain_cluster(text, plan, &kernel, device) &&
+            status == cudaErrorCooperativeLaunchTooLarge)
+            culi_explain_cooperative(text, plan, device);
+    } else {
+        culi_explain_status(text, plan->command->thread, status);
     }
 }
 
-CUDA_LAUNCH_IMPL_HOT void cuda_launch_impl_expect(void) { cuda_launch_v1_thread.explained = cudaSuccess; }
+/* ======== core/launch.h: The verb "launch". */
 
-CUDA_LAUNCH_IMPL_HOT cudaError_t cuda_launch_impl_require(cudaError_t status, const char *where,
-                                                          const char *call) {
-    if (status != cudaSuccess)
-        cuda_launch_impl_explain_call(status, where, call);
+/* A launch is judged by its own return value, never by the last error. */
+CULI_FUNCTION cudaError_t culi_issue(struct culi_plan *plan) {
+    void **values = (void **)culi_writable((const void *)plan->command->values);
+    cudaError_t status = cudaLaunchKernelExC(&plan->launch, plan->handle, values);
+    int raised = 0;
+    if ((status == cudaErrorInvalidValue || status == cudaErrorCooperativeLaunchTooLarge) &&
+        plan->launch.dynamicSmemBytes && !culi_is_capturing(plan->launch.stream) &&
+        culi_opt_in(plan, &raised) == cudaSuccess && raised) {
+        (void)cudaGetLastError();
+        status = cudaLaunchKernelExC(&plan->launch, plan->handle, values);
+    }
+    CULI_PASS(status);
+
+#if CUDART_VERSION >= 12040 /* the one attribute through which the runtime answers */
+    const cuda_launch_config *config = plan->command->config;
+    for (unsigned i = 0; i < config->attribute_count && i < plan->launch.numAttrs; i++)
+        if (plan->attributes[i].id == cudaLaunchAttributeDeviceUpdatableKernelNode &&
+            plan->attributes[i].val.deviceUpdatableKernelNode.devNode !=
+                config->attributes[i].val.deviceUpdatableKernelNode.devNode) {
+            cudaLaunchAttribute *given = (cudaLaunchAttribute *)culi_writable(config->attributes);
+            given[i] = plan->attributes[i];
+        }
+#endif
+    return cudaSuccess;
+}
+
+CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    const cudaLaunchConfig_t *launch = &plan->launch;
+    const unsigned form = culi_form_of(config);
+    const double *numbers = config->impl_numbers;
+    if (form & CULI_UNFIT_GRID)
+        culi_say(text, "grid %.17g", numbers[0]);
+    else if (form & CULI_COUNTED_GRID && !launch->gridDim.x)
+        culi_say(text, "grid for (%.17g, %.17g, %.17g)", numbers[0], numbers[1], numbers[2]);
+    else
+        culi_say_axes(text, "grid", launch->gridDim);
+    if (form & CULI_UNFIT_BLOCK)
+        culi_say(text, ", block %.17g", numbers[0]);
+    else if (form & CULI_AUTO_BLOCK && !launch->blockDim.x)
+        culi_say(text, ", block auto");
+    else
+        culi_say_axes(text, ", block", launch->blockDim);
+    culi_say(text, ", shared %.17g, ", form & CULI_UNFIT_SHARED ? numbers[0] : (double)config->shared);
+    if (launch->stream == cudaStreamLegacy || launch->stream == cudaStreamPerThread)
+        culi_say(text, "%s stream", launch->stream == cudaStreamLegacy ? "default" : "per-thread");
+    else
+        culi_say(text, "stream %p", (void *)launch->stream);
+    for (const struct culi_option *option = culi_options(); option->name; option++) {
+        unsigned value[3];
+        const int set = culi_read_option(config, option, value);
+        const cudaLaunchAttributeValue *resolved = culi_attribute(plan, option->attribute);
+        if (option->type == CULI_AXES && resolved) { /* perhaps from a raw attribute */
+            memcpy(value, resolved, sizeof value);
+            culi_say(text, ", ");
+            culi_say_axes(text, option->name, culi_at_least_1(value[0], value[1], value[2]));
+        } else if (option->type == CULI_NUMBER && set) {
+            culi_say(text, ", %s %d", option->name, (int)value[0]);
+        } else if (option->type == CULI_FLAG && set) {
+            culi_say(text, ", %s", option->name);
+        }
+    }
+    if (config->attribute_count)
+        culi_say(text, ", attribute_count %u", config->attribute_count);
+}
+
+CULI_COLD void culi_trace_launch(char *text, const struct culi_plan *plan) {
+    culi_say(text, "(");
+    culi_say_arguments(text, plan->command);
+    culi_say(text, "), ");
+    culi_say_config(text, plan);
+}
+
+CULI_COLD void culi_describe_launch(char *text, const struct culi_plan *plan) {
+    const struct culi_kernel *kernel = &plan->command->kernel;
+    if (kernel->exported->absent)
+        return;
+    culi_say(text, "\n  config: ");
+    culi_say_config(text, plan);
+    if (kernel->signature.count && culi_agrees(kernel)) {
+        culi_say(text, "\n  arguments: ");
+        culi_say_arguments(text, plan->command);
+    }
+}
+
+CULI_FUNCTION cudaError_t culi_execute_launch(const struct culi_command *command) {
+    static const struct culi_verb launch = {"launch of ",   culi_issue,        culi_describe_launch,
+                                            culi_resolve,   culi_check_launch, culi_trace_launch,
+                                            culi_find_cause};
+    return culi_is_empty(command) ? cudaSuccess : culi_execute(&launch, command);
+}
+
+/* These initialise the export of a slot, and of a kernel that this file's cudart knows. */
+#define CULI_EMPTY_EXPORT(why) {NULL, why, 1, {0, NULL}, cudaPeekAtLastError, culi_execute_launch}
+#define CULI_OWN_EXPORT(handle, count, parameters) \
+    {handle, NULL, 0, {count, parameters}, cudaPeekAtLastError, culi_execute_launch}
+
+/* ======== core/declare_cu.h: What only a .cu file does: export a kernel or a variable, and launch a kernel that is not declared. */
+
+#ifdef __CUDACC__
+
+namespace {
+namespace culi {
+
+/* A launch in a .cu file may name any expression, so it cannot paste tokens to find a declaration. It asks
+ * named<hash("kernel")>, which CUDA_KERNEL specialises. What is plainly no identifier hashes to 0. */
+constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
+    return *name == '\0' ? sum
+           : *name == ' ' || *name == '<' || *name == '('
+               ? 0
+               : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
+}
+
+struct in_sight {
+    template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
+        static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
+        return {&any, reinterpret_cast<const void *>(kernel), labels};
+    }
+};
+
+template <uint64_t Hash> struct named {
+    typedef in_sight by;
+};
+
+/* For a declared name, whatever else goes by that name is ignored. The name always means something,
+ * because a launch also looks among the declared kernels. */
+template <class Function, typed<Function> (*Get)(placeholder *)> struct declared {
+    static typed<Function> find(typed<Function> (*)(placeholder *), const char *) { return Get(nullptr); }
+    template <class T> static typed<Function> find(const T &, const char *) { return Get(nullptr); }
+};
+
+/* Whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text to keep the recursion
+ * shallow. */
+constexpr bool ends_name(const char *last) {
+    return *last == ' ' ? ends_name(last - 1) : *last != ')' && *last != ']';
+}
+constexpr bool has_array(const char *text, size_t length) {
+    return length == 1 ? text[1] == '[' && ends_name(text)
+                       : has_array(text, length / 2) || has_array(text + length / 2, length - length / 2);
+}
+
+/* Stands for an argument in code that never runs. */
+template <class P> P &unreached() { abort(); }
+
+} // namespace culi
+} // namespace
+
+#define CULI_ENROL(name, text)                                                             \
+    static_assert(!culi::has_array(text, sizeof text - 1), "C cannot pack x[]: write *x"); \
+    template <> struct culi::named<culi::hash(#name)> {                                    \
+        typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
+    };
+
+#define CULI_PACK(sink, context, list, ...)                                                           \
+    CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), ::culi::in_sight::find, CULI_BY_NAME)((__VA_ARGS__),       \
+                                                                                 "," CULI_TEXT_ list) \
+        .CULI_CALL(sink, context, list, #__VA_ARGS__)
+#define CULI_BY_NAME(kernel, labels)                                                     \
+    [&] {                                                                                \
+        using namespace ::culi_declared_kernels;                                         \
+        return ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by::find(kernel, labels); \
+    }()
+
+/* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
+ * tell a kernel from a host function, so there is a pair of them, which never runs. */
+#define CULI_EXPORT(name, ...) CULI_EXPORT_(name, __VA_ARGS__)
+#define CULI_EXPORT_(name, ...)                                                                           \
+    extern "C++" template <class... CuliP> static void culi_chevrons_of_##name(void (*)(CuliP...)) {      \
+        __VA_ARGS__<<<1, 1>>>(culi::unreached<CuliP>()...);                                               \
+    }                                                                                                     \
+    extern "C" CULI_PROTECTED CULI_GETTER(name);                                                          \
+    extern "C" CULI_GETTER(name) {                                                                        \
+        typedef culi::typed<culi_type_of_##name> culi_typed;                                              \
+        constexpr culi_type_of_##name *culi_address = __VA_ARGS__;                                        \
+        static const culi_export culi_own = CULI_OWN_EXPORT(reinterpret_cast<const void *>(culi_address), \
+                                                            culi_typed::count, culi_typed::parameters);   \
+        CULI_HIDE(culi_address);                                                                          \
+        if (false)                                                                                        \
+            culi_chevrons_of_##name(culi_address);                                                        \
+        return &culi_own;                                                                                 \
+    }                                                                                                     \
+    static_assert(true, "takes the semicolon")
+
+#define CULI_EXPORT_SYMBOL(name)                                                    \
+    extern "C" CULI_PROTECTED const void *CUDA_SYMBOL_HANDLE(name) {                \
+        CULI_HIDE_VARIABLE(&name);                                                  \
+        return const_cast<const void *>(static_cast<const volatile void *>(&name)); \
+    }                                                                               \
+    static_assert(true, "takes the semicolon")
+
+#endif
+
+/* ======== core/require.h: CUDA_REQUIRE, and what a failure does. */
+
+/* Returns the status of a call to the runtime, and explains it if it is a failure. */
+CULI_COLD cudaError_t culi_report(struct culi_site site, cudaError_t status) {
+    if (status != cudaSuccess) {
+        const cudaError_t pending = cudaPeekAtLastError();
+        culi_explain_status(culi_heading(&CULI_THREAD, status, site, ""), &CULI_THREAD, status);
+        culi_leave_no_error(pending);
+    }
     return status;
 }
 
-CUDA_LAUNCH_IMPL_HOT CUDA_LAUNCH_IMPL_MUST_USE cudaError_t cuda_launch_impl_result(cudaError_t status) {
+/* A call that failed inside this library, as a submit may, has left a better message than its status. */
+CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, size_t line, const char *call) {
+    char inner[CULI_TEXT_SIZE];
+    if (CULI_THREAD.explained != status)
+        return culi_report(culi_at(file, line, call), status);
+    memcpy(inner, CULI_THREAD.message, sizeof inner);
+    char *text = culi_heading(&CULI_THREAD, status, culi_at(file, line, call), "");
+    if (strncmp(inner, "error:", 6) != 0)
+        culi_say(text, "\n  the last failure inside that call:\n%s", inner);
+    else /* its heading has no line, and this one replaces it */
+        culi_say(text, "%s", inner + strcspn(inner, "\n"));
     return status;
 }
+
+CULI_FUNCTION void culi_expect(void) { CULI_THREAD.explained = cudaSuccess; }
+
+CULI_FUNCTION cudaError_t culi_require(cudaError_t status, const char *file, size_t line, const char *call) {
+    return status == cudaSuccess ? status : culi_explain_call(status, file, line, call);
+}
+
+CULI_FUNCTION CULI_MUST_USE cudaError_t culi_result(cudaError_t status) { return status; }
 
 /* C lets any enum pass for any other. An int, such as the constant cudaSuccess, is compatible with the enum
  * below; another library's enum is compatible with neither. With Microsoft's ABI every enum is an int. */
 #if defined(__cplusplus) || defined(_MSC_VER)
-#define CUDA_LAUNCH_IMPL_STATUS(...) cuda_launch_impl_result(__VA_ARGS__)
+#define CULI_STATUS(...) culi_result(__VA_ARGS__)
 #else
-enum cuda_launch_impl_int { CUDA_LAUNCH_IMPL_NEGATIVE = -1 };
-#define CUDA_LAUNCH_IMPL_STATUS(...)                                          \
-    CUDA_LAUNCH_IMPL_QUIET(cudaError_t, (cudaError_t) _Generic((__VA_ARGS__), \
-                               cudaError_t: (__VA_ARGS__),                    \
-                               enum cuda_launch_impl_int: (__VA_ARGS__)))
+enum culi_int { CULI_NEGATIVE = -1 };
+struct culi_only_a_cudaError_t {
+    char unused;
+};
+cudaError_t culi_needs_a_status(struct culi_only_a_cudaError_t);
+CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status; }
+
+#define CULI_STATUS(...)                            \
+    CULI_QUIET(cudaError_t, _Generic((__VA_ARGS__), \
+                   cudaError_t: culi_result,        \
+                   enum culi_int: culi_from_int,    \
+                   default: culi_needs_a_status)((__VA_ARGS__)))
 #endif
 
-#define CUDA_LAUNCH_IMPL_CHECK(...)                                                    \
-    do {                                                                               \
-        const cudaError_t cuda_launch_impl_status = __VA_ARGS__;                       \
-        if (cuda_launch_impl_status != cudaSuccess) {                                  \
-            CUDA_LAUNCH_ON_ERROR(cuda_launch_impl_status, cuda_launch_last_message()); \
-        }                                                                              \
-    } while (0)
+#define CULI_REQUIRE(text, ...) \
+    culi_require((culi_expect(), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
 
-/* Calling exit during exit is undefined. So it only prints once cudart has shut down, or after its own exit.
- */
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_exit(cudaError_t status, const char *message) {
+#define CULI_CHECK(...)                              \
+    do {                                             \
+        const cudaError_t culi_status = __VA_ARGS__; \
+        CULI_ON_FAILURE(culi_status)                 \
+    } while (0)
+#define CULI_ON_FAILURE(status)                                   \
+    if (status != cudaSuccess) {                                  \
+        CUDA_LAUNCH_ON_ERROR(status, cuda_launch_last_message()); \
+    }
+
+/* Calling exit during exit is undefined. So this only prints after its own exit or cudart's shutdown. */
+CULI_COLD void culi_exit(cudaError_t status, const char *message) {
     fprintf(stderr, "%s\n", message);
-    if (status == cudaErrorCudartUnloading || cuda_launch_v1_thread.exiting)
+    if (status == cudaErrorCudartUnloading || CULI_THREAD.exiting)
         return;
-    cuda_launch_v1_thread.exiting = 1;
+    CULI_THREAD.exiting = 1;
     exit(EXIT_FAILURE);
+}
+
+/* ======== core/companion.h: All that the other headers may use of this one, besides the functions below. A test holds them to it.
+ *
+ *     records    culi_site culi_at culi_kernel culi_export culi_signature culi_parameter culi_command
+ *                culi_kind CULI_BYTES CULI_SIGNED CULI_UNSIGNED CULI_REAL CULI_POINTER
+ *     declare    CULI_KERNEL CULI_GETTER CULI_OWN_EXPORT CULI_EMPTY_EXPORT CULI_PACK CULI_CHECK
+ *     configure  CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
+ *                culi_counts culi_dim3 culi_is_count culi_has_options
+ *     execute    culi_make_command culi_launch culi_is_empty culi_handle culi_verb culi_plan culi_execute
+ *                culi_attribute CULI_RECENT
+ *     explain    culi_report culi_say culi_say_label culi_clip culi_item_end culi_is_name CULI_TEXT_SIZE
+ *     runtime    CULI_PASS culi_capability culi_is_capturing culi_capture_mode culi_leave_no_error
+ *     compiler   CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF CULI_EXTERN
+ *                CULI_PROTECTED CULI_ONE_COPY CULI_TEXT culi_mix culi_writable */
+
+/* The thread's message, for more lines to be added. */
+CULI_FUNCTION char *culi_message(void) { return CULI_THREAD.message; }
+
+/* Starts the thread's message, with a cause, and returns `status`. */
+CULI_COLD CULI_PRINTF(3, 4) cudaError_t
+    culi_fail(struct culi_site site, cudaError_t status, const char *cause, ...) {
+    va_list values;
+    va_start(values, cause);
+    culi_say(culi_heading(&CULI_THREAD, status, site, ""), "\n  cause: ");
+    culi_vsay(CULI_THREAD.message, cause, values);
+    va_end(values);
+    return status;
+}
+
+CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
+    culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
+    return cudaErrorMemoryAllocation;
+}
+
+CULI_COLD cudaError_t culi_refuse_null(struct culi_site site, const char *argument) {
+    culi_fail(site, cudaErrorInvalidValue, "%s is NULL", argument);
+    return cudaErrorInvalidValue;
+}
+
+/* The same for a command, which has a line if it is a launch. */
+CULI_COLD cudaError_t culi_fail_command(struct culi_site site, cudaError_t status, const char *cause) {
+    culi_say(culi_heading(&CULI_THREAD, status, site, site.file ? "launch of " : ""), "\n  cause: %s", cause);
+    return status;
+}
+
+/* Makes a message that was kept the thread's again. */
+CULI_COLD cudaError_t culi_fail_again(cudaError_t status, const char *message) {
+    CULI_THREAD.explained = status;
+    snprintf(CULI_THREAD.message, CULI_TEXT_SIZE, "%s", message);
+    return status;
+}
+
+/* Whether commands are traced or debugged, and so must be executed one by one. */
+CULI_FUNCTION int culi_is_watched(void) { return culi_mode(&CULI_THREAD) != CULI_MODE_READ; }
+
+/* Tells this thread of this executable or shared library from all others. It is only ever compared. */
+CULI_FUNCTION const void *culi_caller(void) { return &CULI_THREAD; }
+
+/* Lists work that ran without being executed, as in a graph. Only the last CULI_RECENT are kept. */
+CULI_FUNCTION void culi_ran(struct culi_site site, const char *alias) {
+    culi_note(&CULI_THREAD, site, alias);
+}
+
+/* Resolves a launch without running it or reporting a failure. */
+CULI_FUNCTION cudaError_t culi_preview(struct culi_plan *plan, const struct culi_command *command) {
+    culi_begin(plan, command);
+    return culi_resolve(plan);
+}
+
+/* Whether this file's cudart can put a kernel in a graph. It would not know the handles of another copy. */
+CULI_FUNCTION int culi_is_ours(const struct culi_kernel *kernel) {
+    return kernel->exported->runtime == cudaPeekAtLastError && culi_agrees(kernel);
+}
+
+/* The part of a config that a graph's node cannot change, with the rest zeroed. A patch checks a new grid
+ * against the device but not against the attributes, so where those limit the grid, that is all of it. */
+CULI_FUNCTION cuda_launch_config culi_fixed_part(const cuda_launch_config *config) {
+    cuda_launch_config fixed;
+    unsigned value[3];
+    for (const struct culi_option *option = culi_options(); option->name; option++)
+        if (config->attribute_count || (option->limits_grid && culi_read_option(config, option, value)))
+            return *config;
+    memset((void *)&fixed, 0, sizeof fixed);
+    memcpy((char *)&fixed + CULI_OPTIONS_START, (const char *)config + CULI_OPTIONS_START, CULI_OPTIONS_SIZE);
+    return fixed;
+}
+
+/* Starts a batch or a module, whose address may reach a shared library that was built with another layout.
+ * Code of layout 1 looks at nothing but `old`, where it finds a module with no kernels, or a batch that has
+ * lost a launch. */
+struct culi_stamp {
+    const void *old[142];
+    uint64_t layout;
+};
+
+#define CULI_STAMP (0xC0DA1A0C00000000u + CULI_LAYOUT)
+
+CULI_FUNCTION void culi_put_stamp(struct culi_stamp *stamp) {
+    stamp->old[8] = "\0a batch from a later cuda_launch_batch.h";
+    stamp->old[105] = &stamp->old[9]; /* its latest graph, which is empty */
+    stamp->layout = CULI_STAMP;
+}
+
+CULI_FUNCTION int culi_is_stamped(const struct culi_stamp *stamp) {
+    return stamp->layout == CULI_STAMP && stamp->old[8];
+}
+
+CULI_FUNCTION cudaError_t culi_check_stamp(const struct culi_stamp *stamp, struct culi_site site) {
+    if (culi_is_stamped(stamp))
+        return cudaSuccess;
+    return culi_fail(site, cudaErrorInvalidValue,
+                     "code that was built with another version of this header made or used the handle"
+                     "\n  fix: build every library that shares it with the same version");
 }
 
 #ifdef __cplusplus

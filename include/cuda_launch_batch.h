@@ -1,3 +1,5 @@
+/* Generated from src/ by `cmake -P cmake/Join.cmake`. Edit the parts there, not this file. */
+
 /* cuda_launch_batch.h: run a loop's launches at the speed of a CUDA graph, with the results of plain
  * launches.
  *
@@ -25,7 +27,7 @@
 
 #include "cuda_launch.h"
 
-/* 1. Interface ------------------------------------------------------------------------------------------ */
+/* ======== batch/api.h: The public names. */
 
 typedef struct cuda_launch_batch cuda_launch_batch;
 
@@ -39,454 +41,250 @@ typedef struct cuda_launch_batch_counters {
 
 /* CUDA_BATCH_ADD(batch, kernel, config, arguments...) is checked like CUDA_LAUNCH. It copies the arguments
  * and runs nothing. Its config names no stream. A failure waits for the submit. */
-#define CUDA_BATCH_ADD(batch, kernel, ...)                                                            \
-    (void)CUDA_LAUNCH_IMPL_CALL(cuda_launch_impl_add_launch, cuda_launch_impl_batch(batch), (kernel), \
-                                __VA_ARGS__)
+#define CUDA_BATCH_ADD(batch, kernel, ...) \
+    (void)CULI_PACK(culi_add_launch, culi_batch(batch), (__VA_ARGS__), kernel)
 
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
+CULI_FUNCTION cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
 
 /* These add a copy within device memory, and a memset. Their result may be ignored: the submit repeats it. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_batch_copy(cuda_launch_batch *batch, void *to,
-                                                             const void *from, size_t bytes);
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_batch_memset(cuda_launch_batch *batch, void *to, int value,
-                                                               size_t bytes);
+CULI_FUNCTION cudaError_t cuda_launch_batch_copy(cuda_launch_batch *batch, void *to, const void *from,
+                                                 size_t bytes);
+CULI_FUNCTION cudaError_t cuda_launch_batch_memset(cuda_launch_batch *batch, void *to, int value,
+                                                   size_t bytes);
 
 /* Runs what was added, in order, on `stream`, and empties the batch. It returns the first failure: all that
  * came before that one was launched, and nothing after it. */
-CUDA_LAUNCH_IMPL_FUNCTION CUDA_LAUNCH_IMPL_MUST_USE cudaError_t
-cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream);
+CULI_FUNCTION CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
+                                                                 cudaStream_t stream);
 
-CUDA_LAUNCH_IMPL_FUNCTION cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch);
+CULI_FUNCTION cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch);
 
 /* Frees the batch; what is in flight still runs. If launches were added and never submitted, it says so with
  * cudaErrorIllegalState. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
+CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
 
-/* 2. Records -------------------------------------------------------------------------------------------- */
+/* ======== batch/step.h: A step: the commands that were added between two submits, kept without their pointers into the caller's
+ * frame. */
 
-enum cuda_launch_impl_work { CUDA_LAUNCH_IMPL_A_KERNEL, CUDA_LAUNCH_IMPL_A_COPY, CUDA_LAUNCH_IMPL_A_MEMSET };
+/* The rows of culi_verb_of's table. */
+enum culi_work { CULI_A_LAUNCH, CULI_A_COPY, CULI_A_MEMSET };
 
-/* The values of a copy or a memset. Like a config, it has no padding, so memcmp compares two. */
-struct cuda_launch_impl_transfer {
-    void *to;
-    const void *from;
-    size_t bytes, value;
-};
-
-/* A call without its pointers into the caller's frame, or a transfer. Its values lie in the step's bytes: a
- * launch's raw attributes and then its arguments. Every byte of both is set, so that when nothing has changed
- * two calls of memcmp can say so. */
-struct cuda_launch_impl_item {
-    enum cuda_launch_impl_work work;
+/* A command's values lie in the step's bytes, after its raw attributes. Every byte of both is set, so that
+ * when nothing has changed two calls of memcmp can say so. */
+struct culi_kept {
+    enum culi_work work;
     unsigned serial; /* with `handle`, the kernel as it is at the submit */
     const void *handle;
-    const struct cuda_launch_impl_kernel *kernel;
-    const struct cuda_launch_impl_signature *declared;
-    const char *site, *labels;
-    const struct cuda_launch_impl_thread *adder; /* only ever compared */
-    size_t offset, size;
+    struct culi_site site;
+    struct culi_kernel kernel; /* of any other command than a launch, only the signature */
+    const void *adder;         /* culi_caller() */
+    size_t offset;
     cuda_launch_config config; /* `attributes` only says whether there were any */
 };
 
-struct cuda_launch_impl_step {
-    struct cuda_launch_impl_item *items;
+struct culi_step {
+    struct culi_kept *commands;
     unsigned char *bytes;
     size_t count, size;
 };
 
-struct cuda_launch_impl_graph {
-    uint64_t shape, last_used, replays;
-    int device, has_transfers;
-    unsigned flags;     /* for the instantiation */
-    cudaGraph_t source; /* its nodes name those of `exec` */
-    cudaGraphExec_t exec;
-    cudaGraphNode_t *nodes;
-    struct cuda_launch_impl_step step; /* the values that `exec` holds */
+/* A step that is being filled. */
+struct culi_open_step {
+    struct culi_step step;
+    void **values; /* room for those of any one command */
+    size_t command_room, byte_room, value_room;
+    struct culi_site lost; /* the first command for which there was no memory; later ones are dropped */
 };
-
-/* Building a node costs about two direct launches, and a replay saves most of one. So a shape must run a few
- * times to earn a graph, and each graph that did not pay doubles that patience. */
-enum {
-    CUDA_LAUNCH_IMPL_GRAPHS = 8,
-    CUDA_LAUNCH_IMPL_SIGHTINGS = 16,
-    CUDA_LAUNCH_IMPL_LEAST_PATIENCE = 2,
-    CUDA_LAUNCH_IMPL_MOST_PATIENCE = 1024,
-    CUDA_LAUNCH_IMPL_REPLAYS_TO_PAY = 8
-};
-
-struct cuda_launch_batch {
-    struct cuda_launch_impl_step step;
-    void **addresses; /* room for the arguments of any one item */
-    size_t item_room, byte_room, address_room;
-    const char *lost; /* the site of the first item for which there was no memory; later ones are dropped */
-    struct cuda_launch_impl_graph graphs[CUDA_LAUNCH_IMPL_GRAPHS], *latest;
-    struct {
-        uint64_t shape;
-        unsigned runs;
-    } sightings[CUDA_LAUNCH_IMPL_SIGHTINGS]; /* a ring of the shapes that have no graph */
-    unsigned next_sighting, patience;
-    cuda_launch_batch_counters counters;
-};
-
-/* 3. Add ------------------------------------------------------------------------------------------------ */
-
-CUDA_LAUNCH_IMPL_FUNCTION cuda_launch_batch *cuda_launch_impl_batch(cuda_launch_batch *batch) {
-    return batch;
-}
 
 /* Makes an array hold at least `wanted` elements, and returns it. If it cannot, `room` stays too small. */
-CUDA_LAUNCH_IMPL_FUNCTION void *cuda_launch_impl_make_room(void *array, size_t *room, size_t wanted,
-                                                           size_t size) {
+CULI_FUNCTION void *culi_make_room(void *array, size_t *room, size_t wanted, size_t size) {
     void *grown = wanted > *room ? realloc(array, 2 * wanted * size) : NULL;
     if (grown)
         *room = 2 * wanted;
     return grown ? grown : array;
 }
 
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_enlarge(cuda_launch_batch *batch, size_t bytes, size_t arguments) {
-    struct cuda_launch_impl_step *step = &batch->step;
-    step->items = (struct cuda_launch_impl_item *)cuda_launch_impl_make_room(
-        step->items, &batch->item_room, step->count + 1, sizeof *step->items);
-    step->bytes = (unsigned char *)cuda_launch_impl_make_room(step->bytes, &batch->byte_room, bytes, 1);
-    batch->addresses = (void **)cuda_launch_impl_make_room(batch->addresses, &batch->address_room, arguments,
-                                                           sizeof(void *));
-    return batch->item_room > step->count && batch->byte_room >= bytes && batch->address_room >= arguments;
-}
-
-/* Appends an item with room for `size` bytes of values, for the caller to fill in; or returns NULL. */
-CUDA_LAUNCH_IMPL_HOT struct cuda_launch_impl_item *
-cuda_launch_impl_push(cuda_launch_batch *batch, const char *site, size_t size, size_t arguments) {
-    if (!batch || batch->lost)
-        return NULL;
-    struct cuda_launch_impl_step *step = &batch->step;
-    const size_t end = step->size + size / 8 * 8 + 8; /* keeps the next item's values aligned */
-    if (!CUDA_LAUNCH_IMPL_LIKELY(batch->item_room > step->count && batch->byte_room >= end &&
-                                 batch->address_room >= arguments) &&
-        !cuda_launch_impl_enlarge(batch, end, arguments)) {
-        batch->lost = site;
-        return NULL;
-    }
-    struct cuda_launch_impl_item *item = &step->items[step->count++];
-    item->site = site;
-    item->adder = &cuda_launch_v1_thread;
-    item->offset = step->size;
-    item->size = size;
-    step->size = end;
-    memset(step->bytes + end - 8, 0, 8);
-    return item;
+CULI_COLD int culi_enlarge(struct culi_open_step *open, size_t bytes, size_t values) {
+    struct culi_step *step = &open->step;
+    step->commands = (struct culi_kept *)culi_make_room(step->commands, &open->command_room, step->count + 1,
+                                                        sizeof *step->commands);
+    step->bytes = (unsigned char *)culi_make_room(step->bytes, &open->byte_room, bytes, 1);
+    open->values = (void **)culi_make_room((void *)open->values, &open->value_room, values, sizeof(void *));
+    return open->command_room > step->count && open->byte_room >= bytes && open->value_room >= values;
 }
 
 /* A count that the submit will refuse is not copied. */
-CUDA_LAUNCH_IMPL_HOT size_t cuda_launch_impl_attribute_bytes(const cuda_launch_config *config) {
-    const int sound = config->attributes && config->attribute_count <= CUDA_LAUNCH_IMPL_MAX_ATTRIBUTES;
+CULI_FUNCTION size_t culi_attribute_bytes(const cuda_launch_config *config) {
+    const int sound = config->attributes && config->attribute_count <= CULI_MAX_ATTRIBUTES;
     return sound ? config->attribute_count * sizeof(cudaLaunchAttribute) : 0;
 }
 
-CUDA_LAUNCH_IMPL_HOT cudaError_t cuda_launch_impl_add_launch(void *context,
-                                                             struct cuda_launch_impl_call call) {
-    cuda_launch_batch *batch = (cuda_launch_batch *)context;
-    const struct cuda_launch_impl_signature *declared = call.declared;
-    const size_t attribute_bytes = cuda_launch_impl_attribute_bytes(call.config);
-    size_t total = attribute_bytes;
-    for (size_t i = 0; i < declared->count; i++)
-        total += declared->parameters[i].size;
-    struct cuda_launch_impl_item *item =
-        cuda_launch_impl_is_empty(&call) && !call.config->stream
-            ? NULL
-            : cuda_launch_impl_push(batch, call.site, total, declared->count);
-    if (!item)
-        return cudaSuccess;
-    item->work = CUDA_LAUNCH_IMPL_A_KERNEL;
-    item->serial = 0;
-    item->handle = call.handle;
-    item->kernel = call.kernel;
-    item->declared = declared;
-    item->labels = call.labels;
-    cuda_launch_impl_copy_config(&item->config, call.config);
-    if (item->config.attributes) /* their address must not make two steps differ */
-        item->config.attributes = (const cudaLaunchAttribute *)context;
-
-    unsigned char *at = batch->step.bytes + item->offset;
-    if (attribute_bytes) {
-        memcpy(at, call.config->attributes, attribute_bytes);
-        at += attribute_bytes;
+/* Appends a copy of a command. Returns whether there was memory for it. */
+CULI_FUNCTION int culi_keep(struct culi_open_step *open, enum culi_work work,
+                            const struct culi_command *command) {
+    struct culi_step *step = &open->step;
+    const struct culi_signature signature = command->kernel.signature;
+    const size_t attribute_bytes = culi_attribute_bytes(command->config);
+    size_t end = step->size + attribute_bytes;
+    for (size_t i = 0; i < signature.count; i++)
+        end += signature.parameters[i].size;
+    end = end / 8 * 8 + 8; /* keeps the next command's attributes aligned */
+    if (open->lost.name)
+        return 0;
+    if ((open->command_room <= step->count || open->byte_room < end || open->value_room < signature.count) &&
+        !culi_enlarge(open, end, signature.count)) {
+        open->lost = command->site;
+        return 0;
     }
-    for (size_t i = 0; i < declared->count; i++) {
-        const size_t size = declared->parameters[i].size;
+
+    struct culi_kept *kept = &step->commands[step->count++];
+    kept->work = work;
+    kept->serial = 0;
+    kept->handle = NULL;
+    kept->site = command->site;
+    kept->kernel = command->kernel;
+    kept->adder = culi_caller();
+    kept->offset = step->size;
+    kept->config = *command->config;
+    if (kept->config.attributes) /* their address must not make two steps differ */
+        kept->config.attributes = (const cudaLaunchAttribute *)(void *)open;
+
+    unsigned char *at = step->bytes + step->size;
+    step->size = end;
+    memset(step->bytes + end - 8, 0, 8);
+    if (attribute_bytes)
+        memcpy(at, command->config->attributes, attribute_bytes);
+    at += attribute_bytes;
+    for (size_t i = 0; i < signature.count; i++) {
+        const size_t size = signature.parameters[i].size;
         if (size == 8) /* a copy of a constant size is one move */
-            memcpy(at, call.arguments[i], 8);
+            memcpy(at, command->values[i], 8);
         else if (size == 4)
-            memcpy(at, call.arguments[i], 4);
+            memcpy(at, command->values[i], 4);
         else
-            memcpy(at, call.arguments[i], size);
+            memcpy(at, command->values[i], size);
         at += size;
-    }
-    return cudaSuccess;
-}
-
-/* Starts the message for a failure at a site, or, where the site has no line, in a function. */
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_batch_failure(cudaError_t status, const char *site,
-                                                                 const char *rest) {
-    char *text = cuda_launch_impl_heading(&cuda_launch_v1_thread, status, site, *site ? "launch of " : "",
-                                          cuda_launch_impl_kernel_name(site));
-    cuda_launch_impl_say(text, "%s", rest);
-    return status;
-}
-
-#define CUDA_LAUNCH_IMPL_NO_BATCH "\n  cause: the batch is NULL"
-#define CUDA_LAUNCH_IMPL_NO_MEMORY "\n  cause: the host is out of memory"
-
-CUDA_LAUNCH_IMPL_FUNCTION
-cudaError_t cuda_launch_impl_add_transfer(cuda_launch_batch *batch, enum cuda_launch_impl_work work,
-                                          const char *site, struct cuda_launch_impl_transfer transfer) {
-    if (!batch)
-        return cuda_launch_impl_batch_failure(cudaErrorInvalidValue, site, CUDA_LAUNCH_IMPL_NO_BATCH);
-    if (!transfer.bytes)
-        return cudaSuccess;
-    struct cuda_launch_impl_item *item = cuda_launch_impl_push(batch, site, sizeof transfer, 0);
-    if (!item)
-        return cuda_launch_impl_batch_failure(cudaErrorMemoryAllocation, site, CUDA_LAUNCH_IMPL_NO_MEMORY);
-    const struct cuda_launch_impl_item whole = {work,
-                                                0,
-                                                NULL,
-                                                NULL,
-                                                NULL,
-                                                site,
-                                                NULL,
-                                                item->adder,
-                                                item->offset,
-                                                item->size,
-                                                CUDA_LAUNCH_CONFIG(1, 1)};
-    *item = whole;
-    memcpy(batch->step.bytes + item->offset, &transfer, sizeof transfer);
-    return cudaSuccess;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_batch_copy(cuda_launch_batch *batch, void *to,
-                                                             const void *from, size_t bytes) {
-    const struct cuda_launch_impl_transfer transfer = {to, from, bytes, 0};
-    return cuda_launch_impl_add_transfer(batch, CUDA_LAUNCH_IMPL_A_COPY, "\0cuda_launch_batch_copy",
-                                         transfer);
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_batch_memset(cuda_launch_batch *batch, void *to, int value,
-                                                               size_t bytes) {
-    const struct cuda_launch_impl_transfer transfer = {to, NULL, bytes, (unsigned char)value};
-    return cuda_launch_impl_add_transfer(batch, CUDA_LAUNCH_IMPL_A_MEMSET, "\0cuda_launch_batch_memset",
-                                         transfer);
-}
-
-/* 4. Launch directly ------------------------------------------------------------------------------------ */
-
-CUDA_LAUNCH_IMPL_FUNCTION struct cuda_launch_impl_transfer
-cuda_launch_impl_transfer_in(const cuda_launch_batch *batch, const struct cuda_launch_impl_item *item) {
-    struct cuda_launch_impl_transfer transfer;
-    memcpy(&transfer, batch->step.bytes + item->offset, sizeof transfer);
-    return transfer;
-}
-
-/* For the list of recent launches. An item that another library added has its text there, and that library
- * may be unloaded before the list is read. */
-CUDA_LAUNCH_IMPL_FUNCTION const char *
-cuda_launch_impl_lasting_site(const struct cuda_launch_impl_item *item) {
-    return item->adder == &cuda_launch_v1_thread ? item->site
-                                                 : "\0a batch that another thread or library filled";
-}
-
-/* Makes an item a call again, of this thread's and on `stream`. It lasts until the next one is revived. */
-CUDA_LAUNCH_IMPL_FUNCTION struct cuda_launch_impl_call
-cuda_launch_impl_revive(const cuda_launch_batch *batch, const struct cuda_launch_impl_item *item,
-                        cuda_launch_config *config, cudaStream_t stream) {
-    struct cuda_launch_impl_call call =
-        cuda_launch_impl_record(item->kernel, item->kernel->handle ? NULL : item->handle, item->declared,
-                                config, batch->addresses, item->site, item->labels);
-    unsigned char *at = batch->step.bytes + item->offset;
-    *config = item->config;
-    config->attributes = config->attributes ? (const cudaLaunchAttribute *)(void *)at : NULL;
-    at += cuda_launch_impl_attribute_bytes(config);
-    for (size_t i = 0; i < call.declared->count; at += call.declared->parameters[i++].size)
-        batch->addresses[i] = at;
-    call.default_stream = stream;
-    return call;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_transfer_directly(
-    const cuda_launch_batch *batch, const struct cuda_launch_impl_item *item, cudaStream_t stream) {
-    const struct cuda_launch_impl_transfer transfer = cuda_launch_impl_transfer_in(batch, item);
-    const int copy = item->work == CUDA_LAUNCH_IMPL_A_COPY;
-    const cudaError_t status =
-        copy ? cudaMemcpyAsync(transfer.to, transfer.from, transfer.bytes, cudaMemcpyDeviceToDevice, stream)
-             : cudaMemsetAsync(transfer.to, (int)transfer.value, transfer.bytes, stream);
-    if (status != cudaSuccess) {
-        cuda_launch_impl_batch_failure(status, item->site, "");
-        cuda_launch_impl_explain_status(&cuda_launch_v1_thread, status);
-        cuda_launch_impl_say(cuda_launch_v1_thread.message, "\n  %s: %zu bytes to %p",
-                             copy ? "copy" : "memset", transfer.bytes, transfer.to);
-        if (copy)
-            cuda_launch_impl_say(cuda_launch_v1_thread.message, " from %p", transfer.from);
-    }
-    return status;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_run_directly(const cuda_launch_batch *batch,
-                                                                    const struct cuda_launch_impl_item *item,
-                                                                    cudaStream_t stream) {
-    if (item->work != CUDA_LAUNCH_IMPL_A_KERNEL)
-        return cuda_launch_impl_transfer_directly(batch, item, stream);
-    if (item->config.stream)
-        return cuda_launch_impl_batch_failure(cudaErrorInvalidValue, item->site,
-                                              "\n  cause: a config in a batch names a stream"
-                                              "\n  fix: give the stream to cuda_launch_batch_submit instead");
-    cuda_launch_config config;
-    const struct cuda_launch_impl_call call = cuda_launch_impl_revive(batch, item, &config, stream);
-    const unsigned next = call.thread->launches;
-    const cudaError_t status = call.kernel->launch_carefully(&call, cudaSuccess);
-    if (call.thread->launches != next)
-        call.thread->recent[next % CUDA_LAUNCH_IMPL_RECENT] = cuda_launch_impl_lasting_site(item);
-    return status;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_submit_directly(cuda_launch_batch *batch,
-                                                                       cudaStream_t stream) {
-    cudaError_t status = cudaSuccess;
-    size_t done = 0;
-    while (done < batch->step.count &&
-           (status = cuda_launch_impl_run_directly(batch, &batch->step.items[done], stream)) == cudaSuccess)
-        done++;
-    batch->counters.direct_launches += done;
-    if (status == cudaSuccess && batch->lost)
-        status = cuda_launch_impl_batch_failure(cudaErrorMemoryAllocation, batch->lost,
-                                                CUDA_LAUNCH_IMPL_NO_MEMORY);
-    if (status != cudaSuccess)
-        cuda_launch_impl_say(cuda_launch_v1_thread.message,
-                             "\n  batch: launched the %zu before this one, and none after it", done);
-    return status;
-}
-
-/* 5. Shapes --------------------------------------------------------------------------------------------- */
-
-/* A patch checks a new grid against the device, but not against a launch's attributes. So where those limit
- * the grid, it is part of the shape, and runs directly before it runs in a graph. */
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_is_rigid(const cuda_launch_config *config) {
-    return config->cooperative || config->attribute_count ||
-           (config->cluster.x | config->cluster.y | config->cluster.z) > 1;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_same_config(const cuda_launch_config *a,
-                                                           const cuda_launch_config *b) {
-    return memcmp((const void *)a, (const void *)b, sizeof *a) == 0;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION uint64_t cuda_launch_impl_hash_bytes(uint64_t hash, const void *bytes,
-                                                               size_t size) {
-    for (size_t at = 0; at < size; at++)
-        hash = CUDA_LAUNCH_IMPL_MIX(hash + ((const unsigned char *)bytes)[at]);
-    return hash;
-}
-
-/* Notes each item's kernel, which may have been bound anew, and says whether the step can have a graph. One
- * is built by this file's cudart, which would not know the handles of another copy. */
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_survey(struct cuda_launch_impl_step *step) {
-    for (struct cuda_launch_impl_item *item = step->items; item < step->items + step->count; item++) {
-        const struct cuda_launch_impl_kernel *kernel = item->kernel;
-        if (!kernel)
-            continue;
-        if (item->config.stream || kernel->runtime != cudaPeekAtLastError ||
-            kernel->signature.layout != item->declared->layout)
-            return 0;
-        if (kernel->handle)
-            item->handle = kernel->handle;
-        item->serial = kernel->serial;
     }
     return 1;
 }
 
+/* How many of the step's bytes are command i's. */
+CULI_FUNCTION size_t culi_bytes_of(const struct culi_step *step, size_t i) {
+    return (i + 1 < step->count ? step->commands[i + 1].offset : step->size) - step->commands[i].offset;
+}
+
+/* A command that another library added has its text there, and that library may be unloaded before the list
+ * of recent work is read. */
+CULI_FUNCTION const char *culi_alias(const struct culi_kept *kept) {
+    return kept->adder == culi_caller() ? NULL : "a batch that another thread or library filled";
+}
+
+/* Makes a kept command whole again, as this thread's and on `stream`. It lasts until the next is revived. */
+CULI_FUNCTION struct culi_command culi_revive(const struct culi_open_step *open, const struct culi_kept *kept,
+                                              cuda_launch_config *config, cudaStream_t stream) {
+    struct culi_command command = culi_make_command(kept->site, kept->kernel, config, open->values);
+    const struct culi_signature signature = kept->kernel.signature;
+    unsigned char *at = open->step.bytes + kept->offset;
+    *config = kept->config;
+    config->attributes = config->attributes ? (const cudaLaunchAttribute *)(void *)at : NULL;
+    at += culi_attribute_bytes(config);
+    for (size_t i = 0; i < signature.count; at += signature.parameters[i++].size)
+        open->values[i] = at;
+    command.default_stream = stream;
+    command.alias = culi_alias(kept);
+    return command;
+}
+
+CULI_FUNCTION void culi_free_step(struct culi_step *step) {
+    free(step->commands);
+    free(step->bytes);
+}
+
+/* ======== batch/shape.h: A step's shape: what a graph cannot change. */
+
+/* Notes each kernel, which may have been bound anew, and says whether the step can have a graph. */
+CULI_FUNCTION int culi_survey(struct culi_step *step) {
+    for (struct culi_kept *kept = step->commands; kept < step->commands + step->count; kept++) {
+        if (kept->work != CULI_A_LAUNCH)
+            continue;
+        if (kept->config.stream || !culi_is_ours(&kept->kernel))
+            return 0;
+        kept->handle = culi_handle(&kept->kernel);
+        kept->serial = kept->kernel.exported->serial;
+    }
+    return 1;
+}
+
+/* `size` is a multiple of 8. */
+CULI_FUNCTION uint64_t culi_hash(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += 8) {
+        uint64_t word;
+        memcpy(&word, (const char *)bytes + at, sizeof word);
+        hash = culi_mix(hash + word);
+    }
+    return hash;
+}
+
 /* Never 0. */
-CUDA_LAUNCH_IMPL_FUNCTION uint64_t cuda_launch_impl_shape(const struct cuda_launch_impl_step *step,
-                                                          int device) {
+CULI_FUNCTION uint64_t culi_shape(const struct culi_step *step, int device) {
     uint64_t hash = (uint64_t)device;
-    for (const struct cuda_launch_impl_item *item = step->items; item < step->items + step->count; item++) {
-        const cuda_launch_config *config = &item->config;
-        hash = CUDA_LAUNCH_IMPL_MIX(hash + (uintptr_t)item->handle + item->work +
-                                    ((uint64_t)item->serial << 40));
-        hash = CUDA_LAUNCH_IMPL_MIX(hash + (unsigned)config->priority +
-                                    ((uint64_t)(unsigned)config->overlap_previous << 32));
-        if (cuda_launch_impl_is_rigid(config)) {
-            hash = cuda_launch_impl_hash_bytes(hash, config, sizeof *config);
-            hash = cuda_launch_impl_hash_bytes(hash, step->bytes + item->offset,
-                                               cuda_launch_impl_attribute_bytes(config));
+    for (const struct culi_kept *kept = step->commands; kept < step->commands + step->count; kept++) {
+        hash = culi_mix(hash + (uintptr_t)kept->handle + kept->work + ((uint64_t)kept->serial << 40));
+        if (culi_has_options(&kept->config)) {
+            const cuda_launch_config fixed = culi_fixed_part(&kept->config);
+            hash = culi_hash(hash, &fixed, sizeof fixed);
+            hash = culi_hash(hash, step->bytes + kept->offset, culi_attribute_bytes(&fixed));
         }
     }
     return hash | 1;
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_same_step(const struct cuda_launch_impl_step *now,
-                                                         const struct cuda_launch_impl_step *then) {
+CULI_FUNCTION int culi_same_config(const cuda_launch_config *a, const cuda_launch_config *b) {
+    return memcmp((const void *)a, (const void *)b, sizeof *a) == 0;
+}
+
+CULI_FUNCTION int culi_same_step(const struct culi_step *now, const struct culi_step *then) {
     return now->count == then->count && now->size == then->size &&
-           memcmp((const void *)now->items, (const void *)then->items, now->count * sizeof *now->items) ==
-               0 &&
+           memcmp((const void *)now->commands, (const void *)then->commands,
+                  now->count * sizeof *now->commands) == 0 &&
            memcmp(now->bytes, then->bytes, now->size) == 0;
 }
 
 /* The hash finds a graph; this makes sure of it. */
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_same_shape(const struct cuda_launch_impl_step *now,
-                                                          const struct cuda_launch_impl_step *then) {
-    if (now->count != then->count)
+CULI_FUNCTION int culi_same_shape(const struct culi_step *now, const struct culi_step *then) {
+    if (now->count != then->count || now->size != then->size)
         return 0;
     for (size_t i = 0; i < now->count; i++) {
-        const struct cuda_launch_impl_item *a = &now->items[i], *b = &then->items[i];
-        if (a->work != b->work || a->handle != b->handle || a->serial != b->serial || a->size != b->size ||
-            a->config.priority != b->config.priority ||
-            a->config.overlap_previous != b->config.overlap_previous)
+        const struct culi_kept *a = &now->commands[i], *b = &then->commands[i];
+        if (a->work != b->work || a->handle != b->handle || a->serial != b->serial || a->offset != b->offset)
             return 0;
-        if ((cuda_launch_impl_is_rigid(&a->config) || cuda_launch_impl_is_rigid(&b->config)) &&
-            (!cuda_launch_impl_same_config(&a->config, &b->config) ||
-             memcmp(now->bytes + a->offset, then->bytes + b->offset,
-                    cuda_launch_impl_attribute_bytes(&a->config)) != 0))
+        if (!culi_has_options(&a->config) && !culi_has_options(&b->config))
+            continue;
+        const cuda_launch_config fixed = culi_fixed_part(&a->config), other = culi_fixed_part(&b->config);
+        if (!culi_same_config(&fixed, &other) ||
+            memcmp(now->bytes + a->offset, then->bytes + b->offset, culi_attribute_bytes(&fixed)) != 0)
             return 0;
     }
     return 1;
 }
 
-/* How often this shape has run directly of late. */
-CUDA_LAUNCH_IMPL_FUNCTION unsigned *cuda_launch_impl_runs(cuda_launch_batch *batch, uint64_t shape) {
-    for (int i = 0; i < CUDA_LAUNCH_IMPL_SIGHTINGS; i++)
-        if (batch->sightings[i].shape == shape)
-            return &batch->sightings[i].runs;
-    const unsigned oldest = batch->next_sighting++ % CUDA_LAUNCH_IMPL_SIGHTINGS;
-    batch->sightings[oldest].shape = shape;
-    batch->sightings[oldest].runs = 0;
-    return &batch->sightings[oldest].runs;
-}
+/* ======== batch/verbs.h: For each kind of command: how to execute it, and how to put it in a graph. */
 
-/* 6. Graphs --------------------------------------------------------------------------------------------- */
+/* A command's place in a graph. While there is no `exec` it becomes a new node, and afterwards a patch. */
+struct culi_place {
+    cudaGraph_t source;
+    cudaGraphExec_t exec;
+    cudaGraphNode_t *node, *previous; /* the first has no previous */
+    int may_overlap;                  /* the previous node is a kernel, on a device with programmatic edges */
+    unsigned *flags;                  /* for the instantiation */
+};
 
-/* Destroying and instantiating a graph would invalidate any capture, unless the thread's mode is relaxed. */
-CUDA_LAUNCH_IMPL_FUNCTION void cuda_launch_impl_drop(cuda_launch_batch *batch,
-                                                     struct cuda_launch_impl_graph *graph) {
-    if (!graph->shape)
-        return;
-    const enum cudaStreamCaptureMode mode = cuda_launch_impl_capture_mode(cudaStreamCaptureModeRelaxed);
-    if (graph->exec)
-        (void)cudaGraphExecDestroy(graph->exec);
-    if (graph->source)
-        (void)cudaGraphDestroy(graph->source);
-    cuda_launch_impl_capture_mode(mode);
-    if (graph->replays >= CUDA_LAUNCH_IMPL_REPLAYS_TO_PAY)
-        batch->patience = CUDA_LAUNCH_IMPL_LEAST_PATIENCE;
-    else if (batch->patience < CUDA_LAUNCH_IMPL_MOST_PATIENCE)
-        batch->patience *= 2;
-    free(graph->nodes);
-    free(graph->step.items);
-    free(graph->step.bytes);
-    memset(graph, 0, sizeof *graph);
-}
+/* Launches */
 
 /* Gives a new kernel node its attributes. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_dress(struct cuda_launch_impl_graph *graph, size_t i,
-                                                             const struct cuda_launch_impl_plan *plan) {
-    if (cuda_launch_impl_attribute(plan, cudaLaunchAttributePriority))
-        graph->flags = cudaGraphInstantiateFlagUseNodePriority;
+CULI_FUNCTION cudaError_t culi_dress(const struct culi_place *place, const struct culi_plan *plan) {
+    if (culi_attribute(plan, cudaLaunchAttributePriority))
+        *place->flags = cudaGraphInstantiateFlagUseNodePriority;
     for (const cudaLaunchAttribute *at = plan->attributes; at < plan->attributes + plan->launch.numAttrs;
          at++)
         switch (at->id) {
@@ -500,7 +298,7 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_dress(struct cuda_launch_
         case cudaLaunchAttributeMemSyncDomain:
         case cudaLaunchAttributeMemSyncDomainMap:
         case cudaLaunchAttributePriority:
-            CUDA_LAUNCH_IMPL_PASS(cudaGraphKernelNodeSetAttribute(graph->nodes[i], at->id, &at->val));
+            CULI_PASS(cudaGraphKernelNodeSetAttribute(*place->node, at->id, &at->val));
             break;
         default: /* an event, say, means something else in a graph */
             return cudaErrorNotSupported;
@@ -509,243 +307,429 @@ CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_dress(struct cuda_launch_
 }
 
 /* Adds a kernel after the node before it: with a programmatic edge, if it asks for one and can have one. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_add_kernel_node(
-    const struct cuda_launch_impl_graph *graph, size_t i, const struct cuda_launch_impl_plan *plan,
-    const struct cudaKernelNodeParams *values) {
-    cudaGraphNode_t *node = &graph->nodes[i];
+CULI_FUNCTION cudaError_t culi_add_kernel_node(const struct culi_place *place, const struct culi_plan *plan,
+                                               const struct cudaKernelNodeParams *values) {
 #if CUDART_VERSION >= 12040
     const cudaLaunchAttributeValue *overlap =
-        cuda_launch_impl_attribute(plan, cudaLaunchAttributeProgrammaticStreamSerialization);
-    if (overlap && overlap->programmaticStreamSerializationAllowed && i > 0 &&
-        graph->step.items[i - 1].work == CUDA_LAUNCH_IMPL_A_KERNEL &&
-        cuda_launch_impl_capability(graph->device) >= 90) {
+        culi_attribute(plan, cudaLaunchAttributeProgrammaticStreamSerialization);
+    if (overlap && overlap->programmaticStreamSerializationAllowed && place->may_overlap) {
         const cudaGraphEdgeData edge = {
             cudaGraphKernelNodePortProgrammatic, 0, cudaGraphDependencyTypeProgrammatic, {0}};
-        CUDA_LAUNCH_IMPL_PASS(cudaGraphAddKernelNode(node, graph->source, NULL, 0, values));
+        CULI_PASS(cudaGraphAddKernelNode(place->node, place->source, NULL, 0, values));
 #if CUDART_VERSION >= 13000
-        return cudaGraphAddDependencies(graph->source, node - 1, node, &edge, 1);
+        return cudaGraphAddDependencies(place->source, place->previous, place->node, &edge, 1);
 #else
-        return cudaGraphAddDependencies_v2(graph->source, node - 1, node, &edge, 1);
+        return cudaGraphAddDependencies_v2(place->source, place->previous, place->node, &edge, 1);
 #endif
     }
 #else
     (void)plan;
 #endif
-    return cudaGraphAddKernelNode(node, graph->source, i ? node - 1 : NULL, i > 0, values);
+    return cudaGraphAddKernelNode(place->node, place->source, place->previous, place->previous != NULL,
+                                  values);
 }
 
-/* Gives node `i` the values of item `i`: a new node while the graph is being built, and later a patch. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_put_kernel(const cuda_launch_batch *batch,
-                                                                  struct cuda_launch_impl_graph *graph,
-                                                                  size_t i, cudaStream_t stream) {
-    cuda_launch_config config;
-    struct cuda_launch_impl_plan plan;
-    const struct cuda_launch_impl_call call =
-        cuda_launch_impl_revive(batch, &batch->step.items[i], &config, stream);
-    cuda_launch_impl_begin(&plan, &call);
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_resolve(&plan));
-    const struct cudaKernelNodeParams values = {
-        cuda_launch_impl_writable(plan.handle), plan.launch.gridDim, plan.launch.blockDim,
-        (unsigned)plan.launch.dynamicSmemBytes, call.arguments,      NULL};
+CULI_FUNCTION cudaError_t culi_put_launch(const struct culi_command *command,
+                                          const struct culi_place *place) {
+    struct culi_plan plan;
+    CULI_PASS(culi_preview(&plan, command));
+    const struct cudaKernelNodeParams values = {culi_writable(plan.handle),
+                                                plan.launch.gridDim,
+                                                plan.launch.blockDim,
+                                                (unsigned)plan.launch.dynamicSmemBytes,
+                                                (void **)culi_writable((const void *)command->values),
+                                                NULL};
+    if (place->exec)
+        return cudaGraphExecKernelNodeSetParams(place->exec, *place->node, &values);
+    CULI_PASS(culi_add_kernel_node(place, &plan, &values));
+    return culi_dress(place, &plan);
+}
+
+/* Copies and memsets */
+
+/* The one value of either. It has no padding, so memcmp compares two. */
+struct culi_transfer {
+    void *to;
+    const void *from;
+    size_t bytes, value;
+};
+
+CULI_FUNCTION const struct culi_transfer *culi_transfer_of(const struct culi_command *command) {
+    return (const struct culi_transfer *)command->values[0];
+}
+
+CULI_FUNCTION cudaError_t culi_run_copy(struct culi_plan *plan) {
+    const struct culi_transfer *copy = culi_transfer_of(plan->command);
+    return cudaMemcpyAsync(copy->to, copy->from, copy->bytes, cudaMemcpyDeviceToDevice, plan->launch.stream);
+}
+
+CULI_COLD void culi_describe_copy(char *text, const struct culi_plan *plan) {
+    const struct culi_transfer *copy = culi_transfer_of(plan->command);
+    culi_say(text, "\n  copy: %zu bytes to %p from %p", copy->bytes, copy->to, copy->from);
+}
+
+CULI_FUNCTION cudaError_t culi_put_copy(const struct culi_command *command, const struct culi_place *place) {
+    const struct culi_transfer *copy = culi_transfer_of(command);
+    if (place->exec)
+        return cudaGraphExecMemcpyNodeSetParams1D(place->exec, *place->node, copy->to, copy->from,
+                                                  copy->bytes, cudaMemcpyDeviceToDevice);
+    return cudaGraphAddMemcpyNode1D(place->node, place->source, place->previous, place->previous != NULL,
+                                    copy->to, copy->from, copy->bytes, cudaMemcpyDeviceToDevice);
+}
+
+CULI_FUNCTION cudaError_t culi_run_memset(struct culi_plan *plan) {
+    const struct culi_transfer *fill = culi_transfer_of(plan->command);
+    return cudaMemsetAsync(fill->to, (int)fill->value, fill->bytes, plan->launch.stream);
+}
+
+CULI_COLD void culi_describe_memset(char *text, const struct culi_plan *plan) {
+    const struct culi_transfer *fill = culi_transfer_of(plan->command);
+    culi_say(text, "\n  memset: %zu bytes to %p", fill->bytes, fill->to);
+}
+
+CULI_FUNCTION cudaError_t culi_put_memset(const struct culi_command *command,
+                                          const struct culi_place *place) {
+    const struct culi_transfer *fill = culi_transfer_of(command);
+    const struct cudaMemsetParams values = {fill->to, 0, (unsigned)fill->value, 1, fill->bytes, 1};
+    if (place->exec)
+        return cudaGraphExecMemsetNodeSetParams(place->exec, *place->node, &values);
+    return cudaGraphAddMemsetNode(place->node, place->source, place->previous, place->previous != NULL,
+                                  &values);
+}
+
+/* The table */
+
+struct culi_batch_verb {
+    struct culi_verb verb; /* a launch has its export's */
+    cudaError_t (*put)(const struct culi_command *, const struct culi_place *);
+    int put_every_time; /* its node is tied to allocations, and an address may be freed and given out again */
+};
+
+CULI_FUNCTION const struct culi_batch_verb *culi_verb_of(const struct culi_kept *kept) {
+    static const struct culi_batch_verb verbs[] = {
+        {{"", NULL, NULL, NULL, NULL, NULL, NULL}, culi_put_launch, 0},
+        {{"", culi_run_copy, culi_describe_copy, NULL, NULL, NULL, NULL}, culi_put_copy, 1},
+        {{"", culi_run_memset, culi_describe_memset, NULL, NULL, NULL, NULL}, culi_put_memset, 1},
+    };
+    return &verbs[kept->work];
+}
+
+CULI_FUNCTION cudaError_t culi_execute_kept(const struct culi_kept *kept,
+                                            const struct culi_command *command) {
+    if (command->config->stream)
+        return culi_fail_command(command->site, cudaErrorInvalidValue,
+                                 "a config in a batch names a stream"
+                                 "\n  fix: give the stream to cuda_launch_batch_submit instead");
+    return kept->work == CULI_A_LAUNCH ? culi_launch(NULL, command)
+                                       : culi_execute(&culi_verb_of(kept)->verb, command);
+}
+
+/* ======== batch/graph.h: Building a step's graph, and patching it. */
+
+struct culi_graph {
+    uint64_t shape, last_used, replays;
+    int device, put_every_time;
+    unsigned flags;     /* for the instantiation */
+    cudaGraph_t source; /* its nodes name those of `exec` */
+    cudaGraphExec_t exec;
+    cudaGraphNode_t *nodes;
+    struct culi_step step; /* the values that `exec` holds */
+};
+
+/* Destroying and instantiating a graph would invalidate any capture, unless the thread's mode is relaxed. */
+CULI_FUNCTION void culi_free_graph(struct culi_graph *graph) {
+    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
     if (graph->exec)
-        return cudaGraphExecKernelNodeSetParams(graph->exec, graph->nodes[i], &values);
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_add_kernel_node(graph, i, &plan, &values));
-    return cuda_launch_impl_dress(graph, i, &plan);
+        (void)cudaGraphExecDestroy(graph->exec);
+    if (graph->source)
+        (void)cudaGraphDestroy(graph->source);
+    culi_capture_mode(mode);
+    free((void *)graph->nodes);
+    culi_free_step(&graph->step);
+    memset(graph, 0, sizeof *graph);
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_put(const cuda_launch_batch *batch,
-                                                           struct cuda_launch_impl_graph *graph, size_t i,
-                                                           cudaStream_t stream) {
-    const struct cuda_launch_impl_item *item = &batch->step.items[i];
-    if (item->work == CUDA_LAUNCH_IMPL_A_KERNEL)
-        return cuda_launch_impl_put_kernel(batch, graph, i, stream);
-    graph->has_transfers = 1;
-    const struct cuda_launch_impl_transfer transfer = cuda_launch_impl_transfer_in(batch, item);
-    cudaGraphNode_t *node = &graph->nodes[i], *previous = i ? node - 1 : NULL;
-    if (item->work == CUDA_LAUNCH_IMPL_A_COPY)
-        return graph->exec
-                   ? cudaGraphExecMemcpyNodeSetParams1D(graph->exec, *node, transfer.to, transfer.from,
-                                                        transfer.bytes, cudaMemcpyDeviceToDevice)
-                   : cudaGraphAddMemcpyNode1D(node, graph->source, previous, i > 0, transfer.to,
-                                              transfer.from, transfer.bytes, cudaMemcpyDeviceToDevice);
-    const struct cudaMemsetParams fill = {transfer.to, 0, (unsigned)transfer.value, 1, transfer.bytes, 1};
-    return graph->exec ? cudaGraphExecMemsetNodeSetParams(graph->exec, *node, &fill)
-                       : cudaGraphAddMemsetNode(node, graph->source, previous, i > 0, &fill);
+/* Gives node `i` the values of command `i`. */
+CULI_FUNCTION cudaError_t culi_put(const struct culi_open_step *open, struct culi_graph *graph, size_t i,
+                                   cudaStream_t stream) {
+    const struct culi_kept *kept = &open->step.commands[i];
+    const int may_overlap = !graph->exec && i > 0 && kept[-1].work == CULI_A_LAUNCH &&
+                            culi_has_options(&kept->config) && culi_capability(graph->device) >= 90;
+    const struct culi_place place = {graph->source,    graph->exec,
+                                     &graph->nodes[i], i ? &graph->nodes[i - 1] : NULL,
+                                     may_overlap,      &graph->flags};
+    cuda_launch_config config;
+    const struct culi_command command = culi_revive(open, kept, &config, stream);
+    graph->put_every_time |= culi_verb_of(kept)->put_every_time;
+    return culi_verb_of(kept)->put(&command, &place);
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION void *cuda_launch_impl_copy_of(const void *bytes, size_t size) {
+CULI_FUNCTION void *culi_copy_of(const void *bytes, size_t size) {
     void *copy = malloc(size);
     return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_build_graph(cuda_launch_batch *batch,
-                                                                   struct cuda_launch_impl_graph *graph,
-                                                                   cudaStream_t stream) {
-    const struct cuda_launch_impl_step *step = &batch->step;
+CULI_FUNCTION cudaError_t culi_build_graph(const struct culi_open_step *open, struct culi_graph *graph,
+                                           cudaStream_t stream) {
+    const struct culi_step *step = &open->step;
     cudaGraphExec_t exec = NULL;
     graph->step = *step;
-    graph->step.items = (struct cuda_launch_impl_item *)cuda_launch_impl_copy_of(
-        step->items, step->count * sizeof *step->items);
-    graph->step.bytes = (unsigned char *)cuda_launch_impl_copy_of(step->bytes, step->size);
+    graph->step.commands =
+        (struct culi_kept *)culi_copy_of(step->commands, step->count * sizeof *step->commands);
+    graph->step.bytes = (unsigned char *)culi_copy_of(step->bytes, step->size);
     graph->nodes = (cudaGraphNode_t *)malloc(step->count * sizeof(cudaGraphNode_t));
-    if (!graph->step.items || !graph->step.bytes || !graph->nodes)
+    if (!graph->step.commands || !graph->step.bytes || !graph->nodes)
         return cudaErrorMemoryAllocation;
-    CUDA_LAUNCH_IMPL_PASS(cudaGraphCreate(&graph->source, 0));
+    CULI_PASS(cudaGraphCreate(&graph->source, 0));
     for (size_t i = 0; i < step->count; i++)
-        CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_put(batch, graph, i, stream));
-    const enum cudaStreamCaptureMode mode = cuda_launch_impl_capture_mode(cudaStreamCaptureModeRelaxed);
+        CULI_PASS(culi_put(open, graph, i, stream));
+    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
     const cudaError_t status = cudaGraphInstantiateWithFlags(&exec, graph->source, graph->flags);
-    cuda_launch_impl_capture_mode(mode);
-    CUDA_LAUNCH_IMPL_PASS(status);
+    culi_capture_mode(mode);
+    CULI_PASS(status);
     graph->exec = exec;
-    batch->counters.rebuilds++;
+
     return cudaSuccess;
 }
 
-/* A struct's padding can make equal values differ, which costs a patch and nothing else. A transfer is set
- * every time, because its node is tied to allocations, and an address may have been freed and given out
- * again. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_patch(cuda_launch_batch *batch,
-                                                             struct cuda_launch_impl_graph *graph,
-                                                             cudaStream_t stream) {
-    for (size_t i = 0; i < batch->step.count; i++) {
-        const struct cuda_launch_impl_item *now = &batch->step.items[i];
-        struct cuda_launch_impl_item *then = &graph->step.items[i];
-        const unsigned char *values = batch->step.bytes + now->offset;
+/* A struct's padding can make equal values differ, which costs a patch and nothing else. */
+CULI_FUNCTION cudaError_t culi_patch(const struct culi_open_step *open, struct culi_graph *graph,
+                                     cudaStream_t stream, uint64_t *patches) {
+    for (size_t i = 0; i < open->step.count; i++) {
+        const struct culi_kept *now = &open->step.commands[i];
+        struct culi_kept *then = &graph->step.commands[i];
+        const unsigned char *values = open->step.bytes + now->offset;
         unsigned char *held = graph->step.bytes + now->offset;
-        const int changed = memcmp(values, held, now->size) != 0 ||
-                            !cuda_launch_impl_same_config(&now->config, &then->config);
-        if (changed || now->work != CUDA_LAUNCH_IMPL_A_KERNEL)
-            CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_put(batch, graph, i, stream));
+        const size_t size = culi_bytes_of(&open->step, i);
+        const int changed = memcmp(values, held, size) != 0 || !culi_same_config(&now->config, &then->config);
+        if (changed || culi_verb_of(now)->put_every_time)
+            CULI_PASS(culi_put(open, graph, i, stream));
         if (changed) {
-            memcpy(held, values, now->size);
-            batch->counters.patches++;
+            memcpy(held, values, size);
+            ++*patches;
         }
         *then = *now;
     }
     return cudaSuccess;
 }
 
-/* 7. Submit --------------------------------------------------------------------------------------------- */
+/* ======== batch/submit.h: The batch: adding to it, and choosing at each submit between a graph and direct launches. */
+
+/* Building a node costs about two direct launches, and a replay saves most of one. So a shape must run a few
+ * times to earn a graph, and each graph that did not pay doubles that patience. */
+enum {
+    CULI_GRAPHS = 8,
+    CULI_SIGHTINGS = 16,
+    CULI_LEAST_PATIENCE = 2,
+    CULI_MOST_PATIENCE = 1024,
+    CULI_REPLAYS_TO_PAY = 8
+};
+
+struct cuda_launch_batch {
+    struct culi_stamp stamp;
+    struct culi_open_step open;
+    struct culi_graph graphs[CULI_GRAPHS], *latest;
+    struct {
+        uint64_t shape;
+        unsigned runs;
+    } sightings[CULI_SIGHTINGS]; /* a ring of the shapes that have no graph */
+    unsigned next_sighting, patience;
+    cuda_launch_batch_counters counters;
+};
+
+CULI_FUNCTION cuda_launch_batch *culi_batch(cuda_launch_batch *batch) { return batch; }
+
+CULI_FUNCTION cudaError_t culi_check_batch(const cuda_launch_batch *batch, const char *function) {
+    const struct culi_site site = culi_at(NULL, 0, function);
+    return batch ? culi_check_stamp(&batch->stamp, site) : culi_refuse_null(site, "the batch");
+}
+
+/* A batch that cannot be added to is the submit's to report. */
+CULI_FUNCTION cudaError_t culi_add_launch(void *context, const struct culi_command *command) {
+    cuda_launch_batch *batch = (cuda_launch_batch *)context;
+    if (batch && culi_is_stamped(&batch->stamp) && (command->config->stream || !culi_is_empty(command)))
+        culi_keep(&batch->open, CULI_A_LAUNCH, command);
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t culi_add_transfer(cuda_launch_batch *batch, enum culi_work work,
+                                            const char *function, struct culi_transfer transfer) {
+    static const struct culi_parameter parameter = {sizeof transfer, CULI_BYTES};
+    const struct culi_kernel none = {NULL, NULL, {1, &parameter}, ""};
+    const cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
+    void *const value = &transfer;
+    const struct culi_command command = culi_make_command(culi_at(NULL, 0, function), none, &config, &value);
+    CULI_PASS(culi_check_batch(batch, function));
+    if (!transfer.bytes || culi_keep(&batch->open, work, &command))
+        return cudaSuccess;
+    return culi_no_memory(command.site);
+}
+
+CULI_FUNCTION cudaError_t cuda_launch_batch_copy(cuda_launch_batch *batch, void *to, const void *from,
+                                                 size_t bytes) {
+    const struct culi_transfer transfer = {to, from, bytes, 0};
+    return culi_add_transfer(batch, CULI_A_COPY, "cuda_launch_batch_copy", transfer);
+}
+
+CULI_FUNCTION cudaError_t cuda_launch_batch_memset(cuda_launch_batch *batch, void *to, int value,
+                                                   size_t bytes) {
+    const struct culi_transfer transfer = {to, NULL, bytes, (unsigned char)value};
+    return culi_add_transfer(batch, CULI_A_MEMSET, "cuda_launch_batch_memset", transfer);
+}
+
+CULI_FUNCTION cudaError_t culi_submit_directly(cuda_launch_batch *batch, cudaStream_t stream) {
+    const struct culi_open_step *open = &batch->open;
+    cudaError_t status = cudaSuccess;
+    size_t done = 0;
+    for (; done < open->step.count; done++) {
+        const struct culi_kept *kept = &open->step.commands[done];
+        cuda_launch_config config;
+        const struct culi_command command = culi_revive(open, kept, &config, stream);
+        status = culi_execute_kept(kept, &command);
+        if (status != cudaSuccess)
+            break;
+    }
+    batch->counters.direct_launches += done;
+    if (status == cudaSuccess && open->lost.name)
+        status = culi_fail_command(open->lost, cudaErrorMemoryAllocation, "the host is out of memory");
+    if (status != cudaSuccess)
+        culi_say(culi_message(), "\n  batch: launched the %zu before this one, and none after it", done);
+    return status;
+}
+
+/* How often this shape has run directly of late. */
+CULI_FUNCTION unsigned *culi_runs(cuda_launch_batch *batch, uint64_t shape) {
+    for (int i = 0; i < CULI_SIGHTINGS; i++)
+        if (batch->sightings[i].shape == shape)
+            return &batch->sightings[i].runs;
+    const unsigned oldest = batch->next_sighting++ % CULI_SIGHTINGS;
+    batch->sightings[oldest].shape = shape;
+    batch->sightings[oldest].runs = 0;
+    return &batch->sightings[oldest].runs;
+}
+
+CULI_FUNCTION void culi_drop(cuda_launch_batch *batch, struct culi_graph *graph) {
+    if (!graph->shape)
+        return;
+    if (graph->replays >= CULI_REPLAYS_TO_PAY)
+        batch->patience = CULI_LEAST_PATIENCE;
+    else if (batch->patience < CULI_MOST_PATIENCE)
+        batch->patience *= 2;
+    culi_free_graph(graph);
+}
 
 /* The step's graph; or an empty place for it, once it has earned one; or NULL. */
-CUDA_LAUNCH_IMPL_FUNCTION struct cuda_launch_impl_graph *cuda_launch_impl_choose(cuda_launch_batch *batch,
-                                                                                 uint64_t shape, int device) {
-    struct cuda_launch_impl_graph *stalest = batch->graphs;
-    for (struct cuda_launch_impl_graph *graph = batch->graphs;
-         graph < batch->graphs + CUDA_LAUNCH_IMPL_GRAPHS; graph++) {
+CULI_FUNCTION struct culi_graph *culi_choose(cuda_launch_batch *batch, uint64_t shape, int device) {
+    struct culi_graph *stalest = batch->graphs;
+    for (struct culi_graph *graph = batch->graphs; graph < batch->graphs + CULI_GRAPHS; graph++) {
         if (graph->shape == shape && graph->device == device &&
-            cuda_launch_impl_same_shape(&batch->step, &graph->step))
+            culi_same_shape(&batch->open.step, &graph->step))
             return graph;
         if (graph->last_used < stalest->last_used)
             stalest = graph;
     }
-    unsigned *runs = cuda_launch_impl_runs(batch, shape);
+    unsigned *runs = culi_runs(batch, shape);
     if (*runs < batch->patience)
         return NULL;
     *runs = 0;
-    cuda_launch_impl_drop(batch, stalest);
+    culi_drop(batch, stalest);
     stalest->shape = shape;
     stalest->device = device;
     return stalest;
 }
 
 /* Returns whether the step ran; if not, nothing did. A `current` graph already holds the step's values. */
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_replay(cuda_launch_batch *batch,
-                                                      struct cuda_launch_impl_graph *graph, int current,
-                                                      cudaStream_t stream) {
-    const struct cuda_launch_impl_step *step = &batch->step;
+CULI_FUNCTION int culi_replay(cuda_launch_batch *batch, struct culi_graph *graph, int current,
+                              cudaStream_t stream) {
+    const struct culi_step *step = &batch->open.step;
     const cudaError_t pending = cudaPeekAtLastError();
-    const cudaError_t status = current       ? cudaSuccess
-                               : graph->exec ? cuda_launch_impl_patch(batch, graph, stream)
-                                             : cuda_launch_impl_build_graph(batch, graph, stream);
+    cudaError_t status = cudaSuccess;
+    if (!graph->exec) {
+        status = culi_build_graph(&batch->open, graph, stream);
+        batch->counters.rebuilds += status == cudaSuccess;
+    } else if (!current) {
+        status = culi_patch(&batch->open, graph, stream, &batch->counters.patches);
+    }
     if (status != cudaSuccess || cudaGraphLaunch(graph->exec, stream) != cudaSuccess) {
-        cuda_launch_impl_drop(batch, graph);
-        cuda_launch_impl_leave_no_error(pending);
+        culi_drop(batch, graph);
+        culi_leave_no_error(pending);
         return 0;
     }
     batch->latest = graph;
     graph->replays++;
     graph->last_used = ++batch->counters.replays;
-    for (size_t i = step->count > CUDA_LAUNCH_IMPL_RECENT ? step->count - CUDA_LAUNCH_IMPL_RECENT : 0;
-         i < step->count; i++)
-        cuda_launch_impl_note(&cuda_launch_v1_thread, cuda_launch_impl_lasting_site(&step->items[i]));
+    for (size_t i = step->count > CULI_RECENT ? step->count - CULI_RECENT : 0; i < step->count; i++)
+        culi_ran(step->commands[i].site, culi_alias(&step->commands[i]));
     return 1;
 }
 
-/* One launch gains nothing from a graph; debugging and tracing go launch by launch; a capture makes its own.
- */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_submit(cuda_launch_batch *batch, cudaStream_t stream) {
-    struct cuda_launch_impl_step *step = &batch->step;
-    struct cuda_launch_impl_graph *graph = batch->latest;
+/* One launch gains nothing from a graph; debug and trace go one by one; a capture makes its own. */
+CULI_FUNCTION cudaError_t culi_submit(cuda_launch_batch *batch, cudaStream_t stream) {
+    struct culi_step *step = &batch->open.step;
+    struct culi_graph *graph = batch->latest;
     int device = 0;
-    if (step->count < 2 || batch->lost ||
-        cuda_launch_impl_mode(&cuda_launch_v1_thread) != CUDA_LAUNCH_IMPL_MODE_READ ||
-        cuda_launch_impl_is_capturing(stream) || cudaGetDevice(&device) != cudaSuccess ||
-        !cuda_launch_impl_survey(step))
-        return cuda_launch_impl_submit_directly(batch, stream);
-    if (graph->device == device && !graph->has_transfers && cuda_launch_impl_same_step(step, &graph->step) &&
-        cuda_launch_impl_replay(batch, graph, 1, stream))
+    if (step->count < 2 || batch->open.lost.name || culi_is_watched() || culi_is_capturing(stream) ||
+        cudaGetDevice(&device) != cudaSuccess || !culi_survey(step))
+        return culi_submit_directly(batch, stream);
+    if (graph->device == device && !graph->put_every_time && culi_same_step(step, &graph->step) &&
+        culi_replay(batch, graph, 1, stream))
         return cudaSuccess;
 
-    const uint64_t shape = cuda_launch_impl_shape(step, device);
-    graph = cuda_launch_impl_choose(batch, shape, device);
-    if (graph && cuda_launch_impl_replay(batch, graph, 0, stream))
+    const uint64_t shape = culi_shape(step, device);
+    graph = culi_choose(batch, shape, device);
+    if (graph && culi_replay(batch, graph, 0, stream))
         return cudaSuccess;
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_submit_directly(batch, stream));
-    ++*cuda_launch_impl_runs(batch, shape);
+    CULI_PASS(culi_submit_directly(batch, stream));
+    ++*culi_runs(batch, shape);
     return cudaSuccess;
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
-                                                               cudaStream_t stream) {
-    if (!batch)
-        return cuda_launch_impl_batch_failure(cudaErrorInvalidValue, "\0cuda_launch_batch_submit",
-                                              CUDA_LAUNCH_IMPL_NO_BATCH);
-    const cudaError_t status =
-        cuda_launch_impl_submit(batch, stream ? stream : CUDA_LAUNCH_IMPL_DEFAULT_STREAM);
-    batch->step.count = batch->step.size = 0;
-    batch->lost = NULL;
+CULI_FUNCTION cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
+    CULI_PASS(culi_check_batch(batch, "cuda_launch_batch_submit"));
+    const cudaError_t status = culi_submit(batch, stream ? stream : CULI_DEFAULT_STREAM);
+    batch->open.step.count = batch->open.step.size = 0;
+    batch->open.lost.name = NULL;
     return status;
 }
 
-/* 8. Lifetime ------------------------------------------------------------------------------------------- */
-
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
-    const char *site = "\0cuda_launch_batch_create";
+CULI_FUNCTION cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_batch_create");
     if (!batch)
-        return cuda_launch_impl_batch_failure(cudaErrorInvalidValue, site, CUDA_LAUNCH_IMPL_NO_BATCH);
+        return culi_check_batch(NULL, site.name);
     *batch = (cuda_launch_batch *)calloc(1, sizeof **batch);
     if (!*batch)
-        return cuda_launch_impl_batch_failure(cudaErrorMemoryAllocation, site, CUDA_LAUNCH_IMPL_NO_MEMORY);
+        return culi_no_memory(site);
+    culi_put_stamp(&(*batch)->stamp);
     (*batch)->latest = (*batch)->graphs;
-    (*batch)->patience = CUDA_LAUNCH_IMPL_LEAST_PATIENCE;
+    (*batch)->patience = CULI_LEAST_PATIENCE;
     return cudaSuccess;
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
+CULI_FUNCTION cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
     const cuda_launch_batch_counters none = {0, 0, 0, 0};
-    return batch ? batch->counters : none;
+    return batch && culi_is_stamped(&batch->stamp) ? batch->counters : none;
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
+CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_batch_destroy");
     if (!batch)
         return cudaSuccess;
-    const char *first = batch->step.count ? batch->step.items[0].site : batch->lost;
-    if (first) {
-        cuda_launch_impl_batch_failure(cudaErrorIllegalState, "\0cuda_launch_batch_destroy", "");
-        cuda_launch_impl_say(cuda_launch_v1_thread.message,
-                             "\n  cause: work was added and never submitted, starting with %s%s%s"
-                             "\n  fix: call cuda_launch_batch_submit first",
-                             cuda_launch_impl_kernel_name(first), *first ? " at " : "", first);
+    CULI_PASS(culi_check_batch(batch, site.name));
+    const struct culi_site first =
+        batch->open.step.count ? batch->open.step.commands[0].site : batch->open.lost;
+    if (first.name) {
+        culi_fail(site, cudaErrorIllegalState, "work was added and never submitted, starting with %s",
+                  first.name);
+        if (first.file)
+            culi_say(culi_message(), " at %s:%zu", first.file, first.line);
+        culi_say(culi_message(), "\n  fix: call cuda_launch_batch_submit first");
     }
-    for (int i = 0; i < CUDA_LAUNCH_IMPL_GRAPHS; i++)
-        cuda_launch_impl_drop(batch, &batch->graphs[i]);
-    free(batch->step.items);
-    free(batch->step.bytes);
-    free(batch->addresses);
+    for (int i = 0; i < CULI_GRAPHS; i++)
+        culi_drop(batch, &batch->graphs[i]);
+    culi_free_step(&batch->open.step);
+    free((void *)batch->open.values);
     free(batch);
-    return first ? cudaErrorIllegalState : cudaSuccess;
+    return first.name ? cudaErrorIllegalState : cudaSuccess;
 }
 
 #endif /* CUDA_LAUNCH_BATCH_H */

@@ -1,3 +1,5 @@
+/* Generated from src/ by `cmake -P cmake/Join.cmake`. Edit the parts there, not this file. */
+
 /* cuda_launch_module.h: kernels from CUDA source, or from a PTX, cubin or fatbin image, with no nvcc.
  *
  *     CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
@@ -9,10 +11,10 @@
  *     CUDA_LAUNCH(saxpy, (blocks, 256), n, 2.0, x, y);
  *     CUDA_REQUIRE(cuda_launch_module_destroy(module));
  *
- * Needs cudart 12.8 or later. Only a program that calls cuda_launch_module_compile needs NVRTC. Section 1 is
- * the interface; the others follow a kernel:
+ * Needs cudart 12.8 or later. Only a program that calls cuda_launch_module_compile needs NVRTC. The public
+ * names come first, and the rest follows a kernel:
  *
- *     compile (6) -> check the image (3) -> load (4) -> bind or call (5)
+ *     check the image -> load -> bind or call; and before those, perhaps compile
  */
 #ifndef CUDA_LAUNCH_MODULE_H
 #define CUDA_LAUNCH_MODULE_H
@@ -23,22 +25,16 @@
 #error "cuda_launch_module.h and cuda_launch_inline.h need CUDA 12.8 or later"
 #else
 
-#include <errno.h>
+/* ======== module/api.h: The public names. */
 
 #ifdef __has_include
 #if !__has_include(<nvrtc.h>)
-#define CUDA_LAUNCH_IMPL_NO_NVRTC
+#define CULI_NO_NVRTC
 #endif
 #endif
-#ifndef CUDA_LAUNCH_IMPL_NO_NVRTC
+#ifndef CULI_NO_NVRTC
 #include <nvrtc.h>
 #endif
-
-#ifdef __cplusplus
-extern "C++" {
-#endif
-
-/* 1. Interface ------------------------------------------------------------------------------------------ */
 
 /* Each function returns a status, and on failure leaves its cause in cuda_launch_last_message(). Any number
  * of threads may launch and call at once, but not while another binds the same slot, binds to the same module
@@ -55,106 +51,68 @@ typedef struct cuda_launch_module_options {
 
 /* These make a module from source text, from an image in memory, or from an image in a file. It keeps none of
  * the arguments. On failure, `*module` is NULL. `options` may be NULL. */
-#ifndef CUDA_LAUNCH_IMPL_NO_NVRTC
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module,
-                                                                 const char *source,
-                                                                 const cuda_launch_module_options *options);
+#ifndef CULI_NO_NVRTC
+CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module, const char *source,
+                                                     const cuda_launch_module_options *options);
 #else
-#define cuda_launch_module_compile(...) cuda_launch_impl_compiling_needs_nvrtc_h_which_was_not_found
+#define cuda_launch_module_compile(...) culi_compiling_needs_nvrtc_h_which_was_not_found
 #endif
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, const void *image,
-                                                              size_t size);
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, const char *path);
+CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, const void *image,
+                                                  size_t size);
+CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, const char *path);
 
 /* Unbinds the module's slots, waits for its running kernels and unloads it. NULL is no module. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module);
+CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module);
 
 /* CUDA_KERNEL_SLOT(name), at global scope in one host file, takes the place of a declared kernel's export. */
-#define CUDA_KERNEL_SLOT(name) CUDA_LAUNCH_IMPL_SLOT_OF(name)
+#define CUDA_KERNEL_SLOT(name) CULI_SLOT_OF(name)
 
 /* CUDA_KERNEL_BIND(name, module, "kernel") checks a kernel's parameters against the declaration, and puts it
  * in the slot. A failure leaves the slot as it was. The kernel is named as in its source ("saxpy",
  * "ops::scale", one of the options' instances), or by its symbol. */
-#define CUDA_KERNEL_BIND(name, module, kernel) CUDA_LAUNCH_IMPL_BIND(name, module, kernel)
+#define CUDA_KERNEL_BIND(name, module, kernel) CULI_BIND(name, module, kernel)
 
 /* Launches a kernel whose signature is known only at run time. Each of the `count` arguments is given by its
  * address and its size, which are checked against the compiled kernel. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module,
-                                                              const char *name, cuda_launch_config config,
-                                                              size_t count, void *const *addresses,
-                                                              const size_t *sizes);
+CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module, const char *name,
+                                                  cuda_launch_config config, size_t count,
+                                                  void *const *addresses, const size_t *sizes);
 
-/* 2. Records and failures ------------------------------------------------------------------------------- */
+/* ======== module/records.h: A module, its kernels and its slots; and what all of its parts need. */
 
 /* One of a module's kernels. It does not change after loading, so calls need no lock. */
-struct cuda_launch_impl_entry {
-    struct cuda_launch_impl_kernel kernel;
-    struct cuda_launch_impl_parameter *parameters;
+struct culi_entry {
+    struct culi_export kernel;
+    struct culi_parameter *parameters;
     const char *symbol; /* the driver's */
 };
 
 /* An export's serial is 0 and a slot's never is, which is how a bind tells them apart. */
-struct cuda_launch_impl_slot {
-    struct cuda_launch_impl_kernel kernel;
-    struct cuda_launch_impl_slot *next, **previous; /* in the module's list, while bound */
-    struct cuda_launch_impl_parameter parameters[64];
+struct culi_slot {
+    struct culi_export kernel;
+    struct culi_slot *next, **previous; /* in the module's list, while bound */
+    struct culi_parameter parameters[64];
 };
 
 /* A text that grows. Once memory has run out, it takes nothing more. */
-struct cuda_launch_impl_text {
+struct culi_text {
     char *bytes;
     size_t length, room;
     int failed;
 };
 
 struct cuda_launch_module {
-    cudaLibrary_t impl_library;
-    unsigned impl_count;
-    struct cuda_launch_impl_entry *impl_entries;
-    struct cuda_launch_impl_slot *impl_slots;
-    char *impl_instances; /* "instance\0symbol\0" for each, then "\0"; or NULL */
-    char impl_log[2048];  /* the driver may assemble PTX, and write here, long after the load */
+    struct culi_stamp stamp;
+    cudaLibrary_t library;
+    unsigned count;
+    struct culi_entry *entries;
+    struct culi_slot *slots;
+    char *instances; /* "instance\0symbol\0" for each, then "\0"; or NULL */
+    char log[2048];  /* the driver may assemble PTX, and write here, long after the load */
 };
-
-/* What a message's heading says has failed. `where` is "file:line", or "" for a plain function. */
-struct cuda_launch_impl_task {
-    const char *where, *what;
-};
-
-CUDA_LAUNCH_IMPL_COLD CUDA_LAUNCH_IMPL_PRINTF(3, 4) cudaError_t
-    cuda_launch_impl_fail(struct cuda_launch_impl_task task, cudaError_t status, const char *cause, ...) {
-    char *text = cuda_launch_impl_heading(&cuda_launch_v1_thread, status, task.where, "", task.what);
-    va_list values;
-    va_start(values, cause);
-    cuda_launch_impl_say(text, "\n  cause: ");
-    cuda_launch_impl_vsay(text, cause, values);
-    va_end(values);
-    return status;
-}
-
-/* Returns the status of a call to the runtime, and explains it if it is a failure. */
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_report(struct cuda_launch_impl_task task,
-                                                          cudaError_t status) {
-    if (status != cudaSuccess) {
-        cuda_launch_impl_heading(&cuda_launch_v1_thread, status, task.where, "", task.what);
-        cuda_launch_impl_explain_status(&cuda_launch_v1_thread, status);
-    }
-    return status;
-}
-
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_no_memory(struct cuda_launch_impl_task task) {
-    cuda_launch_impl_fail(task, cudaErrorMemoryAllocation, "the host is out of memory");
-    return cudaErrorMemoryAllocation;
-}
-
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_refuse_null(struct cuda_launch_impl_task task,
-                                                               const char *argument) {
-    cuda_launch_impl_fail(task, cudaErrorInvalidValue, "%s is NULL", argument);
-    return cudaErrorInvalidValue;
-}
 
 /* Makes room for `length` more bytes and a terminator, and returns where they go; or NULL. */
-CUDA_LAUNCH_IMPL_COLD char *cuda_launch_impl_extend(struct cuda_launch_impl_text *text, size_t length) {
+CULI_COLD char *culi_extend(struct culi_text *text, size_t length) {
     if (!text->failed && length >= text->room - text->length) {
         const size_t room = text->length * 2 + length + 256;
         char *bytes = length < SIZE_MAX / 4 ? (char *)realloc(text->bytes, room) : NULL;
@@ -169,21 +127,17 @@ CUDA_LAUNCH_IMPL_COLD char *cuda_launch_impl_extend(struct cuda_launch_impl_text
     return text->bytes + text->length - length;
 }
 
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_append(struct cuda_launch_impl_text *text, const void *bytes,
-                                                   size_t length) {
-    char *end = cuda_launch_impl_extend(text, length);
+CULI_COLD void culi_append(struct culi_text *text, const void *bytes, size_t length) {
+    char *end = culi_extend(text, length);
     if (end && length)
         memcpy(end, bytes, length);
 }
 
-/* 3. Images --------------------------------------------------------------------------------------------- */
-
-/* The runtime takes an image without its size, and reads as far as the image's own headers say. So a short
- * one has to be caught here. */
+/* ======== module/image.h: Checks an image. The runtime takes one without its size, and reads as far as the image's own headers say,
+ * so a short one has to be caught here. */
 
 /* The little-endian number at `at`, or 0 if the image ends before it does. */
-CUDA_LAUNCH_IMPL_COLD uint64_t cuda_launch_impl_field(const struct cuda_launch_impl_text *image, uint64_t at,
-                                                      size_t width) {
+CULI_COLD uint64_t culi_field(const struct culi_text *image, uint64_t at, size_t width) {
     uint64_t value = 0;
     if (at <= image->length && width <= image->length - at)
         memcpy(&value, image->bytes + at, width);
@@ -191,102 +145,69 @@ CUDA_LAUNCH_IMPL_COLD uint64_t cuda_launch_impl_field(const struct cuda_launch_i
 }
 
 /* The greater of `end` and `start + size`, which does not wrap. */
-CUDA_LAUNCH_IMPL_COLD uint64_t cuda_launch_impl_reach(uint64_t end, uint64_t start, uint64_t size) {
+CULI_COLD uint64_t culi_reach(uint64_t end, uint64_t start, uint64_t size) {
     return size > UINT64_MAX - start ? UINT64_MAX : start + size > end ? start + size : end;
 }
 
 /* Where an ELF64 file's header, its two tables and its sections end. */
-CUDA_LAUNCH_IMPL_COLD uint64_t cuda_launch_impl_elf_end(const struct cuda_launch_impl_text *image) {
-    const uint64_t table = cuda_launch_impl_field(image, 40, 8), count = cuda_launch_impl_field(image, 60, 2);
-    uint64_t end = cuda_launch_impl_reach(64, table, count * 64);
-    end = cuda_launch_impl_reach(end, cuda_launch_impl_field(image, 32, 8),
-                                 cuda_launch_impl_field(image, 56, 2) * 56);
+CULI_COLD uint64_t culi_elf_end(const struct culi_text *image) {
+    const uint64_t table = culi_field(image, 40, 8), count = culi_field(image, 60, 2);
+    uint64_t end = culi_reach(64, table, count * 64);
+    end = culi_reach(end, culi_field(image, 32, 8), culi_field(image, 56, 2) * 56);
     for (uint64_t at = table; end <= image->length && at < table + count * 64; at += 64) {
-        const uint64_t type = cuda_launch_impl_field(image, at + 4, 4);
+        const uint64_t type = culi_field(image, at + 4, 4);
         if (type >= 1 && type <= 4) /* code, data, symbols, strings, relocations: others may hold no bytes */
-            end = cuda_launch_impl_reach(end, cuda_launch_impl_field(image, at + 24, 8),
-                                         cuda_launch_impl_field(image, at + 32, 8));
+            end = culi_reach(end, culi_field(image, at + 24, 8), culi_field(image, at + 32, 8));
     }
     return end;
 }
 
-CUDA_LAUNCH_IMPL_COLD const char *cuda_launch_impl_skip_mark(const char *text) {
+CULI_COLD const char *culi_skip_mark(const char *text) {
     return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
 }
 
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_encoding(struct cuda_launch_impl_task task,
-                                                                  const char *text, const char *noun) {
+CULI_COLD cudaError_t culi_check_encoding(struct culi_site site, const char *text, const char *noun) {
     if (strncmp(text, "\xFF\xFE", 2) != 0 && strncmp(text, "\xFE\xFF", 2) != 0)
         return cudaSuccess;
-    return cuda_launch_impl_fail(task, cudaErrorInvalidSource,
-                                 "%s is UTF-16 text"
-                                 "\n  fix: save it as UTF-8",
-                                 noun);
+    return culi_fail(site, cudaErrorInvalidSource,
+                     "%s is UTF-16 text"
+                     "\n  fix: save it as UTF-8",
+                     noun);
 }
 
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_check_image(struct cuda_launch_impl_task task,
-                                                               const struct cuda_launch_impl_text *image,
-                                                               const char *noun) {
+CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_text *image,
+                                       const char *noun) {
     const cudaError_t bad = cudaErrorInvalidKernelImage;
-    const uint64_t magic = cuda_launch_impl_field(image, 0, 4);
+    const uint64_t magic = culi_field(image, 0, 4);
     const int elf = magic == 0x464C457F, fatbin = magic == 0xBA55ED50;
 
-    if (elf && image->length >= 64 && cuda_launch_impl_field(image, 18, 2) != 190) /* EM_CUDA */
-        return cuda_launch_impl_fail(task, bad,
-                                     "%s holds code for the host, not for a GPU"
-                                     "\n  fix: build it with nvcc -fatbin, -cubin or -ptx",
-                                     noun);
+    if (elf && image->length >= 64 && culi_field(image, 18, 2) != 190) /* EM_CUDA */
+        return culi_fail(site, bad,
+                         "%s holds code for the host, not for a GPU"
+                         "\n  fix: build it with nvcc -fatbin, -cubin or -ptx",
+                         noun);
     if (elf || fatbin) {
-        const uint64_t end = elf ? cuda_launch_impl_elf_end(image)
-                                 : cuda_launch_impl_reach(16, cuda_launch_impl_field(image, 6, 2),
-                                                          cuda_launch_impl_field(image, 8, 8));
+        const uint64_t end =
+            elf ? culi_elf_end(image) : culi_reach(16, culi_field(image, 6, 2), culi_field(image, 8, 8));
         if (end <= image->length)
             return cudaSuccess;
-        return cuda_launch_impl_fail(
-            task, bad, "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu", noun,
-            elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
+        return culi_fail(site, bad,
+                         "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
+                         noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
     }
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_check_encoding(task, image->bytes, noun));
+    CULI_PASS(culi_check_encoding(site, image->bytes, noun));
     if (strstr(image->bytes, ".version") && strstr(image->bytes, ".target"))
         return cudaSuccess;
-    return cuda_launch_impl_fail(task, bad,
-                                 "%s is not PTX, a cubin or a fatbin, or is truncated inside its header"
-                                 "\n  fix: give CUDA source to cuda_launch_module_compile",
-                                 noun);
+    return culi_fail(site, bad,
+                     "%s is not PTX, a cubin or a fatbin, or is truncated inside its header"
+                     "\n  fix: give CUDA source to cuda_launch_module_compile",
+                     noun);
 }
 
-/* 4. Load ----------------------------------------------------------------------------------------------- */
-
-/* A new module can get the handles of one that is gone. The counter's address keeps apart the serials of
- * different shared libraries, each of which has a counter. */
-#ifdef __cplusplus
-extern "C" {
-#endif
-#ifdef _MSC_VER
-__declspec(selectany) long cuda_launch_v1_modules = 0;
-long _InterlockedIncrement(long volatile *);
-#else
-extern __attribute__((visibility("hidden"))) long cuda_launch_v1_modules;
-__attribute__((weak)) long cuda_launch_v1_modules;
-#endif
-#ifdef __cplusplus
-}
-#endif
-
-CUDA_LAUNCH_IMPL_COLD unsigned cuda_launch_impl_next_serial(void) {
-#if defined(_MSC_VER)
-    const long count = _InterlockedIncrement(&cuda_launch_v1_modules);
-#elif defined(__TINYC__)
-    const long count = ++cuda_launch_v1_modules;
-#else
-    const long count = __atomic_add_fetch(&cuda_launch_v1_modules, 1, __ATOMIC_RELAXED);
-#endif
-    const uint64_t library = (uintptr_t)&cuda_launch_v1_modules;
-    return (unsigned)((CUDA_LAUNCH_IMPL_MIX(library) >> 32) + (uint64_t)count) << 1 | 1;
-}
+/* ======== module/names.h: Reads names and types from mangled symbols and from declarations' text. */
 
 /* Steps over one part of a mangled name, as "3ops", and gives its text. NULL if there is none. */
-CUDA_LAUNCH_IMPL_COLD const char *cuda_launch_impl_name_part(const char **at, size_t *length) {
+CULI_COLD const char *culi_name_part(const char **at, size_t *length) {
     const char *digits = *at + (**at == 'L'), *text = digits + strspn(digits, "0123456789");
     *length = text > digits ? strtoul(digits, NULL, 10) : 0;
     if (!*length || *length > strlen(text))
@@ -296,15 +217,15 @@ CUDA_LAUNCH_IMPL_COLD const char *cuda_launch_impl_name_part(const char **at, si
 }
 
 /* Steps over "_Z" or "_ZN"; NULL if `symbol` is not mangled. */
-CUDA_LAUNCH_IMPL_COLD const char *cuda_launch_impl_name_start(const char *symbol) {
+CULI_COLD const char *culi_name_start(const char *symbol) {
     return strncmp(symbol, "_Z", 2) == 0 ? symbol + 2 + (symbol[2] == 'N') : NULL;
 }
 
 /* Whether `symbol` is that of a C++ function or template called `name`. */
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_is_called(const char *symbol, const char *name) {
-    const char *at = cuda_launch_impl_name_start(symbol), *part;
+CULI_COLD int culi_is_called(const char *symbol, const char *name) {
+    const char *at = culi_name_start(symbol), *part;
     size_t length = 0;
-    while (at && (part = cuda_launch_impl_name_part(&at, &length)) && strncmp(part, name, length) == 0) {
+    while (at && (part = culi_name_part(&at, &length)) && strncmp(part, name, length) == 0) {
         name += length;
         if (symbol[2] != 'N' || *at == 'E' || *at == 'I')
             return !*name;
@@ -317,13 +238,13 @@ CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_is_called(const char *symbol, const c
 
 /* An image records only sizes, but a mangled symbol also spells the types. This reads their kinds as far as
  * they are plain: numbers, named types and pointers to those. The rest stay BYTES. */
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_read_kinds(const struct cuda_launch_impl_entry *entry) {
-    const char *at = cuda_launch_impl_name_start(entry->symbol);
+CULI_COLD void culi_read_kinds(const struct culi_entry *entry) {
+    const char *at = culi_name_start(entry->symbol);
     size_t length = 0;
-    if (!at || !cuda_launch_impl_name_part(&at, &length))
+    if (!at || !culi_name_part(&at, &length))
         return;
     if (entry->symbol[2] == 'N') {
-        while (cuda_launch_impl_name_part(&at, &length))
+        while (culi_name_part(&at, &length))
             continue;
         if (*at++ != 'E')
             return;
@@ -336,250 +257,17 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_read_kinds(const struct cuda_launch_
             at++;
         else if (letter == 'S' && at[strspn(at, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '_')
             at = strchr(at, '_') + 1; /* a type that came before */
-        else if (!cuda_launch_impl_name_part(&at, &length))
+        else if (!culi_name_part(&at, &length))
             return;
-        entry->parameters[i].kind = pointer                    ? CUDA_LAUNCH_IMPL_POINTER
-                                    : strchr("fd", letter)     ? CUDA_LAUNCH_IMPL_REAL
-                                    : strchr("casilx", letter) ? CUDA_LAUNCH_IMPL_SIGNED
-                                    : strchr("bhtjmy", letter) ? CUDA_LAUNCH_IMPL_UNSIGNED
-                                                               : CUDA_LAUNCH_IMPL_BYTES;
+        entry->parameters[i].kind = pointer                    ? CULI_POINTER
+                                    : strchr("fd", letter)     ? CULI_REAL
+                                    : strchr("casilx", letter) ? CULI_SIGNED
+                                    : strchr("bhtjmy", letter) ? CULI_UNSIGNED
+                                                               : CULI_BYTES;
     }
 }
 
-/* What is asked of the driver, whose codes are the runtime's. The runtime loads lazily, and says of an image
- * that it cannot use only that it has no kernels. And the only way to count parameters is to ask for one too
- * many, which in the runtime would replace an error that the program has yet to collect. */
-struct cuda_launch_impl_driver {
-    cudaError_t(CUDARTAPI *load_now)(void **, cudaLibrary_t);
-    cudaError_t(CUDARTAPI *name)(const char **, cudaKernel_t);
-    cudaError_t(CUDARTAPI *parameter)(cudaKernel_t, size_t, size_t *, size_t *);
-};
-
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_from_driver(void *function, const char *name) {
-    void *address = NULL;
-    CUDA_LAUNCH_IMPL_PASS(cudaGetDriverEntryPointByVersion(name, &address, 12040, cudaEnableDefault, NULL));
-    memcpy(function, &address, sizeof address);
-    return address ? cudaSuccess : cudaErrorInsufficientDriver;
-}
-
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_read_entry(struct cuda_launch_impl_entry *entry,
-                                                              struct cuda_launch_impl_driver driver,
-                                                              cudaKernel_t handle, unsigned serial) {
-    const struct cuda_launch_impl_kernel kernel = CUDA_LAUNCH_IMPL_KERNEL(handle, {1, 0, NULL});
-    struct cuda_launch_impl_signature *signature = &entry->kernel.signature;
-    size_t offset = 0, count = 0, size = 0;
-    cudaError_t status;
-    CUDA_LAUNCH_IMPL_PASS(driver.name(&entry->symbol, handle));
-    while ((status = driver.parameter(handle, count, &offset, &size)) == cudaSuccess)
-        count++;
-    if (status != cudaErrorInvalidValue)
-        return status;
-    entry->parameters = (struct cuda_launch_impl_parameter *)calloc(count + 1, sizeof *entry->parameters);
-    if (!entry->parameters)
-        return cudaErrorMemoryAllocation;
-    entry->kernel = kernel;
-    entry->kernel.serial = serial;
-    signature->count = count;
-    signature->parameters = entry->parameters;
-    for (size_t i = 0; i < count; i++) {
-        CUDA_LAUNCH_IMPL_PASS(driver.parameter(handle, i, &offset, &entry->parameters[i].size));
-        signature->layout += CUDA_LAUNCH_IMPL_LAYOUT(count - i, entry->parameters[i].size);
-    }
-    cuda_launch_impl_read_kinds(entry);
-    return cudaSuccess;
-}
-
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_read_module(cuda_launch_module *module,
-                                                               const char *image) {
-    enum cudaJitOption options[] = {cudaJitErrorLogBuffer, cudaJitErrorLogBufferSizeBytes};
-    void *values[] = {module->impl_log, NULL};
-    const uintptr_t room = sizeof module->impl_log - 1;
-    struct cuda_launch_impl_driver driver;
-    void *loaded = NULL;
-    unsigned count = 0;
-    memcpy(&values[1], &room, sizeof room); /* the runtime takes this number in place of a pointer */
-    CUDA_LAUNCH_IMPL_PASS(cudaFree(NULL));  /* gives this thread the context that the driver needs */
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_from_driver(&driver.load_now, "cuLibraryGetModule"));
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_from_driver(&driver.name, "cuKernelGetName"));
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_from_driver(&driver.parameter, "cuKernelGetParamInfo"));
-    CUDA_LAUNCH_IMPL_PASS(
-        cudaLibraryLoadData(&module->impl_library, image, options, values, 2, NULL, NULL, 0));
-    CUDA_LAUNCH_IMPL_PASS(driver.load_now(&loaded, module->impl_library));
-    CUDA_LAUNCH_IMPL_PASS(cudaLibraryGetKernelCount(&count, module->impl_library));
-    if (!count)
-        return cudaErrorSymbolNotFound;
-
-    const unsigned serial = cuda_launch_impl_next_serial();
-    cudaKernel_t *handles = (cudaKernel_t *)calloc(count, sizeof(cudaKernel_t));
-    module->impl_entries = (struct cuda_launch_impl_entry *)calloc(count, sizeof *module->impl_entries);
-    cudaError_t status = handles && module->impl_entries ? cudaSuccess : cudaErrorMemoryAllocation;
-    if (status == cudaSuccess)
-        status = cudaLibraryEnumerateKernels(handles, count, module->impl_library);
-    for (unsigned i = 0; status == cudaSuccess && i < count; i++, module->impl_count++)
-        status = cuda_launch_impl_read_entry(&module->impl_entries[i], driver, handles[i], serial);
-    free(handles);
-    return status;
-}
-
-/* The capture mode is relaxed, here and for loading, so that a capture under way stays valid. */
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_unload(cuda_launch_module *module) {
-    const enum cudaStreamCaptureMode mode = cuda_launch_impl_capture_mode(cudaStreamCaptureModeRelaxed);
-    const cudaError_t status = module->impl_library ? cudaLibraryUnload(module->impl_library) : cudaSuccess;
-    cuda_launch_impl_capture_mode(mode);
-    for (unsigned i = 0; i < module->impl_count; i++)
-        free(module->impl_entries[i].parameters);
-    free(module->impl_entries);
-    free(module->impl_instances);
-    free(module);
-    return status;
-}
-
-/* Says as much of a compiler's log as leaves room for a fix. */
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_say_log(const char *log) {
-    char *text = cuda_launch_v1_thread.message;
-    while (*log && strlen(text) < CUDA_LAUNCH_IMPL_TEXT_SIZE - 1024) {
-        const size_t length = strcspn(log, "\r\n");
-        if (length)
-            cuda_launch_impl_say(text, "\n    %.*s%s", cuda_launch_impl_clip(log, length, 500), log,
-                                 length > 500 ? "..." : "");
-        log += length + (log[length] != '\0');
-    }
-    cuda_launch_impl_say(text, "%s", *log ? "\n    ..." : "");
-}
-
-/* The driver calls PTX for a later GPU invalid, as it does PTX that is damaged. */
-CUDA_LAUNCH_IMPL_COLD int cuda_launch_impl_is_for_later_gpu(const char *ptx) {
-    const char *target = strstr(ptx, ".target"), *arch = target ? strstr(target, "sm_") : NULL;
-    int device = 0;
-    return arch && cudaGetDevice(&device) == cudaSuccess &&
-           strtol(arch + 3, NULL, 10) > cuda_launch_impl_capability(device);
-}
-
-/* `noun` is what a message calls the image. */
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_load(struct cuda_launch_impl_task task,
-                                                        cuda_launch_module **result,
-                                                        const struct cuda_launch_impl_text *image,
-                                                        const char *noun) {
-    if (image->failed)
-        return cuda_launch_impl_no_memory(task);
-    if (!image->bytes || !image->length)
-        return cuda_launch_impl_fail(task, cudaErrorInvalidKernelImage, "%s is empty", noun);
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_check_image(task, image, noun));
-    cuda_launch_module *module = (cuda_launch_module *)calloc(1, sizeof *module);
-    if (!module)
-        return cuda_launch_impl_no_memory(task);
-    const enum cudaStreamCaptureMode mode = cuda_launch_impl_capture_mode(cudaStreamCaptureModeRelaxed);
-    cudaError_t status = cuda_launch_impl_read_module(module, cuda_launch_impl_skip_mark(image->bytes));
-    cuda_launch_impl_capture_mode(mode);
-    if (status == cudaSuccess) {
-        *result = module;
-        return status;
-    }
-    if (status == cudaErrorInvalidPtx && cuda_launch_impl_is_for_later_gpu(image->bytes))
-        status = cudaErrorNoKernelImageForDevice;
-    if (status == cudaErrorSymbolNotFound)
-        cuda_launch_impl_fail(
-            task, status,
-            "%s holds no kernel"
-            "\n  fix: check that it is complete; list a template's instances in the options",
-            noun);
-    else if (status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage)
-        cuda_launch_impl_fail(task, status, "the driver rejects %s, which may be damaged or truncated", noun);
-    else
-        cuda_launch_impl_report(task, status);
-    cuda_launch_impl_say_log(module->impl_log);
-    (void)cuda_launch_impl_unload(module);
-    return status;
-}
-
-/* Loads a copy, which is aligned and, as PTX must be, terminated. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, const void *image,
-                                                              size_t size) {
-    const struct cuda_launch_impl_task task = {"", "cuda_launch_module_load"};
-    struct cuda_launch_impl_text copy = {NULL, 0, 0, 0};
-    if (module)
-        *module = NULL;
-    if (!module || !image)
-        return cuda_launch_impl_refuse_null(task, module ? "the image" : "the module's address");
-    cuda_launch_impl_append(&copy, image, size);
-    const cudaError_t status = cuda_launch_impl_load(task, module, &copy, "the image");
-    free(copy.bytes);
-    return status;
-}
-
-/* Returns 0, or an errno. The first read tells a directory from a file. */
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_read_file(struct cuda_launch_impl_text *text,
-                                                         const char *path) {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return errno;
-    const long size = (fgetc(file) == EOF && ferror(file)) || fseek(file, 0, SEEK_END) ? -1 : ftell(file);
-    int error = size < 0 || fseek(file, 0, SEEK_SET) ? errno : 0;
-    char *bytes = size < 0 || error ? NULL : cuda_launch_impl_extend(text, (size_t)size);
-    if (bytes && fread(bytes, 1, (size_t)size, file) != (size_t)size)
-        error = EIO;
-    fclose(file);
-    return error;
-}
-
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, const char *path) {
-    const struct cuda_launch_impl_task task = {"", "cuda_launch_module_open"};
-    struct cuda_launch_impl_text image = {NULL, 0, 0, 0};
-    if (module)
-        *module = NULL;
-    if (!module || !path)
-        return cuda_launch_impl_refuse_null(task, module ? "the path" : "the module's address");
-    const int error = cuda_launch_impl_read_file(&image, path);
-    const cudaError_t status = error ? cuda_launch_impl_fail(task, cudaErrorFileNotFound,
-                                                             "cannot read %s: %s", path, strerror(error))
-                                     : cuda_launch_impl_load(task, module, &image, path);
-    free(image.bytes);
-    return status;
-}
-
-/* 5. Bind and call -------------------------------------------------------------------------------------- */
-
-/* An empty slot's layout is 0, which no declaration has, so every launch of it comes here. */
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_impl_launch_slot(const struct cuda_launch_impl_call *call,
-                                                                   cudaError_t tried) {
-    struct cuda_launch_impl_plan plan;
-    if (call->kernel->handle)
-        return cuda_launch_impl_launch_carefully(call, tried);
-    cuda_launch_impl_begin(&plan, call);
-    return cuda_launch_impl_refuse(&plan, cudaErrorInvalidDeviceFunction,
-                                   "%s"
-                                   "\n  fix: call CUDA_KERNEL_BIND before this launch",
-                                   call->kernel->signature.parameters
-                                       ? "the module that the kernel was bound to has been destroyed"
-                                       : "the kernel has not been bound to a module");
-}
-
-/* clang-format off */
-#define CUDA_LAUNCH_IMPL_SLOT_OF(name)                                                                       \
-    CUDA_LAUNCH_IMPL_EXTERN CUDA_LAUNCH_IMPL_PROTECTED CUDA_LAUNCH_IMPL_GETTER(name) {                       \
-        static struct cuda_launch_impl_slot cuda_launch_impl_own = {                                         \
-            {NULL, 1, {0, 0, NULL}, cudaPeekAtLastError, cudaLaunchKernelExC, cuda_launch_impl_launch_slot}, \
-            NULL, NULL, {{0, CUDA_LAUNCH_IMPL_BYTES}}};                                                      \
-        (void)sizeof(&CUDA_LAUNCH_IMPL_DECLARED(name));                                                      \
-        return &cuda_launch_impl_own.kernel;                                                                 \
-    }                                                                                                        \
-    struct cuda_launch_impl_slot
-
-/* A bind learns the declaration from the record of a launch that has no arguments yet. */
-#ifdef __cplusplus
-#define CUDA_LAUNCH_IMPL_DECLARED(name) cuda_launch_impl_find_of_##name
-#define CUDA_LAUNCH_IMPL_BIND(name, module, kernel)                                                          \
-    cuda_launch_impl_bind_typed(CUDA_LAUNCH_IMPL_DECLARED(name)(), CUDA_LAUNCH_IMPL_SITE(name), module, kernel)
-#else
-#define CUDA_LAUNCH_IMPL_DECLARED(name) cuda_launch_impl_record_of_##name
-#define CUDA_LAUNCH_IMPL_BIND(name, module, kernel)                                                          \
-    cuda_launch_impl_bind(CUDA_LAUNCH_IMPL_DECLARED(name)(                                                   \
-        &(struct cuda_launch_impl_pack_of_##name){.config = {.shared = 0}},                                  \
-        &(struct cuda_launch_impl_store_of_##name){.addresses = {0}}, CUDA_LAUNCH_IMPL_SITE(name)), module, kernel)
-#endif
-/* clang-format on */
-
-CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_same_but_for_spaces(const char *a, const char *b) {
+CULI_FUNCTION int culi_same_but_for_spaces(const char *a, const char *b) {
     for (;; a++, b++) {
         a += strspn(a, " \t");
         b += strspn(b, " \t");
@@ -588,107 +276,325 @@ CUDA_LAUNCH_IMPL_FUNCTION int cuda_launch_impl_same_but_for_spaces(const char *a
     }
 }
 
-/* The one kernel that goes by `name`; or NULL, and a message for cudaErrorSymbolNotFound. */
-CUDA_LAUNCH_IMPL_FUNCTION const struct cuda_launch_impl_entry *
-cuda_launch_impl_find_entry(struct cuda_launch_impl_task task, const cuda_launch_module *module,
-                            const char *name) {
-    const struct cuda_launch_impl_entry *entries = module->impl_entries, *found = NULL;
-    const char *symbol = name;
-    unsigned matches = 0;
-    for (const char *at = module->impl_instances; at && *at; at += strlen(at) + 1) {
-        const int same = cuda_launch_impl_same_but_for_spaces(at, name);
-        at += strlen(at) + 1;
-        symbol = same ? at : symbol;
-    }
-    for (unsigned i = 0; i < module->impl_count; i++)
-        if (strcmp(entries[i].symbol, symbol) == 0)
-            return &entries[i];
-    for (unsigned i = 0; i < module->impl_count; i++)
-        if (cuda_launch_impl_is_called(entries[i].symbol, name)) {
-            found = &entries[i];
-            matches++;
-        }
-    if (matches == 1)
-        return found;
-
-    cuda_launch_impl_fail(
-        task, cudaErrorSymbolNotFound,
-        "the module has %s kernel called \"%.*s\""
-        "\n  fix: %s",
-        matches ? "more than one" : "no", cuda_launch_impl_clip(name, strlen(name), 600), name,
-        strchr(name, '<') ? "list it in the options' instances, or use one of these symbols:"
-                          : "use one of these symbols:");
-    for (unsigned i = 0; i < module->impl_count; i++)
-        if (!matches || cuda_launch_impl_is_called(entries[i].symbol, name))
-            cuda_launch_impl_say(cuda_launch_v1_thread.message, "\n    %s", entries[i].symbol);
-    return NULL;
-}
-
 /* The kind that a type's text, or a parameter's, spells out. A typedef could be anything, so it is BYTES. */
-CUDA_LAUNCH_IMPL_COLD enum cuda_launch_impl_kind cuda_launch_impl_spelled_kind(const char *at,
-                                                                               const char *end) {
+CULI_COLD enum culi_kind culi_spelled_kind(const char *at, const char *end) {
     static const struct {
         const char *word;
-        enum cuda_launch_impl_kind kind;
-    } words[] = {{"float", CUDA_LAUNCH_IMPL_REAL},       {"double", CUDA_LAUNCH_IMPL_REAL},
-                 {"int", CUDA_LAUNCH_IMPL_SIGNED},       {"long", CUDA_LAUNCH_IMPL_SIGNED},
-                 {"short", CUDA_LAUNCH_IMPL_SIGNED},     {"char", CUDA_LAUNCH_IMPL_SIGNED},
-                 {"int32_t", CUDA_LAUNCH_IMPL_SIGNED},   {"int64_t", CUDA_LAUNCH_IMPL_SIGNED},
-                 {"bool", CUDA_LAUNCH_IMPL_UNSIGNED},    {"unsigned", CUDA_LAUNCH_IMPL_UNSIGNED},
-                 {"size_t", CUDA_LAUNCH_IMPL_UNSIGNED},  {"uint32_t", CUDA_LAUNCH_IMPL_UNSIGNED},
-                 {"uint64_t", CUDA_LAUNCH_IMPL_UNSIGNED}};
-    enum cuda_launch_impl_kind kind = CUDA_LAUNCH_IMPL_BYTES;
+        enum culi_kind kind;
+    } words[] = {{"float", CULI_REAL},        {"double", CULI_REAL},     {"int", CULI_SIGNED},
+                 {"long", CULI_SIGNED},       {"short", CULI_SIGNED},    {"char", CULI_SIGNED},
+                 {"int32_t", CULI_SIGNED},    {"int64_t", CULI_SIGNED},  {"bool", CULI_UNSIGNED},
+                 {"unsigned", CULI_UNSIGNED}, {"size_t", CULI_UNSIGNED}, {"uint32_t", CULI_UNSIGNED},
+                 {"uint64_t", CULI_UNSIGNED}};
+    enum culi_kind kind = CULI_BYTES;
     for (size_t length; at < end; at += length + !length) {
         if (*at == '(' || *at == '<')
-            return CUDA_LAUNCH_IMPL_BYTES;
+            return CULI_BYTES;
         if (*at == '*')
-            return CUDA_LAUNCH_IMPL_POINTER;
-        for (length = 0; at + length < end && cuda_launch_impl_is_name(at[length]);)
+            return CULI_POINTER;
+        for (length = 0; at + length < end && culi_is_name(at[length]);)
             length++;
-        for (size_t i = 0; kind != CUDA_LAUNCH_IMPL_UNSIGNED && i < sizeof words / sizeof *words; i++)
+        for (size_t i = 0; kind != CULI_UNSIGNED && i < sizeof words / sizeof *words; i++)
             if (strlen(words[i].word) == length && strncmp(words[i].word, at, length) == 0)
                 kind = words[i].kind;
     }
     return kind;
 }
 
+/* ======== module/load.h: Loads an image, and learns its kernels. */
+
+#include <errno.h>
+
+/* A new module can get the handles of one that is gone. The counter's address keeps apart the serials of
+ * different shared libraries, each of which has a counter. */
+CULI_ONE_COPY(long culi_modules)
+#ifdef _MSC_VER
+long _InterlockedIncrement(long volatile *);
+#endif
+
+CULI_COLD unsigned culi_next_serial(void) {
+#if defined(_MSC_VER)
+    const long count = _InterlockedIncrement(&culi_modules);
+#elif defined(__TINYC__)
+    const long count = ++culi_modules;
+#else
+    const long count = __atomic_add_fetch(&culi_modules, 1, __ATOMIC_RELAXED);
+#endif
+    const uint64_t library = (uintptr_t)&culi_modules;
+    return (unsigned)((culi_mix(library) >> 32) + (uint64_t)count) << 1 | 1;
+}
+
+/* What is asked of the driver, whose codes are the runtime's. The runtime loads lazily, and says of an image
+ * that it cannot use only that it has no kernels. And the only way to count parameters is to ask for one too
+ * many, which in the runtime would replace an error that the program has yet to collect. */
+struct culi_driver {
+    cudaError_t(CUDARTAPI *load_now)(void **, cudaLibrary_t);
+    cudaError_t(CUDARTAPI *name)(const char **, cudaKernel_t);
+    cudaError_t(CUDARTAPI *parameter)(cudaKernel_t, size_t, size_t *, size_t *);
+};
+
+CULI_COLD cudaError_t culi_from_driver(void *function, const char *name) {
+    void *address = NULL;
+    CULI_PASS(cudaGetDriverEntryPointByVersion(name, &address, 12040, cudaEnableDefault, NULL));
+    memcpy(function, &address, sizeof address);
+    return address ? cudaSuccess : cudaErrorInsufficientDriver;
+}
+
+CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, struct culi_driver driver,
+                                      cudaKernel_t handle, unsigned serial) {
+    const struct culi_export kernel = CULI_OWN_EXPORT(handle, 0, NULL);
+    struct culi_signature *signature = &entry->kernel.signature;
+    size_t offset = 0, count = 0, size = 0;
+    cudaError_t status;
+    CULI_PASS(driver.name(&entry->symbol, handle));
+    while ((status = driver.parameter(handle, count, &offset, &size)) == cudaSuccess)
+        count++;
+    if (status != cudaErrorInvalidValue)
+        return status;
+    entry->parameters = (struct culi_parameter *)calloc(count + 1, sizeof *entry->parameters);
+    if (!entry->parameters)
+        return cudaErrorMemoryAllocation;
+    entry->kernel = kernel;
+    entry->kernel.serial = serial;
+    signature->count = count;
+    signature->parameters = entry->parameters;
+    for (size_t i = 0; i < count; i++)
+        CULI_PASS(driver.parameter(handle, i, &offset, &entry->parameters[i].size));
+    culi_read_kinds(entry);
+    return cudaSuccess;
+}
+
+CULI_COLD cudaError_t culi_read_module(cuda_launch_module *module, const char *image) {
+    enum cudaJitOption options[] = {cudaJitErrorLogBuffer, cudaJitErrorLogBufferSizeBytes};
+    void *values[] = {module->log, NULL};
+    const uintptr_t room = sizeof module->log - 1;
+    struct culi_driver driver;
+    void *loaded = NULL;
+    unsigned count = 0;
+    memcpy(&values[1], &room, sizeof room); /* the runtime takes this number in place of a pointer */
+    CULI_PASS(cudaFree(NULL));              /* gives this thread the context that the driver needs */
+    CULI_PASS(culi_from_driver(&driver.load_now, "cuLibraryGetModule"));
+    CULI_PASS(culi_from_driver(&driver.name, "cuKernelGetName"));
+    CULI_PASS(culi_from_driver(&driver.parameter, "cuKernelGetParamInfo"));
+    CULI_PASS(cudaLibraryLoadData(&module->library, image, options, values, 2, NULL, NULL, 0));
+    CULI_PASS(driver.load_now(&loaded, module->library));
+    CULI_PASS(cudaLibraryGetKernelCount(&count, module->library));
+    if (!count)
+        return cudaErrorSymbolNotFound;
+
+    const unsigned serial = culi_next_serial();
+    cudaKernel_t *handles = (cudaKernel_t *)calloc(count, sizeof(cudaKernel_t));
+    module->entries = (struct culi_entry *)calloc(count, sizeof *module->entries);
+    cudaError_t status = handles && module->entries ? cudaSuccess : cudaErrorMemoryAllocation;
+    if (status == cudaSuccess)
+        status = cudaLibraryEnumerateKernels(handles, count, module->library);
+    for (unsigned i = 0; status == cudaSuccess && i < count; i++, module->count++)
+        status = culi_read_entry(&module->entries[i], driver, handles[i], serial);
+    free(handles);
+    return status;
+}
+
+/* The capture mode is relaxed, here and for loading, so that a capture under way stays valid. */
+CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
+    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
+    const cudaError_t status = module->library ? cudaLibraryUnload(module->library) : cudaSuccess;
+    culi_capture_mode(mode);
+    for (unsigned i = 0; i < module->count; i++)
+        free(module->entries[i].parameters);
+    free(module->entries);
+    free(module->instances);
+    free(module);
+    return status;
+}
+
+/* Says as much of a compiler's log as leaves room for a fix. */
+CULI_COLD void culi_say_log(const char *log) {
+    char *text = culi_message();
+    while (*log && strlen(text) < CULI_TEXT_SIZE - 1024) {
+        const size_t length = strcspn(log, "\r\n");
+        if (length)
+            culi_say(text, "\n    %.*s%s", culi_clip(log, length, 500), log, length > 500 ? "..." : "");
+        log += length + (log[length] != '\0');
+    }
+    culi_say(text, "%s", *log ? "\n    ..." : "");
+}
+
+/* The driver calls PTX for a later GPU invalid, as it does PTX that is damaged. */
+CULI_COLD int culi_is_for_later_gpu(const char *ptx) {
+    const char *target = strstr(ptx, ".target"), *arch = target ? strstr(target, "sm_") : NULL;
+    int device = 0;
+    return arch && cudaGetDevice(&device) == cudaSuccess &&
+           strtol(arch + 3, NULL, 10) > culi_capability(device);
+}
+
+/* `noun` is what a message calls the image. */
+CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **result,
+                                const struct culi_text *image, const char *noun) {
+    if (image->failed)
+        return culi_no_memory(site);
+    if (!image->bytes || !image->length)
+        return culi_fail(site, cudaErrorInvalidKernelImage, "%s is empty", noun);
+    CULI_PASS(culi_check_image(site, image, noun));
+    cuda_launch_module *module = (cuda_launch_module *)calloc(1, sizeof *module);
+    if (!module)
+        return culi_no_memory(site);
+    culi_put_stamp(&module->stamp);
+    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
+    cudaError_t status = culi_read_module(module, culi_skip_mark(image->bytes));
+    culi_capture_mode(mode);
+    if (status == cudaSuccess) {
+        *result = module;
+        return status;
+    }
+    if (status == cudaErrorInvalidPtx && culi_is_for_later_gpu(image->bytes))
+        status = cudaErrorNoKernelImageForDevice;
+    if (status == cudaErrorSymbolNotFound)
+        culi_fail(site, status,
+                  "%s holds no kernel"
+                  "\n  fix: check that it is complete; list a template's instances in the options",
+                  noun);
+    else if (status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage)
+        culi_fail(site, status, "the driver rejects %s, which may be damaged or truncated", noun);
+    else
+        culi_report(site, status);
+    culi_say_log(module->log);
+    (void)culi_unload(module);
+    return status;
+}
+
+/* Loads a copy, which is aligned and, as PTX must be, terminated. */
+CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, const void *image,
+                                                  size_t size) {
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_load");
+    struct culi_text copy = {NULL, 0, 0, 0};
+    if (module)
+        *module = NULL;
+    if (!module || !image)
+        return culi_refuse_null(site, module ? "the image" : "the module's address");
+    culi_append(&copy, image, size);
+    const cudaError_t status = culi_load(site, module, &copy, "the image");
+    free(copy.bytes);
+    return status;
+}
+
+/* Returns 0, or an errno. The first read tells a directory from a file. */
+CULI_FUNCTION int culi_read_file(struct culi_text *text, const char *path) {
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return errno;
+    const long size = (fgetc(file) == EOF && ferror(file)) || fseek(file, 0, SEEK_END) ? -1 : ftell(file);
+    int error = size < 0 || fseek(file, 0, SEEK_SET) ? errno : 0;
+    char *bytes = size < 0 || error ? NULL : culi_extend(text, (size_t)size);
+    if (bytes && fread(bytes, 1, (size_t)size, file) != (size_t)size)
+        error = EIO;
+    fclose(file);
+    return error;
+}
+
+CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, const char *path) {
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_open");
+    struct culi_text image = {NULL, 0, 0, 0};
+    if (module)
+        *module = NULL;
+    if (!module || !path)
+        return culi_refuse_null(site, module ? "the path" : "the module's address");
+    const int error = culi_read_file(&image, path);
+    const cudaError_t status =
+        error ? culi_fail(site, cudaErrorFileNotFound, "cannot read %s: %s", path, strerror(error))
+              : culi_load(site, module, &image, path);
+    free(image.bytes);
+    return status;
+}
+
+/* ======== module/bind.h: Finds a module's kernel by name, and binds it to a slot or calls it. */
+
+#define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
+#define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
+
+#define CULI_SLOT_OF(name)                                                       \
+    CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                \
+    CULI_EXTERN CULI_GETTER(name) {                                              \
+        static struct culi_slot culi_own = {                                     \
+            CULI_EMPTY_EXPORT(CULI_NEVER_BOUND), NULL, NULL, {{0, CULI_BYTES}}}; \
+        (void)sizeof CULI_KERNEL(name); /* it must be declared */                \
+        return &culi_own.kernel;                                                 \
+    }                                                                            \
+    struct culi_slot
+
+#define CULI_BIND(name, module, kernel) culi_bind(CULI_KERNEL(name), #name, module, kernel)
+
+CULI_FUNCTION cudaError_t culi_check_module(struct culi_site site, const cuda_launch_module *module,
+                                            const char *name) {
+    if (!module || !name)
+        return culi_refuse_null(site, module ? "the kernel's name" : "the module");
+    return culi_check_stamp(&module->stamp, site);
+}
+
+/* The one kernel that goes by `name`; or NULL, and a message for cudaErrorSymbolNotFound. */
+CULI_FUNCTION const struct culi_entry *culi_find_entry(struct culi_site site,
+                                                       const cuda_launch_module *module, const char *name) {
+    const struct culi_entry *entries = module->entries, *found = NULL;
+    const char *symbol = name;
+    unsigned matches = 0;
+    for (const char *at = module->instances; at && *at; at += strlen(at) + 1) {
+        const int same = culi_same_but_for_spaces(at, name);
+        at += strlen(at) + 1;
+        symbol = same ? at : symbol;
+    }
+    for (unsigned i = 0; i < module->count; i++)
+        if (strcmp(entries[i].symbol, symbol) == 0)
+            return &entries[i];
+    for (unsigned i = 0; i < module->count; i++)
+        if (culi_is_called(entries[i].symbol, name)) {
+            found = &entries[i];
+            matches++;
+        }
+    if (matches == 1)
+        return found;
+
+    culi_fail(site, cudaErrorSymbolNotFound,
+              "the module has %s kernel called \"%.*s\""
+              "\n  fix: %s",
+              matches ? "more than one" : "no", culi_clip(name, strlen(name), 600), name,
+              strchr(name, '<') ? "list it in the options' instances, or use one of these symbols:"
+                                : "use one of these symbols:");
+    for (unsigned i = 0; i < module->count; i++)
+        if (!matches || culi_is_called(entries[i].symbol, name))
+            culi_say(culi_message(), "\n    %s", entries[i].symbol);
+    return NULL;
+}
+
 /* Signed and unsigned integers convert bit for bit, so they count as one kind. */
-CUDA_LAUNCH_IMPL_COLD const char *cuda_launch_impl_kind_name(enum cuda_launch_impl_kind kind) {
-    return kind == CUDA_LAUNCH_IMPL_POINTER ? "a pointer"
-           : kind == CUDA_LAUNCH_IMPL_REAL  ? "a floating-point number"
-                                            : "an integer";
+CULI_COLD const char *culi_kind_name(enum culi_kind kind) {
+    return kind == CULI_POINTER ? "a pointer" : kind == CULI_REAL ? "a floating-point number" : "an integer";
 }
 
 /* Compares the caller's parameters, `here`, with the compiled kernel's. */
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_match(struct cuda_launch_impl_task task,
-                                                         const struct cuda_launch_impl_call *call,
-                                                         const struct cuda_launch_impl_parameter *here,
-                                                         const struct cuda_launch_impl_entry *entry) {
-    const struct cuda_launch_impl_parameter *there = entry->parameters;
-    char *text = cuda_launch_v1_thread.message;
-    if (call->declared->count != entry->kernel.signature.count)
-        return cuda_launch_impl_fail(task, cudaErrorInvalidValue,
-                                     "the declaration has %zu parameters, but the compiled kernel %s has %zu",
-                                     call->declared->count, entry->symbol, entry->kernel.signature.count);
-    for (size_t i = 0; i < call->declared->count; i++) {
-        const char *ours = cuda_launch_impl_kind_name(here[i].kind),
-                   *theirs = cuda_launch_impl_kind_name(there[i].kind);
+CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel *kernel,
+                                 const struct culi_parameter *here, const struct culi_entry *entry) {
+    const struct culi_parameter *there = entry->parameters;
+    char *text = culi_message();
+    if (kernel->signature.count != entry->kernel.signature.count)
+        return culi_fail(site, cudaErrorInvalidValue,
+                         "the declaration has %zu parameters, but the compiled kernel %s has %zu",
+                         kernel->signature.count, entry->symbol, entry->kernel.signature.count);
+    for (size_t i = 0; i < kernel->signature.count; i++) {
+        const char *ours = culi_kind_name(here[i].kind), *theirs = culi_kind_name(there[i].kind);
         if (here[i].size == there[i].size && (!here[i].kind || !there[i].kind || strcmp(ours, theirs) == 0))
             continue;
-        cuda_launch_impl_fail(task, cudaErrorInvalidValue, "parameter ");
-        cuda_launch_impl_say_label(text, call, i);
+        culi_fail(site, cudaErrorInvalidValue, "parameter ");
+        culi_say_label(text, kernel, i);
         if (here[i].size != there[i].size)
-            cuda_launch_impl_say(text, " is %zu bytes in the declaration, but %zu", here[i].size,
-                                 there[i].size);
+            culi_say(text, " is %zu bytes in the declaration, but %zu", here[i].size, there[i].size);
         else
-            cuda_launch_impl_say(text, " is %s in the declaration, but %s", ours, theirs);
-        cuda_launch_impl_say(text, " in the compiled kernel %s", entry->symbol);
+            culi_say(text, " is %s in the declaration, but %s", ours, theirs);
+        culi_say(text, " in the compiled kernel %s", entry->symbol);
         return cudaErrorInvalidValue;
     }
     return cudaSuccess;
 }
 
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_unbind(struct cuda_launch_impl_slot *slot) {
+CULI_COLD void culi_unbind(struct culi_slot *slot) {
     if (slot->previous)
         *slot->previous = slot->next;
     if (slot->next)
@@ -696,206 +602,188 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_unbind(struct cuda_launch_impl_slot 
     slot->next = NULL;
     slot->previous = NULL;
     slot->kernel.handle = NULL;
-    slot->kernel.signature.layout = 0;
+    slot->kernel.absent = "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST;
 }
 
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_bind(struct cuda_launch_impl_call call,
-                                                        cuda_launch_module *module, const char *name) {
-    const struct cuda_launch_impl_task task = {"", "CUDA_KERNEL_BIND"};
-    struct cuda_launch_impl_parameter here[64];
-    if (!module || !name)
-        return cuda_launch_impl_refuse_null(task, module ? "the kernel's name" : "the module");
-    if (!call.kernel->serial)
-        return cuda_launch_impl_fail(
-            task, cudaErrorInvalidValue,
-            "%s is exported by a .cu file"
-            "\n  fix: replace its CUDA_KERNEL_EXPORT with a CUDA_KERNEL_SLOT in a host file",
-            cuda_launch_impl_kernel_name(call.site));
-    const struct cuda_launch_impl_entry *entry = cuda_launch_impl_find_entry(task, module, name);
+CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_as,
+                                cuda_launch_module *module, const char *name) {
+    const struct culi_site site = culi_at(NULL, 0, "CUDA_KERNEL_BIND");
+    struct culi_parameter here[64];
+    CULI_PASS(culi_check_module(site, module, name));
+    if (!kernel.exported->serial)
+        return culi_fail(site, cudaErrorInvalidValue,
+                         "%s is exported by a .cu file"
+                         "\n  fix: replace its CUDA_KERNEL_EXPORT with a CUDA_KERNEL_SLOT in a host file",
+                         declared_as);
+    const struct culi_entry *entry = culi_find_entry(site, module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
 
-    const char *label = call.labels;
-    for (size_t i = 0; i < call.declared->count; i++) {
-        const char *end = cuda_launch_impl_item_end(label, 1);
-        here[i] = call.declared->parameters[i];
-        here[i].kind = here[i].kind ? here[i].kind : cuda_launch_impl_spelled_kind(label, end);
+    const char *label = kernel.labels;
+    for (size_t i = 0; i < kernel.signature.count; i++) {
+        const char *end = culi_item_end(label, 1);
+        here[i] = kernel.signature.parameters[i];
+        here[i].kind = here[i].kind ? here[i].kind : culi_spelled_kind(label, end);
         label = end + (*end == ',');
     }
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_match(task, &call, here, entry));
+    CULI_PASS(culi_match(site, &kernel, here, entry));
 
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the const is only its getter's, and a cast would warn */
-    struct cuda_launch_impl_slot *slot = (struct cuda_launch_impl_slot *)(uintptr_t)call.kernel;
-    cuda_launch_impl_unbind(slot);
-    memcpy(slot->parameters, here, call.declared->count * sizeof *here);
+    struct culi_slot *slot = (struct culi_slot *)culi_writable(kernel.exported);
+    culi_unbind(slot);
+    memcpy(slot->parameters, here, kernel.signature.count * sizeof *here);
     slot->kernel.handle = entry->kernel.handle;
+    slot->kernel.absent = NULL;
     slot->kernel.serial = entry->kernel.serial;
-    slot->kernel.signature = *call.declared;
+    slot->kernel.signature = kernel.signature;
     slot->kernel.signature.parameters = slot->parameters;
-    slot->next = module->impl_slots;
-    slot->previous = &module->impl_slots;
+    slot->next = module->slots;
+    slot->previous = &module->slots;
     if (slot->next)
         slot->next->previous = &slot->next;
-    module->impl_slots = slot;
+    module->slots = slot;
     return cudaSuccess;
 }
 
-#ifdef __cplusplus
-template <class Typed>
-static cudaError_t cuda_launch_impl_bind_typed(Typed target, const char *site, cuda_launch_module *module,
-                                               const char *name) {
-    return cuda_launch_impl_bind(cuda_launch_impl_record(target.kernel, nullptr, &target.signature, nullptr,
-                                                         nullptr, site, target.labels),
-                                 module, name);
-}
-#endif
-
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module) {
-    const struct cuda_launch_impl_task task = {"", "cuda_launch_module_destroy"};
+CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module) {
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_destroy");
     if (!module)
         return cudaSuccess;
-    while (module->impl_slots)
-        cuda_launch_impl_unbind(module->impl_slots);
-    return cuda_launch_impl_report(task, cuda_launch_impl_unload(module));
+    CULI_PASS(culi_check_stamp(&module->stamp, site));
+    while (module->slots)
+        culi_unbind(module->slots);
+    return culi_report(site, culi_unload(module));
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module,
-                                                              const char *name, cuda_launch_config config,
-                                                              size_t count, void *const *addresses,
-                                                              const size_t *sizes) {
-    const struct cuda_launch_impl_task task = {"", "cuda_launch_module_call"};
-    if (!module || !name)
-        return cuda_launch_impl_refuse_null(task, module ? "the kernel's name" : "the module");
+CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module, const char *name,
+                                                  cuda_launch_config config, size_t count,
+                                                  void *const *addresses, const size_t *sizes) {
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_call");
+    CULI_PASS(culi_check_module(site, module, name));
     if (count && (!addresses || !sizes))
-        return cuda_launch_impl_refuse_null(task, sizes ? "addresses" : "sizes");
-    const struct cuda_launch_impl_entry *entry = cuda_launch_impl_find_entry(task, module, name);
+        return culi_refuse_null(site, sizes ? "addresses" : "sizes");
+    const struct culi_entry *entry = culi_find_entry(site, module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
-    const struct cuda_launch_impl_signature *signature = &entry->kernel.signature;
+    const struct culi_signature *signature = &entry->kernel.signature;
     if (count != signature->count)
-        return cuda_launch_impl_fail(task, cudaErrorInvalidValue, "%s takes %zu arguments, but was given %zu",
-                                     name, signature->count, count);
+        return culi_fail(site, cudaErrorInvalidValue, "%s takes %zu arguments, but was given %zu", name,
+                         signature->count, count);
     for (size_t i = 0; i < count; i++) {
         if (!addresses[i])
-            return cuda_launch_impl_fail(task, cudaErrorInvalidValue,
-                                         "the address of argument #%zu of %s is NULL"
-                                         "\n  fix: give the address of each value, a pointer's too",
-                                         i + 1, name);
+            return culi_fail(site, cudaErrorInvalidValue,
+                             "the address of argument #%zu of %s is NULL"
+                             "\n  fix: give the address of each value, a pointer's too",
+                             i + 1, name);
         if (sizes[i] != entry->parameters[i].size)
-            return cuda_launch_impl_fail(task, cudaErrorInvalidValue,
-                                         "argument #%zu of %s is %zu bytes, but the kernel takes %zu", i + 1,
-                                         name, sizes[i], entry->parameters[i].size);
+            return culi_fail(site, cudaErrorInvalidValue,
+                             "argument #%zu of %s is %zu bytes, but the kernel takes %zu", i + 1, name,
+                             sizes[i], entry->parameters[i].size);
     }
 
-    char site[256] = ""; /* no place, then the name */
-    strncat(site + 1, name, (size_t)cuda_launch_impl_clip(name, strlen(name), sizeof site - 2));
-    void **arguments = (void **)(uintptr_t)addresses; /* NOLINT(performance-no-int-to-ptr): only read */
-    struct cuda_launch_impl_thread *thread = &cuda_launch_v1_thread;
-    const unsigned before = thread->launches;
-    const cudaError_t status = cuda_launch_impl_launch(
-        NULL, cuda_launch_impl_record(&entry->kernel, NULL, signature, &config, arguments, site, ""));
-    if (thread->launches != before) /* the ring of recent launches outlives `site`, and the module */
-        thread->recent[before % CUDA_LAUNCH_IMPL_RECENT] = "\0a kernel given to cuda_launch_module_call";
-    return status; /* NOLINT(clang-analyzer-core.StackAddressEscape): the ring has let go of `site` */
+    const struct culi_kernel kernel = {&entry->kernel, NULL, *signature, ""};
+    struct culi_command command = culi_make_command(culi_at(NULL, 0, name), kernel, &config, addresses);
+    command.alias = "a kernel given to cuda_launch_module_call";
+    return culi_launch(NULL, &command);
 }
 
-/* 6. Compile -------------------------------------------------------------------------------------------- */
-
-#ifndef CUDA_LAUNCH_IMPL_NO_NVRTC
-
-/* NVRTC has no C library. These headers give device code the part of it that makes sense there, with the
+/* ======== module/device_headers.h: NVRTC has no C library. These headers give device code the part of it that makes sense there, with the
  * host's types. What NVRTC has built in, such as size_t, NULL, printf and sqrtf, is not repeated. */
+
 /* clang-format off */
 #if LONG_MAX > INT_MAX
-#define CUDA_LAUNCH_IMPL_INT64 "long"
-#define CUDA_LAUNCH_IMPL_INT64_SUFFIX "L"
+#define CULI_INT64 "long"
+#define CULI_INT64_SUFFIX "L"
 #else
-#define CUDA_LAUNCH_IMPL_INT64 "long long"
-#define CUDA_LAUNCH_IMPL_INT64_SUFFIX "LL"
+#define CULI_INT64 "long long"
+#define CULI_INT64_SUFFIX "LL"
 #endif
 #if INT_FAST32_MAX > INT_MAX
-#define CUDA_LAUNCH_IMPL_FAST_BITS "64"
+#define CULI_FAST_BITS "64"
 #else
-#define CUDA_LAUNCH_IMPL_FAST_BITS "32"
+#define CULI_FAST_BITS "32"
 #endif
-#define CUDA_LAUNCH_IMPL_INTEGER(bits, type, suffix, unsigned_suffix, most, unsigned_most)                   \
-    "typedef signed " type " int" bits "_t; typedef unsigned " type " uint" bits "_t;\n"                     \
-    "#define INT" bits "_C(n) n" suffix "\n#define UINT" bits "_C(n) n" unsigned_suffix "\n"                 \
-    "#define INT" bits "_MAX INT" bits "_C(" most ")\n#define INT" bits "_MIN (-INT" bits "_MAX - 1)\n"      \
-    "#define UINT" bits "_MAX UINT" bits "_C(" unsigned_most ")\n"                                           \
-    CUDA_LAUNCH_IMPL_ALIAS("_least" bits, "_LEAST" bits, bits)
-#define CUDA_LAUNCH_IMPL_ALIAS(lower, upper, bits)                                                           \
-    "typedef int" bits "_t int" lower "_t; typedef uint" bits "_t uint" lower "_t;\n"                        \
-    "#define INT" upper "_MIN INT" bits "_MIN\n#define INT" upper "_MAX INT" bits "_MAX\n"                   \
+#define CULI_INTEGER(bits, type, suffix, unsigned_suffix, most, unsigned_most) \
+    "typedef signed " type " int" bits "_t; typedef unsigned " type " uint" bits "_t;\n" \
+    "#define INT" bits "_C(n) n" suffix "\n#define UINT" bits "_C(n) n" unsigned_suffix "\n" \
+    "#define INT" bits "_MAX INT" bits "_C(" most ")\n#define INT" bits "_MIN (-INT" bits "_MAX - 1)\n" \
+    "#define UINT" bits "_MAX UINT" bits "_C(" unsigned_most ")\n" \
+    CULI_ALIAS("_least" bits, "_LEAST" bits, bits)
+#define CULI_ALIAS(lower, upper, bits) \
+    "typedef int" bits "_t int" lower "_t; typedef uint" bits "_t uint" lower "_t;\n" \
+    "#define INT" upper "_MIN INT" bits "_MIN\n#define INT" upper "_MAX INT" bits "_MAX\n" \
     "#define UINT" upper "_MAX UINT" bits "_MAX\n"
 
-#define CUDA_LAUNCH_IMPL_STDINT_H                                                                            \
-    CUDA_LAUNCH_IMPL_INTEGER("8", "char", "", "", "127", "255")                                              \
-    CUDA_LAUNCH_IMPL_INTEGER("16", "short", "", "", "32767", "65535")                                        \
-    CUDA_LAUNCH_IMPL_INTEGER("32", "int", "", "##U", "2147483647", "4294967295")                             \
-    CUDA_LAUNCH_IMPL_INTEGER("64", CUDA_LAUNCH_IMPL_INT64, "##" CUDA_LAUNCH_IMPL_INT64_SUFFIX,               \
-                             "##U" CUDA_LAUNCH_IMPL_INT64_SUFFIX, "9223372036854775807", "18446744073709551615") \
-    CUDA_LAUNCH_IMPL_ALIAS("_fast8", "_FAST8", "8") CUDA_LAUNCH_IMPL_ALIAS("_fast64", "_FAST64", "64")       \
-    CUDA_LAUNCH_IMPL_ALIAS("_fast16", "_FAST16", CUDA_LAUNCH_IMPL_FAST_BITS)                                 \
-    CUDA_LAUNCH_IMPL_ALIAS("_fast32", "_FAST32", CUDA_LAUNCH_IMPL_FAST_BITS)                                 \
-    CUDA_LAUNCH_IMPL_ALIAS("ptr", "PTR", "64") CUDA_LAUNCH_IMPL_ALIAS("max", "MAX", "64")                    \
+#define CULI_STDINT_H \
+    CULI_INTEGER("8", "char", "", "", "127", "255") \
+    CULI_INTEGER("16", "short", "", "", "32767", "65535") \
+    CULI_INTEGER("32", "int", "", "##U", "2147483647", "4294967295") \
+    CULI_INTEGER("64", CULI_INT64, "##" CULI_INT64_SUFFIX, \
+                             "##U" CULI_INT64_SUFFIX, "9223372036854775807", "18446744073709551615") \
+    CULI_ALIAS("_fast8", "_FAST8", "8") CULI_ALIAS("_fast64", "_FAST64", "64") \
+    CULI_ALIAS("_fast16", "_FAST16", CULI_FAST_BITS) \
+    CULI_ALIAS("_fast32", "_FAST32", CULI_FAST_BITS) \
+    CULI_ALIAS("ptr", "PTR", "64") CULI_ALIAS("max", "MAX", "64") \
     "#define SIZE_MAX UINT64_MAX\n#define PTRDIFF_MIN INT64_MIN\n#define PTRDIFF_MAX INT64_MAX\n"
 
-#define CUDA_LAUNCH_IMPL_LIMITS_H "#pragma once\n"                                                           \
-    "#define CHAR_BIT 8\n#define CHAR_MIN (char(-1) < 0 ? -128 : 0)\n#define CHAR_MAX (CHAR_MIN + 255)\n"    \
-    "#define SCHAR_MIN (-128)\n#define SCHAR_MAX 127\n#define UCHAR_MAX 255\n"                               \
-    "#define SHRT_MIN (-32768)\n#define SHRT_MAX 32767\n#define USHRT_MAX 65535\n"                           \
-    "#define INT_MIN (-INT_MAX - 1)\n#define INT_MAX 2147483647\n#define UINT_MAX 4294967295U\n"             \
-    "#define LONG_MIN (-LONG_MAX - 1)\n#define LONG_MAX long(~0UL >> 1)\n#define ULONG_MAX (~0UL)\n"         \
+#define CULI_LIMITS_H "#pragma once\n" \
+    "#define CHAR_BIT 8\n#define CHAR_MIN (char(-1) < 0 ? -128 : 0)\n#define CHAR_MAX (CHAR_MIN + 255)\n" \
+    "#define SCHAR_MIN (-128)\n#define SCHAR_MAX 127\n#define UCHAR_MAX 255\n" \
+    "#define SHRT_MIN (-32768)\n#define SHRT_MAX 32767\n#define USHRT_MAX 65535\n" \
+    "#define INT_MIN (-INT_MAX - 1)\n#define INT_MAX 2147483647\n#define UINT_MAX 4294967295U\n" \
+    "#define LONG_MIN (-LONG_MAX - 1)\n#define LONG_MAX long(~0UL >> 1)\n#define ULONG_MAX (~0UL)\n" \
     "#define LLONG_MIN (-LLONG_MAX - 1)\n#define LLONG_MAX 9223372036854775807LL\n#define ULLONG_MAX (~0ULL)\n"
 
-#define CUDA_LAUNCH_IMPL_FLOAT_H "#pragma once\n#define FLT_RADIX 2\n"                                       \
-    "#define FLT_MIN 0x1p-126f\n#define FLT_MAX 0x1.fffffep127f\n#define FLT_EPSILON 0x1p-23f\n"             \
-    "#define DBL_MIN 0x1p-1022\n#define DBL_MAX 0x1.fffffffffffffp1023\n#define DBL_EPSILON 0x1p-52\n"       \
+#define CULI_FLOAT_H "#pragma once\n#define FLT_RADIX 2\n" \
+    "#define FLT_MIN 0x1p-126f\n#define FLT_MAX 0x1.fffffep127f\n#define FLT_EPSILON 0x1p-23f\n" \
+    "#define DBL_MIN 0x1p-1022\n#define DBL_MAX 0x1.fffffffffffffp1023\n#define DBL_EPSILON 0x1p-52\n" \
     "#define FLT_MANT_DIG 24\n#define DBL_MANT_DIG 53\n#define FLT_DIG 6\n#define DBL_DIG 15\n"
 
-#define CUDA_LAUNCH_IMPL_MATH_H                                                                              \
-    "#define INFINITY __builtin_bit_cast(float, 0x7F800000)\n#define HUGE_VALF INFINITY\n"                   \
-    "#define NAN __builtin_bit_cast(float, 0x7FC00000)\n#define HUGE_VAL double(INFINITY)\n"                 \
-    "#define M_E 2.718281828459045235\n#define M_LOG2E 1.442695040888963407\n"                               \
-    "#define M_LOG10E 0.4342944819032518277\n#define M_LN2 0.6931471805599453094\n"                          \
-    "#define M_LN10 2.302585092994045684\n#define M_PI 3.141592653589793238\n"                               \
-    "#define M_PI_2 (M_PI / 2)\n#define M_PI_4 (M_PI / 4)\n#define M_1_PI 0.3183098861837906715\n"           \
-    "#define M_2_PI (M_1_PI * 2)\n#define M_2_SQRTPI 1.128379167095512574\n"                                 \
-    "#define M_SQRT2 1.414213562373095049\n#define M_SQRT1_2 (M_SQRT2 / 2)\n"                                \
+#define CULI_MATH_H \
+    "#define INFINITY __builtin_bit_cast(float, 0x7F800000)\n#define HUGE_VALF INFINITY\n" \
+    "#define NAN __builtin_bit_cast(float, 0x7FC00000)\n#define HUGE_VAL double(INFINITY)\n" \
+    "#define M_E 2.718281828459045235\n#define M_LOG2E 1.442695040888963407\n" \
+    "#define M_LOG10E 0.4342944819032518277\n#define M_LN2 0.6931471805599453094\n" \
+    "#define M_LN10 2.302585092994045684\n#define M_PI 3.141592653589793238\n" \
+    "#define M_PI_2 (M_PI / 2)\n#define M_PI_4 (M_PI / 4)\n#define M_1_PI 0.3183098861837906715\n" \
+    "#define M_2_PI (M_1_PI * 2)\n#define M_2_SQRTPI 1.128379167095512574\n" \
+    "#define M_SQRT2 1.414213562373095049\n#define M_SQRT1_2 (M_SQRT2 / 2)\n" \
     "#define FP_NAN 0\n#define FP_INFINITE 1\n#define FP_ZERO 2\n#define FP_SUBNORMAL 3\n#define FP_NORMAL 4\n" \
     "#define IMPL_CLASS(f) template <class X> __device__ int f(X x) { return isnan(x) ? FP_NAN : isinf(x) ?" \
     " FP_INFINITE : !x ? FP_ZERO : fabs(x) < (sizeof x == 4 ? 0x1p-126 : 0x1p-1022) ? FP_SUBNORMAL : FP_NORMAL; }\n" \
-    "#define IMPL_NORMAL(f) IMPL_CLASS(f##_class)"                                                           \
-    " template <class X> __device__ bool f(X x) { return f##_class(x) == FP_NORMAL; }\n"                     \
+    "#define IMPL_NORMAL(f) IMPL_CLASS(f##_class)" \
+    " template <class X> __device__ bool f(X x) { return f##_class(x) == FP_NORMAL; }\n" \
     "#define IMPL_COMPARE(f, test) template <class X, class Y> __device__ bool f(X x, Y y) { return test; }\n" \
-    "#define IMPL_1(f) template <class X> __device__ auto f(X x) -> decltype(x % 1, f(0.))"                  \
-    " { return f(double(x)); }\n"                                                                            \
-    "#define IMPL_SCALE(f) template <class X> __device__ auto f(X x, int n) -> decltype(x % 1, 0.)"          \
-    " { return f(double(x), n); }\n"                                                                         \
-    "#define IMPL_2(f) template <class X, class Y> __device__ auto f(X x, Y y) -> decltype(x * 1. * y)"      \
-    " { return f(double(x), double(y)); }\n"                                                                 \
-    "#define IMPL_3(f) template <class X, class Y, class Z> __device__ auto f(X x, Y y, Z z)"                \
+    "#define IMPL_1(f) template <class X> __device__ auto f(X x) -> decltype(x % 1, f(0.))" \
+    " { return f(double(x)); }\n" \
+    "#define IMPL_SCALE(f) template <class X> __device__ auto f(X x, int n) -> decltype(x % 1, 0.)" \
+    " { return f(double(x), n); }\n" \
+    "#define IMPL_2(f) template <class X, class Y> __device__ auto f(X x, Y y) -> decltype(x * 1. * y)" \
+    " { return f(double(x), double(y)); }\n" \
+    "#define IMPL_3(f) template <class X, class Y, class Z> __device__ auto f(X x, Y y, Z z)" \
     " -> decltype(x * 1. * y * z) { return f(double(x), double(y), double(z)); }\n"
 
 /* The rest of <math.h>, as items `MACRO(function...)`. In C, sqrt(i) converts an integer to double. Between
  * NVRTC's overloads it is ambiguous, until a template takes whatever they do not match exactly. */
-#define CUDA_LAUNCH_IMPL_MATH_OVERLOADS                                                                      \
+#define CULI_MATH_OVERLOADS \
     "IMPL_1(acos) IMPL_1(asin) IMPL_1(atan) IMPL_1(cos) IMPL_1(sin) IMPL_1(tan) IMPL_1(acosh) IMPL_1(asinh) " \
     "IMPL_1(atanh) IMPL_1(cosh) IMPL_1(sinh) IMPL_1(tanh) IMPL_1(exp) IMPL_1(exp2) IMPL_1(expm1) IMPL_1(log) " \
-    "IMPL_1(log10) IMPL_1(log1p) IMPL_1(log2) IMPL_1(logb) IMPL_1(ilogb) IMPL_1(cbrt) IMPL_1(fabs) "         \
-    "IMPL_1(sqrt) IMPL_1(erf) IMPL_1(erfc) IMPL_1(lgamma) IMPL_1(tgamma) IMPL_1(ceil) IMPL_1(floor) "        \
-    "IMPL_1(nearbyint) IMPL_1(rint) IMPL_1(lrint) IMPL_1(llrint) IMPL_1(round) IMPL_1(lround) "              \
-    "IMPL_1(llround) IMPL_1(trunc) IMPL_SCALE(ldexp) IMPL_SCALE(scalbn) IMPL_2(atan2) IMPL_2(hypot) "        \
-    "IMPL_2(pow) IMPL_2(fmod) IMPL_2(remainder) IMPL_2(copysign) IMPL_2(nextafter) IMPL_2(fdim) "            \
-    "IMPL_2(fmax) IMPL_2(fmin) IMPL_3(fma) IMPL_CLASS(fpclassify) IMPL_NORMAL(isnormal) "                    \
-    "IMPL_COMPARE(isless, x < y) IMPL_COMPARE(islessequal, x <= y) IMPL_COMPARE(isgreater, x > y) "          \
-    "IMPL_COMPARE(isgreaterequal, x >= y) IMPL_COMPARE(islessgreater, x < y || x > y) "                      \
+    "IMPL_1(log10) IMPL_1(log1p) IMPL_1(log2) IMPL_1(logb) IMPL_1(ilogb) IMPL_1(cbrt) IMPL_1(fabs) " \
+    "IMPL_1(sqrt) IMPL_1(erf) IMPL_1(erfc) IMPL_1(lgamma) IMPL_1(tgamma) IMPL_1(ceil) IMPL_1(floor) " \
+    "IMPL_1(nearbyint) IMPL_1(rint) IMPL_1(lrint) IMPL_1(llrint) IMPL_1(round) IMPL_1(lround) " \
+    "IMPL_1(llround) IMPL_1(trunc) IMPL_SCALE(ldexp) IMPL_SCALE(scalbn) IMPL_2(atan2) IMPL_2(hypot) " \
+    "IMPL_2(pow) IMPL_2(fmod) IMPL_2(remainder) IMPL_2(copysign) IMPL_2(nextafter) IMPL_2(fdim) " \
+    "IMPL_2(fmax) IMPL_2(fmin) IMPL_3(fma) IMPL_CLASS(fpclassify) IMPL_NORMAL(isnormal) " \
+    "IMPL_COMPARE(isless, x < y) IMPL_COMPARE(islessequal, x <= y) IMPL_COMPARE(isgreater, x > y) " \
+    "IMPL_COMPARE(isgreaterequal, x >= y) IMPL_COMPARE(islessgreater, x < y || x > y) " \
     "IMPL_COMPARE(isunordered, x != x || y != y)"
 /* clang-format on */
 
+/* ======== module/compile.h: Compiles source with NVRTC. */
+
+#ifndef CULI_NO_NVRTC
+
 /* The device's own architecture; or for a device that is newer than NVRTC, the newest PTX. */
-CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_arch_flag(char *flag, size_t size, int capability) {
+CULI_COLD void culi_arch_flag(char *flag, size_t size, int capability) {
     int known[64], count = 0;
     if (nvrtcGetNumSupportedArchs(&count) != NVRTC_SUCCESS || count < 1 || count > 64 ||
         nvrtcGetSupportedArchs(known) != NVRTC_SUCCESS)
@@ -906,7 +794,7 @@ CUDA_LAUNCH_IMPL_COLD void cuda_launch_impl_arch_flag(char *flag, size_t size, i
     snprintf(flag, size, "-arch=%s_%d", nearest == capability ? "sm" : "compute", nearest);
 }
 
-CUDA_LAUNCH_IMPL_COLD size_t cuda_launch_impl_list_length(const char *const *list) {
+CULI_COLD size_t culi_list_length(const char *const *list) {
     size_t length = 0;
     while (list && list[length])
         length++;
@@ -914,11 +802,9 @@ CUDA_LAUNCH_IMPL_COLD size_t cuda_launch_impl_list_length(const char *const *lis
 }
 
 /* Warnings are off: they are shown only beside an error, which they could push out of the message. */
-CUDA_LAUNCH_IMPL_COLD nvrtcResult cuda_launch_impl_run_compiler(nvrtcProgram program,
-                                                                const cuda_launch_module_options *options,
-                                                                int capability) {
-    const size_t given = cuda_launch_impl_list_length(options->flags),
-                 paths = cuda_launch_impl_list_length(options->include_paths);
+CULI_COLD nvrtcResult culi_run_compiler(nvrtcProgram program, const cuda_launch_module_options *options,
+                                        int capability) {
+    const size_t given = culi_list_length(options->flags), paths = culi_list_length(options->include_paths);
     const char **flags = (const char **)malloc((given + 2 * paths + 4) * sizeof *flags);
     char arch[32];
     int count = 0, has_arch = 0;
@@ -935,7 +821,7 @@ CUDA_LAUNCH_IMPL_COLD nvrtcResult cuda_launch_impl_run_compiler(nvrtcProgram pro
         flags[count++] = "-I";
         flags[count++] = options->include_paths[i];
     }
-    cuda_launch_impl_arch_flag(arch, sizeof arch, capability);
+    culi_arch_flag(arch, sizeof arch, capability);
     if (!has_arch)
         flags[count++] = arch;
     nvrtcResult result = NVRTC_SUCCESS;
@@ -948,78 +834,74 @@ CUDA_LAUNCH_IMPL_COLD nvrtcResult cuda_launch_impl_run_compiler(nvrtcProgram pro
 }
 
 /* Takes the cubin, or PTX where the architecture is a virtual one, and the instances' symbols. */
-CUDA_LAUNCH_IMPL_COLD nvrtcResult cuda_launch_impl_collect(nvrtcProgram program, const char *const *instances,
-                                                           struct cuda_launch_impl_text *image,
-                                                           struct cuda_launch_impl_text *symbols) {
+CULI_COLD nvrtcResult culi_collect(nvrtcProgram program, const char *const *instances,
+                                   struct culi_text *image, struct culi_text *symbols) {
     size_t size = 0;
     nvrtcResult result = nvrtcGetCUBINSize(program, &size);
     const int cubin = size > 0;
     if (result == NVRTC_SUCCESS && !cubin)
         result = nvrtcGetPTXSize(program, &size);
-    if (result == NVRTC_SUCCESS && cuda_launch_impl_extend(image, size))
+    if (result == NVRTC_SUCCESS && culi_extend(image, size))
         result = cubin ? nvrtcGetCUBIN(program, image->bytes) : nvrtcGetPTX(program, image->bytes);
     /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it forgets the list's NULL at a call to NVRTC */
     for (; result == NVRTC_SUCCESS && instances && *instances; instances++) {
         const char *symbol = "";
         result = nvrtcGetLoweredName(program, *instances, &symbol);
-        cuda_launch_impl_append(symbols, *instances, strlen(*instances) + 1);
-        cuda_launch_impl_append(symbols, symbol, strlen(symbol) + 1);
+        culi_append(symbols, *instances, strlen(*instances) + 1);
+        culi_append(symbols, symbol, strlen(symbol) + 1);
     }
     return symbols->failed ? NVRTC_ERROR_OUT_OF_MEMORY : result;
 }
 
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_explain_compiler(struct cuda_launch_impl_task task,
-                                                                    nvrtcProgram program,
-                                                                    nvrtcResult result) {
+CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram program, nvrtcResult result) {
     const cudaError_t status = result == NVRTC_ERROR_COMPILATION      ? cudaErrorInvalidSource
                                : result == NVRTC_ERROR_INVALID_OPTION ? cudaErrorInvalidValue
                                : result == NVRTC_ERROR_OUT_OF_MEMORY  ? cudaErrorMemoryAllocation
                                                                       : cudaErrorUnknown;
-    struct cuda_launch_impl_text log = {NULL, 0, 0, 0};
+    struct culi_text log = {NULL, 0, 0, 0};
     size_t size = 0;
     if (result == NVRTC_ERROR_COMPILATION)
-        cuda_launch_impl_fail(task, status, "the device code does not compile");
+        culi_fail(site, status, "the device code does not compile");
     else
-        cuda_launch_impl_fail(task, status, "NVRTC gave %s", nvrtcGetErrorString(result));
-    if (nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS && cuda_launch_impl_extend(&log, size) &&
+        culi_fail(site, status, "NVRTC gave %s", nvrtcGetErrorString(result));
+    if (nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS && culi_extend(&log, size) &&
         nvrtcGetProgramLog(program, log.bytes) == NVRTC_SUCCESS)
-        cuda_launch_impl_say_log(log.bytes);
+        culi_say_log(log.bytes);
     free(log.bytes);
     return status;
 }
 
-CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_compile(struct cuda_launch_impl_task task,
-                                                           cuda_launch_module **module, const char *source,
-                                                           const cuda_launch_module_options *options) {
+CULI_COLD cudaError_t culi_compile(struct culi_site site, cuda_launch_module **module, const char *source,
+                                   const cuda_launch_module_options *options) {
     static const char *const names[] = {"stdint.h",  "limits.h", "float.h", "math.h",
                                         "stdbool.h", "stddef.h", "stdio.h", "assert.h"};
     static const char *const headers[] = {
         /* Where the toolkit's C++ library is in reach, its own int64_t would clash with ours. */
         ("#pragma once\n#if __has_include(<cuda/std/cstdint>)\n#include "
-         "<cuda/std/cstdint>\n#else\n" CUDA_LAUNCH_IMPL_STDINT_H "#endif\n"),
-        CUDA_LAUNCH_IMPL_LIMITS_H,
-        CUDA_LAUNCH_IMPL_FLOAT_H,
-        ("#pragma once\n" CUDA_LAUNCH_IMPL_MATH_H CUDA_LAUNCH_IMPL_MATH_OVERLOADS),
+         "<cuda/std/cstdint>\n#else\n" CULI_STDINT_H "#endif\n"),
+        CULI_LIMITS_H,
+        CULI_FLOAT_H,
+        ("#pragma once\n" CULI_MATH_H CULI_MATH_OVERLOADS),
         "",
         "",
         "",
         ""};
-    struct cuda_launch_impl_text image = {NULL, 0, 0, 0}, symbols = {NULL, 0, 0, 0};
+    struct culi_text image = {NULL, 0, 0, 0}, symbols = {NULL, 0, 0, 0};
     nvrtcProgram program = NULL;
     int device = 0;
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_report(task, cudaGetDevice(&device)));
+    CULI_PASS(culi_report(site, cudaGetDevice(&device)));
     nvrtcResult result =
         nvrtcCreateProgram(&program, source, options->file_name ? options->file_name : "source",
                            sizeof names / sizeof *names, headers, names);
     if (result == NVRTC_SUCCESS)
-        result = cuda_launch_impl_run_compiler(program, options, cuda_launch_impl_capability(device));
+        result = culi_run_compiler(program, options, culi_capability(device));
     if (result == NVRTC_SUCCESS)
-        result = cuda_launch_impl_collect(program, options->instances, &image, &symbols);
+        result = culi_collect(program, options->instances, &image, &symbols);
     const cudaError_t status = result == NVRTC_SUCCESS
-                                   ? cuda_launch_impl_load(task, module, &image, "the compiler's output")
-                                   : cuda_launch_impl_explain_compiler(task, program, result);
+                                   ? culi_load(site, module, &image, "the compiler's output")
+                                   : culi_explain_compiler(site, program, result);
     if (*module)
-        (*module)->impl_instances = symbols.bytes;
+        (*module)->instances = symbols.bytes;
     else
         free(symbols.bytes);
     free(image.bytes);
@@ -1027,27 +909,27 @@ CUDA_LAUNCH_IMPL_COLD cudaError_t cuda_launch_impl_compile(struct cuda_launch_im
     return status;
 }
 
-CUDA_LAUNCH_IMPL_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module,
-                                                                 const char *source,
-                                                                 const cuda_launch_module_options *options) {
-    const struct cuda_launch_impl_task task = {"", "cuda_launch_module_compile"};
+CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module, const char *source,
+                                                     const cuda_launch_module_options *options) {
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_compile");
     const cuda_launch_module_options defaults = {NULL, NULL, NULL, NULL};
     if (module)
         *module = NULL;
     if (!module || !source)
-        return cuda_launch_impl_refuse_null(task, module ? "the source" : "the module's address");
-    CUDA_LAUNCH_IMPL_PASS(cuda_launch_impl_check_encoding(task, source, "the source"));
-    source = cuda_launch_impl_skip_mark(source);
+        return culi_refuse_null(site, module ? "the source" : "the module's address");
+    CULI_PASS(culi_check_encoding(site, source, "the source"));
+    source = culi_skip_mark(source);
     if (!source[strspn(source, " \t\r\n")])
-        return cuda_launch_impl_fail(task, cudaErrorInvalidSource, "the source is empty");
-    return cuda_launch_impl_compile(task, module, source, options ? options : &defaults);
+        return culi_fail(site, cudaErrorInvalidSource, "the source is empty");
+    return culi_compile(site, module, source, options ? options : &defaults);
 }
 
 #endif /* NVRTC */
 
-#ifdef __cplusplus
-} /* extern "C++" */
-#endif
+/* ======== module/companion.h: All that cuda_launch_inline.h may use of this header. A test holds it to that.
+ *
+ *     culi_compile culi_unload culi_entry culi_find_entry culi_spelled_kind
+ *     culi_text culi_extend culi_append CULI_STDINT_H CULI_MATH_H CULI_MATH_OVERLOADS */
 
 #endif /* CUDA 12.8 */
 #endif /* CUDA_LAUNCH_MODULE_H */

@@ -21,6 +21,6 @@ endif()
 
 add_subdirectory(support)
 foreach(subject IN ITEMS launch oracle options errors dialects compile_fail examples batch module inline hosts
-                         linking consumers compilers docs port bench)
+                         linking consumers compilers parts release docs port bench)
   add_subdirectory(${subject})
 endforeach()

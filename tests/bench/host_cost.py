@@ -1,6 +1,6 @@
 """Usage: host_cost.py NVCC TOOLKIT_INCLUDE_DIR C_COMPILER...
 
-What a launch costs without a GPU: instructions by callgrind, and compile time, each beside its peers.
+What a launch costs to compile, beside its peers.
 """
 import os
 import pathlib
@@ -16,9 +16,9 @@ includes = [f"-I{pathlib.Path(__file__).resolve().parents[2] / 'include'}", "-is
 PARAMETERS = "int n, float a, const float *x, float *y"
 
 
-def ours(i="", check=""):
-    return (f"#include <cuda_launch.h>\nCUDA_KERNEL(k{i}, {PARAMETERS});\n"
-            f"void run{i}(int blocks, {PARAMETERS}) {{ CUDA_LAUNCH(k{i}, (blocks, 256), n, a, x, y); {check} }}\n")
+def ours(check=""):
+    return (f"#include <cuda_launch.h>\nCUDA_KERNEL(k, {PARAMETERS});\n"
+            f"void run(int blocks, {PARAMETERS}) {{ CUDA_LAUNCH(k, (blocks, 256), n, a, x, y); {check} }}\n")
 
 
 def by_hand(check=""):
@@ -36,41 +36,10 @@ def by_hand(check=""):
 CHEVRONS = (f"__global__ void k({PARAMETERS}) {{ y[threadIdx.x] += a * x[n]; }}\n"
             f"void run(int blocks, {PARAMETERS}) {{ k<<<blocks, 256>>>(n, a, x, y); }}\n")
 
-# A runtime whose two launch calls cost the same, nothing, so that only the caller's instructions differ.
-DRIVER = f"""#include <cuda_launch.h>
-    char k;
-    void run(int blocks, {PARAMETERS});
-    cudaError_t cudaLaunchKernel(const void *f, dim3 g, dim3 b, void **a, size_t n, cudaStream_t s) {{ return 0; }}
-    cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *c, const void *f, void **a) {{ return 0; }}
-    cudaError_t cudaGetLastError(void) {{ return 0; }}
-    const char *cudaGetErrorString(cudaError_t e) {{ return ""; }}
-    static struct cuda_launch_impl_kernel kernel = {{.handle = &k, .launch = cudaLaunchKernelExC}};
-    const struct cuda_launch_impl_kernel *cuda_launch_v1_export_of_k(void) {{ return &kernel; }}
-    static cudaError_t first_launch(const struct cuda_launch_impl_call *call, cudaError_t tried) {{
-        kernel.signature = *call->declared;
-        kernel.launch_carefully = NULL;
-        cuda_launch_impl_mode(call->thread);
-        return 0;
-    }}
-    int main(int argc, char **argv) {{
-        kernel.launch_carefully = first_launch;
-        for (int i = atoi(argv[1]); i > 0; i--)
-            run(4, i, 2, NULL, NULL);
-    }}\n"""
-
 
 def write(name, text):
     pathlib.Path(name).write_text(text)
     return name
-
-
-def instructions(compiler, source):
-    subprocess.run([compiler, "-O2", *includes, write("run.c", source), write("main.c", DRIVER)], check=True)
-    totals = []
-    for launches in [10000, 20000]:
-        log = subprocess.run(["valgrind", "--tool=callgrind", "./a.out", str(launches)], check=True, text=True, capture_output=True).stderr
-        totals.append(int(re.search(r"Collected : (\d+)", log)[1]))
-    return round((totals[1] - totals[0]) / 10000)
 
 
 def milliseconds(commands, rounds):
@@ -96,15 +65,10 @@ def all_in_one(count):
             "".join(f"CUDA_LAUNCH(k{i}, (blocks, 256), n, a, x, y);\n" for i in range(count)) + "}\n")
 
 
-# An optimiser needs minutes for 1,000 launches in a single function, so that layout stops at 300.
-LAYOUTS = [("a function each", lambda count: "".join(map(ours, range(count))), 1000),
-           ("one function", all_in_one, 300), ("one function, by hand", all_in_one_by_hand, 300)]
-
 with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
     for compiler in compilers:
-        mine, peer = instructions(compiler, ours()), instructions(compiler, by_hand())
-        print(f"{compiler}: {mine} instructions a launch, {peer} by hand: {mine - peer} more")
+        print(compiler)
         for level in ["-O0", "-O2"]:
             cc = [compiler, level, *includes]
             sources = [ours(), ours(), by_hand(), ours(check="CUDA_REQUIRE(cudaDeviceSynchronize());"), by_hand("CHECK(cudaDeviceSynchronize());")]
@@ -113,6 +77,7 @@ with tempfile.TemporaryDirectory() as scratch:
             print(f"  {level} one launch: {mine:.0f} ms (again {again:.0f}), {mine / hand:.2f}x by hand ({hand:.0f}), "
                   f"{chevrons / mine:.1f}x faster than nvcc ({chevrons:.0f})")
             print(f"  {level} with a CUDA_REQUIRE: {checked:.0f} ms, {checked / hand_checked:.2f}x by hand, {chevrons / checked:.1f}x faster than nvcc")
-            for layout, make, most in LAYOUTS:
-                few, many = milliseconds([[*cc, write(f"{count}.c", make(count))] for count in [100, most]], 1)
-                print(f"  {level} {layout}: 100 kernels {few:.0f} ms, {most} kernels {many:.0f} ms, {many / few:.1f}x", flush=True)
+            mine, hand = milliseconds([[*cc, write("ours.c", all_in_one(200))], [*cc, write("hand.c", all_in_one_by_hand(200))]], 3)
+            print(f"  {level} 200 launches in one function: {mine:.0f} ms, {mine / hand:.2f}x by hand ({hand:.0f})")
+            few, many = milliseconds([[*cc, write(f"{count}.c", all_in_one(count))] for count in [100, 1000]], 3)
+            print(f"  {level} 1,000 launches in one function: {many:.0f} ms, {many / few:.1f}x the time of 100 ({few:.0f})", flush=True)

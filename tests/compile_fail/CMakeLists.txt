@@ -8,9 +8,12 @@ foreach(case IN LISTS cases)
   cmake_path(GET case STEM name)
   add_test(NAME compile_fail.${name}
            COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/run.py" "${case}" "${PROJECT_SOURCE_DIR}/include"
-                   "${CUDAToolkit_INCLUDE_DIRS}" "${host_compilers}" "${cuda_compiler}")
-  set_tests_properties(compile_fail.${name} PROPERTIES LABELS compile)
+                   "${CUDAToolkit_INCLUDE_DIRS}" "${host_compilers}" "${cuda_compiler}" ${name}.json)
+  set_tests_properties(compile_fail.${name} PROPERTIES LABELS compile FIXTURES_SETUP lengths)
+  list(APPEND lengths ${name}.json)
 endforeach()
+add_test(NAME compile_fail.median COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/median.py" ${lengths})
+set_tests_properties(compile_fail.median PROPERTIES LABELS compile FIXTURES_REQUIRED lengths)
 
 # Only a failed link prints this, and every example is a twin that links.
 add_executable(forgotten_export EXCLUDE_FROM_ALL forgotten_export.c)

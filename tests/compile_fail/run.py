@@ -1,8 +1,11 @@
-"""Usage: run.py CASE INCLUDE_DIR TOOLKIT_INCLUDE_DIRS HOST_COMPILERS CUDA_COMMAND   (lists are split at ';')
+"""Usage: run.py CASE INCLUDE_DIR TOOLKIT_INCLUDE_DIRS HOST_COMPILERS CUDA_COMMAND LENGTHS_FILE   (lists are split at ';')
 
 A case names its languages and its error in its first comment. With -DWRONG and default flags it must fail, and
 the first error, with its notes, must match and name the line after `#ifdef WRONG`. Without, it must compile.
+The output of gcc and clang must be at most 50 lines long, or as long as the comment's `lines:` allows. The
+lengths that count towards the median go to LENGTHS_FILE.
 """
+import json
 import os
 import pathlib
 import re
@@ -16,6 +19,8 @@ toolkit, hosts, cuda = (argument.split(";") for argument in sys.argv[3:6])
 text = case.read_text()
 comment = " ".join(text[: text.index(" */")].replace("\n *", "").split())
 languages, expected = re.match(r"/\* languages: (.*) error: (.*)", comment).groups()
+allowed = re.search(r"lines: (\d+)", languages)
+languages = languages.split(" lines:")[0]
 line = text.splitlines().index("#ifdef WRONG") + 2
 
 
@@ -27,10 +32,12 @@ def compile_case(command):
 
 
 def first_error(output):
-    """The diagnostics up to the second error, without warnings' own lines or quoted source."""
+    """The diagnostics up to the second error, without warnings or quoted source; and their words alone."""
     lines = [text for text in output.splitlines() if not re.match(r"\s+\d*\s*\||.*: warning", text)]
     errors = [at for at, text in enumerate(lines) if re.search(r": (fatal )?error", text)]
-    return "\n".join(lines[: errors[1] if len(errors) > 1 else None]), lines[errors[0]] if errors else ""
+    block = lines[: errors[1] if len(errors) > 1 else None]
+    said = [re.sub(r".*?(error|note)", "", text, count=1) for text in block if re.search(": (error|note)", text)]
+    return "\n".join(block), "\n".join(said)
 
 
 commands = []
@@ -42,7 +49,7 @@ for language in languages.split():
         for flag in ["-I"] if case.stem == "ignored_try" else ["-I", "-isystem"] if language == "c" else ["-isystem"]:
             commands.append([compiler, "-x", language, flag, include])
 
-problems = []
+problems, lengths = [], {}
 for command in commands:
     wrong = compile_case([*command, "-DWRONG"])
     block, error = first_error(wrong.stdout)
@@ -52,6 +59,13 @@ for command in commands:
         problems.append(f"{command}: the first error is not /{expected}/\n{block}")
     elif not re.search(rf"{case.name}[:(]{line}\b|line {line} of \S*{case.name}", block):
         problems.append(f"{command}: the first error does not name line {line}\n{block}")
+    if command[0] in hosts and command[2] != "cuda":
+        length = len(wrong.stdout.splitlines())
+        if length > (int(allowed[1]) if allowed else 50):
+            problems.append(f"{command}: {length} lines\n{wrong.stdout}")
+        if not allowed:
+            lengths.setdefault(f"{command[0]} -x {command[2]}", length)
     if (right := compile_case(command)).returncode != 0:
         problems.append(f"{command}: the corrected twin failed\n{right.stdout}")
+pathlib.Path(sys.argv[6]).write_text(json.dumps(lengths))
 sys.exit("\n\n".join(problems) if problems or not commands else 0)

@@ -72,6 +72,13 @@ add_check(inline_runtime STANDIN SOURCES runtime.c compiles.c LIBRARIES cuda_lau
 foreach(target IN ITEMS inline_objects inline_runtime_objects)
   target_link_options(${target} INTERFACE LINKER:--wrap=nvrtcCompileProgram,--wrap=nvrtcGetSupportedArchs)
 endforeach()
+foreach(program IN ITEMS inline.standin inline_cpp.standin)
+  target_sources(${program} PRIVATE emulate.c)
+  target_compile_definitions(${program} PRIVATE "CXX=\"${CMAKE_CXX_COMPILER}\""
+                                                "EMULATE_H=\"${CMAKE_CURRENT_SOURCE_DIR}/emulate.hpp\"")
+  target_link_options(${program} PRIVATE LINKER:--wrap=nvrtcCreateProgram,--wrap=cudaLibraryEnumerateKernels)
+  target_link_libraries(${program} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()
 add_gpu_test(mandelbrot $<TARGET_FILE:mandelbrot> mandelbrot.ppm)
 
 add_dialects(gpu "${toolkit}")
@@ -82,7 +89,7 @@ add_misuse(gpu "C;CXX" "${toolkit}"
   long_double_in_pair precise_is_a_long_double
   pair_type enough_does_not_have_the_type
   pair_pointee y_does_not_have_the_type
-  twice y_impl_captured_name
+  twice y_culi_captured_name
   bare_struct p_is_no_number_or_pointer_to_one
   expression expected
   missing_extent one_extent_for_each

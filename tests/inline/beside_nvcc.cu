@@ -6,6 +6,7 @@ CUDA_DEVICE_CODE(mirroring, static int opposite(int t) { return 63 - t; });
 #define IN_ONE_BLOCK(...) CUDA_DO_ALL((b, t), (1, 64), __VA_ARGS__)
 
 TEST(loops_in_a_cu_file) {
+    needs_a_gpu();
     int *out = static_cast<int *>(memory());
     const float4 v = {1, 2, 3, 4};
     IN_ONE_BLOCK((out, mirroring), {

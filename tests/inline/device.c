@@ -19,6 +19,7 @@ static void sum(const int *in, int blocks, unsigned long long *total) {
 #define IN_ONE_BLOCK(...) CUDA_DO_ALL((b, t), (1, 64), __VA_ARGS__)
 
 TEST(block_reduction_and_shared_memory) {
+    needs_a_gpu();
     enum { blocks = 300, n = blocks * 256 };
     unsigned long long *total = memory(), expected = 0;
     int *in = (int *)(total + 1), *out = in + n;
@@ -63,6 +64,7 @@ TEST(configs_with_three_axes) {
 }
 
 TEST(indices_past_32_bits_and_past_the_grid) {
+    needs_a_gpu();
     const int64_t n = (INT64_C(1) << 32) + 77, rows = 600000, layers = 70000;
     unsigned long long *out = memory();
     int copy = 0;

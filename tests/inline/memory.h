@@ -22,13 +22,17 @@ static inline void *memory(void) {
     return memset(bytes, 0, MEMORY_SIZE);
 }
 
-/* Waits for the loops. The stand-in runs no device code, so there a test ends here, and has shown only that
- * NVRTC compiles its bodies and that they launch. */
+/* Against the stand-in, emulate.c runs a loop's source one thread at a time. This starts a test whose loops
+ * it cannot run: there they are only compiled and launched. */
+static inline void needs_a_gpu(void) { check_needs_gpu = 1; }
+
+/* Waits for the loops. If they did not run, the rest of the test is left to a GPU, and the harness says so.
+ */
 static inline void finish(void) {
 #ifndef CUDA_LAUNCH_ON_HOST
     CUDA_REQUIRE(cudaDeviceSynchronize());
-    if (!check_on_gpu)
-        exit(EXIT_SUCCESS);
+    if (!check_on_gpu && check_needs_gpu)
+        check_leave_to_gpu();
 #endif
 }
 

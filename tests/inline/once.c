@@ -2,7 +2,6 @@
 #define _POSIX_C_SOURCE 200809L
 #include "compiles.h"
 #include "memory.h"
-#include "standin.h"
 
 static void count_up(int *counter, cudaStream_t stream) {
     CUDA_FOR_ALL((i), (10, stream), (counter), { atomicAdd(counter, 1); });
@@ -26,7 +25,6 @@ TEST(threads_that_race_compile_once) {
     for (int i = 0; i < 8; i++)
         CHECK_EQUAL(pthread_join(threads[i], NULL), 0);
     CHECK_EQUAL(compiles(), 1);
-    CHECK(check_on_gpu || standin_launches() == 40);
     finish();
     CHECK_EQUAL(*counter, 400);
 }
@@ -44,7 +42,7 @@ TEST(first_reached_in_a_capture_then_after_a_reset) {
     for (int i = 0; i < 3; i++)
         CUDA_REQUIRE(cudaGraphLaunch(exec, stream));
     CUDA_REQUIRE(cudaStreamSynchronize(stream));
-    CHECK(check_on_gpu ? *counter == 30 : standin_launches() == 3);
+    CHECK_EQUAL(*counter, 30);
     CUDA_REQUIRE(cudaGraphExecDestroy(exec));
     CUDA_REQUIRE(cudaGraphDestroy(graph));
 

@@ -164,6 +164,7 @@ TEST(captures_are_copies_and_continue_ends_one_element) {
 #endif
 
 TEST(the_c_library_in_a_body) {
+    needs_a_gpu();
     double *out = (double *)memory();
     CUDA_FOR_ALL((i), (1), (out), {
         /* A comment, with a comma; and a "quote. */

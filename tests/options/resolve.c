@@ -116,6 +116,11 @@ TEST(fields_become_attributes) {
     CUDA_LAUNCH(meet, config);
     CHECK_EQUAL(standin_last()->attribute_count, 0);
 
+    config.grid.z = config.cluster.z = 2;
+    CUDA_LAUNCH(meet, config);
+    CHECK_EQUAL(standin_last()->attribute_count, 1);
+    CHECK_EQUAL(standin_last()->attributes[0].val.clusterDim.z, 2);
+
     config.cluster = (dim3){.y = 2};
     config.cooperative = config.overlap_previous = 5;
     config.priority = -3;

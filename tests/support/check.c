@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SKIPPED = 77, MAX_TESTS = 256 };
+enum { SKIPPED = 77, LEFT_TO_GPU = 78, MAX_TESTS = 256 };
 
 static struct {
     const char *name;
@@ -48,6 +48,10 @@ void check_skip(const char *why) {
     printf("skipped: %s\n", why);
     exit(CHECK_REQUIRE_GPU ? EXIT_FAILURE : SKIPPED);
 }
+
+int check_needs_gpu;
+
+void check_leave_to_gpu(void) { exit(check_on_gpu ? EXIT_FAILURE : LEFT_TO_GPU); }
 
 const char *check_format(const char *format, ...) {
     static char text[1024];
@@ -97,7 +101,7 @@ static void find_gpu(void) {
 }
 
 int main(int argc, char **argv) {
-    int passed = 0, failed = 0, skipped = 0;
+    int passed = 0, failed = 0, skipped = 0, left = 0;
     const int no_gpu = check_on_gpu ? run(find_gpu, NULL) : 0;
     if (no_gpu)
         return no_gpu;
@@ -108,11 +112,16 @@ int main(int argc, char **argv) {
         if (!selected)
             continue;
         const int status = run(tests[i].run, NULL);
+        if (status == LEFT_TO_GPU) {
+            printf("%s: skipped here after compiling and launching; its results need a GPU\n", tests[i].name);
+            left++;
+            continue;
+        }
         *(status == 0 ? &passed : status == SKIPPED ? &skipped : &failed) += 1;
         if (status != 0)
             printf("%s: %s (exit status %d)\n", tests[i].name, status == SKIPPED ? "skipped" : "FAILED",
                    status);
     }
-    printf("cases: %d passed, %d failed, %d skipped\n", passed, failed, skipped);
+    printf("cases: %d passed, %d failed, %d skipped, %d left to a GPU\n", passed, failed, skipped, left);
     return failed || passed + skipped == 0 ? EXIT_FAILURE : skipped ? SKIPPED : EXIT_SUCCESS;
 }

@@ -26,6 +26,10 @@ extern const int check_on_gpu;
 /* Ends this test. The program then counts as skipped, or with CUDA_LAUNCH_REQUIRE_GPU as failed. */
 __attribute__((noreturn)) void check_skip(const char *why);
 
+/* Ends a test against the stand-in, whose results only a GPU can show. It is listed, and counted apart. */
+__attribute__((noreturn)) void check_leave_to_gpu(void);
+extern int check_needs_gpu;
+
 /* What a function did when it was run as the whole of a child process. On a GPU, call it before any CUDA. */
 struct check_child {
     int exit_status; /* 128 + the signal, if one ended it */

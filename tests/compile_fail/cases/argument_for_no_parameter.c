@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: too many arguments|no match(ing function)? for call */
+ * error: idle_takes_0_arguments|expected 0, have 1|expects 0 arguments, 1 */
 #include "../prelude.h"
 
 void use(void) {

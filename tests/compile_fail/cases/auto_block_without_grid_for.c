@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: incompatible type|no matching function */
+ * error: CUDA_GRID_FOR_beside|beside CUDA_GRID_FOR */
 #include "../prelude.h"
 
 void use(void) {

@@ -1,5 +1,5 @@
 /* languages: c c++ cuda
- * error: incompatible pointer|cannot be called|no match(ing function)? for call */
+ * error: incompatible pointer|is incompatible with|cannot (convert|initialize)|invalid conversion */
 #include "../prelude.h"
 
 void use(void) {

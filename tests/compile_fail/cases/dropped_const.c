@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: discards|invalid conversion|no match(ing function)? for call */
+ * error: discards|cannot (convert|initialize)|invalid conversion */
 #include "../prelude.h"
 
 void use(void) {

@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: not compatible with any|cannot convert|could not convert|no matching function */
+ * error: only_a_cudaError_t|cannot convert|could not convert|no matching function */
 #include "../prelude.h"
 
 enum codec_status { codec_failure = -1, codec_success };

@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: incompatible type|no matching function */
+ * error: incompatible type|a block is a number */
 #include "../prelude.h"
 
 void use(void) {

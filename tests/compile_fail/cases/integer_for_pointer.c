@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: pointer from integer|integer to pointer|invalid conversion|no match(ing function)? for call */
+ * error: pointer from integer|integer to pointer|cannot (convert|initialize)|invalid conversion */
 #include "../prelude.h"
 
 void use(void) {

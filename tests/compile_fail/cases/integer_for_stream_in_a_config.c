@@ -1,6 +1,5 @@
 /* languages: c c++
- * error: not compatible with any|pointer from integer|integer to pointer|invalid conversion|type mismatch|no
- * matching function */
+ * error: a_stream_or_0|pointer from integer|integer to pointer|type mismatch|no matching function */
 #include "../prelude.h"
 
 extern cuda_launch_config config;

@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: incompatible type|too many arguments|no match(ing function)? for call */
+ * error: incompatible type|have 2 arguments|expects 1 argument, 2 */
 #include "../prelude.h"
 
 void use(void) {

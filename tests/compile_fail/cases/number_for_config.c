@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: incompatible type|no match(ing function)? for call */
+ * error: config_needs_parentheses */
 #include "../prelude.h"
 
 void use(void) {

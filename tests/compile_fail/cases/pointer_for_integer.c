@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: integer from pointer|pointer to integer|invalid conversion|no match(ing function)? for call */
+ * error: integer from pointer|pointer to integer|cannot (convert|initialize)|invalid conversion */
 #include "../prelude.h"
 
 void use(void) {

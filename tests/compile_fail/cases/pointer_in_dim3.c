@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: incompatible type|could not convert|no viable conversion */
+ * error: incompatible type|must be a number */
 #include "../prelude.h"
 
 void use(void) {

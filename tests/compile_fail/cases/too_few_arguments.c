@@ -1,5 +1,5 @@
 /* languages: c c++ cuda
- * error: too few arguments|no match(ing function)? for call|cannot be called */
+ * error: saxpy_takes_4_arguments|expected 4, have 3|expects 4 arguments, 3|too few arguments in */
 #include "../prelude.h"
 
 void use(void) {

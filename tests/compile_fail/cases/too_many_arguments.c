@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: too many arguments|no match(ing function)? for call */
+ * error: saxpy_takes_4_arguments|expected 4, have 5|expects 4 arguments, 5 */
 #include "../prelude.h"
 
 void use(void) {

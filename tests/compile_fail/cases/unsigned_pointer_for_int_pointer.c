@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: signedness|different sign|invalid conversion|no match(ing function)? for call */
+ * error: signedness|different sign|cannot (convert|initialize)|invalid conversion */
 #include "../prelude.h"
 
 CUDA_KERNEL(count, int *total);

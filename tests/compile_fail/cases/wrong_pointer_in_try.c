@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: incompatible pointer|no match(ing function)? for call */
+ * error: incompatible pointer|cannot (convert|initialize)|invalid conversion */
 #include "../prelude.h"
 
 extern cudaError_t status;

@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: incompatible type|no match(ing function)? for call */
+ * error: incompatible type|cannot convert|no viable conversion */
 #include "../prelude.h"
 
 void use(void) {

@@ -1,0 +1,58 @@
+# Joins the parts under src/ into the headers under include/.
+#
+#     cmake -P cmake/Join.cmake               renews the headers
+#     cmake -DCHECK=ON -P cmake/Join.cmake    fails if one is stale
+#
+# A part takes the place of the first line that includes it. Later includes of it are dropped, and so are those of
+# another folder's parts, which come from that folder's own header.
+cmake_minimum_required(VERSION 3.25)
+cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
+
+# expand(FILE FOLDER) appends src/FILE to `joined`, with the parts that it includes from src/FOLDER.
+function(expand file folder)
+  file(READ "${root}/src/${file}" rest)
+  string(REPLACE "\r\n" "\n" rest "${rest}")
+  string(REPLACE "#pragma once\n" "" rest "${rest}")
+  set(title "")
+  if(file MATCHES "/" AND rest MATCHES "^/\\*(([^*]|\\*[^/])*\\*/\n)") # its first comment goes below its includes
+    set(title "\n/* ======== ${file}:${CMAKE_MATCH_1}")
+    string(REPLACE "${CMAKE_MATCH_0}" "\n" rest "${rest}")
+  endif()
+  while(rest MATCHES "\n#include \"([a-z]+)/([a-z_]+\\.h)\"")
+    set(part "${CMAKE_MATCH_1}/${CMAKE_MATCH_2}")
+    string(FIND "${rest}" "${CMAKE_MATCH_0}" start)
+    string(LENGTH "${CMAKE_MATCH_0}" length)
+    math(EXPR end "${start} + ${length}")
+    string(SUBSTRING "${rest}" 0 ${start} before)
+    string(SUBSTRING "${rest}" ${end} -1 rest)
+    if(before MATCHES "[^\n]")
+      string(APPEND joined "${title}${before}\n")
+      set(title "")
+    endif()
+    if(part MATCHES "^${folder}/" AND NOT part IN_LIST seen)
+      list(APPEND seen "${part}")
+      expand("${part}" "${folder}")
+    endif()
+  endwhile()
+  set(joined "${joined}${title}${rest}" PARENT_SCOPE)
+  set(seen "${seen}" PARENT_SCOPE)
+endfunction()
+
+foreach(folder IN ITEMS core batch module inline)
+  string(REPLACE "_core" "" header "cuda_launch_${folder}.h")
+  set(joined "/* Generated from src/ by `cmake -P cmake/Join.cmake`. Edit the parts there, not this file. */\n\n")
+  expand("${header}" "${folder}")
+  string(REGEX REPLACE "\n\n\n+" "\n\n" joined "${joined}")
+  set(committed "")
+  if(EXISTS "${root}/include/${header}")
+    file(READ "${root}/include/${header}" committed)
+    string(REPLACE "\r\n" "\n" committed "${committed}")
+  endif()
+  if(committed STREQUAL joined)
+    continue()
+  elseif(CHECK)
+    message(SEND_ERROR "include/${header} is stale. To renew it, run:\n  cmake -P cmake/Join.cmake")
+  else()
+    file(WRITE "${root}/include/${header}" "${joined}")
+  endif()
+endforeach()

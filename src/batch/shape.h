@@ -1,0 +1,69 @@
+/* A step's shape: what a graph cannot change. */
+#pragma once
+#include "batch/step.h"
+
+/* Notes each kernel, which may have been bound anew, and says whether the step can have a graph. */
+CULI_FUNCTION int culi_survey(struct culi_step *step) {
+    for (struct culi_kept *kept = step->commands; kept < step->commands + step->count; kept++) {
+        if (kept->work != CULI_A_LAUNCH)
+            continue;
+        if (kept->config.stream || !culi_is_ours(&kept->kernel))
+            return 0;
+        kept->handle = culi_handle(&kept->kernel);
+        kept->serial = kept->kernel.exported->serial;
+    }
+    return 1;
+}
+
+/* `size` is a multiple of 8. */
+CULI_FUNCTION uint64_t culi_hash(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += 8) {
+        uint64_t word;
+        memcpy(&word, (const char *)bytes + at, sizeof word);
+        hash = culi_mix(hash + word);
+    }
+    return hash;
+}
+
+/* Never 0. */
+CULI_FUNCTION uint64_t culi_shape(const struct culi_step *step, int device) {
+    uint64_t hash = (uint64_t)device;
+    for (const struct culi_kept *kept = step->commands; kept < step->commands + step->count; kept++) {
+        hash = culi_mix(hash + (uintptr_t)kept->handle + kept->work + ((uint64_t)kept->serial << 40));
+        if (culi_has_options(&kept->config)) {
+            const cuda_launch_config fixed = culi_fixed_part(&kept->config);
+            hash = culi_hash(hash, &fixed, sizeof fixed);
+            hash = culi_hash(hash, step->bytes + kept->offset, culi_attribute_bytes(&fixed));
+        }
+    }
+    return hash | 1;
+}
+
+CULI_FUNCTION int culi_same_config(const cuda_launch_config *a, const cuda_launch_config *b) {
+    return memcmp((const void *)a, (const void *)b, sizeof *a) == 0;
+}
+
+CULI_FUNCTION int culi_same_step(const struct culi_step *now, const struct culi_step *then) {
+    return now->count == then->count && now->size == then->size &&
+           memcmp((const void *)now->commands, (const void *)then->commands,
+                  now->count * sizeof *now->commands) == 0 &&
+           memcmp(now->bytes, then->bytes, now->size) == 0;
+}
+
+/* The hash finds a graph; this makes sure of it. */
+CULI_FUNCTION int culi_same_shape(const struct culi_step *now, const struct culi_step *then) {
+    if (now->count != then->count || now->size != then->size)
+        return 0;
+    for (size_t i = 0; i < now->count; i++) {
+        const struct culi_kept *a = &now->commands[i], *b = &then->commands[i];
+        if (a->work != b->work || a->handle != b->handle || a->serial != b->serial || a->offset != b->offset)
+            return 0;
+        if (!culi_has_options(&a->config) && !culi_has_options(&b->config))
+            continue;
+        const cuda_launch_config fixed = culi_fixed_part(&a->config), other = culi_fixed_part(&b->config);
+        if (!culi_same_config(&fixed, &other) ||
+            memcmp(now->bytes + a->offset, then->bytes + b->offset, culi_attribute_bytes(&fixed)) != 0)
+            return 0;
+    }
+    return 1;
+}

@@ -1,0 +1,138 @@
+/* Declaring a kernel, and packing its launch, in C. */
+#pragma once
+#include "core/config_c.h"
+#include "core/declare.h"
+
+#ifndef __cplusplus
+
+/* The preprocessor cannot pick the name out of a parameter, so each becomes the one member of a struct, a
+ * slot. A pack is a config and then the slots. Initialising it converts the arguments as a call would. */
+
+struct culi_declaration {
+    const struct culi_export *(*find)(void);
+    struct culi_signature signature;
+    const size_t *offsets; /* of the slots in a pack */
+    const char *name, *labels;
+};
+
+CULI_FUNCTION struct culi_kernel culi_find(const struct culi_declaration *declaration) {
+    const struct culi_kernel kernel = {declaration->find(), NULL, declaration->signature,
+                                       declaration->labels};
+    return kernel;
+}
+
+CULI_OUT_OF_LINE cudaError_t culi_unpack(culi_sink *sink, void *context, const char *file, size_t line,
+                                         const struct culi_declaration *declaration, void *pack) {
+    void *values[64];
+    for (size_t i = 0; i < declaration->signature.count; i++)
+        values[i] = (char *)pack + declaration->offsets[i];
+    const struct culi_command command =
+        culi_make_command(culi_at(file, line, declaration->name), culi_find(declaration), pack, values);
+    return sink(context, &command);
+}
+
+/* Ends a pack. It has a type of its own, so that an array cannot swallow the next argument. */
+struct culi_end {
+    char of_arguments;
+};
+
+#define CULI_DECLARE_SOME(name, ...) \
+    CULI_DECLARE_COUNTED(name, CULI_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, __VA_ARGS__)
+#define CULI_DECLARE_COUNTED(name, count, ...) \
+    CULI_DECLARE_C(name, count, CULI_CAT(CULI_EACH_, count), __VA_ARGS__)
+
+/* culi_kernel_NAME() points to the declaration. The union's other members only lend types to a launch. */
+#define CULI_DECLARE_C(name, count, each, text, ...)                                                     \
+    CULI_FUNCTION const union culi_kernel_##name {                                                       \
+        struct culi_declaration culi_declaration;                                                        \
+        void (*name)(__VA_ARGS__);                                                                       \
+        struct culi_pack_of_##name {                                                                     \
+            cuda_launch_config config;                                                                   \
+            struct {                                                                                     \
+                each(CULI_SLOT, __VA_ARGS__, ~) struct culi_end end;                                     \
+            } slots;                                                                                     \
+        } *culi_pack;                                                                                    \
+        CULI_TAKES(name, count) { char config_and_arguments[count + 1]; }                                \
+        culi_count;                                                                                      \
+        char (*culi_these_arguments)(int,                                                                \
+                                     culi_config_needs_parentheses each(CULI_PARAMETER, __VA_ARGS__, ~), \
+                                     CULI_TAKES(name, count), ...);                                      \
+    } *culi_kernel_##name(void) {                                                                        \
+        extern CULI_GETTER(name);                                                                        \
+        typedef struct culi_pack_of_##name culi_pack;                                                    \
+        CULI_ASSERT(count <= 64, a_kernel_takes_at_most_64_parameters);                                  \
+        CULI_ASSERT(1 each(CULI_SLOT_FILLED, __VA_ARGS__, ~),                                            \
+                    each_parameter_needs_a_name_and_none_may_be_an_array);                               \
+        CULI_ASSERT(offsetof(culi_pack, slots.end) - offsetof(culi_pack, slots) <= CULI_MAX_BYTES,       \
+                    the_parameters_take_more_bytes_than_the_toolkit_allows);                             \
+        static const struct culi_parameter culi_sizes[] = {                                              \
+            each(CULI_SLOT_SIZE, __VA_ARGS__, ~){0, CULI_BYTES}};                                        \
+        static const size_t culi_offsets[] = {each(CULI_SLOT_OFFSET, __VA_ARGS__, ~) 0};                 \
+        static const union culi_kernel_##name culi_own = {                                               \
+            {CULI_EXPORT_OF(name), {count, culi_sizes}, culi_offsets, #name, text}};                     \
+        return &culi_own;                                                                                \
+    }                                                                                                    \
+    struct culi_end
+
+#define CULI_TAKES(name, count) struct culi_##name##_takes_##count##_arguments
+#define CULI_PARAMETER(n, parameter) , parameter
+#define CULI_SLOT(n, parameter) \
+    struct {                    \
+        parameter;              \
+    } slot##n;
+#define CULI_SLOT_SIZE(n, parameter) {sizeof((culi_pack *)0)->slots.slot##n, CULI_BYTES},
+#define CULI_SLOT_FILLED(n, parameter) &&sizeof((culi_pack *)0)->slots.slot##n
+#define CULI_SLOT_OFFSET(n, parameter) offsetof(culi_pack, slots.slot##n),
+
+/* The number of parameters. A lone `void` is none, unlike `void *p` and `void (*f)(int)`. */
+#define CULI_PARAMETERS(...) \
+    CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), 0, CULI_COUNT(__VA_ARGS__))
+#define CULI_LONE_void(...) CULI_PROBE __VA_ARGS__
+
+#define CULI_KERNEL(name) culi_find(&(CULI_CAT(culi_kernel_, name))()->culi_declaration)
+
+/* A launch is checked by a call that is never made, and evaluated by the pack's initialiser. Neither splits
+ * the arguments at their commas, so compound literals pass. The call starts with a 0, so that an argument's
+ * number is its place in CUDA_LAUNCH, and it takes any config for a list of items, which is reported once. */
+#define CULI_TRIAL(list, end) (0, CULI_CONFIGURED(CULI_ANY_CONFIG, list), end)
+#define CULI_ANY_CONFIG(...) \
+    CULI_IF_ONE(CULI_CONFIG_OF_1, *(cuda_launch_config *)0 CULI_NOTHING, __VA_ARGS__)(__VA_ARGS__)
+#define CULI_VALUES(list) CULI_CONFIGURED(CULI_CONFIG, list), (struct culi_end){0}
+
+#if defined(__GNUC__) || defined(__clang__)
+
+/* The pack is an array of one, and the size of the call's result is that 1. So after a mistake in the call,
+ * compilers skip the initialiser. Wrong pointers are left to the initialiser, which names the parameter. */
+#define CULI_PACK(sink, context, list, name)                                                                \
+    __extension__({                                                                                         \
+        CULI_PRAGMA(GCC diagnostic push)                                                                    \
+        CULI_WARNING(ignored, "-Wshadow")                                                                   \
+        CULI_WARNING(ignored, "-Wmissing-braces")                                                           \
+        CULI_OWN_NOISE()                                                                                    \
+        CULI_POINTER_WARNINGS(ignored)                                                                      \
+        const __auto_type culi_k = (culi_kernel_##name)();                                                  \
+        (void)sizeof culi_k->name; /* for an editor's hover and go-to-definition */                         \
+        const cudaError_t culi_value =                                                                      \
+            culi_unpack(sink, context, __FILE__, __LINE__, &culi_k->culi_declaration,                       \
+                        (__typeof__ (*culi_k->culi_pack)[sizeof({                                           \
+                            CULI_IF_ENOUGH(list).culi_these_arguments CULI_TRIAL(list, culi_k->culi_count); \
+                            CULI_POINTER_WARNINGS(error)                                                    \
+                        })]){{CULI_VALUES(list)}});                                                         \
+        CULI_PRAGMA(GCC diagnostic pop)                                                                     \
+        culi_value;                                                                                         \
+    })
+
+/* With too few arguments, the union gives way to a struct whose name says how many the kernel takes. */
+#define CULI_IF_ENOUGH(list) \
+    __builtin_choose_expr(CULI_COUNT list >= sizeof culi_k->culi_count, *culi_k, culi_k->culi_count)
+
+#else
+
+#define CULI_PACK(sink, context, list, name)                                                               \
+    ((void)sizeof(                                                                                         \
+         (culi_kernel_##name)()->culi_these_arguments CULI_TRIAL(list, culi_kernel_##name()->culi_count)), \
+     culi_unpack(sink, context, __FILE__, __LINE__, &culi_kernel_##name()->culi_declaration,               \
+                 &(struct culi_pack_of_##name){CULI_VALUES(list)}))
+
+#endif
+#endif

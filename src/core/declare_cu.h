@@ -1,0 +1,97 @@
+/* What only a .cu file does: export a kernel or a variable, and launch a kernel that is not declared. */
+#pragma once
+#include "core/declare_cxx.h"
+#include "core/launch.h"
+
+#ifdef __CUDACC__
+
+namespace {
+namespace culi {
+
+/* A launch in a .cu file may name any expression, so it cannot paste tokens to find a declaration. It asks
+ * named<hash("kernel")>, which CUDA_KERNEL specialises. What is plainly no identifier hashes to 0. */
+constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
+    return *name == '\0' ? sum
+           : *name == ' ' || *name == '<' || *name == '('
+               ? 0
+               : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
+}
+
+struct in_sight {
+    template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
+        static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
+        return {&any, reinterpret_cast<const void *>(kernel), labels};
+    }
+};
+
+template <uint64_t Hash> struct named {
+    typedef in_sight by;
+};
+
+/* For a declared name, whatever else goes by that name is ignored. The name always means something,
+ * because a launch also looks among the declared kernels. */
+template <class Function, typed<Function> (*Get)(placeholder *)> struct declared {
+    static typed<Function> find(typed<Function> (*)(placeholder *), const char *) { return Get(nullptr); }
+    template <class T> static typed<Function> find(const T &, const char *) { return Get(nullptr); }
+};
+
+/* Whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text to keep the recursion
+ * shallow. */
+constexpr bool ends_name(const char *last) {
+    return *last == ' ' ? ends_name(last - 1) : *last != ')' && *last != ']';
+}
+constexpr bool has_array(const char *text, size_t length) {
+    return length == 1 ? text[1] == '[' && ends_name(text)
+                       : has_array(text, length / 2) || has_array(text + length / 2, length - length / 2);
+}
+
+/* Stands for an argument in code that never runs. */
+template <class P> P &unreached() { abort(); }
+
+} // namespace culi
+} // namespace
+
+#define CULI_ENROL(name, text)                                                             \
+    static_assert(!culi::has_array(text, sizeof text - 1), "C cannot pack x[]: write *x"); \
+    template <> struct culi::named<culi::hash(#name)> {                                    \
+        typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
+    };
+
+#define CULI_PACK(sink, context, list, ...)                                                           \
+    CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), ::culi::in_sight::find, CULI_BY_NAME)((__VA_ARGS__),       \
+                                                                                 "," CULI_TEXT_ list) \
+        .CULI_CALL(sink, context, list, #__VA_ARGS__)
+#define CULI_BY_NAME(kernel, labels)                                                     \
+    [&] {                                                                                \
+        using namespace ::culi_declared_kernels;                                         \
+        return ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by::find(kernel, labels); \
+    }()
+
+/* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
+ * tell a kernel from a host function, so there is a pair of them, which never runs. */
+#define CULI_EXPORT(name, ...) CULI_EXPORT_(name, __VA_ARGS__)
+#define CULI_EXPORT_(name, ...)                                                                           \
+    extern "C++" template <class... CuliP> static void culi_chevrons_of_##name(void (*)(CuliP...)) {      \
+        __VA_ARGS__<<<1, 1>>>(culi::unreached<CuliP>()...);                                               \
+    }                                                                                                     \
+    extern "C" CULI_PROTECTED CULI_GETTER(name);                                                          \
+    extern "C" CULI_GETTER(name) {                                                                        \
+        typedef culi::typed<culi_type_of_##name> culi_typed;                                              \
+        constexpr culi_type_of_##name *culi_address = __VA_ARGS__;                                        \
+        static const culi_export culi_own = CULI_OWN_EXPORT(reinterpret_cast<const void *>(culi_address), \
+                                                            culi_typed::count, culi_typed::parameters);   \
+        CULI_HIDE(culi_address);                                                                          \
+        if (false)                                                                                        \
+            culi_chevrons_of_##name(culi_address);                                                        \
+        return &culi_own;                                                                                 \
+    }                                                                                                     \
+    static_assert(true, "takes the semicolon")
+
+#define CULI_EXPORT_SYMBOL(name)                                                    \
+    extern "C" CULI_PROTECTED const void *CUDA_SYMBOL_HANDLE(name) {                \
+        CULI_HIDE_VARIABLE(&name);                                                  \
+        return const_cast<const void *>(static_cast<const volatile void *>(&name)); \
+    }                                                                               \
+    static_assert(true, "takes the semicolon")
+
+#endif

@@ -1,0 +1,131 @@
+/* The one path of every command: resolve it, trace and debug it if asked, run it, and explain a failure. */
+#pragma once
+#include "core/config.h"
+#include "core/explain.h"
+
+enum { CULI_MAX_ATTRIBUTES = 16 };
+
+/* A command on its way to the runtime, with its config resolved as far as it has got. */
+struct culi_plan {
+    const struct culi_command *command;
+    const void *handle;
+    cudaLaunchConfig_t launch;
+    cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES + CULI_OPTIONS_SIZE / sizeof(int)];
+    char cause[CULI_TEXT_SIZE]; /* the lines that follow a failure's heading, once they are known */
+};
+
+/* What is particular to one kind of command. The last four may be NULL. */
+struct culi_verb {
+    const char *noun; /* comes before the site's name in a message */
+    cudaError_t (*run)(struct culi_plan *);
+    void (*describe)(char *text, const struct culi_plan *); /* the lines that end a message */
+    cudaError_t (*resolve)(struct culi_plan *);
+    cudaError_t (*check)(struct culi_plan *); /* debug mode's own checks */
+    void (*trace)(char *text, const struct culi_plan *);
+    void (*find_cause)(struct culi_plan *, cudaError_t); /* where the status alone does not say */
+};
+
+CULI_FUNCTION void culi_begin(struct culi_plan *plan, const struct culi_command *command) {
+    const cuda_launch_config *config = command->config;
+    const cudaLaunchConfig_t basics = {
+        config->grid,   config->block,
+        config->shared, config->stream ? config->stream : command->default_stream,
+        NULL,           0};
+    plan->command = command;
+    plan->handle = NULL;
+    plan->launch = basics;
+    plan->cause[0] = '\0';
+}
+
+/* Gives a plan's failure its cause, and returns `status`. */
+CULI_COLD CULI_PRINTF(3, 4) cudaError_t
+    culi_refuse(struct culi_plan *plan, cudaError_t status, const char *cause, ...) {
+    va_list values;
+    va_start(values, cause);
+    culi_say(plan->cause, "\n  cause: ");
+    culi_vsay(plan->cause, cause, values);
+    va_end(values);
+    return status;
+}
+
+CULI_FUNCTION unsigned culi_flag(const char *variable, unsigned flag) {
+    const char *value = getenv(variable);
+    return value && *value && strcmp(value, "0") != 0 ? flag : 0;
+}
+
+CULI_FUNCTION unsigned culi_mode(struct culi_thread *thread) {
+    if (!thread->mode)
+        thread->mode = CULI_MODE_READ | culi_flag("CUDA_LAUNCH_DEBUG", CULI_DEBUG) |
+                       culi_flag("CUDA_LAUNCH_TRACE", CULI_TRACE);
+    return thread->mode;
+}
+
+/* Adds to the thread's list of recent work. */
+CULI_FUNCTION void culi_note(struct culi_thread *thread, struct culi_site site, const char *alias) {
+    thread->recent[thread->commands++ % CULI_RECENT] = alias ? culi_at(NULL, 0, alias) : site;
+}
+
+CULI_FUNCTION cudaError_t culi_run(const struct culi_verb *verb, struct culi_plan *plan) {
+    CULI_PASS(verb->run(plan));
+    culi_note(plan->command->thread, plan->command->site, plan->command->alias);
+    return cudaSuccess;
+}
+
+CULI_COLD cudaError_t culi_wait(cudaStream_t stream) {
+    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
+    const cudaError_t status = cudaStreamSynchronize(stream);
+    culi_capture_mode(mode);
+    return status;
+}
+
+CULI_COLD void culi_trace(const struct culi_verb *verb, const struct culi_plan *plan) {
+    char line[CULI_TEXT_SIZE] = "";
+    culi_say_place(line, plan->command->site);
+    culi_say(line, "trace: CUDA: %s", plan->command->site.name);
+    verb->trace(line, plan);
+    fprintf(stderr, "%s\n", line);
+}
+
+/* A capture runs nothing, so there is nothing to wait for. */
+CULI_COLD cudaError_t culi_debug(const struct culi_verb *verb, struct culi_plan *plan) {
+    const int waits = !culi_is_capturing(plan->launch.stream);
+    if (waits) /* earlier work keeps its own fault */
+        CULI_PASS(culi_wait(plan->launch.stream));
+    if (verb->check)
+        CULI_PASS(verb->check(plan));
+    CULI_PASS(culi_run(verb, plan));
+    const cudaError_t status = waits ? culi_wait(plan->launch.stream) : cudaSuccess;
+    if (culi_is_fault(status))
+        culi_refuse(plan, status,
+                    "the device faulted while this launch ran"
+                    "\n  fix: run under compute-sanitizer to find the line in the kernel");
+    return status;
+}
+
+/* The description comes last, so that a long list of arguments cannot push the cause out of the message. */
+CULI_COLD void culi_explain(const struct culi_verb *verb, struct culi_plan *plan, cudaError_t status) {
+    struct culi_thread *thread = plan->command->thread;
+    const cudaError_t pending = cudaPeekAtLastError();
+    if (!*plan->cause && verb->find_cause)
+        verb->find_cause(plan, status);
+    else if (!*plan->cause)
+        culi_explain_status(plan->cause, thread, status);
+    culi_leave_no_error(pending);
+    culi_say(culi_heading(thread, status, plan->command->site, verb->noun), "%s", plan->cause);
+    verb->describe(thread->message, plan);
+    memset(thread->memos, 0, sizeof thread->memos); /* in case a stale one was to blame */
+}
+
+CULI_FUNCTION cudaError_t culi_execute(const struct culi_verb *verb, const struct culi_command *command) {
+    const unsigned mode = culi_mode(command->thread);
+    struct culi_plan plan;
+    culi_begin(&plan, command);
+    cudaError_t status = verb->resolve ? verb->resolve(&plan) : cudaSuccess;
+    if (status == cudaSuccess && mode & CULI_TRACE && verb->trace)
+        culi_trace(verb, &plan);
+    if (status == cudaSuccess)
+        status = mode & CULI_DEBUG ? culi_debug(verb, &plan) : culi_run(verb, &plan);
+    if (status != cudaSuccess)
+        culi_explain(verb, &plan, status);
+    return status;
+}

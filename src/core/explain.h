@@ -1,0 +1,110 @@
+/* The causes that any call can have. */
+#pragma once
+#include "core/runtime.h"
+#include "core/text.h"
+
+/* Linux marks a process that has forked and not called exec. Elsewhere this cause goes unnamed. */
+CULI_FUNCTION int culi_was_forked(void) {
+#ifdef __linux__
+    char line[256] = "";
+    FILE *file = fopen("/proc/self/stat", "r");
+    if (!file)
+        return 0;
+    const char *field = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    fclose(file);
+    for (int skipped = 0; field && skipped < 7; skipped++)
+        field = strchr(field + 1, ' ');
+    return field && strtoul(field, NULL, 10) & 0x40; /* PF_FORKNOEXEC */
+#else
+    return 0;
+#endif
+}
+
+/* Whether a kernel died. Every later call in the process returns the same error. */
+CULI_COLD int culi_is_fault(cudaError_t status) {
+#if CUDART_VERSION >= 12080
+    if (status == cudaErrorContained || status == cudaErrorTensorMemoryLeak)
+        return 1;
+#endif
+    return status == cudaErrorIllegalAddress || status == cudaErrorLaunchTimeout ||
+           status == cudaErrorAssert ||
+           (status >= cudaErrorHardwareStackError && status <= cudaErrorLaunchFailure);
+}
+
+CULI_COLD void culi_explain_fault(char *text, const struct culi_thread *thread) {
+    culi_say(text,
+             "\n  cause: earlier work faulted on the device, so this line may be innocent"
+             "\n  fix: run with CUDA_LAUNCH_DEBUG=1 to stop at the guilty launch%s",
+             thread->recent[0].name ? "\n  this thread's last launches, newest first:" : "");
+    for (unsigned age = 1; age <= CULI_RECENT; age++) {
+        const struct culi_site site = thread->recent[(thread->commands - age) % CULI_RECENT];
+        if (!site.name)
+            break;
+        culi_say(text, "\n    ");
+        culi_say_place(text, site);
+        culi_say(text, "%s", site.name);
+    }
+}
+
+#define CULI_UNKNOWN_KERNEL                                                                                 \
+    "\n  cause: this copy of cudart does not know the kernel"                                               \
+    "\n  fix: check that it is a __global__ function; if it lives in a shared library, link both with the " \
+    "shared cudart; with -rdc=true, link plug-ins with -Wl,-Bsymbolic"
+
+CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread, cudaError_t status) {
+    /* What a status means, where the runtime's own text does not say. Only one with a single meaning has a
+     * cause. */
+    static const struct {
+        cudaError_t status;
+        const char *text;
+    } known[] = {
+        {cudaErrorCudartUnloading, "\n  cause: the process is exiting, and cudart has already shut down"
+                                   "\n  fix: make this call before main returns"},
+        {cudaErrorNoDevice, "\n  cause: the driver sees no GPU"
+                            "\n  fix: check nvidia-smi and CUDA_VISIBLE_DEVICES"},
+        {cudaErrorInvalidDeviceFunction, CULI_UNKNOWN_KERNEL},
+        {cudaErrorInvalidResourceHandle,
+         "\n  check: that each stream, event and kernel in the call is alive, fit for it and of the current "
+         "device; if a kernel lives in a shared library, link both with the shared cudart"},
+        {cudaErrorInvalidSymbol, "\n  cause: this copy of cudart does not know the variable"
+                                 "\n  fix: check that it is __device__ or __constant__; if it lives in a "
+                                 "shared library, link both with the shared cudart"},
+        {cudaErrorStreamCaptureInvalidated,
+         "\n  cause: an earlier failure invalidated the stream capture"
+         "\n  fix: end the capture, and mend the first call that failed since cudaStreamBeginCapture"},
+        {cudaErrorStreamCaptureImplicit,
+         "\n  cause: the legacy default stream was used while a blocking stream is being captured"
+         "\n  fix: name the capturing stream, or create it with cudaStreamNonBlocking"},
+    };
+    int driver = 0, device = 0;
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (known[i].status == status)
+            culi_say(text, "%s", known[i].text);
+
+    if (culi_is_fault(status)) {
+        culi_explain_fault(text, thread);
+    } else if (status == cudaErrorInitializationError && culi_was_forked()) {
+        culi_say(text,
+                 "\n  cause: this process is a fork, and CUDA cannot be used after the parent has started it"
+                 "\n  fix: fork before the first CUDA call, or exec in the child");
+    } else if (status == cudaErrorNoKernelImageForDevice && cudaGetDevice(&device) == cudaSuccess) {
+        const int arch = culi_capability(device);
+        culi_say(text,
+                 "\n  cause: the kernel has no code for this GPU, whose compute capability is %d.%d"
+                 "\n  fix: add -gencode arch=compute_%d,code=sm_%d (Clang: --cuda-gpu-arch=sm_%d)",
+                 arch / 10, arch % 10, arch, arch, arch);
+    } else if ((status == cudaErrorInsufficientDriver || status == cudaErrorUnsupportedPtxVersion) &&
+               cudaDriverGetVersion(&driver) == cudaSuccess) {
+        const int ptx = status == cudaErrorUnsupportedPtxVersion;
+        if (!driver)
+            culi_say(text,
+                     "\n  cause: no NVIDIA driver was found"
+                     "\n  fix: run on a machine with a GPU and its driver; give a container access to them");
+        else
+            culi_say(text,
+                     "\n  cause: %s is newer than the driver, which supports CUDA %d.%d"
+                     "\n  fix: update the driver, or build %s",
+                     ptx ? "the kernel's PTX" : "this program's cudart", driver / 1000, driver % 1000 / 10,
+                     ptx ? "machine code for this GPU (-arch=native)" : "with an older toolkit");
+    }
+}

@@ -1,0 +1,166 @@
+/* Finds which of the device's or the kernel's limits a failed launch broke. */
+#pragma once
+#include "core/resolve.h"
+
+/* A rule is broken when its value is above its limit. */
+struct culi_rule {
+    const char *what;
+    double value;
+    const char *whose;
+    double limit;
+    const char *fix;
+};
+
+CULI_COLD int culi_say_broken(char *text, struct culi_rule rule) {
+    const int broken = rule.limit > 0 && rule.value > rule.limit; /* a limit of 0 was not to be had */
+    if (broken)
+        culi_say(text,
+                 "\n  cause: %s is %.17g; %s %.17g"
+                 "\n  fix: %s",
+                 rule.what, rule.value, rule.whose, rule.limit,
+                 rule.value == UINT_MAX ? "look for a negative or oversized number in a dim3 or CUDA_DIM3"
+                                        : rule.fix);
+    return broken;
+}
+
+CULI_COLD double culi_volume(dim3 axes) { return (double)axes.x * axes.y * axes.z; }
+
+/* Registers go to a warp in units of 256, and to a block for four warps at a time. */
+CULI_COLD int culi_registers(int per_thread, int threads) {
+    return (per_thread + 7) / 8 * 256 * ((threads + 127) / 128 * 4);
+}
+
+CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
+                                 const struct cudaFuncAttributes *kernel, int device) {
+    const dim3 grid = plan->launch.gridDim, block = plan->launch.blockDim;
+    const double threads = culi_volume(block);
+    const int most = culi_ask(cudaDevAttrMaxThreadsPerBlock, device);
+    const int short_of_registers = culi_registers(kernel->numRegs, kernel->maxThreadsPerBlock + 1) >
+                                   culi_ask(cudaDevAttrMaxRegistersPerBlock, device);
+    const char *allows = "this device allows",
+               *other_axis = "put the long axis in x, or let each thread loop";
+    const char *fewer = culi_volume(grid) <= most && culi_volume(grid) >= 32
+                            ? "use a smaller block; perhaps grid and block were swapped"
+                            : "use a smaller block";
+    char registers[64], shared[96];
+    snprintf(registers, sizeof registers, "at %d registers a thread, this device allows", kernel->numRegs);
+    snprintf(shared, sizeof shared, "shared memory (%zu bytes dynamic + %zu static)",
+             plan->launch.dynamicSmemBytes, kernel->sharedSizeBytes);
+
+    const struct culi_rule rules[] = {
+        {shared, (double)plan->launch.dynamicSmemBytes + (double)kernel->sharedSizeBytes, allows,
+         (double)culi_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+         "ask for less, as with smaller tiles"},
+        {"grid.x", (double)grid.x, allows, (double)culi_ask(cudaDevAttrMaxGridDimX, device),
+         "let each thread loop"},
+        {"grid.y", (double)grid.y, allows, (double)culi_ask(cudaDevAttrMaxGridDimY, device), other_axis},
+        {"grid.z", (double)grid.z, allows, (double)culi_ask(cudaDevAttrMaxGridDimZ, device), other_axis},
+        {"block.x", (double)block.x, allows, (double)culi_ask(cudaDevAttrMaxBlockDimX, device), fewer},
+        {"block.y", (double)block.y, allows, (double)culi_ask(cudaDevAttrMaxBlockDimY, device), fewer},
+        {"block.z", (double)block.z, allows, (double)culi_ask(cudaDevAttrMaxBlockDimZ, device),
+         "put the long axis in x"},
+        {"threads per block", threads, allows, (double)most, fewer},
+        {"threads per block", threads, registers, short_of_registers ? (double)kernel->maxThreadsPerBlock : 0,
+         "use a smaller block or CUDA_BLOCK_AUTO, or cap the kernel's registers with __launch_bounds__"},
+        {"threads per block", threads, "the kernel's __launch_bounds__ allow",
+         (double)kernel->maxThreadsPerBlock, "use a smaller block or CUDA_BLOCK_AUTO, or raise the bounds"},
+    };
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
+        if (culi_say_broken(text, rules[i]))
+            return 1;
+
+    const unsigned axes[] = {grid.x, grid.y, grid.z, block.x, block.y, block.z};
+    for (int i = 0; i < 6; i++)
+        if (!axes[i]) {
+            culi_say(text,
+                     "\n  cause: %s.%c is 0; every axis must be at least 1"
+                     "\n  fix: %s",
+                     i < 3 ? "grid" : "block", "xyz"[i % 3],
+                     i % 3 ? "in C, `dim3 d = {n}` leaves y and z at 0; write CUDA_DIM3(n)"
+                     : i   ? "give the block at least one thread"
+                           : "skip the launch when there is no work, as CUDA_GRID_FOR does");
+            return 1;
+        }
+    return 0;
+}
+
+CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
+                                   const struct cudaFuncAttributes *kernel, int device) {
+    const int given = culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
+    const dim3 grid = plan->launch.gridDim, asked = culi_cluster(plan);
+    const dim3 built =
+        culi_at_least_1((unsigned)kernel->requiredClusterWidth, (unsigned)kernel->requiredClusterHeight,
+                        (unsigned)kernel->requiredClusterDepth);
+    const dim3 cluster = given ? asked : built;
+    const unsigned axes[3][3] = {
+        {grid.x, cluster.x, built.x}, {grid.y, cluster.y, built.y}, {grid.z, cluster.z, built.z}};
+    if (!given && !kernel->requiredClusterWidth)
+        return 0;
+    if (!culi_ask(cudaDevAttrClusterLaunch, device)) {
+        culi_say(text, "\n  cause: this device has no clusters"
+                       "\n  fix: leave cluster at 0 below compute capability 9.0");
+        return 1;
+    }
+    for (int i = 0; i < 3; i++) {
+        const char axis = "xyz"[i];
+        if (kernel->requiredClusterWidth && axes[i][1] != axes[i][2])
+            culi_say(text,
+                     "\n  cause: cluster.%c is %u; the kernel's __cluster_dims__ require %u"
+                     "\n  fix: leave cluster at 0",
+                     axis, axes[i][1], axes[i][2]);
+        else if (axes[i][0] % axes[i][1])
+            culi_say(text,
+                     "\n  cause: grid.%c is %u, which is not a multiple of cluster.%c, %u"
+                     "\n  fix: round the grid up",
+                     axis, axes[i][0], axis, axes[i][1]);
+        else
+            continue;
+        return 1;
+    }
+    cudaLaunchConfig_t bare = plan->launch;
+    int most = 0;
+    bare.numAttrs = 0;
+    if (cudaOccupancyMaxPotentialClusterSize(&most, plan->handle, &bare) != cudaSuccess)
+        return 0;
+    const struct culi_rule rule = {
+        "blocks per cluster", culi_volume(cluster), "for this kernel, this device allows", (double)most,
+        kernel->nonPortableClusterSizeAllowed
+            ? "use a smaller cluster"
+            : "use a smaller cluster, or try cudaFuncAttributeNonPortableClusterSizeAllowed"};
+    return culi_say_broken(text, rule);
+}
+
+CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan, int device) {
+    int resident = 0;
+    if (cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, plan->handle,
+                                                      (int)culi_volume(plan->launch.blockDim),
+                                                      plan->launch.dynamicSmemBytes) != cudaSuccess)
+        return;
+    const struct culi_rule rule = {"blocks in the cooperative grid", culi_volume(plan->launch.gridDim),
+                                   "at once, this device holds",
+                                   (double)resident * culi_ask(cudaDevAttrMultiProcessorCount, device),
+                                   "use a smaller grid, and let each block loop"};
+    culi_say_broken(text, rule);
+}
+
+/* CUDA 13 answers most of these mistakes with cudaErrorInvalidValue; CUDA 12 has more codes for them. */
+CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
+    char *text = plan->cause;
+    struct cudaFuncAttributes kernel;
+    int device = 0;
+    if (status == cudaErrorInvalidResourceHandle) { /* the kernel or the stream */
+        if (cudaFuncGetAttributes(&kernel, plan->handle) == status)
+            culi_say(text, CULI_UNKNOWN_KERNEL);
+    } else if (status == cudaErrorInvalidValue || status == cudaErrorInvalidConfiguration ||
+               status == cudaErrorLaunchOutOfResources || status == cudaErrorInvalidClusterSize ||
+               status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported) {
+        if (cudaGetDevice(&device) == cudaSuccess &&
+            cudaFuncGetAttributes(&kernel, plan->handle) == cudaSuccess &&
+            !culi_explain_sizes(text, plan, &kernel, device) &&
+            !culi_explain_cluster(text, plan, &kernel, device) &&
+            status == cudaErrorCooperativeLaunchTooLarge)
+            culi_explain_cooperative(text, plan, device);
+    } else {
+        culi_explain_status(text, plan->command->thread, status);
+    }
+}

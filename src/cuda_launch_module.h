@@ -1,0 +1,30 @@
+/* cuda_launch_module.h: kernels from CUDA source, or from a PTX, cubin or fatbin image, with no nvcc.
+ *
+ *     CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
+ *     CUDA_KERNEL_SLOT(saxpy);
+ *
+ *     cuda_launch_module *module;
+ *     CUDA_REQUIRE(cuda_launch_module_compile(&module, source, NULL));
+ *     CUDA_REQUIRE(CUDA_KERNEL_BIND(saxpy, module, "saxpy"));
+ *     CUDA_LAUNCH(saxpy, (blocks, 256), n, 2.0, x, y);
+ *     CUDA_REQUIRE(cuda_launch_module_destroy(module));
+ *
+ * Needs cudart 12.8 or later. Only a program that calls cuda_launch_module_compile needs NVRTC. The public
+ * names come first, and the rest follows a kernel:
+ *
+ *     check the image -> load -> bind or call; and before those, perhaps compile
+ */
+#ifndef CUDA_LAUNCH_MODULE_H
+#define CUDA_LAUNCH_MODULE_H
+
+#include "cuda_launch.h"
+
+#if CUDART_VERSION < 12080
+#error "cuda_launch_module.h and cuda_launch_inline.h need CUDA 12.8 or later"
+#else
+
+#include "module/api.h"
+#include "module/companion.h"
+
+#endif /* CUDA 12.8 */
+#endif /* CUDA_LAUNCH_MODULE_H */

@@ -1,0 +1,54 @@
+/* The public names. */
+#pragma once
+#include "core/companion.h"
+
+#ifdef __has_include
+#if !__has_include(<nvrtc.h>)
+#define CULI_NO_NVRTC
+#endif
+#endif
+#ifndef CULI_NO_NVRTC
+#include <nvrtc.h>
+#endif
+
+/* Each function returns a status, and on failure leaves its cause in cuda_launch_last_message(). Any number
+ * of threads may launch and call at once, but not while another binds the same slot, binds to the same module
+ * or destroys it. */
+typedef struct cuda_launch_module cuda_launch_module;
+
+/* How to compile. Zero means default, and each list ends with NULL. */
+typedef struct cuda_launch_module_options {
+    const char *file_name;    /* what the compiler's log calls the source */
+    const char *const *flags; /* for NVRTC, as "-DTILE=16"; without "-arch=", for the current device */
+    const char *const *include_paths; /* directories */
+    const char *const *instances;     /* of template kernels, as "ops::sum<float, 256>" */
+} cuda_launch_module_options;
+
+/* These make a module from source text, from an image in memory, or from an image in a file. It keeps none of
+ * the arguments. On failure, `*module` is NULL. `options` may be NULL. */
+#ifndef CULI_NO_NVRTC
+CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module, const char *source,
+                                                     const cuda_launch_module_options *options);
+#else
+#define cuda_launch_module_compile(...) culi_compiling_needs_nvrtc_h_which_was_not_found
+#endif
+CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, const void *image,
+                                                  size_t size);
+CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, const char *path);
+
+/* Unbinds the module's slots, waits for its running kernels and unloads it. NULL is no module. */
+CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module);
+
+/* CUDA_KERNEL_SLOT(name), at global scope in one host file, takes the place of a declared kernel's export. */
+#define CUDA_KERNEL_SLOT(name) CULI_SLOT_OF(name)
+
+/* CUDA_KERNEL_BIND(name, module, "kernel") checks a kernel's parameters against the declaration, and puts it
+ * in the slot. A failure leaves the slot as it was. The kernel is named as in its source ("saxpy",
+ * "ops::scale", one of the options' instances), or by its symbol. */
+#define CUDA_KERNEL_BIND(name, module, kernel) CULI_BIND(name, module, kernel)
+
+/* Launches a kernel whose signature is known only at run time. Each of the `count` arguments is given by its
+ * address and its size, which are checked against the compiled kernel. */
+CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module, const char *name,
+                                                  cuda_launch_config config, size_t count,
+                                                  void *const *addresses, const size_t *sizes);

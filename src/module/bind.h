@@ -1,0 +1,181 @@
+/* Finds a module's kernel by name, and binds it to a slot or calls it. */
+#pragma once
+#include "module/load.h"
+
+#define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
+#define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
+
+#define CULI_SLOT_OF(name)                                                       \
+    CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                \
+    CULI_EXTERN CULI_GETTER(name) {                                              \
+        static struct culi_slot culi_own = {                                     \
+            CULI_EMPTY_EXPORT(CULI_NEVER_BOUND), NULL, NULL, {{0, CULI_BYTES}}}; \
+        (void)sizeof CULI_KERNEL(name); /* it must be declared */                \
+        return &culi_own.kernel;                                                 \
+    }                                                                            \
+    struct culi_slot
+
+#define CULI_BIND(name, module, kernel) culi_bind(CULI_KERNEL(name), #name, module, kernel)
+
+CULI_FUNCTION cudaError_t culi_check_module(struct culi_site site, const cuda_launch_module *module,
+                                            const char *name) {
+    if (!module || !name)
+        return culi_refuse_null(site, module ? "the kernel's name" : "the module");
+    return culi_check_stamp(&module->stamp, site);
+}
+
+/* The one kernel that goes by `name`; or NULL, and a message for cudaErrorSymbolNotFound. */
+CULI_FUNCTION const struct culi_entry *culi_find_entry(struct culi_site site,
+                                                       const cuda_launch_module *module, const char *name) {
+    const struct culi_entry *entries = module->entries, *found = NULL;
+    const char *symbol = name;
+    unsigned matches = 0;
+    for (const char *at = module->instances; at && *at; at += strlen(at) + 1) {
+        const int same = culi_same_but_for_spaces(at, name);
+        at += strlen(at) + 1;
+        symbol = same ? at : symbol;
+    }
+    for (unsigned i = 0; i < module->count; i++)
+        if (strcmp(entries[i].symbol, symbol) == 0)
+            return &entries[i];
+    for (unsigned i = 0; i < module->count; i++)
+        if (culi_is_called(entries[i].symbol, name)) {
+            found = &entries[i];
+            matches++;
+        }
+    if (matches == 1)
+        return found;
+
+    culi_fail(site, cudaErrorSymbolNotFound,
+              "the module has %s kernel called \"%.*s\""
+              "\n  fix: %s",
+              matches ? "more than one" : "no", culi_clip(name, strlen(name), 600), name,
+              strchr(name, '<') ? "list it in the options' instances, or use one of these symbols:"
+                                : "use one of these symbols:");
+    for (unsigned i = 0; i < module->count; i++)
+        if (!matches || culi_is_called(entries[i].symbol, name))
+            culi_say(culi_message(), "\n    %s", entries[i].symbol);
+    return NULL;
+}
+
+/* Signed and unsigned integers convert bit for bit, so they count as one kind. */
+CULI_COLD const char *culi_kind_name(enum culi_kind kind) {
+    return kind == CULI_POINTER ? "a pointer" : kind == CULI_REAL ? "a floating-point number" : "an integer";
+}
+
+/* Compares the caller's parameters, `here`, with the compiled kernel's. */
+CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel *kernel,
+                                 const struct culi_parameter *here, const struct culi_entry *entry) {
+    const struct culi_parameter *there = entry->parameters;
+    char *text = culi_message();
+    if (kernel->signature.count != entry->kernel.signature.count)
+        return culi_fail(site, cudaErrorInvalidValue,
+                         "the declaration has %zu parameters, but the compiled kernel %s has %zu",
+                         kernel->signature.count, entry->symbol, entry->kernel.signature.count);
+    for (size_t i = 0; i < kernel->signature.count; i++) {
+        const char *ours = culi_kind_name(here[i].kind), *theirs = culi_kind_name(there[i].kind);
+        if (here[i].size == there[i].size && (!here[i].kind || !there[i].kind || strcmp(ours, theirs) == 0))
+            continue;
+        culi_fail(site, cudaErrorInvalidValue, "parameter ");
+        culi_say_label(text, kernel, i);
+        if (here[i].size != there[i].size)
+            culi_say(text, " is %zu bytes in the declaration, but %zu", here[i].size, there[i].size);
+        else
+            culi_say(text, " is %s in the declaration, but %s", ours, theirs);
+        culi_say(text, " in the compiled kernel %s", entry->symbol);
+        return cudaErrorInvalidValue;
+    }
+    return cudaSuccess;
+}
+
+CULI_COLD void culi_unbind(struct culi_slot *slot) {
+    if (slot->previous)
+        *slot->previous = slot->next;
+    if (slot->next)
+        slot->next->previous = slot->previous;
+    slot->next = NULL;
+    slot->previous = NULL;
+    slot->kernel.handle = NULL;
+    slot->kernel.absent = "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST;
+}
+
+CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_as,
+                                cuda_launch_module *module, const char *name) {
+    const struct culi_site site = culi_at(NULL, 0, "CUDA_KERNEL_BIND");
+    struct culi_parameter here[64];
+    CULI_PASS(culi_check_module(site, module, name));
+    if (!kernel.exported->serial)
+        return culi_fail(site, cudaErrorInvalidValue,
+                         "%s is exported by a .cu file"
+                         "\n  fix: replace its CUDA_KERNEL_EXPORT with a CUDA_KERNEL_SLOT in a host file",
+                         declared_as);
+    const struct culi_entry *entry = culi_find_entry(site, module, name);
+    if (!entry)
+        return cudaErrorSymbolNotFound;
+
+    const char *label = kernel.labels;
+    for (size_t i = 0; i < kernel.signature.count; i++) {
+        const char *end = culi_item_end(label, 1);
+        here[i] = kernel.signature.parameters[i];
+        here[i].kind = here[i].kind ? here[i].kind : culi_spelled_kind(label, end);
+        label = end + (*end == ',');
+    }
+    CULI_PASS(culi_match(site, &kernel, here, entry));
+
+    struct culi_slot *slot = (struct culi_slot *)culi_writable(kernel.exported);
+    culi_unbind(slot);
+    memcpy(slot->parameters, here, kernel.signature.count * sizeof *here);
+    slot->kernel.handle = entry->kernel.handle;
+    slot->kernel.absent = NULL;
+    slot->kernel.serial = entry->kernel.serial;
+    slot->kernel.signature = kernel.signature;
+    slot->kernel.signature.parameters = slot->parameters;
+    slot->next = module->slots;
+    slot->previous = &module->slots;
+    if (slot->next)
+        slot->next->previous = &slot->next;
+    module->slots = slot;
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module) {
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_destroy");
+    if (!module)
+        return cudaSuccess;
+    CULI_PASS(culi_check_stamp(&module->stamp, site));
+    while (module->slots)
+        culi_unbind(module->slots);
+    return culi_report(site, culi_unload(module));
+}
+
+CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module, const char *name,
+                                                  cuda_launch_config config, size_t count,
+                                                  void *const *addresses, const size_t *sizes) {
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_call");
+    CULI_PASS(culi_check_module(site, module, name));
+    if (count && (!addresses || !sizes))
+        return culi_refuse_null(site, sizes ? "addresses" : "sizes");
+    const struct culi_entry *entry = culi_find_entry(site, module, name);
+    if (!entry)
+        return cudaErrorSymbolNotFound;
+    const struct culi_signature *signature = &entry->kernel.signature;
+    if (count != signature->count)
+        return culi_fail(site, cudaErrorInvalidValue, "%s takes %zu arguments, but was given %zu", name,
+                         signature->count, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!addresses[i])
+            return culi_fail(site, cudaErrorInvalidValue,
+                             "the address of argument #%zu of %s is NULL"
+                             "\n  fix: give the address of each value, a pointer's too",
+                             i + 1, name);
+        if (sizes[i] != entry->parameters[i].size)
+            return culi_fail(site, cudaErrorInvalidValue,
+                             "argument #%zu of %s is %zu bytes, but the kernel takes %zu", i + 1, name,
+                             sizes[i], entry->parameters[i].size);
+    }
+
+    const struct culi_kernel kernel = {&entry->kernel, NULL, *signature, ""};
+    struct culi_command command = culi_make_command(culi_at(NULL, 0, name), kernel, &config, addresses);
+    command.alias = "a kernel given to cuda_launch_module_call";
+    return culi_launch(NULL, &command);
+}

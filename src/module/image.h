@@ -1,0 +1,72 @@
+/* Checks an image. The runtime takes one without its size, and reads as far as the image's own headers say,
+ * so a short one has to be caught here. */
+#pragma once
+#include "module/records.h"
+
+/* The little-endian number at `at`, or 0 if the image ends before it does. */
+CULI_COLD uint64_t culi_field(const struct culi_text *image, uint64_t at, size_t width) {
+    uint64_t value = 0;
+    if (at <= image->length && width <= image->length - at)
+        memcpy(&value, image->bytes + at, width);
+    return value;
+}
+
+/* The greater of `end` and `start + size`, which does not wrap. */
+CULI_COLD uint64_t culi_reach(uint64_t end, uint64_t start, uint64_t size) {
+    return size > UINT64_MAX - start ? UINT64_MAX : start + size > end ? start + size : end;
+}
+
+/* Where an ELF64 file's header, its two tables and its sections end. */
+CULI_COLD uint64_t culi_elf_end(const struct culi_text *image) {
+    const uint64_t table = culi_field(image, 40, 8), count = culi_field(image, 60, 2);
+    uint64_t end = culi_reach(64, table, count * 64);
+    end = culi_reach(end, culi_field(image, 32, 8), culi_field(image, 56, 2) * 56);
+    for (uint64_t at = table; end <= image->length && at < table + count * 64; at += 64) {
+        const uint64_t type = culi_field(image, at + 4, 4);
+        if (type >= 1 && type <= 4) /* code, data, symbols, strings, relocations: others may hold no bytes */
+            end = culi_reach(end, culi_field(image, at + 24, 8), culi_field(image, at + 32, 8));
+    }
+    return end;
+}
+
+CULI_COLD const char *culi_skip_mark(const char *text) {
+    return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
+}
+
+CULI_COLD cudaError_t culi_check_encoding(struct culi_site site, const char *text, const char *noun) {
+    if (strncmp(text, "\xFF\xFE", 2) != 0 && strncmp(text, "\xFE\xFF", 2) != 0)
+        return cudaSuccess;
+    return culi_fail(site, cudaErrorInvalidSource,
+                     "%s is UTF-16 text"
+                     "\n  fix: save it as UTF-8",
+                     noun);
+}
+
+CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_text *image,
+                                       const char *noun) {
+    const cudaError_t bad = cudaErrorInvalidKernelImage;
+    const uint64_t magic = culi_field(image, 0, 4);
+    const int elf = magic == 0x464C457F, fatbin = magic == 0xBA55ED50;
+
+    if (elf && image->length >= 64 && culi_field(image, 18, 2) != 190) /* EM_CUDA */
+        return culi_fail(site, bad,
+                         "%s holds code for the host, not for a GPU"
+                         "\n  fix: build it with nvcc -fatbin, -cubin or -ptx",
+                         noun);
+    if (elf || fatbin) {
+        const uint64_t end =
+            elf ? culi_elf_end(image) : culi_reach(16, culi_field(image, 6, 2), culi_field(image, 8, 8));
+        if (end <= image->length)
+            return cudaSuccess;
+        return culi_fail(site, bad,
+                         "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
+                         noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
+    }
+    CULI_PASS(culi_check_encoding(site, image->bytes, noun));
+    if (strstr(image->bytes, ".version") && strstr(image->bytes, ".target"))
+        return cudaSuccess;
+    return culi_fail(site, bad,
+                     "%s is not PTX, a cubin or a fatbin, or is truncated inside its header"
+                     "\n  fix: give CUDA source to cuda_launch_module_compile",
+                     noun);
+}

@@ -1,0 +1,98 @@
+/* Reads names and types from mangled symbols and from declarations' text. */
+#pragma once
+#include "module/records.h"
+
+/* Steps over one part of a mangled name, as "3ops", and gives its text. NULL if there is none. */
+CULI_COLD const char *culi_name_part(const char **at, size_t *length) {
+    const char *digits = *at + (**at == 'L'), *text = digits + strspn(digits, "0123456789");
+    *length = text > digits ? strtoul(digits, NULL, 10) : 0;
+    if (!*length || *length > strlen(text))
+        return NULL;
+    *at = text + *length;
+    return text;
+}
+
+/* Steps over "_Z" or "_ZN"; NULL if `symbol` is not mangled. */
+CULI_COLD const char *culi_name_start(const char *symbol) {
+    return strncmp(symbol, "_Z", 2) == 0 ? symbol + 2 + (symbol[2] == 'N') : NULL;
+}
+
+/* Whether `symbol` is that of a C++ function or template called `name`. */
+CULI_COLD int culi_is_called(const char *symbol, const char *name) {
+    const char *at = culi_name_start(symbol), *part;
+    size_t length = 0;
+    while (at && (part = culi_name_part(&at, &length)) && strncmp(part, name, length) == 0) {
+        name += length;
+        if (symbol[2] != 'N' || *at == 'E' || *at == 'I')
+            return !*name;
+        if (strncmp(name, "::", 2) != 0)
+            break;
+        name += 2;
+    }
+    return 0;
+}
+
+/* An image records only sizes, but a mangled symbol also spells the types. This reads their kinds as far as
+ * they are plain: numbers, named types and pointers to those. The rest stay BYTES. */
+CULI_COLD void culi_read_kinds(const struct culi_entry *entry) {
+    const char *at = culi_name_start(entry->symbol);
+    size_t length = 0;
+    if (!at || !culi_name_part(&at, &length))
+        return;
+    if (entry->symbol[2] == 'N') {
+        while (culi_name_part(&at, &length))
+            continue;
+        if (*at++ != 'E')
+            return;
+    }
+    for (size_t i = 0; i < entry->kernel.signature.count; i++) {
+        const int pointer = *at == 'P';
+        at += strspn(at, "PKVr");
+        const char letter = *at;
+        if (letter && strchr("vbcahstijlmxyfd", letter))
+            at++;
+        else if (letter == 'S' && at[strspn(at, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '_')
+            at = strchr(at, '_') + 1; /* a type that came before */
+        else if (!culi_name_part(&at, &length))
+            return;
+        entry->parameters[i].kind = pointer                    ? CULI_POINTER
+                                    : strchr("fd", letter)     ? CULI_REAL
+                                    : strchr("casilx", letter) ? CULI_SIGNED
+                                    : strchr("bhtjmy", letter) ? CULI_UNSIGNED
+                                                               : CULI_BYTES;
+    }
+}
+
+CULI_FUNCTION int culi_same_but_for_spaces(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, " \t");
+        b += strspn(b, " \t");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+/* The kind that a type's text, or a parameter's, spells out. A typedef could be anything, so it is BYTES. */
+CULI_COLD enum culi_kind culi_spelled_kind(const char *at, const char *end) {
+    static const struct {
+        const char *word;
+        enum culi_kind kind;
+    } words[] = {{"float", CULI_REAL},        {"double", CULI_REAL},     {"int", CULI_SIGNED},
+                 {"long", CULI_SIGNED},       {"short", CULI_SIGNED},    {"char", CULI_SIGNED},
+                 {"int32_t", CULI_SIGNED},    {"int64_t", CULI_SIGNED},  {"bool", CULI_UNSIGNED},
+                 {"unsigned", CULI_UNSIGNED}, {"size_t", CULI_UNSIGNED}, {"uint32_t", CULI_UNSIGNED},
+                 {"uint64_t", CULI_UNSIGNED}};
+    enum culi_kind kind = CULI_BYTES;
+    for (size_t length; at < end; at += length + !length) {
+        if (*at == '(' || *at == '<')
+            return CULI_BYTES;
+        if (*at == '*')
+            return CULI_POINTER;
+        for (length = 0; at + length < end && culi_is_name(at[length]);)
+            length++;
+        for (size_t i = 0; kind != CULI_UNSIGNED && i < sizeof words / sizeof *words; i++)
+            if (strlen(words[i].word) == length && strncmp(words[i].word, at, length) == 0)
+                kind = words[i].kind;
+    }
+    return kind;
+}

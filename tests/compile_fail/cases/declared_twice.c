@@ -1,0 +1,7 @@
+/* languages: c c++ lines: 110
+ * error: redefinition of.*idle */
+#include "../prelude.h"
+
+#ifdef WRONG
+CUDA_KERNEL(idle);
+#endif
