@@ -180,3 +180,29 @@ TEST(each_allocation_may_fail) {
 }
 
 TEST(each_runtime_call_may_fail) { fail_each(&standin.failing_call, calls_so_far, 10); }
+
+TEST(a_grid_that_an_attribute_limits_is_never_patched) {
+    cuda_launch_batch *batch = new_batch();
+    for (int i = 0; i < 5; i++) {
+        cuda_launch_config config = CUDA_LAUNCH_CONFIG(i < 4 ? 1 : 2, 1);
+        config.cooperative = 1;
+        CUDA_BATCH_ADD(batch, stir, config, NULL, 0);
+        CUDA_BATCH_ADD(batch, stir, config, NULL, 0);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
+    }
+    CHECK(cuda_launch_batch_stats(batch).replays == 2 && cuda_launch_batch_stats(batch).patches == 0);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+}
+
+TEST(a_transfer_is_set_at_every_replay) {
+    cuda_launch_batch *batch = new_batch();
+    uint64_t *cells = new_cells();
+    for (int i = 0; i < 6; i++) {
+        cuda_launch_batch_memset(batch, cells, 0, 8);
+        cuda_launch_batch_copy(batch, cells + 1, cells, 8);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
+    }
+    CHECK_EQUAL(standin_calls("cudaGraphExecMemsetNodeSetParams"), 3);
+    CHECK_EQUAL(standin_calls("cudaGraphExecMemcpyNodeSetParams1D"), 3);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+}

@@ -80,6 +80,8 @@ TEST(ranges_that_cannot_be_right) {
     check_failed(cudaErrorInvalidValue, "extent #1 is -1");
     run(NAN, 1);
     check_failed(cudaErrorInvalidValue, "extent #1 is nan");
+    run(0x1p53, 0);
+    check_failed(cudaErrorInvalidValue, "extent #1 is 9007199254740992");
     run(1, (size_t)-1);
     check_failed(cudaErrorInvalidValue, "extent #2 is 1.8446744073709552e+19");
 

@@ -2,6 +2,12 @@
 #include "echo.h"
 #include "kernels.h"
 
+#include <cuda_launch_batch.h>
+
+void add_untyped(cuda_launch_batch *batch) {
+    CUDA_BATCH_ADD(batch, untyped, (1, 1), NULL);
+} /* for other_types.c */
+
 TEST(no_parameters) {
     echo_prepare();
     CUDA_LAUNCH(nothing, (1, 1));

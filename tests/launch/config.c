@@ -59,6 +59,9 @@ TEST(a_number_that_does_not_fit_never_wraps) {
     CHECK_REFUSED((NAN, 1), "nan, which is not a finite number");
     CHECK_REFUSED((1, INFINITY), "block.x is inf, which is not a finite number");
     CHECK_REFUSED((4294967297.0, 1), "grid.x is 4294967297, which does not fit");
+    CHECK_REFUSED((wraps_to_1 - 1, 1), "grid.x is 4294967296, which does not fit");
+    CHECK_REFUSED((-1, -2, -3), "grid.x is -1");
+    CHECK_REFUSED((1, -2, -3), "block.x is -2");
     CHECK_REFUSED((1, 1, -16), "shared is -16, which is negative");
     CHECK_REFUSED((1, 1, wraps_to_1 + 15), "shared is 4294967312, which does not fit");
     CHECK_REFUSED((CUDA_DIM3(1, wraps_to_1), 1), "negative or oversized number in a dim3 or CUDA_DIM3");

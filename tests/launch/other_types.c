@@ -3,13 +3,14 @@
 #define CUDA_KERNEL 1
 #define CUDA_LAUNCH 2
 #define CUDA_REQUIRE 3
-#include <cuda_launch.h>
+#include <cuda_launch_batch.h>
 
 #include "echo.h"
 
 CUDA_LAUNCH_DECLARE(scale, int n, double factor);
 CUDA_LAUNCH_DECLARE(saxpy, int n, const float *x, float a, float *y);
 CUDA_LAUNCH_DECLARE(wrapped, int value, int extra);
+CUDA_LAUNCH_DECLARE(untyped, int low, int high);
 CUDA_LAUNCH_DECLARE(nothing);
 
 TEST(a_parameter_of_another_size_is_refused) {
@@ -22,7 +23,26 @@ TEST(a_parameter_of_another_size_is_refused) {
     CHECK_HAS(cuda_launch_last_message(), "parameter x is 8 bytes in this file, but 4");
     CHECK_EQUAL(CUDA_LAUNCH_TRY(wrapped, (1, 1), 1, 2), cudaErrorInvalidValue);
     CHECK_HAS(cuda_launch_last_message(), "the kernel has 2 parameters in this file, but 1");
+    CHECK_EQUAL(CUDA_LAUNCH_TRY(wrapped, (CUDA_GRID_FOR(0), 1), 1, 2), cudaErrorInvalidValue);
     CHECK_EQUAL(echo_read()->runs, 1);
+}
+
+void add_untyped(cuda_launch_batch *batch); /* as kernels.h declares it, with NULL */
+
+TEST(also_where_a_graph_holds_the_same_bytes) {
+    cuda_launch_batch *batch;
+    echo_prepare();
+    CUDA_LAUNCH_REQUIRE(cuda_launch_batch_create(&batch));
+    for (int step = 0; step < 5; step++) {
+        add_untyped(batch);
+        if (step < 4)
+            add_untyped(batch);
+        else
+            CUDA_BATCH_ADD(batch, untyped, (1, 1), 0, 0);
+        CHECK_EQUAL(cuda_launch_batch_submit(batch, 0), step < 4 ? cudaSuccess : cudaErrorInvalidValue);
+    }
+    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, 2);
+    CUDA_LAUNCH_REQUIRE(cuda_launch_batch_destroy(batch));
 }
 
 TEST(the_long_names_leave_the_short_ones_alone) {

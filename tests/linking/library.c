@@ -2,6 +2,8 @@
 #include "check.h"
 #include "kernels.h"
 
+#include <cuda_launch_batch.h>
+
 static int *allocate(void) {
     int *out = NULL;
     CUDA_REQUIRE(cudaMalloc((void **)&out, sizeof *out));
@@ -59,6 +61,22 @@ static int has_two_runtimes(void) {
     return runtimes && strcmp(runtimes, "2") == 0;
 }
 
+static void a_batch_makes_graphs_only_of_its_own_runtimes_kernels(void) {
+    cuda_launch_batch *batch = NULL;
+    int *out = allocate();
+    CHECK_EQUAL(cuda_launch_batch_create(&batch), cudaSuccess);
+    CHECK_EQUAL(cudaSetDevice(999), cudaErrorInvalidDevice); /* a graph that was given up would clear this */
+    for (int step = 0; step < 4; step++) {
+        CUDA_BATCH_ADD(batch, identify, (1, 1), out);
+        CUDA_BATCH_ADD(batch, identify, (1, 1), out);
+        CHECK_EQUAL(cuda_launch_batch_submit(batch, 0), cudaSuccess);
+        check_written(out, 0);
+    }
+    CHECK_EQUAL(cudaGetLastError(), cudaErrorInvalidDevice);
+    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, has_two_runtimes() ? 0 : 2);
+    CHECK_EQUAL(cuda_launch_batch_destroy(batch), cudaSuccess);
+}
+
 static void check_refused_only_if(int expected) {
     CHECK_EQUAL(refusal != cudaSuccess, expected);
     if (refusal != cudaSuccess)
@@ -87,6 +105,7 @@ TEST(library) {
     options_reach_the_runtime_that_knows_the_kernel();
     a_stream_of_the_callers_serves();
     a_failure_is_explained_to_the_caller();
+    a_batch_makes_graphs_only_of_its_own_runtimes_kernels();
     a_kernel_handle_serves_or_is_refused_with_the_cause();
     a_symbol_handle_serves_or_is_refused_with_the_cause();
 }

@@ -119,5 +119,7 @@ TEST(a_batch_follows_the_slot) {
         CHECK_REFUSED(cuda_launch_batch_submit(batch, 0), cudaErrorInvalidDeviceFunction,
                       "has been destroyed");
     }
+    CHECK_EQUAL(cuda_launch_batch_stats(batch).rebuilds,
+                4); /* even if the second module has the first's handles */
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }

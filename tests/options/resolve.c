@@ -51,6 +51,11 @@ TEST(a_field_that_is_set_later_counts) {
     CUDA_LAUNCH(meet, config);
     CHECK(is(standin_last()->grid, 3, 1, 1));
 
+    config = CUDA_LAUNCH_CONFIG(1, -1);
+    config.block.x = 2;
+    CUDA_LAUNCH(meet, config);
+    CHECK_EQUAL(standin_last()->block.x, 2);
+
     config = CUDA_LAUNCH_CONFIG(1, 1, -1);
     config.shared = 16;
     CUDA_LAUNCH(meet, config);
@@ -184,4 +189,29 @@ TEST(more_questions_than_memos) {
         CUDA_LAUNCH(meet, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO, shared % 2 ? shared : 200000 + shared));
         CHECK_EQUAL(standin_last()->block.x, shared % 2 ? 256 : 1024);
     }
+}
+
+TEST(grid_for_covers_whole_clusters_on_every_axis) {
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(1, 3, 5), 1);
+    config.cluster = CUDA_DIM3(2, 2, 2);
+    CUDA_LAUNCH(meet, config);
+    CHECK(is(standin_last()->grid, 2, 4, 6));
+}
+
+TEST(a_failure_forgets_what_may_have_caused_it) {
+    const cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(1000), CUDA_BLOCK_AUTO);
+    CUDA_LAUNCH(meet, config);
+    standin_kernel(CUDA_KERNEL_HANDLE(meet))->launch_bounds = 64;
+    CHECK(CUDA_LAUNCH_TRY(meet, config) != cudaSuccess);
+    CHECK_EQUAL(CUDA_LAUNCH_TRY(meet, config), cudaSuccess);
+}
+
+TEST(a_message_shows_every_field_that_is_set) {
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(0, 1);
+    config.cluster.z = 2;
+    config.cooperative = config.overlap_previous = 1;
+    config.priority = -3;
+    CHECK(CUDA_LAUNCH_TRY(meet, config) != cudaSuccess);
+    CHECK_HAS(cuda_launch_last_message(),
+              "stream, cluster (1, 1, 2), cooperative, overlap_previous, priority -3");
 }
