@@ -51,7 +51,7 @@ extern "C++" { /* undoes an includer's extern "C" */
  * cuda_launch_last_message() has the text. `config` is (grid, block[, shared[, stream]]) or a
  * cuda_launch_config. In a .cu file, a `kernel` that is undeclared or in parentheses is any __global__
  * function or kernel pointer in sight. */
-#define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK(culi_launch, NULL, (__VA_ARGS__), kernel))
+#define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK(NULL, NULL, (__VA_ARGS__), kernel))
 
 /* Or gcc would list each macro on the way to an error. Any earlier, it would not warn of an ignored TRY. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && __INCLUDE_LEVEL__ > 0
@@ -59,7 +59,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
 /* CUDA_LAUNCH is the same as a statement, which hands a failure to CUDA_LAUNCH_ON_ERROR. */
-#define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK(culi_launch, NULL, (__VA_ARGS__), kernel))
+#define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK(NULL, NULL, (__VA_ARGS__), kernel))
 
 /* CUDA_REQUIRE(call) makes a call that returns cudaError_t, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
@@ -67,10 +67,10 @@ extern "C++" { /* undoes an includer's extern "C" */
 /* The same three by their short names: spelled out, since Clang's errors show each macro on the way. */
 #ifndef CUDA_LAUNCH_NO_SHORT_NAMES
 #define CUDA_KERNEL(...) CULI_DECLARE(__VA_ARGS__)
-#define CUDA_LAUNCH(kernel, ...)                                                             \
-    do {                                                                                     \
-        const cudaError_t culi_status = CULI_PACK(culi_launch, NULL, (__VA_ARGS__), kernel); \
-        CULI_ON_FAILURE(culi_status)                                                         \
+#define CUDA_LAUNCH(kernel, ...)                                                      \
+    do {                                                                              \
+        const cudaError_t culi_status = CULI_PACK(NULL, NULL, (__VA_ARGS__), kernel); \
+        CULI_ON_FAILURE(culi_status)                                                  \
     } while (0)
 #define CUDA_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 #endif
@@ -100,6 +100,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 #include <type_traits>
 #endif
 
+#include <float.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -246,21 +247,19 @@ typedef struct cuda_launch_config {
 
 #ifdef __cplusplus
 #define CULI_EXTERN extern "C"
-#define CULI_IN_C(...) \
-    extern "C" {       \
-    __VA_ARGS__        \
-    }
 #else
 #define CULI_EXTERN extern
-#define CULI_IN_C(...) __VA_ARGS__
 #endif
 
 /* Defines a zeroed variable of which each executable or shared library has one, whichever files define it. */
-#ifdef _MSC_VER
-#define CULI_ONE_COPY(variable) CULI_IN_C(__declspec(selectany) variable;)
+#if defined(_MSC_VER) && defined(__cplusplus)
+#define CULI_ONE_COPY(variable) extern "C" __declspec(selectany) variable = {}
+#elif defined(_MSC_VER)
+#define CULI_ONE_COPY(variable) __declspec(selectany) variable = {0}
 #else
-#define CULI_ONE_COPY(variable) \
-    CULI_IN_C(extern __attribute__((visibility("hidden"))) variable; __attribute__((weak)) variable;)
+#define CULI_ONE_COPY(variable)                            \
+    extern __attribute__((visibility("hidden"))) variable; \
+    __attribute__((weak)) variable
 #endif
 
 #if defined(__TINYC__) /* has no thread-local storage: one thread only */
@@ -495,10 +494,10 @@ struct culi_thread {
     char message[CULI_TEXT_SIZE];
 };
 
-CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD)
+CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD);
 
 /* In every object of layout 1, this name is thread-local. Here it is not, so linkers refuse a mix. */
-CULI_ONE_COPY(char cuda_launch_v1_thread)
+CULI_ONE_COPY(char cuda_launch_v1_thread);
 
 CULI_FUNCTION const char *cuda_launch_last_message(void) { return CULI_THREAD.message; }
 
@@ -515,11 +514,10 @@ CULI_FUNCTION struct culi_command culi_make_command(struct culi_site site, struc
     return command;
 }
 
-/* Where a packed launch goes: to the device, or into a batch. */
+/* Where a packed launch goes instead of to the device, as into a batch. */
 typedef cudaError_t culi_sink(void *context, const struct culi_command *command);
 
-CULI_FUNCTION cudaError_t culi_launch(void *unused, const struct culi_command *command) {
-    (void)unused;
+CULI_FUNCTION cudaError_t culi_launch(const struct culi_command *command) {
     return command->kernel.exported->execute(command);
 }
 
@@ -585,18 +583,17 @@ enum culi_form {
     CULI_AUTO_BLOCK = 16
 };
 
-/* A grid, a block or a shared size. */
+/* A grid or a block. It fits in two registers, and `x` is exact far beyond the largest grid. */
 struct culi_item {
-    dim3 axes;
-    unsigned form;     /* as if it were the grid */
-    double numbers[3]; /* exact far beyond the largest grid */
+    double x;
+    unsigned y, z;
 };
 
-/* The types of CUDA_GRID_FOR and CUDA_BLOCK_AUTO. */
+/* The types of CUDA_GRID_FOR and CUDA_BLOCK_AUTO. Compilers quote the second. */
 struct culi_counts {
     double x, y, z;
 };
-struct culi_auto {
+struct culi_auto_needs_grid_for {
     const void *unused; /* a pointer, so that no numbers in braces pass for this */
 };
 
@@ -605,16 +602,18 @@ CULI_FUNCTION struct culi_counts culi_grid_for(double x, double y, double z) {
     return counts;
 }
 
-CULI_FUNCTION struct culi_auto culi_block_auto(void) {
-    const struct culi_auto block = {0};
+CULI_FUNCTION struct culi_auto_needs_grid_for culi_block_auto(void) {
+    const struct culi_auto_needs_grid_for block = {0};
     return block;
 }
 
-/* Reads the exponent, because -ffast-math lets a comparison with NaN come out either way. */
-CULI_FUNCTION int culi_is_finite(double number) {
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return (bits >> 52 & 0x7FF) != 0x7FF;
+/* Whether a number is from 0 to `most`. Doubles that are not negative have the order of their bits, and under
+ * -ffast-math a comparison with NaN could come out either way. */
+CULI_FUNCTION int culi_is_within(double number, double most) {
+    uint64_t bits[2];
+    memcpy(&bits[0], &number, sizeof number);
+    memcpy(&bits[1], &most, sizeof most);
+    return (bits[0] <= bits[1]) | !(bits[0] << 1);
 }
 
 CULI_FUNCTION dim3 culi_dim3(unsigned x, unsigned y, unsigned z) {
@@ -622,47 +621,55 @@ CULI_FUNCTION dim3 culi_dim3(unsigned x, unsigned y, unsigned z) {
     return axes;
 }
 
-CULI_FUNCTION int culi_is_count(double number) { return culi_is_finite(number) && number >= 0; }
-
 CULI_OUT_OF_LINE struct culi_item culi_from_number(double number) {
-    const int fits = culi_is_count(number) && number <= UINT_MAX;
-    const struct culi_item item = {
-        {fits ? (unsigned)number : UINT_MAX, 1, 1}, fits ? 0u : (unsigned)CULI_UNFIT_GRID, {number, 0, 0}};
+    const struct culi_item item = {number, 1, 1};
     return item;
 }
 
 CULI_OUT_OF_LINE struct culi_item culi_from_dim3(dim3 axes) {
-    const struct culi_item item = {axes, 0, {0, 0, 0}};
+    const struct culi_item item = {(double)axes.x, axes.y, axes.z};
     return item;
 }
 
-CULI_OUT_OF_LINE struct culi_item culi_from_counts(struct culi_counts counts) {
-    const struct culi_item item = {{0, 0, 0}, CULI_COUNTED_GRID, {counts.x, counts.y, counts.z}};
-    return item;
-}
+CULI_FUNCTION int culi_is_count(double number) { return culi_is_within(number, DBL_MAX); }
+CULI_FUNCTION int culi_fits(double number) { return culi_is_within(number, UINT_MAX); }
+CULI_FUNCTION unsigned culi_axis(double number) { return culi_fits(number) ? (unsigned)number : UINT_MAX; }
 
-CULI_FUNCTION struct culi_item culi_from_auto(struct culi_auto block) {
-    const struct culi_item item = {{0, 0, 0}, CULI_AUTO_BLOCK, {0, 0, 0}};
-    (void)block;
-    return item;
-}
-
-/* The numbers are those of the first item that does not fit, or else the grid's counts. */
-CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block,
-                                                struct culi_item shared, cudaStream_t stream) {
+CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block, double shared,
+                                                cudaStream_t stream) {
+    const double numbers[] = {grid.x, block.x, shared};
     cuda_launch_config config;
     memset((void *)&config, 0, sizeof config);
-    config.grid = grid.axes;
-    config.block = block.axes;
-    config.shared = shared.axes.x;
+    config.grid = culi_dim3(culi_axis(grid.x), grid.y, grid.z);
+    config.block = culi_dim3(culi_axis(block.x), block.y, block.z);
+    config.shared = culi_axis(shared);
     config.stream = stream;
-    if (grid.form != CULI_UNFIT_GRID && (block.form | shared.form) & CULI_UNFIT_GRID) {
-        grid.form = block.form == CULI_UNFIT_GRID ? CULI_UNFIT_BLOCK : CULI_UNFIT_SHARED;
-        grid.numbers[0] = block.form == CULI_UNFIT_GRID ? block.numbers[0] : shared.numbers[0];
+    for (unsigned i = 0; i < 3 && !config.impl_form; i++)
+        if (!culi_fits(numbers[i])) {
+            config.impl_form = (unsigned)CULI_UNFIT_GRID << i;
+            config.impl_numbers[0] = numbers[i];
+        }
+    return config;
+}
+
+CULI_OUT_OF_LINE cuda_launch_config culi_config_for(struct culi_counts counts, struct culi_item block,
+                                                    double shared, cudaStream_t stream) {
+    const struct culi_item none = {0, 0, 0};
+    cuda_launch_config config = culi_config(none, block, shared, stream);
+    if (!config.impl_form) {
+        config.impl_form = CULI_COUNTED_GRID;
+        memcpy(config.impl_numbers, &counts, sizeof counts);
     }
-    config.impl_form = grid.form | (block.form & CULI_AUTO_BLOCK);
-    if (grid.form)
-        memcpy(config.impl_numbers, grid.numbers, sizeof grid.numbers);
+    return config;
+}
+
+CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
+                                                     struct culi_auto_needs_grid_for block, double shared,
+                                                     cudaStream_t stream) {
+    const struct culi_item none = {0, 0, 0};
+    cuda_launch_config config = culi_config_for(counts, none, shared, stream);
+    (void)block;
+    config.impl_form |= CULI_AUTO_BLOCK;
     return config;
 }
 
@@ -705,13 +712,21 @@ CULI_FUNCTION struct culi_item culi_from_unsigned(unsigned long long number) {
     long long: culi_from_signed, unsigned long long: culi_from_unsigned, CULI_OTHER_NUMBERS
 /* clang-format on */
 
-#define CULI_SCALAR(item) _Generic((item), CULI_NUMBERS)(item)
+CULI_FUNCTION struct culi_counts culi_from_counts(struct culi_counts counts) { return counts; }
+CULI_FUNCTION struct culi_auto_needs_grid_for culi_from_auto(struct culi_auto_needs_grid_for block) {
+    return block;
+}
+
+#define CULI_SCALAR(item) _Generic((item), CULI_NUMBERS)(item).x
 #define CULI_GRID(item) \
     _Generic((item), dim3: culi_from_dim3, struct culi_counts: culi_from_counts, CULI_NUMBERS)(item)
-#define CULI_BLOCK(item, grid) \
-    _Generic((item), dim3: culi_from_dim3, struct culi_auto: CULI_AUTO_BESIDE(grid), CULI_NUMBERS)(item)
-#define CULI_AUTO_BESIDE(grid) \
-    _Generic((grid), struct culi_counts: culi_from_auto, default: culi_block_auto_needs_grid_for)
+#define CULI_BLOCK(item)                                                                                   \
+    _Generic((item), dim3: culi_from_dim3, struct culi_auto_needs_grid_for: culi_from_auto, CULI_NUMBERS)( \
+        item)
+#define CULI_MAKER(grid, block) \
+    _Generic((grid), struct culi_counts: CULI_MAKER_FOR(block), default: culi_config)
+#define CULI_MAKER_FOR(block) \
+    _Generic((block), struct culi_auto_needs_grid_for: culi_config_auto, default: culi_config_for)
 
 /* The conditional is a stream for a stream, 0 or NULL, but not for a `void *`, which C would let through. */
 #define CULI_STREAM(item) \
@@ -719,14 +734,10 @@ CULI_FUNCTION struct culi_item culi_from_unsigned(unsigned long long number) {
 
 CULI_FUNCTION cudaStream_t culi_stream(cudaStream_t stream) { return stream; }
 
-/* Nothing converts to these parameters, and compilers quote their types. */
-struct culi_CUDA_GRID_FOR_beside_CUDA_BLOCK_AUTO {
-    char unused;
-};
+/* Nothing converts to this parameter, and compilers quote its type. */
 struct culi_a_stream_or_0 {
     char unused;
 };
-struct culi_item culi_block_auto_needs_grid_for(struct culi_CUDA_GRID_FOR_beside_CUDA_BLOCK_AUTO);
 cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 
 /* The words are a bit-field's name, which the compiler quotes: before C11, glibc drops _Static_assert's. */
@@ -744,15 +755,14 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 
 #define CULI_CONFIG(...) CULI_CAT(CULI_CONFIG_OF_, CULI_COUNT(__VA_ARGS__))(__VA_ARGS__)
 #define CULI_CONFIG_OF_1(config) (config)
-#define CULI_CONFIG_OF_2(grid, block) \
-    culi_config(CULI_GRID(grid), CULI_BLOCK(block, grid), culi_from_number(0), NULL)
+#define CULI_CONFIG_OF_2(grid, block) CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), 0, NULL)
 #define CULI_CONFIG_OF_3(grid, block, shared) CULI_CONFIG_OF_4(grid, block, shared, 0)
 #define CULI_CONFIG_OF_4(grid, block, shared, stream) \
     (CULI_NOT_SPLIT(#grid #block),                    \
-     culi_config(CULI_GRID(grid), CULI_BLOCK(block, grid), CULI_SCALAR(shared), CULI_STREAM(stream)))
+     CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), CULI_SCALAR(shared), CULI_STREAM(stream)))
 #define CULI_CONFIG_OF_5(...) (a_config_has_at_most_4_items)
 
-#define CULI_AXIS(number) CULI_SCALAR(number).axes.x
+#define CULI_AXIS(number) culi_axis(CULI_SCALAR(number))
 #define CULI_DIM3(...) CULI_QUIET(dim3, culi_dim3(CULI_EACH_AXIS(CULI_AXIS, __VA_ARGS__)))
 #define CULI_GRID_FOR(...) culi_grid_for(CULI_EACH_AXIS((double), __VA_ARGS__))
 
@@ -768,7 +778,7 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
  *
  *     DECLARE_SOME(name, parameters...)
  *     KERNEL(name), a declared kernel's struct culi_kernel
- *     PACK(sink, context, (config, arguments...), kernel), which returns sink(context, &command) */
+ *     PACK(sink, context, (config, arguments...), kernel), which hands the command to the sink, if any */
 
 /* The address of a kernel can be taken only in its .cu file, so the export is a function there. Data would
  * not do: a second plug-in gets the first one's symbol, and protected data does not link. */
@@ -816,7 +826,7 @@ CULI_OUT_OF_LINE cudaError_t culi_unpack(culi_sink *sink, void *context, const c
         values[i] = (char *)pack + declaration->offsets[i];
     const struct culi_command command =
         culi_make_command(culi_at(file, line, declaration->name), culi_find(declaration), pack, values);
-    return sink(context, &command);
+    return sink ? sink(context, &command) : culi_launch(&command);
 }
 
 /* Ends a pack. It has a type of its own, so that an array cannot swallow the next argument. */
@@ -939,13 +949,16 @@ template <class T> double to_double(T &, std::false_type) { return 0; }
 template <class T> dim3 to_dim3(T &value, std::true_type) { return value; }
 template <class T> dim3 to_dim3(T &, std::false_type) { return 0; }
 
-struct number : culi_item {
-    template <class T> number(T given) : culi_item(culi_from_number(to_double(given, is_number<T>()))) {
+struct number {
+    double value;
+    template <class T> number(T given) : value(to_double(given, is_number<T>())) {
         static_assert(is_number<T>::value, "an axis or a shared size must be a number");
     }
 };
 
-CULI_FUNCTION dim3 axes(number x, number y = 1, number z = 1) { return dim3(x.axes.x, y.axes.x, z.axes.x); }
+CULI_FUNCTION dim3 axes(number x, number y = 1, number z = 1) {
+    return dim3(culi_axis(x.value), culi_axis(y.value), culi_axis(z.value));
+}
 
 template <class X, class Y = int, class Z = int> culi_counts grid_for(X x, Y y = 1, Z z = 1) {
     return {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)};
@@ -964,7 +977,7 @@ struct size : culi_item {
                       "a grid is a number, a dim3 or CUDA_GRID_FOR; a block is a number, a dim3 or, beside "
                       "CUDA_GRID_FOR, CUDA_BLOCK_AUTO");
     }
-    size(number x, number y, number z = 1) : size(culi::axes(x, y, z)) {}
+    size(number nx, number ny, number nz = 1) : size(axes(nx, ny, nz)) {}
 };
 
 /* These are deduced, so that numbers in braces never pass for CUDA_GRID_FOR or for a whole config. */
@@ -974,15 +987,16 @@ template <class Whole> cuda_launch_config config(const Whole &whole) { return wh
 
 CULI_FUNCTION cuda_launch_config config(size grid, size block, number shared = 0,
                                         cudaStream_t stream = nullptr) {
-    return culi_config(grid, block, shared, stream);
+    return culi_config(grid, block, shared.value, stream);
 }
 template <class Counts, if_counts<Counts> = 0>
 cuda_launch_config config(Counts grid, size block, number shared = 0, cudaStream_t stream = nullptr) {
-    return culi_config(culi_from_counts(grid), block, shared, stream);
+    return culi_config_for(grid, block, shared.value, stream);
 }
 template <class Counts, if_counts<Counts> = 0>
-cuda_launch_config config(Counts grid, culi_auto block, number shared = 0, cudaStream_t stream = nullptr) {
-    return culi_config(culi_from_counts(grid), culi_from_auto(block), shared, stream);
+cuda_launch_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 0,
+                          cudaStream_t stream = nullptr) {
+    return culi_config_auto(grid, block, shared.value, stream);
 }
 
 } // namespace culi
@@ -1035,7 +1049,7 @@ template <class... P> struct packer {
     cudaError_t kernel(P... values) {
         void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
         command.values = addresses;
-        return sink(context, &command);
+        return sink ? sink(context, &command) : culi_launch(&command);
     }
 };
 
@@ -1416,13 +1430,14 @@ struct culi_verb {
 
 CULI_FUNCTION void culi_begin(struct culi_plan *plan, const struct culi_command *command) {
     const cuda_launch_config *config = command->config;
-    const cudaLaunchConfig_t basics = {
-        config->grid,   config->block,
-        config->shared, config->stream ? config->stream : command->default_stream,
-        NULL,           0};
     plan->command = command;
     plan->handle = NULL;
-    plan->launch = basics;
+    plan->launch.gridDim = config->grid;
+    plan->launch.blockDim = config->block;
+    plan->launch.dynamicSmemBytes = config->shared;
+    plan->launch.stream = config->stream ? config->stream : command->default_stream;
+    plan->launch.attrs = NULL;
+    plan->launch.numAttrs = 0;
     plan->cause[0] = '\0';
 }
 
@@ -1533,9 +1548,9 @@ CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *wha
                        "%s is %.17g, which %s"
                        "\n  fix: check the arithmetic that gave it",
                        what, number,
-                       !culi_is_finite(number) ? "is not a finite number"
-                       : number < 0            ? "is negative"
-                                               : "does not fit in 32 bits");
+                       culi_is_count(number)    ? "does not fit in 32 bits"
+                       : culi_is_count(-number) ? "is negative"
+                                                : "is not a finite number");
 }
 
 /* Whether the caller and the kernel's owner agree on the parameters' number and sizes. */
@@ -1747,16 +1762,13 @@ CULI_FUNCTION cudaError_t culi_resolve_attributes(struct culi_plan *plan) {
 }
 
 CULI_FUNCTION cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
+    static const char *const items[] = {"grid.x", "block.x", "shared"};
     const double *numbers = plan->command->config->impl_numbers;
-    if (form & (CULI_UNFIT_GRID | CULI_UNFIT_BLOCK | CULI_UNFIT_SHARED))
-        return culi_refuse_number(plan,
-                                  form & CULI_UNFIT_GRID    ? "grid.x"
-                                  : form & CULI_UNFIT_BLOCK ? "block.x"
-                                                            : "shared",
-                                  numbers[0]);
-    for (int axis = 0; form & CULI_COUNTED_GRID && axis < 3; axis++)
-        if (!culi_is_count(numbers[axis]))
-            return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[axis]);
+    for (unsigned i = 0; i < 3; i++)
+        if (form & (unsigned)CULI_UNFIT_GRID << i)
+            return culi_refuse_number(plan, items[i], numbers[0]);
+        else if (form & CULI_COUNTED_GRID && !culi_is_count(numbers[i]))
+            return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[i]);
     return cudaSuccess;
 }
 
@@ -1772,17 +1784,10 @@ CULI_FUNCTION const void *culi_handle(const struct culi_kernel *kernel) {
     return kernel->handle ? kernel->handle : kernel->exported->handle;
 }
 
-/* For a launch that is not empty. */
-CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan) {
+CULI_OUT_OF_LINE cudaError_t culi_resolve_config(struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     const unsigned form = culi_form_of(config);
-    if (!culi_agrees(&plan->command->kernel))
-        return culi_refuse_kernel(plan);
-    plan->handle = culi_handle(&plan->command->kernel);
-    if (!plan->handle)
-        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
-    if (form)
-        CULI_PASS(culi_check_numbers(plan, form));
+    CULI_PASS(culi_check_numbers(plan, form));
     if (culi_has_options(config))
         CULI_PASS(culi_resolve_attributes(plan));
     if (config->shared)
@@ -1790,6 +1795,18 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan) {
     if (form & CULI_AUTO_BLOCK)
         CULI_PASS(culi_resolve_block(plan));
     return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, culi_cluster(plan)) : cudaSuccess;
+}
+
+/* For a launch that is not empty. */
+CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    if (!culi_agrees(&plan->command->kernel))
+        return culi_refuse_kernel(plan);
+    plan->handle = culi_handle(&plan->command->kernel);
+    if (!plan->handle)
+        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
+    return config->impl_form || config->shared || culi_has_options(config) ? culi_resolve_config(plan)
+                                                                           : cudaSuccess;
 }
 
 /* ======== core/debug.h: What CUDA_LAUNCH_DEBUG checks before a launch. */
@@ -1822,9 +1839,8 @@ CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
             return cudaErrorInvalidValue;
         }
     }
-#else
-    (void)plan;
 #endif
+    (void)plan;
     return cudaSuccess;
 }
 
@@ -2311,7 +2327,7 @@ CULI_COLD void culi_exit(cudaError_t status, const char *message) {
  *                culi_kind CULI_BYTES CULI_SIGNED CULI_UNSIGNED CULI_REAL CULI_POINTER
  *     declare    CULI_KERNEL CULI_GETTER CULI_OWN_EXPORT CULI_EMPTY_EXPORT CULI_PACK CULI_CHECK
  *     configure  CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
- *                culi_counts culi_dim3 culi_is_count culi_has_options
+ *                culi_counts culi_dim3 culi_volume culi_is_within culi_has_options
  *     execute    culi_make_command culi_launch culi_is_empty culi_handle culi_verb culi_plan culi_execute
  *                culi_attribute CULI_RECENT
  *     explain    culi_report culi_say culi_say_label culi_clip culi_item_end culi_is_name CULI_TEXT_SIZE
@@ -2343,7 +2359,7 @@ CULI_COLD cudaError_t culi_refuse_null(struct culi_site site, const char *argume
     return cudaErrorInvalidValue;
 }
 
-/* The same for a command, which has a line if it is a launch. */
+/* Like culi_fail, for a command, which has a line if it is a launch. */
 CULI_COLD cudaError_t culi_fail_command(struct culi_site site, cudaError_t status, const char *cause) {
     culi_say(culi_heading(&CULI_THREAD, status, site, site.file ? "launch of " : ""), "\n  cause: %s", cause);
     return status;
@@ -2363,9 +2379,7 @@ CULI_FUNCTION int culi_is_watched(void) { return culi_mode(&CULI_THREAD) != CULI
 CULI_FUNCTION const void *culi_caller(void) { return &CULI_THREAD; }
 
 /* Lists work that ran without being executed, as in a graph. Only the last CULI_RECENT are kept. */
-CULI_FUNCTION void culi_ran(struct culi_site site, const char *alias) {
-    culi_note(&CULI_THREAD, site, alias);
-}
+CULI_FUNCTION void culi_ran(struct culi_site at, const char *alias) { culi_note(&CULI_THREAD, at, alias); }
 
 /* Resolves a launch without running it or reporting a failure. */
 CULI_FUNCTION cudaError_t culi_preview(struct culi_plan *plan, const struct culi_command *command) {

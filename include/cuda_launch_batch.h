@@ -322,9 +322,8 @@ CULI_FUNCTION cudaError_t culi_add_kernel_node(const struct culi_place *place, c
         return cudaGraphAddDependencies_v2(place->source, place->previous, place->node, &edge, 1);
 #endif
     }
-#else
-    (void)plan;
 #endif
+    (void)plan;
     return cudaGraphAddKernelNode(place->node, place->source, place->previous, place->previous != NULL,
                                   values);
 }
@@ -420,7 +419,7 @@ CULI_FUNCTION cudaError_t culi_execute_kept(const struct culi_kept *kept,
         return culi_fail_command(command->site, cudaErrorInvalidValue,
                                  "a config in a batch names a stream"
                                  "\n  fix: give the stream to cuda_launch_batch_submit instead");
-    return kept->work == CULI_A_LAUNCH ? culi_launch(NULL, command)
+    return kept->work == CULI_A_LAUNCH ? culi_launch(command)
                                        : culi_execute(&culi_verb_of(kept)->verb, command);
 }
 
@@ -715,8 +714,8 @@ CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
     if (!batch)
         return cudaSuccess;
     CULI_PASS(culi_check_batch(batch, site.name));
-    const struct culi_site first =
-        batch->open.step.count ? batch->open.step.commands[0].site : batch->open.lost;
+    const struct culi_open_step *open = &batch->open;
+    const struct culi_site first = open->step.count ? open->step.commands[0].site : open->lost;
     if (first.name) {
         culi_fail(site, cudaErrorIllegalState, "work was added and never submitted, starting with %s",
                   first.name);

@@ -342,14 +342,14 @@ struct culi_build {
 /* One loop in the user's source, in static storage. */
 struct culi_loop {
     struct culi_site site;
-    const char *indices, *capture_list;
+    const char *texts[3]; /* of the indices, the captures and the body */
     const struct culi_capture *captures;
-    struct culi_code body;
     size_t rank; /* the number of extents, which come first among the parameters; 0 for CUDA_DO_ALL */
     /* The lock is held while compiling. The builds are read without it, and only ever added to. */
     pthread_mutex_t lock;
     struct culi_build *builds, *for_any_device;
 };
+#define CULI_NOT_BUILT PTHREAD_MUTEX_INITIALIZER, NULL, NULL
 
 /* A host file's __shared__ is defined as nothing. A body that came through a macro of the user's has been
  * expanded, and would compile without it and be wrong. So it leaves a mark, which is turned back below. */
@@ -473,8 +473,8 @@ CULI_COLD void culi_add_capture(struct culi_parts *parts, struct culi_build *bui
 CULI_COLD void culi_write_kernel(struct culi_text *source, const struct culi_loop *loop,
                                  const struct culi_parts *parts) {
     const struct culi_text *parameters = &parts->kernel_parameters;
-    culi_write(source, "\nextern \"C\" __global__ void %s_at_line_%d(%s) {\n", loop->site.name,
-               loop->body.line, parameters->bytes + (parameters->length > 0));
+    culi_write(source, "\nextern \"C\" __global__ void %s_at_line_%zu(%s) {\n", loop->site.name,
+               loop->site.line, parameters->bytes + (parameters->length > 0));
     for (size_t axis = loop->rank; axis-- > 0;) {
         const char x = "xyz"[axis];
         culi_write(source,
@@ -497,6 +497,7 @@ CULI_COLD void culi_write_kernel(struct culi_text *source, const struct culi_loo
  * loop, so that `continue` ends it. */
 CULI_COLD void culi_write_source(struct culi_text *source, const struct culi_loop *loop, void *const *code,
                                  struct culi_build *build) {
+    const struct culi_code body = {loop->texts[2], loop->site.file, (int)loop->site.line};
     struct culi_parts parts;
     struct culi_text *const each[] = {&parts.checks, &parts.body_parameters, &parts.kernel_parameters,
                                       &parts.arguments};
@@ -504,7 +505,7 @@ CULI_COLD void culi_write_source(struct culi_text *source, const struct culi_loo
     for (size_t i = 0; i < 4; i++)
         culi_extend(each[i], 0);
     culi_write(&build->labels, ",");
-    for (const char *name = loop->indices; *name && *name != ')'; name += strcspn(name, ",)")) {
+    for (const char *name = loop->texts[0]; *name && *name != ')'; name += strcspn(name, ",)")) {
         name += 1 + strspn(name + 1, " ");
         const int length = (int)strcspn(name, " ,)");
         culi_write(&parts.body_parameters, ", %s %.*s", loop->rank ? "int64_t" : "int", length, name);
@@ -518,7 +519,7 @@ CULI_COLD void culi_write_source(struct culi_text *source, const struct culi_loo
     }
     build->kernel.signature.count = loop->rank;
 
-    const char *at = loop->capture_list + 1;
+    const char *at = loop->texts[1] + 1;
     for (const struct culi_capture *capture = loop->captures; capture->size; capture++) {
         const char *item = at + strspn(at, ", ");
         at = culi_item_end(item, 0);
@@ -534,12 +535,12 @@ CULI_COLD void culi_write_source(struct culi_text *source, const struct culi_loo
                            "\n#undef __shared__"
                            "\n#define __shared__ static_assert(0, \"shared memory needs CUDA_DO_ALL\");");
     if (!source->failed) {
-        culi_write_place(source, &loop->body);
+        culi_write_place(source, &body);
         culi_write(source, "static __device__ __forceinline__ void culi_body(%s) {",
                    parts.body_parameters.bytes + 2);
-        culi_write(source, "\n#line %d\n%s do {", loop->body.line, parts.checks.bytes);
-        culi_write_code(source, &loop->body);
-        culi_write(source, ";} while (0); }\n#line %d", loop->body.line);
+        culi_write(source, "\n#line %d\n%s do {", body.line, parts.checks.bytes);
+        culi_write_code(source, &body);
+        culi_write(source, ";} while (0); }\n#line %d", body.line);
         culi_write_kernel(source, loop, &parts);
     }
     for (size_t i = 0; i < 4; i++)
@@ -578,7 +579,7 @@ CULI_COLD void culi_say_inline_fix(char *text) {
 CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, void *const *device_code,
                                         struct culi_build *build) {
     const char *flags[] = {"-std=c++20", NULL, NULL}; /* for C's designated initialisers */
-    const cuda_launch_module_options options = {loop->body.file, flags, NULL, NULL};
+    const cuda_launch_module_options options = {loop->site.file, flags, NULL, NULL};
     const struct culi_site site = loop->site;
     struct culi_text code = {NULL, 0, 0, 0}, source = {NULL, 0, 0, 0};
     culi_write_source(&code, loop, device_code, build);
@@ -599,7 +600,7 @@ CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, void *cons
     CULI_PASS(status);
 
     char name[64];
-    snprintf(name, sizeof name, "%s_at_line_%d", site.name, loop->body.line);
+    snprintf(name, sizeof name, "%s_at_line_%zu", site.name, site.line);
     const struct culi_entry *entry = culi_find_entry(site, build->module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
@@ -675,18 +676,14 @@ CULI_COLD cudaError_t culi_get_build(struct culi_loop *loop, void *const *device
 /* CUDA_DO_ALL's block index is an int. One axis cannot overflow it, but two can. */
 CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
     struct culi_plan plan;
-    if (culi_is_empty(command) || culi_preview(&plan, command) != cudaSuccess)
+    if (culi_is_empty(command) || culi_preview(&plan, command) != cudaSuccess ||
+        plan.launch.gridDim.x > INT_MAX || culi_volume(plan.launch.gridDim) <= INT_MAX)
         return cudaSuccess; /* any other mistake is the launch's to explain */
-    const dim3 grid = plan.launch.gridDim;
-    const double blocks = (double)grid.x * grid.y * grid.z;
-    if (grid.x > INT_MAX || blocks <= INT_MAX)
-        return cudaSuccess;
-    culi_fail_command(command->site, cudaErrorInvalidValue, "the grid has ");
-    culi_say(culi_message(),
-             "%.17g blocks, more than an int can count"
+    culi_say(plan.cause,
+             "the grid has %.17g blocks, more than an int can count"
              "\n  fix: use CUDA_FOR_ALL, or let each thread loop",
-             blocks);
-    return cudaErrorInvalidValue;
+             culi_volume(plan.launch.gridDim));
+    return culi_fail_command(command->site, cudaErrorInvalidValue, plan.cause);
 }
 
 /* `arguments` has the kernel's at its start, and just before `end`, last first, the captured device code. */
@@ -701,7 +698,7 @@ CULI_OUT_OF_LINE cudaError_t culi_run_loop(struct culi_loop *loop, void **argume
     if (!loop->rank && ((config.grid.y | config.grid.z) > 1 || counts[1] > 1 || counts[2] > 1) &&
         (double)config.grid.x * config.grid.y * config.grid.z + counts[0] * counts[1] * counts[2] > INT_MAX)
         CULI_PASS(culi_check_blocks(&command));
-    return culi_launch(NULL, &command);
+    return culi_launch(&command);
 }
 
 /* The power of two that covers `extent`, up to `most`. */
@@ -729,14 +726,12 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **argumen
     const double given[] = {counts.x, counts.y, counts.z};
     int64_t extents[3];
     for (size_t axis = 0; axis < 3; axis++) {
-        if (!culi_is_count(given[axis]) || given[axis] > CULI_MAX_EXTENT)
+        if (!culi_is_within(given[axis], CULI_MAX_EXTENT))
             return culi_fail(loop->site, cudaErrorInvalidValue,
                              "extent #%zu is %.17g; it must be at least 0, and below 2^53"
                              "\n  fix: check the arithmetic that gave it",
                              axis + 1, given[axis]);
         extents[axis] = (int64_t)given[axis];
-        if (axis < loop->rank)
-            arguments[axis] = &extents[axis];
     }
     if (!extents[0] || !extents[1] || !extents[2])
         return cudaSuccess;
@@ -744,7 +739,12 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **argumen
     const dim3 grid =
         culi_dim3(culi_blocks(extents[0], block.x, INT_MAX), culi_blocks(extents[1], block.y, 65535),
                   culi_blocks(extents[2], block.z, 65535));
-    return culi_run_loop(loop, arguments, end, CUDA_LAUNCH_CONFIG(grid, block, 0, stream));
+    for (size_t axis = 0; axis < loop->rank; axis++)
+        arguments[axis] = &extents[axis];
+    const cudaError_t status =
+        culi_run_loop(loop, arguments, end, CUDA_LAUNCH_CONFIG(grid, block, 0, stream));
+    memset((void *)arguments, 0, loop->rank * sizeof *arguments); /* or compilers see them dangle */
+    return status;
 }
 
 #if defined(__cplusplus)
@@ -773,22 +773,12 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **argumen
         CULI_ADDRESS(name##_culi_captured_name);
 
 /* Declares the loop's record and the captures' copies, and makes `run(loop, arguments, end, ...)`. */
-#define CULI_ON_GPU(run, macro, rank, captures, texts, ...) \
-    CULI_ON_GPU_(run, macro, rank, captures, CULI_OPEN texts, __VA_ARGS__)
-#define CULI_ON_GPU_(...) CULI_STATEMENTS(__VA_ARGS__)
-#define CULI_STATEMENTS(run, macro, rank, captures, indices_text, captures_text, body_text, ...)             \
+#define CULI_ON_GPU(run, macro, rank, captures, texts, ...)                                                  \
     CULI_CAPTURES(CULI_COPY, captures)                                                                       \
     CULI_CAPTURES(CULI_BYTES_ONLY, captures)                                                                 \
     static const struct culi_capture culi_captures[] = {CULI_CAPTURES(CULI_DESCRIBE, captures){NULL, 0, 0}}; \
-    __extension__ static struct culi_loop culi_this = {{__FILE__, __LINE__, macro},                          \
-                                                       indices_text,                                         \
-                                                       captures_text,                                        \
-                                                       culi_captures,                                        \
-                                                       {body_text, __FILE__, __LINE__},                      \
-                                                       rank,                                                 \
-                                                       PTHREAD_MUTEX_INITIALIZER,                            \
-                                                       NULL,                                                 \
-                                                       NULL};                                                \
+    __extension__ static struct culi_loop culi_this = {                                                      \
+        {__FILE__, __LINE__, macro}, {CULI_OPEN texts}, culi_captures, rank, CULI_NOT_BUILT};                \
     enum { culi_room = rank + sizeof culi_captures / sizeof *culi_captures };                                \
     void *culi_arguments[culi_room] = {NULL};                                                                \
     __attribute__((unused)) size_t culi_front = rank, culi_back = culi_room;                                 \

@@ -307,9 +307,9 @@ CULI_COLD enum culi_kind culi_spelled_kind(const char *at, const char *end) {
 
 /* A new module can get the handles of one that is gone. The counter's address keeps apart the serials of
  * different shared libraries, each of which has a counter. */
-CULI_ONE_COPY(long culi_modules)
+CULI_ONE_COPY(long culi_modules);
 #ifdef _MSC_VER
-long _InterlockedIncrement(long volatile *);
+CULI_EXTERN long _InterlockedIncrement(long volatile *);
 #endif
 
 CULI_COLD unsigned culi_next_serial(void) {
@@ -683,7 +683,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
     const struct culi_kernel kernel = {&entry->kernel, NULL, *signature, ""};
     struct culi_command command = culi_make_command(culi_at(NULL, 0, name), kernel, &config, addresses);
     command.alias = "a kernel given to cuda_launch_module_call";
-    return culi_launch(NULL, &command);
+    return culi_launch(&command);
 }
 
 /* ======== module/device_headers.h: NVRTC has no C library. These headers give device code the part of it that makes sense there, with the

@@ -202,8 +202,8 @@ CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
     if (!batch)
         return cudaSuccess;
     CULI_PASS(culi_check_batch(batch, site.name));
-    const struct culi_site first =
-        batch->open.step.count ? batch->open.step.commands[0].site : batch->open.lost;
+    const struct culi_open_step *open = &batch->open;
+    const struct culi_site first = open->step.count ? open->step.commands[0].site : open->lost;
     if (first.name) {
         culi_fail(site, cudaErrorIllegalState, "work was added and never submitted, starting with %s",
                   first.name);

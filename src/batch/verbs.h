@@ -54,9 +54,8 @@ CULI_FUNCTION cudaError_t culi_add_kernel_node(const struct culi_place *place, c
         return cudaGraphAddDependencies_v2(place->source, place->previous, place->node, &edge, 1);
 #endif
     }
-#else
-    (void)plan;
 #endif
+    (void)plan;
     return cudaGraphAddKernelNode(place->node, place->source, place->previous, place->previous != NULL,
                                   values);
 }
@@ -152,6 +151,6 @@ CULI_FUNCTION cudaError_t culi_execute_kept(const struct culi_kept *kept,
         return culi_fail_command(command->site, cudaErrorInvalidValue,
                                  "a config in a batch names a stream"
                                  "\n  fix: give the stream to cuda_launch_batch_submit instead");
-    return kept->work == CULI_A_LAUNCH ? culi_launch(NULL, command)
+    return kept->work == CULI_A_LAUNCH ? culi_launch(command)
                                        : culi_execute(&culi_verb_of(kept)->verb, command);
 }

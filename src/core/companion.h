@@ -4,7 +4,7 @@
  *                culi_kind CULI_BYTES CULI_SIGNED CULI_UNSIGNED CULI_REAL CULI_POINTER
  *     declare    CULI_KERNEL CULI_GETTER CULI_OWN_EXPORT CULI_EMPTY_EXPORT CULI_PACK CULI_CHECK
  *     configure  CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
- *                culi_counts culi_dim3 culi_is_count culi_has_options
+ *                culi_counts culi_dim3 culi_volume culi_is_within culi_has_options
  *     execute    culi_make_command culi_launch culi_is_empty culi_handle culi_verb culi_plan culi_execute
  *                culi_attribute CULI_RECENT
  *     explain    culi_report culi_say culi_say_label culi_clip culi_item_end culi_is_name CULI_TEXT_SIZE
@@ -40,7 +40,7 @@ CULI_COLD cudaError_t culi_refuse_null(struct culi_site site, const char *argume
     return cudaErrorInvalidValue;
 }
 
-/* The same for a command, which has a line if it is a launch. */
+/* Like culi_fail, for a command, which has a line if it is a launch. */
 CULI_COLD cudaError_t culi_fail_command(struct culi_site site, cudaError_t status, const char *cause) {
     culi_say(culi_heading(&CULI_THREAD, status, site, site.file ? "launch of " : ""), "\n  cause: %s", cause);
     return status;
@@ -60,9 +60,7 @@ CULI_FUNCTION int culi_is_watched(void) { return culi_mode(&CULI_THREAD) != CULI
 CULI_FUNCTION const void *culi_caller(void) { return &CULI_THREAD; }
 
 /* Lists work that ran without being executed, as in a graph. Only the last CULI_RECENT are kept. */
-CULI_FUNCTION void culi_ran(struct culi_site site, const char *alias) {
-    culi_note(&CULI_THREAD, site, alias);
-}
+CULI_FUNCTION void culi_ran(struct culi_site at, const char *alias) { culi_note(&CULI_THREAD, at, alias); }
 
 /* Resolves a launch without running it or reporting a failure. */
 CULI_FUNCTION cudaError_t culi_preview(struct culi_plan *plan, const struct culi_command *command) {

@@ -63,21 +63,19 @@
 
 #ifdef __cplusplus
 #define CULI_EXTERN extern "C"
-#define CULI_IN_C(...) \
-    extern "C" {       \
-    __VA_ARGS__        \
-    }
 #else
 #define CULI_EXTERN extern
-#define CULI_IN_C(...) __VA_ARGS__
 #endif
 
 /* Defines a zeroed variable of which each executable or shared library has one, whichever files define it. */
-#ifdef _MSC_VER
-#define CULI_ONE_COPY(variable) CULI_IN_C(__declspec(selectany) variable;)
+#if defined(_MSC_VER) && defined(__cplusplus)
+#define CULI_ONE_COPY(variable) extern "C" __declspec(selectany) variable = {}
+#elif defined(_MSC_VER)
+#define CULI_ONE_COPY(variable) __declspec(selectany) variable = {0}
 #else
-#define CULI_ONE_COPY(variable) \
-    CULI_IN_C(extern __attribute__((visibility("hidden"))) variable; __attribute__((weak)) variable;)
+#define CULI_ONE_COPY(variable)                            \
+    extern __attribute__((visibility("hidden"))) variable; \
+    __attribute__((weak)) variable
 #endif
 
 #if defined(__TINYC__) /* has no thread-local storage: one thread only */

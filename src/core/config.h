@@ -62,18 +62,17 @@ enum culi_form {
     CULI_AUTO_BLOCK = 16
 };
 
-/* A grid, a block or a shared size. */
+/* A grid or a block. It fits in two registers, and `x` is exact far beyond the largest grid. */
 struct culi_item {
-    dim3 axes;
-    unsigned form;     /* as if it were the grid */
-    double numbers[3]; /* exact far beyond the largest grid */
+    double x;
+    unsigned y, z;
 };
 
-/* The types of CUDA_GRID_FOR and CUDA_BLOCK_AUTO. */
+/* The types of CUDA_GRID_FOR and CUDA_BLOCK_AUTO. Compilers quote the second. */
 struct culi_counts {
     double x, y, z;
 };
-struct culi_auto {
+struct culi_auto_needs_grid_for {
     const void *unused; /* a pointer, so that no numbers in braces pass for this */
 };
 
@@ -82,16 +81,18 @@ CULI_FUNCTION struct culi_counts culi_grid_for(double x, double y, double z) {
     return counts;
 }
 
-CULI_FUNCTION struct culi_auto culi_block_auto(void) {
-    const struct culi_auto block = {0};
+CULI_FUNCTION struct culi_auto_needs_grid_for culi_block_auto(void) {
+    const struct culi_auto_needs_grid_for block = {0};
     return block;
 }
 
-/* Reads the exponent, because -ffast-math lets a comparison with NaN come out either way. */
-CULI_FUNCTION int culi_is_finite(double number) {
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return (bits >> 52 & 0x7FF) != 0x7FF;
+/* Whether a number is from 0 to `most`. Doubles that are not negative have the order of their bits, and under
+ * -ffast-math a comparison with NaN could come out either way. */
+CULI_FUNCTION int culi_is_within(double number, double most) {
+    uint64_t bits[2];
+    memcpy(&bits[0], &number, sizeof number);
+    memcpy(&bits[1], &most, sizeof most);
+    return (bits[0] <= bits[1]) | !(bits[0] << 1);
 }
 
 CULI_FUNCTION dim3 culi_dim3(unsigned x, unsigned y, unsigned z) {
@@ -99,47 +100,55 @@ CULI_FUNCTION dim3 culi_dim3(unsigned x, unsigned y, unsigned z) {
     return axes;
 }
 
-CULI_FUNCTION int culi_is_count(double number) { return culi_is_finite(number) && number >= 0; }
-
 CULI_OUT_OF_LINE struct culi_item culi_from_number(double number) {
-    const int fits = culi_is_count(number) && number <= UINT_MAX;
-    const struct culi_item item = {
-        {fits ? (unsigned)number : UINT_MAX, 1, 1}, fits ? 0u : (unsigned)CULI_UNFIT_GRID, {number, 0, 0}};
+    const struct culi_item item = {number, 1, 1};
     return item;
 }
 
 CULI_OUT_OF_LINE struct culi_item culi_from_dim3(dim3 axes) {
-    const struct culi_item item = {axes, 0, {0, 0, 0}};
+    const struct culi_item item = {(double)axes.x, axes.y, axes.z};
     return item;
 }
 
-CULI_OUT_OF_LINE struct culi_item culi_from_counts(struct culi_counts counts) {
-    const struct culi_item item = {{0, 0, 0}, CULI_COUNTED_GRID, {counts.x, counts.y, counts.z}};
-    return item;
-}
+CULI_FUNCTION int culi_is_count(double number) { return culi_is_within(number, DBL_MAX); }
+CULI_FUNCTION int culi_fits(double number) { return culi_is_within(number, UINT_MAX); }
+CULI_FUNCTION unsigned culi_axis(double number) { return culi_fits(number) ? (unsigned)number : UINT_MAX; }
 
-CULI_FUNCTION struct culi_item culi_from_auto(struct culi_auto block) {
-    const struct culi_item item = {{0, 0, 0}, CULI_AUTO_BLOCK, {0, 0, 0}};
-    (void)block;
-    return item;
-}
-
-/* The numbers are those of the first item that does not fit, or else the grid's counts. */
-CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block,
-                                                struct culi_item shared, cudaStream_t stream) {
+CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block, double shared,
+                                                cudaStream_t stream) {
+    const double numbers[] = {grid.x, block.x, shared};
     cuda_launch_config config;
     memset((void *)&config, 0, sizeof config);
-    config.grid = grid.axes;
-    config.block = block.axes;
-    config.shared = shared.axes.x;
+    config.grid = culi_dim3(culi_axis(grid.x), grid.y, grid.z);
+    config.block = culi_dim3(culi_axis(block.x), block.y, block.z);
+    config.shared = culi_axis(shared);
     config.stream = stream;
-    if (grid.form != CULI_UNFIT_GRID && (block.form | shared.form) & CULI_UNFIT_GRID) {
-        grid.form = block.form == CULI_UNFIT_GRID ? CULI_UNFIT_BLOCK : CULI_UNFIT_SHARED;
-        grid.numbers[0] = block.form == CULI_UNFIT_GRID ? block.numbers[0] : shared.numbers[0];
+    for (unsigned i = 0; i < 3 && !config.impl_form; i++)
+        if (!culi_fits(numbers[i])) {
+            config.impl_form = (unsigned)CULI_UNFIT_GRID << i;
+            config.impl_numbers[0] = numbers[i];
+        }
+    return config;
+}
+
+CULI_OUT_OF_LINE cuda_launch_config culi_config_for(struct culi_counts counts, struct culi_item block,
+                                                    double shared, cudaStream_t stream) {
+    const struct culi_item none = {0, 0, 0};
+    cuda_launch_config config = culi_config(none, block, shared, stream);
+    if (!config.impl_form) {
+        config.impl_form = CULI_COUNTED_GRID;
+        memcpy(config.impl_numbers, &counts, sizeof counts);
     }
-    config.impl_form = grid.form | (block.form & CULI_AUTO_BLOCK);
-    if (grid.form)
-        memcpy(config.impl_numbers, grid.numbers, sizeof grid.numbers);
+    return config;
+}
+
+CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
+                                                     struct culi_auto_needs_grid_for block, double shared,
+                                                     cudaStream_t stream) {
+    const struct culi_item none = {0, 0, 0};
+    cuda_launch_config config = culi_config_for(counts, none, shared, stream);
+    (void)block;
+    config.impl_form |= CULI_AUTO_BLOCK;
     return config;
 }
 

@@ -24,13 +24,21 @@ CULI_FUNCTION struct culi_item culi_from_unsigned(unsigned long long number) {
     long long: culi_from_signed, unsigned long long: culi_from_unsigned, CULI_OTHER_NUMBERS
 /* clang-format on */
 
-#define CULI_SCALAR(item) _Generic((item), CULI_NUMBERS)(item)
+CULI_FUNCTION struct culi_counts culi_from_counts(struct culi_counts counts) { return counts; }
+CULI_FUNCTION struct culi_auto_needs_grid_for culi_from_auto(struct culi_auto_needs_grid_for block) {
+    return block;
+}
+
+#define CULI_SCALAR(item) _Generic((item), CULI_NUMBERS)(item).x
 #define CULI_GRID(item) \
     _Generic((item), dim3: culi_from_dim3, struct culi_counts: culi_from_counts, CULI_NUMBERS)(item)
-#define CULI_BLOCK(item, grid) \
-    _Generic((item), dim3: culi_from_dim3, struct culi_auto: CULI_AUTO_BESIDE(grid), CULI_NUMBERS)(item)
-#define CULI_AUTO_BESIDE(grid) \
-    _Generic((grid), struct culi_counts: culi_from_auto, default: culi_block_auto_needs_grid_for)
+#define CULI_BLOCK(item)                                                                                   \
+    _Generic((item), dim3: culi_from_dim3, struct culi_auto_needs_grid_for: culi_from_auto, CULI_NUMBERS)( \
+        item)
+#define CULI_MAKER(grid, block) \
+    _Generic((grid), struct culi_counts: CULI_MAKER_FOR(block), default: culi_config)
+#define CULI_MAKER_FOR(block) \
+    _Generic((block), struct culi_auto_needs_grid_for: culi_config_auto, default: culi_config_for)
 
 /* The conditional is a stream for a stream, 0 or NULL, but not for a `void *`, which C would let through. */
 #define CULI_STREAM(item) \
@@ -38,14 +46,10 @@ CULI_FUNCTION struct culi_item culi_from_unsigned(unsigned long long number) {
 
 CULI_FUNCTION cudaStream_t culi_stream(cudaStream_t stream) { return stream; }
 
-/* Nothing converts to these parameters, and compilers quote their types. */
-struct culi_CUDA_GRID_FOR_beside_CUDA_BLOCK_AUTO {
-    char unused;
-};
+/* Nothing converts to this parameter, and compilers quote its type. */
 struct culi_a_stream_or_0 {
     char unused;
 };
-struct culi_item culi_block_auto_needs_grid_for(struct culi_CUDA_GRID_FOR_beside_CUDA_BLOCK_AUTO);
 cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 
 /* The words are a bit-field's name, which the compiler quotes: before C11, glibc drops _Static_assert's. */
@@ -63,15 +67,14 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 
 #define CULI_CONFIG(...) CULI_CAT(CULI_CONFIG_OF_, CULI_COUNT(__VA_ARGS__))(__VA_ARGS__)
 #define CULI_CONFIG_OF_1(config) (config)
-#define CULI_CONFIG_OF_2(grid, block) \
-    culi_config(CULI_GRID(grid), CULI_BLOCK(block, grid), culi_from_number(0), NULL)
+#define CULI_CONFIG_OF_2(grid, block) CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), 0, NULL)
 #define CULI_CONFIG_OF_3(grid, block, shared) CULI_CONFIG_OF_4(grid, block, shared, 0)
 #define CULI_CONFIG_OF_4(grid, block, shared, stream) \
     (CULI_NOT_SPLIT(#grid #block),                    \
-     culi_config(CULI_GRID(grid), CULI_BLOCK(block, grid), CULI_SCALAR(shared), CULI_STREAM(stream)))
+     CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), CULI_SCALAR(shared), CULI_STREAM(stream)))
 #define CULI_CONFIG_OF_5(...) (a_config_has_at_most_4_items)
 
-#define CULI_AXIS(number) CULI_SCALAR(number).axes.x
+#define CULI_AXIS(number) culi_axis(CULI_SCALAR(number))
 #define CULI_DIM3(...) CULI_QUIET(dim3, culi_dim3(CULI_EACH_AXIS(CULI_AXIS, __VA_ARGS__)))
 #define CULI_GRID_FOR(...) culi_grid_for(CULI_EACH_AXIS((double), __VA_ARGS__))
 

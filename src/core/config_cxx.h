@@ -14,13 +14,16 @@ template <class T> double to_double(T &, std::false_type) { return 0; }
 template <class T> dim3 to_dim3(T &value, std::true_type) { return value; }
 template <class T> dim3 to_dim3(T &, std::false_type) { return 0; }
 
-struct number : culi_item {
-    template <class T> number(T given) : culi_item(culi_from_number(to_double(given, is_number<T>()))) {
+struct number {
+    double value;
+    template <class T> number(T given) : value(to_double(given, is_number<T>())) {
         static_assert(is_number<T>::value, "an axis or a shared size must be a number");
     }
 };
 
-CULI_FUNCTION dim3 axes(number x, number y = 1, number z = 1) { return dim3(x.axes.x, y.axes.x, z.axes.x); }
+CULI_FUNCTION dim3 axes(number x, number y = 1, number z = 1) {
+    return dim3(culi_axis(x.value), culi_axis(y.value), culi_axis(z.value));
+}
 
 template <class X, class Y = int, class Z = int> culi_counts grid_for(X x, Y y = 1, Z z = 1) {
     return {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)};
@@ -39,7 +42,7 @@ struct size : culi_item {
                       "a grid is a number, a dim3 or CUDA_GRID_FOR; a block is a number, a dim3 or, beside "
                       "CUDA_GRID_FOR, CUDA_BLOCK_AUTO");
     }
-    size(number x, number y, number z = 1) : size(culi::axes(x, y, z)) {}
+    size(number nx, number ny, number nz = 1) : size(axes(nx, ny, nz)) {}
 };
 
 /* These are deduced, so that numbers in braces never pass for CUDA_GRID_FOR or for a whole config. */
@@ -49,15 +52,16 @@ template <class Whole> cuda_launch_config config(const Whole &whole) { return wh
 
 CULI_FUNCTION cuda_launch_config config(size grid, size block, number shared = 0,
                                         cudaStream_t stream = nullptr) {
-    return culi_config(grid, block, shared, stream);
+    return culi_config(grid, block, shared.value, stream);
 }
 template <class Counts, if_counts<Counts> = 0>
 cuda_launch_config config(Counts grid, size block, number shared = 0, cudaStream_t stream = nullptr) {
-    return culi_config(culi_from_counts(grid), block, shared, stream);
+    return culi_config_for(grid, block, shared.value, stream);
 }
 template <class Counts, if_counts<Counts> = 0>
-cuda_launch_config config(Counts grid, culi_auto block, number shared = 0, cudaStream_t stream = nullptr) {
-    return culi_config(culi_from_counts(grid), culi_from_auto(block), shared, stream);
+cuda_launch_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 0,
+                          cudaStream_t stream = nullptr) {
+    return culi_config_auto(grid, block, shared.value, stream);
 }
 
 } // namespace culi

@@ -30,9 +30,8 @@ CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
             return cudaErrorInvalidValue;
         }
     }
-#else
-    (void)plan;
 #endif
+    (void)plan;
     return cudaSuccess;
 }
 

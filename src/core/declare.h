@@ -2,7 +2,7 @@
  *
  *     DECLARE_SOME(name, parameters...)
  *     KERNEL(name), a declared kernel's struct culi_kernel
- *     PACK(sink, context, (config, arguments...), kernel), which returns sink(context, &command) */
+ *     PACK(sink, context, (config, arguments...), kernel), which hands the command to the sink, if any */
 #pragma once
 #include "core/records.h"
 

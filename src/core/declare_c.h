@@ -28,7 +28,7 @@ CULI_OUT_OF_LINE cudaError_t culi_unpack(culi_sink *sink, void *context, const c
         values[i] = (char *)pack + declaration->offsets[i];
     const struct culi_command command =
         culi_make_command(culi_at(file, line, declaration->name), culi_find(declaration), pack, values);
-    return sink(context, &command);
+    return sink ? sink(context, &command) : culi_launch(&command);
 }
 
 /* Ends a pack. It has a type of its own, so that an array cannot swallow the next argument. */

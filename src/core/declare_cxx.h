@@ -42,7 +42,7 @@ template <class... P> struct packer {
     cudaError_t kernel(P... values) {
         void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
         command.values = addresses;
-        return sink(context, &command);
+        return sink ? sink(context, &command) : culi_launch(&command);
     }
 };
 

@@ -27,13 +27,14 @@ struct culi_verb {
 
 CULI_FUNCTION void culi_begin(struct culi_plan *plan, const struct culi_command *command) {
     const cuda_launch_config *config = command->config;
-    const cudaLaunchConfig_t basics = {
-        config->grid,   config->block,
-        config->shared, config->stream ? config->stream : command->default_stream,
-        NULL,           0};
     plan->command = command;
     plan->handle = NULL;
-    plan->launch = basics;
+    plan->launch.gridDim = config->grid;
+    plan->launch.blockDim = config->block;
+    plan->launch.dynamicSmemBytes = config->shared;
+    plan->launch.stream = config->stream ? config->stream : command->default_stream;
+    plan->launch.attrs = NULL;
+    plan->launch.numAttrs = 0;
     plan->cause[0] = '\0';
 }
 

@@ -84,10 +84,10 @@ struct culi_thread {
     char message[CULI_TEXT_SIZE];
 };
 
-CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD)
+CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD);
 
 /* In every object of layout 1, this name is thread-local. Here it is not, so linkers refuse a mix. */
-CULI_ONE_COPY(char cuda_launch_v1_thread)
+CULI_ONE_COPY(char cuda_launch_v1_thread);
 
 CULI_FUNCTION const char *cuda_launch_last_message(void) { return CULI_THREAD.message; }
 
@@ -104,10 +104,9 @@ CULI_FUNCTION struct culi_command culi_make_command(struct culi_site site, struc
     return command;
 }
 
-/* Where a packed launch goes: to the device, or into a batch. */
+/* Where a packed launch goes instead of to the device, as into a batch. */
 typedef cudaError_t culi_sink(void *context, const struct culi_command *command);
 
-CULI_FUNCTION cudaError_t culi_launch(void *unused, const struct culi_command *command) {
-    (void)unused;
+CULI_FUNCTION cudaError_t culi_launch(const struct culi_command *command) {
     return command->kernel.exported->execute(command);
 }

@@ -14,9 +14,9 @@ CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *wha
                        "%s is %.17g, which %s"
                        "\n  fix: check the arithmetic that gave it",
                        what, number,
-                       !culi_is_finite(number) ? "is not a finite number"
-                       : number < 0            ? "is negative"
-                                               : "does not fit in 32 bits");
+                       culi_is_count(number)    ? "does not fit in 32 bits"
+                       : culi_is_count(-number) ? "is negative"
+                                                : "is not a finite number");
 }
 
 /* Whether the caller and the kernel's owner agree on the parameters' number and sizes. */
@@ -228,16 +228,13 @@ CULI_FUNCTION cudaError_t culi_resolve_attributes(struct culi_plan *plan) {
 }
 
 CULI_FUNCTION cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
+    static const char *const items[] = {"grid.x", "block.x", "shared"};
     const double *numbers = plan->command->config->impl_numbers;
-    if (form & (CULI_UNFIT_GRID | CULI_UNFIT_BLOCK | CULI_UNFIT_SHARED))
-        return culi_refuse_number(plan,
-                                  form & CULI_UNFIT_GRID    ? "grid.x"
-                                  : form & CULI_UNFIT_BLOCK ? "block.x"
-                                                            : "shared",
-                                  numbers[0]);
-    for (int axis = 0; form & CULI_COUNTED_GRID && axis < 3; axis++)
-        if (!culi_is_count(numbers[axis]))
-            return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[axis]);
+    for (unsigned i = 0; i < 3; i++)
+        if (form & (unsigned)CULI_UNFIT_GRID << i)
+            return culi_refuse_number(plan, items[i], numbers[0]);
+        else if (form & CULI_COUNTED_GRID && !culi_is_count(numbers[i]))
+            return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[i]);
     return cudaSuccess;
 }
 
@@ -253,17 +250,10 @@ CULI_FUNCTION const void *culi_handle(const struct culi_kernel *kernel) {
     return kernel->handle ? kernel->handle : kernel->exported->handle;
 }
 
-/* For a launch that is not empty. */
-CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan) {
+CULI_OUT_OF_LINE cudaError_t culi_resolve_config(struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     const unsigned form = culi_form_of(config);
-    if (!culi_agrees(&plan->command->kernel))
-        return culi_refuse_kernel(plan);
-    plan->handle = culi_handle(&plan->command->kernel);
-    if (!plan->handle)
-        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
-    if (form)
-        CULI_PASS(culi_check_numbers(plan, form));
+    CULI_PASS(culi_check_numbers(plan, form));
     if (culi_has_options(config))
         CULI_PASS(culi_resolve_attributes(plan));
     if (config->shared)
@@ -271,4 +261,16 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan) {
     if (form & CULI_AUTO_BLOCK)
         CULI_PASS(culi_resolve_block(plan));
     return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, culi_cluster(plan)) : cudaSuccess;
+}
+
+/* For a launch that is not empty. */
+CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    if (!culi_agrees(&plan->command->kernel))
+        return culi_refuse_kernel(plan);
+    plan->handle = culi_handle(&plan->command->kernel);
+    if (!plan->handle)
+        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
+    return config->impl_form || config->shared || culi_has_options(config) ? culi_resolve_config(plan)
+                                                                           : cudaSuccess;
 }

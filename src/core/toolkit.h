@@ -5,6 +5,7 @@
 #include <type_traits>
 #endif
 
+#include <float.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stddef.h>

@@ -32,7 +32,7 @@ CULI_COLD void culi_say_inline_fix(char *text) {
 CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, void *const *device_code,
                                         struct culi_build *build) {
     const char *flags[] = {"-std=c++20", NULL, NULL}; /* for C's designated initialisers */
-    const cuda_launch_module_options options = {loop->body.file, flags, NULL, NULL};
+    const cuda_launch_module_options options = {loop->site.file, flags, NULL, NULL};
     const struct culi_site site = loop->site;
     struct culi_text code = {NULL, 0, 0, 0}, source = {NULL, 0, 0, 0};
     culi_write_source(&code, loop, device_code, build);
@@ -53,7 +53,7 @@ CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, void *cons
     CULI_PASS(status);
 
     char name[64];
-    snprintf(name, sizeof name, "%s_at_line_%d", site.name, loop->body.line);
+    snprintf(name, sizeof name, "%s_at_line_%zu", site.name, site.line);
     const struct culi_entry *entry = culi_find_entry(site, build->module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;

@@ -5,18 +5,14 @@
 /* CUDA_DO_ALL's block index is an int. One axis cannot overflow it, but two can. */
 CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
     struct culi_plan plan;
-    if (culi_is_empty(command) || culi_preview(&plan, command) != cudaSuccess)
+    if (culi_is_empty(command) || culi_preview(&plan, command) != cudaSuccess ||
+        plan.launch.gridDim.x > INT_MAX || culi_volume(plan.launch.gridDim) <= INT_MAX)
         return cudaSuccess; /* any other mistake is the launch's to explain */
-    const dim3 grid = plan.launch.gridDim;
-    const double blocks = (double)grid.x * grid.y * grid.z;
-    if (grid.x > INT_MAX || blocks <= INT_MAX)
-        return cudaSuccess;
-    culi_fail_command(command->site, cudaErrorInvalidValue, "the grid has ");
-    culi_say(culi_message(),
-             "%.17g blocks, more than an int can count"
+    culi_say(plan.cause,
+             "the grid has %.17g blocks, more than an int can count"
              "\n  fix: use CUDA_FOR_ALL, or let each thread loop",
-             blocks);
-    return cudaErrorInvalidValue;
+             culi_volume(plan.launch.gridDim));
+    return culi_fail_command(command->site, cudaErrorInvalidValue, plan.cause);
 }
 
 /* `arguments` has the kernel's at its start, and just before `end`, last first, the captured device code. */
@@ -31,7 +27,7 @@ CULI_OUT_OF_LINE cudaError_t culi_run_loop(struct culi_loop *loop, void **argume
     if (!loop->rank && ((config.grid.y | config.grid.z) > 1 || counts[1] > 1 || counts[2] > 1) &&
         (double)config.grid.x * config.grid.y * config.grid.z + counts[0] * counts[1] * counts[2] > INT_MAX)
         CULI_PASS(culi_check_blocks(&command));
-    return culi_launch(NULL, &command);
+    return culi_launch(&command);
 }
 
 /* The power of two that covers `extent`, up to `most`. */
@@ -59,14 +55,12 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **argumen
     const double given[] = {counts.x, counts.y, counts.z};
     int64_t extents[3];
     for (size_t axis = 0; axis < 3; axis++) {
-        if (!culi_is_count(given[axis]) || given[axis] > CULI_MAX_EXTENT)
+        if (!culi_is_within(given[axis], CULI_MAX_EXTENT))
             return culi_fail(loop->site, cudaErrorInvalidValue,
                              "extent #%zu is %.17g; it must be at least 0, and below 2^53"
                              "\n  fix: check the arithmetic that gave it",
                              axis + 1, given[axis]);
         extents[axis] = (int64_t)given[axis];
-        if (axis < loop->rank)
-            arguments[axis] = &extents[axis];
     }
     if (!extents[0] || !extents[1] || !extents[2])
         return cudaSuccess;
@@ -74,7 +68,12 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **argumen
     const dim3 grid =
         culi_dim3(culi_blocks(extents[0], block.x, INT_MAX), culi_blocks(extents[1], block.y, 65535),
                   culi_blocks(extents[2], block.z, 65535));
-    return culi_run_loop(loop, arguments, end, CUDA_LAUNCH_CONFIG(grid, block, 0, stream));
+    for (size_t axis = 0; axis < loop->rank; axis++)
+        arguments[axis] = &extents[axis];
+    const cudaError_t status =
+        culi_run_loop(loop, arguments, end, CUDA_LAUNCH_CONFIG(grid, block, 0, stream));
+    memset((void *)arguments, 0, loop->rank * sizeof *arguments); /* or compilers see them dangle */
+    return status;
 }
 
 #if defined(__cplusplus)
@@ -103,22 +102,12 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **argumen
         CULI_ADDRESS(name##_culi_captured_name);
 
 /* Declares the loop's record and the captures' copies, and makes `run(loop, arguments, end, ...)`. */
-#define CULI_ON_GPU(run, macro, rank, captures, texts, ...) \
-    CULI_ON_GPU_(run, macro, rank, captures, CULI_OPEN texts, __VA_ARGS__)
-#define CULI_ON_GPU_(...) CULI_STATEMENTS(__VA_ARGS__)
-#define CULI_STATEMENTS(run, macro, rank, captures, indices_text, captures_text, body_text, ...)             \
+#define CULI_ON_GPU(run, macro, rank, captures, texts, ...)                                                  \
     CULI_CAPTURES(CULI_COPY, captures)                                                                       \
     CULI_CAPTURES(CULI_BYTES_ONLY, captures)                                                                 \
     static const struct culi_capture culi_captures[] = {CULI_CAPTURES(CULI_DESCRIBE, captures){NULL, 0, 0}}; \
-    __extension__ static struct culi_loop culi_this = {{__FILE__, __LINE__, macro},                          \
-                                                       indices_text,                                         \
-                                                       captures_text,                                        \
-                                                       culi_captures,                                        \
-                                                       {body_text, __FILE__, __LINE__},                      \
-                                                       rank,                                                 \
-                                                       PTHREAD_MUTEX_INITIALIZER,                            \
-                                                       NULL,                                                 \
-                                                       NULL};                                                \
+    __extension__ static struct culi_loop culi_this = {                                                      \
+        {__FILE__, __LINE__, macro}, {CULI_OPEN texts}, culi_captures, rank, CULI_NOT_BUILT};                \
     enum { culi_room = rank + sizeof culi_captures / sizeof *culi_captures };                                \
     void *culi_arguments[culi_room] = {NULL};                                                                \
     __attribute__((unused)) size_t culi_front = rank, culi_back = culi_room;                                 \

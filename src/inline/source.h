@@ -26,14 +26,14 @@ struct culi_build {
 /* One loop in the user's source, in static storage. */
 struct culi_loop {
     struct culi_site site;
-    const char *indices, *capture_list;
+    const char *texts[3]; /* of the indices, the captures and the body */
     const struct culi_capture *captures;
-    struct culi_code body;
     size_t rank; /* the number of extents, which come first among the parameters; 0 for CUDA_DO_ALL */
     /* The lock is held while compiling. The builds are read without it, and only ever added to. */
     pthread_mutex_t lock;
     struct culi_build *builds, *for_any_device;
 };
+#define CULI_NOT_BUILT PTHREAD_MUTEX_INITIALIZER, NULL, NULL
 
 /* A host file's __shared__ is defined as nothing. A body that came through a macro of the user's has been
  * expanded, and would compile without it and be wrong. So it leaves a mark, which is turned back below. */
@@ -157,8 +157,8 @@ CULI_COLD void culi_add_capture(struct culi_parts *parts, struct culi_build *bui
 CULI_COLD void culi_write_kernel(struct culi_text *source, const struct culi_loop *loop,
                                  const struct culi_parts *parts) {
     const struct culi_text *parameters = &parts->kernel_parameters;
-    culi_write(source, "\nextern \"C\" __global__ void %s_at_line_%d(%s) {\n", loop->site.name,
-               loop->body.line, parameters->bytes + (parameters->length > 0));
+    culi_write(source, "\nextern \"C\" __global__ void %s_at_line_%zu(%s) {\n", loop->site.name,
+               loop->site.line, parameters->bytes + (parameters->length > 0));
     for (size_t axis = loop->rank; axis-- > 0;) {
         const char x = "xyz"[axis];
         culi_write(source,
@@ -181,6 +181,7 @@ CULI_COLD void culi_write_kernel(struct culi_text *source, const struct culi_loo
  * loop, so that `continue` ends it. */
 CULI_COLD void culi_write_source(struct culi_text *source, const struct culi_loop *loop, void *const *code,
                                  struct culi_build *build) {
+    const struct culi_code body = {loop->texts[2], loop->site.file, (int)loop->site.line};
     struct culi_parts parts;
     struct culi_text *const each[] = {&parts.checks, &parts.body_parameters, &parts.kernel_parameters,
                                       &parts.arguments};
@@ -188,7 +189,7 @@ CULI_COLD void culi_write_source(struct culi_text *source, const struct culi_loo
     for (size_t i = 0; i < 4; i++)
         culi_extend(each[i], 0);
     culi_write(&build->labels, ",");
-    for (const char *name = loop->indices; *name && *name != ')'; name += strcspn(name, ",)")) {
+    for (const char *name = loop->texts[0]; *name && *name != ')'; name += strcspn(name, ",)")) {
         name += 1 + strspn(name + 1, " ");
         const int length = (int)strcspn(name, " ,)");
         culi_write(&parts.body_parameters, ", %s %.*s", loop->rank ? "int64_t" : "int", length, name);
@@ -202,7 +203,7 @@ CULI_COLD void culi_write_source(struct culi_text *source, const struct culi_loo
     }
     build->kernel.signature.count = loop->rank;
 
-    const char *at = loop->capture_list + 1;
+    const char *at = loop->texts[1] + 1;
     for (const struct culi_capture *capture = loop->captures; capture->size; capture++) {
         const char *item = at + strspn(at, ", ");
         at = culi_item_end(item, 0);
@@ -218,12 +219,12 @@ CULI_COLD void culi_write_source(struct culi_text *source, const struct culi_loo
                            "\n#undef __shared__"
                            "\n#define __shared__ static_assert(0, \"shared memory needs CUDA_DO_ALL\");");
     if (!source->failed) {
-        culi_write_place(source, &loop->body);
+        culi_write_place(source, &body);
         culi_write(source, "static __device__ __forceinline__ void culi_body(%s) {",
                    parts.body_parameters.bytes + 2);
-        culi_write(source, "\n#line %d\n%s do {", loop->body.line, parts.checks.bytes);
-        culi_write_code(source, &loop->body);
-        culi_write(source, ";} while (0); }\n#line %d", loop->body.line);
+        culi_write(source, "\n#line %d\n%s do {", body.line, parts.checks.bytes);
+        culi_write_code(source, &body);
+        culi_write(source, ";} while (0); }\n#line %d", body.line);
         culi_write_kernel(source, loop, &parts);
     }
     for (size_t i = 0; i < 4; i++)

@@ -177,5 +177,5 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
     const struct culi_kernel kernel = {&entry->kernel, NULL, *signature, ""};
     struct culi_command command = culi_make_command(culi_at(NULL, 0, name), kernel, &config, addresses);
     command.alias = "a kernel given to cuda_launch_module_call";
-    return culi_launch(NULL, &command);
+    return culi_launch(&command);
 }

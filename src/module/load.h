@@ -7,9 +7,9 @@
 
 /* A new module can get the handles of one that is gone. The counter's address keeps apart the serials of
  * different shared libraries, each of which has a counter. */
-CULI_ONE_COPY(long culi_modules)
+CULI_ONE_COPY(long culi_modules);
 #ifdef _MSC_VER
-long _InterlockedIncrement(long volatile *);
+CULI_EXTERN long _InterlockedIncrement(long volatile *);
 #endif
 
 CULI_COLD unsigned culi_next_serial(void) {

@@ -1,5 +1,5 @@
 /* languages: c c++
- * error: CUDA_GRID_FOR_beside|beside CUDA_GRID_FOR */
+ * error: auto_needs_grid_for|beside CUDA_GRID_FOR */
 #include "../prelude.h"
 
 void use(void) {
