@@ -11,6 +11,7 @@ endforeach()
 add_subdirectory(mandelbrot)
 add_subdirectory(heat)
 add_subdirectory(mistakes)
+add_subdirectory(poisson)
 
 set(mandelbrot_gpu "")
 if(TARGET mandelbrot)

@@ -471,6 +471,7 @@ struct culi_command {
     cudaStream_t default_stream;
     struct culi_thread *thread; /* the caller's */
     const char *alias;          /* for the list of recent work, where the site's text may not last; or NULL */
+    int batched;                /* a submit executes it */
 };
 
 /* An answer of the runtime's that is too slow to ask for at every launch. 0 is no answer. */
@@ -480,7 +481,7 @@ struct culi_memo {
 };
 
 enum { CULI_RECENT = 8, CULI_MEMOS = 128, CULI_TEXT_SIZE = 4096 };
-enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4 };
+enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_IN_BLOCK = 8 };
 
 /* All the state there is: one of these per thread, in each executable or shared library. Nothing is shared
  * between threads, so nothing is locked, and no site outlives the library that holds its text. */
@@ -490,6 +491,11 @@ struct culi_thread {
     struct culi_site recent[CULI_RECENT]; /* a ring */
     cudaError_t explained;                /* the status that `message` is about */
     int exiting;
+    struct culi_site block, stray; /* a batch's open block, and a launch that missed its stream */
+    cudaStream_t block_stream;
+    const void *waiting_batch; /* in debug mode: one that holds work, and its first command */
+    struct culi_site waiting;
+    size_t warned[CULI_RECENT]; /* of the launches that overtook it */
     struct culi_memo memos[CULI_MEMOS];
     char message[CULI_TEXT_SIZE];
 };
@@ -510,7 +516,7 @@ CULI_FUNCTION struct culi_site culi_at(const char *file, size_t line, const char
 CULI_FUNCTION struct culi_command culi_make_command(struct culi_site site, struct culi_kernel kernel,
                                                     const cuda_launch_config *config, void *const *values) {
     const struct culi_command command = {site,         config, values, kernel, CULI_DEFAULT_STREAM,
-                                         &CULI_THREAD, NULL};
+                                         &CULI_THREAD, NULL,   0};
     return command;
 }
 
@@ -1170,6 +1176,19 @@ CULI_FUNCTION void *culi_writable(const void *pointer) {
 /* Spreads the bits of a hash. */
 CULI_FUNCTION uint64_t culi_mix(uint64_t bits) { return (bits ^ bits >> 32) * 0xD6E8FEB86659FD93u; }
 
+/* Sets a pointer to a function of the driver's, as it was in that version. Its codes are the runtime's. */
+CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, unsigned version) {
+    void *address = NULL;
+#if CUDART_VERSION >= 12050
+    CULI_PASS(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, NULL));
+#else
+    if (version <= CUDART_VERSION)
+        CULI_PASS(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, NULL));
+#endif
+    memcpy(function, &address, sizeof address);
+    return address ? cudaSuccess : cudaErrorInsufficientDriver;
+}
+
 /* ======== core/text.h: Writing a message. */
 
 /* The length of `text`, cut to `most` bytes without splitting a UTF-8 character. */
@@ -1369,13 +1388,22 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
          "\n  fix: end the capture, and mend the first call that failed since cudaStreamBeginCapture"},
         {cudaErrorStreamCaptureImplicit,
          "\n  cause: the legacy default stream was used while a blocking stream is being captured"
-         "\n  fix: name the capturing stream, or create it with cudaStreamNonBlocking"},
+         "\n  fix: name the stream that is being captured"},
+        {cudaErrorStreamCaptureUnsupported,
+         "\n  cause: a call waited for the device, or allocated or freed memory, during a stream capture"
+         "\n  fix: make that call before or after the capture, or use its Async form"},
+        {cudaErrorStreamCaptureUnjoined,
+         "\n  cause: another stream joined the capture through an event, and was never joined back"
+         "\n  fix: record an event on that stream, and have the captured stream wait for it"},
     };
     int driver = 0, device = 0;
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (known[i].status == status)
             culi_say(text, "%s", known[i].text);
 
+    if (thread->mode & CULI_IN_BLOCK)
+        culi_say(text, "\n  inside: %s at %s:%zu", thread->block.name, thread->block.file,
+                 thread->block.line);
     if (culi_is_fault(status)) {
         culi_explain_fault(text, thread);
     } else if (status == cudaErrorInitializationError && culi_was_forked()) {
@@ -1417,7 +1445,7 @@ struct culi_plan {
     char cause[CULI_TEXT_SIZE]; /* the lines that follow a failure's heading, once they are known */
 };
 
-/* What is particular to one kind of command. The last four may be NULL. */
+/* What is particular to one kind of command. All but the first two may be NULL. */
 struct culi_verb {
     const char *noun; /* comes before the site's name in a message */
     cudaError_t (*run)(struct culi_plan *);
@@ -1425,7 +1453,7 @@ struct culi_verb {
     cudaError_t (*resolve)(struct culi_plan *);
     cudaError_t (*check)(struct culi_plan *); /* debug mode's own checks */
     void (*trace)(char *text, const struct culi_plan *);
-    void (*find_cause)(struct culi_plan *, cudaError_t); /* where the status alone does not say */
+    void (*find_cause)(struct culi_plan *, cudaError_t); /* where the status alone may not say */
 };
 
 CULI_FUNCTION void culi_begin(struct culi_plan *plan, const struct culi_command *command) {
@@ -1490,11 +1518,49 @@ CULI_COLD void culi_trace(const struct culi_verb *verb, const struct culi_plan *
     fprintf(stderr, "%s\n", line);
 }
 
+/* A block that was left by longjmp may have been ended by another thread. */
+CULI_FUNCTION int culi_is_in_block(struct culi_thread *thread) {
+    if (thread->mode & CULI_IN_BLOCK && !culi_is_capturing(thread->block_stream))
+        thread->mode &= ~(unsigned)CULI_IN_BLOCK;
+    return (thread->mode & CULI_IN_BLOCK) != 0;
+}
+
+/* Inside a batch's block, work for a stream outside the capture would run ahead of the block's. */
+CULI_COLD cudaError_t culi_check_stream(struct culi_plan *plan) {
+    struct culi_thread *thread = plan->command->thread;
+    cudaStream_t stream = plan->launch.stream;
+    if (!culi_is_in_block(thread) || (stream != cudaStreamLegacy && culi_is_capturing(stream)))
+        return cudaSuccess;
+    thread->stray = plan->command->site;
+    return culi_refuse(plan, cudaErrorStreamCaptureIsolation,
+                       "it is inside the block at %s:%zu, but its stream is not being captured"
+                       "\n  fix: name the block's stream in the config",
+                       thread->block.file, thread->block.line);
+}
+
+/* Warns, once for a line, of a launch that runs before work that was added to a batch earlier. */
+CULI_COLD void culi_check_order(const struct culi_command *command) {
+    struct culi_thread *thread = command->thread;
+    const size_t place = (uintptr_t)command->site.file + command->site.line;
+    char text[CULI_TEXT_SIZE] = "";
+    if (!thread->waiting_batch || command->batched || thread->warned[place % CULI_RECENT] == place)
+        return;
+    thread->warned[place % CULI_RECENT] = place;
+    culi_say_place(text, command->site);
+    culi_say(text, "warning: CUDA: launch of %s overtakes work that waits in a batch\n  waiting: ",
+             command->site.name);
+    culi_say_place(text, thread->waiting);
+    fprintf(stderr, "%s%s\n  fix: add it with CUDA_BATCH_ADD, or submit the batch first\n", text,
+            thread->waiting.name);
+}
+
 /* A capture runs nothing, so there is nothing to wait for. */
 CULI_COLD cudaError_t culi_debug(const struct culi_verb *verb, struct culi_plan *plan) {
     const int waits = !culi_is_capturing(plan->launch.stream);
-    if (waits) /* earlier work keeps its own fault */
-        CULI_PASS(culi_wait(plan->launch.stream));
+    if (waits) {
+        culi_check_order(plan->command);
+        CULI_PASS(culi_wait(plan->launch.stream)); /* earlier work keeps its own fault */
+    }
     if (verb->check)
         CULI_PASS(verb->check(plan));
     CULI_PASS(culi_run(verb, plan));
@@ -1512,11 +1578,12 @@ CULI_COLD void culi_explain(const struct culi_verb *verb, struct culi_plan *plan
     const cudaError_t pending = cudaPeekAtLastError();
     if (!*plan->cause && verb->find_cause)
         verb->find_cause(plan, status);
-    else if (!*plan->cause)
+    if (!*plan->cause)
         culi_explain_status(plan->cause, thread, status);
     culi_leave_no_error(pending);
     culi_say(culi_heading(thread, status, plan->command->site, verb->noun), "%s", plan->cause);
-    verb->describe(thread->message, plan);
+    if (verb->describe)
+        verb->describe(thread->message, plan);
     memset(thread->memos, 0, sizeof thread->memos); /* in case a stale one was to blame */
 }
 
@@ -1525,6 +1592,8 @@ CULI_FUNCTION cudaError_t culi_execute(const struct culi_verb *verb, const struc
     struct culi_plan plan;
     culi_begin(&plan, command);
     cudaError_t status = verb->resolve ? verb->resolve(&plan) : cudaSuccess;
+    if (status == cudaSuccess && mode & CULI_IN_BLOCK && plan.launch.stream != command->thread->block_stream)
+        status = culi_check_stream(&plan);
     if (status == cudaSuccess && mode & CULI_TRACE && verb->trace)
         culi_trace(verb, &plan);
     if (status == cudaSuccess)
@@ -2047,8 +2116,6 @@ CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
             !culi_explain_cluster(text, plan, &kernel, device) &&
             status == cudaErrorCooperativeLaunchTooLarge)
             culi_explain_cooperative(text, plan, device);
-    } else {
-        culi_explain_status(text, plan->command->thread, status);
     }
 }
 
@@ -2329,11 +2396,12 @@ CULI_COLD void culi_exit(cudaError_t status, const char *message) {
  *     configure  CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
  *                culi_counts culi_dim3 culi_volume culi_is_within culi_has_options
  *     execute    culi_make_command culi_launch culi_is_empty culi_handle culi_verb culi_plan culi_execute
- *                culi_attribute CULI_RECENT
- *     explain    culi_report culi_say culi_say_label culi_clip culi_item_end culi_is_name CULI_TEXT_SIZE
- *     runtime    CULI_PASS culi_capability culi_is_capturing culi_capture_mode culi_leave_no_error
- *     compiler   CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF CULI_EXTERN
- *                CULI_PROTECTED CULI_ONE_COPY CULI_TEXT culi_mix culi_writable */
+ *                culi_attribute culi_wait CULI_RECENT
+ *     explain    culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
+ * culi_is_name CULI_TEXT_SIZE runtime    CULI_PASS culi_capability culi_is_capturing culi_capture_mode
+ * culi_leave_no_error compiler   CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF
+ * CULI_EXTERN CULI_PROTECTED CULI_ONE_COPY culi_mix culi_writable culi_from_driver macros     CULI_TEXT
+ * CULI_CAT CULI_COUNT CULI_ASSERT */
 
 /* The thread's message, for more lines to be added. */
 CULI_FUNCTION char *culi_message(void) { return CULI_THREAD.message; }
@@ -2372,8 +2440,37 @@ CULI_COLD cudaError_t culi_fail_again(cudaError_t status, const char *message) {
     return status;
 }
 
-/* Whether commands are traced or debugged, and so must be executed one by one. */
+/* Whether commands are traced, debugged or inside a block, and so must be executed one by one. */
 CULI_FUNCTION int culi_is_watched(void) { return culi_mode(&CULI_THREAD) != CULI_MODE_READ; }
+CULI_FUNCTION int culi_is_debugging(void) { return (culi_mode(&CULI_THREAD) & CULI_DEBUG) != 0; }
+
+/* The block that this thread is in, or NULL. */
+CULI_FUNCTION const struct culi_site *culi_open_block(void) {
+    return culi_is_in_block(&CULI_THREAD) ? &CULI_THREAD.block : NULL;
+}
+
+CULI_FUNCTION void culi_enter_block(struct culi_site site, cudaStream_t stream) {
+    CULI_THREAD.mode = culi_mode(&CULI_THREAD) | CULI_IN_BLOCK;
+    CULI_THREAD.block = site;
+    CULI_THREAD.block_stream = stream;
+    CULI_THREAD.stray.name = NULL;
+}
+
+/* Returns the last launch that was refused for its stream; with no name if there was none. */
+CULI_FUNCTION struct culi_site culi_leave_block(void) {
+    CULI_THREAD.mode &= ~(unsigned)CULI_IN_BLOCK;
+    return CULI_THREAD.stray;
+}
+
+/* Tells debug mode that a batch holds this command; or, with NULL, that it holds none. */
+CULI_FUNCTION void culi_set_waiting(const void *batch, const struct culi_site *site) {
+    if (site && culi_is_debugging() && !CULI_THREAD.waiting_batch) {
+        CULI_THREAD.waiting_batch = batch;
+        CULI_THREAD.waiting = *site;
+    } else if (!site && CULI_THREAD.waiting_batch == batch) {
+        CULI_THREAD.waiting_batch = NULL;
+    }
+}
 
 /* Tells this thread of this executable or shared library from all others. It is only ever compared. */
 CULI_FUNCTION const void *culi_caller(void) { return &CULI_THREAD; }

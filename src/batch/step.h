@@ -4,14 +4,15 @@
 #include "batch/api.h"
 
 /* The rows of culi_verb_of's table. */
-enum culi_work { CULI_A_LAUNCH, CULI_A_COPY, CULI_A_MEMSET };
+enum culi_work { CULI_A_LAUNCH, CULI_A_COPY, CULI_A_MEMSET, CULI_A_BLOCK };
 
 /* A command's values lie in the step's bytes, after its raw attributes. Every byte of both is set, so that
  * when nothing has changed two calls of memcmp can say so. */
 struct culi_kept {
     enum culi_work work;
-    unsigned serial; /* with `handle`, the kernel as it is at the submit */
+    unsigned serial; /* with `handle`, what a patch cannot change, as it is at the submit */
     const void *handle;
+    unsigned section, branch; /* each section follows the one before it, and its branches run side by side */
     struct culi_site site;
     struct culi_kernel kernel; /* of any other command than a launch, only the signature */
     const void *adder;         /* culi_caller() */
@@ -25,13 +26,54 @@ struct culi_step {
     size_t count, size;
 };
 
+/* A wider graph is slower. It is a prime, so that lanes with any stride spread evenly. */
+#ifndef CULI_BRANCHES
+#define CULI_BRANCHES 13
+#endif
+
 /* A step that is being filled. */
 struct culi_open_step {
     struct culi_step step;
     void **values; /* room for those of any one command */
     size_t command_room, byte_room, value_room;
-    struct culi_site lost; /* the first command for which there was no memory; later ones are dropped */
+    unsigned section, branch, lane_count, lanes[CULI_BRANCHES]; /* of what is added next */
+    cudaError_t failure; /* the first; all that is added after it is dropped */
+    struct culi_site failed;
+    char message[CULI_TEXT_SIZE];
 };
+
+/* Keeps a failure, which the thread's message is about, for the submit. */
+CULI_COLD void culi_defer(struct culi_open_step *open, struct culi_site site, cudaError_t status) {
+    if (open->failure != cudaSuccess)
+        return;
+    open->failure = status;
+    open->failed = site;
+    snprintf(open->message, sizeof open->message, "%s", culi_message());
+}
+
+/* The first lanes of a section get a branch each, and the rest are dealt out among those. */
+CULI_FUNCTION void culi_enter_lane(struct culi_open_step *open, unsigned lane) {
+    open->section += !open->lane_count;
+    for (open->branch = 0; open->branch < open->lane_count; open->branch++)
+        if (open->lanes[open->branch] == lane)
+            return;
+    if (open->lane_count < CULI_BRANCHES)
+        open->lanes[open->lane_count++] = lane;
+    else
+        open->branch = lane % CULI_BRANCHES;
+}
+
+CULI_FUNCTION void culi_leave_lanes(struct culi_open_step *open) {
+    open->section += open->lane_count != 0;
+    open->branch = open->lane_count = 0;
+}
+
+CULI_FUNCTION void culi_empty(struct culi_open_step *open) {
+    open->step.count = open->step.size = 0;
+    open->section = open->branch = open->lane_count = 0;
+    open->failure = cudaSuccess;
+    culi_set_waiting(open, NULL);
+}
 
 /* Makes an array hold at least `wanted` elements, and returns it. If it cannot, `room` stays too small. */
 CULI_FUNCTION void *culi_make_room(void *array, size_t *room, size_t wanted, size_t size) {
@@ -56,9 +98,40 @@ CULI_FUNCTION size_t culi_attribute_bytes(const cuda_launch_config *config) {
     return sound ? config->attribute_count * sizeof(cudaLaunchAttribute) : 0;
 }
 
-/* Appends a copy of a command. Returns whether there was memory for it. */
-CULI_FUNCTION int culi_keep(struct culi_open_step *open, enum culi_work work,
-                            const struct culi_command *command) {
+/* How many bytes of its union an attribute uses, if a graph's node can have it; otherwise all of them. */
+CULI_FUNCTION size_t culi_value_size(cudaLaunchAttributeID id) {
+    switch (id) {
+    case cudaLaunchAttributeIgnore:
+        return 0;
+    case cudaLaunchAttributeMemSyncDomainMap:
+        return sizeof(cudaLaunchMemSyncDomainMap);
+    case cudaLaunchAttributeClusterSchedulingPolicyPreference:
+    case cudaLaunchAttributeCooperative:
+    case cudaLaunchAttributeMemSyncDomain:
+    case cudaLaunchAttributePriority:
+    case cudaLaunchAttributeProgrammaticStreamSerialization:
+        return sizeof(int);
+    case cudaLaunchAttributeClusterDimension:
+        return sizeof(dim3);
+    case cudaLaunchAttributeAccessPolicyWindow:
+        return offsetof(struct cudaAccessPolicyWindow, missProp) + sizeof(int);
+    default: /* an event, say, means something else in a graph */
+        return sizeof(cudaLaunchAttributeValue);
+    }
+}
+
+/* The bytes that an attribute does not use must not make two steps differ. */
+CULI_FUNCTION void culi_copy_attributes(cudaLaunchAttribute *to, const cuda_launch_config *config) {
+    memset(to, 0, config->attribute_count * sizeof *to);
+    for (unsigned i = 0; i < config->attribute_count; i++) {
+        to[i].id = config->attributes[i].id;
+        memcpy(&to[i].val, &config->attributes[i].val, culi_value_size(to[i].id));
+    }
+}
+
+/* Appends a copy of a command, unless that or an earlier one has failed. */
+CULI_FUNCTION void culi_keep(struct culi_open_step *open, enum culi_work work,
+                             const struct culi_command *command) {
     struct culi_step *step = &open->step;
     const struct culi_signature signature = command->kernel.signature;
     const size_t attribute_bytes = culi_attribute_bytes(command->config);
@@ -66,18 +139,24 @@ CULI_FUNCTION int culi_keep(struct culi_open_step *open, enum culi_work work,
     for (size_t i = 0; i < signature.count; i++)
         end += signature.parameters[i].size;
     end = end / 8 * 8 + 8; /* keeps the next command's attributes aligned */
-    if (open->lost.name)
-        return 0;
+    if (open->failure != cudaSuccess)
+        return;
     if ((open->command_room <= step->count || open->byte_room < end || open->value_room < signature.count) &&
         !culi_enlarge(open, end, signature.count)) {
-        open->lost = command->site;
-        return 0;
+        const struct culi_site site = command->site;
+        culi_defer(open, site,
+                   work == CULI_A_LAUNCH
+                       ? culi_fail_command(site, cudaErrorMemoryAllocation, "the host is out of memory")
+                       : culi_no_memory(site));
+        return;
     }
 
     struct culi_kept *kept = &step->commands[step->count++];
     kept->work = work;
     kept->serial = 0;
     kept->handle = NULL;
+    kept->section = open->section;
+    kept->branch = open->branch;
     kept->site = command->site;
     kept->kernel = command->kernel;
     kept->adder = culi_caller();
@@ -90,7 +169,7 @@ CULI_FUNCTION int culi_keep(struct culi_open_step *open, enum culi_work work,
     step->size = end;
     memset(step->bytes + end - 8, 0, 8);
     if (attribute_bytes)
-        memcpy(at, command->config->attributes, attribute_bytes);
+        culi_copy_attributes((cudaLaunchAttribute *)(void *)at, command->config);
     at += attribute_bytes;
     for (size_t i = 0; i < signature.count; i++) {
         const size_t size = signature.parameters[i].size;
@@ -102,7 +181,16 @@ CULI_FUNCTION int culi_keep(struct culi_open_step *open, enum culi_work work,
             memcpy(at, command->values[i], size);
         at += size;
     }
-    return 1;
+    culi_set_waiting(open, &command->site);
+}
+
+/* The same for a command that is no launch. Its one value may have no padding. */
+CULI_FUNCTION void culi_keep_value(struct culi_open_step *open, enum culi_work work, struct culi_site site,
+                                   void *value, const struct culi_parameter *type) {
+    const struct culi_kernel none = {NULL, NULL, {1, type}, ""};
+    const cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
+    const struct culi_command command = culi_make_command(site, none, &config, &value);
+    culi_keep(open, work, &command);
 }
 
 /* How many of the step's bytes are command i's. */
@@ -129,6 +217,7 @@ CULI_FUNCTION struct culi_command culi_revive(const struct culi_open_step *open,
         open->values[i] = at;
     command.default_stream = stream;
     command.alias = culi_alias(kept);
+    command.batched = 1;
     return command;
 }
 

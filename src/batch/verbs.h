@@ -1,44 +1,35 @@
 /* For each kind of command: how to execute it, and how to put it in a graph. */
 #pragma once
+#include "batch/block.h"
 #include "batch/step.h"
 
 /* A command's place in a graph. While there is no `exec` it becomes a new node, and afterwards a patch. */
 struct culi_place {
     cudaGraph_t source;
     cudaGraphExec_t exec;
-    cudaGraphNode_t *node, *previous; /* the first has no previous */
-    int may_overlap;                  /* the previous node is a kernel, on a device with programmatic edges */
-    unsigned *flags;                  /* for the instantiation */
+    cudaGraphNode_t *node;
+    const cudaGraphNode_t *after; /* the nodes that it follows */
+    size_t count;
+    int may_overlap; /* that is one kernel, on a device with programmatic edges */
+    const struct culi_setting *setting;
 };
 
 /* Launches */
 
-/* Gives a new kernel node its attributes. */
+/* Gives a new kernel node the stream's attributes, and then its own. */
 CULI_FUNCTION cudaError_t culi_dress(const struct culi_place *place, const struct culi_plan *plan) {
-    if (culi_attribute(plan, cudaLaunchAttributePriority))
-        *place->flags = cudaGraphInstantiateFlagUseNodePriority;
+    CULI_PASS(culi_inherit(*place->node, place->setting));
     for (const cudaLaunchAttribute *at = plan->attributes; at < plan->attributes + plan->launch.numAttrs;
-         at++)
-        switch (at->id) {
-        case cudaLaunchAttributeIgnore:
-        case cudaLaunchAttributeProgrammaticStreamSerialization: /* becomes the edge */
-            break;
-        case cudaLaunchAttributeAccessPolicyWindow:
-        case cudaLaunchAttributeClusterDimension:
-        case cudaLaunchAttributeClusterSchedulingPolicyPreference:
-        case cudaLaunchAttributeCooperative:
-        case cudaLaunchAttributeMemSyncDomain:
-        case cudaLaunchAttributeMemSyncDomainMap:
-        case cudaLaunchAttributePriority:
-            CULI_PASS(cudaGraphKernelNodeSetAttribute(*place->node, at->id, &at->val));
-            break;
-        default: /* an event, say, means something else in a graph */
+         at++) {
+        if (culi_value_size(at->id) == sizeof at->val)
             return cudaErrorNotSupported;
-        }
+        if (culi_value_size(at->id) && at->id != cudaLaunchAttributeProgrammaticStreamSerialization)
+            CULI_PASS(cudaGraphKernelNodeSetAttribute(*place->node, at->id, &at->val));
+    }
     return cudaSuccess;
 }
 
-/* Adds a kernel after the node before it: with a programmatic edge, if it asks for one and can have one. */
+/* Adds a kernel: with a programmatic edge, if it asks for one and can have one. */
 CULI_FUNCTION cudaError_t culi_add_kernel_node(const struct culi_place *place, const struct culi_plan *plan,
                                                const struct cudaKernelNodeParams *values) {
 #if CUDART_VERSION >= 12040
@@ -49,15 +40,14 @@ CULI_FUNCTION cudaError_t culi_add_kernel_node(const struct culi_place *place, c
             cudaGraphKernelNodePortProgrammatic, 0, cudaGraphDependencyTypeProgrammatic, {0}};
         CULI_PASS(cudaGraphAddKernelNode(place->node, place->source, NULL, 0, values));
 #if CUDART_VERSION >= 13000
-        return cudaGraphAddDependencies(place->source, place->previous, place->node, &edge, 1);
+        return cudaGraphAddDependencies(place->source, place->after, place->node, &edge, 1);
 #else
-        return cudaGraphAddDependencies_v2(place->source, place->previous, place->node, &edge, 1);
+        return cudaGraphAddDependencies_v2(place->source, place->after, place->node, &edge, 1);
 #endif
     }
 #endif
     (void)plan;
-    return cudaGraphAddKernelNode(place->node, place->source, place->previous, place->previous != NULL,
-                                  values);
+    return cudaGraphAddKernelNode(place->node, place->source, place->after, place->count, values);
 }
 
 CULI_FUNCTION cudaError_t culi_put_launch(const struct culi_command *command,
@@ -99,13 +89,28 @@ CULI_COLD void culi_describe_copy(char *text, const struct culi_plan *plan) {
     culi_say(text, "\n  copy: %zu bytes to %p from %p", copy->bytes, copy->to, copy->from);
 }
 
+CULI_COLD void culi_find_transfer_cause(struct culi_plan *plan, cudaError_t status) {
+    const struct culi_transfer *transfer = culi_transfer_of(plan->command);
+    const void *const ends[] = {transfer->to, transfer->from ? transfer->from : transfer->to};
+    struct cudaPointerAttributes memory;
+    for (int i = 0; status == cudaErrorInvalidValue && i < 2; i++)
+        if (cudaPointerGetAttributes(&memory, ends[i]) == cudaSuccess &&
+            memory.type == cudaMemoryTypeUnregistered) {
+            culi_refuse(plan, status,
+                        "`%s` is pageable host memory, or none at all"
+                        "\n  fix: use memory from cudaMalloc, cudaMallocHost or cudaMallocManaged",
+                        i ? "from" : "to");
+            return;
+        }
+}
+
 CULI_FUNCTION cudaError_t culi_put_copy(const struct culi_command *command, const struct culi_place *place) {
     const struct culi_transfer *copy = culi_transfer_of(command);
     if (place->exec)
         return cudaGraphExecMemcpyNodeSetParams1D(place->exec, *place->node, copy->to, copy->from,
                                                   copy->bytes, cudaMemcpyDeviceToDevice);
-    return cudaGraphAddMemcpyNode1D(place->node, place->source, place->previous, place->previous != NULL,
-                                    copy->to, copy->from, copy->bytes, cudaMemcpyDeviceToDevice);
+    return cudaGraphAddMemcpyNode1D(place->node, place->source, place->after, place->count, copy->to,
+                                    copy->from, copy->bytes, cudaMemcpyDeviceToDevice);
 }
 
 CULI_FUNCTION cudaError_t culi_run_memset(struct culi_plan *plan) {
@@ -124,8 +129,29 @@ CULI_FUNCTION cudaError_t culi_put_memset(const struct culi_command *command,
     const struct cudaMemsetParams values = {fill->to, 0, (unsigned)fill->value, 1, fill->bytes, 1};
     if (place->exec)
         return cudaGraphExecMemsetNodeSetParams(place->exec, *place->node, &values);
-    return cudaGraphAddMemsetNode(place->node, place->source, place->previous, place->previous != NULL,
-                                  &values);
+    return cudaGraphAddMemsetNode(place->node, place->source, place->after, place->count, &values);
+}
+
+/* Blocks */
+
+struct culi_captured {
+    struct culi_block *block;
+    uint64_t version;
+};
+
+CULI_FUNCTION struct culi_block *culi_block_of(const void *value) {
+    return ((const struct culi_captured *)value)->block;
+}
+
+CULI_FUNCTION cudaError_t culi_run_block(struct culi_plan *plan) {
+    return culi_launch_block(culi_block_of(plan->command->values[0]), plan->launch.stream);
+}
+
+CULI_FUNCTION cudaError_t culi_put_block(const struct culi_command *command, const struct culi_place *place) {
+    cudaGraph_t graph = culi_block_of(command->values[0])->graph;
+    if (place->exec)
+        return cudaGraphExecChildGraphNodeSetParams(place->exec, *place->node, graph);
+    return cudaGraphAddChildGraphNode(place->node, place->source, place->after, place->count, graph);
 }
 
 /* The table */
@@ -139,8 +165,13 @@ struct culi_batch_verb {
 CULI_FUNCTION const struct culi_batch_verb *culi_verb_of(const struct culi_kept *kept) {
     static const struct culi_batch_verb verbs[] = {
         {{"", NULL, NULL, NULL, NULL, NULL, NULL}, culi_put_launch, 0},
-        {{"", culi_run_copy, culi_describe_copy, NULL, NULL, NULL, NULL}, culi_put_copy, 1},
-        {{"", culi_run_memset, culi_describe_memset, NULL, NULL, NULL, NULL}, culi_put_memset, 1},
+        {{"", culi_run_copy, culi_describe_copy, NULL, NULL, NULL, culi_find_transfer_cause},
+         culi_put_copy,
+         1},
+        {{"", culi_run_memset, culi_describe_memset, NULL, NULL, NULL, culi_find_transfer_cause},
+         culi_put_memset,
+         1},
+        {{"", culi_run_block, NULL, NULL, NULL, NULL, NULL}, culi_put_block, 0},
     };
     return &verbs[kept->work];
 }

@@ -6,11 +6,12 @@
  *     configure  CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
  *                culi_counts culi_dim3 culi_volume culi_is_within culi_has_options
  *     execute    culi_make_command culi_launch culi_is_empty culi_handle culi_verb culi_plan culi_execute
- *                culi_attribute CULI_RECENT
- *     explain    culi_report culi_say culi_say_label culi_clip culi_item_end culi_is_name CULI_TEXT_SIZE
- *     runtime    CULI_PASS culi_capability culi_is_capturing culi_capture_mode culi_leave_no_error
- *     compiler   CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF CULI_EXTERN
- *                CULI_PROTECTED CULI_ONE_COPY CULI_TEXT culi_mix culi_writable */
+ *                culi_attribute culi_wait CULI_RECENT
+ *     explain    culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
+ * culi_is_name CULI_TEXT_SIZE runtime    CULI_PASS culi_capability culi_is_capturing culi_capture_mode
+ * culi_leave_no_error compiler   CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF
+ * CULI_EXTERN CULI_PROTECTED CULI_ONE_COPY culi_mix culi_writable culi_from_driver macros     CULI_TEXT
+ * CULI_CAT CULI_COUNT CULI_ASSERT */
 #pragma once
 #include "core/declare_c.h"
 #include "core/declare_cu.h"
@@ -53,8 +54,37 @@ CULI_COLD cudaError_t culi_fail_again(cudaError_t status, const char *message) {
     return status;
 }
 
-/* Whether commands are traced or debugged, and so must be executed one by one. */
+/* Whether commands are traced, debugged or inside a block, and so must be executed one by one. */
 CULI_FUNCTION int culi_is_watched(void) { return culi_mode(&CULI_THREAD) != CULI_MODE_READ; }
+CULI_FUNCTION int culi_is_debugging(void) { return (culi_mode(&CULI_THREAD) & CULI_DEBUG) != 0; }
+
+/* The block that this thread is in, or NULL. */
+CULI_FUNCTION const struct culi_site *culi_open_block(void) {
+    return culi_is_in_block(&CULI_THREAD) ? &CULI_THREAD.block : NULL;
+}
+
+CULI_FUNCTION void culi_enter_block(struct culi_site site, cudaStream_t stream) {
+    CULI_THREAD.mode = culi_mode(&CULI_THREAD) | CULI_IN_BLOCK;
+    CULI_THREAD.block = site;
+    CULI_THREAD.block_stream = stream;
+    CULI_THREAD.stray.name = NULL;
+}
+
+/* Returns the last launch that was refused for its stream; with no name if there was none. */
+CULI_FUNCTION struct culi_site culi_leave_block(void) {
+    CULI_THREAD.mode &= ~(unsigned)CULI_IN_BLOCK;
+    return CULI_THREAD.stray;
+}
+
+/* Tells debug mode that a batch holds this command; or, with NULL, that it holds none. */
+CULI_FUNCTION void culi_set_waiting(const void *batch, const struct culi_site *site) {
+    if (site && culi_is_debugging() && !CULI_THREAD.waiting_batch) {
+        CULI_THREAD.waiting_batch = batch;
+        CULI_THREAD.waiting = *site;
+    } else if (!site && CULI_THREAD.waiting_batch == batch) {
+        CULI_THREAD.waiting_batch = NULL;
+    }
+}
 
 /* Tells this thread of this executable or shared library from all others. It is only ever compared. */
 CULI_FUNCTION const void *culi_caller(void) { return &CULI_THREAD; }

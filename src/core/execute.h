@@ -14,7 +14,7 @@ struct culi_plan {
     char cause[CULI_TEXT_SIZE]; /* the lines that follow a failure's heading, once they are known */
 };
 
-/* What is particular to one kind of command. The last four may be NULL. */
+/* What is particular to one kind of command. All but the first two may be NULL. */
 struct culi_verb {
     const char *noun; /* comes before the site's name in a message */
     cudaError_t (*run)(struct culi_plan *);
@@ -22,7 +22,7 @@ struct culi_verb {
     cudaError_t (*resolve)(struct culi_plan *);
     cudaError_t (*check)(struct culi_plan *); /* debug mode's own checks */
     void (*trace)(char *text, const struct culi_plan *);
-    void (*find_cause)(struct culi_plan *, cudaError_t); /* where the status alone does not say */
+    void (*find_cause)(struct culi_plan *, cudaError_t); /* where the status alone may not say */
 };
 
 CULI_FUNCTION void culi_begin(struct culi_plan *plan, const struct culi_command *command) {
@@ -87,11 +87,49 @@ CULI_COLD void culi_trace(const struct culi_verb *verb, const struct culi_plan *
     fprintf(stderr, "%s\n", line);
 }
 
+/* A block that was left by longjmp may have been ended by another thread. */
+CULI_FUNCTION int culi_is_in_block(struct culi_thread *thread) {
+    if (thread->mode & CULI_IN_BLOCK && !culi_is_capturing(thread->block_stream))
+        thread->mode &= ~(unsigned)CULI_IN_BLOCK;
+    return (thread->mode & CULI_IN_BLOCK) != 0;
+}
+
+/* Inside a batch's block, work for a stream outside the capture would run ahead of the block's. */
+CULI_COLD cudaError_t culi_check_stream(struct culi_plan *plan) {
+    struct culi_thread *thread = plan->command->thread;
+    cudaStream_t stream = plan->launch.stream;
+    if (!culi_is_in_block(thread) || (stream != cudaStreamLegacy && culi_is_capturing(stream)))
+        return cudaSuccess;
+    thread->stray = plan->command->site;
+    return culi_refuse(plan, cudaErrorStreamCaptureIsolation,
+                       "it is inside the block at %s:%zu, but its stream is not being captured"
+                       "\n  fix: name the block's stream in the config",
+                       thread->block.file, thread->block.line);
+}
+
+/* Warns, once for a line, of a launch that runs before work that was added to a batch earlier. */
+CULI_COLD void culi_check_order(const struct culi_command *command) {
+    struct culi_thread *thread = command->thread;
+    const size_t place = (uintptr_t)command->site.file + command->site.line;
+    char text[CULI_TEXT_SIZE] = "";
+    if (!thread->waiting_batch || command->batched || thread->warned[place % CULI_RECENT] == place)
+        return;
+    thread->warned[place % CULI_RECENT] = place;
+    culi_say_place(text, command->site);
+    culi_say(text, "warning: CUDA: launch of %s overtakes work that waits in a batch\n  waiting: ",
+             command->site.name);
+    culi_say_place(text, thread->waiting);
+    fprintf(stderr, "%s%s\n  fix: add it with CUDA_BATCH_ADD, or submit the batch first\n", text,
+            thread->waiting.name);
+}
+
 /* A capture runs nothing, so there is nothing to wait for. */
 CULI_COLD cudaError_t culi_debug(const struct culi_verb *verb, struct culi_plan *plan) {
     const int waits = !culi_is_capturing(plan->launch.stream);
-    if (waits) /* earlier work keeps its own fault */
-        CULI_PASS(culi_wait(plan->launch.stream));
+    if (waits) {
+        culi_check_order(plan->command);
+        CULI_PASS(culi_wait(plan->launch.stream)); /* earlier work keeps its own fault */
+    }
     if (verb->check)
         CULI_PASS(verb->check(plan));
     CULI_PASS(culi_run(verb, plan));
@@ -109,11 +147,12 @@ CULI_COLD void culi_explain(const struct culi_verb *verb, struct culi_plan *plan
     const cudaError_t pending = cudaPeekAtLastError();
     if (!*plan->cause && verb->find_cause)
         verb->find_cause(plan, status);
-    else if (!*plan->cause)
+    if (!*plan->cause)
         culi_explain_status(plan->cause, thread, status);
     culi_leave_no_error(pending);
     culi_say(culi_heading(thread, status, plan->command->site, verb->noun), "%s", plan->cause);
-    verb->describe(thread->message, plan);
+    if (verb->describe)
+        verb->describe(thread->message, plan);
     memset(thread->memos, 0, sizeof thread->memos); /* in case a stale one was to blame */
 }
 
@@ -122,6 +161,8 @@ CULI_FUNCTION cudaError_t culi_execute(const struct culi_verb *verb, const struc
     struct culi_plan plan;
     culi_begin(&plan, command);
     cudaError_t status = verb->resolve ? verb->resolve(&plan) : cudaSuccess;
+    if (status == cudaSuccess && mode & CULI_IN_BLOCK && plan.launch.stream != command->thread->block_stream)
+        status = culi_check_stream(&plan);
     if (status == cudaSuccess && mode & CULI_TRACE && verb->trace)
         culi_trace(verb, &plan);
     if (status == cudaSuccess)

@@ -74,13 +74,22 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
          "\n  fix: end the capture, and mend the first call that failed since cudaStreamBeginCapture"},
         {cudaErrorStreamCaptureImplicit,
          "\n  cause: the legacy default stream was used while a blocking stream is being captured"
-         "\n  fix: name the capturing stream, or create it with cudaStreamNonBlocking"},
+         "\n  fix: name the stream that is being captured"},
+        {cudaErrorStreamCaptureUnsupported,
+         "\n  cause: a call waited for the device, or allocated or freed memory, during a stream capture"
+         "\n  fix: make that call before or after the capture, or use its Async form"},
+        {cudaErrorStreamCaptureUnjoined,
+         "\n  cause: another stream joined the capture through an event, and was never joined back"
+         "\n  fix: record an event on that stream, and have the captured stream wait for it"},
     };
     int driver = 0, device = 0;
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (known[i].status == status)
             culi_say(text, "%s", known[i].text);
 
+    if (thread->mode & CULI_IN_BLOCK)
+        culi_say(text, "\n  inside: %s at %s:%zu", thread->block.name, thread->block.file,
+                 thread->block.line);
     if (culi_is_fault(status)) {
         culi_explain_fault(text, thread);
     } else if (status == cudaErrorInitializationError && culi_was_forked()) {

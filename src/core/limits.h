@@ -160,7 +160,5 @@ CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
             !culi_explain_cluster(text, plan, &kernel, device) &&
             status == cudaErrorCooperativeLaunchTooLarge)
             culi_explain_cooperative(text, plan, device);
-    } else {
-        culi_explain_status(text, plan->command->thread, status);
     }
 }

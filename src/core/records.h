@@ -61,6 +61,7 @@ struct culi_command {
     cudaStream_t default_stream;
     struct culi_thread *thread; /* the caller's */
     const char *alias;          /* for the list of recent work, where the site's text may not last; or NULL */
+    int batched;                /* a submit executes it */
 };
 
 /* An answer of the runtime's that is too slow to ask for at every launch. 0 is no answer. */
@@ -70,7 +71,7 @@ struct culi_memo {
 };
 
 enum { CULI_RECENT = 8, CULI_MEMOS = 128, CULI_TEXT_SIZE = 4096 };
-enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4 };
+enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_IN_BLOCK = 8 };
 
 /* All the state there is: one of these per thread, in each executable or shared library. Nothing is shared
  * between threads, so nothing is locked, and no site outlives the library that holds its text. */
@@ -80,6 +81,11 @@ struct culi_thread {
     struct culi_site recent[CULI_RECENT]; /* a ring */
     cudaError_t explained;                /* the status that `message` is about */
     int exiting;
+    struct culi_site block, stray; /* a batch's open block, and a launch that missed its stream */
+    cudaStream_t block_stream;
+    const void *waiting_batch; /* in debug mode: one that holds work, and its first command */
+    struct culi_site waiting;
+    size_t warned[CULI_RECENT]; /* of the launches that overtook it */
     struct culi_memo memos[CULI_MEMOS];
     char message[CULI_TEXT_SIZE];
 };
@@ -100,7 +106,7 @@ CULI_FUNCTION struct culi_site culi_at(const char *file, size_t line, const char
 CULI_FUNCTION struct culi_command culi_make_command(struct culi_site site, struct culi_kernel kernel,
                                                     const cuda_launch_config *config, void *const *values) {
     const struct culi_command command = {site,         config, values, kernel, CULI_DEFAULT_STREAM,
-                                         &CULI_THREAD, NULL};
+                                         &CULI_THREAD, NULL,   0};
     return command;
 }
 

@@ -33,13 +33,6 @@ struct culi_driver {
     cudaError_t(CUDARTAPI *parameter)(cudaKernel_t, size_t, size_t *, size_t *);
 };
 
-CULI_COLD cudaError_t culi_from_driver(void *function, const char *name) {
-    void *address = NULL;
-    CULI_PASS(cudaGetDriverEntryPointByVersion(name, &address, 12040, cudaEnableDefault, NULL));
-    memcpy(function, &address, sizeof address);
-    return address ? cudaSuccess : cudaErrorInsufficientDriver;
-}
-
 CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, struct culi_driver driver,
                                       cudaKernel_t handle, unsigned serial) {
     const struct culi_export kernel = CULI_OWN_EXPORT(handle, 0, NULL);
@@ -73,9 +66,9 @@ CULI_COLD cudaError_t culi_read_module(cuda_launch_module *module, const char *i
     unsigned count = 0;
     memcpy(&values[1], &room, sizeof room); /* the runtime takes this number in place of a pointer */
     CULI_PASS(cudaFree(NULL));              /* gives this thread the context that the driver needs */
-    CULI_PASS(culi_from_driver(&driver.load_now, "cuLibraryGetModule"));
-    CULI_PASS(culi_from_driver(&driver.name, "cuKernelGetName"));
-    CULI_PASS(culi_from_driver(&driver.parameter, "cuKernelGetParamInfo"));
+    CULI_PASS(culi_from_driver(&driver.load_now, "cuLibraryGetModule", 12040));
+    CULI_PASS(culi_from_driver(&driver.name, "cuKernelGetName", 12040));
+    CULI_PASS(culi_from_driver(&driver.parameter, "cuKernelGetParamInfo", 12040));
     CULI_PASS(cudaLibraryLoadData(&module->library, image, options, values, 2, NULL, NULL, 0));
     CULI_PASS(driver.load_now(&loaded, module->library));
     CULI_PASS(cudaLibraryGetKernelCount(&count, module->library));

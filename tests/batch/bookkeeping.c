@@ -103,10 +103,58 @@ TEST(a_million_submits_allocate_nothing) {
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }
 
+TEST(nor_do_blocks_and_lanes) {
+    cuda_launch_batch *batch = new_batch();
+    cudaStream_t stream;
+    long warm = 0, graphs = 0;
+    CUDA_REQUIRE(cudaStreamCreate(&stream));
+    for (int i = 0; i < 20000; i++) {
+        cuda_launch_batch_lane(batch, (unsigned)i);
+        CUDA_BATCH_CAPTURE(batch, stream) {
+            CUDA_LAUNCH(stir, (1, 1, 0, stream), NULL, 0);
+        }
+        cuda_launch_batch_lane(batch, (unsigned)i + 1);
+        CUDA_BATCH_CAPTURE_ONCE(batch, stream, i % 5) {
+            CUDA_LAUNCH(stir, (1, 1, 0, stream), NULL, 0);
+        }
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+        warm = i == 10 ? allocations : warm;
+        graphs = i == 10 ? standin_live_graphs() : graphs;
+    }
+    CHECK(allocations == warm && standin_live_graphs() == graphs && standin_launches() == 40000);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+    CHECK_EQUAL(standin_live_graphs(), 0);
+}
+
+TEST(each_stream_has_its_own_graph_with_what_the_stream_gives_a_launch) {
+    cuda_launch_batch *batch = new_batch();
+    cudaStream_t streams[12];
+    cudaStreamAttrValue window = {.accessPolicyWindow.num_bytes = 64};
+    const cudaStreamAttrValue remote = {.memSyncDomain = cudaLaunchMemSyncDomainRemote};
+    for (int i = 0; i < 12; i++)
+        CUDA_REQUIRE(cudaStreamCreateWithPriority(&streams[i], 0, -1 - i));
+    CUDA_REQUIRE(cudaStreamSetAttribute(streams[11], cudaLaunchAttributeMemSyncDomain, &remote));
+    for (int i = 0; i < 12 * 6; i++) {
+        window.accessPolicyWindow.num_bytes = i < 12 * 3 ? 64 : 128;
+        CUDA_REQUIRE(cudaStreamSetAttribute(streams[11], cudaLaunchAttributeAccessPolicyWindow, &window));
+        CUDA_BATCH_ADD(batch, stir, (1, 1), NULL, 0);
+        CUDA_BATCH_ADD(batch, stir, (1, 1), NULL, 0);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, streams[i % 12]));
+    }
+    const struct standin_launch *last = standin_last();
+    CHECK_EQUAL(cuda_launch_batch_stats(batch).rebuilds, 13);
+    CHECK_EQUAL(standin_attribute(last, cudaLaunchAttributePriority)->priority, -12);
+    CHECK_EQUAL(standin_attribute(last, cudaLaunchAttributeAccessPolicyWindow)->accessPolicyWindow.num_bytes,
+                128);
+    CHECK_EQUAL(standin_attribute(last, cudaLaunchAttributeMemSyncDomain)->memSyncDomain,
+                remote.memSyncDomain);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+}
+
 TEST(memory_grows_linearly) {
     for (int length = 100; length <= 10000; length *= 10) {
-        bytes_asked = 0;
         cuda_launch_batch *batch = new_batch();
+        bytes_asked = 0;
         for (int i = 0; i < 4; i++)
             CUDA_REQUIRE(step(batch, NULL, 0, length, 0));
         CHECK(cuda_launch_batch_stats(batch).replays == 2 && bytes_asked < 1300 * (size_t)length);

@@ -25,6 +25,12 @@ __global__ void fold(uint64_t *cells, const uint64_t *other, salt salt) {
 }
 CUDA_KERNEL_EXPORT(fold);
 
+__global__ void take_bulk(bulk bulk, int *first) { *first = bulk.values[0]; }
+CUDA_KERNEL_EXPORT(take_bulk);
+
+__global__ void count_down(int *left) { --*left; }
+CUDA_KERNEL_EXPORT(count_down);
+
 /* A launch that only C++ can add. */
 template <int Times> __global__ void stir_times(uint64_t *cells, uint64_t by) {
     for (int i = 0; i < Times; i++)

@@ -11,18 +11,29 @@ struct salt {
     uint64_t large;
 };
 
+struct bulk {
+    int values[CUDART_VERSION < 12010 ? 1000 : 8000];
+};
+
 CUDA_KERNEL(stir, uint64_t *cells, uint64_t by);
 CUDA_KERNEL(fold, uint64_t *cells, const uint64_t *other, struct salt salt);
+
+CUDA_KERNEL(count_down, int *left);
+CUDA_KERNEL(take_bulk, struct bulk bulk, int *first);
 
 static inline __host__ __device__ uint64_t mixed(uint64_t cell, uint64_t with) {
     return (cell ^ cell >> 29) * 0x9E3779B97F4A7C15u + with;
 }
 
-#ifndef __cplusplus
+#ifdef __cplusplus
+extern "C" {
+#endif
 /* Gives the stand-in, if that is what runs, bodies for the kernels. */
 void prepare_mixers(void);
 uint64_t *new_cells(void);
 cuda_launch_batch *new_batch(void);
+#ifdef __cplusplus
+}
 #endif
 
 #endif

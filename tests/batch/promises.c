@@ -169,6 +169,113 @@ TEST(a_transfer_follows_its_memory) {
     CHECK_HAS(cuda_launch_last_message(), "copy: 1073741824 bytes to");
 }
 
+TEST(a_copy_takes_pinned_memory_and_names_pageable_memory) {
+    start();
+    u64 *cells = (u64 *)new_cells(), pageable = 0;
+    for (u64 step = 0; step < 5; step++) {
+        *counter = step;
+        cuda_launch_batch_copy(batch, cells, counter, 8);
+        CUDA_BATCH_ADD(batch, bump, (1, 1), cells);
+        cuda_launch_batch_copy(batch, counter, cells, 8);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+        CHECK_EQUAL(counted(), step + 1);
+    }
+    check_counters(3, 0, 1, 6);
+    cuda_launch_batch_copy(batch, cells, &pageable, 8);
+    if (cuda_launch_batch_submit(batch, stream) != cudaSuccess)
+        CHECK_HAS(cuda_launch_last_message(), "cause: `from` is pageable host memory");
+    else
+        CHECK(device_attribute(cudaDevAttrPageableMemoryAccess));
+}
+
+TEST(the_unused_bytes_of_a_raw_attribute_do_not_count) {
+    start();
+    for (int step = 0; step < 10; step++) {
+        cudaLaunchAttribute raw;
+        cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
+        memset(&raw, step, sizeof raw);
+        raw.id = cudaLaunchAttributePriority;
+        raw.val.priority = -1;
+        config.attributes = &raw;
+        config.attribute_count = 1;
+        CUDA_REQUIRE(step_around(config));
+    }
+    check_counters(8, 0, 1, 6);
+}
+
+#if CUDART_VERSION >= 12010
+TEST(large_arguments_go_directly_while_they_change) {
+    start();
+    static struct bulk bulk;
+    for (int step = 0; step < 60; step++) {
+        bulk.values[0] = step < 20 ? step : 20;
+        CUDA_BATCH_ADD(batch, take_bulk, (1, 1), bulk, (int *)counter);
+        CUDA_BATCH_ADD(batch, take_bulk, (1, 1), bulk, (int *)counter);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+        CHECK(!check_on_gpu || counted() == (u64)bulk.values[0]);
+        CHECK(step != 20 || cuda_launch_batch_stats(batch).replays == 1);
+    }
+    CHECK(cuda_launch_batch_stats(batch).replays > 20 && cuda_launch_batch_stats(batch).patches == 2);
+}
+#endif
+
+static void repeat_on_stream_0(cuda_launch_batch *each) {
+    for (int step = 0; step < 4; step++) {
+        CUDA_BATCH_ADD(each, touch, (1, 1), 0, NULL, 0);
+        CUDA_BATCH_ADD(each, touch, (1, 1), 0, NULL, 0);
+        CUDA_REQUIRE(cuda_launch_batch_submit(each, 0));
+    }
+}
+
+TEST(a_reset_is_reported_and_survived) {
+    start();
+    cuda_launch_batch *destroyed = new_batch(), *with_block = new_batch(), *without_graphs = new_batch();
+    repeat_on_stream_0(batch);
+    repeat_on_stream_0(destroyed);
+    CUDA_BATCH_CAPTURE(with_block, stream) {
+        CUDA_LAUNCH(bump, (1, 1, 0, stream), counter);
+    }
+    CUDA_REQUIRE(cuda_launch_batch_submit(with_block, stream));
+    CUDA_REQUIRE(cudaDeviceReset());
+
+    CHECK_EQUAL(cuda_launch_batch_destroy(destroyed), cudaErrorContextIsDestroyed);
+    CHECK_HAS(cuda_launch_last_message(), "as after cudaDeviceReset");
+    repeat_on_stream_0(without_graphs); /* and the context is back */
+    CHECK_EQUAL(cuda_launch_batch_destroy(with_block), cudaErrorContextIsDestroyed);
+    CUDA_BATCH_ADD(batch, touch, (1, 1), 0, NULL, 0);
+    CHECK_EQUAL(cuda_launch_batch_submit(batch, 0), cudaErrorContextIsDestroyed);
+    repeat_on_stream_0(batch);
+    check_counters(4, 0, 2, 8);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+    CUDA_REQUIRE(cuda_launch_batch_destroy(without_graphs));
+}
+
+enum { WAITING_LINE = __LINE__ + 4 };
+static void overtake(void) {
+    start();
+    for (int step = 0; step < 3; step++) {
+        CUDA_BATCH_ADD(batch, bump, (1, 1), counter);
+        CUDA_LAUNCH(touch, (1, 1, 0, stream), 0, NULL, 0);
+        CUDA_BATCH_CAPTURE(batch, stream) {
+            CUDA_LAUNCH(bump, (1, 1, 0, stream), counter);
+        }
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+        CUDA_LAUNCH(bump, (1, 1, 0, stream), counter);
+    }
+}
+
+TEST(debug_mode_warns_once_of_a_launch_that_overtakes) {
+    CHECK(check_run_child(overtake)->errors[0] == '\0');
+    CHECK(setenv("CUDA_LAUNCH_DEBUG", "1", 1) == 0);
+    const struct check_child *child = check_run_child(overtake);
+    CHECK_EQUAL(child->exit_status, 0);
+    CHECK(strcmp(child->errors,
+                 check_format(
+                     "%s:%d: warning: CUDA: launch of touch overtakes work that waits in a batch\n"
+                     "  waiting: %s:%d: bump\n  fix: add it with CUDA_BATCH_ADD, or submit the batch first\n",
+                     __FILE__, WAITING_LINE + 1, __FILE__, WAITING_LINE)) == 0);
+}
+
 TEST(submitting_inside_and_beside_a_capture) {
     start();
     cudaStream_t other;

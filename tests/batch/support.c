@@ -23,11 +23,14 @@ static void fold_on_host(const struct standin_launch *launch) {
     *cells = mixed(*cells, *other + salt->large * (uint64_t)salt->small + how(launch));
 }
 
+static void count_down_on_host(const struct standin_launch *launch) { --**(int **)launch->arguments[0]; }
+
 void prepare_mixers(void) {
     if (check_on_gpu)
         return;
     STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(stir), 8, 8)->body = stir_on_host;
     STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(fold), 8, 8, 16)->body = fold_on_host;
+    STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(count_down), 8)->body = count_down_on_host;
 }
 
 uint64_t *new_cells(void) {

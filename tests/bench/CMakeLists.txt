@@ -5,12 +5,19 @@ target_link_libraries(measure PUBLIC cuda_launch::cuda_launch)
 add_executable(bench_batch batch.cu)
 target_link_libraries(bench_batch PRIVATE measure)
 
+if(TARGET CUDA::cublas AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+  add_executable(bench_loops loops.cu)
+  target_link_libraries(bench_loops PRIVATE measure CUDA::cublas)
+  set(loops bench_loops)
+endif()
+
 if(TARGET CUDA::cuda_driver AND Python3_FOUND)
   add_executable(bench_launch launch.c saxpy.cu)
   target_link_libraries(bench_launch PRIVATE measure CUDA::cuda_driver)
   add_custom_target(bench USES_TERMINAL VERBATIM
     COMMAND bench_launch
     COMMAND bench_batch
+    COMMAND ${loops}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/heat.py" $<TARGET_FILE:heat>)
 
   list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit)

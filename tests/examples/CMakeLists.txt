@@ -4,6 +4,10 @@ add_gpu_test(example.saxpy $<TARGET_FILE:saxpy>)
 add_gpu_test(example.mistakes $<TARGET_FILE:mistakes>)
 add_gpu_test(example.heat sh "${CMAKE_CURRENT_SOURCE_DIR}/heat.sh" $<TARGET_FILE:heat>)
 
+if(TARGET poisson)
+  add_gpu_test(example.poisson $<TARGET_FILE:poisson>)
+endif()
+
 find_program(CUDA_LAUNCH_COMPUTE_SANITIZER compute-sanitizer HINTS "${CUDAToolkit_BIN_DIR}")
 if(CUDA_LAUNCH_COMPUTE_SANITIZER)
   set(sanitized "${CUDA_LAUNCH_COMPUTE_SANITIZER}" --error-exitcode 1 --leak-check full)

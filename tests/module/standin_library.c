@@ -139,14 +139,11 @@ static cudaError_t get_parameter(cudaKernel_t kernel, size_t index, size_t *offs
     return cudaSuccess;
 }
 
-static cudaError_t find(const char *symbol, void **address) {
-    typedef void any(void);
-    any *const function = strcmp(symbol, "cuLibraryGetModule") == 0     ? (any *)get_module
-                          : strcmp(symbol, "cuKernelGetName") == 0      ? (any *)get_name
-                          : strcmp(symbol, "cuKernelGetParamInfo") == 0 ? (any *)get_parameter
-                                                                        : NULL;
-    memcpy((void *)address, (const void *)&function, sizeof function);
-    return cudaSuccess;
+standin_function *standin_library_function(const char *symbol) {
+    return strcmp(symbol, "cuLibraryGetModule") == 0     ? (standin_function *)get_module
+           : strcmp(symbol, "cuKernelGetName") == 0      ? (standin_function *)get_name
+           : strcmp(symbol, "cuKernelGetParamInfo") == 0 ? (standin_function *)get_parameter
+                                                         : NULL;
 }
 
 /* The toolkit chooses these parameters. */
@@ -162,11 +159,6 @@ cudaError_t cudaLibraryLoadData(cudaLibrary_t *library, const void *code, enum c
     return STANDIN_CALL(load(library, code, jitOptionsValues[0]));
 }
 
-cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr, unsigned cudaVersion,
-                                             unsigned long long flags,
-                                             enum cudaDriverEntryPointQueryResult *driverStatus) {
-    return STANDIN_CALL(find(symbol, funcPtr));
-}
 /* NOLINTEND(misc-unused-parameters) */
 
 cudaError_t cudaLibraryUnload(cudaLibrary_t library) { return STANDIN_CALL(unload(library)); }

@@ -39,15 +39,15 @@ TEST(private_records) {
     AT(struct culi_export, execute, 48);
     SIZE(struct culi_kernel, 40);
     AT(struct culi_kernel, signature, 16);
-    SIZE(struct culi_command, 104);
+    SIZE(struct culi_command, 112);
     AT(struct culi_command, values, 32);
     AT(struct culi_command, default_stream, 80);
     AT(struct culi_command, thread, 88);
-    SIZE(struct culi_thread, 7376);
-    AT(struct culi_thread, message, 3280);
+    SIZE(struct culi_thread, 7528);
+    AT(struct culi_thread, message, 3432);
     AT(struct culi_stamp, layout, 1136);
-    SIZE(struct culi_kept, 200);
-    SIZE(cuda_launch_batch, 2304);
+    SIZE(struct culi_kept, 208);
+    SIZE(cuda_launch_batch, 22480);
 #if CUDART_VERSION >= 12080
     SIZE(struct culi_entry, 72);
     SIZE(struct culi_slot, 1096);

@@ -15,6 +15,7 @@ static struct {
 static long all_calls;
 static pid_t owner;
 static cudaError_t unseen_fault;
+static unsigned resets[STANDIN_DEVICES];
 static _Thread_local cudaError_t last_error;
 static _Thread_local int current_device;
 
@@ -90,6 +91,7 @@ const char *cudaGetErrorName(cudaError_t error) {
         NAME(cudaErrorStreamCaptureUnsupported); NAME(cudaErrorStreamCaptureInvalidated);
         NAME(cudaErrorInvalidClusterSize); NAME(cudaErrorInvalidKernelImage); NAME(cudaErrorSymbolNotFound);
         NAME(cudaErrorFileNotFound); NAME(cudaErrorInvalidSource); NAME(cudaErrorInvalidPtx); NAME(cudaErrorIllegalState);
+        NAME(cudaErrorContextIsDestroyed); NAME(cudaErrorStreamCaptureIsolation);
         default: return "cudaErrorUnknown";
     }
     /* clang-format on */
@@ -132,6 +134,9 @@ static int limit(enum cudaDeviceAttr attribute, int device) {
     return 0;
 }
 
+unsigned long long standin_context(int device) {
+    return 1 + (unsigned)device + STANDIN_DEVICES * resets[device];
+}
 int standin_device(void) { return current_device; }
 int standin_limit(enum cudaDeviceAttr attribute) { return limit(attribute, current_device); }
 
@@ -141,7 +146,9 @@ cudaError_t cudaGetDeviceCount(int *count) {
     return STANDIN_CALL(*count = standin.device_count, cudaSuccess);
 }
 cudaError_t cudaGetDevice(int *device) { return STANDIN_CALL(*device = current_device, cudaSuccess); }
-cudaError_t cudaDeviceReset(void) { return STANDIN_CALL(standin_forget_opt_ins(), cudaSuccess); }
+cudaError_t cudaDeviceReset(void) {
+    return STANDIN_CALL(standin_forget_opt_ins(), resets[current_device]++, cudaSuccess);
+}
 
 cudaError_t cudaSetDevice(int device) {
     return STANDIN_CALL(exists(device) ? (current_device = device, cudaSuccess) : cudaErrorInvalidDevice);

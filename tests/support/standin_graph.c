@@ -1,16 +1,16 @@
-/* The stand-in's graphs. It takes chains only, and aborts if a node does not follow the one before it. */
+/* The stand-in's graphs. Of the nodes that may run, it runs the newest, so that a missing edge shows. */
 #include "standin_internal.h"
 
 struct CUgraphNode_st {
     struct standin_work work;
     size_t index;
-    int follows; /* has its edge from the node before */
+    size_t after[32], count; /* the indices of the nodes that it follows */
 };
 
 struct CUgraph_st {
     cudaGraphNode_t *nodes;
     size_t count, capacity;
-    int device;
+    unsigned long long context;
 };
 
 struct CUgraphExec_st {
@@ -27,15 +27,20 @@ static void *must(void *allocated) {
     return allocated;
 }
 
+static cudaGraph_t clone(cudaGraph_t graph);
+
 static void assign(cudaGraphNode_t node, const struct standin_work *work) {
     standin_release(&node->work.launch);
+    if (node->work.child)
+        standin_destroy_graph(node->work.child);
     node->work = *work;
+    node->work.child = work->child ? clone(work->child) : NULL;
     standin_copy(&node->work.launch, &work->launch);
 }
 
 cudaGraph_t standin_new_graph(void) {
     cudaGraph_t graph = must(calloc(1, sizeof *graph));
-    graph->device = standin_device();
+    graph->context = standin_context(standin_device());
     live_graphs++;
     return graph;
 }
@@ -48,13 +53,27 @@ cudaGraphNode_t standin_append(cudaGraph_t graph, const struct standin_work *wor
     cudaGraphNode_t node = graph->nodes[graph->count] = must(calloc(1, sizeof *node));
     assign(node, work);
     node->index = graph->count++;
-    node->follows = 1;
+    node->after[0] = node->index - 1;
+    node->count = node->index > 0;
     return node;
 }
 
-static cudaError_t destroy(cudaGraph_t graph) {
+static cudaGraph_t clone(cudaGraph_t graph) {
+    cudaGraph_t copy = standin_new_graph();
     for (size_t i = 0; i < graph->count; i++) {
-        standin_release(&graph->nodes[i]->work.launch);
+        cudaGraphNode_t node = standin_append(copy, &graph->nodes[i]->work);
+        memcpy(node->after, graph->nodes[i]->after, sizeof node->after);
+        node->count = graph->nodes[i]->count;
+    }
+    return copy;
+}
+
+/* Like the real one, it crashes on a graph whose device has been reset. */
+cudaError_t standin_destroy_graph(cudaGraph_t graph) {
+    if (graph->context != standin_context(0) && graph->context != standin_context(1))
+        abort();
+    for (size_t i = 0; i < graph->count; i++) {
+        assign(graph->nodes[i], &(struct standin_work){0});
         free(graph->nodes[i]);
     }
     free(graph->nodes);
@@ -67,7 +86,8 @@ static cudaError_t add(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraph
                        const struct standin_work *work, cudaError_t checked) {
     if (checked == cudaSuccess) {
         *node = standin_append(graph, work);
-        (*node)->follows = count == 1 && after[0]->index + 1 == (*node)->index;
+        for ((*node)->count = 0; (*node)->count < count; (*node)->count++)
+            (*node)->after[(*node)->count] = after[(*node)->count]->index;
     }
     return checked;
 }
@@ -77,7 +97,8 @@ static cudaError_t add(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraph
 static cudaError_t update(cudaGraphExec_t exec, cudaGraphNode_t node, struct standin_work *work,
                           cudaError_t checked) {
     cudaGraphNode_t own = exec->own.nodes[node->index];
-    if (checked != cudaSuccess || own->work.kind != work->kind)
+    if (checked != cudaSuccess || own->work.kind != work->kind ||
+        (work->child && work->child->count != own->work.child->count))
         return cudaErrorInvalidValue;
     work->launch.attribute_count = own->work.launch.attribute_count;
     memcpy(work->launch.attributes, own->work.launch.attributes, sizeof work->launch.attributes);
@@ -88,11 +109,9 @@ static cudaError_t update(cudaGraphExec_t exec, cudaGraphNode_t node, struct sta
 static cudaError_t instantiate(cudaGraphExec_t *exec, cudaGraph_t graph, unsigned long long flags) {
     if (standin_unsafe() != cudaSuccess)
         return cudaErrorStreamCaptureUnsupported;
-    *exec = (cudaGraphExec_t)standin_new_graph();
+    *exec = (cudaGraphExec_t)clone(graph);
     for (size_t i = 0; i < graph->count; i++) {
-        if (i > 0 && !graph->nodes[i]->follows)
-            abort();
-        struct standin_launch *launch = &standin_append(&(*exec)->own, &graph->nodes[i]->work)->work.launch;
+        struct standin_launch *launch = &(*exec)->own.nodes[i]->work.launch;
         for (unsigned a = 0; a < launch->attribute_count; a++)
             if (launch->attributes[a].id == cudaLaunchAttributePriority &&
                 !(flags & cudaGraphInstantiateFlagUseNodePriority))
@@ -101,17 +120,42 @@ static cudaError_t instantiate(cudaGraphExec_t *exec, cudaGraph_t graph, unsigne
     return cudaSuccess;
 }
 
+static cudaError_t replay(cudaGraph_t graph, cudaStream_t stream);
+
+static cudaError_t run_after_its_edges(cudaGraph_t graph, size_t index, char *done, cudaStream_t stream) {
+    const struct CUgraphNode_st *node = graph->nodes[index];
+    cudaError_t status = cudaSuccess;
+    if (done[index])
+        return status;
+    done[index] = 1;
+    for (size_t i = node->count; i-- > 0 && status == cudaSuccess;)
+        status = run_after_its_edges(graph, node->after[i], done, stream);
+    return status != cudaSuccess ? status
+           : node->work.child    ? replay(node->work.child, stream)
+                                 : standin_enqueue(stream, &node->work, cudaSuccess);
+}
+
 static cudaError_t replay(cudaGraph_t graph, cudaStream_t stream) {
-    cudaError_t status = graph->device == standin_device() ? cudaSuccess : cudaErrorInvalidValue;
-    for (size_t i = 0; i < graph->count && status == cudaSuccess; i++)
-        status = standin_enqueue(stream, &graph->nodes[i]->work, cudaSuccess);
+    cudaError_t status =
+        graph->context == standin_context(standin_device()) ? cudaSuccess : cudaErrorInvalidValue;
+    char *done = must(calloc(graph->count + 1, 1));
+    for (size_t i = graph->count; i-- > 0 && status == cudaSuccess;)
+        status = run_after_its_edges(graph, i, done, stream);
+    free(done);
     return status;
+}
+
+static cudaError_t update_all(cudaGraphExec_t exec, cudaGraph_t graph) {
+    for (size_t i = 0; i < graph->count && exec->own.count == graph->count; i++)
+        assign(exec->own.nodes[i], &graph->nodes[i]->work);
+    return exec->own.count == graph->count ? cudaSuccess : cudaErrorGraphExecUpdateFailure;
 }
 
 static cudaError_t set_attribute(cudaGraphNode_t node, cudaLaunchAttributeID id,
                                  const cudaLaunchAttributeValue *value) {
     struct standin_launch *launch = &node->work.launch;
-    launch->attributes[launch->attribute_count++] = (cudaLaunchAttribute){.id = id, .val = *value};
+    if (id != cudaLaunchAttributeMemSyncDomainMap || value->memSyncDomainMap.remote) /* not the default */
+        launch->attributes[launch->attribute_count++] = (cudaLaunchAttribute){.id = id, .val = *value};
     return standin_check(launch);
 }
 
@@ -134,12 +178,13 @@ cudaError_t cudaGraphCreate(cudaGraph_t *pGraph, unsigned flags) {
 /* Destroying is never made to fail, since nothing could be done about it. */
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
     standin_enter(__func__);
-    return standin_leave(destroy(graph));
+    return standin_leave(standin_destroy_graph(graph));
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec) {
     standin_enter(__func__);
-    return standin_leave(standin_unsafe() ? cudaErrorStreamCaptureUnsupported : destroy(&graphExec->own));
+    return standin_leave(standin_unsafe() ? cudaErrorStreamCaptureUnsupported
+                                          : standin_destroy_graph(&graphExec->own));
 }
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *pGraphExec, cudaGraph_t graph,
@@ -200,6 +245,44 @@ cudaError_t cudaGraphExecMemsetNodeSetParams(cudaGraphExec_t hGraphExec, cudaGra
     return STANDIN_CALL(update(hGraphExec, node, &work, standin_check_memory(&work)));
 }
 
+cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *pGraphNode, cudaGraph_t graph,
+                                       const cudaGraphNode_t *pDependencies, size_t numDependencies,
+                                       cudaGraph_t childGraph) {
+    const struct standin_work work = {.kind = STANDIN_CHILD, .child = childGraph};
+    return STANDIN_CALL(add(pGraphNode, graph, pDependencies, numDependencies, &work, cudaSuccess));
+}
+
+cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t node,
+                                                 cudaGraph_t childGraph) {
+    struct standin_work work = {.kind = STANDIN_CHILD, .child = childGraph};
+    return STANDIN_CALL(update(hGraphExec, node, &work, cudaSuccess));
+}
+
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t hGraphExec, cudaGraph_t hGraph,
+                                cudaGraphExecUpdateResultInfo *resultInfo) {
+    (void)resultInfo;
+    return STANDIN_CALL(update_all(hGraphExec, hGraph));
+}
+
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *numNodes) {
+    for (size_t i = 0; nodes && i < graph->count; i++)
+        nodes[i] = graph->nodes[i];
+    return STANDIN_CALL(*numNodes = graph->count, cudaSuccess);
+}
+
+cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, enum cudaGraphNodeType *pType) {
+    static const enum cudaGraphNodeType types[] = {cudaGraphNodeTypeKernel, cudaGraphNodeTypeMemcpy,
+                                                   cudaGraphNodeTypeMemset, cudaGraphNodeTypeGraph};
+    return STANDIN_CALL(*pType = types[node->work.kind], cudaSuccess);
+}
+
+cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, struct cudaMemcpy3DParms *pNodeParams) {
+    *pNodeParams = (struct cudaMemcpy3DParms){.dstPtr.ptr = node->work.to, .kind = cudaMemcpyDefault};
+    return STANDIN_CALL(
+        memcpy((void *)&pNodeParams->srcPtr.ptr, (const void *)&node->work.from, sizeof(void *)),
+        cudaSuccess);
+}
+
 #if CUDART_VERSION >= 12030
 #if CUDART_VERSION < 13000
 #define cudaGraphAddDependencies cudaGraphAddDependencies_v2
@@ -207,7 +290,7 @@ cudaError_t cudaGraphExecMemsetNodeSetParams(cudaGraphExec_t hGraphExec, cudaGra
 
 /* A programmatic edge shows in the record of a launch as the attribute that it stands for. */
 static cudaError_t link(cudaGraphNode_t from, cudaGraphNode_t to, const cudaGraphEdgeData *edge) {
-    to->follows = from->index + 1 == to->index;
+    to->after[to->count++] = from->index;
     if (!edge || edge->type != cudaGraphDependencyTypeProgrammatic)
         return cudaSuccess;
     if (from->work.kind != STANDIN_KERNEL || to->work.kind != STANDIN_KERNEL)

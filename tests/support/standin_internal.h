@@ -33,7 +33,8 @@ void standin_run(const struct standin_launch *launch, cudaStream_t stream);
 
 /* A kernel, a copy or a memset, on a stream or in a graph. */
 struct standin_work {
-    enum { STANDIN_KERNEL, STANDIN_COPY, STANDIN_MEMSET } kind;
+    enum { STANDIN_KERNEL, STANDIN_COPY, STANDIN_MEMSET, STANDIN_CHILD } kind;
+    cudaGraph_t child;
     struct standin_launch launch;
     void *to;
     const void *from;
@@ -44,6 +45,13 @@ void standin_perform(const struct standin_work *work, cudaStream_t stream);
 cudaError_t standin_check_memory(const struct standin_work *work);
 cudaGraphNode_t standin_append(cudaGraph_t graph, const struct standin_work *work);
 cudaGraph_t standin_new_graph(void);
+cudaError_t standin_destroy_graph(cudaGraph_t graph);
+unsigned long long standin_context(int device); /* its id, which a reset changes */
+int standin_is_allocated(const void *pointer);
+
+/* The driver's functions for libraries, or NULL. It needs CUDA 12.8. */
+typedef void standin_function(void);
+standin_function *standin_library_function(const char *symbol);
 
 /* Performs work that passed its checks, or captures it. A failure invalidates the stream's capture. */
 cudaError_t standin_enqueue(cudaStream_t stream, const struct standin_work *work, cudaError_t checked);

@@ -51,6 +51,8 @@ static cudaError_t describe(struct cudaPointerAttributes *attributes, const void
     return cudaSuccess;
 }
 
+int standin_is_allocated(const void *pointer) { return holding(pointer, 1) != NULL; }
+
 cudaError_t standin_check_memory(const struct standin_work *work) {
     const int known =
         holding(work->to, work->bytes) && (work->kind == STANDIN_MEMSET || holding(work->from, work->bytes));

@@ -4,8 +4,12 @@
 struct CUstream_st {
     enum cudaStreamCaptureStatus capture;
     cudaGraph_t graph;
-    int in_use;
+    int in_use, priority;
+    unsigned long long id;
+    cudaLaunchAttributeValue attributes[cudaLaunchAttributeMemSyncDomain + 1];
 };
+
+static unsigned long long ids;
 
 enum { STREAMS = 64 };
 static struct CUstream_st streams[STREAMS];
@@ -18,10 +22,10 @@ static cudaStream_t state(cudaStream_t stream) {
                                                    : stream;
 }
 
-static cudaError_t create(cudaStream_t *stream) {
+static cudaError_t create(cudaStream_t *stream, int priority) {
     for (int i = 0; i < STREAMS; i++)
         if (!streams[i].in_use) {
-            streams[i] = (struct CUstream_st){.in_use = 1};
+            streams[i] = (struct CUstream_st){.in_use = 1, .priority = priority};
             *stream = &streams[i];
             return cudaSuccess;
         }
@@ -75,12 +79,41 @@ static cudaError_t wait_for(cudaStream_t stream) {
 
 static cudaError_t end_capture(cudaStream_t stream, cudaGraph_t *graph) {
     const int valid = stream->capture == cudaStreamCaptureStatusActive;
+    if (!valid)
+        standin_destroy_graph(stream->graph);
     stream->capture = cudaStreamCaptureStatusNone;
     *graph = valid ? stream->graph : NULL;
     return valid ? cudaSuccess : cudaErrorStreamCaptureInvalidated;
 }
 
-cudaError_t cudaStreamCreate(cudaStream_t *pStream) { return STANDIN_CALL(create(pStream)); }
+cudaError_t cudaStreamCreate(cudaStream_t *pStream) { return STANDIN_CALL(create(pStream, 0)); }
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned flags, int priority) {
+    (void)flags;
+    return STANDIN_CALL(create(pStream, priority));
+}
+
+/* Each context has its own default streams. */
+static cudaError_t identify(cudaStream_t stream, unsigned long long *id) {
+    stream->id = stream->id ? stream->id : ++ids;
+    *id = stream->id << 16 | (stream->in_use ? 0 : standin_context(standin_device()));
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamGetId(cudaStream_t hStream, unsigned long long *streamId) {
+    return STANDIN_CALL(identify(state(hStream), streamId));
+}
+cudaError_t cudaStreamGetPriority(cudaStream_t hStream, int *priority) {
+    return STANDIN_CALL(*priority = state(hStream)->priority, cudaSuccess);
+}
+cudaError_t cudaStreamGetAttribute(cudaStream_t hStream, cudaStreamAttrID attr,
+                                   cudaStreamAttrValue *value_out) {
+    return STANDIN_CALL(*value_out = state(hStream)->attributes[attr], cudaSuccess);
+}
+cudaError_t cudaStreamSetAttribute(cudaStream_t hStream, cudaStreamAttrID attr,
+                                   const cudaStreamAttrValue *value) {
+    return STANDIN_CALL(state(hStream)->attributes[attr] = *value, cudaSuccess);
+}
+
 cudaError_t cudaStreamDestroy(cudaStream_t stream) { return STANDIN_CALL(stream->in_use = 0, cudaSuccess); }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return STANDIN_CALL(wait_for(stream)); }
 

@@ -1,0 +1,363 @@
+/* Lanes, blocks and loops, beside plain launches and the best hand-written graph for the same work. */
+#include "../../examples/poisson/kernels.cu" // NOLINT(bugprone-suspicious-include): the example's solver is the work
+#include "measure.h"
+
+#include <cublas_v2.h>
+#include <cuda_launch_batch.h>
+#include <functional>
+#include <vector>
+
+namespace {
+
+constexpr int n = 1024, kernels = 100, steps = 50;
+using function = std::function<void()>;
+
+cudaStream_t stream;
+cublasHandle_t blas;
+cuda_launch_batch *batch;
+float *memory;
+unsigned tick;
+
+void require(cublasStatus_t status) {
+    if (status != CUBLAS_STATUS_SUCCESS)
+        abort();
+}
+
+__global__ void saxpy(int count, float a, const float *x, float *y) {
+    const int i = element();
+    if (i < count)
+        y[i] += a * x[i];
+}
+
+struct bulk {
+    float values[8000];
+};
+__global__ void take(const __grid_constant__ bulk from, float *y) { *y = from.values[0]; }
+
+__global__ void decide(cudaGraphConditionalHandle handle, const scalars *s) {
+    cudaGraphSetConditional(handle, s->go_on && s->turns < 5000);
+}
+
+float *row(int i) { return memory + size_t(i) * n; }
+
+cudaGraph_t capture(const function &work) {
+    cudaGraph_t graph;
+    CUDA_REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+    work();
+    CUDA_REQUIRE(cudaStreamEndCapture(stream, &graph));
+    return graph;
+}
+
+cudaGraphExec_t instantiate(cudaGraph_t graph) {
+    cudaGraphExec_t exec;
+    CUDA_REQUIRE(cudaGraphInstantiate(&exec, graph));
+    return exec;
+}
+
+void submit() { CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream)); }
+
+function repeated(const function &step, int times = steps) {
+    return [=] {
+        for (int i = 0; i < times; i++, tick++)
+            step();
+    };
+}
+
+/* The peer is the fastest of those given, if there are any. `units` are the launches or turns in one run. */
+void report(const char *name, const function &plain, const function &batched,
+            const std::vector<function> &peers, const std::function<double()> &units) {
+    static std::vector<function> all;
+    void (*const runs[])() = {[] { all[0](); }, [] { all[1](); }, [] { all[2](); }, [] { all[3](); },
+                              [] { all[4](); }, [] { all[5](); }, [] { all[6](); }};
+    all = {plain, batched};
+    all.insert(all.end(), peers.begin(), peers.end());
+    std::vector<way> ways;
+    ways.reserve(all.size());
+    for (size_t i = 0; i < all.size(); i++)
+        ways.push_back({"", runs[i], 0, 0});
+    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+    measure(ways.data(), int(ways.size()), 11);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+    double peer = 0;
+    for (size_t i = 2; i < ways.size(); i++)
+        peer = peer > 0 && peer < ways[i].finish ? peer : ways[i].finish;
+    const double each = units();
+    printf("%-36s %8.0f %8.0f %8.0f %8.0f | %6.2f %6.3f\n", name, ways[0].finish / each, peer / each,
+           ways[1].finish / each, ways[1].host / each, ways[0].finish / ways[1].finish,
+           peer > 0 ? ways[1].finish / peer : 0);
+}
+
+void lanes(const char *name, int count) {
+    std::vector<function> peers;
+    for (const int width : {10, 13, 16, 20, 25}) { /* by hand, folded in each of these ways */
+        cudaGraph_t graph;
+        std::vector<cudaGraphNode_t> last(size_t(width), nullptr);
+        CUDA_REQUIRE(cudaGraphCreate(&graph, 0));
+        for (int i = 0; i < kernels; i++) {
+            int size = n;
+            float a = 0, *x = row(0), *y = row(1 + i % count);
+            void *arguments[] = {&size, &a, &x, &y};
+            const cudaKernelNodeParams node = {
+                reinterpret_cast<void *>(saxpy), 4, 256, 0, arguments, nullptr};
+            cudaGraphNode_t &end = last[size_t(i % count % width)], before = end;
+            CUDA_REQUIRE(cudaGraphAddKernelNode(&end, graph, &before, before != nullptr, &node));
+        }
+        peers.push_back(
+            repeated([exec = instantiate(graph)] { CUDA_REQUIRE(cudaGraphLaunch(exec, stream)); }));
+    }
+    const auto plain = [=] {
+        for (int i = 0; i < kernels; i++)
+            saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1 + i % count));
+    };
+    const auto batched = [=] {
+        for (int i = 0; i < kernels; i++) {
+            cuda_launch_batch_lane(batch, unsigned(i % count));
+            CUDA_BATCH_ADD(batch, saxpy, (4, 256), n, 0, row(0), row(1 + i % count));
+        }
+        submit();
+    };
+    report(name, repeated(plain), repeated(batched), peers, [] { return steps * kernels; });
+}
+
+/* By hand, a step that is captured again and updated. */
+function recaptured(const function &work) {
+    return repeated([=, exec = instantiate(capture(work))] {
+        cudaGraphExecUpdateResultInfo result;
+        cudaGraph_t graph = capture(work);
+        CUDA_REQUIRE(cudaGraphExecUpdate(exec, graph, &result));
+        CUDA_REQUIRE(cudaGraphLaunch(exec, stream));
+        CUDA_REQUIRE(cudaGraphDestroy(graph));
+    });
+}
+
+void block(const char *name, const function &work, int launches) {
+    const auto batched = [=] {
+        CUDA_BATCH_CAPTURE(batch, stream) {
+            work();
+        }
+        submit();
+    };
+    report(name, repeated(work), repeated(batched), {recaptured(work)}, [=] { return steps * launches; });
+}
+
+void decode() {
+    constexpr int layers = 50, width = 512;
+    const auto gemv = [](int layer) {
+        const float one = 1, zero = 0;
+        require(cublasSgemv(blas, CUBLAS_OP_T, width, width, &one, row(1024 + layer * 256), width, row(1), 1,
+                            &zero, row(2), 1));
+    };
+    const auto plain = [=] {
+        for (int layer = 0; layer < layers; layer++) {
+            saxpy<<<2, 256, 0, stream>>>(width - int(tick % 2), 0, row(2), row(1));
+            gemv(layer);
+        }
+    };
+    const auto batched = [=] {
+        for (int layer = 0; layer < layers; layer++) {
+            CUDA_BATCH_ADD(batch, saxpy, (2, 256), width - int(tick % 2), 0, row(2), row(1));
+            CUDA_BATCH_CAPTURE_ONCE(batch, stream, layer) {
+                gemv(layer);
+            }
+        }
+        submit();
+    };
+    plain(); /* cuBLAS loads its kernel */
+    cudaGraph_t graph = capture(plain);
+    size_t count = size_t(2) * layers;
+    std::vector<cudaGraphNode_t> nodes(count);
+    CUDA_REQUIRE(cudaGraphGetNodes(graph, nodes.data(), &count));
+    const auto patched = [=, exec = instantiate(graph)] {
+        int size = width - int(tick % 2);
+        float a = 0, *x = row(2), *y = row(1);
+        void *arguments[] = {&size, &a, &x, &y};
+        const cudaKernelNodeParams node = {reinterpret_cast<void *>(saxpy), 2, 256, 0, arguments, nullptr};
+        for (size_t i = 0; i < count; i += 2)
+            CUDA_REQUIRE(cudaGraphExecKernelNodeSetParams(exec, nodes[i], &node));
+        CUDA_REQUIRE(cudaGraphLaunch(exec, stream));
+    };
+    report("decode step, a layer", repeated(plain), repeated(batched), {repeated(patched), recaptured(plain)},
+           [] { return steps * layers; });
+}
+
+void solver() {
+    constexpr int side = 256, size = side * side;
+    double *const x = reinterpret_cast<double *>(row(1024)), *const r = x + size, *const p = r + size,
+                  *const q = p + size, *const b = q + size;
+    scalars *const s = reinterpret_cast<scalars *>(row(0));
+    std::vector<double> right_side(size);
+    for (size_t i = 0; i < size; i++)
+        right_side[i] = sin(double(i));
+    CUDA_REQUIRE(cudaMemcpy(b, right_side.data(), size * sizeof *b, cudaMemcpyHostToDevice));
+    const auto restart = [=] {
+        CUDA_REQUIRE(cudaMemsetAsync(s, 0, sizeof *s, stream));
+        CUDA_REQUIRE(cudaMemsetAsync(x, 0, size * sizeof *x, stream));
+        require(cublasDcopy(blas, size, b, 1, r, 1));
+        require(cublasDcopy(blas, size, b, 1, p, 1));
+        require(cublasDdot(blas, size, r, 1, r, 1, &s->rr));
+    };
+    const auto turn = [=] {
+        laplace<<<side, 256, 0, stream>>>(side, p, q);
+        require(cublasDdot(blas, size, p, 1, q, 1, &s->pq));
+        advance<<<side, 256, 0, stream>>>(size, s, p, q, x, r);
+        require(cublasDdot(blas, size, r, 1, r, 1, &s->next_rr));
+        redirect<<<side, 256, 0, stream>>>(size, s, r, p);
+        end_turn<<<1, 1, 0, stream>>>(s, 1e-16);
+    };
+    const auto read = [=] {
+        scalars now;
+        CUDA_REQUIRE(cudaMemcpyAsync(&now, s, sizeof now, cudaMemcpyDeviceToHost, stream));
+        CUDA_REQUIRE(cudaStreamSynchronize(stream));
+        return now;
+    };
+    const auto plain = [=] {
+        restart();
+        do
+            turn();
+        while (read().go_on);
+    };
+    const auto batched = [=] {
+        restart();
+        CUDA_BATCH_CAPTURE_ONCE(batch, stream) {
+            turn();
+        }
+        CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, &s->go_on, 5000));
+    };
+    plain();
+    cudaGraph_t graph, body;
+    cudaGraphNode_t node;
+    cudaGraphNodeParams loop = {};
+    loop.type = cudaGraphNodeTypeConditional;
+    loop.conditional.type = cudaGraphCondTypeWhile;
+    loop.conditional.size = 1;
+    CUDA_REQUIRE(cudaGraphCreate(&graph, 0));
+    CUDA_REQUIRE(
+        cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1, cudaGraphCondAssignDefault));
+#if CUDART_VERSION >= 13000
+    CUDA_REQUIRE(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop));
+#else
+    CUDA_REQUIRE(cudaGraphAddNode(&node, graph, nullptr, 0, &loop));
+#endif
+    CUDA_REQUIRE(cudaStreamBeginCaptureToGraph(stream, loop.conditional.phGraph_out[0], nullptr, nullptr, 0,
+                                               cudaStreamCaptureModeThreadLocal));
+    turn();
+    decide<<<1, 1, 0, stream>>>(loop.conditional.handle, s);
+    CUDA_REQUIRE(cudaStreamEndCapture(stream, &body));
+    const auto by_hand = [=, exec = instantiate(graph)] {
+        restart();
+        CUDA_REQUIRE(cudaGraphLaunch(exec, stream));
+    };
+    report("conjugate gradients, a turn", plain, batched, {by_hand}, [=] { return read().turns; });
+}
+
+/* What must not be much slower than plain launches, and what must grow linearly. */
+void extremes() {
+    static bulk large;
+    report("32 KB of changing arguments", repeated([] {
+               large.values[7999] = float(tick);
+               for (int i = 0; i < 20; i++)
+                   take<<<1, 32, 0, stream>>>(large, row(1));
+           }),
+           repeated([] {
+               large.values[7999] = float(tick);
+               for (int i = 0; i < 20; i++)
+                   CUDA_BATCH_ADD(batch, take, (1, 32), large, row(1));
+               submit();
+           }),
+           {}, [] { return steps * 20; });
+    for (const int length : {100, 1000, 10000}) {
+        const auto launch = [] { saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1)); };
+        char name[40];
+        snprintf(name, sizeof name, "%d commands, half of them ONCE", length);
+        report(name, repeated(launch, 2 * length),
+               repeated(
+                   [=] {
+                       for (int i = 0; i < length / 2; i++) {
+                           CUDA_BATCH_ADD(batch, saxpy, (4, 256), n, 0, row(0), row(1));
+                           CUDA_BATCH_CAPTURE_ONCE(batch, stream, i) {
+                               launch();
+                           }
+                       }
+                       submit();
+                   },
+                   2),
+               {}, [=] { return 2 * length; });
+    }
+}
+
+double megabytes_resident() {
+    char line[128] = "";
+    FILE *file = fopen("/proc/self/statm", "r");
+    if (!file)
+        return 0;
+    const char *second = fgets(line, sizeof line, file) ? strchr(line, ' ') : nullptr;
+    fclose(file);
+    return second ? strtod(second, nullptr) * 4096 / 1e6 : 0;
+}
+
+void footprint(const char *name, int warm_up, int submits, const function &step) {
+    size_t before, after, all;
+    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+    repeated(step, warm_up)();
+    CUDA_REQUIRE(cudaMemGetInfo(&before, &all));
+    const double host = megabytes_resident();
+    repeated(step, submits)();
+    CUDA_REQUIRE(cudaDeviceSynchronize());
+    CUDA_REQUIRE(cudaMemGetInfo(&after, &all));
+    printf("%s: %.1f MB more on the host, %.1f MB on the device\n", name, megabytes_resident() - host,
+           (double(before) - double(after)) / 1e6);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+}
+
+} // namespace
+
+int main() { // NOLINT(bugprone-exception-escape): running out of memory may end a benchmark
+    print_hardware();
+    CUDA_REQUIRE(cudaStreamCreate(&stream));
+    CUDA_REQUIRE(cudaMalloc(&memory, 128 << 20));
+    CUDA_REQUIRE(cudaMemset(memory, 0x2C, 128 << 20));
+    require(cublasCreate(&blas));
+    require(cublasSetStream(blas, stream));
+    printf("%-36s %8s %8s %8s %8s | %6s %6s\n", "ns a launch, to finish", "plain", "by hand", "batch",
+           "its host", "gain", "/ hand");
+    lanes("10 lanes", 10);
+    lanes("100 lanes", 100);
+    block(
+        "one block, all changing",
+        [] {
+            for (int i = 0; i < kernels; i++)
+                saxpy<<<4, 256, 0, stream>>>(n - int(tick % 2), float(tick % 9) / 1024, row(int(tick % 2)),
+                                             row(int(1 - tick % 2)));
+        },
+        kernels);
+    block(
+        "a block of one launch", [] { saxpy<<<4, 256, 0, stream>>>(n - int(tick % 2), 0, row(0), row(1)); },
+        1);
+    decode();
+    require(cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE));
+    const auto dot = [] { require(cublasSdot(blas, 65536, row(1024), 1, row(1024), 1, row(1))); };
+    dot();
+    block("a cublasSdot with no workspace", dot, 1);
+    report("the same, ONCE", repeated(dot), repeated([=] {
+               CUDA_BATCH_CAPTURE_ONCE(batch, stream) {
+                   dot();
+               }
+               submit();
+           }),
+           {}, [] { return steps; });
+    require(cublasSetWorkspace(blas, row(24 << 10), 32 << 20));
+    solver();
+    extremes();
+    footprint("a million submits with a block", 10000, 1000000, [] {
+        CUDA_BATCH_ADD(batch, saxpy, (4, 256), n - int(tick % 2), 0, row(0), row(1));
+        CUDA_BATCH_CAPTURE_ONCE(batch, stream, tick % 2) {
+            saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1));
+        }
+        submit();
+    });
+    footprint("a step of 100,000 launches", 0, 3, [] {
+        for (int i = 0; i < 100000; i++)
+            CUDA_BATCH_ADD(batch, saxpy, (4, 256), n, 0, row(0), row(1));
+        submit();
+    });
+}
