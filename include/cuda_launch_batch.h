@@ -349,10 +349,8 @@ struct culi_step {
     size_t count, size;
 };
 
-/* A wider graph is slower. It is a prime, so that lanes with any stride spread evenly. */
-#ifndef CULI_BRANCHES
-#define CULI_BRANCHES 13
-#endif
+/* On an H100, 11 and 17 branches were slower. A prime spreads lanes evenly whatever their stride. */
+enum { CULI_BRANCHES = 13 };
 
 /* A step that is being filled. */
 struct culi_open_step {
@@ -1292,7 +1290,8 @@ struct culi_comparison {
     cudaError_t(CUDARTAPI *parameter)(void *, size_t, size_t *, size_t *); /* NULL before CUDA 12.4 */
 };
 
-/* Whether an address lies in what a graph allocates, which is elsewhere at each capture. */
+/* Whether an address lies in what a graph allocates, which is elsewhere at each capture, and which the driver
+ * does not know until the graph runs. */
 CULI_COLD int culi_is_scratch(struct culi_nodes nodes, const void *address) {
     struct cudaMemAllocNodeParams memory;
     for (size_t i = 0; i < nodes.count; i++)
@@ -1461,8 +1460,8 @@ CULI_FUNCTION cuda_launch_batch *culi_begin_block(cuda_launch_batch *batch, cuda
 }
 
 /* A plain copy reads or fills pageable memory at the call, and a captured one whenever the graph runs. */
-CULI_FUNCTION cudaError_t culi_check_copy(const cuda_launch_batch *batch, cudaGraphNode_t node,
-                                          uint64_t *topology) {
+CULI_FUNCTION cudaError_t culi_check_copy(const cuda_launch_batch *batch, struct culi_nodes nodes,
+                                          cudaGraphNode_t node, uint64_t *topology) {
     const struct culi_site site = batch->capture.site;
     struct cudaMemcpy3DParms copy;
     CULI_PASS(culi_report(site, cudaGraphMemcpyNodeGetParams(node, &copy)));
@@ -1470,8 +1469,9 @@ CULI_FUNCTION cudaError_t culi_check_copy(const cuda_launch_batch *batch, cudaGr
     for (int i = 0; i < 2; i++) {
         const unsigned memory = culi_memory_of(&batch->calls, ends[i]);
         *topology = culi_mix(*topology + memory);
-        if (ends[i] && memory == CULI_PAGEABLE && copy.kind != cudaMemcpyDeviceToDevice &&
-            copy.kind != (i ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost))
+        const int on_device = copy.kind == cudaMemcpyDeviceToDevice ||
+                              copy.kind == (i ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost);
+        if (ends[i] && memory == CULI_PAGEABLE && !on_device && !culi_is_scratch(nodes, ends[i]))
             return culi_fail(
                 site, cudaErrorInvalidValue,
                 "it copies %s pageable host memory at %p, which would happen only when the batch runs"
@@ -1479,6 +1479,14 @@ CULI_FUNCTION cudaError_t culi_check_copy(const cuda_launch_batch *batch, cudaGr
                 i ? "to" : "from", ends[i]);
     }
     return cudaSuccess;
+}
+
+/* An update that takes a kernel's cluster away succeeds, and leaves the cluster in place. */
+CULI_FUNCTION int culi_has_cluster(cudaGraphNode_t node) {
+    cudaLaunchAttributeValue value;
+    return cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value) ==
+               cudaSuccess &&
+           value.clusterDim.x;
 }
 
 /* Checks a captured graph, and makes it the block's. */
@@ -1498,10 +1506,11 @@ CULI_FUNCTION cudaError_t culi_adopt(cuda_launch_batch *batch, struct culi_block
         CULI_PASS(culi_report(site, cudaGraphGetNodes(graph, nodes.each, &nodes.count)));
     for (size_t i = 0; i < nodes.count; i++) {
         const enum cudaGraphNodeType type = culi_type_of(nodes.each[i]);
-        topology = culi_mix(topology + (unsigned)type);
+        topology = culi_mix(topology + 2 * (uint64_t)type +
+                            (type == cudaGraphNodeTypeKernel && culi_has_cluster(nodes.each[i])));
         alone |= type > cudaGraphNodeTypeEmpty;
         if (type == cudaGraphNodeTypeMemcpy)
-            CULI_PASS(culi_check_copy(batch, nodes.each[i], &topology));
+            CULI_PASS(culi_check_copy(batch, nodes, nodes.each[i], &topology));
     }
     if (first && !first->warned && !culi_same_work(&batch->calls, first->graph, nodes)) {
         first->warned = 1;

@@ -26,10 +26,8 @@ struct culi_step {
     size_t count, size;
 };
 
-/* A wider graph is slower. It is a prime, so that lanes with any stride spread evenly. */
-#ifndef CULI_BRANCHES
-#define CULI_BRANCHES 13
-#endif
+/* On an H100, 11 and 17 branches were slower. A prime spreads lanes evenly whatever their stride. */
+enum { CULI_BRANCHES = 13 };
 
 /* A step that is being filled. */
 struct culi_open_step {

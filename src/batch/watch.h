@@ -59,7 +59,8 @@ struct culi_comparison {
     cudaError_t(CUDARTAPI *parameter)(void *, size_t, size_t *, size_t *); /* NULL before CUDA 12.4 */
 };
 
-/* Whether an address lies in what a graph allocates, which is elsewhere at each capture. */
+/* Whether an address lies in what a graph allocates, which is elsewhere at each capture, and which the driver
+ * does not know until the graph runs. */
 CULI_COLD int culi_is_scratch(struct culi_nodes nodes, const void *address) {
     struct cudaMemAllocNodeParams memory;
     for (size_t i = 0; i < nodes.count; i++)

@@ -2,6 +2,7 @@
 #include "check.h"
 #include "mixers.h"
 
+#include <cooperative_groups.h>
 #include <cuda.h>
 #include <thread>
 
@@ -234,6 +235,55 @@ TEST(blocks_that_allocate_are_right_also_in_a_loop) {
     }
     CHECK(cells[0] == 3 * 621 && cuda_launch_batch_stats(batch).replays == 0);
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+}
+
+static __device__ void note_cluster(int *size) {
+#if __CUDA_ARCH__ >= 900
+    asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(*size));
+#else
+    *size = 0;
+#endif
+}
+static __global__ void any_cluster(int *size) { note_cluster(size); }
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+#define IN_PAIRS __cluster_dims__(2, 1, 1)
+#else
+#define IN_PAIRS
+#endif
+static __global__ void IN_PAIRS own_cluster(int *size) { note_cluster(size); }
+
+static __global__ void meet_everyone(int *met) {
+    const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
+    if (grid.is_valid())
+        grid.sync();
+    *met = grid.is_valid();
+}
+
+TEST(a_launch_in_a_block_does_not_keep_the_attributes_of_the_one_before) {
+    start();
+    const auto launch = [](int way, int *result) {
+        cuda_launch_config config = CUDA_LAUNCH_CONFIG(4, 32, 0, stream);
+        config.cluster.x = way == 1 ? 4 : 0;
+        config.cooperative = way == 3;
+        CUDA_LAUNCH((way < 2 ? any_cluster : way == 2 ? own_cluster : meet_everyone), config, result);
+    };
+    for (int pair = 0; pair < 50; pair++) {
+        for (int step = 0; step < 6; step++) {
+            const int way = step < 4 ? pair % 5 : pair / 5 % 5;
+            launch(way, cells);
+            if (pair >= 25) /* then the block is a child of the step's graph */
+                CUDA_BATCH_ADD(batch, add, (1, 1), cells + 2, 1);
+            CUDA_BATCH_CAPTURE(batch, stream) {
+                launch(way, cells + 1);
+            }
+            submit_and_wait();
+            if (cells[0] != cells[1])
+                check_fail(__FILE__, __LINE__, "pair %d, step %d: %d, not %d", pair, step, cells[1],
+                           cells[0]);
+        }
+        CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+        batch = new_batch();
+    }
 }
 
 TEST(freeing_in_a_block_is_refused) {

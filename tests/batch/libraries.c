@@ -48,6 +48,7 @@ __attribute__((noinline)) static void litter(int step) {
     const void *volatile stack[8192];
     for (size_t i = 0; i < 8192; i++)
         stack[i] = step % 2 ? (const void *)(a + step + i) : (const void *)&step;
+    (void)stack[0];
 }
 
 static void work(int row) {

@@ -276,6 +276,12 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, enum cudaGraphNodeType *p
     return STANDIN_CALL(*pType = types[node->work.kind], cudaSuccess);
 }
 
+cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t hNode, cudaKernelNodeAttrID attr,
+                                            cudaKernelNodeAttrValue *value_out) {
+    const cudaLaunchAttributeValue *value = standin_attribute(&hNode->work.launch, attr);
+    return STANDIN_CALL(*value_out = value ? *value : (cudaLaunchAttributeValue){0}, cudaSuccess);
+}
+
 cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, struct cudaMemcpy3DParms *pNodeParams) {
     *pNodeParams = (struct cudaMemcpy3DParms){.dstPtr.ptr = node->work.to, .kind = cudaMemcpyDefault};
     return STANDIN_CALL(
