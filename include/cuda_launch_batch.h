@@ -1613,7 +1613,15 @@ static cuda_launch_batch *culi_begin_once(cuda_launch_batch *batch, cudaStream_t
 
 #else
 
+#if defined(__GNUC__) || defined(__clang__)
+#define CULI_WHERE              \
+    __extension__({             \
+        static char culi_where; \
+        &culi_where;            \
+    })
+#else
 #define CULI_WHERE __FILE__ CULI_TEXT(__LINE__ __COUNTER__)
+#endif
 #define CULI_BLOCK_STREAM CULI_STREAM
 #define CULI_ONCE(batch, stream, ...)                                                      \
     CULI_BLOCK_LOOP(culi_begin_block(batch, CULI_STREAM(stream), CULI_BLOCK_SITE("_ONCE"), \

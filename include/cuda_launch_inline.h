@@ -717,7 +717,7 @@ CULI_FUNCTION dim3 culi_shape_block(const int64_t *extents) {
     return culi_dim3(culi_side(extents[0], 256 / y / z), y, z);
 }
 
-CULI_FUNCTION unsigned culi_blocks(int64_t extent, unsigned side, unsigned most) {
+CULI_FUNCTION unsigned culi_blocks_for(int64_t extent, unsigned side, unsigned most) {
     return extent >= (int64_t)side * most ? most : (unsigned)((extent + side - 1) / side);
 }
 
@@ -737,8 +737,8 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **argumen
         return cudaSuccess;
     const dim3 block = loop->rank == 1 ? culi_dim3(256, 1, 1) : culi_shape_block(extents);
     const dim3 grid =
-        culi_dim3(culi_blocks(extents[0], block.x, INT_MAX), culi_blocks(extents[1], block.y, 65535),
-                  culi_blocks(extents[2], block.z, 65535));
+        culi_dim3(culi_blocks_for(extents[0], block.x, INT_MAX), culi_blocks_for(extents[1], block.y, 65535),
+                  culi_blocks_for(extents[2], block.z, 65535));
     for (size_t axis = 0; axis < loop->rank; axis++)
         arguments[axis] = &extents[axis];
     const cudaError_t status =

@@ -32,12 +32,12 @@ TEST(a_block_runs_at_the_submit_in_its_place_and_may_differ_each_time) {
     u64 expected = 0;
     for (int step = 0; step < 24; step++) {
         CUDA_BATCH_ADD(batch, bump, (1, 1), &counts[0]);
-        CUDA_BATCH_CAPTURE(batch, stream) {
+        CUDA_BATCH_CAPTURE (batch, stream) {
             CUDA_REQUIRE(cudaMemcpyAsync(&counts[1 + step], counts, 8, cudaMemcpyDefault, stream));
             for (int i = 0; i < step / 8; i++)
                 count(0);
         }
-        CUDA_BATCH_CAPTURE(batch, stream) {
+        CUDA_BATCH_CAPTURE (batch, stream) {
         }
         CUDA_BATCH_ADD(batch, bump, (1, 1), &counts[0]);
         CUDA_REQUIRE(cudaStreamSynchronize(stream));
@@ -55,14 +55,14 @@ TEST(once_skips_the_code_for_keys_that_it_has_seen) {
     int runs[4] = {0}, evaluated = 0;
     for (int step = 0; step < 5; step++) {
         for (int key = 0; key < 600; key++)
-            CUDA_BATCH_CAPTURE_ONCE(batch, stream, (evaluated++, key % 30), (double)(key - key % 30)) {
+            CUDA_BATCH_CAPTURE_ONCE (batch, stream, (evaluated++, key % 30), (double)(key - key % 30)) {
                 runs[0]++;
                 count(key);
             }
         /* clang-format off */
         CUDA_BATCH_CAPTURE_ONCE(batch, stream) { runs[1]++; count(600); } CUDA_BATCH_CAPTURE_ONCE(batch, stream) { count(601); }
         /* clang-format on */
-        CUDA_BATCH_CAPTURE_ONCE(batch, stream, step % 2) {
+        CUDA_BATCH_CAPTURE_ONCE (batch, stream, step % 2) {
             runs[2]++;
             count(602 + step % 2);
         }
@@ -80,7 +80,7 @@ TEST(beyond_the_bound_old_keys_are_forgotten) {
     int runs = 0;
     for (int step = 0; step < 100; step++) {
         for (int i = 0; i < 100; i++)
-            CUDA_BATCH_CAPTURE_ONCE(batch, stream, i ? step % 50 * 100 + i : 0) {
+            CUDA_BATCH_CAPTURE_ONCE (batch, stream, i ? step % 50 * 100 + i : 0) {
                 runs += !i;
                 count(i ? step % 50 * 100 + i : 0);
             }
@@ -100,10 +100,10 @@ static int line;
 static jmp_buf outside;
 #define BLOCK(stream) \
     line = __LINE__;  \
-    CUDA_BATCH_CAPTURE(batch, stream)
+    CUDA_BATCH_CAPTURE (batch, stream)
 
 static void waits(void) {
-    BLOCK(stream) {
+    BLOCK (stream) {
         count(1);
         CUDA_REQUIRE(cudaStreamSynchronize(stream));
         CHECK_HAS(cuda_launch_last_message(),
@@ -112,14 +112,14 @@ static void waits(void) {
 }
 
 static void on_stream_0(void) {
-    BLOCK(0) {
+    BLOCK (0) {
         CHECK(!"reached");
     }
 }
 
 static void from_pageable(void) {
     const u64 value = 1;
-    BLOCK(stream) {
+    BLOCK (stream) {
         CUDA_REQUIRE(cudaMemcpyAsync(&counts[1], &value, 8, cudaMemcpyDefault, stream));
     }
 }
@@ -127,19 +127,19 @@ static void from_pageable(void) {
 static void to_pageable(void) {
     static u64 value;
     uint64_t *cells = new_cells();
-    BLOCK(stream) {
+    BLOCK (stream) {
         CUDA_REQUIRE(cudaMemcpyAsync(&value, cells, 8, cudaMemcpyDeviceToHost, stream));
     }
 }
 
 static void inner(void) {
-    BLOCK(stream) {
+    BLOCK (stream) {
         CHECK(!"reached");
     }
 }
 
 static void nests(void) {
-    CUDA_BATCH_CAPTURE(batch, stream) {
+    CUDA_BATCH_CAPTURE (batch, stream) {
         count(1);
         inner();
         count(1);
@@ -147,7 +147,7 @@ static void nests(void) {
 }
 
 static void stray_to(cudaStream_t other) {
-    BLOCK(stream) {
+    BLOCK (stream) {
         count(1);
         CHECK(CUDA_LAUNCH_TRY(bump, (1, 1, 0, other), &counts[1]) != cudaSuccess);
         CHECK_HAS(cuda_launch_last_message(), check_format("inside the block at %s:%d", __FILE__, line));
@@ -162,7 +162,7 @@ static int way_out;
 static void leaves(void) {
     if (setjmp(outside))
         return;
-    BLOCK(stream) {
+    BLOCK (stream) {
         count(1);
         if (way_out == 0)
             break;
@@ -184,7 +184,7 @@ static void check_mistake(void (*mistake)(void), const char *cause) {
     mistake();
     CUDA_BATCH_ADD(batch, bump, (1, 1), &counts[1]);
     CHECK(cudaStreamIsCapturing(stream, &state) == cudaSuccess && state == cudaStreamCaptureStatusNone);
-    CUDA_BATCH_CAPTURE(batch, stream) {
+    CUDA_BATCH_CAPTURE (batch, stream) {
         count(1);
     }
     CHECK(cuda_launch_batch_submit(batch, stream) != cudaSuccess);
@@ -194,7 +194,7 @@ static void check_mistake(void (*mistake)(void), const char *cause) {
     CHECK_HAS(cuda_launch_last_message(), "\n  fix: ");
     CHECK_HAS(cuda_launch_last_message(), "launched the 1 before this one");
 
-    CUDA_BATCH_CAPTURE(batch, stream) {
+    CUDA_BATCH_CAPTURE (batch, stream) {
         count(0);
     }
     CHECK(cuda_launch_batch_submit(batch, stream) == cudaSuccess && cudaDeviceSynchronize() == cudaSuccess);
@@ -226,7 +226,7 @@ TEST(a_block_that_is_left_frees_its_stream_and_is_not_forgotten) {
         CHECK_HAS(cuda_launch_last_message(), CHECK_PLACE(line));
         batch = new_batch();
     }
-    CUDA_BATCH_CAPTURE(batch, stream) {
+    CUDA_BATCH_CAPTURE (batch, stream) {
         CHECK_EQUAL(cuda_launch_batch_destroy(batch), cudaErrorIllegalState);
         return;
     }
@@ -263,11 +263,11 @@ static u64 turns(int wanted, uint64_t most) {
     *left = wanted;
     counts[0] = counts[1] = 0;
     cuda_launch_batch_lane(batch, 0);
-    CUDA_BATCH_CAPTURE(batch, stream) {
+    CUDA_BATCH_CAPTURE (batch, stream) {
         count(0);
     }
     cuda_launch_batch_lane(batch, 1);
-    CUDA_BATCH_CAPTURE_ONCE(batch, stream) {
+    CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
         count(1);
     }
     CUDA_BATCH_ADD(batch, count_down, (1, 1), left);

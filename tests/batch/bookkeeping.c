@@ -110,11 +110,11 @@ TEST(nor_do_blocks_and_lanes) {
     CUDA_REQUIRE(cudaStreamCreate(&stream));
     for (int i = 0; i < 20000; i++) {
         cuda_launch_batch_lane(batch, (unsigned)i);
-        CUDA_BATCH_CAPTURE(batch, stream) {
+        CUDA_BATCH_CAPTURE (batch, stream) {
             CUDA_LAUNCH(stir, (1, 1, 0, stream), NULL, 0);
         }
         cuda_launch_batch_lane(batch, (unsigned)i + 1);
-        CUDA_BATCH_CAPTURE_ONCE(batch, stream, i % 5) {
+        CUDA_BATCH_CAPTURE_ONCE (batch, stream, i % 5) {
             CUDA_LAUNCH(stir, (1, 1, 0, stream), NULL, 0);
         }
         CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));

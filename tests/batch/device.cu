@@ -65,7 +65,7 @@ TEST(streams_run_side_by_side) {
                 CUDA_BATCH_ADD(batch, add, (1, 1), cells + 1, 1);
                 CUDA_BATCH_ADD(batch, gather, (1, 1), arrived, 4 * round, cells);
             } else {
-                CUDA_BATCH_CAPTURE(batch, each) {
+                CUDA_BATCH_CAPTURE (batch, each) {
                     gather<<<1, 1, 0, each>>>(arrived, 4 * round, cells);
                 }
             }
@@ -119,8 +119,8 @@ TEST(a_green_contexts_stream_keeps_its_processors) {
         cudaStream_t on = everywhere ? stream : green;
         memset(cells, 0, 2048);
         CUDA_BATCH_ADD(batch, note_processor, (4000 + step, 256), cells);
-        CUDA_BATCH_CAPTURE(batch, on) {
-            note_processor<<<4000 + step, 256, 0, on>>>(cells);
+        CUDA_BATCH_CAPTURE (batch, on) {
+            note_processor<<<unsigned(4000 + step), 256, 0, on>>>(cells);
         }
         CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, on, cells + 1000, step < 10 ? 1 : 16));
         CUDA_REQUIRE(cudaStreamSynchronize(on));
@@ -162,7 +162,7 @@ TEST(a_replay_has_its_streams_priority_domain_and_window) {
         CUDA_LAUNCH(queue_up, (blocks, 1024, 0, stream), ticket, cells);
         CUDA_BATCH_ADD(batch, add, own_priority, cells + 3, 1);
         CUDA_BATCH_ADD(batch, queue_up, (1, 1024), ticket, cells + 1);
-        CUDA_BATCH_CAPTURE(batch, urgent) {
+        CUDA_BATCH_CAPTURE (batch, urgent) {
             queue_up<<<1, 1024, 0, urgent>>>(ticket, cells + 2);
         }
         submit_and_wait(urgent);
@@ -194,7 +194,7 @@ TEST(a_block_may_fork_but_must_join) {
     CUDA_REQUIRE(cudaEventCreate(&event));
     for (int step = 1; step <= 7; step++) {
         CUDA_BATCH_ADD(batch, add, (1, 1), cells, 1);
-        CUDA_BATCH_CAPTURE(batch, stream) {
+        CUDA_BATCH_CAPTURE (batch, stream) {
             CUDA_REQUIRE(cudaEventRecord(event, stream));
             CUDA_REQUIRE(cudaStreamWaitEvent(side, event));
             CUDA_LAUNCH(add, (1, 1, 0, side), cells + 1, step);
@@ -223,10 +223,10 @@ TEST(blocks_that_allocate_are_right_also_in_a_loop) {
     };
     for (int step = 1; step <= 6; step++) {
         cells[1] = 3;
-        CUDA_BATCH_CAPTURE(batch, stream) {
+        CUDA_BATCH_CAPTURE (batch, stream) {
             work(step);
         }
-        CUDA_BATCH_CAPTURE_ONCE(batch, stream) {
+        CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
             work(100);
         }
         CUDA_BATCH_ADD(batch, count_down, (1, 1), cells + 1);
@@ -273,7 +273,7 @@ TEST(a_launch_in_a_block_does_not_keep_the_attributes_of_the_one_before) {
             launch(way, cells);
             if (pair >= 25) /* then the block is a child of the step's graph */
                 CUDA_BATCH_ADD(batch, add, (1, 1), cells + 2, 1);
-            CUDA_BATCH_CAPTURE(batch, stream) {
+            CUDA_BATCH_CAPTURE (batch, stream) {
                 launch(way, cells + 1);
             }
             submit_and_wait();
@@ -289,7 +289,7 @@ TEST(a_launch_in_a_block_does_not_keep_the_attributes_of_the_one_before) {
 TEST(freeing_in_a_block_is_refused) {
     start();
     int *memory = zeroed();
-    CUDA_BATCH_CAPTURE(batch, stream) {
+    CUDA_BATCH_CAPTURE (batch, stream) {
         add<<<1, 1, 0, stream>>>(memory, 1);
         (void)cudaFree(memory);
     }
@@ -298,7 +298,7 @@ TEST(freeing_in_a_block_is_refused) {
 }
 
 template <int Amount> static void add_once() {
-    CUDA_BATCH_CAPTURE_ONCE(batch, stream) {
+    CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
         add<<<1, 1, 0, stream>>>(cells, Amount);
     }
 }
@@ -308,7 +308,7 @@ TEST(templates_and_exceptions) {
     add_once<1>();
     add_once<10>();
     try {
-        CUDA_BATCH_CAPTURE(batch, stream) {
+        CUDA_BATCH_CAPTURE (batch, stream) {
             add<<<1, 1, 0, stream>>>(cells, 100);
             throw 1;
         }
@@ -355,7 +355,7 @@ TEST(debug_mode_catches_stream_0_unless_another_thread_might_use_it) {
     CHECK(setenv("CUDA_LAUNCH_DEBUG", "1", 1) == 0);
     start();
     const auto stray = [] {
-        CUDA_BATCH_CAPTURE(batch, stream) {
+        CUDA_BATCH_CAPTURE (batch, stream) {
             add<<<1, 1>>>(cells, 1);
         }
         return cuda_launch_batch_submit(batch, stream);
@@ -372,8 +372,8 @@ static int change;
 static void forget_a_key() {
     start();
     for (int step = 0; step < 4; step++) {
-        CUDA_BATCH_CAPTURE_ONCE(batch, stream) {
-            add<<<1, change == 1 ? 1 + step : 1, 0, stream>>>(cells, change == 2 ? step : 1);
+        CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
+            add<<<1, change == 1 ? unsigned(1 + step) : 1, 0, stream>>>(cells, change == 2 ? step : 1);
             CUDA_REQUIRE(cudaMemsetAsync(cells + 1, change == 3 ? step : 0, 4, stream));
             CUDA_REQUIRE(
                 cudaMemcpyAsync(cells + (change == 4 ? 2 + step : 2), cells, 4, cudaMemcpyDefault, stream));

@@ -75,11 +75,11 @@ static uint64_t run(enum way way, int forget_the_key, float *result) {
             if (way == PLAIN)
                 work(row);
             if (way == CAPTURED)
-                CUDA_BATCH_CAPTURE(batch, stream) {
+                CUDA_BATCH_CAPTURE (batch, stream) {
                     work(row);
                 }
             if (way == ONCE)
-                CUDA_BATCH_CAPTURE_ONCE(batch, stream, forget_the_key ? 0 : row) {
+                CUDA_BATCH_CAPTURE_ONCE (batch, stream, forget_the_key ? 0 : row) {
                     work(row);
                 }
         }
@@ -130,7 +130,7 @@ TEST(a_call_that_returns_a_result_is_told_so) {
     float result = 0;
     start(1);
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
-    CUDA_BATCH_CAPTURE(batch, stream) {
+    CUDA_BATCH_CAPTURE (batch, stream) {
         (void)cublasSdot(blas, SIZE, x, 1, y, 1, &result);
     }
     CHECK(cuda_launch_batch_submit(batch, stream) != cudaSuccess);

@@ -127,11 +127,11 @@ static void add(const struct action *action, uint64_t *const *buffers, int clust
     if (action->way == ADDED)
         perform(action, buffers, clusters, noise, batch, stream);
     if (action->way == CAPTURED)
-        CUDA_BATCH_CAPTURE(batch, stream) {
+        CUDA_BATCH_CAPTURE (batch, stream) {
             perform(action, buffers, clusters, noise, NULL, stream);
         }
     if (action->way == CAPTURED_ONCE)
-        CUDA_BATCH_CAPTURE_ONCE(batch, stream, *action) {
+        CUDA_BATCH_CAPTURE_ONCE (batch, stream, *action) {
             perform(action, buffers, clusters, noise, NULL, stream);
         }
 }

@@ -232,7 +232,7 @@ TEST(a_reset_is_reported_and_survived) {
     cuda_launch_batch *destroyed = new_batch(), *with_block = new_batch(), *without_graphs = new_batch();
     repeat_on_stream_0(batch);
     repeat_on_stream_0(destroyed);
-    CUDA_BATCH_CAPTURE(with_block, stream) {
+    CUDA_BATCH_CAPTURE (with_block, stream) {
         CUDA_LAUNCH(bump, (1, 1, 0, stream), counter);
     }
     CUDA_REQUIRE(cuda_launch_batch_submit(with_block, stream));
@@ -256,7 +256,7 @@ static void overtake(void) {
     for (int step = 0; step < 3; step++) {
         CUDA_BATCH_ADD(batch, bump, (1, 1), counter);
         CUDA_LAUNCH(touch, (1, 1, 0, stream), 0, NULL, 0);
-        CUDA_BATCH_CAPTURE(batch, stream) {
+        CUDA_BATCH_CAPTURE (batch, stream) {
             CUDA_LAUNCH(bump, (1, 1, 0, stream), counter);
         }
         CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));

@@ -132,7 +132,7 @@ function recaptured(const function &work) {
 
 void block(const char *name, const function &work, int launches) {
     const auto batched = [=] {
-        CUDA_BATCH_CAPTURE(batch, stream) {
+        CUDA_BATCH_CAPTURE (batch, stream) {
             work();
         }
         submit();
@@ -156,7 +156,7 @@ void decode() {
     const auto batched = [=] {
         for (int layer = 0; layer < layers; layer++) {
             CUDA_BATCH_ADD(batch, saxpy, (2, 256), width - int(tick % 2), 0, row(2), row(1));
-            CUDA_BATCH_CAPTURE_ONCE(batch, stream, layer) {
+            CUDA_BATCH_CAPTURE_ONCE (batch, stream, layer) {
                 gemv(layer);
             }
         }
@@ -218,7 +218,7 @@ void solver() {
     };
     const auto batched = [=] {
         restart();
-        CUDA_BATCH_CAPTURE_ONCE(batch, stream) {
+        CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
             turn();
         }
         CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, &s->go_on, 5000));
@@ -274,7 +274,7 @@ void extremes() {
                    [=] {
                        for (int i = 0; i < length / 2; i++) {
                            CUDA_BATCH_ADD(batch, saxpy, (4, 256), n, 0, row(0), row(1));
-                           CUDA_BATCH_CAPTURE_ONCE(batch, stream, i) {
+                           CUDA_BATCH_CAPTURE_ONCE (batch, stream, i) {
                                launch();
                            }
                        }
@@ -339,7 +339,7 @@ int main() { // NOLINT(bugprone-exception-escape): running out of memory may end
     dot();
     block("a cublasSdot with no workspace", dot, 1);
     report("the same, ONCE", repeated(dot), repeated([=] {
-               CUDA_BATCH_CAPTURE_ONCE(batch, stream) {
+               CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
                    dot();
                }
                submit();
@@ -350,7 +350,7 @@ int main() { // NOLINT(bugprone-exception-escape): running out of memory may end
     extremes();
     footprint("a million submits with a block", 10000, 1000000, [] {
         CUDA_BATCH_ADD(batch, saxpy, (4, 256), n - int(tick % 2), 0, row(0), row(1));
-        CUDA_BATCH_CAPTURE_ONCE(batch, stream, tick % 2) {
+        CUDA_BATCH_CAPTURE_ONCE (batch, stream, tick % 2) {
             saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1));
         }
         submit();

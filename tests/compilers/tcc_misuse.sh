@@ -24,8 +24,8 @@ done <<'END'
 |CUDA_LAUNCH(fill, (1, 1), 1, 1)|makes pointer from integer
 |CUDA_LAUNCH(fill, (1, 1), y, y)|makes integer from pointer
 |CUDA_LAUNCH(fill, (1, 1), y, d)|cannot convert
-|CUDA_LAUNCH(fill, (1, 1), y)|too few arguments
-|CUDA_LAUNCH(fill, (1, 1), y, 1, 2)|too many arguments
+|CUDA_LAUNCH(fill, (1, 1), y)|fill_takes_2_arguments
+|CUDA_LAUNCH(fill, (1, 1), y, 1, 2)|fill_takes_2_arguments
 |CUDA_LAUNCH(fill, (1, 1, 0, y), y, 1)|mismatch|does not match
 |CUDA_LAUNCH(fill, (y, 1), y, 1)|makes integer from pointer
 |CUDA_LAUNCH(fil, (1, 1), y, 1)|undeclared

@@ -11,6 +11,7 @@ struct CUgraph_st {
     cudaGraphNode_t *nodes;
     size_t count, capacity;
     unsigned long long context;
+    cudaGraph_t older;
 };
 
 struct CUgraphExec_st {
@@ -18,6 +19,7 @@ struct CUgraphExec_st {
 };
 
 static long live_graphs;
+static cudaGraph_t newest; /* as a driver does, it keeps hold of those that a reset has orphaned */
 
 long standin_live_graphs(void) { return live_graphs; }
 
@@ -41,6 +43,8 @@ static void assign(cudaGraphNode_t node, const struct standin_work *work) {
 cudaGraph_t standin_new_graph(void) {
     cudaGraph_t graph = must(calloc(1, sizeof *graph));
     graph->context = standin_context(standin_device());
+    graph->older = newest;
+    newest = graph;
     live_graphs++;
     return graph;
 }
@@ -76,6 +80,10 @@ cudaError_t standin_destroy_graph(cudaGraph_t graph) {
         assign(graph->nodes[i], &(struct standin_work){0});
         free(graph->nodes[i]);
     }
+    cudaGraph_t *link = &newest;
+    while (*link != graph)
+        link = &(*link)->older;
+    *link = graph->older;
     free(graph->nodes);
     free(graph);
     live_graphs--;
