@@ -104,12 +104,12 @@ CULI_FUNCTION cudaError_t culi_check_copy(const cuda_launch_batch *batch, struct
     return cudaSuccess;
 }
 
-/* An update that takes a kernel's cluster away succeeds, and leaves the cluster in place. */
-CULI_FUNCTION int culi_has_cluster(cudaGraphNode_t node) {
+/* An update to another cluster, or to none, succeeds and leaves the old one in place. */
+CULI_FUNCTION uint64_t culi_hash_cluster(uint64_t hash, cudaGraphNode_t node) {
     cudaLaunchAttributeValue value;
-    return cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value) ==
-               cudaSuccess &&
-           value.clusterDim.x;
+    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value) != cudaSuccess)
+        return hash;
+    return culi_mix(culi_mix(culi_mix(hash + value.clusterDim.x) + value.clusterDim.y) + value.clusterDim.z);
 }
 
 /* Checks a captured graph, and makes it the block's. */
@@ -129,8 +129,9 @@ CULI_FUNCTION cudaError_t culi_adopt(cuda_launch_batch *batch, struct culi_block
         CULI_PASS(culi_report(site, cudaGraphGetNodes(graph, nodes.each, &nodes.count)));
     for (size_t i = 0; i < nodes.count; i++) {
         const enum cudaGraphNodeType type = culi_type_of(nodes.each[i]);
-        topology = culi_mix(topology + 2 * (uint64_t)type +
-                            (type == cudaGraphNodeTypeKernel && culi_has_cluster(nodes.each[i])));
+        topology = culi_mix(topology + type);
+        if (type == cudaGraphNodeTypeKernel)
+            topology = culi_hash_cluster(topology, nodes.each[i]);
         alone |= type > cudaGraphNodeTypeEmpty;
         if (type == cudaGraphNodeTypeMemcpy)
             CULI_PASS(culi_check_copy(batch, nodes, nodes.each[i], &topology));
@@ -203,15 +204,27 @@ CULI_FUNCTION void culi_left_block(cuda_launch_batch *const *batch) {
         (void)culi_use(*batch, "");
 }
 
+#ifdef __cplusplus
+namespace {
+struct culi_guard {
+    cuda_launch_batch *batch;
+    ~culi_guard() { culi_left_block(&batch); }
+};
+} // namespace
+#define CULI_BLOCK_LOOP(begin)                                      \
+    for (culi_guard culi_capturing = {begin}; culi_capturing.batch; \
+         culi_capturing.batch = culi_end_block(culi_capturing.batch))
+#else
 #if defined(__GNUC__) || defined(__clang__)
 #define CULI_ON_LEAVING __attribute__((cleanup(culi_left_block)))
 #else
 #define CULI_ON_LEAVING
 #endif
-
 #define CULI_BLOCK_LOOP(begin)                                                                        \
     for (cuda_launch_batch *culi_capturing CULI_ON_LEAVING = CULI_STRICT(cuda_launch_batch *, begin); \
          culi_capturing; culi_capturing = culi_end_block(culi_capturing))
+#endif
+
 #define CULI_BLOCK_SITE(suffix) __FILE__, __LINE__, "CUDA_BATCH_CAPTURE" suffix, CULI_WHERE
 
 /* WHERE is an address that no other block has, even on the same line or in the same template. */

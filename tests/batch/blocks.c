@@ -113,7 +113,7 @@ static void waits(void) {
 
 static void on_stream_0(void) {
     BLOCK (0) {
-        CHECK(!"reached");
+        check_fail(__FILE__, __LINE__, "this must not be reached");
     }
 }
 
@@ -134,7 +134,7 @@ static void to_pageable(void) {
 
 static void inner(void) {
     BLOCK (stream) {
-        CHECK(!"reached");
+        check_fail(__FILE__, __LINE__, "this must not be reached");
     }
 }
 
@@ -230,7 +230,7 @@ TEST(a_block_that_is_left_frees_its_stream_and_is_not_forgotten) {
         CHECK_EQUAL(cuda_launch_batch_destroy(batch), cudaErrorIllegalState);
         return;
     }
-    CHECK(!"reached");
+    check_fail(__FILE__, __LINE__, "this must not be reached");
 }
 
 /* Each lane copies what came before it, twice over, and what comes after reads them all. */

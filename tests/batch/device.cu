@@ -36,12 +36,6 @@ __global__ void gather(int *arrived, int all, int *met) {
         }
 }
 
-__global__ void note_processor(int *seen) {
-    unsigned processor;
-    asm("mov.u32 %0, %%smid;" : "=r"(processor));
-    seen[processor] = 1;
-}
-
 int *zeroed() {
     int *memory = reinterpret_cast<int *>(new_cells());
     CUDA_REQUIRE(cudaMemset(memory, 0, 4096));
@@ -91,6 +85,12 @@ TEST(lanes_do_run_side_by_side_in_a_graph) {
 }
 
 #if CUDART_VERSION >= 12080
+static __global__ void note_processor(int *seen) {
+    unsigned processor;
+    asm("mov.u32 %0, %%smid;" : "=r"(processor));
+    seen[processor] = 1;
+}
+
 static void *driver(const char *name) {
     void *function = nullptr;
     CUDA_REQUIRE(cudaGetDriverEntryPointByVersion(name, &function, 12050, cudaEnableDefault));
@@ -254,24 +254,27 @@ static __global__ void IN_PAIRS own_cluster(int *size) { note_cluster(size); }
 
 static __global__ void meet_everyone(int *met) {
     const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
-    if (grid.is_valid())
+    if (blockDim.x == 32 && grid.is_valid()) /* which says nothing of a launch that is not cooperative */
         grid.sync();
-    *met = grid.is_valid();
+    *met = blockDim.x == 32 ? grid.is_valid() : 2;
 }
 
 TEST(a_launch_in_a_block_does_not_keep_the_attributes_of_the_one_before) {
     start();
     const auto launch = [](int way, int *result) {
-        cuda_launch_config config = CUDA_LAUNCH_CONFIG(4, 32, 0, stream);
-        config.cluster.x = way == 1 ? 4 : 0;
+        cuda_launch_config config = CUDA_LAUNCH_CONFIG(4, way == 4 ? 64 : 32, 0, stream);
+        config.cluster.x = way == 1 ? 4 : way == 5 ? 2 : 0;
         config.cooperative = way == 3;
-        CUDA_LAUNCH((way < 2 ? any_cluster : way == 2 ? own_cluster : meet_everyone), config, result);
+        CUDA_LAUNCH((way < 2 || way == 5 ? any_cluster
+                     : way == 2          ? own_cluster
+                                         : meet_everyone),
+                    config, result);
     };
-    for (int pair = 0; pair < 50; pair++) {
+    for (int pair = 0; pair < 72; pair++) {
         for (int step = 0; step < 6; step++) {
-            const int way = step < 4 ? pair % 5 : pair / 5 % 5;
+            const int way = step < 4 ? pair % 6 : pair / 6 % 6;
             launch(way, cells);
-            if (pair >= 25) /* then the block is a child of the step's graph */
+            if (pair >= 36) /* then the block is a child of the step's graph */
                 CUDA_BATCH_ADD(batch, add, (1, 1), cells + 2, 1);
             CUDA_BATCH_CAPTURE (batch, stream) {
                 launch(way, cells + 1);

@@ -26,10 +26,10 @@ const void *use_everything(float *values, cuda_launch_batch *batch) {
     CUDA_LAUNCH(fill, config, values, 64);
     CUDA_REQUIRE(CUDA_LAUNCH_TRY(fill, (CUDA_GRID_FOR(64), CUDA_BLOCK_AUTO), values, 64));
     CUDA_BATCH_ADD(batch, fill, (1, 64), values, 64);
-    CUDA_BATCH_CAPTURE(batch, cudaStreamPerThread) {
+    CUDA_BATCH_CAPTURE (batch, cudaStreamPerThread) {
         CUDA_LAUNCH(fill, config, values, 64);
     }
-    CUDA_BATCH_CAPTURE_ONCE(batch, 0, values, config.cooperative++) {
+    CUDA_BATCH_CAPTURE_ONCE (batch, 0, values, config.cooperative++) {
         CUDA_LAUNCH(fill, config, values, 64);
     }
     CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, 0, &config.priority, 1));

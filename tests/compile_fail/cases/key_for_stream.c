@@ -6,10 +6,10 @@
 
 void use(cuda_launch_batch *batch) {
 #ifdef WRONG
-    CUDA_BATCH_CAPTURE_ONCE(batch, number) {
+    CUDA_BATCH_CAPTURE_ONCE (batch, number) {
     }
 #else
-    CUDA_BATCH_CAPTURE_ONCE(batch, stream, number) {
+    CUDA_BATCH_CAPTURE_ONCE (batch, stream, number) {
     }
 #endif
 }
