@@ -1758,6 +1758,8 @@ CULI_FUNCTION int culi_try_graph(cuda_launch_batch *batch, struct culi_until unt
     struct culi_step *step = &batch->open.step;
     struct culi_graph *graph = batch->latest;
     *shape = 0;
+    if (until.go_on && CUDART_VERSION < 12080)
+        return 0;
     if (step->count < (until.go_on ? 1u : 2u) || batch->open.failure != cudaSuccess || culi_is_watched() ||
         culi_is_capturing(stream) || culi_read_setting(&batch->calls, &batch->setting, stream) != cudaSuccess)
         return 0;
