@@ -39,6 +39,13 @@ extern "C++" { /* undoes an includer's extern "C" */
 #define CUDA_KERNEL_EXPORT(name) CULI_EXPORT(name, name)
 #define CUDA_KERNEL_EXPORT_AS(name, ...) CULI_EXPORT(name, __VA_ARGS__)
 
+/* CUDA_KERNEL_TYPE(type, parameters...), at global scope, defines a type whose values are kernels of that
+ * signature. CUDA_KERNEL_REF(type, name) initialises one with a declared kernel. To use it, put it in
+ * parentheses where a kernel's name would stand. */
+#define CUDA_KERNEL_TYPE(...) \
+    CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_TYPE_NONE, CULI_TYPE_SOME)(__VA_ARGS__)
+#define CUDA_KERNEL_REF(type, name) CULI_REF(type, name)
+
 /* The `const void *` that cudaFuncSetAttribute and the occupancy calls take. */
 #define CUDA_KERNEL_HANDLE(name) (CULI_KERNEL(name).exported->handle)
 
@@ -94,10 +101,16 @@ extern "C++" { /* undoes an includer's extern "C" */
 /* CUDA_LAUNCH_CONFIG(grid, block[, shared[, stream]]) is a cuda_launch_config, whose other fields you set. */
 #define CUDA_LAUNCH_CONFIG(...) CULI_STRICT(cuda_launch_config, CULI_CONFIG(__VA_ARGS__))
 
+/* In C, cuda_launch_to_half, cuda_launch_from_half, cuda_launch_to_bfloat16 and cuda_launch_from_bfloat16
+ * convert from and to float, as the toolkit's functions do in C++. */
+
 /* ======== core/toolkit.h: The C library and the toolkit, made fit for C. */
 
 #ifdef __cplusplus
 #include <type_traits>
+#endif
+#ifdef __CUDACC__
+#include <utility>
 #endif
 
 #include <float.h>
@@ -187,10 +200,12 @@ typedef struct cuda_launch_config {
 
 #if defined(__GNUC__) || defined(__clang__)
 #define CULI_FUNCTION static inline __attribute__((unused))
+#define CULI_EXTENSION __extension__
 #define CULI_MUST_USE __attribute__((warn_unused_result))
 #define CULI_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
 #else
 #define CULI_FUNCTION static inline
+#define CULI_EXTENSION
 #define CULI_MUST_USE
 #define CULI_PRINTF(format_at, values_at)
 #endif
@@ -264,10 +279,14 @@ typedef struct cuda_launch_config {
 
 #if defined(__TINYC__) /* has no thread-local storage: one thread only */
 #define CULI_PER_THREAD
+#define CULI_EXCHANGE(place, value) (*(place) = (value), 0)
 #elif defined(_MSC_VER)
 #define CULI_PER_THREAD __declspec(thread)
+#define CULI_EXCHANGE _InterlockedExchange
+CULI_EXTERN long _InterlockedExchange(long volatile *, long);
 #else
 #define CULI_PER_THREAD __thread
+#define CULI_EXCHANGE(place, value) __atomic_exchange_n(place, value, __ATOMIC_ACQ_REL)
 #endif
 
 /* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
@@ -433,7 +452,10 @@ enum culi_kind { CULI_BYTES, CULI_SIGNED, CULI_UNSIGNED, CULI_REAL, CULI_POINTER
 struct culi_parameter {
     size_t size;
     enum culi_kind kind;
+    unsigned
+        number; /* the size of the standard arithmetic type that it is or points to, and these flags; or 0 */
 };
+enum { CULI_FLOATING = 32, CULI_POINTED_TO = 64 };
 
 /* A kernel's parameters, as one source file sees them. */
 struct culi_signature {
@@ -481,7 +503,7 @@ struct culi_memo {
 };
 
 enum { CULI_RECENT = 8, CULI_MEMOS = 128, CULI_TEXT_SIZE = 4096 };
-enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_IN_BLOCK = 8 };
+enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_IN_BLOCK = 8, CULI_PROFILE = 16 };
 
 /* All the state there is: one of these per thread, in each executable or shared library. Nothing is shared
  * between threads, so nothing is locked, and no site outlives the library that holds its text. */
@@ -711,7 +733,7 @@ CULI_FUNCTION struct culi_item culi_from_unsigned(unsigned long long number) {
 #define CULI_OTHER_NUMBERS \
     float: culi_from_number, double: culi_from_number, long double: culi_from_number, default: culi_from_signed
 #else
-#define CULI_OTHER_NUMBERS default: culi_from_number
+#define CULI_OTHER_NUMBERS int: culi_from_signed, unsigned: culi_from_unsigned, default: culi_from_number
 #endif
 #define CULI_NUMBERS                                                                     \
     long: culi_from_signed, unsigned long: culi_from_unsigned,                           \
@@ -747,7 +769,8 @@ struct culi_a_stream_or_0 {
 cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 
 /* The words are a bit-field's name, which the compiler quotes: before C11, glibc drops _Static_assert's. */
-#define CULI_ASSERT(condition, words) (void)sizeof(struct { unsigned words : (condition) ? 1 : -1; })
+#define CULI_ASSERT(condition, words) (void)CULI_RULE_SIZE(condition, words)
+#define CULI_RULE_SIZE(condition, words) sizeof(struct { unsigned words : (condition) ? 1 : -1; })
 
 /* The commas in `(dim3){x, y, z}` split a config. That cannot compile, but the first error can say why. */
 #if defined(__GNUC__) || defined(__clang__)
@@ -780,10 +803,56 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 
 #endif
 
+/* ======== core/text.h: Writing a message. */
+
+/* The length of `text`, cut to `most` bytes without splitting a UTF-8 character. */
+CULI_COLD int culi_clip(const char *text, size_t length, size_t most) {
+    if (length <= most)
+        return (int)length;
+    while (most > 0 &&
+           (text[most] & 0xC0) == 0x80) /* NOLINT(clang-analyzer-security.ArrayBound): most < length */
+        most--;
+    return (int)most;
+}
+
+/* Appends to a text of CULI_TEXT_SIZE bytes. One that overflows ends in "..." for good. */
+CULI_COLD CULI_PRINTF(2, 0) void culi_vsay(char *text, const char *format, va_list values) {
+    const size_t used = strlen(text), room = CULI_TEXT_SIZE - used;
+    if ((size_t)vsnprintf(text + used, room, format, values) >= room) {
+        const int kept = culi_clip(text, CULI_TEXT_SIZE, CULI_TEXT_SIZE - 4);
+        memset(text + kept, '.', (size_t)(CULI_TEXT_SIZE - 1 - kept));
+    }
+}
+
+CULI_COLD CULI_PRINTF(2, 3) void culi_say(char *text, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    culi_vsay(text, format, values);
+    va_end(values);
+}
+
+CULI_COLD void culi_say_place(char *text, struct culi_site site) {
+    if (site.file)
+        culi_say(text, "%s:%zu: ", site.file, site.line);
+}
+
+/* Starts the thread's message and returns it. `noun` comes before the site's name. */
+CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, struct culi_site site,
+                             const char *noun) {
+    const int shown = culi_clip(site.name, strlen(site.name), 600);
+    thread->explained = status;
+    thread->message[0] = '\0';
+    culi_say_place(thread->message, site);
+    culi_say(thread->message, "error: CUDA: %s%.*s%s failed: %s (%s)", noun, shown, site.name,
+             site.name[shown] ? "..." : "", cudaGetErrorName(status), cudaGetErrorString(status));
+    return thread->message;
+}
+
 /* ======== core/declare.h: What declaring and packing have in common in C and C++. Each language defines:
  *
  *     DECLARE_SOME(name, parameters...)
- *     KERNEL(name), a declared kernel's struct culi_kernel
+ *     TYPE_SOME(type, parameters...) and REF(type, name)
+ *     KERNEL(name), the struct culi_kernel of a declared name, or of a value in parentheses
  *     PACK(sink, context, (config, arguments...), kernel), which hands the command to the sink, if any */
 
 /* The address of a kernel can be taken only in its .cu file, so the export is a function there. Data would
@@ -796,6 +865,38 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 #define CULI_DECLARE(...) \
     CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_DECLARE_NONE, CULI_DECLARE_SOME)(__VA_ARGS__)
 #define CULI_DECLARE_NONE(name) CULI_DECLARE_SOME(name, void)
+#define CULI_TYPE_NONE(type) CULI_TYPE_SOME(type, void)
+
+/* A kernel as C declares it. A pack is a config, and then a struct of the arguments. */
+struct culi_declaration {
+    const struct culi_export *(*find)(void);
+    struct culi_signature signature;
+    const size_t *offsets; /* in a pack: of each argument, and of their end */
+    const char *name, *labels;
+};
+
+/* What a value of a CUDA_KERNEL_TYPE holds, in C and C++ alike. */
+struct culi_ref {
+    const struct culi_export *(*find)(void);
+    const char *name;
+    const struct culi_declaration *(*type)(void);
+};
+
+CULI_COLD cudaError_t culi_refuse_value(const struct culi_command *command) {
+    culi_say(culi_heading(command->thread, cudaErrorInvalidDeviceFunction, command->site, "launch of "),
+             "\n  cause: %s", command->kernel.exported->absent);
+    return cudaErrorInvalidDeviceFunction;
+}
+
+/* These stand in for the export of a value that cannot be launched. */
+#define CULI_REFUSED(function, why)                                                                   \
+    CULI_FUNCTION const struct culi_export *function(void) {                                          \
+        static const struct culi_export refused = {NULL, why, 0, {0, NULL}, NULL, culi_refuse_value}; \
+        return &refused;                                                                              \
+    }
+CULI_REFUSED(culi_zeroed_value, "the kernel value is zeroed\n  fix: initialise it with CUDA_KERNEL_REF")
+CULI_REFUSED(culi_foreign_value, "its type has other parameters in this file than where the value was made"
+                                 "\n  fix: build both files from the same headers, with the same -D options")
 
 /* Applies `macro` to a list's leading `(grid, block)`, and leaves the arguments behind it as they are. */
 #define CULI_CONFIGURED(macro, list) CULI_APPLY(CULI_IF_PAREN(CULI_FIRST list, macro, ), CULI_SAME list)
@@ -810,19 +911,25 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 #ifndef __cplusplus
 
 /* The preprocessor cannot pick the name out of a parameter, so each becomes the one member of a struct, a
- * slot. A pack is a config and then the slots. Initialising it converts the arguments as a call would. */
-
-struct culi_declaration {
-    const struct culi_export *(*find)(void);
-    struct culi_signature signature;
-    const size_t *offsets; /* of the slots in a pack */
-    const char *name, *labels;
-};
+ * slot. Initialising a pack's slots converts the arguments as a call would. */
 
 CULI_FUNCTION struct culi_kernel culi_find(const struct culi_declaration *declaration) {
     const struct culi_kernel kernel = {declaration->find(), NULL, declaration->signature,
                                        declaration->labels};
     return kernel;
+}
+
+/* The declaration of a value's kernel. `end` is where this file's pack ends; or 0, if there is none. */
+CULI_FUNCTION struct culi_declaration culi_chosen(struct culi_ref ref, size_t end) {
+    struct culi_declaration chosen = {culi_zeroed_value, {0, NULL}, NULL, "a kernel value", ""};
+    if (ref.find && end && ref.type()->offsets[ref.type()->signature.count] != end) {
+        chosen.find = culi_foreign_value;
+    } else if (ref.find) {
+        chosen = *ref.type();
+        chosen.find = ref.find;
+    }
+    chosen.name = ref.find ? ref.name : chosen.name;
+    return chosen;
 }
 
 CULI_OUT_OF_LINE cudaError_t culi_unpack(culi_sink *sink, void *context, const char *file, size_t line,
@@ -840,13 +947,37 @@ struct culi_end {
     char of_arguments;
 };
 
-#define CULI_DECLARE_SOME(name, ...) \
-    CULI_DECLARE_COUNTED(name, CULI_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, __VA_ARGS__)
-#define CULI_DECLARE_COUNTED(name, count, ...) \
-    CULI_DECLARE_C(name, count, CULI_CAT(CULI_EACH_, count), __VA_ARGS__)
+#define CULI_DECLARE_SOME(name, ...)                                                             \
+    CULI_DECLARE_COUNTED(name, CULI_EXPORT_OF(name), CULI_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, \
+                         __VA_ARGS__)                                                            \
+    CULI_FUNCTION const struct culi_export *culi_export_of_##name(void) {                        \
+        return culi_kernel_##name()->culi_declaration.find();                                    \
+    }                                                                                            \
+    struct culi_end
+
+#define CULI_TYPE_SOME(type, ...)                                                             \
+    CULI_DECLARE_COUNTED(type, NULL, CULI_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, __VA_ARGS__) \
+    CULI_FUNCTION const struct culi_declaration *culi_type_##type(void) {                     \
+        return &culi_kernel_##type()->culi_declaration;                                       \
+    }                                                                                         \
+    typedef void (*culi_signature_of_##type)(__VA_ARGS__);                                    \
+    typedef struct type {                                                                     \
+        struct culi_ref culi_ref;                                                             \
+        const union culi_kernel_##type *culi_types; /* never set */                           \
+    } type
+
+#define CULI_REF(type, name) \
+    {{culi_export_of_##name, &#name[CULI_ZERO_IF_OF(type, name)], culi_type_##type}, NULL}
+#define CULI_ZERO_IF_OF(type, name)                                                                        \
+    (0 * CULI_RULE_SIZE(                                                                                   \
+             CULI_EXTENSION _Generic(culi_kernel_##name()->name, culi_signature_of_##type: 1, default: 0), \
+             name##_has_another_signature_than_##type))
+
+#define CULI_DECLARE_COUNTED(name, find, count, ...) \
+    CULI_DECLARE_C(name, find, count, CULI_CAT(CULI_EACH_, count), __VA_ARGS__)
 
 /* culi_kernel_NAME() points to the declaration. The union's other members only lend types to a launch. */
-#define CULI_DECLARE_C(name, count, each, text, ...)                                                     \
+#define CULI_DECLARE_C(name, find, count, each, text, ...)                                               \
     CULI_FUNCTION const union culi_kernel_##name {                                                       \
         struct culi_declaration culi_declaration;                                                        \
         void (*name)(__VA_ARGS__);                                                                       \
@@ -870,13 +1001,13 @@ struct culi_end {
         CULI_ASSERT(offsetof(culi_pack, slots.end) - offsetof(culi_pack, slots) <= CULI_MAX_BYTES,       \
                     the_parameters_take_more_bytes_than_the_toolkit_allows);                             \
         static const struct culi_parameter culi_sizes[] = {                                              \
-            each(CULI_SLOT_SIZE, __VA_ARGS__, ~){0, CULI_BYTES}};                                        \
-        static const size_t culi_offsets[] = {each(CULI_SLOT_OFFSET, __VA_ARGS__, ~) 0};                 \
+            each(CULI_SLOT_SIZE, __VA_ARGS__, ~){0, CULI_BYTES, 0}};                                     \
+        static const size_t culi_offsets[] = {each(CULI_SLOT_OFFSET, __VA_ARGS__, ~)                     \
+                                                  offsetof(culi_pack, slots.end)};                       \
         static const union culi_kernel_##name culi_own = {                                               \
-            {CULI_EXPORT_OF(name), {count, culi_sizes}, culi_offsets, #name, text}};                     \
+            {find, {count, culi_sizes}, culi_offsets, #name, text}};                                     \
         return &culi_own;                                                                                \
-    }                                                                                                    \
-    struct culi_end
+    }
 
 #define CULI_TAKES(name, count) struct culi_##name##_takes_##count##_arguments
 #define CULI_PARAMETER(n, parameter) , parameter
@@ -884,16 +1015,41 @@ struct culi_end {
     struct {                    \
         parameter;              \
     } slot##n;
-#define CULI_SLOT_SIZE(n, parameter) {sizeof((culi_pack *)0)->slots.slot##n, CULI_BYTES},
+#define CULI_SLOT_SIZE(n, parameter) \
+    {sizeof((culi_pack *)0)->slots.slot##n, CULI_BYTES, CULI_NUMBER_OF(parameter)},
 #define CULI_SLOT_FILLED(n, parameter) &&sizeof((culi_pack *)0)->slots.slot##n
 #define CULI_SLOT_OFFSET(n, parameter) offsetof(culi_pack, slots.slot##n),
+
+/* A parameter's `number`. A function's type sees through typedefs, and drops the name and the qualifiers. */
+#define CULI_NUMBER_OF(parameter)                                                                            \
+    CULI_EXTENSION _Generic((void (*)(parameter))0,                                                          \
+        CULI_INTEGER_CASES(short) CULI_INTEGER_CASES(int) CULI_INTEGER_CASES(long)                           \
+            CULI_INTEGER_CASES(long long) CULI_CASES(float, CULI_FLOATING) CULI_CASES(double, CULI_FLOATING) \
+                CULI_CASES(long double, CULI_FLOATING) default: 0)
+#define CULI_INTEGER_CASES(type) CULI_CASES(signed type, 0) CULI_CASES(unsigned type, 0)
+/* clang-format off */
+#define CULI_CASES(type, flags)                                                                   \
+    void (*)(type): sizeof(type) + flags, void (*)(type *): sizeof(type) + flags + CULI_POINTED_TO, \
+    void (*)(const type *): sizeof(type) + flags + CULI_POINTED_TO,
+/* clang-format on */
 
 /* The number of parameters. A lone `void` is none, unlike `void *p` and `void (*f)(int)`. */
 #define CULI_PARAMETERS(...) \
     CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), 0, CULI_COUNT(__VA_ARGS__))
 #define CULI_LONE_void(...) CULI_PROBE __VA_ARGS__
 
-#define CULI_KERNEL(name) culi_find(&(CULI_CAT(culi_kernel_, name))()->culi_declaration)
+/* For a declared name or a value in parentheses: a pointer that has the union's type, and the declaration. */
+#define CULI_TYPES(kernel) CULI_IF_PAREN(kernel, CULI_TYPES_OF_VALUE, CULI_TYPES_OF_NAME)(kernel)
+#define CULI_TYPES_OF_NAME(name) (culi_kernel_##name)()
+#define CULI_TYPES_OF_VALUE(value) ((__typeof__(value.culi_types))0)
+#define CULI_DECLARATION(kernel, types, end) \
+    CULI_IF_PAREN(kernel, CULI_OF_VALUE, CULI_OF_NAME)(kernel, types, end)
+#define CULI_OF_NAME(name, types, end) &types->culi_declaration
+#define CULI_OF_VALUE(value, types, end) \
+    (struct culi_declaration[]) { culi_chosen(value.culi_ref, end) }
+#define CULI_END(types) offsetof(__typeof__(*types->culi_pack), slots.end)
+
+#define CULI_KERNEL(name) culi_find(CULI_DECLARATION(name, CULI_TYPES(name), 0))
 
 /* A launch is checked by a call that is never made, and evaluated by the pack's initialiser. Neither splits
  * the arguments at their commas, so compound literals pass. The call starts with a 0, so that an argument's
@@ -907,23 +1063,23 @@ struct culi_end {
 
 /* The pack is an array of one, and the size of the call's result is that 1. So after a mistake in the call,
  * compilers skip the initialiser. Wrong pointers are left to the initialiser, which names the parameter. */
-#define CULI_PACK(sink, context, list, name)                                                                \
-    __extension__({                                                                                         \
-        CULI_PRAGMA(GCC diagnostic push)                                                                    \
-        CULI_WARNING(ignored, "-Wshadow")                                                                   \
-        CULI_WARNING(ignored, "-Wmissing-braces")                                                           \
-        CULI_OWN_NOISE()                                                                                    \
-        CULI_POINTER_WARNINGS(ignored)                                                                      \
-        const __auto_type culi_k = (culi_kernel_##name)();                                                  \
-        (void)sizeof culi_k->name; /* for an editor's hover and go-to-definition */                         \
-        const cudaError_t culi_value =                                                                      \
-            culi_unpack(sink, context, __FILE__, __LINE__, &culi_k->culi_declaration,                       \
-                        (__typeof__ (*culi_k->culi_pack)[sizeof({                                           \
-                            CULI_IF_ENOUGH(list).culi_these_arguments CULI_TRIAL(list, culi_k->culi_count); \
-                            CULI_POINTER_WARNINGS(error)                                                    \
-                        })]){{CULI_VALUES(list)}});                                                         \
-        CULI_PRAGMA(GCC diagnostic pop)                                                                     \
-        culi_value;                                                                                         \
+#define CULI_PACK(sink, context, list, name)                                                                 \
+    __extension__({                                                                                          \
+        CULI_PRAGMA(GCC diagnostic push)                                                                     \
+        CULI_WARNING(ignored, "-Wshadow")                                                                    \
+        CULI_WARNING(ignored, "-Wmissing-braces")                                                            \
+        CULI_OWN_NOISE()                                                                                     \
+        CULI_POINTER_WARNINGS(ignored)                                                                       \
+        const __auto_type culi_k = CULI_TYPES(name);                                                         \
+        CULI_IF_PAREN(name, CULI_NOTHING, (void)sizeof culi_k->) name; /* for an editor to follow */         \
+        const cudaError_t culi_value =                                                                       \
+            culi_unpack(sink, context, __FILE__, __LINE__, CULI_DECLARATION(name, culi_k, CULI_END(culi_k)), \
+                        (__typeof__ (*culi_k->culi_pack)[sizeof({                                            \
+                            CULI_IF_ENOUGH(list).culi_these_arguments CULI_TRIAL(list, culi_k->culi_count);  \
+                            CULI_POINTER_WARNINGS(error)                                                     \
+                        })]){{CULI_VALUES(list)}});                                                          \
+        CULI_PRAGMA(GCC diagnostic pop)                                                                      \
+        culi_value;                                                                                          \
     })
 
 /* With too few arguments, the union gives way to a struct whose name says how many the kernel takes. */
@@ -932,11 +1088,13 @@ struct culi_end {
 
 #else
 
-#define CULI_PACK(sink, context, list, name)                                                               \
-    ((void)sizeof(                                                                                         \
-         (culi_kernel_##name)()->culi_these_arguments CULI_TRIAL(list, culi_kernel_##name()->culi_count)), \
-     culi_unpack(sink, context, __FILE__, __LINE__, &culi_kernel_##name()->culi_declaration,               \
-                 &(struct culi_pack_of_##name){CULI_VALUES(list)}))
+#define CULI_PACK(sink, context, list, name)                                                              \
+    ((void)sizeof(CULI_TYPES(name)->culi_these_arguments CULI_TRIAL(list, CULI_TYPES(name)->culi_count)), \
+     culi_unpack(sink, context, __FILE__, __LINE__,                                                       \
+                 CULI_DECLARATION(name, CULI_TYPES(name), CULI_END(CULI_TYPES(name))),                    \
+                 &(CULI_IF_PAREN(name, CULI_PACK_OF_VALUE, CULI_PACK_OF_NAME)(name)){CULI_VALUES(list)}))
+#define CULI_PACK_OF_NAME(name) struct culi_pack_of_##name
+#define CULI_PACK_OF_VALUE(value) __typeof__(*value.culi_types->culi_pack)
 
 #endif
 #endif
@@ -1036,14 +1194,50 @@ template <class T> constexpr culi_kind kind() {
                                               : CULI_BYTES;
 }
 
+/* A parameter's `number`. Bytes have none, since they may stand for anything. */
+template <class T> constexpr unsigned number_of(unsigned flags = 0) {
+    typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type known;
+    return sizeof(known) > 1
+               ? unsigned(sizeof(known) + std::is_floating_point<T>::value * CULI_FLOATING) + flags
+               : 0;
+}
+
+/* What stands for a type in a layout. The 16-bit floats may be incomplete, until the toolkit's header is
+ * read. */
+template <class T> struct shape {
+    typedef T type;
+};
+template <> struct shape<__half> : shape<struct half_bits> {};
+template <> struct shape<__nv_bfloat16> : shape<half_bits> {};
+template <> struct shape<__half2> : shape<struct half2_bits> {};
+template <> struct shape<__nv_bfloat162> : shape<half2_bits> {};
+struct half_bits {
+    uint16_t bits;
+};
+struct half2_bits {
+    uint32_t bits;
+};
+template <class T> using shape_of = typename shape<T>::type;
+
+template <class T> constexpr culi_parameter describe() {
+    return {sizeof(T), kind<typename without_enum<T>::type>(),
+            std::is_pointer<T>::value ? number_of<typename std::remove_pointer<T>::type>(CULI_POINTED_TO)
+                                      : number_of<T>()};
+}
+
+constexpr size_t round_up(size_t at, size_t step) { return (at + step - 1) / step * step; }
+
 /* Lays parameters out as a launch does, from offset `At`. */
 template <size_t At, class... P> struct laid_out : std::integral_constant<size_t, At> {};
 template <size_t At, class P, class... Rest>
-struct laid_out<At, P, Rest...>
-    : laid_out<(At + alignof(P) - 1) / alignof(P) * alignof(P) + sizeof(P), Rest...> {};
+struct laid_out<At, P, Rest...> : laid_out<round_up(At, alignof(P)) + sizeof(P), Rest...> {};
 
 template <bool...> struct bools;
 template <bool... Each> using none = std::is_same<bools<Each..., false>, bools<false, Each...>>;
+
+/* is_trivially_copyable would refuse __half2, which is an ordinary parameter. */
+template <class... P>
+using are_bytes = none<!std::is_trivially_destructible<P>::value || std::is_polymorphic<P>::value...>;
 
 /* Packs through a real call, whose parameters are the kernel's. The config is evaluated before them, as it is
  * between chevrons. */
@@ -1054,8 +1248,9 @@ template <class... P> struct packer {
 
     cudaError_t kernel(P... values) {
         void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
-        command.values = addresses;
-        return sink ? sink(context, &command) : culi_launch(&command);
+        culi_command whole = command;
+        whole.values = addresses;
+        return sink ? sink(context, &whole) : culi_launch(&whole);
     }
 };
 
@@ -1063,26 +1258,26 @@ template <class... P> struct packer {
 template <class Function> struct typed;
 template <class... P> struct typed<void(P...)> {
     static constexpr size_t count = sizeof...(P);
-    /* is_trivially_copyable would refuse __half2, which is an ordinary parameter. */
     static_assert(
-        none<!std::is_trivially_destructible<P>::value || std::is_polymorphic<P>::value...>::value,
+        are_bytes<shape_of<P>...>::value,
         "a kernel gets a copy of the bytes: a parameter may have no destructor or virtual functions");
     static_assert(none<std::is_reference<P>::value...>::value,
                   "a kernel's parameter may not be a reference: pass a pointer");
-    static_assert(laid_out<0, P...>::value <= CULI_MAX_BYTES,
+    static_assert(laid_out<0, shape_of<P>...>::value <= CULI_MAX_BYTES,
                   "the parameters take more bytes than the toolkit allows");
-    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {
-        {sizeof(P), kind<typename without_enum<P>::type>()}..., {0, CULI_BYTES}};
+    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {describe<shape_of<P>>()...,
+                                                                    {0, CULI_BYTES, 0}};
 
     const culi_export *exported;
     const void *handle;
-    const char *labels;
+    const char *labels, *chosen; /* the name of a value's kernel; or NULL */
 
     culi_kernel kernel() const { return {exported, handle, {count, parameters}, labels}; }
 
     CULI_NOT_INLINED packer<P...> pack(culi_sink *sink, void *context, const char *file, size_t line,
                                        const char *name, const culi_config_needs_parentheses &config) const {
-        return {sink, context, culi_make_command(culi_at(file, line, name), kernel(), &config, nullptr)};
+        return {sink, context,
+                culi_make_command(culi_at(file, line, chosen ? chosen : name), kernel(), &config, nullptr)};
     }
 };
 #if __cplusplus < 201703L
@@ -1091,29 +1286,83 @@ template <class... P> constexpr culi_parameter typed<void(P...)>::parameters[siz
 
 struct placeholder;
 
+/* A value's type as C would declare it, for a C file that launches the value. */
+template <class Value, class = typename Value::culi_function> struct for_c;
+template <class Value, class... P> struct for_c<Value, void(P...)> {
+    size_t offsets[sizeof...(P) + 1];
+    culi_declaration declaration = {
+        nullptr, {sizeof...(P), typed<void(P...)>::parameters}, offsets, "", Value::culi_labels()};
+
+    for_c() {
+        const size_t alignments[] = {alignof(shape_of<P>)..., 1};
+        size_t at = sizeof(cuda_launch_config);
+        for (const size_t alignment : alignments)
+            at = round_up(at, alignment);
+        for (size_t i = 0; i <= sizeof...(P); i++) {
+            offsets[i] = round_up(at, alignments[i]);
+            at = offsets[i] + typed<void(P...)>::parameters[i].size;
+        }
+    }
+    static const culi_declaration *get() {
+        static const for_c own;
+        return &own.declaration;
+    }
+};
+
+template <class Value, class Function>
+constexpr culi_ref ref(const culi_export *(*find)(), const char *name) noexcept {
+    static_assert(std::is_same<typename Value::culi_function, Function>::value,
+                  "the kernel has another signature than this CUDA_KERNEL_TYPE");
+    return {find, name, for_c<Value>::get};
+}
+
 } // namespace culi
 } // namespace
 
 /* For each declared kernel, a function of its name that finds it. Compilers quote the namespace. */
-namespace culi_declared_kernels {}
+namespace culi_declared_kernels {
+template <class Value> static culi::typed<typename Value::culi_function> culi_choose(const Value &value) {
+    const culi_ref ref = value.culi_own;
+    return {ref.find ? ref.find() : culi_zeroed_value(), nullptr, Value::culi_labels(),
+            ref.find ? ref.name : "a kernel value"};
+}
+} // namespace culi_declared_kernels
 
-#define CULI_DECLARE_SOME(name, ...)                                                \
-    extern "C++" {                                                                  \
-    __global__ void culi_prototype_of_##name(__VA_ARGS__);                          \
-    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                 \
-    namespace culi_exports {                                                        \
-    extern "C" CULI_GETTER(name);                                                   \
-    }                                                                               \
-    namespace culi_declared_kernels {                                               \
-    CULI_FUNCTION ::culi::typed<culi_type_of_##name>(name)(::culi::placeholder *) { \
-        return {::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__};     \
-    }                                                                               \
-    }                                                                               \
-    CULI_ENROL(name, #__VA_ARGS__)                                                  \
-    }                                                                               \
+#define CULI_DECLARE_SOME(name, ...)                                                     \
+    extern "C++" {                                                                       \
+    __global__ void culi_prototype_of_##name(__VA_ARGS__);                               \
+    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                      \
+    namespace culi_exports {                                                             \
+    extern "C" CULI_GETTER(name);                                                        \
+    }                                                                                    \
+    namespace culi_declared_kernels {                                                    \
+    CULI_FUNCTION ::culi::typed<culi_type_of_##name>(name)(::culi::placeholder *) {      \
+        return {::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__, nullptr}; \
+    }                                                                                    \
+    }                                                                                    \
+    CULI_ENROL(name, #__VA_ARGS__)                                                       \
+    }                                                                                    \
     static_assert(culi::typed<culi_type_of_##name>::count <= 64, "a kernel takes at most 64 parameters")
 
-#define CULI_KERNEL(name) (::culi_declared_kernels::name)(nullptr).kernel()
+#define CULI_TYPE_SOME(type, ...)                                 \
+    extern "C++" {                                                \
+    __global__ void culi_prototype_of_##type(__VA_ARGS__);        \
+    struct type {                                                 \
+        typedef decltype(culi_prototype_of_##type) culi_function; \
+        static const char *culi_labels() { return #__VA_ARGS__; } \
+        culi_ref culi_own;                                        \
+        const void *culi_types; /* C has them */                  \
+    };                                                            \
+    }                                                             \
+    static_assert(culi::typed<type::culi_function>::count <= 64, "a kernel takes at most 64 parameters")
+
+#define CULI_REF(type, name) \
+    {::culi::ref<type, culi_type_of_##name>(::culi_exports::CULI_EXPORT_OF(name), #name), nullptr}
+
+/* After ::culi_declared_kernels::, these make a `typed` of a declared name or a value in parentheses. */
+#define CULI_MEMBER(name) CULI_IF_PAREN(name, culi_choose, )
+#define CULI_CALLED(name) CULI_IF_PAREN(name, , (nullptr))
+#define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).kernel()
 
 /* Follows an expression of a `typed`, and makes the call. */
 #define CULI_CALL(sink, context, list, name)                                                       \
@@ -1124,8 +1373,58 @@ namespace culi_declared_kernels {}
 #ifndef __CUDACC__ /* a .cu file has its own */
 #define CULI_ENROL(name, text)
 #define CULI_PACK(sink, context, list, name) \
-    (::culi_declared_kernels::name)(nullptr).CULI_CALL(sink, context, list, #name)
+    (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).CULI_CALL(sink, context, list, #name)
 #endif
+
+#endif
+
+/* ======== core/half.h: The 16-bit floats' conversions, for C. They round to the nearest, and ties to even. */
+
+#ifndef __cplusplus
+
+union culi_float {
+    float value;
+    uint32_t bits;
+};
+
+CULI_FUNCTION uint32_t culi_shift_rounding(uint32_t bits, uint32_t shift) {
+    return (bits + (1u << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
+}
+
+CULI_FUNCTION __half cuda_launch_to_half(float value) {
+    const uint32_t bits = (union culi_float){value}.bits, size = bits & 0x7FFFFFFF, exponent = size >> 23;
+    uint32_t half = 0;
+    if (size > 0x7F800000)
+        return (__half){0x7FFF};
+    if (exponent >= 143) /* 65,536 or more */
+        half = 0x7C00;
+    else if (exponent >= 113)
+        half = culi_shift_rounding(size - (112u << 23), 13);
+    else if (exponent >= 102) /* a subnormal half */
+        half = culi_shift_rounding((size & 0x7FFFFF) | 0x800000, 126 - exponent);
+    return (__half){(uint16_t)((bits >> 16 & 0x8000) | half)};
+}
+
+CULI_FUNCTION float cuda_launch_from_half(__half half) {
+    const uint32_t size = half.bits & 0x7FFFu;
+    union culi_float result = {(float)size * 0x1p-24f}; /* if it is subnormal */
+    if (size > 0x7C00)
+        return (union culi_float){.bits = 0x7FFFFFFF}.value;
+    if (size >= 0x400)
+        result.bits = size == 0x7C00 ? 0x7F800000 : (size << 13) + (112u << 23);
+    result.bits |= (half.bits & 0x8000u) << 16;
+    return result.value;
+}
+
+CULI_FUNCTION __nv_bfloat16 cuda_launch_to_bfloat16(float value) {
+    const uint32_t bits = (union culi_float){value}.bits;
+    return (__nv_bfloat16){
+        (uint16_t)((bits & 0x7FFFFFFF) > 0x7F800000 ? 0x7FFF : culi_shift_rounding(bits, 16))};
+}
+
+CULI_FUNCTION float cuda_launch_from_bfloat16(__nv_bfloat16 value) {
+    return (union culi_float){.bits = (uint32_t)value.bits << 16}.value;
+}
 
 #endif
 
@@ -1175,145 +1474,6 @@ CULI_FUNCTION void *culi_writable(const void *pointer) {
 
 /* Spreads the bits of a hash. */
 CULI_FUNCTION uint64_t culi_mix(uint64_t bits) { return (bits ^ bits >> 32) * 0xD6E8FEB86659FD93u; }
-
-/* Sets a pointer to a function of the driver's, as it was in that version. Its codes are the runtime's. */
-CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, unsigned version) {
-    void *address = NULL;
-#if CUDART_VERSION >= 12050
-    CULI_PASS(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, NULL));
-#else
-    if (version <= CUDART_VERSION)
-        CULI_PASS(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, NULL));
-#endif
-    memcpy(function, &address, sizeof address);
-    return address ? cudaSuccess : cudaErrorInsufficientDriver;
-}
-
-/* ======== core/text.h: Writing a message. */
-
-/* The length of `text`, cut to `most` bytes without splitting a UTF-8 character. */
-CULI_COLD int culi_clip(const char *text, size_t length, size_t most) {
-    if (length <= most)
-        return (int)length;
-    while (most > 0 &&
-           (text[most] & 0xC0) == 0x80) /* NOLINT(clang-analyzer-security.ArrayBound): most < length */
-        most--;
-    return (int)most;
-}
-
-/* Appends to a text of CULI_TEXT_SIZE bytes. One that overflows ends in "..." for good. */
-CULI_COLD CULI_PRINTF(2, 0) void culi_vsay(char *text, const char *format, va_list values) {
-    const size_t used = strlen(text), room = CULI_TEXT_SIZE - used;
-    if ((size_t)vsnprintf(text + used, room, format, values) >= room) {
-        const int kept = culi_clip(text, CULI_TEXT_SIZE, CULI_TEXT_SIZE - 4);
-        memset(text + kept, '.', (size_t)(CULI_TEXT_SIZE - 1 - kept));
-    }
-}
-
-CULI_COLD CULI_PRINTF(2, 3) void culi_say(char *text, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    culi_vsay(text, format, values);
-    va_end(values);
-}
-
-CULI_COLD void culi_say_place(char *text, struct culi_site site) {
-    if (site.file)
-        culi_say(text, "%s:%zu: ", site.file, site.line);
-}
-
-/* Starts the thread's message and returns it. `noun` comes before the site's name. */
-CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, struct culi_site site,
-                             const char *noun) {
-    const int shown = culi_clip(site.name, strlen(site.name), 600);
-    thread->explained = status;
-    thread->message[0] = '\0';
-    culi_say_place(thread->message, site);
-    culi_say(thread->message, "error: CUDA: %s%.*s%s failed: %s (%s)", noun, shown, site.name,
-             site.name[shown] ? "..." : "", cudaGetErrorName(status), cudaGetErrorString(status));
-    return thread->message;
-}
-
-CULI_COLD int culi_is_name(char c) {
-    return c == '_' || c == '$' || c & 0x80 || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
-}
-
-/* Where the list's item that starts at `at` ends. Angle brackets nest in types, but not in expressions. */
-CULI_COLD const char *culi_item_end(const char *at, int types) {
-    for (int depth = 0; *at && (depth > 0 || *at != ','); at++)
-        depth +=
-            (strchr(types ? "([{<" : "([{", *at) != NULL) - (strchr(types ? ")]}>" : ")]}", *at) != NULL);
-    return at;
-}
-
-/* Says what the caller calls an argument: its parameter's name, its own text, or failing those its number. */
-CULI_COLD void culi_say_label(char *text, const struct culi_kernel *kernel, size_t index) {
-    const int types = *kernel->labels != ',';
-    const char *at = types ? kernel->labels : culi_item_end(kernel->labels + 1, 0);
-    const char *start = at, *end = at;
-    size_t count = 0;
-    for (; *at; count++) {
-        at += strspn(at, ", ");
-        const char *next = culi_item_end(at, types);
-        if (count == index) {
-            start = at;
-            end = next;
-        }
-        at = next;
-    }
-    if (types) { /* the name ends the declaration, or else the parentheses of `(*name)` */
-        const char *pointer = strstr(start, "(*"), *close = pointer ? strchr(pointer, ')') : NULL;
-        const char *first = start;
-        for (end = close && close < end ? close : end; end > first && end[-1] == ' ';)
-            end--;
-        for (start = end; start > first && culi_is_name(start[-1]);)
-            start--;
-        start = start == first ? end : start; /* a type alone */
-    }
-    if (count == kernel->signature.count && start < end)
-        culi_say(text, "%.*s", culi_clip(start, (size_t)(end - start), 60), start);
-    else
-        culi_say(text, "#%zu", index + 1);
-}
-
-CULI_COLD void culi_say_value(char *text, struct culi_parameter type, const void *address) {
-    union {
-        unsigned char bytes[16];
-        uint64_t integer; /* CUDA's hosts are little-endian */
-        float f32;
-        double f64;
-    } value = {{0}};
-    const size_t shown = type.size < sizeof value ? type.size : sizeof value;
-    memcpy(&value, address, shown);
-    if (type.kind == CULI_BYTES || type.size > 8) {
-        for (size_t i = 0; i < shown; i++)
-            culi_say(text, "%c%02x", i ? ' ' : '{', value.bytes[i]);
-        culi_say(text, "%s}", shown < type.size ? " ..." : "");
-    } else if (type.kind == CULI_REAL) {
-        culi_say(text, "%.*g", type.size == 4 ? 7 : 15, type.size == 4 ? (double)value.f32 : value.f64);
-    } else if (type.kind == CULI_POINTER) {
-        culi_say(text, "%#llx", (unsigned long long)value.integer);
-    } else {
-        const uint64_t sign =
-            type.kind == CULI_SIGNED ? value.integer & (uint64_t)1 << (type.size * 8 - 1) : 0;
-        culi_say(text, "%s%llu", sign ? "-" : "",
-                 (unsigned long long)(sign ? 2 * sign - value.integer : value.integer));
-    }
-}
-
-CULI_COLD void culi_say_arguments(char *text, const struct culi_command *command) {
-    const struct culi_signature *signature = &command->kernel.exported->signature;
-    for (size_t i = 0; i < signature->count; i++) {
-        culi_say(text, "%s", i ? ", " : "");
-        culi_say_label(text, &command->kernel, i);
-        culi_say(text, " = ");
-        culi_say_value(text, signature->parameters[i], command->values[i]);
-    }
-}
-
-CULI_COLD void culi_say_axes(char *text, const char *what, dim3 axes) {
-    culi_say(text, "%s (%u, %u, %u)", what, axes.x, axes.y, axes.z);
-}
 
 /* ======== core/explain.h: The causes that any call can have. */
 
@@ -1432,7 +1592,396 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
     }
 }
 
-/* ======== core/execute.h: The one path of every command: resolve it, trace and debug it if asked, run it, and explain a failure. */
+/* ======== core/require.h: CUDA_REQUIRE, and what a failure does. */
+
+/* Returns the status of a call to the runtime, and explains it if it is a failure. */
+CULI_COLD cudaError_t culi_report(struct culi_site site, cudaError_t status) {
+    if (status != cudaSuccess) {
+        const cudaError_t pending = cudaPeekAtLastError();
+        culi_explain_status(culi_heading(&CULI_THREAD, status, site, ""), &CULI_THREAD, status);
+        culi_leave_no_error(pending);
+    }
+    return status;
+}
+
+/* A call that failed inside this library, as a submit may, has left a better message than its status. */
+CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, size_t line, const char *call) {
+    char inner[CULI_TEXT_SIZE];
+    if (CULI_THREAD.explained != status)
+        return culi_report(culi_at(file, line, call), status);
+    memcpy(inner, CULI_THREAD.message, sizeof inner);
+    char *text = culi_heading(&CULI_THREAD, status, culi_at(file, line, call), "");
+    if (strncmp(inner, "error:", 6) != 0)
+        culi_say(text, "\n  the last failure inside that call:\n%s", inner);
+    else /* its heading has no line, and this one replaces it */
+        culi_say(text, "%s", inner + strcspn(inner, "\n"));
+    return status;
+}
+
+CULI_FUNCTION void culi_expect(void) { CULI_THREAD.explained = cudaSuccess; }
+
+CULI_FUNCTION cudaError_t culi_require(cudaError_t status, const char *file, size_t line, const char *call) {
+    return status == cudaSuccess ? status : culi_explain_call(status, file, line, call);
+}
+
+CULI_FUNCTION CULI_MUST_USE cudaError_t culi_result(cudaError_t status) { return status; }
+
+/* C lets any enum pass for any other. An int, such as the constant cudaSuccess, is compatible with the enum
+ * below; another library's enum is compatible with neither. With Microsoft's ABI every enum is an int. */
+#if defined(__cplusplus) || defined(_MSC_VER)
+#define CULI_STATUS(...) culi_result(__VA_ARGS__)
+#else
+enum culi_int { CULI_NEGATIVE = -1 };
+struct culi_only_a_cudaError_t {
+    char unused;
+};
+cudaError_t culi_needs_a_status(struct culi_only_a_cudaError_t);
+CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status; }
+
+#define CULI_STATUS(...)                            \
+    CULI_QUIET(cudaError_t, _Generic((__VA_ARGS__), \
+                   cudaError_t: culi_result,        \
+                   enum culi_int: culi_from_int,    \
+                   default: culi_needs_a_status)((__VA_ARGS__)))
+#endif
+
+#define CULI_REQUIRE(text, ...) \
+    culi_require((culi_expect(), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
+
+#define CULI_CHECK(...)                              \
+    do {                                             \
+        const cudaError_t culi_status = __VA_ARGS__; \
+        CULI_ON_FAILURE(culi_status)                 \
+    } while (0)
+#define CULI_ON_FAILURE(status)                                   \
+    if (status != cudaSuccess) {                                  \
+        CUDA_LAUNCH_ON_ERROR(status, cuda_launch_last_message()); \
+    }
+
+/* Calling exit during exit is undefined. So this only prints after its own exit or cudart's shutdown. */
+CULI_COLD void culi_exit(cudaError_t status, const char *message) {
+    fprintf(stderr, "%s\n", message);
+    if (status == cudaErrorCudartUnloading || CULI_THREAD.exiting)
+        return;
+    CULI_THREAD.exiting = 1;
+    exit(EXIT_FAILURE);
+}
+
+#ifdef __cplusplus
+} /* extern "C++" */
+#endif
+
+#endif /* CUDA_LAUNCH_H */
+
+/* The rest executes commands, which only a .cu file and the companion headers do. Others compile sooner. */
+#if !defined(CULI_EXECUTES) && (defined(__CUDACC__) || defined(CULI_COMPANION))
+#define CULI_EXECUTES
+
+#ifdef __cplusplus
+extern "C++" {
+#endif
+
+/* ======== core/arguments.h: A launch's arguments in words. */
+
+CULI_COLD int culi_is_name(char c) {
+    return c == '_' || c == '$' || c & 0x80 || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
+}
+
+/* Where the list's item that starts at `at` ends. Angle brackets nest in types, but not in expressions. */
+CULI_COLD const char *culi_item_end(const char *at, int types) {
+    for (int depth = 0; *at && (depth > 0 || *at != ','); at++)
+        depth +=
+            (strchr(types ? "([{<" : "([{", *at) != NULL) - (strchr(types ? ")]}>" : ")]}", *at) != NULL);
+    return at;
+}
+
+/* Says what the caller calls an argument: its parameter's name, its own text, or failing those its number. */
+CULI_COLD void culi_say_label(char *text, const struct culi_kernel *kernel, size_t index) {
+    const int types = *kernel->labels != ',';
+    const char *at = types ? kernel->labels : culi_item_end(kernel->labels + 1, 0);
+    const char *start = at, *end = at;
+    size_t count = 0;
+    for (; *at; count++) {
+        at += strspn(at, ", ");
+        const char *next = culi_item_end(at, types);
+        if (count == index) {
+            start = at;
+            end = next;
+        }
+        at = next;
+    }
+    if (types) { /* the name ends the declaration, or else the parentheses of `(*name)` */
+        const char *pointer = strstr(start, "(*"), *close = pointer ? strchr(pointer, ')') : NULL;
+        const char *first = start;
+        for (end = close && close < end ? close : end; end > first && end[-1] == ' ';)
+            end--;
+        for (start = end; start > first && culi_is_name(start[-1]);)
+            start--;
+        start = start == first ? end : start; /* a type alone */
+    }
+    if (count == kernel->signature.count && start < end)
+        culi_say(text, "%.*s", culi_clip(start, (size_t)(end - start), 60), start);
+    else
+        culi_say(text, "#%zu", index + 1);
+}
+
+CULI_COLD void culi_say_value(char *text, struct culi_parameter type, const void *address) {
+    union {
+        unsigned char bytes[16];
+        uint64_t integer; /* CUDA's hosts are little-endian */
+        float f32;
+        double f64;
+    } value = {{0}};
+    const size_t shown = type.size < sizeof value ? type.size : sizeof value;
+    memcpy(&value, address, shown);
+    if (type.kind == CULI_BYTES || type.size > 8) {
+        for (size_t i = 0; i < shown; i++)
+            culi_say(text, "%c%02x", i ? ' ' : '{', value.bytes[i]);
+        culi_say(text, "%s}", shown < type.size ? " ..." : "");
+    } else if (type.kind == CULI_REAL) {
+        culi_say(text, "%.*g", type.size == 4 ? 7 : 15, type.size == 4 ? (double)value.f32 : value.f64);
+    } else if (type.kind == CULI_POINTER) {
+        culi_say(text, "%#llx", (unsigned long long)value.integer);
+    } else {
+        const uint64_t sign =
+            type.kind == CULI_SIGNED ? value.integer & (uint64_t)1 << (type.size * 8 - 1) : 0;
+        culi_say(text, "%s%llu", sign ? "-" : "",
+                 (unsigned long long)(sign ? 2 * sign - value.integer : value.integer));
+    }
+}
+
+CULI_COLD void culi_say_arguments(char *text, const struct culi_command *command) {
+    const struct culi_signature *signature = &command->kernel.exported->signature;
+    for (size_t i = 0; i < signature->count; i++) {
+        culi_say(text, "%s", i ? ", " : "");
+        culi_say_label(text, &command->kernel, i);
+        culi_say(text, " = ");
+        culi_say_value(text, signature->parameters[i], command->values[i]);
+    }
+}
+
+CULI_COLD void culi_say_axes(char *text, const char *what, dim3 axes) {
+    culi_say(text, "%s (%u, %u, %u)", what, axes.x, axes.y, axes.z);
+}
+
+/* ======== core/driver.h: The few things that only the driver can be asked. */
+
+/* Sets a pointer to a function of the driver's, as it was in that version. Its codes are the runtime's. */
+CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, unsigned version) {
+    void *address = NULL;
+#if CUDART_VERSION >= 12050
+    CULI_PASS(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, NULL));
+#else
+    if (version <= CUDART_VERSION)
+        CULI_PASS(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, NULL));
+#endif
+    memcpy(function, &address, sizeof address);
+    return address ? cudaSuccess : cudaErrorInsufficientDriver;
+}
+
+/* The runtime has no way to ask which context a stream is in, or whether a context is gone. */
+struct culi_context_calls {
+    cudaError_t(CUDARTAPI *of_stream)(cudaStream_t, void **);
+    cudaError_t(CUDARTAPI *id)(void *, unsigned long long *);
+    cudaError_t(CUDARTAPI *push)(void *);
+    cudaError_t(CUDARTAPI *pop)(void **);
+    cudaError_t(CUDARTAPI *of_pointer)(unsigned, int *, void **, const void *);
+};
+
+CULI_COLD cudaError_t culi_find_context_calls(struct culi_context_calls *calls) {
+    CULI_PASS(culi_from_driver(&calls->id, "cuCtxGetId", 12000));
+    CULI_PASS(culi_from_driver(&calls->push, "cuCtxPushCurrent", 12000));
+    CULI_PASS(culi_from_driver(&calls->pop, "cuCtxPopCurrent", 12000));
+    CULI_PASS(culi_from_driver(&calls->of_pointer, "cuPointerGetAttributes", 12000));
+    return culi_from_driver(&calls->of_stream, "cuStreamGetCtx", 12000); /* last: it vouches for the rest */
+}
+
+/* A context. After cudaDeviceReset its handle comes back, with another id. */
+struct culi_home {
+    void *context;
+    unsigned long long id;
+};
+
+/* The graphs and events of a context that is gone went with it, and touching one crashes. */
+CULI_FUNCTION int culi_is_gone(const struct culi_context_calls *calls, struct culi_home home) {
+    unsigned long long id = home.id;
+    return home.context && (calls->id(home.context, &id) == cudaErrorContextIsDestroyed || id != home.id);
+}
+
+CULI_FUNCTION cudaError_t culi_find_home(struct culi_context_calls *calls, cudaStream_t stream,
+                                         struct culi_home *home) {
+    if (!calls->of_stream)
+        CULI_PASS(culi_find_context_calls(calls));
+    CULI_PASS(calls->of_stream(stream, &home->context));
+    return calls->id(home->context, &home->id);
+}
+
+/* ======== core/profile.h: CUDA_LAUNCH_PROFILE: events around each command, read once they have passed, and a table at exit. */
+
+enum { CULI_MOST_ROWS = 1024, CULI_TIMERS = 4096 };
+
+struct culi_row {
+    char name[200];
+    unsigned long long count, timed;
+    double milliseconds; /* of those that were timed */
+};
+
+struct culi_timer {
+    cudaEvent_t start, stop; /* NULL if this command is not timed */
+    struct culi_home home;
+    struct culi_row *row;
+    int counts;
+};
+
+struct culi_profile {
+    struct culi_context_calls calls;
+    struct culi_row rows[CULI_MOST_ROWS + 1]; /* a hash table, and one more for all that it has no room for */
+    struct culi_timer timers[CULI_TIMERS];    /* a ring of those that have yet to be read */
+    unsigned oldest, next;
+};
+
+/* The only state that threads share. It is made at the first command, and the lock is never held for long. */
+CULI_ONE_COPY(struct culi_profile *culi_abi2_profile);
+CULI_ONE_COPY(long culi_abi2_profile_lock);
+
+CULI_FUNCTION void culi_lock_profile(long held) {
+    while (CULI_EXCHANGE(&culi_abi2_profile_lock, held) && held)
+        continue;
+}
+
+CULI_COLD struct culi_row *culi_find_row(struct culi_profile *profile, struct culi_site site,
+                                         const char *noun) {
+    char name[sizeof profile->rows->name];
+    const char *file = site.file ? site.file : "";
+    uint64_t hash = 0;
+    file += strlen(file) > 100 ? strlen(file) - 100 : 0;
+    while ((*file & 0xC0) == 0x80)
+        file++;
+    const int used = site.file ? snprintf(name, sizeof name, "%s:%zu: ", file, site.line) : 0;
+    snprintf(name + used, sizeof name - (size_t)used, "%s%.*s", noun,
+             culi_clip(site.name, strlen(site.name), 60), site.name);
+    for (const char *at = name; *at; at++)
+        hash = hash * 31 + (unsigned char)*at;
+    for (unsigned probe = 0; probe < CULI_MOST_ROWS; probe++) {
+        struct culi_row *row = &profile->rows[((culi_mix(hash) >> 40) + probe) % CULI_MOST_ROWS];
+        if (!row->count)
+            memcpy(row->name, name, sizeof name);
+        if (strcmp(row->name, name) == 0)
+            return row;
+    }
+    snprintf(profile->rows[CULI_MOST_ROWS].name, sizeof name, "all others");
+    return &profile->rows[CULI_MOST_ROWS];
+}
+
+CULI_COLD void culi_drop_timer(struct culi_timer *timer) {
+    if (timer->start)
+        (void)cudaEventDestroy(timer->start);
+    if (timer->stop)
+        (void)cudaEventDestroy(timer->stop);
+    timer->start = timer->stop = NULL;
+}
+
+/* Reads the timers that have stopped, oldest first; or, at exit, waits for all of them. */
+CULI_COLD void culi_read_timers(struct culi_profile *profile, int wait) {
+    for (; profile->oldest != profile->next; profile->oldest++) {
+        struct culi_timer *timer = &profile->timers[profile->oldest % CULI_TIMERS];
+        float milliseconds = 0;
+        if (culi_is_gone(&profile->calls, timer->home))
+            continue;
+        const cudaError_t status = wait ? cudaEventSynchronize(timer->stop) : cudaEventQuery(timer->stop);
+        if (status == cudaErrorNotReady)
+            return;
+        if (status == cudaSuccess &&
+            cudaEventElapsedTime(&milliseconds, timer->start, timer->stop) == cudaSuccess) {
+            timer->row->timed++;
+            timer->row->milliseconds += (double)milliseconds;
+        }
+        culi_drop_timer(timer);
+    }
+}
+
+/* Those that were not timed count as the mean of the rest. */
+CULI_COLD double culi_total(const struct culi_row *row) {
+    return row->timed ? row->milliseconds / (double)row->timed * (double)row->count : 0;
+}
+
+CULI_COLD void culi_print_profile(void) {
+    struct culi_profile *profile = culi_abi2_profile;
+    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
+    char printed[CULI_MOST_ROWS + 1] = {0};
+    culi_lock_profile(1);
+    culi_read_timers(profile, 1);
+    fprintf(stderr, "profile: CUDA: time on the device\n%12s %10s %12s  %s\n", "total ms", "count", "mean us",
+            "where");
+    for (;;) {
+        const struct culi_row *row = NULL;
+        for (const struct culi_row *each = profile->rows; each <= profile->rows + CULI_MOST_ROWS; each++)
+            if (each->count && !printed[each - profile->rows] && (!row || culi_total(each) > culi_total(row)))
+                row = each;
+        if (!row)
+            break;
+        printed[row - profile->rows] = 1;
+        fprintf(stderr, "%12.3f %10llu %12.1f  %s", culi_total(row), row->count,
+                culi_total(row) * 1e3 / (double)row->count, row->name);
+        if (row->timed < row->count)
+            fprintf(stderr, " (%llu of them timed)", row->timed);
+        fputc('\n', stderr);
+    }
+    culi_lock_profile(0);
+    culi_capture_mode(mode);
+}
+
+/* A capture runs nothing, so nothing in one counts. An exit handler that is set after cudart's runs before
+ * it. */
+CULI_COLD struct culi_timer culi_start_timer(cudaStream_t stream) {
+    struct culi_timer timer = {NULL, NULL, {NULL, 0}, NULL, 0};
+    const cudaError_t pending = cudaPeekAtLastError();
+    timer.counts = !culi_is_capturing(stream);
+    culi_lock_profile(1);
+    if (timer.counts && !culi_abi2_profile) {
+        culi_abi2_profile = (struct culi_profile *)calloc(1, sizeof *culi_abi2_profile);
+        if (culi_abi2_profile)
+            atexit(culi_print_profile);
+    }
+    struct culi_profile *profile = culi_abi2_profile;
+    timer.counts &= profile != NULL;
+    const int wanted = timer.counts && profile->next - profile->oldest < CULI_TIMERS &&
+                       cudaEventCreate(&timer.start) == cudaSuccess &&
+                       culi_find_home(&profile->calls, cudaStreamLegacy, &timer.home) == cudaSuccess;
+    culi_lock_profile(0);
+    if (!wanted || cudaEventCreate(&timer.stop) != cudaSuccess ||
+        cudaEventRecord(timer.start, stream) != cudaSuccess)
+        culi_drop_timer(&timer);
+    culi_leave_no_error(pending);
+    return timer;
+}
+
+/* `status` is the command's. `noun` comes before the site's name in the table. */
+CULI_COLD void culi_stop_timer(struct culi_timer timer, cudaStream_t stream, struct culi_site site,
+                               const char *noun, cudaError_t status) {
+    if (!timer.counts)
+        return;
+    const cudaError_t pending = cudaPeekAtLastError();
+    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
+    const int timed =
+        status == cudaSuccess && timer.stop && cudaEventRecord(timer.stop, stream) == cudaSuccess;
+    culi_lock_profile(1);
+    struct culi_profile *profile = culi_abi2_profile;
+    culi_read_timers(profile, 0);
+    if (status == cudaSuccess) {
+        timer.row = culi_find_row(profile, site, noun);
+        timer.row->count++;
+    }
+    if (timed && profile->next - profile->oldest < CULI_TIMERS)
+        profile->timers[profile->next++ % CULI_TIMERS] = timer;
+    else
+        culi_drop_timer(&timer);
+    culi_lock_profile(0);
+    culi_capture_mode(mode);
+    culi_leave_no_error(pending);
+}
+
+/* ======== core/execute.h: The one path of every command: resolve it, watch it if asked, run it, and explain a failure. */
 
 enum { CULI_MAX_ATTRIBUTES = 16 };
 
@@ -1488,7 +2037,8 @@ CULI_FUNCTION unsigned culi_flag(const char *variable, unsigned flag) {
 CULI_FUNCTION unsigned culi_mode(struct culi_thread *thread) {
     if (!thread->mode)
         thread->mode = CULI_MODE_READ | culi_flag("CUDA_LAUNCH_DEBUG", CULI_DEBUG) |
-                       culi_flag("CUDA_LAUNCH_TRACE", CULI_TRACE);
+                       culi_flag("CUDA_LAUNCH_TRACE", CULI_TRACE) |
+                       culi_flag("CUDA_LAUNCH_PROFILE", CULI_PROFILE);
     return thread->mode;
 }
 
@@ -1497,8 +2047,15 @@ CULI_FUNCTION void culi_note(struct culi_thread *thread, struct culi_site site, 
     thread->recent[thread->commands++ % CULI_RECENT] = alias ? culi_at(NULL, 0, alias) : site;
 }
 
+CULI_COLD cudaError_t culi_run_timed(const struct culi_verb *verb, struct culi_plan *plan) {
+    const struct culi_timer timer = culi_start_timer(plan->launch.stream);
+    const cudaError_t status = verb->run(plan);
+    culi_stop_timer(timer, plan->launch.stream, plan->command->site, "", status);
+    return status;
+}
+
 CULI_FUNCTION cudaError_t culi_run(const struct culi_verb *verb, struct culi_plan *plan) {
-    CULI_PASS(verb->run(plan));
+    CULI_PASS(plan->command->thread->mode & CULI_PROFILE ? culi_run_timed(verb, plan) : verb->run(plan));
     culi_note(plan->command->thread, plan->command->site, plan->command->alias);
     return cudaSuccess;
 }
@@ -1622,13 +2179,28 @@ CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *wha
                                                 : "is not a finite number");
 }
 
-/* Whether the caller and the kernel's owner agree on the parameters' number and sizes. */
+/* An integer that holds an address, against a pointer, is no clash. */
+CULI_FUNCTION int culi_numbers_clash(unsigned a, unsigned b) {
+    return a != b && a && b && !((a ^ b) & CULI_POINTED_TO);
+}
+
+CULI_COLD void culi_say_number(char *text, unsigned number) {
+    const unsigned size = number % CULI_FLOATING;
+    culi_say(text, "%s", number & CULI_POINTED_TO ? "a pointer to " : "");
+    if (number & CULI_FLOATING)
+        culi_say(text, "%s", size == 4 ? "float" : size == 8 ? "double" : "long double");
+    else
+        culi_say(text, "an integer of %u bytes", size);
+}
+
+/* Whether the caller and the kernel's owner agree on the parameters. */
 CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
     const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
     size_t same = 0;
     if (kernel->exported->absent || here.count != there.count)
         return 0;
-    while (same < here.count && here.parameters[same].size == there.parameters[same].size)
+    while (same < here.count && here.parameters[same].size == there.parameters[same].size &&
+           !culi_numbers_clash(here.parameters[same].number, there.parameters[same].number))
         same++;
     return same == here.count;
 }
@@ -1643,10 +2215,17 @@ CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
                     "the kernel has %zu parameters in this file, but %zu where it is exported", here.count,
                     there.count);
     for (size_t i = 0; !*plan->cause && i < here.count; i++)
-        if (here.parameters[i].size != there.parameters[i].size)
+        if (here.parameters[i].size != there.parameters[i].size) {
             culi_say(culi_blame(plan, "parameter", i),
                      " is %zu bytes in this file, but %zu where the kernel is exported",
                      here.parameters[i].size, there.parameters[i].size);
+        } else if (culi_numbers_clash(here.parameters[i].number, there.parameters[i].number)) {
+            culi_say(culi_blame(plan, "parameter", i), " is ");
+            culi_say_number(plan->cause, here.parameters[i].number);
+            culi_say(plan->cause, " in this file, but ");
+            culi_say_number(plan->cause, there.parameters[i].number);
+            culi_say(plan->cause, " where the kernel is exported");
+        }
     culi_say(plan->cause, "\n  fix: build both files from the same headers, with the same -D options");
     return cudaErrorInvalidValue;
 }
@@ -2237,7 +2816,11 @@ constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
 struct in_sight {
     template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
         static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
-        return {&any, reinterpret_cast<const void *>(kernel), labels};
+        return {&any, reinterpret_cast<const void *>(kernel), labels, nullptr};
+    }
+    template <class Value>
+    static typed<typename Value::culi_function> find(const Value &value, const char *) {
+        return culi_declared_kernels::culi_choose(value);
     }
 };
 
@@ -2313,85 +2896,11 @@ template <class P> P &unreached() { abort(); }
 
 #endif
 
-/* ======== core/require.h: CUDA_REQUIRE, and what a failure does. */
-
-/* Returns the status of a call to the runtime, and explains it if it is a failure. */
-CULI_COLD cudaError_t culi_report(struct culi_site site, cudaError_t status) {
-    if (status != cudaSuccess) {
-        const cudaError_t pending = cudaPeekAtLastError();
-        culi_explain_status(culi_heading(&CULI_THREAD, status, site, ""), &CULI_THREAD, status);
-        culi_leave_no_error(pending);
-    }
-    return status;
-}
-
-/* A call that failed inside this library, as a submit may, has left a better message than its status. */
-CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, size_t line, const char *call) {
-    char inner[CULI_TEXT_SIZE];
-    if (CULI_THREAD.explained != status)
-        return culi_report(culi_at(file, line, call), status);
-    memcpy(inner, CULI_THREAD.message, sizeof inner);
-    char *text = culi_heading(&CULI_THREAD, status, culi_at(file, line, call), "");
-    if (strncmp(inner, "error:", 6) != 0)
-        culi_say(text, "\n  the last failure inside that call:\n%s", inner);
-    else /* its heading has no line, and this one replaces it */
-        culi_say(text, "%s", inner + strcspn(inner, "\n"));
-    return status;
-}
-
-CULI_FUNCTION void culi_expect(void) { CULI_THREAD.explained = cudaSuccess; }
-
-CULI_FUNCTION cudaError_t culi_require(cudaError_t status, const char *file, size_t line, const char *call) {
-    return status == cudaSuccess ? status : culi_explain_call(status, file, line, call);
-}
-
-CULI_FUNCTION CULI_MUST_USE cudaError_t culi_result(cudaError_t status) { return status; }
-
-/* C lets any enum pass for any other. An int, such as the constant cudaSuccess, is compatible with the enum
- * below; another library's enum is compatible with neither. With Microsoft's ABI every enum is an int. */
-#if defined(__cplusplus) || defined(_MSC_VER)
-#define CULI_STATUS(...) culi_result(__VA_ARGS__)
-#else
-enum culi_int { CULI_NEGATIVE = -1 };
-struct culi_only_a_cudaError_t {
-    char unused;
-};
-cudaError_t culi_needs_a_status(struct culi_only_a_cudaError_t);
-CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status; }
-
-#define CULI_STATUS(...)                            \
-    CULI_QUIET(cudaError_t, _Generic((__VA_ARGS__), \
-                   cudaError_t: culi_result,        \
-                   enum culi_int: culi_from_int,    \
-                   default: culi_needs_a_status)((__VA_ARGS__)))
-#endif
-
-#define CULI_REQUIRE(text, ...) \
-    culi_require((culi_expect(), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
-
-#define CULI_CHECK(...)                              \
-    do {                                             \
-        const cudaError_t culi_status = __VA_ARGS__; \
-        CULI_ON_FAILURE(culi_status)                 \
-    } while (0)
-#define CULI_ON_FAILURE(status)                                   \
-    if (status != cudaSuccess) {                                  \
-        CUDA_LAUNCH_ON_ERROR(status, cuda_launch_last_message()); \
-    }
-
-/* Calling exit during exit is undefined. So this only prints after its own exit or cudart's shutdown. */
-CULI_COLD void culi_exit(cudaError_t status, const char *message) {
-    fprintf(stderr, "%s\n", message);
-    if (status == cudaErrorCudartUnloading || CULI_THREAD.exiting)
-        return;
-    CULI_THREAD.exiting = 1;
-    exit(EXIT_FAILURE);
-}
-
 /* ======== core/companion.h: All that the other headers may use of this one, besides the functions below. A test holds them to it.
  *
  *     records    culi_site culi_at culi_kernel culi_export culi_signature culi_parameter culi_command
  *                culi_kind CULI_BYTES CULI_SIGNED CULI_UNSIGNED CULI_REAL CULI_POINTER
+ *                CULI_FLOATING CULI_POINTED_TO culi_numbers_clash culi_say_number
  *     declare    CULI_KERNEL CULI_GETTER CULI_OWN_EXPORT CULI_EMPTY_EXPORT CULI_PACK CULI_CHECK
  *     configure  CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
  *                culi_counts culi_dim3 culi_volume culi_is_within culi_has_options
@@ -2400,7 +2909,9 @@ CULI_COLD void culi_exit(cudaError_t status, const char *message) {
  *     explain    culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
  * culi_is_name CULI_TEXT_SIZE runtime    CULI_PASS culi_capability culi_is_capturing culi_capture_mode
  * culi_leave_no_error compiler   CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF
- * CULI_EXTERN CULI_PROTECTED CULI_ONE_COPY culi_mix culi_writable culi_from_driver macros     CULI_TEXT
+ * CULI_EXTERN CULI_PROTECTED CULI_ONE_COPY culi_mix culi_writable
+ *     driver     culi_from_driver culi_context_calls culi_find_home culi_home culi_is_gone
+ *     profile    culi_timer culi_start_timer culi_stop_timer macros     CULI_TEXT
  * CULI_CAT CULI_COUNT CULI_ASSERT */
 
 /* The thread's message, for more lines to be added. */
@@ -2441,7 +2952,10 @@ CULI_COLD cudaError_t culi_fail_again(cudaError_t status, const char *message) {
 }
 
 /* Whether commands are traced, debugged or inside a block, and so must be executed one by one. */
-CULI_FUNCTION int culi_is_watched(void) { return culi_mode(&CULI_THREAD) != CULI_MODE_READ; }
+CULI_FUNCTION int culi_is_watched(void) {
+    return (culi_mode(&CULI_THREAD) & (CULI_DEBUG | CULI_TRACE | CULI_IN_BLOCK)) != 0;
+}
+CULI_FUNCTION int culi_is_profiling(void) { return (culi_mode(&CULI_THREAD) & CULI_PROFILE) != 0; }
 CULI_FUNCTION int culi_is_debugging(void) { return (culi_mode(&CULI_THREAD) & CULI_DEBUG) != 0; }
 
 /* The block that this thread is in, or NULL. */
@@ -2534,4 +3048,4 @@ CULI_FUNCTION cudaError_t culi_check_stamp(const struct culi_stamp *stamp, struc
 } /* extern "C++" */
 #endif
 
-#endif /* CUDA_LAUNCH_H */
+#endif /* CULI_EXECUTES */

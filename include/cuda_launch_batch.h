@@ -24,6 +24,7 @@
 #ifndef CUDA_LAUNCH_BATCH_H
 #define CUDA_LAUNCH_BATCH_H
 
+#define CULI_COMPANION
 #include "cuda_launch.h"
 
 #ifdef __cplusplus
@@ -89,35 +90,6 @@ CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
 /* ======== batch/stream.h: What a stream gives the work that is launched on it. A graph's nodes get none of it unless they are told.
  */
 
-/* The runtime has no way to ask which context a stream is in, or whether a context is gone. */
-struct culi_context_calls {
-    cudaError_t(CUDARTAPI *of_stream)(cudaStream_t, void **);
-    cudaError_t(CUDARTAPI *id)(void *, unsigned long long *);
-    cudaError_t(CUDARTAPI *push)(void *);
-    cudaError_t(CUDARTAPI *pop)(void **);
-    cudaError_t(CUDARTAPI *of_pointer)(unsigned, int *, void **, const void *);
-};
-
-CULI_COLD cudaError_t culi_find_context_calls(struct culi_context_calls *calls) {
-    CULI_PASS(culi_from_driver(&calls->id, "cuCtxGetId", 12000));
-    CULI_PASS(culi_from_driver(&calls->push, "cuCtxPushCurrent", 12000));
-    CULI_PASS(culi_from_driver(&calls->pop, "cuCtxPopCurrent", 12000));
-    CULI_PASS(culi_from_driver(&calls->of_pointer, "cuPointerGetAttributes", 12000));
-    return culi_from_driver(&calls->of_stream, "cuStreamGetCtx", 12000); /* last: it vouches for the rest */
-}
-
-/* A context. After cudaDeviceReset its handle comes back, with another id. */
-struct culi_home {
-    void *context;
-    unsigned long long id;
-};
-
-/* The graphs of a context that is gone went with it, and touching one crashes. */
-CULI_FUNCTION int culi_is_gone(const struct culi_context_calls *calls, struct culi_home home) {
-    unsigned long long id = home.id;
-    return home.context && (calls->id(home.context, &id) == cudaErrorContextIsDestroyed || id != home.id);
-}
-
 /* A copy's node cannot be patched from one of these kinds to another. Pools and mapped memory are virtual. */
 enum culi_memory { CULI_PAGEABLE, CULI_ALLOCATED, CULI_VIRTUAL };
 
@@ -147,10 +119,7 @@ CULI_FUNCTION cudaError_t culi_identify(struct culi_context_calls *calls, struct
         return cudaSuccess;
     struct culi_home home = {NULL, 0};
     memset(setting, 0, sizeof *setting);
-    if (!calls->of_stream)
-        CULI_PASS(culi_find_context_calls(calls));
-    CULI_PASS(calls->of_stream(stream, &home.context));
-    CULI_PASS(calls->id(home.context, &home.id));
+    CULI_PASS(culi_find_home(calls, stream, &home));
     CULI_PASS(cudaStreamGetPriority(stream, &setting->priority));
     setting->stream = id;
     setting->home = home;
@@ -260,12 +229,15 @@ CULI_FUNCTION struct culi_block *culi_find_block(struct culi_blocks *blocks, str
     uint64_t hash = culi_mix(culi_mix((uintptr_t)name.where + name.place) + name.stream);
     size_t size = 0;
     for (const struct culi_key *key = keys; key && key->bytes; size += key++->size)
-        for (size_t i = 0; i < key->size; i++)
+        for (size_t i = 0; i < key->size; i++) /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*) */
             hash = culi_mix(hash + ((const unsigned char *)key->bytes)[i]);
     struct culi_block **bucket = &blocks->buckets[(hash >> 32) % CULI_BUCKETS], *block = *bucket;
     while (block && (memcmp(&block->name, &name, sizeof name) != 0 || !culi_has_keys(block, keys)))
         block = block->next;
-    if (!block && (block = (struct culi_block *)calloc(1, sizeof *block + size)) != NULL) {
+    if (!block) {
+        block = (struct culi_block *)calloc(1, sizeof *block + size);
+        if (!block)
+            return NULL;
         for (char *at = (char *)(block + 1); keys && keys->bytes; at += keys++->size)
             memcpy(at, keys->bytes, keys->size);
         block->name = name;
@@ -273,15 +245,13 @@ CULI_FUNCTION struct culi_block *culi_find_block(struct culi_blocks *blocks, str
         *bucket = block;
         blocks->count++;
     }
-    if (block)
-        block->used = blocks->steps;
+    block->used = blocks->steps;
     return block;
 }
 
 /* Forgets the blocks last used before step `oldest`, and those whose context is gone. */
 CULI_COLD void culi_forget_blocks(struct culi_blocks *blocks, const struct culi_context_calls *calls,
                                   uint64_t oldest) {
-
     for (int i = 0; i < CULI_BUCKETS; i++)
         for (struct culi_block **link = &blocks->buckets[i], *block; (block = *link) != NULL;) {
             const int gone = culi_is_gone(calls, block->home);
@@ -494,12 +464,13 @@ CULI_FUNCTION void culi_keep(struct culi_open_step *open, enum culi_work work,
     at += attribute_bytes;
     for (size_t i = 0; i < signature.count; i++) {
         const size_t size = signature.parameters[i].size;
-        if (size == 8) /* a copy of a constant size is one move */
-            memcpy(at, command->values[i], 8);
+        const void *value = command->values[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign) */
+        if (size == 8)                          /* a copy of a constant size is one move */
+            memcpy(at, value, 8);
         else if (size == 4)
-            memcpy(at, command->values[i], 4);
+            memcpy(at, value, 4);
         else
-            memcpy(at, command->values[i], size);
+            memcpy(at, value, size);
         at += size;
     }
     culi_set_waiting(open, &command->site);
@@ -1155,7 +1126,7 @@ CULI_FUNCTION cudaError_t culi_add_launch(void *context, const struct culi_comma
 
 CULI_FUNCTION cudaError_t culi_add_transfer(cuda_launch_batch *batch, enum culi_work work,
                                             const char *function, struct culi_transfer transfer) {
-    static const struct culi_parameter type = {sizeof transfer, CULI_BYTES};
+    static const struct culi_parameter type = {sizeof transfer, CULI_BYTES, 0};
     CULI_PASS(culi_use(batch, function));
     if (transfer.bytes)
         culi_keep_value(&batch->open, work, culi_at(NULL, 0, function), &transfer, &type);
@@ -1364,13 +1335,13 @@ CULI_COLD int culi_same_work(const struct culi_context_calls *calls, cudaGraph_t
     const cudaError_t pending = cudaPeekAtLastError();
     size_t count = second.count;
     int same = cudaGraphGetNodes(first, NULL, &count) != cudaSuccess || count == second.count;
-    cudaGraphNode_t *nodes = (cudaGraphNode_t *)calloc(count + 1, sizeof(cudaGraphNode_t));
-    if (same && nodes && cudaGraphGetNodes(first, nodes, &count) == cudaSuccess &&
+    cudaGraphNode_t *nodes = (cudaGraphNode_t *)calloc(second.count + 1, sizeof(cudaGraphNode_t));
+    if (same && nodes && cudaGraphGetNodes(first, nodes, &count) == cudaSuccess && count == second.count &&
         culi_from_driver(&both.describe, "cuGraphKernelNodeGetParams", 12000) == cudaSuccess) {
         (void)culi_from_driver(&both.parameter, "cuFuncGetParamInfo", 12040);
         both.graphs[0].each = nodes;
         both.graphs[0].count = count;
-        for (size_t i = 0; same && i < count; i++)
+        for (size_t i = 0; same && i < second.count; i++)
             same = culi_same_node(&both, nodes[i], second.each[i]);
     }
     free((void *)nodes);
@@ -1381,7 +1352,7 @@ CULI_COLD int culi_same_work(const struct culi_context_calls *calls, cudaGraph_t
 /* ======== batch/capture.h: Capturing a block. */
 
 CULI_FUNCTION void culi_add_block(cuda_launch_batch *batch, struct culi_site site, struct culi_block *block) {
-    static const struct culi_parameter type = {sizeof(struct culi_captured), CULI_BYTES};
+    static const struct culi_parameter type = {sizeof(struct culi_captured), CULI_BYTES, 0};
     struct culi_captured value = {block, block->version};
     batch->block_home = block->home;
     if (!block->empty)
@@ -1413,8 +1384,8 @@ CULI_FUNCTION cudaError_t culi_start_capture(cuda_launch_batch *batch, cudaStrea
     struct culi_capture_state capture = {NULL, NULL, site, stream, NULL};
     CULI_PASS(culi_check_block(batch, site, stream));
     struct culi_block_name name = {where, batch->setting.stream, 0};
-    if (keys && (capture.block = culi_find_block(&batch->blocks, name, keys)) != NULL &&
-        capture.block->graph) {
+    capture.block = keys ? culi_find_block(&batch->blocks, name, keys) : NULL;
+    if (capture.block && capture.block->graph) {
         capture.first = capture.block;
         if (!culi_is_debugging()) {
             culi_add_block(batch, site, capture.block);
@@ -1642,7 +1613,7 @@ static cuda_launch_batch *culi_begin_once(cuda_launch_batch *batch, cudaStream_t
 #define CULI_KEYS(count, ...)                                 \
     (CULI_ASSERT(count <= 64, a_block_takes_at_most_63_keys), \
      (const struct culi_key[]){CULI_CAT(CULI_EACH_, count)(CULI_KEY, __VA_ARGS__, ~){NULL, 0}})
-#define CULI_KEY(n, key) {(__typeof__(((void)0, key))[1]){key}, sizeof((void)0, key)},
+#define CULI_KEY(n, key) {(__typeof__(((void)0, key))[1]){key}, sizeof(__typeof__(((void)0, key)))},
 
 #endif
 
@@ -1732,13 +1703,24 @@ CULI_FUNCTION cudaError_t culi_renew(cuda_launch_batch *batch, struct culi_graph
     return status;
 }
 
+/* In a profile, the graph's row has the line of its first command. */
+CULI_FUNCTION cudaError_t culi_launch_graph(const struct culi_graph *graph, struct culi_site first,
+                                            cudaStream_t stream) {
+    if (!culi_is_profiling())
+        return cudaGraphLaunch(graph->exec, stream);
+    const struct culi_timer timer = culi_start_timer(stream);
+    const cudaError_t status = cudaGraphLaunch(graph->exec, stream);
+    culi_stop_timer(timer, stream, first, "a batch from ", status);
+    return status;
+}
+
 /* Returns whether the step ran; if not, nothing did. A `current` graph already holds the step's values. */
 CULI_FUNCTION int culi_replay(cuda_launch_batch *batch, struct culi_graph *graph, int current,
                               struct culi_until until, cudaStream_t stream) {
     const struct culi_step *step = &batch->open.step;
     const cudaError_t pending = cudaPeekAtLastError();
     if ((!current && culi_renew(batch, graph, until, stream) != cudaSuccess) ||
-        cudaGraphLaunch(graph->exec, stream) != cudaSuccess) {
+        culi_launch_graph(graph, step->commands[0].site, stream) != cudaSuccess) {
         culi_drop(batch, graph);
         culi_leave_no_error(pending);
         return 0;

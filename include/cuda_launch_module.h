@@ -19,6 +19,7 @@
 #ifndef CUDA_LAUNCH_MODULE_H
 #define CUDA_LAUNCH_MODULE_H
 
+#define CULI_COMPANION
 #include "cuda_launch.h"
 
 #if CUDART_VERSION < 12080
@@ -251,6 +252,8 @@ CULI_COLD void culi_read_kinds(const struct culi_entry *entry) {
     }
     for (size_t i = 0; i < entry->kernel.signature.count; i++) {
         const int pointer = *at == 'P';
+        at += (size_t)pointer + strspn(at + pointer, "KVr");
+        const int deeper = *at == 'P';
         at += strspn(at, "PKVr");
         const char letter = *at;
         if (letter && strchr("vbcahstijlmxyfd", letter))
@@ -259,6 +262,15 @@ CULI_COLD void culi_read_kinds(const struct culi_entry *entry) {
             at = strchr(at, '_') + 1; /* a type that came before */
         else if (!culi_name_part(&at, &length))
             return;
+        const size_t size = strchr("st", letter)    ? 2
+                            : strchr("ijf", letter) ? 4
+                            : strchr("lm", letter)  ? sizeof(long)
+                            : strchr("xyd", letter) ? 8
+                                                    : 0;
+        if (size && !deeper)
+            entry->parameters[i].number =
+                (unsigned)size +
+                (unsigned)((strchr("fd", letter) != NULL) * CULI_FLOATING + pointer * CULI_POINTED_TO);
         entry->parameters[i].kind = pointer                    ? CULI_POINTER
                                     : strchr("fd", letter)     ? CULI_REAL
                                     : strchr("casilx", letter) ? CULI_SIGNED
@@ -504,14 +516,14 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
 #define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
 
-#define CULI_SLOT_OF(name)                                                       \
-    CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                \
-    CULI_EXTERN CULI_GETTER(name) {                                              \
-        static struct culi_slot culi_own = {                                     \
-            CULI_EMPTY_EXPORT(CULI_NEVER_BOUND), NULL, NULL, {{0, CULI_BYTES}}}; \
-        (void)sizeof CULI_KERNEL(name); /* it must be declared */                \
-        return &culi_own.kernel;                                                 \
-    }                                                                            \
+#define CULI_SLOT_OF(name)                                                          \
+    CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                   \
+    CULI_EXTERN CULI_GETTER(name) {                                                 \
+        static struct culi_slot culi_own = {                                        \
+            CULI_EMPTY_EXPORT(CULI_NEVER_BOUND), NULL, NULL, {{0, CULI_BYTES, 0}}}; \
+        (void)sizeof CULI_KERNEL(name); /* it must be declared */                   \
+        return &culi_own.kernel;                                                    \
+    }                                                                               \
     struct culi_slot
 
 #define CULI_BIND(name, module, kernel) culi_bind(CULI_KERNEL(name), #name, module, kernel)
@@ -572,15 +584,24 @@ CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel
                          "the declaration has %zu parameters, but the compiled kernel %s has %zu",
                          kernel->signature.count, entry->symbol, entry->kernel.signature.count);
     for (size_t i = 0; i < kernel->signature.count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it does not tie an array to its count */
         const char *ours = culi_kind_name(here[i].kind), *theirs = culi_kind_name(there[i].kind);
-        if (here[i].size == there[i].size && (!here[i].kind || !there[i].kind || strcmp(ours, theirs) == 0))
+        const int same_kind = !here[i].kind || !there[i].kind || strcmp(ours, theirs) == 0;
+        if (here[i].size == there[i].size && same_kind &&
+            !culi_numbers_clash(here[i].number, there[i].number))
             continue;
         culi_fail(site, cudaErrorInvalidValue, "parameter ");
         culi_say_label(text, kernel, i);
-        if (here[i].size != there[i].size)
+        if (here[i].size != there[i].size) {
             culi_say(text, " is %zu bytes in the declaration, but %zu", here[i].size, there[i].size);
-        else
+        } else if (!same_kind) {
             culi_say(text, " is %s in the declaration, but %s", ours, theirs);
+        } else {
+            culi_say(text, " is ");
+            culi_say_number(text, here[i].number);
+            culi_say(text, " in the declaration, but ");
+            culi_say_number(text, there[i].number);
+        }
         culi_say(text, " in the compiled kernel %s", entry->symbol);
         return cudaErrorInvalidValue;
     }

@@ -25,10 +25,29 @@ extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
 #include "core/api.h"
-#include "core/companion.h"
+#include "core/declare_c.h"
+#include "core/declare_cxx.h"
+#include "core/half.h"
+#include "core/require.h"
 
 #ifdef __cplusplus
 } /* extern "C++" */
 #endif
 
 #endif /* CUDA_LAUNCH_H */
+
+/* The rest executes commands, which only a .cu file and the companion headers do. Others compile sooner. */
+#if !defined(CULI_EXECUTES) && (defined(__CUDACC__) || defined(CULI_COMPANION))
+#define CULI_EXECUTES
+
+#ifdef __cplusplus
+extern "C++" {
+#endif
+
+#include "core/companion.h"
+
+#ifdef __cplusplus
+} /* extern "C++" */
+#endif
+
+#endif /* CULI_EXECUTES */

@@ -22,6 +22,7 @@
 #ifndef CUDA_LAUNCH_BATCH_H
 #define CUDA_LAUNCH_BATCH_H
 
+#define CULI_COMPANION
 #include "cuda_launch.h"
 
 #ifdef __cplusplus

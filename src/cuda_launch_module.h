@@ -17,6 +17,7 @@
 #ifndef CUDA_LAUNCH_MODULE_H
 #define CUDA_LAUNCH_MODULE_H
 
+#define CULI_COMPANION
 #include "cuda_launch.h"
 
 #if CUDART_VERSION < 12080

@@ -118,7 +118,7 @@ CULI_FUNCTION cudaError_t culi_add_launch(void *context, const struct culi_comma
 
 CULI_FUNCTION cudaError_t culi_add_transfer(cuda_launch_batch *batch, enum culi_work work,
                                             const char *function, struct culi_transfer transfer) {
-    static const struct culi_parameter type = {sizeof transfer, CULI_BYTES};
+    static const struct culi_parameter type = {sizeof transfer, CULI_BYTES, 0};
     CULI_PASS(culi_use(batch, function));
     if (transfer.bytes)
         culi_keep_value(&batch->open, work, culi_at(NULL, 0, function), &transfer, &type);

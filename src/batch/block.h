@@ -55,12 +55,15 @@ CULI_FUNCTION struct culi_block *culi_find_block(struct culi_blocks *blocks, str
     uint64_t hash = culi_mix(culi_mix((uintptr_t)name.where + name.place) + name.stream);
     size_t size = 0;
     for (const struct culi_key *key = keys; key && key->bytes; size += key++->size)
-        for (size_t i = 0; i < key->size; i++)
+        for (size_t i = 0; i < key->size; i++) /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*) */
             hash = culi_mix(hash + ((const unsigned char *)key->bytes)[i]);
     struct culi_block **bucket = &blocks->buckets[(hash >> 32) % CULI_BUCKETS], *block = *bucket;
     while (block && (memcmp(&block->name, &name, sizeof name) != 0 || !culi_has_keys(block, keys)))
         block = block->next;
-    if (!block && (block = (struct culi_block *)calloc(1, sizeof *block + size)) != NULL) {
+    if (!block) {
+        block = (struct culi_block *)calloc(1, sizeof *block + size);
+        if (!block)
+            return NULL;
         for (char *at = (char *)(block + 1); keys && keys->bytes; at += keys++->size)
             memcpy(at, keys->bytes, keys->size);
         block->name = name;
@@ -68,15 +71,13 @@ CULI_FUNCTION struct culi_block *culi_find_block(struct culi_blocks *blocks, str
         *bucket = block;
         blocks->count++;
     }
-    if (block)
-        block->used = blocks->steps;
+    block->used = blocks->steps;
     return block;
 }
 
 /* Forgets the blocks last used before step `oldest`, and those whose context is gone. */
 CULI_COLD void culi_forget_blocks(struct culi_blocks *blocks, const struct culi_context_calls *calls,
                                   uint64_t oldest) {
-
     for (int i = 0; i < CULI_BUCKETS; i++)
         for (struct culi_block **link = &blocks->buckets[i], *block; (block = *link) != NULL;) {
             const int gone = culi_is_gone(calls, block->home);

@@ -4,7 +4,7 @@
 #include "batch/watch.h"
 
 CULI_FUNCTION void culi_add_block(cuda_launch_batch *batch, struct culi_site site, struct culi_block *block) {
-    static const struct culi_parameter type = {sizeof(struct culi_captured), CULI_BYTES};
+    static const struct culi_parameter type = {sizeof(struct culi_captured), CULI_BYTES, 0};
     struct culi_captured value = {block, block->version};
     batch->block_home = block->home;
     if (!block->empty)
@@ -36,8 +36,8 @@ CULI_FUNCTION cudaError_t culi_start_capture(cuda_launch_batch *batch, cudaStrea
     struct culi_capture_state capture = {NULL, NULL, site, stream, NULL};
     CULI_PASS(culi_check_block(batch, site, stream));
     struct culi_block_name name = {where, batch->setting.stream, 0};
-    if (keys && (capture.block = culi_find_block(&batch->blocks, name, keys)) != NULL &&
-        capture.block->graph) {
+    capture.block = keys ? culi_find_block(&batch->blocks, name, keys) : NULL;
+    if (capture.block && capture.block->graph) {
         capture.first = capture.block;
         if (!culi_is_debugging()) {
             culi_add_block(batch, site, capture.block);
@@ -265,6 +265,6 @@ static cuda_launch_batch *culi_begin_once(cuda_launch_batch *batch, cudaStream_t
 #define CULI_KEYS(count, ...)                                 \
     (CULI_ASSERT(count <= 64, a_block_takes_at_most_63_keys), \
      (const struct culi_key[]){CULI_CAT(CULI_EACH_, count)(CULI_KEY, __VA_ARGS__, ~){NULL, 0}})
-#define CULI_KEY(n, key) {(__typeof__(((void)0, key))[1]){key}, sizeof((void)0, key)},
+#define CULI_KEY(n, key) {(__typeof__(((void)0, key))[1]){key}, sizeof(__typeof__(((void)0, key)))},
 
 #endif

@@ -171,12 +171,13 @@ CULI_FUNCTION void culi_keep(struct culi_open_step *open, enum culi_work work,
     at += attribute_bytes;
     for (size_t i = 0; i < signature.count; i++) {
         const size_t size = signature.parameters[i].size;
-        if (size == 8) /* a copy of a constant size is one move */
-            memcpy(at, command->values[i], 8);
+        const void *value = command->values[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign) */
+        if (size == 8)                          /* a copy of a constant size is one move */
+            memcpy(at, value, 8);
         else if (size == 4)
-            memcpy(at, command->values[i], 4);
+            memcpy(at, value, 4);
         else
-            memcpy(at, command->values[i], size);
+            memcpy(at, value, size);
         at += size;
     }
     culi_set_waiting(open, &command->site);

@@ -3,35 +3,6 @@
 #pragma once
 #include "batch/api.h"
 
-/* The runtime has no way to ask which context a stream is in, or whether a context is gone. */
-struct culi_context_calls {
-    cudaError_t(CUDARTAPI *of_stream)(cudaStream_t, void **);
-    cudaError_t(CUDARTAPI *id)(void *, unsigned long long *);
-    cudaError_t(CUDARTAPI *push)(void *);
-    cudaError_t(CUDARTAPI *pop)(void **);
-    cudaError_t(CUDARTAPI *of_pointer)(unsigned, int *, void **, const void *);
-};
-
-CULI_COLD cudaError_t culi_find_context_calls(struct culi_context_calls *calls) {
-    CULI_PASS(culi_from_driver(&calls->id, "cuCtxGetId", 12000));
-    CULI_PASS(culi_from_driver(&calls->push, "cuCtxPushCurrent", 12000));
-    CULI_PASS(culi_from_driver(&calls->pop, "cuCtxPopCurrent", 12000));
-    CULI_PASS(culi_from_driver(&calls->of_pointer, "cuPointerGetAttributes", 12000));
-    return culi_from_driver(&calls->of_stream, "cuStreamGetCtx", 12000); /* last: it vouches for the rest */
-}
-
-/* A context. After cudaDeviceReset its handle comes back, with another id. */
-struct culi_home {
-    void *context;
-    unsigned long long id;
-};
-
-/* The graphs of a context that is gone went with it, and touching one crashes. */
-CULI_FUNCTION int culi_is_gone(const struct culi_context_calls *calls, struct culi_home home) {
-    unsigned long long id = home.id;
-    return home.context && (calls->id(home.context, &id) == cudaErrorContextIsDestroyed || id != home.id);
-}
-
 /* A copy's node cannot be patched from one of these kinds to another. Pools and mapped memory are virtual. */
 enum culi_memory { CULI_PAGEABLE, CULI_ALLOCATED, CULI_VIRTUAL };
 
@@ -61,10 +32,7 @@ CULI_FUNCTION cudaError_t culi_identify(struct culi_context_calls *calls, struct
         return cudaSuccess;
     struct culi_home home = {NULL, 0};
     memset(setting, 0, sizeof *setting);
-    if (!calls->of_stream)
-        CULI_PASS(culi_find_context_calls(calls));
-    CULI_PASS(calls->of_stream(stream, &home.context));
-    CULI_PASS(calls->id(home.context, &home.id));
+    CULI_PASS(culi_find_home(calls, stream, &home));
     CULI_PASS(cudaStreamGetPriority(stream, &setting->priority));
     setting->stream = id;
     setting->home = home;

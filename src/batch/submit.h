@@ -86,13 +86,24 @@ CULI_FUNCTION cudaError_t culi_renew(cuda_launch_batch *batch, struct culi_graph
     return status;
 }
 
+/* In a profile, the graph's row has the line of its first command. */
+CULI_FUNCTION cudaError_t culi_launch_graph(const struct culi_graph *graph, struct culi_site first,
+                                            cudaStream_t stream) {
+    if (!culi_is_profiling())
+        return cudaGraphLaunch(graph->exec, stream);
+    const struct culi_timer timer = culi_start_timer(stream);
+    const cudaError_t status = cudaGraphLaunch(graph->exec, stream);
+    culi_stop_timer(timer, stream, first, "a batch from ", status);
+    return status;
+}
+
 /* Returns whether the step ran; if not, nothing did. A `current` graph already holds the step's values. */
 CULI_FUNCTION int culi_replay(cuda_launch_batch *batch, struct culi_graph *graph, int current,
                               struct culi_until until, cudaStream_t stream) {
     const struct culi_step *step = &batch->open.step;
     const cudaError_t pending = cudaPeekAtLastError();
     if ((!current && culi_renew(batch, graph, until, stream) != cudaSuccess) ||
-        cudaGraphLaunch(graph->exec, stream) != cudaSuccess) {
+        culi_launch_graph(graph, step->commands[0].site, stream) != cudaSuccess) {
         culi_drop(batch, graph);
         culi_leave_no_error(pending);
         return 0;

@@ -133,13 +133,13 @@ CULI_COLD int culi_same_work(const struct culi_context_calls *calls, cudaGraph_t
     const cudaError_t pending = cudaPeekAtLastError();
     size_t count = second.count;
     int same = cudaGraphGetNodes(first, NULL, &count) != cudaSuccess || count == second.count;
-    cudaGraphNode_t *nodes = (cudaGraphNode_t *)calloc(count + 1, sizeof(cudaGraphNode_t));
-    if (same && nodes && cudaGraphGetNodes(first, nodes, &count) == cudaSuccess &&
+    cudaGraphNode_t *nodes = (cudaGraphNode_t *)calloc(second.count + 1, sizeof(cudaGraphNode_t));
+    if (same && nodes && cudaGraphGetNodes(first, nodes, &count) == cudaSuccess && count == second.count &&
         culi_from_driver(&both.describe, "cuGraphKernelNodeGetParams", 12000) == cudaSuccess) {
         (void)culi_from_driver(&both.parameter, "cuFuncGetParamInfo", 12040);
         both.graphs[0].each = nodes;
         both.graphs[0].count = count;
-        for (size_t i = 0; same && i < count; i++)
+        for (size_t i = 0; same && i < second.count; i++)
             same = culi_same_node(&both, nodes[i], second.each[i]);
     }
     free((void *)nodes);

@@ -12,6 +12,13 @@
 #define CUDA_KERNEL_EXPORT(name) CULI_EXPORT(name, name)
 #define CUDA_KERNEL_EXPORT_AS(name, ...) CULI_EXPORT(name, __VA_ARGS__)
 
+/* CUDA_KERNEL_TYPE(type, parameters...), at global scope, defines a type whose values are kernels of that
+ * signature. CUDA_KERNEL_REF(type, name) initialises one with a declared kernel. To use it, put it in
+ * parentheses where a kernel's name would stand. */
+#define CUDA_KERNEL_TYPE(...) \
+    CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_TYPE_NONE, CULI_TYPE_SOME)(__VA_ARGS__)
+#define CUDA_KERNEL_REF(type, name) CULI_REF(type, name)
+
 /* The `const void *` that cudaFuncSetAttribute and the occupancy calls take. */
 #define CUDA_KERNEL_HANDLE(name) (CULI_KERNEL(name).exported->handle)
 
@@ -66,6 +73,9 @@
 
 /* CUDA_LAUNCH_CONFIG(grid, block[, shared[, stream]]) is a cuda_launch_config, whose other fields you set. */
 #define CUDA_LAUNCH_CONFIG(...) CULI_STRICT(cuda_launch_config, CULI_CONFIG(__VA_ARGS__))
+
+/* In C, cuda_launch_to_half, cuda_launch_from_half, cuda_launch_to_bfloat16 and cuda_launch_from_bfloat16
+ * convert from and to float, as the toolkit's functions do in C++. */
 
 #include "core/toolkit.h"
 

@@ -2,6 +2,7 @@
  *
  *     records    culi_site culi_at culi_kernel culi_export culi_signature culi_parameter culi_command
  *                culi_kind CULI_BYTES CULI_SIGNED CULI_UNSIGNED CULI_REAL CULI_POINTER
+ *                CULI_FLOATING CULI_POINTED_TO culi_numbers_clash culi_say_number
  *     declare    CULI_KERNEL CULI_GETTER CULI_OWN_EXPORT CULI_EMPTY_EXPORT CULI_PACK CULI_CHECK
  *     configure  CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
  *                culi_counts culi_dim3 culi_volume culi_is_within culi_has_options
@@ -10,7 +11,9 @@
  *     explain    culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
  * culi_is_name CULI_TEXT_SIZE runtime    CULI_PASS culi_capability culi_is_capturing culi_capture_mode
  * culi_leave_no_error compiler   CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF
- * CULI_EXTERN CULI_PROTECTED CULI_ONE_COPY culi_mix culi_writable culi_from_driver macros     CULI_TEXT
+ * CULI_EXTERN CULI_PROTECTED CULI_ONE_COPY culi_mix culi_writable
+ *     driver     culi_from_driver culi_context_calls culi_find_home culi_home culi_is_gone
+ *     profile    culi_timer culi_start_timer culi_stop_timer macros     CULI_TEXT
  * CULI_CAT CULI_COUNT CULI_ASSERT */
 #pragma once
 #include "core/declare_c.h"
@@ -55,7 +58,10 @@ CULI_COLD cudaError_t culi_fail_again(cudaError_t status, const char *message) {
 }
 
 /* Whether commands are traced, debugged or inside a block, and so must be executed one by one. */
-CULI_FUNCTION int culi_is_watched(void) { return culi_mode(&CULI_THREAD) != CULI_MODE_READ; }
+CULI_FUNCTION int culi_is_watched(void) {
+    return (culi_mode(&CULI_THREAD) & (CULI_DEBUG | CULI_TRACE | CULI_IN_BLOCK)) != 0;
+}
+CULI_FUNCTION int culi_is_profiling(void) { return (culi_mode(&CULI_THREAD) & CULI_PROFILE) != 0; }
 CULI_FUNCTION int culi_is_debugging(void) { return (culi_mode(&CULI_THREAD) & CULI_DEBUG) != 0; }
 
 /* The block that this thread is in, or NULL. */

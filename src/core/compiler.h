@@ -3,10 +3,12 @@
 
 #if defined(__GNUC__) || defined(__clang__)
 #define CULI_FUNCTION static inline __attribute__((unused))
+#define CULI_EXTENSION __extension__
 #define CULI_MUST_USE __attribute__((warn_unused_result))
 #define CULI_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
 #else
 #define CULI_FUNCTION static inline
+#define CULI_EXTENSION
 #define CULI_MUST_USE
 #define CULI_PRINTF(format_at, values_at)
 #endif
@@ -80,10 +82,14 @@
 
 #if defined(__TINYC__) /* has no thread-local storage: one thread only */
 #define CULI_PER_THREAD
+#define CULI_EXCHANGE(place, value) (*(place) = (value), 0)
 #elif defined(_MSC_VER)
 #define CULI_PER_THREAD __declspec(thread)
+#define CULI_EXCHANGE _InterlockedExchange
+CULI_EXTERN long _InterlockedExchange(long volatile *, long);
 #else
 #define CULI_PER_THREAD __thread
+#define CULI_EXCHANGE(place, value) __atomic_exchange_n(place, value, __ATOMIC_ACQ_REL)
 #endif
 
 /* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes

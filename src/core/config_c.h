@@ -17,7 +17,7 @@ CULI_FUNCTION struct culi_item culi_from_unsigned(unsigned long long number) {
 #define CULI_OTHER_NUMBERS \
     float: culi_from_number, double: culi_from_number, long double: culi_from_number, default: culi_from_signed
 #else
-#define CULI_OTHER_NUMBERS default: culi_from_number
+#define CULI_OTHER_NUMBERS int: culi_from_signed, unsigned: culi_from_unsigned, default: culi_from_number
 #endif
 #define CULI_NUMBERS                                                                     \
     long: culi_from_signed, unsigned long: culi_from_unsigned,                           \
@@ -53,7 +53,8 @@ struct culi_a_stream_or_0 {
 cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 
 /* The words are a bit-field's name, which the compiler quotes: before C11, glibc drops _Static_assert's. */
-#define CULI_ASSERT(condition, words) (void)sizeof(struct { unsigned words : (condition) ? 1 : -1; })
+#define CULI_ASSERT(condition, words) (void)CULI_RULE_SIZE(condition, words)
+#define CULI_RULE_SIZE(condition, words) sizeof(struct { unsigned words : (condition) ? 1 : -1; })
 
 /* The commas in `(dim3){x, y, z}` split a config. That cannot compile, but the first error can say why. */
 #if defined(__GNUC__) || defined(__clang__)

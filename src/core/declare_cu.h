@@ -20,7 +20,11 @@ constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
 struct in_sight {
     template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
         static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
-        return {&any, reinterpret_cast<const void *>(kernel), labels};
+        return {&any, reinterpret_cast<const void *>(kernel), labels, nullptr};
+    }
+    template <class Value>
+    static typed<typename Value::culi_function> find(const Value &value, const char *) {
+        return culi_declared_kernels::culi_choose(value);
     }
 };
 

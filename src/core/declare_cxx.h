@@ -23,14 +23,50 @@ template <class T> constexpr culi_kind kind() {
                                               : CULI_BYTES;
 }
 
+/* A parameter's `number`. Bytes have none, since they may stand for anything. */
+template <class T> constexpr unsigned number_of(unsigned flags = 0) {
+    typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type known;
+    return sizeof(known) > 1
+               ? unsigned(sizeof(known) + std::is_floating_point<T>::value * CULI_FLOATING) + flags
+               : 0;
+}
+
+/* What stands for a type in a layout. The 16-bit floats may be incomplete, until the toolkit's header is
+ * read. */
+template <class T> struct shape {
+    typedef T type;
+};
+template <> struct shape<__half> : shape<struct half_bits> {};
+template <> struct shape<__nv_bfloat16> : shape<half_bits> {};
+template <> struct shape<__half2> : shape<struct half2_bits> {};
+template <> struct shape<__nv_bfloat162> : shape<half2_bits> {};
+struct half_bits {
+    uint16_t bits;
+};
+struct half2_bits {
+    uint32_t bits;
+};
+template <class T> using shape_of = typename shape<T>::type;
+
+template <class T> constexpr culi_parameter describe() {
+    return {sizeof(T), kind<typename without_enum<T>::type>(),
+            std::is_pointer<T>::value ? number_of<typename std::remove_pointer<T>::type>(CULI_POINTED_TO)
+                                      : number_of<T>()};
+}
+
+constexpr size_t round_up(size_t at, size_t step) { return (at + step - 1) / step * step; }
+
 /* Lays parameters out as a launch does, from offset `At`. */
 template <size_t At, class... P> struct laid_out : std::integral_constant<size_t, At> {};
 template <size_t At, class P, class... Rest>
-struct laid_out<At, P, Rest...>
-    : laid_out<(At + alignof(P) - 1) / alignof(P) * alignof(P) + sizeof(P), Rest...> {};
+struct laid_out<At, P, Rest...> : laid_out<round_up(At, alignof(P)) + sizeof(P), Rest...> {};
 
 template <bool...> struct bools;
 template <bool... Each> using none = std::is_same<bools<Each..., false>, bools<false, Each...>>;
+
+/* is_trivially_copyable would refuse __half2, which is an ordinary parameter. */
+template <class... P>
+using are_bytes = none<!std::is_trivially_destructible<P>::value || std::is_polymorphic<P>::value...>;
 
 /* Packs through a real call, whose parameters are the kernel's. The config is evaluated before them, as it is
  * between chevrons. */
@@ -41,8 +77,9 @@ template <class... P> struct packer {
 
     cudaError_t kernel(P... values) {
         void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
-        command.values = addresses;
-        return sink ? sink(context, &command) : culi_launch(&command);
+        culi_command whole = command;
+        whole.values = addresses;
+        return sink ? sink(context, &whole) : culi_launch(&whole);
     }
 };
 
@@ -50,26 +87,26 @@ template <class... P> struct packer {
 template <class Function> struct typed;
 template <class... P> struct typed<void(P...)> {
     static constexpr size_t count = sizeof...(P);
-    /* is_trivially_copyable would refuse __half2, which is an ordinary parameter. */
     static_assert(
-        none<!std::is_trivially_destructible<P>::value || std::is_polymorphic<P>::value...>::value,
+        are_bytes<shape_of<P>...>::value,
         "a kernel gets a copy of the bytes: a parameter may have no destructor or virtual functions");
     static_assert(none<std::is_reference<P>::value...>::value,
                   "a kernel's parameter may not be a reference: pass a pointer");
-    static_assert(laid_out<0, P...>::value <= CULI_MAX_BYTES,
+    static_assert(laid_out<0, shape_of<P>...>::value <= CULI_MAX_BYTES,
                   "the parameters take more bytes than the toolkit allows");
-    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {
-        {sizeof(P), kind<typename without_enum<P>::type>()}..., {0, CULI_BYTES}};
+    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {describe<shape_of<P>>()...,
+                                                                    {0, CULI_BYTES, 0}};
 
     const culi_export *exported;
     const void *handle;
-    const char *labels;
+    const char *labels, *chosen; /* the name of a value's kernel; or NULL */
 
     culi_kernel kernel() const { return {exported, handle, {count, parameters}, labels}; }
 
     CULI_NOT_INLINED packer<P...> pack(culi_sink *sink, void *context, const char *file, size_t line,
                                        const char *name, const culi_config_needs_parentheses &config) const {
-        return {sink, context, culi_make_command(culi_at(file, line, name), kernel(), &config, nullptr)};
+        return {sink, context,
+                culi_make_command(culi_at(file, line, chosen ? chosen : name), kernel(), &config, nullptr)};
     }
 };
 #if __cplusplus < 201703L
@@ -78,29 +115,83 @@ template <class... P> constexpr culi_parameter typed<void(P...)>::parameters[siz
 
 struct placeholder;
 
+/* A value's type as C would declare it, for a C file that launches the value. */
+template <class Value, class = typename Value::culi_function> struct for_c;
+template <class Value, class... P> struct for_c<Value, void(P...)> {
+    size_t offsets[sizeof...(P) + 1];
+    culi_declaration declaration = {
+        nullptr, {sizeof...(P), typed<void(P...)>::parameters}, offsets, "", Value::culi_labels()};
+
+    for_c() {
+        const size_t alignments[] = {alignof(shape_of<P>)..., 1};
+        size_t at = sizeof(cuda_launch_config);
+        for (const size_t alignment : alignments)
+            at = round_up(at, alignment);
+        for (size_t i = 0; i <= sizeof...(P); i++) {
+            offsets[i] = round_up(at, alignments[i]);
+            at = offsets[i] + typed<void(P...)>::parameters[i].size;
+        }
+    }
+    static const culi_declaration *get() {
+        static const for_c own;
+        return &own.declaration;
+    }
+};
+
+template <class Value, class Function>
+constexpr culi_ref ref(const culi_export *(*find)(), const char *name) noexcept {
+    static_assert(std::is_same<typename Value::culi_function, Function>::value,
+                  "the kernel has another signature than this CUDA_KERNEL_TYPE");
+    return {find, name, for_c<Value>::get};
+}
+
 } // namespace culi
 } // namespace
 
 /* For each declared kernel, a function of its name that finds it. Compilers quote the namespace. */
-namespace culi_declared_kernels {}
+namespace culi_declared_kernels {
+template <class Value> static culi::typed<typename Value::culi_function> culi_choose(const Value &value) {
+    const culi_ref ref = value.culi_own;
+    return {ref.find ? ref.find() : culi_zeroed_value(), nullptr, Value::culi_labels(),
+            ref.find ? ref.name : "a kernel value"};
+}
+} // namespace culi_declared_kernels
 
-#define CULI_DECLARE_SOME(name, ...)                                                \
-    extern "C++" {                                                                  \
-    __global__ void culi_prototype_of_##name(__VA_ARGS__);                          \
-    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                 \
-    namespace culi_exports {                                                        \
-    extern "C" CULI_GETTER(name);                                                   \
-    }                                                                               \
-    namespace culi_declared_kernels {                                               \
-    CULI_FUNCTION ::culi::typed<culi_type_of_##name>(name)(::culi::placeholder *) { \
-        return {::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__};     \
-    }                                                                               \
-    }                                                                               \
-    CULI_ENROL(name, #__VA_ARGS__)                                                  \
-    }                                                                               \
+#define CULI_DECLARE_SOME(name, ...)                                                     \
+    extern "C++" {                                                                       \
+    __global__ void culi_prototype_of_##name(__VA_ARGS__);                               \
+    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                      \
+    namespace culi_exports {                                                             \
+    extern "C" CULI_GETTER(name);                                                        \
+    }                                                                                    \
+    namespace culi_declared_kernels {                                                    \
+    CULI_FUNCTION ::culi::typed<culi_type_of_##name>(name)(::culi::placeholder *) {      \
+        return {::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__, nullptr}; \
+    }                                                                                    \
+    }                                                                                    \
+    CULI_ENROL(name, #__VA_ARGS__)                                                       \
+    }                                                                                    \
     static_assert(culi::typed<culi_type_of_##name>::count <= 64, "a kernel takes at most 64 parameters")
 
-#define CULI_KERNEL(name) (::culi_declared_kernels::name)(nullptr).kernel()
+#define CULI_TYPE_SOME(type, ...)                                 \
+    extern "C++" {                                                \
+    __global__ void culi_prototype_of_##type(__VA_ARGS__);        \
+    struct type {                                                 \
+        typedef decltype(culi_prototype_of_##type) culi_function; \
+        static const char *culi_labels() { return #__VA_ARGS__; } \
+        culi_ref culi_own;                                        \
+        const void *culi_types; /* C has them */                  \
+    };                                                            \
+    }                                                             \
+    static_assert(culi::typed<type::culi_function>::count <= 64, "a kernel takes at most 64 parameters")
+
+#define CULI_REF(type, name) \
+    {::culi::ref<type, culi_type_of_##name>(::culi_exports::CULI_EXPORT_OF(name), #name), nullptr}
+
+/* After ::culi_declared_kernels::, these make a `typed` of a declared name or a value in parentheses. */
+#define CULI_MEMBER(name) CULI_IF_PAREN(name, culi_choose, )
+#define CULI_CALLED(name) CULI_IF_PAREN(name, , (nullptr))
+#define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).kernel()
 
 /* Follows an expression of a `typed`, and makes the call. */
 #define CULI_CALL(sink, context, list, name)                                                       \
@@ -111,7 +202,7 @@ namespace culi_declared_kernels {}
 #ifndef __CUDACC__ /* a .cu file has its own */
 #define CULI_ENROL(name, text)
 #define CULI_PACK(sink, context, list, name) \
-    (::culi_declared_kernels::name)(nullptr).CULI_CALL(sink, context, list, #name)
+    (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).CULI_CALL(sink, context, list, #name)
 #endif
 
 #endif

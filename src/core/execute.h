@@ -1,7 +1,8 @@
-/* The one path of every command: resolve it, trace and debug it if asked, run it, and explain a failure. */
+/* The one path of every command: resolve it, watch it if asked, run it, and explain a failure. */
 #pragma once
 #include "core/config.h"
 #include "core/explain.h"
+#include "core/profile.h"
 
 enum { CULI_MAX_ATTRIBUTES = 16 };
 
@@ -57,7 +58,8 @@ CULI_FUNCTION unsigned culi_flag(const char *variable, unsigned flag) {
 CULI_FUNCTION unsigned culi_mode(struct culi_thread *thread) {
     if (!thread->mode)
         thread->mode = CULI_MODE_READ | culi_flag("CUDA_LAUNCH_DEBUG", CULI_DEBUG) |
-                       culi_flag("CUDA_LAUNCH_TRACE", CULI_TRACE);
+                       culi_flag("CUDA_LAUNCH_TRACE", CULI_TRACE) |
+                       culi_flag("CUDA_LAUNCH_PROFILE", CULI_PROFILE);
     return thread->mode;
 }
 
@@ -66,8 +68,15 @@ CULI_FUNCTION void culi_note(struct culi_thread *thread, struct culi_site site, 
     thread->recent[thread->commands++ % CULI_RECENT] = alias ? culi_at(NULL, 0, alias) : site;
 }
 
+CULI_COLD cudaError_t culi_run_timed(const struct culi_verb *verb, struct culi_plan *plan) {
+    const struct culi_timer timer = culi_start_timer(plan->launch.stream);
+    const cudaError_t status = verb->run(plan);
+    culi_stop_timer(timer, plan->launch.stream, plan->command->site, "", status);
+    return status;
+}
+
 CULI_FUNCTION cudaError_t culi_run(const struct culi_verb *verb, struct culi_plan *plan) {
-    CULI_PASS(verb->run(plan));
+    CULI_PASS(plan->command->thread->mode & CULI_PROFILE ? culi_run_timed(verb, plan) : verb->run(plan));
     culi_note(plan->command->thread, plan->command->site, plan->command->alias);
     return cudaSuccess;
 }

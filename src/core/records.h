@@ -23,7 +23,10 @@ enum culi_kind { CULI_BYTES, CULI_SIGNED, CULI_UNSIGNED, CULI_REAL, CULI_POINTER
 struct culi_parameter {
     size_t size;
     enum culi_kind kind;
+    unsigned
+        number; /* the size of the standard arithmetic type that it is or points to, and these flags; or 0 */
 };
+enum { CULI_FLOATING = 32, CULI_POINTED_TO = 64 };
 
 /* A kernel's parameters, as one source file sees them. */
 struct culi_signature {
@@ -71,7 +74,7 @@ struct culi_memo {
 };
 
 enum { CULI_RECENT = 8, CULI_MEMOS = 128, CULI_TEXT_SIZE = 4096 };
-enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_IN_BLOCK = 8 };
+enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_IN_BLOCK = 8, CULI_PROFILE = 16 };
 
 /* All the state there is: one of these per thread, in each executable or shared library. Nothing is shared
  * between threads, so nothing is locked, and no site outlives the library that holds its text. */

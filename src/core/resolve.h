@@ -1,5 +1,6 @@
 /* Checks a launch, and turns its config into the runtime's. */
 #pragma once
+#include "core/arguments.h"
 #include "core/execute.h"
 
 /* Starts a cause that is about one argument; the caller ends the sentence. */
@@ -19,13 +20,28 @@ CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *wha
                                                 : "is not a finite number");
 }
 
-/* Whether the caller and the kernel's owner agree on the parameters' number and sizes. */
+/* An integer that holds an address, against a pointer, is no clash. */
+CULI_FUNCTION int culi_numbers_clash(unsigned a, unsigned b) {
+    return a != b && a && b && !((a ^ b) & CULI_POINTED_TO);
+}
+
+CULI_COLD void culi_say_number(char *text, unsigned number) {
+    const unsigned size = number % CULI_FLOATING;
+    culi_say(text, "%s", number & CULI_POINTED_TO ? "a pointer to " : "");
+    if (number & CULI_FLOATING)
+        culi_say(text, "%s", size == 4 ? "float" : size == 8 ? "double" : "long double");
+    else
+        culi_say(text, "an integer of %u bytes", size);
+}
+
+/* Whether the caller and the kernel's owner agree on the parameters. */
 CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
     const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
     size_t same = 0;
     if (kernel->exported->absent || here.count != there.count)
         return 0;
-    while (same < here.count && here.parameters[same].size == there.parameters[same].size)
+    while (same < here.count && here.parameters[same].size == there.parameters[same].size &&
+           !culi_numbers_clash(here.parameters[same].number, there.parameters[same].number))
         same++;
     return same == here.count;
 }
@@ -40,10 +56,17 @@ CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
                     "the kernel has %zu parameters in this file, but %zu where it is exported", here.count,
                     there.count);
     for (size_t i = 0; !*plan->cause && i < here.count; i++)
-        if (here.parameters[i].size != there.parameters[i].size)
+        if (here.parameters[i].size != there.parameters[i].size) {
             culi_say(culi_blame(plan, "parameter", i),
                      " is %zu bytes in this file, but %zu where the kernel is exported",
                      here.parameters[i].size, there.parameters[i].size);
+        } else if (culi_numbers_clash(here.parameters[i].number, there.parameters[i].number)) {
+            culi_say(culi_blame(plan, "parameter", i), " is ");
+            culi_say_number(plan->cause, here.parameters[i].number);
+            culi_say(plan->cause, " in this file, but ");
+            culi_say_number(plan->cause, there.parameters[i].number);
+            culi_say(plan->cause, " where the kernel is exported");
+        }
     culi_say(plan->cause, "\n  fix: build both files from the same headers, with the same -D options");
     return cudaErrorInvalidValue;
 }

@@ -47,16 +47,3 @@ CULI_FUNCTION void *culi_writable(const void *pointer) {
 
 /* Spreads the bits of a hash. */
 CULI_FUNCTION uint64_t culi_mix(uint64_t bits) { return (bits ^ bits >> 32) * 0xD6E8FEB86659FD93u; }
-
-/* Sets a pointer to a function of the driver's, as it was in that version. Its codes are the runtime's. */
-CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, unsigned version) {
-    void *address = NULL;
-#if CUDART_VERSION >= 12050
-    CULI_PASS(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, NULL));
-#else
-    if (version <= CUDART_VERSION)
-        CULI_PASS(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, NULL));
-#endif
-    memcpy(function, &address, sizeof address);
-    return address ? cudaSuccess : cudaErrorInsufficientDriver;
-}

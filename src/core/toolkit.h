@@ -4,6 +4,9 @@
 #ifdef __cplusplus
 #include <type_traits>
 #endif
+#ifdef __CUDACC__
+#include <utility>
+#endif
 
 #include <float.h>
 #include <limits.h>

@@ -47,6 +47,8 @@ CULI_COLD void culi_read_kinds(const struct culi_entry *entry) {
     }
     for (size_t i = 0; i < entry->kernel.signature.count; i++) {
         const int pointer = *at == 'P';
+        at += (size_t)pointer + strspn(at + pointer, "KVr");
+        const int deeper = *at == 'P';
         at += strspn(at, "PKVr");
         const char letter = *at;
         if (letter && strchr("vbcahstijlmxyfd", letter))
@@ -55,6 +57,15 @@ CULI_COLD void culi_read_kinds(const struct culi_entry *entry) {
             at = strchr(at, '_') + 1; /* a type that came before */
         else if (!culi_name_part(&at, &length))
             return;
+        const size_t size = strchr("st", letter)    ? 2
+                            : strchr("ijf", letter) ? 4
+                            : strchr("lm", letter)  ? sizeof(long)
+                            : strchr("xyd", letter) ? 8
+                                                    : 0;
+        if (size && !deeper)
+            entry->parameters[i].number =
+                (unsigned)size +
+                (unsigned)((strchr("fd", letter) != NULL) * CULI_FLOATING + pointer * CULI_POINTED_TO);
         entry->parameters[i].kind = pointer                    ? CULI_POINTER
                                     : strchr("fd", letter)     ? CULI_REAL
                                     : strchr("casilx", letter) ? CULI_SIGNED

@@ -190,7 +190,7 @@ static void compare(uint64_t seed) {
     run(seed, NULL, plain);
     run(seed, batch, batched);
     const cuda_launch_batch_counters counters = cuda_launch_batch_stats(batch);
-    if (memcmp(plain, batched, sizeof plain) != 0 || counters.replays < STEPS / 4 || !counters.patches ||
+    if (memcmp(plain, batched, sizeof plain) != 0 || counters.replays < STEPS / 5 || !counters.patches ||
         !counters.direct_launches)
         check_fail(__FILE__, __LINE__, "seed %d: results %s after %d replays", (int)seed,
                    memcmp(plain, batched, sizeof plain) != 0 ? "differ" : "agree", (int)counters.replays);

@@ -138,7 +138,7 @@ void block(const char *name, const function &work, int launches) {
         submit();
     };
     report(name, repeated(work), repeated(batched), {recaptured(work)}, [=] { return steps * launches; });
-}
+} // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of std::function
 
 void decode() {
     constexpr int layers = 50, width = 512;

@@ -3,3 +3,6 @@ target_sources(errors.standin PRIVATE text.c)
 
 add_check(unloadable GPU SOURCES unloadable.cu)
 set_target_properties(unloadable_objects PROPERTIES CUDA_ARCHITECTURES 75-real)
+
+add_check(profile STANDIN GPU SOURCES profile.cu)
+set_tests_properties(profile.gpu PROPERTIES RUN_SERIAL ON)

@@ -21,7 +21,9 @@ static int count;
 
 static void build(struct loop *loop) {
     char source[] = "./loop_XXXXXX", library[32];
-    FILE *file = fdopen(mkstemp(source), "w");
+    const int descriptor = mkstemp(source);
+    CHECK(descriptor >= 0);
+    FILE *file = fdopen(descriptor, "w");
     CHECK(file);
     fprintf(
         file,

@@ -1,2 +1,5 @@
-add_check(launch STANDIN GPU SOURCES kernels.cu arguments.c config.c hygiene.c other_types.c policy.c LIBRARIES m)
+add_check(launch STANDIN GPU LIBRARIES m
+          SOURCES kernels.cu arguments.c config.c hygiene.c other_numbers.c other_types.c policy.c values.c values.cpp values.cu)
 target_sources(launch.standin PRIVATE cost.c)
+
+add_check(halves STANDIN GPU SOURCES halves.c halves.cu)

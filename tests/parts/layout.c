@@ -33,7 +33,10 @@ TEST(private_records) {
     CHECK_EQUAL(CULI_LAYOUT, 2);
     SIZE(struct culi_site, 24);
     SIZE(struct culi_parameter, 16);
+    AT(struct culi_parameter, number, 12);
     SIZE(struct culi_signature, 16);
+    SIZE(struct culi_ref, 24);
+    SIZE(struct culi_declaration, 48);
     SIZE(struct culi_export, 56);
     AT(struct culi_export, signature, 24);
     AT(struct culi_export, execute, 48);

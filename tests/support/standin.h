@@ -54,6 +54,7 @@ struct standin_settings {
     cudaError_t broken;       /* what every call returns, as with no driver or after a fault */
     long failing_call;        /* the call at which standin_calls(NULL) reaches this fails, with: */
     cudaError_t failing_with; /* by default cudaErrorMemoryAllocation */
+    int busy;                 /* no event has passed, until it is waited for */
 };
 extern STANDIN_API struct standin_settings standin;
 

@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
-struct standin_settings standin = {13, 13000, STANDIN_DEVICES, 0, cudaSuccess, 0, cudaErrorMemoryAllocation};
+struct standin_settings standin = {13,          13000, STANDIN_DEVICES,           0,
+                                   cudaSuccess, 0,     cudaErrorMemoryAllocation, 0};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {

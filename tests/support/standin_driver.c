@@ -49,11 +49,15 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr,
                                              enum cudaDriverEntryPointQueryResult *driverStatus) {
     return STANDIN_CALL(find(symbol, funcPtr));
 }
+extern __typeof__(cudaGetDriverEntryPointByVersion) cudaGetDriverEntryPointByVersion_ptsz
+    __attribute__((alias("cudaGetDriverEntryPointByVersion")));
 #else
 cudaError_t cudaGetDriverEntryPoint(const char *symbol, void **funcPtr, unsigned long long flags,
                                     enum cudaDriverEntryPointQueryResult *driverStatus) {
     return STANDIN_CALL(find(symbol, funcPtr));
 }
+extern __typeof__(cudaGetDriverEntryPoint) cudaGetDriverEntryPoint_ptsz
+    __attribute__((alias("cudaGetDriverEntryPoint")));
 #endif
 
 #define UNSUPPORTED(function, ...) \

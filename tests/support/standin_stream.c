@@ -142,9 +142,33 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode
     return cudaSuccess;
 }
 
+/* The clock moves one millisecond for each kernel that has run. */
+struct CUevent_st {
+    long time;
+};
+
+cudaError_t cudaEventCreate(cudaEvent_t *event) {
+    return STANDIN_CALL((*event = calloc(1, sizeof **event)) ? cudaSuccess : cudaErrorMemoryAllocation);
+}
+cudaError_t cudaEventDestroy(cudaEvent_t event) { return STANDIN_CALL(free(event), cudaSuccess); }
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    return STANDIN_CALL(event->time = standin_launches(), invalidate(state(stream)));
+}
+cudaError_t cudaEventSynchronize(cudaEvent_t event) { return STANDIN_CALL((void)event, standin_unsafe()); }
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+    return standin.busy ? cudaErrorNotReady : cudaEventSynchronize(event);
+}
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
+    return STANDIN_CALL(*ms = (float)(end->time - start->time), cudaSuccess);
+}
+
 /* What the calls are named in a file that is built for the per-thread default stream. */
 cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream) {
     return cudaStreamSynchronize(stream ? stream : cudaStreamPerThread);
+}
+
+cudaError_t cudaEventRecord_ptsz(cudaEvent_t event, cudaStream_t stream) {
+    return cudaEventRecord(event, stream);
 }
 
 cudaError_t cudaStreamIsCapturing_ptsz(cudaStream_t stream, enum cudaStreamCaptureStatus *status) {

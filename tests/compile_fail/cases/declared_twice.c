@@ -1,4 +1,4 @@
-/* languages: c c++ lines: 110
+/* languages: c c++ lines: 120
  * error: redefinition of.*idle */
 #include "../prelude.h"
 

@@ -1,0 +1,84 @@
+/* A launch's arguments in words. */
+#pragma once
+#include "core/text.h"
+
+CULI_COLD int culi_is_name(char c) {
+    return c == '_' || c == '$' || c & 0x80 || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
+}
+
+/* Where the list's item that starts at `at` ends. Angle brackets nest in types, but not in expressions. */
+CULI_COLD const char *culi_item_end(const char *at, int types) {
+    for (int depth = 0; *at && (depth > 0 || *at != ','); at++)
+        depth +=
+            (strchr(types ? "([{<" : "([{", *at) != NULL) - (strchr(types ? ")]}>" : ")]}", *at) != NULL);
+    return at;
+}
+
+/* Says what the caller calls an argument: its parameter's name, its own text, or failing those its number. */
+CULI_COLD void culi_say_label(char *text, const struct culi_kernel *kernel, size_t index) {
+    const int types = *kernel->labels != ',';
+    const char *at = types ? kernel->labels : culi_item_end(kernel->labels + 1, 0);
+    const char *start = at, *end = at;
+    size_t count = 0;
+    for (; *at; count++) {
+        at += strspn(at, ", ");
+        const char *next = culi_item_end(at, types);
+        if (count == index) {
+            start = at;
+            end = next;
+        }
+        at = next;
+    }
+    if (types) { /* the name ends the declaration, or else the parentheses of `(*name)` */
+        const char *pointer = strstr(start, "(*"), *close = pointer ? strchr(pointer, ')') : NULL;
+        const char *first = start;
+        for (end = close && close < end ? close : end; end > first && end[-1] == ' ';)
+            end--;
+        for (start = end; start > first && culi_is_name(start[-1]);)
+            start--;
+        start = start == first ? end : start; /* a type alone */
+    }
+    if (count == kernel->signature.count && start < end)
+        culi_say(text, "%.*s", culi_clip(start, (size_t)(end - start), 60), start);
+    else
+        culi_say(text, "#%zu", index + 1);
+}
+
+CULI_COLD void culi_say_value(char *text, struct culi_parameter type, const void *address) {
+    union {
+        unsigned char bytes[16];
+        uint64_t integer; /* CUDA's hosts are little-endian */
+        float f32;
+        double f64;
+    } value = {{0}};
+    const size_t shown = type.size < sizeof value ? type.size : sizeof value;
+    memcpy(&value, address, shown);
+    if (type.kind == CULI_BYTES || type.size > 8) {
+        for (size_t i = 0; i < shown; i++)
+            culi_say(text, "%c%02x", i ? ' ' : '{', value.bytes[i]);
+        culi_say(text, "%s}", shown < type.size ? " ..." : "");
+    } else if (type.kind == CULI_REAL) {
+        culi_say(text, "%.*g", type.size == 4 ? 7 : 15, type.size == 4 ? (double)value.f32 : value.f64);
+    } else if (type.kind == CULI_POINTER) {
+        culi_say(text, "%#llx", (unsigned long long)value.integer);
+    } else {
+        const uint64_t sign =
+            type.kind == CULI_SIGNED ? value.integer & (uint64_t)1 << (type.size * 8 - 1) : 0;
+        culi_say(text, "%s%llu", sign ? "-" : "",
+                 (unsigned long long)(sign ? 2 * sign - value.integer : value.integer));
+    }
+}
+
+CULI_COLD void culi_say_arguments(char *text, const struct culi_command *command) {
+    const struct culi_signature *signature = &command->kernel.exported->signature;
+    for (size_t i = 0; i < signature->count; i++) {
+        culi_say(text, "%s", i ? ", " : "");
+        culi_say_label(text, &command->kernel, i);
+        culi_say(text, " = ");
+        culi_say_value(text, signature->parameters[i], command->values[i]);
+    }
+}
+
+CULI_COLD void culi_say_axes(char *text, const char *what, dim3 axes) {
+    culi_say(text, "%s (%u, %u, %u)", what, axes.x, axes.y, axes.z);
+}

@@ -1,0 +1,41 @@
+/* The 16-bit floats in C. */
+#include "halves.h"
+
+#include "echo.h"
+
+CUDA_KERNEL(honest, const uint16_t *in, float _Complex *complex);
+
+union number {
+    float value;
+    uint32_t bits;
+};
+
+static void check_rounding(uint32_t bits) {
+    const float value = (union number){.bits = bits}.value;
+    CHECK_EQUAL(cuda_launch_to_half(value).bits, toolkit_to(0, value));
+    CHECK_EQUAL(cuda_launch_to_bfloat16(value).bits, toolkit_to(1, value));
+}
+
+TEST(conversions_are_the_toolkits) {
+    for (uint32_t i = 0; i < 1u << 16; i++) {
+        const uint16_t bits = (uint16_t)i;
+        CHECK_EQUAL((union number){cuda_launch_from_half((__half){bits})}.bits,
+                    (union number){toolkit_from(0, bits)}.bits);
+        CHECK_EQUAL((union number){cuda_launch_from_bfloat16((__nv_bfloat16){bits})}.bits,
+                    (union number){toolkit_from(1, bits)}.bits);
+    }
+    for (uint32_t i = 0; i < 1u << 20; i++) /* every tie, and its neighbours */
+        for (uint32_t near = 0; near < 3; near++)
+            check_rounding((i << 12) + near - 1);
+}
+
+TEST(halves_reach_a_kernel) {
+    size_t at = 0;
+    echo_prepare();
+    CUDA_LAUNCH(take_halves, (1, 1), cuda_launch_to_half(1.5f), NULL, cuda_launch_to_bfloat16(2), NULL);
+    CHECK_ARGUMENT(echo_read(), at, uint16_t, 0x3E00);
+    at += sizeof(void *);
+    CHECK_ARGUMENT(echo_read(), at, uint16_t, 0x4000);
+    CUDA_LAUNCH(honest, (1, 1), NULL, NULL);
+    CHECK_EQUAL(echo_read()->kernel, 2);
+}

@@ -1,0 +1,3 @@
+#include "values.h"
+
+TEST(values_in_a_cu_file) { use_values(); }
