@@ -1,4 +1,4 @@
-/* languages: c lines: 170
+/* languages: c lines: 180
  * error: write_CUDA_DIM3 */
 #include "../prelude.h"
 
