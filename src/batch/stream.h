@@ -11,6 +11,7 @@ CULI_FUNCTION unsigned culi_memory_of(const struct culi_context_calls *calls, co
     void *context = NULL;
     unsigned type = 0;
     void *answers[] = {(void *)&context, &type};
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it misses that the calls have been loaded */
     (void)calls->of_pointer(2, questions, answers, pointer);
     return !type ? CULI_PAGEABLE : context ? CULI_ALLOCATED : CULI_VIRTUAL;
 }

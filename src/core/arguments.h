@@ -75,6 +75,7 @@ CULI_COLD void culi_say_arguments(char *text, const struct culi_command *command
         culi_say(text, "%s", i ? ", " : "");
         culi_say_label(text, &command->kernel, i);
         culi_say(text, " = ");
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it does not tie an array to its count */
         culi_say_value(text, signature->parameters[i], command->values[i]);
     }
 }

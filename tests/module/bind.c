@@ -63,17 +63,21 @@ TEST(a_value_follows_a_slot_that_is_bound_later) {
     static const storer kernel = CUDA_KERNEL_REF(storer, store);
     CHECK_REFUSED(CUDA_LAUNCH_TRY((kernel), (1, 1), NULL, 1), cudaErrorInvalidDeviceFunction,
                   "has not been bound");
-    CUDA_REQUIRE(CUDA_KERNEL_BIND(store, open_fatbin(), "ops::negate"));
+    cuda_launch_module *module = open_fatbin();
+    CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "ops::negate"));
     CUDA_LAUNCH((kernel), (1, 1), cell(), 7);
     check_stored("_ZN3ops6negateEPii", 7, -7);
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
 }
 
 CUDA_KERNEL(store_real, float *where, int value);
 CUDA_KERNEL_SLOT(store_real);
 
 TEST(a_pointer_to_another_number_is_refused) {
-    CHECK_REFUSED(CUDA_KERNEL_BIND(store_real, open_fatbin(), "ops::negate"), cudaErrorInvalidValue,
+    cuda_launch_module *module = open_fatbin();
+    CHECK_REFUSED(CUDA_KERNEL_BIND(store_real, module, "ops::negate"), cudaErrorInvalidValue,
                   "is a pointer to float in the declaration, but a pointer to an integer of 4 bytes");
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
 }
 
 TEST(a_slot_is_empty_before_its_module_and_after) {
