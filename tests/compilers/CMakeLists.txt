@@ -69,8 +69,9 @@ if(CLANG AND MINGW_INCLUDE_DIR)
   set(cxx /TP /EHsc /D__STRICT_ANSI__ /D_GLIBCXX_OS_DEFINES ${libstdcxx})
   foreach(language IN ITEMS c cxx)
     add_compile_test(clang_cl.${language} ${cl} ${${language}} --) # or a path could pass for an option
+    # MSVC does not warn of an unused inline function, and has no attribute to say so.
     add_compile_test(clang_cl.${language}_as_msvc ${cl} ${${language}} /U__clang__ /U_MSVC_TRADITIONAL
-                     -Wno-builtin-macro-redefined -Wno-missing-braces --)
+                     -Wno-builtin-macro-redefined -Wno-missing-braces -Wno-unused-function --)
   endforeach()
 else()
   add_skipped_test(compilers.clang_cl "it needs Clang and MinGW-w64's headers")
