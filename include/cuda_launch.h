@@ -229,7 +229,7 @@ typedef struct cuda_launch_config {
 #elif defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
 #define CULI_COLD CULI_FUNCTION __attribute__((cold, optimize("O0")))
 #elif defined(__GNUC__)
-#define CULI_COLD CULI_FUNCTION __attribute__((cold))
+#define CULI_COLD CULI_OUT_OF_LINE __attribute__((cold))
 #else
 #define CULI_COLD CULI_FUNCTION
 #endif
@@ -527,7 +527,7 @@ CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD);
 /* In every object of layout 1, this name is thread-local. Here it is not, so linkers refuse a mix. */
 CULI_ONE_COPY(char cuda_launch_v1_thread);
 
-CULI_FUNCTION const char *cuda_launch_last_message(void) { return CULI_THREAD.message; }
+CULI_OUT_OF_LINE const char *cuda_launch_last_message(void) { return CULI_THREAD.message; }
 
 CULI_FUNCTION struct culi_site culi_at(const char *file, size_t line, const char *name) {
     const struct culi_site site = {file, line, name};
@@ -604,6 +604,7 @@ CULI_FUNCTION int culi_has_options(const cuda_launch_config *config) {
 
 /* What the items leave to the launch. A number that does not fit is kept for the message, and never wraps. */
 enum culi_form {
+    CULI_AS_GIVEN = 0,
     CULI_UNFIT_GRID = 1,
     CULI_UNFIT_BLOCK = 2,
     CULI_UNFIT_SHARED = 4,
@@ -649,7 +650,7 @@ CULI_FUNCTION dim3 culi_dim3(unsigned x, unsigned y, unsigned z) {
     return axes;
 }
 
-CULI_OUT_OF_LINE struct culi_item culi_from_number(double number) {
+CULI_FUNCTION struct culi_item culi_from_number(double number) {
     const struct culi_item item = {number, 1, 1};
     return item;
 }
@@ -663,20 +664,29 @@ CULI_FUNCTION int culi_is_count(double number) { return culi_is_within(number, D
 CULI_FUNCTION int culi_fits(double number) { return culi_is_within(number, UINT_MAX); }
 CULI_FUNCTION unsigned culi_axis(double number) { return culi_fits(number) ? (unsigned)number : UINT_MAX; }
 
+/* An initialiser builds the result in place. Filling a variable and copying it would take twice as long. */
 CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block, double shared,
                                                 cudaStream_t stream) {
-    const double numbers[] = {grid.x, block.x, shared};
-    cuda_launch_config config;
-    memset((void *)&config, 0, sizeof config);
-    config.grid = culi_dim3(culi_axis(grid.x), grid.y, grid.z);
-    config.block = culi_dim3(culi_axis(block.x), block.y, block.z);
-    config.shared = culi_axis(shared);
-    config.stream = stream;
-    for (unsigned i = 0; i < 3 && !config.impl_form; i++)
-        if (!culi_fits(numbers[i])) {
-            config.impl_form = (unsigned)CULI_UNFIT_GRID << i;
-            config.impl_numbers[0] = numbers[i];
-        }
+    const unsigned form = !culi_fits(grid.x)    ? CULI_UNFIT_GRID
+                          : !culi_fits(block.x) ? CULI_UNFIT_BLOCK
+                          : !culi_fits(shared)  ? CULI_UNFIT_SHARED
+                                                : CULI_AS_GIVEN;
+    const double unfit = form == CULI_UNFIT_GRID    ? grid.x
+                         : form == CULI_UNFIT_BLOCK ? block.x
+                         : form                     ? shared
+                                                    : 0;
+    const cuda_launch_config config = {{culi_axis(grid.x), grid.y, grid.z},
+                                       {culi_axis(block.x), block.y, block.z},
+                                       culi_axis(shared),
+                                       stream,
+                                       {0, 0, 0},
+                                       0,
+                                       0,
+                                       0,
+                                       NULL,
+                                       0,
+                                       form,
+                                       {unfit, 0, 0}};
     return config;
 }
 
@@ -720,9 +730,12 @@ typedef cuda_launch_config culi_config_needs_parentheses;
 
 #ifndef __cplusplus
 
-/* An implicit conversion of these to double would warn. */
-CULI_FUNCTION struct culi_item culi_from_signed(long long number) { return culi_from_number((double)number); }
-CULI_FUNCTION struct culi_item culi_from_unsigned(unsigned long long number) {
+/* An implicit conversion to double would warn of the wide integers. And gcc's time for the constants that it
+ * makes of the others grows with the square of a function's launches. */
+CULI_OUT_OF_LINE struct culi_item culi_from_signed(long long number) {
+    return culi_from_number((double)number);
+}
+CULI_OUT_OF_LINE struct culi_item culi_from_unsigned(unsigned long long number) {
     return culi_from_number((double)number);
 }
 
@@ -1248,9 +1261,10 @@ template <class... P> struct packer {
 
     cudaError_t kernel(P... values) {
         void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
-        culi_command whole = command;
-        whole.values = addresses;
-        return sink ? sink(context, &whole) : culi_launch(&whole);
+        command.values = addresses;
+        const cudaError_t status = sink ? sink(context, &command) : culi_launch(&command);
+        command.values = nullptr;
+        return status;
     }
 };
 
@@ -1274,8 +1288,8 @@ template <class... P> struct typed<void(P...)> {
 
     culi_kernel kernel() const { return {exported, handle, {count, parameters}, labels}; }
 
-    CULI_NOT_INLINED packer<P...> pack(culi_sink *sink, void *context, const char *file, size_t line,
-                                       const char *name, const culi_config_needs_parentheses &config) const {
+    packer<P...> pack(culi_sink *sink, void *context, const char *file, size_t line, const char *name,
+                      const culi_config_needs_parentheses &config) const {
         return {sink, context,
                 culi_make_command(culi_at(file, line, chosen ? chosen : name), kernel(), &config, nullptr)};
     }
@@ -2048,17 +2062,20 @@ CULI_FUNCTION void culi_note(struct culi_thread *thread, struct culi_site site, 
     thread->recent[thread->commands++ % CULI_RECENT] = alias ? culi_at(NULL, 0, alias) : site;
 }
 
-CULI_COLD cudaError_t culi_run_timed(const struct culi_verb *verb, struct culi_plan *plan) {
-    const struct culi_timer timer = culi_start_timer(plan->launch.stream);
-    const cudaError_t status = verb->run(plan);
-    culi_stop_timer(timer, plan->launch.stream, plan->command->site, "", status);
-    return status;
-}
-
 CULI_FUNCTION cudaError_t culi_run(const struct culi_verb *verb, struct culi_plan *plan) {
-    CULI_PASS(plan->command->thread->mode & CULI_PROFILE ? culi_run_timed(verb, plan) : verb->run(plan));
+    CULI_PASS(verb->run(plan));
     culi_note(plan->command->thread, plan->command->site, plan->command->alias);
     return cudaSuccess;
+}
+
+/* The same, with a timer if the profile is on. */
+CULI_COLD cudaError_t culi_run_timed(const struct culi_verb *verb, struct culi_plan *plan) {
+    if (!(plan->command->thread->mode & CULI_PROFILE))
+        return culi_run(verb, plan);
+    const struct culi_timer timer = culi_start_timer(plan->launch.stream);
+    const cudaError_t status = culi_run(verb, plan);
+    culi_stop_timer(timer, plan->launch.stream, plan->command->site, "", status);
+    return status;
 }
 
 CULI_COLD cudaError_t culi_wait(cudaStream_t stream) {
@@ -2121,7 +2138,7 @@ CULI_COLD cudaError_t culi_debug(const struct culi_verb *verb, struct culi_plan 
     }
     if (verb->check)
         CULI_PASS(verb->check(plan));
-    CULI_PASS(culi_run(verb, plan));
+    CULI_PASS(culi_run_timed(verb, plan));
     const cudaError_t status = waits ? culi_wait(plan->launch.stream) : cudaSuccess;
     if (culi_is_fault(status))
         culi_refuse(plan, status,
@@ -2131,7 +2148,7 @@ CULI_COLD cudaError_t culi_debug(const struct culi_verb *verb, struct culi_plan 
 }
 
 /* The description comes last, so that a long list of arguments cannot push the cause out of the message. */
-CULI_COLD void culi_explain(const struct culi_verb *verb, struct culi_plan *plan, cudaError_t status) {
+CULI_COLD cudaError_t culi_explain(const struct culi_verb *verb, struct culi_plan *plan, cudaError_t status) {
     struct culi_thread *thread = plan->command->thread;
     const cudaError_t pending = cudaPeekAtLastError();
     if (!*plan->cause && verb->find_cause)
@@ -2143,22 +2160,26 @@ CULI_COLD void culi_explain(const struct culi_verb *verb, struct culi_plan *plan
     if (verb->describe)
         verb->describe(thread->message, plan);
     memset(thread->memos, 0, sizeof thread->memos); /* in case a stale one was to blame */
+    return status;
+}
+
+/* Runs a command under the modes that are on, or before they have been read. */
+CULI_COLD cudaError_t culi_watch(const struct culi_verb *verb, struct culi_plan *plan) {
+    const unsigned mode = culi_mode(plan->command->thread);
+    if (mode & CULI_IN_BLOCK && plan->launch.stream != plan->command->thread->block_stream)
+        CULI_PASS(culi_check_stream(plan));
+    if (mode & CULI_TRACE && verb->trace)
+        culi_trace(verb, plan);
+    return mode & CULI_DEBUG ? culi_debug(verb, plan) : culi_run_timed(verb, plan);
 }
 
 CULI_FUNCTION cudaError_t culi_execute(const struct culi_verb *verb, const struct culi_command *command) {
-    const unsigned mode = culi_mode(command->thread);
     struct culi_plan plan;
     culi_begin(&plan, command);
     cudaError_t status = verb->resolve ? verb->resolve(&plan) : cudaSuccess;
-    if (status == cudaSuccess && mode & CULI_IN_BLOCK && plan.launch.stream != command->thread->block_stream)
-        status = culi_check_stream(&plan);
-    if (status == cudaSuccess && mode & CULI_TRACE && verb->trace)
-        culi_trace(verb, &plan);
     if (status == cudaSuccess)
-        status = mode & CULI_DEBUG ? culi_debug(verb, &plan) : culi_run(verb, &plan);
-    if (status != cudaSuccess)
-        culi_explain(verb, &plan, status);
-    return status;
+        status = command->thread->mode == CULI_MODE_READ ? culi_run(verb, &plan) : culi_watch(verb, &plan);
+    return status == cudaSuccess ? status : culi_explain(verb, &plan, status);
 }
 
 /* ======== core/resolve.h: Checks a launch, and turns its config into the runtime's. */
@@ -2701,29 +2722,43 @@ CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
 
 /* ======== core/launch.h: The verb "launch". */
 
-/* A launch is judged by its own return value, never by the last error. */
-CULI_FUNCTION cudaError_t culi_issue(struct culi_plan *plan) {
-    void **values = (void **)culi_writable((const void *)plan->command->values);
-    cudaError_t status = cudaLaunchKernelExC(&plan->launch, plan->handle, values);
-    int raised = 0;
-    if ((status == cudaErrorInvalidValue || status == cudaErrorCooperativeLaunchTooLarge) &&
-        plan->launch.dynamicSmemBytes && !culi_is_capturing(plan->launch.stream) &&
-        culi_opt_in(plan, &raised) == cudaSuccess && raised) {
-        (void)cudaGetLastError();
-        status = cudaLaunchKernelExC(&plan->launch, plan->handle, values);
-    }
-    CULI_PASS(status);
+CULI_FUNCTION cudaError_t culi_call_runtime(const struct culi_plan *plan) {
+    return cudaLaunchKernelExC(&plan->launch, plan->handle,
+                               (void **)culi_writable((const void *)plan->command->values));
+}
 
-#if CUDART_VERSION >= 12040 /* the one attribute through which the runtime answers */
+/* Tries a failed launch again, if its kernel has lost the opt-in for shared memory. */
+CULI_COLD cudaError_t culi_retry(struct culi_plan *plan, cudaError_t status) {
+    int raised = 0;
+    if ((status != cudaErrorInvalidValue && status != cudaErrorCooperativeLaunchTooLarge) ||
+        !plan->launch.dynamicSmemBytes || culi_is_capturing(plan->launch.stream) ||
+        culi_opt_in(plan, &raised) != cudaSuccess || !raised)
+        return status;
+    (void)cudaGetLastError();
+    return culi_call_runtime(plan);
+}
+
+/* Hands back the one attribute through which the runtime answers. */
+CULI_OUT_OF_LINE void culi_answer(const struct culi_plan *plan) {
+#if CUDART_VERSION >= 12040
     const cuda_launch_config *config = plan->command->config;
+    cudaLaunchAttribute *given = (cudaLaunchAttribute *)culi_writable(config->attributes);
     for (unsigned i = 0; i < config->attribute_count && i < plan->launch.numAttrs; i++)
         if (plan->attributes[i].id == cudaLaunchAttributeDeviceUpdatableKernelNode &&
             plan->attributes[i].val.deviceUpdatableKernelNode.devNode !=
-                config->attributes[i].val.deviceUpdatableKernelNode.devNode) {
-            cudaLaunchAttribute *given = (cudaLaunchAttribute *)culi_writable(config->attributes);
+                given[i].val.deviceUpdatableKernelNode.devNode)
             given[i] = plan->attributes[i];
-        }
 #endif
+    (void)plan;
+}
+
+/* A launch is judged by its own return value, never by the last error. */
+CULI_FUNCTION cudaError_t culi_issue(struct culi_plan *plan) {
+    const cudaError_t status = culi_call_runtime(plan);
+    if (status != cudaSuccess)
+        CULI_PASS(culi_retry(plan, status));
+    if (plan->launch.numAttrs)
+        culi_answer(plan);
     return cudaSuccess;
 }
 

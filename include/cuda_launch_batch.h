@@ -1082,8 +1082,10 @@ CULI_COLD void culi_abandon_block(cuda_launch_batch *batch) {
 
 /* What each use of a batch starts with. */
 CULI_FUNCTION cudaError_t culi_use(cuda_launch_batch *batch, const char *function) {
-    const struct culi_site site = culi_at(NULL, 0, function);
-    CULI_PASS(batch ? culi_check_stamp(&batch->stamp, site) : culi_refuse_null(site, "the batch"));
+    if (!batch)
+        return culi_refuse_null(culi_at(NULL, 0, function), "the batch");
+    if (!culi_is_stamped(&batch->stamp))
+        return culi_check_stamp(&batch->stamp, culi_at(NULL, 0, function));
     if (batch->capture.block)
         culi_abandon_block(batch);
     return cudaSuccess;

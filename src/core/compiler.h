@@ -32,7 +32,7 @@
 #elif defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
 #define CULI_COLD CULI_FUNCTION __attribute__((cold, optimize("O0")))
 #elif defined(__GNUC__)
-#define CULI_COLD CULI_FUNCTION __attribute__((cold))
+#define CULI_COLD CULI_OUT_OF_LINE __attribute__((cold))
 #else
 #define CULI_COLD CULI_FUNCTION
 #endif

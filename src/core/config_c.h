@@ -4,9 +4,12 @@
 
 #ifndef __cplusplus
 
-/* An implicit conversion of these to double would warn. */
-CULI_FUNCTION struct culi_item culi_from_signed(long long number) { return culi_from_number((double)number); }
-CULI_FUNCTION struct culi_item culi_from_unsigned(unsigned long long number) {
+/* An implicit conversion to double would warn of the wide integers. And gcc's time for the constants that it
+ * makes of the others grows with the square of a function's launches. */
+CULI_OUT_OF_LINE struct culi_item culi_from_signed(long long number) {
+    return culi_from_number((double)number);
+}
+CULI_OUT_OF_LINE struct culi_item culi_from_unsigned(unsigned long long number) {
     return culi_from_number((double)number);
 }
 

@@ -77,9 +77,10 @@ template <class... P> struct packer {
 
     cudaError_t kernel(P... values) {
         void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
-        culi_command whole = command;
-        whole.values = addresses;
-        return sink ? sink(context, &whole) : culi_launch(&whole);
+        command.values = addresses;
+        const cudaError_t status = sink ? sink(context, &command) : culi_launch(&command);
+        command.values = nullptr;
+        return status;
     }
 };
 
@@ -103,8 +104,8 @@ template <class... P> struct typed<void(P...)> {
 
     culi_kernel kernel() const { return {exported, handle, {count, parameters}, labels}; }
 
-    CULI_NOT_INLINED packer<P...> pack(culi_sink *sink, void *context, const char *file, size_t line,
-                                       const char *name, const culi_config_needs_parentheses &config) const {
+    packer<P...> pack(culi_sink *sink, void *context, const char *file, size_t line, const char *name,
+                      const culi_config_needs_parentheses &config) const {
         return {sink, context,
                 culi_make_command(culi_at(file, line, chosen ? chosen : name), kernel(), &config, nullptr)};
     }

@@ -68,17 +68,20 @@ CULI_FUNCTION void culi_note(struct culi_thread *thread, struct culi_site site, 
     thread->recent[thread->commands++ % CULI_RECENT] = alias ? culi_at(NULL, 0, alias) : site;
 }
 
-CULI_COLD cudaError_t culi_run_timed(const struct culi_verb *verb, struct culi_plan *plan) {
-    const struct culi_timer timer = culi_start_timer(plan->launch.stream);
-    const cudaError_t status = verb->run(plan);
-    culi_stop_timer(timer, plan->launch.stream, plan->command->site, "", status);
-    return status;
-}
-
 CULI_FUNCTION cudaError_t culi_run(const struct culi_verb *verb, struct culi_plan *plan) {
-    CULI_PASS(plan->command->thread->mode & CULI_PROFILE ? culi_run_timed(verb, plan) : verb->run(plan));
+    CULI_PASS(verb->run(plan));
     culi_note(plan->command->thread, plan->command->site, plan->command->alias);
     return cudaSuccess;
+}
+
+/* The same, with a timer if the profile is on. */
+CULI_COLD cudaError_t culi_run_timed(const struct culi_verb *verb, struct culi_plan *plan) {
+    if (!(plan->command->thread->mode & CULI_PROFILE))
+        return culi_run(verb, plan);
+    const struct culi_timer timer = culi_start_timer(plan->launch.stream);
+    const cudaError_t status = culi_run(verb, plan);
+    culi_stop_timer(timer, plan->launch.stream, plan->command->site, "", status);
+    return status;
 }
 
 CULI_COLD cudaError_t culi_wait(cudaStream_t stream) {
@@ -141,7 +144,7 @@ CULI_COLD cudaError_t culi_debug(const struct culi_verb *verb, struct culi_plan 
     }
     if (verb->check)
         CULI_PASS(verb->check(plan));
-    CULI_PASS(culi_run(verb, plan));
+    CULI_PASS(culi_run_timed(verb, plan));
     const cudaError_t status = waits ? culi_wait(plan->launch.stream) : cudaSuccess;
     if (culi_is_fault(status))
         culi_refuse(plan, status,
@@ -151,7 +154,7 @@ CULI_COLD cudaError_t culi_debug(const struct culi_verb *verb, struct culi_plan 
 }
 
 /* The description comes last, so that a long list of arguments cannot push the cause out of the message. */
-CULI_COLD void culi_explain(const struct culi_verb *verb, struct culi_plan *plan, cudaError_t status) {
+CULI_COLD cudaError_t culi_explain(const struct culi_verb *verb, struct culi_plan *plan, cudaError_t status) {
     struct culi_thread *thread = plan->command->thread;
     const cudaError_t pending = cudaPeekAtLastError();
     if (!*plan->cause && verb->find_cause)
@@ -163,20 +166,24 @@ CULI_COLD void culi_explain(const struct culi_verb *verb, struct culi_plan *plan
     if (verb->describe)
         verb->describe(thread->message, plan);
     memset(thread->memos, 0, sizeof thread->memos); /* in case a stale one was to blame */
+    return status;
+}
+
+/* Runs a command under the modes that are on, or before they have been read. */
+CULI_COLD cudaError_t culi_watch(const struct culi_verb *verb, struct culi_plan *plan) {
+    const unsigned mode = culi_mode(plan->command->thread);
+    if (mode & CULI_IN_BLOCK && plan->launch.stream != plan->command->thread->block_stream)
+        CULI_PASS(culi_check_stream(plan));
+    if (mode & CULI_TRACE && verb->trace)
+        culi_trace(verb, plan);
+    return mode & CULI_DEBUG ? culi_debug(verb, plan) : culi_run_timed(verb, plan);
 }
 
 CULI_FUNCTION cudaError_t culi_execute(const struct culi_verb *verb, const struct culi_command *command) {
-    const unsigned mode = culi_mode(command->thread);
     struct culi_plan plan;
     culi_begin(&plan, command);
     cudaError_t status = verb->resolve ? verb->resolve(&plan) : cudaSuccess;
-    if (status == cudaSuccess && mode & CULI_IN_BLOCK && plan.launch.stream != command->thread->block_stream)
-        status = culi_check_stream(&plan);
-    if (status == cudaSuccess && mode & CULI_TRACE && verb->trace)
-        culi_trace(verb, &plan);
     if (status == cudaSuccess)
-        status = mode & CULI_DEBUG ? culi_debug(verb, &plan) : culi_run(verb, &plan);
-    if (status != cudaSuccess)
-        culi_explain(verb, &plan, status);
-    return status;
+        status = command->thread->mode == CULI_MODE_READ ? culi_run(verb, &plan) : culi_watch(verb, &plan);
+    return status == cudaSuccess ? status : culi_explain(verb, &plan, status);
 }

@@ -3,29 +3,43 @@
 #include "core/debug.h"
 #include "core/limits.h"
 
-/* A launch is judged by its own return value, never by the last error. */
-CULI_FUNCTION cudaError_t culi_issue(struct culi_plan *plan) {
-    void **values = (void **)culi_writable((const void *)plan->command->values);
-    cudaError_t status = cudaLaunchKernelExC(&plan->launch, plan->handle, values);
-    int raised = 0;
-    if ((status == cudaErrorInvalidValue || status == cudaErrorCooperativeLaunchTooLarge) &&
-        plan->launch.dynamicSmemBytes && !culi_is_capturing(plan->launch.stream) &&
-        culi_opt_in(plan, &raised) == cudaSuccess && raised) {
-        (void)cudaGetLastError();
-        status = cudaLaunchKernelExC(&plan->launch, plan->handle, values);
-    }
-    CULI_PASS(status);
+CULI_FUNCTION cudaError_t culi_call_runtime(const struct culi_plan *plan) {
+    return cudaLaunchKernelExC(&plan->launch, plan->handle,
+                               (void **)culi_writable((const void *)plan->command->values));
+}
 
-#if CUDART_VERSION >= 12040 /* the one attribute through which the runtime answers */
+/* Tries a failed launch again, if its kernel has lost the opt-in for shared memory. */
+CULI_COLD cudaError_t culi_retry(struct culi_plan *plan, cudaError_t status) {
+    int raised = 0;
+    if ((status != cudaErrorInvalidValue && status != cudaErrorCooperativeLaunchTooLarge) ||
+        !plan->launch.dynamicSmemBytes || culi_is_capturing(plan->launch.stream) ||
+        culi_opt_in(plan, &raised) != cudaSuccess || !raised)
+        return status;
+    (void)cudaGetLastError();
+    return culi_call_runtime(plan);
+}
+
+/* Hands back the one attribute through which the runtime answers. */
+CULI_OUT_OF_LINE void culi_answer(const struct culi_plan *plan) {
+#if CUDART_VERSION >= 12040
     const cuda_launch_config *config = plan->command->config;
+    cudaLaunchAttribute *given = (cudaLaunchAttribute *)culi_writable(config->attributes);
     for (unsigned i = 0; i < config->attribute_count && i < plan->launch.numAttrs; i++)
         if (plan->attributes[i].id == cudaLaunchAttributeDeviceUpdatableKernelNode &&
             plan->attributes[i].val.deviceUpdatableKernelNode.devNode !=
-                config->attributes[i].val.deviceUpdatableKernelNode.devNode) {
-            cudaLaunchAttribute *given = (cudaLaunchAttribute *)culi_writable(config->attributes);
+                given[i].val.deviceUpdatableKernelNode.devNode)
             given[i] = plan->attributes[i];
-        }
 #endif
+    (void)plan;
+}
+
+/* A launch is judged by its own return value, never by the last error. */
+CULI_FUNCTION cudaError_t culi_issue(struct culi_plan *plan) {
+    const cudaError_t status = culi_call_runtime(plan);
+    if (status != cudaSuccess)
+        CULI_PASS(culi_retry(plan, status));
+    if (plan->launch.numAttrs)
+        culi_answer(plan);
     return cudaSuccess;
 }
 

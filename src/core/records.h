@@ -98,7 +98,7 @@ CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD);
 /* In every object of layout 1, this name is thread-local. Here it is not, so linkers refuse a mix. */
 CULI_ONE_COPY(char cuda_launch_v1_thread);
 
-CULI_FUNCTION const char *cuda_launch_last_message(void) { return CULI_THREAD.message; }
+CULI_OUT_OF_LINE const char *cuda_launch_last_message(void) { return CULI_THREAD.message; }
 
 CULI_FUNCTION struct culi_site culi_at(const char *file, size_t line, const char *name) {
     const struct culi_site site = {file, line, name};
