@@ -57,8 +57,9 @@ extern "C++" { /* undoes an includer's extern "C" */
 /* CUDA_LAUNCH_TRY(kernel, config, arguments...) launches, and returns a cudaError_t; after a failure,
  * cuda_launch_last_message() has the text. `config` is (grid, block[, shared[, stream]]) or a
  * cuda_launch_config. In a .cu file, a `kernel` that is undeclared or in parentheses is any __global__
- * function or kernel pointer in sight. */
-#define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK(NULL, NULL, (__VA_ARGS__), kernel))
+ * function or kernel pointer in sight. Where CUDA_LAUNCH_LIKE_CHEVRONS is defined, it may also be what has no
+ * one address, such as an overloaded name or a template whose arguments are deduced. */
+#define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel))
 
 /* Or gcc would list each macro on the way to an error. Any earlier, it would not warn of an ignored TRY. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && __INCLUDE_LEVEL__ > 0
@@ -66,7 +67,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
 /* CUDA_LAUNCH is the same as a statement, which hands a failure to CUDA_LAUNCH_ON_ERROR. */
-#define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK(NULL, NULL, (__VA_ARGS__), kernel))
+#define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel))
 
 /* CUDA_REQUIRE(call) makes a call that returns cudaError_t, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
@@ -74,10 +75,10 @@ extern "C++" { /* undoes an includer's extern "C" */
 /* The same three by their short names: spelled out, since Clang's errors show each macro on the way. */
 #ifndef CUDA_LAUNCH_NO_SHORT_NAMES
 #define CUDA_KERNEL(...) CULI_DECLARE(__VA_ARGS__)
-#define CUDA_LAUNCH(kernel, ...)                                                      \
-    do {                                                                              \
-        const cudaError_t culi_status = CULI_PACK(NULL, NULL, (__VA_ARGS__), kernel); \
-        CULI_ON_FAILURE(culi_status)                                                  \
+#define CUDA_LAUNCH(kernel, ...)                                                          \
+    do {                                                                                  \
+        const cudaError_t culi_status = CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel); \
+        CULI_ON_FAILURE(culi_status)                                                      \
     } while (0)
 #define CUDA_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 #endif
@@ -99,7 +100,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 #define CUDA_BLOCK_AUTO culi_block_auto()
 
 /* CUDA_LAUNCH_CONFIG(grid, block[, shared[, stream]]) is a cuda_launch_config, whose other fields you set. */
-#define CUDA_LAUNCH_CONFIG(...) CULI_STRICT(cuda_launch_config, CULI_CONFIG(__VA_ARGS__))
+#define CUDA_LAUNCH_CONFIG(...) CULI_WHOLE_CONFIG(CULI_CONFIG(__VA_ARGS__))
 
 /* In C, cuda_launch_to_half, cuda_launch_from_half, cuda_launch_to_bfloat16 and cuda_launch_from_bfloat16
  * convert from and to float, as the toolkit's functions do in C++. */
@@ -795,6 +796,7 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 #define CULI_NOT_SPLIT(text) (void)0
 #endif
 
+#define CULI_WHOLE_CONFIG(config) CULI_STRICT(cuda_launch_config, config)
 #define CULI_CONFIG(...) CULI_CAT(CULI_CONFIG_OF_, CULI_COUNT(__VA_ARGS__))(__VA_ARGS__)
 #define CULI_CONFIG_OF_1(config) (config)
 #define CULI_CONFIG_OF_2(grid, block) CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), 0, NULL)
@@ -879,6 +881,12 @@ CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, str
     CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_DECLARE_NONE, CULI_DECLARE_SOME)(__VA_ARGS__)
 #define CULI_DECLARE_NONE(name) CULI_DECLARE_SOME(name, void)
 #define CULI_TYPE_NONE(type) CULI_TYPE_SOME(type, void)
+
+#ifdef __cplusplus /* as the sink, for none */
+#define CULI_NOW nullptr
+#else
+#define CULI_NOW NULL
+#endif
 
 /* A kernel as C declares it. A pack is a config, and then a struct of the arguments. */
 struct culi_declaration {
@@ -1170,15 +1178,21 @@ template <class Counts, if_counts<Counts> = 0>
 cuda_launch_config config(Counts grid, size block, number shared = 0, cudaStream_t stream = nullptr) {
     return culi_config_for(grid, block, shared.value, stream);
 }
+
+/* Its type tells a launch by chevrons that it cannot be made. */
+struct auto_config : cuda_launch_config {
+    auto_config(const cuda_launch_config &whole) : cuda_launch_config(whole) {}
+};
 template <class Counts, if_counts<Counts> = 0>
-cuda_launch_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 0,
-                          cudaStream_t stream = nullptr) {
+auto_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 0,
+                   cudaStream_t stream = nullptr) {
     return culi_config_auto(grid, block, shared.value, stream);
 }
 
 } // namespace culi
 } // namespace
 
+#define CULI_WHOLE_CONFIG(...) ::culi::config<cuda_launch_config>(__VA_ARGS__)
 #define CULI_CONFIG ::culi::config
 #define CULI_DIM3 ::culi::axes
 #define CULI_GRID_FOR ::culi::grid_for
@@ -2833,6 +2847,83 @@ CULI_FUNCTION cudaError_t culi_execute_launch(const struct culi_command *command
 #define CULI_OWN_EXPORT(handle, count, parameters) \
     {handle, NULL, 0, {count, parameters}, cudaPeekAtLastError, culi_execute_launch}
 
+/* ======== core/by_chevrons.h: The verb "launch by chevrons", for a kernel whose address is not known. */
+
+#ifdef __CUDACC__
+
+/* The one value of such a command: a function that holds the chevrons, and what to give it. */
+struct culi_chevrons_call {
+    void (*run)(void *arguments, const cudaLaunchConfig_t &);
+    void *arguments;
+    bool loses_integer; /* one was taken for a null pointer, and is not 0 */
+};
+
+CULI_FUNCTION const culi_chevrons_call *culi_call_of(const struct culi_plan *plan) {
+    return static_cast<const culi_chevrons_call *>(plan->command->values[0]);
+}
+
+CULI_FUNCTION cudaError_t culi_resolve_chevrons(struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    const unsigned form = culi_form_of(config);
+    CULI_PASS(culi_check_numbers(plan, form));
+    if (culi_call_of(plan)->loses_integer)
+        return culi_refuse(plan, cudaErrorInvalidValue, "an integer other than 0 is passed for a pointer");
+    if (form & CULI_AUTO_BLOCK || culi_has_options(config))
+        return culi_refuse(
+            plan, cudaErrorInvalidValue,
+            "this config needs the kernel's address, which cannot be taken here"
+            "\n  fix: give all its template arguments and all its arguments; cast an overload to its type");
+    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, culi_dim3(1, 1, 1)) : cudaSuccess;
+}
+
+CULI_COLD int culi_breaks_device_limit(struct culi_plan *plan) {
+    const struct cudaFuncAttributes unknown = {};
+    int device = 0;
+    return cudaGetDevice(&device) == cudaSuccess && culi_explain_sizes(plan->cause, plan, &unknown, device);
+}
+
+/* Chevrons report only through the last error, where an older one would hide the same code. So then, and for
+ * a shared size that they would cut to 32 bits, what can be checked is checked first. */
+CULI_FUNCTION cudaError_t culi_run_chevrons(struct culi_plan *plan) {
+
+    const cudaError_t before = cudaPeekAtLastError();
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    if (before != cudaSuccess)
+        CULI_PASS(cudaStreamIsCapturing(plan->launch.stream, &capture));
+    if (capture == cudaStreamCaptureStatusInvalidated)
+        return cudaErrorStreamCaptureInvalidated;
+    if ((before != cudaSuccess || plan->launch.dynamicSmemBytes > UINT_MAX) && culi_breaks_device_limit(plan))
+        return cudaErrorInvalidValue;
+    culi_call_of(plan)->run(culi_call_of(plan)->arguments, plan->launch);
+    const cudaError_t after = cudaPeekAtLastError();
+    return after == before ? cudaSuccess : after;
+}
+
+CULI_COLD void culi_find_chevrons_cause(struct culi_plan *plan, cudaError_t status) {
+    if ((status == cudaErrorInvalidValue || status == cudaErrorInvalidConfiguration ||
+         status == cudaErrorLaunchOutOfResources) &&
+        !culi_breaks_device_limit(plan))
+        culi_say(plan->cause, "\n  check: the kernel's launch bounds, registers and opt-in for shared "
+                              "memory; give all its template arguments and arguments to be told which");
+}
+
+CULI_COLD void culi_trace_chevrons(char *text, const struct culi_plan *plan) {
+    culi_say(text, "(...), ");
+    culi_say_config(text, plan);
+}
+
+CULI_FUNCTION cudaError_t culi_launch_by_chevrons(struct culi_command command, void *call) {
+    static const struct culi_export unknown = {};
+    static const struct culi_verb verb = {
+        "launch of ", culi_run_chevrons,   culi_describe_launch,    culi_resolve_chevrons,
+        NULL,         culi_trace_chevrons, culi_find_chevrons_cause};
+    command.kernel.exported = &unknown;
+    command.values = &call;
+    return culi_is_empty(&command) ? cudaSuccess : culi_execute(&verb, &command);
+}
+
+#endif
+
 /* ======== core/declare_cu.h: What only a .cu file does: export a kernel or a variable, and launch a kernel that is not declared. */
 
 #ifdef __CUDACC__
@@ -2849,7 +2940,8 @@ constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
                : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
 }
 
-struct in_sight {
+/* Compilers quote this name for an overload, or a template that lacks arguments. */
+typedef struct needs_one_address_or_CUDA_LAUNCH_LIKE_CHEVRONS {
     template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
         static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
         return {&any, reinterpret_cast<const void *>(kernel), labels, nullptr};
@@ -2858,7 +2950,7 @@ struct in_sight {
     static typed<typename Value::culi_function> find(const Value &value, const char *) {
         return culi_declared_kernels::culi_choose(value);
     }
-};
+} in_sight;
 
 template <uint64_t Hash> struct named {
     typedef in_sight by;
@@ -2887,21 +2979,30 @@ template <class P> P &unreached() { abort(); }
 } // namespace culi
 } // namespace
 
+/* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
 #define CULI_ENROL(name, text)                                                             \
+    namespace culi_declared_kernels {                                                      \
+    CULI_FUNCTION void(name)() {}                                                          \
+    }                                                                                      \
     static_assert(!culi::has_array(text, sizeof text - 1), "C cannot pack x[]: write *x"); \
     template <> struct culi::named<culi::hash(#name)> {                                    \
         typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
     };
 
-#define CULI_PACK(sink, context, list, ...)                                                           \
-    CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), ::culi::in_sight::find, CULI_BY_NAME)((__VA_ARGS__),       \
-                                                                                 "," CULI_TEXT_ list) \
+#define CULI_PACK(sink, context, list, ...)                                         \
+    CULI_FOUND(CULI_CAT(CULI_WITHOUT_, CUDA_LAUNCH_LIKE_CHEVRONS), CULI_BY_ADDRESS, \
+               CULI_LIKE_CHEVRONS)((__VA_ARGS__), "," CULI_TEXT_ list)              \
         .CULI_CALL(sink, context, list, #__VA_ARGS__)
-#define CULI_BY_NAME(kernel, labels)                                                     \
-    [&] {                                                                                \
-        using namespace ::culi_declared_kernels;                                         \
-        return ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by::find(kernel, labels); \
+#define CULI_WITHOUT_CUDA_LAUNCH_LIKE_CHEVRONS ~,
+
+#define CULI_BY_ADDRESS(kernel, labels) \
+    CULI_IF_PAREN(CULI_FIRST kernel, ::culi::in_sight::find, CULI_BY_NAME)(kernel, labels)
+#define CULI_BY_NAME(kernel, labels)                     \
+    [&] {                                                \
+        using namespace ::culi_declared_kernels;         \
+        return CULI_NAMED(kernel)::find(kernel, labels); \
     }()
+#define CULI_NAMED(kernel) ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by
 
 /* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
  * tell a kernel from a host function, so there is a pair of them, which never runs. */
@@ -2932,23 +3033,234 @@ template <class P> P &unreached() { abort(); }
 
 #endif
 
+/* ======== core/chevrons.h: CUDA_LAUNCH_LIKE_CHEVRONS. Where a kernel's address cannot be taken, as of a deduced template or an
+ * overload, or would lose something, as default arguments and destructors, the compiler's own chevrons make
+ * the launch. */
+
+#if defined(__CUDACC__) && (__cplusplus >= 201402L || defined(_MSC_VER))
+
+/* An argument that a parameter of type P accepts, unless the parameter's type is deduced. */
+template <class P> struct culi_only {
+    culi_only(const culi_only &) = delete;
+    operator P() const;
+};
+
+namespace {
+namespace culi {
+
+template <class F, class... A>
+auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::true_type());
+template <class F, class... A> std::false_type test_call(...);
+template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
+
+/* Forwarding makes a literal 0 or NULL a mere integer. So where the kernel refuses the arguments as they are,
+ * each choice of such integers is tried as null pointers. Bit i of `Nulls` is for the ith of them. */
+template <class A>
+using may_be_null = std::integral_constant<bool, std::is_same<A, int>::value || std::is_same<A, long>::value>;
+
+template <class... A> constexpr unsigned candidates(size_t before = sizeof...(A)) {
+    const bool each[] = {may_be_null<A>::value..., false};
+    unsigned count = 0;
+    for (size_t i = 0; i < before; i++)
+        count += each[i];
+    return count;
+}
+
+template <class A> A &&as_given(A &value, std::false_type) { return static_cast<A &&>(value); }
+template <class A> std::nullptr_t as_given(A &, std::true_type) { return nullptr; }
+template <class A> bool is_lost(const A &, std::false_type) { return false; }
+template <class A> bool is_lost(const A &value, std::true_type) { return value != 0; }
+
+template <class Accepts, class Indices, class... A> struct caller;
+template <class Accepts, size_t... I, class... A> struct caller<Accepts, std::index_sequence<I...>, A...> {
+    template <unsigned Nulls, size_t At, class T>
+    using is_null =
+        std::integral_constant<bool, may_be_null<T>::value && (Nulls >> candidates<A...>(At) % 32 & 1)>;
+    template <unsigned Nulls>
+    using fits = can_call<Accepts, std::conditional_t<is_null<Nulls, I, A>::value, std::nullptr_t, A>...>;
+
+    /* If none of the first 256 choices fits, 0 lets the compiler say why. */
+    template <unsigned Nulls> static constexpr unsigned search(std::true_type) { return Nulls; }
+    template <unsigned Nulls> static constexpr unsigned search(std::false_type) {
+        constexpr unsigned next = (Nulls + 1) % 256 % (1u << candidates<A...>() % 32);
+        return search<next>(std::integral_constant<bool, !next || fits<next>::value>());
+    }
+
+    template <class Chevrons>
+    static cudaError_t launch(Chevrons &chevrons, culi_command command, A &...values) {
+        constexpr unsigned nulls = search<0>(fits<0>());
+        auto call = [&](const cudaLaunchConfig_t &config) {
+            chevrons(config, as_given<A>(values, is_null<nulls, I, A>())...);
+        };
+        culi_chevrons_call whole = {
+            [](void *it, const cudaLaunchConfig_t &config) { (*static_cast<decltype(call) *>(it))(config); },
+            &call, false};
+        for (const bool lost : {is_lost(values, is_null<nulls, I, A>())..., false})
+            whole.loses_integer |= lost;
+        return culi_launch_by_chevrons(command, &whole);
+    }
+};
+
+/* Takes any arguments, and gives them to chevrons. */
+template <class Accepts, class Chevrons, bool NeedsAddress> struct by_chevrons {
+    Chevrons chevrons;
+    culi_command command;
+
+    template <class... A> cudaError_t kernel(A &&...values) {
+        static_assert(
+            !NeedsAddress,
+            "CUDA_BLOCK_AUTO and CUDA_BATCH_ADD need the kernel's address: give all its template arguments "
+            "and all its arguments, cast an overload to its type, or use CUDA_BATCH_CAPTURE");
+        return caller<Accepts, std::index_sequence_for<A...>, A...>::launch(chevrons, command, values...);
+    }
+};
+
+/* Takes what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. */
+struct any_type {
+    template <class... P> static auto take(void (*)(P...)) -> void (*)(P...);
+    template <class Value> static auto take(const Value &) -> typename Value::culi_function *;
+};
+
+template <class A, class P>
+using disguised = std::conditional_t<std::is_same<std::decay_t<A>, P>::value, P, const culi_only<P> &>;
+
+/* Takes the kernel's own parameters, unless chevrons would choose otherwise for these arguments: they are
+ * fewer or more, or would override a template's default. */
+template <class Accepts, class Fallback, class... P> struct by_either : packer<P...> {
+    template <class... A> static can_call<Accepts, disguised<A, P>...> suits(int);
+    template <class... A> static std::false_type suits(long);
+
+    Fallback fallback;
+    by_either(const packer<P...> &by_address, const Fallback &other)
+        : packer<P...>(by_address), fallback(other) {}
+
+    using packer<P...>::kernel;
+    template <class... A,
+              class = std::enable_if_t<can_call<Accepts, P...>::value && !decltype(suits<A...>(0))::value>>
+    cudaError_t kernel(A &&...values) {
+        return fallback.kernel(static_cast<A &&>(values)...);
+    }
+};
+
+template <class Takes, class Accepts> struct questions {
+    typedef Takes takes;
+    typedef Accepts accepts;
+};
+template <class Takes, class Accepts> questions<Takes, Accepts> ask(Takes, Accepts) { return {}; }
+
+template <class... P> std::enable_if_t<are_bytes<shape_of<P>...>::value> copies_bytes(void (*)(P...));
+
+/* Stands where a `typed` would. `find` gives one, if the answers to `Ask` allow it. */
+template <class Ask, class Find, class Chevrons> struct either {
+    typedef decltype(std::declval<Ask>()(0)) asked;
+    Find find;
+    Chevrons chevrons;
+
+    template <class Fallback, class... P>
+    static by_either<typename asked::accepts, Fallback, P...> join(const packer<P...> &by_address,
+                                                                   const Fallback &fallback) {
+        return {by_address, fallback};
+    }
+    template <class Fallback, class Takes = typename asked::takes,
+              class = decltype(copies_bytes(std::declval<Takes>()(any_type())))>
+    auto best(culi_sink *sink, void *context, const Fallback &fallback, int) {
+        const culi_site site = fallback.command.site;
+        return join(
+            find(in_sight()).pack(sink, context, site.file, site.line, site.name, *fallback.command.config),
+            fallback);
+    }
+    template <class Fallback> Fallback best(culi_sink *, void *, const Fallback &fallback, long) {
+        return fallback;
+    }
+
+    template <bool IsAuto = false, class Sink>
+    auto pack(Sink sink, void *context, const char *file, size_t line, const char *name,
+              const culi_config_needs_parentheses &config) {
+        const by_chevrons<typename asked::accepts, Chevrons, IsAuto || !std::is_null_pointer<Sink>::value>
+            fallback = {chevrons, culi_make_command(culi_at(file, line, name), {}, &config, nullptr)};
+        return best(sink, context, fallback, 0);
+    }
+    template <class Sink, class Config, class = std::enable_if_t<std::is_same<Config, auto_config>::value>>
+    auto pack(Sink sink, void *context, const char *file, size_t line, const char *name,
+              const Config &config) {
+        return pack<true>(sink, context, file, line, name, config);
+    }
+};
+
+/* A declared name goes by its declaration. And in a lambda's return type nvcc takes `this` for the lambda. */
+constexpr bool says_this(const char *text) {
+    for (; *text; text++)
+        if (text[0] == 't' && text[1] == 'h' && text[2] == 'i' && text[3] == 's' && text[4] == '-')
+            return true;
+    return false;
+}
+template <class By, bool SaysThis>
+using has_address = std::integral_constant<bool, SaysThis || !std::is_same<By, in_sight>::value>;
+
+template <class By, class Ask, class Find, class Chevrons>
+auto way(std::true_type, Ask, Find find, Chevrons) {
+    return find(By());
+}
+template <class By, class Ask, class Find, class Chevrons>
+either<Ask, Find, Chevrons> way(std::false_type, Ask, Find find, Chevrons chevrons) {
+    return {find, chevrons};
+}
+
+} // namespace culi
+} // namespace
+
+/* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. The two questions
+ * are never called: Clang cannot name a function whose type holds chevrons. */
+#define CULI_LIKE_CHEVRONS(kernel, labels)                                                                 \
+    [&] {                                                                                                  \
+        CULI_IF_PAREN(CULI_FIRST kernel, , using namespace ::culi_declared_kernels);                       \
+        typedef CULI_NAMED(kernel) culi_by;                                                                \
+        return ::culi::way<culi_by>(                                                                       \
+            ::culi::has_address<culi_by, ::culi::says_this(CULI_TEXT_ kernel)>(),                          \
+            [&](auto) {                                                                                    \
+                return ::culi::ask([](auto culi_t) -> decltype(culi_t.take(kernel)) { abort(); },          \
+                                   [](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(CULI_FORWARDED)) {}); \
+            },                                                                                             \
+            [&](auto culi_b) { return culi_b.find(kernel, labels); },                                      \
+            [&](const cudaLaunchConfig_t &culi_c, auto &&...culi_a) {                                      \
+                _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                                         \
+                    kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes, culi_c.stream>>>(   \
+                        CULI_FORWARDED);                                                                   \
+                _Pragma("GCC diagnostic pop")                                                              \
+            });                                                                                            \
+    }()
+/* Forwarding also hides that an argument was a constant, which converts without a warning. */
+#define CULI_WAS_A_CONSTANT                                     \
+    _Pragma("GCC diagnostic ignored \"-Wconversion\"")          \
+        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"") \
+            _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
+#define CULI_FORWARDED static_cast<decltype(culi_a) &&>(culi_a)...
+
+#else
+#define CULI_LIKE_CHEVRONS CULI_BY_ADDRESS /* C++11 has no generic lambdas */
+#endif
+
 /* ======== core/companion.h: All that the other headers may use of this one, besides the functions below. A test holds them to it.
  *
- *     records    culi_site culi_at culi_kernel culi_export culi_signature culi_parameter culi_command
- *                culi_kind CULI_BYTES CULI_SIGNED CULI_UNSIGNED CULI_REAL CULI_POINTER
- *                CULI_FLOATING CULI_POINTED_TO culi_numbers_clash culi_say_number
- *     declare    CULI_KERNEL CULI_GETTER CULI_OWN_EXPORT CULI_EMPTY_EXPORT CULI_PACK CULI_CHECK
- *     configure  CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
- *                culi_counts culi_dim3 culi_volume culi_is_within culi_has_options
- *     execute    culi_make_command culi_launch culi_is_empty culi_handle culi_verb culi_plan culi_execute
- *                culi_attribute culi_wait CULI_RECENT
- *     explain    culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
- * culi_is_name CULI_TEXT_SIZE runtime    CULI_PASS culi_capability culi_is_capturing culi_capture_mode
- * culi_leave_no_error compiler   CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF
- * CULI_EXTERN CULI_PROTECTED CULI_ONE_COPY culi_mix culi_writable
- *     driver     culi_from_driver culi_context_calls culi_find_home culi_home culi_is_gone
- *     profile    culi_timer culi_start_timer culi_stop_timer macros     CULI_TEXT
- * CULI_CAT CULI_COUNT CULI_ASSERT */
+ * To describe work: culi_site culi_at culi_kernel culi_export culi_signature culi_parameter culi_command
+ * culi_kind CULI_BYTES CULI_SIGNED CULI_UNSIGNED CULI_REAL CULI_POINTER CULI_FLOATING CULI_POINTED_TO
+ *
+ * To declare: CULI_KERNEL CULI_GETTER CULI_OWN_EXPORT CULI_EMPTY_EXPORT CULI_PACK CULI_CHECK
+ *
+ * To configure: CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
+ * culi_counts culi_dim3 culi_volume culi_is_within culi_has_options
+ *
+ * To execute: culi_make_command culi_launch culi_is_empty culi_handle culi_verb culi_plan culi_execute
+ * culi_attribute culi_wait CULI_RECENT culi_timer culi_start_timer culi_stop_timer
+ *
+ * To explain: culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
+ * culi_is_name CULI_TEXT_SIZE culi_numbers_clash culi_say_number
+ *
+ * To ask CUDA: CULI_PASS culi_capability culi_is_capturing culi_capture_mode culi_leave_no_error
+ * culi_from_driver culi_context_calls culi_find_home culi_home culi_is_gone
+ *
+ * Plumbing: CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF CULI_EXTERN CULI_PROTECTED
+ * CULI_ONE_COPY culi_mix culi_writable CULI_TEXT CULI_CAT CULI_COUNT CULI_ASSERT */
 
 /* The thread's message, for more lines to be added. */
 CULI_FUNCTION char *culi_message(void) { return CULI_THREAD.message; }

@@ -30,8 +30,9 @@
 /* CUDA_LAUNCH_TRY(kernel, config, arguments...) launches, and returns a cudaError_t; after a failure,
  * cuda_launch_last_message() has the text. `config` is (grid, block[, shared[, stream]]) or a
  * cuda_launch_config. In a .cu file, a `kernel` that is undeclared or in parentheses is any __global__
- * function or kernel pointer in sight. */
-#define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK(NULL, NULL, (__VA_ARGS__), kernel))
+ * function or kernel pointer in sight. Where CUDA_LAUNCH_LIKE_CHEVRONS is defined, it may also be what has no
+ * one address, such as an overloaded name or a template whose arguments are deduced. */
+#define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel))
 
 /* Or gcc would list each macro on the way to an error. Any earlier, it would not warn of an ignored TRY. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && __INCLUDE_LEVEL__ > 0
@@ -39,7 +40,7 @@
 #endif
 
 /* CUDA_LAUNCH is the same as a statement, which hands a failure to CUDA_LAUNCH_ON_ERROR. */
-#define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK(NULL, NULL, (__VA_ARGS__), kernel))
+#define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel))
 
 /* CUDA_REQUIRE(call) makes a call that returns cudaError_t, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
@@ -47,10 +48,10 @@
 /* The same three by their short names: spelled out, since Clang's errors show each macro on the way. */
 #ifndef CUDA_LAUNCH_NO_SHORT_NAMES
 #define CUDA_KERNEL(...) CULI_DECLARE(__VA_ARGS__)
-#define CUDA_LAUNCH(kernel, ...)                                                      \
-    do {                                                                              \
-        const cudaError_t culi_status = CULI_PACK(NULL, NULL, (__VA_ARGS__), kernel); \
-        CULI_ON_FAILURE(culi_status)                                                  \
+#define CUDA_LAUNCH(kernel, ...)                                                          \
+    do {                                                                                  \
+        const cudaError_t culi_status = CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel); \
+        CULI_ON_FAILURE(culi_status)                                                      \
     } while (0)
 #define CUDA_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 #endif
@@ -72,7 +73,7 @@
 #define CUDA_BLOCK_AUTO culi_block_auto()
 
 /* CUDA_LAUNCH_CONFIG(grid, block[, shared[, stream]]) is a cuda_launch_config, whose other fields you set. */
-#define CUDA_LAUNCH_CONFIG(...) CULI_STRICT(cuda_launch_config, CULI_CONFIG(__VA_ARGS__))
+#define CUDA_LAUNCH_CONFIG(...) CULI_WHOLE_CONFIG(CULI_CONFIG(__VA_ARGS__))
 
 /* In C, cuda_launch_to_half, cuda_launch_from_half, cuda_launch_to_bfloat16 and cuda_launch_from_bfloat16
  * convert from and to float, as the toolkit's functions do in C++. */

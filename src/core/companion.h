@@ -1,23 +1,27 @@
 /* All that the other headers may use of this one, besides the functions below. A test holds them to it.
  *
- *     records    culi_site culi_at culi_kernel culi_export culi_signature culi_parameter culi_command
- *                culi_kind CULI_BYTES CULI_SIGNED CULI_UNSIGNED CULI_REAL CULI_POINTER
- *                CULI_FLOATING CULI_POINTED_TO culi_numbers_clash culi_say_number
- *     declare    CULI_KERNEL CULI_GETTER CULI_OWN_EXPORT CULI_EMPTY_EXPORT CULI_PACK CULI_CHECK
- *     configure  CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
- *                culi_counts culi_dim3 culi_volume culi_is_within culi_has_options
- *     execute    culi_make_command culi_launch culi_is_empty culi_handle culi_verb culi_plan culi_execute
- *                culi_attribute culi_wait CULI_RECENT
- *     explain    culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
- * culi_is_name CULI_TEXT_SIZE runtime    CULI_PASS culi_capability culi_is_capturing culi_capture_mode
- * culi_leave_no_error compiler   CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF
- * CULI_EXTERN CULI_PROTECTED CULI_ONE_COPY culi_mix culi_writable
- *     driver     culi_from_driver culi_context_calls culi_find_home culi_home culi_is_gone
- *     profile    culi_timer culi_start_timer culi_stop_timer macros     CULI_TEXT
- * CULI_CAT CULI_COUNT CULI_ASSERT */
+ * To describe work: culi_site culi_at culi_kernel culi_export culi_signature culi_parameter culi_command
+ * culi_kind CULI_BYTES CULI_SIGNED CULI_UNSIGNED CULI_REAL CULI_POINTER CULI_FLOATING CULI_POINTED_TO
+ *
+ * To declare: CULI_KERNEL CULI_GETTER CULI_OWN_EXPORT CULI_EMPTY_EXPORT CULI_PACK CULI_CHECK
+ *
+ * To configure: CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
+ * culi_counts culi_dim3 culi_volume culi_is_within culi_has_options
+ *
+ * To execute: culi_make_command culi_launch culi_is_empty culi_handle culi_verb culi_plan culi_execute
+ * culi_attribute culi_wait CULI_RECENT culi_timer culi_start_timer culi_stop_timer
+ *
+ * To explain: culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
+ * culi_is_name CULI_TEXT_SIZE culi_numbers_clash culi_say_number
+ *
+ * To ask CUDA: CULI_PASS culi_capability culi_is_capturing culi_capture_mode culi_leave_no_error
+ * culi_from_driver culi_context_calls culi_find_home culi_home culi_is_gone
+ *
+ * Plumbing: CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF CULI_EXTERN CULI_PROTECTED
+ * CULI_ONE_COPY culi_mix culi_writable CULI_TEXT CULI_CAT CULI_COUNT CULI_ASSERT */
 #pragma once
+#include "core/chevrons.h"
 #include "core/declare_c.h"
-#include "core/declare_cu.h"
 #include "core/require.h"
 
 /* The thread's message, for more lines to be added. */

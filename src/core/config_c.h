@@ -69,6 +69,7 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 #define CULI_NOT_SPLIT(text) (void)0
 #endif
 
+#define CULI_WHOLE_CONFIG(config) CULI_STRICT(cuda_launch_config, config)
 #define CULI_CONFIG(...) CULI_CAT(CULI_CONFIG_OF_, CULI_COUNT(__VA_ARGS__))(__VA_ARGS__)
 #define CULI_CONFIG_OF_1(config) (config)
 #define CULI_CONFIG_OF_2(grid, block) CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), 0, NULL)

@@ -58,15 +58,21 @@ template <class Counts, if_counts<Counts> = 0>
 cuda_launch_config config(Counts grid, size block, number shared = 0, cudaStream_t stream = nullptr) {
     return culi_config_for(grid, block, shared.value, stream);
 }
+
+/* Its type tells a launch by chevrons that it cannot be made. */
+struct auto_config : cuda_launch_config {
+    auto_config(const cuda_launch_config &whole) : cuda_launch_config(whole) {}
+};
 template <class Counts, if_counts<Counts> = 0>
-cuda_launch_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 0,
-                          cudaStream_t stream = nullptr) {
+auto_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 0,
+                   cudaStream_t stream = nullptr) {
     return culi_config_auto(grid, block, shared.value, stream);
 }
 
 } // namespace culi
 } // namespace
 
+#define CULI_WHOLE_CONFIG(...) ::culi::config<cuda_launch_config>(__VA_ARGS__)
 #define CULI_CONFIG ::culi::config
 #define CULI_DIM3 ::culi::axes
 #define CULI_GRID_FOR ::culi::grid_for

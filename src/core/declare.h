@@ -19,6 +19,12 @@
 #define CULI_DECLARE_NONE(name) CULI_DECLARE_SOME(name, void)
 #define CULI_TYPE_NONE(type) CULI_TYPE_SOME(type, void)
 
+#ifdef __cplusplus /* as the sink, for none */
+#define CULI_NOW nullptr
+#else
+#define CULI_NOW NULL
+#endif
+
 /* A kernel as C declares it. A pack is a config, and then a struct of the arguments. */
 struct culi_declaration {
     const struct culi_export *(*find)(void);

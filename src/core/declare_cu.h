@@ -17,7 +17,8 @@ constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
                : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
 }
 
-struct in_sight {
+/* Compilers quote this name for an overload, or a template that lacks arguments. */
+typedef struct needs_one_address_or_CUDA_LAUNCH_LIKE_CHEVRONS {
     template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
         static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
         return {&any, reinterpret_cast<const void *>(kernel), labels, nullptr};
@@ -26,7 +27,7 @@ struct in_sight {
     static typed<typename Value::culi_function> find(const Value &value, const char *) {
         return culi_declared_kernels::culi_choose(value);
     }
-};
+} in_sight;
 
 template <uint64_t Hash> struct named {
     typedef in_sight by;
@@ -55,21 +56,30 @@ template <class P> P &unreached() { abort(); }
 } // namespace culi
 } // namespace
 
+/* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
 #define CULI_ENROL(name, text)                                                             \
+    namespace culi_declared_kernels {                                                      \
+    CULI_FUNCTION void(name)() {}                                                          \
+    }                                                                                      \
     static_assert(!culi::has_array(text, sizeof text - 1), "C cannot pack x[]: write *x"); \
     template <> struct culi::named<culi::hash(#name)> {                                    \
         typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
     };
 
-#define CULI_PACK(sink, context, list, ...)                                                           \
-    CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), ::culi::in_sight::find, CULI_BY_NAME)((__VA_ARGS__),       \
-                                                                                 "," CULI_TEXT_ list) \
+#define CULI_PACK(sink, context, list, ...)                                         \
+    CULI_FOUND(CULI_CAT(CULI_WITHOUT_, CUDA_LAUNCH_LIKE_CHEVRONS), CULI_BY_ADDRESS, \
+               CULI_LIKE_CHEVRONS)((__VA_ARGS__), "," CULI_TEXT_ list)              \
         .CULI_CALL(sink, context, list, #__VA_ARGS__)
-#define CULI_BY_NAME(kernel, labels)                                                     \
-    [&] {                                                                                \
-        using namespace ::culi_declared_kernels;                                         \
-        return ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by::find(kernel, labels); \
+#define CULI_WITHOUT_CUDA_LAUNCH_LIKE_CHEVRONS ~,
+
+#define CULI_BY_ADDRESS(kernel, labels) \
+    CULI_IF_PAREN(CULI_FIRST kernel, ::culi::in_sight::find, CULI_BY_NAME)(kernel, labels)
+#define CULI_BY_NAME(kernel, labels)                     \
+    [&] {                                                \
+        using namespace ::culi_declared_kernels;         \
+        return CULI_NAMED(kernel)::find(kernel, labels); \
     }()
+#define CULI_NAMED(kernel) ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by
 
 /* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
  * tell a kernel from a host function, so there is a pair of them, which never runs. */

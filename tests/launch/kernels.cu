@@ -90,6 +90,8 @@ template <class T, unsigned Id, class... Arguments> static cudaError_t launch_su
 struct holder {
     void (*kernel)(int);
     void launch(int value) const { CUDA_LAUNCH(this->kernel, (1, 1), value); }
+    /* nvcc cannot parse this one in a lambda's return type. */
+    void launch_again(int value) const { CUDA_LAUNCH(*&(*this).kernel, (1, 1), value); }
 };
 
 #define SUM_OF_INTS ops::sum<int, 257>
@@ -110,6 +112,7 @@ TEST(any_kernel_in_sight) {
     CUDA_LAUNCH(SUM_OF_INTS, (1, 1), NULL);
     CHECK_EQUAL(echo_read()->kernel, 257);
     holder{decoy}.launch(6);
+    holder{decoy}.launch_again(6);
     CHECK_EQUAL(echo_read()->kernel, 16);
 }
 

@@ -1,0 +1,177 @@
+/* Whatever chevrons accept: each launch is made both ways, and must reach the same kernel with the same
+ * bytes. */
+#define CUDA_LAUNCH_LIKE_CHEVRONS
+#include <cuda_launch_batch.h>
+
+#include "echo.cuh"
+
+struct owner {
+    int value;
+    __host__ __device__ ~owner() { value = -1; }
+};
+
+template <class T> __global__ void deduced(T value, const T *pointer) {
+    echo_back(sizeof(T), value, pointer);
+}
+template <int N, class T> __global__ void partly(T value, float *pointer, size_t n) {
+    echo_back(N, value, pointer, n);
+}
+template <class A, class B = A> __global__ void defaulted(A a, B b, size_t n) {
+    echo_back(10 + sizeof(B), a, b, n);
+}
+template <int N, class T = float> __global__ void twice(T a, T b, float c, const T *d) {
+    echo_back(N + sizeof(T), a, b, c, d);
+}
+template <class... P> __global__ void variadic(P... values) { echo_back(20 + sizeof...(P), values...); }
+template <int N, class T = float> __global__ void pair_of(T a, T b, float c) {
+    echo_back(N + sizeof(T), a, b, c);
+}
+__global__ void overloaded() { echo_back(30); }
+__global__ void overloaded(int value) { echo_back(31, value); }
+__global__ void overloaded(double value, const char *text) { echo_back(32, value, text); }
+__global__ void with_default(int *pointer, short value = 7) { echo_back(40, pointer, value); }
+__global__ void with_destructor(owner by_value) { echo_back(41, by_value.value); }
+template <class F> __global__ void apply(F function, int *out) { *out = function(2); }
+
+void echo_prepare(void) {
+    echo_describe<4>(deduced<float>);
+    echo_describe<8>(deduced<double>);
+    echo_describe<9>(partly<9, char>);
+    echo_describe<14>(defaulted<float, float>);
+    echo_describe<18>(defaulted<float, double>);
+    echo_describe<54>(twice<50, float>);
+    echo_describe<58>(twice<50, double>);
+    echo_describe<20>(static_cast<void (*)()>(variadic));
+    echo_describe<22>(static_cast<void (*)(char, long)>(variadic));
+    echo_describe<68>(pair_of<60, double>);
+    echo_describe<30>(static_cast<void (*)()>(overloaded));
+    echo_describe<31>(static_cast<void (*)(int)>(overloaded));
+    echo_describe<32>(static_cast<void (*)(double, const char *)>(overloaded));
+    echo_describe<40>(with_default);
+    echo_describe<41>(with_destructor);
+}
+
+static void check_same(const echo &expected, unsigned id) {
+    const echo *actual = echo_read();
+    CHECK(expected.kernel == id && actual->runs == expected.runs + 1);
+    CHECK(memcmp(&actual->kernel, &expected.kernel,
+                 offsetof(echo, bytes) - offsetof(echo, kernel) + expected.size) == 0);
+}
+
+#define BOTH_WAYS(id, kernel, ...)                               \
+    do {                                                         \
+        kernel<<<dim3(2, 3), 4, 16>>>(__VA_ARGS__);              \
+        const echo expected = *echo_read();                      \
+        CUDA_LAUNCH(kernel, (dim3(2, 3), 4, 16), ##__VA_ARGS__); \
+        check_same(expected, id);                                \
+    } while (0)
+#pragma GCC diagnostic ignored "-Wpedantic"
+
+TEST(every_form_agrees_with_chevrons) {
+    echo_prepare();
+    float floats[2] = {};
+    double doubles[2] = {};
+    BOTH_WAYS(4, deduced, 1.5f, floats);
+    BOTH_WAYS(8, deduced, doubles[0] + 2, doubles + 1);
+    BOTH_WAYS(8, deduced<double>, 1, NULL);
+    BOTH_WAYS(9, partly<9>, 'c', floats, 3);
+    BOTH_WAYS(68, pair_of<60>, 1., 2., 3.);
+    BOTH_WAYS(9, partly<9>, 'c', NULL, 0);
+    BOTH_WAYS(9, partly<9>, 'c', 0, 5);
+    BOTH_WAYS(14, defaulted<float>, 1, 2.f, 3);
+    BOTH_WAYS(18, defaulted<float>, 1, 2., 3);
+    BOTH_WAYS(54, twice<50>, 1.f, 2.f, 3., floats);
+    BOTH_WAYS(58, twice<50>, 1., 2., 3., doubles);
+    BOTH_WAYS(20, variadic);
+    BOTH_WAYS(22, variadic, 'a', 0L);
+    BOTH_WAYS(22, variadic<char>, 'a', 5L);
+    BOTH_WAYS(30, overloaded);
+    BOTH_WAYS(31, overloaded, 'a');
+    BOTH_WAYS(32, overloaded, 0, NULL);
+    BOTH_WAYS(40, with_default, NULL);
+    BOTH_WAYS(40, with_default, 0, 9);
+    BOTH_WAYS(41, with_destructor, owner{5});
+}
+
+TEST(extended_lambdas) {
+    int *out, factor = 21;
+    CUDA_REQUIRE(cudaMallocHost(reinterpret_cast<void **>(&out), sizeof *out));
+    CUDA_LAUNCH(apply, (1, 1), [=] __device__(int x) { return factor * x; }, out);
+    CUDA_REQUIRE(cudaDeviceSynchronize());
+    CHECK(check_on_gpu ? *out == 42 : standin_launches() == 1);
+}
+
+TEST(everything_is_evaluated_once_and_counted_grids_work) {
+    echo_prepare();
+    int n[4] = {};
+    void (*table[])(owner) = {with_destructor};
+    CUDA_LAUNCH(overloaded, (CUDA_GRID_FOR(100 * ++n[0]), 32), ++n[1]);
+    CHECK_EQUAL(echo_read()->grid[0], 4);
+    CUDA_LAUNCH(table[n[2]++], (1, 1), owner{++n[3]});
+    CUDA_LAUNCH(overloaded, (CUDA_GRID_FOR(0), 32), 1);
+    CHECK(n[0] == 1 && n[1] == 1 && n[2] == 1 && n[3] == 1 && echo_read()->runs == 2);
+}
+
+TEST(a_failure_names_what_can_be_known) {
+    echo_prepare();
+    for (int pending = 0; pending < 2; pending++) { /* the second time, the first's error is pending */
+        CHECK(CUDA_LAUNCH_TRY(overloaded, (1, 2000), 1) != cudaSuccess);
+        CHECK_HAS(cuda_launch_last_message(), CHECK_PLACE(__LINE__ - 1));
+        CHECK_HAS(cuda_launch_last_message(), "cause: block.x is 2000");
+        CHECK_HAS(cuda_launch_last_message(), "config: grid (1, 1, 1), block (2000, 1, 1)");
+    }
+    CHECK_EQUAL(CUDA_LAUNCH_TRY(overloaded, (1, 1), 1), cudaSuccess);
+    CHECK(cudaGetLastError() != cudaSuccess);
+
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
+    config.shared = (size_t(1) << 32) + 16;
+    CHECK_EQUAL(CUDA_LAUNCH_TRY(overloaded, config, 1), cudaErrorInvalidValue);
+    config.shared = 0;
+    config.cooperative = 1;
+    CHECK_EQUAL(CUDA_LAUNCH_TRY(overloaded, config, 1), cudaErrorInvalidValue);
+    CHECK_HAS(cuda_launch_last_message(), "needs the kernel's address");
+    CHECK(CUDA_LAUNCH_TRY(with_default, (1, 1), config.cooperative + 1) != cudaSuccess);
+    CHECK_HAS(cuda_launch_last_message(), "an integer other than 0 is passed for a pointer");
+    CHECK_EQUAL(echo_read()->runs, 1);
+}
+
+TEST(a_kernel_with_an_address_keeps_all_that_needs_one) {
+    echo_prepare();
+    cuda_launch_batch *batch;
+    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+    CUDA_BATCH_ADD(batch, deduced<double>, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1, NULL);
+    CUDA_BATCH_ADD(batch, with_default, (1, 1), 0, 3);
+    CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
+    CHECK_EQUAL(echo_read()->runs, 2);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+}
+
+CUDA_KERNEL(declared, int value);
+CUDA_KERNEL_EXPORT_AS(declared, overloaded);
+CUDA_KERNEL_TYPE(takes_int, int value);
+
+struct holder {
+    void (*kernel)(int);
+    void (*table[1])(int);
+    int first;
+
+    void launch() {
+        CUDA_LAUNCH(this->kernel, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1);
+        CUDA_LAUNCH(kernel, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1);
+        CUDA_LAUNCH(table[this->first], (1, 1), 1);
+#undef CUDA_LAUNCH_LIKE_CHEVRONS
+        CUDA_LAUNCH(table[(*this).first], (1, 1), 1);
+#define CUDA_LAUNCH_LIKE_CHEVRONS 1
+    }
+};
+
+TEST(declared_kernels_values_and_members_go_by_their_addresses) {
+    echo_prepare();
+    const takes_int value = CUDA_KERNEL_REF(takes_int, declared);
+    CUDA_LAUNCH(declared, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1);
+    CUDA_LAUNCH((value), (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1);
+    holder{overloaded, {overloaded}, 0}.launch();
+    CHECK(echo_read()->runs == 6 && echo_read()->kernel == 31);
+    CUDA_LAUNCH((defaulted<float, double>), (1, 1), 1, 2, 3);
+    CHECK_EQUAL(echo_read()->kernel, 18);
+}
