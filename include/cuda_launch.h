@@ -52,7 +52,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 /* The same three steps for a __constant__ or __device__ variable, for cudaMemcpyToSymbol and its kin. */
 #define CUDA_SYMBOL(name) CULI_EXTERN const void *CULI_SYMBOL(name)(void)
 #define CUDA_SYMBOL_EXPORT(name) CULI_EXPORT_SYMBOL(name)
-#define CUDA_SYMBOL_HANDLE(name) CULI_SYMBOL(name)()
+#define CUDA_SYMBOL_HANDLE(name) culi_symbol(CULI_SYMBOL(name)())
 
 /* CUDA_LAUNCH_TRY(kernel, config, arguments...) launches, and returns a cudaError_t; after a failure,
  * cuda_launch_last_message() has the text. `config` is (grid, block[, shared[, stream]]) or a
@@ -246,13 +246,16 @@ typedef struct cuda_launch_config {
  * symbol of that name. nvcc 13 hides such symbols. Elsewhere only the assembler can, once they exist. */
 #if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
 #define CULI_HIDE(address)
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) && defined(__clang__)
 #define CULI_HIDE(address) __asm__(".hidden %c0" : : "S"(address))
+#elif defined(__aarch64__) /* a managed variable's address is no symbol but a register, which has two names \
+                            */
+#define CULI_HIDE(address) __asm__(".ifc \"%w0\",\"%x0\"\n.hidden %x0\n.endif" : : "Sr"(address))
 #elif !defined(__x86_64__)
 #define CULI_HIDE(address)
 #elif defined(__clang__)
 #define CULI_HIDE(address) __asm__(".hidden %c0" : : "s"(address))
-#else /* a managed variable's address is no symbol but a register, which prints the same either way */
+#else /* likewise, but here it is the register that prints the same either way */
 #define CULI_HIDE(address) __asm__(".ifnc \"%p0\",\"%0\"\n.hidden %p0\n.endif" : : "X"(address))
 #endif
 #if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__) /* otherwise a variable's symbol is local */
@@ -497,13 +500,13 @@ struct culi_command {
     int batched;                /* a submit executes it */
 };
 
-/* An answer of the runtime's that is too slow to ask for at every launch. 0 is no answer. */
+/* An answer of the runtime's that is too slow to ask for at every launch. Zeros are no answer. */
 struct culi_memo {
     const void *handle;
-    unsigned serial, question, shared, answer;
+    unsigned serial, question, answer[4];
 };
 
-enum { CULI_RECENT = 8, CULI_MEMOS = 128, CULI_TEXT_SIZE = 4096 };
+enum { CULI_RECENT = 8, CULI_MEMOS = 256, CULI_TEXT_SIZE = 4096 };
 enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_IN_BLOCK = 8, CULI_PROFILE = 16 };
 
 /* All the state there is: one of these per thread, in each executable or shared library. Nothing is shared
@@ -514,6 +517,7 @@ struct culi_thread {
     struct culi_site recent[CULI_RECENT]; /* a ring */
     cudaError_t explained;                /* the status that `message` is about */
     int exiting;
+    const void *symbol;            /* the last CUDA_SYMBOL_HANDLE in the call that CUDA_REQUIRE is making */
     struct culi_site block, stray; /* a batch's open block, and a launch that missed its stream */
     cudaStream_t block_stream;
     const void *waiting_batch; /* in debug mode: one that holds work, and its first command */
@@ -587,9 +591,10 @@ CULI_FUNCTION int culi_read_option(const cuda_launch_config *config, const struc
         value[0] = option->type == CULI_FLAG ? value[0] != 0 : value[0];
         return value[0] != 0;
     }
+    const int set = value[0] || value[1] || value[2];
     for (int axis = 0; axis < 3; axis++)
         value[axis] += !value[axis];
-    return (value[0] | value[1] | value[2]) > 1;
+    return set;
 }
 
 /* The options, and the raw attributes after them, lie between these two offsets. */
@@ -1477,6 +1482,13 @@ CULI_FUNCTION int culi_capability(int device) {
            culi_ask(cudaDevAttrComputeCapabilityMinor, device);
 }
 
+CULI_FUNCTION int culi_devices_are_alike(void) {
+    int devices = 0, alike = cudaGetDeviceCount(&devices) == cudaSuccess;
+    for (int device = 1; device < devices; device++)
+        alike &= culi_capability(device) == culi_capability(0);
+    return alike;
+}
+
 /* Where the runtime will not say, the launch is about to fail anyway. */
 CULI_FUNCTION int culi_is_capturing(cudaStream_t stream) {
     enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
@@ -1553,6 +1565,12 @@ CULI_COLD void culi_explain_fault(char *text, const struct culi_thread *thread) 
     "\n  fix: check that it is a __global__ function; if it lives in a shared library, link both with the " \
     "shared cudart; with -rdc=true, link plug-ins with -Wl,-Bsymbolic"
 
+#define CULI_NEEDS_NEW_PROCESS \
+    "; this line is innocent, and every later call will fail too\n  fix: start a new process"
+#define CULI_BAD_HARDWARE                                                                                 \
+    "\n  cause: the hardware reported an error that it could not correct; this line is innocent\n  fix: " \
+    "look at nvidia-smi -q, and start a new process"
+
 CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread, cudaError_t status) {
     /* What a status means, where the runtime's own text does not say. Only one with a single meaning has a
      * cause. */
@@ -1568,9 +1586,33 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
         {cudaErrorInvalidResourceHandle,
          "\n  check: that each stream, event and kernel in the call is alive, fit for it and of the current "
          "device; if a kernel lives in a shared library, link both with the shared cudart"},
-        {cudaErrorInvalidSymbol, "\n  cause: this copy of cudart does not know the variable"
-                                 "\n  fix: check that it is __device__ or __constant__; if it lives in a "
-                                 "shared library, link both with the shared cudart"},
+        {cudaErrorInvalidSymbol,
+         "\n  cause: this copy of cudart does not know the variable"
+         "\n  fix: give CUDA_SYMBOL_HANDLE(name), never the name as a string; check that it is __device__ or "
+         "__constant__; if it lives in a shared library, link both with the shared cudart"},
+        {cudaErrorStubLibrary,
+         "\n  cause: the libcuda that was loaded is the toolkit's stub, which is only for linking"
+         "\n  fix: take the stubs folder out of LD_LIBRARY_PATH and the rpath"},
+        {cudaErrorSystemDriverMismatch,
+         "\n  cause: libcuda and the kernel's module are of different versions, as after an update"
+         "\n  fix: reboot"},
+        {cudaErrorCallRequiresNewerDriver, "\n  fix: update the driver, or build with an older toolkit"},
+        {cudaErrorDevicesUnavailable,
+         "\n  check: in nvidia-smi, the compute mode and which process holds the GPU"},
+        {cudaErrorNotReady, "\n  cause: a query found work that has not finished, which is no failure"
+                            "\n  fix: test a query's result yourself"},
+        {cudaErrorContextIsDestroyed,
+         "\n  check: that no stream or event in the call is older than a cudaDeviceReset"},
+        {cudaErrorMpsClientTerminated, "\n  cause: the MPS server ended this client" CULI_NEEDS_NEW_PROCESS},
+        {cudaErrorExternalDevice,
+         "\n  cause: a device other than the GPU signalled an error" CULI_NEEDS_NEW_PROCESS},
+        {cudaErrorECCUncorrectable, CULI_BAD_HARDWARE},
+        {cudaErrorNvlinkUncorrectable, CULI_BAD_HARDWARE},
+        {cudaErrorStreamCaptureIsolation,
+         "\n  cause: a stream that is being captured waited for an event from outside the capture"
+         "\n  fix: wait for it before the capture, or record it inside"},
+        {cudaErrorCapturedEvent, "\n  cause: the event was last recorded in a capture, where nothing runs"
+                                 "\n  fix: record it on a stream that is not being captured"},
         {cudaErrorStreamCaptureInvalidated,
          "\n  cause: an earlier failure invalidated the stream capture"
          "\n  fix: end the capture, and mend the first call that failed since cudaStreamBeginCapture"},
@@ -1632,11 +1674,27 @@ CULI_COLD cudaError_t culi_report(struct culi_site site, cudaError_t status) {
     return status;
 }
 
+/* `symbol` is NULL unless the call had a CUDA_SYMBOL_HANDLE. */
+CULI_COLD void culi_explain_symbol_copy(char *text, const void *symbol) {
+    size_t size = 0;
+    culi_say(text, "\n  cause: the copy goes past the end of the variable");
+    if (symbol && cudaGetSymbolSize(&size, symbol) == cudaSuccess)
+        culi_say(text, ", which has %zu bytes", size);
+    culi_say(text,
+             ", or its other pointer is bad\n  fix: check the count and the offset, which are in bytes");
+}
+
+CULI_FUNCTION const void *culi_symbol(const void *handle) { return CULI_THREAD.symbol = handle; }
+
 /* A call that failed inside this library, as a submit may, has left a better message than its status. */
 CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, size_t line, const char *call) {
     char inner[CULI_TEXT_SIZE];
-    if (CULI_THREAD.explained != status)
-        return culi_report(culi_at(file, line, call), status);
+    if (CULI_THREAD.explained != status) {
+        culi_report(culi_at(file, line, call), status);
+        if (status == cudaErrorInvalidValue && (strstr(call, "ToSymbol") || strstr(call, "FromSymbol")))
+            culi_explain_symbol_copy(CULI_THREAD.message, CULI_THREAD.symbol);
+        return status;
+    }
     memcpy(inner, CULI_THREAD.message, sizeof inner);
     char *text = culi_heading(&CULI_THREAD, status, culi_at(file, line, call), "");
     if (strncmp(inner, "error:", 6) != 0)
@@ -1646,7 +1704,10 @@ CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, si
     return status;
 }
 
-CULI_FUNCTION void culi_expect(void) { CULI_THREAD.explained = cudaSuccess; }
+CULI_FUNCTION void culi_expect(void) {
+    CULI_THREAD.explained = cudaSuccess;
+    CULI_THREAD.symbol = NULL;
+}
 
 CULI_FUNCTION cudaError_t culi_require(cudaError_t status, const char *file, size_t line, const char *call) {
     return status == cudaSuccess ? status : culi_explain_call(status, file, line, call);
@@ -1686,13 +1747,47 @@ CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status
         CUDA_LAUNCH_ON_ERROR(status, cuda_launch_last_message()); \
     }
 
+#if defined(__linux__) && defined(__GNUC__) && (defined(__x86_64__) || defined(__aarch64__))
+
+/* The thread that is ending the process. Unlike the other state, shared libraries have it in common. */
+extern __attribute__((visibility("default"))) unsigned long cuda_launch_v1_exiting;
+__attribute__((weak)) unsigned long cuda_launch_v1_exiting;
+
+/* By other names, which spares each file their headers. */
+unsigned long culi_pthread_self(void) __asm__("pthread_self");
+unsigned culi_sleep(unsigned seconds) __asm__("sleep");
+long culi_syscall(long number, ...) __asm__("syscall");
+#ifdef __x86_64__
+#define CULI_SYS_EXIT 60
+#else
+#define CULI_SYS_EXIT 93
+#endif
+
+/* Whether this is the process's first failure. Another thread's never returns. It waits, so that whoever
+ * joins it does not go on, but not for ever, since that may be an exit handler. Then it ends, and not by
+ * pthread_exit, whose unwinding a C++ frame could turn into an abort. */
+CULI_COLD int culi_is_first_to_exit(void) {
+    const unsigned long self = culi_pthread_self();
+    const unsigned long first = __sync_val_compare_and_swap(&cuda_launch_v1_exiting, 0, self);
+    if (first && first != self) {
+        culi_sleep(2);
+        culi_syscall(CULI_SYS_EXIT, 0);
+    }
+    return !first;
+}
+
+#define CULI_IS_EXITING __atomic_load_n(&cuda_launch_v1_exiting, __ATOMIC_RELAXED)
+
+#else
+#define CULI_IS_EXITING CULI_THREAD.exiting
+CULI_COLD int culi_is_first_to_exit(void) { return !CULI_THREAD.exiting++; }
+#endif
+
 /* Calling exit during exit is undefined. So this only prints after its own exit or cudart's shutdown. */
 CULI_COLD void culi_exit(cudaError_t status, const char *message) {
     fprintf(stderr, "%s\n", message);
-    if (status == cudaErrorCudartUnloading || CULI_THREAD.exiting)
-        return;
-    CULI_THREAD.exiting = 1;
-    exit(EXIT_FAILURE);
+    if ((status != cudaErrorCudartUnloading || CULI_IS_EXITING) && culi_is_first_to_exit())
+        exit(EXIT_FAILURE);
 }
 
 #ifdef __cplusplus
@@ -2196,13 +2291,268 @@ CULI_FUNCTION cudaError_t culi_execute(const struct culi_verb *verb, const struc
     return status == cudaSuccess ? status : culi_explain(verb, &plan, status);
 }
 
-/* ======== core/resolve.h: Checks a launch, and turns its config into the runtime's. */
+/* ======== core/memo.h: What is remembered of a kernel, since asking at each launch would be slow; and the first such thing, its
+ * opt-in for shared memory. */
 
-/* Starts a cause that is about one argument; the caller ends the sentence. */
-CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t index) {
-    culi_refuse(plan, cudaErrorInvalidValue, "%s ", noun);
-    culi_say_label(plan->cause, &plan->command->kernel, index);
-    return plan->cause;
+enum culi_question {
+    CULI_SHARED_ANYWAY, /* dynamic bytes that need no opt-in, on any device */
+    CULI_SHARED_OPTED,  /* dynamic bytes opted in to, on one device */
+    CULI_OWN_CLUSTER,   /* its three axes, and enum culi_trait */
+    CULI_OWN_BLOCK,     /* its three axes, and 1 */
+    CULI_ROOM,      /* a shared size, and the blocks of that size that one device's multiprocessor holds */
+    CULI_BEST_BLOCK /* plus that number of blocks: the best and the most threads, on one device */
+};
+
+/* Finds or makes this kernel's memo, and returns its answer. A crowded table forgets, which costs only asking
+ * again. So an answer is good until the next call. */
+CULI_FUNCTION unsigned *culi_recall(const struct culi_plan *plan, unsigned question, int device) {
+    const struct culi_memo blank = {
+        plan->handle, plan->command->kernel.exported->serial, question + ((unsigned)device << 16), {0}};
+    const uint64_t home = culi_mix((uintptr_t)blank.handle + ((uint64_t)blank.question << 32)) >> 40;
+    struct culi_memo *memo = NULL;
+    for (unsigned probe = 0; probe < 16; probe++) {
+        memo = &plan->command->thread->memos[(home + probe) % CULI_MEMOS];
+        if (memo->handle == blank.handle && memo->serial == blank.serial && memo->question == blank.question)
+            return memo->answer;
+        if (!memo->handle)
+            break;
+    }
+    *memo = blank;
+    return memo->answer;
+}
+
+/* Static and dynamic shared memory above 48 KiB need an opt-in, per kernel and device. It is always to the
+ * device's maximum, so threads cannot lower each other's. `raised` says whether one was needed. */
+CULI_FUNCTION cudaError_t culi_opt_in(struct culi_plan *plan, int *raised) {
+    struct cudaFuncAttributes kernel;
+    int device = 0;
+    CULI_PASS(cudaGetDevice(&device));
+
+    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
+    const size_t wanted = plan->launch.dynamicSmemBytes, fixed = kernel.sharedSizeBytes;
+    const size_t anyway = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlock, device);
+    const size_t most = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+    if (fixed > most || wanted > most - fixed)
+        return cudaErrorInvalidValue; /* not left to the runtime, which takes 2^32 + 16 for 16 */
+
+    if (fixed < anyway && culi_devices_are_alike()) /* another architecture may have another static size */
+        *culi_recall(plan, CULI_SHARED_ANYWAY, 0) = (unsigned)(anyway - fixed);
+
+    size_t allowed = (size_t)kernel.maxDynamicSharedSizeBytes;
+    *raised = wanted > allowed;
+    if (*raised) {
+        allowed = most - fixed;
+        CULI_PASS(
+            cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)allowed));
+    }
+    *culi_recall(plan, CULI_SHARED_OPTED, device) = (unsigned)allowed;
+    return cudaSuccess;
+}
+
+/* A memo can be stale: cudaDeviceReset may undo an opt-in. Then the launch fails, is mended and tried again.
+ * But a failed launch invalidates a capture, so there the memo is not trusted. */
+CULI_FUNCTION cudaError_t culi_resolve_shared(struct culi_plan *plan) {
+    const size_t wanted = plan->launch.dynamicSmemBytes;
+    int device = 0, raised = 0;
+    if (wanted <= *culi_recall(plan, CULI_SHARED_ANYWAY, 0))
+        return cudaSuccess;
+    CULI_PASS(cudaGetDevice(&device));
+    if (wanted <= *culi_recall(plan, CULI_SHARED_OPTED, device) && !culi_is_capturing(plan->launch.stream))
+        return cudaSuccess;
+    return culi_opt_in(plan, &raised);
+}
+
+/* ======== core/fit.h: CUDA_GRID_FOR and CUDA_BLOCK_AUTO: a grid and a block that fit the work, the kernel and the device. */
+
+/* The last attribute of that kind, whether it came from a field or raw; or NULL. */
+CULI_FUNCTION const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
+                                                             cudaLaunchAttributeID id) {
+    for (unsigned i = plan->launch.numAttrs; i-- > 0;)
+        if (plan->attributes[i].id == id)
+            return &plan->attributes[i].val;
+    return NULL;
+}
+
+CULI_FUNCTION dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
+    return culi_dim3(x ? x : 1, y ? y : 1, z ? z : 1);
+}
+
+/* The cluster that the config gives; failing that, `own`. */
+CULI_FUNCTION dim3 culi_cluster(const struct culi_plan *plan, dim3 own) {
+    const cudaLaunchAttributeValue *value = culi_attribute(plan, cudaLaunchAttributeClusterDimension);
+    return value ? culi_at_least_1(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z) : own;
+}
+
+enum culi_trait {
+    CULI_KNOWN = 1,
+    CULI_MAY_CLUSTER = 2,  /* the device has clusters, and the kernel has none of its own */
+    CULI_MUST_CLUSTER = 4, /* it has __cluster_dims__, perhaps with no size */
+    CULI_FIXED_BLOCK = 8   /* it has __block_size__, and so its grid counts clusters */
+};
+
+/* What a kernel's own attributes ask of a launch. An axis that they leave open is 1. */
+struct culi_traits {
+    dim3 cluster, block;
+    unsigned flags;
+};
+
+/* No call tells a kernel's __block_size__, but a graph takes no node of any other block, save (1, 1, 1). */
+CULI_COLD cudaError_t culi_find_own_block(const struct culi_plan *plan, unsigned *answer) {
+    struct cudaKernelNodeParams trial = {culi_writable(plan->handle),
+                                         {1, 1, 1},
+                                         {1, 1, 1},
+                                         0,
+                                         (void **)culi_writable((const void *)plan->command->values),
+                                         NULL};
+    const cudaError_t pending = cudaPeekAtLastError();
+    cudaGraph_t graph = NULL;
+    cudaGraphNode_t node = NULL;
+    dim3 *block = &trial.blockDim;
+    int found = 0;
+    CULI_PASS(cudaGraphCreate(&graph, 0));
+    for (block->z = 1; !found && block->z <= 64; block->z++)
+        for (block->y = 1; !found && block->y * block->z <= 1024; block->y++)
+            for (block->x = block->y * block->z > 1 ? 1 : 2; !found && block->x * block->y * block->z <= 1024;
+                 block->x++) {
+                found = cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) == cudaSuccess;
+                if (found)
+                    memcpy(answer, block, sizeof *block);
+            }
+    *block = culi_dim3(3, 1, 1); /* a kernel that also takes this one only had its cluster set at run time */
+    answer[3] = answer[0] == 2 && cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) == cudaSuccess
+                    ? CULI_KNOWN
+                    : CULI_KNOWN | CULI_FIXED_BLOCK;
+    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
+    (void)cudaGraphDestroy(graph);
+    culi_capture_mode(mode);
+    culi_leave_no_error(pending);
+    return cudaSuccess;
+}
+
+CULI_COLD cudaError_t culi_find_own_cluster(const struct culi_plan *plan, unsigned *answer) {
+    struct cudaFuncAttributes kernel;
+    int device = 0;
+    CULI_PASS(cudaGetDevice(&device));
+    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
+    answer[0] = (unsigned)kernel.requiredClusterWidth;
+    answer[1] = (unsigned)kernel.requiredClusterHeight;
+    answer[2] = (unsigned)kernel.requiredClusterDepth;
+    answer[3] = (unsigned)(culi_devices_are_alike() * CULI_KNOWN +
+                           (kernel.clusterDimMustBeSet != 0) * CULI_MUST_CLUSTER +
+                           (!answer[0] && culi_ask(cudaDevAttrClusterLaunch, device)) * CULI_MAY_CLUSTER);
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t culi_read_traits(const struct culi_plan *plan, struct culi_traits *traits) {
+    unsigned *answer = culi_recall(plan, CULI_OWN_CLUSTER, 0);
+    if (!(answer[3] & CULI_KNOWN))
+        CULI_PASS(culi_find_own_cluster(plan, answer));
+    traits->cluster = culi_at_least_1(answer[0], answer[1], answer[2]);
+    traits->block = culi_dim3(1, 1, 1);
+    traits->flags = answer[3];
+    if (!answer[0] || traits->flags & CULI_MUST_CLUSTER)
+        return cudaSuccess;
+    answer = culi_recall(plan, CULI_OWN_BLOCK, 0);
+    if (!answer[3])
+        CULI_PASS(culi_find_own_block(plan, answer));
+    traits->flags |= answer[3];
+    if (traits->flags & CULI_FIXED_BLOCK)
+        traits->block = culi_at_least_1(answer[0], answer[1], answer[2]);
+    return cudaSuccess;
+}
+
+/* The block size that keeps most threads resident. Among equals it takes the nearest to 256, since smaller
+ * blocks spread a small grid over more of the device. */
+CULI_COLD cudaError_t culi_search_block(const struct culi_plan *plan, unsigned *answer) {
+    struct cudaFuncAttributes kernel;
+    int most = -1, best = 0;
+    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
+    const int limit = kernel.maxThreadsPerBlock; /* reflects launch bounds and registers */
+    for (int size = limit < 32 ? limit : limit / 32 * 32; size > 0; size -= 32) {
+        int blocks = 0;
+        CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, plan->handle, size,
+                                                                plan->launch.dynamicSmemBytes));
+        if (blocks * size > most || (blocks * size == most && size >= 256)) {
+            most = blocks * size;
+            best = size;
+        }
+    }
+    answer[0] = (unsigned)best;
+    answer[1] = (unsigned)limit;
+    return cudaSuccess;
+}
+
+/* A shared size counts in that search only by how many blocks it leaves room for, so many sizes share one. */
+CULI_FUNCTION cudaError_t culi_count_room(struct culi_plan *plan, int device, int *blocks) {
+    const size_t shared = plan->launch.dynamicSmemBytes;
+    const unsigned *last = culi_recall(plan, CULI_ROOM, device);
+    int raised = 0;
+    *blocks = last[0] == shared ? (int)last[1] : 0;
+    if (*blocks)
+        return cudaSuccess;
+    CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, plan->handle, 1, shared));
+    if (!*blocks) { /* a reset has undone the opt-in */
+        CULI_PASS(culi_opt_in(plan, &raised));
+        CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, plan->handle, 1, shared));
+    }
+    unsigned *answer = culi_recall(plan, CULI_ROOM, device);
+    answer[0] = (unsigned)shared;
+    answer[1] = (unsigned)*blocks;
+    return cudaSuccess;
+}
+
+/* Blocks for `count` threads, in whole clusters. No step can overflow: each result is a double. */
+CULI_FUNCTION double culi_cover(double count, unsigned block, unsigned cluster) {
+    const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
+    if (count >= 1e18)
+        return count * cluster / (double)step;
+    const uint64_t whole = (uint64_t)count,
+                   steps = whole / step + (whole % step != 0 || (double)whole < count);
+    return (double)steps * cluster;
+}
+
+/* For two or three counts, a row of the block is one warp. */
+CULI_FUNCTION dim3 culi_usual_block(const double *counts, unsigned threads) {
+    const unsigned warps = threads / 32, depth = counts[2] <= 1   ? 1
+                                                 : warps % 4 == 0 ? 4
+                                                 : warps % 2 == 0 ? 2
+                                                                  : 1;
+    return warps == 0 || (counts[1] <= 1 && counts[2] <= 1) ? culi_dim3(threads, 1, 1)
+                                                            : culi_dim3(32, warps / depth, depth);
+}
+
+/* Where the usual block would need more grid than any device has, this starts from the least that does not,
+ * and widens it to `threads`. If there is none within `most` threads, the launch's failure says why. */
+CULI_FUNCTION dim3 culi_auto_block(const double *counts, dim3 cluster, unsigned threads, unsigned most) {
+    const dim3 usual = culi_usual_block(counts, threads);
+    const unsigned grid[] = {INT_MAX / cluster.x * cluster.x, 65535 / cluster.y * cluster.y,
+                             65535 / cluster.z * cluster.z};
+    if (counts[0] <= (double)usual.x * grid[0] && counts[1] <= (double)usual.y * grid[1] &&
+        counts[2] <= (double)usual.z * grid[2])
+        return usual;
+    const double x = culi_cover(counts[0], grid[0], 1), y = culi_cover(counts[1], grid[1], 1),
+                 z = culi_cover(counts[2], grid[2], 1);
+    if (x * y * z > most || z > 64)
+        return usual;
+    dim3 block = culi_dim3((unsigned)x, (unsigned)y, (unsigned)z);
+    while (block.x < counts[0] && (block.x + 1) * block.y * block.z <= threads)
+        block.x++;
+    while (block.x * (block.y + 1) * block.z <= threads)
+        block.y++;
+    return block;
+}
+
+CULI_FUNCTION cudaError_t culi_resolve_block(struct culi_plan *plan, dim3 cluster) {
+    int device = 0, room = 0;
+    CULI_PASS(cudaGetDevice(&device));
+    if (plan->launch.dynamicSmemBytes)
+        CULI_PASS(culi_count_room(plan, device, &room));
+    unsigned *answer = culi_recall(plan, CULI_BEST_BLOCK + (unsigned)room, device);
+    if (!answer[0])
+        CULI_PASS(culi_search_block(plan, answer));
+    plan->launch.blockDim =
+        culi_auto_block(plan->command->config->impl_numbers, cluster, answer[0], answer[1]);
+    return cudaSuccess;
 }
 
 CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *what, double number) {
@@ -2213,6 +2563,43 @@ CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *wha
                        culi_is_count(number)    ? "does not fit in 32 bits"
                        : culi_is_count(-number) ? "is negative"
                                                 : "is not a finite number");
+}
+
+CULI_FUNCTION cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3 cluster) {
+    static const char *const names[] = {"grid.x", "grid.y", "grid.z"};
+    const double *counts = plan->command->config->impl_numbers;
+    const double blocks[] = {culi_cover(counts[0], block.x, cluster.x),
+                             culi_cover(counts[1], block.y, cluster.y),
+                             culi_cover(counts[2], block.z, cluster.z)};
+    for (int axis = 0; axis < 3; axis++)
+        if (blocks[axis] > UINT_MAX)
+            return culi_refuse_number(plan, names[axis], blocks[axis]);
+    plan->launch.gridDim = culi_dim3((unsigned)blocks[0], (unsigned)blocks[1], (unsigned)blocks[2]);
+    return cudaSuccess;
+}
+
+/* Fills in what `form` leaves to the launch. */
+CULI_FUNCTION cudaError_t culi_fit(struct culi_plan *plan, unsigned form) {
+    struct culi_traits own;
+    CULI_PASS(culi_read_traits(plan, &own));
+    const dim3 cluster = culi_cluster(plan, own.cluster);
+    if (own.flags & CULI_FIXED_BLOCK) {
+        const dim3 threads = {own.block.x * cluster.x, own.block.y * cluster.y, own.block.z * cluster.z};
+        plan->launch.blockDim = form & CULI_AUTO_BLOCK ? own.block : plan->launch.blockDim;
+        return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, threads, culi_dim3(1, 1, 1)) : cudaSuccess;
+    }
+    if (form & CULI_AUTO_BLOCK)
+        CULI_PASS(culi_resolve_block(plan, cluster));
+    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, plan->launch.blockDim, cluster) : cudaSuccess;
+}
+
+/* ======== core/resolve.h: Checks a launch, and turns its config into the runtime's. */
+
+/* Starts a cause that is about one argument; the caller ends the sentence. */
+CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t index) {
+    culi_refuse(plan, cudaErrorInvalidValue, "%s ", noun);
+    culi_say_label(plan->cause, &plan->command->kernel, index);
+    return plan->cause;
 }
 
 /* An integer that holds an address, against a pointer, is no clash. */
@@ -2266,142 +2653,6 @@ CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
     return cudaErrorInvalidValue;
 }
 
-enum culi_question {
-    CULI_SHARED_ANYWAY, /* dynamic bytes that need no opt-in, on any device */
-    CULI_SHARED_OPTED,  /* dynamic bytes opted in to, on one device */
-    CULI_BEST_BLOCK,    /* on one device, for one shared size */
-    CULI_QUESTIONS
-};
-
-/* Finds or makes this kernel's memo. A crowded table forgets, which costs only asking again. */
-CULI_FUNCTION unsigned *culi_recall(const struct culi_plan *plan, enum culi_question topic, int device,
-                                    size_t shared) {
-    const struct culi_memo blank = {plan->handle, plan->command->kernel.exported->serial,
-                                    (unsigned)device * CULI_QUESTIONS + topic, (unsigned)shared, 0};
-    const uint64_t key = (uintptr_t)blank.handle + blank.question + ((uint64_t)blank.shared << 32);
-    const uint64_t home = culi_mix(key) >> 40;
-    struct culi_memo *memo = NULL;
-    for (unsigned probe = 0; probe < 16; probe++) {
-        memo = &plan->command->thread->memos[(home + probe) % CULI_MEMOS];
-        if (memo->handle == blank.handle && memo->serial == blank.serial &&
-            memo->question == blank.question && memo->shared == blank.shared)
-            return &memo->answer;
-        if (!memo->handle)
-            break;
-    }
-    *memo = blank;
-    return &memo->answer;
-}
-
-/* Static and dynamic shared memory above 48 KiB need an opt-in, per kernel and device. It is always to the
- * device's maximum, so threads cannot lower each other's. `raised` says whether one was needed. */
-CULI_FUNCTION cudaError_t culi_opt_in(struct culi_plan *plan, int *raised) {
-    struct cudaFuncAttributes kernel;
-    int device = 0, devices = 0, alike = 1;
-    CULI_PASS(cudaGetDevice(&device));
-    CULI_PASS(cudaGetDeviceCount(&devices));
-    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const size_t wanted = plan->launch.dynamicSmemBytes, fixed = kernel.sharedSizeBytes;
-    const size_t anyway = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlock, device);
-    const size_t most = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-    if (fixed > most || wanted > most - fixed)
-        return cudaErrorInvalidValue; /* not left to the runtime, which takes 2^32 + 16 for 16 */
-
-    for (int other = 0; other < devices; other++) /* another architecture may have another static size */
-        alike &= culi_capability(other) == culi_capability(device);
-    if (alike && fixed < anyway)
-        *culi_recall(plan, CULI_SHARED_ANYWAY, 0, 0) = (unsigned)(anyway - fixed);
-
-    size_t allowed = (size_t)kernel.maxDynamicSharedSizeBytes;
-    *raised = wanted > allowed;
-    if (*raised) {
-        allowed = most - fixed;
-        CULI_PASS(
-            cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)allowed));
-    }
-    *culi_recall(plan, CULI_SHARED_OPTED, device, 0) = (unsigned)allowed;
-    return cudaSuccess;
-}
-
-/* A memo can be stale: cudaDeviceReset may undo an opt-in. Then the launch fails, is mended and tried again.
- * But a failed launch invalidates a capture, so there the memo is not trusted. */
-CULI_FUNCTION cudaError_t culi_resolve_shared(struct culi_plan *plan) {
-    const size_t wanted = plan->launch.dynamicSmemBytes;
-    int device = 0, raised = 0;
-    if (wanted <= *culi_recall(plan, CULI_SHARED_ANYWAY, 0, 0))
-        return cudaSuccess;
-    CULI_PASS(cudaGetDevice(&device));
-    if (wanted <= *culi_recall(plan, CULI_SHARED_OPTED, device, 0) && !culi_is_capturing(plan->launch.stream))
-        return cudaSuccess;
-    return culi_opt_in(plan, &raised);
-}
-
-/* The block size that keeps most threads resident. Among equals it takes the nearest to 256, since smaller
- * blocks spread a small grid over more of the device. */
-CULI_FUNCTION cudaError_t culi_search_block(struct culi_plan *plan, unsigned *best) {
-    struct cudaFuncAttributes kernel;
-    int most = -1, raised = 0;
-    if (plan->launch.dynamicSmemBytes) /* without the opt-in, every occupancy is 0 */
-        CULI_PASS(culi_opt_in(plan, &raised));
-    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const int limit = kernel.maxThreadsPerBlock; /* reflects launch bounds and registers */
-    for (int size = limit < 32 ? limit : limit / 32 * 32; size > 0; size -= 32) {
-        int blocks = 0;
-        CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, plan->handle, size,
-                                                                plan->launch.dynamicSmemBytes));
-        if (blocks * size > most || (blocks * size == most && size >= 256)) {
-            most = blocks * size;
-            *best = (unsigned)size;
-        }
-    }
-    return cudaSuccess;
-}
-
-/* For two or three counts, a row of the block is one warp. */
-CULI_FUNCTION cudaError_t culi_resolve_block(struct culi_plan *plan) {
-    const double *counts = plan->command->config->impl_numbers;
-    const size_t shared = plan->launch.dynamicSmemBytes;
-    int device = 0;
-    CULI_PASS(cudaGetDevice(&device));
-    unsigned threads = *culi_recall(plan, CULI_BEST_BLOCK, device, shared);
-    if (!threads) {
-        CULI_PASS(culi_search_block(plan, &threads));
-        *culi_recall(plan, CULI_BEST_BLOCK, device, shared) = threads;
-    }
-    const unsigned warps = threads / 32, depth = counts[2] <= 1   ? 1
-                                                 : warps % 4 == 0 ? 4
-                                                 : warps % 2 == 0 ? 2
-                                                                  : 1;
-    plan->launch.blockDim = warps == 0 || (counts[1] <= 1 && counts[2] <= 1)
-                                ? culi_dim3(threads, 1, 1)
-                                : culi_dim3(32, warps / depth, depth);
-    return cudaSuccess;
-}
-
-/* Blocks for `count` threads, in whole clusters. No step can overflow: each result is a double. */
-CULI_FUNCTION double culi_cover(double count, unsigned block, unsigned cluster) {
-    const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
-    if (count >= 1e18)
-        return count * cluster / (double)step;
-    const uint64_t whole = (uint64_t)count,
-                   steps = whole / step + (whole % step != 0 || (double)whole < count);
-    return (double)steps * cluster;
-}
-
-CULI_FUNCTION cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 cluster) {
-    static const char *const names[] = {"grid.x", "grid.y", "grid.z"};
-    const double *counts = plan->command->config->impl_numbers;
-    const dim3 block = plan->launch.blockDim;
-    const double blocks[] = {culi_cover(counts[0], block.x, cluster.x),
-                             culi_cover(counts[1], block.y, cluster.y),
-                             culi_cover(counts[2], block.z, cluster.z)};
-    for (int axis = 0; axis < 3; axis++)
-        if (blocks[axis] > UINT_MAX)
-            return culi_refuse_number(plan, names[axis], blocks[axis]);
-    plan->launch.gridDim = culi_dim3((unsigned)blocks[0], (unsigned)blocks[1], (unsigned)blocks[2]);
-    return cudaSuccess;
-}
-
 CULI_FUNCTION cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, cudaLaunchAttributeID id) {
     cudaLaunchAttribute *attribute = &plan->attributes[plan->launch.numAttrs++];
     memset(attribute, 0, sizeof *attribute);
@@ -2410,23 +2661,14 @@ CULI_FUNCTION cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *pla
     return &attribute->val;
 }
 
-/* The last attribute of that kind, whether it came from a field or raw; or NULL. */
-CULI_FUNCTION const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
-                                                             cudaLaunchAttributeID id) {
-    for (unsigned i = plan->launch.numAttrs; i-- > 0;)
-        if (plan->attributes[i].id == id)
-            return &plan->attributes[i].val;
-    return NULL;
-}
-
-CULI_FUNCTION dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
-    return culi_dim3(x ? x : 1, y ? y : 1, z ? z : 1);
-}
-
-CULI_FUNCTION dim3 culi_cluster(const struct culi_plan *plan) {
-    const cudaLaunchAttributeValue *value = culi_attribute(plan, cudaLaunchAttributeClusterDimension);
-    return value ? culi_at_least_1(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z)
-                 : culi_dim3(1, 1, 1);
+/* A cluster of one is a cluster, except where it could only do harm: on a device that has none, against the
+ * kernel's own, and in a cooperative grid that can do without, since fewer blocks would fit. */
+CULI_FUNCTION cudaError_t culi_wants_cluster_of_one(const struct culi_plan *plan, int *wanted) {
+    struct culi_traits own;
+    CULI_PASS(culi_read_traits(plan, &own));
+    *wanted = own.flags & CULI_MAY_CLUSTER &&
+              (own.flags & CULI_MUST_CLUSTER || !plan->command->config->cooperative);
+    return cudaSuccess;
 }
 
 /* The raw attributes come first, so that they keep their indices. */
@@ -2439,7 +2681,10 @@ CULI_FUNCTION cudaError_t culi_resolve_attributes(struct culi_plan *plan) {
         *culi_add_attribute(plan, config->attributes[i].id) = config->attributes[i].val;
     for (const struct culi_option *option = culi_options(); option->name; option++) {
         unsigned value[3];
-        if (culi_read_option(config, option, value))
+        int set = culi_read_option(config, option, value);
+        if (set && option->type == CULI_AXES && (value[0] | value[1] | value[2]) == 1)
+            CULI_PASS(culi_wants_cluster_of_one(plan, &set));
+        if (set)
             memcpy(culi_add_attribute(plan, option->attribute), value, sizeof value);
     }
     return cudaSuccess;
@@ -2476,9 +2721,7 @@ CULI_OUT_OF_LINE cudaError_t culi_resolve_config(struct culi_plan *plan) {
         CULI_PASS(culi_resolve_attributes(plan));
     if (config->shared)
         CULI_PASS(culi_resolve_shared(plan));
-    if (form & CULI_AUTO_BLOCK)
-        CULI_PASS(culi_resolve_block(plan));
-    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, culi_cluster(plan)) : cudaSuccess;
+    return form ? culi_fit(plan, form) : cudaSuccess;
 }
 
 /* For a launch that is not empty. */
@@ -2655,18 +2898,30 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
     return 0;
 }
 
+CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_traits *own) {
+    if (!(own->flags & CULI_FIXED_BLOCK) || culi_volume(block) == 1 ||
+        memcmp(&block, &own->block, sizeof block) == 0)
+        return 0;
+    culi_say_axes(text, "\n  cause: the kernel's __block_size__ requires a block of", own->block);
+    culi_say(text, "\n  fix: give that block, or CUDA_BLOCK_AUTO");
+    return 1;
+}
+
 CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
-                                   const struct cudaFuncAttributes *kernel, int device) {
+                                   const struct cudaFuncAttributes *kernel, const struct culi_traits *own,
+                                   int device) {
     const int given = culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
-    const dim3 grid = plan->launch.gridDim, asked = culi_cluster(plan);
-    const dim3 built =
-        culi_at_least_1((unsigned)kernel->requiredClusterWidth, (unsigned)kernel->requiredClusterHeight,
-                        (unsigned)kernel->requiredClusterDepth);
-    const dim3 cluster = given ? asked : built;
+    const dim3 grid = plan->launch.gridDim, built = own->cluster, cluster = culi_cluster(plan, built);
     const unsigned axes[3][3] = {
         {grid.x, cluster.x, built.x}, {grid.y, cluster.y, built.y}, {grid.z, cluster.z, built.z}};
-    if (!given && !kernel->requiredClusterWidth)
-        return 0;
+    if (!given && !kernel->requiredClusterWidth) {
+        if (kernel->clusterDimMustBeSet)
+            culi_say(
+                text,
+                "\n  cause: the kernel's __cluster_dims__ leave the cluster to the launch, which gives none"
+                "\n  fix: set cluster in a cuda_launch_config");
+        return kernel->clusterDimMustBeSet;
+    }
     if (!culi_ask(cudaDevAttrClusterLaunch, device)) {
         culi_say(text, "\n  cause: this device has no clusters"
                        "\n  fix: leave cluster at 0 below compute capability 9.0");
@@ -2679,7 +2934,7 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
                      "\n  cause: cluster.%c is %u; the kernel's __cluster_dims__ require %u"
                      "\n  fix: leave cluster at 0",
                      axis, axes[i][1], axes[i][2]);
-        else if (axes[i][0] % axes[i][1])
+        else if (!(own->flags & CULI_FIXED_BLOCK) && axes[i][0] % axes[i][1])
             culi_say(text,
                      "\n  cause: grid.%c is %u, which is not a multiple of cluster.%c, %u"
                      "\n  fix: round the grid up",
@@ -2701,16 +2956,25 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
     return culi_say_broken(text, rule);
 }
 
-CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan, int device) {
+CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan,
+                                        const struct culi_traits *own, int device) {
+    const cudaLaunchConfig_t *launch = &plan->launch;
+    const int clustered = !(own->flags & CULI_MAY_CLUSTER)
+                              ? culi_ask(cudaDevAttrClusterLaunch, device)
+                              : culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
+    const double cluster = culi_volume(culi_cluster(plan, own->cluster));
     int resident = 0;
-    if (cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, plan->handle,
-                                                      (int)culi_volume(plan->launch.blockDim),
-                                                      plan->launch.dynamicSmemBytes) != cudaSuccess)
-        return;
-    const struct culi_rule rule = {"blocks in the cooperative grid", culi_volume(plan->launch.gridDim),
-                                   "at once, this device holds",
-                                   (double)resident * culi_ask(cudaDevAttrMultiProcessorCount, device),
-                                   "use a smaller grid, and let each block loop"};
+    if (clustered)
+        (void)cudaOccupancyMaxActiveClusters(&resident, plan->handle, launch);
+    else
+        (void)cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+            &resident, plan->handle, (int)culi_volume(launch->blockDim), launch->dynamicSmemBytes);
+    const struct culi_rule rule = {
+        "blocks in the cooperative grid",
+        culi_volume(launch->gridDim) * (own->flags & CULI_FIXED_BLOCK ? cluster : 1),
+        clustered ? "at once, in such clusters, this device holds" : "at once, this device holds",
+        resident * (clustered ? cluster : culi_ask(cudaDevAttrMultiProcessorCount, device)),
+        "use a smaller grid, and let each block loop"};
     culi_say_broken(text, rule);
 }
 
@@ -2718,6 +2982,7 @@ CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan
 CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
     char *text = plan->cause;
     struct cudaFuncAttributes kernel;
+    struct culi_traits own;
     int device = 0;
     if (status == cudaErrorInvalidResourceHandle) { /* the kernel or the stream */
         if (cudaFuncGetAttributes(&kernel, plan->handle) == status)
@@ -2727,10 +2992,11 @@ CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
                status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported) {
         if (cudaGetDevice(&device) == cudaSuccess &&
             cudaFuncGetAttributes(&kernel, plan->handle) == cudaSuccess &&
-            !culi_explain_sizes(text, plan, &kernel, device) &&
-            !culi_explain_cluster(text, plan, &kernel, device) &&
+            !culi_explain_sizes(text, plan, &kernel, device) && culi_read_traits(plan, &own) == cudaSuccess &&
+            !culi_explain_own_block(text, plan->launch.blockDim, &own) &&
+            !culi_explain_cluster(text, plan, &kernel, &own, device) &&
             status == cudaErrorCooperativeLaunchTooLarge)
-            culi_explain_cooperative(text, plan, device);
+            culi_explain_cooperative(text, plan, &own, device);
     }
 }
 
@@ -2873,7 +3139,8 @@ CULI_FUNCTION cudaError_t culi_resolve_chevrons(struct culi_plan *plan) {
             plan, cudaErrorInvalidValue,
             "this config needs the kernel's address, which cannot be taken here"
             "\n  fix: give all its template arguments and all its arguments; cast an overload to its type");
-    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, culi_dim3(1, 1, 1)) : cudaSuccess;
+    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, config->block, culi_dim3(1, 1, 1))
+                                    : cudaSuccess;
 }
 
 CULI_COLD int culi_breaks_device_limit(struct culi_plan *plan) {
@@ -3025,7 +3292,7 @@ template <class P> P &unreached() { abort(); }
     static_assert(true, "takes the semicolon")
 
 #define CULI_EXPORT_SYMBOL(name)                                                    \
-    extern "C" CULI_PROTECTED const void *CUDA_SYMBOL_HANDLE(name) {                \
+    extern "C" CULI_PROTECTED const void *CULI_SYMBOL(name)(void) {                 \
         CULI_HIDE_VARIABLE(&name);                                                  \
         return const_cast<const void *>(static_cast<const volatile void *>(&name)); \
     }                                                                               \

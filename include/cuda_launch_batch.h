@@ -127,9 +127,8 @@ CULI_FUNCTION cudaError_t culi_identify(struct culi_context_calls *calls, struct
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t culi_read_setting(struct culi_context_calls *calls, struct culi_setting *setting,
-                                            cudaStream_t stream) {
-    CULI_PASS(culi_identify(calls, setting, stream));
+/* Renews the rest, which only a step that may run as a graph needs. */
+CULI_FUNCTION cudaError_t culi_read_setting(struct culi_setting *setting, cudaStream_t stream) {
     CULI_PASS(cudaStreamGetAttribute(stream, cudaLaunchAttributeAccessPolicyWindow, &setting->window));
     CULI_PASS(cudaStreamGetAttribute(stream, cudaLaunchAttributeMemSyncDomain, &setting->domain));
     return cudaStreamGetAttribute(stream, cudaLaunchAttributeMemSyncDomainMap, &setting->domain_map);
@@ -828,7 +827,7 @@ CULI_FUNCTION uint64_t culi_hash(uint64_t hash, const void *bytes, size_t size) 
 
 /* Never 0. */
 CULI_FUNCTION uint64_t culi_shape(const struct culi_step *step, const struct culi_setting *setting) {
-    uint64_t hash = culi_hash(0, setting, sizeof *setting);
+    uint64_t hash = culi_mix(setting->stream * 2 + (unsigned)setting->loops);
     for (const struct culi_kept *kept = step->commands; kept < step->commands + step->count; kept++) {
         hash = culi_mix(hash + (uintptr_t)kept->handle + kept->work + ((uint64_t)kept->serial << 32));
         hash += kept->section * CULI_BRANCHES + kept->branch;
@@ -869,10 +868,6 @@ CULI_FUNCTION int culi_same_shape(const struct culi_step *now, const struct culi
             return 0;
     }
     return 1;
-}
-
-CULI_FUNCTION int culi_same_setting(const struct culi_setting *a, const struct culi_setting *b) {
-    return memcmp((const void *)a, (const void *)b, sizeof *a) == 0;
 }
 
 /* ======== batch/graph.h: Building a step's graph, and patching it. */
@@ -1663,13 +1658,21 @@ CULI_FUNCTION void culi_drop(cuda_launch_batch *batch, struct culi_graph *graph)
     culi_free_graph(graph, &batch->calls);
 }
 
+/* Whether a graph was built for this stream, as it is now. */
+CULI_FUNCTION int culi_suits(const struct culi_graph *graph, struct culi_setting *now, cudaStream_t stream) {
+    return culi_read_setting(now, stream) == cudaSuccess &&
+           memcmp((const void *)now, (const void *)&graph->setting, sizeof *now) == 0;
+}
+
 /* The step's graph; or an empty place for it, once it has earned one; or NULL. A loop of many turns has. */
-CULI_FUNCTION struct culi_graph *culi_choose(cuda_launch_batch *batch, uint64_t shape, int many_turns) {
+CULI_FUNCTION struct culi_graph *culi_choose(cuda_launch_batch *batch, uint64_t shape, int many_turns,
+                                             cudaStream_t stream) {
     struct culi_graph *stalest = batch->graphs, *stalest_here = NULL;
     int here = 0;
-    for (struct culi_graph *graph = batch->graphs; graph < batch->graphs + CULI_GRAPHS; graph++) {
-        if (graph->shape == shape && culi_same_setting(&graph->setting, &batch->setting) &&
-            culi_same_shape(&batch->open.step, &graph->step))
+    const unsigned places = batch->graphs_used + (batch->graphs_used < CULI_GRAPHS);
+    for (struct culi_graph *graph = batch->graphs; graph < batch->graphs + places; graph++) {
+        if (graph->shape == shape && culi_same_shape(&batch->open.step, &graph->step) &&
+            culi_suits(graph, &batch->setting, stream))
             return graph;
         if (graph->last_used < stalest->last_used)
             stalest = graph;
@@ -1678,7 +1681,8 @@ CULI_FUNCTION struct culi_graph *culi_choose(cuda_launch_batch *batch, uint64_t 
             stalest_here = graph;
     }
     unsigned *runs = culi_runs(batch, shape);
-    if (*runs + (many_turns ? (unsigned)CULI_LEAST_PATIENCE : 0u) < batch->patience)
+    if (*runs + (many_turns ? (unsigned)CULI_LEAST_PATIENCE : 0u) < batch->patience ||
+        culi_read_setting(&batch->setting, stream) != cudaSuccess)
         return NULL;
     *runs = 0;
     struct culi_graph *graph = here >= CULI_GRAPHS_OF_A_STREAM ? stalest_here : stalest;
@@ -1746,17 +1750,17 @@ CULI_FUNCTION int culi_try_graph(cuda_launch_batch *batch, struct culi_until unt
     if (until.go_on && CUDART_VERSION < 12080)
         return 0;
     if (step->count < (until.go_on ? 1u : 2u) || batch->open.failure != cudaSuccess || culi_is_watched() ||
-        culi_is_capturing(stream) || culi_read_setting(&batch->calls, &batch->setting, stream) != cudaSuccess)
+        culi_is_capturing(stream) || culi_identify(&batch->calls, &batch->setting, stream) != cudaSuccess)
         return 0;
     batch->setting.loops = until.go_on != NULL;
     culi_survey(step, &batch->calls);
-    if (!until.go_on && !graph->put_every_time && culi_same_setting(&graph->setting, &batch->setting) &&
-        culi_same_step(step, &graph->step))
+    if (!until.go_on && !graph->put_every_time && culi_same_step(step, &graph->step) &&
+        culi_suits(graph, &batch->setting, stream))
         return culi_replay(batch, graph, 1, until, stream);
     if (!culi_can_have_graph(step))
         return 0;
     *shape = culi_shape(step, &batch->setting);
-    graph = culi_choose(batch, *shape, until.most_turns >= 16);
+    graph = culi_choose(batch, *shape, until.most_turns >= 16, stream);
     return graph && (!graph->exec || until.go_on || culi_is_worth_patching(step, graph)) &&
            culi_replay(batch, graph, 0, until, stream);
 }

@@ -38,7 +38,7 @@ CULI_FUNCTION uint64_t culi_hash(uint64_t hash, const void *bytes, size_t size) 
 
 /* Never 0. */
 CULI_FUNCTION uint64_t culi_shape(const struct culi_step *step, const struct culi_setting *setting) {
-    uint64_t hash = culi_hash(0, setting, sizeof *setting);
+    uint64_t hash = culi_mix(setting->stream * 2 + (unsigned)setting->loops);
     for (const struct culi_kept *kept = step->commands; kept < step->commands + step->count; kept++) {
         hash = culi_mix(hash + (uintptr_t)kept->handle + kept->work + ((uint64_t)kept->serial << 32));
         hash += kept->section * CULI_BRANCHES + kept->branch;
@@ -79,8 +79,4 @@ CULI_FUNCTION int culi_same_shape(const struct culi_step *now, const struct culi
             return 0;
     }
     return 1;
-}
-
-CULI_FUNCTION int culi_same_setting(const struct culi_setting *a, const struct culi_setting *b) {
-    return memcmp((const void *)a, (const void *)b, sizeof *a) == 0;
 }

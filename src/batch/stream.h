@@ -40,9 +40,8 @@ CULI_FUNCTION cudaError_t culi_identify(struct culi_context_calls *calls, struct
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t culi_read_setting(struct culi_context_calls *calls, struct culi_setting *setting,
-                                            cudaStream_t stream) {
-    CULI_PASS(culi_identify(calls, setting, stream));
+/* Renews the rest, which only a step that may run as a graph needs. */
+CULI_FUNCTION cudaError_t culi_read_setting(struct culi_setting *setting, cudaStream_t stream) {
     CULI_PASS(cudaStreamGetAttribute(stream, cudaLaunchAttributeAccessPolicyWindow, &setting->window));
     CULI_PASS(cudaStreamGetAttribute(stream, cudaLaunchAttributeMemSyncDomain, &setting->domain));
     return cudaStreamGetAttribute(stream, cudaLaunchAttributeMemSyncDomainMap, &setting->domain_map);

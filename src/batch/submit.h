@@ -43,13 +43,21 @@ CULI_FUNCTION void culi_drop(cuda_launch_batch *batch, struct culi_graph *graph)
     culi_free_graph(graph, &batch->calls);
 }
 
+/* Whether a graph was built for this stream, as it is now. */
+CULI_FUNCTION int culi_suits(const struct culi_graph *graph, struct culi_setting *now, cudaStream_t stream) {
+    return culi_read_setting(now, stream) == cudaSuccess &&
+           memcmp((const void *)now, (const void *)&graph->setting, sizeof *now) == 0;
+}
+
 /* The step's graph; or an empty place for it, once it has earned one; or NULL. A loop of many turns has. */
-CULI_FUNCTION struct culi_graph *culi_choose(cuda_launch_batch *batch, uint64_t shape, int many_turns) {
+CULI_FUNCTION struct culi_graph *culi_choose(cuda_launch_batch *batch, uint64_t shape, int many_turns,
+                                             cudaStream_t stream) {
     struct culi_graph *stalest = batch->graphs, *stalest_here = NULL;
     int here = 0;
-    for (struct culi_graph *graph = batch->graphs; graph < batch->graphs + CULI_GRAPHS; graph++) {
-        if (graph->shape == shape && culi_same_setting(&graph->setting, &batch->setting) &&
-            culi_same_shape(&batch->open.step, &graph->step))
+    const unsigned places = batch->graphs_used + (batch->graphs_used < CULI_GRAPHS);
+    for (struct culi_graph *graph = batch->graphs; graph < batch->graphs + places; graph++) {
+        if (graph->shape == shape && culi_same_shape(&batch->open.step, &graph->step) &&
+            culi_suits(graph, &batch->setting, stream))
             return graph;
         if (graph->last_used < stalest->last_used)
             stalest = graph;
@@ -58,7 +66,8 @@ CULI_FUNCTION struct culi_graph *culi_choose(cuda_launch_batch *batch, uint64_t 
             stalest_here = graph;
     }
     unsigned *runs = culi_runs(batch, shape);
-    if (*runs + (many_turns ? (unsigned)CULI_LEAST_PATIENCE : 0u) < batch->patience)
+    if (*runs + (many_turns ? (unsigned)CULI_LEAST_PATIENCE : 0u) < batch->patience ||
+        culi_read_setting(&batch->setting, stream) != cudaSuccess)
         return NULL;
     *runs = 0;
     struct culi_graph *graph = here >= CULI_GRAPHS_OF_A_STREAM ? stalest_here : stalest;
@@ -126,17 +135,17 @@ CULI_FUNCTION int culi_try_graph(cuda_launch_batch *batch, struct culi_until unt
     if (until.go_on && CUDART_VERSION < 12080)
         return 0;
     if (step->count < (until.go_on ? 1u : 2u) || batch->open.failure != cudaSuccess || culi_is_watched() ||
-        culi_is_capturing(stream) || culi_read_setting(&batch->calls, &batch->setting, stream) != cudaSuccess)
+        culi_is_capturing(stream) || culi_identify(&batch->calls, &batch->setting, stream) != cudaSuccess)
         return 0;
     batch->setting.loops = until.go_on != NULL;
     culi_survey(step, &batch->calls);
-    if (!until.go_on && !graph->put_every_time && culi_same_setting(&graph->setting, &batch->setting) &&
-        culi_same_step(step, &graph->step))
+    if (!until.go_on && !graph->put_every_time && culi_same_step(step, &graph->step) &&
+        culi_suits(graph, &batch->setting, stream))
         return culi_replay(batch, graph, 1, until, stream);
     if (!culi_can_have_graph(step))
         return 0;
     *shape = culi_shape(step, &batch->setting);
-    graph = culi_choose(batch, *shape, until.most_turns >= 16);
+    graph = culi_choose(batch, *shape, until.most_turns >= 16, stream);
     return graph && (!graph->exec || until.go_on || culi_is_worth_patching(step, graph)) &&
            culi_replay(batch, graph, 0, until, stream);
 }

@@ -25,7 +25,7 @@
 /* The same three steps for a __constant__ or __device__ variable, for cudaMemcpyToSymbol and its kin. */
 #define CUDA_SYMBOL(name) CULI_EXTERN const void *CULI_SYMBOL(name)(void)
 #define CUDA_SYMBOL_EXPORT(name) CULI_EXPORT_SYMBOL(name)
-#define CUDA_SYMBOL_HANDLE(name) CULI_SYMBOL(name)()
+#define CUDA_SYMBOL_HANDLE(name) culi_symbol(CULI_SYMBOL(name)())
 
 /* CUDA_LAUNCH_TRY(kernel, config, arguments...) launches, and returns a cudaError_t; after a failure,
  * cuda_launch_last_message() has the text. `config` is (grid, block[, shared[, stream]]) or a

@@ -26,7 +26,8 @@ CULI_FUNCTION cudaError_t culi_resolve_chevrons(struct culi_plan *plan) {
             plan, cudaErrorInvalidValue,
             "this config needs the kernel's address, which cannot be taken here"
             "\n  fix: give all its template arguments and all its arguments; cast an overload to its type");
-    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, culi_dim3(1, 1, 1)) : cudaSuccess;
+    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, config->block, culi_dim3(1, 1, 1))
+                                    : cudaSuccess;
 }
 
 CULI_COLD int culi_breaks_device_limit(struct culi_plan *plan) {

@@ -48,13 +48,16 @@
  * symbol of that name. nvcc 13 hides such symbols. Elsewhere only the assembler can, once they exist. */
 #if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
 #define CULI_HIDE(address)
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) && defined(__clang__)
 #define CULI_HIDE(address) __asm__(".hidden %c0" : : "S"(address))
+#elif defined(__aarch64__) /* a managed variable's address is no symbol but a register, which has two names \
+                            */
+#define CULI_HIDE(address) __asm__(".ifc \"%w0\",\"%x0\"\n.hidden %x0\n.endif" : : "Sr"(address))
 #elif !defined(__x86_64__)
 #define CULI_HIDE(address)
 #elif defined(__clang__)
 #define CULI_HIDE(address) __asm__(".hidden %c0" : : "s"(address))
-#else /* a managed variable's address is no symbol but a register, which prints the same either way */
+#else /* likewise, but here it is the register that prints the same either way */
 #define CULI_HIDE(address) __asm__(".ifnc \"%p0\",\"%0\"\n.hidden %p0\n.endif" : : "X"(address))
 #endif
 #if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__) /* otherwise a variable's symbol is local */

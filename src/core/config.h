@@ -37,9 +37,10 @@ CULI_FUNCTION int culi_read_option(const cuda_launch_config *config, const struc
         value[0] = option->type == CULI_FLAG ? value[0] != 0 : value[0];
         return value[0] != 0;
     }
+    const int set = value[0] || value[1] || value[2];
     for (int axis = 0; axis < 3; axis++)
         value[axis] += !value[axis];
-    return (value[0] | value[1] | value[2]) > 1;
+    return set;
 }
 
 /* The options, and the raw attributes after them, lie between these two offsets. */

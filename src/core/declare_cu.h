@@ -102,7 +102,7 @@ template <class P> P &unreached() { abort(); }
     static_assert(true, "takes the semicolon")
 
 #define CULI_EXPORT_SYMBOL(name)                                                    \
-    extern "C" CULI_PROTECTED const void *CUDA_SYMBOL_HANDLE(name) {                \
+    extern "C" CULI_PROTECTED const void *CULI_SYMBOL(name)(void) {                 \
         CULI_HIDE_VARIABLE(&name);                                                  \
         return const_cast<const void *>(static_cast<const volatile void *>(&name)); \
     }                                                                               \

@@ -51,6 +51,12 @@ CULI_COLD void culi_explain_fault(char *text, const struct culi_thread *thread) 
     "\n  fix: check that it is a __global__ function; if it lives in a shared library, link both with the " \
     "shared cudart; with -rdc=true, link plug-ins with -Wl,-Bsymbolic"
 
+#define CULI_NEEDS_NEW_PROCESS \
+    "; this line is innocent, and every later call will fail too\n  fix: start a new process"
+#define CULI_BAD_HARDWARE                                                                                 \
+    "\n  cause: the hardware reported an error that it could not correct; this line is innocent\n  fix: " \
+    "look at nvidia-smi -q, and start a new process"
+
 CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread, cudaError_t status) {
     /* What a status means, where the runtime's own text does not say. Only one with a single meaning has a
      * cause. */
@@ -66,9 +72,33 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
         {cudaErrorInvalidResourceHandle,
          "\n  check: that each stream, event and kernel in the call is alive, fit for it and of the current "
          "device; if a kernel lives in a shared library, link both with the shared cudart"},
-        {cudaErrorInvalidSymbol, "\n  cause: this copy of cudart does not know the variable"
-                                 "\n  fix: check that it is __device__ or __constant__; if it lives in a "
-                                 "shared library, link both with the shared cudart"},
+        {cudaErrorInvalidSymbol,
+         "\n  cause: this copy of cudart does not know the variable"
+         "\n  fix: give CUDA_SYMBOL_HANDLE(name), never the name as a string; check that it is __device__ or "
+         "__constant__; if it lives in a shared library, link both with the shared cudart"},
+        {cudaErrorStubLibrary,
+         "\n  cause: the libcuda that was loaded is the toolkit's stub, which is only for linking"
+         "\n  fix: take the stubs folder out of LD_LIBRARY_PATH and the rpath"},
+        {cudaErrorSystemDriverMismatch,
+         "\n  cause: libcuda and the kernel's module are of different versions, as after an update"
+         "\n  fix: reboot"},
+        {cudaErrorCallRequiresNewerDriver, "\n  fix: update the driver, or build with an older toolkit"},
+        {cudaErrorDevicesUnavailable,
+         "\n  check: in nvidia-smi, the compute mode and which process holds the GPU"},
+        {cudaErrorNotReady, "\n  cause: a query found work that has not finished, which is no failure"
+                            "\n  fix: test a query's result yourself"},
+        {cudaErrorContextIsDestroyed,
+         "\n  check: that no stream or event in the call is older than a cudaDeviceReset"},
+        {cudaErrorMpsClientTerminated, "\n  cause: the MPS server ended this client" CULI_NEEDS_NEW_PROCESS},
+        {cudaErrorExternalDevice,
+         "\n  cause: a device other than the GPU signalled an error" CULI_NEEDS_NEW_PROCESS},
+        {cudaErrorECCUncorrectable, CULI_BAD_HARDWARE},
+        {cudaErrorNvlinkUncorrectable, CULI_BAD_HARDWARE},
+        {cudaErrorStreamCaptureIsolation,
+         "\n  cause: a stream that is being captured waited for an event from outside the capture"
+         "\n  fix: wait for it before the capture, or record it inside"},
+        {cudaErrorCapturedEvent, "\n  cause: the event was last recorded in a capture, where nothing runs"
+                                 "\n  fix: record it on a stream that is not being captured"},
         {cudaErrorStreamCaptureInvalidated,
          "\n  cause: an earlier failure invalidated the stream capture"
          "\n  fix: end the capture, and mend the first call that failed since cudaStreamBeginCapture"},

@@ -84,18 +84,30 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
     return 0;
 }
 
+CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_traits *own) {
+    if (!(own->flags & CULI_FIXED_BLOCK) || culi_volume(block) == 1 ||
+        memcmp(&block, &own->block, sizeof block) == 0)
+        return 0;
+    culi_say_axes(text, "\n  cause: the kernel's __block_size__ requires a block of", own->block);
+    culi_say(text, "\n  fix: give that block, or CUDA_BLOCK_AUTO");
+    return 1;
+}
+
 CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
-                                   const struct cudaFuncAttributes *kernel, int device) {
+                                   const struct cudaFuncAttributes *kernel, const struct culi_traits *own,
+                                   int device) {
     const int given = culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
-    const dim3 grid = plan->launch.gridDim, asked = culi_cluster(plan);
-    const dim3 built =
-        culi_at_least_1((unsigned)kernel->requiredClusterWidth, (unsigned)kernel->requiredClusterHeight,
-                        (unsigned)kernel->requiredClusterDepth);
-    const dim3 cluster = given ? asked : built;
+    const dim3 grid = plan->launch.gridDim, built = own->cluster, cluster = culi_cluster(plan, built);
     const unsigned axes[3][3] = {
         {grid.x, cluster.x, built.x}, {grid.y, cluster.y, built.y}, {grid.z, cluster.z, built.z}};
-    if (!given && !kernel->requiredClusterWidth)
-        return 0;
+    if (!given && !kernel->requiredClusterWidth) {
+        if (kernel->clusterDimMustBeSet)
+            culi_say(
+                text,
+                "\n  cause: the kernel's __cluster_dims__ leave the cluster to the launch, which gives none"
+                "\n  fix: set cluster in a cuda_launch_config");
+        return kernel->clusterDimMustBeSet;
+    }
     if (!culi_ask(cudaDevAttrClusterLaunch, device)) {
         culi_say(text, "\n  cause: this device has no clusters"
                        "\n  fix: leave cluster at 0 below compute capability 9.0");
@@ -108,7 +120,7 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
                      "\n  cause: cluster.%c is %u; the kernel's __cluster_dims__ require %u"
                      "\n  fix: leave cluster at 0",
                      axis, axes[i][1], axes[i][2]);
-        else if (axes[i][0] % axes[i][1])
+        else if (!(own->flags & CULI_FIXED_BLOCK) && axes[i][0] % axes[i][1])
             culi_say(text,
                      "\n  cause: grid.%c is %u, which is not a multiple of cluster.%c, %u"
                      "\n  fix: round the grid up",
@@ -130,16 +142,25 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
     return culi_say_broken(text, rule);
 }
 
-CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan, int device) {
+CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan,
+                                        const struct culi_traits *own, int device) {
+    const cudaLaunchConfig_t *launch = &plan->launch;
+    const int clustered = !(own->flags & CULI_MAY_CLUSTER)
+                              ? culi_ask(cudaDevAttrClusterLaunch, device)
+                              : culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
+    const double cluster = culi_volume(culi_cluster(plan, own->cluster));
     int resident = 0;
-    if (cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, plan->handle,
-                                                      (int)culi_volume(plan->launch.blockDim),
-                                                      plan->launch.dynamicSmemBytes) != cudaSuccess)
-        return;
-    const struct culi_rule rule = {"blocks in the cooperative grid", culi_volume(plan->launch.gridDim),
-                                   "at once, this device holds",
-                                   (double)resident * culi_ask(cudaDevAttrMultiProcessorCount, device),
-                                   "use a smaller grid, and let each block loop"};
+    if (clustered)
+        (void)cudaOccupancyMaxActiveClusters(&resident, plan->handle, launch);
+    else
+        (void)cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+            &resident, plan->handle, (int)culi_volume(launch->blockDim), launch->dynamicSmemBytes);
+    const struct culi_rule rule = {
+        "blocks in the cooperative grid",
+        culi_volume(launch->gridDim) * (own->flags & CULI_FIXED_BLOCK ? cluster : 1),
+        clustered ? "at once, in such clusters, this device holds" : "at once, this device holds",
+        resident * (clustered ? cluster : culi_ask(cudaDevAttrMultiProcessorCount, device)),
+        "use a smaller grid, and let each block loop"};
     culi_say_broken(text, rule);
 }
 
@@ -147,6 +168,7 @@ CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan
 CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
     char *text = plan->cause;
     struct cudaFuncAttributes kernel;
+    struct culi_traits own;
     int device = 0;
     if (status == cudaErrorInvalidResourceHandle) { /* the kernel or the stream */
         if (cudaFuncGetAttributes(&kernel, plan->handle) == status)
@@ -156,9 +178,10 @@ CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
                status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported) {
         if (cudaGetDevice(&device) == cudaSuccess &&
             cudaFuncGetAttributes(&kernel, plan->handle) == cudaSuccess &&
-            !culi_explain_sizes(text, plan, &kernel, device) &&
-            !culi_explain_cluster(text, plan, &kernel, device) &&
+            !culi_explain_sizes(text, plan, &kernel, device) && culi_read_traits(plan, &own) == cudaSuccess &&
+            !culi_explain_own_block(text, plan->launch.blockDim, &own) &&
+            !culi_explain_cluster(text, plan, &kernel, &own, device) &&
             status == cudaErrorCooperativeLaunchTooLarge)
-            culi_explain_cooperative(text, plan, device);
+            culi_explain_cooperative(text, plan, &own, device);
     }
 }

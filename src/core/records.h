@@ -67,13 +67,13 @@ struct culi_command {
     int batched;                /* a submit executes it */
 };
 
-/* An answer of the runtime's that is too slow to ask for at every launch. 0 is no answer. */
+/* An answer of the runtime's that is too slow to ask for at every launch. Zeros are no answer. */
 struct culi_memo {
     const void *handle;
-    unsigned serial, question, shared, answer;
+    unsigned serial, question, answer[4];
 };
 
-enum { CULI_RECENT = 8, CULI_MEMOS = 128, CULI_TEXT_SIZE = 4096 };
+enum { CULI_RECENT = 8, CULI_MEMOS = 256, CULI_TEXT_SIZE = 4096 };
 enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_IN_BLOCK = 8, CULI_PROFILE = 16 };
 
 /* All the state there is: one of these per thread, in each executable or shared library. Nothing is shared
@@ -84,6 +84,7 @@ struct culi_thread {
     struct culi_site recent[CULI_RECENT]; /* a ring */
     cudaError_t explained;                /* the status that `message` is about */
     int exiting;
+    const void *symbol;            /* the last CUDA_SYMBOL_HANDLE in the call that CUDA_REQUIRE is making */
     struct culi_site block, stray; /* a batch's open block, and a launch that missed its stream */
     cudaStream_t block_stream;
     const void *waiting_batch; /* in debug mode: one that holds work, and its first command */

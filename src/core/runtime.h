@@ -22,6 +22,13 @@ CULI_FUNCTION int culi_capability(int device) {
            culi_ask(cudaDevAttrComputeCapabilityMinor, device);
 }
 
+CULI_FUNCTION int culi_devices_are_alike(void) {
+    int devices = 0, alike = cudaGetDeviceCount(&devices) == cudaSuccess;
+    for (int device = 1; device < devices; device++)
+        alike &= culi_capability(device) == culi_capability(0);
+    return alike;
+}
+
 /* Where the runtime will not say, the launch is about to fail anyway. */
 CULI_FUNCTION int culi_is_capturing(cudaStream_t stream) {
     enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;

@@ -38,6 +38,12 @@ WAY(counted, (CUDA_GRID_FOR(n), 256, 0, stream))
 WAY(automatic, (CUDA_GRID_FOR(n), CUDA_BLOCK_AUTO, 0, stream))
 WAY(large_shared, (blocks, 256, 65536, stream))
 
+static void many_sizes(void) {
+    static int turn;
+    for (int i = 0; i < LAUNCHES; i++)
+        CUDA_LAUNCH(saxpy, (CUDA_GRID_FOR(n), CUDA_BLOCK_AUTO, 16 + turn++ % 1000 * 16, stream), n, a, x, y);
+}
+
 int main(void) {
     struct way ways[] = {
         {.name = "chevrons, cudaGetLastError", .run = chevrons},
@@ -47,6 +53,7 @@ int main(void) {
         {.name = "CUDA_LAUNCH, timed again", .run = ordinary},
         {.name = "with CUDA_GRID_FOR", .run = counted},
         {.name = "and CUDA_BLOCK_AUTO", .run = automatic},
+        {.name = "and 1,000 shared sizes", .run = many_sizes},
         {.name = "with 64 KiB shared", .run = large_shared},
     };
     const int count = sizeof ways / sizeof *ways;

@@ -51,6 +51,11 @@ if(AARCH64_CC AND AARCH64_CXX)
   set(options -O2 -fPIC ${CUDA_LAUNCH_WARNINGS} -Wpedantic -Werror -isystem "${toolkit_include}")
   add_compile_test(aarch64.c "${AARCH64_CC}" -std=c99 ${options})
   add_compile_test(aarch64.cxx "${AARCH64_CXX}" -std=c++11 ${options})
+  if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+    add_test(NAME compilers.aarch64.managed
+             COMMAND ${cuda_compiler} -ccbin "${AARCH64_CXX}" --target-directory x86_64-linux -rdc=true ${includes}
+                     -c "${PROJECT_SOURCE_DIR}/tests/linking/managed.cu" -o managed.o)
+  endif()
 else()
   add_skipped_test(compilers.aarch64 "it needs aarch64-linux-gnu-gcc and aarch64-linux-gnu-g++")
 endif()

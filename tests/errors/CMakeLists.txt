@@ -6,3 +6,7 @@ set_target_properties(unloadable_objects PROPERTIES CUDA_ARCHITECTURES 75-real)
 
 add_check(profile STANDIN GPU SOURCES profile.cu)
 set_tests_properties(profile.gpu PROPERTIES RUN_SERIAL ON)
+
+add_library(exit_elsewhere SHARED exit_elsewhere.cpp)
+target_link_libraries(exit_elsewhere PRIVATE cuda_launch::cuda_launch)
+add_check(exit STANDIN SOURCES exit.c LIBRARIES exit_elsewhere)

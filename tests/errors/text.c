@@ -49,6 +49,16 @@ TEST(no_driver_an_old_driver_and_no_device) {
     CHECK_HAS(failure(standin.broken), "cause: the driver sees no GPU");
 }
 
+TEST(errors_that_last_say_so) {
+    const cudaError_t statuses[] = {cudaErrorMpsClientTerminated, cudaErrorExternalDevice,
+                                    cudaErrorECCUncorrectable, cudaErrorNvlinkUncorrectable};
+    for (size_t i = 0; i < sizeof statuses / sizeof *statuses; i++) {
+        standin.broken = statuses[i];
+        CHECK_HAS(failure(standin.broken), "this line is innocent");
+        CHECK_HAS(cuda_launch_last_message(), "start a new process");
+    }
+}
+
 TEST(a_kernel_that_this_cudart_does_not_know) {
     standin_kernel(CUDA_KERNEL_HANDLE(meet))->handle = NULL;
     CHECK_HAS(failure(cudaErrorInvalidResourceHandle), "cause: this copy of cudart does not know the kernel");

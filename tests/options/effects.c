@@ -162,3 +162,17 @@ TEST(an_attribute_that_answers_gets_its_answer) {
     CHECK(updatable.val.deviceUpdatableKernelNode.devNode != NULL);
 }
 #endif
+
+#undef CUDA_LAUNCH_ON_ERROR
+#define CUDA_LAUNCH_ON_ERROR(status, message) (void)0
+
+TEST(a_bad_copy_to_a_symbol_names_its_cause) {
+    int five[5] = {0};
+    CUDA_REQUIRE(cudaMemcpyToSymbol("weights", five, 4, 0, cudaMemcpyHostToDevice));
+    CHECK_HAS(cuda_launch_last_message(), "never the name as a string");
+    CUDA_REQUIRE(
+        cudaMemcpyToSymbol(CUDA_SYMBOL_HANDLE(weights), five, sizeof five, 0, cudaMemcpyHostToDevice));
+    CHECK_HAS(cuda_launch_last_message(), "past the end of the variable, which has 16 bytes");
+    CUDA_REQUIRE(cudaMemcpyFromSymbolAsync(five, CUDA_SYMBOL_HANDLE(seen), 8, 48, cudaMemcpyDeviceToHost, 0));
+    CHECK_HAS(cuda_launch_last_message(), "which has 48 bytes");
+}

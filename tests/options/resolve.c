@@ -117,7 +117,6 @@ TEST(fields_become_attributes) {
     const cudaLaunchAttribute raw[17] = {
         {.id = cudaLaunchAttributeMemSyncDomain, .val.memSyncDomain = cudaLaunchMemSyncDomainRemote}};
     cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_DIM3(4, 2), 32);
-    config.cluster = CUDA_DIM3(1);
     CUDA_LAUNCH(meet, config);
     CHECK_EQUAL(standin_last()->attribute_count, 0);
 
@@ -189,6 +188,54 @@ TEST(more_questions_than_memos) {
         CUDA_LAUNCH(meet, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO, shared % 2 ? shared : 200000 + shared));
         CHECK_EQUAL(standin_last()->block.x, shared % 2 ? 256 : 1024);
     }
+}
+
+TEST(many_shared_sizes_cost_one_question_each) {
+    for (int turn = 0; turn < 2; turn++) {
+        const long before = standin_calls("cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+        for (int i = 1; i <= 1000; i++)
+            CUDA_LAUNCH(meet, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO, 48 * i));
+        CHECK(!turn || standin_calls("cudaOccupancyMaxActiveBlocksPerMultiprocessor") == before + 1000);
+    }
+}
+
+TEST(block_auto_fits_wherever_a_block_does) {
+    uint64_t seed = 5;
+    standin_kernel(CUDA_KERNEL_HANDLE(meet))->launch_bounds = 512;
+    for (int i = 0; i < 2000; i++) {
+        const u64 least[] = {1 + check_random(&seed, 4), 1 + check_random(&seed, i % 2 ? 600 : 12),
+                             1 + check_random(&seed, i % 2 ? 1 : 70)};
+        const u64 n[] = {(least[0] - 1) * INT_MAX + 3, least[1] * 65535 - check_random(&seed, 65535),
+                         least[2] * 65535 - check_random(&seed, 65535)};
+        const int exists = least[0] * least[1] * least[2] <= 512 && least[2] <= 64;
+        CHECK_EQUAL(CUDA_LAUNCH_TRY(meet, (CUDA_GRID_FOR(n[0], n[1], n[2]), CUDA_BLOCK_AUTO)) == cudaSuccess,
+                    exists);
+        const dim3 grid = standin_last()->grid, block = standin_last()->block;
+        CHECK(!exists || ((u64)grid.x * block.x >= n[0] && (u64)grid.y * block.y >= n[1] &&
+                          (u64)grid.z * block.z >= n[2]));
+    }
+}
+
+static unsigned clusters_given(const void *kernel) {
+    CHECK(standin_last()->handle == kernel);
+    return standin_attribute(standin_last(), cudaLaunchAttributeClusterDimension) != NULL;
+}
+
+TEST(a_cluster_of_one_counts_unless_it_can_only_do_harm) {
+    prepare();
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(3), 1);
+    config.cluster.x = 1;
+    CUDA_LAUNCH(meet, config);
+    CHECK_EQUAL(clusters_given(CUDA_KERNEL_HANDLE(meet)), 1);
+    CUDA_LAUNCH(in_pairs, config);
+    CHECK(!clusters_given(CUDA_KERNEL_HANDLE(in_pairs)) && standin_last()->grid.x == 4);
+    config.cooperative = 1;
+    CUDA_LAUNCH(meet, config);
+    CHECK_EQUAL(clusters_given(CUDA_KERNEL_HANDLE(meet)), 0);
+    config.cooperative = 0;
+    CUDA_REQUIRE(cudaSetDevice(1));
+    CUDA_LAUNCH(meet, config);
+    CHECK_EQUAL(clusters_given(CUDA_KERNEL_HANDLE(meet)), 0);
 }
 
 TEST(grid_for_covers_whole_clusters_on_every_axis) {

@@ -56,6 +56,7 @@ static cudaError_t get_attributes(struct cudaFuncAttributes *attributes, const v
                                       threads_by_registers(kernel->registers)),
         .numRegs = kernel->registers,
         .maxDynamicSharedSizeBytes = opted ? opted : 49152 - (int)fixed,
+        .clusterDimMustBeSet = clustered,
         .requiredClusterWidth = (int)kernel->cluster_width,
         .requiredClusterHeight = clustered,
         .requiredClusterDepth = clustered,
@@ -159,6 +160,12 @@ cudaError_t cudaOccupancyMaxPotentialClusterSize(int *clusterSize, const void *f
                                                  const cudaLaunchConfig_t *launchConfig) {
     (void)launchConfig;
     return STANDIN_CALL(*clusterSize = 8, usable(func));
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int *numClusters, const void *func,
+                                           const cudaLaunchConfig_t *launchConfig) {
+    (void)launchConfig;
+    return STANDIN_CALL(*numClusters = 0, usable(func)); /* only a GPU can say */
 }
 
 static cudaError_t parameter(const void *handle, size_t index, size_t *offset, size_t *size) {

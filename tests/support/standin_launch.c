@@ -74,6 +74,11 @@ cudaError_t cudaLaunchKernelExC_ptsz(const cudaLaunchConfig_t *config, const voi
     return cudaLaunchKernelExC(&own, func, args);
 }
 
+cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
+    (void)symbol;
+    return STANDIN_CALL(*size = 0, cudaErrorInvalidSymbol); /* no variable is registered */
+}
+
 cudaError_t cudaLaunchKernel_ptsz(const void *func, dim3 grid, dim3 block, void **args, size_t shared,
                                   cudaStream_t stream) {
     return cudaLaunchKernel(func, grid, block, args, shared, stream ? stream : cudaStreamPerThread);

@@ -1,0 +1,69 @@
+/* When several threads fail, one exits and the others stop. Half of them fail in a shared library. */
+#define _POSIX_C_SOURCE 200809L
+#include "check.h"
+
+#include <cuda_launch.h>
+#include <pthread.h>
+#include <time.h>
+
+/* From exit_elsewhere.cpp. */
+void fail_in_a_library(void);
+
+enum { THREADS = 4 };
+static pthread_t threads[THREADS];
+static pthread_barrier_t all_started;
+
+static void *fail(void *in_library) {
+    pthread_barrier_wait(&all_started);
+    if (in_library)
+        fail_in_a_library();
+    else
+        CUDA_REQUIRE(cudaErrorInvalidValue);
+    fputs("went on\n", stderr);
+    return NULL;
+}
+
+static void fail_together(void (*handler)(void)) {
+    CHECK(atexit(handler) == 0 && pthread_barrier_init(&all_started, NULL, THREADS + 1) == 0);
+    for (int i = 0; i < THREADS; i++)
+        CHECK(pthread_create(&threads[i], NULL, fail, i % 2 ? threads : NULL) == 0);
+    pthread_barrier_wait(&all_started);
+}
+
+static void check_saved_once(void (*program)(void)) {
+    const struct check_child *child = check_run_child(program);
+    const char *saved = strstr(child->errors, "saved\n");
+    CHECK_EQUAL(child->exit_status, EXIT_FAILURE);
+    CHECK(saved && !strstr(saved + 1, "saved\n"));
+    CHECK_LACKS(child->errors, "went on");
+}
+
+static void save_slowly(void) {
+    nanosleep(&(struct timespec){0, 200000000}, NULL);
+    fail_in_a_library(); /* only prints, on the thread that is exiting */
+    CUDA_REQUIRE(cudaErrorInvalidValue);
+    fputs("saved\n", stderr);
+}
+
+static void join_in_main(void) {
+    fail_together(save_slowly);
+    pthread_join(threads[0], NULL);
+    fputs("went on\n", stderr);
+}
+
+TEST(the_exit_handler_runs_to_its_end) { check_saved_once(join_in_main); }
+
+static void join_and_save(void) {
+    for (int i = 0; i < THREADS; i++)
+        if (!pthread_equal(threads[i], pthread_self()))
+            CHECK(pthread_join(threads[i], NULL) == 0);
+    fputs("saved\n", stderr);
+}
+
+static void join_at_exit(void) {
+    fail_together(join_and_save);
+    nanosleep(&(struct timespec){30, 0}, NULL);
+    fputs("went on\n", stderr);
+}
+
+TEST(an_exit_handler_may_join_them) { check_saved_once(join_at_exit); }
