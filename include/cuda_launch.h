@@ -204,11 +204,13 @@ typedef struct cuda_launch_config {
 #define CULI_EXTENSION __extension__
 #define CULI_MUST_USE __attribute__((warn_unused_result))
 #define CULI_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+#define CULI_RARELY(condition) __builtin_expect(condition, 0)
 #else
 #define CULI_FUNCTION static inline
 #define CULI_EXTENSION
 #define CULI_MUST_USE
 #define CULI_PRINTF(format_at, values_at)
+#define CULI_RARELY(condition) (condition)
 #endif
 
 /* For what every launch calls. Inlined, it would save nanoseconds and multiply the time of compiling. */
@@ -524,7 +526,9 @@ struct culi_thread {
     struct culi_site waiting;
     size_t warned[CULI_RECENT]; /* of the launches that overtook it */
     struct culi_memo memos[CULI_MEMOS];
-    char message[CULI_TEXT_SIZE];
+    struct culi_command unpacked; /* C's latest launch, and its values */
+    void *values[64];
+    char cause[CULI_TEXT_SIZE], message[CULI_TEXT_SIZE];
 };
 
 CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD);
@@ -720,7 +724,7 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
 /* What a config's form still says. A field that the caller has set since then wins. */
 CULI_FUNCTION unsigned culi_form_of(const cuda_launch_config *config) {
     const dim3 grid = config->grid, block = config->block;
-    if (!config->impl_form)
+    if (!CULI_RARELY(config->impl_form))
         return 0;
     const int standing = (grid.x == UINT_MAX) * CULI_UNFIT_GRID | (block.x == UINT_MAX) * CULI_UNFIT_BLOCK |
                          (config->shared == UINT_MAX) * CULI_UNFIT_SHARED |
@@ -958,14 +962,17 @@ CULI_FUNCTION struct culi_declaration culi_chosen(struct culi_ref ref, size_t en
     return chosen;
 }
 
+/* The command lies with the thread so that this function needs no frame. The driver's calls already go as
+ * deep as a processor predicts returns, and one more level costs a launch 1%. */
 CULI_OUT_OF_LINE cudaError_t culi_unpack(culi_sink *sink, void *context, const char *file, size_t line,
                                          const struct culi_declaration *declaration, void *pack) {
-    void *values[64];
+    const struct culi_kernel kernel = culi_find(declaration);
+    struct culi_thread *thread = &CULI_THREAD;
     for (size_t i = 0; i < declaration->signature.count; i++)
-        values[i] = (char *)pack + declaration->offsets[i];
-    const struct culi_command command =
-        culi_make_command(culi_at(file, line, declaration->name), culi_find(declaration), pack, values);
-    return sink ? sink(context, &command) : culi_launch(&command);
+        thread->values[i] = (char *)pack + declaration->offsets[i];
+    thread->unpacked =
+        culi_make_command(culi_at(file, line, declaration->name), kernel, pack, thread->values);
+    return sink ? sink(context, &thread->unpacked) : culi_launch(&thread->unpacked);
 }
 
 /* Ends a pack. It has a type of its own, so that an array cannot swallow the next argument. */
@@ -2115,7 +2122,7 @@ struct culi_plan {
     const void *handle;
     cudaLaunchConfig_t launch;
     cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES + CULI_OPTIONS_SIZE / sizeof(int)];
-    char cause[CULI_TEXT_SIZE]; /* the lines that follow a failure's heading, once they are known */
+    char *cause; /* the lines that follow a failure's heading, once they are known */
 };
 
 /* What is particular to one kind of command. All but the first two may be NULL. */
@@ -2139,6 +2146,7 @@ CULI_FUNCTION void culi_begin(struct culi_plan *plan, const struct culi_command 
     plan->launch.stream = config->stream ? config->stream : command->default_stream;
     plan->launch.attrs = NULL;
     plan->launch.numAttrs = 0;
+    plan->cause = command->thread->cause;
     plan->cause[0] = '\0';
 }
 
@@ -2168,7 +2176,8 @@ CULI_FUNCTION unsigned culi_mode(struct culi_thread *thread) {
 
 /* Adds to the thread's list of recent work. */
 CULI_FUNCTION void culi_note(struct culi_thread *thread, struct culi_site site, const char *alias) {
-    thread->recent[thread->commands++ % CULI_RECENT] = alias ? culi_at(NULL, 0, alias) : site;
+    thread->recent[thread->commands++ % CULI_RECENT] =
+        CULI_RARELY(alias != NULL) ? culi_at(NULL, 0, alias) : site;
 }
 
 CULI_FUNCTION cudaError_t culi_run(const struct culi_verb *verb, struct culi_plan *plan) {
@@ -2257,7 +2266,8 @@ CULI_COLD cudaError_t culi_debug(const struct culi_verb *verb, struct culi_plan 
 }
 
 /* The description comes last, so that a long list of arguments cannot push the cause out of the message. */
-CULI_COLD cudaError_t culi_explain(const struct culi_verb *verb, struct culi_plan *plan, cudaError_t status) {
+CULI_OUT_OF_LINE cudaError_t culi_explain(const struct culi_verb *verb, struct culi_plan *plan,
+                                          cudaError_t status) {
     struct culi_thread *thread = plan->command->thread;
     const cudaError_t pending = cudaPeekAtLastError();
     if (!*plan->cause && verb->find_cause)
@@ -2272,8 +2282,8 @@ CULI_COLD cudaError_t culi_explain(const struct culi_verb *verb, struct culi_pla
     return status;
 }
 
-/* Runs a command under the modes that are on, or before they have been read. */
-CULI_COLD cudaError_t culi_watch(const struct culi_verb *verb, struct culi_plan *plan) {
+/* Runs a command under the modes that are on. The first one reads them. */
+CULI_OUT_OF_LINE cudaError_t culi_watch(const struct culi_verb *verb, struct culi_plan *plan) {
     const unsigned mode = culi_mode(plan->command->thread);
     if (mode & CULI_IN_BLOCK && plan->launch.stream != plan->command->thread->block_stream)
         CULI_PASS(culi_check_stream(plan));
@@ -2287,8 +2297,9 @@ CULI_FUNCTION cudaError_t culi_execute(const struct culi_verb *verb, const struc
     culi_begin(&plan, command);
     cudaError_t status = verb->resolve ? verb->resolve(&plan) : cudaSuccess;
     if (status == cudaSuccess)
-        status = command->thread->mode == CULI_MODE_READ ? culi_run(verb, &plan) : culi_watch(verb, &plan);
-    return status == cudaSuccess ? status : culi_explain(verb, &plan, status);
+        status = CULI_RARELY(command->thread->mode != CULI_MODE_READ) ? culi_watch(verb, &plan)
+                                                                      : culi_run(verb, &plan);
+    return CULI_RARELY(status != cudaSuccess) ? culi_explain(verb, &plan, status) : status;
 }
 
 /* ======== core/memo.h: What is remembered of a kernel, since asking at each launch would be slow; and the first such thing, its
@@ -2298,7 +2309,7 @@ enum culi_question {
     CULI_SHARED_ANYWAY, /* dynamic bytes that need no opt-in, on any device */
     CULI_SHARED_OPTED,  /* dynamic bytes opted in to, on one device */
     CULI_OWN_CLUSTER,   /* its three axes, and enum culi_trait */
-    CULI_OWN_BLOCK,     /* its three axes, and 1 */
+    CULI_OWN_BLOCK,     /* likewise */
     CULI_ROOM,      /* a shared size, and the blocks of that size that one device's multiprocessor holds */
     CULI_BEST_BLOCK /* plus that number of blocks: the best and the most threads, on one device */
 };
@@ -2397,9 +2408,9 @@ struct culi_traits {
 };
 
 /* No call tells a kernel's __block_size__, but a graph takes no node of any other block, save (1, 1, 1). */
-CULI_COLD cudaError_t culi_find_own_block(const struct culi_plan *plan, unsigned *answer) {
+CULI_COLD cudaError_t culi_find_own_block(const struct culi_plan *plan, dim3 cluster, unsigned *answer) {
     struct cudaKernelNodeParams trial = {culi_writable(plan->handle),
-                                         {1, 1, 1},
+                                         cluster,
                                          {1, 1, 1},
                                          0,
                                          (void **)culi_writable((const void *)plan->command->values),
@@ -2419,9 +2430,8 @@ CULI_COLD cudaError_t culi_find_own_block(const struct culi_plan *plan, unsigned
                     memcpy(answer, block, sizeof *block);
             }
     *block = culi_dim3(3, 1, 1); /* a kernel that also takes this one only had its cluster set at run time */
-    answer[3] = answer[0] == 2 && cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) == cudaSuccess
-                    ? CULI_KNOWN
-                    : CULI_KNOWN | CULI_FIXED_BLOCK;
+    found &= answer[0] != 2 || cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) != cudaSuccess;
+    answer[3] = (unsigned)(CULI_KNOWN + found * CULI_FIXED_BLOCK);
     const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
     (void)cudaGraphDestroy(graph);
     culi_capture_mode(mode);
@@ -2454,7 +2464,7 @@ CULI_FUNCTION cudaError_t culi_read_traits(const struct culi_plan *plan, struct 
         return cudaSuccess;
     answer = culi_recall(plan, CULI_OWN_BLOCK, 0);
     if (!answer[3])
-        CULI_PASS(culi_find_own_block(plan, answer));
+        CULI_PASS(culi_find_own_block(plan, traits->cluster, answer));
     traits->flags |= answer[3];
     if (traits->flags & CULI_FIXED_BLOCK)
         traits->block = culi_at_least_1(answer[0], answer[1], answer[2]);
@@ -2604,7 +2614,7 @@ CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t inde
 
 /* An integer that holds an address, against a pointer, is no clash. */
 CULI_FUNCTION int culi_numbers_clash(unsigned a, unsigned b) {
-    return a != b && a && b && !((a ^ b) & CULI_POINTED_TO);
+    return CULI_RARELY(a != b) && a && b && !((a ^ b) & CULI_POINTED_TO);
 }
 
 CULI_COLD void culi_say_number(char *text, unsigned number) {
@@ -2619,13 +2629,14 @@ CULI_COLD void culi_say_number(char *text, unsigned number) {
 /* Whether the caller and the kernel's owner agree on the parameters. */
 CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
     const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
-    size_t same = 0;
+
     if (kernel->exported->absent || here.count != there.count)
         return 0;
-    while (same < here.count && here.parameters[same].size == there.parameters[same].size &&
-           !culi_numbers_clash(here.parameters[same].number, there.parameters[same].number))
-        same++;
-    return same == here.count;
+    for (size_t i = 0; i < here.count; i++)
+        if (here.parameters[i].size != there.parameters[i].size ||
+            culi_numbers_clash(here.parameters[i].number, there.parameters[i].number))
+            return 0;
+    return 1;
 }
 
 CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
@@ -2732,8 +2743,8 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan) {
     plan->handle = culi_handle(&plan->command->kernel);
     if (!plan->handle)
         return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
-    return config->impl_form || config->shared || culi_has_options(config) ? culi_resolve_config(plan)
-                                                                           : cudaSuccess;
+    const int asks_more = (config->impl_form | config->shared | (size_t)culi_has_options(config)) != 0;
+    return CULI_RARELY(asks_more) ? culi_resolve_config(plan) : cudaSuccess;
 }
 
 /* ======== core/debug.h: What CUDA_LAUNCH_DEBUG checks before a launch. */

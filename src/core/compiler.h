@@ -6,11 +6,13 @@
 #define CULI_EXTENSION __extension__
 #define CULI_MUST_USE __attribute__((warn_unused_result))
 #define CULI_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+#define CULI_RARELY(condition) __builtin_expect(condition, 0)
 #else
 #define CULI_FUNCTION static inline
 #define CULI_EXTENSION
 #define CULI_MUST_USE
 #define CULI_PRINTF(format_at, values_at)
+#define CULI_RARELY(condition) (condition)
 #endif
 
 /* For what every launch calls. Inlined, it would save nanoseconds and multiply the time of compiling. */

@@ -166,7 +166,7 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
 /* What a config's form still says. A field that the caller has set since then wins. */
 CULI_FUNCTION unsigned culi_form_of(const cuda_launch_config *config) {
     const dim3 grid = config->grid, block = config->block;
-    if (!config->impl_form)
+    if (!CULI_RARELY(config->impl_form))
         return 0;
     const int standing = (grid.x == UINT_MAX) * CULI_UNFIT_GRID | (block.x == UINT_MAX) * CULI_UNFIT_BLOCK |
                          (config->shared == UINT_MAX) * CULI_UNFIT_SHARED |

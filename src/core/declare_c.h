@@ -27,14 +27,17 @@ CULI_FUNCTION struct culi_declaration culi_chosen(struct culi_ref ref, size_t en
     return chosen;
 }
 
+/* The command lies with the thread so that this function needs no frame. The driver's calls already go as
+ * deep as a processor predicts returns, and one more level costs a launch 1%. */
 CULI_OUT_OF_LINE cudaError_t culi_unpack(culi_sink *sink, void *context, const char *file, size_t line,
                                          const struct culi_declaration *declaration, void *pack) {
-    void *values[64];
+    const struct culi_kernel kernel = culi_find(declaration);
+    struct culi_thread *thread = &CULI_THREAD;
     for (size_t i = 0; i < declaration->signature.count; i++)
-        values[i] = (char *)pack + declaration->offsets[i];
-    const struct culi_command command =
-        culi_make_command(culi_at(file, line, declaration->name), culi_find(declaration), pack, values);
-    return sink ? sink(context, &command) : culi_launch(&command);
+        thread->values[i] = (char *)pack + declaration->offsets[i];
+    thread->unpacked =
+        culi_make_command(culi_at(file, line, declaration->name), kernel, pack, thread->values);
+    return sink ? sink(context, &thread->unpacked) : culi_launch(&thread->unpacked);
 }
 
 /* Ends a pack. It has a type of its own, so that an array cannot swallow the next argument. */

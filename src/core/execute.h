@@ -12,7 +12,7 @@ struct culi_plan {
     const void *handle;
     cudaLaunchConfig_t launch;
     cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES + CULI_OPTIONS_SIZE / sizeof(int)];
-    char cause[CULI_TEXT_SIZE]; /* the lines that follow a failure's heading, once they are known */
+    char *cause; /* the lines that follow a failure's heading, once they are known */
 };
 
 /* What is particular to one kind of command. All but the first two may be NULL. */
@@ -36,6 +36,7 @@ CULI_FUNCTION void culi_begin(struct culi_plan *plan, const struct culi_command 
     plan->launch.stream = config->stream ? config->stream : command->default_stream;
     plan->launch.attrs = NULL;
     plan->launch.numAttrs = 0;
+    plan->cause = command->thread->cause;
     plan->cause[0] = '\0';
 }
 
@@ -65,7 +66,8 @@ CULI_FUNCTION unsigned culi_mode(struct culi_thread *thread) {
 
 /* Adds to the thread's list of recent work. */
 CULI_FUNCTION void culi_note(struct culi_thread *thread, struct culi_site site, const char *alias) {
-    thread->recent[thread->commands++ % CULI_RECENT] = alias ? culi_at(NULL, 0, alias) : site;
+    thread->recent[thread->commands++ % CULI_RECENT] =
+        CULI_RARELY(alias != NULL) ? culi_at(NULL, 0, alias) : site;
 }
 
 CULI_FUNCTION cudaError_t culi_run(const struct culi_verb *verb, struct culi_plan *plan) {
@@ -154,7 +156,8 @@ CULI_COLD cudaError_t culi_debug(const struct culi_verb *verb, struct culi_plan 
 }
 
 /* The description comes last, so that a long list of arguments cannot push the cause out of the message. */
-CULI_COLD cudaError_t culi_explain(const struct culi_verb *verb, struct culi_plan *plan, cudaError_t status) {
+CULI_OUT_OF_LINE cudaError_t culi_explain(const struct culi_verb *verb, struct culi_plan *plan,
+                                          cudaError_t status) {
     struct culi_thread *thread = plan->command->thread;
     const cudaError_t pending = cudaPeekAtLastError();
     if (!*plan->cause && verb->find_cause)
@@ -169,8 +172,8 @@ CULI_COLD cudaError_t culi_explain(const struct culi_verb *verb, struct culi_pla
     return status;
 }
 
-/* Runs a command under the modes that are on, or before they have been read. */
-CULI_COLD cudaError_t culi_watch(const struct culi_verb *verb, struct culi_plan *plan) {
+/* Runs a command under the modes that are on. The first one reads them. */
+CULI_OUT_OF_LINE cudaError_t culi_watch(const struct culi_verb *verb, struct culi_plan *plan) {
     const unsigned mode = culi_mode(plan->command->thread);
     if (mode & CULI_IN_BLOCK && plan->launch.stream != plan->command->thread->block_stream)
         CULI_PASS(culi_check_stream(plan));
@@ -184,6 +187,7 @@ CULI_FUNCTION cudaError_t culi_execute(const struct culi_verb *verb, const struc
     culi_begin(&plan, command);
     cudaError_t status = verb->resolve ? verb->resolve(&plan) : cudaSuccess;
     if (status == cudaSuccess)
-        status = command->thread->mode == CULI_MODE_READ ? culi_run(verb, &plan) : culi_watch(verb, &plan);
-    return status == cudaSuccess ? status : culi_explain(verb, &plan, status);
+        status = CULI_RARELY(command->thread->mode != CULI_MODE_READ) ? culi_watch(verb, &plan)
+                                                                      : culi_run(verb, &plan);
+    return CULI_RARELY(status != cudaSuccess) ? culi_explain(verb, &plan, status) : status;
 }

@@ -35,9 +35,9 @@ struct culi_traits {
 };
 
 /* No call tells a kernel's __block_size__, but a graph takes no node of any other block, save (1, 1, 1). */
-CULI_COLD cudaError_t culi_find_own_block(const struct culi_plan *plan, unsigned *answer) {
+CULI_COLD cudaError_t culi_find_own_block(const struct culi_plan *plan, dim3 cluster, unsigned *answer) {
     struct cudaKernelNodeParams trial = {culi_writable(plan->handle),
-                                         {1, 1, 1},
+                                         cluster,
                                          {1, 1, 1},
                                          0,
                                          (void **)culi_writable((const void *)plan->command->values),
@@ -57,9 +57,8 @@ CULI_COLD cudaError_t culi_find_own_block(const struct culi_plan *plan, unsigned
                     memcpy(answer, block, sizeof *block);
             }
     *block = culi_dim3(3, 1, 1); /* a kernel that also takes this one only had its cluster set at run time */
-    answer[3] = answer[0] == 2 && cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) == cudaSuccess
-                    ? CULI_KNOWN
-                    : CULI_KNOWN | CULI_FIXED_BLOCK;
+    found &= answer[0] != 2 || cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) != cudaSuccess;
+    answer[3] = (unsigned)(CULI_KNOWN + found * CULI_FIXED_BLOCK);
     const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
     (void)cudaGraphDestroy(graph);
     culi_capture_mode(mode);
@@ -92,7 +91,7 @@ CULI_FUNCTION cudaError_t culi_read_traits(const struct culi_plan *plan, struct 
         return cudaSuccess;
     answer = culi_recall(plan, CULI_OWN_BLOCK, 0);
     if (!answer[3])
-        CULI_PASS(culi_find_own_block(plan, answer));
+        CULI_PASS(culi_find_own_block(plan, traits->cluster, answer));
     traits->flags |= answer[3];
     if (traits->flags & CULI_FIXED_BLOCK)
         traits->block = culi_at_least_1(answer[0], answer[1], answer[2]);

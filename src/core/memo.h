@@ -7,7 +7,7 @@ enum culi_question {
     CULI_SHARED_ANYWAY, /* dynamic bytes that need no opt-in, on any device */
     CULI_SHARED_OPTED,  /* dynamic bytes opted in to, on one device */
     CULI_OWN_CLUSTER,   /* its three axes, and enum culi_trait */
-    CULI_OWN_BLOCK,     /* its three axes, and 1 */
+    CULI_OWN_BLOCK,     /* likewise */
     CULI_ROOM,      /* a shared size, and the blocks of that size that one device's multiprocessor holds */
     CULI_BEST_BLOCK /* plus that number of blocks: the best and the most threads, on one device */
 };

@@ -91,7 +91,9 @@ struct culi_thread {
     struct culi_site waiting;
     size_t warned[CULI_RECENT]; /* of the launches that overtook it */
     struct culi_memo memos[CULI_MEMOS];
-    char message[CULI_TEXT_SIZE];
+    struct culi_command unpacked; /* C's latest launch, and its values */
+    void *values[64];
+    char cause[CULI_TEXT_SIZE], message[CULI_TEXT_SIZE];
 };
 
 CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD);

@@ -12,7 +12,7 @@ CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t inde
 
 /* An integer that holds an address, against a pointer, is no clash. */
 CULI_FUNCTION int culi_numbers_clash(unsigned a, unsigned b) {
-    return a != b && a && b && !((a ^ b) & CULI_POINTED_TO);
+    return CULI_RARELY(a != b) && a && b && !((a ^ b) & CULI_POINTED_TO);
 }
 
 CULI_COLD void culi_say_number(char *text, unsigned number) {
@@ -27,13 +27,14 @@ CULI_COLD void culi_say_number(char *text, unsigned number) {
 /* Whether the caller and the kernel's owner agree on the parameters. */
 CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
     const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
-    size_t same = 0;
+
     if (kernel->exported->absent || here.count != there.count)
         return 0;
-    while (same < here.count && here.parameters[same].size == there.parameters[same].size &&
-           !culi_numbers_clash(here.parameters[same].number, there.parameters[same].number))
-        same++;
-    return same == here.count;
+    for (size_t i = 0; i < here.count; i++)
+        if (here.parameters[i].size != there.parameters[i].size ||
+            culi_numbers_clash(here.parameters[i].number, there.parameters[i].number))
+            return 0;
+    return 1;
 }
 
 CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
@@ -140,6 +141,6 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan) {
     plan->handle = culi_handle(&plan->command->kernel);
     if (!plan->handle)
         return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
-    return config->impl_form || config->shared || culi_has_options(config) ? culi_resolve_config(plan)
-                                                                           : cudaSuccess;
+    const int asks_more = (config->impl_form | config->shared | (size_t)culi_has_options(config)) != 0;
+    return CULI_RARELY(asks_more) ? culi_resolve_config(plan) : cudaSuccess;
 }

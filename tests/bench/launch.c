@@ -38,6 +38,14 @@ WAY(counted, (CUDA_GRID_FOR(n), 256, 0, stream))
 WAY(automatic, (CUDA_GRID_FOR(n), CUDA_BLOCK_AUTO, 0, stream))
 WAY(large_shared, (blocks, 256, 65536, stream))
 
+CUDA_KERNEL_TYPE(axpy, int n, float a, const float *x, float *y);
+axpy chosen = CUDA_KERNEL_REF(axpy, saxpy);
+
+static void by_value(void) {
+    for (int i = 0; i < LAUNCHES; i++)
+        CUDA_LAUNCH((chosen), (blocks, 256, 0, stream), n, a, x, y);
+}
+
 static void many_sizes(void) {
     static int turn;
     for (int i = 0; i < LAUNCHES; i++)
@@ -51,6 +59,7 @@ int main(void) {
         {.name = "cudaLaunchKernel", .run = by_hand},
         {.name = "CUDA_LAUNCH", .run = ordinary},
         {.name = "CUDA_LAUNCH, timed again", .run = ordinary},
+        {.name = "of a kernel value", .run = by_value},
         {.name = "with CUDA_GRID_FOR", .run = counted},
         {.name = "and CUDA_BLOCK_AUTO", .run = automatic},
         {.name = "and 1,000 shared sizes", .run = many_sizes},

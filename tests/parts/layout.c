@@ -46,8 +46,8 @@ TEST(private_records) {
     AT(struct culi_command, values, 32);
     AT(struct culi_command, default_stream, 80);
     AT(struct culi_command, thread, 88);
-    SIZE(struct culi_thread, 12656);
-    AT(struct culi_thread, message, 8560);
+    SIZE(struct culi_thread, 17376);
+    AT(struct culi_thread, message, 13280);
     AT(struct culi_stamp, layout, 1136);
     SIZE(struct culi_kept, 208);
     SIZE(cuda_launch_batch, 22480);
