@@ -17,6 +17,10 @@
  * through its kernel's export, so that work is compiled once, in the .cu file, and talks to the copy of
  * cudart that knows the kernel.
  */
+#ifdef __CUDACC_RTC__ /* a module's source came here by a path; this name gives it the device's version */
+#include <cuda_launch.h>
+#endif
+
 #ifndef CUDA_LAUNCH_H
 #define CUDA_LAUNCH_H
 
