@@ -700,8 +700,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
     return culi_launch(&command);
 }
 
-/* ======== module/device_headers.h: NVRTC has no C library. These headers give device code the part of it that makes sense there, with the
- * host's types. What NVRTC has built in, such as size_t, NULL, printf and sqrtf, is not repeated. */
+/* ======== module/device_headers.h: NVRTC has no C library. These texts give device code the part of it that makes sense there, with the host's
+ * types, in any dialect from C++03. What NVRTC has built in, such as size_t, NULL and sqrtf, is not repeated.
+ */
 
 /* clang-format off */
 #if LONG_MAX > INT_MAX
@@ -716,43 +717,80 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
 #else
 #define CULI_FAST_BITS "32"
 #endif
-#define CULI_INTEGER(bits, type, suffix, unsigned_suffix, most, unsigned_most) \
-    "typedef signed " type " int" bits "_t; typedef unsigned " type " uint" bits "_t;\n" \
-    "#define INT" bits "_C(n) n" suffix "\n#define UINT" bits "_C(n) n" unsigned_suffix "\n" \
-    "#define INT" bits "_MAX INT" bits "_C(" most ")\n#define INT" bits "_MIN (-INT" bits "_MAX - 1)\n" \
-    "#define UINT" bits "_MAX UINT" bits "_C(" unsigned_most ")\n" \
-    CULI_ALIAS("_least" bits, "_LEAST" bits, bits)
-#define CULI_ALIAS(lower, upper, bits) \
-    "typedef int" bits "_t int" lower "_t; typedef uint" bits "_t uint" lower "_t;\n" \
+#define CULI_AS_ON_HOST(name) "#define " #name " " CULI_TEXT(name) "\n"
+
+/* Gives `macro` each of <stdint.h>'s other names for a type, in lower and upper case, and the type's width. */
+#define CULI_EACH_ALIAS(macro) \
+    macro("_least8", "_LEAST8", "8") macro("_least16", "_LEAST16", "16") macro("_least32", "_LEAST32", "32") \
+    macro("_least64", "_LEAST64", "64") macro("_fast8", "_FAST8", "8") macro("_fast64", "_FAST64", "64") \
+    macro("_fast16", "_FAST16", CULI_FAST_BITS) macro("_fast32", "_FAST32", CULI_FAST_BITS) \
+    macro("ptr", "PTR", "64") macro("max", "MAX", "64")
+#define CULI_ALIAS_TYPES(lower, upper, bits) \
+    "typedef int" bits "_t int" lower "_t; typedef uint" bits "_t uint" lower "_t;\n"
+#define CULI_ALIAS_LIMITS(lower, upper, bits) \
     "#define INT" upper "_MIN INT" bits "_MIN\n#define INT" upper "_MAX INT" bits "_MAX\n" \
     "#define UINT" upper "_MAX UINT" bits "_MAX\n"
+#define CULI_EXACT_TYPES(bits, type) "typedef signed " type " int" bits "_t; typedef unsigned " type " uint" bits "_t;\n"
+#define CULI_EXACT_LIMITS(bits, most, unsigned_most) \
+    "#define INT" bits "_MAX INT" bits "_C(" most ")\n#define INT" bits "_MIN (-INT" bits "_MAX - 1)\n" \
+    "#define UINT" bits "_MAX UINT" bits "_C(" unsigned_most ")\n"
+#define CULI_CONSTANTS(bits, suffix, unsigned_suffix) \
+    "#define INT" bits "_C(n) n" suffix "\n#define UINT" bits "_C(n) n" unsigned_suffix "\n"
 
-#define CULI_STDINT_H \
-    CULI_INTEGER("8", "char", "", "", "127", "255") \
-    CULI_INTEGER("16", "short", "", "", "32767", "65535") \
-    CULI_INTEGER("32", "int", "", "##U", "2147483647", "4294967295") \
-    CULI_INTEGER("64", CULI_INT64, "##" CULI_INT64_SUFFIX, \
-                             "##U" CULI_INT64_SUFFIX, "9223372036854775807", "18446744073709551615") \
-    CULI_ALIAS("_fast8", "_FAST8", "8") CULI_ALIAS("_fast64", "_FAST64", "64") \
-    CULI_ALIAS("_fast16", "_FAST16", CULI_FAST_BITS) \
-    CULI_ALIAS("_fast32", "_FAST32", CULI_FAST_BITS) \
-    CULI_ALIAS("ptr", "PTR", "64") CULI_ALIAS("max", "MAX", "64") \
-    "#define SIZE_MAX UINT64_MAX\n#define PTRDIFF_MIN INT64_MIN\n#define PTRDIFF_MAX INT64_MAX\n"
+#define CULI_OWN_INTEGERS \
+    CULI_EXACT_TYPES("8", "char") CULI_EXACT_TYPES("16", "short") CULI_EXACT_TYPES("32", "int") \
+    CULI_EXACT_TYPES("64", CULI_INT64) CULI_EACH_ALIAS(CULI_ALIAS_TYPES) \
+    CULI_CONSTANTS("64", "##" CULI_INT64_SUFFIX, "##U" CULI_INT64_SUFFIX)
 
-#define CULI_LIMITS_H "#pragma once\n" \
-    "#define CHAR_BIT 8\n#define CHAR_MIN (char(-1) < 0 ? -128 : 0)\n#define CHAR_MAX (CHAR_MIN + 255)\n" \
+/* The toolkit's C++ library defines the same types, and its int64_t would clash with ours. Its fast types are
+ * narrower than the host's, which would shift a struct's members, so macros hide them. */
+#define CULI_TOOLKIT_INTEGERS "#include <cuda/std/cstdint>\n" CULI_CONSTANTS("64", "##LL", "##ULL") \
+    "#define int_fast16_t int" CULI_FAST_BITS "_t\n#define uint_fast16_t uint" CULI_FAST_BITS "_t\n" \
+    "#define int_fast32_t int" CULI_FAST_BITS "_t\n#define uint_fast32_t uint" CULI_FAST_BITS "_t\n"
+
+#define CULI_INTEGER_LIMITS \
+    CULI_CONSTANTS("8", "", "") CULI_CONSTANTS("16", "", "") CULI_CONSTANTS("32", "", "##U") \
+    CULI_EXACT_LIMITS("8", "127", "255") CULI_EXACT_LIMITS("16", "32767", "65535") \
+    CULI_EXACT_LIMITS("32", "2147483647", "4294967295") \
+    CULI_EXACT_LIMITS("64", "9223372036854775807", "18446744073709551615") \
+    CULI_EACH_ALIAS(CULI_ALIAS_LIMITS) "#define INTMAX_C INT64_C\n#define UINTMAX_C UINT64_C\n" \
+    "#define SIZE_MAX UINT64_MAX\n#define PTRDIFF_MIN INT64_MIN\n#define PTRDIFF_MAX INT64_MAX\n" \
+    CULI_AS_ON_HOST(WCHAR_MIN) CULI_AS_ON_HOST(WCHAR_MAX) CULI_AS_ON_HOST(WINT_MIN) CULI_AS_ON_HOST(WINT_MAX) \
+    "#define SIG_ATOMIC_MIN INT32_MIN\n#define SIG_ATOMIC_MAX INT32_MAX\n"
+
+#define CULI_STDINT_H CULI_OWN_INTEGERS CULI_INTEGER_LIMITS
+
+#define CULI_LIMITS_H \
+    "#define CHAR_BIT 8\n" CULI_AS_ON_HOST(CHAR_MIN) CULI_AS_ON_HOST(CHAR_MAX) CULI_AS_ON_HOST(MB_LEN_MAX) \
     "#define SCHAR_MIN (-128)\n#define SCHAR_MAX 127\n#define UCHAR_MAX 255\n" \
     "#define SHRT_MIN (-32768)\n#define SHRT_MAX 32767\n#define USHRT_MAX 65535\n" \
     "#define INT_MIN (-INT_MAX - 1)\n#define INT_MAX 2147483647\n#define UINT_MAX 4294967295U\n" \
-    "#define LONG_MIN (-LONG_MAX - 1)\n#define LONG_MAX long(~0UL >> 1)\n#define ULONG_MAX (~0UL)\n" \
+    "#define LONG_MIN (-LONG_MAX - 1)\n" CULI_AS_ON_HOST(LONG_MAX) "#define ULONG_MAX (LONG_MAX * 2UL + 1)\n" \
     "#define LLONG_MIN (-LLONG_MAX - 1)\n#define LLONG_MAX 9223372036854775807LL\n#define ULLONG_MAX (~0ULL)\n"
 
-#define CULI_FLOAT_H "#pragma once\n#define FLT_RADIX 2\n" \
-    "#define FLT_MIN 0x1p-126f\n#define FLT_MAX 0x1.fffffep127f\n#define FLT_EPSILON 0x1p-23f\n" \
-    "#define DBL_MIN 0x1p-1022\n#define DBL_MAX 0x1.fffffffffffffp1023\n#define DBL_EPSILON 0x1p-52\n" \
-    "#define FLT_MANT_DIG 24\n#define DBL_MANT_DIG 53\n#define FLT_DIG 6\n#define DBL_DIG 15\n"
+#define CULI_FLOAT_MIN "1.17549435e-38f"
+#define CULI_DOUBLE_MIN "2.2250738585072014e-308"
+#define CULI_FLOAT_H \
+    "#define FLT_RADIX 2\n#define FLT_ROUNDS 1\n#define FLT_EVAL_METHOD 0\n#define DECIMAL_DIG 17\n" \
+    "#define FLT_MIN " CULI_FLOAT_MIN "\n#define FLT_MAX 3.40282347e38f\n#define FLT_EPSILON 1.19209290e-7f\n" \
+    "#define FLT_MANT_DIG 24\n#define FLT_MIN_EXP (-125)\n#define FLT_MAX_EXP 128\n" \
+    "#define FLT_DIG 6\n#define FLT_MIN_10_EXP (-37)\n#define FLT_MAX_10_EXP 38\n" \
+    "#define DBL_MIN " CULI_DOUBLE_MIN "\n#define DBL_MAX 1.7976931348623157e308\n" \
+    "#define DBL_EPSILON 2.2204460492503131e-16\n" \
+    "#define DBL_MANT_DIG 53\n#define DBL_MIN_EXP (-1021)\n#define DBL_MAX_EXP 1024\n" \
+    "#define DBL_DIG 15\n#define DBL_MIN_10_EXP (-307)\n#define DBL_MAX_10_EXP 308\n"
 
-#define CULI_MATH_H \
+#define CULI_STDBOOL_H "#define _Bool bool\n#define bool bool\n#define true true\n#define false false\n" \
+    "#define __bool_true_false_are_defined 1\n"
+
+#define CULI_STDDEF_H "#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))\n"
+
+/* NVRTC's own assert heeds NDEBUG only as a flag. */
+#define CULI_ASSERT_H "#undef assert\n#ifdef NDEBUG\n#define assert(test) ((void)0)\n#else\n" \
+    "#define assert(test) ((test) ? (void)0 : __assertfail(#test, __FILE__, __LINE__, __PRETTY_FUNCTION__, 1))\n" \
+    "#endif\n"
+
+#define CULI_MATH_H "typedef float float_t; typedef double double_t;\n" \
     "#define INFINITY __builtin_bit_cast(float, 0x7F800000)\n#define HUGE_VALF INFINITY\n" \
     "#define NAN __builtin_bit_cast(float, 0x7FC00000)\n#define HUGE_VAL double(INFINITY)\n" \
     "#define M_E 2.718281828459045235\n#define M_LOG2E 1.442695040888963407\n" \
@@ -762,50 +800,99 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
     "#define M_2_PI (M_1_PI * 2)\n#define M_2_SQRTPI 1.128379167095512574\n" \
     "#define M_SQRT2 1.414213562373095049\n#define M_SQRT1_2 (M_SQRT2 / 2)\n" \
     "#define FP_NAN 0\n#define FP_INFINITE 1\n#define FP_ZERO 2\n#define FP_SUBNORMAL 3\n#define FP_NORMAL 4\n" \
+    "#define FP_ILOGB0 (-2147483647 - 1)\n#define FP_ILOGBNAN FP_ILOGB0\n#define FP_FAST_FMA 1\n" \
+    "#define FP_FAST_FMAF 1\n#define MATH_ERRNO 1\n#define MATH_ERREXCEPT 2\n#define math_errhandling 0\n" \
     "#define IMPL_CLASS(f) template <class X> __device__ int f(X x) { return isnan(x) ? FP_NAN : isinf(x) ?" \
-    " FP_INFINITE : !x ? FP_ZERO : fabs(x) < (sizeof x == 4 ? 0x1p-126 : 0x1p-1022) ? FP_SUBNORMAL : FP_NORMAL; }\n" \
+    " FP_INFINITE : !x ? FP_ZERO : fabs(x) < (sizeof x == 4 ? " CULI_FLOAT_MIN " : " CULI_DOUBLE_MIN ") ?" \
+    " FP_SUBNORMAL : FP_NORMAL; }\n" \
     "#define IMPL_NORMAL(f) IMPL_CLASS(f##_class)" \
     " template <class X> __device__ bool f(X x) { return f##_class(x) == FP_NORMAL; }\n" \
     "#define IMPL_COMPARE(f, test) template <class X, class Y> __device__ bool f(X x, Y y) { return test; }\n" \
-    "#define IMPL_1(f) template <class X> __device__ auto f(X x) -> decltype(x % 1, f(0.))" \
-    " { return f(double(x)); }\n" \
-    "#define IMPL_SCALE(f) template <class X> __device__ auto f(X x, int n) -> decltype(x % 1, 0.)" \
-    " { return f(double(x), n); }\n" \
-    "#define IMPL_2(f) template <class X, class Y> __device__ auto f(X x, Y y) -> decltype(x * 1. * y)" \
+    "#if __cplusplus < 201103\n#define IMPL_IF(valid, T) __device__ T\n" \
+    "#else\n#define IMPL_IF(valid, T) __device__ decltype(void(valid), (T)0)\n#endif\n" \
+    "#define IMPL_TO(f, T) template <class X> IMPL_IF(X() % 1, T) f(X x) { return f(double(x)); }\n" \
+    "#define IMPL_1(f) IMPL_TO(f, double)\n" \
+    "#define IMPL_WITH(f, N) template <class X> IMPL_IF(X() % 1, double) f(X x, N n) { return f(double(x), n); }\n" \
+    "#define IMPL_2(f) template <class X, class Y> IMPL_IF(X() * 1. * Y(), double) f(X x, Y y)" \
     " { return f(double(x), double(y)); }\n" \
-    "#define IMPL_3(f) template <class X, class Y, class Z> __device__ auto f(X x, Y y, Z z)" \
-    " -> decltype(x * 1. * y * z) { return f(double(x), double(y), double(z)); }\n"
+    "#define IMPL_2_WITH(f, N) template <class X, class Y> IMPL_IF(X() * 1. * Y(), double) f(X x, Y y, N n)" \
+    " { return f(double(x), double(y), n); }\n" \
+    "#define IMPL_3(f) template <class X, class Y, class Z> IMPL_IF(X() * 1. * Y() * Z(), double) f(X x, Y y, Z z)" \
+    " { return f(double(x), double(y), double(z)); }\n"
 
 /* The rest of <math.h>, as items `MACRO(function...)`. In C, sqrt(i) converts an integer to double. Between
  * NVRTC's overloads it is ambiguous, until a template takes whatever they do not match exactly. */
 #define CULI_MATH_OVERLOADS \
     "IMPL_1(acos) IMPL_1(asin) IMPL_1(atan) IMPL_1(cos) IMPL_1(sin) IMPL_1(tan) IMPL_1(acosh) IMPL_1(asinh) " \
     "IMPL_1(atanh) IMPL_1(cosh) IMPL_1(sinh) IMPL_1(tanh) IMPL_1(exp) IMPL_1(exp2) IMPL_1(expm1) IMPL_1(log) " \
-    "IMPL_1(log10) IMPL_1(log1p) IMPL_1(log2) IMPL_1(logb) IMPL_1(ilogb) IMPL_1(cbrt) IMPL_1(fabs) " \
+    "IMPL_1(log10) IMPL_1(log1p) IMPL_1(log2) IMPL_1(logb) IMPL_TO(ilogb, int) IMPL_1(cbrt) IMPL_1(fabs) " \
     "IMPL_1(sqrt) IMPL_1(erf) IMPL_1(erfc) IMPL_1(lgamma) IMPL_1(tgamma) IMPL_1(ceil) IMPL_1(floor) " \
-    "IMPL_1(nearbyint) IMPL_1(rint) IMPL_1(lrint) IMPL_1(llrint) IMPL_1(round) IMPL_1(lround) " \
-    "IMPL_1(llround) IMPL_1(trunc) IMPL_SCALE(ldexp) IMPL_SCALE(scalbn) IMPL_2(atan2) IMPL_2(hypot) " \
-    "IMPL_2(pow) IMPL_2(fmod) IMPL_2(remainder) IMPL_2(copysign) IMPL_2(nextafter) IMPL_2(fdim) " \
-    "IMPL_2(fmax) IMPL_2(fmin) IMPL_3(fma) IMPL_CLASS(fpclassify) IMPL_NORMAL(isnormal) " \
+    "IMPL_1(nearbyint) IMPL_1(rint) IMPL_TO(lrint, long) IMPL_TO(llrint, long long) IMPL_1(round) " \
+    "IMPL_TO(lround, long) IMPL_TO(llround, long long) IMPL_1(trunc) IMPL_WITH(ldexp, int) " \
+    "IMPL_WITH(scalbn, int) IMPL_WITH(scalbln, long) IMPL_WITH(frexp, int *) IMPL_2(atan2) IMPL_2(hypot) " \
+    "IMPL_2(pow) IMPL_2(fmod) IMPL_2(remainder) IMPL_2_WITH(remquo, int *) IMPL_2(copysign) IMPL_2(nextafter) " \
+    "IMPL_2(fdim) IMPL_2(fmax) IMPL_2(fmin) IMPL_3(fma) IMPL_CLASS(fpclassify) IMPL_NORMAL(isnormal) " \
     "IMPL_COMPARE(isless, x < y) IMPL_COMPARE(islessequal, x <= y) IMPL_COMPARE(isgreater, x > y) " \
     "IMPL_COMPARE(isgreaterequal, x >= y) IMPL_COMPARE(islessgreater, x < y || x > y) " \
     "IMPL_COMPARE(isunordered, x != x || y != y)"
 /* clang-format on */
 
-/* ======== module/compile.h: Compiles source with NVRTC. */
+/* ======== module/includes.h: What a source can include: the headers that NVRTC is handed, and the toolkit's. */
 
 #ifndef CULI_NO_NVRTC
 
-/* The device's own architecture; or for a device that is newer than NVRTC, the newest PTX. */
-CULI_COLD void culi_arch_flag(char *flag, size_t size, int capability) {
-    int known[64], count = 0;
-    if (nvrtcGetNumSupportedArchs(&count) != NVRTC_SUCCESS || count < 1 || count > 64 ||
-        nvrtcGetSupportedArchs(known) != NVRTC_SUCCESS)
-        count = 0;
-    while (count && known[count - 1] > capability)
-        count--;
-    const int nearest = count ? known[count - 1] : capability;
-    snprintf(flag, size, "-arch=%s_%d", nearest == capability ? "sm" : "compute", nearest);
+/* clang-format off */
+/* What a header of kernels needs of cuda_launch.h. An export only checks the signature. */
+#define CULI_LAUNCH_H "#pragma once\n#define CUDA_LAUNCH_H\n#define CULI_EXECUTES\n" \
+    CULI_AS_ON_HOST(CUDA_LAUNCH_VERSION) \
+    "#include <float.h>\n#include <limits.h>\n#include <stddef.h>\n#include <stdint.h>\n" \
+    "struct __half; struct __half2; struct __nv_bfloat16; struct __nv_bfloat162; struct cuda_launch_config;\n" \
+    "#define CULI_DECLARE(name, ...) __global__ void culi_prototype_of_##name(__VA_ARGS__)\n" \
+    "#define CULI_EXPORT(name, ...)" \
+    " static_assert(sizeof static_cast<decltype(&culi_prototype_of_##name)>(__VA_ARGS__), \"\")\n" \
+    "#define CUDA_LAUNCH_DECLARE(...) CULI_DECLARE(__VA_ARGS__)\n" \
+    "#ifndef CUDA_LAUNCH_NO_SHORT_NAMES\n#define CUDA_KERNEL CUDA_LAUNCH_DECLARE\n#endif\n" \
+    "#define CUDA_KERNEL_EXPORT(name) CULI_EXPORT(name, name)\n" \
+    "#define CUDA_KERNEL_EXPORT_AS(name, ...) CULI_EXPORT(name, __VA_ARGS__)\n" \
+    "#define CUDA_KERNEL_TYPE(type, ...) struct type { const void *culi_own[4]; }\n" \
+    "#define CUDA_SYMBOL(name)\n#define CUDA_SYMBOL_EXPORT(name)\n"
+
+/* NVRTC looks among our headers first, and by their exact text, so "./" reaches the include path. A project's
+ * header there wins, and gets ours if it includes its own name. The host's C library does not win. */
+#define CULI_UNLESS_OWN(id, name, text) \
+    {name, "#if __has_include(<./" name ">) && !__has_include(<gnu-versions.h>) && !defined(CULI_OWN_" #id ")\n" \
+           "#define CULI_OWN_" #id "\n#include <./" name ">\n#undef CULI_OWN_" #id "\n" text "\n#endif\n"}
+#define CULI_C(id, text) CULI_UNLESS_OWN(id, #id ".h", "#elif !defined(CULI_HAS_" #id ")\n#define CULI_HAS_" #id "\n" text)
+#define CULI_STD(name) "#else\n#include <cuda/std/" name ">\nnamespace std { using namespace cuda::std; }\n"
+#define CULI_CXX(id) CULI_UNLESS_OWN(id, #id, CULI_STD(#id))
+#define CULI_CXX_AND_C(id) CULI_UNLESS_OWN(c##id, "c" #id, CULI_STD("c" #id) "#include <" #id ".h>")
+#define CULI_TOOLKIT_TAKES_DIALECT "__cplusplus >= (__CUDACC_VER_MAJOR__ < 13 ? 201103 : 201703)"
+
+CULI_COLD nvrtcResult culi_create_program(nvrtcProgram *program, const char *source, const char *name) {
+    static const struct culi_header { const char *name, *text; } headers[] = {
+        CULI_C(stdint, "#if __has_include(<cuda/std/cstdint>) && " CULI_TOOLKIT_TAKES_DIALECT "\n"
+                       CULI_TOOLKIT_INTEGERS "#else\n" CULI_OWN_INTEGERS "#endif\n" CULI_INTEGER_LIMITS),
+        CULI_C(limits, CULI_LIMITS_H), CULI_C(float, CULI_FLOAT_H), CULI_C(stdbool, CULI_STDBOOL_H),
+        CULI_C(stddef, CULI_STDDEF_H), CULI_C(stdio, "#define EOF (-1)"),
+        CULI_UNLESS_OWN(assert, "assert.h", "#else\n" CULI_ASSERT_H),
+        CULI_C(math, CULI_MATH_H "#include <culi_math.h>"), /* C99 limits the length of a string */
+        {"culi_math.h", CULI_MATH_OVERLOADS},
+        CULI_CXX_AND_C(assert), CULI_CXX_AND_C(float), CULI_CXX_AND_C(limits), CULI_CXX_AND_C(math),
+        CULI_CXX_AND_C(stddef), CULI_CXX_AND_C(stdint), CULI_CXX(cstdlib), CULI_CXX(array), CULI_CXX(bit),
+        CULI_CXX(complex), CULI_CXX(concepts), CULI_CXX(functional), CULI_CXX(initializer_list),
+        CULI_CXX(iterator), CULI_CXX(limits), CULI_CXX(numeric), CULI_CXX(optional), CULI_CXX(span),
+        CULI_CXX(tuple), CULI_CXX(type_traits), CULI_CXX(utility),
+        {"cuda_launch.h", CULI_LAUNCH_H},
+        {"cuda_launch_batch.h", "#include <cuda_launch.h>\nstruct cuda_launch_batch;"},
+        {"cuda_launch_module.h", "#include <cuda_launch.h>\nstruct cuda_launch_module;"}};
+    /* clang-format on */
+    enum { count = sizeof headers / sizeof *headers };
+    const char *names[count], *texts[count];
+    for (int i = 0; i < count; i++) {
+        names[i] = headers[i].name;
+        texts[i] = headers[i].text;
+    }
+    return nvrtcCreateProgram(program, source, name ? name : "source", count, texts, names);
 }
 
 /* The folder of the NVRTC in use, which is the file that holds its texts; or "". Unlike dladdr, this needs no
@@ -827,18 +914,43 @@ CULI_FUNCTION const char *culi_nvrtc_folder(char *line, int size) {
     return path ? path : "";
 }
 
-/* Lists, as flags, where headers lie beside NVRTC: in a toolkit, conda or CUDA 13's wheels; in CUDA 12's. */
-enum { CULI_TOOLKIT_PATHS = 4 };
-CULI_COLD void culi_find_toolkit(struct culi_text *flags) {
-    static const char *const paths[CULI_TOOLKIT_PATHS] = {
-        "/../include", "/../include/cccl", "/../../cuda_runtime/include", "/../../cuda_cccl/include"};
-    char line[4096];
-    const char *folder = culi_nvrtc_folder(line, sizeof line);
-    for (size_t i = 0; *folder && i < CULI_TOOLKIT_PATHS; i++) {
-        culi_append(flags, "-I", 2);
-        culi_append(flags, folder, strlen(folder));
-        culi_append(flags, paths[i], strlen(paths[i]) + 1);
-    }
+/* The folders of the runtime's headers and of CCCL's; "" for one that is not installed. */
+struct culi_toolkit {
+    char folders[2][1024];
+};
+
+/* They lie beside NVRTC: in a toolkit, conda or CUDA 13's wheels; or last, in CUDA 12's wheels. */
+CULI_COLD void culi_find_toolkit(struct culi_toolkit *toolkit) {
+    static const char *const known[] = {"cuda_fp16.h", "cub/version.cuh"};
+    static const char *const places[] = {"include", "include/cccl", "../cuda_runtime/include",
+                                         "../cuda_cccl/include"};
+    char line[1024], path[sizeof *toolkit->folders];
+    const char *nvrtc = culi_nvrtc_folder(line, sizeof line);
+    for (size_t part = 0; part < 2; part++)
+        for (size_t i = 0; i < sizeof places / sizeof *places && !*toolkit->folders[part]; i++) {
+            const int length = snprintf(path, sizeof path, "%s/../%s/%s", nvrtc, places[i], known[part]);
+            FILE *file = *nvrtc && length < (int)sizeof path ? fopen(path, "r") : NULL;
+            if (file && fclose(file) == 0)
+                memcpy(toolkit->folders[part], path, (size_t)length - strlen(known[part]) - 1);
+        }
+}
+
+#endif /* NVRTC */
+
+/* ======== module/compile.h: Compiles source with NVRTC. */
+
+#ifndef CULI_NO_NVRTC
+
+/* The device's own architecture; or for a device that is newer than NVRTC, the newest PTX. */
+CULI_COLD void culi_arch_flag(char *flag, size_t size, int capability) {
+    int known[64], count = 0;
+    if (nvrtcGetNumSupportedArchs(&count) != NVRTC_SUCCESS || count < 1 || count > 64 ||
+        nvrtcGetSupportedArchs(known) != NVRTC_SUCCESS)
+        count = 0;
+    while (count && known[count - 1] > capability)
+        count--;
+    const int nearest = count ? known[count - 1] : capability;
+    snprintf(flag, size, "-arch=%s_%d", nearest == capability ? "sm" : "compute", nearest);
 }
 
 CULI_COLD size_t culi_list_length(const char *const *list) {
@@ -850,15 +962,16 @@ CULI_COLD size_t culi_list_length(const char *const *list) {
 
 /* Warnings are off: they are shown only beside an error, which they could push out of the message. */
 CULI_COLD nvrtcResult culi_run_compiler(nvrtcProgram program, const cuda_launch_module_options *options,
-                                        int capability, const struct culi_text *toolkit) {
+                                        int capability, const struct culi_toolkit *toolkit) {
     const size_t given = culi_list_length(options->flags), paths = culi_list_length(options->include_paths);
-    const char **flags = (const char **)malloc((given + 2 * paths + CULI_TOOLKIT_PATHS + 4) * sizeof *flags);
+    const char **flags = (const char **)malloc((given + 2 * paths + 9) * sizeof *flags);
     char arch[32];
     int count = 0, has_arch = 0;
     if (!flags)
         return NVRTC_ERROR_OUT_OF_MEMORY;
     flags[count++] = "-w";
     flags[count++] = "-default-device";
+    flags[count++] = "--device-int128";
     flags[count++] = "--modify-stack-limit=false";
     for (size_t i = 0; options->flags && i < given; i++) {
         const char *flag = flags[count++] = options->flags[i];
@@ -868,22 +981,17 @@ CULI_COLD nvrtcResult culi_run_compiler(nvrtcProgram program, const cuda_launch_
         flags[count++] = "-I";
         flags[count++] = options->include_paths[i];
     }
-    for (size_t at = 0; at < toolkit->length; at += strlen(toolkit->bytes + at) + 1)
-        flags[count++] = toolkit->bytes + at;
+    for (size_t i = 0; i < 2; i++)
+        if (*toolkit->folders[i]) {
+            flags[count++] = "-I";
+            flags[count++] = toolkit->folders[i];
+        }
     culi_arch_flag(arch, sizeof arch, capability);
     if (!has_arch)
         flags[count++] = arch;
     const nvrtcResult result = nvrtcCompileProgram(program, count, flags);
     free((void *)flags);
     return result;
-}
-
-/* Gives the log of the last compile, and whether it is about a header that was not found. */
-CULI_COLD int culi_read_log(nvrtcProgram program, struct culi_text *log) {
-    size_t size = 0;
-    log->length = 0;
-    return nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS && culi_extend(log, size) &&
-           nvrtcGetProgramLog(program, log->bytes) == NVRTC_SUCCESS && strstr(log->bytes, "open source file");
 }
 
 /* Takes the cubin, or PTX where the architecture is a virtual one, and the instances' symbols. */
@@ -906,7 +1014,22 @@ CULI_COLD nvrtcResult culi_collect(nvrtcProgram program, const char *const *inst
     return symbols->failed ? NVRTC_ERROR_OUT_OF_MEMORY : result;
 }
 
-CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram program, nvrtcResult result) {
+CULI_COLD const char *culi_read_log(nvrtcProgram program, struct culi_text *log) {
+    size_t size = 0;
+    const int read = nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS && culi_extend(log, size) &&
+                     nvrtcGetProgramLog(program, log->bytes) == NVRTC_SUCCESS;
+    return read ? log->bytes : "";
+}
+
+CULI_COLD int culi_misses_header(nvrtcProgram program) {
+    struct culi_text log = {NULL, 0, 0, 0};
+    const int misses = strstr(culi_read_log(program, &log), "open source file") != NULL;
+    free(log.bytes);
+    return misses;
+}
+
+CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram program, nvrtcResult result,
+                                            const struct culi_toolkit *toolkit) {
     const cudaError_t status = result == NVRTC_ERROR_COMPILATION      ? cudaErrorInvalidSource
                                : result == NVRTC_ERROR_INVALID_OPTION ? cudaErrorInvalidValue
                                : result == NVRTC_ERROR_OUT_OF_MEMORY  ? cudaErrorMemoryAllocation
@@ -916,8 +1039,12 @@ CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram 
         culi_fail(site, status, "the device code does not compile");
     else
         culi_fail(site, status, "NVRTC gave %s", nvrtcGetErrorString(result));
-    culi_read_log(program, &log);
-    culi_say_log(log.length ? log.bytes : "");
+    culi_say_log(culi_read_log(program, &log));
+    if (culi_misses_header(program) && !(*toolkit->folders[0] && *toolkit->folders[1]))
+        culi_say(culi_message(),
+                 "\n  check: the toolkit's headers (%s) are not installed beside NVRTC; if the source needs "
+                 "one, install them or give their folder in include_paths",
+                 *toolkit->folders[0] ? "CUB and cuda/std" : "cuda_fp16.h and its kin");
     free(log.bytes);
     return status;
 }
@@ -925,50 +1052,34 @@ CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram 
 /* With no `module`, it only checks the source, and needs no GPU. */
 CULI_COLD cudaError_t culi_compile(struct culi_site site, cuda_launch_module **module, const char *source,
                                    const cuda_launch_module_options *options) {
-    static const char *const names[] = {"stdint.h",  "limits.h", "float.h", "math.h",
-                                        "stdbool.h", "stddef.h", "stdio.h", "assert.h"};
-    static const char *const headers[] = {
-        /* Where the toolkit's C++ library is in reach, its own int64_t would clash with ours. */
-        ("#pragma once\n#if __has_include(<cuda/std/cstdint>)\n#include "
-         "<cuda/std/cstdint>\n#else\n" CULI_STDINT_H "#endif\n"),
-        CULI_LIMITS_H,
-        CULI_FLOAT_H,
-        ("#pragma once\n" CULI_MATH_H CULI_MATH_OVERLOADS),
-        "",
-        "",
-        "",
-        ""};
-    struct culi_text image = {NULL, 0, 0, 0}, symbols = image, toolkit = image, log = image;
+    struct culi_text image = {NULL, 0, 0, 0}, symbols = {NULL, 0, 0, 0};
+    struct culi_toolkit toolkit = {{"", ""}};
     nvrtcProgram program = NULL;
     int device = 0;
     const cudaError_t found = cudaGetDevice(&device);
     if (module)
         CULI_PASS(culi_report(site, found));
     const int capability = found == cudaSuccess ? culi_capability(device) : 90;
-    nvrtcResult result =
-        nvrtcCreateProgram(&program, source, options->file_name ? options->file_name : "source",
-                           sizeof names / sizeof *names, headers, names);
+    nvrtcResult result = culi_create_program(&program, source, options->file_name);
     for (const char *const *at = options->instances; result == NVRTC_SUCCESS && at && *at; at++)
         result = nvrtcAddNameExpression(program, *at);
     if (result == NVRTC_SUCCESS)
         result = culi_run_compiler(program, options, capability, &toolkit);
     /* Only a source that needs the toolkit gets it, since that slows <stdint.h> and changes its types. */
-    if (result == NVRTC_ERROR_COMPILATION && culi_read_log(program, &log)) {
+    if (result == NVRTC_ERROR_COMPILATION && culi_misses_header(program)) {
         culi_find_toolkit(&toolkit);
-        result = toolkit.failed ? NVRTC_ERROR_OUT_OF_MEMORY
-                                : culi_run_compiler(program, options, capability, &toolkit);
+        result = culi_run_compiler(program, options, capability, &toolkit);
     }
     if (result == NVRTC_SUCCESS)
         result = culi_collect(program, options->instances, &image, &symbols);
-    const cudaError_t status = result != NVRTC_SUCCESS ? culi_explain_compiler(site, program, result)
+    const cudaError_t status = result != NVRTC_SUCCESS
+                                   ? culi_explain_compiler(site, program, result, &toolkit)
                                : module ? culi_load(site, module, &image, "the compiler's output")
                                         : cudaSuccess;
     if (module && *module)
         (*module)->instances = symbols.bytes;
     else
         free(symbols.bytes);
-    free(toolkit.bytes);
-    free(log.bytes);
     free(image.bytes);
     nvrtcDestroyProgram(&program);
     return status;

@@ -36,6 +36,9 @@ char *read_whole(const char *path, size_t *size);
 
 cuda_launch_module *open_fatbin(void);
 
+/* Compiles a source, gives its kernel k the cell and 4, and checks what it stores. */
+void check_source(const char *source, const cuda_launch_module_options *options, int result);
+
 #ifdef __cplusplus
 }
 #endif

@@ -30,7 +30,7 @@ TEST(saxpy_from_a_string) {
     CUDA_REQUIRE(cudaFreeHost(x));
 }
 
-static void check_source(const char *source, const cuda_launch_module_options *options, int result) {
+void check_source(const char *source, const cuda_launch_module_options *options, int result) {
     cuda_launch_module *module;
     CUDA_REQUIRE(cuda_launch_module_compile(&module, source, options));
     CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "k"));
