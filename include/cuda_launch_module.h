@@ -73,6 +73,11 @@ CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module)
  * "ops::scale", one of the options' instances), or by its symbol. */
 #define CUDA_KERNEL_BIND(name, module, kernel) CULI_BIND(name, module, kernel)
 
+/* Gives the address, on the current device, and the size of a __device__, __constant__ or __managed__
+ * variable, which is named as a kernel is. Either of `address` and `size` may be NULL. */
+CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *module, const char *name,
+                                                    void **address, size_t *size);
+
 /* Launches a kernel whose signature is known only at run time. Each of the `count` arguments is given by its
  * address and its size, which are checked against the compiled kernel. */
 CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module, const char *name,
@@ -86,6 +91,13 @@ struct culi_entry {
     struct culi_export kernel;
     struct culi_parameter *parameters;
     const char *symbol; /* the driver's */
+};
+
+/* A name that a kernel or a variable goes by. Of those that have the same name, the highest rank gets it. */
+struct culi_name {
+    const char *text, *symbol;
+    const struct culi_entry *entry; /* NULL for a variable */
+    int rank, ambiguous;
 };
 
 /* An export's serial is 0 and a slot's never is, which is how a bind tells them apart. */
@@ -105,11 +117,12 @@ struct culi_text {
 struct cuda_launch_module {
     struct culi_stamp stamp;
     cudaLibrary_t library;
-    unsigned count;
+    unsigned count, places;
     struct culi_entry *entries;
     struct culi_slot *slots;
-    char *instances; /* "instance\0symbol\0" for each, then "\0"; or NULL */
-    char log[2048];  /* the driver may assemble PTX, and write here, long after the load */
+    char *names;             /* "name\0symbol\0" for each, then "\0" */
+    struct culi_name *table; /* the same, hashed into `places` places */
+    char log[2040];          /* the driver may assemble PTX, and write here, long after the load */
 };
 
 /* Makes room for `length` more bytes and a terminator, and returns where they go; or NULL. */
@@ -163,6 +176,24 @@ CULI_COLD uint64_t culi_elf_end(const struct culi_text *image) {
     return end;
 }
 
+/* No cubin, PTX or compressed stream ends in so many zeros, but a download that was cut short may. */
+CULI_COLD int culi_ends_in_zeros(const struct culi_text *image, uint64_t end) {
+    static const char zeros[32] = "";
+    return end < sizeof zeros || memcmp(image->bytes + end - sizeof zeros, zeros, sizeof zeros) == 0;
+}
+
+/* Whether a fatbin's entries lead to its end. At one with no length, the runtime would loop for ever. */
+CULI_COLD int culi_has_whole_entries(const struct culi_text *image, uint64_t end) {
+    for (uint64_t at = culi_field(image, 6, 2), next; at < end; at = next) {
+        const uint64_t kind = culi_field(image, at, 2), start = at + culi_field(image, at + 4, 4);
+        next = culi_reach(0, start, culi_field(image, at + 8, 8));
+        if (start == at || next > end ||
+            (kind <= 2 && culi_ends_in_zeros(image, next))) /* PTX is 1, a cubin 2 */
+            return 0;
+    }
+    return 1;
+}
+
 CULI_COLD const char *culi_skip_mark(const char *text) {
     return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
 }
@@ -190,11 +221,16 @@ CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_
     if (elf || fatbin) {
         const uint64_t end =
             elf ? culi_elf_end(image) : culi_reach(16, culi_field(image, 6, 2), culi_field(image, 8, 8));
-        if (end <= image->length)
-            return cudaSuccess;
-        return culi_fail(site, bad,
-                         "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
-                         noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
+        if (end > image->length)
+            return culi_fail(site, bad,
+                             "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
+                             noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
+        if (elf ? culi_ends_in_zeros(image, end) : !culi_has_whole_entries(image, end))
+            return culi_fail(site, bad,
+                             "%s is a damaged %s: a part of it is zeros or out of place"
+                             "\n  fix: download or build it again",
+                             noun, elf ? "cubin" : "fatbin");
+        return cudaSuccess;
     }
     CULI_PASS(culi_check_encoding(site, image->bytes, noun));
     if (strstr(image->bytes, ".version") && strstr(image->bytes, ".target"))
@@ -222,19 +258,35 @@ CULI_COLD const char *culi_name_start(const char *symbol) {
     return strncmp(symbol, "_Z", 2) == 0 ? symbol + 2 + (symbol[2] == 'N') : NULL;
 }
 
-/* Whether `symbol` is that of a C++ function or template called `name`. */
-CULI_COLD int culi_is_called(const char *symbol, const char *name) {
+/* Adds a pair to a module's names: what the source calls a mangled symbol, and the symbol. The compiler's own
+ * names for an anonymous namespace, and for the scope of static variables, are left out. */
+CULI_COLD void culi_add_source_name(struct culi_text *names, const char *symbol) {
     const char *at = culi_name_start(symbol), *part;
+    const size_t start = names->length;
     size_t length = 0;
-    while (at && (part = culi_name_part(&at, &length)) && strncmp(part, name, length) == 0) {
-        name += length;
-        if (symbol[2] != 'N' || *at == 'E' || *at == 'I')
-            return !*name;
-        if (strncmp(name, "::", 2) != 0)
-            break;
-        name += 2;
+    while (at && (part = culi_name_part(&at, &length))) {
+        if (strncmp(part, "_GLOBAL__N", 10) == 0 || strncmp(part, "_INTERNAL_", 10) == 0)
+            continue;
+        culi_append(names, "::", names->length > start ? 2 : 0);
+        culi_append(names, part, length);
+        at = symbol[2] == 'N' ? at : NULL;
     }
-    return 0;
+    if (names->length > start) {
+        culi_append(names, "", 1);
+        culi_append(names, symbol, strlen(symbol) + 1);
+    }
+}
+
+/* The symbol of a variable in a namespace, unless it is static. */
+CULI_COLD void culi_mangle(struct culi_text *symbol, const char *name) {
+    char digits[24];
+    culi_append(symbol, "_ZN", 3);
+    for (size_t length; *name; name += length + strspn(name + length, ":")) {
+        length = strcspn(name, ":");
+        culi_append(symbol, digits, (size_t)snprintf(digits, sizeof digits, "%zu", length));
+        culi_append(symbol, name, length);
+    }
+    culi_append(symbol, "E", 1);
 }
 
 /* An image records only sizes, but a mangled symbol also spells the types. This reads their kinds as far as
@@ -279,15 +331,6 @@ CULI_COLD void culi_read_kinds(const struct culi_entry *entry) {
     }
 }
 
-CULI_FUNCTION int culi_same_but_for_spaces(const char *a, const char *b) {
-    for (;; a++, b++) {
-        a += strspn(a, " \t");
-        b += strspn(b, " \t");
-        if (*a != *b || !*a)
-            return *a == *b;
-    }
-}
-
 /* The kind that a type's text, or a parameter's, spells out. A typedef could be anything, so it is BYTES. */
 CULI_COLD enum culi_kind culi_spelled_kind(const char *at, const char *end) {
     static const struct {
@@ -311,6 +354,85 @@ CULI_COLD enum culi_kind culi_spelled_kind(const char *at, const char *end) {
                 kind = words[i].kind;
     }
     return kind;
+}
+
+/* ======== module/table.h: A module's table of names, in which a call finds its kernel in constant time. */
+
+CULI_FUNCTION int culi_same_but_for_spaces(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strspn(a, " \t");
+        b += strspn(b, " \t");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+/* The place that holds a name, or the empty one where it would go. */
+CULI_FUNCTION struct culi_name *culi_look_up(const cuda_launch_module *module, const char *name) {
+    uint64_t hash = 0;
+    for (const char *at = name; *at; at++)
+        hash = *at == ' ' || *at == '\t' ? hash : culi_mix(hash + (unsigned char)*at);
+    for (hash >>= 32;; hash++) {
+        struct culi_name *place = &module->table[hash % module->places];
+        if (!place->text || strcmp(place->text, name) == 0 || culi_same_but_for_spaces(place->text, name))
+            return place;
+    }
+}
+
+CULI_COLD void culi_enter(const cuda_launch_module *module, struct culi_name name) {
+    struct culi_name *place = culi_look_up(module, name.text);
+    if (name.rank > place->rank)
+        *place = name;
+    else if (name.rank == place->rank && strcmp(name.symbol, place->symbol) != 0)
+        place->ambiguous = 1;
+}
+
+/* The driver lists no variables, and a static one's symbol cannot be guessed, so the image is searched. */
+CULI_COLD void culi_add_static_variables(struct culi_text *names, const struct culi_text *image) {
+    char symbol[512];
+    for (const char *text = image->bytes; text < image->bytes + image->length; text += strlen(text) + 1)
+        for (const char *at = text; (at = strstr(at, "_ZN")) != NULL; at++) {
+            size_t length = 0;
+            for (; length < sizeof symbol - 1 && culi_is_name(at[length]); length++)
+                symbol[length] = at[length];
+            symbol[length] = '\0';
+            if (strstr(symbol, "_INTERNAL_") && symbol[length - 1] == 'E')
+                culi_add_source_name(names, symbol);
+        }
+}
+
+/* From the highest rank: a kernel's symbol, its name, its name in an anonymous namespace, a variable's name.
+ */
+CULI_COLD cudaError_t culi_make_table(cuda_launch_module *module, const struct culi_text *image,
+                                      const struct culi_text *instances) {
+    struct culi_text names = {NULL, 0, 0, 0};
+    culi_append(&names, instances ? instances->bytes : NULL, instances ? instances->length : 0);
+    for (unsigned i = 0; i < module->count; i++)
+        culi_add_source_name(&names, module->entries[i].symbol);
+    culi_add_static_variables(&names, image);
+    module->names = names.bytes;
+    module->places = 2 * module->count + 1;
+    for (size_t i = 0; i < names.length; i++)
+        module->places += !names.bytes[i];
+    module->table = (struct culi_name *)calloc(module->places, sizeof *module->table);
+    if (names.failed || !module->table)
+        return cudaErrorMemoryAllocation;
+
+    for (const struct culi_entry *entry = module->entries; entry < module->entries + module->count; entry++) {
+        const struct culi_name name = {entry->symbol, entry->symbol, entry, 4, 0};
+        culi_enter(module, name);
+    }
+    for (const char *at = names.bytes, *symbol; *at; at = symbol + strlen(symbol) + 1) {
+        symbol = at + strlen(at) + 1;
+        const struct culi_entry *entry = culi_look_up(module, symbol)->entry;
+        const struct culi_name name = {at, symbol, entry,
+                                       !entry                         ? 1
+                                       : strstr(symbol, "_GLOBAL__N") ? 2
+                                                                      : 3,
+                                       0};
+        culi_enter(module, name);
+    }
+    return cudaSuccess;
 }
 
 /* ======== module/load.h: Loads an image, and learns its kernels. */
@@ -407,7 +529,8 @@ CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
     for (unsigned i = 0; i < module->count; i++)
         free(module->entries[i].parameters);
     free(module->entries);
-    free(module->instances);
+    free(module->names);
+    free(module->table);
     free(module);
     return status;
 }
@@ -432,9 +555,37 @@ CULI_COLD int culi_is_for_later_gpu(const char *ptx) {
            strtol(arch + 3, NULL, 10) > culi_capability(device);
 }
 
-/* `noun` is what a message calls the image. */
+CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status,
+                                        const struct culi_text *image, int compiled_here, const char *noun) {
+    int driver = 0, device = 0;
+    if (status == cudaErrorInvalidPtx && culi_is_for_later_gpu(image->bytes))
+        status = cudaErrorNoKernelImageForDevice;
+    if (cudaDriverGetVersion(&driver) == cudaSuccess && driver &&
+        (driver < 12040 || status == cudaErrorCallRequiresNewerDriver))
+        return culi_fail(site, cudaErrorInsufficientDriver,
+                         "the driver supports CUDA %d.%d, which is too old for modules"
+                         "\n  fix: update it to one that supports CUDA %d.%d",
+                         driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000,
+                         CUDART_VERSION % 1000 / 10);
+    if (status == cudaErrorNoKernelImageForDevice && compiled_here && cudaGetDevice(&device) == cudaSuccess)
+        return culi_fail(site, status,
+                         "the source was compiled for another architecture than this GPU's, which is sm_%d"
+                         "\n  fix: take -arch out of the options' flags",
+                         culi_capability(device));
+    if (status == cudaErrorSymbolNotFound)
+        return culi_fail(site, status,
+                         "%s holds no kernel"
+                         "\n  fix: check that it is complete; list a template's instances in the options",
+                         noun);
+    if (status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage)
+        return culi_fail(site, status, "the driver rejects %s, which may be damaged or truncated", noun);
+    return culi_report(site, status);
+}
+
+/* `noun` is what a message calls the image. Only one that was compiled here has `instances`. */
 CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **result,
-                                const struct culi_text *image, const char *noun) {
+                                const struct culi_text *image, const struct culi_text *instances,
+                                const char *noun) {
     if (image->failed)
         return culi_no_memory(site);
     if (!image->bytes || !image->length)
@@ -447,21 +598,13 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
     const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
     cudaError_t status = culi_read_module(module, culi_skip_mark(image->bytes));
     culi_capture_mode(mode);
+    if (status == cudaSuccess)
+        status = culi_make_table(module, image, instances);
     if (status == cudaSuccess) {
         *result = module;
         return status;
     }
-    if (status == cudaErrorInvalidPtx && culi_is_for_later_gpu(image->bytes))
-        status = cudaErrorNoKernelImageForDevice;
-    if (status == cudaErrorSymbolNotFound)
-        culi_fail(site, status,
-                  "%s holds no kernel"
-                  "\n  fix: check that it is complete; list a template's instances in the options",
-                  noun);
-    else if (status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage)
-        culi_fail(site, status, "the driver rejects %s, which may be damaged or truncated", noun);
-    else
-        culi_report(site, status);
+    status = culi_explain_load(site, status, image, instances != NULL, noun);
     culi_say_log(module->log);
     (void)culi_unload(module);
     return status;
@@ -477,7 +620,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, c
     if (!module || !image)
         return culi_refuse_null(site, module ? "the image" : "the module's address");
     culi_append(&copy, image, size);
-    const cudaError_t status = culi_load(site, module, &copy, "the image");
+    const cudaError_t status = culi_load(site, module, &copy, NULL, "the image");
     free(copy.bytes);
     return status;
 }
@@ -506,12 +649,12 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
     const int error = culi_read_file(&image, path);
     const cudaError_t status =
         error ? culi_fail(site, cudaErrorFileNotFound, "cannot read %s: %s", path, strerror(error))
-              : culi_load(site, module, &image, path);
+              : culi_load(site, module, &image, NULL, path);
     free(image.bytes);
     return status;
 }
 
-/* ======== module/bind.h: Finds a module's kernel by name, and binds it to a slot or calls it. */
+/* ======== module/bind.h: Finds a module's kernel by name, and binds it to a slot or calls it; or finds a variable. */
 
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
 #define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
@@ -530,42 +673,36 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
 
 CULI_FUNCTION cudaError_t culi_check_module(struct culi_site site, const cuda_launch_module *module,
                                             const char *name) {
-    if (!module || !name)
-        return culi_refuse_null(site, module ? "the kernel's name" : "the module");
-    return culi_check_stamp(&module->stamp, site);
+    if (module && name)
+        return culi_check_stamp(&module->stamp, site);
+    culi_refuse_null(site, module ? "the name" : "the module");
+    return cudaErrorInvalidValue; /* spelled out, or gcc would warn of what follows a NULL */
+}
+
+/* Lists the symbols that share a name. */
+CULI_COLD void culi_say_symbols(const cuda_launch_module *module, const struct culi_name *name) {
+    for (const char *at = module->names, *symbol; name->ambiguous && *at; at = symbol + strlen(symbol) + 1) {
+        symbol = at + strlen(at) + 1;
+        if (strcmp(at, name->text) == 0)
+            culi_say(culi_message(), "\n    %s", symbol);
+    }
 }
 
 /* The one kernel that goes by `name`; or NULL, and a message for cudaErrorSymbolNotFound. */
 CULI_FUNCTION const struct culi_entry *culi_find_entry(struct culi_site site,
                                                        const cuda_launch_module *module, const char *name) {
-    const struct culi_entry *entries = module->entries, *found = NULL;
-    const char *symbol = name;
-    unsigned matches = 0;
-    for (const char *at = module->instances; at && *at; at += strlen(at) + 1) {
-        const int same = culi_same_but_for_spaces(at, name);
-        at += strlen(at) + 1;
-        symbol = same ? at : symbol;
-    }
-    for (unsigned i = 0; i < module->count; i++)
-        if (strcmp(entries[i].symbol, symbol) == 0)
-            return &entries[i];
-    for (unsigned i = 0; i < module->count; i++)
-        if (culi_is_called(entries[i].symbol, name)) {
-            found = &entries[i];
-            matches++;
-        }
-    if (matches == 1)
-        return found;
-
+    const struct culi_name *found = culi_look_up(module, name);
+    if (found->entry && !found->ambiguous)
+        return found->entry;
     culi_fail(site, cudaErrorSymbolNotFound,
               "the module has %s kernel called \"%.*s\""
               "\n  fix: %s",
-              matches ? "more than one" : "no", culi_clip(name, strlen(name), 600), name,
+              found->entry ? "more than one" : "no", culi_clip(name, strlen(name), 600), name,
               strchr(name, '<') ? "list it in the options' instances, or use one of these symbols:"
                                 : "use one of these symbols:");
-    for (unsigned i = 0; i < module->count; i++)
-        if (!matches || culi_is_called(entries[i].symbol, name))
-            culi_say(culi_message(), "\n    %s", entries[i].symbol);
+    for (unsigned i = 0; !found->entry && i < module->count; i++)
+        culi_say(culi_message(), "\n    %s", module->entries[i].symbol);
+    culi_say_symbols(module, found);
     return NULL;
 }
 
@@ -698,6 +835,46 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
     struct culi_command command = culi_make_command(culi_at(NULL, 0, name), kernel, &config, addresses);
     command.alias = "a kernel given to cuda_launch_module_call";
     return culi_launch(&command);
+}
+
+/* The driver is asked, since a miss in the runtime would replace an error that the program has yet to
+ * collect. */
+CULI_COLD cudaError_t culi_get_variable(const cuda_launch_module *module, const char *symbol, void **address,
+                                        size_t *size) {
+    cudaError_t(CUDARTAPI * get)(void **, size_t *, cudaLibrary_t, const char *);
+    CULI_PASS(cudaFree(NULL)); /* gives this thread the current device's context */
+    CULI_PASS(culi_from_driver(&get, "cuLibraryGetGlobal", 12040));
+    return get(address, size, module->library, symbol);
+}
+
+CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *module, const char *name,
+                                                    void **address, size_t *size) {
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_symbol");
+    struct culi_text symbol = {NULL, 0, 0, 0};
+    size_t unwanted;
+    if (address)
+        *address = NULL;
+    size = size ? size : &unwanted;
+    *size = 0;
+    CULI_PASS(culi_check_module(site, module, name));
+    const struct culi_name *known = culi_look_up(module, name);
+    if (strstr(name, "::"))
+        culi_mangle(&symbol, name);
+    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
+    cudaError_t status = symbol.failed
+                             ? cudaErrorMemoryAllocation
+                             : culi_get_variable(module, symbol.bytes ? symbol.bytes : name, address, size);
+    if (status == cudaErrorSymbolNotFound && known->symbol && !known->ambiguous)
+        status = culi_get_variable(module, known->symbol, address, size);
+    culi_capture_mode(mode);
+    free(symbol.bytes);
+    if (status != cudaErrorSymbolNotFound)
+        return culi_report(site, status);
+    culi_fail(site, status, "the module has %s variable called \"%.*s\"",
+              known->ambiguous && !known->entry ? "more than one" : "no", culi_clip(name, strlen(name), 600),
+              name);
+    culi_say_symbols(module, known);
+    return status;
 }
 
 /* ======== module/device_headers.h: NVRTC has no C library. These texts give device code the part of it that makes sense there, with the host's
@@ -1074,12 +1251,9 @@ CULI_COLD cudaError_t culi_compile(struct culi_site site, cuda_launch_module **m
         result = culi_collect(program, options->instances, &image, &symbols);
     const cudaError_t status = result != NVRTC_SUCCESS
                                    ? culi_explain_compiler(site, program, result, &toolkit)
-                               : module ? culi_load(site, module, &image, "the compiler's output")
+                               : module ? culi_load(site, module, &image, &symbols, "the compiler's output")
                                         : cudaSuccess;
-    if (module && *module)
-        (*module)->instances = symbols.bytes;
-    else
-        free(symbols.bytes);
+    free(symbols.bytes);
     free(image.bytes);
     nvrtcDestroyProgram(&program);
     return status;

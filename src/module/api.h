@@ -47,6 +47,11 @@ CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module)
  * "ops::scale", one of the options' instances), or by its symbol. */
 #define CUDA_KERNEL_BIND(name, module, kernel) CULI_BIND(name, module, kernel)
 
+/* Gives the address, on the current device, and the size of a __device__, __constant__ or __managed__
+ * variable, which is named as a kernel is. Either of `address` and `size` may be NULL. */
+CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *module, const char *name,
+                                                    void **address, size_t *size);
+
 /* Launches a kernel whose signature is known only at run time. Each of the `count` arguments is given by its
  * address and its size, which are checked against the compiled kernel. */
 CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module, const char *name,

@@ -1,4 +1,4 @@
-/* Finds a module's kernel by name, and binds it to a slot or calls it. */
+/* Finds a module's kernel by name, and binds it to a slot or calls it; or finds a variable. */
 #pragma once
 #include "module/load.h"
 
@@ -19,42 +19,36 @@
 
 CULI_FUNCTION cudaError_t culi_check_module(struct culi_site site, const cuda_launch_module *module,
                                             const char *name) {
-    if (!module || !name)
-        return culi_refuse_null(site, module ? "the kernel's name" : "the module");
-    return culi_check_stamp(&module->stamp, site);
+    if (module && name)
+        return culi_check_stamp(&module->stamp, site);
+    culi_refuse_null(site, module ? "the name" : "the module");
+    return cudaErrorInvalidValue; /* spelled out, or gcc would warn of what follows a NULL */
+}
+
+/* Lists the symbols that share a name. */
+CULI_COLD void culi_say_symbols(const cuda_launch_module *module, const struct culi_name *name) {
+    for (const char *at = module->names, *symbol; name->ambiguous && *at; at = symbol + strlen(symbol) + 1) {
+        symbol = at + strlen(at) + 1;
+        if (strcmp(at, name->text) == 0)
+            culi_say(culi_message(), "\n    %s", symbol);
+    }
 }
 
 /* The one kernel that goes by `name`; or NULL, and a message for cudaErrorSymbolNotFound. */
 CULI_FUNCTION const struct culi_entry *culi_find_entry(struct culi_site site,
                                                        const cuda_launch_module *module, const char *name) {
-    const struct culi_entry *entries = module->entries, *found = NULL;
-    const char *symbol = name;
-    unsigned matches = 0;
-    for (const char *at = module->instances; at && *at; at += strlen(at) + 1) {
-        const int same = culi_same_but_for_spaces(at, name);
-        at += strlen(at) + 1;
-        symbol = same ? at : symbol;
-    }
-    for (unsigned i = 0; i < module->count; i++)
-        if (strcmp(entries[i].symbol, symbol) == 0)
-            return &entries[i];
-    for (unsigned i = 0; i < module->count; i++)
-        if (culi_is_called(entries[i].symbol, name)) {
-            found = &entries[i];
-            matches++;
-        }
-    if (matches == 1)
-        return found;
-
+    const struct culi_name *found = culi_look_up(module, name);
+    if (found->entry && !found->ambiguous)
+        return found->entry;
     culi_fail(site, cudaErrorSymbolNotFound,
               "the module has %s kernel called \"%.*s\""
               "\n  fix: %s",
-              matches ? "more than one" : "no", culi_clip(name, strlen(name), 600), name,
+              found->entry ? "more than one" : "no", culi_clip(name, strlen(name), 600), name,
               strchr(name, '<') ? "list it in the options' instances, or use one of these symbols:"
                                 : "use one of these symbols:");
-    for (unsigned i = 0; i < module->count; i++)
-        if (!matches || culi_is_called(entries[i].symbol, name))
-            culi_say(culi_message(), "\n    %s", entries[i].symbol);
+    for (unsigned i = 0; !found->entry && i < module->count; i++)
+        culi_say(culi_message(), "\n    %s", module->entries[i].symbol);
+    culi_say_symbols(module, found);
     return NULL;
 }
 
@@ -187,4 +181,44 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
     struct culi_command command = culi_make_command(culi_at(NULL, 0, name), kernel, &config, addresses);
     command.alias = "a kernel given to cuda_launch_module_call";
     return culi_launch(&command);
+}
+
+/* The driver is asked, since a miss in the runtime would replace an error that the program has yet to
+ * collect. */
+CULI_COLD cudaError_t culi_get_variable(const cuda_launch_module *module, const char *symbol, void **address,
+                                        size_t *size) {
+    cudaError_t(CUDARTAPI * get)(void **, size_t *, cudaLibrary_t, const char *);
+    CULI_PASS(cudaFree(NULL)); /* gives this thread the current device's context */
+    CULI_PASS(culi_from_driver(&get, "cuLibraryGetGlobal", 12040));
+    return get(address, size, module->library, symbol);
+}
+
+CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *module, const char *name,
+                                                    void **address, size_t *size) {
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_symbol");
+    struct culi_text symbol = {NULL, 0, 0, 0};
+    size_t unwanted;
+    if (address)
+        *address = NULL;
+    size = size ? size : &unwanted;
+    *size = 0;
+    CULI_PASS(culi_check_module(site, module, name));
+    const struct culi_name *known = culi_look_up(module, name);
+    if (strstr(name, "::"))
+        culi_mangle(&symbol, name);
+    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
+    cudaError_t status = symbol.failed
+                             ? cudaErrorMemoryAllocation
+                             : culi_get_variable(module, symbol.bytes ? symbol.bytes : name, address, size);
+    if (status == cudaErrorSymbolNotFound && known->symbol && !known->ambiguous)
+        status = culi_get_variable(module, known->symbol, address, size);
+    culi_capture_mode(mode);
+    free(symbol.bytes);
+    if (status != cudaErrorSymbolNotFound)
+        return culi_report(site, status);
+    culi_fail(site, status, "the module has %s variable called \"%.*s\"",
+              known->ambiguous && !known->entry ? "more than one" : "no", culi_clip(name, strlen(name), 600),
+              name);
+    culi_say_symbols(module, known);
+    return status;
 }

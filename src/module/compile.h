@@ -138,12 +138,9 @@ CULI_COLD cudaError_t culi_compile(struct culi_site site, cuda_launch_module **m
         result = culi_collect(program, options->instances, &image, &symbols);
     const cudaError_t status = result != NVRTC_SUCCESS
                                    ? culi_explain_compiler(site, program, result, &toolkit)
-                               : module ? culi_load(site, module, &image, "the compiler's output")
+                               : module ? culi_load(site, module, &image, &symbols, "the compiler's output")
                                         : cudaSuccess;
-    if (module && *module)
-        (*module)->instances = symbols.bytes;
-    else
-        free(symbols.bytes);
+    free(symbols.bytes);
     free(image.bytes);
     nvrtcDestroyProgram(&program);
     return status;

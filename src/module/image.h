@@ -29,6 +29,24 @@ CULI_COLD uint64_t culi_elf_end(const struct culi_text *image) {
     return end;
 }
 
+/* No cubin, PTX or compressed stream ends in so many zeros, but a download that was cut short may. */
+CULI_COLD int culi_ends_in_zeros(const struct culi_text *image, uint64_t end) {
+    static const char zeros[32] = "";
+    return end < sizeof zeros || memcmp(image->bytes + end - sizeof zeros, zeros, sizeof zeros) == 0;
+}
+
+/* Whether a fatbin's entries lead to its end. At one with no length, the runtime would loop for ever. */
+CULI_COLD int culi_has_whole_entries(const struct culi_text *image, uint64_t end) {
+    for (uint64_t at = culi_field(image, 6, 2), next; at < end; at = next) {
+        const uint64_t kind = culi_field(image, at, 2), start = at + culi_field(image, at + 4, 4);
+        next = culi_reach(0, start, culi_field(image, at + 8, 8));
+        if (start == at || next > end ||
+            (kind <= 2 && culi_ends_in_zeros(image, next))) /* PTX is 1, a cubin 2 */
+            return 0;
+    }
+    return 1;
+}
+
 CULI_COLD const char *culi_skip_mark(const char *text) {
     return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
 }
@@ -56,11 +74,16 @@ CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_
     if (elf || fatbin) {
         const uint64_t end =
             elf ? culi_elf_end(image) : culi_reach(16, culi_field(image, 6, 2), culi_field(image, 8, 8));
-        if (end <= image->length)
-            return cudaSuccess;
-        return culi_fail(site, bad,
-                         "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
-                         noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
+        if (end > image->length)
+            return culi_fail(site, bad,
+                             "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
+                             noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
+        if (elf ? culi_ends_in_zeros(image, end) : !culi_has_whole_entries(image, end))
+            return culi_fail(site, bad,
+                             "%s is a damaged %s: a part of it is zeros or out of place"
+                             "\n  fix: download or build it again",
+                             noun, elf ? "cubin" : "fatbin");
+        return cudaSuccess;
     }
     CULI_PASS(culi_check_encoding(site, image->bytes, noun));
     if (strstr(image->bytes, ".version") && strstr(image->bytes, ".target"))

@@ -1,7 +1,7 @@
 /* Loads an image, and learns its kernels. */
 #pragma once
 #include "module/image.h"
-#include "module/names.h"
+#include "module/table.h"
 
 #include <errno.h>
 
@@ -95,7 +95,8 @@ CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
     for (unsigned i = 0; i < module->count; i++)
         free(module->entries[i].parameters);
     free(module->entries);
-    free(module->instances);
+    free(module->names);
+    free(module->table);
     free(module);
     return status;
 }
@@ -120,9 +121,37 @@ CULI_COLD int culi_is_for_later_gpu(const char *ptx) {
            strtol(arch + 3, NULL, 10) > culi_capability(device);
 }
 
-/* `noun` is what a message calls the image. */
+CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status,
+                                        const struct culi_text *image, int compiled_here, const char *noun) {
+    int driver = 0, device = 0;
+    if (status == cudaErrorInvalidPtx && culi_is_for_later_gpu(image->bytes))
+        status = cudaErrorNoKernelImageForDevice;
+    if (cudaDriverGetVersion(&driver) == cudaSuccess && driver &&
+        (driver < 12040 || status == cudaErrorCallRequiresNewerDriver))
+        return culi_fail(site, cudaErrorInsufficientDriver,
+                         "the driver supports CUDA %d.%d, which is too old for modules"
+                         "\n  fix: update it to one that supports CUDA %d.%d",
+                         driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000,
+                         CUDART_VERSION % 1000 / 10);
+    if (status == cudaErrorNoKernelImageForDevice && compiled_here && cudaGetDevice(&device) == cudaSuccess)
+        return culi_fail(site, status,
+                         "the source was compiled for another architecture than this GPU's, which is sm_%d"
+                         "\n  fix: take -arch out of the options' flags",
+                         culi_capability(device));
+    if (status == cudaErrorSymbolNotFound)
+        return culi_fail(site, status,
+                         "%s holds no kernel"
+                         "\n  fix: check that it is complete; list a template's instances in the options",
+                         noun);
+    if (status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage)
+        return culi_fail(site, status, "the driver rejects %s, which may be damaged or truncated", noun);
+    return culi_report(site, status);
+}
+
+/* `noun` is what a message calls the image. Only one that was compiled here has `instances`. */
 CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **result,
-                                const struct culi_text *image, const char *noun) {
+                                const struct culi_text *image, const struct culi_text *instances,
+                                const char *noun) {
     if (image->failed)
         return culi_no_memory(site);
     if (!image->bytes || !image->length)
@@ -135,21 +164,13 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
     const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
     cudaError_t status = culi_read_module(module, culi_skip_mark(image->bytes));
     culi_capture_mode(mode);
+    if (status == cudaSuccess)
+        status = culi_make_table(module, image, instances);
     if (status == cudaSuccess) {
         *result = module;
         return status;
     }
-    if (status == cudaErrorInvalidPtx && culi_is_for_later_gpu(image->bytes))
-        status = cudaErrorNoKernelImageForDevice;
-    if (status == cudaErrorSymbolNotFound)
-        culi_fail(site, status,
-                  "%s holds no kernel"
-                  "\n  fix: check that it is complete; list a template's instances in the options",
-                  noun);
-    else if (status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage)
-        culi_fail(site, status, "the driver rejects %s, which may be damaged or truncated", noun);
-    else
-        culi_report(site, status);
+    status = culi_explain_load(site, status, image, instances != NULL, noun);
     culi_say_log(module->log);
     (void)culi_unload(module);
     return status;
@@ -165,7 +186,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, c
     if (!module || !image)
         return culi_refuse_null(site, module ? "the image" : "the module's address");
     culi_append(&copy, image, size);
-    const cudaError_t status = culi_load(site, module, &copy, "the image");
+    const cudaError_t status = culi_load(site, module, &copy, NULL, "the image");
     free(copy.bytes);
     return status;
 }
@@ -194,7 +215,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
     const int error = culi_read_file(&image, path);
     const cudaError_t status =
         error ? culi_fail(site, cudaErrorFileNotFound, "cannot read %s: %s", path, strerror(error))
-              : culi_load(site, module, &image, path);
+              : culi_load(site, module, &image, NULL, path);
     free(image.bytes);
     return status;
 }

@@ -17,19 +17,35 @@ CULI_COLD const char *culi_name_start(const char *symbol) {
     return strncmp(symbol, "_Z", 2) == 0 ? symbol + 2 + (symbol[2] == 'N') : NULL;
 }
 
-/* Whether `symbol` is that of a C++ function or template called `name`. */
-CULI_COLD int culi_is_called(const char *symbol, const char *name) {
+/* Adds a pair to a module's names: what the source calls a mangled symbol, and the symbol. The compiler's own
+ * names for an anonymous namespace, and for the scope of static variables, are left out. */
+CULI_COLD void culi_add_source_name(struct culi_text *names, const char *symbol) {
     const char *at = culi_name_start(symbol), *part;
+    const size_t start = names->length;
     size_t length = 0;
-    while (at && (part = culi_name_part(&at, &length)) && strncmp(part, name, length) == 0) {
-        name += length;
-        if (symbol[2] != 'N' || *at == 'E' || *at == 'I')
-            return !*name;
-        if (strncmp(name, "::", 2) != 0)
-            break;
-        name += 2;
+    while (at && (part = culi_name_part(&at, &length))) {
+        if (strncmp(part, "_GLOBAL__N", 10) == 0 || strncmp(part, "_INTERNAL_", 10) == 0)
+            continue;
+        culi_append(names, "::", names->length > start ? 2 : 0);
+        culi_append(names, part, length);
+        at = symbol[2] == 'N' ? at : NULL;
     }
-    return 0;
+    if (names->length > start) {
+        culi_append(names, "", 1);
+        culi_append(names, symbol, strlen(symbol) + 1);
+    }
+}
+
+/* The symbol of a variable in a namespace, unless it is static. */
+CULI_COLD void culi_mangle(struct culi_text *symbol, const char *name) {
+    char digits[24];
+    culi_append(symbol, "_ZN", 3);
+    for (size_t length; *name; name += length + strspn(name + length, ":")) {
+        length = strcspn(name, ":");
+        culi_append(symbol, digits, (size_t)snprintf(digits, sizeof digits, "%zu", length));
+        culi_append(symbol, name, length);
+    }
+    culi_append(symbol, "E", 1);
 }
 
 /* An image records only sizes, but a mangled symbol also spells the types. This reads their kinds as far as
@@ -71,15 +87,6 @@ CULI_COLD void culi_read_kinds(const struct culi_entry *entry) {
                                     : strchr("casilx", letter) ? CULI_SIGNED
                                     : strchr("bhtjmy", letter) ? CULI_UNSIGNED
                                                                : CULI_BYTES;
-    }
-}
-
-CULI_FUNCTION int culi_same_but_for_spaces(const char *a, const char *b) {
-    for (;; a++, b++) {
-        a += strspn(a, " \t");
-        b += strspn(b, " \t");
-        if (*a != *b || !*a)
-            return *a == *b;
     }
 }
 

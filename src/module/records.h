@@ -9,6 +9,13 @@ struct culi_entry {
     const char *symbol; /* the driver's */
 };
 
+/* A name that a kernel or a variable goes by. Of those that have the same name, the highest rank gets it. */
+struct culi_name {
+    const char *text, *symbol;
+    const struct culi_entry *entry; /* NULL for a variable */
+    int rank, ambiguous;
+};
+
 /* An export's serial is 0 and a slot's never is, which is how a bind tells them apart. */
 struct culi_slot {
     struct culi_export kernel;
@@ -26,11 +33,12 @@ struct culi_text {
 struct cuda_launch_module {
     struct culi_stamp stamp;
     cudaLibrary_t library;
-    unsigned count;
+    unsigned count, places;
     struct culi_entry *entries;
     struct culi_slot *slots;
-    char *instances; /* "instance\0symbol\0" for each, then "\0"; or NULL */
-    char log[2048];  /* the driver may assemble PTX, and write here, long after the load */
+    char *names;             /* "name\0symbol\0" for each, then "\0" */
+    struct culi_name *table; /* the same, hashed into `places` places */
+    char log[2040];          /* the driver may assemble PTX, and write here, long after the load */
 };
 
 /* Makes room for `length` more bytes and a terminator, and returns where they go; or NULL. */

@@ -10,7 +10,8 @@ endif()
 # The images, in the directory where the tests run: for the stand-in's GPU, for the real one, and for neither.
 string(REGEX MATCHALL "[0-9]+" architectures "75;90;${CMAKE_CUDA_ARCHITECTURES};${CMAKE_CUDA_ARCHITECTURES_NATIVE}")
 list(REMOVE_DUPLICATES architectures)
-set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}" -allow-unsupported-compiler -Xfatbin -compress=false)
+set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}" -allow-unsupported-compiler -diag-suppress 177) # kernels that nothing calls
+set(fatbin ${nvcc} -fatbin -Xfatbin -compress=false)
 add_custom_command(OUTPUT images.ptx DEPENDS images.cu VERBATIM
                    COMMAND ${nvcc} -ptx -arch=compute_75 "${CMAKE_CURRENT_SOURCE_DIR}/images.cu" -o images.ptx)
 foreach(arch IN LISTS architectures)
@@ -19,10 +20,11 @@ foreach(arch IN LISTS architectures)
   list(APPEND cubins images_${arch}.cubin)
   list(APPEND gencodes -gencode arch=compute_75,code=sm_${arch})
 endforeach()
-add_custom_command(OUTPUT images.fatbin images_75.fatbin images_90.fatbin DEPENDS images.ptx VERBATIM
-                   COMMAND ${nvcc} -fatbin ${gencodes} images.ptx -o images.fatbin
-                   COMMAND ${nvcc} -fatbin -gencode arch=compute_75,code=sm_75 images.ptx -o images_75.fatbin
-                   COMMAND ${nvcc} -fatbin -gencode arch=compute_75,code=sm_90 images.ptx -o images_90.fatbin)
+add_custom_command(OUTPUT images.fatbin images_75.fatbin images_90.fatbin compressed.fatbin DEPENDS images.ptx VERBATIM
+                   COMMAND ${nvcc} -fatbin -Xfatbin -compress-all -arch=sm_75 images.ptx -o compressed.fatbin
+                   COMMAND ${fatbin} ${gencodes} images.ptx -o images.fatbin
+                   COMMAND ${fatbin} -gencode arch=compute_75,code=sm_75 images.ptx -o images_75.fatbin
+                   COMMAND ${fatbin} -gencode arch=compute_75,code=sm_90 images.ptx -o images_90.fatbin)
 add_custom_target(module_images DEPENDS ${cubins} images.fatbin)
 file(TOUCH "${CMAKE_CURRENT_BINARY_DIR}/empty.cubin")
 foreach(header IN ITEMS c99.h kernels.h offset.h own/math.h standard.h)
@@ -38,7 +40,7 @@ target_compile_definitions(module_slots PRIVATE STANDIN_OPTIONAL)
 target_link_libraries(module_slots PUBLIC cuda_launch::cuda_launch)
 add_dependencies(module_slots module_images)
 
-add_check(module STANDIN GPU SOURCES images.c bind.c call.c languages.cu LIBRARIES module_slots)
+add_check(module STANDIN GPU SOURCES images.c bind.c call.c variables.c languages.cu LIBRARIES module_slots)
 add_check(module_failures STANDIN SOURCES failures.c LIBRARIES module_slots)
 if(TARGET cuda_launch::inline)
   add_check(module_source STANDIN GPU SOURCES source.c headers.c LIBRARIES module_slots cuda_launch::inline)

@@ -34,6 +34,17 @@ TEST(names_as_the_source_has_them) {
     CUDA_REQUIRE(cuda_launch_module_destroy(module));
 }
 
+TEST(kernels_in_anonymous_namespaces) {
+    cuda_launch_module *module = open_fatbin();
+    CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "hidden"));
+    CUDA_LAUNCH(store, (1, 1), cell(), 100);
+    check_stored("6hiddenEPii", 100, 115);
+    CHECK_REFUSED(CUDA_KERNEL_BIND(store, module, "ops::hidden"), cudaErrorInvalidValue,
+                  "but a floating-point number in");
+    CUDA_REQUIRE(CUDA_KERNEL_BIND(mixed, module, "mixed")); /* the global one wins */
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
+}
+
 TEST(a_refused_bind_leaves_the_slot_as_it_was) {
     const cudaError_t bad = cudaErrorInvalidValue;
     cuda_launch_module *module = open_fatbin();

@@ -29,6 +29,19 @@ TEST(a_required_load_gives_its_line_and_the_cause) {
     CHECK_HAS(child->errors, "cause: no NVIDIA driver was found");
 }
 
+TEST(a_driver_that_is_too_old) {
+    cuda_launch_module *module;
+    standin.driver_version = 12020;
+    standin.failing_call = standin_calls(NULL) + 3; /* the search for one of its functions */
+    standin.failing_with = cudaErrorInvalidValue;
+    CHECK_REFUSED(cuda_launch_module_open(&module, "images.fatbin"), cudaErrorInsufficientDriver,
+                  "the driver supports CUDA 12.2, which is too old for modules");
+    standin.driver_version = 12060;
+    standin.broken = cudaErrorCallRequiresNewerDriver;
+    CHECK_REFUSED(cuda_launch_module_open(&module, "images.fatbin"), cudaErrorInsufficientDriver,
+                  "the driver supports CUDA 12.6, which is too old for modules");
+}
+
 static void fault_after_a_call(void) {
     cuda_launch_module *module = open_fatbin();
     CUDA_REQUIRE(cuda_launch_module_call(module, "nothing", CUDA_LAUNCH_CONFIG(1, 1), 0, NULL, NULL));

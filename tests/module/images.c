@@ -87,6 +87,26 @@ TEST(truncated_images) {
     CHECK_REFUSED(cuda_launch_module_load(&module, ptx, 20), cudaErrorInvalidKernelImage, "truncated");
 }
 
+TEST(images_that_end_in_zeros) {
+    const char *const paths[] = {"images.fatbin", "compressed.fatbin", "images_90.cubin"};
+    cuda_launch_module *module;
+    size_t size;
+    for (int i = 0; i < 3; i++) {
+        char *image = read_whole(paths[i], &size);
+        for (size_t kept = size - 32; kept >= 64; kept -= kept > 1000 ? 61 : 1) {
+            memset(image + kept, 0, size - kept);
+            CHECK_REFUSED(cuda_launch_module_load(&module, image, size), cudaErrorInvalidKernelImage,
+                          i < 2 ? "is a damaged fatbin" : "is a damaged cubin");
+        }
+    }
+    char *image = read_whole("images.fatbin", &size);
+    memset(image + size, 0, 100); /* beyond the end, they do no harm */
+    CUDA_REQUIRE(cuda_launch_module_load(&module, image, size + 100));
+    check_runs(module, 7);
+    memset(image + 24, 0xFF, 8); /* the first entry's size */
+    CHECK_REFUSED(cuda_launch_module_load(&module, image, size), cudaErrorInvalidKernelImage, "damaged");
+}
+
 TEST(images_for_another_architecture) {
     cuda_launch_module *module;
     size_t size;

@@ -29,3 +29,29 @@ extern "C" __global__ void store_through_shared(int *out, int value) {
     shared[15000] = value;
     *out = shared[15000];
 }
+
+/* Each variable has another size, and its first element is its length. */
+__device__ int counter[1] = {1};
+__constant__ int table[2] = {2};
+static __device__ int local[3] = {3};
+__managed__ int managed[4] = {4};
+
+namespace ops {
+__device__ int counter[5] = {5};
+static __device__ int local[6] = {6};
+namespace inner {
+__constant__ int table[7] = {7};
+}
+namespace {
+__device__ int unnamed[8] = {8};
+__global__ void hidden(int *out, float value) { *out = (int)value + local[0]++ + unnamed[0]++; }
+} // namespace
+} // namespace ops
+
+namespace {
+__device__ int unnamed[9] = {9};
+__global__ void hidden(int *out, int value) {
+    *out = value + table[0] + ::counter[0] + local[0]++ + unnamed[0]++;
+}
+__global__ void mixed() {}
+} // namespace

@@ -114,3 +114,38 @@ TEST(mistakes_in_source) {
     check_wrong(many, none, cudaErrorInvalidSource, "\"missing_0\" is undefined");
     CHECK_HAS(cuda_launch_last_message(), "\n    ...");
 }
+
+TEST(a_source_compiled_for_another_architecture) {
+    const char *flags[] = {strstr(image_path(0, "cubin"), "75") ? "-arch=sm_75" : "-arch=sm_90", NULL};
+    check_wrong("__global__ void k() {}", (cuda_launch_module_options){.flags = flags},
+                cudaErrorNoKernelImageForDevice, "take -arch out of the options' flags");
+    CHECK_LACKS(cuda_launch_last_message(), "-gencode");
+}
+
+TEST(variables_of_a_source) {
+    const cuda_launch_module_options options = {.instances = (const char *[]){"&ops::zero<double>", NULL}};
+    cuda_launch_module *module;
+    size_t size;
+    CUDA_REQUIRE(cuda_launch_module_compile(
+        &module,
+        "namespace ops { template <class T> __device__ T zero; }\n"
+        "namespace { __constant__ short n[3]; __global__ void k(int *p, int v) { *p = n[v]; } }",
+        &options));
+    CUDA_REQUIRE(cuda_launch_module_symbol(module, "&ops::zero<double>", NULL, &size));
+    CHECK_EQUAL(size, 8);
+    CUDA_REQUIRE(cuda_launch_module_symbol(module, "n", NULL, &size));
+    CHECK_EQUAL(size, 6);
+    CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "k"));
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
+}
+
+/* As inline loops are checked. */
+TEST(a_source_can_be_checked_without_a_driver) {
+    const struct culi_site site = culi_at(NULL, 0, "check");
+    const cuda_launch_module_options none = {0};
+    if (!check_on_gpu)
+        standin.broken = cudaErrorInsufficientDriver;
+    CUDA_REQUIRE(culi_compile(site, NULL, "__global__ void k(double *p) { atomicAdd(p, 1); }", &none));
+    CHECK_REFUSED(culi_compile(site, NULL, "__global__ void k() { x; }", &none), cudaErrorInvalidSource,
+                  "\"x\" is undefined");
+}

@@ -6,18 +6,24 @@
 #include <elf.h>
 #include <stdio.h>
 
-enum { LIBRARIES = 64, KERNELS = 16, NAME = 128 };
+enum { LIBRARIES = 64, KERNELS = 16, VARIABLES = 64, NAME = 128 };
 
 struct CUkern_st {
     char name[NAME];
     struct standin_kernel *record;
 };
 
+struct variable {
+    char name[NAME];
+    size_t size;
+};
+
 struct CUlib_st {
     int in_use;
     cudaError_t unusable;
-    unsigned count;
+    unsigned count, variable_count;
     struct CUkern_st kernels[KERNELS];
+    struct variable variables[VARIABLES];
 };
 
 static struct CUlib_st libraries[LIBRARIES];
@@ -46,6 +52,15 @@ static void read_parameters(struct standin_kernel *kernel, const unsigned char *
         }
 }
 
+static void read_variables(cudaLibrary_t library, const Elf64_Sym *at, size_t size, const char *names) {
+    for (const Elf64_Sym *end = at + size / sizeof *at; at < end && library->variable_count < VARIABLES; at++)
+        if (ELF64_ST_TYPE(at->st_info) == STT_OBJECT) {
+            struct variable *variable = &library->variables[library->variable_count++];
+            snprintf(variable->name, NAME, "%s", names + at->st_name);
+            variable->size = at->st_size;
+        }
+}
+
 static cudaError_t read_cubin(cudaLibrary_t library, const char *image) {
     const Elf64_Ehdr *header = (const void *)image;
     const Elf64_Shdr *sections = (const void *)(image + header->e_shoff);
@@ -58,6 +73,9 @@ static cudaError_t read_cubin(cudaLibrary_t library, const char *image) {
         if (strncmp(name, ".nv.info.", 9) == 0)
             read_parameters(add_kernel(library, name + 9, strlen(name + 9)),
                             (const void *)(image + sections[i].sh_offset), sections[i].sh_size);
+        if (sections[i].sh_type == SHT_SYMTAB)
+            read_variables(library, (const void *)(image + sections[i].sh_offset), sections[i].sh_size,
+                           image + sections[sections[i].sh_link].sh_offset);
     }
     return cudaSuccess;
 }
@@ -96,7 +114,7 @@ static cudaError_t load(cudaLibrary_t *result, const char *image, char *log) {
     for (cudaLibrary_t library = libraries; library < libraries + LIBRARIES; library++)
         if (!library->in_use) {
             library->in_use = 1;
-            library->count = 0;
+            library->count = library->variable_count = 0;
             library->unusable = memcmp(image, ELFMAG, SELFMAG) == 0         ? read_cubin(library, image)
                                 : memcmp(image, "\x50\xED\x55\xBA", 4) == 0 ? read_fatbin(library, image)
                                                                             : read_ptx(library, image, log);
@@ -139,8 +157,21 @@ static cudaError_t get_parameter(cudaKernel_t kernel, size_t index, size_t *offs
     return cudaSuccess;
 }
 
+/* A variable has a size and an address, but no memory. */
+static cudaError_t get_global(void **address, size_t *size, cudaLibrary_t library, const char *name) {
+    for (unsigned i = 0; i < library->variable_count; i++)
+        if (strcmp(library->variables[i].name, name) == 0) {
+            *size = library->variables[i].size;
+            if (address)
+                *address = &library->variables[i];
+            return cudaSuccess;
+        }
+    return cudaErrorSymbolNotFound;
+}
+
 standin_function *standin_library_function(const char *symbol) {
     return strcmp(symbol, "cuLibraryGetModule") == 0     ? (standin_function *)get_module
+           : strcmp(symbol, "cuLibraryGetGlobal") == 0   ? (standin_function *)get_global
            : strcmp(symbol, "cuKernelGetName") == 0      ? (standin_function *)get_name
            : strcmp(symbol, "cuKernelGetParamInfo") == 0 ? (standin_function *)get_parameter
                                                          : NULL;
