@@ -11,13 +11,13 @@
     CULI_AS_ON_HOST(CUDA_LAUNCH_VERSION) \
     "#include <float.h>\n#include <limits.h>\n#include <stddef.h>\n#include <stdint.h>\n" \
     "struct __half; struct __half2; struct __nv_bfloat16; struct __nv_bfloat162; struct cuda_launch_config;\n" \
-    "#define CULI_DECLARE(name, ...) __global__ void culi_prototype_of_##name(__VA_ARGS__)\n" \
-    "#define CULI_EXPORT(name, ...)" \
+    "#define IMPL_DECLARE(name, ...) __global__ void culi_prototype_of_##name(__VA_ARGS__)\n" \
+    "#define IMPL_EXPORT(name, ...)" \
     " static_assert(sizeof static_cast<decltype(&culi_prototype_of_##name)>(__VA_ARGS__), \"\")\n" \
-    "#define CUDA_LAUNCH_DECLARE(...) CULI_DECLARE(__VA_ARGS__)\n" \
+    "#define CUDA_LAUNCH_DECLARE(...) IMPL_DECLARE(__VA_ARGS__)\n" \
     "#ifndef CUDA_LAUNCH_NO_SHORT_NAMES\n#define CUDA_KERNEL CUDA_LAUNCH_DECLARE\n#endif\n" \
-    "#define CUDA_KERNEL_EXPORT(name) CULI_EXPORT(name, name)\n" \
-    "#define CUDA_KERNEL_EXPORT_AS(name, ...) CULI_EXPORT(name, __VA_ARGS__)\n" \
+    "#define CUDA_KERNEL_EXPORT(name) IMPL_EXPORT(name, name)\n" \
+    "#define CUDA_KERNEL_EXPORT_AS(name, ...) IMPL_EXPORT(name, __VA_ARGS__)\n" \
     "#define CUDA_KERNEL_TYPE(type, ...) struct type { const void *culi_own[4]; }\n" \
     "#define CUDA_SYMBOL(name)\n#define CUDA_SYMBOL_EXPORT(name)\n"
 

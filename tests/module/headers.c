@@ -2,7 +2,9 @@
 #include "include/kernels.h"
 #include "slots.h"
 
+#include <fcntl.h>
 #include <math.h>
+#include <sys/mman.h>
 
 static char source[1 << 16];
 
@@ -83,6 +85,33 @@ TEST(the_toolkit_s_headers_are_found) {
                  "    *p = int(__half(v) * __half(2)) + int(__nv_bfloat16(v)) + standard(v) +\n"
                  "         cub::BlockReduce<int, 1>().Sum(cooperative_groups::this_thread_block().size()); }",
                  NULL, 8 + 4 + 200 + 1);
+}
+
+/* NVRTC seems to be whichever file holds its texts. */
+static const char *moved_text;
+const char *real_text(nvrtcResult result) __asm__("__real_nvrtcGetErrorString");
+const char *wrapped_text(nvrtcResult result) __asm__("__wrap_nvrtcGetErrorString");
+const char *wrapped_text(nvrtcResult result) { return moved_text ? moved_text : real_text(result); }
+
+static void move_nvrtc(const char *path) {
+    const int file = open(path, O_RDONLY);
+    CHECK(file >= 0);
+    moved_text = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, file, 0);
+    CHECK(moved_text != MAP_FAILED);
+}
+
+TEST(headers_in_cuda_12_s_wheels_and_none_at_all) {
+    const char *text = "#include <cuda_fp16.h>\n#include <cub/version.cuh>\n"
+                       "__global__ void k(int *p, int v) { *p = v + runtime + cccl; }";
+    cuda_launch_module *module;
+    move_nvrtc("my wheels/cuda_nvrtc/lib/nvrtc");
+    check_source(text, NULL, 34);
+    CHECK_REFUSED(cuda_launch_module_compile(&module, "#include <absent.h>", NULL), cudaErrorInvalidSource,
+                  "absent.h");
+    CHECK_LACKS(cuda_launch_last_message(), "not installed");
+    move_nvrtc("bare/lib/nvrtc");
+    CHECK_REFUSED(cuda_launch_module_compile(&module, text, NULL), cudaErrorInvalidSource,
+                  "the toolkit's headers (cuda_fp16.h and its kin) are not installed");
 }
 
 TEST(a_project_s_header_wins_and_may_include_ours) {
