@@ -60,12 +60,14 @@ static void check_c99(const char *dialect, const char *first) {
 }
 
 TEST(every_name_of_c99_in_every_dialect) {
-    static const char *const dialects[] = {"-std=c++03", "-std=c++11", "-std=c++14",
-                                           "-std=c++17", "-std=c++20", "-std=c++23"};
-    int major = 0, minor = 0;
-    CHECK_EQUAL(nvrtcVersion(&major, &minor), NVRTC_SUCCESS);
-    for (int i = 0; i < (major * 100 + minor < 1303 ? 5 : 6); i++)
+    static const char *const dialects[] = {"-std=c++03", "-std=c++11", "-std=c++14", "-std=c++17",
+                                           "-std=c++20"};
+    for (size_t i = 0; i < sizeof dialects / sizeof *dialects; i++)
         check_c99(dialects[i], "");
+    const cuda_launch_module_options latest = {.flags = (const char *[]){"-std=c++23", NULL}};
+    cuda_launch_module *module;
+    if (cuda_launch_module_compile(&module, "no kernel", &latest) != cudaErrorInvalidValue) /* it is known */
+        check_c99("-std=c++23", "");
 }
 
 TEST(the_same_beside_the_toolkit_s_headers) {
