@@ -17,7 +17,8 @@ __attribute__((format(printf, 1, 2))) static void add(const char *format, ...) {
 }
 
 /* These hold the device to the host's own headers: an integer's value, size and sign, in code and in #if. */
-#define INTEGER(name) add_integer(#name, (unsigned long long)(name), sizeof(name), (name) * 0 - 1 < 1)
+#define INTEGER(name) \
+    add_integer(#name, (unsigned long long)(name), sizeof(__typeof__(name)), (name) * 0 - 1 < 1)
 static void add_integer(const char *name, unsigned long long value, size_t size, int is_signed) {
     add("#if (%s) != %lluULL || ((%s) * 0 - 1 < 1) != %d\n#error %s\n#endif\n", name, value, name, is_signed,
         name);
@@ -31,8 +32,9 @@ static void add_integer(const char *name, unsigned long long value, size_t size,
 #define WIDTH(n)                                                                                   \
     (FAMILY(int##n, INT##n), FAMILY(int_least##n, INT_LEAST##n), FAMILY(int_fast##n, INT_FAST##n), \
      INTEGER(INT##n##_C(100)), INTEGER(UINT##n##_C(200)))
-#define REAL(name) \
-    add("WHEN_RUN(%s == %.17g && sizeof(%s) == %zu)\n", #name, (double)(name), #name, sizeof(name))
+#define REAL(name)                                                                      \
+    add("REAL_HOLDS(%s == %.17g && sizeof(%s) == %zu)\n", #name, (double)(name), #name, \
+        sizeof(__typeof__(name)))
 #define FORMAT(F)                                                                         \
     (INTEGER(F##_MANT_DIG), INTEGER(F##_DIG), INTEGER(F##_MIN_EXP), INTEGER(F##_MAX_EXP), \
      INTEGER(F##_MIN_10_EXP), INTEGER(F##_MAX_10_EXP), REAL(F##_MIN), REAL(F##_MAX), REAL(F##_EPSILON))

@@ -53,7 +53,7 @@ static void read_parameters(struct standin_kernel *kernel, const unsigned char *
 }
 
 static void read_variables(cudaLibrary_t library, const Elf64_Sym *at, size_t size, const char *names) {
-    for (const Elf64_Sym *end = at + size / sizeof *at; at < end && library->variable_count < VARIABLES; at++)
+    for (; size && library->variable_count < VARIABLES; at++, size -= sizeof *at)
         if (ELF64_ST_TYPE(at->st_info) == STT_OBJECT) {
             struct variable *variable = &library->variables[library->variable_count++];
             snprintf(variable->name, NAME, "%s", names + at->st_name);

@@ -10,6 +10,11 @@
 
 #define HOLDS(test) (void)sizeof(char[(test) ? 1 : -1])
 #define WHEN_RUN(test) *out = (test) ? *out : __LINE__;
+#if __cplusplus < 201103
+#define REAL_HOLDS WHEN_RUN
+#else
+#define REAL_HOLDS(test) static_assert(test, "");
+#endif
 
 #if !true || false || !defined(bool) || !__bool_true_false_are_defined || !defined(NULL) || DECIMAL_DIG != 17
 #error
