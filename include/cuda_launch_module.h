@@ -150,6 +150,9 @@ CULI_COLD void culi_append(struct culi_text *text, const void *bytes, size_t len
 /* ======== module/image.h: Checks an image. The runtime takes one without its size, and reads as far as the image's own headers say,
  * so a short one has to be caught here. */
 
+#define CULI_FATBIN 0xBA55ED50
+enum { CULI_CUBIN_ENTRY = 2, CULI_LTO_ENTRY = 8 }; /* PTX is 1 */
+
 /* The little-endian number at `at`, or 0 if the image ends before it does. */
 CULI_COLD uint64_t culi_field(const struct culi_text *image, uint64_t at, size_t width) {
     uint64_t value = 0;
@@ -182,16 +185,26 @@ CULI_COLD int culi_ends_in_zeros(const struct culi_text *image, uint64_t end) {
     return end < sizeof zeros || memcmp(image->bytes + end - sizeof zeros, zeros, sizeof zeros) == 0;
 }
 
-/* Whether a fatbin's entries lead to its end. At one with no length, the runtime would loop for ever. */
-CULI_COLD int culi_has_whole_entries(const struct culi_text *image, uint64_t end) {
-    for (uint64_t at = culi_field(image, 6, 2), next; at < end; at = next) {
+/* The kinds of a fatbin's entries; or 0 unless they lead to its end. At one with no length, the runtime would
+ * loop for ever. */
+CULI_COLD uint64_t culi_entry_kinds(const struct culi_text *image) {
+    const uint64_t first = culi_field(image, 6, 2), end = first + culi_field(image, 8, 8);
+    uint64_t kinds = 0;
+    for (uint64_t at = first, next; at < end; at = next) {
         const uint64_t kind = culi_field(image, at, 2), start = at + culi_field(image, at + 4, 4);
         next = culi_reach(0, start, culi_field(image, at + 8, 8));
-        if (start == at || next > end ||
-            (kind <= 2 && culi_ends_in_zeros(image, next))) /* PTX is 1, a cubin 2 */
+        if (start == at || next > end || (kind <= CULI_CUBIN_ENTRY && culi_ends_in_zeros(image, next)))
             return 0;
+        kinds |= kind;
     }
-    return 1;
+    return kinds;
+}
+
+CULI_COLD cudaError_t culi_refuse_unlinked(struct culi_site site, cudaError_t status, const char *noun) {
+    return culi_fail(site, status,
+                     "%s is not linked: it was built with -rdc or -dlto, or uses what it does not define"
+                     "\n  fix: build it without those flags, or link it first with nvcc -dlink -fatbin",
+                     noun);
 }
 
 CULI_COLD const char *culi_skip_mark(const char *text) {
@@ -211,8 +224,10 @@ CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_
                                        const char *noun) {
     const cudaError_t bad = cudaErrorInvalidKernelImage;
     const uint64_t magic = culi_field(image, 0, 4);
-    const int elf = magic == 0x464C457F, fatbin = magic == 0xBA55ED50;
+    const int elf = magic == 0x464C457F, fatbin = magic == CULI_FATBIN;
 
+    if (magic == 0x7F4E43ED) /* LTO-IR */
+        return culi_refuse_unlinked(site, bad, noun);
     if (elf && image->length >= 64 && culi_field(image, 18, 2) != 190) /* EM_CUDA */
         return culi_fail(site, bad,
                          "%s holds code for the host, not for a GPU"
@@ -225,7 +240,7 @@ CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_
             return culi_fail(site, bad,
                              "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
                              noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
-        if (elf ? culi_ends_in_zeros(image, end) : !culi_has_whole_entries(image, end))
+        if (elf ? culi_ends_in_zeros(image, end) : !culi_entry_kinds(image))
             return culi_fail(site, bad,
                              "%s is a damaged %s: a part of it is zeros or out of place"
                              "\n  fix: download or build it again",
@@ -389,14 +404,17 @@ CULI_COLD void culi_enter(const cuda_launch_module *module, struct culi_name nam
 
 /* The driver lists no variables, and a static one's symbol cannot be guessed, so the image is searched. */
 CULI_COLD void culi_add_static_variables(struct culi_text *names, const struct culi_text *image) {
+    const char *end = image->bytes + image->length;
     char symbol[512];
-    for (const char *text = image->bytes; text < image->bytes + image->length; text += strlen(text) + 1)
-        for (const char *at = text; (at = strstr(at, "_ZN")) != NULL; at++) {
+    for (const char *at = image->bytes; (at = (const char *)memchr(at, '_', (size_t)(end - at))) != NULL;
+         at++)
+        if (strncmp(at, "_ZN", 3) == 0 &&
+            strncmp(at + 3 + strspn(at + 3, "0123456789"), "_INTERNAL_", 10) == 0) {
             size_t length = 0;
             for (; length < sizeof symbol - 1 && culi_is_name(at[length]); length++)
                 symbol[length] = at[length];
             symbol[length] = '\0';
-            if (strstr(symbol, "_INTERNAL_") && symbol[length - 1] == 'E')
+            if (symbol[length - 1] == 'E') /* a function's goes on to its parameters */
                 culi_add_source_name(names, symbol);
         }
 }
@@ -418,7 +436,8 @@ CULI_COLD cudaError_t culi_make_table(cuda_launch_module *module, const struct c
     if (names.failed || !module->table)
         return cudaErrorMemoryAllocation;
 
-    for (const struct culi_entry *entry = module->entries; entry < module->entries + module->count; entry++) {
+    for (unsigned i = 0; i < module->count; i++) {
+        const struct culi_entry *entry = &module->entries[i];
         const struct culi_name name = {entry->symbol, entry->symbol, entry, 4, 0};
         culi_enter(module, name);
     }
@@ -507,7 +526,7 @@ CULI_COLD cudaError_t culi_read_module(cuda_launch_module *module, const char *i
     CULI_PASS(driver.load_now(&loaded, module->library));
     CULI_PASS(cudaLibraryGetKernelCount(&count, module->library));
     if (!count)
-        return cudaErrorSymbolNotFound;
+        return cudaSuccess;
 
     const unsigned serial = culi_next_serial();
     cudaKernel_t *handles = (cudaKernel_t *)calloc(count, sizeof(cudaKernel_t));
@@ -555,7 +574,8 @@ CULI_COLD int culi_is_for_later_gpu(const char *ptx) {
            strtol(arch + 3, NULL, 10) > culi_capability(device);
 }
 
-CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status,
+/* A `status` of success is for an image with no kernel. */
+CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status, const char *log,
                                         const struct culi_text *image, int compiled_here, const char *noun) {
     int driver = 0, device = 0;
     if (status == cudaErrorInvalidPtx && culi_is_for_later_gpu(image->bytes))
@@ -572,8 +592,12 @@ CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t statu
                          "the source was compiled for another architecture than this GPU's, which is sm_%d"
                          "\n  fix: take -arch out of the options' flags",
                          culi_capability(device));
-    if (status == cudaErrorSymbolNotFound)
-        return culi_fail(site, status,
+    if (status == cudaErrorSymbolNotFound || strstr(log, "Unresolved extern") ||
+        (status == cudaErrorNoKernelImageForDevice && culi_field(image, 0, 4) == CULI_FATBIN &&
+         culi_entry_kinds(image) & CULI_LTO_ENTRY))
+        return culi_refuse_unlinked(site, status, noun);
+    if (status == cudaSuccess)
+        return culi_fail(site, cudaErrorSymbolNotFound,
                          "%s holds no kernel"
                          "\n  fix: check that it is complete; list a template's instances in the options",
                          noun);
@@ -590,6 +614,8 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
         return culi_no_memory(site);
     if (!image->bytes || !image->length)
         return culi_fail(site, cudaErrorInvalidKernelImage, "%s is empty", noun);
+    if (instances && !*image->bytes) /* all that NVRTC gives with -dlto */
+        return culi_refuse_unlinked(site, cudaErrorInvalidKernelImage, noun);
     CULI_PASS(culi_check_image(site, image, noun));
     cuda_launch_module *module = (cuda_launch_module *)calloc(1, sizeof *module);
     if (!module)
@@ -600,11 +626,11 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
     culi_capture_mode(mode);
     if (status == cudaSuccess)
         status = culi_make_table(module, image, instances);
-    if (status == cudaSuccess) {
+    if (status == cudaSuccess && module->count) {
         *result = module;
         return status;
     }
-    status = culi_explain_load(site, status, image, instances != NULL, noun);
+    status = culi_explain_load(site, status, module->log, image, instances != NULL, noun);
     culi_say_log(module->log);
     (void)culi_unload(module);
     return status;
@@ -844,7 +870,8 @@ CULI_COLD cudaError_t culi_get_variable(const cuda_launch_module *module, const 
     cudaError_t(CUDARTAPI * get)(void **, size_t *, cudaLibrary_t, const char *);
     CULI_PASS(cudaFree(NULL)); /* gives this thread the current device's context */
     CULI_PASS(culi_from_driver(&get, "cuLibraryGetGlobal", 12040));
-    return get(address, size, module->library, symbol);
+    const cudaError_t status = get(address, size, module->library, symbol);
+    return status == cudaErrorInvalidValue ? cudaErrorSymbolNotFound : status; /* as for a kernel's name */
 }
 
 CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *module, const char *name,

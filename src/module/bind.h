@@ -190,7 +190,8 @@ CULI_COLD cudaError_t culi_get_variable(const cuda_launch_module *module, const 
     cudaError_t(CUDARTAPI * get)(void **, size_t *, cudaLibrary_t, const char *);
     CULI_PASS(cudaFree(NULL)); /* gives this thread the current device's context */
     CULI_PASS(culi_from_driver(&get, "cuLibraryGetGlobal", 12040));
-    return get(address, size, module->library, symbol);
+    const cudaError_t status = get(address, size, module->library, symbol);
+    return status == cudaErrorInvalidValue ? cudaErrorSymbolNotFound : status; /* as for a kernel's name */
 }
 
 CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *module, const char *name,

@@ -3,6 +3,9 @@
 #pragma once
 #include "module/records.h"
 
+#define CULI_FATBIN 0xBA55ED50
+enum { CULI_CUBIN_ENTRY = 2, CULI_LTO_ENTRY = 8 }; /* PTX is 1 */
+
 /* The little-endian number at `at`, or 0 if the image ends before it does. */
 CULI_COLD uint64_t culi_field(const struct culi_text *image, uint64_t at, size_t width) {
     uint64_t value = 0;
@@ -35,16 +38,26 @@ CULI_COLD int culi_ends_in_zeros(const struct culi_text *image, uint64_t end) {
     return end < sizeof zeros || memcmp(image->bytes + end - sizeof zeros, zeros, sizeof zeros) == 0;
 }
 
-/* Whether a fatbin's entries lead to its end. At one with no length, the runtime would loop for ever. */
-CULI_COLD int culi_has_whole_entries(const struct culi_text *image, uint64_t end) {
-    for (uint64_t at = culi_field(image, 6, 2), next; at < end; at = next) {
+/* The kinds of a fatbin's entries; or 0 unless they lead to its end. At one with no length, the runtime would
+ * loop for ever. */
+CULI_COLD uint64_t culi_entry_kinds(const struct culi_text *image) {
+    const uint64_t first = culi_field(image, 6, 2), end = first + culi_field(image, 8, 8);
+    uint64_t kinds = 0;
+    for (uint64_t at = first, next; at < end; at = next) {
         const uint64_t kind = culi_field(image, at, 2), start = at + culi_field(image, at + 4, 4);
         next = culi_reach(0, start, culi_field(image, at + 8, 8));
-        if (start == at || next > end ||
-            (kind <= 2 && culi_ends_in_zeros(image, next))) /* PTX is 1, a cubin 2 */
+        if (start == at || next > end || (kind <= CULI_CUBIN_ENTRY && culi_ends_in_zeros(image, next)))
             return 0;
+        kinds |= kind;
     }
-    return 1;
+    return kinds;
+}
+
+CULI_COLD cudaError_t culi_refuse_unlinked(struct culi_site site, cudaError_t status, const char *noun) {
+    return culi_fail(site, status,
+                     "%s is not linked: it was built with -rdc or -dlto, or uses what it does not define"
+                     "\n  fix: build it without those flags, or link it first with nvcc -dlink -fatbin",
+                     noun);
 }
 
 CULI_COLD const char *culi_skip_mark(const char *text) {
@@ -64,8 +77,10 @@ CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_
                                        const char *noun) {
     const cudaError_t bad = cudaErrorInvalidKernelImage;
     const uint64_t magic = culi_field(image, 0, 4);
-    const int elf = magic == 0x464C457F, fatbin = magic == 0xBA55ED50;
+    const int elf = magic == 0x464C457F, fatbin = magic == CULI_FATBIN;
 
+    if (magic == 0x7F4E43ED) /* LTO-IR */
+        return culi_refuse_unlinked(site, bad, noun);
     if (elf && image->length >= 64 && culi_field(image, 18, 2) != 190) /* EM_CUDA */
         return culi_fail(site, bad,
                          "%s holds code for the host, not for a GPU"
@@ -78,7 +93,7 @@ CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_
             return culi_fail(site, bad,
                              "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
                              noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
-        if (elf ? culi_ends_in_zeros(image, end) : !culi_has_whole_entries(image, end))
+        if (elf ? culi_ends_in_zeros(image, end) : !culi_entry_kinds(image))
             return culi_fail(site, bad,
                              "%s is a damaged %s: a part of it is zeros or out of place"
                              "\n  fix: download or build it again",

@@ -73,7 +73,7 @@ CULI_COLD cudaError_t culi_read_module(cuda_launch_module *module, const char *i
     CULI_PASS(driver.load_now(&loaded, module->library));
     CULI_PASS(cudaLibraryGetKernelCount(&count, module->library));
     if (!count)
-        return cudaErrorSymbolNotFound;
+        return cudaSuccess;
 
     const unsigned serial = culi_next_serial();
     cudaKernel_t *handles = (cudaKernel_t *)calloc(count, sizeof(cudaKernel_t));
@@ -121,7 +121,8 @@ CULI_COLD int culi_is_for_later_gpu(const char *ptx) {
            strtol(arch + 3, NULL, 10) > culi_capability(device);
 }
 
-CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status,
+/* A `status` of success is for an image with no kernel. */
+CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status, const char *log,
                                         const struct culi_text *image, int compiled_here, const char *noun) {
     int driver = 0, device = 0;
     if (status == cudaErrorInvalidPtx && culi_is_for_later_gpu(image->bytes))
@@ -138,8 +139,12 @@ CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t statu
                          "the source was compiled for another architecture than this GPU's, which is sm_%d"
                          "\n  fix: take -arch out of the options' flags",
                          culi_capability(device));
-    if (status == cudaErrorSymbolNotFound)
-        return culi_fail(site, status,
+    if (status == cudaErrorSymbolNotFound || strstr(log, "Unresolved extern") ||
+        (status == cudaErrorNoKernelImageForDevice && culi_field(image, 0, 4) == CULI_FATBIN &&
+         culi_entry_kinds(image) & CULI_LTO_ENTRY))
+        return culi_refuse_unlinked(site, status, noun);
+    if (status == cudaSuccess)
+        return culi_fail(site, cudaErrorSymbolNotFound,
                          "%s holds no kernel"
                          "\n  fix: check that it is complete; list a template's instances in the options",
                          noun);
@@ -156,6 +161,8 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
         return culi_no_memory(site);
     if (!image->bytes || !image->length)
         return culi_fail(site, cudaErrorInvalidKernelImage, "%s is empty", noun);
+    if (instances && !*image->bytes) /* all that NVRTC gives with -dlto */
+        return culi_refuse_unlinked(site, cudaErrorInvalidKernelImage, noun);
     CULI_PASS(culi_check_image(site, image, noun));
     cuda_launch_module *module = (cuda_launch_module *)calloc(1, sizeof *module);
     if (!module)
@@ -166,11 +173,11 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
     culi_capture_mode(mode);
     if (status == cudaSuccess)
         status = culi_make_table(module, image, instances);
-    if (status == cudaSuccess) {
+    if (status == cudaSuccess && module->count) {
         *result = module;
         return status;
     }
-    status = culi_explain_load(site, status, image, instances != NULL, noun);
+    status = culi_explain_load(site, status, module->log, image, instances != NULL, noun);
     culi_say_log(module->log);
     (void)culi_unload(module);
     return status;

@@ -33,14 +33,17 @@ CULI_COLD void culi_enter(const cuda_launch_module *module, struct culi_name nam
 
 /* The driver lists no variables, and a static one's symbol cannot be guessed, so the image is searched. */
 CULI_COLD void culi_add_static_variables(struct culi_text *names, const struct culi_text *image) {
+    const char *end = image->bytes + image->length;
     char symbol[512];
-    for (const char *text = image->bytes; text < image->bytes + image->length; text += strlen(text) + 1)
-        for (const char *at = text; (at = strstr(at, "_ZN")) != NULL; at++) {
+    for (const char *at = image->bytes; (at = (const char *)memchr(at, '_', (size_t)(end - at))) != NULL;
+         at++)
+        if (strncmp(at, "_ZN", 3) == 0 &&
+            strncmp(at + 3 + strspn(at + 3, "0123456789"), "_INTERNAL_", 10) == 0) {
             size_t length = 0;
             for (; length < sizeof symbol - 1 && culi_is_name(at[length]); length++)
                 symbol[length] = at[length];
             symbol[length] = '\0';
-            if (strstr(symbol, "_INTERNAL_") && symbol[length - 1] == 'E')
+            if (symbol[length - 1] == 'E') /* a function's goes on to its parameters */
                 culi_add_source_name(names, symbol);
         }
 }
@@ -62,7 +65,8 @@ CULI_COLD cudaError_t culi_make_table(cuda_launch_module *module, const struct c
     if (names.failed || !module->table)
         return cudaErrorMemoryAllocation;
 
-    for (const struct culi_entry *entry = module->entries; entry < module->entries + module->count; entry++) {
+    for (unsigned i = 0; i < module->count; i++) {
+        const struct culi_entry *entry = &module->entries[i];
         const struct culi_name name = {entry->symbol, entry->symbol, entry, 4, 0};
         culi_enter(module, name);
     }

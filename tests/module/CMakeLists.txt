@@ -25,7 +25,12 @@ add_custom_command(OUTPUT images.fatbin images_75.fatbin images_90.fatbin compre
                    COMMAND ${fatbin} ${gencodes} images.ptx -o images.fatbin
                    COMMAND ${fatbin} -gencode arch=compute_75,code=sm_75 images.ptx -o images_75.fatbin
                    COMMAND ${fatbin} -gencode arch=compute_75,code=sm_90 images.ptx -o images_90.fatbin)
-add_custom_target(module_images DEPENDS ${cubins} images.fatbin)
+set(unlinked "${CMAKE_CURRENT_SOURCE_DIR}/unlinked.cu")
+add_custom_command(OUTPUT unlinked.ptx unlinked.fatbin lto.fatbin DEPENDS unlinked.cu VERBATIM
+                   COMMAND ${nvcc} -rdc=true -ptx -arch=compute_75 "${unlinked}" -o unlinked.ptx
+                   COMMAND ${nvcc} -rdc=true -fatbin ${gencodes} unlinked.ptx -o unlinked.fatbin
+                   COMMAND ${nvcc} -rdc=true -fatbin -gencode arch=compute_75,code=lto_75 "${unlinked}" -o lto.fatbin)
+add_custom_target(module_images DEPENDS ${cubins} images.fatbin lto.fatbin)
 file(TOUCH "${CMAKE_CURRENT_BINARY_DIR}/empty.cubin")
 foreach(header IN ITEMS c99.h kernels.h offset.h own/math.h standard.h)
   configure_file(include/${header} "my headers/${header}" COPYONLY)

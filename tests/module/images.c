@@ -107,6 +107,17 @@ TEST(images_that_end_in_zeros) {
     CHECK_REFUSED(cuda_launch_module_load(&module, image, size), cudaErrorInvalidKernelImage, "damaged");
 }
 
+TEST(images_that_are_not_linked) {
+    const char *const cause = "is not linked: it was built with -rdc or -dlto";
+    cuda_launch_module *module;
+    CHECK_REFUSED(cuda_launch_module_open(&module, "unlinked.ptx"), cudaErrorInvalidPtx, cause);
+    CHECK_REFUSED(cuda_launch_module_open(&module, "lto.fatbin"), cudaErrorNoKernelImageForDevice, cause);
+    CHECK_REFUSED(cuda_launch_module_load(&module, "\xED\x43\x4E\x7F", 4), cudaErrorInvalidKernelImage,
+                  cause);
+    if (check_on_gpu) /* it is compressed */
+        CHECK_REFUSED(cuda_launch_module_open(&module, "unlinked.fatbin"), cudaErrorSymbolNotFound, cause);
+}
+
 TEST(images_for_another_architecture) {
     cuda_launch_module *module;
     size_t size;

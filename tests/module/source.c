@@ -122,6 +122,14 @@ TEST(a_source_compiled_for_another_architecture) {
     CHECK_LACKS(cuda_launch_last_message(), "-gencode");
 }
 
+TEST(a_source_compiled_for_a_later_link) {
+    const char *source = "extern __device__ int f(); __global__ void k(int *p) { *p = f(); }";
+    check_wrong(source, (cuda_launch_module_options){.flags = (const char *[]){"-rdc=true", NULL}},
+                cudaErrorSymbolNotFound, "is not linked");
+    check_wrong(source, (cuda_launch_module_options){.flags = (const char *[]){"-dlto", NULL}},
+                cudaErrorInvalidKernelImage, "is not linked");
+}
+
 TEST(variables_of_a_source) {
     const cuda_launch_module_options options = {.instances = (const char *[]){"&ops::zero<double>", NULL}};
     cuda_launch_module *module;

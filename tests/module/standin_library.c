@@ -68,6 +68,8 @@ static cudaError_t read_cubin(cudaLibrary_t library, const char *image) {
     const int arch = (int)(header->e_flags >> (header->e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xFF);
     if (arch / 10 != capability() / 10 || arch > capability())
         return cudaErrorNoKernelImageForDevice;
+    if (header->e_type == ET_REL) /* the driver takes one that needs nothing from outside */
+        return cudaErrorSymbolNotFound;
     for (int i = 0; i < header->e_shnum; i++) {
         const char *name = names + sections[i].sh_name;
         if (strncmp(name, ".nv.info.", 9) == 0)
@@ -96,6 +98,10 @@ static cudaError_t read_ptx(cudaLibrary_t library, const char *text, char *log) 
         depth += (*at == '{' || *at == '(') - (*at == '}' || *at == ')');
     if (depth || *text & 0x80 || strtol(strstr(text, ".target sm_") + 11, NULL, 10) > capability()) {
         sprintf(log, "ptxas fatal   : the stand-in's complaint");
+        return cudaErrorInvalidPtx;
+    }
+    if (strstr(text, ".extern .func") && strstr(text, "elsewhere")) {
+        sprintf(log, "ptxas fatal   : Unresolved extern function");
         return cudaErrorInvalidPtx;
     }
     for (const char *at = text; (at = strstr(at, ".entry ")); at++) {
@@ -166,7 +172,7 @@ static cudaError_t get_global(void **address, size_t *size, cudaLibrary_t librar
                 *address = &library->variables[i];
             return cudaSuccess;
         }
-    return cudaErrorSymbolNotFound;
+    return *name ? cudaErrorSymbolNotFound : cudaErrorInvalidValue;
 }
 
 standin_function *standin_library_function(const char *symbol) {
