@@ -1,6 +1,6 @@
 /* Compiles source with NVRTC. */
 #pragma once
-#include "module/device_headers.h"
+#include "module/includes.h"
 #include "module/load.h"
 
 #ifndef CULI_NO_NVRTC
@@ -26,15 +26,16 @@ CULI_COLD size_t culi_list_length(const char *const *list) {
 
 /* Warnings are off: they are shown only beside an error, which they could push out of the message. */
 CULI_COLD nvrtcResult culi_run_compiler(nvrtcProgram program, const cuda_launch_module_options *options,
-                                        int capability) {
+                                        int capability, const struct culi_toolkit *toolkit) {
     const size_t given = culi_list_length(options->flags), paths = culi_list_length(options->include_paths);
-    const char **flags = (const char **)malloc((given + 2 * paths + 4) * sizeof *flags);
+    const char **flags = (const char **)malloc((given + 2 * paths + 9) * sizeof *flags);
     char arch[32];
     int count = 0, has_arch = 0;
     if (!flags)
         return NVRTC_ERROR_OUT_OF_MEMORY;
     flags[count++] = "-w";
     flags[count++] = "-default-device";
+    flags[count++] = "--device-int128";
     flags[count++] = "--modify-stack-limit=false";
     for (size_t i = 0; options->flags && i < given; i++) {
         const char *flag = flags[count++] = options->flags[i];
@@ -44,14 +45,15 @@ CULI_COLD nvrtcResult culi_run_compiler(nvrtcProgram program, const cuda_launch_
         flags[count++] = "-I";
         flags[count++] = options->include_paths[i];
     }
+    for (size_t i = 0; i < 2; i++)
+        if (*toolkit->folders[i]) {
+            flags[count++] = "-I";
+            flags[count++] = toolkit->folders[i];
+        }
     culi_arch_flag(arch, sizeof arch, capability);
     if (!has_arch)
         flags[count++] = arch;
-    nvrtcResult result = NVRTC_SUCCESS;
-    for (const char *const *at = options->instances; result == NVRTC_SUCCESS && at && *at; at++)
-        result = nvrtcAddNameExpression(program, *at);
-    if (result == NVRTC_SUCCESS)
-        result = nvrtcCompileProgram(program, count, flags);
+    const nvrtcResult result = nvrtcCompileProgram(program, count, flags);
     free((void *)flags);
     return result;
 }
@@ -76,57 +78,69 @@ CULI_COLD nvrtcResult culi_collect(nvrtcProgram program, const char *const *inst
     return symbols->failed ? NVRTC_ERROR_OUT_OF_MEMORY : result;
 }
 
-CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram program, nvrtcResult result) {
+CULI_COLD const char *culi_read_log(nvrtcProgram program, struct culi_text *log) {
+    size_t size = 0;
+    const int read = nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS && culi_extend(log, size) &&
+                     nvrtcGetProgramLog(program, log->bytes) == NVRTC_SUCCESS;
+    return read ? log->bytes : "";
+}
+
+CULI_COLD int culi_misses_header(nvrtcProgram program) {
+    struct culi_text log = {NULL, 0, 0, 0};
+    const int misses = strstr(culi_read_log(program, &log), "open source file") != NULL;
+    free(log.bytes);
+    return misses;
+}
+
+CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram program, nvrtcResult result,
+                                            const struct culi_toolkit *toolkit) {
     const cudaError_t status = result == NVRTC_ERROR_COMPILATION      ? cudaErrorInvalidSource
                                : result == NVRTC_ERROR_INVALID_OPTION ? cudaErrorInvalidValue
                                : result == NVRTC_ERROR_OUT_OF_MEMORY  ? cudaErrorMemoryAllocation
                                                                       : cudaErrorUnknown;
     struct culi_text log = {NULL, 0, 0, 0};
-    size_t size = 0;
     if (result == NVRTC_ERROR_COMPILATION)
         culi_fail(site, status, "the device code does not compile");
     else
         culi_fail(site, status, "NVRTC gave %s", nvrtcGetErrorString(result));
-    if (nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS && culi_extend(&log, size) &&
-        nvrtcGetProgramLog(program, log.bytes) == NVRTC_SUCCESS)
-        culi_say_log(log.bytes);
+    culi_say_log(culi_read_log(program, &log));
+    if (culi_misses_header(program) && !(*toolkit->folders[0] && *toolkit->folders[1]))
+        culi_say(culi_message(),
+                 "\n  check: the toolkit's headers (%s) are not installed beside NVRTC; if the source needs "
+                 "one, install them or give their folder in include_paths",
+                 *toolkit->folders[0] ? "CUB and cuda/std" : "cuda_fp16.h and its kin");
     free(log.bytes);
     return status;
 }
 
+/* With no `module`, it only checks the source, and needs no GPU. */
 CULI_COLD cudaError_t culi_compile(struct culi_site site, cuda_launch_module **module, const char *source,
                                    const cuda_launch_module_options *options) {
-    static const char *const names[] = {"stdint.h",  "limits.h", "float.h", "math.h",
-                                        "stdbool.h", "stddef.h", "stdio.h", "assert.h"};
-    static const char *const headers[] = {
-        /* Where the toolkit's C++ library is in reach, its own int64_t would clash with ours. */
-        ("#pragma once\n#if __has_include(<cuda/std/cstdint>)\n#include "
-         "<cuda/std/cstdint>\n#else\n" CULI_STDINT_H "#endif\n"),
-        CULI_LIMITS_H,
-        CULI_FLOAT_H,
-        ("#pragma once\n" CULI_MATH_H CULI_MATH_OVERLOADS),
-        "",
-        "",
-        "",
-        ""};
     struct culi_text image = {NULL, 0, 0, 0}, symbols = {NULL, 0, 0, 0};
+    struct culi_toolkit toolkit = {{"", ""}};
     nvrtcProgram program = NULL;
     int device = 0;
-    CULI_PASS(culi_report(site, cudaGetDevice(&device)));
-    nvrtcResult result =
-        nvrtcCreateProgram(&program, source, options->file_name ? options->file_name : "source",
-                           sizeof names / sizeof *names, headers, names);
+    const cudaError_t found = cudaGetDevice(&device);
+    if (module)
+        CULI_PASS(culi_report(site, found));
+    const int capability = found == cudaSuccess ? culi_capability(device) : 90;
+    nvrtcResult result = culi_create_program(&program, source, options->file_name);
+    for (const char *const *at = options->instances; result == NVRTC_SUCCESS && at && *at; at++)
+        result = nvrtcAddNameExpression(program, *at);
     if (result == NVRTC_SUCCESS)
-        result = culi_run_compiler(program, options, culi_capability(device));
+        result = culi_run_compiler(program, options, capability, &toolkit);
+    /* Only a source that needs the toolkit gets it, since that slows <stdint.h> and changes its types. */
+    if (result == NVRTC_ERROR_COMPILATION && culi_misses_header(program)) {
+        culi_find_toolkit(&toolkit);
+        result = culi_run_compiler(program, options, capability, &toolkit);
+    }
     if (result == NVRTC_SUCCESS)
         result = culi_collect(program, options->instances, &image, &symbols);
-    const cudaError_t status = result == NVRTC_SUCCESS
-                                   ? culi_load(site, module, &image, "the compiler's output")
-                                   : culi_explain_compiler(site, program, result);
-    if (*module)
-        (*module)->instances = symbols.bytes;
-    else
-        free(symbols.bytes);
+    const cudaError_t status = result != NVRTC_SUCCESS
+                                   ? culi_explain_compiler(site, program, result, &toolkit)
+                               : module ? culi_load(site, module, &image, &symbols, "the compiler's output")
+                                        : cudaSuccess;
+    free(symbols.bytes);
     free(image.bytes);
     nvrtcDestroyProgram(&program);
     return status;

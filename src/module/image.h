@@ -3,6 +3,9 @@
 #pragma once
 #include "module/records.h"
 
+#define CULI_FATBIN 0xBA55ED50
+enum { CULI_CUBIN_ENTRY = 2, CULI_LTO_ENTRY = 8 }; /* PTX is 1 */
+
 /* The little-endian number at `at`, or 0 if the image ends before it does. */
 CULI_COLD uint64_t culi_field(const struct culi_text *image, uint64_t at, size_t width) {
     uint64_t value = 0;
@@ -29,6 +32,34 @@ CULI_COLD uint64_t culi_elf_end(const struct culi_text *image) {
     return end;
 }
 
+/* No cubin, PTX or compressed stream ends in so many zeros, but a download that was cut short may. */
+CULI_COLD int culi_ends_in_zeros(const struct culi_text *image, uint64_t end) {
+    static const char zeros[32] = "";
+    return end < sizeof zeros || memcmp(image->bytes + end - sizeof zeros, zeros, sizeof zeros) == 0;
+}
+
+/* The kinds of a fatbin's entries; or 0 unless they lead to its end. At one with no length, the runtime would
+ * loop for ever. */
+CULI_COLD uint64_t culi_entry_kinds(const struct culi_text *image) {
+    const uint64_t first = culi_field(image, 6, 2), end = first + culi_field(image, 8, 8);
+    uint64_t kinds = 0;
+    for (uint64_t at = first, next; at < end; at = next) {
+        const uint64_t kind = culi_field(image, at, 2), start = at + culi_field(image, at + 4, 4);
+        next = culi_reach(0, start, culi_field(image, at + 8, 8));
+        if (start == at || next > end || (kind <= CULI_CUBIN_ENTRY && culi_ends_in_zeros(image, next)))
+            return 0;
+        kinds |= kind;
+    }
+    return kinds;
+}
+
+CULI_COLD cudaError_t culi_refuse_unlinked(struct culi_site site, cudaError_t status, const char *noun) {
+    return culi_fail(site, status,
+                     "%s is not linked: it was built with -rdc or -dlto, or uses what it does not define"
+                     "\n  fix: build it without those flags, or link it first with nvcc -dlink -fatbin",
+                     noun);
+}
+
 CULI_COLD const char *culi_skip_mark(const char *text) {
     return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
 }
@@ -46,8 +77,10 @@ CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_
                                        const char *noun) {
     const cudaError_t bad = cudaErrorInvalidKernelImage;
     const uint64_t magic = culi_field(image, 0, 4);
-    const int elf = magic == 0x464C457F, fatbin = magic == 0xBA55ED50;
+    const int elf = magic == 0x464C457F, fatbin = magic == CULI_FATBIN;
 
+    if (magic == 0x7F4E43ED) /* LTO-IR */
+        return culi_refuse_unlinked(site, bad, noun);
     if (elf && image->length >= 64 && culi_field(image, 18, 2) != 190) /* EM_CUDA */
         return culi_fail(site, bad,
                          "%s holds code for the host, not for a GPU"
@@ -56,11 +89,16 @@ CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_
     if (elf || fatbin) {
         const uint64_t end =
             elf ? culi_elf_end(image) : culi_reach(16, culi_field(image, 6, 2), culi_field(image, 8, 8));
-        if (end <= image->length)
-            return cudaSuccess;
-        return culi_fail(site, bad,
-                         "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
-                         noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
+        if (end > image->length)
+            return culi_fail(site, bad,
+                             "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
+                             noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
+        if (elf ? culi_ends_in_zeros(image, end) : !culi_entry_kinds(image))
+            return culi_fail(site, bad,
+                             "%s is a damaged %s: a part of it is zeros or out of place"
+                             "\n  fix: download or build it again",
+                             noun, elf ? "cubin" : "fatbin");
+        return cudaSuccess;
     }
     CULI_PASS(culi_check_encoding(site, image->bytes, noun));
     if (strstr(image->bytes, ".version") && strstr(image->bytes, ".target"))

@@ -10,7 +10,8 @@ endif()
 # The images, in the directory where the tests run: for the stand-in's GPU, for the real one, and for neither.
 string(REGEX MATCHALL "[0-9]+" architectures "75;90;${CMAKE_CUDA_ARCHITECTURES};${CMAKE_CUDA_ARCHITECTURES_NATIVE}")
 list(REMOVE_DUPLICATES architectures)
-set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}" -allow-unsupported-compiler -Xfatbin -compress=false)
+set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}" -allow-unsupported-compiler -diag-suppress 177) # kernels that nothing calls
+set(fatbin ${nvcc} -fatbin -Xfatbin -compress=false)
 add_custom_command(OUTPUT images.ptx DEPENDS images.cu VERBATIM
                    COMMAND ${nvcc} -ptx -arch=compute_75 "${CMAKE_CURRENT_SOURCE_DIR}/images.cu" -o images.ptx)
 foreach(arch IN LISTS architectures)
@@ -19,13 +20,22 @@ foreach(arch IN LISTS architectures)
   list(APPEND cubins images_${arch}.cubin)
   list(APPEND gencodes -gencode arch=compute_75,code=sm_${arch})
 endforeach()
-add_custom_command(OUTPUT images.fatbin images_75.fatbin images_90.fatbin DEPENDS images.ptx VERBATIM
-                   COMMAND ${nvcc} -fatbin ${gencodes} images.ptx -o images.fatbin
-                   COMMAND ${nvcc} -fatbin -gencode arch=compute_75,code=sm_75 images.ptx -o images_75.fatbin
-                   COMMAND ${nvcc} -fatbin -gencode arch=compute_75,code=sm_90 images.ptx -o images_90.fatbin)
-add_custom_target(module_images DEPENDS ${cubins} images.fatbin)
+add_custom_command(OUTPUT images.fatbin images_75.fatbin images_90.fatbin compressed.fatbin DEPENDS images.ptx VERBATIM
+                   COMMAND ${nvcc} -fatbin -Xfatbin -compress-all -arch=sm_75 images.ptx -o compressed.fatbin
+                   COMMAND ${fatbin} ${gencodes} images.ptx -o images.fatbin
+                   COMMAND ${fatbin} -gencode arch=compute_75,code=sm_75 images.ptx -o images_75.fatbin
+                   COMMAND ${fatbin} -gencode arch=compute_75,code=sm_90 images.ptx -o images_90.fatbin)
+set(unlinked "${CMAKE_CURRENT_SOURCE_DIR}/unlinked.cu")
+add_custom_command(OUTPUT unlinked.ptx unlinked.fatbin lto.fatbin DEPENDS unlinked.cu VERBATIM
+                   COMMAND ${nvcc} -rdc=true -ptx -arch=compute_75 "${unlinked}" -o unlinked.ptx
+                   COMMAND ${nvcc} -rdc=true -fatbin ${gencodes} unlinked.ptx -o unlinked.fatbin
+                   COMMAND ${nvcc} -rdc=true -fatbin -gencode arch=compute_75,code=lto_75 "${unlinked}" -o lto.fatbin)
+add_custom_target(module_images DEPENDS ${cubins} images.fatbin lto.fatbin)
 file(TOUCH "${CMAKE_CURRENT_BINARY_DIR}/empty.cubin")
-configure_file(include/offset.h "my headers/offset.h" COPYONLY)
+foreach(header IN ITEMS c99.h kernels.h offset.h own/math.h standard.h)
+  configure_file(include/${header} "my headers/${header}" COPYONLY)
+endforeach()
+configure_file("${PROJECT_SOURCE_DIR}/include/cuda_launch.h" library/cuda_launch.h COPYONLY)
 
 target_sources(standin PRIVATE standin_library.c)
 
@@ -35,10 +45,15 @@ target_compile_definitions(module_slots PRIVATE STANDIN_OPTIONAL)
 target_link_libraries(module_slots PUBLIC cuda_launch::cuda_launch)
 add_dependencies(module_slots module_images)
 
-add_check(module STANDIN GPU SOURCES images.c bind.c call.c languages.cu LIBRARIES module_slots)
+add_check(module STANDIN GPU SOURCES images.c bind.c call.c variables.c languages.cu LIBRARIES module_slots)
 add_check(module_failures STANDIN SOURCES failures.c LIBRARIES module_slots)
 if(TARGET cuda_launch::inline)
-  add_check(module_source STANDIN GPU SOURCES source.c LIBRARIES module_slots cuda_launch::inline)
+  add_check(module_source STANDIN GPU SOURCES source.c headers.c LIBRARIES module_slots cuda_launch::inline)
+  target_link_options(module_source_objects INTERFACE LINKER:--wrap=nvrtcGetErrorString)
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/bare/lib/nvrtc" "text")
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/my wheels/cuda_nvrtc/lib/nvrtc" "text")
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/my wheels/cuda_runtime/include/cuda_fp16.h" "enum { runtime = 10 };")
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/my wheels/cuda_cccl/include/cub/version.cuh" "enum { cccl = 20 };")
   list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_include)
   target_compile_definitions(module_source_objects PRIVATE "TOOLKIT_INCLUDE=\"${toolkit_include}\"")
 else()

@@ -30,7 +30,7 @@ TEST(saxpy_from_a_string) {
     CUDA_REQUIRE(cudaFreeHost(x));
 }
 
-static void check_source(const char *source, const cuda_launch_module_options *options, int result) {
+void check_source(const char *source, const cuda_launch_module_options *options, int result) {
     cuda_launch_module *module;
     CUDA_REQUIRE(cuda_launch_module_compile(&module, source, options));
     CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "k"));
@@ -113,4 +113,47 @@ TEST(mistakes_in_source) {
         length += (size_t)sprintf(many + length, "__device__ int a%zu = missing_%zu;\n", i, i);
     check_wrong(many, none, cudaErrorInvalidSource, "\"missing_0\" is undefined");
     CHECK_HAS(cuda_launch_last_message(), "\n    ...");
+}
+
+TEST(a_source_compiled_for_another_architecture) {
+    const char *flags[] = {strstr(image_path(0, "cubin"), "75") ? "-arch=sm_75" : "-arch=sm_90", NULL};
+    check_wrong("__global__ void k() {}", (cuda_launch_module_options){.flags = flags},
+                cudaErrorNoKernelImageForDevice, "take -arch out of the options' flags");
+    CHECK_LACKS(cuda_launch_last_message(), "-gencode");
+}
+
+TEST(a_source_compiled_for_a_later_link) {
+    const char *source = "extern __device__ int f(); __global__ void k(int *p) { *p = f(); }";
+    check_wrong(source, (cuda_launch_module_options){.flags = (const char *[]){"-rdc=true", NULL}},
+                cudaErrorSymbolNotFound, "is not linked");
+    check_wrong(source, (cuda_launch_module_options){.flags = (const char *[]){"-dlto", NULL}},
+                cudaErrorInvalidKernelImage, "is not linked");
+}
+
+TEST(variables_of_a_source) {
+    const cuda_launch_module_options options = {.instances = (const char *[]){"&ops::zero<double>", NULL}};
+    cuda_launch_module *module;
+    size_t size;
+    CUDA_REQUIRE(cuda_launch_module_compile(
+        &module,
+        "namespace ops { template <class T> __device__ T zero; }\n"
+        "namespace { __constant__ short n[3]; __global__ void k(int *p, int v) { *p = n[v]; } }",
+        &options));
+    CUDA_REQUIRE(cuda_launch_module_symbol(module, "&ops::zero<double>", NULL, &size));
+    CHECK_EQUAL(size, 8);
+    CUDA_REQUIRE(cuda_launch_module_symbol(module, "n", NULL, &size));
+    CHECK_EQUAL(size, 6);
+    CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "k"));
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
+}
+
+/* As inline loops are checked. */
+TEST(a_source_can_be_checked_without_a_driver) {
+    const struct culi_site site = culi_at(NULL, 0, "check");
+    const cuda_launch_module_options none = {0};
+    if (!check_on_gpu)
+        standin.broken = cudaErrorInsufficientDriver;
+    CUDA_REQUIRE(culi_compile(site, NULL, "__global__ void k(double *p) { atomicAdd(p, 1); }", &none));
+    CHECK_REFUSED(culi_compile(site, NULL, "__global__ void k() { x; }", &none), cudaErrorInvalidSource,
+                  "\"x\" is undefined");
 }
