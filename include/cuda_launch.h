@@ -2616,9 +2616,10 @@ CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t inde
     return plan->cause;
 }
 
-/* An integer that holds an address, against a pointer, is no clash. */
-CULI_FUNCTION int culi_numbers_clash(unsigned a, unsigned b) {
-    return CULI_RARELY(a != b) && a && b && !((a ^ b) & CULI_POINTED_TO);
+/* Whether two files' views of a parameter cannot both be right. An integer may hold a pointer's address. */
+CULI_FUNCTION int culi_clashes(struct culi_parameter a, struct culi_parameter b) {
+    return a.size != b.size || (CULI_RARELY(a.number != b.number) && a.number && b.number &&
+                                !((a.number ^ b.number) & CULI_POINTED_TO));
 }
 
 CULI_COLD void culi_say_number(char *text, unsigned number) {
@@ -2630,6 +2631,19 @@ CULI_COLD void culi_say_number(char *text, unsigned number) {
         culi_say(text, "an integer of %u bytes", size);
 }
 
+/* Says what the parameter is `here`, which is `where`, and what it is `there`. */
+CULI_COLD void culi_say_clash(char *text, struct culi_parameter here, const char *where,
+                              struct culi_parameter there) {
+    if (here.size != there.size) {
+        culi_say(text, " is %zu bytes %s, but %zu", here.size, where, there.size);
+        return;
+    }
+    culi_say(text, " is ");
+    culi_say_number(text, here.number);
+    culi_say(text, " %s, but ", where);
+    culi_say_number(text, there.number);
+}
+
 /* Whether the caller and the kernel's owner agree on the parameters. */
 CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
     const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
@@ -2637,8 +2651,7 @@ CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
     if (kernel->exported->absent || here.count != there.count)
         return 0;
     for (size_t i = 0; i < here.count; i++)
-        if (here.parameters[i].size != there.parameters[i].size ||
-            culi_numbers_clash(here.parameters[i].number, there.parameters[i].number))
+        if (culi_clashes(here.parameters[i], there.parameters[i]))
             return 0;
     return 1;
 }
@@ -2653,15 +2666,9 @@ CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
                     "the kernel has %zu parameters in this file, but %zu where it is exported", here.count,
                     there.count);
     for (size_t i = 0; !*plan->cause && i < here.count; i++)
-        if (here.parameters[i].size != there.parameters[i].size) {
-            culi_say(culi_blame(plan, "parameter", i),
-                     " is %zu bytes in this file, but %zu where the kernel is exported",
-                     here.parameters[i].size, there.parameters[i].size);
-        } else if (culi_numbers_clash(here.parameters[i].number, there.parameters[i].number)) {
-            culi_say(culi_blame(plan, "parameter", i), " is ");
-            culi_say_number(plan->cause, here.parameters[i].number);
-            culi_say(plan->cause, " in this file, but ");
-            culi_say_number(plan->cause, there.parameters[i].number);
+        if (culi_clashes(here.parameters[i], there.parameters[i])) {
+            culi_say_clash(culi_blame(plan, "parameter", i), here.parameters[i], "in this file",
+                           there.parameters[i]);
             culi_say(plan->cause, " where the kernel is exported");
         }
     culi_say(plan->cause, "\n  fix: build both files from the same headers, with the same -D options");
@@ -3536,7 +3543,7 @@ either<Ask, Find, Chevrons> way(std::false_type, Ask, Find find, Chevrons chevro
  * culi_attribute culi_wait CULI_RECENT culi_timer culi_start_timer culi_stop_timer
  *
  * To explain: culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
- * culi_is_name CULI_TEXT_SIZE culi_numbers_clash culi_say_number
+ * culi_is_name CULI_TEXT_SIZE culi_clashes culi_say_clash
  *
  * To ask CUDA: CULI_PASS culi_capability culi_is_capturing culi_capture_mode culi_leave_no_error
  * culi_from_driver culi_context_calls culi_find_home culi_home culi_is_gone

@@ -750,21 +750,14 @@ CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel
         /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it does not tie an array to its count */
         const char *ours = culi_kind_name(here[i].kind), *theirs = culi_kind_name(there[i].kind);
         const int same_kind = !here[i].kind || !there[i].kind || strcmp(ours, theirs) == 0;
-        if (here[i].size == there[i].size && same_kind &&
-            !culi_numbers_clash(here[i].number, there[i].number))
+        if (same_kind && !culi_clashes(here[i], there[i]))
             continue;
         culi_fail(site, cudaErrorInvalidValue, "parameter ");
         culi_say_label(text, kernel, i);
-        if (here[i].size != there[i].size) {
-            culi_say(text, " is %zu bytes in the declaration, but %zu", here[i].size, there[i].size);
-        } else if (!same_kind) {
+        if (here[i].size == there[i].size && !same_kind)
             culi_say(text, " is %s in the declaration, but %s", ours, theirs);
-        } else {
-            culi_say(text, " is ");
-            culi_say_number(text, here[i].number);
-            culi_say(text, " in the declaration, but ");
-            culi_say_number(text, there[i].number);
-        }
+        else
+            culi_say_clash(text, here[i], "in the declaration", there[i]);
         culi_say(text, " in the compiled kernel %s", entry->symbol);
         return cudaErrorInvalidValue;
     }

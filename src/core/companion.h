@@ -12,7 +12,7 @@
  * culi_attribute culi_wait CULI_RECENT culi_timer culi_start_timer culi_stop_timer
  *
  * To explain: culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
- * culi_is_name CULI_TEXT_SIZE culi_numbers_clash culi_say_number
+ * culi_is_name CULI_TEXT_SIZE culi_clashes culi_say_clash
  *
  * To ask CUDA: CULI_PASS culi_capability culi_is_capturing culi_capture_mode culi_leave_no_error
  * culi_from_driver culi_context_calls culi_find_home culi_home culi_is_gone

@@ -1,5 +1,5 @@
 add_check(errors STANDIN GPU SOURCES debug.c elsewhere.cpp limits.c process.c LIBRARIES option_kernels)
-target_sources(errors.standin PRIVATE text.c)
+target_sources(errors.standin PRIVATE profile_bounds.c text.c)
 
 add_check(unloadable GPU SOURCES unloadable.cu)
 set_target_properties(unloadable_objects PROPERTIES CUDA_ARCHITECTURES 75-real)
