@@ -3171,11 +3171,12 @@ CULI_COLD int culi_breaks_device_limit(struct culi_plan *plan) {
     return cudaGetDevice(&device) == cudaSuccess && culi_explain_sizes(plan->cause, plan, &unknown, device);
 }
 
-/* Chevrons report only through the last error, where an older one would hide the same code. So then, and for
- * a shared size that they would cut to 32 bits, what can be checked is checked first. */
+/* Chevrons report only through the last error, where an older one would hide the same code. The usual code is
+ * taken out and provoked again afterwards. No other can be, so then what can be checked is checked first, as
+ * is a shared size that chevrons would cut to 32 bits. */
 CULI_FUNCTION cudaError_t culi_run_chevrons(struct culi_plan *plan) {
-
-    const cudaError_t before = cudaPeekAtLastError();
+    const int taken_out = cudaPeekAtLastError() == cudaErrorInvalidValue;
+    const cudaError_t before = taken_out ? cudaSuccess : cudaPeekAtLastError();
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     if (before != cudaSuccess)
         CULI_PASS(cudaStreamIsCapturing(plan->launch.stream, &capture));
@@ -3183,8 +3184,12 @@ CULI_FUNCTION cudaError_t culi_run_chevrons(struct culi_plan *plan) {
         return cudaErrorStreamCaptureInvalidated;
     if ((before != cudaSuccess || plan->launch.dynamicSmemBytes > UINT_MAX) && culi_breaks_device_limit(plan))
         return cudaErrorInvalidValue;
+    if (taken_out)
+        (void)cudaGetLastError();
     culi_call_of(plan)->run(culi_call_of(plan)->arguments, plan->launch);
     const cudaError_t after = cudaPeekAtLastError();
+    if (taken_out && after == cudaSuccess)
+        (void)cudaGetDeviceCount(NULL);
     return after == before ? cudaSuccess : after;
 }
 

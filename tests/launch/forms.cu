@@ -122,6 +122,12 @@ TEST(a_failure_names_what_can_be_known) {
     }
     CHECK_EQUAL(CUDA_LAUNCH_TRY(overloaded, (1, 1), 1), cudaSuccess);
     CHECK(cudaGetLastError() != cudaSuccess);
+    for (int pending = 0; pending < 2;
+         pending++) { /* too much without an opt-in, which no device's limit shows */
+        CHECK_EQUAL(CUDA_LAUNCH_TRY(overloaded, (1, 1, 60000), 1), cudaErrorInvalidValue);
+        CHECK_HAS(cuda_launch_last_message(), "check: the kernel's launch bounds");
+    }
+    CHECK_EQUAL(cudaGetLastError(), cudaErrorInvalidValue);
 
     cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
     config.shared = (size_t(1) << 32) + 16;

@@ -144,7 +144,7 @@ int standin_limit(enum cudaDeviceAttr attribute) { return limit(attribute, curre
 static int exists(int device) { return device >= 0 && device < standin.device_count; }
 
 cudaError_t cudaGetDeviceCount(int *count) {
-    return STANDIN_CALL(*count = standin.device_count, cudaSuccess);
+    return STANDIN_CALL(count ? (*count = standin.device_count, cudaSuccess) : cudaErrorInvalidValue);
 }
 cudaError_t cudaGetDevice(int *device) { return STANDIN_CALL(*device = current_device, cudaSuccess); }
 cudaError_t cudaDeviceReset(void) {
