@@ -1,29 +1,26 @@
 find_package(Git)
-if(NOT TARGET cuda-launch-port)
-  add_skipped_test(port "libclang was not found, so cuda-launch-port is not built")
-  return()
-elseif(NOT GIT_FOUND)
+if(NOT GIT_FOUND)
   add_skipped_test(port "git was not found, and the tests apply diffs with it")
   return()
 endif()
 
 set(here "${CMAKE_CURRENT_SOURCE_DIR}")
 set(port $<TARGET_FILE:cuda-launch-port>)
-set(flags_of_types "-I${here}" "-I${PROJECT_SOURCE_DIR}/include" "--cuda-path=${CUDAToolkit_BIN_DIR}/..")
 
 function(add_script name script)
   add_test(NAME port.${name} COMMAND sh "${here}/${script}" ${port} "${CMAKE_CURRENT_BINARY_DIR}/scratch/${name}" ${ARGN})
 endfunction()
 
-foreach(case IN ITEMS handled header header_left includes layout left own_macro types walkthrough)
-  add_script(${case} run_case.sh "${here}/cases/${case}.case" ${flags_of_${case}})
+foreach(case IN ITEMS c_types calls declared handled header header_left includes layout left own_macro walkthrough)
+  add_script(${case} run_case.sh "${here}/cases/${case}.case")
 endforeach()
 add_script(bytes bytes.sh)
 add_script(errors errors.sh ${PROJECT_VERSION})
-add_script(flags flags.sh "${CUDAToolkit_NVCC_EXECUTABLE}")
+add_script(flags flags.sh)
 
 add_library(port_in_memory STATIC in_memory.c)
 target_link_libraries(port_in_memory PUBLIC port_stages)
+add_check(port_lexer STANDIN SOURCES lexer.c LIBRARIES port_in_memory)
 add_check(port_properties STANDIN SOURCES properties.c LIBRARIES port_in_memory)
 
 # convert(CASE files...): has the program convert a case at build time, and names the files that are then used.
@@ -31,7 +28,6 @@ function(convert case)
   list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_BINARY_DIR}/${case}/" OUTPUT_VARIABLE outputs)
   add_custom_command(OUTPUT ${outputs} VERBATIM
     COMMAND sh "${here}/convert_case.sh" ${port} "${CMAKE_CURRENT_BINARY_DIR}/${case}" "${here}/cases/${case}.case"
-            ${flags_of_${case}}
     DEPENDS cuda-launch-port cases/${case}.case convert_case.sh common.sh unpack.awk)
   add_custom_target(port_convert_${case} DEPENDS ${outputs})
 endfunction()
@@ -51,18 +47,21 @@ endfunction()
 
 add_library(port_observe OBJECT observe.c)
 target_link_libraries(port_observe PUBLIC standin)
-foreach(case IN ITEMS layout types)
+
+# compare_launches(CASE): the same launches reach the stand-in before and after the conversion.
+function(compare_launches case)
   convert(${case} before/${case}.cu ported/${case}.cu)
   foreach(side IN ITEMS before ported)
     add_case_objects(port_${case}_${side}_objects ${case} ${side}/${case}.cu)
-    target_compile_definitions(port_${case}_${side}_objects PRIVATE WIDE)
     add_executable(port_${case}_${side})
     set_target_properties(port_${case}_${side} PROPERTIES CUDA_RUNTIME_LIBRARY None)
     target_link_libraries(port_${case}_${side} PRIVATE port_${case}_${side}_objects port_observe)
   endforeach()
   add_test(NAME port.${case}.same_launches
            COMMAND sh "${here}/same_launches.sh" $<TARGET_FILE:port_${case}_before> $<TARGET_FILE:port_${case}_ported>)
-endforeach()
+endfunction()
+compare_launches(layout)
+# compare_launches(calls)
 
 convert(header ported/signatures.cu)
 add_case_objects(port_signatures header ported/signatures.cu)

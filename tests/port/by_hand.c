@@ -1,4 +1,4 @@
-/* The hand-written launches that docs/porting.md replaces, and the line that replaces them. */
+/* The hand-written launches that docs/porting.md names, and the line that replaces them. */
 #include "kernels.h"
 
 #include <check.h>

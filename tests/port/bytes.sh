@@ -20,6 +20,13 @@ both latin1.cu "/* caf\351 */\t$old // \377\n" "$include\n/* caf\351 */\t$new //
 both unended.cu "$old" "$include\n$new"
 both unended_context.cu "$old\n\f\n// end" "$include\n$new\n\f\n// end"
 both dos_end.cu "$old\r\n\032" "$include\r\n$new\r\n\032"
+both CAPITALS.CU "$old\n" "$include\n$new\n"
+both blanks.cu "$old \n  \n\n\n" "$include\n$new \n  \n\n\n"
+both escapes.cu "// \033[1m\320\235 \360\237\221\250 e\314\210\033[0m\n$old\n" \
+    "$include\n// \033[1m\320\235 \360\237\221\250 e\314\210\033[0m\n$new\n"
+device='__device__\302\240void g() { k<<<1, 2>>>(3); }'
+both no_break_space.cu "$device\nvoid f() {\302\240k<<<1, 2>>>(); }\n" \
+    "$include\n$device\nvoid f() {\302\240CUDA_LAUNCH(k, (1, 2)); }\n"
 both empty.cu "" ""
 both spliced.cu '__global__ void k();\nvoid f() { \\\nk<\\\n<<1, 2>>>(); }\n' \
     "$include"'\n__global__ void k();\nvoid f() { \\\nCUDA_LAUNCH(k, (\\\n1, 2)); }\n'

@@ -1,11 +1,10 @@
 #!/bin/sh
-# convert_case.sh PORT DIRECTORY CASE [ARGUMENT...]: unpacks a case, and converts a copy in DIRECTORY/ported.
+# convert_case.sh PORT DIRECTORY CASE: unpacks a case, and converts a copy in DIRECTORY/ported.
 . "$(dirname "$0")/common.sh"
 awk -v to=. -f "$here/unpack.awk" "$3"
-shift 3
 cp -R before ported
 cd ported
-exits 0 "$port" --write $(cat ../arguments) "$@"
+exits 0 "$port" --write $(cat ../arguments)
 
 # The step that docs/porting.md leaves to the reader.
 if [ -f main.cu ]; then

@@ -28,7 +28,6 @@ refuses 'only one of --write and --check' --check
 refuses 'missing.cu: error: No such file' missing.cu
 refuses 'nowhere/k.h: error: No such file' --header nowhere/k.h
 refuses 'good.cu: error: --header takes the name of a header' --header good.cu
-refuses 'nowhere: no readable compile_commands.json' -p nowhere
 
 printf 'k\0<\0<\0<\0' >bad.cu
 refuses 'bad.cu: error: holds NUL bytes' bad.cu
@@ -38,6 +37,10 @@ printf 'void f() {\n    k<<<1, 2>>>(3;\n' >bad.cu
 refuses 'bad.cu:2: error: the arguments of this launch are never closed' bad.cu
 printf '<<<<<<< ours\nint a;\n=======\nint b;\n>>>>>>> theirs\n' >bad.cu
 refuses 'bad.cu:1: error: unbalanced chevrons' bad.cu
+printf 'int a;\n/* k<<<1, 2>>>();\n' >bad.cu
+refuses 'bad.cu:2: error: this comment is never closed' bad.cu
+printf 'auto a = R"x(\n)";\n' >bad.cu
+refuses 'bad.cu:1: error: this raw string is never closed' bad.cu
 truncate -s $((64 * 1024 * 1024 + 1)) bad.cu
 refuses 'bad.cu: error: larger than 64 MiB' bad.cu
 rm bad.cu

@@ -1,13 +1,14 @@
-/* Runs the stages of cuda-launch-port on a text, without touching a disk or following an include. */
+/* Runs cuda-launch-port on a text, without writing to a disk. */
 #ifndef IN_MEMORY_H
 #define IN_MEMORY_H
 
-#include <port.h>
+#include <project.h>
 
 /* All of it lasts until pool_release. */
 struct ported {
     const char *text; /* NULL after an error */
     struct tally launches;
+    const struct file *file;
 };
 
 struct ported port_text(const char *text, bool with_header);

@@ -126,26 +126,13 @@ TEST(layout_changes_nothing) {
         check_sample(seed);
 }
 
-TEST(nested_launches_end_at_the_length_limit) {
+TEST(launches_nest) {
     struct text text = {0};
-    add(&text, "__global__ void k(); void f() {");
-    for (int i = 0; i < 2 * 200; i++)
-        add(&text, i < 200 ? "k<<<1, 1>>>([] {" : "});");
+    add(&text, "void f() {");
+    for (int i = 0; i < 2 * 2000; i++)
+        add(&text, i < 2000 ? "k<<<1, 1>>>([] {" : "});");
     struct ported result = port_text(text.bytes, false);
-    /* The innermost has 11 tokens from its config to its last argument, and each level adds 17. */
-    CHECK_EQUAL(result.launches.done, 1 + (2048 - 11) / 17);
-    CHECK_EQUAL(result.launches.done + result.launches.left, 200);
+    CHECK_EQUAL(result.launches.done, 2000);
+    CHECK(!strstr(result.text, "<<<"));
     pool_release();
-}
-
-/* The lexer asks for a quarter of a mebibyte at a time. */
-TEST(no_token_is_lost_between_chunks) {
-    for (int shift = 0; shift < 32; shift++) {
-        struct ported result = port_text(
-            format("__global__ void k();void f(){%*s/**/k<<<1,1>>>();\"k<<<\";}", (1 << 18) - 58 + shift, ""),
-            false);
-        CHECK_EQUAL(result.launches.done, 1);
-        CHECK_HAS(result.text, "/**/CUDA_LAUNCH(k, (1,1));\"k<<<\";}");
-        pool_release();
-    }
 }

@@ -1,5 +1,8 @@
-/* Writes a kernel's parameters as C needs them. */
-#include "port.h"
+#include "c_spelling.h"
+#include "c_check.h"
+#include "directives.h"
+#include "parameters.h"
+#include "paths.h"
 
 enum { MAX_PARAMETERS = 64 };
 
@@ -24,116 +27,82 @@ static bool is_vector_type(const char *name) {
                  "char uchar short ushort int uint long ulong longlong ulonglong float double");
 }
 
-static void need(struct c_parameters *result, const char *include) {
-    EACH (known, result->includes)
-        if (strcmp(*known, include) == 0)
-            return;
-    APPEND(result->includes, include);
+static bool is_type_keyword(const struct token *token) {
+    return is_any(token, "void bool char short int long signed unsigned float double");
 }
 
-static enum CXChildVisitResult note_c_type(CXCursor cursor, CXCursor parent, CXClientData data) {
-    const struct file *file = data;
-    (void)parent;
-    const char *keyword = cursor.kind == CXCursor_TypedefDecl  ? ""
-                          : cursor.kind == CXCursor_StructDecl ? "struct "
-                          : cursor.kind == CXCursor_UnionDecl  ? "union "
-                          : cursor.kind == CXCursor_EnumDecl   ? "enum "
-                                                               : NULL;
-    struct symbol *name = symbol_for(file->project, keep_string(clang_getCursorSpelling(cursor)));
-    if (keyword && clang_Location_isFromMainFile(clang_getCursorLocation(cursor)) &&
-        !(name->c_keyword && *keyword))
-        name->c_keyword = keyword;
-    return CXChildVisit_Continue;
-}
-
-static bool may_be_included_twice(const struct file *file) {
-    EACH (directive, file->directives)
-        if (is_pragma_once(*directive))
-            return true;
-    return file->guard;
-}
-
-/* Gives a c_keyword to each type that a C file could get by including `file`. */
-static void read_as_c(struct file *file) {
-    if (file->read_as_c || !ends_with(file->path, ".h") || !may_be_included_twice(file))
-        return;
-    file->read_as_c = true;
-    const char *error;
-    CXTranslationUnit unit = parse(file, LANGUAGE_C, &error);
-    if (unit)
-        clang_visitChildren(clang_getTranslationUnitCursor(unit), note_c_type, file);
-    clang_disposeTranslationUnit(unit);
-}
-
-/* For `typedef unsigned int word;` and `#define word unsigned int`, "unsigned int"; otherwise NULL. */
+/* For `typedef unsigned int word;` and `#define word unsigned int`, "unsigned int"; otherwise "". */
 static const char *builtin_behind(const struct definition *alias) {
-    struct text text = {0};
+    const char *text = "";
     for (const struct token *token = alias->body.first; token < alias->body.end && token != alias->name;
          token++) {
-        if (!is_type_keyword(token) || is(token, "bool"))
-            return NULL;
-        add(&text, format("%s%s", text.size ? " " : "", token->symbol->text));
+        if (!is_type_keyword(token) || is(token, "bool") || token - alias->body.first > 3)
+            return "";
+        text = format("%s%s%s", text, *text ? " " : "", text_of(token));
     }
-    return alias->name->directive->branch || alias->parameters ? NULL : text.bytes;
+    return directive_at(alias->scope->file, alias->name)->branch || alias->parameters ? "" : text;
 }
 
 static const char *spell_project_type(struct c_parameters *result, const struct definition *type,
                                       const struct file *header) {
-    const struct symbol *name = type->name->symbol;
-    const char *builtin = builtin_behind(type);
+    const struct symbol *name = symbol_of(type->name);
+    struct file *home = type->scope->file;
+    const char *builtin = builtin_behind(type), *keyword = NULL; /* what C writes before the name */
     bool one_home = true;
-    EACH (other, name->definitions) {
-        if ((*other)->kind > DEFINES_TYPE)
+    EACH(each, name->definitions) {
+        const struct definition *other = *each;
+        if (other->kind > DEFINES_TAG)
             continue;
-        one_home &= (*other)->file == type->file;
-        if (builtin && (!builtin_behind(*other) || strcmp(builtin, builtin_behind(*other)) != 0))
-            builtin = NULL;
+        one_home &= other->scope->file == home;
+        builtin = strcmp(builtin, builtin_behind(other)) == 0 ? builtin : "";
+        if (other->kind != DEFINES_MACRO && !directive_at(other->scope->file, other->name)->hidden_from_c)
+            keyword = other->kind == DEFINES_ALIAS ? ""
+                      : keyword                    ? keyword
+                                                   : format("%s ", text_of(other->body.first));
     }
-
-    const char *path = path_between(directory_of(header->path), type->file->path);
-    if (one_home && quoted(path) == path) {
-        read_as_c(type->file);
-        if (name->c_keyword && type->file != header)
-            need(result, format("\"%s\"", path));
-        if (name->c_keyword)
-            return format("%s%s", name->c_keyword, name->text);
+    const char *path = path_between(directory_of(header->path), home->path);
+    if (keyword && one_home && quoted(path) == path && ends_with(path, ".h") &&
+        (home->once || home->guard_end) && reads_as_c(home)) {
+        if (home->uses_bool)
+            APPEND(result->includes, "<stdbool.h>");
+        if (home != header)
+            APPEND(result->includes, format("\"%s\"", path));
+        return format("%s%s", keyword, name->text);
     }
-    if (!builtin)
-        result->problem =
-            format(one_home ? "the type %s is not defined in a guarded .h file that compiles as C"
-                            : "the type %s is defined in more than one file",
-                   name->text);
+    if (!*builtin)
+        result->problem = format(one_home ? "the type %s is not defined in a guarded .h file that reads as C"
+                                          : "the type %s is defined in more than one file",
+                                 name->text);
     return builtin;
 }
 
-/* NULL sets the problem. */
 static const char *spell_type(struct c_parameters *result, const struct token *name,
                               const struct file *header) {
-    const char *text = name->symbol->text;
+    const char *text = text_of(name);
     for (size_t i = 0; i < sizeof known_types / sizeof *known_types; i++)
-        if (among(text, known_types[i].names) && !(*known_types[i].prefix && is_macro(name->symbol))) {
+        if (among(text, known_types[i].names) && !(*known_types[i].prefix && symbol_of(name)->is_macro)) {
             if (known_types[i].include)
-                need(result, known_types[i].include);
+                APPEND(result->includes, known_types[i].include);
             return format("%s%s", known_types[i].prefix, text);
         }
     if (is_type_keyword(name) || is_vector_type(text))
         return text;
-    EACH (definition, name->symbol->definitions)
-        if ((*definition)->kind <= DEFINES_TYPE)
+    EACH(definition, symbol_of(name)->definitions)
+        if ((*definition)->kind <= DEFINES_TAG)
             return spell_project_type(result, *definition, header);
     if (among(text, "uint ushort ulong"))
         return format("unsigned %s", text + 1);
     result->problem = format("%s is not a type that C knows", text);
-    return NULL;
+    return "";
 }
 
 /* Another file's macro, or a word that only C reserves, must not be a parameter's name. */
 static const char *name_for(const struct parameter *parameter, size_t number,
                             const struct definition *kernel) {
-    const char *name = parameter->name ? parameter->name->symbol->text : format("arg%zu", number);
+    const char *name = parameter->name ? text_of(parameter->name) : format("arg%zu", number);
     for (bool own = parameter->name;; name = format("%s_", name), own = false) {
-        const struct symbol *symbol = symbol_for(kernel->file->project, name);
-        if (!is_macro(symbol) && !among(name, "restrict I complex") &&
+        const struct symbol *symbol = symbol_for(name);
+        if (!symbol->is_macro && !among(name, "restrict I complex") &&
             (own || !mentions(inside(kernel->parameters), symbol)))
             return name;
     }
@@ -173,9 +142,9 @@ static const char *spell_parameter(struct c_parameters *result, const struct par
             result->problem = "a parameter has an attribute, or is an array of function pointers";
         } else if (is(token, "std") && is(token + 1, "::")) {
             token++;
-        } else if (is_any(token, "const volatile * ( ) [ ] ,") || token->kind == TOKEN_LITERAL) {
+        } else if (is_any(token, "const volatile * ( ) [ ] ,") || token->kind == LITERAL) {
             typed &= !is_any(token, "( ,");
-            add_piece(&text, token->symbol->text);
+            add_piece(&text, text_of(token));
         } else if (is_any(token, "__restrict__ __restrict") && is(token - 1, "*") && is(token + 1, "*")) {
             add_piece(&text, "__restrict");
         } else if (is_any(token, "struct union enum __restrict__ __restrict __grid_constant__")) {
@@ -184,27 +153,26 @@ static const char *spell_parameter(struct c_parameters *result, const struct par
             result->problem =
                 is(token - 1, "[") ? "an array's bound is not a number" : "a parameter has a C++ type";
         } else if (is_type_keyword(token) || !(typed || is(token - 1, "*"))) {
-            const char *type = spell_type(result, token, header);
-            add_piece(&text, type ? type : "");
+            add_piece(&text, spell_type(result, token, header));
             typed = true;
         } else if (token < place && !is(token - 1, "*")) { /* after `*` it is a macro for restrict */
-            result->problem = format("%s is not a type that C knows", token->symbol->text);
+            result->problem = format("%s is not a type that C knows", text_of(token));
         }
     }
-    return text.bytes;
+    return text.bytes ? text.bytes : name;
 }
 
 struct c_parameters spell_in_c(const struct definition *kernel, const struct file *header) {
     struct c_parameters result = {0};
-    parameter_list parameters = parameters_of(kernel->parameters);
+    parameter_list parameters = parameters_of(kernel);
     if (parameters.count > MAX_PARAMETERS)
         result.problem = format("it has more than %d parameters", MAX_PARAMETERS);
-    if (kernel->parameters->directive != kernel->parameters->partner->directive)
+    if (directive_at(kernel->scope->file, kernel->name) !=
+        directive_at(kernel->scope->file, partner(kernel->parameters)))
         result.problem = "a preprocessor directive stands among its parameters";
     for (size_t i = 0; i < parameters.count && !result.problem; i++) {
         const char *name = name_for(&parameters.items[i], i + 1, kernel);
-        const char *declaration = spell_parameter(&result, &parameters.items[i], name, header);
-        APPEND(result.declarations, declaration);
+        APPEND(result.declarations, spell_parameter(&result, &parameters.items[i], name, header));
     }
     return result;
 }

@@ -1,112 +1,79 @@
-/* Prints a file's edits as a unified diff. They say where the changes are, so nothing is searched for. */
-#include "port.h"
+#include "diff.h"
+#include "paths.h"
 
 enum { CONTEXT = 3 };
 
-/* Line i runs from starts[i] to starts[i + 1]. As in Git, only LF ends a line. */
-struct lines {
-    const char *bytes;
-    LIST(size_t) starts;
-    size_t count, cursor;
-};
-
-/* Lines [begin, end) on each side. */
-struct change {
-    size_t old_begin, old_end, new_begin, new_end;
-};
-typedef LIST(struct change) change_list;
-
-static struct lines split(const char *bytes, size_t size) {
-    struct lines lines = {.bytes = bytes};
-    for (size_t at = 0; at < size; at += strcspn(bytes + at, "\n") + 1)
-        APPEND(lines.starts, at);
-    lines.count = lines.starts.count;
-    APPEND(lines.starts, size);
-    return lines;
+/* The start of the line that is `count` before the one with `at`. */
+static const char *lines_back(const struct file *file, const char *at, int count) {
+    while (at > file->bytes && (at[-1] != '\n' || count-- > 0))
+        at--;
+    return at;
 }
 
-/* The line that holds `offset`, or the count at the end of the text. Offsets must not decrease. */
-static size_t line_at(struct lines *lines, size_t offset) {
-    while (lines->cursor < lines->count && lines->starts.items[lines->cursor + 1] <= offset)
-        lines->cursor++;
-    return lines->cursor;
+static const char *lines_on(const char *at, int count) {
+    while (*at && count > 0)
+        count -= *at++ == '\n';
+    return at;
 }
 
-static size_t line_size(const struct lines *lines, size_t line) {
-    return lines->starts.items[line + 1] - lines->starts.items[line];
-}
-
-static bool same_line(const struct lines *old, size_t i, const struct lines *new, size_t j) {
-    return line_size(old, i) == line_size(new, j) &&
-           memcmp(old->bytes + old->starts.items[i], new->bytes + new->starts.items[j], line_size(old, i)) ==
-               0;
-}
-
-static size_t least(size_t a, size_t b) { return a < b ? a : b; }
-
-static change_list find_changes(const struct file *file, struct lines *old, struct lines *new) {
-    change_list changes = {0};
-    size_t added = 0, removed = 0, last_line = old->count ? old->count - 1 : 0;
-    for (const struct edit *edit = file->edits.items, *end = edit + file->edits.count; edit < end;) {
-        struct change change = {.old_begin = least(line_at(old, edit->begin), last_line)};
-        change.new_begin = line_at(new, old->starts.items[change.old_begin] + added - removed);
-        do { /* take in every edit on these lines or the next */
-            change.old_end = least(line_at(old, edit->end) + 1, old->count);
-            added += strlen(edit->text);
-            removed += edit->end - edit->begin;
-            edit++;
-        } while (edit < end && line_at(old, edit->begin) <= change.old_end);
-        change.new_end = line_at(new, old->starts.items[change.old_end] + added - removed);
-
-        while (change.old_begin < change.old_end && change.new_begin < change.new_end) {
-            if (same_line(old, change.old_end - 1, new, change.new_end - 1))
-                change.old_end--, change.new_end--;
-            else if (same_line(old, change.old_begin, new, change.new_begin))
-                change.old_begin++, change.new_begin++;
-            else
-                break;
+/* Returns how many there are. Without a hunk, it only counts. */
+static size_t add_lines(struct text *hunk, const char *mark, const char *at, const char *end) {
+    size_t count = 0;
+    for (const char *next; at < end; at = next, count++) {
+        next = lines_on(at, 1);
+        if (hunk) {
+            add(hunk, mark);
+            add_bytes(hunk, at, (size_t)(next - at));
+            add(hunk, next[-1] == '\n' ? "" : "\n\\ No newline at end of file\n");
         }
-        APPEND(changes, change);
     }
-    return changes;
+    return count;
 }
 
-static void print_lines(FILE *out, char mark, const struct lines *lines, size_t begin, size_t end) {
-    for (size_t line = begin; line < end; line++) {
-        fputc(mark, out);
-        fwrite(lines->bytes + lines->starts.items[line], 1, line_size(lines, line), out);
-        if (lines->bytes[lines->starts.items[line + 1] - 1] != '\n')
-            fputs("\n\\ No newline at end of file\n", out);
+/* Takes the edits on a run of lines that starts at `at`, and gives their new text. Returns the run's end. */
+static const char *take_run(const struct file *file, const struct edit **edit, const char *at,
+                            struct text *new) {
+    const char *end = at, *reach = at;
+    for (new->size = 0;
+         *edit <= LAST(file->edits) && (!new->size || file->bytes + (*edit)->begin < reach || !*reach);
+         ++*edit) {
+        add_bytes(new, at, (size_t)(file->bytes + (*edit)->begin - at));
+        add(new, (*edit)->text);
+        at = file->bytes + (*edit)->end;
+        if (at < end)
+            continue;
+        bool whole_lines = lines_back(file, at, 0) == at && new->size && new->bytes[new->size - 1] == '\n';
+        end = whole_lines ? at : lines_on(at, 1);
+        reach = lines_on(end, 1);
     }
+    add_bytes(new, at, (size_t)(end - at));
+    return end;
 }
 
-static void print_hunk(FILE *out, const struct change *first, const struct change *last,
-                       const struct lines *old, const struct lines *new) {
-    size_t before = least(first->old_begin, CONTEXT), after = least(old->count - last->old_end, CONTEXT);
-    size_t old_count = before + last->old_end - first->old_begin + after;
-    fprintf(out, "@@ -%zu,%zu +%zu,%zu @@\n", first->old_begin - before + (old_count > 0), old_count,
-            first->new_begin - before + 1, before + last->new_end - first->new_begin + after);
-    size_t done = first->old_begin - before;
-    for (const struct change *change = first; change <= last; done = change++->old_end) {
-        print_lines(out, ' ', old, done, change->old_begin);
-        print_lines(out, '-', old, change->old_begin, change->old_end);
-        print_lines(out, '+', new, change->new_begin, change->new_end);
-    }
-    print_lines(out, ' ', old, done, done + after);
-}
-
-void print_diff(struct file *file, FILE *out) {
-    struct text text = edited(file);
-    struct lines old = split(file->bytes, file->size), new = split(text.bytes, text.size);
-    change_list changes = find_changes(file, &old, &new);
-
+void print_diff(const struct file *file, FILE *out) {
     const char *tab = strchr(file->name, ' ') ? "\t" : ""; /* marks where such a name ends */
     fprintf(out, "--- %s%s\n+++ %s%s\n", file->is_new ? "/dev/null" : quoted(format("a/%s", file->name)), tab,
             quoted(format("b/%s", file->name)), tab);
-    for (size_t first = 0, last = 0; first < changes.count; first = ++last) {
-        while (last + 1 < changes.count &&
-               changes.items[last + 1].old_begin <= changes.items[last].old_end + CONTEXT + CONTEXT)
-            last++;
-        print_hunk(out, &changes.items[first], &changes.items[last], &old, &new);
+    struct text hunk = {0}, run = {0};
+    const char *at = file->bytes;
+    size_t old_line = 1, new_line = 1;
+    for (const struct edit *edit = file->edits.items; edit <= LAST(file->edits); hunk.size = 0) {
+        const char *start = lines_back(file, file->bytes + edit->begin, CONTEXT);
+        size_t passed = add_lines(NULL, "", at, start), kept = 0, removed = 0, added = 0;
+        at = start;
+        do {
+            start = lines_back(file, file->bytes + edit->begin, 0);
+            kept += add_lines(&hunk, " ", at, start);
+            at = take_run(file, &edit, start, &run);
+            removed += add_lines(&hunk, "-", start, at);
+            added += add_lines(&hunk, "+", run.bytes, run.bytes + run.size);
+        } while (edit <= LAST(file->edits) &&
+                 lines_back(file, file->bytes + edit->begin, CONTEXT) <= lines_on(at, CONTEXT));
+        kept += add_lines(&hunk, " ", at, lines_on(at, CONTEXT));
+        at = lines_on(at, CONTEXT);
+        fprintf(out, "@@ -%zu,%zu +%zu,%zu @@\n%s", old_line + passed - !file->size, kept + removed,
+                new_line + passed, kept + added, hunk.bytes);
+        old_line += passed + kept + removed;
+        new_line += passed + kept + added;
     }
 }

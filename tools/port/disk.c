@@ -1,5 +1,6 @@
-/* Reads files, and replaces them so that no failure leaves half of one. */
-#include "port.h"
+#include "disk.h"
+#include "edits.h"
+#include "paths.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -7,31 +8,28 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool refuse(struct file *file, const char *message) {
-    fail(file, 0, message);
-    return false;
-}
+enum { MAX_FILE_MIB = 64 }; /* a token has 27 bits for its offset */
 
 bool load(struct file *file) {
     struct stat status;
     if (stat(file->path, &status) != 0)
-        return refuse(file, strerror(errno));
+        return fail(file, NULL, strerror(errno));
     if (!S_ISREG(status.st_mode))
-        return refuse(file, "not a regular file");
+        return fail(file, NULL, "not a regular file");
     if (status.st_size > (off_t)MAX_FILE_MIB << 20)
-        return refuse(file, format("larger than %d MiB", MAX_FILE_MIB));
+        return fail(file, NULL, format("larger than %d MiB", MAX_FILE_MIB));
 
     FILE *stream = fopen(file->path, "rb");
     if (!stream)
-        return refuse(file, strerror(errno));
+        return fail(file, NULL, strerror(errno));
     size_t size = (size_t)status.st_size;
     char *bytes = pool_new(size + 1);
     bool whole = fread(bytes, 1, size, stream) == size;
     fclose(stream);
     if (!whole)
-        return refuse(file, "could not be read to its end");
+        return fail(file, NULL, "could not be read to its end");
     if (strlen(bytes) != size)
-        return refuse(file, "holds NUL bytes: it is binary, or UTF-16 that should be saved as UTF-8");
+        return fail(file, NULL, "holds NUL bytes: it is binary, or UTF-16 that should be saved as UTF-8");
     file->bytes = bytes;
     file->size = (uint32_t)size;
     return true;
@@ -55,11 +53,12 @@ static const char *write_draft(struct file *file) {
     char *draft = format("%s/.cuda-launch-port.XXXXXX", directory_of(file->path));
     int descriptor = mkstemp(draft);
     FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-    struct text text = edited(file);
-    bool written = stream && fwrite(text.bytes, 1, text.size, stream) == text.size && fflush(stream) == 0 &&
-                   copy_permissions(file, descriptor) && fsync(descriptor) == 0;
+    if (stream)
+        print_edited(file, stream);
+    bool written = stream && !ferror(stream) && fflush(stream) == 0 && copy_permissions(file, descriptor) &&
+                   fsync(descriptor) == 0;
     if (!written)
-        fail(file, 0, format("cannot be written: %s", strerror(errno)));
+        fail(file, NULL, format("cannot be written: %s", strerror(errno)));
     if (stream)
         fclose(stream);
     if (!written && descriptor >= 0)
@@ -74,7 +73,7 @@ bool save(file_list files) {
     sigprocmask(SIG_BLOCK, &all, NULL);
 
     string_list drafts = {0};
-    EACH (file, files) {
+    EACH(file, files) {
         const char *draft = write_draft(*file);
         if (!draft)
             break;
@@ -83,7 +82,7 @@ bool save(file_list files) {
     bool saved = drafts.count == files.count;
     for (size_t i = 0; i < drafts.count; i++) {
         if (saved && rename(drafts.items[i], files.items[i]->path) != 0)
-            saved = refuse(files.items[i], format("cannot be replaced: %s", strerror(errno)));
+            saved = fail(files.items[i], NULL, format("cannot be replaced: %s", strerror(errno)));
         if (!saved)
             unlink(drafts.items[i]);
     }

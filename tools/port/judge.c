@@ -1,121 +1,124 @@
-/* Decides which launches stand where CUDA_LAUNCH may: as a whole statement, in host code. */
-#include "port.h"
+#include "judge.h"
+#include "directives.h"
+#include "match.h"
+#include "traits.h"
 
-enum misfit { IN_DEVICE_CODE = 1 << 0, STARTS_MID_STATEMENT = 1 << 1, ENDS_MID_STATEMENT = 1 << 2 };
+enum misfit { IN_DEVICE_CODE = 1, STARTS_MID_STATEMENT = 2, ENDS_MID_STATEMENT = 4 };
 
-static unsigned misfit_of(const struct token *first, const struct token *last, int depth);
+static bool starts_statement(const struct file *file, const struct token *token) {
+    const struct token *before = token[-1].kind == EDGE ? directive_at(file, token - 1)->previous : token - 1;
+    if (!is_code(before))
+        return true;                        /* the file is included in a function */
+    if (is(before, ")") && partner(before)) /* after a name, this is a macro such as FOR_EACH(i) */
+        return partner(before)[-1].kind == NAME ||
+               is_any(partner(before) - 1, "if constexpr for while switch");
+    if (is(before, ":")) /* of a label, or of `?:` */
+        return !find((struct range){head_of(before), before}, "?");
+    return is_any(before, "; { } else do") || symbol_of(before)->is_macro ||
+           (is(before, "]") && is(before - 1, "]"));
+}
 
-/* What a macro's body inherits from all the places that use it. */
-static unsigned misfit_of_uses(const struct definition *macro, int depth) {
-    const unsigned unseen = STARTS_MID_STATEMENT | ENDS_MID_STATEMENT;
-    struct symbol *name = macro->name->symbol;
-    if (depth == MAX_DEPTH)
-        return unseen;
-    if (!name->misfit_known) {
+/* A macro's body inherits from all the places that use the macro. */
+static unsigned misfit_of(const struct scope *scope, struct range code, int depth) {
+    const struct definition *macro = scope->macro;
+    struct symbol *name = macro ? symbol_of(macro->name) : NULL;
+    if (name && !name->misfit_known) {
         name->misfit_known = true;
-        EACH (each, name->uses) {
-            const struct token *use = *each;
-            if (!macro->parameters)
-                name->misfit |= misfit_of(use, use, depth + 1);
-            else
-                name->misfit |= is(use + 1, "(") ? misfit_of(use, skip(use + 1) - 1, depth + 1) : unseen;
+        EACH(use, name->uses) {
+            struct range call = {use->token, macro->parameters ? skip(use->token + 1) : use->token + 1};
+            bool unseen = depth == MAX_DEPTH || (macro->parameters && !is(use->token + 1, "("));
+            name->misfit |= (unsigned char)(unseen ? STARTS_MID_STATEMENT | ENDS_MID_STATEMENT
+                                                   : misfit_of(use->scope, call, depth + 1));
         }
     }
-    return name->misfit;
-}
-
-static unsigned misfit_of(const struct token *first, const struct token *last, int depth) {
-    const struct definition *macro = first->scope->macro;
-    unsigned inherited = macro ? misfit_of_uses(macro, depth) : 0;
-    unsigned misfit = first->scope->device ? IN_DEVICE_CODE : inherited & IN_DEVICE_CODE;
-    if (macro && first == macro->body.first)
+    unsigned inherited = name ? name->misfit : 0;
+    unsigned misfit = scope->device || (!macro && scope->file->in_device_code) ? IN_DEVICE_CODE
+                                                                               : inherited & IN_DEVICE_CODE;
+    if (macro && code.first == macro->body.first)
         misfit |= inherited & STARTS_MID_STATEMENT;
-    else if (!starts_statement(first))
+    else if (!starts_statement(scope->file, code.first))
         misfit |= STARTS_MID_STATEMENT;
-    if (macro && last + 1 == macro->body.end)
-        misfit |= inherited & ENDS_MID_STATEMENT;
-    else if (!is(last + 1, ";"))
-        misfit |= ENDS_MID_STATEMENT;
-    return misfit;
+    if (macro && code.end == macro->body.end)
+        return misfit | (inherited & ENDS_MID_STATEMENT);
+    return is(code.end, ";") ? misfit : misfit | ENDS_MID_STATEMENT;
 }
 
-/* Whether the file's text lands in a namespace or a function, where no header can be included. */
-static bool is_fragment(const struct file *file) {
-    EACH (includer, file->includers)
-        if (includer->hash->scope->space || includer->hash->scope->function)
+static bool is_empty_macro(const struct token *name) {
+    EACH(definition, symbol_of(name)->definitions)
+        if ((*definition)->kind == DEFINES_MACRO && is_empty((*definition)->body))
             return true;
     return false;
 }
 
-static enum obstacle judge_place(const struct launch *launch) {
-    unsigned misfit = misfit_of(launch->first, launch->arguments->partner, 0);
-    return misfit & IN_DEVICE_CODE ? OBSTACLE_DEVICE : misfit ? OBSTACLE_EXPRESSION : OBSTACLE_NONE;
+/* An empty argument would leave a comma after the config. `, ##__VA_ARGS__` drops that comma, but only in a
+ * macro that also has a named parameter. */
+static bool may_vanish(const struct definition *macro, const struct token *argument) {
+    bool rest = is(argument, "__VA_ARGS__");
+    size_t position = 0;
+    const struct token *parameter = macro && macro->parameters ? macro->parameters + 1 : NULL;
+    for (; parameter && parameter < macro->body.first; parameter += 2, position++)
+        if (rest ? is(parameter, "...") : symbol_of(parameter) == symbol_of(argument))
+            break;
+    if (!parameter || parameter >= macro->body.first || (rest && position))
+        return is_empty_macro(argument);
+    EACH(use, symbol_of(macro->name)->uses) {
+        struct range given = inside(use->token + 1);
+        for (size_t i = 0; i < position; i++)
+            take_item(&given);
+        if (is_empty(given) || is_any(given.first, ", __VA_ARGS__") || is_empty_macro(given.first))
+            return true;
+    }
+    return false;
+}
+
+static const char *obstacle_of(const struct launch *launch) {
+    struct range arguments = arguments_of(launch);
+    unsigned misfit = misfit_of(launch->scope, (struct range){launch->first, arguments.end + 1}, 0);
+    if (misfit & IN_DEVICE_CODE)
+        return "the launch is in device code";
+    if (misfit)
+        return "the launch is used as an expression, and CUDA_LAUNCH is a statement";
+    if (arguments.first + 1 == arguments.end && may_vanish(launch->scope->macro, arguments.first))
+        return "the arguments are a macro or a macro's parameter that may be empty";
+    return NULL;
 }
 
 /* Whether `changing` assigns to, or steps, a name that `other` holds. */
-static bool interferes(struct range changing, struct range other) {
-    for (const struct token *token = changing.first; token < changing.end; token++) {
-        if (!is_any(token, "++ -- = += -= *= /= %= &= |= ^= <<= >>=") ||
-            (is(token, "=") && is(token - 1, "[")))
-            continue;
-        const struct token *target =
-            is(token - 1, "]") || is(token - 1, ")") ? skip_back(token - 1) : token - 1;
-        if (mentions(other, target->kind == TOKEN_NAME ? target->symbol : token[1].symbol))
+static bool changes(struct range changing, struct range other) {
+    for (const struct token *token = changing.first;
+         token < changing.end && token - changing.first < MAX_STEPS; token++)
+        if (token->kind == MARK && is_any(token, "++ -- = += -= *= /= %= &= |= ^=") && !is(token - 1, "[") &&
+            mentions(other, symbol_of(token[-1].kind == NAME ? token - 1 : token + 1)))
             return true;
-    }
     return false;
 }
 
-static enum obstacle judge_arguments(struct launch *launch) {
-    /* Chevrons evaluate the config before the arguments, and CUDA_LAUNCH promises no order. */
-    struct range config = {launch->open + 3, launch->close}, arguments = inside(launch->arguments);
-    if (arguments.end - config.first > MAX_LAUNCH_TOKENS)
-        return OBSTACLE_LENGTH;
-    if (interferes(config, arguments) || interferes(arguments, config))
-        return OBSTACLE_ORDER;
-    if (arguments.first + 1 != arguments.end)
-        return OBSTACLE_NONE;
-
-    /* With nothing after it, the comma that follows the config must go, as `, ##__VA_ARGS__` lets it. */
-    const struct definition *macro = launch->open->scope->macro;
-    launch->may_have_none = is(arguments.first, "__VA_ARGS__") && macro && macro->parameters &&
-                            count_items(inside(macro->parameters), false) > 1;
-    return !launch->may_have_none && may_vanish(arguments.first) ? OBSTACLE_VANISHING : OBSTACLE_NONE;
-}
-
-static bool share_a_body(const struct token *a, const struct token *b) {
-    return a->scope->macro == b->scope->macro &&
-           (a->scope->macro || a->scope->function == b->scope->function);
-}
-
-/* The last error stays set until it is read, so any later read in the function would have seen a failure. */
-static void find_error_reads(struct file *file) {
-    const struct token *token = file->tokens.items, *end = token + file->tokens.count;
-    EACH (launch, file->launches) {
-        if (launch->obstacle)
-            continue;
-        token = token > launch->open ? token : launch->open;
-        while (token < end && !(token->kind == TOKEN_NAME && has_trait(token, TRAIT_READS_ERROR)))
-            token++;
-        if (token < end && share_a_body(token, launch->open))
-            launch->error_read = token;
-    }
-}
-
 void judge_launches(struct file *file) {
-    if (!file->launches.count)
-        return;
-    look_from(file);
-    bool fragment = is_fragment(file);
-    EACH (launch, file->launches) {
-        if (!launch->obstacle)
-            launch->obstacle = fragment ? OBSTACLE_FRAGMENT : judge_place(launch);
-        if (!launch->obstacle)
-            launch->obstacle = judge_arguments(launch);
-        if (!launch->obstacle)
-            launch->obstacle = judge_kernel(launch);
+    const struct token *read = file->tokens.items;
+    EACH(launch, file->launches) {
+        launch->obstacle = launch->obstacle ? launch->obstacle : obstacle_of(launch);
+        if (launch->obstacle) {
+            note(file, launch->first ? launch->first : launch->open, launch->obstacle);
+            continue;
+        }
+        struct range config = {launch->open + 3, launch->close};
+        if (changes(config, arguments_of(launch)) || changes(arguments_of(launch), config))
+            note(file, launch->first,
+                 "note: the config and the arguments share a variable that one of them changes; only C++17 "
+                 "keeps their order");
+
+        /* The last error stays set until it is read, so any later read in the function would have seen it. */
+        const struct scope *scope = launch->scope;
+        const struct token *end = scope->macro      ? scope->macro->body.end
+                                  : scope->function ? skip(scope->function)
+                                                    : read;
+        read = read > launch->open ? read : launch->open;
+        while (read < end &&
+               !(read->kind == NAME && has_trait((struct range){read, read + 1}, TRAIT_READS_ERROR)))
+            read++;
+        if (read < end)
+            note(file, launch->first,
+                 format("note: a failure now stops the program before %s on line %u sees it", text_of(read),
+                        line_of(file, read)));
     }
-    if (file->has_flags)
-        consult_types(file);
-    find_error_reads(file);
 }

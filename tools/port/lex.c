@@ -1,136 +1,162 @@
-/* Turns a file into tokens with Clang's lexer. */
-#include "port.h"
+#include "lex.h"
 
-#include <err.h>
+#include <ctype.h>
 
-enum { CHUNK_BYTES = 1 << 18 }; /* libclang keeps two copies of all the tokens that it is asked for */
+static bool is_one_of(char c, const char *set) { return c && strchr(set, c); }
 
-struct lexer {
-    struct file *file;
-    uint32_t done, line; /* how far the file has been read */
-    bool line_is_blank, in_directive;
-};
+static bool is_no_break_space(const char *at) { return at[0] == '\xc2' && at[1] == '\xa0'; }
 
-static uint32_t line_end_size(const char *at) { return *at == '\r' ? 1U + (at[1] == '\n') : *at == '\n'; }
-
-/* A backslash at the end of a line, with that line end. */
-static uint32_t splice_size(const char *at) {
-    if (*at != '\\')
-        return 0;
-    uint32_t size = 1 + (uint32_t)strspn(at + 1, " \t");
-    return line_end_size(at + size) ? size + line_end_size(at + size) : 0;
+static bool is_letter(const char *at) {
+    return *at & 0x80 ? !is_no_break_space(at) : isalnum((unsigned char)*at) || *at == '_' || *at == '$';
 }
 
-static struct token *last_token(const struct lexer *lexer) {
-    return &lexer->file->tokens.items[lexer->file->tokens.count - 1];
+static size_t line_end_size(const char *at) { return *at == '\r' ? 1U + (at[1] == '\n') : *at == '\n'; }
+
+/* Passes over each backslash at the end of a line, with that line end. */
+static const char *unspliced(const char *at) {
+    for (const char *end; *at == '\\' && line_end_size(end = at + 1 + strspn(at + 1, " \t"));)
+        at = end + line_end_size(end);
+    return at;
 }
 
-static void push(struct lexer *lexer, enum token_kind kind, uint32_t begin, uint32_t end, const char *text,
-                 size_t size) {
-    struct symbol *symbol = intern(lexer->file->project, text, size);
-    APPEND(lexer->file->tokens,
-           (struct token){.symbol = symbol, .kind = kind, .begin = begin, .end = end, .line = lexer->line});
-}
+static const char *after(const char *at) { return unspliced(at + 1); }
 
-static void push_edge(struct lexer *lexer, uint32_t at) { push(lexer, TOKEN_EDGE, at, at, "", 0); }
-
-static void end_line(struct lexer *lexer) {
-    if (lexer->in_directive)
-        push_edge(lexer, last_token(lexer)->end);
-    if (!last_token(lexer)->next_line)
-        last_token(lexer)->next_line = lexer->done;
-    if (lexer->line_is_blank && lexer->file->tokens.count == 1)
-        lexer->file->top = lexer->done;
-    lexer->in_directive = false;
-    lexer->line_is_blank = true;
-}
-
-/* A line end counts for the preprocessor only in white space, and only without a backslash. */
-static void read_to(struct lexer *lexer, uint32_t end, bool white_space) {
-    while (lexer->done < end) {
-        const char *at = lexer->file->bytes + lexer->done;
-        uint32_t splice = splice_size(at), line_end = line_end_size(at);
-        lexer->done += splice + line_end ? splice + line_end : 1;
-        lexer->line += splice || line_end;
-        if (line_end && white_space)
-            end_line(lexer);
+/* Passes over blanks and comments, up to a token, a line end, or a comment that is never closed. */
+static const char *past_blanks(const char *at) {
+    for (;; at++) {
+        at = unspliced(at);
+        if (*at == '/' && *after(at) == '/') {
+            while (*at && !line_end_size(at))
+                at = after(at);
+            return at;
+        }
+        if (*at == '/' && *after(at) == '*') {
+            const char *star = strchr(after(at) + 1, '*');
+            while (star && *after(star) != '/')
+                star = strchr(star + 1, '*');
+            if (!star)
+                return at;
+            at = after(star);
+        } else if (is_no_break_space(at)) {
+            at++;
+        } else if (*at != ' ' && *at != '\t' && *at != '\f' && *at != '\v' && *at != '\x1a') {
+            return at;
+        }
     }
 }
 
-static void take_token(struct lexer *lexer, CXTokenKind kind, uint32_t begin, uint32_t end) {
-    static const enum token_kind kinds[] = {[CXToken_Punctuation] = TOKEN_MARK,
-                                            [CXToken_Keyword] = TOKEN_KEYWORD,
-                                            [CXToken_Identifier] = TOKEN_NAME,
-                                            [CXToken_Literal] = TOKEN_LITERAL};
-    const char *bytes = lexer->file->bytes;
-    while (begin < end && splice_size(bytes + begin)) /* Clang counts these as part of the token */
-        begin += splice_size(bytes + begin);
-    read_to(lexer, begin, true);
-    lexer->line_is_blank = false;
+/* Each of these returns the last byte of the token at `at`. A lone quote, as in prose, ends with its line. */
+static const char *scan_quoted(const char *at) {
+    const char quote = *at;
+    for (bool escaped = false; *after(at) && !line_end_size(after(at)); escaped = !escaped && *at == '\\') {
+        at = after(at);
+        if (*at == quote && !escaped)
+            break;
+    }
+    return at;
+}
 
+static const char *scan_number(const char *at) {
+    for (const char *next;; at = next) {
+        next = after(at);
+        if (!is_letter(next) && *next != '.' && !(*next == '\'' && is_letter(after(next))) &&
+            !(is_one_of(*next, "+-") && is_one_of(*at, "eEpP")))
+            return at;
+    }
+}
+
+static const char *scan_word(const char *at) {
+    while (is_letter(after(at)))
+        at = after(at);
+    return at;
+}
+
+static const char *scan_mark(const char *at) {
+    const char *next = after(at);
+    if (*at == '.' && *next == '.' && *after(next) == '.')
+        return after(next);
+    bool two = *next == '=' ? is_one_of(*at, "<>=!+-*/%&|^") : *next == *at && is_one_of(*at, ":#&|+-");
+    return two || (*at == '-' && *next == '>') ? next : at;
+}
+
+/* NULL if it is never closed. Splices do not count between the quotes. */
+static const char *scan_raw(const char *quote) {
+    size_t size = strcspn(quote + 1, "()\\ \t\r\n");
+    if (size > 16 || quote[size + 1] != '(')
+        return scan_quoted(quote);
+    for (const char *at = quote + size + 1; (at = strchr(at + 1, ')'));)
+        if (strncmp(at + 1, quote + 1, size) == 0 && at[size + 1] == '"')
+            return at + size + 1;
+    return NULL;
+}
+
+static struct symbol *spell(const char *at, const char *last) {
+    if (at == last || !memchr(at, '\\', (size_t)(last - at)))
+        return intern(at, (size_t)(last - at) + 1);
     struct text text = {0};
-    if (kind != CXToken_Comment && memchr(bytes + begin, '\\', end - begin))
-        for (uint32_t at = begin; at < end; at += splice_size(bytes + at) ? splice_size(bytes + at) : 1)
-            add_bytes(&text, bytes + at, !splice_size(bytes + at));
-    const char *spelling = text.bytes ? text.bytes : bytes + begin;
-    size_t size = text.bytes ? text.size : end - begin;
+    for (; at <= last; at = after(at))
+        add_bytes(&text, at, 1);
+    return intern(text.bytes, text.size);
+}
 
-    if (size == 2 && (memcmp(spelling, "<<", 2) == 0 || memcmp(spelling, ">>", 2) == 0)) {
-        push(lexer, TOKEN_MARK, begin, begin + 1, spelling, 1);
-        push(lexer, TOKEN_MARK, end - 1, end, spelling, 1);
-    } else if (kind != CXToken_Comment && size > 0) {
-        bool starts_line = last_token(lexer)->next_line || lexer->file->tokens.count == 1;
-        bool hash = starts_line && size == 1 && *spelling == '#';
-        lexer->in_directive |= hash;
-        push(lexer, hash ? TOKEN_INERT : kinds[kind], begin, end, spelling, size);
+static void push(struct file *file, const char *at, unsigned kind, uint32_t value, bool spaced) {
+    unsigned begin = (unsigned)(at - file->bytes);
+    APPEND(file->tokens,
+           (struct token){begin & 0x7ffffff, kind & 15, spaced, kind < INERT ? 0 : (int32_t)value});
+}
+
+/* Returns the byte after the token. */
+static const char *read_token(struct file *file, const char *at, bool starts_line, bool spaced) {
+    bool number = isdigit((unsigned char)*(*at == '.' ? after(at) : at)), quote = *at == '"' || *at == '\'';
+    unsigned kind = number || quote ? LITERAL : is_letter(at) ? NAME : MARK;
+    const char *last = (number         ? scan_number
+                        : quote        ? scan_quoted
+                        : kind == NAME ? scan_word
+                                       : scan_mark)(at);
+    if (kind == NAME && *after(last) == '"' && among(spell(at, last)->text, "R LR uR UR u8R")) {
+        kind = LITERAL;
+        last = scan_raw(after(last));
     }
-    read_to(lexer, end, false);
-}
-
-/* libclang lexes only what it has parsed, and a parse is slow and wants every header. So the text is given
- * after a Ctrl-Z, where Microsoft's dialect ends a file, and the lexer is then pointed past that byte. */
-static CXTranslationUnit open_unparsed(const struct file *file) {
-    static const char *const options[] = {"-std=gnu++17", "-fms-extensions", "-nostdinc", "-undef"};
-    struct CXUnsavedFile source = {"port.cpp", format("\x1a%s", file->bytes), file->size + 1UL};
-    CXTranslationUnit unit = clang_parseTranslationUnit(file->project->index, source.Filename, options,
-                                                        sizeof options / sizeof *options, &source, 1, 0);
-    if (!unit)
-        errx(EXIT_TROUBLE, "%s: libclang could not start", file->label);
-    return unit;
-}
-
-static uint32_t offset_of(CXSourceLocation location) {
-    unsigned offset;
-    clang_getSpellingLocation(location, NULL, NULL, NULL, &offset);
-    return offset - 1;
+    if (!last || (*at == '/' && *after(at) == '*')) {
+        fail(file, &(struct token){.begin = (unsigned)(at - file->bytes) & 0x7ffffff},
+             last ? "this comment is never closed" : "this raw string is never closed");
+        return file->bytes + file->size;
+    }
+    const struct symbol *symbol = spell(at, last);
+    if (symbol->number < INERT && (symbol->number != HASH || starts_line))
+        kind = symbol->number;
+    push(file, at, symbol->is_keyword ? KEYWORD : kind, symbol->number, spaced);
+    return last + 1;
 }
 
 void lex(struct file *file) {
-    const char *first_end = file->bytes + strcspn(file->bytes, "\r\n");
-    file->line_end = *first_end ? pool_copy(first_end, line_end_size(first_end)) : "\n";
+    const char *at = file->bytes + strcspn(file->bytes, "\r\n");
+    file->line_end = *at ? pool_copy(at, line_end_size(at)) : "\n";
+    for (; *at; at += strcspn(at, "\r\n"))
+        APPEND(file->lines, (uint32_t)((at += line_end_size(at)) - file->bytes));
+
     file->top = strncmp(file->bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    struct lexer lexer = {.file = file, .done = file->top, .line = 1};
-    push_edge(&lexer, 0);
-
-    CXTranslationUnit unit = open_unparsed(file);
-    CXFile source = clang_getFile(unit, "port.cpp");
-    for (unsigned count = 1; count > 0 && lexer.done < file->size;) {
-        uint32_t end = file->size - lexer.done > CHUNK_BYTES ? lexer.done + CHUNK_BYTES : file->size;
-        CXSourceRange chunk = clang_getRange(clang_getLocationForOffset(unit, source, lexer.done + 1),
-                                             clang_getLocationForOffset(unit, source, end + 1));
-        CXToken *tokens;
-        clang_tokenize(unit, chunk, &tokens, &count);
-        for (unsigned i = 0; i < count; i++) {
-            CXSourceRange extent = clang_getTokenExtent(unit, tokens[i]);
-            take_token(&lexer, clang_getTokenKind(tokens[i]), offset_of(clang_getRangeStart(extent)),
-                       offset_of(clang_getRangeEnd(extent)));
-        }
-        clang_disposeTokens(unit, tokens, count);
+    push(file, file->bytes, EDGE, symbol_for("")->number, false);
+    for (const char *line = file->bytes + file->top; *line; line = at + line_end_size(at)) {
+        size_t first = file->tokens.count;
+        for (const char *end = line; at = past_blanks(end), *at && !line_end_size(at);)
+            end = read_token(file, at, file->tokens.count == first, at != unspliced(end) || end == line);
+        if (file->tokens.count > first && file->tokens.items[first].kind == HASH)
+            push(file, at, EDGE, 0, true);
+        if (file->tokens.count == 1 && line + strspn(line, " \t") == at)
+            file->top = (uint32_t)(at + line_end_size(at) - file->bytes);
     }
-    clang_disposeTranslationUnit(unit);
+    push(file, file->bytes + file->size, EDGE, 0, true);
+}
 
-    read_to(&lexer, file->size, true);
-    if (lexer.in_directive)
-        push_edge(&lexer, last_token(&lexer)->end);
-    push_edge(&lexer, file->size);
+uint32_t end_of(const struct file *file, const struct token *token) {
+    const char *end = file->bytes + token->begin;
+    for (const char *text = text_of(token); *text; text++)
+        end = unspliced(end) + 1;
+    return (uint32_t)(end - file->bytes);
+}
+
+uint32_t line_after(const struct file *file, const struct token *token) {
+    const char *at = past_blanks(file->bytes + end_of(file, token));
+    return line_end_size(at) ? (uint32_t)(at + line_end_size(at) - file->bytes) : 0;
 }

@@ -1,5 +1,8 @@
 /* The command line of cuda-launch-port. */
-#include "port.h"
+#include "diff.h"
+#include "disk.h"
+#include "match.h"
+#include "project.h"
 
 #include <err.h>
 #include <getopt.h>
@@ -8,7 +11,7 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "Usage: cuda-launch-port [OPTION]... PATH... [-- BUILD_FLAG...]\n"
+    "Usage: cuda-launch-port [OPTION]... PATH...\n"
     "Turns kernel<<<grid, block>>>(arguments) into CUDA_LAUNCH(kernel, (grid, block), arguments).\n"
     "Prints a diff for `git apply`, and lists on stderr each launch that has to stay as it is.\n"
     "A directory stands for the .cu and .cuh files under it and the files there that they include.\n"
@@ -16,19 +19,18 @@ static const char usage[] =
     "  --write           edit the files in place\n"
     "  --check           list what could still be converted, and exit 1 if anything could\n"
     "  --header FILE     also declare the kernels in FILE and export them, for host code in C\n"
-    "  -p, --build DIR   read DIR/compile_commands.json (by default in . or in build)\n"
     "  -h, --help        print this text\n"
     "  --version         print the version\n"
     "\n"
-    "Build flags are optional. With them, deduced templates and overloads are converted too.\n"
+    "No build flags are needed: -p DIR, --build DIR and all that follows -- are ignored.\n"
     "An error, such as a file over 64 MiB, exits 2 and changes nothing.\n";
 
 enum mode { MODE_DIFF, MODE_WRITE = 'w', MODE_CHECK = 'c' };
 
 struct options {
     enum mode mode;
-    const char *header, *build;
-    char **paths, **flags;
+    const char *header;
+    char **paths;
 };
 
 static _Noreturn void finish(int status) {
@@ -47,10 +49,8 @@ static struct options read_options(int argc, char **argv) {
                                           {0}};
     struct options options = {0};
     for (int i = 1; i < argc; i++)
-        if (strcmp(argv[i], "--") == 0) {
-            options.flags = argv + i + 1;
+        if (strcmp(argv[i], "--") == 0)
             argv[argc = i] = NULL;
-        }
     for (int option; (option = getopt_long(argc, argv, "hp:", known, NULL)) != -1;) {
         switch (option) {
         case MODE_WRITE:
@@ -63,7 +63,6 @@ static struct options read_options(int argc, char **argv) {
             options.header = optarg;
             break;
         case 'p':
-            options.build = optarg;
             break;
         case 'h':
             fputs(usage, stdout);
@@ -81,72 +80,35 @@ static struct options read_options(int argc, char **argv) {
     return options;
 }
 
-static void report_launches(const struct file *file, enum mode mode, struct tally *tally) {
-    EACH (launch, file->launches) {
-        uint32_t line = (launch->first ? launch->first : launch->open)->line;
-        tally->left += launch->obstacle != OBSTACLE_NONE;
-        tally->done += launch->obstacle == OBSTACLE_NONE;
-        if (launch->obstacle)
-            note(file, line, explain(launch->obstacle));
-        else if (mode == MODE_CHECK)
-            printf("%s:%u: this launch can be converted\n", file->label, line);
-        else if (launch->error_read)
-            note(file, line,
-                 format("note: a failure now stops the program before %s on line %u sees it",
-                        launch->error_read->symbol->text, launch->error_read->line));
-    }
-}
-
-static int port(struct project *project, struct options options) {
-    if (!project->flags && !open_database(project, options.build) && options.build)
-        errx(EXIT_TROUBLE, "%s: no readable compile_commands.json", quoted(options.build));
-    for (char **path = options.paths; *path; path++)
-        add_path(project, *path);
-    struct file *header = options.header ? add_header(project, options.header) : NULL;
-    read_project(project);
-    if (project->failed)
-        errx(EXIT_TROUBLE, "nothing was changed");
-
-    struct tally launches = {0}, kernels = {0};
-    EACH (file, project->files) {
-        judge_launches(*file);
-        report_launches(*file, options.mode, &launches);
-    }
-    if (header)
-        kernels = declare_kernels(header);
-    file_list changed = {0};
-    EACH (file, project->files) {
-        rewrite(*file, header);
-        if ((*file)->edits.count)
-            APPEND(changed, *file);
-    }
-
-    if (options.mode == MODE_WRITE && !save(changed))
-        return EXIT_TROUBLE;
-    if (options.mode == MODE_DIFF)
-        EACH (file, changed)
-            print_diff(*file, stdout);
-    fflush(stdout);
-    bool did = options.mode == MODE_WRITE;
-    if (header)
-        fprintf(stderr, "kernels: %zu %s, %zu left out\n", kernels.done, did ? "declared" : "to declare",
-                kernels.left);
-    fprintf(stderr, "launches: %zu %s, %zu left; files %s: %zu\n", launches.done,
-            did ? "converted" : "to convert", launches.left, did ? "changed" : "to change", changed.count);
-    return options.mode == MODE_CHECK && changed.count ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
 int main(int argc, char **argv) {
     struct options options = read_options(argc, argv);
     char directory[PATH_MAX];
-    if (!getcwd(directory, sizeof directory))
+    struct project project = {.directory = getcwd(directory, sizeof directory)};
+    if (!project.directory)
         err(EXIT_TROUBLE, "cannot tell the working directory");
+    for (char **path = options.paths; *path; path++)
+        add_path(&project, *path);
+    if (options.header)
+        add_header(&project, options.header);
+    if (!port(&project))
+        errx(EXIT_TROUBLE, "nothing was changed");
 
-    struct project project = {
-        .index = clang_createIndex(0, 0), .directory = directory, .flags = options.flags};
-    int status = port(&project, options);
-    clang_CompilationDatabase_dispose(project.database);
-    clang_disposeIndex(project.index);
-    pool_release();
-    finish(status);
+    bool writes = options.mode == MODE_WRITE;
+    if (writes && !save(project.changed))
+        return EXIT_TROUBLE;
+    EACH(file, project.changed) {
+        if (options.mode == MODE_DIFF)
+            print_diff(*file, stdout);
+        EACH(launch, (*file)->launches)
+            if (options.mode == MODE_CHECK && !launch->obstacle)
+                printf("%s: this launch can be converted\n", place_of(*file, launch->first));
+    }
+    fflush(stdout);
+    if (options.header)
+        fprintf(stderr, "kernels: %zu %s, %zu left out\n", project.kernels.done,
+                writes ? "declared" : "to declare", project.kernels.left);
+    fprintf(stderr, "launches: %zu %s, %zu left; files %s: %zu\n", project.launches.done,
+            writes ? "converted" : "to convert", project.launches.left, writes ? "changed" : "to change",
+            project.changed.count);
+    finish(options.mode == MODE_CHECK && project.changed.count ? EXIT_FAILURE : EXIT_SUCCESS);
 }

@@ -1,4 +1,6 @@
-#include "port.h"
+#include "paths.h"
+
+#include <strings.h>
 
 const char *base_name(const char *path) {
     const char *slash = strrchr(path, '/');
@@ -25,7 +27,15 @@ const char *path_between(const char *directory, const char *path) {
 
 bool ends_with(const char *text, const char *end) {
     size_t size = strlen(text), end_size = strlen(end);
-    return size >= end_size && strcmp(text + size - end_size, end) == 0;
+    return size >= end_size && strcasecmp(text + size - end_size, end) == 0;
 }
 
-bool is_cuda_name(const char *path) { return ends_with(path, ".cu") || ends_with(path, ".cuh"); }
+const char *quoted(const char *name) {
+    struct text text = {0};
+    for (const unsigned char *at = (const unsigned char *)name; *at; at++)
+        if (*at < ' ' || *at == 0x7f || *at == '"' || *at == '\\')
+            add(&text, format(*at == '"' || *at == '\\' ? "\\%c" : "\\%03o", *at));
+        else
+            add_bytes(&text, (const char *)at, 1);
+    return text.size == strlen(name) ? name : format("\"%s\"", text.bytes);
+}

@@ -4,69 +4,64 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-struct block {
+static struct block {
     struct block *next, **link;
     size_t size;
     max_align_t bytes[];
-};
+} *blocks;
 
-static struct block *blocks;
-
-static struct block *block_of(void *bytes) { return (void *)((char *)bytes - offsetof(struct block, bytes)); }
-
-static void *resize(void *bytes, size_t size) {
-    struct block *block = realloc(bytes ? block_of(bytes) : NULL, sizeof *block + size);
+void *pool_extend(void *items, size_t count, size_t more, size_t item_size) {
+    struct block *old = items ? (void *)((char *)items - offsetof(struct block, bytes)) : NULL;
+    if (old && (count + more) * item_size <= old->size)
+        return items;
+    struct block *block = realloc(old, sizeof *block + (2 * count + more) * item_size);
     if (!block)
         errx(EXIT_TROUBLE, "out of memory");
-    if (!bytes) {
-        block->next = blocks;
-        block->link = &blocks;
-    }
-    block->size = size;
+    if (!items)
+        *block = (struct block){.next = blocks, .link = &blocks};
+    block->size = (2 * count + more) * item_size;
     *block->link = block;
     if (block->next)
         block->next->link = &block->next;
     return block->bytes;
 }
 
-void *pool_new(size_t size) { return memset(resize(NULL, size), 0, size); }
-
-void *pool_extend(void *items, size_t count, size_t more, size_t item_size) {
-    if (items && (count + more) * item_size <= block_of(items)->size)
-        return items;
-    return resize(items, (2 * count + more) * item_size);
-}
-
-char *pool_copy(const char *bytes, size_t size) { return memcpy(pool_new(size + 1), bytes, size); }
-
-char *format(const char *pattern, ...) {
-    char *made;
-    va_list values;
-    va_start(values, pattern);
-    int size = vasprintf(&made, pattern, values);
-    va_end(values);
-    if (size < 0)
-        errx(EXIT_TROUBLE, "out of memory");
-    char *kept = pool_copy(made, (size_t)size);
-    free(made);
-    return kept;
-}
+void *pool_new(size_t size) { return memset(pool_extend(NULL, 0, size, 1), 0, size); }
 
 void pool_release(void) {
-    while (blocks) {
-        struct block *next = blocks->next;
+    for (struct block *next; blocks; blocks = next) {
+        next = blocks->next;
         free(blocks);
-        blocks = next;
     }
 }
 
 void add_bytes(struct text *text, const char *bytes, size_t size) {
     text->bytes = pool_extend(text->bytes, text->size, size + 1, 1);
     memcpy(text->bytes + text->size, bytes, size);
-    text->size += size;
-    text->bytes[text->size] = '\0';
+    text->bytes[text->size += size] = '\0';
 }
 
 void add(struct text *text, const char *string) { add_bytes(text, string, strlen(string)); }
+
+char *pool_copy(const char *bytes, size_t size) { return memcpy(pool_new(size + 1), bytes, size); }
+
+char *format(const char *pattern, ...) {
+    va_list values, again;
+    va_start(values, pattern);
+    va_copy(again, values);
+    size_t size = (size_t)vsnprintf(NULL, 0, pattern, values) + 1;
+    char *made = pool_new(size);
+    vsnprintf(made, size, pattern, again);
+    va_end(again);
+    va_end(values);
+    return made;
+}
+
+bool among(const char *text, const char *words) {
+    size_t size = strlen(text);
+    for (const char *at = words; size && (at = strstr(at, text)); at++)
+        if ((at == words || at[-1] == ' ') && (at[size] == ' ' || !at[size]))
+            return true;
+    return false;
+}

@@ -1,106 +1,55 @@
-/* Ways to get about in a file's tokens. */
-#include "port.h"
+#include "tokens.h"
 
-bool among(const char *text, const char *words) {
-    size_t size = strlen(text);
-    for (const char *at = words; size && (at = strstr(at, text)); at++)
-        if ((at == words || at[-1] == ' ') && (at[size] == ' ' || !at[size]))
-            return true;
-    return false;
-}
-
-bool is_any(const struct token *token, const char *words) { return among(token->symbol->text, words); }
-
-bool is_opener(const struct token *token) { return is(token, "(") || is(token, "[") || is(token, "{"); }
-
-bool is_closer(const struct token *token) { return is(token, ")") || is(token, "]") || is(token, "}"); }
-
-bool is_type_keyword(const struct token *token) {
-    return is_any(token, "void bool char short int long signed unsigned float double");
-}
-
-bool is_directive(const struct directive *directive, const char *words) {
-    return is_any(directive->hash + 1, words);
+const struct token *partner(const struct token *token) {
+    return token->kind < INERT && token->value ? token + token->value : NULL;
 }
 
 const struct token *skip(const struct token *token) {
-    return (token->partner && token->partner > token ? token->partner : token) + 1;
+    return token + (token->kind < INERT && token->value > 0 ? token->value : 0) + 1;
 }
 
-const struct token *skip_back(const struct token *token) {
-    return (token->partner && token->partner < token ? token->partner : token) - 1;
-}
-
-const struct token *code_before(const struct token *token) {
-    const struct token *before = token - 1;
-    return before->kind == TOKEN_EDGE ? before->directive->previous : before;
+static const struct token *skip_back(const struct token *token) {
+    return token + (token->kind < INERT && token->value < 0 ? token->value : 0) - 1;
 }
 
 const struct token *head_of(const struct token *token) {
     const struct token *before = token - 1;
     for (int steps = 0; steps < MAX_STEPS; steps++, before = skip_back(before)) {
-        bool ends_directive = before->kind == TOKEN_EDGE && before->partner;
+        bool ends_directive = before->kind == EDGE && partner(before);
         if (!ends_directive && (!is_code(before) || is_opener(before) || is(before, ";") || is(before, "}")))
             break;
     }
     return before + 1;
 }
 
-static bool is_shift(const struct token *angle) {
-    return (is(angle + 1, "<") && angle[1].begin == angle->end) ||
-           (is(angle - 1, "<") && angle[-1].end == angle->begin);
-}
-
 static int angle_step(const struct token *token) {
-    return is(token, ">") ? -1 : is(token, "<") && !is_shift(token);
+    if (!is(token, "<"))
+        return -is(token, ">");
+    return !(is(token + 1, "<") && !token[1].spaced) && !(is(token - 1, "<") && !token->spaced); /* a shift */
 }
 
-const struct token *closing_angle(const struct token *open) {
-    const struct token *token = open + 1;
-    for (int depth = 1, steps = 0; steps < MAX_STEPS; steps++, token = skip(token)) {
-        if (!is_code(token) || is_closer(token) || is(token, ";"))
-            break;
-        depth += angle_step(token);
-        if (depth == 0)
-            return token;
+const struct token *other_angle(const struct token *angle) {
+    bool onward = is(angle, "<");
+    const struct token *token = angle;
+    for (int depth = angle_step(angle), steps = 0; depth; depth += angle_step(token)) {
+        token = onward ? skip(token) : skip_back(token);
+        if (++steps > MAX_STEPS || !is_code(token) || (onward ? is_closer : is_opener)(token) ||
+            is(token, ";"))
+            return NULL;
     }
-    return NULL;
-}
-
-const struct token *opening_angle(const struct token *close) {
-    const struct token *token = close - 1;
-    for (int depth = -1, steps = 0; steps < MAX_STEPS; steps++, token = skip_back(token)) {
-        if (!is_code(token) || is_opener(token) || is(token, ";"))
-            break;
-        depth += angle_step(token);
-        if (depth == 0)
-            return token;
-    }
-    return NULL;
+    return token == angle ? NULL : token;
 }
 
 struct range inside(const struct token *open) {
-    const struct token *close = is(open, "<") ? closing_angle(open) : open->partner;
-    return (struct range){open + 1, close ? close : open + 1};
+    return (struct range){open + 1, is_opener(open) && partner(open) ? partner(open) : open + 1};
 }
 
-struct range take_item(struct range *list, bool angles) {
-    struct range item = {list->first, list->first};
-    while (item.end < list->end && !is(item.end, ",")) {
-        const struct token *close = angles && angle_step(item.end) > 0 ? closing_angle(item.end) : NULL;
-        item.end = close && close < list->end ? close + 1 : skip(item.end);
-    }
-    if (item.end > list->end)
-        item.end = list->end;
-    list->first = item.end < list->end ? item.end + 1 : list->end;
-    return item;
-}
-
-size_t count_items(struct range list, bool angles) {
-    size_t count = 0;
-    for (; !is_empty(list); count++)
-        take_item(&list, angles);
-    return count;
+struct range take_item(struct range *list) {
+    const struct token *first = list->first, *end = first;
+    while (end < list->end && !is(end, ","))
+        end = is(end, "<") && other_angle(end) ? other_angle(end) : skip(end);
+    list->first = end < list->end ? end + 1 : list->end;
+    return (struct range){first, end < list->end ? end : list->end};
 }
 
 const struct token *find(struct range range, const char *words) {
@@ -110,13 +59,8 @@ const struct token *find(struct range range, const char *words) {
     return NULL;
 }
 
-bool is_pragma_once(const struct directive *directive) {
-    return is_directive(directive, "pragma") && is(directive->hash + 2, "once");
-}
-
 bool mentions(struct range range, const struct symbol *name) {
-    for (const struct token *token = range.first; token < range.end; token++)
-        if (token->symbol == name)
-            return true;
-    return false;
+    while (!is_empty(range) && symbol_of(range.first) != name)
+        range.first++;
+    return !is_empty(range);
 }
