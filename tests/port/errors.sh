@@ -41,6 +41,8 @@ printf 'int a;\n/* k<<<1, 2>>>();\n' >bad.cu
 refuses 'bad.cu:2: error: this comment is never closed' bad.cu
 printf 'auto a = R"x(\n)";\n' >bad.cu
 refuses 'bad.cu:1: error: this raw string is never closed' bad.cu
+printf '\033[1m__global__ void k() {\033[0m}\n' >bad.cu
+refuses "bad.cu:1: error: a terminal's escape code" bad.cu
 truncate -s $((64 * 1024 * 1024 + 1)) bad.cu
 refuses 'bad.cu: error: larger than 64 MiB' bad.cu
 rm bad.cu

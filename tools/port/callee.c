@@ -34,11 +34,12 @@ const char *defaults_for_bare_kernel(const struct launch *launch) {
         return "";
 
     /* A bare name stands for the kernel that CUDA_KERNEL declares under it, which has no defaults. */
-    if (launch->hidden || (name->declared_in && (name->ambiguous || (macro && name->local))))
-        return NULL;
+    bool doubtful = name->ambiguous || (macro && name->local) || name->definitions.count > MAX_STEPS;
+    if (launch->hidden || !name->declared_in || doubtful)
+        return launch->hidden || name->declared_in ? NULL : "";
     const char *agreed = NULL;
     EACH(each, name->definitions) {
-        if (!name->declared_in || (*each)->kind != DEFINES_KERNEL || !find(inside((*each)->parameters), "="))
+        if ((*each)->kind != DEFINES_KERNEL || !find(inside((*each)->parameters), "="))
             continue;
         const char *defaults = defaults_of(*each, arguments_of(launch));
         if (!defaults || (agreed && strcmp(agreed, defaults) != 0))

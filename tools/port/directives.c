@@ -50,6 +50,7 @@ static const struct definition *read_macro(struct reader *reader, struct token *
     macro->parameters = is(name + 1, "(") && !name[1].spaced ? name + 1 : NULL;
     macro->body = (struct range){macro->parameters ? skip(name + 1) : name + 1, edge};
     symbol_of(name)->is_macro = true;
+    symbol_of(name)->is_empty_macro |= is_empty(macro->body);
     return macro;
 }
 

@@ -43,13 +43,6 @@ static unsigned misfit_of(const struct scope *scope, struct range code, int dept
     return is(code.end, ";") ? misfit : misfit | ENDS_MID_STATEMENT;
 }
 
-static bool is_empty_macro(const struct token *name) {
-    EACH(definition, symbol_of(name)->definitions)
-        if ((*definition)->kind == DEFINES_MACRO && is_empty((*definition)->body))
-            return true;
-    return false;
-}
-
 /* An empty argument would leave a comma after the config. `, ##__VA_ARGS__` drops that comma, but only in a
  * macro that also has a named parameter. */
 static bool may_vanish(const struct definition *macro, const struct token *argument) {
@@ -60,12 +53,15 @@ static bool may_vanish(const struct definition *macro, const struct token *argum
         if (rest ? is(parameter, "...") : symbol_of(parameter) == symbol_of(argument))
             break;
     if (!parameter || parameter >= macro->body.first || (rest && position))
-        return is_empty_macro(argument);
-    EACH(use, symbol_of(macro->name)->uses) {
+        return symbol_of(argument)->is_empty_macro;
+    const struct symbol *name = symbol_of(macro->name);
+    if (name->definitions.count > MAX_DEPTH && name->uses.count > MAX_STEPS)
+        return true; /* too many to follow */
+    EACH(use, name->uses) {
         struct range given = inside(use->token + 1);
         for (size_t i = 0; i < position; i++)
             take_item(&given);
-        if (is_empty(given) || is_any(given.first, ", __VA_ARGS__") || is_empty_macro(given.first))
+        if (is_empty(given) || is_any(given.first, ", __VA_ARGS__") || symbol_of(given.first)->is_empty_macro)
             return true;
     }
     return false;
@@ -85,8 +81,7 @@ static const char *obstacle_of(const struct launch *launch) {
 
 /* Whether `changing` assigns to, or steps, a name that `other` holds. */
 static bool changes(struct range changing, struct range other) {
-    for (const struct token *token = changing.first;
-         token < changing.end && token - changing.first < MAX_STEPS; token++)
+    for (const struct token *token = changing.first; token < changing.end; token++)
         if (token->kind == MARK && is_any(token, "++ -- = += -= *= /= %= &= |= ^=") && !is(token - 1, "[") &&
             mentions(other, symbol_of(token[-1].kind == NAME ? token - 1 : token + 1)))
             return true;
@@ -101,8 +96,9 @@ void judge_launches(struct file *file) {
             note(file, launch->first ? launch->first : launch->open, launch->obstacle);
             continue;
         }
-        struct range config = {launch->open + 3, launch->close};
-        if (changes(config, arguments_of(launch)) || changes(arguments_of(launch), config))
+        struct range config = {launch->open + 3, launch->close}, arguments = arguments_of(launch);
+        if (arguments.end - config.first < MAX_STEPS &&
+            (changes(config, arguments) || changes(arguments, config)))
             note(file, launch->first,
                  "note: the config and the arguments share a variable that one of them changes; only C++17 "
                  "keeps their order");

@@ -81,7 +81,9 @@ static const char *scan_mark(const char *at) {
 
 /* NULL if it is never closed. Splices do not count between the quotes. */
 static const char *scan_raw(const char *quote) {
-    size_t size = strcspn(quote + 1, "()\\ \t\r\n");
+    size_t size = 0;
+    while (size <= 16 && !strchr("()\\ \t\r\n", quote[size + 1]))
+        size++;
     if (size > 16 || quote[size + 1] != '(')
         return scan_quoted(quote);
     for (const char *at = quote + size + 1; (at = strchr(at + 1, ')'));)
@@ -117,9 +119,12 @@ static const char *read_token(struct file *file, const char *at, bool starts_lin
         kind = LITERAL;
         last = scan_raw(after(last));
     }
-    if (!last || (*at == '/' && *after(at) == '*')) {
-        fail(file, &(struct token){.begin = (unsigned)(at - file->bytes) & 0x7ffffff},
-             last ? "this comment is never closed" : "this raw string is never closed");
+    const char *problem = !last                             ? "this raw string is never closed"
+                          : *at == '/' && *after(at) == '*' ? "this comment is never closed"
+                          : *at == '\033'                   ? "a terminal's escape code stands in the code"
+                                                            : NULL;
+    if (problem) {
+        fail(file, &(struct token){.begin = (unsigned)(at - file->bytes) & 0x7ffffff}, problem);
         return file->bytes + file->size;
     }
     const struct symbol *symbol = spell(at, last);

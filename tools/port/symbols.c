@@ -32,5 +32,8 @@ static struct symbol *find_or_add(const char *text, size_t size) {
 struct symbol *intern(const char *text, size_t size) {
     for (size_t i = symbols.all.count; i < 8; i++) /* in the order of `enum token_kind` */
         find_or_add(&" #()[]{}"[i], i > 0);
-    return find_or_add(text, size);
+    if (size != 1)
+        return find_or_add(text, size);
+    struct symbol **known = &symbols.by_byte[(unsigned char)*text];
+    return *known ? *known : (*known = find_or_add(text, size));
 }

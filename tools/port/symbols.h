@@ -11,13 +11,14 @@ struct symbol {
     const struct token *local;             /* the latest variable of this name, */
     const struct file *local_in;           /* and its file */
     unsigned char traits, traits_known, misfit;
-    bool is_keyword, is_macro, is_kernel, has_body, misfit_known, exported, fit_to_declare;
+    bool is_keyword, is_macro, is_empty_macro, is_kernel, has_body, misfit_known, exported, fit_to_declare;
     bool ambiguous; /* it may stand for something else than one kernel */
     char text[];
 };
 
 extern struct symbol_table {
     LIST(struct symbol *) all;
+    struct symbol *by_byte[256]; /* most tokens are one byte long */
 } symbols;
 
 struct symbol *intern(const char *text, size_t size);
