@@ -15,10 +15,8 @@ configure_library() {
     cmake --build library
 }
 
-# Installs the library in one place and moves it to another. Hiding libclang saves building the port tool.
+# Installs the library in one place and moves it to another.
 install_at() {
-    mkdir library
-    echo 'LIBCLANG_LIBRARY:FILEPATH=OFF' >library/CMakeCache.txt
     configure_library
     cmake --install library --prefix "$PWD/first"
     mv first "$1"
