@@ -8,6 +8,9 @@ math(EXPR cuda_launch_patch "${cuda_launch_number} % 100")
 project(cuda_launch VERSION ${cuda_launch_major}.${cuda_launch_minor}.${cuda_launch_patch} LANGUAGES C
         DESCRIPTION "Typed and checked CUDA kernel launches from C and C++")
 
+# If this says 3.25, CMake 3.25.1, which is Debian 12's, fails to find a toolkit that has no nvToolsExt, such as CUDA 13.
+set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
+
 if(PROJECT_IS_TOP_LEVEL)
   option(CUDA_LAUNCH_BUILD_EXAMPLES "Build the examples" ON)
   option(CUDA_LAUNCH_BUILD_TESTS "Build the tests and the benchmarks" ON)
@@ -50,7 +53,9 @@ endif()
 include(cmake/Install.cmake)
 include(cmake/Warnings.cmake)
 enable_testing()
-add_subdirectory(tools/port)
+if(UNIX)
+  add_subdirectory(tools/port)
+endif()
 if(CUDA_LAUNCH_BUILD_EXAMPLES OR CUDA_LAUNCH_BUILD_TESTS)
   add_subdirectory(examples)
 endif()

@@ -1,5 +1,14 @@
-include(CMakeFindDependencyMacro)
-find_dependency(CUDAToolkit 12.0)
+# If the project requires 3.25, CMake 3.25.1 fails to find a toolkit that has no nvToolsExt, such as CUDA 13.
+set(cuda_launch_required_cmake "${CMAKE_MINIMUM_REQUIRED_VERSION}")
+set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
+find_package(CUDAToolkit 12.0 QUIET)
+set(CMAKE_MINIMUM_REQUIRED_VERSION "${cuda_launch_required_cmake}")
+if(NOT CUDAToolkit_FOUND)
+  set(cuda_launch_FOUND FALSE)
+  set(cuda_launch_NOT_FOUND_MESSAGE "cuda-launch needs the CUDA toolkit, 12.0 or later; set CUDAToolkit_ROOT.")
+  return()
+endif()
+
 include("${CMAKE_CURRENT_LIST_DIR}/cuda_launchTargets.cmake")
 
 # Not exported, because it depends on the toolkit here, not on the one where the package was made.

@@ -17,9 +17,10 @@ configure_library() {
 
 # Installs the library in one place and moves it to another.
 install_at() {
-    configure_library
+    CMAKE_BUILD_TYPE=None configure_library # unoptimised, to save time
     cmake --install library --prefix "$PWD/first"
     mv first "$1"
+    "$1/bin/cuda-launch-port" --version
     rm -r library
 }
 

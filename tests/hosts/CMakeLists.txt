@@ -36,7 +36,10 @@ function(add_beside_test interpreter)
 endfunction()
 
 # C++
-if("cxx_std_23" IN_LIST CMAKE_CXX_COMPILE_FEATURES AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+if("cxx_std_23" IN_LIST CMAKE_CXX_COMPILE_FEATURES) # which does not yet promise an operator[] of two indices
+  try_compile(has_cxx23 SOURCE_FROM_CONTENT cxx23.cpp "struct s { int operator[](int, int); }; int main() {}" CXX_STANDARD 23)
+endif()
+if(has_cxx23)
   add_library(hosts_cxx_objects OBJECT "${examples}/cxx/main.cpp" "${examples}/cxx/kernels.cu")
   set_target_properties(hosts_cxx_objects PROPERTIES CXX_STANDARD 23 CUDA_STANDARD 17 CXX_SCAN_FOR_MODULES OFF)
   target_link_libraries(hosts_cxx_objects PUBLIC cuda_launch::cuda_launch)
@@ -49,7 +52,7 @@ if("cxx_std_23" IN_LIST CMAKE_CXX_COMPILE_FEATURES AND CMAKE_CXX_COMPILER_VERSIO
   add_test(NAME hosts.cxx.standin COMMAND hosts.cxx.standin)
   set_tests_properties(hosts.cxx.standin PROPERTIES LABELS standin)
 else()
-  add_skipped_test(hosts.cxx "it needs C++23, from g++ 12 or a later compiler")
+  add_skipped_test(hosts.cxx "it needs C++23, as from g++ 12 or Clang 15")
 endif()
 
 if(CUDA_LAUNCH_SANITIZE) # the other hosts are programs that were built without the sanitizers' runtime

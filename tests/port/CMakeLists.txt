@@ -1,6 +1,6 @@
 find_package(Git)
-if(NOT GIT_FOUND)
-  add_skipped_test(port "git was not found, and the tests apply diffs with it")
+if(NOT GIT_FOUND OR NOT TARGET cuda-launch-port)
+  add_skipped_test(port "it needs a POSIX system, and git to apply diffs")
   return()
 endif()
 
