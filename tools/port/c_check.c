@@ -6,7 +6,7 @@
 /* C needs `struct` before a name that is only a tag. */
 static bool is_bare_tag(const struct token *name) {
     bool tag = false;
-    EACH(definition, symbol_of(name)->definitions) {
+    EACH (definition, symbol_of(name)->definitions) {
         if ((*definition)->kind <= DEFINES_ALIAS)
             return false;
         tag |= (*definition)->kind == DEFINES_TAG;
@@ -61,7 +61,7 @@ bool reads_as_c(struct file *file) {
                                  strncmp(name, "thrust/", 7) != 0
                            : !is_cxx(token, token >= block_end);
     }
-    EACH(inclusion, file->includes)
+    EACH (inclusion, file->includes)
         if (!inclusion->directive->hidden_from_c) {
             file->is_c = reads_as_c(inclusion->file) && file->is_c;
             file->uses_bool |= inclusion->file->uses_bool;

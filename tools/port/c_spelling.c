@@ -49,7 +49,7 @@ static const char *spell_project_type(struct c_parameters *result, const struct 
     struct file *home = type->scope->file;
     const char *builtin = builtin_behind(type), *keyword = NULL; /* what C writes before the name */
     bool one_home = true;
-    EACH(each, name->definitions) {
+    EACH (each, name->definitions) {
         const struct definition *other = *each;
         if (other->kind > DEFINES_TAG)
             continue;
@@ -87,7 +87,7 @@ static const char *spell_type(struct c_parameters *result, const struct token *n
         }
     if (is_type_keyword(name) || is_vector_type(text))
         return text;
-    EACH(definition, symbol_of(name)->definitions)
+    EACH (definition, symbol_of(name)->definitions)
         if ((*definition)->kind <= DEFINES_TAG)
             return spell_project_type(result, *definition, header);
     if (among(text, "uint ushort ulong"))

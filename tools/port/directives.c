@@ -74,11 +74,11 @@ static bool opens_guard(const struct file *file, const struct token *hash) {
 static void follow_conditional(struct reader *reader, struct directive *directive) {
     struct file *file = reader->file;
     const struct token *hash = directive->hash, *edge = partner(hash);
-    bool opens = among(directive->name, "if ifdef ifndef"), ends = is(hash + 1, "endif");
+    bool opens = is_any(hash + 1, "if ifdef ifndef"), ends = is(hash + 1, "endif");
     if (opens)
         APPEND(reader->conditionals,
                (struct conditional){*LAST(file->directives), reader->position, {0}, false});
-    else if (!reader->conditionals.count || !among(directive->name, "else elif elifdef elifndef endif"))
+    else if (!reader->conditionals.count || !is_any(hash + 1, "else elif elifdef elifndef endif"))
         return;
     struct conditional *conditional = LAST(reader->conditionals);
     if (!opens && !conditional->end.previous && !directive->dead)
@@ -107,9 +107,8 @@ static struct token *read_directive(struct reader *reader, struct token *hash) {
     link_tokens(hash, edge);
 
     const struct directive *last = *LAST(file->directives);
-    struct directive *directive =
-        NEW(struct directive, .hash = hash, .name = text_of(hash + 1), .branch = last->branch,
-            .dead = last->dead, .hidden_from_c = last->hidden_from_c);
+    struct directive *directive = NEW(struct directive, .hash = hash, .branch = last->branch,
+                                      .dead = last->dead, .hidden_from_c = last->hidden_from_c);
     if (is(hash + 1, "define") && is_word(hash + 2))
         directive->macro = read_macro(reader, hash + 2, edge);
     directive->included = is(hash + 1, "include") ? included_name(hash + 2) : NULL;
@@ -129,8 +128,8 @@ void read_directives(struct file *file) {
     struct token *start = file->tokens.items;
     struct reader reader = {.file = file, .position.previous = start};
     APPEND(reader.brackets, (struct bracket){0});
-    APPEND(file->directives, NEW(struct directive, .hash = start, .name = "", .previous = start));
-    EACH(token, file->tokens)
+    APPEND(file->directives, NEW(struct directive, .hash = start, .previous = start));
+    EACH (token, file->tokens)
         if (token->kind == HASH)
             token = read_directive(&reader, token);
         else

@@ -4,7 +4,6 @@
 
 struct directive {
     const struct token *hash;
-    const char *name;               /* such as "ifdef" */
     const char *included;           /* the file that an #include names */
     const struct definition *macro; /* what a #define defines */
     const struct token *previous;   /* the code that comes before what follows, if this branch is taken */

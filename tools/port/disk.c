@@ -73,7 +73,7 @@ bool save(file_list files) {
     sigprocmask(SIG_BLOCK, &all, NULL);
 
     string_list drafts = {0};
-    EACH(file, files) {
+    EACH (file, files) {
         const char *draft = write_draft(*file);
         if (!draft)
             break;

@@ -40,7 +40,7 @@ void sort_edits(struct file *file) {
 
 void print_edited(const struct file *file, FILE *out) {
     uint32_t done = 0;
-    EACH(edit, file->edits) {
+    EACH (edit, file->edits) {
         fwrite(file->bytes + done, 1, edit->begin - done, out);
         fputs(edit->text, out);
         done = edit->end;

@@ -43,7 +43,7 @@ static struct place place_of_export(const struct definition *kernel) {
 static const char *problem_with_name(const struct definition *kernel) {
     if (symbol_of(kernel->name)->is_macro)
         return "its name is also a macro";
-    EACH(each, symbol_of(kernel->name)->definitions) {
+    EACH (each, symbol_of(kernel->name)->definitions) {
         const struct definition *other = *each;
         if (other->kind != DEFINES_KERNEL)
             continue;
@@ -61,7 +61,7 @@ static void add_declaration(struct text *lines, const char *name, string_list pa
     const char *macro = needs_long_names() ? "CUDA_LAUNCH_DECLARE" : "CUDA_KERNEL";
     size_t line_start = lines->size;
     add(lines, format("\n%s(%s", macro, name));
-    EACH(parameter, parameters) {
+    EACH (parameter, parameters) {
         bool wraps = lines->size - line_start + strlen(*parameter) + 3 > LINE_WIDTH;
         line_start = wraps ? lines->size + 1 : line_start;
         add(lines, wraps ? format(",\n%*s", (int)strlen(macro) + 1, "") : ", ");
@@ -89,7 +89,7 @@ static const char *declare(const struct definition *kernel, struct file *header,
         struct c_parameters parameters = spell_in_c(kernel, header);
         if (parameters.problem)
             return parameters.problem;
-        EACH(include, parameters.includes)
+        EACH (include, parameters.includes)
             if (!strstr(includes->bytes, *include) &&
                 !includes_name(header, pool_copy(*include + 1, strlen(*include) - 2), NULL))
                 add(includes, format("\n#include %s", *include));
@@ -120,8 +120,8 @@ struct tally declare_kernels(file_list files, struct file *header) {
     struct tally tally = {0};
     struct text includes = {0}, declarations = {0};
     add(&includes, includes_library(header, NULL) ? "" : format("\n%s", library_include()));
-    EACH(file, files)
-        EACH(kernel, (*file)->kernels) {
+    EACH (file, files)
+        EACH (kernel, (*file)->kernels) {
             const struct symbol *name = symbol_of((*kernel)->name);
             const struct file *declared_in = name->declared_in;
             if (!(*file)->wanted || directive_at(*file, (*kernel)->name)->dead ||

@@ -20,7 +20,7 @@ static bool holds_for_cuda(const struct directive *directive, const struct token
 }
 
 bool includes_name(const struct file *file, const char *name, const struct token *before) {
-    EACH(each, file->directives)
+    EACH (each, file->directives)
         if ((*each)->included && holds_for_cuda(*each, before) &&
             strcmp(base_name((*each)->included), base_name(name)) == 0)
             return true;
@@ -28,7 +28,7 @@ bool includes_name(const struct file *file, const char *name, const struct token
 }
 
 bool includes_library(struct file *file, const struct token *before) {
-    EACH(inclusion, file->includes) {
+    EACH (inclusion, file->includes) {
         struct file *included = inclusion->file;
         if (!inclusion->certain || !holds_for_cuda(inclusion->directive, before))
             continue;
@@ -43,7 +43,7 @@ bool includes_library(struct file *file, const struct token *before) {
 }
 
 void mark_fragments(const struct file *file) {
-    EACH(inclusion, file->includes) {
+    EACH (inclusion, file->includes) {
         struct file *included = inclusion->file;
         const struct scope *scope = inclusion->directive->scope;
         bool device = file->in_device_code || scope->device;
@@ -61,7 +61,7 @@ void require_library(struct file *file) {
         return;
     file->needs_library = true;
     if (file->is_fragment || !file->wanted)
-        EACH(includer, file->includers)
+        EACH (includer, file->includers)
             require_library(includer->file);
 }
 
@@ -82,13 +82,13 @@ static void insert_first(struct file *file, const char *lines) {
  * export, so that their macros and their `extern "C" {` still decide what those files mean. */
 static void include_header(struct file *file, const struct file *header) {
     const struct token *limit = LAST(file->tokens), *after = NULL;
-    EACH(export, file->exports)
+    EACH (export, file->exports)
         limit = export->after < limit ? export->after : limit;
-    EACH(inclusion, file->includes)
+    EACH (inclusion, file->includes)
         if (inclusion->file == header && inclusion->directive->hash < limit && !inclusion->directive->branch)
             return;
     bool pending = false;
-    EACH(each, file->directives) {
+    EACH (each, file->directives) {
         pending |= (*each)->included && !(*each)->scope->function;
         if (!pending || (*each)->branch)
             continue;
@@ -108,7 +108,7 @@ void add_includes(struct file *file, const struct file *header) {
     /* A header that hides its launches may also be read by a compiler that has no CUDA include path. */
     bool surely_cuda = file->is_cuda;
     const struct token *first = NULL;
-    EACH(launch, file->launches) {
+    EACH (launch, file->launches) {
         first = first || launch->obstacle ? first : launch->open;
         surely_cuda |=
             !launch->obstacle && !directive_at(file, launch->open)->branch && !launch->scope->macro;
@@ -118,6 +118,6 @@ void add_includes(struct file *file, const struct file *header) {
         insert_first(file, format(surely_cuda ? "%s" : "#ifdef __CUDACC__\n%s\n#endif", library_include()));
     if (file->exports.count)
         include_header(file, header);
-    EACH(export, file->exports)
+    EACH (export, file->exports)
         insert_lines_after(file, export->after, export->line);
 }

@@ -24,7 +24,7 @@ static unsigned misfit_of(const struct scope *scope, struct range code, int dept
     struct symbol *name = macro ? symbol_of(macro->name) : NULL;
     if (name && !name->misfit_known) {
         name->misfit_known = true;
-        EACH(use, name->uses) {
+        EACH (use, name->uses) {
             struct range call = {use->token, macro->parameters ? skip(use->token + 1) : use->token + 1};
             bool unseen = depth == MAX_DEPTH || (macro->parameters && !is(use->token + 1, "("));
             name->misfit |= (unsigned char)(unseen ? STARTS_MID_STATEMENT | ENDS_MID_STATEMENT
@@ -57,7 +57,7 @@ static bool may_vanish(const struct definition *macro, const struct token *argum
     const struct symbol *name = symbol_of(macro->name);
     if (name->definitions.count > MAX_DEPTH && name->uses.count > MAX_STEPS)
         return true; /* too many to follow */
-    EACH(use, name->uses) {
+    EACH (use, name->uses) {
         struct range given = inside(use->token + 1);
         for (size_t i = 0; i < position; i++)
             take_item(&given);
@@ -90,7 +90,7 @@ static bool changes(struct range changing, struct range other) {
 
 void judge_launches(struct file *file) {
     const struct token *read = file->tokens.items;
-    EACH(launch, file->launches) {
+    EACH (launch, file->launches) {
         launch->obstacle = launch->obstacle ? launch->obstacle : obstacle_of(launch);
         if (launch->obstacle) {
             note(file, launch->first ? launch->first : launch->open, launch->obstacle);

@@ -96,10 +96,10 @@ int main(int argc, char **argv) {
     bool writes = options.mode == MODE_WRITE;
     if (writes && !save(project.changed))
         return EXIT_TROUBLE;
-    EACH(file, project.changed) {
+    EACH (file, project.changed) {
         if (options.mode == MODE_DIFF)
             print_diff(*file, stdout);
-        EACH(launch, (*file)->launches)
+        EACH (launch, (*file)->launches)
             if (options.mode == MODE_CHECK && !launch->obstacle)
                 printf("%s: this launch can be converted\n", place_of(*file, launch->first));
     }

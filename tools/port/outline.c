@@ -139,7 +139,7 @@ static void walk(struct scope *scope, struct range range);
 static struct scope *pass_directive(struct scope *scope, struct directive *directive) {
     bool was_dead = directive_at(scope->file, directive->hash - 1)->dead;
     while (scope->brace && !partner(scope->brace) &&
-           among(directive->name, "else elif elifdef elifndef endif")) {
+           is_any(directive->hash + 1, "else elif elifdef elifndef endif")) {
         scope->outer->device |= scope->device && scope->outer->function && !was_dead;
         scope = scope->outer;
     }

@@ -39,7 +39,7 @@ const char *signature_of(const struct definition *function) {
     struct text text = {0};
     add(&text, format("%d %s(", function->is_template, function->space));
     parameter_list parameters = parameters_of(function);
-    EACH(parameter, parameters) {
+    EACH (parameter, parameters) {
         struct range type = parameter->declaration;
         const struct token *own = type.first; /* qualifiers from here on are the parameter's own */
         for (const struct token *token = type.first; token < type.end; token++)

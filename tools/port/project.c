@@ -114,13 +114,13 @@ static void read_files(struct project *project) {
             file->bytes = "";
         lex(file);
         read_directives(file);
-        EACH(directive, file->directives)
+        EACH (directive, file->directives)
             if ((*directive)->included)
                 follow_include(project, file, *directive);
     }
-    EACH(file, project->files)
+    EACH (file, project->files)
         outline(*file);
-    EACH(file, project->files)
+    EACH (file, project->files)
         mark_fragments(*file);
 }
 
@@ -128,9 +128,9 @@ bool port(struct project *project) {
     read_files(project);
     if (failed)
         return false;
-    EACH(file, project->files) {
+    EACH (file, project->files) {
         judge_launches(*file);
-        EACH(launch, (*file)->launches) {
+        EACH (launch, (*file)->launches) {
             *(launch->obstacle ? &project->launches.left : &project->launches.done) += 1;
             if (!launch->obstacle)
                 require_library(*file);
@@ -138,7 +138,7 @@ bool port(struct project *project) {
     }
     if (project->header)
         project->kernels = declare_kernels(project->files, project->header);
-    EACH(file, project->files) {
+    EACH (file, project->files) {
         add_includes(*file, project->header);
         rewrite_launches(*file);
         if ((*file)->edits.count)

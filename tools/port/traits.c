@@ -15,7 +15,7 @@ static bool inherits(struct symbol *symbol, enum trait trait, int depth) {
         return symbol->traits & trait;
     symbol->traits_known |= (unsigned char)trait; /* first, to end a cycle */
     bool found = among(symbol->text, words[trait]);
-    EACH(each, symbol->definitions) {
+    EACH (each, symbol->definitions) {
         struct range body = (*each)->body;
         if ((*each)->kind == DEFINES_MACRO && trait <= TRAIT_DEVICE)
             body.first =
