@@ -4,6 +4,7 @@ if(CUDA_LAUNCH_SANITIZE)
 endif()
 include(CudaHome.cmake)
 cmake_path(GET CMAKE_COMMAND PARENT_PATH cmake_bin)
+string(REGEX MATCH "[0-9]+" architecture "${CMAKE_CUDA_ARCHITECTURES};${CMAKE_CUDA_ARCHITECTURES_NATIVE};75")
 
 # add_consumer(NAME tools...)
 function(add_consumer name)
@@ -18,7 +19,7 @@ function(add_consumer name)
   add_test(NAME consumers.${name}.build
            COMMAND env "CHECKOUT=${PROJECT_SOURCE_DIR}" "CUDA_HOME=${cuda_home}" "CC=${CMAKE_C_COMPILER}"
                    "CUDACXX=${CUDAToolkit_NVCC_EXECUTABLE}" "CUDAToolkit_ROOT=${CUDAToolkit_TARGET_DIR}"
-                   bash "${CMAKE_CURRENT_SOURCE_DIR}/run.sh" ${name} "${program}")
+                   ARCH=sm_${architecture} bash "${CMAKE_CURRENT_SOURCE_DIR}/run.sh" ${name} "${program}")
   set_tests_properties(consumers.${name}.build PROPERTIES FIXTURES_SETUP consumers.${name}
     ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${cuda_home}/bin;PATH=path_list_prepend:${cmake_bin}")
   add_gpu_test(consumers.${name}.gpu "${program}")
@@ -34,6 +35,9 @@ add_consumer(pkg_config make pkg-config)
 if(CUDA_LAUNCH_TEST_MATRIX)
   add_consumer(add_subdirectory)
   add_consumer(cpack)
+  add_consumer(debian_cmake)
   add_consumer(fetch_content git readelf)
   add_consumer(meson meson ninja pkg-config)
+  add_consumer(relocatable)
+  add_consumer(unknown_gpu)
 endif()

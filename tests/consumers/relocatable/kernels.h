@@ -1,0 +1,3 @@
+#include <cuda_launch.h>
+
+CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
