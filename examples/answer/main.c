@@ -1,6 +1,8 @@
 /* The smallest whole program: a kernel stores 42, and C reads it back. */
 #include "kernels.h"
 
+#include <stdio.h>
+
 int main(void) {
     int *on_device, answer = 0;
     CUDA_REQUIRE(cudaMalloc((void **)&on_device, sizeof answer));

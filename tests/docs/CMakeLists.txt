@@ -1,5 +1,37 @@
-if(Python3_FOUND)
-  add_test(NAME docs COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/excerpts.py" "${PROJECT_SOURCE_DIR}")
+# The recipes of docs/recipes.md. That for relocatable device code is in tests/consumers.
+set(recipes "${PROJECT_SOURCE_DIR}/examples/recipes")
+set(CMAKE_BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}") # CMake leaves it out when nvcc searches it by itself
+add_library(recipe_kernels STATIC "${recipes}/kernels.cu")
+target_include_directories(recipe_kernels PUBLIC "${recipes}")
+target_link_libraries(recipe_kernels PUBLIC cuda_launch::cuda_launch)
+
+add_check(recipe_fallback STANDIN GPU SOURCES fallback.c "${recipes}/fallback.c"
+          LIBRARIES recipe_kernels)
+
+if(TARGET CUDA::cublas)
+  add_executable(recipe_blas "${recipes}/blas.c")
+  target_link_libraries(recipe_blas PRIVATE recipe_kernels CUDA::cublas)
+  add_gpu_test(recipe_blas.gpu $<TARGET_FILE:recipe_blas>)
 else()
-  add_skipped_test(docs "it needs Python 3")
+  add_skipped_test(recipe_blas.gpu "it needs cuBLAS")
+  set_tests_properties(recipe_blas.gpu PROPERTIES LABELS gpu)
 endif()
+
+if(NOT Python3_FOUND)
+  add_skipped_test(docs "it needs Python 3")
+  return()
+endif()
+add_test(NAME docs COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/excerpts.py" "${PROJECT_SOURCE_DIR}")
+add_test(NAME docs.chart COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/chart.py"
+                                 "${PROJECT_SOURCE_DIR}/tests/bench/chart.py")
+
+set(readme "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/readme.py")
+set(folders "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/readme")
+cmake_path(GET CUDAToolkit_NVCC_EXECUTABLE PARENT_PATH cuda_bin)
+cmake_path(GET CMAKE_COMMAND PARENT_PATH cmake_bin)
+add_test(NAME docs.readme.build COMMAND ${readme} build ${folders})
+set_tests_properties(docs.readme.build PROPERTIES FIXTURES_SETUP readme
+  ENVIRONMENT "CUDACXX=${CUDAToolkit_NVCC_EXECUTABLE};CUDAToolkit_ROOT=${CUDAToolkit_TARGET_DIR}"
+  ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${cmake_bin};PATH=path_list_prepend:${cuda_bin}")
+add_gpu_test(docs.readme.gpu ${readme} run ${folders})
+set_tests_properties(docs.readme.gpu PROPERTIES FIXTURES_REQUIRED readme)

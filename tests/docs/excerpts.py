@@ -1,12 +1,14 @@
 """Usage: excerpts.py CHECKOUT
 
 Every code block in the README and docs/ is an excerpt of a file that a test builds or runs: the same consecutive
-lines, spacing aside. Blocks marked `text` are output, and those marked `console` are commands to type. Every
-relative link leads to a file.
+lines, spacing aside. The README's CMakeLists.txt is built from the README itself, by readme.py. Blocks marked `text`
+are output, and those marked `console` are commands to type. Every relative link leads to a file.
 """
 import pathlib
 import re
 import sys
+
+import readme
 
 root = pathlib.Path(sys.argv[1])
 
@@ -17,6 +19,7 @@ def squeezed(text):
 
 sources = [squeezed(path.read_text(errors="replace")) for folder in ["examples", "tests", ".ci"]
            for path in (root / folder).rglob("*") if path.is_file()]
+sources.append(squeezed(readme.files_in((root / "README.md").read_text())["CMakeLists.txt"]))
 problems, checked = [], 0
 for page in [root / "README.md", *sorted((root / "docs").glob("*.md"))]:
     text = page.read_text()
