@@ -8,8 +8,15 @@ endforeach()
 find_package(Python3 3.9 COMPONENTS Interpreter)
 
 # For tests that run compilers themselves: gcc and clang, and a command that compiles a file as CUDA.
-find_program(CUDA_LAUNCH_GCC gcc)
-find_program(CUDA_LAUNCH_CLANG NAMES clang-22 clang)
+function(has_every_dialect result compiler)
+  execute_process(COMMAND "${compiler}" -x c++ -std=c++2b -include type_traits -E /dev/null
+                  RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(CUDA_LAUNCH_GCC gcc VALIDATOR has_every_dialect)
+find_program(CUDA_LAUNCH_CLANG NAMES clang-22 clang VALIDATOR has_every_dialect)
 set(host_compilers ${CUDA_LAUNCH_GCC} ${CUDA_LAUNCH_CLANG})
 list(FILTER host_compilers EXCLUDE REGEX "-NOTFOUND$")
 if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")

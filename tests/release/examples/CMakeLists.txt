@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(released LANGUAGES C CXX CUDA)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 add_subdirectory("${TODAY}" cuda-launch)
+set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24) # see the top CMakeLists.txt
 find_package(CUDAToolkit REQUIRED)
 set(PROJECT_SOURCE_DIR "${TODAY}") # where they look for include/
 add_subdirectory("${RELEASED}/examples" examples)
