@@ -61,7 +61,7 @@ function(compare_launches case)
            COMMAND sh "${here}/same_launches.sh" $<TARGET_FILE:port_${case}_before> $<TARGET_FILE:port_${case}_ported>)
 endfunction()
 compare_launches(layout)
-# compare_launches(calls)
+compare_launches(calls)
 
 convert(header ported/signatures.cu)
 add_case_objects(port_signatures header ported/signatures.cu)

@@ -8,30 +8,31 @@ both() {
     printf "$2" >"before/$1"
     printf "$3" >"after/$1"
 }
+define='#define CUDA_LAUNCH_LIKE_CHEVRONS'
 include='#include <cuda_launch.h>'
 old='__global__ void k(int a); void f() { k<<<1, 2>>>(3); }'
 new='__global__ void k(int a); void f() { CUDA_LAUNCH(k, (1, 2), 3); }'
 
-both crlf.cu "// a\r\n\r\n$old\r\n" "// a\r\n\r\n$include\r\n$new\r\n"
-both cr.cu "// a\r\r$old\r" "// a\r\r$include\r$new\r"
-both mixed.cu "#include <a.h>\n// b\r\n$old\r\n" "$include\n#include <a.h>\n// b\r\n$new\r\n"
-both bom.cu "\357\273\277#include <a.h>\n$old\n" "\357\273\277$include\n#include <a.h>\n$new\n"
-both latin1.cu "/* caf\351 */\t$old // \377\n" "$include\n/* caf\351 */\t$new // \377\n"
-both unended.cu "$old" "$include\n$new"
-both unended_context.cu "$old\n\f\n// end" "$include\n$new\n\f\n// end"
-both dos_end.cu "$old\r\n\032" "$include\r\n$new\r\n\032"
-both CAPITALS.CU "$old\n" "$include\n$new\n"
-both blanks.cu "$old \n  \n\n\n" "$include\n$new \n  \n\n\n"
+both crlf.cu "// a\r\n\r\n$old\r\n" "// a\r\n\r\n$define\r\n$include\r\n$new\r\n"
+both cr.cu "// a\r\r$old\r" "// a\r\r$define\r$include\r$new\r"
+both mixed.cu "#include <a.h>\n// b\r\n$old\r\n" "$define\n$include\n#include <a.h>\n// b\r\n$new\r\n"
+both bom.cu "\357\273\277#include <a.h>\n$old\n" "\357\273\277$define\n$include\n#include <a.h>\n$new\n"
+both latin1.cu "/* caf\351 */\t$old // \377\n" "$define\n$include\n/* caf\351 */\t$new // \377\n"
+both unended.cu "$old" "$define\n$include\n$new"
+both unended_context.cu "$old\n\f\n// end" "$define\n$include\n$new\n\f\n// end"
+both dos_end.cu "$old\r\n\032" "$define\r\n$include\r\n$new\r\n\032"
+both CAPITALS.CU "$old\n" "$define\n$include\n$new\n"
+both blanks.cu "$old \n  \n\n\n" "$define\n$include\n$new \n  \n\n\n"
 both escapes.cu "// \033[1m\320\235 \360\237\221\250 e\314\210\033[0m\n$old\n" \
-    "$include\n// \033[1m\320\235 \360\237\221\250 e\314\210\033[0m\n$new\n"
+    "$define\n$include\n// \033[1m\320\235 \360\237\221\250 e\314\210\033[0m\n$new\n"
 device='__device__\302\240void g() { k<<<1, 2>>>(3); }'
 both no_break_space.cu "$device\nvoid f() {\302\240k<<<1, 2>>>(); }\n" \
-    "$include\n$device\nvoid f() {\302\240CUDA_LAUNCH(k, (1, 2)); }\n"
+    "$define\n$include\n$device\nvoid f() {\302\240CUDA_LAUNCH(k, (1, 2)); }\n"
 both empty.cu "" ""
 both spliced.cu '__global__ void k();\nvoid f() { \\\nk<\\\n<<1, 2>>>(); }\n' \
-    "$include"'\n__global__ void k();\nvoid f() { \\\nCUDA_LAUNCH(k, (\\\n1, 2)); }\n'
+    "$define\n$include"'\n__global__ void k();\nvoid f() { \\\nCUDA_LAUNCH(k, (\\\n1, 2)); }\n'
 for name in 'with space.cu' 'quo"te\.cu' "$(printf 'new\nline\t.cu')" '%s$(x).cu' 'ü.cu' -dash.cu; do
-    both "$name" "$old\n" "$include\n$new\n"
+    both "$name" "$old\n" "$define\n$include\n$new\n"
 done
 ports before after .
 

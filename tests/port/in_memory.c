@@ -31,7 +31,7 @@ struct ported port_text(const char *text, bool with_header) {
     project.header = with_header ? add_file(&project, "kernels.h", "") : NULL;
     if (!port(&project))
         return (struct ported){0};
-    EACH(changed, project.changed)
+    EACH (changed, project.changed)
         printed(print_diff, *changed);
     return (struct ported){printed(print_edited, file), project.launches, file};
 }

@@ -113,6 +113,12 @@ void add_includes(struct file *file, const struct file *header) {
         surely_cuda |=
             !launch->obstacle && !directive_at(file, launch->open)->branch && !launch->scope->macro;
     }
+    bool asks = false;
+    EACH (each, file->directives)
+        asks |= (*each)->macro && is((*each)->macro->name, "CUDA_LAUNCH_LIKE_CHEVRONS") &&
+                holds_for_cuda(*each, first);
+    if (first && !asks)
+        insert_first(file, "#define CUDA_LAUNCH_LIKE_CHEVRONS");
     bool needs = file->exports.count || (file->needs_library && file->wanted && !file->is_fragment);
     if (needs && !includes_library(file, first))
         insert_first(file, format(surely_cuda ? "%s" : "#ifdef __CUDACC__\n%s\n#endif", library_include()));

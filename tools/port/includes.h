@@ -1,4 +1,4 @@
-/* Follows what a file includes, and adds the includes and exports that it lacks. */
+/* Follows what a file includes, and adds the lines that its launches and exports need. */
 #pragma once
 #include "directives.h"
 

@@ -68,6 +68,10 @@ static bool may_vanish(const struct definition *macro, const struct token *argum
 }
 
 static const char *obstacle_of(const struct launch *launch) {
+    /* CUDA_LAUNCH names the kernel in a lambda's return type, where nvcc takes neither of these. */
+    for (const struct token *token = launch->first; token < launch->open; token++)
+        if ((is(token, "this") && !is(token + 1, "->")) || (is(token, "[") && is_any(token - 1, "( , ? :")))
+            return "the kernel's expression holds a lambda, or `this` without `->`";
     struct range arguments = arguments_of(launch);
     unsigned misfit = misfit_of(launch->scope, (struct range){launch->first, arguments.end + 1}, 0);
     if (misfit & IN_DEVICE_CODE)

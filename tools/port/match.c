@@ -18,7 +18,7 @@ static const struct token *operand_start(const struct token *token) {
             const struct token *open = partner(token);
             token = open - 1;
             if (is(open, "(") && !is_operand_word(token) && !is_any(token, "> ]"))
-                return open;
+                return is(open + 1, ")") ? NULL : open; /* the former calls a lambda */
         } else if (is_operand_word(token)) {
             const struct token *link = is(token - 1, "template") ? token - 2 : token - 1;
             if (!is_any(link, ":: . -> ##"))
