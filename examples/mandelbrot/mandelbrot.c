@@ -7,7 +7,8 @@
 
 /* clang-format off */
 CUDA_DEVICE_CODE(fractal,
-    enum { limit = 500 };
+    enum { width = 900, height = 720, limit = 500 };
+    static const double left = -2.2, top = 1.2, pixel = 3 / (double)width;
 
     /* The steps that z = z * z + c takes to escape, or `limit` if it does not. */
     static int escape_time(double re, double im) {
@@ -23,43 +24,47 @@ CUDA_DEVICE_CODE(fractal,
 );
 /* clang-format on */
 
-enum { width = 900, height = 720 };
-static const double left = -2.2, top = 1.2, pixel = 3 / (double)width;
 static int image[height][width];
 
-static void draw(int *steps) {
-    CUDA_FOR_ALL((col, row), (width, height), (steps, width, left, top, pixel, fractal), {
-        steps[row * width + col] = escape_time(left + (double)col * pixel, top - (double)row * pixel);
+/* Returns the number of pixels inside the set. */
+static int draw(int *steps) {
+    int inside = 0;
+    CUDA_FOR_ALL((x, y), (width, height), (steps, fractal, CUDA_REDUCE(sum, inside)), {
+        const int time = escape_time(left + (double)x * pixel, top - (double)y * pixel);
+        steps[y * width + x] = time;
+        inside += time == limit;
     });
+    return inside;
 }
 
 /* Memory is the program's own business, so it is all that differs between the two builds. */
-static const char *fill_image(void) {
+static int fill_image(void) {
 #ifdef CUDA_LAUNCH_ON_HOST
-    draw((int *)image);
-    return "CPU";
+    puts("computing on the CPU");
+    return draw((int *)image);
 #else
     int *steps;
+    puts("computing on the GPU");
     CUDA_REQUIRE(cudaMalloc((void **)&steps, sizeof image));
-    draw(steps);
+    const int inside = draw(steps);
     CUDA_REQUIRE(cudaMemcpy(image, steps, sizeof image, cudaMemcpyDeviceToHost));
     CUDA_REQUIRE(cudaFree(steps));
-    return "GPU";
+    return inside;
 #endif
 }
 
 /* A GPU fuses multiplies and adds, and at the set's edge that rounding changes a few pixels. */
-static bool is_right(void) {
-    int inside = 0, different = 0;
+static bool is_right(int inside) {
+    int counted = 0, different = 0;
     for (int row = 0; row < height; row++)
         for (int col = 0; col < width; col++) {
-            inside += image[row][col] == limit;
+            counted += image[row][col] == limit;
             different += image[row][col] != escape_time(left + col * pixel, top - row * pixel);
         }
     const double area = inside * pixel * pixel, known_area = 1.5066;
     printf("%d of %d pixels match a plain loop; the area is %.3f, and the set's is about %.3f\n",
            width * height - different, width * height, area, known_area);
-    return different < width * height / 1000 && fabs(area - known_area) < 0.02;
+    return inside == counted && different < width * height / 1000 && fabs(area - known_area) < 0.02;
 }
 
 static bool write_picture(const char *path) {
@@ -80,8 +85,7 @@ static bool write_picture(const char *path) {
 
 int main(int argc, char **argv) {
     const char *path = argc > 1 ? argv[1] : "mandelbrot.ppm";
-    printf("computed on the %s\n", fill_image());
-    if (!is_right())
+    if (!is_right(fill_image()))
         return EXIT_FAILURE;
     if (!write_picture(path)) {
         perror(path);

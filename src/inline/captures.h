@@ -1,6 +1,6 @@
 /* Checks and copies the captures, for both builds. */
 #pragma once
-#include "inline/api.h"
+#include "inline/list.h"
 
 #ifdef __cplusplus
 #include <type_traits>
@@ -23,50 +23,39 @@ struct culi_code {
     int line;
 };
 
-/* The host build cannot include cuda_launch.h, so this header has a small for-each of its own.
- * CAPTURES(f, (a, (T, b))) is f(BARE, a, ~) f(PAIR, b, T). */
-#define CULI_OPEN(...) __VA_ARGS__
-#define CULI_SIXTH(...) CULI_SIXTH_(__VA_ARGS__)
-#define CULI_SIXTH_(a, b, c, d, e, f, ...) f
-#define CULI_LENGTH(list) CULI_SIXTH(CULI_OPEN list, 5, 4, 3, 2, 1, ~)
-#define CULI_IF_LIST(x, yes, no) CULI_SIXTH(CULI_SHIFT x, ~, ~, ~, yes, no, ~)
-#define CULI_SHIFT(...) ~,
-#define CULI_BLANK ()
-#define CULI_SKIP(...)
+/* Declares a capture's copy, called `id`. A reduction also gets the address of its number. */
+#define CULI_COPY_BARE(id, name, type, value)                       \
+    CULI_COPY_VARIABLE(id, name)                                    \
+    CULI_RULE(CULI_IS_SPELLED(id) || CULI_IS_LONG_DOUBLE(id), name, \
+              _is_no_number_or_pointer_to_one_so_capture_it_as_a_pair_of_type_and_name)
+#define CULI_COPY_PAIR(id, name, type, value) \
+    CULI_COPY_VARIABLE(id, name)              \
+    CULI_RULE(CULI_IS(id, type), name, _does_not_have_the_type_that_its_pair_gives)
+#define CULI_COPY_VALUE(id, name, type, value)             \
+    typedef __typeof__(type) id##_type;                    \
+    id##_type id##_value = CULI_CONVERT(id##_type, value); \
+    CULI_LET(id, id##_value);                              \
+    CULI_RULES_FOR_ALL(id, name)
+#define CULI_COPY_REDUCE(id, name, op, value)                         \
+    CULI_COPY_VARIABLE(id, name)                                      \
+    CULI_RULE(CULI_IS_REDUCIBLE(id) || CULI_IS_LONG_DOUBLE(id), name, \
+              _is_reduced_so_it_must_be_a_number_or_a_pointer_to_one) \
+    CULI_LET(id##_target,                                             \
+             CULI_CHOOSE(CULI_IS_NUMBER(id), &name, CULI_CHOOSE(CULI_IS_REDUCIBLE(id), id, (int *)0)));
+#define CULI_COPY_TEXT(id, name, text, rule) rule
 
-#define CULI_CAPTURES(f, list) \
-    CULI_ROWS(f, CULI_OPEN list, , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , )
-#define CULI_ROWS(...) CULI_ROW(__VA_ARGS__) CULI_ROWS_3(CULI_REST(__VA_ARGS__))
-#define CULI_ROWS_3(...) CULI_ROW(__VA_ARGS__) CULI_ROWS_2(CULI_REST(__VA_ARGS__))
-#define CULI_ROWS_2(...) CULI_ROW(__VA_ARGS__) CULI_ROWS_1(CULI_REST(__VA_ARGS__))
-#define CULI_ROWS_1(...) CULI_ROW(__VA_ARGS__) CULI_ROWS_0(CULI_REST(__VA_ARGS__))
-#define CULI_ROWS_0(...) CULI_NO_MORE(__VA_ARGS__)
-#define CULI_NO_MORE(f, x, ...) CULI_ITEM(CULI_TOO_MANY, x)
-#define CULI_TOO_MANY(...) culi_a_body_takes_at_most_32_captures;
-#define CULI_REST(f, _1, _2, _3, _4, _5, _6, _7, _8, ...) f, __VA_ARGS__
-#define CULI_ROW(f, _1, _2, _3, _4, _5, _6, _7, _8, ...) \
-    CULI_ITEM(f, _1)                                     \
-    CULI_ITEM(f, _2)                                     \
-    CULI_ITEM(f, _3) CULI_ITEM(f, _4) CULI_ITEM(f, _5) CULI_ITEM(f, _6) CULI_ITEM(f, _7) CULI_ITEM(f, _8)
-#define CULI_ITEM(f, x) CULI_IF_LIST(x, CULI_PAIR, CULI_BARE)(f, x)
-#define CULI_BARE(f, x) CULI_IF_LIST(x##CULI_BLANK, CULI_SKIP, f)(BARE, x, ~)
-#define CULI_PAIR(f, pair) CULI_PAIR_(f, CULI_OPEN pair)
-#define CULI_PAIR_(f, ...) CULI_TYPE_AND_NAME(f, __VA_ARGS__)
-#define CULI_TYPE_AND_NAME(f, type, name) f(PAIR, name, type)
-
-/* Declares a capture's copy. The pasting refuses what is no name, and a name that is listed twice. */
-#define CULI_COPY(form, name, type)                                                                  \
-    CULI_TYPE_OF(name) name##_culi_captured_name = name;                                             \
-    CULI_RULE(!CULI_IS_ARRAY(name), name##_is_an_array_so_capture_a_pointer_to_memory_on_the_device) \
-    CULI_RULE(!CULI_IS_LONG_DOUBLE(name), name##_is_a_long_double_which_a_gpu_does_not_have)         \
-    CULI_RULE_FOR_##form(name, type)
-#define CULI_RULE_FOR_BARE(name, type)                            \
-    CULI_RULE(CULI_IS_SPELLED(name) || CULI_IS_LONG_DOUBLE(name), \
-              name##_is_no_number_or_pointer_to_one_so_capture_it_as_a_pair_of_type_and_name)
-#define CULI_RULE_FOR_PAIR(name, type) \
-    CULI_RULE(CULI_IS(name, type), name##_does_not_have_the_type_that_its_pair_gives)
-#define CULI_IS_LONG_DOUBLE(name) \
-    (CULI_IS(name, long double) || CULI_IS(name, long double *) || CULI_IS(name, const long double *))
+#define CULI_LET(id, value) CULI_TYPE_OF(value) id = value
+#define CULI_COPY_VARIABLE(id, name) \
+    CULI_LET(id, name);              \
+    CULI_RULES_FOR_ALL(id, name)     \
+    CULI_RULE(!CULI_IS_ARRAY(name), name, _is_an_array_so_capture_a_pointer_to_memory_on_the_device)
+#define CULI_RULES_FOR_ALL(id, name)                                                                   \
+    CULI_RULE(CULI_IS_NAME(#name), name, _is_no_name_so_capture_it_as_a_triple_of_type_name_and_value) \
+    CULI_RULE(!CULI_IS_LONG_DOUBLE(id), name, _is_a_long_double_which_a_gpu_does_not_have)
+#define CULI_IS_LONG_DOUBLE(x) \
+    (CULI_IS(x, long double) || CULI_IS(x, long double *) || CULI_IS(x, const long double *))
+#define CULI_IS_NUMBER(x) CULI_IS_SPELLED(&(x))
+#define CULI_IS_REDUCIBLE(x) (CULI_IS_SPELLED(x) && !CULI_IS(x, void *))
 
 /* The types that a bare name may have, f(type, what the device calls it). "#" marks device code. */
 #define CULI_NUMBER_TYPE(f, type, text) f(type, text) CULI_POINTER_TYPES(f, type, text)
@@ -84,21 +73,42 @@ struct culi_code {
     CULI_INTEGER_TYPES(f, short)          \
     CULI_INTEGER_TYPES(f, int)            \
     CULI_INTEGER_TYPES(f, long)           \
-    CULI_INTEGER_TYPES(f, long long) CULI_POINTER_TYPES(f, void, "void") f(struct culi_code, "#")
+    CULI_INTEGER_TYPES(f, long long)      \
+    CULI_HALF_TYPES(f) CULI_POINTER_TYPES(f, void, "void") f(struct culi_code, "#")
+#ifdef CUDA_LAUNCH_H
+#define CULI_HALF_TYPES(f)                              \
+    CULI_NUMBER_TYPE(f, __half, "__half")               \
+    CULI_NUMBER_TYPE(f, __half2, "__half2")             \
+    CULI_NUMBER_TYPE(f, __nv_bfloat16, "__nv_bfloat16") \
+    CULI_NUMBER_TYPE(f, __nv_bfloat162, "__nv_bfloat162")
+#else
+#define CULI_HALF_TYPES(f)
+#endif
 
 #ifndef __cplusplus
 
-/* A comma drops qualifiers, and turns an array into a pointer. A RULE's words are a bit-field's name, which
- * the compiler quotes: before C11, glibc replaces _Static_assert with a macro that drops the message. */
+/* A comma drops qualifiers, and turns an array into a pointer. */
 #define CULI_TYPE_OF(name) __typeof__(((void)0, name))
 #define CULI_IS(name, type) __builtin_types_compatible_p(CULI_TYPE_OF(name), type)
 #define CULI_IS_ARRAY(name) !CULI_IS(name, __typeof__(name))
-#define CULI_RULE(condition, words) (void)sizeof(struct { unsigned words : (condition) ? 1 : -1; });
+#define CULI_CHOOSE __builtin_choose_expr
 #define CULI_SPELL(type, text) \
     type:                      \
     text,
 #define CULI_SPELLING(name) (__extension__ _Generic(name, CULI_BARE_TYPES(CULI_SPELL, _Bool) default: ""))
 #define CULI_IS_SPELLED(name) (sizeof CULI_SPELLING(name) > 1)
+
+/* Before C11, glibc may replace _Static_assert with a macro that drops the message. */
+#if defined(_Static_assert) || defined(__TINYC__)
+#define CULI_RULE(condition, subject, words) (void)sizeof(struct { unsigned words : (condition) ? 1 : -1; });
+#define CULI_IS_NAME(text) 1
+#else
+#define CULI_RULE(condition, subject, words) __extension__ _Static_assert(condition, #subject #words);
+#define CULI_IS_NAME(text)                                                                              \
+    (__builtin_memcmp(text, "0", 1) < 0 || __builtin_memcmp(text, "9", 1) > 0) &&                       \
+        !__builtin_strchr(text, '-') && !__builtin_strchr(text, '.') && !__builtin_strchr(text, '[') && \
+        !__builtin_strchr(text, '(') && !__builtin_strchr(text, ' ')
+#endif
 
 #else
 
@@ -106,6 +116,14 @@ namespace culi_inline {
 
 template <class T> T value(T); /* unlike std::decay, drops __restrict */
 template <class T> T &some();
+template <class A, class B> A choose(std::true_type, A a, B) { return a; }
+template <class A, class B> B choose(std::false_type, A, B b) { return b; }
+
+constexpr bool is_name(const char *at, bool first) {
+    return !*at || ((*at == '_' || *at == '$' || *at == '\\' || *at & 0x80 ||
+                     (*at >= '0' && *at <= '9' && !first) || ((*at | 32) >= 'a' && (*at | 32) <= 'z')) &&
+                    is_name(at + 1, false));
+}
 
 template <class T, class = void> struct spelled {
     static constexpr const char *text() { return ""; }
@@ -128,39 +146,31 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
     : spelled<typename std::conditional<sizeof(T) < sizeof(int), typename std::underlying_type<T>::type,
                                         decltype(+some<T>())>::type> {};
 
-template <class T> struct pointee {
-    static constexpr size_t size = 0;
-};
-template <class T> struct pointee<T *> {
-    static constexpr size_t size = sizeof(typename std::conditional<std::is_object<T>::value, T, char>::type);
-};
-
 } // namespace culi_inline
 
 #define CULI_TYPE_OF(name) decltype(::culi_inline::value(name))
 #define CULI_IS(name, type) std::is_same<CULI_TYPE_OF(name), CULI_TYPE_OF(::culi_inline::some<type>())>::value
 #define CULI_IS_ARRAY(name) std::is_array<typename std::remove_reference<decltype(name)>::type>::value
-#define CULI_RULE(condition, words) static_assert(condition, #words);
+#define CULI_CHOOSE(condition, a, b) ::culi_inline::choose(std::integral_constant<bool, condition>(), a, b)
+#define CULI_RULE(condition, subject, words) static_assert(condition, #subject #words);
+#define CULI_IS_NAME(text) ::culi_inline::is_name(text, true)
 #define CULI_SPELLING(name) ::culi_inline::spelled<CULI_TYPE_OF(name)>::text()
 #define CULI_IS_SPELLED(name) (*CULI_SPELLING(name) != '\0')
 
 #endif
 
-/* Expands f_1, f_2 or f_3, by the number of indices, with the indices and then the ranges, padded with 0. */
-#define CULI_BY_RANK(f, indices, ranges)                                                                  \
-    CULI_WITH_ALL(CULI_SIXTH(CULI_OPEN indices, f##_3, f##_3, f##_3, f##_2, f##_1, ~), CULI_OPEN indices, \
-                  CULI_OPEN ranges, 0, 0, 0, 0)
-#define CULI_WITH_ALL(f, ...) f(__VA_ARGS__)
-#define CULI_RANGES_FIT(indices, ranges)                                                            \
-    CULI_RULE(CULI_LENGTH(indices) <= 3 && ((CULI_LENGTH(ranges) - CULI_LENGTH(indices)) | 1) == 1, \
+#define CULI_RANGES_FIT(indices, ranges)                                                              \
+    CULI_RULE(CULI_LENGTH(indices) <= 3 && ((CULI_LENGTH(ranges) - CULI_LENGTH(indices)) | 1) == 1, , \
               give_one_to_three_indices_and_one_extent_for_each_then_perhaps_a_stream)
-#define CULI_TWO_INDICES(indices) \
-    CULI_RULE(CULI_LENGTH(indices) == 2, name_two_indices_the_block_and_the_thread)
+#define CULI_CAN_DO_ALL(indices, captures)                                            \
+    CULI_RULE(CULI_LENGTH(indices) == 2, , name_two_indices_the_block_and_the_thread) \
+    CULI_REDUCTIONS(CULI_NO_REDUCTION, captures)
+#define CULI_NO_REDUCTION(id, name, op) CULI_RULE(0, name, _is_reduced_which_needs_CUDA_FOR_ALL)
 
 #ifdef __TINYC__
-#define CULI_DIRECTIVE(text)
+#define CULI_DIRECTIVE(...)
 #else
-#define CULI_DIRECTIVE(text) _Pragma(#text)
+#define CULI_DIRECTIVE(...) _Pragma(#__VA_ARGS__)
 #endif
 #ifdef __NVCC__
 #define CULI_NVCC(text) CULI_DIRECTIVE(text)
@@ -170,14 +180,15 @@ template <class T> struct pointee<T *> {
 #define CULI_HUSH(warning) CULI_DIRECTIVE(GCC diagnostic ignored warning)
 
 /* The host need not use what the device does. */
-#define CULI_DEVICE_CODE(name, text, ...) \
-    CULI_DIRECTIVE(GCC diagnostic push)   \
-    CULI_HUSH("-Wunused-function")        \
-    CULI_HUSH("-Wunused-variable")        \
-    CULI_HUSH("-Wunused-const-variable")  \
-    CULI_NVCC(nv_diagnostic push)         \
-    CULI_NVCC(nv_diag_suppress 177)       \
-    __VA_ARGS__                           \
-    CULI_NVCC(nv_diagnostic pop)          \
-    CULI_DIRECTIVE(GCC diagnostic pop)    \
+#define CULI_HOST_COPY(...)              \
+    CULI_DIRECTIVE(GCC diagnostic push)  \
+    CULI_HUSH("-Wunused-function")       \
+    CULI_HUSH("-Wunused-variable")       \
+    CULI_HUSH("-Wunused-const-variable") \
+    CULI_NVCC(nv_diagnostic push)        \
+    CULI_NVCC(nv_diag_suppress 177)      \
+    __VA_ARGS__                          \
+    CULI_NVCC(nv_diagnostic pop)         \
+    CULI_DIRECTIVE(GCC diagnostic pop)
+#define CULI_DEVICE_COPY(name, text) \
     __extension__ static const struct culi_code name __attribute__((unused)) = {text, __FILE__, __LINE__}

@@ -53,8 +53,13 @@ endif()
 add_dialects(host -DCUDA_LAUNCH_ON_HOST)
 add_misuse(host "C;CXX" -DCUDA_LAUNCH_ON_HOST
   array table_is_an_array
+  value float
   barrier __syncthreads
   shared __shared__)
+add_misuse(reductions C -DCUDA_LAUNCH_ON_HOST
+  operator sum_or_min_or_max
+  reduced_struct p_is_reduced_so_it_must_be_a_number
+  reduced_by_threads n_is_reduced_which_needs_CUDA_FOR_ALL)
 add_misuse(host_with_toolkit C "-DCUDA_LAUNCH_ON_HOST;${toolkit}"
   toolkit_first __shared__
   toolkit_last include_the_toolkit_before)
@@ -66,10 +71,11 @@ if(CUDAToolkit_VERSION VERSION_LESS 12.8 OR NOT TARGET cuda_launch::inline)
   return()
 endif()
 
-add_check(inline STANDIN GPU SOURCES results.c device.c once.c mistakes.c compiles.c LIBRARIES cuda_launch::inline m)
+add_check(inline STANDIN GPU SOURCES results.c concurrent.c device.c once.c mistakes.c compiles.c LIBRARIES cuda_launch::inline m)
 add_check(inline_cpp STANDIN GPU SOURCES results.cpp beside_nvcc.cu LIBRARIES cuda_launch::inline)
 add_check(inline_runtime STANDIN SOURCES runtime.c compiles.c LIBRARIES cuda_launch::inline)
-foreach(target IN ITEMS inline_objects inline_runtime_objects)
+add_check(inline_prepare GPU SOURCES prepare.c compiles.c LIBRARIES cuda_launch::inline)
+foreach(target IN ITEMS inline_objects inline_prepare_objects inline_runtime_objects)
   target_link_options(${target} INTERFACE LINKER:--wrap=nvrtcCompileProgram,--wrap=nvrtcGetSupportedArchs)
 endforeach()
 foreach(program IN ITEMS inline.standin inline_cpp.standin)
@@ -79,19 +85,29 @@ foreach(program IN ITEMS inline.standin inline_cpp.standin)
   target_link_options(${program} PRIVATE LINKER:--wrap=nvrtcCreateProgram,--wrap=cudaLibraryEnumerateKernels)
   target_link_libraries(${program} PRIVATE ${CMAKE_DL_LIBS})
 endforeach()
+add_library(inline_unreached_library SHARED unreached.c unreached.cpp)
+add_executable(inline_unreached unreached.c unreached.cpp)
+target_compile_definitions(inline_unreached_library PRIVATE IN_LIBRARY)
+target_compile_options(inline_unreached_library PRIVATE -O0)
+target_link_libraries(inline_unreached PRIVATE inline_unreached_library)
+foreach(target IN ITEMS inline_unreached inline_unreached_library)
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+  target_link_options(${target} PRIVATE LINKER:--gc-sections)
+  target_link_libraries(${target} PRIVATE cuda_launch::inline)
+endforeach()
+add_test(NAME inline_unreached COMMAND "${CMAKE_COMMAND}" -E env CUDA_VISIBLE_DEVICES=-1 $<TARGET_FILE:inline_unreached>)
 add_gpu_test(mandelbrot $<TARGET_FILE:mandelbrot> mandelbrot.ppm)
 
 add_dialects(gpu "${toolkit}")
 add_misuse(gpu "C;CXX" "${toolkit}"
   array table_is_an_array
-  array_in_pair table_is_an_array
   long_double precise_is_a_long_double
-  long_double_in_pair precise_is_a_long_double
   pair_type enough_does_not_have_the_type
   pair_pointee y_does_not_have_the_type
-  twice y_culi_captured_name
+  twice culi_captured_y
   bare_struct p_is_no_number_or_pointer_to_one
-  expression expected
+  value float
+  reduced_const read-only
   missing_extent one_extent_for_each
   extent_for_stream int
   too_many at_most_32_captures

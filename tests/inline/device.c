@@ -47,6 +47,39 @@ TEST(block_reduction_and_shared_memory) {
         CHECK(out[t] == 63 - t && out[64 + t] == 2 * (63 - t));
 }
 
+CUDA_DEVICE_ONLY_CODE(warp, static float neighbour(float v) { return __shfl_down_sync(~0u, v, 1); });
+CUDA_DEVICE_ONLY_CODE(lanes, static float shrunk(float v) { return v * rsqrtf(4 << 2 * (threadIdx.x % 2)); });
+
+TEST(functions_that_only_the_device_has) {
+    needs_a_gpu();
+    float *out = memory();
+    CUDA_DO_ALL((b, t), (1, 32), (out, warp, lanes), { out[t] = neighbour(shrunk(t)); });
+    finish();
+    CHECK(fabsf(out[2] - 0.75f) < 1e-5f && fabsf(out[3] - 2) < 1e-5f);
+}
+
+TEST(min_and_max_of_an_index_and_an_int) {
+    int *out = memory(), n = 3;
+    CUDA_FOR_ALL((i), (n), (out, n), { out[i] = min(i + 1, n - 1) * 10 + max(0, i - 1); });
+    finish();
+    CHECK(out[0] == 10 && out[1] == 20 && out[2] == 21);
+}
+
+TEST(sixteen_bit_floats) {
+    needs_a_gpu();
+    __half *h = memory(), largest = cuda_launch_to_half(-1);
+    __nv_bfloat16 *b = (__nv_bfloat16 *)(h + 2000), *total = b + 2000;
+    const __half scale = cuda_launch_to_half(1.5f);
+    const __nv_bfloat16 step = cuda_launch_to_bfloat16(0.5f);
+    CUDA_FOR_ALL((i), (2000), (h, scale, CUDA_REDUCE(max, largest)),
+                 { largest = h[i] = __half(i % 100) * scale + scale; });
+    CUDA_FOR_ALL((i), (20), (b, step, CUDA_REDUCE(sum, total)),
+                 { *total += b[i] = __float2bfloat16(i) * step; });
+    finish();
+    CHECK(cuda_launch_from_half(h[3]) == 6 && cuda_launch_from_half(largest) == 150);
+    CHECK(cuda_launch_from_bfloat16(b[3]) == 1.5f && cuda_launch_from_bfloat16(*total) == 95);
+}
+
 TEST(configs_with_three_axes) {
     int *out = memory();
     cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_DIM3(2, 3, 4), CUDA_DIM3(5, 6, 7));
@@ -63,9 +96,25 @@ TEST(configs_with_three_axes) {
     CHECK_EQUAL(out[6000], 1000);
 }
 
+/* From 2^22 elements a thread takes several rows. */
+TEST(each_element_of_a_large_image_once) {
+    const int shapes[][3] = {{2051, 2047, 1}, {3, 1400003, 1}, {130, 181, 183}};
+    for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {
+        const int nx = shapes[k][0], ny = shapes[k][1], nz = shapes[k][2];
+        char *seen = memory();
+        if (nz == 1)
+            CUDA_FOR_ALL((x, y), (nx, ny), (seen, nx), { seen[y * nx + x]++; });
+        else
+            CUDA_FOR_ALL((x, y, z), (nx, ny, nz), (seen, nx, ny), { seen[(z * ny + y) * nx + x]++; });
+        finish();
+        CHECK_EQUAL(strspn(seen, "\1"), nx * ny * nz);
+        CHECK(!memchr(seen + (size_t)nx * (size_t)ny * (size_t)nz, 1, 100000));
+    }
+}
+
 TEST(indices_past_32_bits_and_past_the_grid) {
     needs_a_gpu();
-    const int64_t n = (INT64_C(1) << 32) + 77, rows = 600000, layers = 70000;
+    const int64_t n = (INT64_C(1) << 32) + 77, rows = 3000000, layers = 70000;
     unsigned long long *out = memory();
     int copy = 0;
     CUDA_FOR_ALL((i), (n), (out, n), {
@@ -80,8 +129,11 @@ TEST(indices_past_32_bits_and_past_the_grid) {
         if (x == 31 && y == 7 && z % 1000 == 999)
             atomicAdd(&out[2], z);
     });
+    int64_t count = 0, top = 0;
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(sum, count), CUDA_REDUCE(max, top)), { count++, top = i; });
     finish();
+    CHECK(count == n && top == n - 1);
     CHECK_EQUAL(out[0], 100 * n - 5050);
-    CHECK_EQUAL(out[1], 600 * 601 / 2 * 1000 - 600);
+    CHECK_EQUAL(out[1], 3000L * 3001 / 2 * 1000 - 3000);
     CHECK_EQUAL(out[2], 70 * 71 / 2 * 1000 - 70);
 }

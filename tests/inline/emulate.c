@@ -25,10 +25,10 @@ static void build(struct loop *loop) {
     CHECK(descriptor >= 0);
     FILE *file = fdopen(descriptor, "w");
     CHECK(file);
-    fprintf(
-        file,
-        "%s\nextern \"C\" void run(const unsigned *s, void *const *v) { emulate(culi_user::%s, s, v); }\n",
-        loop->source, standin_kernel(loop->handle)->name);
+    fprintf(file,
+            "%s\nextern \"C\" void run(const unsigned *s, void *const *v) { emulate(culi_user::%s, %d, s, "
+            "v); }\n",
+            loop->source, standin_kernel(loop->handle)->name, strstr(loop->source, "culi_finish") != NULL);
     fclose(file);
     snprintf(library, sizeof library, "%s.so", source);
     int status = 0;

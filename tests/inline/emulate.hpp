@@ -1,9 +1,13 @@
 /* Enough of CUDA for a host compiler to build a loop's source, and to run its threads one after another. */
+#include <ucontext.h>
+
 #define __global__
 #define __device__
 #define __forceinline__ inline
+#define __shared__ static
+#define asm(...)
+#define volatile(...) ("")
 
-using size_t = decltype(sizeof 0);
 extern "C" int printf(const char *, ...);
 extern "C" double tan(double), rint(double); /* "constant" and "printf" bring in their overloads */
 
@@ -17,6 +21,34 @@ template <class T, class U> T atomicAdd(T *to, U value) {
     return before;
 }
 
+template <class T, class U, class V> T atomicCAS(T *at, U expected, V value) {
+    const T before = *at;
+    *at = before == expected ? value : before;
+    return before;
+}
+template <class T, class U> T atomicExch(T *at, U value) { return atomicCAS(at, *at, value); }
+inline unsigned atomicInc(unsigned *at, unsigned most) { return atomicExch(at, *at >= most ? 0 : *at + 1); }
+inline void __threadfence() {}
+
+/* With barriers, a block's threads take turns, each on a stack of its own. The last goes first, so that a
+ * shuffle finds the higher lanes' values ready. */
+static ucontext_t scheduler, contexts[256];
+static unsigned current, shuffles, votes, outcome;
+
+static bool __syncthreads_or(bool vote) {
+    votes |= vote;
+    swapcontext(&contexts[current], &scheduler);
+    return outcome;
+}
+static void __syncthreads() { __syncthreads_or(false); }
+
+template <class T> static T __shfl_down_sync(unsigned, T value, unsigned gap) {
+    static T values[256][5];
+    values[current][shuffles] = value;
+    value = values[current % 32 + gap < 32 ? current + gap : current][shuffles++];
+    return value;
+}
+
 template <class Axes, class Function> void each_index(Axes &index, Axes size, Function function) {
     for (index.z = 0; index.z < size.z; index.z++)
         for (index.y = 0; index.y < size.y; index.y++)
@@ -24,15 +56,36 @@ template <class Axes, class Function> void each_index(Axes &index, Axes size, Fu
                 function();
 }
 
+template <class Function> void take_turns(Function function) {
+    static char stacks[256][1 << 14];
+    static Function *thread;
+    static unsigned running;
+    thread = &function;
+    for (running = 0; running < 256; running++) {
+        getcontext(&contexts[running]);
+        contexts[running].uc_stack = {.ss_sp = stacks[running], .ss_size = sizeof *stacks};
+        contexts[running].uc_link = &scheduler;
+        makecontext(&contexts[running], [] { (*thread)(), running--; }, 0);
+    }
+    while (running) {
+        for (votes = 0, current = 256; current-- > 0; shuffles = 0) {
+            threadIdx = {current % blockDim.x, current / blockDim.x % blockDim.y,
+                         current / blockDim.x / blockDim.y};
+            swapcontext(&scheduler, &contexts[current]);
+        }
+        outcome = votes;
+    }
+}
+
 template <size_t... I, class... P>
-void emulate(void (*kernel)(P...), const unsigned *sizes, void *const *values) {
+void emulate(void (*kernel)(P...), bool barriers, const unsigned *sizes, void *const *values) {
     if constexpr (sizeof...(I) < sizeof...(P)) {
-        emulate<I..., sizeof...(I)>(kernel, sizes, values);
+        emulate<I..., sizeof...(I)>(kernel, barriers, sizes, values);
     } else {
         gridDim = {sizes[0], sizes[1], sizes[2]};
         blockDim = {sizes[3], sizes[4], sizes[5]};
-        each_index(blockIdx, gridDim, [&] {
-            each_index(threadIdx, blockDim, [&] { kernel(*static_cast<P *>(values[I])...); });
-        });
+        const auto thread = [&] { kernel(*static_cast<P *>(values[I])...); };
+        each_index(blockIdx, gridDim,
+                   [&] { barriers ? take_turns(thread) : each_index(threadIdx, blockDim, thread); });
     }
 }

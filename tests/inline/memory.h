@@ -26,6 +26,15 @@ static inline void *memory(void) {
  * it cannot run: there they are only compiled and launched. */
 static inline void needs_a_gpu(void) { check_needs_gpu = 1; }
 
+/* Whether to reduce so many elements. Without a GPU, the largest loops would take seconds. */
+static inline bool fits(int elements) {
+#ifdef CUDA_LAUNCH_ON_HOST
+    return elements < 2000000;
+#else
+    return check_on_gpu || elements < 10000;
+#endif
+}
+
 /* Waits for the loops. If they did not run, the rest of the test is left to a GPU, and the harness says so.
  */
 static inline void finish(void) {

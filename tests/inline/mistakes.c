@@ -1,4 +1,5 @@
 /* What a wrong loop is told. */
+#define _POSIX_C_SOURCE 200809L
 static int failures;
 static int last_status;
 #define CUDA_LAUNCH_ON_ERROR(status, message) (failures++, last_status = (int)(status))
@@ -33,8 +34,82 @@ TEST(a_missing_name_has_its_place_and_its_fix) {
         failures = 0;
     }
     CUDA_DO_ALL((b, t), (1, 1), (y), { y[t] = SCALE; });
-    check_failed(cudaErrorInvalidSource, "add SCALE to the captures; if it is a function, a type or a macro");
+    check_failed(cudaErrorInvalidSource,
+                 "add SCALE to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(SCALE)");
 }
+
+typedef float real;
+#define SQUARE(v) ((v) * (v))
+CUDA_DEVICE_ONLY_CODE(missing, typedef float real; static real SQUARE(real v) { return v * v; });
+
+TEST(the_advice_for_a_macro_or_a_typedef_works) {
+    real *y = memory();
+    CUDA_FOR_ALL((i), (4), ((real *, y)), { y[i] = 1; });
+    check_failed(cudaErrorInvalidSource, "a type or a function, define it in a CUDA_DEVICE_ONLY_CODE");
+    CUDA_FOR_ALL((i), (4), (y, CUDA_CAPTURE_MACRO(SQUARE)), { y[i] = SQUARE(i); });
+    check_failed(cudaErrorInvalidSource, "SQUARE is no macro without parameters");
+    CUDA_FOR_ALL((i), (4), ((real *, y), missing, CUDA_CAPTURE_MACRO(SCALE)),
+                 { y[i] = SQUARE((real)i) * SCALE; });
+    finish();
+    CHECK(failures == 0 && y[3] == 18);
+}
+
+TEST(a_name_that_is_not_ascii) {
+    int größe = 3, *y = memory();
+    CUDA_FOR_ALL((i), (1), (größe, y), { y[i] = größe; });
+    check_failed(cudaErrorInvalidSource, "fix: NVRTC takes only ASCII in a name");
+}
+
+/* The header would slow a loop's compilation severalfold. */
+TEST(only_a_loop_that_mentions_a_16_bit_float_gets_its_header) {
+    const int half = 1;
+    CUDA_FOR_ALL((i), (1), (half), { (void)CUDART_ONE_FP16, (void)CUDART_ONE_BF16, (void)half; });
+    check_failed(cudaErrorInvalidSource, "\"CUDART_ONE_FP16\" is undefined");
+    CHECK_HAS(cuda_launch_last_message(), "\"CUDART_ONE_BF16\" is undefined");
+}
+
+static void assign_to_copies(void) {
+    double sum = 0, best = 0, last = 0, local = 0, reduced = 0;
+    int before = 0, after = 0, flag = 0, shifted = 0, counter = 9, step = 1, limit = 3, *y = memory();
+    CHECK_EQUAL(setenv("CUDA_LAUNCH_DEBUG", getenv("DEBUG_IN_CHILD"), 1), 0);
+    needs_a_gpu();
+    for (int round = 0; round < 2; round++)
+        /* clang-format off */
+        CUDA_FOR_ALL((i), (100), (sum, best, last, before, after, flag, shifted, local, step, limit, y,
+                                  CUDA_REDUCE(sum, reduced)), {
+            sum += i; reduced += i; local = local + i; y += i; ++before; after--; shifted <<= 1;
+            if (i > best) best = i; else flag = 1;
+            last = fmax(last, local);
+            if (i) limit <= 2 ? *y = 1 : *y = ++step;
+        });
+    /* clang-format on */
+    CUDA_DO_ALL((b, t), (1, 1), (y, counter), {
+        while (counter > 0) {
+            y[counter] = 1;
+            counter /= 2;
+        }
+    });
+}
+
+TEST(debug_mode_warns_once_of_each_lost_value) {
+    static const char *const lost[] = {"sum", "best", "last", "before", "after", "flag", "shifted"};
+    CHECK_EQUAL(setenv("DEBUG_IN_CHILD", "0", 1), 0);
+    CHECK_LACKS(check_run_child(assign_to_copies)->errors, "warning");
+    CHECK_EQUAL(setenv("DEBUG_IN_CHILD", "1", 1), 0);
+    const struct check_child *child = check_run_child(assign_to_copies);
+    const char *at = child->errors;
+    CHECK_EQUAL(child->exit_status, 0);
+    for (size_t i = 0; i < sizeof lost / sizeof *lost; i++) {
+        CHECK((at = strstr(at, "warning")) != NULL);
+        CHECK_HAS(at++,
+                  check_format("CUDA_FOR_ALL assigns to its copy of %s, and the value is lost", lost[i]));
+    }
+    CHECK_LACKS(at, "warning");
+    CHECK_HAS(child->errors, "fix: capture CUDA_REDUCE(sum, sum)");
+}
+
+CUDA_DEVICE_ONLY_CODE(
+    barriers, static void wait(void) { __syncthreads(); } static int one(void) { return 1; });
 
 enum { device_code_line = __LINE__ + 1 };
 CUDA_DEVICE_CODE(uses_the_host, static int roll(void) { return failures; });
@@ -60,6 +135,10 @@ TEST(bodies_that_cannot_be_right) {
     check_failed(wrong, check_format("%s(%d): error: identifier \"failures\"", __FILE__, device_code_line));
     CUDA_FOR_ALL((i), (4), (), { __syncthreads(); });
     check_failed(wrong, "a barrier needs CUDA_DO_ALL");
+    needs_a_gpu();
+    CUDA_FOR_ALL((i), (4), (barriers), { one(); });
+    CUDA_FOR_ALL((i), (4), (barriers), { wait(); });
+    check_failed(wrong, "a_barrier_needs_CUDA_DO_ALL");
     CUDA_FOR_ALL((i), (4), (y), {
         __shared__ double s;
         y[i] = s;

@@ -17,16 +17,12 @@ void misuse(float *y, int n, struct point p) {
 
 #if defined(WRONG_array)
     CUDA_FOR_ALL((i), (n), (y, table), { y[i] = table[0]; });
-#elif defined(WRONG_array_in_pair)
-    CUDA_FOR_ALL((i), (n), (y, (float *, table)), { y[i] = table[0]; });
 #else
     CUDA_FOR_ALL((i), (n), (y, (float *, pointer)), { y[i] = pointer[0]; });
 #endif
 
 #if defined(WRONG_long_double)
     CUDA_FOR_ALL((i), (n), (y, precise), { y[i] = (float)precise; });
-#elif defined(WRONG_long_double_in_pair)
-    CUDA_FOR_ALL((i), (n), (y, (long double, precise)), { y[i] = (float)precise; });
 #elif defined(WRONG_pair_type)
     CUDA_FOR_ALL((i), (n), (y, (long, enough)), { y[i] = (float)enough; });
 #elif defined(WRONG_pair_pointee)
@@ -39,10 +35,23 @@ void misuse(float *y, int n, struct point p) {
 
 #if defined(WRONG_bare_struct)
     CUDA_FOR_ALL((i), (n), (y, types, p), { y[i] = p.x; });
-#elif defined(WRONG_expression)
-    CUDA_FOR_ALL((i), (n), (y, p.x), { y[i] = p.x; });
 #else
     CUDA_FOR_ALL((i), (n), (y, types, (struct point, p)), { y[i] = p.x; });
+#endif
+
+#if defined(WRONG_value)
+    CUDA_FOR_ALL((i), (n), ((int *, z, y)), { z[i] = 0; });
+#elif defined(WRONG_operator)
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(product, n)), { n *= 2; });
+#elif defined(WRONG_reduced_struct)
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(sum, p)), {});
+#elif defined(WRONG_reduced_const)
+    const float *const fixed = y;
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(sum, fixed)), {});
+#elif defined(WRONG_reduced_by_threads)
+    CUDA_DO_ALL((b, t), (1, 1), (CUDA_REDUCE(sum, n)), { n += 2; });
+#else
+    CUDA_FOR_ALL((i), (n), ((float *, z, y), CUDA_REDUCE(sum, n)), { n += (int)z[i]; });
 #endif
 
 #if defined(WRONG_missing_extent)

@@ -1,6 +1,9 @@
 /* What loops compute, against values worked out here. Built as C and as C++, for the GPU and for the host. */
 #define _XOPEN_SOURCE 700
 #include "memory.h"
+#if !defined(__cplusplus) || defined(CUDA_LAUNCH_ON_HOST) /* the device has the same code from both */
+#include "reductions.h"
+#endif
 
 #include <unistd.h>
 
@@ -132,6 +135,44 @@ TEST(captures_of_every_type) {
     CHECK(points[1].tag == 'c' && points[1].y == 9 && out[4096 + 9] == 0.5);
 }
 
+#define TILE (2 * HALF_A_TILE)
+#define HALF_A_TILE 8
+#define PRIMES {2, 3, 5}
+#define length the_length
+
+struct series {
+    const float *x;
+    int n;
+};
+
+static double tiled_dot(const struct series *s, const float *y) {
+    double dot = 0;
+    CUDA_FOR_ALL((i), (s->n), ((const float *, x, s->x), y, CUDA_CAPTURE_MACRO(TILE), CUDA_REDUCE(sum, dot)),
+                 { dot += x[i] * y[i / TILE]; });
+    return dot;
+}
+
+TEST(values_and_macros) {
+    float *x = (float *)memory(), *y = x + 32;
+    const struct series s = {x, 32};
+    int *out = (int *)(void *)(x + 64), calls = 0, length = 7, n = 1000;
+    x[15] = x[16] = y[0] = 2;
+    y[1] = 10;
+    CHECK(tiled_dot(&s, y) == 24);
+    CUDA_FOR_ALL(
+        (i), (3),
+        (out, (const char, c, ')'), (int, n, n + ++calls), (int, m, n), length, CUDA_CAPTURE_MACRO(PRIMES)), {
+            const int primes[] = PRIMES;
+            out[i] = primes[i] * length + c + n + m;
+        });
+#define BOTH n, out
+    CUDA_FOR_ALL((i), (1), (BOTH, (int, m, length)), { out[3 + i] = n - m; });
+    finish();
+    CHECK(out[3] == 993);
+    CHECK(calls == 1 && out[0] == 14 + 41 + 2001 && out[2] == 35 + 41 + 2001);
+}
+#undef length
+
 TEST(captures_are_copies_and_continue_ends_one_element) {
     int *out = (int *)memory(), step = 10, calls = 0;
     int *const before = out;
@@ -257,6 +298,14 @@ TEST(names_that_cpp_or_cuda_has_taken) {
 
 template<class T> struct filler {
     T value;
+    T most(int n) const {
+        T best = value;
+        CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(max, best)), {
+            if (i > 7)
+                best = 8;
+        });
+        return best;
+    }
     void fill(T *const &out, int n) const {
         CUDA_FOR_ALL((i), (n), (out, value), { out[i] = value / 2; });
     }
@@ -268,6 +317,7 @@ TEST(members_references_and_templates) {
     filler<int>{5}.fill(numbers, 2);
     [=] { filler<double>{5}.fill(reals, 2); }();
     finish();
+    CHECK(filler<double>{5}.most(9) == 8);
     CHECK(numbers[1] == 2 && numbers[2] == 0 && reals[1] == 2.5 && reals[2] == 0);
 }
 

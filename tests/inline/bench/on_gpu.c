@@ -1,11 +1,13 @@
-/* Inline kernels against a kernel that nvcc built, and their first launch against bare NVRTC. */
+/* Inline kernels against kernels that nvcc built, CUB and cuBLAS, and their first launch against bare NVRTC.
+ */
 #define _POSIX_C_SOURCE 200809L
-#include "saxpy.h"
+#include "peers.h"
 #include "timing.h"
 
+#include <cublas_v2.h>
 #include <cuda_launch_inline.h>
 
-enum { BIG = 256 << 20, SMALL = 1024, LAUNCHES = 100, FIRSTS = 15 };
+enum { BIG = 256 << 20, SMALL = 1024, LAUNCHES = 100, FIRSTS = 15, SIDE = 4096, SCRATCH = 1 << 20 };
 static const float a = 2;
 static float *x, *y;
 static cudaStream_t stream;
@@ -27,7 +29,57 @@ static void with_two_indices(int n) {
     CUDA_FOR_ALL((col, row), (32, rows, stream), (a, x, y), { y[row * 32 + col] += a * x[row * 32 + col]; });
 }
 
-static void (*our_launch)(int);
+static float *total, *pinned, waited;
+static void *scratch;
+static cublasHandle_t blas;
+
+/* The peers overwrite their result, so these pay for zeroing theirs. */
+static void our_sum(int n) {
+    CUDA_REQUIRE(cudaMemsetAsync(total, 0, sizeof *total, stream));
+    CUDA_FOR_ALL((i), (n, stream), (x, CUDA_REDUCE(sum, total)), { *total += x[i]; });
+}
+static void our_dot(int n) {
+    CUDA_REQUIRE(cudaMemsetAsync(total, 0, sizeof *total, stream));
+    CUDA_FOR_ALL((i), (n, stream), (x, y, CUDA_REDUCE(sum, total)), { *total += x[i] * y[i]; });
+}
+static void peer_sum(int n) { CUDA_REQUIRE(cub_sum(scratch, SCRATCH, x, total, n, stream)); }
+static void peer_dot(int n) {
+    if (cublasSdot(blas, n, x, 1, y, 1, total) != CUBLAS_STATUS_SUCCESS)
+        abort();
+}
+
+static double our_waiting_sum(int round) {
+    const double start = seconds();
+    float sum = 0;
+    CUDA_FOR_ALL((i), (1000, stream), (x, CUDA_REDUCE(sum, sum)), { sum += x[i]; });
+    waited = sum;
+    return (void)round, seconds() - start;
+}
+
+static double peer_waiting_sum(int round) {
+    const double start = seconds();
+    peer_sum(1000);
+    CUDA_REQUIRE(cudaMemcpyAsync(pinned, total, sizeof *total, cudaMemcpyDeviceToHost, stream));
+    CUDA_REQUIRE(cudaStreamSynchronize(stream));
+    return (void)round, seconds() - start;
+}
+
+/* A stencil's size is fixed. */
+static void our_stencil(int unused) {
+    const int side = SIDE;
+    CUDA_FOR_ALL((col, row), (side - 2, side - 2, stream), (x, y, side), {
+        const int64_t i = (row + 1) * side + col + 1;
+        y[i] = 0.2f * (x[i] + x[i - 1] + x[i + 1] + x[i - side] + x[i + side]);
+    });
+    (void)unused;
+}
+
+static void peer_stencil(int unused) {
+    CUDA_LAUNCH(stencil, (CUDA_GRID_FOR(SIDE / 4, SIDE - 2), CUDA_DIM3(64, 4), 0, stream), SIDE, x, y);
+    (void)unused;
+}
+
+static void (*our_launch)(int), (*peer_launch)(int);
 
 /* The host's time for one launch. */
 static double time_launches(void (*launch)(int)) {
@@ -48,9 +100,9 @@ static double time_kernel(void (*launch)(int)) {
 }
 
 static double our_launches(int round) { return (void)round, time_launches(our_launch); }
-static double peer_launches(int round) { return (void)round, time_launches(with_nvcc); }
+static double peer_launches(int round) { return (void)round, time_launches(peer_launch); }
 static double our_kernel(int round) { return (void)round, time_kernel(our_launch); }
-static double peer_kernel(int round) { return (void)round, time_kernel(with_nvcc); }
+static double peer_kernel(int round) { return (void)round, time_kernel(peer_launch); }
 
 /* Each round reaches a loop that has not run yet. */
 static double our_first(int round) {
@@ -111,6 +163,40 @@ static void check_each_way(void) {
         abort();
 }
 
+/* First checks that both leave the same `count` floats at `result`, but for rounding. */
+static void compare_kernels(const char *what, void (*ours)(int), void (*peer)(int), float *result,
+                            size_t count) {
+    static float results[2][SIDE * SIDE];
+    for (int side = 0; side < 2; side++) {
+        CUDA_REQUIRE(cudaMemsetAsync(result, 0x40, count * sizeof *result, stream));
+        (side ? peer : ours)(BIG);
+        CUDA_REQUIRE(cudaMemcpy(results[side], result, count * sizeof *result, cudaMemcpyDeviceToHost));
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!(fabsf(results[0][i] - results[1][i]) <= 1e-4f * results[1][i])) {
+            printf("%s: element %zu is %g, not %g\n", what, i, results[0][i], results[1][i]);
+            exit(EXIT_FAILURE);
+        }
+    our_launch = ours;
+    peer_launch = peer;
+    compare(what, our_kernel, peer_kernel, 41, 1e6, "us");
+}
+
+static void compare_with_libraries(void) {
+    CUDA_REQUIRE(cudaMalloc(&scratch, SCRATCH));
+    CUDA_REQUIRE(cudaMalloc((void **)&total, sizeof *total));
+    CUDA_REQUIRE(cudaMallocHost((void **)&pinned, sizeof *pinned));
+    if (cublasCreate(&blas) || cublasSetStream(blas, stream) ||
+        cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE))
+        abort();
+    compare_kernels("sum of 2^28 / cub::DeviceReduce", our_sum, peer_sum, total, 1);
+    compare_kernels("dot product of 2^28 / cublasSdot", our_dot, peer_dot, total, 1);
+    compare("waiting sum of 1,000 / CUB and a copy", our_waiting_sum, peer_waiting_sum, MAX_ROUNDS, 1e6,
+            "us");
+    if (waited != *pinned)
+        abort();
+}
+
 int main(void) {
     struct cudaDeviceProp device;
     setenv("CUDA_CACHE_DISABLE", "1", 0); /* a first launch is to compile; set it to 0 to time the cache */
@@ -121,12 +207,15 @@ int main(void) {
     CUDA_REQUIRE(cudaMalloc((void **)&x, BIG * sizeof *x));
     CUDA_REQUIRE(cudaMalloc((void **)&y, BIG * sizeof *y));
     check_each_way();
+    compare_with_libraries();
+    compare_kernels("stencil / nvcc's", our_stencil, peer_stencil, y, (size_t)SIDE * SIDE);
 
     void (*const ways[])(int) = {with_for_all, with_do_all, with_two_indices, with_nvcc};
     const char *const names[] = {"CUDA_FOR_ALL", "CUDA_DO_ALL", "2-D CUDA_FOR_ALL", "(noise) nvcc's"};
     for (int i = 0; i < 4; i++) {
         char what[64];
         our_launch = ways[i];
+        peer_launch = with_nvcc;
         snprintf(what, sizeof what, "%s warm launch / CUDA_LAUNCH", names[i]);
         compare(what, our_launches, peer_launches, MAX_ROUNDS, 1e6, "us");
         snprintf(what, sizeof what, "%s saxpy of 2^28 / nvcc's", names[i]);

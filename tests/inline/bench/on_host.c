@@ -6,7 +6,9 @@
 
 #ifdef _OPENMP
 #define PARALLEL _Pragma("omp parallel for")
+#define PARALLEL_SUM _Pragma("omp parallel for reduction(+ : sum)")
 #else
+#define PARALLEL_SUM
 #define PARALLEL
 #endif
 
@@ -59,6 +61,21 @@ APART void stencil_by_hand(int n, float a, const float *x, float *y) {
         }
 }
 
+/* The inputs are small whole numbers, so any order gives the same sum. */
+APART void sum_inline(int n, float a, const float *x, float *y) {
+    float sum = 0;
+    CUDA_FOR_ALL((i), (n), (x, CUDA_REDUCE(sum, sum)), { sum += x[i]; });
+    *y = a * sum;
+}
+
+APART void sum_by_hand(int n, float a, const float *x, float *y) {
+    float sum = 0;
+    PARALLEL_SUM
+    for (int i = 0; i < n; i++)
+        sum += x[i];
+    *y = a * sum;
+}
+
 typedef void loop(int, float, const float *, float *);
 static loop *our_loop, *peer_loop;
 
@@ -92,5 +109,6 @@ int main(void) {
     compare_loops("CUDA_FOR_ALL saxpy / by hand", saxpy_inline, saxpy_by_hand);
     compare_loops("CUDA_DO_ALL saxpy / by hand", tiles_inline, tiles_by_hand);
     compare_loops("CUDA_FOR_ALL 2-D stencil / by hand", stencil_inline, stencil_by_hand);
+    compare_loops("CUDA_FOR_ALL sum / by hand", sum_inline, sum_by_hand);
     return 0;
 }

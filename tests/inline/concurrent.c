@@ -1,0 +1,123 @@
+/* Reductions beside each other, in graphs and in batches. */
+static int refusals;
+#define CUDA_LAUNCH_ON_ERROR(status, message)                         \
+    ((status) == cudaErrorStreamCaptureUnsupported ? (void)refusals++ \
+                                                   : check_fail(__FILE__, __LINE__, "%s", message))
+
+#include "memory.h"
+
+#include <cuda_launch_batch.h>
+
+enum { STREAMS = 16 };
+
+/* Enough for a full grid, or against the stand-in for a few blocks. */
+static int elements(void) { return check_on_gpu ? 3000000 : 2500; }
+
+/* The terms differ so widely that another order would give other bits. */
+static float waited_sum(int n, int seed, cudaStream_t stream) {
+    float total = 0;
+    CUDA_FOR_ALL((i), (n, stream), (seed, CUDA_REDUCE(sum, total)),
+                 { total += (i % 3 - 0.9f) / (1 + (i + seed) % 1009); });
+    return total;
+}
+
+static void add_up(int n, int weight, long *total, cudaStream_t stream) {
+    CUDA_FOR_ALL((i), (n, stream), (weight, CUDA_REDUCE(sum, total)), { *total += weight * i; });
+}
+
+static long triangle(long n) { return n * (n - 1) / 2; }
+
+static float alone[STREAMS];
+
+static void *repeat(void *expected) {
+    const int seed = (int)((float *)expected - alone);
+    cudaStream_t stream;
+    CUDA_REQUIRE(cudaStreamCreate(&stream));
+    for (int round = 0; round < (check_on_gpu ? 100 : 1); round++)
+        CHECK(waited_sum(elements() >> seed % 8, seed, stream) == alone[seed]);
+    return NULL;
+}
+
+TEST(threads_get_the_same_bits_as_alone) {
+    pthread_t threads[STREAMS];
+    const int count = check_on_gpu ? STREAMS : 3;
+    for (int i = 0; i < count; i++)
+        alone[i] = waited_sum(elements() >> i % 8, i, 0);
+    CHECK(alone[0] > 0 && alone[0] != alone[1]);
+    for (int i = 0; i < count; i++)
+        CHECK_EQUAL(pthread_create(&threads[i], NULL, repeat, &alone[i]), 0);
+    for (int i = 0; i < count; i++)
+        CHECK_EQUAL(pthread_join(threads[i], NULL), 0);
+}
+
+TEST(one_loop_on_many_streams) {
+    needs_a_gpu();
+    enum { many = 60 };
+    const int rounds = check_on_gpu ? 50 : 1;
+    long *totals, *seen = memory();
+    cudaStream_t streams[many];
+    CUDA_REQUIRE(cudaMalloc((void **)&totals, many * sizeof *totals));
+    CUDA_REQUIRE(cudaMemset(totals, 0, many * sizeof *totals));
+    for (int i = 0; i < many; i++)
+        CUDA_REQUIRE(cudaStreamCreate(&streams[i]));
+    for (int round = 0; round < rounds; round++)
+        for (int i = 0; i < many; i++)
+            add_up(20000000 >> i % 12, i, &totals[i], streams[i]);
+    CUDA_REQUIRE(cudaMemcpy(seen, totals, many * sizeof *totals, cudaMemcpyDeviceToHost));
+    finish();
+    for (int i = 0; i < many; i++)
+        CHECK_EQUAL(seen[i], triangle(20000000 >> i % 12) * i * rounds);
+}
+
+/* The lanes run beside each other, though they were captured from one stream. */
+TEST(the_pointer_form_in_the_blocks_of_a_batch) {
+    const int lanes = check_on_gpu ? 8 : 2, steps = check_on_gpu ? 50 : 2;
+    long *totals = memory();
+    cuda_launch_batch *batch;
+    cudaStream_t stream;
+    CUDA_REQUIRE(cudaStreamCreate(&stream));
+    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+    for (int step = 0; step < steps; step++) {
+        for (int lane = 0; lane < lanes; lane++) {
+            cuda_launch_batch_lane(batch, (unsigned)lane);
+            CUDA_BATCH_CAPTURE_ONCE (batch, stream, lane) {
+                add_up(elements() >> lane, 1000, &totals[lane], stream);
+            }
+            CUDA_BATCH_CAPTURE (batch, stream) {
+                add_up(elements() >> lane, step, &totals[lane], stream);
+            }
+        }
+        CHECK(step > 0 || totals[0] == 0);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+    }
+    finish();
+    for (int lane = 0; lane < lanes; lane++)
+        CHECK_EQUAL(totals[lane], triangle(elements() >> lane) * (1000L * steps + triangle(steps)));
+    cuda_launch_batch_destroy(batch);
+}
+
+TEST(the_waiting_form_is_refused_in_a_capture_and_outlives_a_reset) {
+    const float expected = waited_sum(1000, 0, 0);
+    cuda_launch_batch *batch;
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    CUDA_REQUIRE(cudaStreamCreate(&stream));
+    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+    CUDA_BATCH_CAPTURE (batch, stream) {
+        CHECK(waited_sum(1000, 0, stream) == 0 && refusals == 1);
+        CHECK_HAS(cuda_launch_last_message(), "cause: a reduction into a number waits for the loop");
+        CHECK_HAS(cuda_launch_last_message(), "fix: give CUDA_REDUCE a pointer to device memory");
+    }
+    cuda_launch_batch_destroy(batch);
+    CUDA_REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    CHECK(waited_sum(1000, 0, stream) == 0 && refusals == 2);
+    CUDA_REQUIRE(cudaStreamEndCapture(stream, &graph));
+    CUDA_REQUIRE(cudaGraphDestroy(graph));
+
+    const float large = waited_sum(elements(), 0, 0);
+    CUDA_REQUIRE(cudaDeviceReset());
+    const long *const other = memory();
+    CHECK(waited_sum(1000, 0, 0) == expected && waited_sum(elements(), 0, 0) == large && refusals == 2);
+    for (int i = 0; i < 100; i++)
+        CHECK_EQUAL(other[i], 0);
+}

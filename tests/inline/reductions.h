@@ -1,0 +1,112 @@
+/* What reductions compute: a part of results.c. */
+#include "memory.h"
+
+static double dot_product(const float *x, const float *y, int n) {
+    double dot = 0;
+    CUDA_FOR_ALL((i), (n), (x, y, CUDA_REDUCE(sum, dot)), { dot += (double)(x[i] * y[i]); });
+    return dot;
+}
+
+TEST(a_sum_of_any_length) {
+    const int lengths[] = {0, 1, 31, 256, 257, 1000, 1025, 4097, 9000, 262144, 300001, 1000003};
+    float *x = (float *)memory(), *y = x + 1000003;
+    for (int i = 0; i < 1000003; i++) {
+        x[i] = (float)(i % 101 + 1);
+        y[i] = (float)(i % 7) + 0.5f;
+    }
+    for (size_t k = 0; k < sizeof lengths / sizeof *lengths && fits(lengths[k]); k++) {
+        double expected = 0;
+        for (int i = 0; i < lengths[k]; i++)
+            expected += (double)(x[i] * y[i]);
+        CHECK(dot_product(x, y, lengths[k]) == expected);
+    }
+}
+
+/* Numbers and pointers in one loop. Every element but the skipped adds its own number, from 1. */
+static void survey(int rank, int nx, int ny, int nz) {
+    long long *const total = (long long *)memory();
+    int *high = (int *)(total + 1), low = INT_MAX, count = 5;
+    *total = 7;
+    *high = -3;
+#define SURVEY(indices, extents, place)                                                           \
+    CUDA_FOR_ALL(indices, extents,                                                                \
+                 (nx, ny, CUDA_REDUCE(sum, total), CUDA_REDUCE(min, low), CUDA_REDUCE(max, high), \
+                  CUDA_REDUCE(sum, count)),                                                       \
+                 {                                                                                \
+                     const int number = (int)(place) + 1;                                         \
+                     count++;                                                                     \
+                     if (number % 5 == 1)                                                         \
+                         continue;                                                                \
+                     *total += number;                                                            \
+                     low = number < low ? number : low;                                           \
+                     if (number > *high)                                                          \
+                         *high = number;                                                          \
+                 })
+    if (rank == 1)
+        SURVEY((x), (nx), x);
+    else if (rank == 2)
+        SURVEY((x, y), (nx, ny), y * nx + x);
+    else
+        SURVEY((x, y, z), (nx, ny, nz), (z * ny + y) * nx + x);
+    const long long n = (long long)nx * ny * nz, skipped = (n + 4) / 5;
+    CHECK_EQUAL(count, 5 + n);
+    CHECK_EQUAL(*total, 7 + n * (n + 1) / 2 - skipped * (5 * skipped - 3) / 2);
+    CHECK_EQUAL(low, n < 2 ? INT_MAX : 2);
+    CHECK_EQUAL(*high, n < 2 ? -3 : n - (n % 5 == 1));
+}
+
+TEST(several_at_once_in_one_to_three_dimensions) {
+    const int shapes[][4] = {{1, 0, 1, 1},       {1, 1, 1, 1},       {1, 5001, 1, 1},     {2, 5, 0, 1},
+                             {2, 3, 2, 1},       {2, 70, 41, 1},     {2, 1, 3000, 1},     {3, 1, 1, 1},
+                             {3, 9, 5, 77},      {3, 1, 1, 700},     {1, 30000001, 1, 1}, {2, 4097, 4099, 1},
+                             {2, 3, 3000001, 1}, {2, 3000001, 3, 1}, {3, 301, 203, 405},  {3, 2, 1, 3000001}};
+    for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++)
+        if (fits(shapes[k][1] * shapes[k][2] * shapes[k][3]))
+            survey(shapes[k][0], shapes[k][1], shapes[k][2], shapes[k][3]);
+}
+
+TEST(every_arithmetic_type) {
+    bool any = false, all = true;
+    char c = 100;
+    signed char sc = 0;
+    unsigned char uc = 1;
+    short s = -32000;
+    unsigned short us = 65535;
+    int n = 0;
+    unsigned u = 0;
+    long l = 0;
+    unsigned long ul = 0;
+    long long ll = LLONG_MIN;
+    unsigned long long ull = ULLONG_MAX;
+    float f = 0.5f, endless = INFINITY;
+    double d = -INFINITY, earlier = 1e9;
+    CUDA_FOR_ALL((i), (5000),
+                 (CUDA_REDUCE(sum, any), CUDA_REDUCE(min, all), CUDA_REDUCE(min, c), CUDA_REDUCE(min, sc),
+                  CUDA_REDUCE(sum, uc), CUDA_REDUCE(max, s), CUDA_REDUCE(min, us), CUDA_REDUCE(sum, n),
+                  CUDA_REDUCE(max, u), CUDA_REDUCE(sum, l), CUDA_REDUCE(sum, ul), CUDA_REDUCE(max, ll),
+                  CUDA_REDUCE(min, ull), CUDA_REDUCE(sum, f), CUDA_REDUCE(min, endless), CUDA_REDUCE(max, d),
+                  CUDA_REDUCE(max, earlier)),
+                 {
+                     any = i == 4321 || i == 17;
+                     all = i != 1234;
+                     c = (char)(90 + i % 30);
+                     sc = (signed char)(-i % 100);
+                     uc++;
+                     s = (short)(-6000 - i);
+                     us = (unsigned short)(60000 - i);
+                     n -= (int)i;
+                     u = 4000000000u + (unsigned)i;
+                     l -= 5000000000;
+                     ul += 1ul << 50;
+                     ll = -7000000000 - i;
+                     ull = ULLONG_MAX - (unsigned)i;
+                     f += 0.25f;
+                     endless = INFINITY;
+                     d = i % 2 ? (double)NAN : (double)-i - 1;
+                     earlier = (double)i;
+                 });
+    CHECK(any && !all && c == 90 && sc == -99 && uc == 5001 % 256 && s == -6000 && us == 55001);
+    CHECK(n == -12497500 && u == 4000004999u && l == -25000000000000 && ul == 5000ul << 50);
+    CHECK(ll == -7000000000 && ull == ULLONG_MAX - 4999);
+    CHECK(f == 1250.5f && endless == INFINITY && d == -1 && earlier == 1e9);
+}

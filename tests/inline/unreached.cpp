@@ -1,0 +1,1 @@
+#include "unreached.c" // NOLINT(bugprone-suspicious-include): the same loops, as C++
