@@ -21,7 +21,7 @@ refuse_skips() {
 # check BUILD SUBJECTS... configures with `options`, builds those folders of tests/, and runs their tests that need
 # no GPU: those with `label`, if it is set, and not those that match `lacking`.
 check() {
-    local build=$1 subject targets=(examples/all) jobs=${JOBS:-$(nproc)}
+    local build=$1 subject targets=(has_gpu mandelbrot_cpu) jobs=${JOBS:-$(nproc)}
     shift
     for subject; do
         targets+=("tests/$subject/all")
@@ -29,9 +29,7 @@ check() {
     cmake -S . -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
         -DCMAKE_COMPILE_WARNING_AS_ERROR=ON "${options[@]}"
     cmake --build "$build" -j "$jobs" --target "${targets[@]}"
-    for subject; do
-        ctest --test-dir "$build/tests/$subject" -j "$jobs" -LE gpu ${label:+-L "$label"} -E "${lacking:-^$}" \
-            --no-tests=error --output-on-failure | tee "$build/$subject.log"
-        refuse_skips "$build/tests/$subject" "$build/$subject.log"
-    done
+    ctest --test-dir "$build" -j "$jobs" -L "^($(IFS='|' && echo "$*"))$" -LE gpu ${label:+-L "$label"} \
+        -E "${lacking:-^$}" --no-tests=error --output-on-failure | tee "$build/test.log"
+    refuse_skips "$build" "$build/test.log"
 }

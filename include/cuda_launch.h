@@ -3550,8 +3550,8 @@ either<Ask, Find, Chevrons> way(std::false_type, Ask, Find find, Chevrons chevro
  * To explain: culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
  * culi_is_name CULI_TEXT_SIZE culi_clashes culi_say_clash
  *
- * To ask CUDA: CULI_PASS culi_capability culi_is_capturing culi_capture_mode culi_leave_no_error
- * culi_from_driver culi_context_calls culi_find_home culi_home culi_is_gone
+ * To ask CUDA: CULI_PASS culi_capability culi_devices_are_alike culi_is_capturing culi_capture_mode
+ * culi_leave_no_error culi_from_driver culi_context_calls culi_find_home culi_home culi_is_gone
  *
  * Plumbing: CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF CULI_EXTERN CULI_PROTECTED
  * CULI_ONE_COPY culi_mix culi_writable CULI_TEXT CULI_CAT CULI_COUNT CULI_ASSERT */

@@ -26,8 +26,19 @@ else()
                     "--cuda-path=${CUDAToolkit_LIBRARY_ROOT}")
 endif()
 
+add_subdirectory(bench EXCLUDE_FROM_ALL)
+
+# The second compiler and optimisation each double the time of a part of the tests, so they count as slow.
+if(NOT CUDA_LAUNCH_TEST_MATRIX)
+  list(SUBLIST host_compilers 0 1 host_compilers)
+  foreach(language IN ITEMS C CXX CUDA)
+    string(REPLACE -O3 -O0 CMAKE_${language}_FLAGS_RELEASE "${CMAKE_${language}_FLAGS_RELEASE}")
+  endforeach()
+endif()
+
 add_subdirectory(support)
 foreach(subject IN ITEMS launch oracle options errors dialects compile_fail examples batch module inline hosts
-                         linking consumers compilers parts release docs port bench)
+                         linking consumers compilers parts release docs port)
   add_subdirectory(${subject})
+  set_property(DIRECTORY ${subject} PROPERTY LABELS ${subject})
 endforeach()

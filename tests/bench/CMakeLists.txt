@@ -1,4 +1,6 @@
-# The benchmarks are built with the tests, and run by the targets bench (on a GPU) and bench_host.
+# The targets bench (on a GPU) and bench_host build the benchmarks and run them. Nothing here is a test.
+add_subdirectory(inline)
+
 add_library(measure STATIC measure.c)
 target_link_libraries(measure PUBLIC cuda_launch::cuda_launch)
 

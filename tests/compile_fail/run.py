@@ -1,4 +1,5 @@
-"""Usage: run.py CASE INCLUDE_DIR TOOLKIT_INCLUDE_DIRS HOST_COMPILERS CUDA_COMMAND LENGTHS_FILE   (lists are split at ';')
+"""Usage: run.py CASE INCLUDE_DIR TOOLKIT_INCLUDE_DIRS HOST_COMPILERS LENGTHS_FILE   (lists are split at ';')
+       run.py CASE INCLUDE_DIR TOOLKIT_INCLUDE_DIRS CUDA_COMMAND
 
 A case names its languages and its error in its first comment. With -DWRONG and default flags it must fail, and
 the first error, with its notes, must match and name the line after `#ifdef WRONG`. Without, it must compile.
@@ -15,7 +16,8 @@ import tempfile
 
 case = pathlib.Path(sys.argv[1])
 include = sys.argv[2]
-toolkit, hosts, cuda = (argument.split(";") for argument in sys.argv[3:6])
+toolkit, given = (argument.split(";") for argument in sys.argv[3:5])
+hosts = given if len(sys.argv) > 5 else []
 text = case.read_text()
 comment = " ".join(text[: text.index(" */")].replace("\n *", "").split())
 languages, expected = re.match(r"/\* languages: (.*) error: (.*)", comment).groups()
@@ -42,8 +44,8 @@ def first_error(output):
 
 commands = []
 for language in languages.split():
-    if language == "cuda":
-        commands.append([*cuda, f"-I{include}"])
+    if language == "cuda" and not hosts:
+        commands.append([*given, f"-I{include}"])
     for compiler in hosts if language != "cuda" else []:
         # An installed header may be a system header. Every error must survive that; gcc drops a mere warning.
         for flag in ["-I"] if case.stem == "ignored_try" else ["-I", "-isystem"] if language == "c" else ["-isystem"]:
@@ -59,13 +61,15 @@ for command in commands:
         problems.append(f"{command}: the first error is not /{expected}/\n{block}")
     elif not re.search(rf"{case.name}[:(]{line}\b|line {line} of \S*{case.name}", block):
         problems.append(f"{command}: the first error does not name line {line}\n{block}")
-    if command[0] in hosts and command[2] != "cuda":
+    if hosts:
         length = len(wrong.stdout.splitlines())
         if length > (int(allowed[1]) if allowed else 50):
             problems.append(f"{command}: {length} lines\n{wrong.stdout}")
         if not allowed:
             lengths.setdefault(f"{command[0]} -x {command[2]}", length)
+for command in {tuple(command[:3]): command for command in commands}.values():  # once for a compiler and a language
     if (right := compile_case(command)).returncode != 0:
         problems.append(f"{command}: the corrected twin failed\n{right.stdout}")
-pathlib.Path(sys.argv[6]).write_text(json.dumps(lengths))
+if hosts:
+    pathlib.Path(sys.argv[5]).write_text(json.dumps(lengths))
 sys.exit("\n\n".join(problems) if problems or not commands else 0)

@@ -64,7 +64,6 @@ add_misuse(host_with_toolkit C "-DCUDA_LAUNCH_ON_HOST;${toolkit}"
   toolkit_first __shared__
   toolkit_last include_the_toolkit_before)
 add_test(NAME mandelbrot_cpu COMMAND mandelbrot_cpu mandelbrot_cpu.ppm)
-add_subdirectory(bench)
 
 if(CUDAToolkit_VERSION VERSION_LESS 12.8 OR NOT TARGET cuda_launch::inline)
   add_skipped_test(inline "inline kernels need CUDA 12.8 or later, with NVRTC")

@@ -23,3 +23,4 @@ add_test(NAME parts.alone.c COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/alone.sh" "$
                                     "${CMAKE_C_COMPILER}" -x c -std=c99 ${flags})
 add_test(NAME parts.alone.cxx COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/alone.sh" "${parts}"
                                       "${CMAKE_CXX_COMPILER}" -x c++ -std=c++11 ${flags})
+set_tests_properties(parts.alone.c parts.alone.cxx PROPERTIES LABELS slow)

@@ -18,6 +18,7 @@ add_test(NAME release.examples
                  --build-generator "${CMAKE_GENERATOR}" --build-options "-DRELEASED=${released}" "-DTODAY=${PROJECT_SOURCE_DIR}"
                  "-DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}" "-DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}"
                  "-DCUDAToolkit_ROOT=${CUDAToolkit_BIN_DIR}/.." -DCMAKE_CUDA_ARCHITECTURES=75)
+set_tests_properties(release.examples PROPERTIES LABELS slow)
 
 foreach(age IN ITEMS old new)
   add_library(release_${age} OBJECT handles.c)

@@ -1,11 +1,12 @@
-# Benchmarks, which only `cmake --build DIR --target bench_inline` builds. Nothing here is a test.
+# The target bench_inline builds the benchmarks of inline kernels.
+find_package(OpenMP QUIET COMPONENTS C)
 add_custom_target(bench_inline)
 
 # The same instructions run up to half as long again where a loop happens to straddle two cache lines.
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-falign-loops=64>)
 
 function(add_inline_bench name)
-  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/include")
   add_dependencies(bench_inline ${name})
 endfunction()
