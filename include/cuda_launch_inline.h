@@ -153,6 +153,7 @@ extern "C++" {
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define CULI_MAX_EXTENT 9007199254740991. /* 2^53 - 1: an extent passes through a double */
 
@@ -160,6 +161,19 @@ struct culi_code {
     const char *text, *file;
     int line;
 };
+
+/* A reduced pointer leads to the element's own copy of one number, so any index but 0 would be lost. */
+#define CULI_ONE_NUMBER "%s is reduced, so it points to one number; for an array, use atomicAdd"
+static inline int culi_is_indexed(const char *body, const char *name) {
+    for (const char *at = body; (at = strstr(at, name)) != NULL; at++) {
+        const char *after = at + strlen(name) + strspn(at + strlen(name), " ");
+        const int is_member = at - body > 1 && (at[-1] == '.' || strncmp(at - 2, "->", 2) == 0);
+        if ((at == body || strchr(" {}()[,;:?=<>+-*/%&|^!~", at[-1])) && !is_member && *after == '[' &&
+            strncmp(after, "[0]", 3) != 0)
+            return 1;
+    }
+    return 0;
+}
 
 /* Declares a capture's copy, called `id`. A reduction also gets the address of its number. */
 #define CULI_COPY_BARE(id, name, type, value)                       \
@@ -353,6 +367,13 @@ static inline void culi_check_left(const struct culi_code *loop) {
     exit(EXIT_FAILURE);
 }
 
+static inline void culi_check_reduced(const struct culi_code *loop, const char *name) {
+    if (!culi_is_indexed(loop->text, name))
+        return;
+    fprintf(stderr, "%s:%d: error: " CULI_ONE_NUMBER "\n", loop->file, loop->line, name);
+    exit(EXIT_FAILURE);
+}
+
 /* The toolkit's headers define this as nothing, and a body that needs shared memory must not compile. */
 #ifndef __CUDACC__
 #undef __shared__
@@ -422,6 +443,8 @@ CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDER
  * least an int, since gcc's sum of bools can be 2. */
 #define CULI_TOTAL(id, name, op)                  \
     typedef CULI_TYPE_OF(*id##_target) id##_type; \
+    if (!CULI_IS_NUMBER(id))                      \
+        culi_check_reduced(&culi_loop, #name);    \
     id##_type id##_earlier = *id##_target;        \
     CULI_LET(id##_total, +id##_earlier);
 #define CULI_JOIN(id, name, op)                                                   \
@@ -442,28 +465,29 @@ CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDER
 #define CULI_OWN_TEXT CULI_SKIP
 
 /* Each element shadows the captures with its own copies, and is a loop of one turn for `continue` to end. */
-#define CULI_ON_HOST(loops, index, indices, captures, ...)                                               \
-    do {                                                                                                 \
-        typedef index culi_index;                                                                        \
-        __attribute__((cleanup(culi_check_left))) struct culi_code culi_loop = {"", __FILE__, __LINE__}; \
-        CULI_RULE(sizeof CULI_WITH_ALL(CULI_QUOTE, __shared__) > 1, ,                                    \
-                  include_the_toolkit_before_cuda_launch_inline_h)                                       \
-        CULI_CAPTURES(CULI_COPY, captures)                                                               \
-        CULI_REDUCTIONS(CULI_TOTAL, captures)                                                            \
-        loops {                                                                                          \
-            CULI_DIRECTIVE(GCC diagnostic push)                                                          \
-            CULI_HUSH("-Wshadow")                                                                        \
-            CULI_FORBID("-Wimplicit-function-declaration")                                               \
-            CULI_CAPTURES(CULI_INDEX, CULI_SORTED(indices))                                              \
-            CULI_CAPTURES(CULI_OWN, captures)                                                            \
-            for (int culi_once = 1; culi_once; culi_once = 0) {                                          \
-                __VA_ARGS__;                                                                             \
-            }                                                                                            \
-            CULI_REDUCTIONS(CULI_JOIN, captures)                                                         \
-            CULI_DIRECTIVE(GCC diagnostic pop)                                                           \
-        }                                                                                                \
-        CULI_REDUCTIONS(CULI_STORE, captures)                                                            \
-        culi_loop.file = NULL;                                                                           \
+#define CULI_ON_HOST(loops, index, indices, captures, ...)                                     \
+    do {                                                                                       \
+        typedef index culi_index;                                                              \
+        __extension__ __attribute__((cleanup(culi_check_left))) struct culi_code culi_loop = { \
+            #__VA_ARGS__, __FILE__, __LINE__};                                                 \
+        CULI_RULE(sizeof CULI_WITH_ALL(CULI_QUOTE, __shared__) > 1, ,                          \
+                  include_the_toolkit_before_cuda_launch_inline_h)                             \
+        CULI_CAPTURES(CULI_COPY, captures)                                                     \
+        CULI_REDUCTIONS(CULI_TOTAL, captures)                                                  \
+        loops {                                                                                \
+            CULI_DIRECTIVE(GCC diagnostic push)                                                \
+            CULI_HUSH("-Wshadow")                                                              \
+            CULI_FORBID("-Wimplicit-function-declaration")                                     \
+            CULI_CAPTURES(CULI_INDEX, CULI_SORTED(indices))                                    \
+            CULI_CAPTURES(CULI_OWN, captures)                                                  \
+            for (int culi_once = 1; culi_once; culi_once = 0) {                                \
+                __VA_ARGS__;                                                                   \
+            }                                                                                  \
+            CULI_REDUCTIONS(CULI_JOIN, captures)                                               \
+            CULI_DIRECTIVE(GCC diagnostic pop)                                                 \
+        }                                                                                      \
+        CULI_REDUCTIONS(CULI_STORE, captures)                                                  \
+        culi_loop.file = NULL;                                                                 \
     } while (0)
 
 #elif defined(CULI_NO_NVRTC)
@@ -504,6 +528,7 @@ struct culi_loop {
     const char *texts[3]; /* of the indices, the captures and the body */
     const struct culi_capture *captures;
     size_t rank; /* the number of extents; 0 for CUDA_DO_ALL */
+    int is_c;    /* it may be compiled from a file in the other language */
     /* The lock is held while compiling. The builds are read without it, and only ever added to. */
     pthread_mutex_t lock;
     struct culi_build *builds, *for_any_device;
@@ -583,9 +608,21 @@ CULI_COLD void culi_write_code(struct culi_text *source, const struct culi_code 
     }
 }
 
+/* C has keywords of its own, and a C file may have names that C++ reserves. */
+CULI_COLD void culi_write_names_of_c(struct culi_text *source) {
+    culi_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
+                       "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
+    static const char *const reserved[] = {
+        "new",     "delete",  "class",    "this",     "template", "private",  "public", "protected",
+        "virtual", "friend",  "operator", "using",    "try",      "catch",    "throw",  "typename",
+        "export",  "mutable", "concept",  "requires", "explicit", "namespace"};
+    for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++)
+        culi_write(source, "#define %s %s_\n", reserved[i], reserved[i]);
+}
+
 /* What comes before `code`. Of <math.h>'s overloads it takes only those that are named, since all of them add
- * a tenth to the time of compiling. And a C file may have names that C++ reserves. */
-CULI_COLD void culi_write_prelude(struct culi_text *source, const char *code, const char *helpers) {
+ * a tenth to the time of compiling. */
+CULI_COLD void culi_write_prelude(struct culi_text *source, const char *code, const char *helpers, int is_c) {
     culi_write(source,
                "#include <float.h>\n#include <limits.h>\n%s%s#define restrict __restrict__\n"
                "template <class T> using culi_type = T;\n",
@@ -602,22 +639,18 @@ CULI_COLD void culi_write_prelude(struct culi_text *source, const char *code, co
                            "{ return b < a ? b : a; }\n"
                            "template <class A, class B> auto max(A a, B b) -> decltype(a + b)\n"
                            "{ return b > a ? b : a; }\n");
+    if (strstr(code, "__builtin_")) /* what the host's INFINITY, HUGE_VAL and NAN expand to */
+        culi_write(source, "#define __builtin_inff() INFINITY\n#define __builtin_huge_valf() INFINITY\n"
+                           "#define __builtin_inf() HUGE_VAL\n#define __builtin_huge_val() HUGE_VAL\n"
+                           "#define __builtin_nanf(payload) NAN\n");
     if (strstr(code, "__half") || strstr(code, "2half"))
         culi_write(source, "#include <cuda_fp16.h>\n");
     if (strstr(code, "bfloat16"))
         culi_write(source, "#include <cuda_bf16.h>\n");
     /* In a namespace, the user's `max` hides CUDA's rather than clashing with it. */
     culi_write(source, "%snamespace culi_user {\n", helpers);
-#ifndef __cplusplus
-    culi_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
-                       "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
-    static const char *const reserved[] = {
-        "new",     "delete",  "class",    "this",     "template", "private",  "public", "protected",
-        "virtual", "friend",  "operator", "using",    "try",      "catch",    "throw",  "typename",
-        "export",  "mutable", "concept",  "requires", "explicit", "namespace"};
-    for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++)
-        culi_write(source, "#define %s %s_\n", reserved[i], reserved[i]);
-#endif
+    if (is_c)
+        culi_write_names_of_c(source);
 }
 
 CULI_COLD int culi_is_token(const char *at, const char *token) {
@@ -696,6 +729,8 @@ CULI_COLD void culi_add_reduction(struct culi_pieces *to, const struct culi_capt
     culi_write(&to->names, ", %s %s %s", type, is_pointer ? "const" : "&", capture->name);
     culi_write(&to->total_names, ", culi_total_%zu", i);
     culi_write(&to->totals, "culi_tally<%zu, '%c', %.*s> culi_total_%zu", i, capture->form, length, type, i);
+    if (is_pointer && culi_is_indexed(to->loop->texts[2], capture->name))
+        culi_write(&to->macros, "#error " CULI_ONE_NUMBER "\n", capture->name);
     if (is_pointer)
         culi_write(&to->totals, "{culi_%zu, culi_%zu};\n", i, i);
     else
@@ -969,9 +1004,12 @@ CULI_COLD cudaError_t culi_pin(struct culi_mailbox *box) {
 
 /* A reset takes a mailbox's memory away. */
 CULI_FUNCTION cudaError_t culi_take_mailbox(struct culi_site site, struct culi_mailbox **box) {
-    if ((*box = culi_idle_mailbox(NULL)) != NULL && !culi_is_gone(&(*box)->calls, (*box)->home))
+    *box = culi_idle_mailbox(NULL);
+    if (*box && !culi_is_gone(&(*box)->calls, (*box)->home))
         return cudaSuccess;
-    if (!*box && (atexit(culi_free_mailboxes) || !(*box = (struct culi_mailbox *)calloc(1, sizeof **box))))
+    if (!*box && atexit(culi_free_mailboxes) == 0)
+        *box = (struct culi_mailbox *)calloc(1, sizeof **box);
+    if (!*box)
         return culi_no_memory(site);
     const cudaError_t status = culi_report(site, culi_pin(*box));
     if (status != cudaSuccess)
@@ -995,8 +1033,8 @@ CULI_OUT_OF_LINE cudaError_t culi_launch_and_wait(const struct culi_build *build
     CULI_PASS(culi_take_mailbox(command->site, &box));
     arguments[last] = (void *)&box->slots;
     cudaError_t status = culi_launch(command);
-    if (status == cudaSuccess && (status = culi_wait(stream)) != cudaSuccess)
-        culi_report(command->site, status);
+    if (status == cudaSuccess)
+        status = culi_report(command->site, culi_wait(stream));
     for (size_t i = 0; status == cudaSuccess && i < last; i++)
         if (build->results >> i & 1)
             memcpy(arguments[i], &box->slots[i], build->parameters[i].size);
@@ -1030,7 +1068,7 @@ CULI_COLD void culi_say_inline_fix(char *text) {
                  "\n  fix: add %s to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(%s); "
                  "if it is a type or a function, define it in a CUDA_DEVICE_ONLY_CODE and capture that",
                  name, name);
-    } else {
+    } else if (!strstr(text, "open source file")) {
         culi_say(text, "\n  fix: a body is CUDA C++, and sees only its captures; a name that is "
                        "missing from them may mean something of CUDA's, as y0 and max do");
     }
@@ -1043,7 +1081,8 @@ CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, struct cul
     const cuda_launch_module_options options = {loop->site.file, flags, NULL, NULL};
     struct culi_text code = {NULL, 0, 0, 0}, source = {NULL, 0, 0, 0};
     culi_write_source(&code, loop, build);
-    culi_write_prelude(&source, code.failed ? "" : code.bytes, build->reduces ? CULI_REDUCER : "");
+    culi_write_prelude(&source, code.failed ? "" : code.bytes, build->reduces ? CULI_REDUCER : "",
+                       loop->is_c);
     culi_append(&source, code.bytes, code.length);
     if (!code.failed && !culi_may_use_runtime(code.bytes))
         flags[1] = "--minimal";
@@ -1202,13 +1241,22 @@ CULI_COLD cudaError_t culi_prepare_loop(struct culi_loop *loop, struct culi_find
     return cudaSuccess;
 }
 
+/* Each file that uses an inline function links its loops. */
+CULI_COLD int culi_is_linked_again(const struct culi_link *link) {
+    const struct culi_link *later = link->next;
+    while (later && later->loop != link->loop)
+        later = later->next;
+    return later != NULL;
+}
+
 /* The places come first, so that long messages cannot push them out. */
 CULI_COLD cudaError_t cuda_launch_inline_prepare(void) {
     struct culi_findings findings = {0, "", ""};
     for (struct culi_loop **at = __start_culi_loops; (uintptr_t)at < (uintptr_t)__stop_culi_loops; at++)
         CULI_PASS(culi_prepare_loop(*at, &findings));
     for (const struct culi_link *link = culi_links; link; link = link->next)
-        CULI_PASS(culi_prepare_loop(link->loop, &findings));
+        if (!culi_is_linked_again(link))
+            CULI_PASS(culi_prepare_loop(link->loop, &findings));
     if (!findings.bad)
         return cudaSuccess;
     return culi_fail(culi_at(NULL, 0, "cuda_launch_inline_prepare"), cudaErrorInvalidSource,
@@ -1334,12 +1382,16 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 
 } // namespace culi_inline
 
+#define CULI_IN_C 0
+#define CULI_IS_REFERENCE(type) std::is_reference<type>::value
 #define CULI_CODE_OF(id, name) CULI_IS(id, culi_code) ? ::culi_inline::code(name) : nullptr
 #define CULI_POINTEE_SIZE(name) ::culi_inline::pointee<CULI_TYPE_OF(name)>::size
 #define CULI_ONLY_STREAM(stream) (stream)
 #define CULI_ADDRESS(copy) &reinterpret_cast<char &>(copy)
 #define CULI_BYTES_ONLY(id) (void)sizeof(::culi::typed<void(CULI_TYPE_OF(id))>);
 #else
+#define CULI_IN_C 1
+#define CULI_IS_REFERENCE(type) 0
 #define CULI_CODE_OF(id, name) &CULI_CHOOSE(CULI_IS(id, struct culi_code), name, *(const struct culi_code *)0)
 #ifdef __TINYC__
 #define CULI_POINTEE_SIZE(name) 0
@@ -1371,24 +1423,26 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
     culi_arguments[culi_count] = address;             \
     culi_count += !CULI_IS(id, struct culi_code);
 #define CULI_PLACE_BARE(id, name, type, value) CULI_PLACE(id, name, CULI_ADDRESS(id))
-#define CULI_PLACE_PAIR CULI_PLACE_BARE
-#define CULI_PLACE_VALUE CULI_PLACE_BARE
+#define CULI_PLACE_PAIR(id, name, type, value)                                              \
+    CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference) \
+    CULI_PLACE(id, name, CULI_ADDRESS(id))
+#define CULI_PLACE_VALUE CULI_PLACE_PAIR
 #define CULI_PLACE_REDUCE(id, name, op, value)                            \
     (void)sizeof(*id##_target = *id##_target); /* it must not be const */ \
     CULI_PLACE(id, name, CULI_CHOOSE(CULI_IS_NUMBER(id), (void *)id##_target, &id))
 #define CULI_PLACE_TEXT CULI_SKIP
 
 /* Declares the loop's record and the captures' copies, and makes `run(loop, arguments, ...)`. */
-#define CULI_ON_GPU(run, macro, rank, captures, texts, ...)                                   \
-    CULI_CAPTURES(CULI_COPY, captures)                                                        \
-    static const struct culi_capture culi_captures[] = {                                      \
-        CULI_CAPTURES(CULI_DESCRIBE, captures){0, NULL, NULL, NULL, 0, 0, NULL}};             \
-    __extension__ static struct culi_loop culi_this = {                                       \
-        {__FILE__, __LINE__, macro}, {CULI_OPEN texts}, culi_captures, rank, CULI_NOT_BUILT}; \
-    CULI_ENLIST(culi_this)                                                                    \
-    void *culi_arguments[CULI_MOST_PARAMETERS];                                               \
-    __attribute__((unused)) size_t culi_count = rank + (rank > 1);                            \
-    CULI_CAPTURES(CULI_PLACE, captures)                                                       \
+#define CULI_ON_GPU(run, macro, rank, captures, texts, ...)                                              \
+    CULI_CAPTURES(CULI_COPY, captures)                                                                   \
+    static const struct culi_capture culi_captures[] = {                                                 \
+        CULI_CAPTURES(CULI_DESCRIBE, captures){0, NULL, NULL, NULL, 0, 0, NULL}};                        \
+    __extension__ static struct culi_loop culi_this = {                                                  \
+        {__FILE__, __LINE__, macro}, {CULI_OPEN texts}, culi_captures, rank, CULI_IN_C, CULI_NOT_BUILT}; \
+    CULI_ENLIST(culi_this)                                                                               \
+    void *culi_arguments[CULI_MOST_PARAMETERS];                                                          \
+    __attribute__((unused)) size_t culi_count = rank + (rank > 1);                                       \
+    CULI_CAPTURES(CULI_PLACE, captures)                                                                  \
     CULI_CHECK(run(&culi_this, culi_arguments, __VA_ARGS__));
 
 #define CULI_DO_ALL(indices, config, captures, texts, ...)                                   \

@@ -27,7 +27,7 @@ CULI_COLD void culi_say_inline_fix(char *text) {
                  "\n  fix: add %s to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(%s); "
                  "if it is a type or a function, define it in a CUDA_DEVICE_ONLY_CODE and capture that",
                  name, name);
-    } else {
+    } else if (!strstr(text, "open source file")) {
         culi_say(text, "\n  fix: a body is CUDA C++, and sees only its captures; a name that is "
                        "missing from them may mean something of CUDA's, as y0 and max do");
     }
@@ -40,7 +40,8 @@ CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, struct cul
     const cuda_launch_module_options options = {loop->site.file, flags, NULL, NULL};
     struct culi_text code = {NULL, 0, 0, 0}, source = {NULL, 0, 0, 0};
     culi_write_source(&code, loop, build);
-    culi_write_prelude(&source, code.failed ? "" : code.bytes, build->reduces ? CULI_REDUCER : "");
+    culi_write_prelude(&source, code.failed ? "" : code.bytes, build->reduces ? CULI_REDUCER : "",
+                       loop->is_c);
     culi_append(&source, code.bytes, code.length);
     if (!code.failed && !culi_may_use_runtime(code.bytes))
         flags[1] = "--minimal";

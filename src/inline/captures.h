@@ -15,6 +15,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define CULI_MAX_EXTENT 9007199254740991. /* 2^53 - 1: an extent passes through a double */
 
@@ -22,6 +23,19 @@ struct culi_code {
     const char *text, *file;
     int line;
 };
+
+/* A reduced pointer leads to the element's own copy of one number, so any index but 0 would be lost. */
+#define CULI_ONE_NUMBER "%s is reduced, so it points to one number; for an array, use atomicAdd"
+static inline int culi_is_indexed(const char *body, const char *name) {
+    for (const char *at = body; (at = strstr(at, name)) != NULL; at++) {
+        const char *after = at + strlen(name) + strspn(at + strlen(name), " ");
+        const int is_member = at - body > 1 && (at[-1] == '.' || strncmp(at - 2, "->", 2) == 0);
+        if ((at == body || strchr(" {}()[,;:?=<>+-*/%&|^!~", at[-1])) && !is_member && *after == '[' &&
+            strncmp(after, "[0]", 3) != 0)
+            return 1;
+    }
+    return 0;
+}
 
 /* Declares a capture's copy, called `id`. A reduction also gets the address of its number. */
 #define CULI_COPY_BARE(id, name, type, value)                       \

@@ -44,6 +44,8 @@ CULI_COLD void culi_add_reduction(struct culi_pieces *to, const struct culi_capt
     culi_write(&to->names, ", %s %s %s", type, is_pointer ? "const" : "&", capture->name);
     culi_write(&to->total_names, ", culi_total_%zu", i);
     culi_write(&to->totals, "culi_tally<%zu, '%c', %.*s> culi_total_%zu", i, capture->form, length, type, i);
+    if (is_pointer && culi_is_indexed(to->loop->texts[2], capture->name))
+        culi_write(&to->macros, "#error " CULI_ONE_NUMBER "\n", capture->name);
     if (is_pointer)
         culi_write(&to->totals, "{culi_%zu, culi_%zu};\n", i, i);
     else

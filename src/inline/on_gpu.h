@@ -118,12 +118,16 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 
 } // namespace culi_inline
 
+#define CULI_IN_C 0
+#define CULI_IS_REFERENCE(type) std::is_reference<type>::value
 #define CULI_CODE_OF(id, name) CULI_IS(id, culi_code) ? ::culi_inline::code(name) : nullptr
 #define CULI_POINTEE_SIZE(name) ::culi_inline::pointee<CULI_TYPE_OF(name)>::size
 #define CULI_ONLY_STREAM(stream) (stream)
 #define CULI_ADDRESS(copy) &reinterpret_cast<char &>(copy)
 #define CULI_BYTES_ONLY(id) (void)sizeof(::culi::typed<void(CULI_TYPE_OF(id))>);
 #else
+#define CULI_IN_C 1
+#define CULI_IS_REFERENCE(type) 0
 #define CULI_CODE_OF(id, name) &CULI_CHOOSE(CULI_IS(id, struct culi_code), name, *(const struct culi_code *)0)
 #ifdef __TINYC__
 #define CULI_POINTEE_SIZE(name) 0
@@ -155,24 +159,26 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
     culi_arguments[culi_count] = address;             \
     culi_count += !CULI_IS(id, struct culi_code);
 #define CULI_PLACE_BARE(id, name, type, value) CULI_PLACE(id, name, CULI_ADDRESS(id))
-#define CULI_PLACE_PAIR CULI_PLACE_BARE
-#define CULI_PLACE_VALUE CULI_PLACE_BARE
+#define CULI_PLACE_PAIR(id, name, type, value)                                              \
+    CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference) \
+    CULI_PLACE(id, name, CULI_ADDRESS(id))
+#define CULI_PLACE_VALUE CULI_PLACE_PAIR
 #define CULI_PLACE_REDUCE(id, name, op, value)                            \
     (void)sizeof(*id##_target = *id##_target); /* it must not be const */ \
     CULI_PLACE(id, name, CULI_CHOOSE(CULI_IS_NUMBER(id), (void *)id##_target, &id))
 #define CULI_PLACE_TEXT CULI_SKIP
 
 /* Declares the loop's record and the captures' copies, and makes `run(loop, arguments, ...)`. */
-#define CULI_ON_GPU(run, macro, rank, captures, texts, ...)                                   \
-    CULI_CAPTURES(CULI_COPY, captures)                                                        \
-    static const struct culi_capture culi_captures[] = {                                      \
-        CULI_CAPTURES(CULI_DESCRIBE, captures){0, NULL, NULL, NULL, 0, 0, NULL}};             \
-    __extension__ static struct culi_loop culi_this = {                                       \
-        {__FILE__, __LINE__, macro}, {CULI_OPEN texts}, culi_captures, rank, CULI_NOT_BUILT}; \
-    CULI_ENLIST(culi_this)                                                                    \
-    void *culi_arguments[CULI_MOST_PARAMETERS];                                               \
-    __attribute__((unused)) size_t culi_count = rank + (rank > 1);                            \
-    CULI_CAPTURES(CULI_PLACE, captures)                                                       \
+#define CULI_ON_GPU(run, macro, rank, captures, texts, ...)                                              \
+    CULI_CAPTURES(CULI_COPY, captures)                                                                   \
+    static const struct culi_capture culi_captures[] = {                                                 \
+        CULI_CAPTURES(CULI_DESCRIBE, captures){0, NULL, NULL, NULL, 0, 0, NULL}};                        \
+    __extension__ static struct culi_loop culi_this = {                                                  \
+        {__FILE__, __LINE__, macro}, {CULI_OPEN texts}, culi_captures, rank, CULI_IN_C, CULI_NOT_BUILT}; \
+    CULI_ENLIST(culi_this)                                                                               \
+    void *culi_arguments[CULI_MOST_PARAMETERS];                                                          \
+    __attribute__((unused)) size_t culi_count = rank + (rank > 1);                                       \
+    CULI_CAPTURES(CULI_PLACE, captures)                                                                  \
     CULI_CHECK(run(&culi_this, culi_arguments, __VA_ARGS__));
 
 #define CULI_DO_ALL(indices, config, captures, texts, ...)                                   \

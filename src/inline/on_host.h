@@ -20,6 +20,13 @@ static inline void culi_check_left(const struct culi_code *loop) {
     exit(EXIT_FAILURE);
 }
 
+static inline void culi_check_reduced(const struct culi_code *loop, const char *name) {
+    if (!culi_is_indexed(loop->text, name))
+        return;
+    fprintf(stderr, "%s:%d: error: " CULI_ONE_NUMBER "\n", loop->file, loop->line, name);
+    exit(EXIT_FAILURE);
+}
+
 /* The toolkit's headers define this as nothing, and a body that needs shared memory must not compile. */
 #ifndef __CUDACC__
 #undef __shared__
@@ -89,6 +96,8 @@ CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDER
  * least an int, since gcc's sum of bools can be 2. */
 #define CULI_TOTAL(id, name, op)                  \
     typedef CULI_TYPE_OF(*id##_target) id##_type; \
+    if (!CULI_IS_NUMBER(id))                      \
+        culi_check_reduced(&culi_loop, #name);    \
     id##_type id##_earlier = *id##_target;        \
     CULI_LET(id##_total, +id##_earlier);
 #define CULI_JOIN(id, name, op)                                                   \
@@ -109,26 +118,27 @@ CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDER
 #define CULI_OWN_TEXT CULI_SKIP
 
 /* Each element shadows the captures with its own copies, and is a loop of one turn for `continue` to end. */
-#define CULI_ON_HOST(loops, index, indices, captures, ...)                                               \
-    do {                                                                                                 \
-        typedef index culi_index;                                                                        \
-        __attribute__((cleanup(culi_check_left))) struct culi_code culi_loop = {"", __FILE__, __LINE__}; \
-        CULI_RULE(sizeof CULI_WITH_ALL(CULI_QUOTE, __shared__) > 1, ,                                    \
-                  include_the_toolkit_before_cuda_launch_inline_h)                                       \
-        CULI_CAPTURES(CULI_COPY, captures)                                                               \
-        CULI_REDUCTIONS(CULI_TOTAL, captures)                                                            \
-        loops {                                                                                          \
-            CULI_DIRECTIVE(GCC diagnostic push)                                                          \
-            CULI_HUSH("-Wshadow")                                                                        \
-            CULI_FORBID("-Wimplicit-function-declaration")                                               \
-            CULI_CAPTURES(CULI_INDEX, CULI_SORTED(indices))                                              \
-            CULI_CAPTURES(CULI_OWN, captures)                                                            \
-            for (int culi_once = 1; culi_once; culi_once = 0) {                                          \
-                __VA_ARGS__;                                                                             \
-            }                                                                                            \
-            CULI_REDUCTIONS(CULI_JOIN, captures)                                                         \
-            CULI_DIRECTIVE(GCC diagnostic pop)                                                           \
-        }                                                                                                \
-        CULI_REDUCTIONS(CULI_STORE, captures)                                                            \
-        culi_loop.file = NULL;                                                                           \
+#define CULI_ON_HOST(loops, index, indices, captures, ...)                                     \
+    do {                                                                                       \
+        typedef index culi_index;                                                              \
+        __extension__ __attribute__((cleanup(culi_check_left))) struct culi_code culi_loop = { \
+            #__VA_ARGS__, __FILE__, __LINE__};                                                 \
+        CULI_RULE(sizeof CULI_WITH_ALL(CULI_QUOTE, __shared__) > 1, ,                          \
+                  include_the_toolkit_before_cuda_launch_inline_h)                             \
+        CULI_CAPTURES(CULI_COPY, captures)                                                     \
+        CULI_REDUCTIONS(CULI_TOTAL, captures)                                                  \
+        loops {                                                                                \
+            CULI_DIRECTIVE(GCC diagnostic push)                                                \
+            CULI_HUSH("-Wshadow")                                                              \
+            CULI_FORBID("-Wimplicit-function-declaration")                                     \
+            CULI_CAPTURES(CULI_INDEX, CULI_SORTED(indices))                                    \
+            CULI_CAPTURES(CULI_OWN, captures)                                                  \
+            for (int culi_once = 1; culi_once; culi_once = 0) {                                \
+                __VA_ARGS__;                                                                   \
+            }                                                                                  \
+            CULI_REDUCTIONS(CULI_JOIN, captures)                                               \
+            CULI_DIRECTIVE(GCC diagnostic pop)                                                 \
+        }                                                                                      \
+        CULI_REDUCTIONS(CULI_STORE, captures)                                                  \
+        culi_loop.file = NULL;                                                                 \
     } while (0)

@@ -70,13 +70,22 @@ CULI_COLD cudaError_t culi_prepare_loop(struct culi_loop *loop, struct culi_find
     return cudaSuccess;
 }
 
+/* Each file that uses an inline function links its loops. */
+CULI_COLD int culi_is_linked_again(const struct culi_link *link) {
+    const struct culi_link *later = link->next;
+    while (later && later->loop != link->loop)
+        later = later->next;
+    return later != NULL;
+}
+
 /* The places come first, so that long messages cannot push them out. */
 CULI_COLD cudaError_t cuda_launch_inline_prepare(void) {
     struct culi_findings findings = {0, "", ""};
     for (struct culi_loop **at = __start_culi_loops; (uintptr_t)at < (uintptr_t)__stop_culi_loops; at++)
         CULI_PASS(culi_prepare_loop(*at, &findings));
     for (const struct culi_link *link = culi_links; link; link = link->next)
-        CULI_PASS(culi_prepare_loop(link->loop, &findings));
+        if (!culi_is_linked_again(link))
+            CULI_PASS(culi_prepare_loop(link->loop, &findings));
     if (!findings.bad)
         return cudaSuccess;
     return culi_fail(culi_at(NULL, 0, "cuda_launch_inline_prepare"), cudaErrorInvalidSource,

@@ -35,6 +35,7 @@ struct culi_loop {
     const char *texts[3]; /* of the indices, the captures and the body */
     const struct culi_capture *captures;
     size_t rank; /* the number of extents; 0 for CUDA_DO_ALL */
+    int is_c;    /* it may be compiled from a file in the other language */
     /* The lock is held while compiling. The builds are read without it, and only ever added to. */
     pthread_mutex_t lock;
     struct culi_build *builds, *for_any_device;

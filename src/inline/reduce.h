@@ -116,9 +116,12 @@ CULI_COLD cudaError_t culi_pin(struct culi_mailbox *box) {
 
 /* A reset takes a mailbox's memory away. */
 CULI_FUNCTION cudaError_t culi_take_mailbox(struct culi_site site, struct culi_mailbox **box) {
-    if ((*box = culi_idle_mailbox(NULL)) != NULL && !culi_is_gone(&(*box)->calls, (*box)->home))
+    *box = culi_idle_mailbox(NULL);
+    if (*box && !culi_is_gone(&(*box)->calls, (*box)->home))
         return cudaSuccess;
-    if (!*box && (atexit(culi_free_mailboxes) || !(*box = (struct culi_mailbox *)calloc(1, sizeof **box))))
+    if (!*box && atexit(culi_free_mailboxes) == 0)
+        *box = (struct culi_mailbox *)calloc(1, sizeof **box);
+    if (!*box)
         return culi_no_memory(site);
     const cudaError_t status = culi_report(site, culi_pin(*box));
     if (status != cudaSuccess)
@@ -142,8 +145,8 @@ CULI_OUT_OF_LINE cudaError_t culi_launch_and_wait(const struct culi_build *build
     CULI_PASS(culi_take_mailbox(command->site, &box));
     arguments[last] = (void *)&box->slots;
     cudaError_t status = culi_launch(command);
-    if (status == cudaSuccess && (status = culi_wait(stream)) != cudaSuccess)
-        culi_report(command->site, status);
+    if (status == cudaSuccess)
+        status = culi_report(command->site, culi_wait(stream));
     for (size_t i = 0; status == cudaSuccess && i < last; i++)
         if (build->results >> i & 1)
             memcpy(arguments[i], &box->slots[i], build->parameters[i].size);

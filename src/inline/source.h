@@ -73,9 +73,21 @@ CULI_COLD void culi_write_code(struct culi_text *source, const struct culi_code 
     }
 }
 
+/* C has keywords of its own, and a C file may have names that C++ reserves. */
+CULI_COLD void culi_write_names_of_c(struct culi_text *source) {
+    culi_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
+                       "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
+    static const char *const reserved[] = {
+        "new",     "delete",  "class",    "this",     "template", "private",  "public", "protected",
+        "virtual", "friend",  "operator", "using",    "try",      "catch",    "throw",  "typename",
+        "export",  "mutable", "concept",  "requires", "explicit", "namespace"};
+    for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++)
+        culi_write(source, "#define %s %s_\n", reserved[i], reserved[i]);
+}
+
 /* What comes before `code`. Of <math.h>'s overloads it takes only those that are named, since all of them add
- * a tenth to the time of compiling. And a C file may have names that C++ reserves. */
-CULI_COLD void culi_write_prelude(struct culi_text *source, const char *code, const char *helpers) {
+ * a tenth to the time of compiling. */
+CULI_COLD void culi_write_prelude(struct culi_text *source, const char *code, const char *helpers, int is_c) {
     culi_write(source,
                "#include <float.h>\n#include <limits.h>\n%s%s#define restrict __restrict__\n"
                "template <class T> using culi_type = T;\n",
@@ -92,22 +104,18 @@ CULI_COLD void culi_write_prelude(struct culi_text *source, const char *code, co
                            "{ return b < a ? b : a; }\n"
                            "template <class A, class B> auto max(A a, B b) -> decltype(a + b)\n"
                            "{ return b > a ? b : a; }\n");
+    if (strstr(code, "__builtin_")) /* what the host's INFINITY, HUGE_VAL and NAN expand to */
+        culi_write(source, "#define __builtin_inff() INFINITY\n#define __builtin_huge_valf() INFINITY\n"
+                           "#define __builtin_inf() HUGE_VAL\n#define __builtin_huge_val() HUGE_VAL\n"
+                           "#define __builtin_nanf(payload) NAN\n");
     if (strstr(code, "__half") || strstr(code, "2half"))
         culi_write(source, "#include <cuda_fp16.h>\n");
     if (strstr(code, "bfloat16"))
         culi_write(source, "#include <cuda_bf16.h>\n");
     /* In a namespace, the user's `max` hides CUDA's rather than clashing with it. */
     culi_write(source, "%snamespace culi_user {\n", helpers);
-#ifndef __cplusplus
-    culi_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
-                       "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
-    static const char *const reserved[] = {
-        "new",     "delete",  "class",    "this",     "template", "private",  "public", "protected",
-        "virtual", "friend",  "operator", "using",    "try",      "catch",    "throw",  "typename",
-        "export",  "mutable", "concept",  "requires", "explicit", "namespace"};
-    for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++)
-        culi_write(source, "#define %s %s_\n", reserved[i], reserved[i]);
-#endif
+    if (is_c)
+        culi_write_names_of_c(source);
 }
 
 CULI_COLD int culi_is_token(const char *at, const char *token) {

@@ -85,7 +85,7 @@ foreach(program IN ITEMS inline.standin inline_cpp.standin)
   target_link_libraries(${program} PRIVATE ${CMAKE_DL_LIBS})
 endforeach()
 add_library(inline_unreached_library SHARED unreached.c unreached.cpp)
-add_executable(inline_unreached unreached.c unreached.cpp)
+add_executable(inline_unreached unreached.c unreached.cpp unreached_again.cpp)
 target_compile_definitions(inline_unreached_library PRIVATE IN_LIBRARY)
 target_compile_options(inline_unreached_library PRIVATE -O0)
 target_link_libraries(inline_unreached PRIVATE inline_unreached_library)
@@ -111,6 +111,9 @@ add_misuse(gpu "C;CXX" "${toolkit}"
   extent_for_stream int
   too_many at_most_32_captures
   one_index name_two_indices)
+add_misuse(references CXX "${toolkit}"
+  reference enough_is_copied_so_its_type_cannot_be_a_reference
+  reference_value x_is_copied_so_its_type_cannot_be_a_reference)
 
 # A sanitizer's dlopen ignores NVRTC's own search path, through which it finds its builtins.
 if(CUDA_LAUNCH_SANITIZE)

@@ -54,6 +54,29 @@ TEST(the_advice_for_a_macro_or_a_typedef_works) {
     CHECK(failures == 0 && y[3] == 18);
 }
 
+#define FARTHEST INFINITY
+#define LOWEST (-HUGE_VAL)
+#define UNKNOWN NAN
+
+TEST(the_advice_works_for_a_macro_that_is_no_finite_number) {
+    double *y = memory();
+    CUDA_FOR_ALL((i), (1),
+                 (y, CUDA_CAPTURE_MACRO(FARTHEST), CUDA_CAPTURE_MACRO(LOWEST), CUDA_CAPTURE_MACRO(UNKNOWN)),
+                 { y[0] = FARTHEST, y[1] = LOWEST, y[2] = UNKNOWN; });
+    finish();
+    CHECK(failures == 0 && y[0] == HUGE_VAL && y[1] == -HUGE_VAL && isnan(y[2]));
+}
+
+TEST(a_reduced_pointer_is_no_array) {
+    int *bins = memory(), *my_bins = bins + 1;
+    my_bins[1] = 5;
+    CUDA_FOR_ALL((i), (8), (CUDA_REDUCE(sum, bins)), { bins[i % 2] += 1; });
+    check_failed(cudaErrorInvalidSource, "bins is reduced, so it points to one number");
+    CUDA_FOR_ALL((i), (2), (my_bins, CUDA_REDUCE(sum, bins)), { bins[0] += my_bins[i]; });
+    finish();
+    CHECK(failures == 0 && bins[0] == 5);
+}
+
 TEST(a_name_that_is_not_ascii) {
     int größe = 3, *y = memory();
     CUDA_FOR_ALL((i), (1), (größe, y), { y[i] = größe; });

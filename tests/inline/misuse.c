@@ -27,6 +27,10 @@ void misuse(float *y, int n, struct point p) {
     CUDA_FOR_ALL((i), (n), (y, (long, enough)), { y[i] = (float)enough; });
 #elif defined(WRONG_pair_pointee)
     CUDA_FOR_ALL((i), (n), ((int *, y), enough), { y[i] = (float)enough; });
+#elif defined(WRONG_reference)
+    CUDA_FOR_ALL((i), (n), (y, (const double &, enough)), { y[i] = (float)enough; });
+#elif defined(WRONG_reference_value)
+    CUDA_FOR_ALL((i), (n), (y, (const float &, x, p.x)), { y[i] = x; });
 #elif defined(WRONG_twice)
     CUDA_FOR_ALL((i), (n), (y, enough, y), { y[i] = (float)enough; });
 #else

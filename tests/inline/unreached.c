@@ -3,22 +3,31 @@
 #include <cuda_launch_inline.h>
 
 #ifdef __cplusplus
+#ifndef NAME
 #define NAME(name) name##_in_cpp
+#endif
 template<class T> void clear(T *y) {
     CUDA_FOR_ALL((i), (1), (y), { y[i] = zero_in_a_template; });
 }
 inline void clear_later(int *y) {
     [=] { CUDA_FOR_ALL((i), (1), (y), { y[i] = zero_in_a_lambda; }); }();
 }
-void (*unused[])(int *) = {clear<int>, clear_later};
+void (*NAME(unused)[])(int *) = {clear<int>, clear_later};
 #else
 #define NAME(name) name##_in_c
 #endif
+
+#ifndef ONLY_INLINE_FUNCTIONS
 
 CUDA_DEVICE_ONLY_CODE(twice, static int doubled(int v) { return 2 * v; });
 
 void NAME(never_called)(int *y, int n) {
     CUDA_FOR_ALL((i), (n), (y, twice, CUDA_REDUCE(max, n)), { n = doubled(y[i]); });
+#ifdef __cplusplus
+    CUDA_FOR_ALL((i), (n), (y), { y[i] = []() mutable { return 1; }(); });
+#else
+    CUDA_FOR_ALL((i), (n), ((int *, new, y)), { new[i] = 1; });
+#endif
     if (0)
 #line 500 "bad.c"
 #ifdef IN_LIBRARY
@@ -28,6 +37,7 @@ void NAME(never_called)(int *y, int n) {
 #endif
 }
 
+#endif
 #ifndef __cplusplus
 
 static int count(const char *words) {

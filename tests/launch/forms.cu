@@ -66,6 +66,9 @@ static void check_same(const echo &expected, unsigned id) {
         check_same(expected, id);                                \
     } while (0)
 #pragma GCC diagnostic ignored "-Wpedantic"
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wgnu-zero-variadic-macro-arguments"
+#endif
 
 TEST(every_form_agrees_with_chevrons) {
     echo_prepare();
