@@ -452,7 +452,7 @@ CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDER
     if (CULI_SIGN op == '+')                                                      \
         id##_total = (id##_type)(id##_total + id##_own);                          \
     else if (CULI_SIGN op == '<' ? id##_own < id##_total : id##_own > id##_total) \
-        id##_total = id##_own;
+        id##_total = +id##_own;
 #define CULI_STORE(id, name, op) *id##_target = (id##_type)id##_total;
 
 #define CULI_INDEX_BARE(id, x, type, value) __attribute__((unused)) culi_index x = x##_culi_index;
@@ -1407,7 +1407,7 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 #define CULI_CONVERT CULI_STRICT
 
 #define CULI_DESCRIBE(form, id, name, text, pointee_size, code) \
-    {form, #name, text, CULI_SPELLING(id), sizeof id, pointee_size, code},
+    {form, #name, text, CULI_SPELLING(id), sizeof(__typeof__(id)), pointee_size, code},
 #define CULI_DESCRIBE_BARE(id, name, type, value) \
     CULI_DESCRIBE('b', id, name, CULI_SPELLING(id), 0, CULI_CODE_OF(id, name))
 #define CULI_DESCRIBE_PAIR(id, name, type, value) \

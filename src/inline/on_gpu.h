@@ -143,7 +143,7 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 #define CULI_CONVERT CULI_STRICT
 
 #define CULI_DESCRIBE(form, id, name, text, pointee_size, code) \
-    {form, #name, text, CULI_SPELLING(id), sizeof id, pointee_size, code},
+    {form, #name, text, CULI_SPELLING(id), sizeof(__typeof__(id)), pointee_size, code},
 #define CULI_DESCRIBE_BARE(id, name, type, value) \
     CULI_DESCRIBE('b', id, name, CULI_SPELLING(id), 0, CULI_CODE_OF(id, name))
 #define CULI_DESCRIBE_PAIR(id, name, type, value) \

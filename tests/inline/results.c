@@ -135,7 +135,7 @@ TEST(captures_of_every_type) {
     CHECK(points[1].tag == 'c' && points[1].y == 9 && out[4096 + 9] == 0.5);
 }
 
-#define TILE (2 * HALF_A_TILE)
+#define TILE (HALF_A_TILE + HALF_A_TILE)
 #define HALF_A_TILE 8
 #define PRIMES {2, 3, 5}
 #define length the_length
