@@ -452,7 +452,7 @@ CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDER
     if (CULI_SIGN op == '+')                                                      \
         id##_total = (id##_type)(id##_total + id##_own);                          \
     else if (CULI_SIGN op == '<' ? id##_own < id##_total : id##_own > id##_total) \
-        id##_total = +id##_own;
+        id##_total = id##_own;
 #define CULI_STORE(id, name, op) *id##_target = (id##_type)id##_total;
 
 #define CULI_INDEX_BARE(id, x, type, value) __attribute__((unused)) culi_index x = x##_culi_index;
@@ -572,8 +572,8 @@ CULI_COLD const char *culi_token_end(const char *at) {
 /* Copies the item of a list that follows the parenthesis or comma at `at`, and returns where it ends. Blank
  * items are skipped. `item` may be where the list is. */
 CULI_COLD const char *culi_next_item(char *item, const char *at) {
-    const char *start = at + (*at != '\0');
-    at = start += strspn(start, ", ");
+    const char *const start = *at ? at + 1 + strspn(at + 1, ", ") : at;
+    at = start;
     for (int depth = 0; *at && (depth || !strchr(",)", *at)); at = culi_token_end(at))
         depth += (*at == '(') - (*at == ')');
     const size_t length = (size_t)culi_clip(start, (size_t)(at - start), CULI_TEXT_SIZE - 1);

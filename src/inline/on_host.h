@@ -105,7 +105,7 @@ CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDER
     if (CULI_SIGN op == '+')                                                      \
         id##_total = (id##_type)(id##_total + id##_own);                          \
     else if (CULI_SIGN op == '<' ? id##_own < id##_total : id##_own > id##_total) \
-        id##_total = +id##_own;
+        id##_total = id##_own;
 #define CULI_STORE(id, name, op) *id##_target = (id##_type)id##_total;
 
 #define CULI_INDEX_BARE(id, x, type, value) __attribute__((unused)) culi_index x = x##_culi_index;

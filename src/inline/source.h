@@ -37,8 +37,8 @@ CULI_COLD const char *culi_token_end(const char *at) {
 /* Copies the item of a list that follows the parenthesis or comma at `at`, and returns where it ends. Blank
  * items are skipped. `item` may be where the list is. */
 CULI_COLD const char *culi_next_item(char *item, const char *at) {
-    const char *start = at + (*at != '\0');
-    at = start += strspn(start, ", ");
+    const char *const start = *at ? at + 1 + strspn(at + 1, ", ") : at;
+    at = start;
     for (int depth = 0; *at && (depth || !strchr(",)", *at)); at = culi_token_end(at))
         depth += (*at == '(') - (*at == ')');
     const size_t length = (size_t)culi_clip(start, (size_t)(at - start), CULI_TEXT_SIZE - 1);

@@ -31,6 +31,7 @@ TEST(a_body_cannot_end_its_caller_in_silence) {
 
 static void histogram(void) {
     int *bins = memory();
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the mistake under test */
     CUDA_FOR_ALL((i), (8), (CUDA_REDUCE(sum, bins)), { bins[i % 2] += 1; });
 }
 

@@ -91,10 +91,12 @@ TEST(only_a_loop_that_mentions_a_16_bit_float_gets_its_header) {
     CHECK_HAS(cuda_launch_last_message(), "\"CUDART_ONE_BF16\" is undefined");
 }
 
+static const char *debug_in_child = "0";
+
 static void assign_to_copies(void) {
     double sum = 0, best = 0, last = 0, local = 0, reduced = 0;
     int before = 0, after = 0, flag = 0, shifted = 0, counter = 9, step = 1, limit = 3, *y = memory();
-    CHECK_EQUAL(setenv("CUDA_LAUNCH_DEBUG", getenv("DEBUG_IN_CHILD"), 1), 0);
+    CHECK_EQUAL(setenv("CUDA_LAUNCH_DEBUG", debug_in_child, 1), 0);
     needs_a_gpu();
     for (int round = 0; round < 2; round++)
         /* clang-format off */
@@ -116,9 +118,8 @@ static void assign_to_copies(void) {
 
 TEST(debug_mode_warns_once_of_each_lost_value) {
     static const char *const lost[] = {"sum", "best", "last", "before", "after", "flag", "shifted"};
-    CHECK_EQUAL(setenv("DEBUG_IN_CHILD", "0", 1), 0);
     CHECK_LACKS(check_run_child(assign_to_copies)->errors, "warning");
-    CHECK_EQUAL(setenv("DEBUG_IN_CHILD", "1", 1), 0);
+    debug_in_child = "1";
     const struct check_child *child = check_run_child(assign_to_copies);
     const char *at = child->errors;
     CHECK_EQUAL(child->exit_status, 0);

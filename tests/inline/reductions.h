@@ -79,7 +79,8 @@ TEST(every_arithmetic_type) {
     long long ll = LLONG_MIN;
     unsigned long long ull = ULLONG_MAX;
     float f = 0.5f, endless = INFINITY;
-    double d = -INFINITY, earlier = 1e9;
+    double d = -HUGE_VAL, earlier = 1e9;
+    /* NOLINTNEXTLINE(bugprone-signed-char-misuse): these chars are numbers */
     CUDA_FOR_ALL((i), (5000),
                  (CUDA_REDUCE(sum, any), CUDA_REDUCE(min, all), CUDA_REDUCE(min, c), CUDA_REDUCE(min, sc),
                   CUDA_REDUCE(sum, uc), CUDA_REDUCE(max, s), CUDA_REDUCE(min, us), CUDA_REDUCE(sum, n),

@@ -194,7 +194,7 @@ TEST(many_shared_sizes_cost_one_question_each) {
     for (int turn = 0; turn < 2; turn++) {
         const long before = standin_calls("cudaOccupancyMaxActiveBlocksPerMultiprocessor");
         for (int i = 1; i <= 1000; i++)
-            CUDA_LAUNCH(meet, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO, 48 * i));
+            CUDA_LAUNCH(meet, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO, 48L * i));
         CHECK(!turn || standin_calls("cudaOccupancyMaxActiveBlocksPerMultiprocessor") == before + 1000);
     }
 }

@@ -75,7 +75,7 @@ static void our_stencil(int unused) {
 }
 
 static void peer_stencil(int unused) {
-    CUDA_LAUNCH(stencil, (CUDA_GRID_FOR(SIDE / 4, SIDE - 2), CUDA_DIM3(64, 4), 0, stream), SIDE, x, y);
+    CUDA_LAUNCH(stencil, (CUDA_GRID_FOR(SIDE / 4., SIDE - 2), CUDA_DIM3(64, 4), 0, stream), SIDE, x, y);
     (void)unused;
 }
 
