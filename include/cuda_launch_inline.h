@@ -1195,16 +1195,21 @@ template <class Site> __attribute__((constructor)) static void culi_enlist() {
     struct culi_here {                                        \
         static culi_loop *loop() noexcept { return &record; } \
     };                                                        \
-    (void)&culi_enlist<culi_here>;
-#else /* without a label, Clang leaves out the statics of a branch that is never taken */
+    (void)&culi_enlist<culi_here>;                            \
+    CULI_KEEP_STATICS
+#else
 #define CULI_ENLIST(record)                                                                                  \
     static struct culi_loop *culi_listed __attribute__((section("culi_loops"), used CULI_RETAIN)) = &record; \
-    __extension__({                                                                                          \
-        __label__ culi_kept;                                                                                 \
-        goto culi_kept;                                                                                      \
-    culi_kept:;                                                                                              \
-    });
+    CULI_KEEP_STATICS
 #endif
+
+/* Without a label, Clang leaves out the statics of a branch that is never taken. */
+#define CULI_KEEP_STATICS    \
+    __extension__({          \
+        __label__ culi_kept; \
+        goto culi_kept;      \
+    culi_kept:;              \
+    });
 #if (defined(__clang__) && __clang_major__ >= 13) || (defined(__GNUC__) && __GNUC__ >= 11)
 #define CULI_RETAIN , retain /* or --gc-sections may drop it */
 #else
@@ -1255,7 +1260,7 @@ CULI_COLD cudaError_t cuda_launch_inline_prepare(void) {
     for (struct culi_loop **at = __start_culi_loops; (uintptr_t)at < (uintptr_t)__stop_culi_loops; at++)
         CULI_PASS(culi_prepare_loop(*at, &findings));
     for (const struct culi_link *link = culi_links; link; link = link->next)
-        if (!culi_is_linked_again(link))
+        if (link->loop->site.file && !culi_is_linked_again(link)) /* `if constexpr` may leave a loop empty */
             CULI_PASS(culi_prepare_loop(link->loop, &findings));
     if (!findings.bad)
         return cudaSuccess;
