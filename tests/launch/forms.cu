@@ -58,6 +58,9 @@ static void check_same(const echo &expected, unsigned id) {
                  offsetof(echo, bytes) - offsetof(echo, kernel) + expected.size) == 0);
 }
 
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wgnu-zero-variadic-macro-arguments"
+#endif
 #define BOTH_WAYS(id, kernel, ...)                               \
     do {                                                         \
         kernel<<<dim3(2, 3), 4, 16>>>(__VA_ARGS__);              \
@@ -66,9 +69,6 @@ static void check_same(const echo &expected, unsigned id) {
         check_same(expected, id);                                \
     } while (0)
 #pragma GCC diagnostic ignored "-Wpedantic"
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wgnu-zero-variadic-macro-arguments"
-#endif
 
 TEST(every_form_agrees_with_chevrons) {
     echo_prepare();
