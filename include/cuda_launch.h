@@ -2,22 +2,35 @@
 
 /* cuda_launch.h: launch CUDA kernels from C and C++, typed at compile time and checked at run time.
  *
- *     kernels.h     CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
+ * In a header:      CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
+ *                   CUDA_KERNEL_TYPE(axpy, int n, float a, const float *x, float *y);
+ *                   CUDA_SYMBOL(weights);
  *
- *     kernels.cu    __global__ void saxpy(int n, float a, const float *x, float *y) { ... }
- *                   CUDA_KERNEL_EXPORT(saxpy);
+ * In a .cu file:    CUDA_KERNEL_EXPORT(saxpy);  or  CUDA_KERNEL_EXPORT_AS(saxpy, ops::axpy<float>);
+ *                   CUDA_SYMBOL_EXPORT(weights);
  *
- *     main.c        CUDA_LAUNCH(saxpy, (blocks, 256), n, 2.0, x, y);
+ * In any file:      CUDA_LAUNCH(saxpy, (blocks, 256), n, 2.0, x, y);
  *                   CUDA_REQUIRE(cudaDeviceSynchronize());
  *
- * Needs C99 or C++11, and cudart 12.0 or later. The public names come first. One that starts with `culi` or
- * `CULI`, or holds `impl` or `v1`, is private. The rest of the file follows a launch:
+ *                   cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(n), CUDA_BLOCK_AUTO);
+ *                   config.cluster = CUDA_DIM3(2);
+ *                   axpy chosen = CUDA_KERNEL_REF(axpy, saxpy);
+ *                   if (CUDA_LAUNCH_TRY((chosen), config, n, 2.0, x, y) != cudaSuccess)
+ *                       puts(cuda_launch_last_message());
  *
- *     declare -> pack -> a command -> resolve -> execute -> on failure, explain
+ *                   cudaFuncGetAttributes(&attributes, CUDA_KERNEL_HANDLE(saxpy));
+ *                   cudaGetSymbolSize(&size, CUDA_SYMBOL_HANDLE(weights));
  *
- * Macros only capture the call site, the types and the values; functions do the work. A command is executed
- * through its kernel's export, so that work is compiled once, in the .cu file, and talks to the copy of
- * cudart that knows the kernel.
+ * In C:             cuda_launch_to_half(1.5f), cuda_launch_from_half(h),
+ *                   cuda_launch_to_bfloat16(1.5f), cuda_launch_from_bfloat16(b)
+ *
+ * To define first:  CUDA_LAUNCH_ON_ERROR(status, message), to choose what a failure does
+ *                   CUDA_LAUNCH_NO_SHORT_NAMES, to have only CUDA_LAUNCH_DECLARE, CUDA_LAUNCH_KERNEL and
+ *                   CUDA_LAUNCH_REQUIRE for CUDA_KERNEL, CUDA_LAUNCH and CUDA_REQUIRE
+ *
+ * CUDA_LAUNCH_VERSION is the version. The environment may set CUDA_LAUNCH_DEBUG, CUDA_LAUNCH_TRACE and
+ * CUDA_LAUNCH_PROFILE. Needs C99 or C++11, and cudart 12.0 or later. A name that starts with `culi` or
+ * `CULI`, or holds `impl` or `v1`, is private.
  */
 #ifdef __CUDACC_RTC__ /* a module's source came here by a path; this name gives it the device's version */
 #include <cuda_launch.h>
@@ -33,7 +46,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 /* ======== core/api.h: The public names. */
 
 /* major * 10000 + minor * 100 + patch. CMake reads the project's version from this line. */
-#define CUDA_LAUNCH_VERSION 200
+#define CUDA_LAUNCH_VERSION 300
 
 /* CUDA_KERNEL(name, parameters...), at global scope, declares a kernel to C, C++ and CUDA. It takes up to 64
  * named parameters, as in a prototype, with `*x` in place of `x[]`. */
@@ -60,10 +73,9 @@ extern "C++" { /* undoes an includer's extern "C" */
 
 /* CUDA_LAUNCH_TRY(kernel, config, arguments...) launches, and returns a cudaError_t; after a failure,
  * cuda_launch_last_message() has the text. `config` is (grid, block[, shared[, stream]]) or a
- * cuda_launch_config. In a .cu file, a `kernel` that is undeclared or in parentheses is any __global__
- * function or kernel pointer in sight. Where CUDA_LAUNCH_LIKE_CHEVRONS is defined, it may also be what has no
- * one address, such as an overloaded name or a template whose arguments are deduced. */
-#define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel))
+ * cuda_launch_config. In a .cu file, a `kernel` that is undeclared or in parentheses is whatever chevrons
+ * would take, such as a kernel pointer, an overloaded name or a template whose arguments are deduced. */
+#define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK((__VA_ARGS__), kernel))
 
 /* Or gcc would list each macro on the way to an error. Any earlier, it would not warn of an ignored TRY. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && __INCLUDE_LEVEL__ > 0
@@ -71,7 +83,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
 /* CUDA_LAUNCH is the same as a statement, which hands a failure to CUDA_LAUNCH_ON_ERROR. */
-#define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel))
+#define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK((__VA_ARGS__), kernel))
 
 /* CUDA_REQUIRE(call) makes a call that returns cudaError_t, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
@@ -79,10 +91,10 @@ extern "C++" { /* undoes an includer's extern "C" */
 /* The same three by their short names: spelled out, since Clang's errors show each macro on the way. */
 #ifndef CUDA_LAUNCH_NO_SHORT_NAMES
 #define CUDA_KERNEL(...) CULI_DECLARE(__VA_ARGS__)
-#define CUDA_LAUNCH(kernel, ...)                                                          \
-    do {                                                                                  \
-        const cudaError_t culi_status = CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel); \
-        CULI_ON_FAILURE(culi_status)                                                      \
+#define CUDA_LAUNCH(kernel, ...)                                          \
+    do {                                                                  \
+        const cudaError_t culi_status = CULI_PACK((__VA_ARGS__), kernel); \
+        CULI_ON_FAILURE(culi_status)                                      \
     } while (0)
 #define CUDA_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 #endif
@@ -108,6 +120,160 @@ extern "C++" { /* undoes an includer's extern "C" */
 
 /* In C, cuda_launch_to_half, cuda_launch_from_half, cuda_launch_to_bfloat16 and cuda_launch_from_bfloat16
  * convert from and to float, as the toolkit's functions do in C++. */
+
+/* ======== core/compiler.h: What differs between compilers: attributes, visibility and diagnostics. */
+
+/* Raised with each change of a record, so that objects of two releases cannot be mixed by mistake. Users'
+ * version scripts match `cuda_launch_v1_*`, which therefore stays. */
+#define CULI_VERSIONED(name) cuda_launch_v1_abi3_##name
+#define CULI_LAYOUT "abi3"
+
+#if defined(__GNUC__) || defined(__clang__)
+#define CULI_ATTRIBUTES(...) __attribute__((__VA_ARGS__))
+#define CULI_EXTENSION __extension__
+#else
+#define CULI_ATTRIBUTES(...)
+#define CULI_EXTENSION
+#endif
+#define CULI_MUST_USE CULI_ATTRIBUTES(warn_unused_result)
+#define CULI_PRINTF(format_at, values_at) CULI_ATTRIBUTES(format(printf, format_at, values_at))
+
+/* A function of which each source file has its own, as it must if it reads stream 0. */
+#define CULI_STATIC static inline CULI_ATTRIBUTES(unused)
+
+/* Any other. In C++, the linker leaves one copy in each executable or shared library. */
+#ifdef __cplusplus
+#define CULI_FUNCTION inline CULI_ATTRIBUTES(visibility("hidden"), abi_tag(CULI_LAYOUT))
+#else
+#define CULI_FUNCTION CULI_STATIC
+#endif
+
+/* For what every launch calls. Inlined, it would save nanoseconds and multiply the time of compiling. */
+#if !defined(__GNUC__) || !defined(__OPTIMIZE__)
+#define CULI_NOT_INLINED inline
+#elif defined(__clang__)
+#define CULI_NOT_INLINED __attribute__((unused, noinline))
+#else
+#define CULI_NOT_INLINED __attribute__((unused, noinline, noclone))
+#endif
+#define CULI_OUT_OF_LINE static CULI_NOT_INLINED
+
+/* For all that is off an ordinary launch's path. Optimising it would take longer than compiling the rest of a
+ * small file. It may not call fgets or fread, whose fortified forms warn unless they are optimised. Its texts
+ * are still merged, and its order left free: otherwise data could land in the code section, after the
+ * assembly in which nvcc holds the kernels. */
+#if defined(__clang__)
+#define CULI_COLD CULI_FUNCTION __attribute__((noinline, minsize))
+#elif defined(__GNUC__) && defined(__OPTIMIZE__)
+#define CULI_COLD CULI_FUNCTION __attribute__((optimize("O0", "merge-constants", "toplevel-reorder")))
+#else
+#define CULI_COLD CULI_FUNCTION
+#endif
+
+#ifdef CULI_CHECK_INVARIANTS /* as this project's own tests do */
+#define CULI_INVARIANT(holds) \
+    ((holds) ? (void)0 : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #holds), abort()))
+#else
+#define CULI_INVARIANT(holds) (void)0
+#endif
+
+/* An export is visible outside its library, and no other library's export of that name can replace it. */
+#if defined(__GNUC__) && defined(__ELF__)
+#define CULI_PROTECTED __attribute__((visibility("protected")))
+#else
+#define CULI_PROTECTED
+#endif
+
+/* cudart knows a kernel by a host symbol's address, and the dynamic linker may swap in another library's
+ * symbol of that name. nvcc 13 hides such symbols. Elsewhere only the assembler can, once they exist. */
+#if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
+#define CULI_HIDE(address)
+#elif defined(__aarch64__) && defined(__clang__)
+#define CULI_HIDE(address) __asm__(".hidden %c0" : : "S"(address))
+#elif defined(__aarch64__) /* a managed variable's address is no symbol but a register, which has two names \
+                            */
+#define CULI_HIDE(address) __asm__(".ifc \"%w0\",\"%x0\"\n.hidden %x0\n.endif" : : "Sr"(address))
+#elif !defined(__x86_64__)
+#define CULI_HIDE(address)
+#elif defined(__clang__)
+#define CULI_HIDE(address) __asm__(".hidden %c0" : : "s"(address))
+#else /* likewise, but here it is the register that prints the same either way */
+#define CULI_HIDE(address) __asm__(".ifnc \"%p0\",\"%0\"\n.hidden %p0\n.endif" : : "X"(address))
+#endif
+#if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__) /* otherwise a variable's symbol is local */
+#define CULI_HIDE_VARIABLE CULI_HIDE
+#else
+#define CULI_HIDE_VARIABLE(address)
+#endif
+
+#ifdef __cplusplus
+#define CULI_EXTERN extern "C"
+#else
+#define CULI_EXTERN extern
+#endif
+
+/* These define a zeroed variable, whichever files define it. Of the first, each executable or shared library
+ * has one. The second they have in common, unless the dynamic linker is told to keep them apart. */
+#if defined(_MSC_VER) && defined(__cplusplus)
+#define CULI_ONE_COPY(variable) extern "C" __declspec(selectany) variable = {}
+#define CULI_SHARED_COPY CULI_ONE_COPY
+#elif defined(_MSC_VER)
+#define CULI_ONE_COPY(variable) __declspec(selectany) variable = {0}
+#define CULI_SHARED_COPY CULI_ONE_COPY
+#else
+#define CULI_WEAK(seen, variable)                      \
+    extern __attribute__((visibility(seen))) variable; \
+    __attribute__((weak)) variable
+#define CULI_ONE_COPY(variable) CULI_WEAK("hidden", variable)
+#define CULI_SHARED_COPY(variable) CULI_WEAK("default", variable)
+#endif
+
+#if defined(__TINYC__) /* has no thread-local storage: one thread only */
+#define CULI_PER_THREAD
+#elif defined(_MSC_VER)
+#define CULI_PER_THREAD __declspec(thread)
+#else
+#define CULI_PER_THREAD __thread
+#endif
+
+/* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
+ * those warnings errors in one expression; QUIET only hushes what these macros themselves provoke. */
+#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
+#define CULI_STRICT(type, ...) __VA_ARGS__
+#define CULI_QUIET(type, ...) __VA_ARGS__
+#else
+#define CULI_PRAGMA(text) _Pragma(#text)
+#define CULI_WARNING(level, name) CULI_PRAGMA(GCC diagnostic level name)
+#define CULI_POINTER_WARNINGS(level)                    \
+    CULI_WARNING(level, "-Wincompatible-pointer-types") \
+    CULI_WARNING(level, "-Wint-conversion")             \
+    CULI_WARNING(level, "-Wpointer-sign")               \
+    CULI_QUALIFIER_WARNINGS(level)
+
+#ifdef __clang__
+#define CULI_QUALIFIER_WARNINGS(level) CULI_WARNING(level, "-Wincompatible-pointer-types-discards-qualifiers")
+#define CULI_OWN_NOISE()                              \
+    CULI_WARNING(ignored, "-Wunevaluated-expression") \
+    CULI_WARNING(ignored, "-Wgnu-folding-constant")
+#else
+#define CULI_QUALIFIER_WARNINGS(level)            \
+    CULI_WARNING(level, "-Wdiscarded-qualifiers") \
+    CULI_WARNING(level, "-Wdiscarded-array-qualifiers")
+#define CULI_OWN_NOISE()
+#endif
+
+#define CULI_WITH(pragmas, type, ...)                 \
+    __extension__({                                   \
+        CULI_PRAGMA(GCC diagnostic push)              \
+        CULI_WARNING(ignored, "-Wshadow")             \
+        CULI_OWN_NOISE()                              \
+        pragmas(error) type culi_value = __VA_ARGS__; \
+        CULI_PRAGMA(GCC diagnostic pop)               \
+        culi_value;                                   \
+    })
+#define CULI_STRICT(type, ...) CULI_WITH(CULI_POINTER_WARNINGS, type, __VA_ARGS__)
+#define CULI_QUIET(type, ...) CULI_WITH(CULI_NOTHING, type, __VA_ARGS__)
+#endif
 
 /* ======== core/toolkit.h: The C library and the toolkit, made fit for C. */
 
@@ -168,21 +334,31 @@ typedef char culi_include_this_before_the_toolkit[__alignof__(float4) == 16 ? 1 
 #define CULI_DEFAULT_STREAM cudaStreamLegacy
 #endif
 
-/* The toolkit defines the 16-bit floats for C++ alone. C gets their names and their layout. */
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
+/* The toolkit defines the 16-bit floats for C++ alone. C gets their names and their layout. `(__half){1.5f}`
+ * would make the bits 1, so only `{.bits = ...}` may initialise one. */
 #ifdef __cplusplus
-struct __half;
-struct __half2;
-struct __nv_bfloat16;
-struct __nv_bfloat162;
+#define CULI_HALF(name, bits_type) struct name
+#elif defined(__clang__) || defined(__TINYC__)
+#define CULI_HALF(name, bits_type)                                \
+    typedef struct name {                                         \
+        __extension__ struct { /* an empty one takes no number */ \
+        } use_cuda_launch_to_half;                                \
+        bits_type bits;                                           \
+    } name
 #else
-/* clang-format off */
-typedef struct __half { uint16_t bits; } __half;
-typedef struct __half2 { uint32_t bits; } __half2;
-typedef struct __nv_bfloat16 { uint16_t bits; } __nv_bfloat16;
-typedef struct __nv_bfloat162 { uint32_t bits; } __nv_bfloat162;
-/* clang-format on */
+#ifdef __GNUC__
+#pragma GCC diagnostic error "-Wdesignated-init"
 #endif
+#define CULI_HALF(name, bits_type)                         \
+    typedef struct CULI_ATTRIBUTES(designated_init) name { \
+        bits_type bits;                                    \
+    } name
+#endif
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+CULI_HALF(__half, uint16_t);
+CULI_HALF(__half2, uint32_t);
+CULI_HALF(__nv_bfloat16, uint16_t);
+CULI_HALF(__nv_bfloat162, uint32_t);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 /* All that a launch can say. Zero means default. */
@@ -200,143 +376,6 @@ typedef struct cuda_launch_config {
     unsigned impl_form;     /* enum culi_form */
     double impl_numbers[3]; /* CUDA_GRID_FOR's counts, or the number that did not fit */
 } cuda_launch_config;
-
-/* ======== core/compiler.h: What differs between compilers: attributes, visibility and diagnostics. */
-
-#if defined(__GNUC__) || defined(__clang__)
-#define CULI_FUNCTION static inline __attribute__((unused))
-#define CULI_EXTENSION __extension__
-#define CULI_MUST_USE __attribute__((warn_unused_result))
-#define CULI_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
-#define CULI_RARELY(condition) __builtin_expect(condition, 0)
-#else
-#define CULI_FUNCTION static inline
-#define CULI_EXTENSION
-#define CULI_MUST_USE
-#define CULI_PRINTF(format_at, values_at)
-#define CULI_RARELY(condition) (condition)
-#endif
-
-/* For what every launch calls. Inlined, it would save nanoseconds and multiply the time of compiling. */
-#if !defined(__GNUC__) || !defined(__OPTIMIZE__)
-#define CULI_NOT_INLINED inline
-#elif defined(__clang__)
-#define CULI_NOT_INLINED __attribute__((unused, noinline))
-#else
-#define CULI_NOT_INLINED __attribute__((unused, noinline, noclone))
-#endif
-#define CULI_OUT_OF_LINE static CULI_NOT_INLINED
-
-/* Optimising the code that explains a failure would take longer than compiling the rest of a small file. Such
- * code may not call fgets or fread, whose fortified forms warn unless they are optimised. Under nvcc the
- * attribute would reorder the output around the assembly that holds the kernels, and data could land in the
- * code section. */
-#if defined(__clang__)
-#define CULI_COLD static __attribute__((unused, cold, noinline))
-#elif defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
-#define CULI_COLD CULI_FUNCTION __attribute__((cold, optimize("O0")))
-#elif defined(__GNUC__)
-#define CULI_COLD CULI_OUT_OF_LINE __attribute__((cold))
-#else
-#define CULI_COLD CULI_FUNCTION
-#endif
-
-/* An export is visible outside its library, and no other library's export of that name can replace it. */
-#if defined(__GNUC__) && defined(__ELF__)
-#define CULI_PROTECTED __attribute__((visibility("protected")))
-#else
-#define CULI_PROTECTED
-#endif
-
-/* cudart knows a kernel by a host symbol's address, and the dynamic linker may swap in another library's
- * symbol of that name. nvcc 13 hides such symbols. Elsewhere only the assembler can, once they exist. */
-#if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
-#define CULI_HIDE(address)
-#elif defined(__aarch64__) && defined(__clang__)
-#define CULI_HIDE(address) __asm__(".hidden %c0" : : "S"(address))
-#elif defined(__aarch64__) /* a managed variable's address is no symbol but a register, which has two names \
-                            */
-#define CULI_HIDE(address) __asm__(".ifc \"%w0\",\"%x0\"\n.hidden %x0\n.endif" : : "Sr"(address))
-#elif !defined(__x86_64__)
-#define CULI_HIDE(address)
-#elif defined(__clang__)
-#define CULI_HIDE(address) __asm__(".hidden %c0" : : "s"(address))
-#else /* likewise, but here it is the register that prints the same either way */
-#define CULI_HIDE(address) __asm__(".ifnc \"%p0\",\"%0\"\n.hidden %p0\n.endif" : : "X"(address))
-#endif
-#if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__) /* otherwise a variable's symbol is local */
-#define CULI_HIDE_VARIABLE CULI_HIDE
-#else
-#define CULI_HIDE_VARIABLE(address)
-#endif
-
-#ifdef __cplusplus
-#define CULI_EXTERN extern "C"
-#else
-#define CULI_EXTERN extern
-#endif
-
-/* Defines a zeroed variable of which each executable or shared library has one, whichever files define it. */
-#if defined(_MSC_VER) && defined(__cplusplus)
-#define CULI_ONE_COPY(variable) extern "C" __declspec(selectany) variable = {}
-#elif defined(_MSC_VER)
-#define CULI_ONE_COPY(variable) __declspec(selectany) variable = {0}
-#else
-#define CULI_ONE_COPY(variable)                            \
-    extern __attribute__((visibility("hidden"))) variable; \
-    __attribute__((weak)) variable
-#endif
-
-#if defined(__TINYC__) /* has no thread-local storage: one thread only */
-#define CULI_PER_THREAD
-#define CULI_EXCHANGE(place, value) (*(place) = (value), 0)
-#elif defined(_MSC_VER)
-#define CULI_PER_THREAD __declspec(thread)
-#define CULI_EXCHANGE _InterlockedExchange
-CULI_EXTERN long _InterlockedExchange(long volatile *, long);
-#else
-#define CULI_PER_THREAD __thread
-#define CULI_EXCHANGE(place, value) __atomic_exchange_n(place, value, __ATOMIC_ACQ_REL)
-#endif
-
-/* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
- * those warnings errors in one expression; QUIET only hushes what these macros themselves provoke. */
-#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
-#define CULI_STRICT(type, ...) __VA_ARGS__
-#define CULI_QUIET(type, ...) __VA_ARGS__
-#else
-#define CULI_PRAGMA(text) _Pragma(#text)
-#define CULI_WARNING(level, name) CULI_PRAGMA(GCC diagnostic level name)
-#define CULI_POINTER_WARNINGS(level)                    \
-    CULI_WARNING(level, "-Wincompatible-pointer-types") \
-    CULI_WARNING(level, "-Wint-conversion")             \
-    CULI_WARNING(level, "-Wpointer-sign")               \
-    CULI_QUALIFIER_WARNINGS(level)
-
-#ifdef __clang__
-#define CULI_QUALIFIER_WARNINGS(level) CULI_WARNING(level, "-Wincompatible-pointer-types-discards-qualifiers")
-#define CULI_OWN_NOISE()                              \
-    CULI_WARNING(ignored, "-Wunevaluated-expression") \
-    CULI_WARNING(ignored, "-Wgnu-folding-constant")
-#else
-#define CULI_QUALIFIER_WARNINGS(level)            \
-    CULI_WARNING(level, "-Wdiscarded-qualifiers") \
-    CULI_WARNING(level, "-Wdiscarded-array-qualifiers")
-#define CULI_OWN_NOISE()
-#endif
-
-#define CULI_WITH(pragmas, type, ...)                 \
-    __extension__({                                   \
-        CULI_PRAGMA(GCC diagnostic push)              \
-        CULI_WARNING(ignored, "-Wshadow")             \
-        CULI_OWN_NOISE()                              \
-        pragmas(error) type culi_value = __VA_ARGS__; \
-        CULI_PRAGMA(GCC diagnostic pop)               \
-        culi_value;                                   \
-    })
-#define CULI_STRICT(type, ...) CULI_WITH(CULI_POINTER_WARNINGS, type, __VA_ARGS__)
-#define CULI_QUIET(type, ...) CULI_WITH(CULI_NOTHING, type, __VA_ARGS__)
-#endif
 
 /* ======== core/preprocessor.h: A test for parentheses, a counter and a for-each. */
 
@@ -441,13 +480,8 @@ CULI_EXTERN long _InterlockedExchange(long volatile *, long);
 #define CULI_EACH_64(f, a, ...) f(64, a) CULI_EACH_63(f, __VA_ARGS__)
 #define CULI_EACH_65(f, ...)
 
-/* ======== core/records.h: The records that pass from one source file to another, and the one piece of state. */
-
-/* Files that disagree on a record must not link, so whoever changes one raises the number in these names.
- * Users' version scripts match `cuda_launch_v1_*`, which therefore stays. */
-#define CULI_LAYOUT 2
-#define CULI_EXPORT_OF(name) cuda_launch_v1_abi2_export_of_##name
-#define CULI_THREAD culi_abi2_thread
+/* ======== core/records.h: The records that pass from one source file to another. Whoever changes one raises the number in compiler.h.
+ */
 
 /* Where something was asked for, and what a message calls it. A plain function has no file. */
 struct culi_site {
@@ -456,16 +490,18 @@ struct culi_site {
     const char *name;
 };
 
-/* How to print and check a value. Only C++ can derive it, so a C declaration says BYTES. */
-enum culi_kind { CULI_BYTES, CULI_SIGNED, CULI_UNSIGNED, CULI_REAL, CULI_POINTER };
+/* A type is the sum of these and of the size of the number that it is or points to; 0 if nothing is known. */
+enum {
+    CULI_NUMBER_SIZE = 31, /* a mask */
+    CULI_SIGNED = 32,
+    CULI_UNSIGNED = 64,
+    CULI_FLOATING = 128,
+    CULI_POINTER = 256
+};
 
 struct culi_parameter {
-    size_t size;
-    enum culi_kind kind;
-    unsigned
-        number; /* the size of the standard arithmetic type that it is or points to, and these flags; or 0 */
+    unsigned size, type;
 };
-enum { CULI_FLOATING = 32, CULI_POINTED_TO = 64 };
 
 /* A kernel's parameters, as one source file sees them. */
 struct culi_signature {
@@ -475,12 +511,17 @@ struct culi_signature {
 
 struct culi_command;
 
+enum {
+    CULI_IS_SLOT = 1,          /* a bind may fill it */
+    CULI_WAITS_FOR_INPUTS = 2, /* the kernel is right also if it starts before the previous one ends */
+};
+
 /* A kernel as its owner publishes it: a .cu file, a slot or a module. A handle means something only to the
  * copy of cudart that registered it, and a shared library may have its own, hence the functions. */
 struct culi_export {
     const void *handle;
-    const char *absent; /* why a slot has no handle, with the fix; otherwise NULL */
-    unsigned serial;    /* tells apart kernels that get the same handle one after another */
+    const char *absent; /* why there is no handle, with the fix; otherwise NULL */
+    unsigned flags;
     struct culi_signature signature;
     cudaError_t(CUDARTAPI *runtime)(void); /* cudaPeekAtLastError, whose address identifies the copy */
     cudaError_t (*execute)(const struct culi_command *);
@@ -494,72 +535,19 @@ struct culi_kernel {
     const char *labels; /* the parameter list's text; or, after a ',', the config's and the arguments' */
 };
 
-/* One piece of work for a stream. It points into its maker's frame. */
+/* One launch. It lies in its maker's frame, and so does what it points to. */
 struct culi_command {
     struct culi_site site;
+    struct culi_kernel kernel;
     const cuda_launch_config *config;
-    void *const *values;       /* the address of each */
-    struct culi_kernel kernel; /* of a launch */
-    cudaStream_t default_stream;
+    void *const *values;        /* the address of each argument */
+    cudaStream_t stream;        /* the config's, with 0 spelled out as the caller's file means it */
     struct culi_thread *thread; /* the caller's */
-    const char *alias;          /* for the list of recent work, where the site's text may not last; or NULL */
-    int batched;                /* a submit executes it */
 };
 
-/* An answer of the runtime's that is too slow to ask for at every launch. Zeros are no answer. */
-struct culi_memo {
-    const void *handle;
-    unsigned serial, question, answer[4];
-};
-
-enum { CULI_RECENT = 8, CULI_MEMOS = 256, CULI_TEXT_SIZE = 4096 };
-enum { CULI_MODE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_IN_BLOCK = 8, CULI_PROFILE = 16 };
-
-/* All the state there is: one of these per thread, in each executable or shared library. Nothing is shared
- * between threads, so nothing is locked, and no site outlives the library that holds its text. */
-struct culi_thread {
-    unsigned mode; /* 0 until the environment has been read */
-    unsigned commands;
-    struct culi_site recent[CULI_RECENT]; /* a ring */
-    cudaError_t explained;                /* the status that `message` is about */
-    int exiting;
-    const void *symbol;            /* the last CUDA_SYMBOL_HANDLE in the call that CUDA_REQUIRE is making */
-    struct culi_site block, stray; /* a batch's open block, and a launch that missed its stream */
-    cudaStream_t block_stream;
-    const void *waiting_batch; /* in debug mode: one that holds work, and its first command */
-    struct culi_site waiting;
-    size_t warned[CULI_RECENT]; /* of the launches that overtook it */
-    struct culi_memo memos[CULI_MEMOS];
-    struct culi_command unpacked; /* C's latest launch, and its values */
-    void *values[64];
-    char cause[CULI_TEXT_SIZE], message[CULI_TEXT_SIZE];
-};
-
-CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD);
-
-/* In every object of layout 1, this name is thread-local. Here it is not, so linkers refuse a mix. */
-CULI_ONE_COPY(char cuda_launch_v1_thread);
-
-CULI_OUT_OF_LINE const char *cuda_launch_last_message(void) { return CULI_THREAD.message; }
-
-CULI_FUNCTION struct culi_site culi_at(const char *file, size_t line, const char *name) {
+CULI_COLD struct culi_site culi_at(const char *file, size_t line, const char *name) {
     const struct culi_site site = {file, line, name};
     return site;
-}
-
-/* A command of this thread's, to which stream 0 means what it means in this file. */
-CULI_FUNCTION struct culi_command culi_make_command(struct culi_site site, struct culi_kernel kernel,
-                                                    const cuda_launch_config *config, void *const *values) {
-    const struct culi_command command = {site,         config, values, kernel, CULI_DEFAULT_STREAM,
-                                         &CULI_THREAD, NULL,   0};
-    return command;
-}
-
-/* Where a packed launch goes instead of to the device, as into a batch. */
-typedef cudaError_t culi_sink(void *context, const struct culi_command *command);
-
-CULI_FUNCTION cudaError_t culi_launch(const struct culi_command *command) {
-    return command->kernel.exported->execute(command);
 }
 
 /* ======== core/config.h: From a config's items to a cuda_launch_config, and the table of its other fields. */
@@ -575,23 +563,23 @@ struct culi_option {
     int limits_grid; /* the runtime judges a grid by it */
 };
 
-#define CULI_FIELD(name) #name, offsetof(cuda_launch_config, name)
+#define CULI_OPTION(name) #name, offsetof(cuda_launch_config, name)
 
 /* Ends with a NULL name. */
-CULI_FUNCTION const struct culi_option *culi_options(void) {
+CULI_COLD const struct culi_option *culi_options(void) {
     static const struct culi_option options[] = {
-        {CULI_FIELD(cluster), CULI_AXES, cudaLaunchAttributeClusterDimension, 1},
-        {CULI_FIELD(cooperative), CULI_FLAG, cudaLaunchAttributeCooperative, 1},
-        {CULI_FIELD(overlap_previous), CULI_FLAG, cudaLaunchAttributeProgrammaticStreamSerialization, 0},
-        {CULI_FIELD(priority), CULI_NUMBER, cudaLaunchAttributePriority, 0},
+        {CULI_OPTION(cluster), CULI_AXES, cudaLaunchAttributeClusterDimension, 1},
+        {CULI_OPTION(cooperative), CULI_FLAG, cudaLaunchAttributeCooperative, 1},
+        {CULI_OPTION(overlap_previous), CULI_FLAG, cudaLaunchAttributeProgrammaticStreamSerialization, 0},
+        {CULI_OPTION(priority), CULI_NUMBER, cudaLaunchAttributePriority, 0},
         {NULL, 0, CULI_FLAG, cudaLaunchAttributeIgnore, 0},
     };
     return options;
 }
 
 /* Whether a config sets an option. If so, `value` is the attribute's. */
-CULI_FUNCTION int culi_read_option(const cuda_launch_config *config, const struct culi_option *option,
-                                   unsigned value[3]) {
+CULI_COLD int culi_read_option(const cuda_launch_config *config, const struct culi_option *option,
+                               unsigned value[3]) {
     value[1] = value[2] = 0;
     memcpy(value, (const char *)config + option->offset,
            option->type == CULI_AXES ? sizeof(dim3) : sizeof(int));
@@ -674,7 +662,6 @@ CULI_OUT_OF_LINE struct culi_item culi_from_dim3(dim3 axes) {
     return item;
 }
 
-CULI_FUNCTION int culi_is_count(double number) { return culi_is_within(number, DBL_MAX); }
 CULI_FUNCTION int culi_fits(double number) { return culi_is_within(number, UINT_MAX); }
 CULI_FUNCTION unsigned culi_axis(double number) { return culi_fits(number) ? (unsigned)number : UINT_MAX; }
 
@@ -726,10 +713,8 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
 }
 
 /* What a config's form still says. A field that the caller has set since then wins. */
-CULI_FUNCTION unsigned culi_form_of(const cuda_launch_config *config) {
+CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
     const dim3 grid = config->grid, block = config->block;
-    if (!CULI_RARELY(config->impl_form))
-        return 0;
     const int standing = (grid.x == UINT_MAX) * CULI_UNFIT_GRID | (block.x == UINT_MAX) * CULI_UNFIT_BLOCK |
                          (config->shared == UINT_MAX) * CULI_UNFIT_SHARED |
                          !(grid.x | grid.y | grid.z) * CULI_COUNTED_GRID |
@@ -831,7 +816,111 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 
 #endif
 
-/* ======== core/text.h: Writing a message. */
+/* ======== core/state.h: What a thread remembers, and how it hands a command to a batch's open step or to the kernel's owner. */
+
+enum { CULI_RECENT = 8 };
+enum { CULI_MODES_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_PROFILE = 8 };
+
+/* The file's name lasts as long as the library that launched. The kernel's may go with a plug-in. */
+struct culi_recent_launch {
+    const char *file;
+    unsigned line;
+    char name[84];
+};
+
+/* A thread has one of these in each executable or shared library. Every thread pays for it, whether or not it
+ * launches, so the long message is on the heap. */
+struct culi_thread {
+    unsigned modes;        /* 0 until the environment has been read */
+    unsigned launches;     /* counts round `recent` */
+    unsigned message_key;  /* finds the message; 0 until there is one */
+    cudaError_t explained; /* the status that the message is about */
+    const void *symbol;    /* the last CUDA_SYMBOL_HANDLE in the call that CUDA_REQUIRE is making */
+    struct culi_recent_launch recent[CULI_RECENT];
+};
+
+#define CULI_THREAD CULI_VERSIONED(thread)
+CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD);
+
+/* All that this header knows of batches: while a thread has a step open, it tells these functions of each
+ * launch, and of each call that may wait. `call` is the call's text. */
+struct culi_step_hooks {
+    int (*takes)(const struct culi_command *, cudaError_t *status); /* if so, the launch is not executed */
+    void (*before)(const char *call);
+    cudaError_t (*after)(const char *call, cudaError_t status, struct culi_thread *);
+    struct cuda_launch_batch *batch;
+};
+
+#ifdef __TINYC__ /* must not meet the thread-local one of a library */
+#define CULI_OPEN_STEP CULI_VERSIONED(only_open_step)
+#else
+#define CULI_OPEN_STEP CULI_VERSIONED(open_step)
+#endif
+CULI_SHARED_COPY(CULI_PER_THREAD struct culi_step_hooks *CULI_OPEN_STEP);
+
+CULI_COLD void culi_before_call(const char *call) {
+    if (CULI_OPEN_STEP)
+        CULI_OPEN_STEP->before(call);
+}
+
+/* Returns the call's status, or the failure of the work that was handed over for it. */
+CULI_COLD cudaError_t culi_after_call(const char *call, cudaError_t status) {
+    return CULI_OPEN_STEP ? CULI_OPEN_STEP->after(call, status, &CULI_THREAD) : status;
+}
+
+/* A command of this thread's, to which stream 0 means what it means in this file. */
+CULI_STATIC struct culi_command culi_make_command(struct culi_site site, struct culi_kernel kernel,
+                                                  const cuda_launch_config *config, void *const *values) {
+    const struct culi_command command = {
+        site, kernel, config, values, config->stream ? config->stream : CULI_DEFAULT_STREAM, &CULI_THREAD};
+    return command;
+}
+
+CULI_FUNCTION cudaError_t culi_launch(const struct culi_command *command) {
+    cudaError_t status = cudaSuccess;
+    if (CULI_OPEN_STEP && CULI_OPEN_STEP->takes(command, &status))
+        return status;
+    return command->kernel.exported->execute(command);
+}
+
+/* ======== core/text.h: The thread's message, and writing it. */
+
+enum { CULI_TEXT_SIZE = 4096 };
+
+#if defined(__linux__) && defined(__GNUC__)
+
+/* By other names, which spares each file their header. Before glibc 2.34, cudart brings them along. */
+#define CULI_OF_LIBC(name) __asm__(#name) __attribute__((weak))
+int culi_create_key(unsigned *key, void (*destroy)(void *)) CULI_OF_LIBC(pthread_key_create);
+int culi_set_key(unsigned key, const void *value) CULI_OF_LIBC(pthread_setspecific);
+void *culi_get_key(unsigned key) CULI_OF_LIBC(pthread_getspecific);
+
+CULI_ONE_COPY(unsigned CULI_VERSIONED(message_key));       /* plus 1 */
+CULI_ONE_COPY(char CULI_VERSIONED(spare)[CULI_TEXT_SIZE]); /* for threads that can get no memory */
+
+/* The C library frees a message as its thread ends, which needs no code of a plug-in that may be gone. */
+CULI_COLD char *culi_message_of(struct culi_thread *thread) {
+    unsigned key = 0, *first = &CULI_VERSIONED(message_key);
+    if (!__atomic_load_n(first, __ATOMIC_ACQUIRE) && culi_create_key(&key, free) == 0)
+        (void)__sync_val_compare_and_swap(first, 0, key + 1);
+    if (!thread->message_key)
+        thread->message_key = __atomic_load_n(first, __ATOMIC_ACQUIRE);
+    key = thread->message_key;
+    char *text = key ? (char *)culi_get_key(key - 1) : NULL;
+    if (key && !text && (text = (char *)calloc(1, CULI_TEXT_SIZE)) != NULL)
+        (void)culi_set_key(key - 1, text);
+    return text ? text : CULI_VERSIONED(spare);
+}
+
+#else
+
+CULI_ONE_COPY(CULI_PER_THREAD char CULI_VERSIONED(message)[CULI_TEXT_SIZE]);
+#define culi_message_of(thread) ((void)(thread), CULI_VERSIONED(message))
+
+#endif
+
+CULI_COLD char *culi_message(void) { return culi_message_of(&CULI_THREAD); }
+CULI_COLD const char *cuda_launch_last_message(void) { return culi_message(); }
 
 /* The length of `text`, cut to `most` bytes without splitting a UTF-8 character. */
 CULI_COLD int culi_clip(const char *text, size_t length, size_t most) {
@@ -845,8 +934,8 @@ CULI_COLD int culi_clip(const char *text, size_t length, size_t most) {
 
 /* Appends to a text of CULI_TEXT_SIZE bytes. One that overflows ends in "..." for good. */
 CULI_COLD CULI_PRINTF(2, 0) void culi_vsay(char *text, const char *format, va_list values) {
-    const size_t used = strlen(text), room = CULI_TEXT_SIZE - used;
-    if ((size_t)vsnprintf(text + used, room, format, values) >= room) {
+    const size_t used = strlen(text), left = CULI_TEXT_SIZE - used;
+    if ((size_t)vsnprintf(text + used, left, format, values) >= left) {
         const int kept = culi_clip(text, CULI_TEXT_SIZE, CULI_TEXT_SIZE - 4);
         memset(text + kept, '.', (size_t)(CULI_TEXT_SIZE - 1 - kept));
     }
@@ -859,21 +948,52 @@ CULI_COLD CULI_PRINTF(2, 3) void culi_say(char *text, const char *format, ...) {
     va_end(values);
 }
 
-CULI_COLD void culi_say_place(char *text, struct culi_site site) {
-    if (site.file)
-        culi_say(text, "%s:%zu: ", site.file, site.line);
+CULI_COLD void culi_say_place(char *text, const char *file, size_t line) {
+    if (file)
+        culi_say(text, "%s:%zu: ", file, line);
 }
 
 /* Starts the thread's message and returns it. `noun` comes before the site's name. */
 CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, struct culi_site site,
                              const char *noun) {
     const int shown = culi_clip(site.name, strlen(site.name), 600);
+    char *text = culi_message_of(thread);
     thread->explained = status;
-    thread->message[0] = '\0';
-    culi_say_place(thread->message, site);
-    culi_say(thread->message, "error: CUDA: %s%.*s%s failed: %s (%s)", noun, shown, site.name,
+    text[0] = '\0';
+    culi_say_place(text, site.file, site.line);
+    culi_say(text, "error: CUDA: %s%.*s%s failed: %s (%s)", noun, shown, site.name,
              site.name[shown] ? "..." : "", cudaGetErrorName(status), cudaGetErrorString(status));
-    return thread->message;
+    return text;
+}
+
+/* Starts this thread's message, with a cause, and returns `status`. */
+CULI_COLD CULI_PRINTF(3, 4) cudaError_t
+    culi_fail(struct culi_site site, cudaError_t status, const char *cause, ...) {
+    char *text = culi_heading(&CULI_THREAD, status, site, "");
+    va_list values;
+    va_start(values, cause);
+    culi_say(text, "\n  cause: ");
+    culi_vsay(text, cause, values);
+    va_end(values);
+    return status;
+}
+
+/* Makes a message that was kept a thread's again. */
+CULI_COLD cudaError_t culi_fail_again(struct culi_thread *thread, cudaError_t status, const char *message) {
+    thread->explained = status;
+    snprintf(culi_message_of(thread), CULI_TEXT_SIZE, "%s", message);
+    return status;
+}
+
+/* These two spell out their status, or compilers would warn of what follows a NULL. */
+CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
+    culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
+    return cudaErrorMemoryAllocation;
+}
+
+CULI_COLD cudaError_t culi_refuse_null(struct culi_site site, const char *argument) {
+    culi_fail(site, cudaErrorInvalidValue, "%s is NULL", argument);
+    return cudaErrorInvalidValue;
 }
 
 /* ======== core/declare.h: What declaring and packing have in common in C and C++. Each language defines:
@@ -881,10 +1001,11 @@ CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, str
  *     DECLARE_SOME(name, parameters...)
  *     TYPE_SOME(type, parameters...) and REF(type, name)
  *     KERNEL(name), the struct culi_kernel of a declared name, or of a value in parentheses
- *     PACK(sink, context, (config, arguments...), kernel), which hands the command to the sink, if any */
+ *     PACK((config, arguments...), kernel), which makes the command and launches it */
 
 /* The address of a kernel can be taken only in its .cu file, so the export is a function there. Data would
  * not do: a second plug-in gets the first one's symbol, and protected data does not link. */
+#define CULI_EXPORT_OF(name) CULI_VERSIONED(export_of_##name)
 #define CULI_GETTER(name) const struct culi_export *CULI_EXPORT_OF(name)(void)
 
 #define CULI_SYMBOL(name) CULI_CAT(cuda_launch_v1_symbol_of_, name)
@@ -894,12 +1015,6 @@ CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, str
     CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_DECLARE_NONE, CULI_DECLARE_SOME)(__VA_ARGS__)
 #define CULI_DECLARE_NONE(name) CULI_DECLARE_SOME(name, void)
 #define CULI_TYPE_NONE(type) CULI_TYPE_SOME(type, void)
-
-#ifdef __cplusplus /* as the sink, for none */
-#define CULI_NOW nullptr
-#else
-#define CULI_NOW NULL
-#endif
 
 /* A kernel as C declares it. A pack is a config, and then a struct of the arguments. */
 struct culi_declaration {
@@ -924,7 +1039,7 @@ CULI_COLD cudaError_t culi_refuse_value(const struct culi_command *command) {
 
 /* These stand in for the export of a value that cannot be launched. */
 #define CULI_REFUSED(function, why)                                                                   \
-    CULI_FUNCTION const struct culi_export *function(void) {                                          \
+    CULI_COLD const struct culi_export *function(void) {                                              \
         static const struct culi_export refused = {NULL, why, 0, {0, NULL}, NULL, culi_refuse_value}; \
         return &refused;                                                                              \
     }
@@ -945,7 +1060,7 @@ CULI_REFUSED(culi_foreign_value, "its type has other parameters in this file tha
 #ifndef __cplusplus
 
 /* The preprocessor cannot pick the name out of a parameter, so each becomes the one member of a struct, a
- * slot. Initialising a pack's slots converts the arguments as a call would. */
+ * field. Initialising a pack's fields converts the arguments as a call would. */
 
 CULI_FUNCTION struct culi_kernel culi_find(const struct culi_declaration *declaration) {
     const struct culi_kernel kernel = {declaration->find(), NULL, declaration->signature,
@@ -966,17 +1081,14 @@ CULI_FUNCTION struct culi_declaration culi_chosen(struct culi_ref ref, size_t en
     return chosen;
 }
 
-/* The command lies with the thread so that this function needs no frame. The driver's calls already go as
- * deep as a processor predicts returns, and one more level costs a launch 1%. */
-CULI_OUT_OF_LINE cudaError_t culi_unpack(culi_sink *sink, void *context, const char *file, size_t line,
+CULI_OUT_OF_LINE cudaError_t culi_unpack(const char *file, size_t line,
                                          const struct culi_declaration *declaration, void *pack) {
-    const struct culi_kernel kernel = culi_find(declaration);
-    struct culi_thread *thread = &CULI_THREAD;
+    const struct culi_site site = {file, line, declaration->name};
+    void *values[64];
     for (size_t i = 0; i < declaration->signature.count; i++)
-        thread->values[i] = (char *)pack + declaration->offsets[i];
-    thread->unpacked =
-        culi_make_command(culi_at(file, line, declaration->name), kernel, pack, thread->values);
-    return sink ? sink(context, &thread->unpacked) : culi_launch(&thread->unpacked);
+        values[i] = (char *)pack + declaration->offsets[i];
+    const struct culi_command command = culi_make_command(site, culi_find(declaration), pack, values);
+    return culi_launch(&command);
 }
 
 /* Ends a pack. It has a type of its own, so that an array cannot swallow the next argument. */
@@ -1021,8 +1133,8 @@ struct culi_end {
         struct culi_pack_of_##name {                                                                     \
             cuda_launch_config config;                                                                   \
             struct {                                                                                     \
-                each(CULI_SLOT, __VA_ARGS__, ~) struct culi_end end;                                     \
-            } slots;                                                                                     \
+                each(CULI_FIELD, __VA_ARGS__, ~) struct culi_end end;                                    \
+            } fields;                                                                                    \
         } *culi_pack;                                                                                    \
         CULI_TAKES(name, count) { char config_and_arguments[count + 1]; }                                \
         culi_count;                                                                                      \
@@ -1033,14 +1145,13 @@ struct culi_end {
         extern CULI_GETTER(name);                                                                        \
         typedef struct culi_pack_of_##name culi_pack;                                                    \
         CULI_ASSERT(count <= 64, a_kernel_takes_at_most_64_parameters);                                  \
-        CULI_ASSERT(1 each(CULI_SLOT_FILLED, __VA_ARGS__, ~),                                            \
+        CULI_ASSERT(1 each(CULI_FIELD_FILLED, __VA_ARGS__, ~),                                           \
                     each_parameter_needs_a_name_and_none_may_be_an_array);                               \
-        CULI_ASSERT(offsetof(culi_pack, slots.end) - offsetof(culi_pack, slots) <= CULI_MAX_BYTES,       \
+        CULI_ASSERT(offsetof(culi_pack, fields.end) - offsetof(culi_pack, fields) <= CULI_MAX_BYTES,     \
                     the_parameters_take_more_bytes_than_the_toolkit_allows);                             \
-        static const struct culi_parameter culi_sizes[] = {                                              \
-            each(CULI_SLOT_SIZE, __VA_ARGS__, ~){0, CULI_BYTES, 0}};                                     \
-        static const size_t culi_offsets[] = {each(CULI_SLOT_OFFSET, __VA_ARGS__, ~)                     \
-                                                  offsetof(culi_pack, slots.end)};                       \
+        static const struct culi_parameter culi_sizes[] = {each(CULI_FIELD_SIZE, __VA_ARGS__, ~){0, 0}}; \
+        static const size_t culi_offsets[] = {each(CULI_FIELD_OFFSET, __VA_ARGS__, ~)                    \
+                                                  offsetof(culi_pack, fields.end)};                      \
         static const union culi_kernel_##name culi_own = {                                               \
             {find, {count, culi_sizes}, culi_offsets, #name, text}};                                     \
         return &culi_own;                                                                                \
@@ -1048,26 +1159,27 @@ struct culi_end {
 
 #define CULI_TAKES(name, count) struct culi_##name##_takes_##count##_arguments
 #define CULI_PARAMETER(n, parameter) , parameter
-#define CULI_SLOT(n, parameter) \
-    struct {                    \
-        parameter;              \
-    } slot##n;
-#define CULI_SLOT_SIZE(n, parameter) \
-    {sizeof((culi_pack *)0)->slots.slot##n, CULI_BYTES, CULI_NUMBER_OF(parameter)},
-#define CULI_SLOT_FILLED(n, parameter) &&sizeof((culi_pack *)0)->slots.slot##n
-#define CULI_SLOT_OFFSET(n, parameter) offsetof(culi_pack, slots.slot##n),
+#define CULI_FIELD(n, parameter) \
+    struct {                     \
+        parameter;               \
+    } field##n;
+#define CULI_FIELD_SIZE(n, parameter) {sizeof((culi_pack *)0)->fields.field##n, CULI_TYPE_CODE(parameter)},
+#define CULI_FIELD_FILLED(n, parameter) &&sizeof((culi_pack *)0)->fields.field##n
+#define CULI_FIELD_OFFSET(n, parameter) offsetof(culi_pack, fields.field##n),
 
-/* A parameter's `number`. A function's type sees through typedefs, and drops the name and the qualifiers. */
-#define CULI_NUMBER_OF(parameter)                                                                            \
+/* A parameter's `type`. A function's type sees through typedefs, and drops the name and the qualifiers. */
+#define CULI_TYPE_CODE(parameter)                                                                            \
     CULI_EXTENSION _Generic((void (*)(parameter))0,                                                          \
         CULI_INTEGER_CASES(short) CULI_INTEGER_CASES(int) CULI_INTEGER_CASES(long)                           \
             CULI_INTEGER_CASES(long long) CULI_CASES(float, CULI_FLOATING) CULI_CASES(double, CULI_FLOATING) \
-                CULI_CASES(long double, CULI_FLOATING) default: 0)
-#define CULI_INTEGER_CASES(type) CULI_CASES(signed type, 0) CULI_CASES(unsigned type, 0)
+                CULI_CASES(long double, CULI_FLOATING) void (*)(void *): CULI_POINTER,                       \
+        void (*)(const void *): CULI_POINTER,                                                                \
+        default: 0)
+#define CULI_INTEGER_CASES(type) CULI_CASES(signed type, CULI_SIGNED) CULI_CASES(unsigned type, CULI_UNSIGNED)
 /* clang-format off */
 #define CULI_CASES(type, flags)                                                                   \
-    void (*)(type): sizeof(type) + flags, void (*)(type *): sizeof(type) + flags + CULI_POINTED_TO, \
-    void (*)(const type *): sizeof(type) + flags + CULI_POINTED_TO,
+    void (*)(type): sizeof(type) + flags, void (*)(type *): sizeof(type) + flags + CULI_POINTER, \
+    void (*)(const type *): sizeof(type) + flags + CULI_POINTER,
 /* clang-format on */
 
 /* The number of parameters. A lone `void` is none, unlike `void *p` and `void (*f)(int)`. */
@@ -1084,7 +1196,7 @@ struct culi_end {
 #define CULI_OF_NAME(name, types, end) &types->culi_declaration
 #define CULI_OF_VALUE(value, types, end) \
     (struct culi_declaration[]) { culi_chosen(value.culi_ref, end) }
-#define CULI_END(types) offsetof(__typeof__(*types->culi_pack), slots.end)
+#define CULI_END(types) offsetof(__typeof__(*types->culi_pack), fields.end)
 
 #define CULI_KERNEL(name) culi_find(CULI_DECLARATION(name, CULI_TYPES(name), 0))
 
@@ -1100,23 +1212,23 @@ struct culi_end {
 
 /* The pack is an array of one, and the size of the call's result is that 1. So after a mistake in the call,
  * compilers skip the initialiser. Wrong pointers are left to the initialiser, which names the parameter. */
-#define CULI_PACK(sink, context, list, name)                                                                 \
-    __extension__({                                                                                          \
-        CULI_PRAGMA(GCC diagnostic push)                                                                     \
-        CULI_WARNING(ignored, "-Wshadow")                                                                    \
-        CULI_WARNING(ignored, "-Wmissing-braces")                                                            \
-        CULI_OWN_NOISE()                                                                                     \
-        CULI_POINTER_WARNINGS(ignored)                                                                       \
-        const __auto_type culi_k = CULI_TYPES(name);                                                         \
-        CULI_IF_PAREN(name, CULI_NOTHING, (void)sizeof culi_k->) name; /* for an editor to follow */         \
-        const cudaError_t culi_value =                                                                       \
-            culi_unpack(sink, context, __FILE__, __LINE__, CULI_DECLARATION(name, culi_k, CULI_END(culi_k)), \
-                        (__typeof__ (*culi_k->culi_pack)[sizeof({                                            \
-                            CULI_IF_ENOUGH(list).culi_these_arguments CULI_TRIAL(list, culi_k->culi_count);  \
-                            CULI_POINTER_WARNINGS(error)                                                     \
-                        })]){{CULI_VALUES(list)}});                                                          \
-        CULI_PRAGMA(GCC diagnostic pop)                                                                      \
-        culi_value;                                                                                          \
+#define CULI_PACK(list, name)                                                                               \
+    __extension__({                                                                                         \
+        CULI_PRAGMA(GCC diagnostic push)                                                                    \
+        CULI_WARNING(ignored, "-Wshadow")                                                                   \
+        CULI_WARNING(ignored, "-Wmissing-braces")                                                           \
+        CULI_OWN_NOISE()                                                                                    \
+        CULI_POINTER_WARNINGS(ignored)                                                                      \
+        const __auto_type culi_k = CULI_TYPES(name);                                                        \
+        CULI_IF_PAREN(name, CULI_NOTHING, (void)sizeof culi_k->) name; /* for an editor to follow */        \
+        const cudaError_t culi_value =                                                                      \
+            culi_unpack(__FILE__, __LINE__, CULI_DECLARATION(name, culi_k, CULI_END(culi_k)),               \
+                        (__typeof__ (*culi_k->culi_pack)[sizeof({                                           \
+                            CULI_IF_ENOUGH(list).culi_these_arguments CULI_TRIAL(list, culi_k->culi_count); \
+                            CULI_POINTER_WARNINGS(error)                                                    \
+                        })]){{CULI_VALUES(list)}});                                                         \
+        CULI_PRAGMA(GCC diagnostic pop)                                                                     \
+        culi_value;                                                                                         \
     })
 
 /* With too few arguments, the union gives way to a struct whose name says how many the kernel takes. */
@@ -1125,10 +1237,9 @@ struct culi_end {
 
 #else
 
-#define CULI_PACK(sink, context, list, name)                                                              \
-    ((void)sizeof(CULI_TYPES(name)->culi_these_arguments CULI_TRIAL(list, CULI_TYPES(name)->culi_count)), \
-     culi_unpack(sink, context, __FILE__, __LINE__,                                                       \
-                 CULI_DECLARATION(name, CULI_TYPES(name), CULI_END(CULI_TYPES(name))),                    \
+#define CULI_PACK(list, name)                                                                              \
+    ((void)sizeof(CULI_TYPES(name)->culi_these_arguments CULI_TRIAL(list, CULI_TYPES(name)->culi_count)),  \
+     culi_unpack(__FILE__, __LINE__, CULI_DECLARATION(name, CULI_TYPES(name), CULI_END(CULI_TYPES(name))), \
                  &(CULI_IF_PAREN(name, CULI_PACK_OF_VALUE, CULI_PACK_OF_NAME)(name)){CULI_VALUES(list)}))
 #define CULI_PACK_OF_NAME(name) struct culi_pack_of_##name
 #define CULI_PACK_OF_VALUE(value) __typeof__(*value.culi_types->culi_pack)
@@ -1157,7 +1268,7 @@ struct number {
     }
 };
 
-CULI_FUNCTION dim3 axes(number x, number y = 1, number z = 1) {
+CULI_STATIC dim3 axes(number x, number y = 1, number z = 1) {
     return dim3(culi_axis(x.value), culi_axis(y.value), culi_axis(z.value));
 }
 
@@ -1186,8 +1297,8 @@ template <class T> using if_counts = typename std::enable_if<std::is_same<T, cul
 
 template <class Whole> cuda_launch_config config(const Whole &whole) { return whole; }
 
-CULI_FUNCTION cuda_launch_config config(size grid, size block, number shared = 0,
-                                        cudaStream_t stream = nullptr) {
+CULI_STATIC cuda_launch_config config(size grid, size block, number shared = 0,
+                                      cudaStream_t stream = nullptr) {
     return culi_config(grid, block, shared.value, stream);
 }
 template <class Counts, if_counts<Counts> = 0>
@@ -1228,21 +1339,12 @@ template <class T, bool = std::is_enum<T>::value> struct without_enum {
 };
 template <class T> struct without_enum<T, true> : std::underlying_type<T> {};
 
-template <class T> constexpr culi_kind kind() {
-    return std::is_pointer<T>::value && !std::is_function<typename std::remove_pointer<T>::type>::value
-               ? CULI_POINTER
-           : std::is_floating_point<T>::value ? CULI_REAL
-           : std::is_signed<T>::value         ? CULI_SIGNED
-           : std::is_unsigned<T>::value       ? CULI_UNSIGNED
-                                              : CULI_BYTES;
-}
-
-/* A parameter's `number`. Bytes have none, since they may stand for anything. */
-template <class T> constexpr unsigned number_of(unsigned flags = 0) {
-    typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type known;
-    return sizeof(known) > 1
-               ? unsigned(sizeof(known) + std::is_floating_point<T>::value * CULI_FLOATING) + flags
-               : 0;
+template <class T> constexpr unsigned number_code() {
+    typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type sized;
+    return std::is_floating_point<T>::value ? sizeof(sized) + CULI_FLOATING
+           : std::is_signed<T>::value       ? sizeof(sized) + CULI_SIGNED
+           : std::is_unsigned<T>::value     ? sizeof(sized) + CULI_UNSIGNED
+                                            : 0;
 }
 
 /* What stands for a type in a layout. The 16-bit floats may be incomplete, until the toolkit's header is
@@ -1262,10 +1364,11 @@ struct half2_bits {
 };
 template <class T> using shape_of = typename shape<T>::type;
 
-template <class T> constexpr culi_parameter describe() {
-    return {sizeof(T), kind<typename without_enum<T>::type>(),
-            std::is_pointer<T>::value ? number_of<typename std::remove_pointer<T>::type>(CULI_POINTED_TO)
-                                      : number_of<T>()};
+template <class T, class Pointee = typename std::remove_pointer<T>::type>
+constexpr culi_parameter describe() {
+    return {sizeof(T), std::is_pointer<T>::value && !std::is_function<Pointee>::value
+                           ? CULI_POINTER + number_code<Pointee>()
+                           : number_code<typename without_enum<T>::type>()};
 }
 
 constexpr size_t round_up(size_t at, size_t step) { return (at + step - 1) / step * step; }
@@ -1282,23 +1385,27 @@ template <bool... Each> using none = std::is_same<bools<Each..., false>, bools<f
 template <class... P>
 using are_bytes = none<!std::is_trivially_destructible<P>::value || std::is_polymorphic<P>::value...>;
 
-/* Packs through a real call, whose parameters are the kernel's. The config is evaluated before them, as it is
- * between chevrons. */
-template <class... P> struct packer {
-    culi_sink *sink;
-    void *context;
-    culi_command command;
+/* What a launch knows before it has the arguments. The config is evaluated first, as between chevrons. */
+struct launcher {
+    const culi_export *exported;
+    const void *handle;
+    const char *labels;
+    culi_site site; /* with a name already, if the kernel is a value */
+    const cuda_launch_config *config;
 
-    cudaError_t kernel(P... values) {
-        void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
-        command.values = addresses;
-        const cudaError_t status = sink ? sink(context, &command) : culi_launch(&command);
-        command.values = nullptr;
-        return status;
+    CULI_NOT_INLINED void place(const char *file, size_t line, const char *name,
+                                const cuda_launch_config *given) {
+        site = {file, line, site.name ? site.name : name};
+        config = given;
+    }
+    CULI_NOT_INLINED cudaError_t launch(culi_signature signature, void *const *values) const {
+        const culi_command command =
+            culi_make_command(site, {exported, handle, signature, labels}, config, values);
+        return culi_launch(&command);
     }
 };
 
-/* A kernel whose type is known. */
+/* A kernel whose type is known. It packs through a real call, whose parameters are the kernel's. */
 template <class Function> struct typed;
 template <class... P> struct typed<void(P...)> {
     static constexpr size_t count = sizeof...(P);
@@ -1309,19 +1416,19 @@ template <class... P> struct typed<void(P...)> {
                   "a kernel's parameter may not be a reference: pass a pointer");
     static_assert(laid_out<0, shape_of<P>...>::value <= CULI_MAX_BYTES,
                   "the parameters take more bytes than the toolkit allows");
-    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {describe<shape_of<P>>()...,
-                                                                    {0, CULI_BYTES, 0}};
+    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {describe<shape_of<P>>()..., {0, 0}};
 
-    const culi_export *exported;
-    const void *handle;
-    const char *labels, *chosen; /* the name of a value's kernel; or NULL */
+    launcher own;
 
-    culi_kernel kernel() const { return {exported, handle, {count, parameters}, labels}; }
+    culi_kernel whole() const { return {own.exported, own.handle, {count, parameters}, own.labels}; }
 
-    packer<P...> pack(culi_sink *sink, void *context, const char *file, size_t line, const char *name,
-                      const culi_config_needs_parentheses &config) const {
-        return {sink, context,
-                culi_make_command(culi_at(file, line, chosen ? chosen : name), kernel(), &config, nullptr)};
+    typed &at(const char *file, size_t line, const char *name, const culi_config_needs_parentheses &config) {
+        own.place(file, line, name, &config);
+        return *this;
+    }
+    CULI_NOT_INLINED cudaError_t kernel(P... values) const {
+        void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
+        return own.launch({count, parameters}, addresses);
     }
 };
 #if __cplusplus < 201703L
@@ -1367,25 +1474,25 @@ constexpr culi_ref ref(const culi_export *(*find)(), const char *name) noexcept 
 namespace culi_declared_kernels {
 template <class Value> static culi::typed<typename Value::culi_function> culi_choose(const Value &value) {
     const culi_ref ref = value.culi_own;
-    return {ref.find ? ref.find() : culi_zeroed_value(), nullptr, Value::culi_labels(),
-            ref.find ? ref.name : "a kernel value"};
+    const culi_site site = {nullptr, 0, ref.find ? ref.name : "a kernel value"};
+    return {{ref.find ? ref.find() : culi_zeroed_value(), nullptr, Value::culi_labels(), site, nullptr}};
 }
 } // namespace culi_declared_kernels
 
-#define CULI_DECLARE_SOME(name, ...)                                                     \
-    extern "C++" {                                                                       \
-    __global__ void culi_prototype_of_##name(__VA_ARGS__);                               \
-    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                      \
-    namespace culi_exports {                                                             \
-    extern "C" CULI_GETTER(name);                                                        \
-    }                                                                                    \
-    namespace culi_declared_kernels {                                                    \
-    CULI_FUNCTION ::culi::typed<culi_type_of_##name>(name)(::culi::placeholder *) {      \
-        return {::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__, nullptr}; \
-    }                                                                                    \
-    }                                                                                    \
-    CULI_ENROL(name, #__VA_ARGS__)                                                       \
-    }                                                                                    \
+#define CULI_DECLARE_SOME(name, ...)                                                           \
+    extern "C++" {                                                                             \
+    __global__ void culi_prototype_of_##name(__VA_ARGS__);                                     \
+    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                            \
+    namespace culi_exports {                                                                   \
+    extern "C" CULI_GETTER(name);                                                              \
+    }                                                                                          \
+    namespace culi_declared_kernels {                                                          \
+    CULI_STATIC auto(name)(::culi::placeholder *) -> ::culi::typed<culi_type_of_##name> {      \
+        return {{::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__, {}, nullptr}}; \
+    }                                                                                          \
+    }                                                                                          \
+    CULI_ENROL(name, #__VA_ARGS__)                                                             \
+    }                                                                                          \
     static_assert(culi::typed<culi_type_of_##name>::count <= 64, "a kernel takes at most 64 parameters")
 
 #define CULI_TYPE_SOME(type, ...)                                 \
@@ -1406,18 +1513,18 @@ template <class Value> static culi::typed<typename Value::culi_function> culi_ch
 /* After ::culi_declared_kernels::, these make a `typed` of a declared name or a value in parentheses. */
 #define CULI_MEMBER(name) CULI_IF_PAREN(name, culi_choose, )
 #define CULI_CALLED(name) CULI_IF_PAREN(name, , (nullptr))
-#define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).kernel()
+#define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).whole()
 
 /* Follows an expression of a `typed`, and makes the call. */
-#define CULI_CALL(sink, context, list, name)                                                       \
-    pack(sink, context, __FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
+#define CULI_CALL(list, name)                                                     \
+    at(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
         .kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
 #define CULI_ARGUMENTS(config, ...) __VA_ARGS__
 
 #ifndef __CUDACC__ /* a .cu file has its own */
 #define CULI_ENROL(name, text)
-#define CULI_PACK(sink, context, list, name) \
-    (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).CULI_CALL(sink, context, list, #name)
+#define CULI_PACK(list, name) \
+    (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).CULI_CALL(list, #name)
 #endif
 
 #endif
@@ -1439,14 +1546,14 @@ CULI_FUNCTION __half cuda_launch_to_half(float value) {
     const uint32_t bits = (union culi_float){value}.bits, size = bits & 0x7FFFFFFF, exponent = size >> 23;
     uint32_t half = 0;
     if (size > 0x7F800000)
-        return (__half){0x7FFF};
+        return (__half){.bits = 0x7FFF};
     if (exponent >= 143) /* 65,536 or more */
         half = 0x7C00;
     else if (exponent >= 113)
         half = culi_shift_rounding(size - (112u << 23), 13);
     else if (exponent >= 102) /* a subnormal half */
         half = culi_shift_rounding((size & 0x7FFFFF) | 0x800000, 126 - exponent);
-    return (__half){(uint16_t)((bits >> 16 & 0x8000) | half)};
+    return (__half){.bits = (uint16_t)((bits >> 16 & 0x8000) | half)};
 }
 
 CULI_FUNCTION float cuda_launch_from_half(__half half) {
@@ -1463,7 +1570,7 @@ CULI_FUNCTION float cuda_launch_from_half(__half half) {
 CULI_FUNCTION __nv_bfloat16 cuda_launch_to_bfloat16(float value) {
     const uint32_t bits = (union culi_float){value}.bits;
     return (__nv_bfloat16){
-        (uint16_t)((bits & 0x7FFFFFFF) > 0x7F800000 ? 0x7FFF : culi_shift_rounding(bits, 16))};
+        .bits = (uint16_t)((bits & 0x7FFFFFFF) > 0x7F800000 ? 0x7FFF : culi_shift_rounding(bits, 16))};
 }
 
 CULI_FUNCTION float cuda_launch_from_bfloat16(__nv_bfloat16 value) {
@@ -1471,6 +1578,45 @@ CULI_FUNCTION float cuda_launch_from_bfloat16(__nv_bfloat16 value) {
 }
 
 #endif
+
+/* ======== core/exit.h: What a failure does by default: print, and end the process once. */
+
+#if defined(__linux__) && defined(__GNUC__)
+
+unsigned long culi_this_thread(void) CULI_OF_LIBC(pthread_self);
+unsigned culi_sleep(unsigned seconds) __asm__("sleep");
+
+#define CULI_EXITING CULI_VERSIONED(exiting) /* the thread that is ending the process */
+CULI_SHARED_COPY(unsigned long CULI_EXITING);
+
+/* Whether this is the process's first failure. Another thread's never returns, so that nothing goes on with
+ * its unfinished results. But it cannot wait for ever, since an exit handler may be waiting for it. */
+CULI_COLD int culi_is_first_to_exit(int wants_to) {
+    const unsigned long self = culi_this_thread();
+    const unsigned long first = __sync_val_compare_and_swap(&CULI_EXITING, 0, wants_to ? self : 0);
+    if (first && first != self) {
+        for (unsigned left = 30; left > 0;)
+            left = culi_sleep(left);
+        fputs("error: CUDA: the exit handlers have not finished 30 s after a second thread failed\n", stderr);
+        fflush(NULL);
+        _Exit(EXIT_FAILURE);
+    }
+    return !first && wants_to;
+}
+
+#else
+
+CULI_ONE_COPY(int CULI_VERSIONED(exits));
+CULI_COLD int culi_is_first_to_exit(int wants_to) { return wants_to && !CULI_VERSIONED(exits)++; }
+
+#endif
+
+/* Calling exit during exit is undefined. So this only prints after its own exit or cudart's shutdown. */
+CULI_COLD void culi_exit(cudaError_t status, const char *message) {
+    fprintf(stderr, "%s\n", message);
+    if (culi_is_first_to_exit(status != cudaErrorCudartUnloading))
+        exit(EXIT_FAILURE);
+}
 
 /* ======== core/runtime.h: Small questions to cudart. */
 
@@ -1483,39 +1629,42 @@ CULI_FUNCTION float cuda_launch_from_bfloat16(__nv_bfloat16 value) {
     } while (0)
 
 /* A device's attribute, or 0 if the runtime will not say. */
-CULI_FUNCTION int culi_ask(enum cudaDeviceAttr attribute, int device) {
+CULI_COLD int culi_ask(enum cudaDeviceAttr attribute, int device) {
     int value = 0;
     return cudaDeviceGetAttribute(&value, attribute, device) == cudaSuccess ? value : 0;
 }
 
-CULI_FUNCTION int culi_capability(int device) {
+CULI_COLD int culi_capability(int device) {
     return culi_ask(cudaDevAttrComputeCapabilityMajor, device) * 10 +
            culi_ask(cudaDevAttrComputeCapabilityMinor, device);
 }
 
-CULI_FUNCTION int culi_devices_are_alike(void) {
-    int devices = 0, alike = cudaGetDeviceCount(&devices) == cudaSuccess;
-    for (int device = 1; device < devices; device++)
-        alike &= culi_capability(device) == culi_capability(0);
-    return alike;
-}
-
 /* Where the runtime will not say, the launch is about to fail anyway. */
-CULI_FUNCTION int culi_is_capturing(cudaStream_t stream) {
+CULI_COLD int culi_is_capturing(cudaStream_t stream) {
     enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
     return cudaStreamIsCapturing(stream, &state) != cudaSuccess || state != cudaStreamCaptureStatusNone;
 }
 
 /* A query that fails sets the last error. This takes back one that was not there before. */
-CULI_FUNCTION void culi_leave_no_error(cudaError_t before) {
+CULI_COLD void culi_leave_no_error(cudaError_t before) {
     if (cudaPeekAtLastError() != before)
         (void)cudaGetLastError();
 }
 
-/* Swaps this thread's capture mode. Unless it is relaxed, a wait invalidates other streams' captures. */
-CULI_FUNCTION enum cudaStreamCaptureMode culi_capture_mode(enum cudaStreamCaptureMode mode) {
-    (void)cudaThreadExchangeStreamCaptureMode(&mode);
-    return mode;
+/* Makes a call with this thread's capture mode relaxed. Otherwise a wait, an allocation or the making of a
+ * graph would invalidate a capture that is under way on another stream. */
+#define CULI_RELAXED(call)                                                   \
+    do {                                                                     \
+        enum cudaStreamCaptureMode culi_mode = cudaStreamCaptureModeRelaxed; \
+        (void)cudaThreadExchangeStreamCaptureMode(&culi_mode);               \
+        call;                                                                \
+        (void)cudaThreadExchangeStreamCaptureMode(&culi_mode);               \
+    } while (0)
+
+CULI_COLD cudaError_t culi_wait(cudaStream_t stream) {
+    cudaError_t status;
+    CULI_RELAXED(status = cudaStreamSynchronize(stream));
+    return status;
 }
 
 /* Drops a const without a cast that -Wcast-qual would warn of. */
@@ -1523,8 +1672,11 @@ CULI_FUNCTION void *culi_writable(const void *pointer) {
     return (void *)(uintptr_t)pointer; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* Spreads the bits of a hash. */
-CULI_FUNCTION uint64_t culi_mix(uint64_t bits) { return (bits ^ bits >> 32) * 0xD6E8FEB86659FD93u; }
+/* Adds a word to a hash. */
+CULI_FUNCTION uint64_t culi_mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0xD6E8FEB86659FD93u + 1;
+    return hash ^ hash >> 32;
+}
 
 /* ======== core/explain.h: The causes that any call can have. */
 
@@ -1560,14 +1712,14 @@ CULI_COLD void culi_explain_fault(char *text, const struct culi_thread *thread) 
     culi_say(text,
              "\n  cause: earlier work faulted on the device, so this line may be innocent"
              "\n  fix: run with CUDA_LAUNCH_DEBUG=1 to stop at the guilty launch%s",
-             thread->recent[0].name ? "\n  this thread's last launches, newest first:" : "");
+             thread->recent[0].name[0] ? "\n  this thread's last launches, newest first:" : "");
     for (unsigned age = 1; age <= CULI_RECENT; age++) {
-        const struct culi_site site = thread->recent[(thread->commands - age) % CULI_RECENT];
-        if (!site.name)
+        const struct culi_recent_launch *recent = &thread->recent[(thread->launches - age) % CULI_RECENT];
+        if (!recent->name[0])
             break;
         culi_say(text, "\n    ");
-        culi_say_place(text, site);
-        culi_say(text, "%s", site.name);
+        culi_say_place(text, recent->file, recent->line);
+        culi_say(text, "%.*s", culi_clip(recent->name, strlen(recent->name), 80), recent->name);
     }
 }
 
@@ -1632,7 +1784,7 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
          "\n  fix: name the stream that is being captured"},
         {cudaErrorStreamCaptureUnsupported,
          "\n  cause: a call waited for the device, or allocated or freed memory, during a stream capture"
-         "\n  fix: make that call before or after the capture, or use its Async form"},
+         "\n  fix: make that call before or after the capture"},
         {cudaErrorStreamCaptureUnjoined,
          "\n  cause: another stream joined the capture through an event, and was never joined back"
          "\n  fix: record an event on that stream, and have the captured stream wait for it"},
@@ -1642,9 +1794,6 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
         if (known[i].status == status)
             culi_say(text, "%s", known[i].text);
 
-    if (thread->mode & CULI_IN_BLOCK)
-        culi_say(text, "\n  inside: %s at %s:%zu", thread->block.name, thread->block.file,
-                 thread->block.line);
     if (culi_is_fault(status)) {
         culi_explain_fault(text, thread);
     } else if (status == cudaErrorInitializationError && culi_was_forked()) {
@@ -1673,8 +1822,6 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
     }
 }
 
-/* ======== core/require.h: CUDA_REQUIRE, and what a failure does. */
-
 /* Returns the status of a call to the runtime, and explains it if it is a failure. */
 CULI_COLD cudaError_t culi_report(struct culi_site site, cudaError_t status) {
     if (status != cudaSuccess) {
@@ -1684,6 +1831,8 @@ CULI_COLD cudaError_t culi_report(struct culi_site site, cudaError_t status) {
     }
     return status;
 }
+
+/* ======== core/require.h: CUDA_REQUIRE, and handing a failure to CUDA_LAUNCH_ON_ERROR. */
 
 /* `symbol` is NULL unless the call had a CUDA_SYMBOL_HANDLE. */
 CULI_COLD void culi_explain_symbol_copy(char *text, const void *symbol) {
@@ -1699,15 +1848,18 @@ CULI_FUNCTION const void *culi_symbol(const void *handle) { return CULI_THREAD.s
 
 /* A call that failed inside this library, as a submit may, has left a better message than its status. */
 CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, size_t line, const char *call) {
-    char inner[CULI_TEXT_SIZE];
+    char inner[CULI_TEXT_SIZE], *text = culi_message();
     if (CULI_THREAD.explained != status) {
         culi_report(culi_at(file, line, call), status);
         if (status == cudaErrorInvalidValue && (strstr(call, "ToSymbol") || strstr(call, "FromSymbol")))
-            culi_explain_symbol_copy(CULI_THREAD.message, CULI_THREAD.symbol);
+            culi_explain_symbol_copy(text, CULI_THREAD.symbol);
+        else if (status == cudaErrorInvalidValue && strstr(call, "Event"))
+            culi_say(text, "\n  check: that the event was not last recorded in a capture; in a batch's step, "
+                           "put its cudaEventRecord inside CUDA_REQUIRE");
         return status;
     }
-    memcpy(inner, CULI_THREAD.message, sizeof inner);
-    char *text = culi_heading(&CULI_THREAD, status, culi_at(file, line, call), "");
+    memcpy(inner, text, sizeof inner);
+    culi_heading(&CULI_THREAD, status, culi_at(file, line, call), "");
     if (strncmp(inner, "error:", 6) != 0)
         culi_say(text, "\n  the last failure inside that call:\n%s", inner);
     else /* its heading has no line, and this one replaces it */
@@ -1715,12 +1867,15 @@ CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, si
     return status;
 }
 
-CULI_FUNCTION void culi_expect(void) {
+/* These two stand before and after the call. */
+CULI_COLD void culi_expect(const char *call) {
+    culi_before_call(call);
     CULI_THREAD.explained = cudaSuccess;
     CULI_THREAD.symbol = NULL;
 }
 
-CULI_FUNCTION cudaError_t culi_require(cudaError_t status, const char *file, size_t line, const char *call) {
+CULI_COLD cudaError_t culi_require(cudaError_t status, const char *file, size_t line, const char *call) {
+    status = culi_after_call(call, status);
     return status == cudaSuccess ? status : culi_explain_call(status, file, line, call);
 }
 
@@ -1746,7 +1901,7 @@ CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status
 #endif
 
 #define CULI_REQUIRE(text, ...) \
-    culi_require((culi_expect(), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
+    culi_require((culi_expect(text), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
 
 #define CULI_CHECK(...)                              \
     do {                                             \
@@ -1758,56 +1913,13 @@ CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status
         CUDA_LAUNCH_ON_ERROR(status, cuda_launch_last_message()); \
     }
 
-#if defined(__linux__) && defined(__GNUC__) && (defined(__x86_64__) || defined(__aarch64__))
-
-/* The thread that is ending the process. Unlike the other state, shared libraries have it in common. */
-extern __attribute__((visibility("default"))) unsigned long cuda_launch_v1_exiting;
-__attribute__((weak)) unsigned long cuda_launch_v1_exiting;
-
-/* By other names, which spares each file their headers. */
-unsigned long culi_pthread_self(void) __asm__("pthread_self");
-unsigned culi_sleep(unsigned seconds) __asm__("sleep");
-long culi_syscall(long number, ...) __asm__("syscall");
-#ifdef __x86_64__
-#define CULI_SYS_EXIT 60
-#else
-#define CULI_SYS_EXIT 93
-#endif
-
-/* Whether this is the process's first failure. Another thread's never returns. It waits, so that whoever
- * joins it does not go on, but not for ever, since that may be an exit handler. Then it ends, and not by
- * pthread_exit, whose unwinding a C++ frame could turn into an abort. */
-CULI_COLD int culi_is_first_to_exit(void) {
-    const unsigned long self = culi_pthread_self();
-    const unsigned long first = __sync_val_compare_and_swap(&cuda_launch_v1_exiting, 0, self);
-    if (first && first != self) {
-        culi_sleep(2);
-        culi_syscall(CULI_SYS_EXIT, 0);
-    }
-    return !first;
-}
-
-#define CULI_IS_EXITING __atomic_load_n(&cuda_launch_v1_exiting, __ATOMIC_RELAXED)
-
-#else
-#define CULI_IS_EXITING CULI_THREAD.exiting
-CULI_COLD int culi_is_first_to_exit(void) { return !CULI_THREAD.exiting++; }
-#endif
-
-/* Calling exit during exit is undefined. So this only prints after its own exit or cudart's shutdown. */
-CULI_COLD void culi_exit(cudaError_t status, const char *message) {
-    fprintf(stderr, "%s\n", message);
-    if ((status != cudaErrorCudartUnloading || CULI_IS_EXITING) && culi_is_first_to_exit())
-        exit(EXIT_FAILURE);
-}
-
 #ifdef __cplusplus
 } /* extern "C++" */
 #endif
 
 #endif /* CUDA_LAUNCH_H */
 
-/* The rest executes commands, which only a .cu file and the companion headers do. Others compile sooner. */
+/* The rest executes commands, which only a .cu file and the other headers do. A host file compiles sooner. */
 #if !defined(CULI_EXECUTES) && (defined(__CUDACC__) || defined(CULI_COMPANION))
 #define CULI_EXECUTES
 
@@ -1815,588 +1927,193 @@ CULI_COLD void culi_exit(cudaError_t status, const char *message) {
 extern "C++" {
 #endif
 
-/* ======== core/arguments.h: A launch's arguments in words. */
+/* ======== core/buffer.h: Bytes that grow, for the other headers' lists and sources. */
 
-CULI_COLD int culi_is_name(char c) {
-    return c == '_' || c == '$' || c & 0x80 || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
-}
-
-/* Where the list's item that starts at `at` ends. Angle brackets nest in types, but not in expressions. */
-CULI_COLD const char *culi_item_end(const char *at, int types) {
-    for (int depth = 0; *at && (depth > 0 || *at != ','); at++)
-        depth +=
-            (strchr(types ? "([{<" : "([{", *at) != NULL) - (strchr(types ? ")]}>" : ")]}", *at) != NULL);
-    return at;
-}
-
-/* Says what the caller calls an argument: its parameter's name, its own text, or failing those its number. */
-CULI_COLD void culi_say_label(char *text, const struct culi_kernel *kernel, size_t index) {
-    const int types = *kernel->labels != ',';
-    const char *at = types ? kernel->labels : culi_item_end(kernel->labels + 1, 0);
-    const char *start = at, *end = at;
-    size_t count = 0;
-    for (; *at; count++) {
-        at += strspn(at, ", ");
-        const char *next = culi_item_end(at, types);
-        if (count == index) {
-            start = at;
-            end = next;
-        }
-        at = next;
-    }
-    if (types) { /* the name ends the declaration, or else the parentheses of `(*name)` */
-        const char *pointer = strstr(start, "(*"), *close = pointer ? strchr(pointer, ')') : NULL;
-        const char *first = start;
-        for (end = close && close < end ? close : end; end > first && end[-1] == ' ';)
-            end--;
-        for (start = end; start > first && culi_is_name(start[-1]);)
-            start--;
-        start = start == first ? end : start; /* a type alone */
-    }
-    if (count == kernel->signature.count && start < end)
-        culi_say(text, "%.*s", culi_clip(start, (size_t)(end - start), 60), start);
-    else
-        culi_say(text, "#%zu", index + 1);
-}
-
-CULI_COLD void culi_say_value(char *text, struct culi_parameter type, const void *address) {
-    union {
-        unsigned char bytes[16];
-        uint64_t integer; /* CUDA's hosts are little-endian */
-        float f32;
-        double f64;
-    } value = {{0}};
-    const size_t shown = type.size < sizeof value ? type.size : sizeof value;
-    memcpy(&value, address, shown);
-    if (type.kind == CULI_BYTES || type.size > 8) {
-        for (size_t i = 0; i < shown; i++)
-            culi_say(text, "%c%02x", i ? ' ' : '{', value.bytes[i]);
-        culi_say(text, "%s}", shown < type.size ? " ..." : "");
-    } else if (type.kind == CULI_REAL) {
-        culi_say(text, "%.*g", type.size == 4 ? 7 : 15, type.size == 4 ? (double)value.f32 : value.f64);
-    } else if (type.kind == CULI_POINTER) {
-        culi_say(text, "%#llx", (unsigned long long)value.integer);
-    } else {
-        const uint64_t sign =
-            type.kind == CULI_SIGNED ? value.integer & (uint64_t)1 << (type.size * 8 - 1) : 0;
-        culi_say(text, "%s%llu", sign ? "-" : "",
-                 (unsigned long long)(sign ? 2 * sign - value.integer : value.integer));
-    }
-}
-
-CULI_COLD void culi_say_arguments(char *text, const struct culi_command *command) {
-    const struct culi_signature *signature = &command->kernel.exported->signature;
-    for (size_t i = 0; i < signature->count; i++) {
-        culi_say(text, "%s", i ? ", " : "");
-        culi_say_label(text, &command->kernel, i);
-        culi_say(text, " = ");
-        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it does not tie an array to its count */
-        culi_say_value(text, signature->parameters[i], command->values[i]);
-    }
-}
-
-CULI_COLD void culi_say_axes(char *text, const char *what, dim3 axes) {
-    culi_say(text, "%s (%u, %u, %u)", what, axes.x, axes.y, axes.z);
-}
-
-/* ======== core/driver.h: The few things that only the driver can be asked. */
-
-/* Sets a pointer to a function of the driver's, as it was in that version. Its codes are the runtime's. */
-CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, unsigned version) {
-    void *address = NULL;
-#if CUDART_VERSION >= 12050
-    CULI_PASS(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, NULL));
-#else
-    if (version <= CUDART_VERSION)
-        CULI_PASS(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, NULL));
-#endif
-    memcpy(function, &address, sizeof address);
-    return address ? cudaSuccess : cudaErrorInsufficientDriver;
-}
-
-/* The runtime has no way to ask which context a stream is in, or whether a context is gone. */
-struct culi_context_calls {
-    cudaError_t(CUDARTAPI *of_stream)(cudaStream_t, void **);
-    cudaError_t(CUDARTAPI *id)(void *, unsigned long long *);
-    cudaError_t(CUDARTAPI *push)(void *);
-    cudaError_t(CUDARTAPI *pop)(void **);
-    cudaError_t(CUDARTAPI *of_pointer)(unsigned, int *, void **, const void *);
+/* Zeros are an empty one. A '\0' follows its bytes. Once memory has run out, it takes nothing more. */
+struct culi_buffer {
+    char *bytes;
+    size_t length, capacity;
+    int failed;
 };
 
-CULI_COLD cudaError_t culi_find_context_calls(struct culi_context_calls *calls) {
-    CULI_PASS(culi_from_driver(&calls->id, "cuCtxGetId", 12000));
-    CULI_PASS(culi_from_driver(&calls->push, "cuCtxPushCurrent", 12000));
-    CULI_PASS(culi_from_driver(&calls->pop, "cuCtxPopCurrent", 12000));
-    CULI_PASS(culi_from_driver(&calls->of_pointer, "cuPointerGetAttributes", 12000));
-    return culi_from_driver(&calls->of_stream, "cuStreamGetCtx", 12000); /* last: it vouches for the rest */
-}
-
-/* A context. After cudaDeviceReset its handle comes back, with another id. */
-struct culi_home {
-    void *context;
-    unsigned long long id;
-};
-
-/* The graphs and events of a context that is gone went with it, and touching one crashes. */
-CULI_FUNCTION int culi_is_gone(const struct culi_context_calls *calls, struct culi_home home) {
-    unsigned long long id = home.id;
-    return home.context && (calls->id(home.context, &id) == cudaErrorContextIsDestroyed || id != home.id);
-}
-
-CULI_FUNCTION cudaError_t culi_find_home(struct culi_context_calls *calls, cudaStream_t stream,
-                                         struct culi_home *home) {
-    if (!calls->of_stream)
-        CULI_PASS(culi_find_context_calls(calls));
-    CULI_PASS(calls->of_stream(stream, &home->context));
-    return calls->id(home->context, &home->id);
-}
-
-/* ======== core/profile.h: CUDA_LAUNCH_PROFILE: events around each command, read once they have passed, and a table at exit. */
-
-enum { CULI_MOST_ROWS = 1024, CULI_TIMERS = 4096 };
-
-struct culi_row {
-    char name[200];
-    unsigned long long count, timed;
-    double milliseconds; /* of those that were timed */
-};
-
-struct culi_timer {
-    cudaEvent_t start, stop; /* NULL if this command is not timed */
-    struct culi_home home;
-    struct culi_row *row;
-    int counts;
-};
-
-struct culi_profile {
-    struct culi_context_calls calls;
-    struct culi_row rows[CULI_MOST_ROWS + 1]; /* a hash table, and one more for all that it has no room for */
-    struct culi_timer timers[CULI_TIMERS];    /* a ring of those that have yet to be read */
-    unsigned oldest, next;
-};
-
-/* The only state that threads share. It is made at the first command, and the lock is never held for long. */
-CULI_ONE_COPY(struct culi_profile *culi_abi2_profile);
-CULI_ONE_COPY(long culi_abi2_profile_lock);
-
-CULI_FUNCTION void culi_lock_profile(long held) {
-    while (CULI_EXCHANGE(&culi_abi2_profile_lock, held) && held)
-        continue;
-}
-
-CULI_COLD struct culi_row *culi_find_row(struct culi_profile *profile, struct culi_site site,
-                                         const char *noun) {
-    char name[sizeof profile->rows->name];
-    const char *file = site.file ? site.file : "";
-    uint64_t hash = 0;
-    file += strlen(file) > 100 ? strlen(file) - 100 : 0;
-    while ((*file & 0xC0) == 0x80)
-        file++;
-    const int used = site.file ? snprintf(name, sizeof name, "%s:%zu: ", file, site.line) : 0;
-    snprintf(name + used, sizeof name - (size_t)used, "%s%.*s", noun,
-             culi_clip(site.name, strlen(site.name), 60), site.name);
-    for (const char *at = name; *at; at++)
-        hash = hash * 31 + (unsigned char)*at;
-    for (unsigned probe = 0; probe < CULI_MOST_ROWS; probe++) {
-        struct culi_row *row = &profile->rows[((culi_mix(hash) >> 40) + probe) % CULI_MOST_ROWS];
-        if (!row->count)
-            memcpy(row->name, name, sizeof name);
-        if (strcmp(row->name, name) == 0)
-            return row;
+/* Adds `length` bytes for the caller to fill, and returns them; or NULL. */
+CULI_FUNCTION char *culi_extend(struct culi_buffer *buffer, size_t length) {
+    if (!buffer->failed && length >= buffer->capacity - buffer->length) {
+        const size_t capacity = buffer->length * 2 + length + 256;
+        char *bytes = length < SIZE_MAX / 4 ? (char *)realloc(buffer->bytes, capacity) : NULL;
+        buffer->failed = !bytes;
+        buffer->bytes = bytes ? bytes : buffer->bytes;
+        buffer->capacity = bytes ? capacity : buffer->capacity;
     }
-    snprintf(profile->rows[CULI_MOST_ROWS].name, sizeof name, "all others");
-    return &profile->rows[CULI_MOST_ROWS];
+    if (buffer->failed)
+        return NULL;
+    buffer->length += length;
+    buffer->bytes[buffer->length] = '\0';
+    return buffer->bytes + buffer->length - length;
 }
 
-CULI_COLD void culi_drop_timer(struct culi_timer *timer) {
-    if (timer->start)
-        (void)cudaEventDestroy(timer->start);
-    if (timer->stop)
-        (void)cudaEventDestroy(timer->stop);
-    timer->start = timer->stop = NULL;
+CULI_FUNCTION void culi_append(struct culi_buffer *buffer, const void *bytes, size_t length) {
+    char *end = culi_extend(buffer, length);
+    if (end && length)
+        memcpy(end, bytes, length);
 }
 
-/* Reads the timers that have stopped, oldest first; or, at exit, waits for all of them. */
-CULI_COLD void culi_read_timers(struct culi_profile *profile, int wait) {
-    for (; profile->oldest != profile->next; profile->oldest++) {
-        struct culi_timer *timer = &profile->timers[profile->oldest % CULI_TIMERS];
-        float milliseconds = 0;
-        if (culi_is_gone(&profile->calls, timer->home))
-            continue;
-        const cudaError_t status = wait ? cudaEventSynchronize(timer->stop) : cudaEventQuery(timer->stop);
-        if (status == cudaErrorNotReady)
-            return;
-        if (status == cudaSuccess &&
-            cudaEventElapsedTime(&milliseconds, timer->start, timer->stop) == cudaSuccess) {
-            timer->row->timed++;
-            timer->row->milliseconds += (double)milliseconds;
-        }
-        culi_drop_timer(timer);
-    }
+CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_buffer *buffer, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    const size_t length = (size_t)vsnprintf(NULL, 0, format, values);
+    va_end(values);
+    char *end = culi_extend(buffer, length);
+    va_start(values, format);
+    if (end)
+        vsnprintf(end, length + 1, format, values);
+    va_end(values);
 }
 
-/* Those that were not timed count as the mean of the rest. */
-CULI_COLD double culi_total(const struct culi_row *row) {
-    return row->timed ? row->milliseconds / (double)row->timed * (double)row->count : 0;
+/* Keeps the memory for the next use. */
+CULI_FUNCTION void culi_clear(struct culi_buffer *buffer) {
+    buffer->length = 0;
+    buffer->failed = 0;
 }
 
-CULI_COLD void culi_print_profile(void) {
-    struct culi_profile *profile = culi_abi2_profile;
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    char printed[CULI_MOST_ROWS + 1] = {0};
-    culi_lock_profile(1);
-    culi_read_timers(profile, 1);
-    fprintf(stderr, "profile: CUDA: time on the device\n%12s %10s %12s  %s\n", "total ms", "count", "mean us",
-            "where");
-    for (;;) {
-        const struct culi_row *row = NULL;
-        for (const struct culi_row *each = profile->rows; each <= profile->rows + CULI_MOST_ROWS; each++)
-            if (each->count && !printed[each - profile->rows] && (!row || culi_total(each) > culi_total(row)))
-                row = each;
-        if (!row)
-            break;
-        printed[row - profile->rows] = 1;
-        fprintf(stderr, "%12.3f %10llu %12.1f  %s", culi_total(row), row->count,
-                culi_total(row) * 1e3 / (double)row->count, row->name);
-        if (row->timed < row->count)
-            fprintf(stderr, " (%llu of them timed)", row->timed);
-        fputc('\n', stderr);
-    }
-    culi_lock_profile(0);
-    culi_capture_mode(mode);
-}
-
-/* A capture runs nothing, so nothing in one counts. An exit handler that is set after cudart's runs before
- * it. */
-CULI_COLD struct culi_timer culi_start_timer(cudaStream_t stream) {
-    struct culi_timer timer = {NULL, NULL, {NULL, 0}, NULL, 0};
-    const cudaError_t pending = cudaPeekAtLastError();
-    timer.counts = !culi_is_capturing(stream);
-    culi_lock_profile(1);
-    if (timer.counts && !culi_abi2_profile) {
-        culi_abi2_profile = (struct culi_profile *)calloc(1, sizeof *culi_abi2_profile);
-        if (culi_abi2_profile)
-            atexit(culi_print_profile);
-    }
-    struct culi_profile *profile = culi_abi2_profile;
-    timer.counts &= profile != NULL;
-    const int wanted = timer.counts && profile->next - profile->oldest < CULI_TIMERS &&
-                       cudaEventCreate(&timer.start) == cudaSuccess &&
-                       culi_find_home(&profile->calls, cudaStreamLegacy, &timer.home) == cudaSuccess;
-    culi_lock_profile(0);
-    if (!wanted || cudaEventCreate(&timer.stop) != cudaSuccess ||
-        cudaEventRecord(timer.start, stream) != cudaSuccess)
-        culi_drop_timer(&timer);
-    culi_leave_no_error(pending);
-    return timer;
-}
-
-/* `status` is the command's. `noun` comes before the site's name in the table. */
-CULI_COLD void culi_stop_timer(struct culi_timer timer, cudaStream_t stream, struct culi_site site,
-                               const char *noun, cudaError_t status) {
-    if (!timer.counts)
-        return;
-    const cudaError_t pending = cudaPeekAtLastError();
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    const int timed =
-        status == cudaSuccess && timer.stop && cudaEventRecord(timer.stop, stream) == cudaSuccess;
-    culi_lock_profile(1);
-    struct culi_profile *profile = culi_abi2_profile;
-    culi_read_timers(profile, 0);
-    if (status == cudaSuccess) {
-        timer.row = culi_find_row(profile, site, noun);
-        timer.row->count++;
-    }
-    if (timed && profile->next - profile->oldest < CULI_TIMERS)
-        profile->timers[profile->next++ % CULI_TIMERS] = timer;
-    else
-        culi_drop_timer(&timer);
-    culi_lock_profile(0);
-    culi_capture_mode(mode);
-    culi_leave_no_error(pending);
-}
-
-/* ======== core/execute.h: The one path of every command: resolve it, watch it if asked, run it, and explain a failure. */
+/* ======== core/plan.h: A command on its way to the runtime, and refusing one. */
 
 enum { CULI_MAX_ATTRIBUTES = 16 };
 
-/* A command on its way to the runtime, with its config resolved as far as it has got. */
 struct culi_plan {
     const struct culi_command *command;
-    const void *handle;
-    cudaLaunchConfig_t launch;
+    const void *handle;        /* NULL for a launch by chevrons */
+    cudaLaunchConfig_t launch; /* the config, resolved as far as it has got */
     cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES + CULI_OPTIONS_SIZE / sizeof(int)];
-    char *cause; /* the lines that follow a failure's heading, once they are known */
+    char *message; /* the caller's, once the launch has been refused with a cause; otherwise NULL */
 };
 
-/* What is particular to one kind of command. All but the first two may be NULL. */
-struct culi_verb {
-    const char *noun; /* comes before the site's name in a message */
-    cudaError_t (*run)(struct culi_plan *);
-    void (*describe)(char *text, const struct culi_plan *); /* the lines that end a message */
-    cudaError_t (*resolve)(struct culi_plan *);
-    cudaError_t (*check)(struct culi_plan *); /* debug mode's own checks */
-    void (*trace)(char *text, const struct culi_plan *);
-    void (*find_cause)(struct culi_plan *, cudaError_t); /* where the status alone may not say */
-};
-
-CULI_FUNCTION void culi_begin(struct culi_plan *plan, const struct culi_command *command) {
-    const cuda_launch_config *config = command->config;
+CULI_FUNCTION void culi_start_plan(struct culi_plan *plan, const struct culi_command *command) {
+    const struct culi_kernel *kernel = &command->kernel;
     plan->command = command;
-    plan->handle = NULL;
-    plan->launch.gridDim = config->grid;
-    plan->launch.blockDim = config->block;
-    plan->launch.dynamicSmemBytes = config->shared;
-    plan->launch.stream = config->stream ? config->stream : command->default_stream;
+    plan->handle = kernel->handle ? kernel->handle : kernel->exported->handle;
+    plan->launch.gridDim = command->config->grid;
+    plan->launch.blockDim = command->config->block;
+    plan->launch.dynamicSmemBytes = command->config->shared;
+    plan->launch.stream = command->stream;
     plan->launch.attrs = NULL;
     plan->launch.numAttrs = 0;
-    plan->cause = command->thread->cause;
-    plan->cause[0] = '\0';
+    plan->message = NULL;
 }
 
-/* Gives a plan's failure its cause, and returns `status`. */
+/* Starts the caller's message, with a cause, and returns `status`. */
 CULI_COLD CULI_PRINTF(3, 4) cudaError_t
     culi_refuse(struct culi_plan *plan, cudaError_t status, const char *cause, ...) {
     va_list values;
     va_start(values, cause);
-    culi_say(plan->cause, "\n  cause: ");
-    culi_vsay(plan->cause, cause, values);
+    plan->message = culi_heading(plan->command->thread, status, plan->command->site, "launch of ");
+    culi_say(plan->message, "\n  cause: ");
+    culi_vsay(plan->message, cause, values);
     va_end(values);
     return status;
 }
 
-CULI_FUNCTION unsigned culi_flag(const char *variable, unsigned flag) {
-    const char *value = getenv(variable);
-    return value && *value && strcmp(value, "0") != 0 ? flag : 0;
-}
-
-CULI_FUNCTION unsigned culi_mode(struct culi_thread *thread) {
-    if (!thread->mode)
-        thread->mode = CULI_MODE_READ | culi_flag("CUDA_LAUNCH_DEBUG", CULI_DEBUG) |
-                       culi_flag("CUDA_LAUNCH_TRACE", CULI_TRACE) |
-                       culi_flag("CUDA_LAUNCH_PROFILE", CULI_PROFILE);
-    return thread->mode;
-}
-
-/* Adds to the thread's list of recent work. */
-CULI_FUNCTION void culi_note(struct culi_thread *thread, struct culi_site site, const char *alias) {
-    thread->recent[thread->commands++ % CULI_RECENT] =
-        CULI_RARELY(alias != NULL) ? culi_at(NULL, 0, alias) : site;
-}
-
-CULI_FUNCTION cudaError_t culi_run(const struct culi_verb *verb, struct culi_plan *plan) {
-    CULI_PASS(verb->run(plan));
-    culi_note(plan->command->thread, plan->command->site, plan->command->alias);
-    return cudaSuccess;
-}
-
-/* The same, with a timer if the profile is on. */
-CULI_COLD cudaError_t culi_run_timed(const struct culi_verb *verb, struct culi_plan *plan) {
-    if (!(plan->command->thread->mode & CULI_PROFILE))
-        return culi_run(verb, plan);
-    const struct culi_timer timer = culi_start_timer(plan->launch.stream);
-    const cudaError_t status = culi_run(verb, plan);
-    culi_stop_timer(timer, plan->launch.stream, plan->command->site, "", status);
-    return status;
-}
-
-CULI_COLD cudaError_t culi_wait(cudaStream_t stream) {
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    const cudaError_t status = cudaStreamSynchronize(stream);
-    culi_capture_mode(mode);
-    return status;
-}
-
-CULI_COLD void culi_trace(const struct culi_verb *verb, const struct culi_plan *plan) {
-    char line[CULI_TEXT_SIZE] = "";
-    culi_say_place(line, plan->command->site);
-    culi_say(line, "trace: CUDA: %s", plan->command->site.name);
-    verb->trace(line, plan);
-    fprintf(stderr, "%s\n", line);
-}
-
-/* A block that was left by longjmp may have been ended by another thread. */
-CULI_FUNCTION int culi_is_in_block(struct culi_thread *thread) {
-    if (thread->mode & CULI_IN_BLOCK && !culi_is_capturing(thread->block_stream))
-        thread->mode &= ~(unsigned)CULI_IN_BLOCK;
-    return (thread->mode & CULI_IN_BLOCK) != 0;
-}
-
-/* Inside a batch's block, work for a stream outside the capture would run ahead of the block's. */
-CULI_COLD cudaError_t culi_check_stream(struct culi_plan *plan) {
-    struct culi_thread *thread = plan->command->thread;
-    cudaStream_t stream = plan->launch.stream;
-    if (!culi_is_in_block(thread) || (stream != cudaStreamLegacy && culi_is_capturing(stream)))
-        return cudaSuccess;
-    thread->stray = plan->command->site;
-    return culi_refuse(plan, cudaErrorStreamCaptureIsolation,
-                       "it is inside the block at %s:%zu, but its stream is not being captured"
-                       "\n  fix: name the block's stream in the config",
-                       thread->block.file, thread->block.line);
-}
-
-/* Warns, once for a line, of a launch that runs before work that was added to a batch earlier. */
-CULI_COLD void culi_check_order(const struct culi_command *command) {
-    struct culi_thread *thread = command->thread;
-    const size_t place = (uintptr_t)command->site.file + command->site.line;
-    char text[CULI_TEXT_SIZE] = "";
-    if (!thread->waiting_batch || command->batched || thread->warned[place % CULI_RECENT] == place)
-        return;
-    thread->warned[place % CULI_RECENT] = place;
-    culi_say_place(text, command->site);
-    culi_say(text, "warning: CUDA: launch of %s overtakes work that waits in a batch\n  waiting: ",
-             command->site.name);
-    culi_say_place(text, thread->waiting);
-    fprintf(stderr, "%s%s\n  fix: add it with CUDA_BATCH_ADD, or submit the batch first\n", text,
-            thread->waiting.name);
-}
-
-/* A capture runs nothing, so there is nothing to wait for. */
-CULI_COLD cudaError_t culi_debug(const struct culi_verb *verb, struct culi_plan *plan) {
-    const int waits = !culi_is_capturing(plan->launch.stream);
-    if (waits) {
-        culi_check_order(plan->command);
-        CULI_PASS(culi_wait(plan->launch.stream)); /* earlier work keeps its own fault */
-    }
-    if (verb->check)
-        CULI_PASS(verb->check(plan));
-    CULI_PASS(culi_run_timed(verb, plan));
-    const cudaError_t status = waits ? culi_wait(plan->launch.stream) : cudaSuccess;
-    if (culi_is_fault(status))
-        culi_refuse(plan, status,
-                    "the device faulted while this launch ran"
-                    "\n  fix: run under compute-sanitizer to find the line in the kernel");
-    return status;
-}
-
-/* The description comes last, so that a long list of arguments cannot push the cause out of the message. */
-CULI_OUT_OF_LINE cudaError_t culi_explain(const struct culi_verb *verb, struct culi_plan *plan,
-                                          cudaError_t status) {
-    struct culi_thread *thread = plan->command->thread;
-    const cudaError_t pending = cudaPeekAtLastError();
-    if (!*plan->cause && verb->find_cause)
-        verb->find_cause(plan, status);
-    if (!*plan->cause)
-        culi_explain_status(plan->cause, thread, status);
-    culi_leave_no_error(pending);
-    culi_say(culi_heading(thread, status, plan->command->site, verb->noun), "%s", plan->cause);
-    if (verb->describe)
-        verb->describe(thread->message, plan);
-    memset(thread->memos, 0, sizeof thread->memos); /* in case a stale one was to blame */
-    return status;
-}
-
-/* Runs a command under the modes that are on. The first one reads them. */
-CULI_OUT_OF_LINE cudaError_t culi_watch(const struct culi_verb *verb, struct culi_plan *plan) {
-    const unsigned mode = culi_mode(plan->command->thread);
-    if (mode & CULI_IN_BLOCK && plan->launch.stream != plan->command->thread->block_stream)
-        CULI_PASS(culi_check_stream(plan));
-    if (mode & CULI_TRACE && verb->trace)
-        culi_trace(verb, plan);
-    return mode & CULI_DEBUG ? culi_debug(verb, plan) : culi_run_timed(verb, plan);
-}
-
-CULI_FUNCTION cudaError_t culi_execute(const struct culi_verb *verb, const struct culi_command *command) {
-    struct culi_plan plan;
-    culi_begin(&plan, command);
-    cudaError_t status = verb->resolve ? verb->resolve(&plan) : cudaSuccess;
-    if (status == cudaSuccess)
-        status = CULI_RARELY(command->thread->mode != CULI_MODE_READ) ? culi_watch(verb, &plan)
-                                                                      : culi_run(verb, &plan);
-    return CULI_RARELY(status != cudaSuccess) ? culi_explain(verb, &plan, status) : status;
-}
-
-/* ======== core/memo.h: What is remembered of a kernel, since asking at each launch would be slow; and the first such thing, its
- * opt-in for shared memory. */
-
-enum culi_question {
-    CULI_SHARED_ANYWAY, /* dynamic bytes that need no opt-in, on any device */
-    CULI_SHARED_OPTED,  /* dynamic bytes opted in to, on one device */
-    CULI_OWN_CLUSTER,   /* its three axes, and enum culi_trait */
-    CULI_OWN_BLOCK,     /* likewise */
-    CULI_ROOM,      /* a shared size, and the blocks of that size that one device's multiprocessor holds */
-    CULI_BEST_BLOCK /* plus that number of blocks: the best and the most threads, on one device */
-};
-
-/* Finds or makes this kernel's memo, and returns its answer. A crowded table forgets, which costs only asking
- * again. So an answer is good until the next call. */
-CULI_FUNCTION unsigned *culi_recall(const struct culi_plan *plan, unsigned question, int device) {
-    const struct culi_memo blank = {
-        plan->handle, plan->command->kernel.exported->serial, question + ((unsigned)device << 16), {0}};
-    const uint64_t home = culi_mix((uintptr_t)blank.handle + ((uint64_t)blank.question << 32)) >> 40;
-    struct culi_memo *memo = NULL;
-    for (unsigned probe = 0; probe < 16; probe++) {
-        memo = &plan->command->thread->memos[(home + probe) % CULI_MEMOS];
-        if (memo->handle == blank.handle && memo->serial == blank.serial && memo->question == blank.question)
-            return memo->answer;
-        if (!memo->handle)
-            break;
-    }
-    *memo = blank;
-    return memo->answer;
-}
-
-/* Static and dynamic shared memory above 48 KiB need an opt-in, per kernel and device. It is always to the
- * device's maximum, so threads cannot lower each other's. `raised` says whether one was needed. */
-CULI_FUNCTION cudaError_t culi_opt_in(struct culi_plan *plan, int *raised) {
-    struct cudaFuncAttributes kernel;
-    int device = 0;
-    CULI_PASS(cudaGetDevice(&device));
-
-    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const size_t wanted = plan->launch.dynamicSmemBytes, fixed = kernel.sharedSizeBytes;
-    const size_t anyway = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlock, device);
-    const size_t most = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-    if (fixed > most || wanted > most - fixed)
-        return cudaErrorInvalidValue; /* not left to the runtime, which takes 2^32 + 16 for 16 */
-
-    if (fixed < anyway && culi_devices_are_alike()) /* another architecture may have another static size */
-        *culi_recall(plan, CULI_SHARED_ANYWAY, 0) = (unsigned)(anyway - fixed);
-
-    size_t allowed = (size_t)kernel.maxDynamicSharedSizeBytes;
-    *raised = wanted > allowed;
-    if (*raised) {
-        allowed = most - fixed;
-        CULI_PASS(
-            cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)allowed));
-    }
-    *culi_recall(plan, CULI_SHARED_OPTED, device) = (unsigned)allowed;
-    return cudaSuccess;
-}
-
-/* A memo can be stale: cudaDeviceReset may undo an opt-in. Then the launch fails, is mended and tried again.
- * But a failed launch invalidates a capture, so there the memo is not trusted. */
-CULI_FUNCTION cudaError_t culi_resolve_shared(struct culi_plan *plan) {
-    const size_t wanted = plan->launch.dynamicSmemBytes;
-    int device = 0, raised = 0;
-    if (wanted <= *culi_recall(plan, CULI_SHARED_ANYWAY, 0))
-        return cudaSuccess;
-    CULI_PASS(cudaGetDevice(&device));
-    if (wanted <= *culi_recall(plan, CULI_SHARED_OPTED, device) && !culi_is_capturing(plan->launch.stream))
-        return cudaSuccess;
-    return culi_opt_in(plan, &raised);
-}
-
-/* ======== core/fit.h: CUDA_GRID_FOR and CUDA_BLOCK_AUTO: a grid and a block that fit the work, the kernel and the device. */
-
 /* The last attribute of that kind, whether it came from a field or raw; or NULL. */
-CULI_FUNCTION const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
-                                                             cudaLaunchAttributeID id) {
+CULI_COLD const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
+                                                         cudaLaunchAttributeID id) {
     for (unsigned i = plan->launch.numAttrs; i-- > 0;)
         if (plan->attributes[i].id == id)
             return &plan->attributes[i].val;
     return NULL;
 }
 
-CULI_FUNCTION dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
-    return culi_dim3(x ? x : 1, y ? y : 1, z ? z : 1);
+CULI_COLD dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
+    const dim3 axes = {x + !x, y + !y, z + !z};
+    return axes;
 }
 
 /* The cluster that the config gives; failing that, `own`. */
-CULI_FUNCTION dim3 culi_cluster(const struct culi_plan *plan, dim3 own) {
+CULI_COLD dim3 culi_cluster(const struct culi_plan *plan, dim3 own) {
     const cudaLaunchAttributeValue *value = culi_attribute(plan, cudaLaunchAttributeClusterDimension);
     return value ? culi_at_least_1(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z) : own;
 }
+
+CULI_COLD double culi_volume(dim3 axes) { return (double)axes.x * axes.y * axes.z; }
+
+/* ======== core/describe.h: A launch's config in words. */
+
+CULI_COLD void culi_say_axes(char *text, const char *what, dim3 axes) {
+    culi_say(text, "%s (%u, %u, %u)", what, axes.x, axes.y, axes.z);
+}
+
+CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    const cudaLaunchConfig_t *launch = &plan->launch;
+    const unsigned form = culi_form_of(config);
+    const double *numbers = config->impl_numbers;
+    if (form & CULI_UNFIT_GRID)
+        culi_say(text, "grid %.17g", numbers[0]);
+    else if (form & CULI_COUNTED_GRID && !launch->gridDim.x)
+        culi_say(text, "grid for (%.17g, %.17g, %.17g)", numbers[0], numbers[1], numbers[2]);
+    else
+        culi_say_axes(text, "grid", launch->gridDim);
+    if (form & CULI_UNFIT_BLOCK)
+        culi_say(text, ", block %.17g", numbers[0]);
+    else if (form & CULI_AUTO_BLOCK && !launch->blockDim.x)
+        culi_say(text, ", block auto");
+    else
+        culi_say_axes(text, ", block", launch->blockDim);
+    culi_say(text, ", shared %.17g, ", form & CULI_UNFIT_SHARED ? numbers[0] : (double)config->shared);
+    if (launch->stream == cudaStreamLegacy || launch->stream == cudaStreamPerThread)
+        culi_say(text, "%s stream", launch->stream == cudaStreamLegacy ? "default" : "per-thread");
+    else
+        culi_say(text, "stream %p", (void *)launch->stream);
+    for (const struct culi_option *option = culi_options(); option->name; option++) {
+        unsigned value[3];
+        const int set = culi_read_option(config, option, value);
+        const cudaLaunchAttributeValue *resolved = culi_attribute(plan, option->attribute);
+        if (option->type == CULI_AXES && resolved) { /* perhaps from a raw attribute */
+            memcpy(value, resolved, sizeof value);
+            culi_say(text, ", ");
+            culi_say_axes(text, option->name, culi_at_least_1(value[0], value[1], value[2]));
+        } else if (option->type == CULI_NUMBER && set) {
+            culi_say(text, ", %s %d", option->name, (int)value[0]);
+        } else if (option->type == CULI_FLAG && set) {
+            culi_say(text, ", %s", option->name);
+        }
+    }
+    if (config->attribute_count)
+        culi_say(text, ", attribute_count %u", config->attribute_count);
+}
+
+/* ======== core/lock.h: A mutex, and a counter that threads share. */
+
+#if defined(__TINYC__) /* one thread only */
+typedef int culi_mutex;
+#define culi_lock(mutex) (void)(mutex)
+#define culi_unlock(mutex) (void)(mutex)
+#elif defined(_MSC_VER)
+typedef long culi_mutex;
+CULI_EXTERN long _InterlockedExchange(long volatile *, long);
+#define culi_lock(mutex) while (_InterlockedExchange(mutex, 1))
+#define culi_unlock(mutex) (void)_InterlockedExchange(mutex, 0)
+#else
+#include <pthread.h>
+typedef pthread_mutex_t culi_mutex; /* on Linux, zeros are PTHREAD_MUTEX_INITIALIZER */
+#define culi_lock pthread_mutex_lock
+#define culi_unlock pthread_mutex_unlock
+#endif
+
+#if defined(__TINYC__) || defined(_MSC_VER)
+#define CULI_ACQUIRE(place) (place)
+#define CULI_RELEASE(place, value) ((place) = (value))
+#define CULI_INCREMENT(place) (++(place))
+#else
+#define CULI_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define CULI_RELEASE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#define CULI_INCREMENT(place) __atomic_add_fetch(&(place), 1, __ATOMIC_ACQ_REL)
+#endif
+
+/* Each bind and each module's end raises this. After one, a handle or a name may mean another kernel. */
+#define CULI_BINDS CULI_VERSIONED(binds)
+CULI_SHARED_COPY(unsigned CULI_BINDS);
+
+/* ======== core/memo.h: What is remembered of a kernel, since asking the runtime at each launch would be slow. */
 
 enum culi_trait {
     CULI_KNOWN = 1,
@@ -2405,17 +2122,56 @@ enum culi_trait {
     CULI_FIXED_BLOCK = 8   /* it has __block_size__, and so its grid counts clusters */
 };
 
-/* What a kernel's own attributes ask of a launch. An axis that they leave open is 1. */
-struct culi_traits {
-    dim3 cluster, block;
-    unsigned flags;
+/* One kernel on one device. A launch works on a copy, and puts it back if it has learnt something. */
+struct culi_memo {
+    const void *handle;
+    unsigned binds;
+    int device;
+    dim3 block; /* from __block_size__; 1 x 1 x 1 for none, and zeros until it has been sought */
+    unsigned
+        traits; /* this and all that follows are asked again after a failure, which they may have caused */
+    dim3 cluster;
+    unsigned most_threads;
+    size_t shared_anyway, shared_now, shared_most; /* dynamic bytes: with no opt-in, with today's, with any */
+    size_t last_shared;
+    int last_resident;             /* the blocks with that many bytes that a multiprocessor holds */
+    unsigned short best_block[33]; /* by that number of blocks, with 0 for no bytes */
 };
 
-/* No call tells a kernel's __block_size__, but a graph takes no node of any other block, save (1, 1, 1). */
-CULI_COLD cudaError_t culi_find_own_block(const struct culi_plan *plan, dim3 cluster, unsigned *answer) {
+/* A crowded table forgets, which costs only asking again. */
+enum { CULI_MEMOS = 256 };
+struct culi_memos {
+    culi_mutex mutex;
+    struct culi_memo each[CULI_MEMOS];
+};
+CULI_ONE_COPY(struct culi_memos CULI_VERSIONED(memos));
+
+/* Copies a memo into the table, or out of it if it is there. */
+CULI_COLD void culi_exchange_memo(struct culi_memo *memo, int stores) {
+    struct culi_memos *memos = &CULI_VERSIONED(memos);
+    const uint64_t first = culi_mix((uintptr_t)memo->handle, (unsigned)memo->device) >> 40;
+    struct culi_memo *place = NULL;
+    culi_lock(&memos->mutex);
+    for (unsigned probe = 0; probe < 16; probe++) {
+        place = &memos->each[(first + probe) % CULI_MEMOS];
+        if (!place->handle || (place->handle == memo->handle && place->device == memo->device))
+            break;
+    }
+    if (stores)
+        *place = *memo;
+    else if (place->handle == memo->handle && place->device == memo->device && place->binds == memo->binds)
+        *memo = *place;
+    culi_unlock(&memos->mutex);
+}
+
+CULI_COLD void culi_remember(struct culi_memo *memo) { culi_exchange_memo(memo, 1); }
+
+/* No call tells a kernel's __block_size__, but a graph takes no node of any other block, save (1, 1, 1). A
+ * kernel that takes both 2 and 3 threads only had its cluster set at run time. */
+CULI_COLD cudaError_t culi_seek_own_block(const struct culi_plan *plan, struct culi_memo *memo) {
     struct cudaKernelNodeParams trial = {culi_writable(plan->handle),
-                                         cluster,
-                                         {1, 1, 1},
+                                         memo->cluster,
+                                         {3, 1, 1},
                                          0,
                                          (void **)culi_writable((const void *)plan->command->values),
                                          NULL};
@@ -2423,417 +2179,57 @@ CULI_COLD cudaError_t culi_find_own_block(const struct culi_plan *plan, dim3 clu
     cudaGraph_t graph = NULL;
     cudaGraphNode_t node = NULL;
     dim3 *block = &trial.blockDim;
-    int found = 0;
     CULI_PASS(cudaGraphCreate(&graph, 0));
-    for (block->z = 1; !found && block->z <= 64; block->z++)
-        for (block->y = 1; !found && block->y * block->z <= 1024; block->y++)
-            for (block->x = block->y * block->z > 1 ? 1 : 2; !found && block->x * block->y * block->z <= 1024;
-                 block->x++) {
-                found = cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) == cudaSuccess;
-                if (found)
-                    memcpy(answer, block, sizeof *block);
-            }
-    *block = culi_dim3(3, 1, 1); /* a kernel that also takes this one only had its cluster set at run time */
-    found &= answer[0] != 2 || cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) != cudaSuccess;
-    answer[3] = (unsigned)(CULI_KNOWN + found * CULI_FIXED_BLOCK);
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    (void)cudaGraphDestroy(graph);
-    culi_capture_mode(mode);
+    const int takes_3 = cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) == cudaSuccess;
+    for (block->z = 1; !memo->block.x && block->z <= 64; block->z++)
+        for (block->y = 1; !memo->block.x && block->y * block->z <= 1024; block->y++)
+            for (block->x = block->y * block->z > 1 ? 1 : 2;
+                 !memo->block.x && block->x * block->y * block->z <= 1024; block->x++)
+                if (cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) == cudaSuccess)
+                    memo->block = *block;
+    if (!memo->block.x || (takes_3 && memo->block.x != 3))
+        memo->block = culi_at_least_1(0, 0, 0);
+    CULI_RELAXED((void)cudaGraphDestroy(graph));
     culi_leave_no_error(pending);
     return cudaSuccess;
 }
 
-CULI_COLD cudaError_t culi_find_own_cluster(const struct culi_plan *plan, unsigned *answer) {
+CULI_COLD cudaError_t culi_ask_kernel(const struct culi_plan *plan, struct culi_memo *memo) {
     struct cudaFuncAttributes kernel;
-    int device = 0;
-    CULI_PASS(cudaGetDevice(&device));
     CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    answer[0] = (unsigned)kernel.requiredClusterWidth;
-    answer[1] = (unsigned)kernel.requiredClusterHeight;
-    answer[2] = (unsigned)kernel.requiredClusterDepth;
-    answer[3] = (unsigned)(culi_devices_are_alike() * CULI_KNOWN +
-                           (kernel.clusterDimMustBeSet != 0) * CULI_MUST_CLUSTER +
-                           (!answer[0] && culi_ask(cudaDevAttrClusterLaunch, device)) * CULI_MAY_CLUSTER);
+    const size_t fixed = kernel.sharedSizeBytes;
+    const size_t anyway = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlock, memo->device);
+    const size_t most = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, memo->device);
+    memo->shared_anyway = anyway > fixed ? anyway - fixed : 0;
+    memo->shared_now = (size_t)kernel.maxDynamicSharedSizeBytes;
+    memo->shared_most = most > fixed ? most - fixed : 0;
+    memo->most_threads = (unsigned)kernel.maxThreadsPerBlock; /* reflects launch bounds and registers */
+    memo->cluster =
+        culi_at_least_1((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
+                        (unsigned)kernel.requiredClusterDepth);
+    if (kernel.requiredClusterWidth && !kernel.clusterDimMustBeSet && !memo->block.x)
+        CULI_PASS(culi_seek_own_block(plan, memo));
+    memo->traits = CULI_KNOWN;
+    if (kernel.clusterDimMustBeSet)
+        memo->traits |= CULI_MUST_CLUSTER;
+    if (!kernel.requiredClusterWidth && culi_ask(cudaDevAttrClusterLaunch, memo->device))
+        memo->traits |= CULI_MAY_CLUSTER;
+    if (culi_volume(memo->block) > 1)
+        memo->traits |= CULI_FIXED_BLOCK;
+    culi_remember(memo);
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t culi_read_traits(const struct culi_plan *plan, struct culi_traits *traits) {
-    unsigned *answer = culi_recall(plan, CULI_OWN_CLUSTER, 0);
-    if (!(answer[3] & CULI_KNOWN))
-        CULI_PASS(culi_find_own_cluster(plan, answer));
-    traits->cluster = culi_at_least_1(answer[0], answer[1], answer[2]);
-    traits->block = culi_dim3(1, 1, 1);
-    traits->flags = answer[3];
-    if (!answer[0] || traits->flags & CULI_MUST_CLUSTER)
-        return cudaSuccess;
-    answer = culi_recall(plan, CULI_OWN_BLOCK, 0);
-    if (!answer[3])
-        CULI_PASS(culi_find_own_block(plan, traits->cluster, answer));
-    traits->flags |= answer[3];
-    if (traits->flags & CULI_FIXED_BLOCK)
-        traits->block = culi_at_least_1(answer[0], answer[1], answer[2]);
-    return cudaSuccess;
-}
-
-/* The block size that keeps most threads resident. Among equals it takes the nearest to 256, since smaller
- * blocks spread a small grid over more of the device. */
-CULI_COLD cudaError_t culi_search_block(const struct culi_plan *plan, unsigned *answer) {
-    struct cudaFuncAttributes kernel;
-    int most = -1, best = 0;
-    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const int limit = kernel.maxThreadsPerBlock; /* reflects launch bounds and registers */
-    for (int size = limit < 32 ? limit : limit / 32 * 32; size > 0; size -= 32) {
-        int blocks = 0;
-        CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, plan->handle, size,
-                                                                plan->launch.dynamicSmemBytes));
-        if (blocks * size > most || (blocks * size == most && size >= 256)) {
-            most = blocks * size;
-            best = size;
-        }
-    }
-    answer[0] = (unsigned)best;
-    answer[1] = (unsigned)limit;
-    return cudaSuccess;
-}
-
-/* A shared size counts in that search only by how many blocks it leaves room for, so many sizes share one. */
-CULI_FUNCTION cudaError_t culi_count_room(struct culi_plan *plan, int device, int *blocks) {
-    const size_t shared = plan->launch.dynamicSmemBytes;
-    const unsigned *last = culi_recall(plan, CULI_ROOM, device);
-    int raised = 0;
-    *blocks = last[0] == shared ? (int)last[1] : 0;
-    if (*blocks)
-        return cudaSuccess;
-    CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, plan->handle, 1, shared));
-    if (!*blocks) { /* a reset has undone the opt-in */
-        CULI_PASS(culi_opt_in(plan, &raised));
-        CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, plan->handle, 1, shared));
-    }
-    unsigned *answer = culi_recall(plan, CULI_ROOM, device);
-    answer[0] = (unsigned)shared;
-    answer[1] = (unsigned)*blocks;
-    return cudaSuccess;
-}
-
-/* Blocks for `count` threads, in whole clusters. No step can overflow: each result is a double. */
-CULI_FUNCTION double culi_cover(double count, unsigned block, unsigned cluster) {
-    const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
-    if (count >= 1e18)
-        return count * cluster / (double)step;
-    const uint64_t whole = (uint64_t)count,
-                   steps = whole / step + (whole % step != 0 || (double)whole < count);
-    return (double)steps * cluster;
-}
-
-/* For two or three counts, a row of the block is one warp. */
-CULI_FUNCTION dim3 culi_usual_block(const double *counts, unsigned threads) {
-    const unsigned warps = threads / 32, depth = counts[2] <= 1   ? 1
-                                                 : warps % 4 == 0 ? 4
-                                                 : warps % 2 == 0 ? 2
-                                                                  : 1;
-    return warps == 0 || (counts[1] <= 1 && counts[2] <= 1) ? culi_dim3(threads, 1, 1)
-                                                            : culi_dim3(32, warps / depth, depth);
-}
-
-/* Where the usual block would need more grid than any device has, this starts from the least that does not,
- * and widens it to `threads`. If there is none within `most` threads, the launch's failure says why. */
-CULI_FUNCTION dim3 culi_auto_block(const double *counts, dim3 cluster, unsigned threads, unsigned most) {
-    const dim3 usual = culi_usual_block(counts, threads);
-    const unsigned grid[] = {INT_MAX / cluster.x * cluster.x, 65535 / cluster.y * cluster.y,
-                             65535 / cluster.z * cluster.z};
-    if (counts[0] <= (double)usual.x * grid[0] && counts[1] <= (double)usual.y * grid[1] &&
-        counts[2] <= (double)usual.z * grid[2])
-        return usual;
-    const double x = culi_cover(counts[0], grid[0], 1), y = culi_cover(counts[1], grid[1], 1),
-                 z = culi_cover(counts[2], grid[2], 1);
-    if (x * y * z > most || z > 64)
-        return usual;
-    dim3 block = culi_dim3((unsigned)x, (unsigned)y, (unsigned)z);
-    while (block.x < counts[0] && (block.x + 1) * block.y * block.z <= threads)
-        block.x++;
-    while (block.x * (block.y + 1) * block.z <= threads)
-        block.y++;
-    return block;
-}
-
-CULI_FUNCTION cudaError_t culi_resolve_block(struct culi_plan *plan, dim3 cluster) {
-    int device = 0, room = 0;
-    CULI_PASS(cudaGetDevice(&device));
-    if (plan->launch.dynamicSmemBytes)
-        CULI_PASS(culi_count_room(plan, device, &room));
-    unsigned *answer = culi_recall(plan, CULI_BEST_BLOCK + (unsigned)room, device);
-    if (!answer[0])
-        CULI_PASS(culi_search_block(plan, answer));
-    plan->launch.blockDim =
-        culi_auto_block(plan->command->config->impl_numbers, cluster, answer[0], answer[1]);
-    return cudaSuccess;
-}
-
-CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *what, double number) {
-    return culi_refuse(plan, cudaErrorInvalidValue,
-                       "%s is %.17g, which %s"
-                       "\n  fix: check the arithmetic that gave it",
-                       what, number,
-                       culi_is_count(number)    ? "does not fit in 32 bits"
-                       : culi_is_count(-number) ? "is negative"
-                                                : "is not a finite number");
-}
-
-CULI_FUNCTION cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3 cluster) {
-    static const char *const names[] = {"grid.x", "grid.y", "grid.z"};
-    const double *counts = plan->command->config->impl_numbers;
-    const double blocks[] = {culi_cover(counts[0], block.x, cluster.x),
-                             culi_cover(counts[1], block.y, cluster.y),
-                             culi_cover(counts[2], block.z, cluster.z)};
-    for (int axis = 0; axis < 3; axis++)
-        if (blocks[axis] > UINT_MAX)
-            return culi_refuse_number(plan, names[axis], blocks[axis]);
-    plan->launch.gridDim = culi_dim3((unsigned)blocks[0], (unsigned)blocks[1], (unsigned)blocks[2]);
-    return cudaSuccess;
-}
-
-/* Fills in what `form` leaves to the launch. */
-CULI_FUNCTION cudaError_t culi_fit(struct culi_plan *plan, unsigned form) {
-    struct culi_traits own;
-    CULI_PASS(culi_read_traits(plan, &own));
-    const dim3 cluster = culi_cluster(plan, own.cluster);
-    if (own.flags & CULI_FIXED_BLOCK) {
-        const dim3 threads = {own.block.x * cluster.x, own.block.y * cluster.y, own.block.z * cluster.z};
-        plan->launch.blockDim = form & CULI_AUTO_BLOCK ? own.block : plan->launch.blockDim;
-        return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, threads, culi_dim3(1, 1, 1)) : cudaSuccess;
-    }
-    if (form & CULI_AUTO_BLOCK)
-        CULI_PASS(culi_resolve_block(plan, cluster));
-    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, plan->launch.blockDim, cluster) : cudaSuccess;
-}
-
-/* ======== core/resolve.h: Checks a launch, and turns its config into the runtime's. */
-
-/* Starts a cause that is about one argument; the caller ends the sentence. */
-CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t index) {
-    culi_refuse(plan, cudaErrorInvalidValue, "%s ", noun);
-    culi_say_label(plan->cause, &plan->command->kernel, index);
-    return plan->cause;
-}
-
-/* Whether two files' views of a parameter cannot both be right. An integer may hold a pointer's address. */
-CULI_FUNCTION int culi_clashes(struct culi_parameter a, struct culi_parameter b) {
-    return a.size != b.size || (CULI_RARELY(a.number != b.number) && a.number && b.number &&
-                                !((a.number ^ b.number) & CULI_POINTED_TO));
-}
-
-CULI_COLD void culi_say_number(char *text, unsigned number) {
-    const unsigned size = number % CULI_FLOATING;
-    culi_say(text, "%s", number & CULI_POINTED_TO ? "a pointer to " : "");
-    if (number & CULI_FLOATING)
-        culi_say(text, "%s", size == 4 ? "float" : size == 8 ? "double" : "long double");
-    else
-        culi_say(text, "an integer of %u bytes", size);
-}
-
-/* Says what the parameter is `here`, which is `where`, and what it is `there`. */
-CULI_COLD void culi_say_clash(char *text, struct culi_parameter here, const char *where,
-                              struct culi_parameter there) {
-    if (here.size != there.size) {
-        culi_say(text, " is %zu bytes %s, but %zu", here.size, where, there.size);
-        return;
-    }
-    culi_say(text, " is ");
-    culi_say_number(text, here.number);
-    culi_say(text, " %s, but ", where);
-    culi_say_number(text, there.number);
-}
-
-/* Whether the caller and the kernel's owner agree on the parameters. */
-CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
-    const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
-
-    if (kernel->exported->absent || here.count != there.count)
-        return 0;
-    for (size_t i = 0; i < here.count; i++)
-        if (culi_clashes(here.parameters[i], there.parameters[i]))
-            return 0;
-    return 1;
-}
-
-CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
-    const struct culi_kernel *kernel = &plan->command->kernel;
-    const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
-    if (kernel->exported->absent)
-        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "%s", kernel->exported->absent);
-    if (here.count != there.count)
-        culi_refuse(plan, cudaErrorInvalidValue,
-                    "the kernel has %zu parameters in this file, but %zu where it is exported", here.count,
-                    there.count);
-    for (size_t i = 0; !*plan->cause && i < here.count; i++)
-        if (culi_clashes(here.parameters[i], there.parameters[i])) {
-            culi_say_clash(culi_blame(plan, "parameter", i), here.parameters[i], "in this file",
-                           there.parameters[i]);
-            culi_say(plan->cause, " where the kernel is exported");
-        }
-    culi_say(plan->cause, "\n  fix: build both files from the same headers, with the same -D options");
-    return cudaErrorInvalidValue;
-}
-
-CULI_FUNCTION cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, cudaLaunchAttributeID id) {
-    cudaLaunchAttribute *attribute = &plan->attributes[plan->launch.numAttrs++];
-    memset(attribute, 0, sizeof *attribute);
-    attribute->id = id;
-    plan->launch.attrs = plan->attributes;
-    return &attribute->val;
-}
-
-/* A cluster of one is a cluster, except where it could only do harm: on a device that has none, against the
- * kernel's own, and in a cooperative grid that can do without, since fewer blocks would fit. */
-CULI_FUNCTION cudaError_t culi_wants_cluster_of_one(const struct culi_plan *plan, int *wanted) {
-    struct culi_traits own;
-    CULI_PASS(culi_read_traits(plan, &own));
-    *wanted = own.flags & CULI_MAY_CLUSTER &&
-              (own.flags & CULI_MUST_CLUSTER || !plan->command->config->cooperative);
-    return cudaSuccess;
-}
-
-/* The raw attributes come first, so that they keep their indices. */
-CULI_FUNCTION cudaError_t culi_resolve_attributes(struct culi_plan *plan) {
-    const cuda_launch_config *config = plan->command->config;
-    if (config->attribute_count > CULI_MAX_ATTRIBUTES || (config->attribute_count && !config->attributes))
-        return culi_refuse(plan, cudaErrorInvalidValue, "attribute_count is %u; %s", config->attribute_count,
-                           config->attributes ? "a config allows 16" : "but attributes is NULL");
-    for (unsigned i = 0; i < config->attribute_count; i++)
-        *culi_add_attribute(plan, config->attributes[i].id) = config->attributes[i].val;
-    for (const struct culi_option *option = culi_options(); option->name; option++) {
-        unsigned value[3];
-        int set = culi_read_option(config, option, value);
-        if (set && option->type == CULI_AXES && (value[0] | value[1] | value[2]) == 1)
-            CULI_PASS(culi_wants_cluster_of_one(plan, &set));
-        if (set)
-            memcpy(culi_add_attribute(plan, option->attribute), value, sizeof value);
-    }
-    return cudaSuccess;
-}
-
-CULI_FUNCTION cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
-    static const char *const items[] = {"grid.x", "block.x", "shared"};
-    const double *numbers = plan->command->config->impl_numbers;
-    for (unsigned i = 0; i < 3; i++)
-        if (form & (unsigned)CULI_UNFIT_GRID << i)
-            return culi_refuse_number(plan, items[i], numbers[0]);
-        else if (form & CULI_COUNTED_GRID && !culi_is_count(numbers[i]))
-            return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[i]);
-    return cudaSuccess;
-}
-
-/* Whether a sound launch has no elements to cover, and so does nothing. */
-CULI_FUNCTION int culi_is_empty(const struct culi_command *command) {
-    const double *counts = command->config->impl_numbers;
-    return culi_form_of(command->config) & CULI_COUNTED_GRID &&
-           (counts[0] <= 0 || counts[1] <= 0 || counts[2] <= 0) && culi_is_count(counts[0]) &&
-           culi_is_count(counts[1]) && culi_is_count(counts[2]) && culi_agrees(&command->kernel);
-}
-
-CULI_FUNCTION const void *culi_handle(const struct culi_kernel *kernel) {
-    return kernel->handle ? kernel->handle : kernel->exported->handle;
-}
-
-CULI_OUT_OF_LINE cudaError_t culi_resolve_config(struct culi_plan *plan) {
-    const cuda_launch_config *config = plan->command->config;
-    const unsigned form = culi_form_of(config);
-    CULI_PASS(culi_check_numbers(plan, form));
-    if (culi_has_options(config))
-        CULI_PASS(culi_resolve_attributes(plan));
-    if (config->shared)
-        CULI_PASS(culi_resolve_shared(plan));
-    return form ? culi_fit(plan, form) : cudaSuccess;
-}
-
-/* For a launch that is not empty. */
-CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan) {
-    const cuda_launch_config *config = plan->command->config;
-    if (!culi_agrees(&plan->command->kernel))
-        return culi_refuse_kernel(plan);
-    plan->handle = culi_handle(&plan->command->kernel);
-    if (!plan->handle)
-        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
-    const int asks_more = (config->impl_form | config->shared | (size_t)culi_has_options(config)) != 0;
-    return CULI_RARELY(asks_more) ? culi_resolve_config(plan) : cudaSuccess;
-}
-
-/* ======== core/debug.h: What CUDA_LAUNCH_DEBUG checks before a launch. */
-
-/* Compares the declaration with what the device compiler made of the kernel. */
-CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
-#if CUDART_VERSION >= 12040
-    const struct culi_signature *declared = &plan->command->kernel.signature;
-    int driver = 0;
-    /* Asking overwrites the last error, so it waits until there is none. */
-    if (cudaPeekAtLastError() != cudaSuccess || cudaDriverGetVersion(&driver) != cudaSuccess ||
-        driver < 12040)
-        return cudaSuccess;
-    for (size_t i = 0; i <= declared->count; i++) {
-        size_t offset = 0, size = 0;
-        const cudaError_t status = cudaFuncGetParamInfo(plan->handle, i, &offset, &size);
-        if (status != cudaSuccess)
-            (void)cudaGetLastError();
-        if (status != cudaSuccess && (status != cudaErrorInvalidValue || i == declared->count))
-            break; /* the end, or a failure that the launch will meet and explain */
-        if (status != cudaSuccess || i == declared->count)
-            return culi_refuse(plan, cudaErrorInvalidValue,
-                               "%zu parameters are declared, but the compiled kernel has %s", declared->count,
-                               status == cudaSuccess ? "more" : "fewer");
-        if (size != declared->parameters[i].size) {
-            culi_say(culi_blame(plan, "parameter", i),
-                     " is %zu bytes on the host, but %zu in the compiled kernel"
-                     "\n  fix: look for a type that depends on __CUDA_ARCH__ or on the compiler",
-                     declared->parameters[i].size, size);
-            return cudaErrorInvalidValue;
-        }
-    }
-#endif
-    (void)plan;
-    return cudaSuccess;
-}
-
-/* What the runtime cannot tell is let through. */
-CULI_COLD int culi_reaches(const char *pointer, int device) {
-    struct cudaPointerAttributes memory;
-    if (cudaPointerGetAttributes(&memory, pointer) != cudaSuccess)
-        return 1;
-    if (memory.type == cudaMemoryTypeUnregistered)
-        return culi_ask(cudaDevAttrPageableMemoryAccess, device);
-    return memory.devicePointer == pointer ||
-           (memory.type == cudaMemoryTypeHost &&
-            culi_ask(cudaDevAttrCanUseHostPointerForRegisteredMem, device));
-}
-
-CULI_COLD cudaError_t culi_check_pointers(struct culi_plan *plan) {
-    const struct culi_signature *signature = &plan->command->kernel.exported->signature;
-    int device = 0;
-    CULI_PASS(cudaGetDevice(&device));
-    for (size_t i = 0; i < signature->count; i++) {
-        const char *pointer = NULL;
-        if (signature->parameters[i].kind == CULI_POINTER)
-            memcpy(&pointer, plan->command->values[i], sizeof pointer);
-        /* The byte before it vouches for a pointer that is one past the end. */
-        if (pointer && !culi_reaches(pointer, device) && !culi_reaches(pointer - 1, device)) {
-            culi_say(culi_blame(plan, "argument", i),
-                     " is %p, which device %d cannot reach"
-                     "\n  fix: pass live memory from cudaMalloc on this device, cudaMallocHost "
-                     "or cudaMallocManaged",
-                     (const void *)pointer, device);
-            return cudaErrorInvalidValue;
-        }
-    }
-    return cudaSuccess;
-}
-
-/* What a capture allocates has no memory behind it yet, so there the pointers go unchecked. */
-CULI_COLD cudaError_t culi_check_launch(struct culi_plan *plan) {
-    CULI_PASS(culi_check_compiled(plan));
-    const cudaError_t pending = cudaPeekAtLastError();
-    const cudaError_t status =
-        culi_is_capturing(plan->launch.stream) ? cudaSuccess : culi_check_pointers(plan);
-    culi_leave_no_error(pending);
-    return status;
+/* Gives the memo of the plan's kernel on the current device. A `fresh` one is asked for anew. */
+CULI_COLD cudaError_t culi_recall(const struct culi_plan *plan, struct culi_memo *memo, int fresh) {
+    memset((void *)memo, 0, sizeof *memo);
+    memo->handle = plan->handle;
+    memo->binds = CULI_ACQUIRE(CULI_BINDS);
+    CULI_PASS(cudaGetDevice(&memo->device));
+    culi_exchange_memo(memo, 0);
+    if (fresh)
+        memset(&memo->traits, 0, sizeof *memo - offsetof(struct culi_memo, traits));
+    return memo->traits ? cudaSuccess : culi_ask_kernel(plan, memo);
 }
 
 /* ======== core/limits.h: Finds which of the device's or the kernel's limits a failed launch broke. */
@@ -2858,8 +2254,6 @@ CULI_COLD int culi_say_broken(char *text, struct culi_rule rule) {
                                         : rule.fix);
     return broken;
 }
-
-CULI_COLD double culi_volume(dim3 axes) { return (double)axes.x * axes.y * axes.z; }
 
 /* Registers go to a warp in units of 256, and to a block for four warps at a time. */
 CULI_COLD int culi_registers(int per_thread, int threads) {
@@ -2920,8 +2314,8 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
     return 0;
 }
 
-CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_traits *own) {
-    if (!(own->flags & CULI_FIXED_BLOCK) || culi_volume(block) == 1 ||
+CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_memo *own) {
+    if (!(own->traits & CULI_FIXED_BLOCK) || culi_volume(block) == 1 ||
         memcmp(&block, &own->block, sizeof block) == 0)
         return 0;
     culi_say_axes(text, "\n  cause: the kernel's __block_size__ requires a block of", own->block);
@@ -2930,8 +2324,7 @@ CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_t
 }
 
 CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
-                                   const struct cudaFuncAttributes *kernel, const struct culi_traits *own,
-                                   int device) {
+                                   const struct cudaFuncAttributes *kernel, const struct culi_memo *own) {
     const int given = culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
     const dim3 grid = plan->launch.gridDim, built = own->cluster, cluster = culi_cluster(plan, built);
     const unsigned axes[3][3] = {
@@ -2944,7 +2337,7 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
                 "\n  fix: set cluster in a cuda_launch_config");
         return kernel->clusterDimMustBeSet;
     }
-    if (!culi_ask(cudaDevAttrClusterLaunch, device)) {
+    if (!culi_ask(cudaDevAttrClusterLaunch, own->device)) {
         culi_say(text, "\n  cause: this device has no clusters"
                        "\n  fix: leave cluster at 0 below compute capability 9.0");
         return 1;
@@ -2956,7 +2349,7 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
                      "\n  cause: cluster.%c is %u; the kernel's __cluster_dims__ require %u"
                      "\n  fix: leave cluster at 0",
                      axis, axes[i][1], axes[i][2]);
-        else if (!(own->flags & CULI_FIXED_BLOCK) && axes[i][0] % axes[i][1])
+        else if (!(own->traits & CULI_FIXED_BLOCK) && axes[i][0] % axes[i][1])
             culi_say(text,
                      "\n  cause: grid.%c is %u, which is not a multiple of cluster.%c, %u"
                      "\n  fix: round the grid up",
@@ -2979,9 +2372,10 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
 }
 
 CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan,
-                                        const struct culi_traits *own, int device) {
+                                        const struct culi_memo *own) {
+    const int device = own->device;
     const cudaLaunchConfig_t *launch = &plan->launch;
-    const int clustered = !(own->flags & CULI_MAY_CLUSTER)
+    const int clustered = !(own->traits & CULI_MAY_CLUSTER)
                               ? culi_ask(cudaDevAttrClusterLaunch, device)
                               : culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
     const double cluster = culi_volume(culi_cluster(plan, own->cluster));
@@ -2993,59 +2387,874 @@ CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan
             &resident, plan->handle, (int)culi_volume(launch->blockDim), launch->dynamicSmemBytes);
     const struct culi_rule rule = {
         "blocks in the cooperative grid",
-        culi_volume(launch->gridDim) * (own->flags & CULI_FIXED_BLOCK ? cluster : 1),
+        culi_volume(launch->gridDim) * (own->traits & CULI_FIXED_BLOCK ? cluster : 1),
         clustered ? "at once, in such clusters, this device holds" : "at once, this device holds",
         resident * (clustered ? cluster : culi_ask(cudaDevAttrMultiProcessorCount, device)),
         "use a smaller grid, and let each block loop"};
     culi_say_broken(text, rule);
 }
 
-/* CUDA 13 answers most of these mistakes with cudaErrorInvalidValue; CUDA 12 has more codes for them. */
-CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
-    char *text = plan->cause;
+/* Returns whether it found something to say. CUDA 13 answers most of these mistakes with
+ * cudaErrorInvalidValue; CUDA 12 has more codes for them. The kernel is asked afresh, in case a stale memo
+ * was to blame. */
+CULI_COLD int culi_explain_limits(const struct culi_plan *plan, cudaError_t status) {
+    char *text = plan->message;
+    const size_t heading = strlen(text);
     struct cudaFuncAttributes kernel;
-    struct culi_traits own;
-    int device = 0;
-    if (status == cudaErrorInvalidResourceHandle) { /* the kernel or the stream */
+    struct culi_memo own;
+    const int is_limit = status == cudaErrorInvalidValue || status == cudaErrorInvalidConfiguration ||
+                         status == cudaErrorLaunchOutOfResources || status == cudaErrorInvalidClusterSize ||
+                         status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported;
+    memset(&kernel, 0, sizeof kernel);
+    if (!plan->handle) {
+        if (is_limit && cudaGetDevice(&own.device) == cudaSuccess &&
+            !culi_explain_sizes(text, plan, &kernel, own.device))
+            culi_say(text,
+                     "\n  check: the kernel's launch bounds, registers and opt-in for shared memory; give "
+                     "all its template arguments and arguments to be told which");
+    } else if (status == cudaErrorInvalidResourceHandle) { /* the kernel or the stream */
         if (cudaFuncGetAttributes(&kernel, plan->handle) == status)
             culi_say(text, CULI_UNKNOWN_KERNEL);
-    } else if (status == cudaErrorInvalidValue || status == cudaErrorInvalidConfiguration ||
-               status == cudaErrorLaunchOutOfResources || status == cudaErrorInvalidClusterSize ||
-               status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported) {
-        if (cudaGetDevice(&device) == cudaSuccess &&
-            cudaFuncGetAttributes(&kernel, plan->handle) == cudaSuccess &&
-            !culi_explain_sizes(text, plan, &kernel, device) && culi_read_traits(plan, &own) == cudaSuccess &&
-            !culi_explain_own_block(text, plan->launch.blockDim, &own) &&
-            !culi_explain_cluster(text, plan, &kernel, &own, device) &&
-            status == cudaErrorCooperativeLaunchTooLarge)
-            culi_explain_cooperative(text, plan, &own, device);
+    } else if (is_limit && culi_recall(plan, &own, 1) == cudaSuccess &&
+               cudaFuncGetAttributes(&kernel, plan->handle) == cudaSuccess &&
+               !culi_explain_sizes(text, plan, &kernel, own.device) &&
+               !culi_explain_own_block(text, plan->launch.blockDim, &own) &&
+               !culi_explain_cluster(text, plan, &kernel, &own) &&
+               status == cudaErrorCooperativeLaunchTooLarge) {
+        culi_explain_cooperative(text, plan, &own);
+    }
+    return strlen(text) > heading;
+}
+
+/* ======== core/arguments.h: A launch's arguments in words. */
+
+CULI_COLD int culi_is_name(char c) {
+    return c == '_' || c == '$' || c & 0x80 || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
+}
+
+/* Where the list's item that starts at `at` ends. Angle brackets nest in types, but not in expressions. */
+CULI_COLD const char *culi_item_end(const char *at, int types) {
+    for (int depth = 0; *at && (depth > 0 || *at != ','); at++)
+        depth +=
+            (strchr(types ? "([{<" : "([{", *at) != NULL) - (strchr(types ? ")]}>" : ")]}", *at) != NULL);
+    return at;
+}
+
+/* Says what the caller calls an argument: its parameter's name, its own text, or failing those its number. */
+CULI_COLD void culi_say_label(char *text, const struct culi_kernel *kernel, size_t index) {
+    const int types = *kernel->labels != ',';
+    const char *at = types ? kernel->labels : culi_item_end(kernel->labels + 1, 0);
+    const char *start = at, *end = at;
+    size_t count = 0;
+    for (; *at; count++) {
+        at += strspn(at, ", ");
+        const char *next = culi_item_end(at, types);
+        if (count == index) {
+            start = at;
+            end = next;
+        }
+        at = next;
+    }
+    if (types) { /* the name ends the declaration, or else the parentheses of `(*name)` */
+        const char *pointer = strstr(start, "(*"), *close = pointer ? strchr(pointer, ')') : NULL;
+        const char *first = start;
+        for (end = close && close < end ? close : end; end > first && end[-1] == ' ';)
+            end--;
+        for (start = end; start > first && culi_is_name(start[-1]);)
+            start--;
+        start = start == first ? end : start; /* a type alone */
+    }
+    if (count == kernel->signature.count && start < end)
+        culi_say(text, "%.*s", culi_clip(start, (size_t)(end - start), 60), start);
+    else
+        culi_say(text, "#%zu", index + 1);
+}
+
+/* Refuses a launch with a cause that is about one argument. The caller ends the sentence. */
+CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t index) {
+    culi_refuse(plan, cudaErrorInvalidValue, "%s ", noun);
+    culi_say_label(plan->message, &plan->command->kernel, index);
+    return plan->message;
+}
+
+CULI_COLD void culi_say_value(char *text, struct culi_parameter parameter, const void *address) {
+    union {
+        unsigned char bytes[16];
+        uint64_t integer; /* CUDA's hosts are little-endian */
+        float f32;
+        double f64;
+    } value = {{0}};
+    const size_t size = parameter.size, shown = size < sizeof value ? size : sizeof value;
+    memcpy(&value, address, shown);
+    if (!parameter.type || size > 8) {
+        for (size_t i = 0; i < shown; i++)
+            culi_say(text, "%c%02x", i ? ' ' : '{', value.bytes[i]);
+        culi_say(text, "%s}", shown < size ? " ..." : "");
+    } else if (parameter.type & CULI_POINTER) {
+        culi_say(text, "%#llx", (unsigned long long)value.integer);
+    } else if (parameter.type & CULI_FLOATING) {
+        culi_say(text, "%.*g", size == 4 ? 7 : 15, size == 4 ? (double)value.f32 : value.f64);
+    } else {
+        const uint64_t sign =
+            parameter.type & CULI_SIGNED ? value.integer & (uint64_t)1 << (size * 8 - 1) : 0;
+        culi_say(text, "%s%llu", sign ? "-" : "",
+                 (unsigned long long)(sign ? 2 * sign - value.integer : value.integer));
     }
 }
 
-/* ======== core/launch.h: The verb "launch". */
-
-CULI_FUNCTION cudaError_t culi_call_runtime(const struct culi_plan *plan) {
-    return cudaLaunchKernelExC(&plan->launch, plan->handle,
-                               (void **)culi_writable((const void *)plan->command->values));
+CULI_COLD void culi_say_arguments(char *text, const struct culi_command *command) {
+    const struct culi_signature *signature = &command->kernel.exported->signature;
+    for (size_t i = 0; i < signature->count; i++) {
+        culi_say(text, "%s", i ? ", " : "");
+        culi_say_label(text, &command->kernel, i);
+        culi_say(text, " = ");
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it does not tie an array to its count */
+        culi_say_value(text, signature->parameters[i], command->values[i]);
+    }
 }
 
-/* Tries a failed launch again, if its kernel has lost the opt-in for shared memory. */
-CULI_COLD cudaError_t culi_retry(struct culi_plan *plan, cudaError_t status) {
-    int raised = 0;
-    if ((status != cudaErrorInvalidValue && status != cudaErrorCooperativeLaunchTooLarge) ||
-        !plan->launch.dynamicSmemBytes || culi_is_capturing(plan->launch.stream) ||
-        culi_opt_in(plan, &raised) != cudaSuccess || !raised)
-        return status;
+/* ======== core/debug.h: What CUDA_LAUNCH_DEBUG checks before a launch. */
+
+/* Compares the declaration with what the device compiler made of the kernel. */
+CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
+#if CUDART_VERSION >= 12040
+    const struct culi_signature *declared = &plan->command->kernel.signature;
+    int driver = 0;
+    /* Asking overwrites the last error, so it waits until there is none. */
+    if (cudaPeekAtLastError() != cudaSuccess || cudaDriverGetVersion(&driver) != cudaSuccess ||
+        driver < 12040)
+        return cudaSuccess;
+    for (size_t i = 0; i <= declared->count; i++) {
+        size_t offset = 0, size = 0;
+        const cudaError_t status = cudaFuncGetParamInfo(plan->handle, i, &offset, &size);
+        if (status != cudaSuccess)
+            (void)cudaGetLastError();
+        if (status != cudaSuccess && (status != cudaErrorInvalidValue || i == declared->count))
+            break; /* the end, or a failure that the launch will meet and explain */
+        if (status != cudaSuccess || i == declared->count)
+            return culi_refuse(plan, cudaErrorInvalidValue,
+                               "%zu parameters are declared, but the compiled kernel has %s", declared->count,
+                               status == cudaSuccess ? "more" : "fewer");
+        if (size != declared->parameters[i].size) {
+            culi_say(culi_blame(plan, "parameter", i),
+                     " is %u bytes on the host, but %zu in the compiled kernel"
+                     "\n  fix: look for a type that depends on __CUDA_ARCH__ or on the compiler",
+                     declared->parameters[i].size, size);
+            return cudaErrorInvalidValue;
+        }
+    }
+#endif
+    (void)plan;
+    return cudaSuccess;
+}
+
+/* What the runtime cannot tell is let through. */
+CULI_COLD int culi_reaches(const char *pointer, int device) {
+    struct cudaPointerAttributes memory;
+    if (cudaPointerGetAttributes(&memory, pointer) != cudaSuccess)
+        return 1;
+    if (memory.type == cudaMemoryTypeUnregistered)
+        return culi_ask(cudaDevAttrPageableMemoryAccess, device);
+    return memory.devicePointer == pointer ||
+           (memory.type == cudaMemoryTypeHost &&
+            culi_ask(cudaDevAttrCanUseHostPointerForRegisteredMem, device));
+}
+
+CULI_COLD cudaError_t culi_check_pointers(struct culi_plan *plan) {
+    const struct culi_signature *signature = &plan->command->kernel.exported->signature;
+    int device = 0;
+    CULI_PASS(cudaGetDevice(&device));
+    for (size_t i = 0; i < signature->count; i++) {
+        const char *pointer = NULL;
+        if (signature->parameters[i].type & CULI_POINTER)
+            memcpy(&pointer, plan->command->values[i], sizeof pointer);
+        /* The byte before it vouches for a pointer that is one past the end. */
+        if (pointer && !culi_reaches(pointer, device) && !culi_reaches(pointer - 1, device)) {
+            culi_say(culi_blame(plan, "argument", i),
+                     " is %p, which device %d cannot reach"
+                     "\n  fix: pass live memory from cudaMalloc on this device, cudaMallocHost "
+                     "or cudaMallocManaged",
+                     (const void *)pointer, device);
+            return cudaErrorInvalidValue;
+        }
+    }
+    return cudaSuccess;
+}
+
+/* What a capture allocates has no memory behind it yet, so there the pointers go unchecked. */
+CULI_COLD cudaError_t culi_check_launch(struct culi_plan *plan, int runs) {
+    CULI_PASS(culi_check_compiled(plan));
+    const cudaError_t pending = cudaPeekAtLastError();
+    const cudaError_t status = runs ? culi_check_pointers(plan) : cudaSuccess;
+    culi_leave_no_error(pending);
+    return status;
+}
+
+/* ======== core/driver.h: The few things that only the driver can be asked. Its status codes are the runtime's. */
+
+/* The driver's CUDA_KERNEL_NODE_PARAMS. The runtime's has no context, and no kernel of another library's. */
+struct culi_kernel_node {
+    void *function;
+    unsigned grid[3], block[3], shared;
+    void *const *values;
+    void *extra, *kernel, *context;
+};
+
+/* A function that the driver lacks is NULL. */
+struct culi_driver_calls {
+    cudaError_t(CUDARTAPI *context_state)(int device, unsigned *flags, int *active);
+    cudaError_t(CUDARTAPI *retain_context)(void **context, int device);
+    cudaError_t(CUDARTAPI *release_context)(int device);
+    cudaError_t(CUDARTAPI *context_id)(void *context, unsigned long long *id);
+    cudaError_t(CUDARTAPI *pointer_attributes)(unsigned count, const int *which, void **answers,
+                                               const void *);
+    cudaError_t(CUDARTAPI *get_kernel_node)(cudaGraphNode_t, struct culi_kernel_node *);
+    cudaError_t(CUDARTAPI *set_kernel_node)(cudaGraphExec_t, cudaGraphNode_t,
+                                            const struct culi_kernel_node *);
+    cudaError_t(CUDARTAPI *function_parameter)(void *function, size_t index, size_t *offset, size_t *size);
+};
+
+/* Sets a pointer to a function of the driver's, as it was in that version. */
+CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, unsigned version) {
+    void *address = NULL;
+#if CUDART_VERSION >= 12050
+    CULI_PASS(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, NULL));
+#else
+    if (version <= CUDART_VERSION)
+        CULI_PASS(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, NULL));
+#endif
+    memcpy(function, &address, sizeof address);
+    return address ? cudaSuccess : cudaErrorInsufficientDriver;
+}
+
+CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
+    int version = 0;
+    CULI_PASS(cudaDriverGetVersion(&version));
+    if (version >= 12040)
+        (void)culi_from_driver(&calls->function_parameter, "cuFuncGetParamInfo", 12040);
+    CULI_PASS(culi_from_driver(&calls->context_state, "cuDevicePrimaryCtxGetState", 12000));
+    CULI_PASS(culi_from_driver(&calls->retain_context, "cuDevicePrimaryCtxRetain", 12000));
+    CULI_PASS(culi_from_driver(&calls->release_context, "cuDevicePrimaryCtxRelease", 12000));
+    CULI_PASS(culi_from_driver(&calls->context_id, "cuCtxGetId", 12000));
+    CULI_PASS(culi_from_driver(&calls->pointer_attributes, "cuPointerGetAttributes", 12000));
+    CULI_PASS(culi_from_driver(&calls->get_kernel_node, "cuGraphKernelNodeGetParams", 12000));
+    return culi_from_driver(&calls->set_kernel_node, "cuGraphExecKernelNodeSetParams", 12000);
+}
+
+/* A device's primary context. After cudaDeviceReset it has another id. */
+struct culi_context {
+    int device;
+    unsigned long long id; /* 0 while there is none */
+};
+
+CULI_COLD struct culi_context culi_context_of(const struct culi_driver_calls *driver, int device) {
+    struct culi_context found = {device, 0};
+    void *context = NULL;
+    unsigned flags = 0;
+    int active = 0;
+    if (driver->context_state(device, &flags, &active) == cudaSuccess && active &&
+        driver->retain_context(&context, device) == cudaSuccess) {
+        (void)driver->context_id(context, &found.id);
+        (void)driver->release_context(device);
+    }
+    return found;
+}
+
+/* The graphs and events of a context that is gone went with it, and touching one crashes. */
+CULI_COLD int culi_is_gone(const struct culi_driver_calls *driver, struct culi_context context) {
+    return culi_context_of(driver, context.device).id != context.id;
+}
+
+/* What a pointer leads into. Pools and mapped memory are virtual. */
+enum culi_memory { CULI_PAGEABLE, CULI_ALLOCATED, CULI_VIRTUAL };
+
+struct culi_allocation {
+    enum culi_memory memory;
+    uint64_t start;
+};
+
+CULI_FUNCTION struct culi_allocation culi_allocation_of(const struct culi_driver_calls *driver,
+                                                        const void *pointer) {
+    static const int which[] = {1, 2, 11}; /* CU_POINTER_ATTRIBUTE_CONTEXT, _MEMORY_TYPE, _RANGE_START_ADDR */
+    struct culi_allocation found = {CULI_PAGEABLE, 0};
+    void *context = NULL;
+    unsigned type = 0;
+    void *answers[] = {(void *)&context, &type, &found.start};
+    (void)driver->pointer_attributes(3, which, answers, pointer);
+    found.memory = !type ? CULI_PAGEABLE : context ? CULI_ALLOCATED : CULI_VIRTUAL;
+    return found;
+}
+
+/* ======== core/profile.h: CUDA_LAUNCH_PROFILE: events around each launch, read once they have passed, and a table at exit. */
+
+/* There is one for each source line and kernel. */
+struct culi_row {
+    size_t line;
+    char name[200];
+    unsigned long long count, timed;
+    double milliseconds; /* of those that were timed */
+};
+
+struct culi_timer {
+    int counts;
+    cudaEvent_t start, stop; /* NULL if this launch is not timed */
+    struct culi_context context;
+    size_t row;
+};
+
+enum { CULI_TIMERS = 4096 }; /* launches in flight beyond these are only counted */
+
+struct culi_profile {
+    culi_mutex mutex;
+    struct culi_driver_calls driver;
+    struct culi_row *rows;
+    size_t row_count;
+    struct culi_timer *timers; /* a ring of those that have yet to be read; NULL until the first launch */
+    unsigned oldest, next;
+};
+CULI_ONE_COPY(struct culi_profile CULI_VERSIONED(profile));
+
+/* Finds or adds a site's row, and returns its index; or `row_count`, if there is no memory. */
+CULI_COLD size_t culi_find_row(struct culi_profile *profile, const struct culi_site *site) {
+    struct culi_row row = {site->line, "", 0, 0, 0};
+    const char *file = site->file ? site->file : "";
+    size_t index = 0;
+    file += strlen(file) > 100 ? strlen(file) - 100 : 0;
+    while ((*file & 0xC0) == 0x80)
+        file++;
+    const int used = site->file ? snprintf(row.name, sizeof row.name, "%s:%zu: ", file, site->line) : 0;
+    snprintf(row.name + used, sizeof row.name - (size_t)used, "%.*s",
+             culi_clip(site->name, strlen(site->name), 60), site->name);
+    for (; index < profile->row_count; index++)
+        if (profile->rows[index].line == row.line && strcmp(profile->rows[index].name, row.name) == 0)
+            return index;
+    struct culi_row *rows = (struct culi_row *)realloc(profile->rows, (index + 1) * sizeof row);
+    if (rows) {
+        profile->rows = rows;
+        rows[profile->row_count++] = row;
+    }
+    return index;
+}
+
+CULI_COLD void culi_drop_timer(struct culi_timer *timer) {
+    if (timer->start)
+        (void)cudaEventDestroy(timer->start);
+    if (timer->stop)
+        (void)cudaEventDestroy(timer->stop);
+    timer->start = timer->stop = NULL;
+}
+
+/* Reads the timers that have stopped, oldest first; or, at exit, waits for all of them. */
+CULI_COLD void culi_read_timers(struct culi_profile *profile, int waits) {
+    for (; profile->oldest != profile->next; profile->oldest++) {
+        struct culi_timer *timer = &profile->timers[profile->oldest % CULI_TIMERS];
+        float milliseconds = 0;
+        if (culi_is_gone(&profile->driver, timer->context))
+            continue;
+        const cudaError_t status = waits ? cudaEventSynchronize(timer->stop) : cudaEventQuery(timer->stop);
+        if (status == cudaErrorNotReady)
+            return;
+        if (status == cudaSuccess &&
+            cudaEventElapsedTime(&milliseconds, timer->start, timer->stop) == cudaSuccess) {
+            profile->rows[timer->row].timed++;
+            profile->rows[timer->row].milliseconds += (double)milliseconds;
+        }
+        culi_drop_timer(timer);
+    }
+}
+
+/* Those that were not timed count as the mean of the rest. */
+CULI_COLD double culi_total(const void *of) {
+    const struct culi_row *row = (const struct culi_row *)of;
+    return row->timed ? row->milliseconds / (double)row->timed * (double)row->count : 0;
+}
+
+CULI_COLD int culi_longer_first(const void *a, const void *b) {
+    return (culi_total(a) < culi_total(b)) - (culi_total(a) > culi_total(b));
+}
+
+CULI_COLD void culi_print_profile(void) {
+    struct culi_profile *profile = &CULI_VERSIONED(profile);
+    culi_lock(&profile->mutex);
+    CULI_RELAXED(culi_read_timers(profile, 1));
+    if (profile->rows)
+        qsort(profile->rows, profile->row_count, sizeof *profile->rows, culi_longer_first);
+    fprintf(stderr, "profile: CUDA: time on the device\n    total ms      count      mean us  where\n");
+    for (size_t i = 0; profile->rows && i < profile->row_count; i++) {
+        const struct culi_row *row = &profile->rows[i];
+        fprintf(stderr, "%12.3f %10llu %12.1f  %s", culi_total(row), row->count,
+                culi_total(row) * 1e3 / (double)row->count, row->name);
+        fprintf(stderr, row->timed < row->count ? " (%llu of them timed)\n" : "\n", row->timed);
+    }
+    culi_unlock(&profile->mutex);
+}
+
+/* Does nothing unless `wanted`. An exit handler that is set after cudart's runs before it. */
+CULI_COLD void culi_start_timer(struct culi_timer *timer, cudaStream_t stream, int wanted) {
+    struct culi_profile *profile = &CULI_VERSIONED(profile);
+    int device = 0;
+    memset(timer, 0, sizeof *timer);
+    if (!wanted)
+        return;
+    const cudaError_t pending = cudaPeekAtLastError();
+    culi_lock(&profile->mutex);
+    if (!profile->timers && culi_find_driver(&profile->driver) == cudaSuccess &&
+        (profile->timers = (struct culi_timer *)calloc(CULI_TIMERS, sizeof *timer)) != NULL)
+        atexit(culi_print_profile);
+    timer->counts = profile->timers != NULL;
+    culi_unlock(&profile->mutex);
+    if (timer->counts && cudaGetDevice(&device) == cudaSuccess &&
+        cudaEventCreate(&timer->start) == cudaSuccess) {
+        timer->context = culi_context_of(&profile->driver, device);
+        if (cudaEventCreate(&timer->stop) != cudaSuccess ||
+            cudaEventRecord(timer->start, stream) != cudaSuccess)
+            culi_drop_timer(timer);
+    }
+    culi_leave_no_error(pending);
+}
+
+/* `status` is the launch's. */
+CULI_COLD void culi_stop_timer(struct culi_timer *timer, cudaStream_t stream, const struct culi_site *site,
+                               cudaError_t status) {
+    struct culi_profile *profile = &CULI_VERSIONED(profile);
+    if (!timer->counts)
+        return;
+    const cudaError_t pending = cudaPeekAtLastError();
+    const int timed = timer->stop && cudaEventRecord(timer->stop, stream) == cudaSuccess;
+    culi_lock(&profile->mutex);
+    CULI_RELAXED(culi_read_timers(profile, 0));
+    timer->row = status == cudaSuccess ? culi_find_row(profile, site) : profile->row_count;
+    if (timer->row < profile->row_count)
+        profile->rows[timer->row].count++;
+    if (timer->row < profile->row_count && timed && profile->next - profile->oldest < CULI_TIMERS)
+        profile->timers[profile->next++ % CULI_TIMERS] = *timer;
+    else
+        culi_drop_timer(timer);
+    culi_unlock(&profile->mutex);
+    culi_leave_no_error(pending);
+}
+
+/* ======== core/modes.h: Runs a launch under what the environment asks for: a trace, debugging and a profile. */
+
+/* Gives a resolved launch to the runtime. */
+typedef cudaError_t culi_issuer(struct culi_plan *);
+
+CULI_COLD unsigned culi_flag(const char *variable, unsigned flag) {
+    const char *value = getenv(variable);
+    return value && *value && strcmp(value, "0") != 0 ? flag : 0;
+}
+
+CULI_COLD unsigned culi_modes(struct culi_thread *thread) {
+    if (!thread->modes)
+        thread->modes = CULI_MODES_READ | culi_flag("CUDA_LAUNCH_DEBUG", CULI_DEBUG) |
+                        culi_flag("CUDA_LAUNCH_TRACE", CULI_TRACE) |
+                        culi_flag("CUDA_LAUNCH_PROFILE", CULI_PROFILE);
+    return thread->modes;
+}
+
+CULI_COLD void culi_trace(const struct culi_plan *plan) {
+    const struct culi_site *site = &plan->command->site;
+    char line[CULI_TEXT_SIZE];
+    line[0] = '\0';
+    culi_say_place(line, site->file, site->line);
+    culi_say(line, "trace: CUDA: %s(%s", site->name, plan->handle ? "" : "...");
+    culi_say_arguments(line, plan->command);
+    culi_say(line, "), ");
+    culi_say_config(line, plan);
+    fprintf(stderr, "%s\n", line);
+}
+
+/* A capture runs nothing, so in one there is nothing to wait for or to time. */
+CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *issue) {
+    const unsigned modes = culi_modes(plan->command->thread);
+    cudaStream_t stream = plan->launch.stream;
+    const int runs = modes & (CULI_DEBUG | CULI_PROFILE) && !culi_is_capturing(stream);
+    struct culi_timer timer;
+    if (modes & CULI_TRACE)
+        culi_trace(plan);
+    if (modes & CULI_DEBUG && runs)
+        CULI_PASS(culi_wait(stream)); /* earlier work keeps its own fault */
+    if (modes & CULI_DEBUG && plan->handle)
+        CULI_PASS(culi_check_launch(plan, runs));
+    culi_start_timer(&timer, stream, modes & CULI_PROFILE && runs);
+    cudaError_t status = issue(plan);
+    culi_stop_timer(&timer, stream, &plan->command->site, status);
+    if (status == cudaSuccess && modes & CULI_DEBUG && runs && culi_is_fault(status = culi_wait(stream)))
+        culi_refuse(plan, status,
+                    "the device faulted while this launch ran"
+                    "\n  fix: run under compute-sanitizer to find the line in the kernel");
+    return status;
+}
+
+/* ======== core/shared_memory.h: Static and dynamic shared memory above 48 KiB need an opt-in, for each kernel and device. */
+
+/* It is always to the device's maximum, so that threads cannot lower each other's. */
+CULI_COLD cudaError_t culi_opt_in(struct culi_memo *memo) {
+    CULI_PASS(cudaFuncSetAttribute(memo->handle, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   (int)memo->shared_most));
+    memo->shared_now = memo->shared_most;
+    culi_remember(memo);
+    return cudaSuccess;
+}
+
+/* A memo can be stale, since cudaDeviceReset undoes an opt-in. Then the launch fails, and is tried again. But
+ * a failed launch invalidates a capture, so there the memo is not trusted. */
+CULI_COLD cudaError_t culi_resolve_shared(const struct culi_plan *plan, struct culi_memo *memo) {
+    const size_t wanted = plan->launch.dynamicSmemBytes;
+    if (wanted <= memo->shared_anyway)
+        return cudaSuccess;
+    if (wanted > memo->shared_most)
+        return cudaErrorInvalidValue; /* not left to the runtime, which takes 2^32 + 16 for 16 */
+    if (wanted <= memo->shared_now && culi_is_capturing(plan->launch.stream))
+        CULI_PASS(culi_ask_kernel(plan, memo));
+    return wanted <= memo->shared_now ? cudaSuccess : culi_opt_in(memo);
+}
+
+/* Whether a launch failed because its kernel had lost the opt-in, which it now has again. */
+CULI_COLD int culi_renews_opt_in(const struct culi_plan *plan, cudaError_t status) {
+    const size_t wanted = plan->launch.dynamicSmemBytes;
+    struct culi_memo memo;
+    if ((status != cudaErrorInvalidValue && status != cudaErrorCooperativeLaunchTooLarge) || !wanted ||
+        culi_is_capturing(plan->launch.stream) || culi_recall(plan, &memo, 1) != cudaSuccess ||
+        wanted <= memo.shared_now || culi_opt_in(&memo) != cudaSuccess)
+        return 0;
     (void)cudaGetLastError();
-    return culi_call_runtime(plan);
+    return 1;
 }
 
-/* Hands back the one attribute through which the runtime answers. */
-CULI_OUT_OF_LINE void culi_answer(const struct culi_plan *plan) {
+/* ======== core/fit.h: CUDA_GRID_FOR and CUDA_BLOCK_AUTO: a grid and a block that fit the work, the kernel and the device. */
+
+/* The block size that keeps most threads resident. Among equals it takes the nearest to 256, since smaller
+ * blocks spread a small grid over more of the device. */
+CULI_COLD cudaError_t culi_search_block(const struct culi_plan *plan, int limit, unsigned short *best) {
+    int most = -1;
+    for (int size = limit < 32 ? limit : limit / 32 * 32; size > 0; size -= 32) {
+        int blocks = 0;
+        CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, plan->handle, size,
+                                                                plan->launch.dynamicSmemBytes));
+        if (blocks * size > most || (blocks * size == most && size >= 256)) {
+            most = blocks * size;
+            *best = (unsigned short)size;
+        }
+    }
+    return cudaSuccess;
+}
+
+/* A shared size counts in that search only by how many blocks it lets be resident, so many sizes share one.
+ */
+CULI_COLD cudaError_t culi_count_resident(size_t shared, struct culi_memo *memo) {
+    int *blocks = &memo->last_resident;
+    CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, memo->handle, 1, shared));
+    if (!*blocks) { /* a reset has undone the opt-in */
+        CULI_PASS(culi_opt_in(memo));
+        CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, memo->handle, 1, shared));
+    }
+    *blocks = *blocks < 32 ? *blocks : 32;
+    memo->last_shared = shared;
+    culi_remember(memo);
+    return cudaSuccess;
+}
+
+/* Blocks for `count` threads, in whole clusters. No step can overflow: each result is a double. */
+CULI_COLD double culi_cover(double count, unsigned block, unsigned cluster) {
+    const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
+    if (count >= 1e18)
+        return count * cluster / (double)step;
+    const uint64_t whole = (uint64_t)count,
+                   steps = whole / step + (whole % step != 0 || (double)whole < count);
+    return (double)steps * cluster;
+}
+
+/* For two or three counts, a row of the block is one warp. */
+CULI_COLD dim3 culi_usual_block(const double *counts, unsigned threads) {
+    const unsigned warps = threads / 32, depth = counts[2] <= 1   ? 1
+                                                 : warps % 4 == 0 ? 4
+                                                 : warps % 2 == 0 ? 2
+                                                                  : 1;
+    return warps == 0 || (counts[1] <= 1 && counts[2] <= 1) ? culi_dim3(threads, 1, 1)
+                                                            : culi_dim3(32, warps / depth, depth);
+}
+
+/* Where the usual block would need more grid than any device has, this starts from the least that does not,
+ * and widens it to `threads`. If there is none within `most` threads, the launch's failure says why. */
+CULI_COLD dim3 culi_auto_block(const double *counts, dim3 cluster, unsigned threads, unsigned most) {
+    const dim3 usual = culi_usual_block(counts, threads);
+    const unsigned grid[] = {INT_MAX / cluster.x * cluster.x, 65535 / cluster.y * cluster.y,
+                             65535 / cluster.z * cluster.z};
+    if (counts[0] <= (double)usual.x * grid[0] && counts[1] <= (double)usual.y * grid[1] &&
+        counts[2] <= (double)usual.z * grid[2])
+        return usual;
+    const double x = culi_cover(counts[0], grid[0], 1), y = culi_cover(counts[1], grid[1], 1),
+                 z = culi_cover(counts[2], grid[2], 1);
+    if (x * y * z > most || z > 64)
+        return usual;
+    dim3 block = culi_dim3((unsigned)x, (unsigned)y, (unsigned)z);
+    while (block.x < counts[0] && (block.x + 1) * block.y * block.z <= threads)
+        block.x++;
+    while (block.x * (block.y + 1) * block.z <= threads)
+        block.y++;
+    return block;
+}
+
+CULI_COLD cudaError_t culi_resolve_block(struct culi_plan *plan, struct culi_memo *memo, dim3 cluster) {
+    const size_t shared = plan->launch.dynamicSmemBytes;
+    if (shared && shared != memo->last_shared)
+        CULI_PASS(culi_count_resident(shared, memo));
+    unsigned short *best = &memo->best_block[shared ? memo->last_resident : 0];
+    if (!*best) {
+        CULI_PASS(culi_search_block(plan, (int)memo->most_threads, best));
+        culi_remember(memo);
+    }
+    plan->launch.blockDim =
+        culi_auto_block(plan->command->config->impl_numbers, cluster, *best, memo->most_threads);
+    return cudaSuccess;
+}
+
+CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *what, double number) {
+    return culi_refuse(plan, cudaErrorInvalidValue,
+                       "%s is %.17g, which %s"
+                       "\n  fix: check the arithmetic that gave it",
+                       what, number,
+                       culi_is_within(number, DBL_MAX)    ? "does not fit in 32 bits"
+                       : culi_is_within(-number, DBL_MAX) ? "is negative"
+                                                          : "is not a finite number");
+}
+
+CULI_COLD cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3 cluster) {
+    static const char names[][8] = {"grid.x", "grid.y", "grid.z"};
+    const double *counts = plan->command->config->impl_numbers;
+    const double blocks[] = {culi_cover(counts[0], block.x, cluster.x),
+                             culi_cover(counts[1], block.y, cluster.y),
+                             culi_cover(counts[2], block.z, cluster.z)};
+    for (int axis = 0; axis < 3; axis++)
+        if (blocks[axis] > UINT_MAX)
+            return culi_refuse_number(plan, names[axis], blocks[axis]);
+    plan->launch.gridDim = culi_dim3((unsigned)blocks[0], (unsigned)blocks[1], (unsigned)blocks[2]);
+    return cudaSuccess;
+}
+
+/* Fills in what `form` leaves to the launch. */
+CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_memo *memo, unsigned form) {
+    const dim3 cluster = culi_cluster(plan, memo->cluster), own = memo->block;
+    if (memo->traits & CULI_FIXED_BLOCK) {
+        const dim3 threads = {own.x * cluster.x, own.y * cluster.y, own.z * cluster.z}, one = {1, 1, 1};
+        plan->launch.blockDim = form & CULI_AUTO_BLOCK ? own : plan->launch.blockDim;
+        return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, threads, one) : cudaSuccess;
+    }
+    if (form & CULI_AUTO_BLOCK)
+        CULI_PASS(culi_resolve_block(plan, memo, cluster));
+    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, plan->launch.blockDim, cluster) : cudaSuccess;
+}
+
+/* ======== core/signature.h: Compares two views of a kernel's parameters. */
+
+/* Whether two types cannot both be right. Signs may differ, bytes may stand for anything, and between two
+ * source files an integer may hold an address. */
+CULI_COLD int culi_types_clash(unsigned a, unsigned b) {
+    if ((a ^ b) & CULI_POINTER)
+        return ((a & CULI_POINTER ? b : a) & CULI_FLOATING) != 0;
+    return (a & CULI_NUMBER_SIZE) > 1 && (b & CULI_NUMBER_SIZE) > 1 &&
+           (a ^ b) & (CULI_NUMBER_SIZE | CULI_FLOATING);
+}
+
+CULI_FUNCTION int culi_clashes(struct culi_parameter a, struct culi_parameter b) {
+    return a.size != b.size || (a.type != b.type && a.type && culi_types_clash(a.type, b.type));
+}
+
+/* Whether the kernel is there, and its caller and its owner agree on the parameters. */
+CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
+    const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
+    if (kernel->exported->absent || here.count != there.count)
+        return 0;
+    for (size_t i = 0; i < here.count; i++)
+        if (culi_clashes(here.parameters[i], there.parameters[i]))
+            return 0;
+    return 1;
+}
+
+CULI_COLD void culi_say_type(char *text, unsigned type) {
+    const unsigned size = type & CULI_NUMBER_SIZE;
+    if (type & CULI_POINTER)
+        culi_say(text, "a pointer%s", size ? " to " : "");
+    if (type & CULI_FLOATING)
+        culi_say(text, "%s", size == 4 ? "float" : size == 8 ? "double" : "long double");
+    else if (size)
+        culi_say(text, "an integer of %u bytes", size);
+}
+
+/* Says what a parameter is `here`, which is `where`, and what it is `there`. */
+CULI_COLD void culi_say_clash(char *text, struct culi_parameter here, const char *where,
+                              struct culi_parameter there) {
+    if (here.size != there.size) {
+        culi_say(text, " is %u bytes %s, but %u", here.size, where, there.size);
+        return;
+    }
+    culi_say(text, " is ");
+    culi_say_type(text, here.type);
+    culi_say(text, " %s, but ", where);
+    culi_say_type(text, there.type);
+}
+
+CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
+    const struct culi_kernel *kernel = &plan->command->kernel;
+    const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
+    if (kernel->exported->absent)
+        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "%s", kernel->exported->absent);
+    if (here.count != there.count)
+        culi_refuse(plan, cudaErrorInvalidValue,
+                    "the kernel has %zu parameters in this file, but %zu where it is exported", here.count,
+                    there.count);
+    for (size_t i = 0; !plan->message && i < here.count; i++)
+        if (culi_clashes(here.parameters[i], there.parameters[i])) {
+            culi_say_clash(culi_blame(plan, "parameter", i), here.parameters[i], "in this file",
+                           there.parameters[i]);
+            culi_say(plan->message, " where the kernel is exported");
+        }
+    if (!plan->message)
+        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
+    culi_say(plan->message, "\n  fix: build both files from the same headers, with the same -D options");
+    return cudaErrorInvalidValue;
+}
+
+/* ======== core/resolve.h: Checks a launch, and turns its config into the runtime's. */
+
+CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, cudaLaunchAttributeID id) {
+    cudaLaunchAttribute *attribute = &plan->attributes[plan->launch.numAttrs++];
+    memset(attribute, 0, sizeof *attribute);
+    attribute->id = id;
+    plan->launch.attrs = plan->attributes;
+    return &attribute->val;
+}
+
+/* The raw attributes come first, so that they keep their indices. A cluster of one block is left out where it
+ * could only do harm: on a device that has none, against the kernel's own, and in a cooperative grid that can
+ * do without, since fewer blocks would fit. */
+CULI_COLD cudaError_t culi_resolve_attributes(struct culi_plan *plan, unsigned traits) {
+    const cuda_launch_config *config = plan->command->config;
+    const int wants_one = traits & CULI_MAY_CLUSTER && (traits & CULI_MUST_CLUSTER || !config->cooperative);
+    if (config->attribute_count > CULI_MAX_ATTRIBUTES || (config->attribute_count && !config->attributes))
+        return culi_refuse(plan, cudaErrorInvalidValue, "attribute_count is %u; %s", config->attribute_count,
+                           config->attributes ? "a config allows 16" : "but attributes is NULL");
+    for (unsigned i = 0; i < config->attribute_count; i++)
+        *culi_add_attribute(plan, config->attributes[i].id) = config->attributes[i].val;
+    for (const struct culi_option *option = culi_options(); option->name; option++) {
+        unsigned value[3];
+        if (culi_read_option(config, option, value) &&
+            (option->type != CULI_AXES || (value[0] | value[1] | value[2]) > 1 || wants_one))
+            memcpy(culi_add_attribute(plan, option->attribute), value, sizeof value);
+    }
+    return cudaSuccess;
+}
+
+/* What culi_resolve_config returns for a sound launch with no elements to cover. It does nothing. */
+#define CULI_EMPTY cudaErrorNotReady
+
+CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
+    static const char items[][8] = {"grid.x", "block.x", "shared"};
+    const double *numbers = plan->command->config->impl_numbers;
+    for (unsigned i = 0; i < 3; i++)
+        if (form & (unsigned)CULI_UNFIT_GRID << i)
+            return culi_refuse_number(plan, items[i], numbers[0]);
+        else if (form & CULI_COUNTED_GRID && !culi_is_within(numbers[i], DBL_MAX))
+            return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[i]);
+    const int empty = form & CULI_COUNTED_GRID && (numbers[0] <= 0 || numbers[1] <= 0 || numbers[2] <= 0);
+    return empty ? CULI_EMPTY : cudaSuccess;
+}
+
+CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    const unsigned form = culi_form_of(config);
+    struct culi_memo memo;
+    memo.traits = 0;
+    if (form)
+        CULI_PASS(culi_check_numbers(plan, form));
+    if (form || config->shared || config->cluster.x || config->cluster.y || config->cluster.z)
+        CULI_PASS(culi_recall(plan, &memo, 0));
+    if (culi_has_options(config))
+        CULI_PASS(culi_resolve_attributes(plan, memo.traits));
+    if (config->shared)
+        CULI_PASS(culi_resolve_shared(plan, &memo));
+    return form ? culi_fit(plan, &memo, form) : cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi_command *command) {
+    const cuda_launch_config *config = command->config;
+    culi_start_plan(plan, command);
+    if (!culi_agrees(&command->kernel) || !plan->handle)
+        return culi_refuse_kernel(plan);
+    return config->impl_form || config->shared || culi_has_options(config) ? culi_resolve_config(plan)
+                                                                           : cudaSuccess;
+}
+
+/* ======== core/execute.h: The one path of every launch:
+ *
+ *     declare*.h    a macro packs the site, the config and the arguments into a command
+ *     state.h       culi_launch gives it to an open step, or else to the kernel's export
+ *     resolve.h     the two files' signatures are compared, and the config becomes the runtime's
+ *     execute.h     the runtime is called, under modes.h if the environment asks
+ *     limits.h      only after a failure, the device and the kernel are asked for its cause
+ *
+ * The export's `execute` is this code as the kernel's own file compiled it. So a host file compiles only the
+ * packing, and a launch reaches the copy of cudart that knows the kernel.
+ *
+ * Invariants:
+ * - A command's stream is never 0, since each source file has its own idea of what that means.
+ * - A launch is judged by the runtime's answer to it, never by the last error.
+ * - A failure leaves a message about its own status with the caller's thread. */
+
+/* Adds to the thread's list of recent launches. */
+CULI_FUNCTION void culi_note(struct culi_thread *thread, const struct culi_site *site) {
+    struct culi_recent_launch *recent = &thread->recent[thread->launches++ % CULI_RECENT];
+    size_t length = 0;
+    recent->file = site->file;
+    recent->line = (unsigned)site->line;
+    for (; length < sizeof recent->name - 1 && site->name[length]; length++)
+        recent->name[length] = site->name[length];
+    recent->name[length] = '\0';
+}
+
+/* The description comes last, so that a long list of arguments cannot push the cause out of the message. */
+CULI_COLD cudaError_t culi_explain(struct culi_plan *plan, cudaError_t status) {
+    const struct culi_command *command = plan->command;
+    const cudaError_t pending = cudaPeekAtLastError();
+    if (status == CULI_EMPTY)
+        return cudaSuccess;
+    if (!plan->message) {
+        plan->message = culi_heading(command->thread, status, command->site, "launch of ");
+        if (!culi_explain_limits(plan, status))
+            culi_explain_status(plan->message, command->thread, status);
+    }
+    culi_leave_no_error(pending);
+    CULI_INVARIANT(command->thread->explained == status);
+    if (command->kernel.exported->absent)
+        return status;
+    culi_say(plan->message, "\n  config: ");
+    culi_say_config(plan->message, plan);
+    if (command->kernel.signature.count && culi_agrees(&command->kernel)) {
+        culi_say(plan->message, "\n  arguments: ");
+        culi_say_arguments(plan->message, command);
+    }
+    return status;
+}
+
+/* Takes a plan on from being resolved, with that `status`. */
+CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, culi_issuer *issue) {
+    struct culi_thread *thread = plan->command->thread;
+    CULI_INVARIANT(plan->launch.stream);
+    if (status == cudaSuccess)
+        status = thread->modes == CULI_MODES_READ ? issue(plan) : culi_issue_in_modes(plan, issue);
+    if (status != cudaSuccess)
+        return culi_explain(plan, status);
+    culi_note(thread, &plan->command->site);
+    return cudaSuccess;
+}
+
+/* Hands back the one attribute into which the runtime writes. */
+CULI_COLD void culi_return_device_node(const struct culi_plan *plan) {
 #if CUDART_VERSION >= 12040
     const cuda_launch_config *config = plan->command->config;
     cudaLaunchAttribute *given = (cudaLaunchAttribute *)culi_writable(config->attributes);
-    for (unsigned i = 0; i < config->attribute_count && i < plan->launch.numAttrs; i++)
+    for (unsigned i = 0; i < config->attribute_count; i++)
         if (plan->attributes[i].id == cudaLaunchAttributeDeviceUpdatableKernelNode &&
             plan->attributes[i].val.deviceUpdatableKernelNode.devNode !=
                 given[i].val.deviceUpdatableKernelNode.devNode)
@@ -3054,166 +3263,99 @@ CULI_OUT_OF_LINE void culi_answer(const struct culi_plan *plan) {
     (void)plan;
 }
 
-/* A launch is judged by its own return value, never by the last error. */
 CULI_FUNCTION cudaError_t culi_issue(struct culi_plan *plan) {
-    const cudaError_t status = culi_call_runtime(plan);
-    if (status != cudaSuccess)
-        CULI_PASS(culi_retry(plan, status));
+    void **values = (void **)culi_writable((const void *)plan->command->values);
+    cudaError_t status = cudaLaunchKernelExC(&plan->launch, plan->handle, values);
+    if (status != cudaSuccess && culi_renews_opt_in(plan, status))
+        status = cudaLaunchKernelExC(&plan->launch, plan->handle, values);
     if (plan->launch.numAttrs)
-        culi_answer(plan);
-    return cudaSuccess;
+        culi_return_device_node(plan);
+    return status;
 }
 
-CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
-    const cuda_launch_config *config = plan->command->config;
-    const cudaLaunchConfig_t *launch = &plan->launch;
-    const unsigned form = culi_form_of(config);
-    const double *numbers = config->impl_numbers;
-    if (form & CULI_UNFIT_GRID)
-        culi_say(text, "grid %.17g", numbers[0]);
-    else if (form & CULI_COUNTED_GRID && !launch->gridDim.x)
-        culi_say(text, "grid for (%.17g, %.17g, %.17g)", numbers[0], numbers[1], numbers[2]);
-    else
-        culi_say_axes(text, "grid", launch->gridDim);
-    if (form & CULI_UNFIT_BLOCK)
-        culi_say(text, ", block %.17g", numbers[0]);
-    else if (form & CULI_AUTO_BLOCK && !launch->blockDim.x)
-        culi_say(text, ", block auto");
-    else
-        culi_say_axes(text, ", block", launch->blockDim);
-    culi_say(text, ", shared %.17g, ", form & CULI_UNFIT_SHARED ? numbers[0] : (double)config->shared);
-    if (launch->stream == cudaStreamLegacy || launch->stream == cudaStreamPerThread)
-        culi_say(text, "%s stream", launch->stream == cudaStreamLegacy ? "default" : "per-thread");
-    else
-        culi_say(text, "stream %p", (void *)launch->stream);
-    for (const struct culi_option *option = culi_options(); option->name; option++) {
-        unsigned value[3];
-        const int set = culi_read_option(config, option, value);
-        const cudaLaunchAttributeValue *resolved = culi_attribute(plan, option->attribute);
-        if (option->type == CULI_AXES && resolved) { /* perhaps from a raw attribute */
-            memcpy(value, resolved, sizeof value);
-            culi_say(text, ", ");
-            culi_say_axes(text, option->name, culi_at_least_1(value[0], value[1], value[2]));
-        } else if (option->type == CULI_NUMBER && set) {
-            culi_say(text, ", %s %d", option->name, (int)value[0]);
-        } else if (option->type == CULI_FLAG && set) {
-            culi_say(text, ", %s", option->name);
-        }
-    }
-    if (config->attribute_count)
-        culi_say(text, ", attribute_count %u", config->attribute_count);
+CULI_FUNCTION cudaError_t culi_execute(const struct culi_command *command) {
+    struct culi_plan plan;
+    return culi_run(&plan, culi_resolve(&plan, command), culi_issue);
 }
 
-CULI_COLD void culi_trace_launch(char *text, const struct culi_plan *plan) {
-    culi_say(text, "(");
-    culi_say_arguments(text, plan->command);
-    culi_say(text, "), ");
-    culi_say_config(text, plan);
-}
-
-CULI_COLD void culi_describe_launch(char *text, const struct culi_plan *plan) {
-    const struct culi_kernel *kernel = &plan->command->kernel;
-    if (kernel->exported->absent)
-        return;
-    culi_say(text, "\n  config: ");
-    culi_say_config(text, plan);
-    if (kernel->signature.count && culi_agrees(kernel)) {
-        culi_say(text, "\n  arguments: ");
-        culi_say_arguments(text, plan->command);
-    }
-}
-
-CULI_FUNCTION cudaError_t culi_execute_launch(const struct culi_command *command) {
-    static const struct culi_verb launch = {"launch of ",   culi_issue,        culi_describe_launch,
-                                            culi_resolve,   culi_check_launch, culi_trace_launch,
-                                            culi_find_cause};
-    return culi_is_empty(command) ? cudaSuccess : culi_execute(&launch, command);
-}
-
-/* These initialise the export of a slot, and of a kernel that this file's cudart knows. */
-#define CULI_EMPTY_EXPORT(why) {NULL, why, 1, {0, NULL}, cudaPeekAtLastError, culi_execute_launch}
+/* Initialises the export of a kernel that this file's cudart knows. */
 #define CULI_OWN_EXPORT(handle, count, parameters) \
-    {handle, NULL, 0, {count, parameters}, cudaPeekAtLastError, culi_execute_launch}
+    {handle, NULL, 0, {count, parameters}, cudaPeekAtLastError, culi_execute}
 
-/* ======== core/by_chevrons.h: The verb "launch by chevrons", for a kernel whose address is not known. */
+/* ======== core/by_chevrons.h: Executes a launch whose kernel's address is not known, by the compiler's own chevrons. */
 
 #ifdef __CUDACC__
 
 /* The one value of such a command: a function that holds the chevrons, and what to give it. */
-struct culi_chevrons_call {
-    void (*run)(void *arguments, const cudaLaunchConfig_t &);
+struct culi_chevrons {
+    void (*launch)(void *arguments, const cudaLaunchConfig_t &);
     void *arguments;
     bool loses_integer; /* one was taken for a null pointer, and is not 0 */
 };
 
-CULI_FUNCTION const culi_chevrons_call *culi_call_of(const struct culi_plan *plan) {
-    return static_cast<const culi_chevrons_call *>(plan->command->values[0]);
-}
-
-CULI_FUNCTION cudaError_t culi_resolve_chevrons(struct culi_plan *plan) {
-    const cuda_launch_config *config = plan->command->config;
+CULI_COLD cudaError_t culi_resolve_chevrons(struct culi_plan *plan, const struct culi_command *command) {
+    const cuda_launch_config *config = command->config;
     const unsigned form = culi_form_of(config);
+    culi_start_plan(plan, command);
     CULI_PASS(culi_check_numbers(plan, form));
-    if (culi_call_of(plan)->loses_integer)
+    if (static_cast<const culi_chevrons *>(command->values[0])->loses_integer)
         return culi_refuse(plan, cudaErrorInvalidValue, "an integer other than 0 is passed for a pointer");
     if (form & CULI_AUTO_BLOCK || culi_has_options(config))
         return culi_refuse(
             plan, cudaErrorInvalidValue,
             "this config needs the kernel's address, which cannot be taken here"
             "\n  fix: give all its template arguments and all its arguments; cast an overload to its type");
-    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, config->block, culi_dim3(1, 1, 1))
-                                    : cudaSuccess;
-}
-
-CULI_COLD int culi_breaks_device_limit(struct culi_plan *plan) {
-    const struct cudaFuncAttributes unknown = {};
-    int device = 0;
-    return cudaGetDevice(&device) == cudaSuccess && culi_explain_sizes(plan->cause, plan, &unknown, device);
-}
-
-/* Chevrons report only through the last error, where an older one would hide the same code. The usual code is
- * taken out and provoked again afterwards. No other can be, so then what can be checked is checked first, as
- * is a shared size that chevrons would cut to 32 bits. */
-CULI_FUNCTION cudaError_t culi_run_chevrons(struct culi_plan *plan) {
-    const int taken_out = cudaPeekAtLastError() == cudaErrorInvalidValue;
-    const cudaError_t before = taken_out ? cudaSuccess : cudaPeekAtLastError();
-    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    if (before != cudaSuccess)
-        CULI_PASS(cudaStreamIsCapturing(plan->launch.stream, &capture));
-    if (capture == cudaStreamCaptureStatusInvalidated)
-        return cudaErrorStreamCaptureInvalidated;
-    if ((before != cudaSuccess || plan->launch.dynamicSmemBytes > UINT_MAX) && culi_breaks_device_limit(plan))
+    if (config->shared > UINT_MAX) /* chevrons would cut it to 32 bits */
         return cudaErrorInvalidValue;
-    if (taken_out)
+    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, config->block, dim3()) : cudaSuccess;
+}
+
+/* Whether the runtime would take a launch: in a capture of its own, it then leaves a node. */
+CULI_COLD bool culi_would_launch(const culi_chevrons *chevrons, cudaLaunchConfig_t trial) {
+    cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
+    cudaGraph_t graph = nullptr;
+    size_t nodes = 0;
+    if (cudaStreamIsCapturing(trial.stream, &state) != cudaSuccess ||
+        state == cudaStreamCaptureStatusInvalidated ||
+        cudaStreamCreateWithFlags(&trial.stream, cudaStreamNonBlocking) != cudaSuccess)
+        return false;
+    if (cudaStreamBeginCapture(trial.stream, cudaStreamCaptureModeRelaxed) == cudaSuccess) {
+        chevrons->launch(chevrons->arguments, trial);
+        if (cudaStreamEndCapture(trial.stream, &graph) == cudaSuccess) {
+            (void)cudaGraphGetNodes(graph, nullptr, &nodes);
+            (void)cudaGraphDestroy(graph);
+        }
+    }
+    (void)cudaStreamDestroy(trial.stream);
+    return nodes > 0;
+}
+
+/* Chevrons report only through the last error, which nothing can put back. So while an older one waits there,
+ * a trial tells whether the launch will fail; only then is the older one taken out. */
+CULI_COLD cudaError_t culi_issue_chevrons(struct culi_plan *plan) {
+    const culi_chevrons *chevrons = static_cast<const culi_chevrons *>(plan->command->values[0]);
+    cudaError_t older = cudaPeekAtLastError();
+    if (older != cudaSuccess && !culi_would_launch(chevrons, plan->launch)) {
         (void)cudaGetLastError();
-    culi_call_of(plan)->run(culi_call_of(plan)->arguments, plan->launch);
-    const cudaError_t after = cudaPeekAtLastError();
-    if (taken_out && after == cudaSuccess)
-        (void)cudaGetDeviceCount(NULL);
-    return after == before ? cudaSuccess : after;
+        older = cudaSuccess;
+    }
+    chevrons->launch(chevrons->arguments, plan->launch);
+    const cudaError_t status = cudaPeekAtLastError();
+    return status == older ? cudaSuccess : status;
 }
 
-CULI_COLD void culi_find_chevrons_cause(struct culi_plan *plan, cudaError_t status) {
-    if ((status == cudaErrorInvalidValue || status == cudaErrorInvalidConfiguration ||
-         status == cudaErrorLaunchOutOfResources) &&
-        !culi_breaks_device_limit(plan))
-        culi_say(plan->cause, "\n  check: the kernel's launch bounds, registers and opt-in for shared "
-                              "memory; give all its template arguments and arguments to be told which");
+CULI_COLD cudaError_t culi_execute_chevrons(const struct culi_command *command) {
+    struct culi_plan plan;
+    return culi_run(&plan, culi_resolve_chevrons(&plan, command), culi_issue_chevrons);
 }
 
-CULI_COLD void culi_trace_chevrons(char *text, const struct culi_plan *plan) {
-    culi_say(text, "(...), ");
-    culi_say_config(text, plan);
-}
-
-CULI_FUNCTION cudaError_t culi_launch_by_chevrons(struct culi_command command, void *call) {
-    static const struct culi_export unknown = {};
-    static const struct culi_verb verb = {
-        "launch of ", culi_run_chevrons,   culi_describe_launch,    culi_resolve_chevrons,
-        NULL,         culi_trace_chevrons, culi_find_chevrons_cause};
-    command.kernel.exported = &unknown;
-    command.values = &call;
-    return culi_is_empty(&command) ? cudaSuccess : culi_execute(&verb, &command);
+static CULI_NOT_INLINED cudaError_t culi_launch_by_chevrons(const culi_site &site,
+                                                            const cuda_launch_config *config,
+                                                            void *chevrons) {
+    static const culi_export unknown = {nullptr, nullptr, 0, {0, nullptr}, nullptr, culi_execute_chevrons};
+    const culi_command command =
+        culi_make_command(site, {&unknown, nullptr, {0, nullptr}, ""}, config, &chevrons);
+    return culi_launch(&command);
 }
 
 #endif
@@ -3234,17 +3376,17 @@ constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
                : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
 }
 
-/* Compilers quote this name for an overload, or a template that lacks arguments. */
-typedef struct needs_one_address_or_CUDA_LAUNCH_LIKE_CHEVRONS {
+/* Finds what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. */
+struct in_sight {
     template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
         static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
-        return {&any, reinterpret_cast<const void *>(kernel), labels, nullptr};
+        return {{&any, reinterpret_cast<const void *>(kernel), labels, {}, nullptr}};
     }
     template <class Value>
     static typed<typename Value::culi_function> find(const Value &value, const char *) {
         return culi_declared_kernels::culi_choose(value);
     }
-} in_sight;
+};
 
 template <uint64_t Hash> struct named {
     typedef in_sight by;
@@ -3276,26 +3418,15 @@ template <class P> P &unreached() { abort(); }
 /* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
 #define CULI_ENROL(name, text)                                                             \
     namespace culi_declared_kernels {                                                      \
-    CULI_FUNCTION void(name)() {}                                                          \
+    CULI_STATIC void(name)() {}                                                            \
     }                                                                                      \
     static_assert(!culi::has_array(text, sizeof text - 1), "C cannot pack x[]: write *x"); \
     template <> struct culi::named<culi::hash(#name)> {                                    \
         typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
     };
 
-#define CULI_PACK(sink, context, list, ...)                                         \
-    CULI_FOUND(CULI_CAT(CULI_WITHOUT_, CUDA_LAUNCH_LIKE_CHEVRONS), CULI_BY_ADDRESS, \
-               CULI_LIKE_CHEVRONS)((__VA_ARGS__), "," CULI_TEXT_ list)              \
-        .CULI_CALL(sink, context, list, #__VA_ARGS__)
-#define CULI_WITHOUT_CUDA_LAUNCH_LIKE_CHEVRONS ~,
-
-#define CULI_BY_ADDRESS(kernel, labels) \
-    CULI_IF_PAREN(CULI_FIRST kernel, ::culi::in_sight::find, CULI_BY_NAME)(kernel, labels)
-#define CULI_BY_NAME(kernel, labels)                     \
-    [&] {                                                \
-        using namespace ::culi_declared_kernels;         \
-        return CULI_NAMED(kernel)::find(kernel, labels); \
-    }()
+#define CULI_PACK(list, ...) \
+    CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1).CULI_CALL(list, #__VA_ARGS__)
 #define CULI_NAMED(kernel) ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by
 
 /* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
@@ -3327,9 +3458,9 @@ template <class P> P &unreached() { abort(); }
 
 #endif
 
-/* ======== core/chevrons.h: CUDA_LAUNCH_LIKE_CHEVRONS. Where a kernel's address cannot be taken, as of a deduced template or an
- * overload, or would lose something, as default arguments and destructors, the compiler's own chevrons make
- * the launch. */
+/* ======== core/chevrons.h: Decides at compile time how a .cu file launches: by the kernel's address, or else by the compiler's own
+ * chevrons. Those are for a deduced template or an overload, which has no one address, and for a launch in
+ * which an address would lose something, as it does default arguments and destructors. */
 
 #if defined(__CUDACC__) && (__cplusplus >= 201402L || defined(_MSC_VER))
 
@@ -3337,6 +3468,12 @@ template <class P> P &unreached() { abort(); }
 template <class P> struct culi_only {
     culi_only(const culi_only &) = delete;
     operator P() const;
+};
+
+/* An integer that a pointer accepts too. */
+template <class A> struct culi_maybe_null {
+    operator A() const;
+    template <class P> operator P *() const;
 };
 
 namespace {
@@ -3347,72 +3484,65 @@ auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::tr
 template <class F, class... A> std::false_type test_call(...);
 template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
 
-/* Forwarding makes a literal 0 or NULL a mere integer. So where the kernel refuses the arguments as they are,
- * each choice of such integers is tried as null pointers. Bit i of `Nulls` is for the ith of them. */
-template <class A>
-using may_be_null = std::integral_constant<bool, std::is_same<A, int>::value || std::is_same<A, long>::value>;
+/* Passing it on makes a literal 0 or NULL a mere integer. So where the kernel refuses the arguments as they
+ * are, such an integer is a null pointer if the kernel refuses it whatever the others are. */
+template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
 
-template <class... A> constexpr unsigned candidates(size_t before = sizeof...(A)) {
-    const bool each[] = {may_be_null<A>::value..., false};
-    unsigned count = 0;
-    for (size_t i = 0; i < before; i++)
-        count += each[i];
-    return count;
+template <class Accepts, class Indices, class... A> struct nulls;
+template <class Accepts, size_t... I, class... A> struct nulls<Accepts, std::index_sequence<I...>, A...> {
+    template <size_t At>
+    using takes = can_call<Accepts, std::conditional_t<may_be_null<A> && I != At, culi_maybe_null<A>, A>...>;
+
+    template <class T> static T &passed(T &value, bool &, std::false_type) { return value; }
+    template <class T> static std::nullptr_t passed(T &value, bool &lost, std::true_type) {
+        lost |= value != 0;
+        return nullptr;
+    }
+    template <class By> static cudaError_t launch(By &by, A &...values) {
+        return by.launch(
+            passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<I>::value>())...);
+    }
+};
+
+template <class Call> void make_call(void *call, const cudaLaunchConfig_t &config) {
+    (*static_cast<Call *>(call))(config);
 }
 
-template <class A> A &&as_given(A &value, std::false_type) { return static_cast<A &&>(value); }
-template <class A> std::nullptr_t as_given(A &, std::true_type) { return nullptr; }
-template <class A> bool is_lost(const A &, std::false_type) { return false; }
-template <class A> bool is_lost(const A &value, std::true_type) { return value != 0; }
-
-template <class Accepts, class Indices, class... A> struct caller;
-template <class Accepts, size_t... I, class... A> struct caller<Accepts, std::index_sequence<I...>, A...> {
-    template <unsigned Nulls, size_t At, class T>
-    using is_null =
-        std::integral_constant<bool, may_be_null<T>::value && (Nulls >> candidates<A...>(At) % 32 & 1)>;
-    template <unsigned Nulls>
-    using fits = can_call<Accepts, std::conditional_t<is_null<Nulls, I, A>::value, std::nullptr_t, A>...>;
-
-    /* If none of the first 256 choices fits, 0 lets the compiler say why. */
-    template <unsigned Nulls> static constexpr unsigned search(std::true_type) { return Nulls; }
-    template <unsigned Nulls> static constexpr unsigned search(std::false_type) {
-        constexpr unsigned next = (Nulls + 1) % 256 % (1u << candidates<A...>() % 32);
-        return search<next>(std::integral_constant<bool, !next || fits<next>::value>());
-    }
-
-    template <class Chevrons>
-    static cudaError_t launch(Chevrons &chevrons, culi_command command, A &...values) {
-        constexpr unsigned nulls = search<0>(fits<0>());
-        auto call = [&](const cudaLaunchConfig_t &config) {
-            chevrons(config, as_given<A>(values, is_null<nulls, I, A>())...);
-        };
-        culi_chevrons_call whole = {
-            [](void *it, const cudaLaunchConfig_t &config) { (*static_cast<decltype(call) *>(it))(config); },
-            &call, false};
-        for (const bool lost : {is_lost(values, is_null<nulls, I, A>())..., false})
-            whole.loses_integer |= lost;
-        return culi_launch_by_chevrons(command, &whole);
-    }
-};
-
-/* Takes any arguments, and gives them to chevrons. */
-template <class Accepts, class Chevrons, bool NeedsAddress> struct by_chevrons {
+/* Stands where a `typed` would, takes any arguments, and gives them to chevrons. */
+template <class Accepts, class Chevrons> struct by_chevrons {
     Chevrons chevrons;
-    culi_command command;
+    launcher own;
+    bool lost;
 
-    template <class... A> cudaError_t kernel(A &&...values) {
+    template <class Config>
+    by_chevrons &at(const char *file, size_t line, const char *name, const Config &config) {
         static_assert(
-            !NeedsAddress,
-            "CUDA_BLOCK_AUTO and CUDA_BATCH_ADD need the kernel's address: give all its template arguments "
-            "and all its arguments, cast an overload to its type, or use CUDA_BATCH_CAPTURE");
-        return caller<Accepts, std::index_sequence_for<A...>, A...>::launch(chevrons, command, values...);
+            !std::is_same<Config, auto_config>::value,
+            "CUDA_BLOCK_AUTO needs the kernel's address: give all its template arguments, or cast an "
+            "overload to its type");
+        static_assert(std::is_base_of<cuda_launch_config, Config>::value, "a config needs parentheses");
+        own.place(file, line, name, &config);
+        return *this;
     }
-};
-
-/* Takes what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. */
-struct any_type {
-    template <class... P> static auto take(void (*)(P...)) -> void (*)(P...);
-    template <class Value> static auto take(const Value &) -> typename Value::culi_function *;
+    template <class... A> cudaError_t launch(A &&...values) {
+        auto call = [&](const cudaLaunchConfig_t &config) { chevrons(config, values...); };
+        culi_chevrons whole = {make_call<decltype(call)>, &call, lost};
+        return culi_launch_by_chevrons(own.site, own.config, &whole);
+    }
+    template <class... A, std::enable_if_t<none<may_be_null<A>...>::value, int> = 0>
+    cudaError_t kernel(A &&...values) {
+        return launch(values...);
+    }
+    template <class... A, std::enable_if_t<!none<may_be_null<A>...>::value, int> = 0>
+    cudaError_t kernel(A &&...values) {
+        return with_integers<A...>(can_call<Accepts, A...>(), values...);
+    }
+    template <class... A> cudaError_t with_integers(std::true_type, A &...values) {
+        return launch(values...);
+    }
+    template <class... A> cudaError_t with_integers(std::false_type, A &...values) {
+        return nulls<Accepts, std::index_sequence_for<A...>, A...>::launch(*this, values...);
+    }
 };
 
 template <class A, class P>
@@ -3420,271 +3550,133 @@ using disguised = std::conditional_t<std::is_same<std::decay_t<A>, P>::value, P,
 
 /* Takes the kernel's own parameters, unless chevrons would choose otherwise for these arguments: they are
  * fewer or more, or would override a template's default. */
-template <class Accepts, class Fallback, class... P> struct by_either : packer<P...> {
-    template <class... A> static can_call<Accepts, disguised<A, P>...> suits(int);
-    template <class... A> static std::false_type suits(long);
+template <class Accepts, class Chevrons, class... P> struct by_either : typed<void(P...)> {
+    template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
+    template <class... A> static std::false_type agrees(long);
 
-    Fallback fallback;
-    by_either(const packer<P...> &by_address, const Fallback &other)
-        : packer<P...>(by_address), fallback(other) {}
+    Chevrons chevrons;
+    by_either(const typed<void(P...)> &found, Chevrons given) : typed<void(P...)>(found), chevrons(given) {}
 
-    using packer<P...>::kernel;
+    by_either &at(const char *file, size_t line, const char *name,
+                  const culi_config_needs_parentheses &config) {
+        this->own.place(file, line, name, &config);
+        return *this;
+    }
+    using typed<void(P...)>::kernel;
     template <class... A,
-              class = std::enable_if_t<can_call<Accepts, P...>::value && !decltype(suits<A...>(0))::value>>
+              class = std::enable_if_t<!std::is_same<void(std::decay_t<A>...), void(P...)>::value>,
+              class = std::enable_if_t<!decltype(agrees<A...>(0))::value && can_call<Accepts, P...>::value>>
     cudaError_t kernel(A &&...values) {
-        return fallback.kernel(static_cast<A &&>(values)...);
+        return by_chevrons<Accepts, Chevrons>{chevrons, this->own, false}.kernel(
+            static_cast<A &&>(values)...);
     }
 };
 
+/* Takes what has one address and can be copied as bytes. The answer is whether `Count` arguments are all. */
+template <int Count> struct any_kernel {
+    template <class... P, class = std::enable_if_t<are_bytes<shape_of<P>...>::value>>
+    static std::integral_constant<bool, Count == int(sizeof...(P))> take(void (*)(P...));
+    template <class Value, class = typename Value::culi_function> static std::true_type take(const Value &);
+};
+
+/* Two lambdas that are never called: one takes the kernel's address, and one the arguments that it accepts.
+ */
 template <class Takes, class Accepts> struct questions {
-    typedef Takes takes;
-    typedef Accepts accepts;
+    template <int Count> static auto is_plain(int) -> decltype(std::declval<Takes>()(any_kernel<Count>()));
+    template <int Count> static std::nullptr_t is_plain(long);
+
+    template <class Find, class Chevrons> static auto route(std::true_type, Find find, Chevrons) {
+        return find(in_sight());
+    }
+    template <class Find, class Chevrons> static auto route(std::false_type, Find find, Chevrons chevrons) {
+        return either(find(in_sight()), chevrons);
+    }
+    template <class Find, class Chevrons>
+    static by_chevrons<Accepts, Chevrons> route(std::nullptr_t, Find, Chevrons chevrons) {
+        return {chevrons, {}, false};
+    }
+    template <class Chevrons, class... P>
+    static by_either<Accepts, Chevrons, P...> either(const typed<void(P...)> &found, Chevrons chevrons) {
+        return {found, chevrons};
+    }
 };
 template <class Takes, class Accepts> questions<Takes, Accepts> ask(Takes, Accepts) { return {}; }
 
-template <class... P> std::enable_if_t<are_bytes<shape_of<P>...>::value> copies_bytes(void (*)(P...));
-
-/* Stands where a `typed` would. `find` gives one, if the answers to `Ask` allow it. */
-template <class Ask, class Find, class Chevrons> struct either {
-    typedef decltype(std::declval<Ask>()(0)) asked;
-    Find find;
-    Chevrons chevrons;
-
-    template <class Fallback, class... P>
-    static by_either<typename asked::accepts, Fallback, P...> join(const packer<P...> &by_address,
-                                                                   const Fallback &fallback) {
-        return {by_address, fallback};
-    }
-    template <class Fallback, class Takes = typename asked::takes,
-              class = decltype(copies_bytes(std::declval<Takes>()(any_type())))>
-    auto best(culi_sink *sink, void *context, const Fallback &fallback, int) {
-        const culi_site site = fallback.command.site;
-        return join(
-            find(in_sight()).pack(sink, context, site.file, site.line, site.name, *fallback.command.config),
-            fallback);
-    }
-    template <class Fallback> Fallback best(culi_sink *, void *, const Fallback &fallback, long) {
-        return fallback;
-    }
-
-    template <bool IsAuto = false, class Sink>
-    auto pack(Sink sink, void *context, const char *file, size_t line, const char *name,
-              const culi_config_needs_parentheses &config) {
-        const by_chevrons<typename asked::accepts, Chevrons, IsAuto || !std::is_null_pointer<Sink>::value>
-            fallback = {chevrons, culi_make_command(culi_at(file, line, name), {}, &config, nullptr)};
-        return best(sink, context, fallback, 0);
-    }
-    template <class Sink, class Config, class = std::enable_if_t<std::is_same<Config, auto_config>::value>>
-    auto pack(Sink sink, void *context, const char *file, size_t line, const char *name,
-              const Config &config) {
-        return pack<true>(sink, context, file, line, name, config);
-    }
-};
-
-/* A declared name goes by its declaration. And in a lambda's return type nvcc takes `this` for the lambda. */
-constexpr bool says_this(const char *text) {
-    for (; *text; text++)
-        if (text[0] == 't' && text[1] == 'h' && text[2] == 'i' && text[3] == 's' && text[4] == '-')
+constexpr bool holds(const char *text, const char *part) {
+    for (size_t matched = 0; *text; text++)
+        if (!part[matched = *text == part[matched] ? matched + 1 : 0])
             return true;
     return false;
 }
-template <class By, bool SaysThis>
-using has_address = std::integral_constant<bool, SaysThis || !std::is_same<By, in_sight>::value>;
 
-template <class By, class Ask, class Find, class Chevrons>
-auto way(std::true_type, Ask, Find find, Chevrons) {
-    return find(By());
-}
-template <class By, class Ask, class Find, class Chevrons>
-either<Ask, Find, Chevrons> way(std::false_type, Ask, Find find, Chevrons chevrons) {
-    return {find, chevrons};
-}
+/* A declared name goes by its declaration. And in a lambda's return type, nvcc takes `this` for the lambda.
+ */
+template <class By, bool SaysThis, int Count> struct way {
+    template <class Ask, class Find, class Chevrons> static auto choose(Ask, Find find, Chevrons) {
+        return find(By());
+    }
+};
+template <int Count> struct way<in_sight, false, Count> {
+    template <class Ask, class Find, class Chevrons>
+    static auto choose(Ask ask, Find find, Chevrons chevrons) {
+        typedef decltype(ask(0)) asked;
+        return asked::route(decltype(asked::template is_plain<Count>(0))(), find, chevrons);
+    }
+};
 
 } // namespace culi
 } // namespace
 
-/* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. The two questions
- * are never called: Clang cannot name a function whose type holds chevrons. */
-#define CULI_LIKE_CHEVRONS(kernel, labels)                                                                 \
-    [&] {                                                                                                  \
-        CULI_IF_PAREN(CULI_FIRST kernel, , using namespace ::culi_declared_kernels);                       \
-        typedef CULI_NAMED(kernel) culi_by;                                                                \
-        return ::culi::way<culi_by>(                                                                       \
-            ::culi::has_address<culi_by, ::culi::says_this(CULI_TEXT_ kernel)>(),                          \
-            [&](auto) {                                                                                    \
-                return ::culi::ask([](auto culi_t) -> decltype(culi_t.take(kernel)) { abort(); },          \
-                                   [](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(CULI_FORWARDED)) {}); \
-            },                                                                                             \
-            [&](auto culi_b) { return culi_b.find(kernel, labels); },                                      \
-            [&](const cudaLaunchConfig_t &culi_c, auto &&...culi_a) {                                      \
-                _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                                         \
-                    kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes, culi_c.stream>>>(   \
-                        CULI_FORWARDED);                                                                   \
-                _Pragma("GCC diagnostic pop")                                                              \
-            });                                                                                            \
+/* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. Only what a launch
+ * needs of them is instantiated. The questions are never called: Clang cannot name a function whose type
+ * holds chevrons. */
+#define CULI_FIND(kernel, labels, count)                                                                    \
+    [&] {                                                                                                   \
+        CULI_IF_PAREN(CULI_FIRST kernel, , using namespace ::culi_declared_kernels);                        \
+        return ::culi::way < CULI_NAMED(kernel), ::culi::holds(CULI_TEXT_ kernel, "this-"),                 \
+               ::culi::holds(CULI_TEXT_ kernel, "<")                                                        \
+                   ? -1                                                                                     \
+                   : count > ::choose(                                                                      \
+                                 [&](auto) {                                                                \
+                                     return ::culi::ask(                                                    \
+                                         [&](auto culi_t) -> decltype(culi_t.take(kernel)) {                \
+                                             CULI_MENTION(kernel) abort();                                  \
+                                         },                                                                 \
+                                         [](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(culi_a...)) {}); \
+                                 },                                                                         \
+                                 [&](auto culi_b) { return culi_b.find(kernel, labels); },                  \
+                                 [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                   \
+                                     _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                     \
+                                     kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes,     \
+                                              culi_c.stream>>>(culi_a...);                                  \
+                                     _Pragma("GCC diagnostic pop")                                          \
+                                 });                                                                        \
     }()
-/* Forwarding also hides that an argument was a constant, which converts without a warning. */
+
+/* Passing it on also hides that an argument was a constant, which converts without a warning. */
 #define CULI_WAS_A_CONSTANT                                     \
     _Pragma("GCC diagnostic ignored \"-Wconversion\"")          \
         _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"") \
             _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
-#define CULI_FORWARDED static_cast<decltype(culi_a) &&>(culi_a)...
 
+/* If a question is the first to name a template's instance, nvcc's stub for it says `struct pixel` for a
+ * struct that has only a typedef's name. This names it before, and is no error where there is no one
+ * instance. */
+#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+#define CULI_MENTION(kernel) __attribute__((unused)) auto culi_mentioned = kernel;
 #else
-#define CULI_LIKE_CHEVRONS CULI_BY_ADDRESS /* C++11 has no generic lambdas */
+#define CULI_MENTION(kernel)
 #endif
 
-/* ======== core/companion.h: All that the other headers may use of this one, besides the functions below. A test holds them to it.
- *
- * To describe work: culi_site culi_at culi_kernel culi_export culi_signature culi_parameter culi_command
- * culi_kind CULI_BYTES CULI_SIGNED CULI_UNSIGNED CULI_REAL CULI_POINTER CULI_FLOATING CULI_POINTED_TO
- *
- * To declare: CULI_KERNEL CULI_GETTER CULI_OWN_EXPORT CULI_EMPTY_EXPORT CULI_PACK CULI_CHECK
- *
- * To configure: CULI_CONFIG CULI_CONFIGURED CULI_STREAM CULI_STRICT CULI_DEFAULT_STREAM CULI_MAX_ATTRIBUTES
- * culi_counts culi_dim3 culi_volume culi_is_within culi_has_options
- *
- * To execute: culi_make_command culi_launch culi_is_empty culi_handle culi_verb culi_plan culi_execute
- * culi_attribute culi_wait CULI_RECENT culi_timer culi_start_timer culi_stop_timer
- *
- * To explain: culi_refuse culi_report culi_say culi_say_place culi_say_label culi_clip culi_item_end
- * culi_is_name CULI_TEXT_SIZE culi_clashes culi_say_clash
- *
- * To ask CUDA: CULI_PASS culi_capability culi_devices_are_alike culi_is_capturing culi_capture_mode
- * culi_leave_no_error culi_from_driver culi_context_calls culi_find_home culi_home culi_is_gone
- *
- * Plumbing: CULI_FUNCTION CULI_COLD CULI_OUT_OF_LINE CULI_MUST_USE CULI_PRINTF CULI_EXTERN CULI_PROTECTED
- * CULI_ONE_COPY culi_mix culi_writable CULI_TEXT CULI_CAT CULI_COUNT CULI_ASSERT */
+#elif defined(__CUDACC__) /* C++11 has no generic lambdas */
 
-/* The thread's message, for more lines to be added. */
-CULI_FUNCTION char *culi_message(void) { return CULI_THREAD.message; }
+#define CULI_FIND(kernel, labels, count)                                             \
+    [&] {                                                                            \
+        CULI_IF_PAREN(CULI_FIRST kernel, , using namespace ::culi_declared_kernels); \
+        return CULI_NAMED(kernel)::find(kernel, labels);                             \
+    }()
 
-/* Starts the thread's message, with a cause, and returns `status`. */
-CULI_COLD CULI_PRINTF(3, 4) cudaError_t
-    culi_fail(struct culi_site site, cudaError_t status, const char *cause, ...) {
-    va_list values;
-    va_start(values, cause);
-    culi_say(culi_heading(&CULI_THREAD, status, site, ""), "\n  cause: ");
-    culi_vsay(CULI_THREAD.message, cause, values);
-    va_end(values);
-    return status;
-}
-
-CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
-    culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
-    return cudaErrorMemoryAllocation;
-}
-
-CULI_COLD cudaError_t culi_refuse_null(struct culi_site site, const char *argument) {
-    culi_fail(site, cudaErrorInvalidValue, "%s is NULL", argument);
-    return cudaErrorInvalidValue;
-}
-
-/* Like culi_fail, for a command, which has a line if it is a launch. */
-CULI_COLD cudaError_t culi_fail_command(struct culi_site site, cudaError_t status, const char *cause) {
-    culi_say(culi_heading(&CULI_THREAD, status, site, site.file ? "launch of " : ""), "\n  cause: %s", cause);
-    return status;
-}
-
-/* Makes a message that was kept the thread's again. */
-CULI_COLD cudaError_t culi_fail_again(cudaError_t status, const char *message) {
-    CULI_THREAD.explained = status;
-    snprintf(CULI_THREAD.message, CULI_TEXT_SIZE, "%s", message);
-    return status;
-}
-
-/* Whether commands are traced, debugged or inside a block, and so must be executed one by one. */
-CULI_FUNCTION int culi_is_watched(void) {
-    return (culi_mode(&CULI_THREAD) & (CULI_DEBUG | CULI_TRACE | CULI_IN_BLOCK)) != 0;
-}
-CULI_FUNCTION int culi_is_profiling(void) { return (culi_mode(&CULI_THREAD) & CULI_PROFILE) != 0; }
-CULI_FUNCTION int culi_is_debugging(void) { return (culi_mode(&CULI_THREAD) & CULI_DEBUG) != 0; }
-
-/* The block that this thread is in, or NULL. */
-CULI_FUNCTION const struct culi_site *culi_open_block(void) {
-    return culi_is_in_block(&CULI_THREAD) ? &CULI_THREAD.block : NULL;
-}
-
-CULI_FUNCTION void culi_enter_block(struct culi_site site, cudaStream_t stream) {
-    CULI_THREAD.mode = culi_mode(&CULI_THREAD) | CULI_IN_BLOCK;
-    CULI_THREAD.block = site;
-    CULI_THREAD.block_stream = stream;
-    CULI_THREAD.stray.name = NULL;
-}
-
-/* Returns the last launch that was refused for its stream; with no name if there was none. */
-CULI_FUNCTION struct culi_site culi_leave_block(void) {
-    CULI_THREAD.mode &= ~(unsigned)CULI_IN_BLOCK;
-    return CULI_THREAD.stray;
-}
-
-/* Tells debug mode that a batch holds this command; or, with NULL, that it holds none. */
-CULI_FUNCTION void culi_set_waiting(const void *batch, const struct culi_site *site) {
-    if (site && culi_is_debugging() && !CULI_THREAD.waiting_batch) {
-        CULI_THREAD.waiting_batch = batch;
-        CULI_THREAD.waiting = *site;
-    } else if (!site && CULI_THREAD.waiting_batch == batch) {
-        CULI_THREAD.waiting_batch = NULL;
-    }
-}
-
-/* Tells this thread of this executable or shared library from all others. It is only ever compared. */
-CULI_FUNCTION const void *culi_caller(void) { return &CULI_THREAD; }
-
-/* Lists work that ran without being executed, as in a graph. Only the last CULI_RECENT are kept. */
-CULI_FUNCTION void culi_ran(struct culi_site at, const char *alias) { culi_note(&CULI_THREAD, at, alias); }
-
-/* Resolves a launch without running it or reporting a failure. */
-CULI_FUNCTION cudaError_t culi_preview(struct culi_plan *plan, const struct culi_command *command) {
-    culi_begin(plan, command);
-    return culi_resolve(plan);
-}
-
-/* Whether this file's cudart can put a kernel in a graph. It would not know the handles of another copy. */
-CULI_FUNCTION int culi_is_ours(const struct culi_kernel *kernel) {
-    return kernel->exported->runtime == cudaPeekAtLastError && culi_agrees(kernel);
-}
-
-/* The part of a config that a graph's node cannot change, with the rest zeroed. A patch checks a new grid
- * against the device but not against the attributes, so where those limit the grid, that is all of it. */
-CULI_FUNCTION cuda_launch_config culi_fixed_part(const cuda_launch_config *config) {
-    cuda_launch_config fixed;
-    unsigned value[3];
-    for (const struct culi_option *option = culi_options(); option->name; option++)
-        if (config->attribute_count || (option->limits_grid && culi_read_option(config, option, value)))
-            return *config;
-    memset((void *)&fixed, 0, sizeof fixed);
-    memcpy((char *)&fixed + CULI_OPTIONS_START, (const char *)config + CULI_OPTIONS_START, CULI_OPTIONS_SIZE);
-    return fixed;
-}
-
-/* Starts a batch or a module, whose address may reach a shared library that was built with another layout.
- * Code of layout 1 looks at nothing but `old`, where it finds a module with no kernels, or a batch that has
- * lost a launch. */
-struct culi_stamp {
-    const void *old[142];
-    uint64_t layout;
-};
-
-#define CULI_STAMP (0xC0DA1A0C00000000u + CULI_LAYOUT)
-
-CULI_FUNCTION void culi_put_stamp(struct culi_stamp *stamp) {
-    stamp->old[8] = "\0a batch from a later cuda_launch_batch.h";
-    stamp->old[105] = &stamp->old[9]; /* its latest graph, which is empty */
-    stamp->layout = CULI_STAMP;
-}
-
-CULI_FUNCTION int culi_is_stamped(const struct culi_stamp *stamp) {
-    return stamp->layout == CULI_STAMP && stamp->old[8];
-}
-
-CULI_FUNCTION cudaError_t culi_check_stamp(const struct culi_stamp *stamp, struct culi_site site) {
-    if (culi_is_stamped(stamp))
-        return cudaSuccess;
-    return culi_fail(site, cudaErrorInvalidValue,
-                     "code that was built with another version of this header made or used the handle"
-                     "\n  fix: build every library that shares it with the same version");
-}
+#endif
 
 #ifdef __cplusplus
 } /* extern "C++" */

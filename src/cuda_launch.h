@@ -1,21 +1,34 @@
 /* cuda_launch.h: launch CUDA kernels from C and C++, typed at compile time and checked at run time.
  *
- *     kernels.h     CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
+ * In a header:      CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
+ *                   CUDA_KERNEL_TYPE(axpy, int n, float a, const float *x, float *y);
+ *                   CUDA_SYMBOL(weights);
  *
- *     kernels.cu    __global__ void saxpy(int n, float a, const float *x, float *y) { ... }
- *                   CUDA_KERNEL_EXPORT(saxpy);
+ * In a .cu file:    CUDA_KERNEL_EXPORT(saxpy);  or  CUDA_KERNEL_EXPORT_AS(saxpy, ops::axpy<float>);
+ *                   CUDA_SYMBOL_EXPORT(weights);
  *
- *     main.c        CUDA_LAUNCH(saxpy, (blocks, 256), n, 2.0, x, y);
+ * In any file:      CUDA_LAUNCH(saxpy, (blocks, 256), n, 2.0, x, y);
  *                   CUDA_REQUIRE(cudaDeviceSynchronize());
  *
- * Needs C99 or C++11, and cudart 12.0 or later. The public names come first. One that starts with `culi` or
- * `CULI`, or holds `impl` or `v1`, is private. The rest of the file follows a launch:
+ *                   cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(n), CUDA_BLOCK_AUTO);
+ *                   config.cluster = CUDA_DIM3(2);
+ *                   axpy chosen = CUDA_KERNEL_REF(axpy, saxpy);
+ *                   if (CUDA_LAUNCH_TRY((chosen), config, n, 2.0, x, y) != cudaSuccess)
+ *                       puts(cuda_launch_last_message());
  *
- *     declare -> pack -> a command -> resolve -> execute -> on failure, explain
+ *                   cudaFuncGetAttributes(&attributes, CUDA_KERNEL_HANDLE(saxpy));
+ *                   cudaGetSymbolSize(&size, CUDA_SYMBOL_HANDLE(weights));
  *
- * Macros only capture the call site, the types and the values; functions do the work. A command is executed
- * through its kernel's export, so that work is compiled once, in the .cu file, and talks to the copy of
- * cudart that knows the kernel.
+ * In C:             cuda_launch_to_half(1.5f), cuda_launch_from_half(h),
+ *                   cuda_launch_to_bfloat16(1.5f), cuda_launch_from_bfloat16(b)
+ *
+ * To define first:  CUDA_LAUNCH_ON_ERROR(status, message), to choose what a failure does
+ *                   CUDA_LAUNCH_NO_SHORT_NAMES, to have only CUDA_LAUNCH_DECLARE, CUDA_LAUNCH_KERNEL and
+ *                   CUDA_LAUNCH_REQUIRE for CUDA_KERNEL, CUDA_LAUNCH and CUDA_REQUIRE
+ *
+ * CUDA_LAUNCH_VERSION is the version. The environment may set CUDA_LAUNCH_DEBUG, CUDA_LAUNCH_TRACE and
+ * CUDA_LAUNCH_PROFILE. Needs C99 or C++11, and cudart 12.0 or later. A name that starts with `culi` or
+ * `CULI`, or holds `impl` or `v1`, is private.
  */
 #ifdef __CUDACC_RTC__ /* a module's source came here by a path; this name gives it the device's version */
 #include <cuda_launch.h>
@@ -40,7 +53,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 
 #endif /* CUDA_LAUNCH_H */
 
-/* The rest executes commands, which only a .cu file and the companion headers do. Others compile sooner. */
+/* The rest executes commands, which only a .cu file and the other headers do. A host file compiles sooner. */
 #if !defined(CULI_EXECUTES) && (defined(__CUDACC__) || defined(CULI_COMPANION))
 #define CULI_EXECUTES
 
@@ -48,7 +61,8 @@ extern "C++" { /* undoes an includer's extern "C" */
 extern "C++" {
 #endif
 
-#include "core/companion.h"
+#include "core/buffer.h"
+#include "core/chevrons.h"
 
 #ifdef __cplusplus
 } /* extern "C++" */

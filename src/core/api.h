@@ -2,7 +2,7 @@
 #pragma once
 
 /* major * 10000 + minor * 100 + patch. CMake reads the project's version from this line. */
-#define CUDA_LAUNCH_VERSION 200
+#define CUDA_LAUNCH_VERSION 300
 
 /* CUDA_KERNEL(name, parameters...), at global scope, declares a kernel to C, C++ and CUDA. It takes up to 64
  * named parameters, as in a prototype, with `*x` in place of `x[]`. */
@@ -29,10 +29,9 @@
 
 /* CUDA_LAUNCH_TRY(kernel, config, arguments...) launches, and returns a cudaError_t; after a failure,
  * cuda_launch_last_message() has the text. `config` is (grid, block[, shared[, stream]]) or a
- * cuda_launch_config. In a .cu file, a `kernel` that is undeclared or in parentheses is any __global__
- * function or kernel pointer in sight. Where CUDA_LAUNCH_LIKE_CHEVRONS is defined, it may also be what has no
- * one address, such as an overloaded name or a template whose arguments are deduced. */
-#define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel))
+ * cuda_launch_config. In a .cu file, a `kernel` that is undeclared or in parentheses is whatever chevrons
+ * would take, such as a kernel pointer, an overloaded name or a template whose arguments are deduced. */
+#define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK((__VA_ARGS__), kernel))
 
 /* Or gcc would list each macro on the way to an error. Any earlier, it would not warn of an ignored TRY. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && __INCLUDE_LEVEL__ > 0
@@ -40,7 +39,7 @@
 #endif
 
 /* CUDA_LAUNCH is the same as a statement, which hands a failure to CUDA_LAUNCH_ON_ERROR. */
-#define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel))
+#define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK((__VA_ARGS__), kernel))
 
 /* CUDA_REQUIRE(call) makes a call that returns cudaError_t, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
@@ -48,10 +47,10 @@
 /* The same three by their short names: spelled out, since Clang's errors show each macro on the way. */
 #ifndef CUDA_LAUNCH_NO_SHORT_NAMES
 #define CUDA_KERNEL(...) CULI_DECLARE(__VA_ARGS__)
-#define CUDA_LAUNCH(kernel, ...)                                                          \
-    do {                                                                                  \
-        const cudaError_t culi_status = CULI_PACK(CULI_NOW, NULL, (__VA_ARGS__), kernel); \
-        CULI_ON_FAILURE(culi_status)                                                      \
+#define CUDA_LAUNCH(kernel, ...)                                          \
+    do {                                                                  \
+        const cudaError_t culi_status = CULI_PACK((__VA_ARGS__), kernel); \
+        CULI_ON_FAILURE(culi_status)                                      \
     } while (0)
 #define CUDA_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 #endif

@@ -1,6 +1,6 @@
 /* A launch's arguments in words. */
 #pragma once
-#include "core/text.h"
+#include "core/plan.h"
 
 CULI_COLD int culi_is_name(char c) {
     return c == '_' || c == '$' || c & 0x80 || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
@@ -44,26 +44,33 @@ CULI_COLD void culi_say_label(char *text, const struct culi_kernel *kernel, size
         culi_say(text, "#%zu", index + 1);
 }
 
-CULI_COLD void culi_say_value(char *text, struct culi_parameter type, const void *address) {
+/* Refuses a launch with a cause that is about one argument. The caller ends the sentence. */
+CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t index) {
+    culi_refuse(plan, cudaErrorInvalidValue, "%s ", noun);
+    culi_say_label(plan->message, &plan->command->kernel, index);
+    return plan->message;
+}
+
+CULI_COLD void culi_say_value(char *text, struct culi_parameter parameter, const void *address) {
     union {
         unsigned char bytes[16];
         uint64_t integer; /* CUDA's hosts are little-endian */
         float f32;
         double f64;
     } value = {{0}};
-    const size_t shown = type.size < sizeof value ? type.size : sizeof value;
+    const size_t size = parameter.size, shown = size < sizeof value ? size : sizeof value;
     memcpy(&value, address, shown);
-    if (type.kind == CULI_BYTES || type.size > 8) {
+    if (!parameter.type || size > 8) {
         for (size_t i = 0; i < shown; i++)
             culi_say(text, "%c%02x", i ? ' ' : '{', value.bytes[i]);
-        culi_say(text, "%s}", shown < type.size ? " ..." : "");
-    } else if (type.kind == CULI_REAL) {
-        culi_say(text, "%.*g", type.size == 4 ? 7 : 15, type.size == 4 ? (double)value.f32 : value.f64);
-    } else if (type.kind == CULI_POINTER) {
+        culi_say(text, "%s}", shown < size ? " ..." : "");
+    } else if (parameter.type & CULI_POINTER) {
         culi_say(text, "%#llx", (unsigned long long)value.integer);
+    } else if (parameter.type & CULI_FLOATING) {
+        culi_say(text, "%.*g", size == 4 ? 7 : 15, size == 4 ? (double)value.f32 : value.f64);
     } else {
         const uint64_t sign =
-            type.kind == CULI_SIGNED ? value.integer & (uint64_t)1 << (type.size * 8 - 1) : 0;
+            parameter.type & CULI_SIGNED ? value.integer & (uint64_t)1 << (size * 8 - 1) : 0;
         culi_say(text, "%s%llu", sign ? "-" : "",
                  (unsigned long long)(sign ? 2 * sign - value.integer : value.integer));
     }
@@ -78,8 +85,4 @@ CULI_COLD void culi_say_arguments(char *text, const struct culi_command *command
         /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it does not tie an array to its count */
         culi_say_value(text, signature->parameters[i], command->values[i]);
     }
-}
-
-CULI_COLD void culi_say_axes(char *text, const char *what, dim3 axes) {
-    culi_say(text, "%s (%u, %u, %u)", what, axes.x, axes.y, axes.z);
 }

@@ -1,6 +1,6 @@
-/* CUDA_LAUNCH_LIKE_CHEVRONS. Where a kernel's address cannot be taken, as of a deduced template or an
- * overload, or would lose something, as default arguments and destructors, the compiler's own chevrons make
- * the launch. */
+/* Decides at compile time how a .cu file launches: by the kernel's address, or else by the compiler's own
+ * chevrons. Those are for a deduced template or an overload, which has no one address, and for a launch in
+ * which an address would lose something, as it does default arguments and destructors. */
 #pragma once
 #include "core/by_chevrons.h"
 #include "core/declare_cu.h"
@@ -13,6 +13,12 @@ template <class P> struct culi_only {
     operator P() const;
 };
 
+/* An integer that a pointer accepts too. */
+template <class A> struct culi_maybe_null {
+    operator A() const;
+    template <class P> operator P *() const;
+};
+
 namespace {
 namespace culi {
 
@@ -21,72 +27,65 @@ auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::tr
 template <class F, class... A> std::false_type test_call(...);
 template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
 
-/* Forwarding makes a literal 0 or NULL a mere integer. So where the kernel refuses the arguments as they are,
- * each choice of such integers is tried as null pointers. Bit i of `Nulls` is for the ith of them. */
-template <class A>
-using may_be_null = std::integral_constant<bool, std::is_same<A, int>::value || std::is_same<A, long>::value>;
+/* Passing it on makes a literal 0 or NULL a mere integer. So where the kernel refuses the arguments as they
+ * are, such an integer is a null pointer if the kernel refuses it whatever the others are. */
+template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
 
-template <class... A> constexpr unsigned candidates(size_t before = sizeof...(A)) {
-    const bool each[] = {may_be_null<A>::value..., false};
-    unsigned count = 0;
-    for (size_t i = 0; i < before; i++)
-        count += each[i];
-    return count;
+template <class Accepts, class Indices, class... A> struct nulls;
+template <class Accepts, size_t... I, class... A> struct nulls<Accepts, std::index_sequence<I...>, A...> {
+    template <size_t At>
+    using takes = can_call<Accepts, std::conditional_t<may_be_null<A> && I != At, culi_maybe_null<A>, A>...>;
+
+    template <class T> static T &passed(T &value, bool &, std::false_type) { return value; }
+    template <class T> static std::nullptr_t passed(T &value, bool &lost, std::true_type) {
+        lost |= value != 0;
+        return nullptr;
+    }
+    template <class By> static cudaError_t launch(By &by, A &...values) {
+        return by.launch(
+            passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<I>::value>())...);
+    }
+};
+
+template <class Call> void make_call(void *call, const cudaLaunchConfig_t &config) {
+    (*static_cast<Call *>(call))(config);
 }
 
-template <class A> A &&as_given(A &value, std::false_type) { return static_cast<A &&>(value); }
-template <class A> std::nullptr_t as_given(A &, std::true_type) { return nullptr; }
-template <class A> bool is_lost(const A &, std::false_type) { return false; }
-template <class A> bool is_lost(const A &value, std::true_type) { return value != 0; }
-
-template <class Accepts, class Indices, class... A> struct caller;
-template <class Accepts, size_t... I, class... A> struct caller<Accepts, std::index_sequence<I...>, A...> {
-    template <unsigned Nulls, size_t At, class T>
-    using is_null =
-        std::integral_constant<bool, may_be_null<T>::value && (Nulls >> candidates<A...>(At) % 32 & 1)>;
-    template <unsigned Nulls>
-    using fits = can_call<Accepts, std::conditional_t<is_null<Nulls, I, A>::value, std::nullptr_t, A>...>;
-
-    /* If none of the first 256 choices fits, 0 lets the compiler say why. */
-    template <unsigned Nulls> static constexpr unsigned search(std::true_type) { return Nulls; }
-    template <unsigned Nulls> static constexpr unsigned search(std::false_type) {
-        constexpr unsigned next = (Nulls + 1) % 256 % (1u << candidates<A...>() % 32);
-        return search<next>(std::integral_constant<bool, !next || fits<next>::value>());
-    }
-
-    template <class Chevrons>
-    static cudaError_t launch(Chevrons &chevrons, culi_command command, A &...values) {
-        constexpr unsigned nulls = search<0>(fits<0>());
-        auto call = [&](const cudaLaunchConfig_t &config) {
-            chevrons(config, as_given<A>(values, is_null<nulls, I, A>())...);
-        };
-        culi_chevrons_call whole = {
-            [](void *it, const cudaLaunchConfig_t &config) { (*static_cast<decltype(call) *>(it))(config); },
-            &call, false};
-        for (const bool lost : {is_lost(values, is_null<nulls, I, A>())..., false})
-            whole.loses_integer |= lost;
-        return culi_launch_by_chevrons(command, &whole);
-    }
-};
-
-/* Takes any arguments, and gives them to chevrons. */
-template <class Accepts, class Chevrons, bool NeedsAddress> struct by_chevrons {
+/* Stands where a `typed` would, takes any arguments, and gives them to chevrons. */
+template <class Accepts, class Chevrons> struct by_chevrons {
     Chevrons chevrons;
-    culi_command command;
+    launcher own;
+    bool lost;
 
-    template <class... A> cudaError_t kernel(A &&...values) {
+    template <class Config>
+    by_chevrons &at(const char *file, size_t line, const char *name, const Config &config) {
         static_assert(
-            !NeedsAddress,
-            "CUDA_BLOCK_AUTO and CUDA_BATCH_ADD need the kernel's address: give all its template arguments "
-            "and all its arguments, cast an overload to its type, or use CUDA_BATCH_CAPTURE");
-        return caller<Accepts, std::index_sequence_for<A...>, A...>::launch(chevrons, command, values...);
+            !std::is_same<Config, auto_config>::value,
+            "CUDA_BLOCK_AUTO needs the kernel's address: give all its template arguments, or cast an "
+            "overload to its type");
+        static_assert(std::is_base_of<cuda_launch_config, Config>::value, "a config needs parentheses");
+        own.place(file, line, name, &config);
+        return *this;
     }
-};
-
-/* Takes what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. */
-struct any_type {
-    template <class... P> static auto take(void (*)(P...)) -> void (*)(P...);
-    template <class Value> static auto take(const Value &) -> typename Value::culi_function *;
+    template <class... A> cudaError_t launch(A &&...values) {
+        auto call = [&](const cudaLaunchConfig_t &config) { chevrons(config, values...); };
+        culi_chevrons whole = {make_call<decltype(call)>, &call, lost};
+        return culi_launch_by_chevrons(own.site, own.config, &whole);
+    }
+    template <class... A, std::enable_if_t<none<may_be_null<A>...>::value, int> = 0>
+    cudaError_t kernel(A &&...values) {
+        return launch(values...);
+    }
+    template <class... A, std::enable_if_t<!none<may_be_null<A>...>::value, int> = 0>
+    cudaError_t kernel(A &&...values) {
+        return with_integers<A...>(can_call<Accepts, A...>(), values...);
+    }
+    template <class... A> cudaError_t with_integers(std::true_type, A &...values) {
+        return launch(values...);
+    }
+    template <class... A> cudaError_t with_integers(std::false_type, A &...values) {
+        return nulls<Accepts, std::index_sequence_for<A...>, A...>::launch(*this, values...);
+    }
 };
 
 template <class A, class P>
@@ -94,116 +93,130 @@ using disguised = std::conditional_t<std::is_same<std::decay_t<A>, P>::value, P,
 
 /* Takes the kernel's own parameters, unless chevrons would choose otherwise for these arguments: they are
  * fewer or more, or would override a template's default. */
-template <class Accepts, class Fallback, class... P> struct by_either : packer<P...> {
-    template <class... A> static can_call<Accepts, disguised<A, P>...> suits(int);
-    template <class... A> static std::false_type suits(long);
+template <class Accepts, class Chevrons, class... P> struct by_either : typed<void(P...)> {
+    template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
+    template <class... A> static std::false_type agrees(long);
 
-    Fallback fallback;
-    by_either(const packer<P...> &by_address, const Fallback &other)
-        : packer<P...>(by_address), fallback(other) {}
+    Chevrons chevrons;
+    by_either(const typed<void(P...)> &found, Chevrons given) : typed<void(P...)>(found), chevrons(given) {}
 
-    using packer<P...>::kernel;
+    by_either &at(const char *file, size_t line, const char *name,
+                  const culi_config_needs_parentheses &config) {
+        this->own.place(file, line, name, &config);
+        return *this;
+    }
+    using typed<void(P...)>::kernel;
     template <class... A,
-              class = std::enable_if_t<can_call<Accepts, P...>::value && !decltype(suits<A...>(0))::value>>
+              class = std::enable_if_t<!std::is_same<void(std::decay_t<A>...), void(P...)>::value>,
+              class = std::enable_if_t<!decltype(agrees<A...>(0))::value && can_call<Accepts, P...>::value>>
     cudaError_t kernel(A &&...values) {
-        return fallback.kernel(static_cast<A &&>(values)...);
+        return by_chevrons<Accepts, Chevrons>{chevrons, this->own, false}.kernel(
+            static_cast<A &&>(values)...);
     }
 };
 
+/* Takes what has one address and can be copied as bytes. The answer is whether `Count` arguments are all. */
+template <int Count> struct any_kernel {
+    template <class... P, class = std::enable_if_t<are_bytes<shape_of<P>...>::value>>
+    static std::integral_constant<bool, Count == int(sizeof...(P))> take(void (*)(P...));
+    template <class Value, class = typename Value::culi_function> static std::true_type take(const Value &);
+};
+
+/* Two lambdas that are never called: one takes the kernel's address, and one the arguments that it accepts.
+ */
 template <class Takes, class Accepts> struct questions {
-    typedef Takes takes;
-    typedef Accepts accepts;
+    template <int Count> static auto is_plain(int) -> decltype(std::declval<Takes>()(any_kernel<Count>()));
+    template <int Count> static std::nullptr_t is_plain(long);
+
+    template <class Find, class Chevrons> static auto route(std::true_type, Find find, Chevrons) {
+        return find(in_sight());
+    }
+    template <class Find, class Chevrons> static auto route(std::false_type, Find find, Chevrons chevrons) {
+        return either(find(in_sight()), chevrons);
+    }
+    template <class Find, class Chevrons>
+    static by_chevrons<Accepts, Chevrons> route(std::nullptr_t, Find, Chevrons chevrons) {
+        return {chevrons, {}, false};
+    }
+    template <class Chevrons, class... P>
+    static by_either<Accepts, Chevrons, P...> either(const typed<void(P...)> &found, Chevrons chevrons) {
+        return {found, chevrons};
+    }
 };
 template <class Takes, class Accepts> questions<Takes, Accepts> ask(Takes, Accepts) { return {}; }
 
-template <class... P> std::enable_if_t<are_bytes<shape_of<P>...>::value> copies_bytes(void (*)(P...));
-
-/* Stands where a `typed` would. `find` gives one, if the answers to `Ask` allow it. */
-template <class Ask, class Find, class Chevrons> struct either {
-    typedef decltype(std::declval<Ask>()(0)) asked;
-    Find find;
-    Chevrons chevrons;
-
-    template <class Fallback, class... P>
-    static by_either<typename asked::accepts, Fallback, P...> join(const packer<P...> &by_address,
-                                                                   const Fallback &fallback) {
-        return {by_address, fallback};
-    }
-    template <class Fallback, class Takes = typename asked::takes,
-              class = decltype(copies_bytes(std::declval<Takes>()(any_type())))>
-    auto best(culi_sink *sink, void *context, const Fallback &fallback, int) {
-        const culi_site site = fallback.command.site;
-        return join(
-            find(in_sight()).pack(sink, context, site.file, site.line, site.name, *fallback.command.config),
-            fallback);
-    }
-    template <class Fallback> Fallback best(culi_sink *, void *, const Fallback &fallback, long) {
-        return fallback;
-    }
-
-    template <bool IsAuto = false, class Sink>
-    auto pack(Sink sink, void *context, const char *file, size_t line, const char *name,
-              const culi_config_needs_parentheses &config) {
-        const by_chevrons<typename asked::accepts, Chevrons, IsAuto || !std::is_null_pointer<Sink>::value>
-            fallback = {chevrons, culi_make_command(culi_at(file, line, name), {}, &config, nullptr)};
-        return best(sink, context, fallback, 0);
-    }
-    template <class Sink, class Config, class = std::enable_if_t<std::is_same<Config, auto_config>::value>>
-    auto pack(Sink sink, void *context, const char *file, size_t line, const char *name,
-              const Config &config) {
-        return pack<true>(sink, context, file, line, name, config);
-    }
-};
-
-/* A declared name goes by its declaration. And in a lambda's return type nvcc takes `this` for the lambda. */
-constexpr bool says_this(const char *text) {
-    for (; *text; text++)
-        if (text[0] == 't' && text[1] == 'h' && text[2] == 'i' && text[3] == 's' && text[4] == '-')
+constexpr bool holds(const char *text, const char *part) {
+    for (size_t matched = 0; *text; text++)
+        if (!part[matched = *text == part[matched] ? matched + 1 : 0])
             return true;
     return false;
 }
-template <class By, bool SaysThis>
-using has_address = std::integral_constant<bool, SaysThis || !std::is_same<By, in_sight>::value>;
 
-template <class By, class Ask, class Find, class Chevrons>
-auto way(std::true_type, Ask, Find find, Chevrons) {
-    return find(By());
-}
-template <class By, class Ask, class Find, class Chevrons>
-either<Ask, Find, Chevrons> way(std::false_type, Ask, Find find, Chevrons chevrons) {
-    return {find, chevrons};
-}
+/* A declared name goes by its declaration. And in a lambda's return type, nvcc takes `this` for the lambda.
+ */
+template <class By, bool SaysThis, int Count> struct way {
+    template <class Ask, class Find, class Chevrons> static auto choose(Ask, Find find, Chevrons) {
+        return find(By());
+    }
+};
+template <int Count> struct way<in_sight, false, Count> {
+    template <class Ask, class Find, class Chevrons>
+    static auto choose(Ask ask, Find find, Chevrons chevrons) {
+        typedef decltype(ask(0)) asked;
+        return asked::route(decltype(asked::template is_plain<Count>(0))(), find, chevrons);
+    }
+};
 
 } // namespace culi
 } // namespace
 
-/* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. The two questions
- * are never called: Clang cannot name a function whose type holds chevrons. */
-#define CULI_LIKE_CHEVRONS(kernel, labels)                                                                 \
-    [&] {                                                                                                  \
-        CULI_IF_PAREN(CULI_FIRST kernel, , using namespace ::culi_declared_kernels);                       \
-        typedef CULI_NAMED(kernel) culi_by;                                                                \
-        return ::culi::way<culi_by>(                                                                       \
-            ::culi::has_address<culi_by, ::culi::says_this(CULI_TEXT_ kernel)>(),                          \
-            [&](auto) {                                                                                    \
-                return ::culi::ask([](auto culi_t) -> decltype(culi_t.take(kernel)) { abort(); },          \
-                                   [](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(CULI_FORWARDED)) {}); \
-            },                                                                                             \
-            [&](auto culi_b) { return culi_b.find(kernel, labels); },                                      \
-            [&](const cudaLaunchConfig_t &culi_c, auto &&...culi_a) {                                      \
-                _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                                         \
-                    kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes, culi_c.stream>>>(   \
-                        CULI_FORWARDED);                                                                   \
-                _Pragma("GCC diagnostic pop")                                                              \
-            });                                                                                            \
+/* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. Only what a launch
+ * needs of them is instantiated. The questions are never called: Clang cannot name a function whose type
+ * holds chevrons. */
+#define CULI_FIND(kernel, labels, count)                                                                    \
+    [&] {                                                                                                   \
+        CULI_IF_PAREN(CULI_FIRST kernel, , using namespace ::culi_declared_kernels);                        \
+        return ::culi::way < CULI_NAMED(kernel), ::culi::holds(CULI_TEXT_ kernel, "this-"),                 \
+               ::culi::holds(CULI_TEXT_ kernel, "<")                                                        \
+                   ? -1                                                                                     \
+                   : count > ::choose(                                                                      \
+                                 [&](auto) {                                                                \
+                                     return ::culi::ask(                                                    \
+                                         [&](auto culi_t) -> decltype(culi_t.take(kernel)) {                \
+                                             CULI_MENTION(kernel) abort();                                  \
+                                         },                                                                 \
+                                         [](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(culi_a...)) {}); \
+                                 },                                                                         \
+                                 [&](auto culi_b) { return culi_b.find(kernel, labels); },                  \
+                                 [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                   \
+                                     _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                     \
+                                     kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes,     \
+                                              culi_c.stream>>>(culi_a...);                                  \
+                                     _Pragma("GCC diagnostic pop")                                          \
+                                 });                                                                        \
     }()
-/* Forwarding also hides that an argument was a constant, which converts without a warning. */
+
+/* Passing it on also hides that an argument was a constant, which converts without a warning. */
 #define CULI_WAS_A_CONSTANT                                     \
     _Pragma("GCC diagnostic ignored \"-Wconversion\"")          \
         _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"") \
             _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
-#define CULI_FORWARDED static_cast<decltype(culi_a) &&>(culi_a)...
 
+/* If a question is the first to name a template's instance, nvcc's stub for it says `struct pixel` for a
+ * struct that has only a typedef's name. This names it before, and is no error where there is no one
+ * instance. */
+#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+#define CULI_MENTION(kernel) __attribute__((unused)) auto culi_mentioned = kernel;
 #else
-#define CULI_LIKE_CHEVRONS CULI_BY_ADDRESS /* C++11 has no generic lambdas */
+#define CULI_MENTION(kernel)
+#endif
+
+#elif defined(__CUDACC__) /* C++11 has no generic lambdas */
+
+#define CULI_FIND(kernel, labels, count)                                             \
+    [&] {                                                                            \
+        CULI_IF_PAREN(CULI_FIRST kernel, , using namespace ::culi_declared_kernels); \
+        return CULI_NAMED(kernel)::find(kernel, labels);                             \
+    }()
+
 #endif

@@ -1,18 +1,29 @@
 /* What differs between compilers: attributes, visibility and diagnostics. */
 #pragma once
 
+/* Raised with each change of a record, so that objects of two releases cannot be mixed by mistake. Users'
+ * version scripts match `cuda_launch_v1_*`, which therefore stays. */
+#define CULI_VERSIONED(name) cuda_launch_v1_abi3_##name
+#define CULI_LAYOUT "abi3"
+
 #if defined(__GNUC__) || defined(__clang__)
-#define CULI_FUNCTION static inline __attribute__((unused))
+#define CULI_ATTRIBUTES(...) __attribute__((__VA_ARGS__))
 #define CULI_EXTENSION __extension__
-#define CULI_MUST_USE __attribute__((warn_unused_result))
-#define CULI_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
-#define CULI_RARELY(condition) __builtin_expect(condition, 0)
 #else
-#define CULI_FUNCTION static inline
+#define CULI_ATTRIBUTES(...)
 #define CULI_EXTENSION
-#define CULI_MUST_USE
-#define CULI_PRINTF(format_at, values_at)
-#define CULI_RARELY(condition) (condition)
+#endif
+#define CULI_MUST_USE CULI_ATTRIBUTES(warn_unused_result)
+#define CULI_PRINTF(format_at, values_at) CULI_ATTRIBUTES(format(printf, format_at, values_at))
+
+/* A function of which each source file has its own, as it must if it reads stream 0. */
+#define CULI_STATIC static inline CULI_ATTRIBUTES(unused)
+
+/* Any other. In C++, the linker leaves one copy in each executable or shared library. */
+#ifdef __cplusplus
+#define CULI_FUNCTION inline CULI_ATTRIBUTES(visibility("hidden"), abi_tag(CULI_LAYOUT))
+#else
+#define CULI_FUNCTION CULI_STATIC
 #endif
 
 /* For what every launch calls. Inlined, it would save nanoseconds and multiply the time of compiling. */
@@ -25,18 +36,23 @@
 #endif
 #define CULI_OUT_OF_LINE static CULI_NOT_INLINED
 
-/* Optimising the code that explains a failure would take longer than compiling the rest of a small file. Such
- * code may not call fgets or fread, whose fortified forms warn unless they are optimised. Under nvcc the
- * attribute would reorder the output around the assembly that holds the kernels, and data could land in the
- * code section. */
+/* For all that is off an ordinary launch's path. Optimising it would take longer than compiling the rest of a
+ * small file. It may not call fgets or fread, whose fortified forms warn unless they are optimised. Its texts
+ * are still merged, and its order left free: otherwise data could land in the code section, after the
+ * assembly in which nvcc holds the kernels. */
 #if defined(__clang__)
-#define CULI_COLD static __attribute__((unused, cold, noinline))
-#elif defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__CUDACC__)
-#define CULI_COLD CULI_FUNCTION __attribute__((cold, optimize("O0")))
-#elif defined(__GNUC__)
-#define CULI_COLD CULI_OUT_OF_LINE __attribute__((cold))
+#define CULI_COLD CULI_FUNCTION __attribute__((noinline, minsize))
+#elif defined(__GNUC__) && defined(__OPTIMIZE__)
+#define CULI_COLD CULI_FUNCTION __attribute__((optimize("O0", "merge-constants", "toplevel-reorder")))
 #else
 #define CULI_COLD CULI_FUNCTION
+#endif
+
+#ifdef CULI_CHECK_INVARIANTS /* as this project's own tests do */
+#define CULI_INVARIANT(holds) \
+    ((holds) ? (void)0 : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #holds), abort()))
+#else
+#define CULI_INVARIANT(holds) (void)0
 #endif
 
 /* An export is visible outside its library, and no other library's export of that name can replace it. */
@@ -74,27 +90,28 @@
 #define CULI_EXTERN extern
 #endif
 
-/* Defines a zeroed variable of which each executable or shared library has one, whichever files define it. */
+/* These define a zeroed variable, whichever files define it. Of the first, each executable or shared library
+ * has one. The second they have in common, unless the dynamic linker is told to keep them apart. */
 #if defined(_MSC_VER) && defined(__cplusplus)
 #define CULI_ONE_COPY(variable) extern "C" __declspec(selectany) variable = {}
+#define CULI_SHARED_COPY CULI_ONE_COPY
 #elif defined(_MSC_VER)
 #define CULI_ONE_COPY(variable) __declspec(selectany) variable = {0}
+#define CULI_SHARED_COPY CULI_ONE_COPY
 #else
-#define CULI_ONE_COPY(variable)                            \
-    extern __attribute__((visibility("hidden"))) variable; \
+#define CULI_WEAK(seen, variable)                      \
+    extern __attribute__((visibility(seen))) variable; \
     __attribute__((weak)) variable
+#define CULI_ONE_COPY(variable) CULI_WEAK("hidden", variable)
+#define CULI_SHARED_COPY(variable) CULI_WEAK("default", variable)
 #endif
 
 #if defined(__TINYC__) /* has no thread-local storage: one thread only */
 #define CULI_PER_THREAD
-#define CULI_EXCHANGE(place, value) (*(place) = (value), 0)
 #elif defined(_MSC_VER)
 #define CULI_PER_THREAD __declspec(thread)
-#define CULI_EXCHANGE _InterlockedExchange
-CULI_EXTERN long _InterlockedExchange(long volatile *, long);
 #else
 #define CULI_PER_THREAD __thread
-#define CULI_EXCHANGE(place, value) __atomic_exchange_n(place, value, __ATOMIC_ACQ_REL)
 #endif
 
 /* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes

@@ -1,5 +1,6 @@
 /* From a config's items to a cuda_launch_config, and the table of its other fields. */
 #pragma once
+#include "core/preprocessor.h"
 #include "core/records.h"
 
 /* The fields that become launch attributes. Each is an int, or a dim3 whose zeros stand for 1. */
@@ -13,23 +14,23 @@ struct culi_option {
     int limits_grid; /* the runtime judges a grid by it */
 };
 
-#define CULI_FIELD(name) #name, offsetof(cuda_launch_config, name)
+#define CULI_OPTION(name) #name, offsetof(cuda_launch_config, name)
 
 /* Ends with a NULL name. */
-CULI_FUNCTION const struct culi_option *culi_options(void) {
+CULI_COLD const struct culi_option *culi_options(void) {
     static const struct culi_option options[] = {
-        {CULI_FIELD(cluster), CULI_AXES, cudaLaunchAttributeClusterDimension, 1},
-        {CULI_FIELD(cooperative), CULI_FLAG, cudaLaunchAttributeCooperative, 1},
-        {CULI_FIELD(overlap_previous), CULI_FLAG, cudaLaunchAttributeProgrammaticStreamSerialization, 0},
-        {CULI_FIELD(priority), CULI_NUMBER, cudaLaunchAttributePriority, 0},
+        {CULI_OPTION(cluster), CULI_AXES, cudaLaunchAttributeClusterDimension, 1},
+        {CULI_OPTION(cooperative), CULI_FLAG, cudaLaunchAttributeCooperative, 1},
+        {CULI_OPTION(overlap_previous), CULI_FLAG, cudaLaunchAttributeProgrammaticStreamSerialization, 0},
+        {CULI_OPTION(priority), CULI_NUMBER, cudaLaunchAttributePriority, 0},
         {NULL, 0, CULI_FLAG, cudaLaunchAttributeIgnore, 0},
     };
     return options;
 }
 
 /* Whether a config sets an option. If so, `value` is the attribute's. */
-CULI_FUNCTION int culi_read_option(const cuda_launch_config *config, const struct culi_option *option,
-                                   unsigned value[3]) {
+CULI_COLD int culi_read_option(const cuda_launch_config *config, const struct culi_option *option,
+                               unsigned value[3]) {
     value[1] = value[2] = 0;
     memcpy(value, (const char *)config + option->offset,
            option->type == CULI_AXES ? sizeof(dim3) : sizeof(int));
@@ -112,7 +113,6 @@ CULI_OUT_OF_LINE struct culi_item culi_from_dim3(dim3 axes) {
     return item;
 }
 
-CULI_FUNCTION int culi_is_count(double number) { return culi_is_within(number, DBL_MAX); }
 CULI_FUNCTION int culi_fits(double number) { return culi_is_within(number, UINT_MAX); }
 CULI_FUNCTION unsigned culi_axis(double number) { return culi_fits(number) ? (unsigned)number : UINT_MAX; }
 
@@ -164,10 +164,8 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
 }
 
 /* What a config's form still says. A field that the caller has set since then wins. */
-CULI_FUNCTION unsigned culi_form_of(const cuda_launch_config *config) {
+CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
     const dim3 grid = config->grid, block = config->block;
-    if (!CULI_RARELY(config->impl_form))
-        return 0;
     const int standing = (grid.x == UINT_MAX) * CULI_UNFIT_GRID | (block.x == UINT_MAX) * CULI_UNFIT_BLOCK |
                          (config->shared == UINT_MAX) * CULI_UNFIT_SHARED |
                          !(grid.x | grid.y | grid.z) * CULI_COUNTED_GRID |

@@ -21,7 +21,7 @@ struct number {
     }
 };
 
-CULI_FUNCTION dim3 axes(number x, number y = 1, number z = 1) {
+CULI_STATIC dim3 axes(number x, number y = 1, number z = 1) {
     return dim3(culi_axis(x.value), culi_axis(y.value), culi_axis(z.value));
 }
 
@@ -50,8 +50,8 @@ template <class T> using if_counts = typename std::enable_if<std::is_same<T, cul
 
 template <class Whole> cuda_launch_config config(const Whole &whole) { return whole; }
 
-CULI_FUNCTION cuda_launch_config config(size grid, size block, number shared = 0,
-                                        cudaStream_t stream = nullptr) {
+CULI_STATIC cuda_launch_config config(size grid, size block, number shared = 0,
+                                      cudaStream_t stream = nullptr) {
     return culi_config(grid, block, shared.value, stream);
 }
 template <class Counts, if_counts<Counts> = 0>

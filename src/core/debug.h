@@ -1,6 +1,6 @@
 /* What CUDA_LAUNCH_DEBUG checks before a launch. */
 #pragma once
-#include "core/resolve.h"
+#include "core/arguments.h"
 
 /* Compares the declaration with what the device compiler made of the kernel. */
 CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
@@ -24,7 +24,7 @@ CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
                                status == cudaSuccess ? "more" : "fewer");
         if (size != declared->parameters[i].size) {
             culi_say(culi_blame(plan, "parameter", i),
-                     " is %zu bytes on the host, but %zu in the compiled kernel"
+                     " is %u bytes on the host, but %zu in the compiled kernel"
                      "\n  fix: look for a type that depends on __CUDA_ARCH__ or on the compiler",
                      declared->parameters[i].size, size);
             return cudaErrorInvalidValue;
@@ -53,7 +53,7 @@ CULI_COLD cudaError_t culi_check_pointers(struct culi_plan *plan) {
     CULI_PASS(cudaGetDevice(&device));
     for (size_t i = 0; i < signature->count; i++) {
         const char *pointer = NULL;
-        if (signature->parameters[i].kind == CULI_POINTER)
+        if (signature->parameters[i].type & CULI_POINTER)
             memcpy(&pointer, plan->command->values[i], sizeof pointer);
         /* The byte before it vouches for a pointer that is one past the end. */
         if (pointer && !culi_reaches(pointer, device) && !culi_reaches(pointer - 1, device)) {
@@ -69,11 +69,10 @@ CULI_COLD cudaError_t culi_check_pointers(struct culi_plan *plan) {
 }
 
 /* What a capture allocates has no memory behind it yet, so there the pointers go unchecked. */
-CULI_COLD cudaError_t culi_check_launch(struct culi_plan *plan) {
+CULI_COLD cudaError_t culi_check_launch(struct culi_plan *plan, int runs) {
     CULI_PASS(culi_check_compiled(plan));
     const cudaError_t pending = cudaPeekAtLastError();
-    const cudaError_t status =
-        culi_is_capturing(plan->launch.stream) ? cudaSuccess : culi_check_pointers(plan);
+    const cudaError_t status = runs ? culi_check_pointers(plan) : cudaSuccess;
     culi_leave_no_error(pending);
     return status;
 }

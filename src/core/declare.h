@@ -3,12 +3,14 @@
  *     DECLARE_SOME(name, parameters...)
  *     TYPE_SOME(type, parameters...) and REF(type, name)
  *     KERNEL(name), the struct culi_kernel of a declared name, or of a value in parentheses
- *     PACK(sink, context, (config, arguments...), kernel), which hands the command to the sink, if any */
+ *     PACK((config, arguments...), kernel), which makes the command and launches it */
 #pragma once
+#include "core/preprocessor.h"
 #include "core/text.h"
 
 /* The address of a kernel can be taken only in its .cu file, so the export is a function there. Data would
  * not do: a second plug-in gets the first one's symbol, and protected data does not link. */
+#define CULI_EXPORT_OF(name) CULI_VERSIONED(export_of_##name)
 #define CULI_GETTER(name) const struct culi_export *CULI_EXPORT_OF(name)(void)
 
 #define CULI_SYMBOL(name) CULI_CAT(cuda_launch_v1_symbol_of_, name)
@@ -18,12 +20,6 @@
     CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_DECLARE_NONE, CULI_DECLARE_SOME)(__VA_ARGS__)
 #define CULI_DECLARE_NONE(name) CULI_DECLARE_SOME(name, void)
 #define CULI_TYPE_NONE(type) CULI_TYPE_SOME(type, void)
-
-#ifdef __cplusplus /* as the sink, for none */
-#define CULI_NOW nullptr
-#else
-#define CULI_NOW NULL
-#endif
 
 /* A kernel as C declares it. A pack is a config, and then a struct of the arguments. */
 struct culi_declaration {
@@ -48,7 +44,7 @@ CULI_COLD cudaError_t culi_refuse_value(const struct culi_command *command) {
 
 /* These stand in for the export of a value that cannot be launched. */
 #define CULI_REFUSED(function, why)                                                                   \
-    CULI_FUNCTION const struct culi_export *function(void) {                                          \
+    CULI_COLD const struct culi_export *function(void) {                                              \
         static const struct culi_export refused = {NULL, why, 0, {0, NULL}, NULL, culi_refuse_value}; \
         return &refused;                                                                              \
     }

@@ -6,7 +6,7 @@
 #ifndef __cplusplus
 
 /* The preprocessor cannot pick the name out of a parameter, so each becomes the one member of a struct, a
- * slot. Initialising a pack's slots converts the arguments as a call would. */
+ * field. Initialising a pack's fields converts the arguments as a call would. */
 
 CULI_FUNCTION struct culi_kernel culi_find(const struct culi_declaration *declaration) {
     const struct culi_kernel kernel = {declaration->find(), NULL, declaration->signature,
@@ -27,17 +27,14 @@ CULI_FUNCTION struct culi_declaration culi_chosen(struct culi_ref ref, size_t en
     return chosen;
 }
 
-/* The command lies with the thread so that this function needs no frame. The driver's calls already go as
- * deep as a processor predicts returns, and one more level costs a launch 1%. */
-CULI_OUT_OF_LINE cudaError_t culi_unpack(culi_sink *sink, void *context, const char *file, size_t line,
+CULI_OUT_OF_LINE cudaError_t culi_unpack(const char *file, size_t line,
                                          const struct culi_declaration *declaration, void *pack) {
-    const struct culi_kernel kernel = culi_find(declaration);
-    struct culi_thread *thread = &CULI_THREAD;
+    const struct culi_site site = {file, line, declaration->name};
+    void *values[64];
     for (size_t i = 0; i < declaration->signature.count; i++)
-        thread->values[i] = (char *)pack + declaration->offsets[i];
-    thread->unpacked =
-        culi_make_command(culi_at(file, line, declaration->name), kernel, pack, thread->values);
-    return sink ? sink(context, &thread->unpacked) : culi_launch(&thread->unpacked);
+        values[i] = (char *)pack + declaration->offsets[i];
+    const struct culi_command command = culi_make_command(site, culi_find(declaration), pack, values);
+    return culi_launch(&command);
 }
 
 /* Ends a pack. It has a type of its own, so that an array cannot swallow the next argument. */
@@ -82,8 +79,8 @@ struct culi_end {
         struct culi_pack_of_##name {                                                                     \
             cuda_launch_config config;                                                                   \
             struct {                                                                                     \
-                each(CULI_SLOT, __VA_ARGS__, ~) struct culi_end end;                                     \
-            } slots;                                                                                     \
+                each(CULI_FIELD, __VA_ARGS__, ~) struct culi_end end;                                    \
+            } fields;                                                                                    \
         } *culi_pack;                                                                                    \
         CULI_TAKES(name, count) { char config_and_arguments[count + 1]; }                                \
         culi_count;                                                                                      \
@@ -94,14 +91,13 @@ struct culi_end {
         extern CULI_GETTER(name);                                                                        \
         typedef struct culi_pack_of_##name culi_pack;                                                    \
         CULI_ASSERT(count <= 64, a_kernel_takes_at_most_64_parameters);                                  \
-        CULI_ASSERT(1 each(CULI_SLOT_FILLED, __VA_ARGS__, ~),                                            \
+        CULI_ASSERT(1 each(CULI_FIELD_FILLED, __VA_ARGS__, ~),                                           \
                     each_parameter_needs_a_name_and_none_may_be_an_array);                               \
-        CULI_ASSERT(offsetof(culi_pack, slots.end) - offsetof(culi_pack, slots) <= CULI_MAX_BYTES,       \
+        CULI_ASSERT(offsetof(culi_pack, fields.end) - offsetof(culi_pack, fields) <= CULI_MAX_BYTES,     \
                     the_parameters_take_more_bytes_than_the_toolkit_allows);                             \
-        static const struct culi_parameter culi_sizes[] = {                                              \
-            each(CULI_SLOT_SIZE, __VA_ARGS__, ~){0, CULI_BYTES, 0}};                                     \
-        static const size_t culi_offsets[] = {each(CULI_SLOT_OFFSET, __VA_ARGS__, ~)                     \
-                                                  offsetof(culi_pack, slots.end)};                       \
+        static const struct culi_parameter culi_sizes[] = {each(CULI_FIELD_SIZE, __VA_ARGS__, ~){0, 0}}; \
+        static const size_t culi_offsets[] = {each(CULI_FIELD_OFFSET, __VA_ARGS__, ~)                    \
+                                                  offsetof(culi_pack, fields.end)};                      \
         static const union culi_kernel_##name culi_own = {                                               \
             {find, {count, culi_sizes}, culi_offsets, #name, text}};                                     \
         return &culi_own;                                                                                \
@@ -109,26 +105,27 @@ struct culi_end {
 
 #define CULI_TAKES(name, count) struct culi_##name##_takes_##count##_arguments
 #define CULI_PARAMETER(n, parameter) , parameter
-#define CULI_SLOT(n, parameter) \
-    struct {                    \
-        parameter;              \
-    } slot##n;
-#define CULI_SLOT_SIZE(n, parameter) \
-    {sizeof((culi_pack *)0)->slots.slot##n, CULI_BYTES, CULI_NUMBER_OF(parameter)},
-#define CULI_SLOT_FILLED(n, parameter) &&sizeof((culi_pack *)0)->slots.slot##n
-#define CULI_SLOT_OFFSET(n, parameter) offsetof(culi_pack, slots.slot##n),
+#define CULI_FIELD(n, parameter) \
+    struct {                     \
+        parameter;               \
+    } field##n;
+#define CULI_FIELD_SIZE(n, parameter) {sizeof((culi_pack *)0)->fields.field##n, CULI_TYPE_CODE(parameter)},
+#define CULI_FIELD_FILLED(n, parameter) &&sizeof((culi_pack *)0)->fields.field##n
+#define CULI_FIELD_OFFSET(n, parameter) offsetof(culi_pack, fields.field##n),
 
-/* A parameter's `number`. A function's type sees through typedefs, and drops the name and the qualifiers. */
-#define CULI_NUMBER_OF(parameter)                                                                            \
+/* A parameter's `type`. A function's type sees through typedefs, and drops the name and the qualifiers. */
+#define CULI_TYPE_CODE(parameter)                                                                            \
     CULI_EXTENSION _Generic((void (*)(parameter))0,                                                          \
         CULI_INTEGER_CASES(short) CULI_INTEGER_CASES(int) CULI_INTEGER_CASES(long)                           \
             CULI_INTEGER_CASES(long long) CULI_CASES(float, CULI_FLOATING) CULI_CASES(double, CULI_FLOATING) \
-                CULI_CASES(long double, CULI_FLOATING) default: 0)
-#define CULI_INTEGER_CASES(type) CULI_CASES(signed type, 0) CULI_CASES(unsigned type, 0)
+                CULI_CASES(long double, CULI_FLOATING) void (*)(void *): CULI_POINTER,                       \
+        void (*)(const void *): CULI_POINTER,                                                                \
+        default: 0)
+#define CULI_INTEGER_CASES(type) CULI_CASES(signed type, CULI_SIGNED) CULI_CASES(unsigned type, CULI_UNSIGNED)
 /* clang-format off */
 #define CULI_CASES(type, flags)                                                                   \
-    void (*)(type): sizeof(type) + flags, void (*)(type *): sizeof(type) + flags + CULI_POINTED_TO, \
-    void (*)(const type *): sizeof(type) + flags + CULI_POINTED_TO,
+    void (*)(type): sizeof(type) + flags, void (*)(type *): sizeof(type) + flags + CULI_POINTER, \
+    void (*)(const type *): sizeof(type) + flags + CULI_POINTER,
 /* clang-format on */
 
 /* The number of parameters. A lone `void` is none, unlike `void *p` and `void (*f)(int)`. */
@@ -145,7 +142,7 @@ struct culi_end {
 #define CULI_OF_NAME(name, types, end) &types->culi_declaration
 #define CULI_OF_VALUE(value, types, end) \
     (struct culi_declaration[]) { culi_chosen(value.culi_ref, end) }
-#define CULI_END(types) offsetof(__typeof__(*types->culi_pack), slots.end)
+#define CULI_END(types) offsetof(__typeof__(*types->culi_pack), fields.end)
 
 #define CULI_KERNEL(name) culi_find(CULI_DECLARATION(name, CULI_TYPES(name), 0))
 
@@ -161,23 +158,23 @@ struct culi_end {
 
 /* The pack is an array of one, and the size of the call's result is that 1. So after a mistake in the call,
  * compilers skip the initialiser. Wrong pointers are left to the initialiser, which names the parameter. */
-#define CULI_PACK(sink, context, list, name)                                                                 \
-    __extension__({                                                                                          \
-        CULI_PRAGMA(GCC diagnostic push)                                                                     \
-        CULI_WARNING(ignored, "-Wshadow")                                                                    \
-        CULI_WARNING(ignored, "-Wmissing-braces")                                                            \
-        CULI_OWN_NOISE()                                                                                     \
-        CULI_POINTER_WARNINGS(ignored)                                                                       \
-        const __auto_type culi_k = CULI_TYPES(name);                                                         \
-        CULI_IF_PAREN(name, CULI_NOTHING, (void)sizeof culi_k->) name; /* for an editor to follow */         \
-        const cudaError_t culi_value =                                                                       \
-            culi_unpack(sink, context, __FILE__, __LINE__, CULI_DECLARATION(name, culi_k, CULI_END(culi_k)), \
-                        (__typeof__ (*culi_k->culi_pack)[sizeof({                                            \
-                            CULI_IF_ENOUGH(list).culi_these_arguments CULI_TRIAL(list, culi_k->culi_count);  \
-                            CULI_POINTER_WARNINGS(error)                                                     \
-                        })]){{CULI_VALUES(list)}});                                                          \
-        CULI_PRAGMA(GCC diagnostic pop)                                                                      \
-        culi_value;                                                                                          \
+#define CULI_PACK(list, name)                                                                               \
+    __extension__({                                                                                         \
+        CULI_PRAGMA(GCC diagnostic push)                                                                    \
+        CULI_WARNING(ignored, "-Wshadow")                                                                   \
+        CULI_WARNING(ignored, "-Wmissing-braces")                                                           \
+        CULI_OWN_NOISE()                                                                                    \
+        CULI_POINTER_WARNINGS(ignored)                                                                      \
+        const __auto_type culi_k = CULI_TYPES(name);                                                        \
+        CULI_IF_PAREN(name, CULI_NOTHING, (void)sizeof culi_k->) name; /* for an editor to follow */        \
+        const cudaError_t culi_value =                                                                      \
+            culi_unpack(__FILE__, __LINE__, CULI_DECLARATION(name, culi_k, CULI_END(culi_k)),               \
+                        (__typeof__ (*culi_k->culi_pack)[sizeof({                                           \
+                            CULI_IF_ENOUGH(list).culi_these_arguments CULI_TRIAL(list, culi_k->culi_count); \
+                            CULI_POINTER_WARNINGS(error)                                                    \
+                        })]){{CULI_VALUES(list)}});                                                         \
+        CULI_PRAGMA(GCC diagnostic pop)                                                                     \
+        culi_value;                                                                                         \
     })
 
 /* With too few arguments, the union gives way to a struct whose name says how many the kernel takes. */
@@ -186,10 +183,9 @@ struct culi_end {
 
 #else
 
-#define CULI_PACK(sink, context, list, name)                                                              \
-    ((void)sizeof(CULI_TYPES(name)->culi_these_arguments CULI_TRIAL(list, CULI_TYPES(name)->culi_count)), \
-     culi_unpack(sink, context, __FILE__, __LINE__,                                                       \
-                 CULI_DECLARATION(name, CULI_TYPES(name), CULI_END(CULI_TYPES(name))),                    \
+#define CULI_PACK(list, name)                                                                              \
+    ((void)sizeof(CULI_TYPES(name)->culi_these_arguments CULI_TRIAL(list, CULI_TYPES(name)->culi_count)),  \
+     culi_unpack(__FILE__, __LINE__, CULI_DECLARATION(name, CULI_TYPES(name), CULI_END(CULI_TYPES(name))), \
                  &(CULI_IF_PAREN(name, CULI_PACK_OF_VALUE, CULI_PACK_OF_NAME)(name)){CULI_VALUES(list)}))
 #define CULI_PACK_OF_NAME(name) struct culi_pack_of_##name
 #define CULI_PACK_OF_VALUE(value) __typeof__(*value.culi_types->culi_pack)

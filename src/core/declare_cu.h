@@ -1,7 +1,7 @@
 /* What only a .cu file does: export a kernel or a variable, and launch a kernel that is not declared. */
 #pragma once
 #include "core/declare_cxx.h"
-#include "core/launch.h"
+#include "core/execute.h"
 
 #ifdef __CUDACC__
 
@@ -17,17 +17,17 @@ constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
                : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
 }
 
-/* Compilers quote this name for an overload, or a template that lacks arguments. */
-typedef struct needs_one_address_or_CUDA_LAUNCH_LIKE_CHEVRONS {
+/* Finds what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. */
+struct in_sight {
     template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
         static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
-        return {&any, reinterpret_cast<const void *>(kernel), labels, nullptr};
+        return {{&any, reinterpret_cast<const void *>(kernel), labels, {}, nullptr}};
     }
     template <class Value>
     static typed<typename Value::culi_function> find(const Value &value, const char *) {
         return culi_declared_kernels::culi_choose(value);
     }
-} in_sight;
+};
 
 template <uint64_t Hash> struct named {
     typedef in_sight by;
@@ -59,26 +59,15 @@ template <class P> P &unreached() { abort(); }
 /* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
 #define CULI_ENROL(name, text)                                                             \
     namespace culi_declared_kernels {                                                      \
-    CULI_FUNCTION void(name)() {}                                                          \
+    CULI_STATIC void(name)() {}                                                            \
     }                                                                                      \
     static_assert(!culi::has_array(text, sizeof text - 1), "C cannot pack x[]: write *x"); \
     template <> struct culi::named<culi::hash(#name)> {                                    \
         typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
     };
 
-#define CULI_PACK(sink, context, list, ...)                                         \
-    CULI_FOUND(CULI_CAT(CULI_WITHOUT_, CUDA_LAUNCH_LIKE_CHEVRONS), CULI_BY_ADDRESS, \
-               CULI_LIKE_CHEVRONS)((__VA_ARGS__), "," CULI_TEXT_ list)              \
-        .CULI_CALL(sink, context, list, #__VA_ARGS__)
-#define CULI_WITHOUT_CUDA_LAUNCH_LIKE_CHEVRONS ~,
-
-#define CULI_BY_ADDRESS(kernel, labels) \
-    CULI_IF_PAREN(CULI_FIRST kernel, ::culi::in_sight::find, CULI_BY_NAME)(kernel, labels)
-#define CULI_BY_NAME(kernel, labels)                     \
-    [&] {                                                \
-        using namespace ::culi_declared_kernels;         \
-        return CULI_NAMED(kernel)::find(kernel, labels); \
-    }()
+#define CULI_PACK(list, ...) \
+    CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1).CULI_CALL(list, #__VA_ARGS__)
 #define CULI_NAMED(kernel) ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by
 
 /* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can

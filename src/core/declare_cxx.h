@@ -14,21 +14,12 @@ template <class T, bool = std::is_enum<T>::value> struct without_enum {
 };
 template <class T> struct without_enum<T, true> : std::underlying_type<T> {};
 
-template <class T> constexpr culi_kind kind() {
-    return std::is_pointer<T>::value && !std::is_function<typename std::remove_pointer<T>::type>::value
-               ? CULI_POINTER
-           : std::is_floating_point<T>::value ? CULI_REAL
-           : std::is_signed<T>::value         ? CULI_SIGNED
-           : std::is_unsigned<T>::value       ? CULI_UNSIGNED
-                                              : CULI_BYTES;
-}
-
-/* A parameter's `number`. Bytes have none, since they may stand for anything. */
-template <class T> constexpr unsigned number_of(unsigned flags = 0) {
-    typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type known;
-    return sizeof(known) > 1
-               ? unsigned(sizeof(known) + std::is_floating_point<T>::value * CULI_FLOATING) + flags
-               : 0;
+template <class T> constexpr unsigned number_code() {
+    typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type sized;
+    return std::is_floating_point<T>::value ? sizeof(sized) + CULI_FLOATING
+           : std::is_signed<T>::value       ? sizeof(sized) + CULI_SIGNED
+           : std::is_unsigned<T>::value     ? sizeof(sized) + CULI_UNSIGNED
+                                            : 0;
 }
 
 /* What stands for a type in a layout. The 16-bit floats may be incomplete, until the toolkit's header is
@@ -48,10 +39,11 @@ struct half2_bits {
 };
 template <class T> using shape_of = typename shape<T>::type;
 
-template <class T> constexpr culi_parameter describe() {
-    return {sizeof(T), kind<typename without_enum<T>::type>(),
-            std::is_pointer<T>::value ? number_of<typename std::remove_pointer<T>::type>(CULI_POINTED_TO)
-                                      : number_of<T>()};
+template <class T, class Pointee = typename std::remove_pointer<T>::type>
+constexpr culi_parameter describe() {
+    return {sizeof(T), std::is_pointer<T>::value && !std::is_function<Pointee>::value
+                           ? CULI_POINTER + number_code<Pointee>()
+                           : number_code<typename without_enum<T>::type>()};
 }
 
 constexpr size_t round_up(size_t at, size_t step) { return (at + step - 1) / step * step; }
@@ -68,23 +60,27 @@ template <bool... Each> using none = std::is_same<bools<Each..., false>, bools<f
 template <class... P>
 using are_bytes = none<!std::is_trivially_destructible<P>::value || std::is_polymorphic<P>::value...>;
 
-/* Packs through a real call, whose parameters are the kernel's. The config is evaluated before them, as it is
- * between chevrons. */
-template <class... P> struct packer {
-    culi_sink *sink;
-    void *context;
-    culi_command command;
+/* What a launch knows before it has the arguments. The config is evaluated first, as between chevrons. */
+struct launcher {
+    const culi_export *exported;
+    const void *handle;
+    const char *labels;
+    culi_site site; /* with a name already, if the kernel is a value */
+    const cuda_launch_config *config;
 
-    cudaError_t kernel(P... values) {
-        void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
-        command.values = addresses;
-        const cudaError_t status = sink ? sink(context, &command) : culi_launch(&command);
-        command.values = nullptr;
-        return status;
+    CULI_NOT_INLINED void place(const char *file, size_t line, const char *name,
+                                const cuda_launch_config *given) {
+        site = {file, line, site.name ? site.name : name};
+        config = given;
+    }
+    CULI_NOT_INLINED cudaError_t launch(culi_signature signature, void *const *values) const {
+        const culi_command command =
+            culi_make_command(site, {exported, handle, signature, labels}, config, values);
+        return culi_launch(&command);
     }
 };
 
-/* A kernel whose type is known. */
+/* A kernel whose type is known. It packs through a real call, whose parameters are the kernel's. */
 template <class Function> struct typed;
 template <class... P> struct typed<void(P...)> {
     static constexpr size_t count = sizeof...(P);
@@ -95,19 +91,19 @@ template <class... P> struct typed<void(P...)> {
                   "a kernel's parameter may not be a reference: pass a pointer");
     static_assert(laid_out<0, shape_of<P>...>::value <= CULI_MAX_BYTES,
                   "the parameters take more bytes than the toolkit allows");
-    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {describe<shape_of<P>>()...,
-                                                                    {0, CULI_BYTES, 0}};
+    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {describe<shape_of<P>>()..., {0, 0}};
 
-    const culi_export *exported;
-    const void *handle;
-    const char *labels, *chosen; /* the name of a value's kernel; or NULL */
+    launcher own;
 
-    culi_kernel kernel() const { return {exported, handle, {count, parameters}, labels}; }
+    culi_kernel whole() const { return {own.exported, own.handle, {count, parameters}, own.labels}; }
 
-    packer<P...> pack(culi_sink *sink, void *context, const char *file, size_t line, const char *name,
-                      const culi_config_needs_parentheses &config) const {
-        return {sink, context,
-                culi_make_command(culi_at(file, line, chosen ? chosen : name), kernel(), &config, nullptr)};
+    typed &at(const char *file, size_t line, const char *name, const culi_config_needs_parentheses &config) {
+        own.place(file, line, name, &config);
+        return *this;
+    }
+    CULI_NOT_INLINED cudaError_t kernel(P... values) const {
+        void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
+        return own.launch({count, parameters}, addresses);
     }
 };
 #if __cplusplus < 201703L
@@ -153,25 +149,25 @@ constexpr culi_ref ref(const culi_export *(*find)(), const char *name) noexcept 
 namespace culi_declared_kernels {
 template <class Value> static culi::typed<typename Value::culi_function> culi_choose(const Value &value) {
     const culi_ref ref = value.culi_own;
-    return {ref.find ? ref.find() : culi_zeroed_value(), nullptr, Value::culi_labels(),
-            ref.find ? ref.name : "a kernel value"};
+    const culi_site site = {nullptr, 0, ref.find ? ref.name : "a kernel value"};
+    return {{ref.find ? ref.find() : culi_zeroed_value(), nullptr, Value::culi_labels(), site, nullptr}};
 }
 } // namespace culi_declared_kernels
 
-#define CULI_DECLARE_SOME(name, ...)                                                     \
-    extern "C++" {                                                                       \
-    __global__ void culi_prototype_of_##name(__VA_ARGS__);                               \
-    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                      \
-    namespace culi_exports {                                                             \
-    extern "C" CULI_GETTER(name);                                                        \
-    }                                                                                    \
-    namespace culi_declared_kernels {                                                    \
-    CULI_FUNCTION ::culi::typed<culi_type_of_##name>(name)(::culi::placeholder *) {      \
-        return {::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__, nullptr}; \
-    }                                                                                    \
-    }                                                                                    \
-    CULI_ENROL(name, #__VA_ARGS__)                                                       \
-    }                                                                                    \
+#define CULI_DECLARE_SOME(name, ...)                                                           \
+    extern "C++" {                                                                             \
+    __global__ void culi_prototype_of_##name(__VA_ARGS__);                                     \
+    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                            \
+    namespace culi_exports {                                                                   \
+    extern "C" CULI_GETTER(name);                                                              \
+    }                                                                                          \
+    namespace culi_declared_kernels {                                                          \
+    CULI_STATIC auto(name)(::culi::placeholder *) -> ::culi::typed<culi_type_of_##name> {      \
+        return {{::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__, {}, nullptr}}; \
+    }                                                                                          \
+    }                                                                                          \
+    CULI_ENROL(name, #__VA_ARGS__)                                                             \
+    }                                                                                          \
     static_assert(culi::typed<culi_type_of_##name>::count <= 64, "a kernel takes at most 64 parameters")
 
 #define CULI_TYPE_SOME(type, ...)                                 \
@@ -192,18 +188,18 @@ template <class Value> static culi::typed<typename Value::culi_function> culi_ch
 /* After ::culi_declared_kernels::, these make a `typed` of a declared name or a value in parentheses. */
 #define CULI_MEMBER(name) CULI_IF_PAREN(name, culi_choose, )
 #define CULI_CALLED(name) CULI_IF_PAREN(name, , (nullptr))
-#define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).kernel()
+#define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).whole()
 
 /* Follows an expression of a `typed`, and makes the call. */
-#define CULI_CALL(sink, context, list, name)                                                       \
-    pack(sink, context, __FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
+#define CULI_CALL(list, name)                                                     \
+    at(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
         .kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
 #define CULI_ARGUMENTS(config, ...) __VA_ARGS__
 
 #ifndef __CUDACC__ /* a .cu file has its own */
 #define CULI_ENROL(name, text)
-#define CULI_PACK(sink, context, list, name) \
-    (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).CULI_CALL(sink, context, list, #name)
+#define CULI_PACK(list, name) \
+    (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).CULI_CALL(list, #name)
 #endif
 
 #endif

@@ -35,14 +35,14 @@ CULI_COLD void culi_explain_fault(char *text, const struct culi_thread *thread) 
     culi_say(text,
              "\n  cause: earlier work faulted on the device, so this line may be innocent"
              "\n  fix: run with CUDA_LAUNCH_DEBUG=1 to stop at the guilty launch%s",
-             thread->recent[0].name ? "\n  this thread's last launches, newest first:" : "");
+             thread->recent[0].name[0] ? "\n  this thread's last launches, newest first:" : "");
     for (unsigned age = 1; age <= CULI_RECENT; age++) {
-        const struct culi_site site = thread->recent[(thread->commands - age) % CULI_RECENT];
-        if (!site.name)
+        const struct culi_recent_launch *recent = &thread->recent[(thread->launches - age) % CULI_RECENT];
+        if (!recent->name[0])
             break;
         culi_say(text, "\n    ");
-        culi_say_place(text, site);
-        culi_say(text, "%s", site.name);
+        culi_say_place(text, recent->file, recent->line);
+        culi_say(text, "%.*s", culi_clip(recent->name, strlen(recent->name), 80), recent->name);
     }
 }
 
@@ -107,7 +107,7 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
          "\n  fix: name the stream that is being captured"},
         {cudaErrorStreamCaptureUnsupported,
          "\n  cause: a call waited for the device, or allocated or freed memory, during a stream capture"
-         "\n  fix: make that call before or after the capture, or use its Async form"},
+         "\n  fix: make that call before or after the capture"},
         {cudaErrorStreamCaptureUnjoined,
          "\n  cause: another stream joined the capture through an event, and was never joined back"
          "\n  fix: record an event on that stream, and have the captured stream wait for it"},
@@ -117,9 +117,6 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
         if (known[i].status == status)
             culi_say(text, "%s", known[i].text);
 
-    if (thread->mode & CULI_IN_BLOCK)
-        culi_say(text, "\n  inside: %s at %s:%zu", thread->block.name, thread->block.file,
-                 thread->block.line);
     if (culi_is_fault(status)) {
         culi_explain_fault(text, thread);
     } else if (status == cudaErrorInitializationError && culi_was_forked()) {
@@ -146,4 +143,14 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
                      ptx ? "the kernel's PTX" : "this program's cudart", driver / 1000, driver % 1000 / 10,
                      ptx ? "machine code for this GPU (-arch=native)" : "with an older toolkit");
     }
+}
+
+/* Returns the status of a call to the runtime, and explains it if it is a failure. */
+CULI_COLD cudaError_t culi_report(struct culi_site site, cudaError_t status) {
+    if (status != cudaSuccess) {
+        const cudaError_t pending = cudaPeekAtLastError();
+        culi_explain_status(culi_heading(&CULI_THREAD, status, site, ""), &CULI_THREAD, status);
+        culi_leave_no_error(pending);
+    }
+    return status;
 }

@@ -18,14 +18,14 @@ CULI_FUNCTION __half cuda_launch_to_half(float value) {
     const uint32_t bits = (union culi_float){value}.bits, size = bits & 0x7FFFFFFF, exponent = size >> 23;
     uint32_t half = 0;
     if (size > 0x7F800000)
-        return (__half){0x7FFF};
+        return (__half){.bits = 0x7FFF};
     if (exponent >= 143) /* 65,536 or more */
         half = 0x7C00;
     else if (exponent >= 113)
         half = culi_shift_rounding(size - (112u << 23), 13);
     else if (exponent >= 102) /* a subnormal half */
         half = culi_shift_rounding((size & 0x7FFFFF) | 0x800000, 126 - exponent);
-    return (__half){(uint16_t)((bits >> 16 & 0x8000) | half)};
+    return (__half){.bits = (uint16_t)((bits >> 16 & 0x8000) | half)};
 }
 
 CULI_FUNCTION float cuda_launch_from_half(__half half) {
@@ -42,7 +42,7 @@ CULI_FUNCTION float cuda_launch_from_half(__half half) {
 CULI_FUNCTION __nv_bfloat16 cuda_launch_to_bfloat16(float value) {
     const uint32_t bits = (union culi_float){value}.bits;
     return (__nv_bfloat16){
-        (uint16_t)((bits & 0x7FFFFFFF) > 0x7F800000 ? 0x7FFF : culi_shift_rounding(bits, 16))};
+        .bits = (uint16_t)((bits & 0x7FFFFFFF) > 0x7F800000 ? 0x7FFF : culi_shift_rounding(bits, 16))};
 }
 
 CULI_FUNCTION float cuda_launch_from_bfloat16(__nv_bfloat16 value) {

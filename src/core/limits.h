@@ -1,6 +1,8 @@
 /* Finds which of the device's or the kernel's limits a failed launch broke. */
 #pragma once
-#include "core/resolve.h"
+#include "core/describe.h"
+#include "core/explain.h"
+#include "core/memo.h"
 
 /* A rule is broken when its value is above its limit. */
 struct culi_rule {
@@ -22,8 +24,6 @@ CULI_COLD int culi_say_broken(char *text, struct culi_rule rule) {
                                         : rule.fix);
     return broken;
 }
-
-CULI_COLD double culi_volume(dim3 axes) { return (double)axes.x * axes.y * axes.z; }
 
 /* Registers go to a warp in units of 256, and to a block for four warps at a time. */
 CULI_COLD int culi_registers(int per_thread, int threads) {
@@ -84,8 +84,8 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
     return 0;
 }
 
-CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_traits *own) {
-    if (!(own->flags & CULI_FIXED_BLOCK) || culi_volume(block) == 1 ||
+CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_memo *own) {
+    if (!(own->traits & CULI_FIXED_BLOCK) || culi_volume(block) == 1 ||
         memcmp(&block, &own->block, sizeof block) == 0)
         return 0;
     culi_say_axes(text, "\n  cause: the kernel's __block_size__ requires a block of", own->block);
@@ -94,8 +94,7 @@ CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_t
 }
 
 CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
-                                   const struct cudaFuncAttributes *kernel, const struct culi_traits *own,
-                                   int device) {
+                                   const struct cudaFuncAttributes *kernel, const struct culi_memo *own) {
     const int given = culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
     const dim3 grid = plan->launch.gridDim, built = own->cluster, cluster = culi_cluster(plan, built);
     const unsigned axes[3][3] = {
@@ -108,7 +107,7 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
                 "\n  fix: set cluster in a cuda_launch_config");
         return kernel->clusterDimMustBeSet;
     }
-    if (!culi_ask(cudaDevAttrClusterLaunch, device)) {
+    if (!culi_ask(cudaDevAttrClusterLaunch, own->device)) {
         culi_say(text, "\n  cause: this device has no clusters"
                        "\n  fix: leave cluster at 0 below compute capability 9.0");
         return 1;
@@ -120,7 +119,7 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
                      "\n  cause: cluster.%c is %u; the kernel's __cluster_dims__ require %u"
                      "\n  fix: leave cluster at 0",
                      axis, axes[i][1], axes[i][2]);
-        else if (!(own->flags & CULI_FIXED_BLOCK) && axes[i][0] % axes[i][1])
+        else if (!(own->traits & CULI_FIXED_BLOCK) && axes[i][0] % axes[i][1])
             culi_say(text,
                      "\n  cause: grid.%c is %u, which is not a multiple of cluster.%c, %u"
                      "\n  fix: round the grid up",
@@ -143,9 +142,10 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
 }
 
 CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan,
-                                        const struct culi_traits *own, int device) {
+                                        const struct culi_memo *own) {
+    const int device = own->device;
     const cudaLaunchConfig_t *launch = &plan->launch;
-    const int clustered = !(own->flags & CULI_MAY_CLUSTER)
+    const int clustered = !(own->traits & CULI_MAY_CLUSTER)
                               ? culi_ask(cudaDevAttrClusterLaunch, device)
                               : culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
     const double cluster = culi_volume(culi_cluster(plan, own->cluster));
@@ -157,31 +157,41 @@ CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan
             &resident, plan->handle, (int)culi_volume(launch->blockDim), launch->dynamicSmemBytes);
     const struct culi_rule rule = {
         "blocks in the cooperative grid",
-        culi_volume(launch->gridDim) * (own->flags & CULI_FIXED_BLOCK ? cluster : 1),
+        culi_volume(launch->gridDim) * (own->traits & CULI_FIXED_BLOCK ? cluster : 1),
         clustered ? "at once, in such clusters, this device holds" : "at once, this device holds",
         resident * (clustered ? cluster : culi_ask(cudaDevAttrMultiProcessorCount, device)),
         "use a smaller grid, and let each block loop"};
     culi_say_broken(text, rule);
 }
 
-/* CUDA 13 answers most of these mistakes with cudaErrorInvalidValue; CUDA 12 has more codes for them. */
-CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
-    char *text = plan->cause;
+/* Returns whether it found something to say. CUDA 13 answers most of these mistakes with
+ * cudaErrorInvalidValue; CUDA 12 has more codes for them. The kernel is asked afresh, in case a stale memo
+ * was to blame. */
+CULI_COLD int culi_explain_limits(const struct culi_plan *plan, cudaError_t status) {
+    char *text = plan->message;
+    const size_t heading = strlen(text);
     struct cudaFuncAttributes kernel;
-    struct culi_traits own;
-    int device = 0;
-    if (status == cudaErrorInvalidResourceHandle) { /* the kernel or the stream */
+    struct culi_memo own;
+    const int is_limit = status == cudaErrorInvalidValue || status == cudaErrorInvalidConfiguration ||
+                         status == cudaErrorLaunchOutOfResources || status == cudaErrorInvalidClusterSize ||
+                         status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported;
+    memset(&kernel, 0, sizeof kernel);
+    if (!plan->handle) {
+        if (is_limit && cudaGetDevice(&own.device) == cudaSuccess &&
+            !culi_explain_sizes(text, plan, &kernel, own.device))
+            culi_say(text,
+                     "\n  check: the kernel's launch bounds, registers and opt-in for shared memory; give "
+                     "all its template arguments and arguments to be told which");
+    } else if (status == cudaErrorInvalidResourceHandle) { /* the kernel or the stream */
         if (cudaFuncGetAttributes(&kernel, plan->handle) == status)
             culi_say(text, CULI_UNKNOWN_KERNEL);
-    } else if (status == cudaErrorInvalidValue || status == cudaErrorInvalidConfiguration ||
-               status == cudaErrorLaunchOutOfResources || status == cudaErrorInvalidClusterSize ||
-               status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported) {
-        if (cudaGetDevice(&device) == cudaSuccess &&
-            cudaFuncGetAttributes(&kernel, plan->handle) == cudaSuccess &&
-            !culi_explain_sizes(text, plan, &kernel, device) && culi_read_traits(plan, &own) == cudaSuccess &&
-            !culi_explain_own_block(text, plan->launch.blockDim, &own) &&
-            !culi_explain_cluster(text, plan, &kernel, &own, device) &&
-            status == cudaErrorCooperativeLaunchTooLarge)
-            culi_explain_cooperative(text, plan, &own, device);
+    } else if (is_limit && culi_recall(plan, &own, 1) == cudaSuccess &&
+               cudaFuncGetAttributes(&kernel, plan->handle) == cudaSuccess &&
+               !culi_explain_sizes(text, plan, &kernel, own.device) &&
+               !culi_explain_own_block(text, plan->launch.blockDim, &own) &&
+               !culi_explain_cluster(text, plan, &kernel, &own) &&
+               status == cudaErrorCooperativeLaunchTooLarge) {
+        culi_explain_cooperative(text, plan, &own);
     }
+    return strlen(text) > heading;
 }

@@ -1,72 +1,121 @@
-/* What is remembered of a kernel, since asking at each launch would be slow; and the first such thing, its
- * opt-in for shared memory. */
+/* What is remembered of a kernel, since asking the runtime at each launch would be slow. */
 #pragma once
-#include "core/execute.h"
+#include "core/lock.h"
+#include "core/plan.h"
 
-enum culi_question {
-    CULI_SHARED_ANYWAY, /* dynamic bytes that need no opt-in, on any device */
-    CULI_SHARED_OPTED,  /* dynamic bytes opted in to, on one device */
-    CULI_OWN_CLUSTER,   /* its three axes, and enum culi_trait */
-    CULI_OWN_BLOCK,     /* likewise */
-    CULI_ROOM,      /* a shared size, and the blocks of that size that one device's multiprocessor holds */
-    CULI_BEST_BLOCK /* plus that number of blocks: the best and the most threads, on one device */
+enum culi_trait {
+    CULI_KNOWN = 1,
+    CULI_MAY_CLUSTER = 2,  /* the device has clusters, and the kernel has none of its own */
+    CULI_MUST_CLUSTER = 4, /* it has __cluster_dims__, perhaps with no size */
+    CULI_FIXED_BLOCK = 8   /* it has __block_size__, and so its grid counts clusters */
 };
 
-/* Finds or makes this kernel's memo, and returns its answer. A crowded table forgets, which costs only asking
- * again. So an answer is good until the next call. */
-CULI_FUNCTION unsigned *culi_recall(const struct culi_plan *plan, unsigned question, int device) {
-    const struct culi_memo blank = {
-        plan->handle, plan->command->kernel.exported->serial, question + ((unsigned)device << 16), {0}};
-    const uint64_t home = culi_mix((uintptr_t)blank.handle + ((uint64_t)blank.question << 32)) >> 40;
-    struct culi_memo *memo = NULL;
+/* One kernel on one device. A launch works on a copy, and puts it back if it has learnt something. */
+struct culi_memo {
+    const void *handle;
+    unsigned binds;
+    int device;
+    dim3 block; /* from __block_size__; 1 x 1 x 1 for none, and zeros until it has been sought */
+    unsigned
+        traits; /* this and all that follows are asked again after a failure, which they may have caused */
+    dim3 cluster;
+    unsigned most_threads;
+    size_t shared_anyway, shared_now, shared_most; /* dynamic bytes: with no opt-in, with today's, with any */
+    size_t last_shared;
+    int last_resident;             /* the blocks with that many bytes that a multiprocessor holds */
+    unsigned short best_block[33]; /* by that number of blocks, with 0 for no bytes */
+};
+
+/* A crowded table forgets, which costs only asking again. */
+enum { CULI_MEMOS = 256 };
+struct culi_memos {
+    culi_mutex mutex;
+    struct culi_memo each[CULI_MEMOS];
+};
+CULI_ONE_COPY(struct culi_memos CULI_VERSIONED(memos));
+
+/* Copies a memo into the table, or out of it if it is there. */
+CULI_COLD void culi_exchange_memo(struct culi_memo *memo, int stores) {
+    struct culi_memos *memos = &CULI_VERSIONED(memos);
+    const uint64_t first = culi_mix((uintptr_t)memo->handle, (unsigned)memo->device) >> 40;
+    struct culi_memo *place = NULL;
+    culi_lock(&memos->mutex);
     for (unsigned probe = 0; probe < 16; probe++) {
-        memo = &plan->command->thread->memos[(home + probe) % CULI_MEMOS];
-        if (memo->handle == blank.handle && memo->serial == blank.serial && memo->question == blank.question)
-            return memo->answer;
-        if (!memo->handle)
+        place = &memos->each[(first + probe) % CULI_MEMOS];
+        if (!place->handle || (place->handle == memo->handle && place->device == memo->device))
             break;
     }
-    *memo = blank;
-    return memo->answer;
+    if (stores)
+        *place = *memo;
+    else if (place->handle == memo->handle && place->device == memo->device && place->binds == memo->binds)
+        *memo = *place;
+    culi_unlock(&memos->mutex);
 }
 
-/* Static and dynamic shared memory above 48 KiB need an opt-in, per kernel and device. It is always to the
- * device's maximum, so threads cannot lower each other's. `raised` says whether one was needed. */
-CULI_FUNCTION cudaError_t culi_opt_in(struct culi_plan *plan, int *raised) {
-    struct cudaFuncAttributes kernel;
-    int device = 0;
-    CULI_PASS(cudaGetDevice(&device));
+CULI_COLD void culi_remember(struct culi_memo *memo) { culi_exchange_memo(memo, 1); }
 
-    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const size_t wanted = plan->launch.dynamicSmemBytes, fixed = kernel.sharedSizeBytes;
-    const size_t anyway = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlock, device);
-    const size_t most = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-    if (fixed > most || wanted > most - fixed)
-        return cudaErrorInvalidValue; /* not left to the runtime, which takes 2^32 + 16 for 16 */
-
-    if (fixed < anyway && culi_devices_are_alike()) /* another architecture may have another static size */
-        *culi_recall(plan, CULI_SHARED_ANYWAY, 0) = (unsigned)(anyway - fixed);
-
-    size_t allowed = (size_t)kernel.maxDynamicSharedSizeBytes;
-    *raised = wanted > allowed;
-    if (*raised) {
-        allowed = most - fixed;
-        CULI_PASS(
-            cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)allowed));
-    }
-    *culi_recall(plan, CULI_SHARED_OPTED, device) = (unsigned)allowed;
+/* No call tells a kernel's __block_size__, but a graph takes no node of any other block, save (1, 1, 1). A
+ * kernel that takes both 2 and 3 threads only had its cluster set at run time. */
+CULI_COLD cudaError_t culi_seek_own_block(const struct culi_plan *plan, struct culi_memo *memo) {
+    struct cudaKernelNodeParams trial = {culi_writable(plan->handle),
+                                         memo->cluster,
+                                         {3, 1, 1},
+                                         0,
+                                         (void **)culi_writable((const void *)plan->command->values),
+                                         NULL};
+    const cudaError_t pending = cudaPeekAtLastError();
+    cudaGraph_t graph = NULL;
+    cudaGraphNode_t node = NULL;
+    dim3 *block = &trial.blockDim;
+    CULI_PASS(cudaGraphCreate(&graph, 0));
+    const int takes_3 = cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) == cudaSuccess;
+    for (block->z = 1; !memo->block.x && block->z <= 64; block->z++)
+        for (block->y = 1; !memo->block.x && block->y * block->z <= 1024; block->y++)
+            for (block->x = block->y * block->z > 1 ? 1 : 2;
+                 !memo->block.x && block->x * block->y * block->z <= 1024; block->x++)
+                if (cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) == cudaSuccess)
+                    memo->block = *block;
+    if (!memo->block.x || (takes_3 && memo->block.x != 3))
+        memo->block = culi_at_least_1(0, 0, 0);
+    CULI_RELAXED((void)cudaGraphDestroy(graph));
+    culi_leave_no_error(pending);
     return cudaSuccess;
 }
 
-/* A memo can be stale: cudaDeviceReset may undo an opt-in. Then the launch fails, is mended and tried again.
- * But a failed launch invalidates a capture, so there the memo is not trusted. */
-CULI_FUNCTION cudaError_t culi_resolve_shared(struct culi_plan *plan) {
-    const size_t wanted = plan->launch.dynamicSmemBytes;
-    int device = 0, raised = 0;
-    if (wanted <= *culi_recall(plan, CULI_SHARED_ANYWAY, 0))
-        return cudaSuccess;
-    CULI_PASS(cudaGetDevice(&device));
-    if (wanted <= *culi_recall(plan, CULI_SHARED_OPTED, device) && !culi_is_capturing(plan->launch.stream))
-        return cudaSuccess;
-    return culi_opt_in(plan, &raised);
+CULI_COLD cudaError_t culi_ask_kernel(const struct culi_plan *plan, struct culi_memo *memo) {
+    struct cudaFuncAttributes kernel;
+    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
+    const size_t fixed = kernel.sharedSizeBytes;
+    const size_t anyway = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlock, memo->device);
+    const size_t most = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, memo->device);
+    memo->shared_anyway = anyway > fixed ? anyway - fixed : 0;
+    memo->shared_now = (size_t)kernel.maxDynamicSharedSizeBytes;
+    memo->shared_most = most > fixed ? most - fixed : 0;
+    memo->most_threads = (unsigned)kernel.maxThreadsPerBlock; /* reflects launch bounds and registers */
+    memo->cluster =
+        culi_at_least_1((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
+                        (unsigned)kernel.requiredClusterDepth);
+    if (kernel.requiredClusterWidth && !kernel.clusterDimMustBeSet && !memo->block.x)
+        CULI_PASS(culi_seek_own_block(plan, memo));
+    memo->traits = CULI_KNOWN;
+    if (kernel.clusterDimMustBeSet)
+        memo->traits |= CULI_MUST_CLUSTER;
+    if (!kernel.requiredClusterWidth && culi_ask(cudaDevAttrClusterLaunch, memo->device))
+        memo->traits |= CULI_MAY_CLUSTER;
+    if (culi_volume(memo->block) > 1)
+        memo->traits |= CULI_FIXED_BLOCK;
+    culi_remember(memo);
+    return cudaSuccess;
+}
+
+/* Gives the memo of the plan's kernel on the current device. A `fresh` one is asked for anew. */
+CULI_COLD cudaError_t culi_recall(const struct culi_plan *plan, struct culi_memo *memo, int fresh) {
+    memset((void *)memo, 0, sizeof *memo);
+    memo->handle = plan->handle;
+    memo->binds = CULI_ACQUIRE(CULI_BINDS);
+    CULI_PASS(cudaGetDevice(&memo->device));
+    culi_exchange_memo(memo, 0);
+    if (fresh)
+        memset(&memo->traits, 0, sizeof *memo - offsetof(struct culi_memo, traits));
+    return memo->traits ? cudaSuccess : culi_ask_kernel(plan, memo);
 }

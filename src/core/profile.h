@@ -1,61 +1,55 @@
-/* CUDA_LAUNCH_PROFILE: events around each command, read once they have passed, and a table at exit. */
+/* CUDA_LAUNCH_PROFILE: events around each launch, read once they have passed, and a table at exit. */
 #pragma once
 #include "core/driver.h"
 #include "core/text.h"
 
-enum { CULI_MOST_ROWS = 1024, CULI_TIMERS = 4096 };
-
+/* There is one for each source line and kernel. */
 struct culi_row {
+    size_t line;
     char name[200];
     unsigned long long count, timed;
     double milliseconds; /* of those that were timed */
 };
 
 struct culi_timer {
-    cudaEvent_t start, stop; /* NULL if this command is not timed */
-    struct culi_home home;
-    struct culi_row *row;
     int counts;
+    cudaEvent_t start, stop; /* NULL if this launch is not timed */
+    struct culi_context context;
+    size_t row;
 };
+
+enum { CULI_TIMERS = 4096 }; /* launches in flight beyond these are only counted */
 
 struct culi_profile {
-    struct culi_context_calls calls;
-    struct culi_row rows[CULI_MOST_ROWS + 1]; /* a hash table, and one more for all that it has no room for */
-    struct culi_timer timers[CULI_TIMERS];    /* a ring of those that have yet to be read */
+    culi_mutex mutex;
+    struct culi_driver_calls driver;
+    struct culi_row *rows;
+    size_t row_count;
+    struct culi_timer *timers; /* a ring of those that have yet to be read; NULL until the first launch */
     unsigned oldest, next;
 };
+CULI_ONE_COPY(struct culi_profile CULI_VERSIONED(profile));
 
-/* The only state that threads share. It is made at the first command, and the lock is never held for long. */
-CULI_ONE_COPY(struct culi_profile *culi_abi2_profile);
-CULI_ONE_COPY(long culi_abi2_profile_lock);
-
-CULI_FUNCTION void culi_lock_profile(long held) {
-    while (CULI_EXCHANGE(&culi_abi2_profile_lock, held) && held)
-        continue;
-}
-
-CULI_COLD struct culi_row *culi_find_row(struct culi_profile *profile, struct culi_site site,
-                                         const char *noun) {
-    char name[sizeof profile->rows->name];
-    const char *file = site.file ? site.file : "";
-    uint64_t hash = 0;
+/* Finds or adds a site's row, and returns its index; or `row_count`, if there is no memory. */
+CULI_COLD size_t culi_find_row(struct culi_profile *profile, const struct culi_site *site) {
+    struct culi_row row = {site->line, "", 0, 0, 0};
+    const char *file = site->file ? site->file : "";
+    size_t index = 0;
     file += strlen(file) > 100 ? strlen(file) - 100 : 0;
     while ((*file & 0xC0) == 0x80)
         file++;
-    const int used = site.file ? snprintf(name, sizeof name, "%s:%zu: ", file, site.line) : 0;
-    snprintf(name + used, sizeof name - (size_t)used, "%s%.*s", noun,
-             culi_clip(site.name, strlen(site.name), 60), site.name);
-    for (const char *at = name; *at; at++)
-        hash = hash * 31 + (unsigned char)*at;
-    for (unsigned probe = 0; probe < CULI_MOST_ROWS; probe++) {
-        struct culi_row *row = &profile->rows[((culi_mix(hash) >> 40) + probe) % CULI_MOST_ROWS];
-        if (!row->count)
-            memcpy(row->name, name, sizeof name);
-        if (strcmp(row->name, name) == 0)
-            return row;
+    const int used = site->file ? snprintf(row.name, sizeof row.name, "%s:%zu: ", file, site->line) : 0;
+    snprintf(row.name + used, sizeof row.name - (size_t)used, "%.*s",
+             culi_clip(site->name, strlen(site->name), 60), site->name);
+    for (; index < profile->row_count; index++)
+        if (profile->rows[index].line == row.line && strcmp(profile->rows[index].name, row.name) == 0)
+            return index;
+    struct culi_row *rows = (struct culi_row *)realloc(profile->rows, (index + 1) * sizeof row);
+    if (rows) {
+        profile->rows = rows;
+        rows[profile->row_count++] = row;
     }
-    snprintf(profile->rows[CULI_MOST_ROWS].name, sizeof name, "all others");
-    return &profile->rows[CULI_MOST_ROWS];
+    return index;
 }
 
 CULI_COLD void culi_drop_timer(struct culi_timer *timer) {
@@ -67,101 +61,91 @@ CULI_COLD void culi_drop_timer(struct culi_timer *timer) {
 }
 
 /* Reads the timers that have stopped, oldest first; or, at exit, waits for all of them. */
-CULI_COLD void culi_read_timers(struct culi_profile *profile, int wait) {
+CULI_COLD void culi_read_timers(struct culi_profile *profile, int waits) {
     for (; profile->oldest != profile->next; profile->oldest++) {
         struct culi_timer *timer = &profile->timers[profile->oldest % CULI_TIMERS];
         float milliseconds = 0;
-        if (culi_is_gone(&profile->calls, timer->home))
+        if (culi_is_gone(&profile->driver, timer->context))
             continue;
-        const cudaError_t status = wait ? cudaEventSynchronize(timer->stop) : cudaEventQuery(timer->stop);
+        const cudaError_t status = waits ? cudaEventSynchronize(timer->stop) : cudaEventQuery(timer->stop);
         if (status == cudaErrorNotReady)
             return;
         if (status == cudaSuccess &&
             cudaEventElapsedTime(&milliseconds, timer->start, timer->stop) == cudaSuccess) {
-            timer->row->timed++;
-            timer->row->milliseconds += (double)milliseconds;
+            profile->rows[timer->row].timed++;
+            profile->rows[timer->row].milliseconds += (double)milliseconds;
         }
         culi_drop_timer(timer);
     }
 }
 
 /* Those that were not timed count as the mean of the rest. */
-CULI_COLD double culi_total(const struct culi_row *row) {
+CULI_COLD double culi_total(const void *of) {
+    const struct culi_row *row = (const struct culi_row *)of;
     return row->timed ? row->milliseconds / (double)row->timed * (double)row->count : 0;
 }
 
+CULI_COLD int culi_longer_first(const void *a, const void *b) {
+    return (culi_total(a) < culi_total(b)) - (culi_total(a) > culi_total(b));
+}
+
 CULI_COLD void culi_print_profile(void) {
-    struct culi_profile *profile = culi_abi2_profile;
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    char printed[CULI_MOST_ROWS + 1] = {0};
-    culi_lock_profile(1);
-    culi_read_timers(profile, 1);
-    fprintf(stderr, "profile: CUDA: time on the device\n%12s %10s %12s  %s\n", "total ms", "count", "mean us",
-            "where");
-    for (;;) {
-        const struct culi_row *row = NULL;
-        for (const struct culi_row *each = profile->rows; each <= profile->rows + CULI_MOST_ROWS; each++)
-            if (each->count && !printed[each - profile->rows] && (!row || culi_total(each) > culi_total(row)))
-                row = each;
-        if (!row)
-            break;
-        printed[row - profile->rows] = 1;
+    struct culi_profile *profile = &CULI_VERSIONED(profile);
+    culi_lock(&profile->mutex);
+    CULI_RELAXED(culi_read_timers(profile, 1));
+    if (profile->rows)
+        qsort(profile->rows, profile->row_count, sizeof *profile->rows, culi_longer_first);
+    fprintf(stderr, "profile: CUDA: time on the device\n    total ms      count      mean us  where\n");
+    for (size_t i = 0; profile->rows && i < profile->row_count; i++) {
+        const struct culi_row *row = &profile->rows[i];
         fprintf(stderr, "%12.3f %10llu %12.1f  %s", culi_total(row), row->count,
                 culi_total(row) * 1e3 / (double)row->count, row->name);
-        if (row->timed < row->count)
-            fprintf(stderr, " (%llu of them timed)", row->timed);
-        fputc('\n', stderr);
+        fprintf(stderr, row->timed < row->count ? " (%llu of them timed)\n" : "\n", row->timed);
     }
-    culi_lock_profile(0);
-    culi_capture_mode(mode);
+    culi_unlock(&profile->mutex);
 }
 
-/* A capture runs nothing, so nothing in one counts. An exit handler that is set after cudart's runs before
- * it. */
-CULI_COLD struct culi_timer culi_start_timer(cudaStream_t stream) {
-    struct culi_timer timer = {NULL, NULL, {NULL, 0}, NULL, 0};
-    const cudaError_t pending = cudaPeekAtLastError();
-    timer.counts = !culi_is_capturing(stream);
-    culi_lock_profile(1);
-    if (timer.counts && !culi_abi2_profile) {
-        culi_abi2_profile = (struct culi_profile *)calloc(1, sizeof *culi_abi2_profile);
-        if (culi_abi2_profile)
-            atexit(culi_print_profile);
-    }
-    struct culi_profile *profile = culi_abi2_profile;
-    timer.counts &= profile != NULL;
-    const int wanted = timer.counts && profile->next - profile->oldest < CULI_TIMERS &&
-                       cudaEventCreate(&timer.start) == cudaSuccess &&
-                       culi_find_home(&profile->calls, cudaStreamLegacy, &timer.home) == cudaSuccess;
-    culi_lock_profile(0);
-    if (!wanted || cudaEventCreate(&timer.stop) != cudaSuccess ||
-        cudaEventRecord(timer.start, stream) != cudaSuccess)
-        culi_drop_timer(&timer);
-    culi_leave_no_error(pending);
-    return timer;
-}
-
-/* `status` is the command's. `noun` comes before the site's name in the table. */
-CULI_COLD void culi_stop_timer(struct culi_timer timer, cudaStream_t stream, struct culi_site site,
-                               const char *noun, cudaError_t status) {
-    if (!timer.counts)
+/* Does nothing unless `wanted`. An exit handler that is set after cudart's runs before it. */
+CULI_COLD void culi_start_timer(struct culi_timer *timer, cudaStream_t stream, int wanted) {
+    struct culi_profile *profile = &CULI_VERSIONED(profile);
+    int device = 0;
+    memset(timer, 0, sizeof *timer);
+    if (!wanted)
         return;
     const cudaError_t pending = cudaPeekAtLastError();
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    const int timed =
-        status == cudaSuccess && timer.stop && cudaEventRecord(timer.stop, stream) == cudaSuccess;
-    culi_lock_profile(1);
-    struct culi_profile *profile = culi_abi2_profile;
-    culi_read_timers(profile, 0);
-    if (status == cudaSuccess) {
-        timer.row = culi_find_row(profile, site, noun);
-        timer.row->count++;
+    culi_lock(&profile->mutex);
+    if (!profile->timers && culi_find_driver(&profile->driver) == cudaSuccess &&
+        (profile->timers = (struct culi_timer *)calloc(CULI_TIMERS, sizeof *timer)) != NULL)
+        atexit(culi_print_profile);
+    timer->counts = profile->timers != NULL;
+    culi_unlock(&profile->mutex);
+    if (timer->counts && cudaGetDevice(&device) == cudaSuccess &&
+        cudaEventCreate(&timer->start) == cudaSuccess) {
+        timer->context = culi_context_of(&profile->driver, device);
+        if (cudaEventCreate(&timer->stop) != cudaSuccess ||
+            cudaEventRecord(timer->start, stream) != cudaSuccess)
+            culi_drop_timer(timer);
     }
-    if (timed && profile->next - profile->oldest < CULI_TIMERS)
-        profile->timers[profile->next++ % CULI_TIMERS] = timer;
+    culi_leave_no_error(pending);
+}
+
+/* `status` is the launch's. */
+CULI_COLD void culi_stop_timer(struct culi_timer *timer, cudaStream_t stream, const struct culi_site *site,
+                               cudaError_t status) {
+    struct culi_profile *profile = &CULI_VERSIONED(profile);
+    if (!timer->counts)
+        return;
+    const cudaError_t pending = cudaPeekAtLastError();
+    const int timed = timer->stop && cudaEventRecord(timer->stop, stream) == cudaSuccess;
+    culi_lock(&profile->mutex);
+    CULI_RELAXED(culi_read_timers(profile, 0));
+    timer->row = status == cudaSuccess ? culi_find_row(profile, site) : profile->row_count;
+    if (timer->row < profile->row_count)
+        profile->rows[timer->row].count++;
+    if (timer->row < profile->row_count && timed && profile->next - profile->oldest < CULI_TIMERS)
+        profile->timers[profile->next++ % CULI_TIMERS] = *timer;
     else
-        culi_drop_timer(&timer);
-    culi_lock_profile(0);
-    culi_capture_mode(mode);
+        culi_drop_timer(timer);
+    culi_unlock(&profile->mutex);
     culi_leave_no_error(pending);
 }

@@ -1,16 +1,7 @@
-/* CUDA_REQUIRE, and what a failure does. */
+/* CUDA_REQUIRE, and handing a failure to CUDA_LAUNCH_ON_ERROR. */
 #pragma once
+#include "core/exit.h"
 #include "core/explain.h"
-
-/* Returns the status of a call to the runtime, and explains it if it is a failure. */
-CULI_COLD cudaError_t culi_report(struct culi_site site, cudaError_t status) {
-    if (status != cudaSuccess) {
-        const cudaError_t pending = cudaPeekAtLastError();
-        culi_explain_status(culi_heading(&CULI_THREAD, status, site, ""), &CULI_THREAD, status);
-        culi_leave_no_error(pending);
-    }
-    return status;
-}
 
 /* `symbol` is NULL unless the call had a CUDA_SYMBOL_HANDLE. */
 CULI_COLD void culi_explain_symbol_copy(char *text, const void *symbol) {
@@ -26,15 +17,18 @@ CULI_FUNCTION const void *culi_symbol(const void *handle) { return CULI_THREAD.s
 
 /* A call that failed inside this library, as a submit may, has left a better message than its status. */
 CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, size_t line, const char *call) {
-    char inner[CULI_TEXT_SIZE];
+    char inner[CULI_TEXT_SIZE], *text = culi_message();
     if (CULI_THREAD.explained != status) {
         culi_report(culi_at(file, line, call), status);
         if (status == cudaErrorInvalidValue && (strstr(call, "ToSymbol") || strstr(call, "FromSymbol")))
-            culi_explain_symbol_copy(CULI_THREAD.message, CULI_THREAD.symbol);
+            culi_explain_symbol_copy(text, CULI_THREAD.symbol);
+        else if (status == cudaErrorInvalidValue && strstr(call, "Event"))
+            culi_say(text, "\n  check: that the event was not last recorded in a capture; in a batch's step, "
+                           "put its cudaEventRecord inside CUDA_REQUIRE");
         return status;
     }
-    memcpy(inner, CULI_THREAD.message, sizeof inner);
-    char *text = culi_heading(&CULI_THREAD, status, culi_at(file, line, call), "");
+    memcpy(inner, text, sizeof inner);
+    culi_heading(&CULI_THREAD, status, culi_at(file, line, call), "");
     if (strncmp(inner, "error:", 6) != 0)
         culi_say(text, "\n  the last failure inside that call:\n%s", inner);
     else /* its heading has no line, and this one replaces it */
@@ -42,12 +36,15 @@ CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, si
     return status;
 }
 
-CULI_FUNCTION void culi_expect(void) {
+/* These two stand before and after the call. */
+CULI_COLD void culi_expect(const char *call) {
+    culi_before_call(call);
     CULI_THREAD.explained = cudaSuccess;
     CULI_THREAD.symbol = NULL;
 }
 
-CULI_FUNCTION cudaError_t culi_require(cudaError_t status, const char *file, size_t line, const char *call) {
+CULI_COLD cudaError_t culi_require(cudaError_t status, const char *file, size_t line, const char *call) {
+    status = culi_after_call(call, status);
     return status == cudaSuccess ? status : culi_explain_call(status, file, line, call);
 }
 
@@ -73,7 +70,7 @@ CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status
 #endif
 
 #define CULI_REQUIRE(text, ...) \
-    culi_require((culi_expect(), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
+    culi_require((culi_expect(text), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
 
 #define CULI_CHECK(...)                              \
     do {                                             \
@@ -84,46 +81,3 @@ CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status
     if (status != cudaSuccess) {                                  \
         CUDA_LAUNCH_ON_ERROR(status, cuda_launch_last_message()); \
     }
-
-#if defined(__linux__) && defined(__GNUC__) && (defined(__x86_64__) || defined(__aarch64__))
-
-/* The thread that is ending the process. Unlike the other state, shared libraries have it in common. */
-extern __attribute__((visibility("default"))) unsigned long cuda_launch_v1_exiting;
-__attribute__((weak)) unsigned long cuda_launch_v1_exiting;
-
-/* By other names, which spares each file their headers. */
-unsigned long culi_pthread_self(void) __asm__("pthread_self");
-unsigned culi_sleep(unsigned seconds) __asm__("sleep");
-long culi_syscall(long number, ...) __asm__("syscall");
-#ifdef __x86_64__
-#define CULI_SYS_EXIT 60
-#else
-#define CULI_SYS_EXIT 93
-#endif
-
-/* Whether this is the process's first failure. Another thread's never returns. It waits, so that whoever
- * joins it does not go on, but not for ever, since that may be an exit handler. Then it ends, and not by
- * pthread_exit, whose unwinding a C++ frame could turn into an abort. */
-CULI_COLD int culi_is_first_to_exit(void) {
-    const unsigned long self = culi_pthread_self();
-    const unsigned long first = __sync_val_compare_and_swap(&cuda_launch_v1_exiting, 0, self);
-    if (first && first != self) {
-        culi_sleep(2);
-        culi_syscall(CULI_SYS_EXIT, 0);
-    }
-    return !first;
-}
-
-#define CULI_IS_EXITING __atomic_load_n(&cuda_launch_v1_exiting, __ATOMIC_RELAXED)
-
-#else
-#define CULI_IS_EXITING CULI_THREAD.exiting
-CULI_COLD int culi_is_first_to_exit(void) { return !CULI_THREAD.exiting++; }
-#endif
-
-/* Calling exit during exit is undefined. So this only prints after its own exit or cudart's shutdown. */
-CULI_COLD void culi_exit(cudaError_t status, const char *message) {
-    fprintf(stderr, "%s\n", message);
-    if ((status != cudaErrorCudartUnloading || CULI_IS_EXITING) && culi_is_first_to_exit())
-        exit(EXIT_FAILURE);
-}

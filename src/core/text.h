@@ -1,6 +1,43 @@
-/* Writing a message. */
+/* The thread's message, and writing it. */
 #pragma once
-#include "core/records.h"
+#include "core/state.h"
+
+enum { CULI_TEXT_SIZE = 4096 };
+
+#if defined(__linux__) && defined(__GNUC__)
+
+/* By other names, which spares each file their header. Before glibc 2.34, cudart brings them along. */
+#define CULI_OF_LIBC(name) __asm__(#name) __attribute__((weak))
+int culi_create_key(unsigned *key, void (*destroy)(void *)) CULI_OF_LIBC(pthread_key_create);
+int culi_set_key(unsigned key, const void *value) CULI_OF_LIBC(pthread_setspecific);
+void *culi_get_key(unsigned key) CULI_OF_LIBC(pthread_getspecific);
+
+CULI_ONE_COPY(unsigned CULI_VERSIONED(message_key));       /* plus 1 */
+CULI_ONE_COPY(char CULI_VERSIONED(spare)[CULI_TEXT_SIZE]); /* for threads that can get no memory */
+
+/* The C library frees a message as its thread ends, which needs no code of a plug-in that may be gone. */
+CULI_COLD char *culi_message_of(struct culi_thread *thread) {
+    unsigned key = 0, *first = &CULI_VERSIONED(message_key);
+    if (!__atomic_load_n(first, __ATOMIC_ACQUIRE) && culi_create_key(&key, free) == 0)
+        (void)__sync_val_compare_and_swap(first, 0, key + 1);
+    if (!thread->message_key)
+        thread->message_key = __atomic_load_n(first, __ATOMIC_ACQUIRE);
+    key = thread->message_key;
+    char *text = key ? (char *)culi_get_key(key - 1) : NULL;
+    if (key && !text && (text = (char *)calloc(1, CULI_TEXT_SIZE)) != NULL)
+        (void)culi_set_key(key - 1, text);
+    return text ? text : CULI_VERSIONED(spare);
+}
+
+#else
+
+CULI_ONE_COPY(CULI_PER_THREAD char CULI_VERSIONED(message)[CULI_TEXT_SIZE]);
+#define culi_message_of(thread) ((void)(thread), CULI_VERSIONED(message))
+
+#endif
+
+CULI_COLD char *culi_message(void) { return culi_message_of(&CULI_THREAD); }
+CULI_COLD const char *cuda_launch_last_message(void) { return culi_message(); }
 
 /* The length of `text`, cut to `most` bytes without splitting a UTF-8 character. */
 CULI_COLD int culi_clip(const char *text, size_t length, size_t most) {
@@ -14,8 +51,8 @@ CULI_COLD int culi_clip(const char *text, size_t length, size_t most) {
 
 /* Appends to a text of CULI_TEXT_SIZE bytes. One that overflows ends in "..." for good. */
 CULI_COLD CULI_PRINTF(2, 0) void culi_vsay(char *text, const char *format, va_list values) {
-    const size_t used = strlen(text), room = CULI_TEXT_SIZE - used;
-    if ((size_t)vsnprintf(text + used, room, format, values) >= room) {
+    const size_t used = strlen(text), left = CULI_TEXT_SIZE - used;
+    if ((size_t)vsnprintf(text + used, left, format, values) >= left) {
         const int kept = culi_clip(text, CULI_TEXT_SIZE, CULI_TEXT_SIZE - 4);
         memset(text + kept, '.', (size_t)(CULI_TEXT_SIZE - 1 - kept));
     }
@@ -28,19 +65,50 @@ CULI_COLD CULI_PRINTF(2, 3) void culi_say(char *text, const char *format, ...) {
     va_end(values);
 }
 
-CULI_COLD void culi_say_place(char *text, struct culi_site site) {
-    if (site.file)
-        culi_say(text, "%s:%zu: ", site.file, site.line);
+CULI_COLD void culi_say_place(char *text, const char *file, size_t line) {
+    if (file)
+        culi_say(text, "%s:%zu: ", file, line);
 }
 
 /* Starts the thread's message and returns it. `noun` comes before the site's name. */
 CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, struct culi_site site,
                              const char *noun) {
     const int shown = culi_clip(site.name, strlen(site.name), 600);
+    char *text = culi_message_of(thread);
     thread->explained = status;
-    thread->message[0] = '\0';
-    culi_say_place(thread->message, site);
-    culi_say(thread->message, "error: CUDA: %s%.*s%s failed: %s (%s)", noun, shown, site.name,
+    text[0] = '\0';
+    culi_say_place(text, site.file, site.line);
+    culi_say(text, "error: CUDA: %s%.*s%s failed: %s (%s)", noun, shown, site.name,
              site.name[shown] ? "..." : "", cudaGetErrorName(status), cudaGetErrorString(status));
-    return thread->message;
+    return text;
+}
+
+/* Starts this thread's message, with a cause, and returns `status`. */
+CULI_COLD CULI_PRINTF(3, 4) cudaError_t
+    culi_fail(struct culi_site site, cudaError_t status, const char *cause, ...) {
+    char *text = culi_heading(&CULI_THREAD, status, site, "");
+    va_list values;
+    va_start(values, cause);
+    culi_say(text, "\n  cause: ");
+    culi_vsay(text, cause, values);
+    va_end(values);
+    return status;
+}
+
+/* Makes a message that was kept a thread's again. */
+CULI_COLD cudaError_t culi_fail_again(struct culi_thread *thread, cudaError_t status, const char *message) {
+    thread->explained = status;
+    snprintf(culi_message_of(thread), CULI_TEXT_SIZE, "%s", message);
+    return status;
+}
+
+/* These two spell out their status, or compilers would warn of what follows a NULL. */
+CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
+    culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
+    return cudaErrorMemoryAllocation;
+}
+
+CULI_COLD cudaError_t culi_refuse_null(struct culi_site site, const char *argument) {
+    culi_fail(site, cudaErrorInvalidValue, "%s is NULL", argument);
+    return cudaErrorInvalidValue;
 }

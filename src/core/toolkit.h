@@ -1,5 +1,6 @@
 /* The C library and the toolkit, made fit for C. */
 #pragma once
+#include "core/compiler.h"
 
 #ifdef __cplusplus
 #include <type_traits>
@@ -58,19 +59,29 @@ typedef char culi_include_this_before_the_toolkit[__alignof__(float4) == 16 ? 1 
 #define CULI_DEFAULT_STREAM cudaStreamLegacy
 #endif
 
-/* The toolkit defines the 16-bit floats for C++ alone. C gets their names and their layout. */
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
+/* The toolkit defines the 16-bit floats for C++ alone. C gets their names and their layout. `(__half){1.5f}`
+ * would make the bits 1, so only `{.bits = ...}` may initialise one. */
 #ifdef __cplusplus
-struct __half;
-struct __half2;
-struct __nv_bfloat16;
-struct __nv_bfloat162;
+#define CULI_HALF(name, bits_type) struct name
+#elif defined(__clang__) || defined(__TINYC__)
+#define CULI_HALF(name, bits_type)                                \
+    typedef struct name {                                         \
+        __extension__ struct { /* an empty one takes no number */ \
+        } use_cuda_launch_to_half;                                \
+        bits_type bits;                                           \
+    } name
 #else
-/* clang-format off */
-typedef struct __half { uint16_t bits; } __half;
-typedef struct __half2 { uint32_t bits; } __half2;
-typedef struct __nv_bfloat16 { uint16_t bits; } __nv_bfloat16;
-typedef struct __nv_bfloat162 { uint32_t bits; } __nv_bfloat162;
-/* clang-format on */
+#ifdef __GNUC__
+#pragma GCC diagnostic error "-Wdesignated-init"
 #endif
+#define CULI_HALF(name, bits_type)                         \
+    typedef struct CULI_ATTRIBUTES(designated_init) name { \
+        bits_type bits;                                    \
+    } name
+#endif
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+CULI_HALF(__half, uint16_t);
+CULI_HALF(__half2, uint32_t);
+CULI_HALF(__nv_bfloat16, uint16_t);
+CULI_HALF(__nv_bfloat162, uint32_t);
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -1,6 +1,5 @@
 /* Whatever chevrons accept: each launch is made both ways, and must reach the same kernel with the same
  * bytes. */
-#define CUDA_LAUNCH_LIKE_CHEVRONS
 #include <cuda_launch_batch.h>
 
 #include "echo.cuh"
@@ -168,9 +167,7 @@ struct holder {
         CUDA_LAUNCH(this->kernel, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1);
         CUDA_LAUNCH(kernel, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1);
         CUDA_LAUNCH(table[this->first], (1, 1), 1);
-#undef CUDA_LAUNCH_LIKE_CHEVRONS
         CUDA_LAUNCH(table[(*this).first], (1, 1), 1);
-#define CUDA_LAUNCH_LIKE_CHEVRONS 1
     }
 };
 

@@ -1,0 +1,47 @@
+/* A launch's config in words. */
+#pragma once
+#include "core/plan.h"
+
+CULI_COLD void culi_say_axes(char *text, const char *what, dim3 axes) {
+    culi_say(text, "%s (%u, %u, %u)", what, axes.x, axes.y, axes.z);
+}
+
+CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    const cudaLaunchConfig_t *launch = &plan->launch;
+    const unsigned form = culi_form_of(config);
+    const double *numbers = config->impl_numbers;
+    if (form & CULI_UNFIT_GRID)
+        culi_say(text, "grid %.17g", numbers[0]);
+    else if (form & CULI_COUNTED_GRID && !launch->gridDim.x)
+        culi_say(text, "grid for (%.17g, %.17g, %.17g)", numbers[0], numbers[1], numbers[2]);
+    else
+        culi_say_axes(text, "grid", launch->gridDim);
+    if (form & CULI_UNFIT_BLOCK)
+        culi_say(text, ", block %.17g", numbers[0]);
+    else if (form & CULI_AUTO_BLOCK && !launch->blockDim.x)
+        culi_say(text, ", block auto");
+    else
+        culi_say_axes(text, ", block", launch->blockDim);
+    culi_say(text, ", shared %.17g, ", form & CULI_UNFIT_SHARED ? numbers[0] : (double)config->shared);
+    if (launch->stream == cudaStreamLegacy || launch->stream == cudaStreamPerThread)
+        culi_say(text, "%s stream", launch->stream == cudaStreamLegacy ? "default" : "per-thread");
+    else
+        culi_say(text, "stream %p", (void *)launch->stream);
+    for (const struct culi_option *option = culi_options(); option->name; option++) {
+        unsigned value[3];
+        const int set = culi_read_option(config, option, value);
+        const cudaLaunchAttributeValue *resolved = culi_attribute(plan, option->attribute);
+        if (option->type == CULI_AXES && resolved) { /* perhaps from a raw attribute */
+            memcpy(value, resolved, sizeof value);
+            culi_say(text, ", ");
+            culi_say_axes(text, option->name, culi_at_least_1(value[0], value[1], value[2]));
+        } else if (option->type == CULI_NUMBER && set) {
+            culi_say(text, ", %s %d", option->name, (int)value[0]);
+        } else if (option->type == CULI_FLAG && set) {
+            culi_say(text, ", %s", option->name);
+        }
+    }
+    if (config->attribute_count)
+        culi_say(text, ", attribute_count %u", config->attribute_count);
+}
