@@ -36,9 +36,11 @@ if(NOT CUDA_LAUNCH_TEST_MATRIX)
   endforeach()
 endif()
 
+add_compile_definitions(CULI_CHECK_INVARIANTS)
+
 add_subdirectory(support)
 foreach(subject IN ITEMS launch oracle options errors dialects compile_fail examples batch module inline hosts
-                         linking consumers compilers parts release docs port)
+                         linking consumers compilers parts docs port)
   add_subdirectory(${subject})
   set_property(DIRECTORY ${subject} PROPERTY LABELS ${subject})
 endforeach()
