@@ -1,12 +1,23 @@
 /* The driver's functions that the stand-in hands out, and the runtime's that only a GPU gives a meaning. */
 #include "standin_internal.h"
 
+#include <stdint.h>
+
 static char contexts[STANDIN_DEVICES];
 
-static cudaError_t context_of(cudaStream_t stream, void **context) {
-    (void)stream;
-    *context = &contexts[standin_device()];
+static cudaError_t context_state(int device, unsigned *flags, int *active) {
+    *flags = 0;
+    *active = device < standin.device_count;
     return cudaSuccess;
+}
+
+static cudaError_t retain_context(void **context, int device) {
+    *context = &contexts[device];
+    return cudaSuccess;
+}
+
+static cudaError_t release_context(int device) {
+    return device < standin.device_count ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
 static cudaError_t context_id(const char *context, unsigned long long *id) {
@@ -14,24 +25,44 @@ static cudaError_t context_id(const char *context, unsigned long long *id) {
     return cudaSuccess;
 }
 
-static cudaError_t switch_context(void *context) { return context ? cudaSuccess : cudaErrorInvalidValue; }
-
-/* It knows only the question that a batch asks: the context, and then the type. */
+/* It knows only the questions that the library asks: the context, the type and the allocation's start. */
 static cudaError_t describe_pointer(unsigned count, const int *questions, void **answers,
                                     const void *pointer) {
-    if (count != 2 || questions[0] != 1 || questions[1] != 2)
+    const char *start = pointer;
+    if (count != 3 || questions[0] != 1 || questions[1] != 2 || questions[2] != 11)
         abort();
-    return STANDIN_CALL(*(void **)answers[0] = contexts,
-                        *(unsigned *)answers[1] = (unsigned)standin_is_allocated(pointer), cudaSuccess);
+    standin_enter(__func__);
+    const int known = standin_is_allocated(pointer);
+    for (size_t stride = (size_t)1 << 31; known && stride; stride /= 2)
+        if (standin_check_memory(&(struct standin_work){.kind = STANDIN_COPY,
+                                                        .to = (char *)(uintptr_t)start - stride,
+                                                        .from = start - stride,
+                                                        .bytes = stride + 1}) == cudaSuccess)
+            start -= stride;
+    *(void **)answers[0] = known ? contexts : NULL;
+    *(unsigned *)answers[1] = (unsigned)known;
+    *(const void **)answers[2] = known ? start : NULL;
+    return standin_leave(cudaSuccess);
 }
 
 static cudaError_t find(const char *symbol, void **address) {
-    standin_function *function = strcmp(symbol, "cuStreamGetCtx") == 0 ? (standin_function *)context_of
-                                 : strcmp(symbol, "cuCtxGetId") == 0   ? (standin_function *)context_id
-                                 : strncmp(symbol, "cuCtxP", 6) == 0   ? (standin_function *)switch_context
-                                 : strcmp(symbol, "cuPointerGetAttributes") == 0
-                                     ? (standin_function *)describe_pointer
-                                     : NULL;
+    static const struct {
+        const char *symbol;
+        standin_function *function;
+    } known[] = {
+        {"cuDevicePrimaryCtxGetState", (standin_function *)context_state},
+        {"cuDevicePrimaryCtxRetain", (standin_function *)retain_context},
+        {"cuDevicePrimaryCtxRelease", (standin_function *)release_context},
+        {"cuCtxGetId", (standin_function *)context_id},
+        {"cuPointerGetAttributes", (standin_function *)describe_pointer},
+        {"cuFuncGetParamInfo", (standin_function *)standin_parameter},
+        {"cuGraphKernelNodeGetParams", (standin_function *)standin_get_kernel_node},
+        {"cuGraphExecKernelNodeSetParams", (standin_function *)standin_set_kernel_node},
+    };
+    standin_function *function = NULL;
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (strcmp(symbol, known[i].symbol) == 0)
+            function = known[i].function;
 #if CUDART_VERSION >= 12080
     function = function ? function : standin_library_function(symbol);
 #endif

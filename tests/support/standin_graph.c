@@ -218,6 +218,31 @@ cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t hGraphExec, cudaGra
     return STANDIN_CALL(update(hGraphExec, node, &work, kernel_work(&work, pNodeParams)));
 }
 
+cudaError_t standin_parameter(const void *function, size_t index, size_t *offset, size_t *size) {
+    const struct standin_kernel *kernel = standin_kernel(function);
+    *offset = 0;
+    *size = index < kernel->parameter_count ? kernel->sizes[index] : 0;
+    return *size ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t standin_get_kernel_node(cudaGraphNode_t node, struct standin_kernel_node *values) {
+    struct standin_launch *launch = &node->work.launch;
+    *values = (struct standin_kernel_node){.function = launch->handle,
+                                           .grid = launch->grid,
+                                           .block = launch->block,
+                                           .shared = (unsigned)launch->shared,
+                                           .values = launch->arguments};
+    return cudaSuccess;
+}
+
+cudaError_t standin_set_kernel_node(cudaGraphExec_t exec, cudaGraphNode_t node,
+                                    const struct standin_kernel_node *values) {
+    const cudaLaunchConfig_t config = {values->grid, values->block, values->shared, NULL, NULL, 0};
+    struct standin_work work = {.kind = STANDIN_KERNEL};
+    return STANDIN_CALL(
+        update(exec, node, &work, standin_prepare(&work.launch, &config, values->function, values->values)));
+}
+
 cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t hNode, cudaKernelNodeAttrID attr,
                                             const cudaKernelNodeAttrValue *value) {
     return STANDIN_CALL(set_attribute(hNode, attr, value));

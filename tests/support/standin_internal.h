@@ -49,6 +49,18 @@ cudaError_t standin_destroy_graph(cudaGraph_t graph);
 unsigned long long standin_context(int device); /* its id, which a reset changes */
 int standin_is_allocated(const void *pointer);
 
+/* The driver's functions for kernel nodes. Its handles of kernels are the runtime's. */
+struct standin_kernel_node {
+    const void *function;
+    dim3 grid, block;
+    unsigned shared;
+    void **values, *extra, *kernel, *context;
+};
+cudaError_t standin_parameter(const void *function, size_t index, size_t *offset, size_t *size);
+cudaError_t standin_get_kernel_node(cudaGraphNode_t node, struct standin_kernel_node *values);
+cudaError_t standin_set_kernel_node(cudaGraphExec_t exec, cudaGraphNode_t node,
+                                    const struct standin_kernel_node *values);
+
 /* The driver's functions for libraries, or NULL. It needs CUDA 12.8. */
 typedef void standin_function(void);
 standin_function *standin_library_function(const char *symbol);
