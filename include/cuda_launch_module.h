@@ -26,6 +26,10 @@
 #error "cuda_launch_module.h and cuda_launch_inline.h need CUDA 12.8 or later"
 #else
 
+#ifdef __cplusplus
+extern "C++" {
+#endif
+
 /* ======== module/api.h: The public names. */
 
 #ifdef __has_include
@@ -100,22 +104,13 @@ struct culi_name {
     int rank, ambiguous;
 };
 
-/* An export's serial is 0 and a slot's never is, which is how a bind tells them apart. */
 struct culi_slot {
     struct culi_export kernel;
     struct culi_slot *next, **previous; /* in the module's list, while bound */
     struct culi_parameter parameters[64];
 };
 
-/* A text that grows. Once memory has run out, it takes nothing more. */
-struct culi_text {
-    char *bytes;
-    size_t length, room;
-    int failed;
-};
-
 struct cuda_launch_module {
-    struct culi_stamp stamp;
     cudaLibrary_t library;
     unsigned count, places;
     struct culi_entry *entries;
@@ -125,28 +120,6 @@ struct cuda_launch_module {
     char log[2040];          /* the driver may assemble PTX, and write here, long after the load */
 };
 
-/* Makes room for `length` more bytes and a terminator, and returns where they go; or NULL. */
-CULI_COLD char *culi_extend(struct culi_text *text, size_t length) {
-    if (!text->failed && length >= text->room - text->length) {
-        const size_t room = text->length * 2 + length + 256;
-        char *bytes = length < SIZE_MAX / 4 ? (char *)realloc(text->bytes, room) : NULL;
-        text->failed = !bytes;
-        text->bytes = bytes ? bytes : text->bytes;
-        text->room = room;
-    }
-    if (text->failed)
-        return NULL;
-    text->length += length;
-    text->bytes[text->length] = '\0';
-    return text->bytes + text->length - length;
-}
-
-CULI_COLD void culi_append(struct culi_text *text, const void *bytes, size_t length) {
-    char *end = culi_extend(text, length);
-    if (end && length)
-        memcpy(end, bytes, length);
-}
-
 /* ======== module/image.h: Checks an image. The runtime takes one without its size, and reads as far as the image's own headers say,
  * so a short one has to be caught here. */
 
@@ -154,7 +127,7 @@ CULI_COLD void culi_append(struct culi_text *text, const void *bytes, size_t len
 enum { CULI_CUBIN_ENTRY = 2, CULI_LTO_ENTRY = 8 }; /* PTX is 1 */
 
 /* The little-endian number at `at`, or 0 if the image ends before it does. */
-CULI_COLD uint64_t culi_field(const struct culi_text *image, uint64_t at, size_t width) {
+CULI_COLD uint64_t culi_field(const struct culi_buffer *image, uint64_t at, size_t width) {
     uint64_t value = 0;
     if (at <= image->length && width <= image->length - at)
         memcpy(&value, image->bytes + at, width);
@@ -167,7 +140,7 @@ CULI_COLD uint64_t culi_reach(uint64_t end, uint64_t start, uint64_t size) {
 }
 
 /* Where an ELF64 file's header, its two tables and its sections end. */
-CULI_COLD uint64_t culi_elf_end(const struct culi_text *image) {
+CULI_COLD uint64_t culi_elf_end(const struct culi_buffer *image) {
     const uint64_t table = culi_field(image, 40, 8), count = culi_field(image, 60, 2);
     uint64_t end = culi_reach(64, table, count * 64);
     end = culi_reach(end, culi_field(image, 32, 8), culi_field(image, 56, 2) * 56);
@@ -180,14 +153,14 @@ CULI_COLD uint64_t culi_elf_end(const struct culi_text *image) {
 }
 
 /* No cubin, PTX or compressed stream ends in so many zeros, but a download that was cut short may. */
-CULI_COLD int culi_ends_in_zeros(const struct culi_text *image, uint64_t end) {
+CULI_COLD int culi_ends_in_zeros(const struct culi_buffer *image, uint64_t end) {
     static const char zeros[32] = "";
     return end < sizeof zeros || memcmp(image->bytes + end - sizeof zeros, zeros, sizeof zeros) == 0;
 }
 
 /* The kinds of a fatbin's entries; or 0 unless they lead to its end. At one with no length, the runtime would
  * loop for ever. */
-CULI_COLD uint64_t culi_entry_kinds(const struct culi_text *image) {
+CULI_COLD uint64_t culi_entry_kinds(const struct culi_buffer *image) {
     const uint64_t first = culi_field(image, 6, 2), end = first + culi_field(image, 8, 8);
     uint64_t kinds = 0;
     for (uint64_t at = first, next; at < end; at = next) {
@@ -220,7 +193,7 @@ CULI_COLD cudaError_t culi_check_encoding(struct culi_site site, const char *tex
                      noun);
 }
 
-CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_text *image,
+CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_buffer *image,
                                        const char *noun) {
     const cudaError_t bad = cudaErrorInvalidKernelImage;
     const uint64_t magic = culi_field(image, 0, 4);
@@ -275,7 +248,7 @@ CULI_COLD const char *culi_name_start(const char *symbol) {
 
 /* Adds a pair to a module's names: what the source calls a mangled symbol, and the symbol. The compiler's own
  * names for an anonymous namespace, and for the scope of static variables, are left out. */
-CULI_COLD void culi_add_source_name(struct culi_text *names, const char *symbol) {
+CULI_COLD void culi_add_source_name(struct culi_buffer *names, const char *symbol) {
     const char *at = culi_name_start(symbol), *part;
     const size_t start = names->length;
     size_t length = 0;
@@ -293,7 +266,7 @@ CULI_COLD void culi_add_source_name(struct culi_text *names, const char *symbol)
 }
 
 /* The symbol of a variable in a namespace, unless it is static. */
-CULI_COLD void culi_mangle(struct culi_text *symbol, const char *name) {
+CULI_COLD void culi_mangle(struct culi_buffer *symbol, const char *name) {
     char digits[24];
     culi_append(symbol, "_ZN", 3);
     for (size_t length; *name; name += length + strspn(name + length, ":")) {
@@ -334,41 +307,18 @@ CULI_COLD void culi_read_kinds(const struct culi_entry *entry) {
                             : strchr("lm", letter)  ? sizeof(long)
                             : strchr("xyd", letter) ? 8
                                                     : 0;
-        if (size && !deeper)
-            entry->parameters[i].number =
-                (unsigned)size +
-                (unsigned)((strchr("fd", letter) != NULL) * CULI_FLOATING + pointer * CULI_POINTED_TO);
-        entry->parameters[i].kind = pointer                    ? CULI_POINTER
-                                    : strchr("fd", letter)     ? CULI_REAL
-                                    : strchr("casilx", letter) ? CULI_SIGNED
-                                    : strchr("bhtjmy", letter) ? CULI_UNSIGNED
-                                                               : CULI_BYTES;
+        const unsigned kind = strchr("fd", letter)     ? CULI_FLOATING
+                              : strchr("silx", letter) ? CULI_SIGNED
+                                                       : CULI_UNSIGNED;
+        entry->parameters[i].type =
+            (size && !deeper ? (unsigned)size + kind : 0) + (pointer ? CULI_POINTER : 0);
     }
 }
 
-/* The kind that a type's text, or a parameter's, spells out. A typedef could be anything, so it is BYTES. */
-CULI_COLD enum culi_kind culi_spelled_kind(const char *at, const char *end) {
-    static const struct {
-        const char *word;
-        enum culi_kind kind;
-    } words[] = {{"float", CULI_REAL},        {"double", CULI_REAL},     {"int", CULI_SIGNED},
-                 {"long", CULI_SIGNED},       {"short", CULI_SIGNED},    {"char", CULI_SIGNED},
-                 {"int32_t", CULI_SIGNED},    {"int64_t", CULI_SIGNED},  {"bool", CULI_UNSIGNED},
-                 {"unsigned", CULI_UNSIGNED}, {"size_t", CULI_UNSIGNED}, {"uint32_t", CULI_UNSIGNED},
-                 {"uint64_t", CULI_UNSIGNED}};
-    enum culi_kind kind = CULI_BYTES;
-    for (size_t length; at < end; at += length + !length) {
-        if (*at == '(' || *at == '<')
-            return CULI_BYTES;
-        if (*at == '*')
-            return CULI_POINTER;
-        for (length = 0; at + length < end && culi_is_name(at[length]);)
-            length++;
-        for (size_t i = 0; kind != CULI_UNSIGNED && i < sizeof words / sizeof *words; i++)
-            if (strlen(words[i].word) == length && strncmp(words[i].word, at, length) == 0)
-                kind = words[i].kind;
-    }
-    return kind;
+/* Whether a parameter's text spells out a pointer. C has no other way to tell one to a struct. */
+CULI_COLD int culi_spells_pointer(const char *at, const char *end) {
+    at += strcspn(at, "*(<");
+    return at < end && *at == '*';
 }
 
 /* ======== module/table.h: A module's table of names, in which a call finds its kernel in constant time. */
@@ -386,7 +336,7 @@ CULI_FUNCTION int culi_same_but_for_spaces(const char *a, const char *b) {
 CULI_FUNCTION struct culi_name *culi_look_up(const cuda_launch_module *module, const char *name) {
     uint64_t hash = 0;
     for (const char *at = name; *at; at++)
-        hash = *at == ' ' || *at == '\t' ? hash : culi_mix(hash + (unsigned char)*at);
+        hash = *at == ' ' || *at == '\t' ? hash : culi_mix(hash, (unsigned char)*at);
     for (hash >>= 32;; hash++) {
         struct culi_name *place = &module->table[hash % module->places];
         if (!place->text || strcmp(place->text, name) == 0 || culi_same_but_for_spaces(place->text, name))
@@ -403,7 +353,7 @@ CULI_COLD void culi_enter(const cuda_launch_module *module, struct culi_name nam
 }
 
 /* The driver lists no variables, and a static one's symbol cannot be guessed, so the image is searched. */
-CULI_COLD void culi_add_static_variables(struct culi_text *names, const struct culi_text *image) {
+CULI_COLD void culi_add_static_variables(struct culi_buffer *names, const struct culi_buffer *image) {
     const char *end = image->bytes + image->length;
     char symbol[512];
     for (const char *at = image->bytes; (at = (const char *)memchr(at, '_', (size_t)(end - at))) != NULL;
@@ -421,9 +371,9 @@ CULI_COLD void culi_add_static_variables(struct culi_text *names, const struct c
 
 /* From the highest rank: a kernel's symbol, its name, its name in an anonymous namespace, a variable's name.
  */
-CULI_COLD cudaError_t culi_make_table(cuda_launch_module *module, const struct culi_text *image,
-                                      const struct culi_text *instances) {
-    struct culi_text names = {NULL, 0, 0, 0};
+CULI_COLD cudaError_t culi_make_table(cuda_launch_module *module, const struct culi_buffer *image,
+                                      const struct culi_buffer *instances) {
+    struct culi_buffer names = {NULL, 0, 0, 0};
     culi_append(&names, instances ? instances->bytes : NULL, instances ? instances->length : 0);
     for (unsigned i = 0; i < module->count; i++)
         culi_add_source_name(&names, module->entries[i].symbol);
@@ -458,25 +408,6 @@ CULI_COLD cudaError_t culi_make_table(cuda_launch_module *module, const struct c
 
 #include <errno.h>
 
-/* A new module can get the handles of one that is gone. The counter's address keeps apart the serials of
- * different shared libraries, each of which has a counter. */
-CULI_ONE_COPY(long culi_modules);
-#ifdef _MSC_VER
-CULI_EXTERN long _InterlockedIncrement(long volatile *);
-#endif
-
-CULI_COLD unsigned culi_next_serial(void) {
-#if defined(_MSC_VER)
-    const long count = _InterlockedIncrement(&culi_modules);
-#elif defined(__TINYC__)
-    const long count = ++culi_modules;
-#else
-    const long count = __atomic_add_fetch(&culi_modules, 1, __ATOMIC_RELAXED);
-#endif
-    const uint64_t library = (uintptr_t)&culi_modules;
-    return (unsigned)((culi_mix(library) >> 32) + (uint64_t)count) << 1 | 1;
-}
-
 /* What is asked of the driver, whose codes are the runtime's. The runtime loads lazily, and says of an image
  * that it cannot use only that it has no kernels. And the only way to count parameters is to ask for one too
  * many, which in the runtime would replace an error that the program has yet to collect. */
@@ -487,7 +418,7 @@ struct culi_driver {
 };
 
 CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, struct culi_driver driver,
-                                      cudaKernel_t handle, unsigned serial) {
+                                      cudaKernel_t handle) {
     const struct culi_export kernel = CULI_OWN_EXPORT(handle, 0, NULL);
     struct culi_signature *signature = &entry->kernel.signature;
     size_t offset = 0, count = 0, size = 0;
@@ -501,11 +432,12 @@ CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, struct culi_driv
     if (!entry->parameters)
         return cudaErrorMemoryAllocation;
     entry->kernel = kernel;
-    entry->kernel.serial = serial;
     signature->count = count;
     signature->parameters = entry->parameters;
-    for (size_t i = 0; i < count; i++)
-        CULI_PASS(driver.parameter(handle, i, &offset, &entry->parameters[i].size));
+    for (size_t i = 0; i < count; i++) {
+        CULI_PASS(driver.parameter(handle, i, &offset, &size));
+        entry->parameters[i].size = (unsigned)size;
+    }
     culi_read_kinds(entry);
     return cudaSuccess;
 }
@@ -528,23 +460,23 @@ CULI_COLD cudaError_t culi_read_module(cuda_launch_module *module, const char *i
     if (!count)
         return cudaSuccess;
 
-    const unsigned serial = culi_next_serial();
     cudaKernel_t *handles = (cudaKernel_t *)calloc(count, sizeof(cudaKernel_t));
     module->entries = (struct culi_entry *)calloc(count, sizeof *module->entries);
     cudaError_t status = handles && module->entries ? cudaSuccess : cudaErrorMemoryAllocation;
     if (status == cudaSuccess)
         status = cudaLibraryEnumerateKernels(handles, count, module->library);
     for (unsigned i = 0; status == cudaSuccess && i < count; i++, module->count++)
-        status = culi_read_entry(&module->entries[i], driver, handles[i], serial);
+        status = culi_read_entry(&module->entries[i], driver, handles[i]);
     free(handles);
     return status;
 }
 
 /* The capture mode is relaxed, here and for loading, so that a capture under way stays valid. */
 CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    const cudaError_t status = module->library ? cudaLibraryUnload(module->library) : cudaSuccess;
-    culi_capture_mode(mode);
+    cudaError_t status = cudaSuccess;
+    if (module->library)
+        CULI_RELAXED(status = cudaLibraryUnload(module->library));
+    CULI_INCREMENT(CULI_BINDS);
     for (unsigned i = 0; i < module->count; i++)
         free(module->entries[i].parameters);
     free(module->entries);
@@ -576,7 +508,8 @@ CULI_COLD int culi_is_for_later_gpu(const char *ptx) {
 
 /* A `status` of success is for an image with no kernel. */
 CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status, const char *log,
-                                        const struct culi_text *image, int compiled_here, const char *noun) {
+                                        const struct culi_buffer *image, int compiled_here,
+                                        const char *noun) {
     int driver = 0, device = 0;
     if (status == cudaErrorInvalidPtx && culi_is_for_later_gpu(image->bytes))
         status = cudaErrorNoKernelImageForDevice;
@@ -608,7 +541,7 @@ CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t statu
 
 /* `noun` is what a message calls the image. Only one that was compiled here has `instances`. */
 CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **result,
-                                const struct culi_text *image, const struct culi_text *instances,
+                                const struct culi_buffer *image, const struct culi_buffer *instances,
                                 const char *noun) {
     if (image->failed)
         return culi_no_memory(site);
@@ -620,10 +553,8 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
     cuda_launch_module *module = (cuda_launch_module *)calloc(1, sizeof *module);
     if (!module)
         return culi_no_memory(site);
-    culi_put_stamp(&module->stamp);
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    cudaError_t status = culi_read_module(module, culi_skip_mark(image->bytes));
-    culi_capture_mode(mode);
+    cudaError_t status;
+    CULI_RELAXED(status = culi_read_module(module, culi_skip_mark(image->bytes)));
     if (status == cudaSuccess)
         status = culi_make_table(module, image, instances);
     if (status == cudaSuccess && module->count) {
@@ -640,7 +571,7 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
 CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, const void *image,
                                                   size_t size) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_load");
-    struct culi_text copy = {NULL, 0, 0, 0};
+    struct culi_buffer copy = {NULL, 0, 0, 0};
     if (module)
         *module = NULL;
     if (!module || !image)
@@ -652,7 +583,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, c
 }
 
 /* Returns 0, or an errno. The first read tells a directory from a file. */
-CULI_FUNCTION int culi_read_file(struct culi_text *text, const char *path) {
+CULI_FUNCTION int culi_read_file(struct culi_buffer *text, const char *path) {
     FILE *file = fopen(path, "rb");
     if (!file)
         return errno;
@@ -667,7 +598,7 @@ CULI_FUNCTION int culi_read_file(struct culi_text *text, const char *path) {
 
 CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, const char *path) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_open");
-    struct culi_text image = {NULL, 0, 0, 0};
+    struct culi_buffer image = {NULL, 0, 0, 0};
     if (module)
         *module = NULL;
     if (!module || !path)
@@ -685,14 +616,17 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
 #define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
 
-#define CULI_SLOT_OF(name)                                                          \
-    CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                   \
-    CULI_EXTERN CULI_GETTER(name) {                                                 \
-        static struct culi_slot culi_own = {                                        \
-            CULI_EMPTY_EXPORT(CULI_NEVER_BOUND), NULL, NULL, {{0, CULI_BYTES, 0}}}; \
-        (void)sizeof CULI_KERNEL(name); /* it must be declared */                   \
-        return &culi_own.kernel;                                                    \
-    }                                                                               \
+#define CULI_SLOT_OF(name)                                                                        \
+    CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                                 \
+    CULI_EXTERN CULI_GETTER(name) {                                                               \
+        static struct culi_slot culi_own = {                                                      \
+            {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT, {0, NULL}, cudaPeekAtLastError, culi_execute}, \
+            NULL,                                                                                 \
+            NULL,                                                                                 \
+            {{0, 0}}};                                                                            \
+        (void)sizeof CULI_KERNEL(name); /* it must be declared */                                 \
+        return &culi_own.kernel;                                                                  \
+    }                                                                                             \
     struct culi_slot
 
 #define CULI_BIND(name, module, kernel) culi_bind(CULI_KERNEL(name), #name, module, kernel)
@@ -700,7 +634,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
 CULI_FUNCTION cudaError_t culi_check_module(struct culi_site site, const cuda_launch_module *module,
                                             const char *name) {
     if (module && name)
-        return culi_check_stamp(&module->stamp, site);
+        return cudaSuccess;
     culi_refuse_null(site, module ? "the name" : "the module");
     return cudaErrorInvalidValue; /* spelled out, or gcc would warn of what follows a NULL */
 }
@@ -732,11 +666,6 @@ CULI_FUNCTION const struct culi_entry *culi_find_entry(struct culi_site site,
     return NULL;
 }
 
-/* Signed and unsigned integers convert bit for bit, so they count as one kind. */
-CULI_COLD const char *culi_kind_name(enum culi_kind kind) {
-    return kind == CULI_POINTER ? "a pointer" : kind == CULI_REAL ? "a floating-point number" : "an integer";
-}
-
 /* Compares the caller's parameters, `here`, with the compiled kernel's. */
 CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel *kernel,
                                  const struct culi_parameter *here, const struct culi_entry *entry) {
@@ -748,16 +677,11 @@ CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel
                          kernel->signature.count, entry->symbol, entry->kernel.signature.count);
     for (size_t i = 0; i < kernel->signature.count; i++) {
         /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it does not tie an array to its count */
-        const char *ours = culi_kind_name(here[i].kind), *theirs = culi_kind_name(there[i].kind);
-        const int same_kind = !here[i].kind || !there[i].kind || strcmp(ours, theirs) == 0;
-        if (same_kind && !culi_clashes(here[i], there[i]))
+        if (!culi_clashes(here[i], there[i]))
             continue;
         culi_fail(site, cudaErrorInvalidValue, "parameter ");
         culi_say_label(text, kernel, i);
-        if (here[i].size == there[i].size && !same_kind)
-            culi_say(text, " is %s in the declaration, but %s", ours, theirs);
-        else
-            culi_say_clash(text, here[i], "in the declaration", there[i]);
+        culi_say_clash(text, here[i], "in the declaration", there[i]);
         culi_say(text, " in the compiled kernel %s", entry->symbol);
         return cudaErrorInvalidValue;
     }
@@ -780,7 +704,7 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     const struct culi_site site = culi_at(NULL, 0, "CUDA_KERNEL_BIND");
     struct culi_parameter here[64];
     CULI_PASS(culi_check_module(site, module, name));
-    if (!kernel.exported->serial)
+    if (!(kernel.exported->flags & CULI_IS_SLOT))
         return culi_fail(site, cudaErrorInvalidValue,
                          "%s is exported by a .cu file"
                          "\n  fix: replace its CUDA_KERNEL_EXPORT with a CUDA_KERNEL_SLOT in a host file",
@@ -793,7 +717,8 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     for (size_t i = 0; i < kernel.signature.count; i++) {
         const char *end = culi_item_end(label, 1);
         here[i] = kernel.signature.parameters[i];
-        here[i].kind = here[i].kind ? here[i].kind : culi_spelled_kind(label, end);
+        if (culi_spells_pointer(label, end))
+            here[i].type |= CULI_POINTER;
         label = end + (*end == ',');
     }
     CULI_PASS(culi_match(site, &kernel, here, entry));
@@ -803,7 +728,7 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     memcpy(slot->parameters, here, kernel.signature.count * sizeof *here);
     slot->kernel.handle = entry->kernel.handle;
     slot->kernel.absent = NULL;
-    slot->kernel.serial = entry->kernel.serial;
+    CULI_INCREMENT(CULI_BINDS);
     slot->kernel.signature = kernel.signature;
     slot->kernel.signature.parameters = slot->parameters;
     slot->next = module->slots;
@@ -818,7 +743,6 @@ CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module)
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_destroy");
     if (!module)
         return cudaSuccess;
-    CULI_PASS(culi_check_stamp(&module->stamp, site));
     while (module->slots)
         culi_unbind(module->slots);
     return culi_report(site, culi_unload(module));
@@ -851,8 +775,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
     }
 
     const struct culi_kernel kernel = {&entry->kernel, NULL, *signature, ""};
-    struct culi_command command = culi_make_command(culi_at(NULL, 0, name), kernel, &config, addresses);
-    command.alias = "a kernel given to cuda_launch_module_call";
+    const struct culi_command command = culi_make_command(culi_at(NULL, 0, name), kernel, &config, addresses);
     return culi_launch(&command);
 }
 
@@ -870,7 +793,7 @@ CULI_COLD cudaError_t culi_get_variable(const cuda_launch_module *module, const 
 CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *module, const char *name,
                                                     void **address, size_t *size) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_symbol");
-    struct culi_text symbol = {NULL, 0, 0, 0};
+    struct culi_buffer symbol = {NULL, 0, 0, 0};
     size_t unwanted;
     if (address)
         *address = NULL;
@@ -880,13 +803,11 @@ CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *mo
     const struct culi_name *known = culi_look_up(module, name);
     if (strstr(name, "::"))
         culi_mangle(&symbol, name);
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
     cudaError_t status = symbol.failed
                              ? cudaErrorMemoryAllocation
                              : culi_get_variable(module, symbol.bytes ? symbol.bytes : name, address, size);
     if (status == cudaErrorSymbolNotFound && known->symbol && !known->ambiguous)
         status = culi_get_variable(module, known->symbol, address, size);
-    culi_capture_mode(mode);
     free(symbol.bytes);
     if (status != cudaErrorSymbolNotFound)
         return culi_report(site, status);
@@ -1193,7 +1114,7 @@ CULI_COLD nvrtcResult culi_run_compiler(nvrtcProgram program, const cuda_launch_
 
 /* Takes the cubin, or PTX where the architecture is a virtual one, and the instances' symbols. */
 CULI_COLD nvrtcResult culi_collect(nvrtcProgram program, const char *const *instances,
-                                   struct culi_text *image, struct culi_text *symbols) {
+                                   struct culi_buffer *image, struct culi_buffer *symbols) {
     size_t size = 0;
     nvrtcResult result = nvrtcGetCUBINSize(program, &size);
     const int cubin = size > 0;
@@ -1211,7 +1132,7 @@ CULI_COLD nvrtcResult culi_collect(nvrtcProgram program, const char *const *inst
     return symbols->failed ? NVRTC_ERROR_OUT_OF_MEMORY : result;
 }
 
-CULI_COLD const char *culi_read_log(nvrtcProgram program, struct culi_text *log) {
+CULI_COLD const char *culi_read_log(nvrtcProgram program, struct culi_buffer *log) {
     size_t size = 0;
     const int read = nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS && culi_extend(log, size) &&
                      nvrtcGetProgramLog(program, log->bytes) == NVRTC_SUCCESS;
@@ -1219,7 +1140,7 @@ CULI_COLD const char *culi_read_log(nvrtcProgram program, struct culi_text *log)
 }
 
 CULI_COLD int culi_misses_header(nvrtcProgram program) {
-    struct culi_text log = {NULL, 0, 0, 0};
+    struct culi_buffer log = {NULL, 0, 0, 0};
     const int misses = strstr(culi_read_log(program, &log), "open source file") != NULL;
     free(log.bytes);
     return misses;
@@ -1231,7 +1152,7 @@ CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram 
                                : result == NVRTC_ERROR_INVALID_OPTION ? cudaErrorInvalidValue
                                : result == NVRTC_ERROR_OUT_OF_MEMORY  ? cudaErrorMemoryAllocation
                                                                       : cudaErrorUnknown;
-    struct culi_text log = {NULL, 0, 0, 0};
+    struct culi_buffer log = {NULL, 0, 0, 0};
     if (result == NVRTC_ERROR_COMPILATION)
         culi_fail(site, status, "the device code does not compile");
     else
@@ -1249,7 +1170,7 @@ CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram 
 /* With no `module`, it only checks the source, and needs no GPU. */
 CULI_COLD cudaError_t culi_compile(struct culi_site site, cuda_launch_module **module, const char *source,
                                    const cuda_launch_module_options *options) {
-    struct culi_text image = {NULL, 0, 0, 0}, symbols = {NULL, 0, 0, 0};
+    struct culi_buffer image = {NULL, 0, 0, 0}, symbols = {NULL, 0, 0, 0};
     struct culi_toolkit toolkit = {{"", ""}};
     nvrtcProgram program = NULL;
     int device = 0;
@@ -1296,10 +1217,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module
 
 #endif /* NVRTC */
 
-/* ======== module/companion.h: All that cuda_launch_inline.h may use of this header. A test holds it to that.
- *
- *     culi_compile culi_unload culi_entry culi_find_entry culi_spelled_kind
- *     culi_text culi_extend culi_append CULI_STDINT_H CULI_MATH_H CULI_MATH_OVERLOADS */
+#ifdef __cplusplus
+} /* extern "C++" */
+#endif
 
 #endif /* CUDA 12.8 */
 #endif /* CUDA_LAUNCH_MODULE_H */

@@ -24,8 +24,17 @@
 #error "cuda_launch_module.h and cuda_launch_inline.h need CUDA 12.8 or later"
 #else
 
+#ifdef __cplusplus
+extern "C++" {
+#endif
+
 #include "module/api.h"
-#include "module/companion.h"
+#include "module/bind.h"
+#include "module/compile.h"
+
+#ifdef __cplusplus
+} /* extern "C++" */
+#endif
 
 #endif /* CUDA 12.8 */
 #endif /* CUDA_LAUNCH_MODULE_H */

@@ -1,6 +1,6 @@
 /* The public names. */
 #pragma once
-#include "core/companion.h"
+#include "core/api.h"
 
 #ifdef __has_include
 #if !__has_include(<nvrtc.h>)

@@ -5,14 +5,17 @@
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
 #define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
 
-#define CULI_SLOT_OF(name)                                                          \
-    CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                   \
-    CULI_EXTERN CULI_GETTER(name) {                                                 \
-        static struct culi_slot culi_own = {                                        \
-            CULI_EMPTY_EXPORT(CULI_NEVER_BOUND), NULL, NULL, {{0, CULI_BYTES, 0}}}; \
-        (void)sizeof CULI_KERNEL(name); /* it must be declared */                   \
-        return &culi_own.kernel;                                                    \
-    }                                                                               \
+#define CULI_SLOT_OF(name)                                                                        \
+    CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                                 \
+    CULI_EXTERN CULI_GETTER(name) {                                                               \
+        static struct culi_slot culi_own = {                                                      \
+            {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT, {0, NULL}, cudaPeekAtLastError, culi_execute}, \
+            NULL,                                                                                 \
+            NULL,                                                                                 \
+            {{0, 0}}};                                                                            \
+        (void)sizeof CULI_KERNEL(name); /* it must be declared */                                 \
+        return &culi_own.kernel;                                                                  \
+    }                                                                                             \
     struct culi_slot
 
 #define CULI_BIND(name, module, kernel) culi_bind(CULI_KERNEL(name), #name, module, kernel)
@@ -20,7 +23,7 @@
 CULI_FUNCTION cudaError_t culi_check_module(struct culi_site site, const cuda_launch_module *module,
                                             const char *name) {
     if (module && name)
-        return culi_check_stamp(&module->stamp, site);
+        return cudaSuccess;
     culi_refuse_null(site, module ? "the name" : "the module");
     return cudaErrorInvalidValue; /* spelled out, or gcc would warn of what follows a NULL */
 }
@@ -52,11 +55,6 @@ CULI_FUNCTION const struct culi_entry *culi_find_entry(struct culi_site site,
     return NULL;
 }
 
-/* Signed and unsigned integers convert bit for bit, so they count as one kind. */
-CULI_COLD const char *culi_kind_name(enum culi_kind kind) {
-    return kind == CULI_POINTER ? "a pointer" : kind == CULI_REAL ? "a floating-point number" : "an integer";
-}
-
 /* Compares the caller's parameters, `here`, with the compiled kernel's. */
 CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel *kernel,
                                  const struct culi_parameter *here, const struct culi_entry *entry) {
@@ -68,16 +66,11 @@ CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel
                          kernel->signature.count, entry->symbol, entry->kernel.signature.count);
     for (size_t i = 0; i < kernel->signature.count; i++) {
         /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it does not tie an array to its count */
-        const char *ours = culi_kind_name(here[i].kind), *theirs = culi_kind_name(there[i].kind);
-        const int same_kind = !here[i].kind || !there[i].kind || strcmp(ours, theirs) == 0;
-        if (same_kind && !culi_clashes(here[i], there[i]))
+        if (!culi_clashes(here[i], there[i]))
             continue;
         culi_fail(site, cudaErrorInvalidValue, "parameter ");
         culi_say_label(text, kernel, i);
-        if (here[i].size == there[i].size && !same_kind)
-            culi_say(text, " is %s in the declaration, but %s", ours, theirs);
-        else
-            culi_say_clash(text, here[i], "in the declaration", there[i]);
+        culi_say_clash(text, here[i], "in the declaration", there[i]);
         culi_say(text, " in the compiled kernel %s", entry->symbol);
         return cudaErrorInvalidValue;
     }
@@ -100,7 +93,7 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     const struct culi_site site = culi_at(NULL, 0, "CUDA_KERNEL_BIND");
     struct culi_parameter here[64];
     CULI_PASS(culi_check_module(site, module, name));
-    if (!kernel.exported->serial)
+    if (!(kernel.exported->flags & CULI_IS_SLOT))
         return culi_fail(site, cudaErrorInvalidValue,
                          "%s is exported by a .cu file"
                          "\n  fix: replace its CUDA_KERNEL_EXPORT with a CUDA_KERNEL_SLOT in a host file",
@@ -113,7 +106,8 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     for (size_t i = 0; i < kernel.signature.count; i++) {
         const char *end = culi_item_end(label, 1);
         here[i] = kernel.signature.parameters[i];
-        here[i].kind = here[i].kind ? here[i].kind : culi_spelled_kind(label, end);
+        if (culi_spells_pointer(label, end))
+            here[i].type |= CULI_POINTER;
         label = end + (*end == ',');
     }
     CULI_PASS(culi_match(site, &kernel, here, entry));
@@ -123,7 +117,7 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     memcpy(slot->parameters, here, kernel.signature.count * sizeof *here);
     slot->kernel.handle = entry->kernel.handle;
     slot->kernel.absent = NULL;
-    slot->kernel.serial = entry->kernel.serial;
+    CULI_INCREMENT(CULI_BINDS);
     slot->kernel.signature = kernel.signature;
     slot->kernel.signature.parameters = slot->parameters;
     slot->next = module->slots;
@@ -138,7 +132,6 @@ CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module)
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_destroy");
     if (!module)
         return cudaSuccess;
-    CULI_PASS(culi_check_stamp(&module->stamp, site));
     while (module->slots)
         culi_unbind(module->slots);
     return culi_report(site, culi_unload(module));
@@ -171,8 +164,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
     }
 
     const struct culi_kernel kernel = {&entry->kernel, NULL, *signature, ""};
-    struct culi_command command = culi_make_command(culi_at(NULL, 0, name), kernel, &config, addresses);
-    command.alias = "a kernel given to cuda_launch_module_call";
+    const struct culi_command command = culi_make_command(culi_at(NULL, 0, name), kernel, &config, addresses);
     return culi_launch(&command);
 }
 
@@ -190,7 +182,7 @@ CULI_COLD cudaError_t culi_get_variable(const cuda_launch_module *module, const 
 CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *module, const char *name,
                                                     void **address, size_t *size) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_symbol");
-    struct culi_text symbol = {NULL, 0, 0, 0};
+    struct culi_buffer symbol = {NULL, 0, 0, 0};
     size_t unwanted;
     if (address)
         *address = NULL;
@@ -200,13 +192,11 @@ CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *mo
     const struct culi_name *known = culi_look_up(module, name);
     if (strstr(name, "::"))
         culi_mangle(&symbol, name);
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
     cudaError_t status = symbol.failed
                              ? cudaErrorMemoryAllocation
                              : culi_get_variable(module, symbol.bytes ? symbol.bytes : name, address, size);
     if (status == cudaErrorSymbolNotFound && known->symbol && !known->ambiguous)
         status = culi_get_variable(module, known->symbol, address, size);
-    culi_capture_mode(mode);
     free(symbol.bytes);
     if (status != cudaErrorSymbolNotFound)
         return culi_report(site, status);

@@ -60,7 +60,7 @@ CULI_COLD nvrtcResult culi_run_compiler(nvrtcProgram program, const cuda_launch_
 
 /* Takes the cubin, or PTX where the architecture is a virtual one, and the instances' symbols. */
 CULI_COLD nvrtcResult culi_collect(nvrtcProgram program, const char *const *instances,
-                                   struct culi_text *image, struct culi_text *symbols) {
+                                   struct culi_buffer *image, struct culi_buffer *symbols) {
     size_t size = 0;
     nvrtcResult result = nvrtcGetCUBINSize(program, &size);
     const int cubin = size > 0;
@@ -78,7 +78,7 @@ CULI_COLD nvrtcResult culi_collect(nvrtcProgram program, const char *const *inst
     return symbols->failed ? NVRTC_ERROR_OUT_OF_MEMORY : result;
 }
 
-CULI_COLD const char *culi_read_log(nvrtcProgram program, struct culi_text *log) {
+CULI_COLD const char *culi_read_log(nvrtcProgram program, struct culi_buffer *log) {
     size_t size = 0;
     const int read = nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS && culi_extend(log, size) &&
                      nvrtcGetProgramLog(program, log->bytes) == NVRTC_SUCCESS;
@@ -86,7 +86,7 @@ CULI_COLD const char *culi_read_log(nvrtcProgram program, struct culi_text *log)
 }
 
 CULI_COLD int culi_misses_header(nvrtcProgram program) {
-    struct culi_text log = {NULL, 0, 0, 0};
+    struct culi_buffer log = {NULL, 0, 0, 0};
     const int misses = strstr(culi_read_log(program, &log), "open source file") != NULL;
     free(log.bytes);
     return misses;
@@ -98,7 +98,7 @@ CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram 
                                : result == NVRTC_ERROR_INVALID_OPTION ? cudaErrorInvalidValue
                                : result == NVRTC_ERROR_OUT_OF_MEMORY  ? cudaErrorMemoryAllocation
                                                                       : cudaErrorUnknown;
-    struct culi_text log = {NULL, 0, 0, 0};
+    struct culi_buffer log = {NULL, 0, 0, 0};
     if (result == NVRTC_ERROR_COMPILATION)
         culi_fail(site, status, "the device code does not compile");
     else
@@ -116,7 +116,7 @@ CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram 
 /* With no `module`, it only checks the source, and needs no GPU. */
 CULI_COLD cudaError_t culi_compile(struct culi_site site, cuda_launch_module **module, const char *source,
                                    const cuda_launch_module_options *options) {
-    struct culi_text image = {NULL, 0, 0, 0}, symbols = {NULL, 0, 0, 0};
+    struct culi_buffer image = {NULL, 0, 0, 0}, symbols = {NULL, 0, 0, 0};
     struct culi_toolkit toolkit = {{"", ""}};
     nvrtcProgram program = NULL;
     int device = 0;

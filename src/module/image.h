@@ -7,7 +7,7 @@
 enum { CULI_CUBIN_ENTRY = 2, CULI_LTO_ENTRY = 8 }; /* PTX is 1 */
 
 /* The little-endian number at `at`, or 0 if the image ends before it does. */
-CULI_COLD uint64_t culi_field(const struct culi_text *image, uint64_t at, size_t width) {
+CULI_COLD uint64_t culi_field(const struct culi_buffer *image, uint64_t at, size_t width) {
     uint64_t value = 0;
     if (at <= image->length && width <= image->length - at)
         memcpy(&value, image->bytes + at, width);
@@ -20,7 +20,7 @@ CULI_COLD uint64_t culi_reach(uint64_t end, uint64_t start, uint64_t size) {
 }
 
 /* Where an ELF64 file's header, its two tables and its sections end. */
-CULI_COLD uint64_t culi_elf_end(const struct culi_text *image) {
+CULI_COLD uint64_t culi_elf_end(const struct culi_buffer *image) {
     const uint64_t table = culi_field(image, 40, 8), count = culi_field(image, 60, 2);
     uint64_t end = culi_reach(64, table, count * 64);
     end = culi_reach(end, culi_field(image, 32, 8), culi_field(image, 56, 2) * 56);
@@ -33,14 +33,14 @@ CULI_COLD uint64_t culi_elf_end(const struct culi_text *image) {
 }
 
 /* No cubin, PTX or compressed stream ends in so many zeros, but a download that was cut short may. */
-CULI_COLD int culi_ends_in_zeros(const struct culi_text *image, uint64_t end) {
+CULI_COLD int culi_ends_in_zeros(const struct culi_buffer *image, uint64_t end) {
     static const char zeros[32] = "";
     return end < sizeof zeros || memcmp(image->bytes + end - sizeof zeros, zeros, sizeof zeros) == 0;
 }
 
 /* The kinds of a fatbin's entries; or 0 unless they lead to its end. At one with no length, the runtime would
  * loop for ever. */
-CULI_COLD uint64_t culi_entry_kinds(const struct culi_text *image) {
+CULI_COLD uint64_t culi_entry_kinds(const struct culi_buffer *image) {
     const uint64_t first = culi_field(image, 6, 2), end = first + culi_field(image, 8, 8);
     uint64_t kinds = 0;
     for (uint64_t at = first, next; at < end; at = next) {
@@ -73,7 +73,7 @@ CULI_COLD cudaError_t culi_check_encoding(struct culi_site site, const char *tex
                      noun);
 }
 
-CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_text *image,
+CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_buffer *image,
                                        const char *noun) {
     const cudaError_t bad = cudaErrorInvalidKernelImage;
     const uint64_t magic = culi_field(image, 0, 4);

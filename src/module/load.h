@@ -5,25 +5,6 @@
 
 #include <errno.h>
 
-/* A new module can get the handles of one that is gone. The counter's address keeps apart the serials of
- * different shared libraries, each of which has a counter. */
-CULI_ONE_COPY(long culi_modules);
-#ifdef _MSC_VER
-CULI_EXTERN long _InterlockedIncrement(long volatile *);
-#endif
-
-CULI_COLD unsigned culi_next_serial(void) {
-#if defined(_MSC_VER)
-    const long count = _InterlockedIncrement(&culi_modules);
-#elif defined(__TINYC__)
-    const long count = ++culi_modules;
-#else
-    const long count = __atomic_add_fetch(&culi_modules, 1, __ATOMIC_RELAXED);
-#endif
-    const uint64_t library = (uintptr_t)&culi_modules;
-    return (unsigned)((culi_mix(library) >> 32) + (uint64_t)count) << 1 | 1;
-}
-
 /* What is asked of the driver, whose codes are the runtime's. The runtime loads lazily, and says of an image
  * that it cannot use only that it has no kernels. And the only way to count parameters is to ask for one too
  * many, which in the runtime would replace an error that the program has yet to collect. */
@@ -34,7 +15,7 @@ struct culi_driver {
 };
 
 CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, struct culi_driver driver,
-                                      cudaKernel_t handle, unsigned serial) {
+                                      cudaKernel_t handle) {
     const struct culi_export kernel = CULI_OWN_EXPORT(handle, 0, NULL);
     struct culi_signature *signature = &entry->kernel.signature;
     size_t offset = 0, count = 0, size = 0;
@@ -48,11 +29,12 @@ CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, struct culi_driv
     if (!entry->parameters)
         return cudaErrorMemoryAllocation;
     entry->kernel = kernel;
-    entry->kernel.serial = serial;
     signature->count = count;
     signature->parameters = entry->parameters;
-    for (size_t i = 0; i < count; i++)
-        CULI_PASS(driver.parameter(handle, i, &offset, &entry->parameters[i].size));
+    for (size_t i = 0; i < count; i++) {
+        CULI_PASS(driver.parameter(handle, i, &offset, &size));
+        entry->parameters[i].size = (unsigned)size;
+    }
     culi_read_kinds(entry);
     return cudaSuccess;
 }
@@ -75,23 +57,23 @@ CULI_COLD cudaError_t culi_read_module(cuda_launch_module *module, const char *i
     if (!count)
         return cudaSuccess;
 
-    const unsigned serial = culi_next_serial();
     cudaKernel_t *handles = (cudaKernel_t *)calloc(count, sizeof(cudaKernel_t));
     module->entries = (struct culi_entry *)calloc(count, sizeof *module->entries);
     cudaError_t status = handles && module->entries ? cudaSuccess : cudaErrorMemoryAllocation;
     if (status == cudaSuccess)
         status = cudaLibraryEnumerateKernels(handles, count, module->library);
     for (unsigned i = 0; status == cudaSuccess && i < count; i++, module->count++)
-        status = culi_read_entry(&module->entries[i], driver, handles[i], serial);
+        status = culi_read_entry(&module->entries[i], driver, handles[i]);
     free(handles);
     return status;
 }
 
 /* The capture mode is relaxed, here and for loading, so that a capture under way stays valid. */
 CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    const cudaError_t status = module->library ? cudaLibraryUnload(module->library) : cudaSuccess;
-    culi_capture_mode(mode);
+    cudaError_t status = cudaSuccess;
+    if (module->library)
+        CULI_RELAXED(status = cudaLibraryUnload(module->library));
+    CULI_INCREMENT(CULI_BINDS);
     for (unsigned i = 0; i < module->count; i++)
         free(module->entries[i].parameters);
     free(module->entries);
@@ -123,7 +105,8 @@ CULI_COLD int culi_is_for_later_gpu(const char *ptx) {
 
 /* A `status` of success is for an image with no kernel. */
 CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status, const char *log,
-                                        const struct culi_text *image, int compiled_here, const char *noun) {
+                                        const struct culi_buffer *image, int compiled_here,
+                                        const char *noun) {
     int driver = 0, device = 0;
     if (status == cudaErrorInvalidPtx && culi_is_for_later_gpu(image->bytes))
         status = cudaErrorNoKernelImageForDevice;
@@ -155,7 +138,7 @@ CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t statu
 
 /* `noun` is what a message calls the image. Only one that was compiled here has `instances`. */
 CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **result,
-                                const struct culi_text *image, const struct culi_text *instances,
+                                const struct culi_buffer *image, const struct culi_buffer *instances,
                                 const char *noun) {
     if (image->failed)
         return culi_no_memory(site);
@@ -167,10 +150,8 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
     cuda_launch_module *module = (cuda_launch_module *)calloc(1, sizeof *module);
     if (!module)
         return culi_no_memory(site);
-    culi_put_stamp(&module->stamp);
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    cudaError_t status = culi_read_module(module, culi_skip_mark(image->bytes));
-    culi_capture_mode(mode);
+    cudaError_t status;
+    CULI_RELAXED(status = culi_read_module(module, culi_skip_mark(image->bytes)));
     if (status == cudaSuccess)
         status = culi_make_table(module, image, instances);
     if (status == cudaSuccess && module->count) {
@@ -187,7 +168,7 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
 CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, const void *image,
                                                   size_t size) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_load");
-    struct culi_text copy = {NULL, 0, 0, 0};
+    struct culi_buffer copy = {NULL, 0, 0, 0};
     if (module)
         *module = NULL;
     if (!module || !image)
@@ -199,7 +180,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, c
 }
 
 /* Returns 0, or an errno. The first read tells a directory from a file. */
-CULI_FUNCTION int culi_read_file(struct culi_text *text, const char *path) {
+CULI_FUNCTION int culi_read_file(struct culi_buffer *text, const char *path) {
     FILE *file = fopen(path, "rb");
     if (!file)
         return errno;
@@ -214,7 +195,7 @@ CULI_FUNCTION int culi_read_file(struct culi_text *text, const char *path) {
 
 CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, const char *path) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_open");
-    struct culi_text image = {NULL, 0, 0, 0};
+    struct culi_buffer image = {NULL, 0, 0, 0};
     if (module)
         *module = NULL;
     if (!module || !path)

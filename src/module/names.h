@@ -19,7 +19,7 @@ CULI_COLD const char *culi_name_start(const char *symbol) {
 
 /* Adds a pair to a module's names: what the source calls a mangled symbol, and the symbol. The compiler's own
  * names for an anonymous namespace, and for the scope of static variables, are left out. */
-CULI_COLD void culi_add_source_name(struct culi_text *names, const char *symbol) {
+CULI_COLD void culi_add_source_name(struct culi_buffer *names, const char *symbol) {
     const char *at = culi_name_start(symbol), *part;
     const size_t start = names->length;
     size_t length = 0;
@@ -37,7 +37,7 @@ CULI_COLD void culi_add_source_name(struct culi_text *names, const char *symbol)
 }
 
 /* The symbol of a variable in a namespace, unless it is static. */
-CULI_COLD void culi_mangle(struct culi_text *symbol, const char *name) {
+CULI_COLD void culi_mangle(struct culi_buffer *symbol, const char *name) {
     char digits[24];
     culi_append(symbol, "_ZN", 3);
     for (size_t length; *name; name += length + strspn(name + length, ":")) {
@@ -78,39 +78,16 @@ CULI_COLD void culi_read_kinds(const struct culi_entry *entry) {
                             : strchr("lm", letter)  ? sizeof(long)
                             : strchr("xyd", letter) ? 8
                                                     : 0;
-        if (size && !deeper)
-            entry->parameters[i].number =
-                (unsigned)size +
-                (unsigned)((strchr("fd", letter) != NULL) * CULI_FLOATING + pointer * CULI_POINTED_TO);
-        entry->parameters[i].kind = pointer                    ? CULI_POINTER
-                                    : strchr("fd", letter)     ? CULI_REAL
-                                    : strchr("casilx", letter) ? CULI_SIGNED
-                                    : strchr("bhtjmy", letter) ? CULI_UNSIGNED
-                                                               : CULI_BYTES;
+        const unsigned kind = strchr("fd", letter)     ? CULI_FLOATING
+                              : strchr("silx", letter) ? CULI_SIGNED
+                                                       : CULI_UNSIGNED;
+        entry->parameters[i].type =
+            (size && !deeper ? (unsigned)size + kind : 0) + (pointer ? CULI_POINTER : 0);
     }
 }
 
-/* The kind that a type's text, or a parameter's, spells out. A typedef could be anything, so it is BYTES. */
-CULI_COLD enum culi_kind culi_spelled_kind(const char *at, const char *end) {
-    static const struct {
-        const char *word;
-        enum culi_kind kind;
-    } words[] = {{"float", CULI_REAL},        {"double", CULI_REAL},     {"int", CULI_SIGNED},
-                 {"long", CULI_SIGNED},       {"short", CULI_SIGNED},    {"char", CULI_SIGNED},
-                 {"int32_t", CULI_SIGNED},    {"int64_t", CULI_SIGNED},  {"bool", CULI_UNSIGNED},
-                 {"unsigned", CULI_UNSIGNED}, {"size_t", CULI_UNSIGNED}, {"uint32_t", CULI_UNSIGNED},
-                 {"uint64_t", CULI_UNSIGNED}};
-    enum culi_kind kind = CULI_BYTES;
-    for (size_t length; at < end; at += length + !length) {
-        if (*at == '(' || *at == '<')
-            return CULI_BYTES;
-        if (*at == '*')
-            return CULI_POINTER;
-        for (length = 0; at + length < end && culi_is_name(at[length]);)
-            length++;
-        for (size_t i = 0; kind != CULI_UNSIGNED && i < sizeof words / sizeof *words; i++)
-            if (strlen(words[i].word) == length && strncmp(words[i].word, at, length) == 0)
-                kind = words[i].kind;
-    }
-    return kind;
+/* Whether a parameter's text spells out a pointer. C has no other way to tell one to a struct. */
+CULI_COLD int culi_spells_pointer(const char *at, const char *end) {
+    at += strcspn(at, "*(<");
+    return at < end && *at == '*';
 }

@@ -15,7 +15,7 @@ CULI_FUNCTION int culi_same_but_for_spaces(const char *a, const char *b) {
 CULI_FUNCTION struct culi_name *culi_look_up(const cuda_launch_module *module, const char *name) {
     uint64_t hash = 0;
     for (const char *at = name; *at; at++)
-        hash = *at == ' ' || *at == '\t' ? hash : culi_mix(hash + (unsigned char)*at);
+        hash = *at == ' ' || *at == '\t' ? hash : culi_mix(hash, (unsigned char)*at);
     for (hash >>= 32;; hash++) {
         struct culi_name *place = &module->table[hash % module->places];
         if (!place->text || strcmp(place->text, name) == 0 || culi_same_but_for_spaces(place->text, name))
@@ -32,7 +32,7 @@ CULI_COLD void culi_enter(const cuda_launch_module *module, struct culi_name nam
 }
 
 /* The driver lists no variables, and a static one's symbol cannot be guessed, so the image is searched. */
-CULI_COLD void culi_add_static_variables(struct culi_text *names, const struct culi_text *image) {
+CULI_COLD void culi_add_static_variables(struct culi_buffer *names, const struct culi_buffer *image) {
     const char *end = image->bytes + image->length;
     char symbol[512];
     for (const char *at = image->bytes; (at = (const char *)memchr(at, '_', (size_t)(end - at))) != NULL;
@@ -50,9 +50,9 @@ CULI_COLD void culi_add_static_variables(struct culi_text *names, const struct c
 
 /* From the highest rank: a kernel's symbol, its name, its name in an anonymous namespace, a variable's name.
  */
-CULI_COLD cudaError_t culi_make_table(cuda_launch_module *module, const struct culi_text *image,
-                                      const struct culi_text *instances) {
-    struct culi_text names = {NULL, 0, 0, 0};
+CULI_COLD cudaError_t culi_make_table(cuda_launch_module *module, const struct culi_buffer *image,
+                                      const struct culi_buffer *instances) {
+    struct culi_buffer names = {NULL, 0, 0, 0};
     culi_append(&names, instances ? instances->bytes : NULL, instances ? instances->length : 0);
     for (unsigned i = 0; i < module->count; i++)
         culi_add_source_name(&names, module->entries[i].symbol);
