@@ -770,7 +770,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
                              i + 1, name);
         if (sizes[i] != entry->parameters[i].size)
             return culi_fail(site, cudaErrorInvalidValue,
-                             "argument #%zu of %s is %zu bytes, but the kernel takes %zu", i + 1, name,
+                             "argument #%zu of %s is %zu bytes, but the kernel takes %u", i + 1, name,
                              sizes[i], entry->parameters[i].size);
     }
 
