@@ -1,13 +1,18 @@
+option(CUDA_LAUNCH_TEST_MATRIX "Add the tests of other build systems, linkers and compilers" OFF)
+option(CUDA_LAUNCH_TEST_OPTIMISED "Optimise the tests of a Release build, which then take longer to compile" OFF)
+set(CUDA_LAUNCH_TEST_OMIT "^$" CACHE STRING "A regular expression for test targets to leave unbuilt")
 set(CUDA_LAUNCH_SANITIZE "" CACHE STRING "Sanitizers for the tests, as a list: address;undefined or thread")
+
 foreach(sanitizer IN LISTS CUDA_LAUNCH_SANITIZE)
   set(via "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=>")
-  add_compile_options(${via}-fsanitize=${sanitizer} ${via}-fno-sanitize-recover=all -g)
+  add_compile_options(${via}-fsanitize=${sanitizer} ${via}-fno-sanitize-recover=all ${via}-g1)
   add_link_options(-fsanitize=${sanitizer} LINKER:-z,text) # their data must not end up in the code section
 endforeach()
 
 find_package(Python3 3.9 COMPONENTS Interpreter)
 
-# For tests that run compilers themselves: gcc and clang, and a command that compiles a file as CUDA.
+# For tests that run compilers themselves: gcc and clang, with the kind that this build uses first, and a command that
+# compiles a file as CUDA.
 function(has_every_dialect result compiler)
   execute_process(COMMAND "${compiler}" -x c++ -std=c++2b -include type_traits -E /dev/null
                   RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
@@ -18,6 +23,9 @@ endfunction()
 find_program(CUDA_LAUNCH_GCC gcc VALIDATOR has_every_dialect)
 find_program(CUDA_LAUNCH_CLANG NAMES clang-22 clang VALIDATOR has_every_dialect)
 set(host_compilers ${CUDA_LAUNCH_GCC} ${CUDA_LAUNCH_CLANG})
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  list(REVERSE host_compilers)
+endif()
 list(FILTER host_compilers EXCLUDE REGEX "-NOTFOUND$")
 if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
   set(cuda_compiler "${CMAKE_CUDA_COMPILER}" -x cu -arch=sm_75)
@@ -28,9 +36,9 @@ endif()
 
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 
-# The second compiler and optimisation each double the time of a part of the tests, so they count as slow.
-if(NOT CUDA_LAUNCH_TEST_MATRIX)
-  list(SUBLIST host_compilers 0 1 host_compilers)
+# The benchmarks compare the compilers. A build's tests use one.
+list(SUBLIST host_compilers 0 1 host_compilers)
+if(NOT CUDA_LAUNCH_TEST_OPTIMISED)
   foreach(language IN ITEMS C CXX CUDA)
     string(REPLACE -O3 -O0 CMAKE_${language}_FLAGS_RELEASE "${CMAKE_${language}_FLAGS_RELEASE}")
   endforeach()
@@ -43,4 +51,8 @@ foreach(subject IN ITEMS launch oracle options errors dialects compile_fail exam
                          linking consumers compilers parts docs port)
   add_subdirectory(${subject})
   set_property(DIRECTORY ${subject} PROPERTY LABELS ${subject})
+
+  get_directory_property(omitted DIRECTORY ${subject} BUILDSYSTEM_TARGETS)
+  list(FILTER omitted INCLUDE REGEX "${CUDA_LAUNCH_TEST_OMIT}")
+  set_property(TARGET ${omitted} PROPERTY EXCLUDE_FROM_ALL ON)
 endforeach()

@@ -33,6 +33,7 @@ function(add_check name)
     set_tests_properties(${name}.standin PROPERTIES LABELS standin)
   endif()
   if(arg_GPU)
+    set_target_properties(${name}_objects PROPERTIES EXCLUDE_FROM_ALL ON) # so that omitting the program omits them
     add_executable(${name}.gpu)
     target_link_libraries(${name}.gpu PRIVATE ${name}_objects check_1)
     add_test(NAME ${name}.gpu COMMAND ${name}.gpu)
