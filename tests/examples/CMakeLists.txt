@@ -8,6 +8,14 @@ if(TARGET poisson)
   add_gpu_test(example.poisson $<TARGET_FILE:poisson>)
 endif()
 
+if(TARGET decode)
+  add_gpu_test(example.decode $<TARGET_FILE:decode>)
+  add_check(decoder GPU SOURCES decode.c LIBRARIES decode_model)
+  add_test(NAME example.decode.no_gpu COMMAND decode)
+  set_tests_properties(example.decode.no_gpu PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1
+                                                        PASS_REGULAR_EXPRESSION "^The decoder was NOT run")
+endif()
+
 find_program(CUDA_LAUNCH_COMPUTE_SANITIZER compute-sanitizer HINTS "${CUDAToolkit_BIN_DIR}")
 if(CUDA_LAUNCH_COMPUTE_SANITIZER)
   set(sanitized "${CUDA_LAUNCH_COMPUTE_SANITIZER}" --error-exitcode 1 --leak-check full)
