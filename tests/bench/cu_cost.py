@@ -1,0 +1,85 @@
+"""Usage: cu_cost.py NVCC [INCLUDE_DIR]
+
+What it costs to write CUDA_LAUNCH in place of chevrons in .cu files: time to compile, size, and thread-local storage.
+Needs no GPU.
+"""
+import os
+import pathlib
+import re
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+
+nvcc = sys.argv[1]
+include = pathlib.Path(sys.argv[2] if sys.argv[2:] else pathlib.Path(__file__).parent / "../../include").resolve()
+
+
+def launch(ours, kernel, config, arguments):
+    return f"    CUDA_LAUNCH({kernel}, ({config}), {arguments});\n" if ours else f"    {kernel}<<<{config}>>>({arguments});\n"
+
+
+def small(ours, tag=0):
+    """Three small kernels, and a launch of each."""
+    return ("#include <cuda_launch.h>\n" * ours + f"""
+__global__ void fill{tag}(int n, float a, float *y) {{ int i = blockIdx.x * 256 + threadIdx.x; if (i < n) y[i] = a; }}
+__global__ void axpy{tag}(int n, float a, const float *x, float *y) {{ int i = blockIdx.x * 256 + threadIdx.x; if (i < n) y[i] += a * x[i]; }}
+__global__ void flip{tag}(int w, int h, const float *x, float *y) {{ y[threadIdx.x * h + blockIdx.x] = x[blockIdx.x * w + threadIdx.x]; }}
+void run{tag}(int n, const float *x, float *y, cudaStream_t stream) {{
+""" + launch(ours, f"fill{tag}", "(n + 255) / 256, 256", "n, 0, y")
+        + launch(ours, f"axpy{tag}", "(n + 255) / 256, 256, 0, stream", "n, 2, x, y")
+        + launch(ours, f"flip{tag}", "dim3(n, 1), dim3(32)", "32, n, x, y") + "}\n")
+
+
+def large(ours):
+    """200 kernel templates, each launched from a function of its own. Every other launch deduces the argument."""
+    return "#include <cuda_launch.h>\n" * ours + "".join(
+        f"template <class T> __global__ void k{i}(int n, T a, T *y) {{ y[n] += a * {i}; }}\n"
+        f"void run{i}(int n, float a, float *y, cudaStream_t stream) {{\n"
+        + launch(ours, f"k{i}" + "<float>" * (i % 2), "(n + 255) / 256, 256, 0, stream", "n, a, y") + "}\n"
+        for i in range(200))
+
+
+def build(level, *arguments):
+    """Returns the processor time, in seconds."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run([nvcc, level, f"-I{include}", *arguments], check=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def write(name, text):
+    pathlib.Path(name).write_text(text)
+    return name
+
+
+def compare_times(level, what, source, rounds):
+    """The two take turns, and the ratio is the median of the rounds' ratios."""
+    pairs = [[build(level, "-c", write("timed.cu", source(ours))) for ours in (False, True)] for _ in range(rounds)]
+    theirs, mine = map(statistics.median, zip(*pairs))
+    print(f"{level} {what}: {statistics.median(b / a for a, b in pairs):.2f}x chevrons ({mine:.2f} s, {theirs:.2f} s)", flush=True)
+
+
+def compare_sizes(level, files=10):
+    """Counts the sections' bytes, since a file's own size moves by whole pages."""
+    sizes = {}
+    for ours in (False, True):
+        build(level, "-c", *(write(f"{i}.cu", small(ours, i)) for i in range(files)))
+        for count in (1, files):
+            build(level, "-cudart=shared", "-Xlinker=-s", "-o", "program", write("main.c", "int main(void) { return 0; }\n"),
+                  *(f"{i}.o" for i in range(count)))
+            sections = dict(re.findall(r"^(\.\S+) +(\d+)", subprocess.check_output(["size", "-A", "program"], text=True), re.M))
+            thread_local = int(sections.pop(".tbss", 0)) + int(sections.get(".tdata", 0))
+            sizes[ours, count] = sum(int(size) for name, size in sections.items() if name != ".bss")
+    first, whole = (sizes[True, count] - sizes[False, count] for count in (1, files))
+    print(f"{level} {files} small files, stripped: {whole} bytes above chevrons; {first} for the first, with the runtime, "
+          f"and {(whole - first) // (files - 1)} for each further one; {thread_local} bytes of thread-local storage", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for level in ("-O2", "-O3"):
+            compare_times(level, "a small file", small, 9)
+            compare_times(level, "200 launches", large, 3)
+            compare_sizes(level)
