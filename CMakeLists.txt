@@ -15,7 +15,6 @@ if(PROJECT_IS_TOP_LEVEL)
   option(CUDA_LAUNCH_BUILD_EXAMPLES "Build the examples" ON)
   option(CUDA_LAUNCH_BUILD_TESTS "Build the tests, and offer the benchmarks" ON)
   option(CUDA_LAUNCH_REQUIRE_GPU "Make a missing GPU a failure of the tests, not a reason to skip" OFF)
-  option(CUDA_LAUNCH_TEST_MATRIX "Optimise the tests, and add those of other build systems, linkers and compilers" OFF)
   include(cmake/Toolkit.cmake)
 endif()
 find_package(CUDAToolkit 12.0 REQUIRED)
@@ -34,11 +33,16 @@ target_link_libraries(cuda_launch INTERFACE
 # nvcc's objects need __cxa_guard_acquire and its kin, which the C driver does not link by itself.
 target_link_libraries(cuda_launch INTERFACE "$<$<AND:$<LINK_LANGUAGE:C>,$<PLATFORM_ID:Linux>>:stdc++>")
 
-# Some CMakes' CUDA::nvrtc also links the driver, without which the program would not even start.
+# Some CMakes' CUDA::nvrtc also links the driver, without which the program would not even start. So only its
+# file is taken.
 if(TARGET CUDA::nvrtc)
+  get_target_property(cuda_launch_nvrtc CUDA::nvrtc IMPORTED_IMPLIB)
+  if(NOT cuda_launch_nvrtc)
+    get_target_property(cuda_launch_nvrtc CUDA::nvrtc IMPORTED_LOCATION)
+  endif()
   add_library(cuda_launch_inline INTERFACE)
   add_library(cuda_launch::inline ALIAS cuda_launch_inline)
-  target_link_libraries(cuda_launch_inline INTERFACE cuda_launch::cuda_launch "${CUDA_nvrtc_LIBRARY}")
+  target_link_libraries(cuda_launch_inline INTERFACE cuda_launch::cuda_launch "${cuda_launch_nvrtc}")
 endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL)

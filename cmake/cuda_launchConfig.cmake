@@ -12,8 +12,12 @@ endif()
 include("${CMAKE_CURRENT_LIST_DIR}/cuda_launchTargets.cmake")
 
 # Not exported, because it depends on the toolkit here, not on the one where the package was made.
-# It avoids CUDA::nvrtc, which in some CMakes also links the driver.
+# It takes only the file of CUDA::nvrtc, which in some CMakes also links the driver.
 if(TARGET CUDA::nvrtc AND NOT TARGET cuda_launch::inline)
+  get_target_property(cuda_launch_nvrtc CUDA::nvrtc IMPORTED_IMPLIB)
+  if(NOT cuda_launch_nvrtc)
+    get_target_property(cuda_launch_nvrtc CUDA::nvrtc IMPORTED_LOCATION)
+  endif()
   add_library(cuda_launch::inline INTERFACE IMPORTED)
-  target_link_libraries(cuda_launch::inline INTERFACE cuda_launch::cuda_launch "${CUDA_nvrtc_LIBRARY}")
+  target_link_libraries(cuda_launch::inline INTERFACE cuda_launch::cuda_launch "${cuda_launch_nvrtc}")
 endif()

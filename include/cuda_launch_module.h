@@ -2,20 +2,22 @@
 
 /* cuda_launch_module.h: kernels from CUDA source, or from a PTX, cubin or fatbin image, with no nvcc.
  *
- *     CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
- *     CUDA_KERNEL_SLOT(saxpy);
+ * In one host file:  CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
+ *                    CUDA_KERNEL_SLOT(saxpy);
  *
- *     cuda_launch_module *module;
- *     CUDA_REQUIRE(cuda_launch_module_compile(&module, source, NULL));
- *     CUDA_REQUIRE(CUDA_KERNEL_BIND(saxpy, module, "saxpy"));
- *     CUDA_LAUNCH(saxpy, (blocks, 256), n, 2.0, x, y);
- *     CUDA_REQUIRE(cuda_launch_module_destroy(module));
+ * To make a module:  cuda_launch_module *module;
+ *                    cuda_launch_module_options options = {.file_name = "saxpy.cu"};
+ *                    CUDA_REQUIRE(cuda_launch_module_compile(&module, source, &options));
+ *                or  CUDA_REQUIRE(cuda_launch_module_open(&module, "saxpy.fatbin"));
+ *                or  CUDA_REQUIRE(cuda_launch_module_load(&module, image, size));
  *
- * Needs cudart 12.8 or later. Only a program that calls cuda_launch_module_compile needs NVRTC. The public
- * names come first, and the rest follows a kernel:
+ * To use it:         CUDA_REQUIRE(CUDA_KERNEL_BIND(saxpy, module, "saxpy"));
+ *                    CUDA_LAUNCH(saxpy, (blocks, 256), n, 2.0, x, y);
+ *                    CUDA_REQUIRE(cuda_launch_module_call(module, "saxpy", config, 4, addresses, sizes));
+ *                    CUDA_REQUIRE(cuda_launch_module_symbol(module, "weights", &address, &size));
+ *                    CUDA_REQUIRE(cuda_launch_module_destroy(module));
  *
- *     check the image -> load -> bind or call; and before those, perhaps compile
- */
+ * Needs cudart 12.8 or later. Only a program that calls cuda_launch_module_compile needs NVRTC. */
 #ifndef CUDA_LAUNCH_MODULE_H
 #define CUDA_LAUNCH_MODULE_H
 
@@ -27,7 +29,7 @@
 #else
 
 #ifdef __cplusplus
-extern "C++" {
+extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
 /* ======== module/api.h: The public names. */
@@ -88,41 +90,57 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
                                                   cuda_launch_config config, size_t count,
                                                   void *const *addresses, const size_t *sizes);
 
-/* ======== module/records.h: A module, its kernels and its slots; and what all of its parts need. */
+/* ======== module/module.h: A module is a cudaLibrary_t, and what is known of its kernels. The parts follow a kernel:
+ *
+ *     compile.h    NVRTC makes an image of a source, which may include what includes.h offers
+ *     image.h      an image that would mislead the driver is refused
+ *     load.h       the driver loads it, and tells each kernel's symbol and its parameters' sizes
+ *     mangled.h    the symbol tells their types, and the kernel's name in the source
+ *     table.h      a name leads to a symbol, and that to a kernel
+ *     bind.h       the kernel's export is copied into a slot, or launched as it is
+ *
+ * Invariants:
+ * - Once a module is made, only its list of slots changes. So launches and calls need no lock.
+ * - A slot has a handle only while it is bound, and is then in its module's list.
+ * - CULI_BINDS is raised whenever a slot or a handle may come to mean another kernel. */
 
-/* One of a module's kernels. It does not change after loading, so calls need no lock. */
+/* One of a module's kernels. */
 struct culi_entry {
+    const char *symbol; /* the driver's */
+    const char *name;   /* in the source, or else the symbol */
     struct culi_export kernel;
     struct culi_parameter *parameters;
-    const char *symbol; /* the driver's */
+    int has_types; /* its symbol spells them all out */
 };
 
-/* A name that a kernel or a variable goes by. Of those that have the same name, the highest rank gets it. */
+/* What a source calls a kernel or a variable. */
 struct culi_name {
     const char *text, *symbol;
-    const struct culi_entry *entry; /* NULL for a variable */
-    int rank, ambiguous;
 };
 
 struct culi_slot {
     struct culi_export kernel;
-    struct culi_slot *next, **previous; /* in the module's list, while bound */
-    struct culi_parameter parameters[64];
+    const char *destroyed; /* a text of the slot's own library, which the destroyer's may not outlast */
+    struct culi_slot *next, **previous;
+    struct culi_parameter parameters[64]; /* as the binder declared them */
 };
 
 struct cuda_launch_module {
     cudaLibrary_t library;
-    unsigned count, places;
-    struct culi_entry *entries;
+    size_t entry_count, name_count;
+    struct culi_entry *entries; /* sorted by symbol */
+    struct culi_name *names;    /* sorted by text */
+    struct culi_buffer pairs;   /* "text\0symbol\0" for each name */
     struct culi_slot *slots;
-    char *names;             /* "name\0symbol\0" for each, then "\0" */
-    struct culi_name *table; /* the same, hashed into `places` places */
-    char log[2040];          /* the driver may assemble PTX, and write here, long after the load */
+    enum cudaJitOption jit_options[2]; /* the driver may assemble PTX, and use these, long after the load */
+    void *jit_values[2];
+    char log[2040];
 };
 
 /* ======== module/image.h: Checks an image. The runtime takes one without its size, and reads as far as the image's own headers say,
- * so a short one has to be caught here. */
+ * so a short one has to be caught here. A kind that is not known here is the driver's to judge. */
 
+#define CULI_ELF 0x464C457F
 #define CULI_FATBIN 0xBA55ED50
 enum { CULI_CUBIN_ENTRY = 2, CULI_LTO_ENTRY = 8 }; /* PTX is 1 */
 
@@ -173,12 +191,9 @@ CULI_COLD uint64_t culi_entry_kinds(const struct culi_buffer *image) {
     return kinds;
 }
 
-CULI_COLD cudaError_t culi_refuse_unlinked(struct culi_site site, cudaError_t status, const char *noun) {
-    return culi_fail(site, status,
-                     "%s is not linked: it was built with -rdc or -dlto, or uses what it does not define"
-                     "\n  fix: build it without those flags, or link it first with nvcc -dlink -fatbin",
-                     noun);
-}
+#define CULI_UNLINKED                                                                    \
+    "%s is not linked: it was built with -rdc or -dlto, or uses what it does not define" \
+    "\n  fix: build it without those flags, or link it first with nvcc -dlink -fatbin"
 
 CULI_COLD const char *culi_skip_mark(const char *text) {
     return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
@@ -187,301 +202,407 @@ CULI_COLD const char *culi_skip_mark(const char *text) {
 CULI_COLD cudaError_t culi_check_encoding(struct culi_site site, const char *text, const char *noun) {
     if (strncmp(text, "\xFF\xFE", 2) != 0 && strncmp(text, "\xFE\xFF", 2) != 0)
         return cudaSuccess;
-    return culi_fail(site, cudaErrorInvalidSource,
-                     "%s is UTF-16 text"
-                     "\n  fix: save it as UTF-8",
-                     noun);
+    return culi_fail(site, cudaErrorInvalidSource, "%s is UTF-16 text\n  fix: save it as UTF-8", noun);
 }
 
 CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_buffer *image,
                                        const char *noun) {
     const cudaError_t bad = cudaErrorInvalidKernelImage;
     const uint64_t magic = culi_field(image, 0, 4);
-    const int elf = magic == 0x464C457F, fatbin = magic == CULI_FATBIN;
-
+    const int elf = magic == CULI_ELF;
+    if (!image->length)
+        return culi_fail(site, bad, "%s is empty", noun);
     if (magic == 0x7F4E43ED) /* LTO-IR */
-        return culi_refuse_unlinked(site, bad, noun);
+        return culi_fail(site, bad, CULI_UNLINKED, noun);
+    if (!elf && magic != CULI_FATBIN)
+        return culi_check_encoding(site, image->bytes, noun);
     if (elf && image->length >= 64 && culi_field(image, 18, 2) != 190) /* EM_CUDA */
-        return culi_fail(site, bad,
-                         "%s holds code for the host, not for a GPU"
-                         "\n  fix: build it with nvcc -fatbin, -cubin or -ptx",
-                         noun);
-    if (elf || fatbin) {
-        const uint64_t end =
-            elf ? culi_elf_end(image) : culi_reach(16, culi_field(image, 6, 2), culi_field(image, 8, 8));
-        if (end > image->length)
-            return culi_fail(site, bad,
-                             "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
-                             noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
-        if (elf ? culi_ends_in_zeros(image, end) : !culi_entry_kinds(image))
-            return culi_fail(site, bad,
-                             "%s is a damaged %s: a part of it is zeros or out of place"
-                             "\n  fix: download or build it again",
-                             noun, elf ? "cubin" : "fatbin");
-        return cudaSuccess;
-    }
-    CULI_PASS(culi_check_encoding(site, image->bytes, noun));
-    if (strstr(image->bytes, ".version") && strstr(image->bytes, ".target"))
-        return cudaSuccess;
-    return culi_fail(site, bad,
-                     "%s is not PTX, a cubin or a fatbin, or is truncated inside its header"
-                     "\n  fix: give CUDA source to cuda_launch_module_compile",
-                     noun);
+        return culi_fail(site, bad, "%s holds code for the host\n  fix: build it with nvcc -fatbin", noun);
+    const uint64_t end =
+        elf ? culi_elf_end(image) : culi_reach(16, culi_field(image, 6, 2), culi_field(image, 8, 8));
+    if (end > image->length || (elf ? culi_ends_in_zeros(image, end) : !culi_entry_kinds(image)))
+        return culi_fail(site, bad, "%s is a %s %s, of %zu bytes\n  fix: download or build it again", noun,
+                         end > image->length ? "truncated" : "damaged", elf ? "cubin" : "fatbin",
+                         image->length);
+    return cudaSuccess;
 }
 
-/* ======== module/names.h: Reads names and types from mangled symbols and from declarations' text. */
+/* ======== module/mangled.h: Reads symbols as the Itanium C++ ABI mangles them: `void ops::add(const float *, const float *)` is
+ * _ZN3ops3addEPKfS1_. A type that came before is a number, as S1_ is, so each type's place is noted on the
+ * way. At what a kernel for C hardly has, such as a lambda or a decltype, the reader gives up. */
 
-/* Steps over one part of a mangled name, as "3ops", and gives its text. NULL if there is none. */
-CULI_COLD const char *culi_name_part(const char **at, size_t *length) {
-    const char *digits = *at + (**at == 'L'), *text = digits + strspn(digits, "0123456789");
+#define CULI_DIGITS "0123456789"
+enum { CULI_MAX_SEEN = 256, CULI_MAX_ARGUMENTS = 128 };
+
+struct culi_reader {
+    const char *at;                            /* NULL once it has given up */
+    const char *seen[CULI_MAX_SEEN];           /* what S_, S0_, S1_ and so on stand for */
+    const char *arguments[CULI_MAX_ARGUMENTS]; /* and T_, T0_, T1_; a kernel's one pack comes last */
+    size_t seen_count, argument_count, pack, depth;
+};
+
+/* Steps over one identifier, as "3ops", and gives its text. NULL if there is none. */
+CULI_COLD const char *culi_identifier(const char **at, size_t *length) {
+    const char *digits = *at + (**at == 'L'), *text = digits + strspn(digits, CULI_DIGITS);
     *length = text > digits ? strtoul(digits, NULL, 10) : 0;
-    if (!*length || *length > strlen(text))
-        return NULL;
-    *at = text + *length;
-    return text;
+    *at = *length && *length <= strlen(text) ? text + *length : NULL;
+    return *at ? text : NULL;
 }
 
-/* Steps over "_Z" or "_ZN"; NULL if `symbol` is not mangled. */
-CULI_COLD const char *culi_name_start(const char *symbol) {
-    return strncmp(symbol, "_Z", 2) == 0 ? symbol + 2 + (symbol[2] == 'N') : NULL;
+/* Steps over the S_ or T0_ at `*at`, and gives its index; or stays, and gives SIZE_MAX. */
+CULI_COLD size_t culi_index(const char **at, char letter) {
+    const char *digits = *at + 1;
+    const size_t length = **at == letter ? strspn(digits, CULI_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ") : 0;
+    if (**at != letter || digits[length] != '_')
+        return SIZE_MAX;
+    *at = digits + length + 1;
+    return length ? (size_t)strtoul(digits, NULL, letter == 'S' ? 36 : 10) % INT_MAX + 1 : 0;
 }
 
-/* Adds a pair to a module's names: what the source calls a mangled symbol, and the symbol. The compiler's own
- * names for an anonymous namespace, and for the scope of static variables, are left out. */
-CULI_COLD void culi_add_source_name(struct culi_buffer *names, const char *symbol) {
-    const char *at = culi_name_start(symbol), *part;
-    const size_t start = names->length;
-    size_t length = 0;
-    while (at && (part = culi_name_part(&at, &length))) {
-        if (strncmp(part, "_GLOBAL__N", 10) == 0 || strncmp(part, "_INTERNAL_", 10) == 0)
-            continue;
-        culi_append(names, "::", names->length > start ? 2 : 0);
-        culi_append(names, part, length);
-        at = symbol[2] == 'N' ? at : NULL;
-    }
-    if (names->length > start) {
-        culi_append(names, "", 1);
-        culi_append(names, symbol, strlen(symbol) + 1);
-    }
+/* Steps over the first of the blank-separated `words` that comes next, if one does. */
+CULI_COLD int culi_take(struct culi_reader *reader, const char *words) {
+    for (size_t length; reader->at && *words; words += length + (words[length] == ' '))
+        if (length = strcspn(words, " "), strncmp(reader->at, words, length) == 0) {
+            reader->at += length;
+            return 1;
+        }
+    return 0;
 }
 
-/* The symbol of a variable in a namespace, unless it is static. */
-CULI_COLD void culi_mangle(struct culi_buffer *symbol, const char *name) {
-    char digits[24];
-    culi_append(symbol, "_ZN", 3);
-    for (size_t length; *name; name += length + strspn(name + length, ":")) {
-        length = strcspn(name, ":");
-        culi_append(symbol, digits, (size_t)snprintf(digits, sizeof digits, "%zu", length));
-        culi_append(symbol, name, length);
-    }
-    culi_append(symbol, "E", 1);
+CULI_COLD void culi_see(struct culi_reader *reader, const char *type) {
+    if (reader->seen_count < CULI_MAX_SEEN)
+        reader->seen[reader->seen_count++] = type;
 }
 
-/* An image records only sizes, but a mangled symbol also spells the types. This reads their kinds as far as
- * they are plain: numbers, named types and pointers to those. The rest stay BYTES. */
-CULI_COLD void culi_read_kinds(const struct culi_entry *entry) {
-    const char *at = culi_name_start(entry->symbol);
-    size_t length = 0;
-    if (!at || !culi_name_part(&at, &length))
-        return;
-    if (entry->symbol[2] == 'N') {
-        while (culi_name_part(&at, &length))
-            continue;
-        if (*at++ != 'E')
-            return;
-    }
-    for (size_t i = 0; i < entry->kernel.signature.count; i++) {
-        const int pointer = *at == 'P';
-        at += (size_t)pointer + strspn(at + pointer, "KVr");
-        const int deeper = *at == 'P';
-        at += strspn(at, "PKVr");
-        const char letter = *at;
-        if (letter && strchr("vbcahstijlmxyfd", letter))
-            at++;
-        else if (letter == 'S' && at[strspn(at, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '_')
-            at = strchr(at, '_') + 1; /* a type that came before */
-        else if (!culi_name_part(&at, &length))
-            return;
-        const size_t size = strchr("st", letter)    ? 2
-                            : strchr("ijf", letter) ? 4
-                            : strchr("lm", letter)  ? sizeof(long)
-                            : strchr("xyd", letter) ? 8
-                                                    : 0;
-        const unsigned kind = strchr("fd", letter)     ? CULI_FLOATING
-                              : strchr("silx", letter) ? CULI_SIGNED
-                                                       : CULI_UNSIGNED;
-        entry->parameters[i].type =
-            (size && !deeper ? (unsigned)size + kind : 0) + (pointer ? CULI_POINTER : 0);
-    }
-}
+CULI_COLD void culi_skip_type(struct culi_reader *reader);
 
-/* Whether a parameter's text spells out a pointer. C has no other way to tell one to a struct. */
-CULI_COLD int culi_spells_pointer(const char *at, const char *end) {
-    at += strcspn(at, "*(<");
-    return at < end && *at == '*';
-}
-
-/* ======== module/table.h: A module's table of names, in which a call finds its kernel in constant time. */
-
-CULI_FUNCTION int culi_same_but_for_spaces(const char *a, const char *b) {
-    for (;; a++, b++) {
-        a += strspn(a, " \t");
-        b += strspn(b, " \t");
-        if (*a != *b || !*a)
-            return *a == *b;
-    }
-}
-
-/* The place that holds a name, or the empty one where it would go. */
-CULI_FUNCTION struct culi_name *culi_look_up(const cuda_launch_module *module, const char *name) {
-    uint64_t hash = 0;
-    for (const char *at = name; *at; at++)
-        hash = *at == ' ' || *at == '\t' ? hash : culi_mix(hash, (unsigned char)*at);
-    for (hash >>= 32;; hash++) {
-        struct culi_name *place = &module->table[hash % module->places];
-        if (!place->text || strcmp(place->text, name) == 0 || culi_same_but_for_spaces(place->text, name))
-            return place;
-    }
-}
-
-CULI_COLD void culi_enter(const cuda_launch_module *module, struct culi_name name) {
-    struct culi_name *place = culi_look_up(module, name.text);
-    if (name.rank > place->rank)
-        *place = name;
-    else if (name.rank == place->rank && strcmp(name.symbol, place->symbol) != 0)
-        place->ambiguous = 1;
-}
-
-/* The driver lists no variables, and a static one's symbol cannot be guessed, so the image is searched. */
-CULI_COLD void culi_add_static_variables(struct culi_buffer *names, const struct culi_buffer *image) {
-    const char *end = image->bytes + image->length;
-    char symbol[512];
-    for (const char *at = image->bytes; (at = (const char *)memchr(at, '_', (size_t)(end - at))) != NULL;
-         at++)
-        if (strncmp(at, "_ZN", 3) == 0 &&
-            strncmp(at + 3 + strspn(at + 3, "0123456789"), "_INTERNAL_", 10) == 0) {
-            size_t length = 0;
-            for (; length < sizeof symbol - 1 && culi_is_name(at[length]); length++)
-                symbol[length] = at[length];
-            symbol[length] = '\0';
-            if (symbol[length - 1] == 'E') /* a function's goes on to its parameters */
-                culi_add_source_name(names, symbol);
+/* Steps over types, or a template's arguments, and the E that ends them. The kernel's own are kept. */
+CULI_COLD void culi_skip_list(struct culi_reader *reader, int keeps) {
+    while (reader->at && !culi_take(reader, "E"))
+        if (keeps && reader->pack == SIZE_MAX && culi_take(reader, "J")) {
+            reader->pack = reader->argument_count;
+            culi_skip_list(reader, keeps);
+            reader->at = reader->at && *reader->at == 'E' ? reader->at : NULL;
+        } else {
+            if (keeps && reader->argument_count < CULI_MAX_ARGUMENTS)
+                reader->arguments[reader->argument_count++] = reader->at;
+            culi_skip_type(reader);
         }
 }
 
-/* From the highest rank: a kernel's symbol, its name, its name in an anonymous namespace, a variable's name.
- */
-CULI_COLD cudaError_t culi_make_table(cuda_launch_module *module, const struct culi_buffer *image,
-                                      const struct culi_buffer *instances) {
-    struct culi_buffer names = {NULL, 0, 0, 0};
-    culi_append(&names, instances ? instances->bytes : NULL, instances ? instances->length : 0);
-    for (unsigned i = 0; i < module->count; i++)
-        culi_add_source_name(&names, module->entries[i].symbol);
-    culi_add_static_variables(&names, image);
-    module->names = names.bytes;
-    module->places = 2 * module->count + 1;
-    for (size_t i = 0; i < names.length; i++)
-        module->places += !names.bytes[i];
-    module->table = (struct culi_name *)calloc(module->places, sizeof *module->table);
-    if (names.failed || !module->table)
-        return cudaErrorMemoryAllocation;
-
-    for (unsigned i = 0; i < module->count; i++) {
-        const struct culi_entry *entry = &module->entries[i];
-        const struct culi_name name = {entry->symbol, entry->symbol, entry, 4, 0};
-        culi_enter(module, name);
+/* Each start of a name counts as seen, and so does the whole if it is a type's. Returns whether it ends in a
+ * template's arguments. */
+CULI_COLD int culi_skip_name(struct culi_reader *reader, int is_type) {
+    const int nested = culi_take(reader, "N");
+    int is_template = 0;
+    (void)culi_take(reader, "St");
+    for (int more = 1; more && reader->at;) {
+        const char *part = reader->at;
+        size_t length;
+        const int is_old = culi_take(reader, "Sa Sb Ss") || culi_index(&reader->at, 'S') != SIZE_MAX;
+        is_template = !is_old && culi_take(reader, "I");
+        if (is_template)
+            culi_skip_list(reader, !reader->depth);
+        else if (!is_old && culi_index(&reader->at, 'T') == SIZE_MAX)
+            while (culi_identifier(&reader->at, &length) && culi_take(reader, "B")) /* an ABI tag */
+                continue;
+        more = nested ? !culi_take(reader, "E") : reader->at && *reader->at == 'I';
+        if (!is_old && (more || is_type))
+            culi_see(reader, *part == 'T' ? part : "N");
     }
-    for (const char *at = names.bytes, *symbol; *at; at = symbol + strlen(symbol) + 1) {
-        symbol = at + strlen(at) + 1;
-        const struct culi_entry *entry = culi_look_up(module, symbol)->entry;
-        const struct culi_name name = {at, symbol, entry,
-                                       !entry                         ? 1
-                                       : strstr(symbol, "_GLOBAL__N") ? 2
-                                                                      : 3,
-                                       0};
-        culi_enter(module, name);
+    return is_template;
+}
+
+/* Steps over operators and their operands, such as N + 1 or is_real<T>::value, and the `end`. */
+CULI_COLD void culi_skip_expression(struct culi_reader *reader, const char *end) {
+    for (size_t length; reader->at && !culi_take(reader, end);)
+        if (*reader->at == 'L' || culi_take(reader, "st"))
+            culi_skip_type(reader);
+        else if (culi_take(reader, "I"))
+            culi_skip_list(reader, 0);
+        else if (culi_take(reader, "sr"))
+            culi_skip_expression(reader, "E");
+        else if (culi_index(&reader->at, 'T') == SIZE_MAX &&
+                 !culi_take(reader, "aa ad an dv eq ge gt le ls lt mi ml ne ng nt oo or pl qu rm rs"))
+            (void)culi_identifier(&reader->at, &length);
+}
+
+/* Or any other argument of a template. */
+CULI_COLD void culi_skip_type(struct culi_reader *reader) {
+    const char *start = reader->at;
+    if (!start || ++reader->depth > 100) {
+        reader->at = NULL;
+    } else if (culi_take(reader, "F KF")) {
+        culi_skip_list(reader, 0);
+        culi_see(reader, start);
+    } else if (culi_take(reader, "P R O Dp rVK rV rK VK r V K M A")) {
+        if (*start == 'M')
+            culi_skip_type(reader);
+        else if (*start == 'A' && !strchr("Tadmpls", *reader->at))
+            reader->at = strchr(start, '_') ? strchr(start, '_') + 1 : NULL;
+        else if (*start == 'A')
+            culi_skip_expression(reader, "_");
+        culi_skip_type(reader);
+        culi_see(reader, start);
+    } else if (culi_take(reader, "L_Z")) {
+        (void)culi_skip_name(reader, 0);
+        culi_skip_list(reader, 0);
+    } else if (culi_take(reader, "L")) {
+        culi_skip_type(reader);
+        reader->at = reader->at && strchr(reader->at, 'E') ? strchr(reader->at, 'E') + 1 : NULL;
+    } else if (culi_take(reader, "X")) {
+        culi_skip_expression(reader, "E");
+    } else if (culi_take(reader, "J")) {
+        culi_skip_list(reader, 0);
+    } else if (!culi_take(reader, "a b c d e f g h i j l m n o s t v w x y z Di Dn Ds Du")) {
+        (void)culi_skip_name(reader, 1);
+    }
+    reader->depth--;
+}
+
+/* What the S_ or T_ at `at` stands for, or else `at`. Of a pack, that is one `element`. */
+CULI_COLD const char *culi_follow(const struct culi_reader *reader, const char *at, size_t element) {
+    const char *end = at;
+    const size_t seen = culi_index(&end, 'S'), argument = end == at ? culi_index(&end, 'T') : SIZE_MAX;
+    const size_t index = argument + (argument == reader->pack ? element : 0);
+    if (end == at || *end == 'I')
+        return at;
+    return seen < reader->seen_count                                ? reader->seen[seen]
+           : argument != SIZE_MAX && index < reader->argument_count ? reader->arguments[index]
+                                                                    : "N";
+}
+
+/* The code of a type. A name may be a template's typedef, so in a template it clears `*is_sure`. */
+CULI_COLD unsigned culi_type_at(const struct culi_reader *reader, const char *at, size_t element,
+                                int *is_sure) {
+    static const char letters[] = "fdacsilxnbhtjmyo";
+    static const unsigned char sizes[] = {4, 8, 1, 1, 2, 4, sizeof(long), 8, 16, 1, 1, 2, 4, sizeof(long),
+                                          8, 16};
+    int pointers = 0;
+    for (int steps = 0; steps < 100; steps++) { /* only a damaged symbol goes round */
+        pointers += *at == 'P';
+        at = *at && strchr("PrVK", *at) ? at + 1 : culi_follow(reader, at, element);
+    }
+    const char *letter = *at && pointers < 2 ? strchr(letters, *at) : NULL;
+    const size_t i = letter ? (size_t)(letter - letters) : 0;
+    const unsigned kind = i < 2 ? CULI_FLOATING : i < 9 ? CULI_SIGNED : CULI_UNSIGNED;
+    *is_sure &= *at != 'N' || !reader->argument_count;
+    return (letter ? sizes[i] + kind : 0) + (pointers ? CULI_POINTER : 0);
+}
+
+/* Gives an entry's parameters the types that `symbol` spells. */
+CULI_COLD void culi_read_types(struct culi_entry *entry, const char *symbol) {
+    struct culi_reader reader = {symbol, {NULL}, {NULL}, 0, 0, SIZE_MAX, 0};
+    const size_t count = entry->kernel.signature.count;
+    size_t done = 0;
+    if (!culi_take(&reader, "_Z"))
+        reader.at = NULL;
+    if (culi_skip_name(&reader, 0))
+        culi_skip_type(&reader); /* a template's return type */
+    entry->has_types = 1;
+    for (const char *type = reader.at; culi_skip_type(&reader), reader.at; type = reader.at) {
+        const char *whole = *type == 'S' ? culi_follow(&reader, type, 0) : type;
+        const int expands = reader.pack != SIZE_MAX && strncmp(whole, "Dp", 2) == 0;
+        for (size_t i = 0; i < (expands ? reader.argument_count - reader.pack : 1) && done < count; i++)
+            entry->parameters[done++].type =
+                culi_type_at(&reader, expands ? whole + 2 : type, i, &entry->has_types);
+    }
+    entry->has_types &= done == count;
+}
+
+/* ======== module/table.h: Finds a module's kernels and variables by what the source calls them. */
+
+#define CULI_ANONYMOUS "_GLOBAL__N"
+
+/* Adds a mangled symbol's name, without the compiler's own for an anonymous namespace or a file's scope. */
+CULI_COLD void culi_add_name(struct culi_buffer *pairs, const char *symbol) {
+    const char *at = strncmp(symbol, "_Z", 2) == 0 ? symbol + 2 + (symbol[2] == 'N') : NULL, *part;
+    const size_t start = pairs->length;
+    for (size_t length; at && (part = culi_identifier(&at, &length)); at = symbol[2] == 'N' ? at : NULL)
+        if (strncmp(part, CULI_ANONYMOUS, 10) != 0 && strncmp(part, "_INTERNAL_", 10) != 0)
+            culi_write(pairs, "%s%.*s", pairs->length > start ? "::" : "", (int)length, part);
+    if (pairs->length > start)
+        culi_write(pairs, "%c%s%c", 0, symbol, 0);
+}
+
+/* The driver lists no variables, and a static one's symbol cannot be guessed, so the image is searched. */
+CULI_COLD void culi_add_static_variables(struct culi_buffer *pairs, const struct culi_buffer *image) {
+    const char *end = image->bytes + image->length;
+    for (const char *at = image->bytes; (at = (const char *)memchr(at, '_', (size_t)(end - at))) != NULL;
+         at++) {
+        char symbol[512];
+        size_t length = 0;
+        if (strncmp(at, "_ZN", 3) != 0 ||
+            strncmp(at + 3 + strspn(at + 3, CULI_DIGITS), "_INTERNAL_", 10) != 0)
+            continue;
+        for (; length < sizeof symbol - 1 && culi_is_name(at[length]); length++)
+            symbol[length] = at[length];
+        symbol[length] = '\0';
+        if (symbol[length - 1] == 'E') /* a function's goes on to its parameters */
+            culi_add_name(pairs, symbol);
+    }
+}
+
+/* Orders entries or names, both of which start with a text. Spaces do not count. */
+CULI_FUNCTION int culi_compare_texts(const void *left, const void *right) {
+    for (const char *a = *(const char *const *)left, *b = *(const char *const *)right;; a++, b++) {
+        while (*a == ' ' || *a == '\t')
+            a++;
+        while (*b == ' ' || *b == '\t')
+            b++;
+        if (*a != *b || !*a)
+            return *a - *b;
+    }
+}
+
+CULI_FUNCTION struct culi_entry *culi_entry_of(const cuda_launch_module *module, const char *symbol) {
+    return (struct culi_entry *)bsearch(&symbol, module->entries, module->entry_count,
+                                        sizeof *module->entries, culi_compare_texts);
+}
+
+/* The module's pairs already hold the options' instances. */
+CULI_COLD cudaError_t culi_make_table(cuda_launch_module *module, const struct culi_buffer *image) {
+    struct culi_buffer names = {NULL, 0, 0, 0}, *pairs = &module->pairs;
+    for (size_t i = 0; i < module->entry_count; i++)
+        culi_add_name(pairs, module->entries[i].symbol);
+    culi_add_static_variables(pairs, image);
+    for (size_t at = 0; !pairs->failed && at < pairs->length; module->name_count++) {
+        const struct culi_name name = {pairs->bytes + at, strchr(pairs->bytes + at, '\0') + 1};
+        culi_append(&names, &name, sizeof name);
+        at += strlen(name.text) + strlen(name.symbol) + 2;
+    }
+    const int failed = !culi_extend(&names, 0) || pairs->failed;
+    module->names = (struct culi_name *)(void *)names.bytes;
+    if (failed)
+        return cudaErrorMemoryAllocation;
+    qsort(module->names, module->name_count, sizeof *module->names, culi_compare_texts);
+    qsort(module->entries, module->entry_count, sizeof *module->entries, culi_compare_texts);
+    for (size_t i = 0; i < module->name_count; i++) {
+        struct culi_entry *entry = culi_entry_of(module, module->names[i].symbol);
+        if (entry && !strchr(entry->name, '<')) /* an instance's says more */
+            entry->name = module->names[i].text;
     }
     return cudaSuccess;
+}
+
+/* The symbol that goes by `name`; NULL if none does, or several. One in an anonymous namespace gives way to
+ * one outside. With a `message`, it lists them there. */
+CULI_FUNCTION const char *culi_symbol_of(const cuda_launch_module *module, const char *name, char *message) {
+    const struct culi_name *first = module->names, *end = first + module->name_count;
+    const struct culi_name *at = (const struct culi_name *)bsearch(&name, first, module->name_count,
+                                                                   sizeof *first, culi_compare_texts);
+    const char *found[2] = {NULL, NULL}; /* outside, and inside */
+    int several[2] = {0, 0};
+    while (at && at > first && culi_compare_texts(&name, at - 1) == 0)
+        at--;
+    for (; at && at < end && culi_compare_texts(&name, at) == 0; at++) {
+        const int inside = strstr(at->symbol, CULI_ANONYMOUS) != NULL;
+        several[inside] |= found[inside] && strcmp(found[inside], at->symbol) != 0;
+        found[inside] = at->symbol;
+        if (message && !strstr(message, at->symbol))
+            culi_say(message, "\n    %s", at->symbol);
+    }
+    return several[!found[0]] ? NULL : found[!found[0]];
+}
+
+CULI_COLD cudaError_t culi_refuse_name(struct culi_site site, const cuda_launch_module *module,
+                                       const char *name, int of_kernel) {
+    char symbols[CULI_TEXT_SIZE] = "";
+    const int several = !culi_symbol_of(module, name, symbols) && *symbols;
+    culi_fail(site, cudaErrorSymbolNotFound, "the module has %s %s called \"%.*s\"",
+              several ? "more than one" : "no", of_kernel ? "kernel" : "variable",
+              culi_clip(name, strlen(name), 600), name);
+    if (several || of_kernel)
+        culi_say(culi_message(), "\n  fix: %suse one of these symbols:%s",
+                 strchr(name, '<') ? "list it in the options' instances, or " : "", several ? symbols : "");
+    for (size_t i = 0; of_kernel && !several && i < module->entry_count; i++)
+        culi_say(culi_message(), "\n    %s", module->entries[i].symbol);
+    return cudaErrorSymbolNotFound;
+}
+
+/* The kernel with that symbol or name; or NULL, and a message for cudaErrorSymbolNotFound. */
+CULI_FUNCTION const struct culi_entry *culi_find_entry(struct culi_site site,
+                                                       const cuda_launch_module *module, const char *name) {
+    const struct culi_entry *entry = culi_entry_of(module, name);
+    const char *symbol = entry ? NULL : culi_symbol_of(module, name, NULL);
+    entry = symbol ? culi_entry_of(module, symbol) : entry;
+    if (!entry)
+        culi_refuse_name(site, module, name, 1);
+    return entry;
 }
 
 /* ======== module/load.h: Loads an image, and learns its kernels. */
 
 #include <errno.h>
 
-/* What is asked of the driver, whose codes are the runtime's. The runtime loads lazily, and says of an image
- * that it cannot use only that it has no kernels. And the only way to count parameters is to ask for one too
- * many, which in the runtime would replace an error that the program has yet to collect. */
-struct culi_driver {
-    cudaError_t(CUDARTAPI *load_now)(void **, cudaLibrary_t);
-    cudaError_t(CUDARTAPI *name)(const char **, cudaKernel_t);
-    cudaError_t(CUDARTAPI *parameter)(cudaKernel_t, size_t, size_t *, size_t *);
-};
-
-CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, struct culi_driver driver,
-                                      cudaKernel_t handle) {
-    const struct culi_export kernel = CULI_OWN_EXPORT(handle, 0, NULL);
-    struct culi_signature *signature = &entry->kernel.signature;
-    size_t offset = 0, count = 0, size = 0;
+/* The driver is asked, since the only way to count parameters is to ask for one too many. In the runtime,
+ * that would replace an error that the program has yet to collect. */
+CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, cudaKernel_t handle) {
+    cudaError_t(CUDARTAPI * get_name)(const char **, cudaKernel_t);
+    cudaError_t(CUDARTAPI * get_parameter)(cudaKernel_t, size_t, size_t *, size_t *);
+    struct culi_buffer parameters = {NULL, 0, 0, 0};
+    size_t count = 0, offset = 0, size = 0;
     cudaError_t status;
-    CULI_PASS(driver.name(&entry->symbol, handle));
-    while ((status = driver.parameter(handle, count, &offset, &size)) == cudaSuccess)
-        count++;
-    if (status != cudaErrorInvalidValue)
-        return status;
-    entry->parameters = (struct culi_parameter *)calloc(count + 1, sizeof *entry->parameters);
-    if (!entry->parameters)
-        return cudaErrorMemoryAllocation;
-    entry->kernel = kernel;
-    signature->count = count;
-    signature->parameters = entry->parameters;
-    for (size_t i = 0; i < count; i++) {
-        CULI_PASS(driver.parameter(handle, i, &offset, &size));
-        entry->parameters[i].size = (unsigned)size;
+    CULI_PASS(culi_from_driver(&get_name, "cuKernelGetName", 12040));
+    CULI_PASS(culi_from_driver(&get_parameter, "cuKernelGetParamInfo", 12040));
+    CULI_PASS(get_name(&entry->symbol, handle));
+    for (; (status = get_parameter(handle, count, &offset, &size)) == cudaSuccess; count++) {
+        const struct culi_parameter parameter = {(unsigned)size, 0};
+        culi_append(&parameters, &parameter, sizeof parameter);
     }
-    culi_read_kinds(entry);
+    entry->parameters = (struct culi_parameter *)(void *)parameters.bytes;
+    if (parameters.failed || status != cudaErrorInvalidValue)
+        return parameters.failed ? cudaErrorMemoryAllocation : status;
+    const struct culi_export kernel = CULI_OWN_EXPORT(handle, count, entry->parameters);
+    entry->kernel = kernel;
+    entry->name = entry->symbol;
+    culi_read_types(entry, entry->symbol);
     return cudaSuccess;
 }
 
+/* The runtime loads lazily, and says of an image that it cannot use only that it has no kernels. So the
+ * driver is made to load it now. */
 CULI_COLD cudaError_t culi_read_module(cuda_launch_module *module, const char *image) {
-    enum cudaJitOption options[] = {cudaJitErrorLogBuffer, cudaJitErrorLogBufferSizeBytes};
-    void *values[] = {module->log, NULL};
-    const uintptr_t room = sizeof module->log - 1;
-    struct culi_driver driver;
+    cudaError_t(CUDARTAPI * load_now)(void **, cudaLibrary_t);
+    const uintptr_t log_size = sizeof module->log - 1;
     void *loaded = NULL;
     unsigned count = 0;
-    memcpy(&values[1], &room, sizeof room); /* the runtime takes this number in place of a pointer */
-    CULI_PASS(cudaFree(NULL));              /* gives this thread the context that the driver needs */
-    CULI_PASS(culi_from_driver(&driver.load_now, "cuLibraryGetModule", 12040));
-    CULI_PASS(culi_from_driver(&driver.name, "cuKernelGetName", 12040));
-    CULI_PASS(culi_from_driver(&driver.parameter, "cuKernelGetParamInfo", 12040));
-    CULI_PASS(cudaLibraryLoadData(&module->library, image, options, values, 2, NULL, NULL, 0));
-    CULI_PASS(driver.load_now(&loaded, module->library));
+    module->jit_options[0] = cudaJitErrorLogBuffer;
+    module->jit_options[1] = cudaJitErrorLogBufferSizeBytes;
+    module->jit_values[0] = module->log;
+    memcpy(&module->jit_values[1], &log_size, sizeof log_size); /* a number in place of a pointer */
+    CULI_PASS(cudaFree(NULL)); /* gives this thread the context that the driver needs */
+    CULI_PASS(culi_from_driver(&load_now, "cuLibraryGetModule", 12040));
+    CULI_PASS(cudaLibraryLoadData(&module->library, image, module->jit_options, module->jit_values, 2, NULL,
+                                  NULL, 0));
+    CULI_PASS(load_now(&loaded, module->library));
     CULI_PASS(cudaLibraryGetKernelCount(&count, module->library));
     if (!count)
         return cudaSuccess;
 
     cudaKernel_t *handles = (cudaKernel_t *)calloc(count, sizeof(cudaKernel_t));
     module->entries = (struct culi_entry *)calloc(count, sizeof *module->entries);
-    cudaError_t status = handles && module->entries ? cudaSuccess : cudaErrorMemoryAllocation;
-    if (status == cudaSuccess)
-        status = cudaLibraryEnumerateKernels(handles, count, module->library);
-    for (unsigned i = 0; status == cudaSuccess && i < count; i++, module->count++)
-        status = culi_read_entry(&module->entries[i], driver, handles[i]);
+    cudaError_t status = handles && module->entries
+                             ? cudaLibraryEnumerateKernels(handles, count, module->library)
+                             : cudaErrorMemoryAllocation;
+    for (unsigned i = 0; status == cudaSuccess && i < count; i++)
+        status = culi_read_entry(&module->entries[module->entry_count++], handles[i]);
     free(handles);
     return status;
 }
 
-/* The capture mode is relaxed, here and for loading, so that a capture under way stays valid. */
+/* Waits for running kernels. The next module may get this one's handles. */
 CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
     cudaError_t status = cudaSuccess;
+    CULI_INVARIANT(!module->slots);
+    CULI_INCREMENT(CULI_BINDS);
     if (module->library)
         CULI_RELAXED(status = cudaLibraryUnload(module->library));
-    CULI_INCREMENT(CULI_BINDS);
-    for (unsigned i = 0; i < module->count; i++)
+    for (size_t i = 0; i < module->entry_count; i++)
         free(module->entries[i].parameters);
     free(module->entries);
     free(module->names);
-    free(module->table);
+    free(module->pairs.bytes);
     free(module);
     return status;
 }
@@ -498,66 +619,65 @@ CULI_COLD void culi_say_log(const char *log) {
     culi_say(text, "%s", *log ? "\n    ..." : "");
 }
 
-/* The driver calls PTX for a later GPU invalid, as it does PTX that is damaged. */
-CULI_COLD int culi_is_for_later_gpu(const char *ptx) {
-    const char *target = strstr(ptx, ".target"), *arch = target ? strstr(target, "sm_") : NULL;
-    int device = 0;
-    return arch && cudaGetDevice(&device) == cudaSuccess &&
-           strtol(arch + 3, NULL, 10) > culi_capability(device);
-}
-
 /* A `status` of success is for an image with no kernel. */
 CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status, const char *log,
                                         const struct culi_buffer *image, int compiled_here,
                                         const char *noun) {
+    const uint64_t magic = culi_field(image, 0, 4);
+    const char *target = strstr(image->bytes, ".target"), *arch = target ? strstr(target, "sm_") : NULL;
     int driver = 0, device = 0;
-    if (status == cudaErrorInvalidPtx && culi_is_for_later_gpu(image->bytes))
+    const int capability = cudaGetDevice(&device) == cudaSuccess ? culi_capability(device) : 0;
+    const int rejected = status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage;
+    if (rejected && arch && strtol(arch + 3, NULL, 10) > capability) /* the driver calls that invalid too */
         status = cudaErrorNoKernelImageForDevice;
+    const int misfits = status == cudaErrorNoKernelImageForDevice;
     if (cudaDriverGetVersion(&driver) == cudaSuccess && driver &&
         (driver < 12040 || status == cudaErrorCallRequiresNewerDriver))
         return culi_fail(site, cudaErrorInsufficientDriver,
-                         "the driver supports CUDA %d.%d, which is too old for modules"
-                         "\n  fix: update it to one that supports CUDA %d.%d",
-                         driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000,
-                         CUDART_VERSION % 1000 / 10);
-    if (status == cudaErrorNoKernelImageForDevice && compiled_here && cudaGetDevice(&device) == cudaSuccess)
+                         "the driver supports CUDA %d.%d, which is too old for modules\n  fix: update it",
+                         driver / 1000, driver % 1000 / 10);
+    if (magic != CULI_ELF && magic != CULI_FATBIN && !target &&
+        (rejected || misfits || status == cudaSuccess))
+        return culi_fail(site, cudaErrorInvalidKernelImage,
+                         "%s is no image that the driver knows, or is truncated inside its header"
+                         "\n  fix: give CUDA source to cuda_launch_module_compile",
+                         noun);
+    if (misfits && compiled_here)
         return culi_fail(site, status,
                          "the source was compiled for another architecture than this GPU's, which is sm_%d"
                          "\n  fix: take -arch out of the options' flags",
-                         culi_capability(device));
+                         capability);
     if (status == cudaErrorSymbolNotFound || strstr(log, "Unresolved extern") ||
-        (status == cudaErrorNoKernelImageForDevice && culi_field(image, 0, 4) == CULI_FATBIN &&
-         culi_entry_kinds(image) & CULI_LTO_ENTRY))
-        return culi_refuse_unlinked(site, status, noun);
+        (misfits && magic == CULI_FATBIN && culi_entry_kinds(image) & CULI_LTO_ENTRY))
+        return culi_fail(site, status, CULI_UNLINKED, noun);
     if (status == cudaSuccess)
         return culi_fail(site, cudaErrorSymbolNotFound,
                          "%s holds no kernel"
                          "\n  fix: check that it is complete; list a template's instances in the options",
                          noun);
-    if (status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage)
+    if (rejected && !misfits)
         return culi_fail(site, status, "the driver rejects %s, which may be damaged or truncated", noun);
     return culi_report(site, status);
 }
 
-/* `noun` is what a message calls the image. Only one that was compiled here has `instances`. */
+/* `noun` is what a message calls the image. Only one that was compiled here has `instances`, as pairs. */
 CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **result,
                                 const struct culi_buffer *image, const struct culi_buffer *instances,
                                 const char *noun) {
-    if (image->failed)
+    cudaError_t status;
+    if (image->failed || !image->bytes)
         return culi_no_memory(site);
-    if (!image->bytes || !image->length)
-        return culi_fail(site, cudaErrorInvalidKernelImage, "%s is empty", noun);
     if (instances && !*image->bytes) /* all that NVRTC gives with -dlto */
-        return culi_refuse_unlinked(site, cudaErrorInvalidKernelImage, noun);
+        return culi_fail(site, cudaErrorInvalidKernelImage, CULI_UNLINKED, noun);
     CULI_PASS(culi_check_image(site, image, noun));
     cuda_launch_module *module = (cuda_launch_module *)calloc(1, sizeof *module);
     if (!module)
         return culi_no_memory(site);
-    cudaError_t status;
+    if (instances)
+        culi_append(&module->pairs, instances->bytes, instances->length);
     CULI_RELAXED(status = culi_read_module(module, culi_skip_mark(image->bytes)));
-    if (status == cudaSuccess)
-        status = culi_make_table(module, image, instances);
-    if (status == cudaSuccess && module->count) {
+    if (status == cudaSuccess && module->entry_count &&
+        (status = culi_make_table(module, image)) == cudaSuccess) {
         *result = module;
         return status;
     }
@@ -611,99 +731,80 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
     return status;
 }
 
-/* ======== module/bind.h: Finds a module's kernel by name, and binds it to a slot or calls it; or finds a variable. */
+/* ======== module/bind.h: Binds a module's kernel to a slot or calls it, finds a variable, and ends the module. */
 
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
-#define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
 
-#define CULI_SLOT_OF(name)                                                                        \
-    CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                                 \
-    CULI_EXTERN CULI_GETTER(name) {                                                               \
-        static struct culi_slot culi_own = {                                                      \
-            {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT, {0, NULL}, cudaPeekAtLastError, culi_execute}, \
-            NULL,                                                                                 \
-            NULL,                                                                                 \
-            {{0, 0}}};                                                                            \
-        (void)sizeof CULI_KERNEL(name); /* it must be declared */                                 \
-        return &culi_own.kernel;                                                                  \
-    }                                                                                             \
+/* The slot of a plug-in that is unloaded leaves its module's list. */
+#define CULI_SLOT_OF(name)                                                                                  \
+    static struct culi_slot culi_slot_of_##name = {                                                         \
+        {NULL,                                                                                              \
+         "the kernel has not been bound to a module" CULI_BIND_FIRST,                                       \
+         CULI_IS_SLOT,                                                                                      \
+         {0, NULL},                                                                                         \
+         cudaPeekAtLastError,                                                                               \
+         culi_execute},                                                                                     \
+        "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST,                       \
+        NULL,                                                                                               \
+        NULL,                                                                                               \
+        {{0, 0}}};                                                                                          \
+    CULI_ATTRIBUTES(destructor) static void culi_end_of_##name(void) { culi_unbind(&culi_slot_of_##name); } \
+    CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                                           \
+    CULI_EXTERN CULI_GETTER(name) {                                                                         \
+        (void)sizeof CULI_KERNEL(name); /* it must be declared */                                           \
+        return &culi_slot_of_##name.kernel;                                                                 \
+    }                                                                                                       \
     struct culi_slot
 
 #define CULI_BIND(name, module, kernel) culi_bind(CULI_KERNEL(name), #name, module, kernel)
 
-CULI_FUNCTION cudaError_t culi_check_module(struct culi_site site, const cuda_launch_module *module,
-                                            const char *name) {
-    if (module && name)
-        return cudaSuccess;
-    culi_refuse_null(site, module ? "the name" : "the module");
-    return cudaErrorInvalidValue; /* spelled out, or gcc would warn of what follows a NULL */
+CULI_COLD void culi_unbind(struct culi_slot *slot) {
+    CULI_INVARIANT(slot->kernel.handle ? *slot->previous == slot : !slot->previous);
+    if (!slot->previous)
+        return;
+    *slot->previous = slot->next;
+    if (slot->next)
+        slot->next->previous = slot->previous;
+    slot->previous = NULL;
+    slot->kernel.handle = NULL;
+    slot->kernel.absent = slot->destroyed;
 }
 
-/* Lists the symbols that share a name. */
-CULI_COLD void culi_say_symbols(const cuda_launch_module *module, const struct culi_name *name) {
-    for (const char *at = module->names, *symbol; name->ambiguous && *at; at = symbol + strlen(symbol) + 1) {
-        symbol = at + strlen(at) + 1;
-        if (strcmp(at, name->text) == 0)
-            culi_say(culi_message(), "\n    %s", symbol);
-    }
-}
-
-/* The one kernel that goes by `name`; or NULL, and a message for cudaErrorSymbolNotFound. */
-CULI_FUNCTION const struct culi_entry *culi_find_entry(struct culi_site site,
-                                                       const cuda_launch_module *module, const char *name) {
-    const struct culi_name *found = culi_look_up(module, name);
-    if (found->entry && !found->ambiguous)
-        return found->entry;
-    culi_fail(site, cudaErrorSymbolNotFound,
-              "the module has %s kernel called \"%.*s\""
-              "\n  fix: %s",
-              found->entry ? "more than one" : "no", culi_clip(name, strlen(name), 600), name,
-              strchr(name, '<') ? "list it in the options' instances, or use one of these symbols:"
-                                : "use one of these symbols:");
-    for (unsigned i = 0; !found->entry && i < module->count; i++)
-        culi_say(culi_message(), "\n    %s", module->entries[i].symbol);
-    culi_say_symbols(module, found);
-    return NULL;
-}
-
-/* Compares the caller's parameters, `here`, with the compiled kernel's. */
+/* Fills `here` with the declaration's parameters, and compares them with the compiled kernel's. */
 CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel *kernel,
-                                 const struct culi_parameter *here, const struct culi_entry *entry) {
-    const struct culi_parameter *there = entry->parameters;
-    char *text = culi_message();
+                                 struct culi_parameter *here, const struct culi_entry *entry) {
+    const char *label = kernel->labels;
     if (kernel->signature.count != entry->kernel.signature.count)
         return culi_fail(site, cudaErrorInvalidValue,
                          "the declaration has %zu parameters, but the compiled kernel %s has %zu",
                          kernel->signature.count, entry->symbol, entry->kernel.signature.count);
     for (size_t i = 0; i < kernel->signature.count; i++) {
-        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it does not tie an array to its count */
-        if (!culi_clashes(here[i], there[i]))
-            continue;
-        culi_fail(site, cudaErrorInvalidValue, "parameter ");
-        culi_say_label(text, kernel, i);
-        culi_say_clash(text, here[i], "in the declaration", there[i]);
-        culi_say(text, " in the compiled kernel %s", entry->symbol);
-        return cudaErrorInvalidValue;
+        const char *end = culi_item_end(label, 1), *star = label + strcspn(label, "*(<");
+        const struct culi_parameter there = entry->parameters[i];
+        here[i] = kernel->signature.parameters[i];
+        if (star < end && *star == '*') /* C has no other way to tell a pointer to a struct */
+            here[i].type |= CULI_POINTER;
+        label = end + (*end == ',');
+        /* No compiler has seen both, so an integer for a pointer is more likely two parameters swapped. */
+        if (culi_clashes(here[i], there) ||
+            (here[i].type && there.type && (here[i].type ^ there.type) & CULI_POINTER)) {
+            culi_fail(site, cudaErrorInvalidValue, "parameter ");
+            culi_say_label(culi_message(), kernel, i);
+            culi_say_clash(culi_message(), here[i], "in the declaration", there);
+            culi_say(culi_message(), " in the compiled kernel %s", entry->symbol);
+            return cudaErrorInvalidValue;
+        }
     }
     return cudaSuccess;
-}
-
-CULI_COLD void culi_unbind(struct culi_slot *slot) {
-    if (slot->previous)
-        *slot->previous = slot->next;
-    if (slot->next)
-        slot->next->previous = slot->previous;
-    slot->next = NULL;
-    slot->previous = NULL;
-    slot->kernel.handle = NULL;
-    slot->kernel.absent = "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST;
 }
 
 CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_as,
                                 cuda_launch_module *module, const char *name) {
     const struct culi_site site = culi_at(NULL, 0, "CUDA_KERNEL_BIND");
+    struct culi_slot *slot = (struct culi_slot *)culi_writable(kernel.exported);
     struct culi_parameter here[64];
-    CULI_PASS(culi_check_module(site, module, name));
+    if (!module || !name)
+        return culi_refuse_null(site, module ? "the name" : "the module");
     if (!(kernel.exported->flags & CULI_IS_SLOT))
         return culi_fail(site, cudaErrorInvalidValue,
                          "%s is exported by a .cu file"
@@ -712,56 +813,51 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     const struct culi_entry *entry = culi_find_entry(site, module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
-
-    const char *label = kernel.labels;
-    for (size_t i = 0; i < kernel.signature.count; i++) {
-        const char *end = culi_item_end(label, 1);
-        here[i] = kernel.signature.parameters[i];
-        if (culi_spells_pointer(label, end))
-            here[i].type |= CULI_POINTER;
-        label = end + (*end == ',');
-    }
     CULI_PASS(culi_match(site, &kernel, here, entry));
 
-    struct culi_slot *slot = (struct culi_slot *)culi_writable(kernel.exported);
     culi_unbind(slot);
     memcpy(slot->parameters, here, kernel.signature.count * sizeof *here);
     slot->kernel.handle = entry->kernel.handle;
     slot->kernel.absent = NULL;
-    CULI_INCREMENT(CULI_BINDS);
-    slot->kernel.signature = kernel.signature;
+    slot->kernel.signature.count = kernel.signature.count;
     slot->kernel.signature.parameters = slot->parameters;
     slot->next = module->slots;
     slot->previous = &module->slots;
     if (slot->next)
         slot->next->previous = &slot->next;
     module->slots = slot;
+    CULI_INCREMENT(CULI_BINDS);
     return cudaSuccess;
 }
 
+/* An open step may hold launches of the module's kernels, so it hands them over first. */
 CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module) {
-    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_destroy");
+    const char *waits = "cudaStreamSynchronize(";
     if (!module)
         return cudaSuccess;
+    culi_before_call(waits);
     while (module->slots)
         culi_unbind(module->slots);
-    return culi_report(site, culi_unload(module));
+    return culi_after_call(waits,
+                           culi_report(culi_at(NULL, 0, "cuda_launch_module_destroy"), culi_unload(module)));
 }
 
 CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module, const char *name,
                                                   cuda_launch_config config, size_t count,
                                                   void *const *addresses, const size_t *sizes) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_call");
-    CULI_PASS(culi_check_module(site, module, name));
-    if (count && (!addresses || !sizes))
-        return culi_refuse_null(site, sizes ? "addresses" : "sizes");
+    if (!module || !name || (count && (!addresses || !sizes)))
+        return culi_refuse_null(site, !module ? "the module"
+                                      : !name ? "the name"
+                                      : sizes ? "addresses"
+                                              : "sizes");
     const struct culi_entry *entry = culi_find_entry(site, module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
-    const struct culi_signature *signature = &entry->kernel.signature;
-    if (count != signature->count)
+    const struct culi_kernel kernel = {&entry->kernel, NULL, entry->kernel.signature, ""};
+    if (count != kernel.signature.count)
         return culi_fail(site, cudaErrorInvalidValue, "%s takes %zu arguments, but was given %zu", name,
-                         signature->count, count);
+                         kernel.signature.count, count);
     for (size_t i = 0; i < count; i++) {
         if (!addresses[i])
             return culi_fail(site, cudaErrorInvalidValue,
@@ -773,14 +869,13 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
                              "argument #%zu of %s is %zu bytes, but the kernel takes %u", i + 1, name,
                              sizes[i], entry->parameters[i].size);
     }
-
-    const struct culi_kernel kernel = {&entry->kernel, NULL, *signature, ""};
-    const struct culi_command command = culi_make_command(culi_at(NULL, 0, name), kernel, &config, addresses);
+    const struct culi_command command =
+        culi_make_command(culi_at(NULL, 0, entry->name), kernel, &config, addresses);
     return culi_launch(&command);
 }
 
 /* The driver is asked, since a miss in the runtime would replace an error that the program has yet to
- * collect. */
+ * collect. It is asked each time: after cudaDeviceReset the variable is elsewhere. */
 CULI_COLD cudaError_t culi_get_variable(const cuda_launch_module *module, const char *symbol, void **address,
                                         size_t *size) {
     cudaError_t(CUDARTAPI * get)(void **, size_t *, cudaLibrary_t, const char *);
@@ -793,29 +888,25 @@ CULI_COLD cudaError_t culi_get_variable(const cuda_launch_module *module, const 
 CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *module, const char *name,
                                                     void **address, size_t *size) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_symbol");
-    struct culi_buffer symbol = {NULL, 0, 0, 0};
+    char mangled[CULI_TEXT_SIZE] = "_ZN";
     size_t unwanted;
+    cudaError_t status;
     if (address)
         *address = NULL;
     size = size ? size : &unwanted;
     *size = 0;
-    CULI_PASS(culi_check_module(site, module, name));
-    const struct culi_name *known = culi_look_up(module, name);
-    if (strstr(name, "::"))
-        culi_mangle(&symbol, name);
-    cudaError_t status = symbol.failed
-                             ? cudaErrorMemoryAllocation
-                             : culi_get_variable(module, symbol.bytes ? symbol.bytes : name, address, size);
-    if (status == cudaErrorSymbolNotFound && known->symbol && !known->ambiguous)
-        status = culi_get_variable(module, known->symbol, address, size);
-    free(symbol.bytes);
-    if (status != cudaErrorSymbolNotFound)
-        return culi_report(site, status);
-    culi_fail(site, status, "the module has %s variable called \"%.*s\"",
-              known->ambiguous && !known->entry ? "more than one" : "no", culi_clip(name, strlen(name), 600),
-              name);
-    culi_say_symbols(module, known);
-    return status;
+    if (!module || !name)
+        return culi_refuse_null(site, module ? "the name" : "the module");
+    for (const char *at = name, *end; *at; at = end + strspn(end, ":")) {
+        end = at + strcspn(at, ":");
+        culi_say(mangled, "%d%.*s%s", (int)(end - at), (int)(end - at), at, *end ? "" : "E");
+    }
+    const char *listed = culi_symbol_of(module, name, NULL);
+    CULI_RELAXED(status = culi_get_variable(module, strstr(name, "::") ? mangled : name, address, size));
+    if (status == cudaErrorSymbolNotFound && listed)
+        CULI_RELAXED(status = culi_get_variable(module, listed, address, size));
+    return status == cudaErrorSymbolNotFound ? culi_refuse_name(site, module, name, 0)
+                                             : culi_report(site, status);
 }
 
 /* ======== module/device_headers.h: NVRTC has no C library. These texts give device code the part of it that makes sense there, with the host's
@@ -1013,44 +1104,32 @@ CULI_COLD nvrtcResult culi_create_program(nvrtcProgram *program, const char *sou
     return nvrtcCreateProgram(program, source, name ? name : "source", count, texts, names);
 }
 
-/* The folder of the NVRTC in use, which is the file that holds its texts; or "". Unlike dladdr, this needs no
- * other library, and sees through links. */
-CULI_FUNCTION const char *culi_nvrtc_folder(char *line, int size) {
-    const uintptr_t inside = (uintptr_t)nvrtcGetErrorString(NVRTC_SUCCESS);
-    FILE *maps = fopen("/proc/self/maps", "r");
-    char *path = NULL;
-    if (!maps)
-        return "";
-    while (!path && fgets(line, size, maps)) {
-        char *end = line;
-        if (strtoull(line, &end, 16) <= inside && *end == '-' && inside < strtoull(end + 1, NULL, 16))
-            path = strchr(line, '/');
+#ifdef __linux__ /* by other names, since glibc declares them only on request */
+int culi_dladdr(const void *address, const char *file_and_more[4]) __asm__("dladdr") CULI_ATTRIBUTES(weak);
+char *culi_realpath(const char *path, char *resolved) __asm__("realpath");
+#else
+#define culi_dladdr(address, file) 0
+#define culi_realpath(path, resolved) NULL
+#endif
+
+/* Finds the folder that holds one of the toolkit's headers. It lies beside the NVRTC in use: in a toolkit,
+ * conda or CUDA 13's wheels; in CUDA 12's wheels; or one level further up, as on Debian. */
+CULI_COLD int culi_find_folder(char folder[CULI_TEXT_SIZE], const char *header) {
+    static const char *const places[] = {
+        "include",    "include/cccl",   "../cuda_runtime/include", "../cuda_cccl/include",
+        "../include", "../include/cccl"};
+    const char *library[4] = {NULL};
+    char *nvrtc =
+        culi_dladdr(nvrtcGetErrorString(NVRTC_SUCCESS), library) ? culi_realpath(*library, NULL) : NULL;
+    FILE *file = NULL;
+    for (size_t i = 0; nvrtc && !file && i < sizeof places / sizeof *places; i++) {
+        *folder = '\0';
+        culi_say(folder, "%.*s/../%s/%s", (int)(strrchr(nvrtc, '/') - nvrtc), nvrtc, places[i], header);
+        file = fopen(folder, "r");
+        folder[strlen(folder) - strlen(header) - 1] = '\0';
     }
-    fclose(maps);
-    if (path)
-        *strrchr(path, '/') = '\0';
-    return path ? path : "";
-}
-
-/* The folders of the runtime's headers and of CCCL's; "" for one that is not installed. */
-struct culi_toolkit {
-    char folders[2][1024];
-};
-
-/* They lie beside NVRTC: in a toolkit, conda or CUDA 13's wheels; or last, in CUDA 12's wheels. */
-CULI_COLD void culi_find_toolkit(struct culi_toolkit *toolkit) {
-    static const char *const known[] = {"cuda_fp16.h", "cub/version.cuh"};
-    static const char *const places[] = {"include", "include/cccl", "../cuda_runtime/include",
-                                         "../cuda_cccl/include"};
-    char line[1024], path[sizeof *toolkit->folders];
-    const char *nvrtc = culi_nvrtc_folder(line, sizeof line);
-    for (size_t part = 0; part < 2; part++)
-        for (size_t i = 0; i < sizeof places / sizeof *places && !*toolkit->folders[part]; i++) {
-            const int length = snprintf(path, sizeof path, "%s/../%s/%s", nvrtc, places[i], known[part]);
-            FILE *file = *nvrtc && length < (int)sizeof path ? fopen(path, "r") : NULL;
-            if (file && fclose(file) == 0)
-                memcpy(toolkit->folders[part], path, (size_t)length - strlen(known[part]) - 1);
-        }
+    free(nvrtc);
+    return file && fclose(file) == 0;
 }
 
 #endif /* NVRTC */
@@ -1059,56 +1138,72 @@ CULI_COLD void culi_find_toolkit(struct culi_toolkit *toolkit) {
 
 #ifndef CULI_NO_NVRTC
 
+#define CULI_OF_RUNTIME "cuda_fp16.h" /* one header from each of the toolkit's two folders */
+#define CULI_OF_CCCL "cub/version.cuh"
+
 /* The device's own architecture; or for a device that is newer than NVRTC, the newest PTX. */
-CULI_COLD void culi_arch_flag(char *flag, size_t size, int capability) {
-    int known[64], count = 0;
+CULI_COLD void culi_say_arch(char *flag) {
+    int known[64], count = 0, device = 0;
+    const int capability = cudaGetDevice(&device) == cudaSuccess ? culi_capability(device) : 90;
     if (nvrtcGetNumSupportedArchs(&count) != NVRTC_SUCCESS || count < 1 || count > 64 ||
         nvrtcGetSupportedArchs(known) != NVRTC_SUCCESS)
         count = 0;
     while (count && known[count - 1] > capability)
         count--;
     const int nearest = count ? known[count - 1] : capability;
-    snprintf(flag, size, "-arch=%s_%d", nearest == capability ? "sm" : "compute", nearest);
+    culi_say(flag, "-arch=%s_%d", nearest == capability ? "sm" : "compute", nearest);
 }
 
-CULI_COLD size_t culi_list_length(const char *const *list) {
-    size_t length = 0;
-    while (list && list[length])
-        length++;
-    return length;
+CULI_COLD void culi_add_flag(struct culi_buffer *flags, const char *flag, const char *value) {
+    const char *const both[] = {flag, value};
+    culi_append(flags, both, value ? sizeof both : sizeof flag);
 }
 
-/* Warnings are off: they are shown only beside an error, which they could push out of the message. */
-CULI_COLD nvrtcResult culi_run_compiler(nvrtcProgram program, const cuda_launch_module_options *options,
-                                        int capability, const struct culi_toolkit *toolkit) {
-    const size_t given = culi_list_length(options->flags), paths = culi_list_length(options->include_paths);
-    const char **flags = (const char **)malloc((given + 2 * paths + 9) * sizeof *flags);
-    char arch[32];
-    int count = 0, has_arch = 0;
-    if (!flags)
+CULI_COLD nvrtcResult culi_run_with(nvrtcProgram program, const struct culi_buffer *flags,
+                                    struct culi_buffer *log) {
+    size_t size = 0;
+    if (flags->failed)
         return NVRTC_ERROR_OUT_OF_MEMORY;
-    flags[count++] = "-w";
-    flags[count++] = "-default-device";
-    flags[count++] = "--device-int128";
-    flags[count++] = "--modify-stack-limit=false";
-    for (size_t i = 0; options->flags && i < given; i++) {
-        const char *flag = flags[count++] = options->flags[i];
-        has_arch |= strncmp(flag, "-arch", 5) == 0 || strncmp(flag, "--gpu-architecture", 18) == 0;
+    const nvrtcResult result = nvrtcCompileProgram(program, (int)(flags->length / sizeof(char *)),
+                                                   (const char *const *)(void *)flags->bytes);
+    culi_clear(log);
+    if (nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS && culi_extend(log, size))
+        (void)nvrtcGetProgramLog(program, log->bytes);
+    return result;
+}
+
+CULI_COLD int culi_misses_header(const struct culi_buffer *log) {
+    return log->length && strstr(log->bytes, "open source file");
+}
+
+/* Warnings are off: they are shown only beside an error, which they could push out of the message. Only a
+ * source that needs the toolkit gets it, since that slows <stdint.h> and changes its types. */
+CULI_COLD nvrtcResult culi_run_compiler(nvrtcProgram program, const cuda_launch_module_options *options,
+                                        const char *extra, struct culi_buffer *log) {
+    const char *const always[] = {"-w", "-default-device", "--device-int128", "--modify-stack-limit=false",
+                                  extra};
+    char arch[CULI_TEXT_SIZE] = "", runtime[CULI_TEXT_SIZE], cccl[CULI_TEXT_SIZE];
+    struct culi_buffer flags = {NULL, 0, 0, 0};
+    culi_append(&flags, always, sizeof always - (extra ? 0 : sizeof extra));
+    culi_say_arch(arch);
+    for (const char *const *at = options->flags; at && *at; at++) {
+        culi_add_flag(&flags, *at, NULL);
+        if (strncmp(*at, "-arch", 5) == 0 || strncmp(*at, "--gpu-architecture", 18) == 0)
+            *arch = '\0';
     }
-    for (size_t i = 0; options->include_paths && i < paths; i++) {
-        flags[count++] = "-I";
-        flags[count++] = options->include_paths[i];
+    if (*arch)
+        culi_add_flag(&flags, arch, NULL);
+    for (const char *const *at = options->include_paths; at && *at; at++)
+        culi_add_flag(&flags, "-I", *at);
+    nvrtcResult result = culi_run_with(program, &flags, log);
+    if (result == NVRTC_ERROR_COMPILATION && culi_misses_header(log)) {
+        if (culi_find_folder(runtime, CULI_OF_RUNTIME))
+            culi_add_flag(&flags, "-I", runtime);
+        if (culi_find_folder(cccl, CULI_OF_CCCL))
+            culi_add_flag(&flags, "-I", cccl);
+        result = culi_run_with(program, &flags, log);
     }
-    for (size_t i = 0; i < 2; i++)
-        if (*toolkit->folders[i]) {
-            flags[count++] = "-I";
-            flags[count++] = toolkit->folders[i];
-        }
-    culi_arch_flag(arch, sizeof arch, capability);
-    if (!has_arch)
-        flags[count++] = arch;
-    const nvrtcResult result = nvrtcCompileProgram(program, count, flags);
-    free((void *)flags);
+    free(flags.bytes);
     return result;
 }
 
@@ -1126,78 +1221,85 @@ CULI_COLD nvrtcResult culi_collect(nvrtcProgram program, const char *const *inst
     for (; result == NVRTC_SUCCESS && instances && *instances; instances++) {
         const char *symbol = "";
         result = nvrtcGetLoweredName(program, *instances, &symbol);
-        culi_append(symbols, *instances, strlen(*instances) + 1);
-        culi_append(symbols, symbol, strlen(symbol) + 1);
+        culi_write(symbols, "%s%c%s%c", *instances, 0, symbol, 0);
     }
     return symbols->failed ? NVRTC_ERROR_OUT_OF_MEMORY : result;
 }
 
-CULI_COLD const char *culi_read_log(nvrtcProgram program, struct culi_buffer *log) {
-    size_t size = 0;
-    const int read = nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS && culi_extend(log, size) &&
-                     nvrtcGetProgramLog(program, log->bytes) == NVRTC_SUCCESS;
-    return read ? log->bytes : "";
-}
-
-CULI_COLD int culi_misses_header(nvrtcProgram program) {
-    struct culi_buffer log = {NULL, 0, 0, 0};
-    const int misses = strstr(culi_read_log(program, &log), "open source file") != NULL;
-    free(log.bytes);
-    return misses;
-}
-
-CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcProgram program, nvrtcResult result,
-                                            const struct culi_toolkit *toolkit) {
+CULI_COLD cudaError_t culi_explain_compiler(struct culi_site site, nvrtcResult result,
+                                            const struct culi_buffer *log) {
     const cudaError_t status = result == NVRTC_ERROR_COMPILATION      ? cudaErrorInvalidSource
                                : result == NVRTC_ERROR_INVALID_OPTION ? cudaErrorInvalidValue
                                : result == NVRTC_ERROR_OUT_OF_MEMORY  ? cudaErrorMemoryAllocation
                                                                       : cudaErrorUnknown;
-    struct culi_buffer log = {NULL, 0, 0, 0};
-    if (result == NVRTC_ERROR_COMPILATION)
-        culi_fail(site, status, "the device code does not compile");
-    else
-        culi_fail(site, status, "NVRTC gave %s", nvrtcGetErrorString(result));
-    culi_say_log(culi_read_log(program, &log));
-    if (culi_misses_header(program) && !(*toolkit->folders[0] && *toolkit->folders[1]))
+    char folder[CULI_TEXT_SIZE];
+    const int has_runtime = culi_find_folder(folder, CULI_OF_RUNTIME);
+    culi_fail(site, status, "%s",
+              result == NVRTC_ERROR_COMPILATION ? "the device code does not compile"
+                                                : nvrtcGetErrorString(result));
+    culi_say_log(log->length ? log->bytes : "");
+    if (culi_misses_header(log) && !(has_runtime && culi_find_folder(folder, CULI_OF_CCCL)))
         culi_say(culi_message(),
                  "\n  check: the toolkit's headers (%s) are not installed beside NVRTC; if the source needs "
                  "one, install them or give their folder in include_paths",
-                 *toolkit->folders[0] ? "CUB and cuda/std" : "cuda_fp16.h and its kin");
-    free(log.bytes);
+                 has_runtime ? "CUB and cuda/std" : "cuda_fp16.h and its kin");
     return status;
 }
 
 /* With no `module`, it only checks the source, and needs no GPU. */
 CULI_COLD cudaError_t culi_compile(struct culi_site site, cuda_launch_module **module, const char *source,
                                    const cuda_launch_module_options *options) {
-    struct culi_buffer image = {NULL, 0, 0, 0}, symbols = {NULL, 0, 0, 0};
-    struct culi_toolkit toolkit = {{"", ""}};
+    struct culi_buffer image = {NULL, 0, 0, 0}, symbols = image, log = image;
     nvrtcProgram program = NULL;
     int device = 0;
-    const cudaError_t found = cudaGetDevice(&device);
     if (module)
-        CULI_PASS(culi_report(site, found));
-    const int capability = found == cudaSuccess ? culi_capability(device) : 90;
+        CULI_PASS(culi_report(site, cudaGetDevice(&device)));
     nvrtcResult result = culi_create_program(&program, source, options->file_name);
     for (const char *const *at = options->instances; result == NVRTC_SUCCESS && at && *at; at++)
         result = nvrtcAddNameExpression(program, *at);
     if (result == NVRTC_SUCCESS)
-        result = culi_run_compiler(program, options, capability, &toolkit);
-    /* Only a source that needs the toolkit gets it, since that slows <stdint.h> and changes its types. */
-    if (result == NVRTC_ERROR_COMPILATION && culi_misses_header(program)) {
-        culi_find_toolkit(&toolkit);
-        result = culi_run_compiler(program, options, capability, &toolkit);
-    }
+        result = culi_run_compiler(program, options, NULL, &log);
     if (result == NVRTC_SUCCESS)
         result = culi_collect(program, options->instances, &image, &symbols);
-    const cudaError_t status = result != NVRTC_SUCCESS
-                                   ? culi_explain_compiler(site, program, result, &toolkit)
+    const cudaError_t status = result != NVRTC_SUCCESS ? culi_explain_compiler(site, result, &log)
                                : module ? culi_load(site, module, &image, &symbols, "the compiler's output")
                                         : cudaSuccess;
+    free(log.bytes);
     free(symbols.bytes);
     free(image.bytes);
     nvrtcDestroyProgram(&program);
     return status;
+}
+
+/* Writes the expression for a kernel's twin, if its own symbol hides a type and it has a name to go by. */
+CULI_COLD int culi_name_twin(struct culi_buffer *twin, const struct culi_entry *entry) {
+    culi_clear(twin);
+    if (!entry->has_types && (entry->name == entry->symbol || strchr(entry->name, '<')))
+        culi_write(twin, "static_cast<decltype(+%s)>(culi_twin)", entry->name);
+    return twin->length != 0;
+}
+
+/* The symbol of an extern "C" kernel spells no types, and a template's may spell `T::value_type`. So NVRTC's
+ * front end reads the source again, for the symbols of twins with the same parameters. */
+CULI_COLD void culi_ask_types(cuda_launch_module *module, const char *source,
+                              const cuda_launch_module_options *options) {
+    struct culi_buffer text = {NULL, 0, 0, 0}, log = text;
+    nvrtcProgram program = NULL;
+    const char *symbol = NULL;
+    int asked = 0;
+    culi_write(&text, "%s\n\ntemplate <class... culi_P> __global__ void culi_twin(culi_P...) {}\n", source);
+    if (!text.failed && culi_create_program(&program, text.bytes, options->file_name) == NVRTC_SUCCESS)
+        for (size_t i = 0; i < module->entry_count; i++)
+            asked |= culi_name_twin(&text, &module->entries[i]) &&
+                     nvrtcAddNameExpression(program, text.bytes) == NVRTC_SUCCESS;
+    if (asked && culi_run_compiler(program, options, "--fdevice-syntax-only", &log) == NVRTC_SUCCESS)
+        for (size_t i = 0; i < module->entry_count; i++)
+            if (culi_name_twin(&text, &module->entries[i]) &&
+                nvrtcGetLoweredName(program, text.bytes, &symbol) == NVRTC_SUCCESS)
+                culi_read_types(&module->entries[i], symbol);
+    free(log.bytes);
+    free(text.bytes);
+    nvrtcDestroyProgram(&program);
 }
 
 CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module, const char *source,
@@ -1212,7 +1314,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module
     source = culi_skip_mark(source);
     if (!source[strspn(source, " \t\r\n")])
         return culi_fail(site, cudaErrorInvalidSource, "the source is empty");
-    return culi_compile(site, module, source, options ? options : &defaults);
+    CULI_PASS(culi_compile(site, module, source, options ? options : &defaults));
+    culi_ask_types(*module, source, options ? options : &defaults);
+    return cudaSuccess;
 }
 
 #endif /* NVRTC */

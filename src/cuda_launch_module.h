@@ -1,19 +1,21 @@
 /* cuda_launch_module.h: kernels from CUDA source, or from a PTX, cubin or fatbin image, with no nvcc.
  *
- *     CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
- *     CUDA_KERNEL_SLOT(saxpy);
+ * In one host file:  CUDA_KERNEL(saxpy, int n, float a, const float *x, float *y);
+ *                    CUDA_KERNEL_SLOT(saxpy);
  *
- *     cuda_launch_module *module;
- *     CUDA_REQUIRE(cuda_launch_module_compile(&module, source, NULL));
- *     CUDA_REQUIRE(CUDA_KERNEL_BIND(saxpy, module, "saxpy"));
- *     CUDA_LAUNCH(saxpy, (blocks, 256), n, 2.0, x, y);
- *     CUDA_REQUIRE(cuda_launch_module_destroy(module));
+ * To make a module:  cuda_launch_module *module;
+ *                    cuda_launch_module_options options = {.file_name = "saxpy.cu"};
+ *                    CUDA_REQUIRE(cuda_launch_module_compile(&module, source, &options));
+ *                or  CUDA_REQUIRE(cuda_launch_module_open(&module, "saxpy.fatbin"));
+ *                or  CUDA_REQUIRE(cuda_launch_module_load(&module, image, size));
  *
- * Needs cudart 12.8 or later. Only a program that calls cuda_launch_module_compile needs NVRTC. The public
- * names come first, and the rest follows a kernel:
+ * To use it:         CUDA_REQUIRE(CUDA_KERNEL_BIND(saxpy, module, "saxpy"));
+ *                    CUDA_LAUNCH(saxpy, (blocks, 256), n, 2.0, x, y);
+ *                    CUDA_REQUIRE(cuda_launch_module_call(module, "saxpy", config, 4, addresses, sizes));
+ *                    CUDA_REQUIRE(cuda_launch_module_symbol(module, "weights", &address, &size));
+ *                    CUDA_REQUIRE(cuda_launch_module_destroy(module));
  *
- *     check the image -> load -> bind or call; and before those, perhaps compile
- */
+ * Needs cudart 12.8 or later. Only a program that calls cuda_launch_module_compile needs NVRTC. */
 #ifndef CUDA_LAUNCH_MODULE_H
 #define CUDA_LAUNCH_MODULE_H
 
@@ -25,10 +27,9 @@
 #else
 
 #ifdef __cplusplus
-extern "C++" {
+extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
-#include "module/api.h"
 #include "module/bind.h"
 #include "module/compile.h"
 

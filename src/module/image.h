@@ -1,8 +1,9 @@
 /* Checks an image. The runtime takes one without its size, and reads as far as the image's own headers say,
- * so a short one has to be caught here. */
+ * so a short one has to be caught here. A kind that is not known here is the driver's to judge. */
 #pragma once
-#include "module/records.h"
+#include "module/module.h"
 
+#define CULI_ELF 0x464C457F
 #define CULI_FATBIN 0xBA55ED50
 enum { CULI_CUBIN_ENTRY = 2, CULI_LTO_ENTRY = 8 }; /* PTX is 1 */
 
@@ -53,12 +54,9 @@ CULI_COLD uint64_t culi_entry_kinds(const struct culi_buffer *image) {
     return kinds;
 }
 
-CULI_COLD cudaError_t culi_refuse_unlinked(struct culi_site site, cudaError_t status, const char *noun) {
-    return culi_fail(site, status,
-                     "%s is not linked: it was built with -rdc or -dlto, or uses what it does not define"
-                     "\n  fix: build it without those flags, or link it first with nvcc -dlink -fatbin",
-                     noun);
-}
+#define CULI_UNLINKED                                                                    \
+    "%s is not linked: it was built with -rdc or -dlto, or uses what it does not define" \
+    "\n  fix: build it without those flags, or link it first with nvcc -dlink -fatbin"
 
 CULI_COLD const char *culi_skip_mark(const char *text) {
     return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
@@ -67,44 +65,27 @@ CULI_COLD const char *culi_skip_mark(const char *text) {
 CULI_COLD cudaError_t culi_check_encoding(struct culi_site site, const char *text, const char *noun) {
     if (strncmp(text, "\xFF\xFE", 2) != 0 && strncmp(text, "\xFE\xFF", 2) != 0)
         return cudaSuccess;
-    return culi_fail(site, cudaErrorInvalidSource,
-                     "%s is UTF-16 text"
-                     "\n  fix: save it as UTF-8",
-                     noun);
+    return culi_fail(site, cudaErrorInvalidSource, "%s is UTF-16 text\n  fix: save it as UTF-8", noun);
 }
 
 CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_buffer *image,
                                        const char *noun) {
     const cudaError_t bad = cudaErrorInvalidKernelImage;
     const uint64_t magic = culi_field(image, 0, 4);
-    const int elf = magic == 0x464C457F, fatbin = magic == CULI_FATBIN;
-
+    const int elf = magic == CULI_ELF;
+    if (!image->length)
+        return culi_fail(site, bad, "%s is empty", noun);
     if (magic == 0x7F4E43ED) /* LTO-IR */
-        return culi_refuse_unlinked(site, bad, noun);
+        return culi_fail(site, bad, CULI_UNLINKED, noun);
+    if (!elf && magic != CULI_FATBIN)
+        return culi_check_encoding(site, image->bytes, noun);
     if (elf && image->length >= 64 && culi_field(image, 18, 2) != 190) /* EM_CUDA */
-        return culi_fail(site, bad,
-                         "%s holds code for the host, not for a GPU"
-                         "\n  fix: build it with nvcc -fatbin, -cubin or -ptx",
-                         noun);
-    if (elf || fatbin) {
-        const uint64_t end =
-            elf ? culi_elf_end(image) : culi_reach(16, culi_field(image, 6, 2), culi_field(image, 8, 8));
-        if (end > image->length)
-            return culi_fail(site, bad,
-                             "%s is a truncated %s: it has %zu bytes, and its headers call for at least %llu",
-                             noun, elf ? "cubin" : "fatbin", image->length, (unsigned long long)end);
-        if (elf ? culi_ends_in_zeros(image, end) : !culi_entry_kinds(image))
-            return culi_fail(site, bad,
-                             "%s is a damaged %s: a part of it is zeros or out of place"
-                             "\n  fix: download or build it again",
-                             noun, elf ? "cubin" : "fatbin");
-        return cudaSuccess;
-    }
-    CULI_PASS(culi_check_encoding(site, image->bytes, noun));
-    if (strstr(image->bytes, ".version") && strstr(image->bytes, ".target"))
-        return cudaSuccess;
-    return culi_fail(site, bad,
-                     "%s is not PTX, a cubin or a fatbin, or is truncated inside its header"
-                     "\n  fix: give CUDA source to cuda_launch_module_compile",
-                     noun);
+        return culi_fail(site, bad, "%s holds code for the host\n  fix: build it with nvcc -fatbin", noun);
+    const uint64_t end =
+        elf ? culi_elf_end(image) : culi_reach(16, culi_field(image, 6, 2), culi_field(image, 8, 8));
+    if (end > image->length || (elf ? culi_ends_in_zeros(image, end) : !culi_entry_kinds(image)))
+        return culi_fail(site, bad, "%s is a %s %s, of %zu bytes\n  fix: download or build it again", noun,
+                         end > image->length ? "truncated" : "damaged", elf ? "cubin" : "fatbin",
+                         image->length);
+    return cudaSuccess;
 }

@@ -1,7 +1,7 @@
 /* What a source can include: the headers that NVRTC is handed, and the toolkit's. */
 #pragma once
 #include "module/device_headers.h"
-#include "module/records.h"
+#include "module/module.h"
 
 #ifndef CULI_NO_NVRTC
 
@@ -59,44 +59,32 @@ CULI_COLD nvrtcResult culi_create_program(nvrtcProgram *program, const char *sou
     return nvrtcCreateProgram(program, source, name ? name : "source", count, texts, names);
 }
 
-/* The folder of the NVRTC in use, which is the file that holds its texts; or "". Unlike dladdr, this needs no
- * other library, and sees through links. */
-CULI_FUNCTION const char *culi_nvrtc_folder(char *line, int size) {
-    const uintptr_t inside = (uintptr_t)nvrtcGetErrorString(NVRTC_SUCCESS);
-    FILE *maps = fopen("/proc/self/maps", "r");
-    char *path = NULL;
-    if (!maps)
-        return "";
-    while (!path && fgets(line, size, maps)) {
-        char *end = line;
-        if (strtoull(line, &end, 16) <= inside && *end == '-' && inside < strtoull(end + 1, NULL, 16))
-            path = strchr(line, '/');
+#ifdef __linux__ /* by other names, since glibc declares them only on request */
+int culi_dladdr(const void *address, const char *file_and_more[4]) __asm__("dladdr") CULI_ATTRIBUTES(weak);
+char *culi_realpath(const char *path, char *resolved) __asm__("realpath");
+#else
+#define culi_dladdr(address, file) 0
+#define culi_realpath(path, resolved) NULL
+#endif
+
+/* Finds the folder that holds one of the toolkit's headers. It lies beside the NVRTC in use: in a toolkit,
+ * conda or CUDA 13's wheels; in CUDA 12's wheels; or one level further up, as on Debian. */
+CULI_COLD int culi_find_folder(char folder[CULI_TEXT_SIZE], const char *header) {
+    static const char *const places[] = {
+        "include",    "include/cccl",   "../cuda_runtime/include", "../cuda_cccl/include",
+        "../include", "../include/cccl"};
+    const char *library[4] = {NULL};
+    char *nvrtc =
+        culi_dladdr(nvrtcGetErrorString(NVRTC_SUCCESS), library) ? culi_realpath(*library, NULL) : NULL;
+    FILE *file = NULL;
+    for (size_t i = 0; nvrtc && !file && i < sizeof places / sizeof *places; i++) {
+        *folder = '\0';
+        culi_say(folder, "%.*s/../%s/%s", (int)(strrchr(nvrtc, '/') - nvrtc), nvrtc, places[i], header);
+        file = fopen(folder, "r");
+        folder[strlen(folder) - strlen(header) - 1] = '\0';
     }
-    fclose(maps);
-    if (path)
-        *strrchr(path, '/') = '\0';
-    return path ? path : "";
-}
-
-/* The folders of the runtime's headers and of CCCL's; "" for one that is not installed. */
-struct culi_toolkit {
-    char folders[2][1024];
-};
-
-/* They lie beside NVRTC: in a toolkit, conda or CUDA 13's wheels; or last, in CUDA 12's wheels. */
-CULI_COLD void culi_find_toolkit(struct culi_toolkit *toolkit) {
-    static const char *const known[] = {"cuda_fp16.h", "cub/version.cuh"};
-    static const char *const places[] = {"include", "include/cccl", "../cuda_runtime/include",
-                                         "../cuda_cccl/include"};
-    char line[1024], path[sizeof *toolkit->folders];
-    const char *nvrtc = culi_nvrtc_folder(line, sizeof line);
-    for (size_t part = 0; part < 2; part++)
-        for (size_t i = 0; i < sizeof places / sizeof *places && !*toolkit->folders[part]; i++) {
-            const int length = snprintf(path, sizeof path, "%s/../%s/%s", nvrtc, places[i], known[part]);
-            FILE *file = *nvrtc && length < (int)sizeof path ? fopen(path, "r") : NULL;
-            if (file && fclose(file) == 0)
-                memcpy(toolkit->folders[part], path, (size_t)length - strlen(known[part]) - 1);
-        }
+    free(nvrtc);
+    return file && fclose(file) == 0;
 }
 
 #endif /* NVRTC */

@@ -5,80 +5,74 @@
 
 #include <errno.h>
 
-/* What is asked of the driver, whose codes are the runtime's. The runtime loads lazily, and says of an image
- * that it cannot use only that it has no kernels. And the only way to count parameters is to ask for one too
- * many, which in the runtime would replace an error that the program has yet to collect. */
-struct culi_driver {
-    cudaError_t(CUDARTAPI *load_now)(void **, cudaLibrary_t);
-    cudaError_t(CUDARTAPI *name)(const char **, cudaKernel_t);
-    cudaError_t(CUDARTAPI *parameter)(cudaKernel_t, size_t, size_t *, size_t *);
-};
-
-CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, struct culi_driver driver,
-                                      cudaKernel_t handle) {
-    const struct culi_export kernel = CULI_OWN_EXPORT(handle, 0, NULL);
-    struct culi_signature *signature = &entry->kernel.signature;
-    size_t offset = 0, count = 0, size = 0;
+/* The driver is asked, since the only way to count parameters is to ask for one too many. In the runtime,
+ * that would replace an error that the program has yet to collect. */
+CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, cudaKernel_t handle) {
+    cudaError_t(CUDARTAPI * get_name)(const char **, cudaKernel_t);
+    cudaError_t(CUDARTAPI * get_parameter)(cudaKernel_t, size_t, size_t *, size_t *);
+    struct culi_buffer parameters = {NULL, 0, 0, 0};
+    size_t count = 0, offset = 0, size = 0;
     cudaError_t status;
-    CULI_PASS(driver.name(&entry->symbol, handle));
-    while ((status = driver.parameter(handle, count, &offset, &size)) == cudaSuccess)
-        count++;
-    if (status != cudaErrorInvalidValue)
-        return status;
-    entry->parameters = (struct culi_parameter *)calloc(count + 1, sizeof *entry->parameters);
-    if (!entry->parameters)
-        return cudaErrorMemoryAllocation;
-    entry->kernel = kernel;
-    signature->count = count;
-    signature->parameters = entry->parameters;
-    for (size_t i = 0; i < count; i++) {
-        CULI_PASS(driver.parameter(handle, i, &offset, &size));
-        entry->parameters[i].size = (unsigned)size;
+    CULI_PASS(culi_from_driver(&get_name, "cuKernelGetName", 12040));
+    CULI_PASS(culi_from_driver(&get_parameter, "cuKernelGetParamInfo", 12040));
+    CULI_PASS(get_name(&entry->symbol, handle));
+    for (; (status = get_parameter(handle, count, &offset, &size)) == cudaSuccess; count++) {
+        const struct culi_parameter parameter = {(unsigned)size, 0};
+        culi_append(&parameters, &parameter, sizeof parameter);
     }
-    culi_read_kinds(entry);
+    entry->parameters = (struct culi_parameter *)(void *)parameters.bytes;
+    if (parameters.failed || status != cudaErrorInvalidValue)
+        return parameters.failed ? cudaErrorMemoryAllocation : status;
+    const struct culi_export kernel = CULI_OWN_EXPORT(handle, count, entry->parameters);
+    entry->kernel = kernel;
+    entry->name = entry->symbol;
+    culi_read_types(entry, entry->symbol);
     return cudaSuccess;
 }
 
+/* The runtime loads lazily, and says of an image that it cannot use only that it has no kernels. So the
+ * driver is made to load it now. */
 CULI_COLD cudaError_t culi_read_module(cuda_launch_module *module, const char *image) {
-    enum cudaJitOption options[] = {cudaJitErrorLogBuffer, cudaJitErrorLogBufferSizeBytes};
-    void *values[] = {module->log, NULL};
-    const uintptr_t room = sizeof module->log - 1;
-    struct culi_driver driver;
+    cudaError_t(CUDARTAPI * load_now)(void **, cudaLibrary_t);
+    const uintptr_t log_size = sizeof module->log - 1;
     void *loaded = NULL;
     unsigned count = 0;
-    memcpy(&values[1], &room, sizeof room); /* the runtime takes this number in place of a pointer */
-    CULI_PASS(cudaFree(NULL));              /* gives this thread the context that the driver needs */
-    CULI_PASS(culi_from_driver(&driver.load_now, "cuLibraryGetModule", 12040));
-    CULI_PASS(culi_from_driver(&driver.name, "cuKernelGetName", 12040));
-    CULI_PASS(culi_from_driver(&driver.parameter, "cuKernelGetParamInfo", 12040));
-    CULI_PASS(cudaLibraryLoadData(&module->library, image, options, values, 2, NULL, NULL, 0));
-    CULI_PASS(driver.load_now(&loaded, module->library));
+    module->jit_options[0] = cudaJitErrorLogBuffer;
+    module->jit_options[1] = cudaJitErrorLogBufferSizeBytes;
+    module->jit_values[0] = module->log;
+    memcpy(&module->jit_values[1], &log_size, sizeof log_size); /* a number in place of a pointer */
+    CULI_PASS(cudaFree(NULL)); /* gives this thread the context that the driver needs */
+    CULI_PASS(culi_from_driver(&load_now, "cuLibraryGetModule", 12040));
+    CULI_PASS(cudaLibraryLoadData(&module->library, image, module->jit_options, module->jit_values, 2, NULL,
+                                  NULL, 0));
+    CULI_PASS(load_now(&loaded, module->library));
     CULI_PASS(cudaLibraryGetKernelCount(&count, module->library));
     if (!count)
         return cudaSuccess;
 
     cudaKernel_t *handles = (cudaKernel_t *)calloc(count, sizeof(cudaKernel_t));
     module->entries = (struct culi_entry *)calloc(count, sizeof *module->entries);
-    cudaError_t status = handles && module->entries ? cudaSuccess : cudaErrorMemoryAllocation;
-    if (status == cudaSuccess)
-        status = cudaLibraryEnumerateKernels(handles, count, module->library);
-    for (unsigned i = 0; status == cudaSuccess && i < count; i++, module->count++)
-        status = culi_read_entry(&module->entries[i], driver, handles[i]);
+    cudaError_t status = handles && module->entries
+                             ? cudaLibraryEnumerateKernels(handles, count, module->library)
+                             : cudaErrorMemoryAllocation;
+    for (unsigned i = 0; status == cudaSuccess && i < count; i++)
+        status = culi_read_entry(&module->entries[module->entry_count++], handles[i]);
     free(handles);
     return status;
 }
 
-/* The capture mode is relaxed, here and for loading, so that a capture under way stays valid. */
+/* Waits for running kernels. The next module may get this one's handles. */
 CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
     cudaError_t status = cudaSuccess;
+    CULI_INVARIANT(!module->slots);
+    CULI_INCREMENT(CULI_BINDS);
     if (module->library)
         CULI_RELAXED(status = cudaLibraryUnload(module->library));
-    CULI_INCREMENT(CULI_BINDS);
-    for (unsigned i = 0; i < module->count; i++)
+    for (size_t i = 0; i < module->entry_count; i++)
         free(module->entries[i].parameters);
     free(module->entries);
     free(module->names);
-    free(module->table);
+    free(module->pairs.bytes);
     free(module);
     return status;
 }
@@ -95,66 +89,65 @@ CULI_COLD void culi_say_log(const char *log) {
     culi_say(text, "%s", *log ? "\n    ..." : "");
 }
 
-/* The driver calls PTX for a later GPU invalid, as it does PTX that is damaged. */
-CULI_COLD int culi_is_for_later_gpu(const char *ptx) {
-    const char *target = strstr(ptx, ".target"), *arch = target ? strstr(target, "sm_") : NULL;
-    int device = 0;
-    return arch && cudaGetDevice(&device) == cudaSuccess &&
-           strtol(arch + 3, NULL, 10) > culi_capability(device);
-}
-
 /* A `status` of success is for an image with no kernel. */
 CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status, const char *log,
                                         const struct culi_buffer *image, int compiled_here,
                                         const char *noun) {
+    const uint64_t magic = culi_field(image, 0, 4);
+    const char *target = strstr(image->bytes, ".target"), *arch = target ? strstr(target, "sm_") : NULL;
     int driver = 0, device = 0;
-    if (status == cudaErrorInvalidPtx && culi_is_for_later_gpu(image->bytes))
+    const int capability = cudaGetDevice(&device) == cudaSuccess ? culi_capability(device) : 0;
+    const int rejected = status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage;
+    if (rejected && arch && strtol(arch + 3, NULL, 10) > capability) /* the driver calls that invalid too */
         status = cudaErrorNoKernelImageForDevice;
+    const int misfits = status == cudaErrorNoKernelImageForDevice;
     if (cudaDriverGetVersion(&driver) == cudaSuccess && driver &&
         (driver < 12040 || status == cudaErrorCallRequiresNewerDriver))
         return culi_fail(site, cudaErrorInsufficientDriver,
-                         "the driver supports CUDA %d.%d, which is too old for modules"
-                         "\n  fix: update it to one that supports CUDA %d.%d",
-                         driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000,
-                         CUDART_VERSION % 1000 / 10);
-    if (status == cudaErrorNoKernelImageForDevice && compiled_here && cudaGetDevice(&device) == cudaSuccess)
+                         "the driver supports CUDA %d.%d, which is too old for modules\n  fix: update it",
+                         driver / 1000, driver % 1000 / 10);
+    if (magic != CULI_ELF && magic != CULI_FATBIN && !target &&
+        (rejected || misfits || status == cudaSuccess))
+        return culi_fail(site, cudaErrorInvalidKernelImage,
+                         "%s is no image that the driver knows, or is truncated inside its header"
+                         "\n  fix: give CUDA source to cuda_launch_module_compile",
+                         noun);
+    if (misfits && compiled_here)
         return culi_fail(site, status,
                          "the source was compiled for another architecture than this GPU's, which is sm_%d"
                          "\n  fix: take -arch out of the options' flags",
-                         culi_capability(device));
+                         capability);
     if (status == cudaErrorSymbolNotFound || strstr(log, "Unresolved extern") ||
-        (status == cudaErrorNoKernelImageForDevice && culi_field(image, 0, 4) == CULI_FATBIN &&
-         culi_entry_kinds(image) & CULI_LTO_ENTRY))
-        return culi_refuse_unlinked(site, status, noun);
+        (misfits && magic == CULI_FATBIN && culi_entry_kinds(image) & CULI_LTO_ENTRY))
+        return culi_fail(site, status, CULI_UNLINKED, noun);
     if (status == cudaSuccess)
         return culi_fail(site, cudaErrorSymbolNotFound,
                          "%s holds no kernel"
                          "\n  fix: check that it is complete; list a template's instances in the options",
                          noun);
-    if (status == cudaErrorInvalidPtx || status == cudaErrorInvalidKernelImage)
+    if (rejected && !misfits)
         return culi_fail(site, status, "the driver rejects %s, which may be damaged or truncated", noun);
     return culi_report(site, status);
 }
 
-/* `noun` is what a message calls the image. Only one that was compiled here has `instances`. */
+/* `noun` is what a message calls the image. Only one that was compiled here has `instances`, as pairs. */
 CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **result,
                                 const struct culi_buffer *image, const struct culi_buffer *instances,
                                 const char *noun) {
-    if (image->failed)
+    cudaError_t status;
+    if (image->failed || !image->bytes)
         return culi_no_memory(site);
-    if (!image->bytes || !image->length)
-        return culi_fail(site, cudaErrorInvalidKernelImage, "%s is empty", noun);
     if (instances && !*image->bytes) /* all that NVRTC gives with -dlto */
-        return culi_refuse_unlinked(site, cudaErrorInvalidKernelImage, noun);
+        return culi_fail(site, cudaErrorInvalidKernelImage, CULI_UNLINKED, noun);
     CULI_PASS(culi_check_image(site, image, noun));
     cuda_launch_module *module = (cuda_launch_module *)calloc(1, sizeof *module);
     if (!module)
         return culi_no_memory(site);
-    cudaError_t status;
+    if (instances)
+        culi_append(&module->pairs, instances->bytes, instances->length);
     CULI_RELAXED(status = culi_read_module(module, culi_skip_mark(image->bytes)));
-    if (status == cudaSuccess)
-        status = culi_make_table(module, image, instances);
-    if (status == cudaSuccess && module->count) {
+    if (status == cudaSuccess && module->entry_count &&
+        (status = culi_make_table(module, image)) == cudaSuccess) {
         *result = module;
         return status;
     }

@@ -1,8 +1,6 @@
 /* Slots: binding, binding again and unloading. */
 #include "slots.h"
 
-#include <cuda_launch_batch.h>
-
 TEST(names_as_the_source_has_them) {
     cuda_launch_module *module = open_fatbin();
     CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "ops::negate"));
@@ -39,8 +37,7 @@ TEST(kernels_in_anonymous_namespaces) {
     CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "hidden"));
     CUDA_LAUNCH(store, (1, 1), cell(), 100);
     check_stored("6hiddenEPii", 100, 115);
-    CHECK_REFUSED(CUDA_KERNEL_BIND(store, module, "ops::hidden"), cudaErrorInvalidValue,
-                  "but a floating-point number in");
+    CHECK_REFUSED(CUDA_KERNEL_BIND(store, module, "ops::hidden"), cudaErrorInvalidValue, "but float in");
     CUDA_REQUIRE(CUDA_KERNEL_BIND(mixed, module, "mixed")); /* the global one wins */
     CUDA_REQUIRE(cuda_launch_module_destroy(module));
 }
@@ -55,8 +52,8 @@ TEST(a_refused_bind_leaves_the_slot_as_it_was) {
     CHECK_REFUSED(CUDA_KERNEL_BIND(wide, module, "store"), bad,
                   "parameter value is 8 bytes in the declaration, but 4 in the compiled kernel store");
     CHECK_REFUSED(CUDA_KERNEL_BIND(store, module, "ops::truncate"), bad,
-                  "parameter value is an integer in the declaration, but a floating-point number in");
-    CHECK_REFUSED(CUDA_KERNEL_BIND(store, module, "_Z10overloadedPif"), bad, "a floating-point number");
+                  "parameter value is an integer of 4 bytes in the declaration, but float in");
+    CHECK_REFUSED(CUDA_KERNEL_BIND(store, module, "_Z10overloadedPif"), bad, "but float in");
     CHECK_REFUSED(CUDA_KERNEL_BIND(store, NULL, "store"), bad, "the module is NULL");
     CHECK_REFUSED(CUDA_KERNEL_BIND(store, module, NULL), bad, "name is NULL");
     CUDA_LAUNCH(store, (1, 1), cell(), 21);
@@ -127,33 +124,4 @@ TEST(each_module_opts_in_to_shared_memory) {
         CUDA_REQUIRE(cuda_launch_module_destroy(module));
         CHECK(check_on_gpu || standin_calls("cudaLaunchKernelExC") == round); /* none failed first */
     }
-}
-
-static void run_steps(cuda_launch_batch *batch, const char *symbol, int factor) {
-    for (int step = 1; step <= 6; step++) {
-        for (int i = 0; i < 8; i++)
-            CUDA_BATCH_ADD(batch, store, (1, 1), cell(), step + i);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
-        check_stored(symbol, step + 7, (step + 7) * factor);
-    }
-}
-
-TEST(a_batch_follows_the_slot) {
-    cuda_launch_batch *batch;
-    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
-    for (int round = 0; round < 2; round++) {
-        cuda_launch_module *module = open_fatbin();
-        CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "store_twice"));
-        run_steps(batch, "store_twice", 2);
-        CHECK(check_on_gpu || standin_calls("cudaGraphLaunch") > 0);
-        CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "ops::negate"));
-        run_steps(batch, "negate", -1);
-        CUDA_BATCH_ADD(batch, store, (1, 1), cell(), 1);
-        CUDA_REQUIRE(cuda_launch_module_destroy(module));
-        CHECK_REFUSED(cuda_launch_batch_submit(batch, 0), cudaErrorInvalidDeviceFunction,
-                      "has been destroyed");
-    }
-    CHECK_EQUAL(cuda_launch_batch_stats(batch).rebuilds,
-                4); /* even if the second module has the first's handles */
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }

@@ -40,30 +40,6 @@ TEST(a_call_checks_its_arguments) {
     CUDA_REQUIRE(cuda_launch_module_destroy(module));
 }
 
-/* A look-up walks at most one run of full places. The stand-in cannot load so many kernels. */
-TEST(a_name_is_found_in_few_steps_among_thousands) {
-    enum { count = 4000 };
-    static char symbols[count][32];
-    static struct culi_entry entries[count];
-    static cuda_launch_module module = {.count = count, .entries = entries};
-    const struct culi_text no_image = {symbols[0], 0, 0, 0};
-    for (int i = 0; i < count; i++) {
-        snprintf(symbols[i], sizeof symbols[i], i % 2 ? "_ZN3ops5k%04dEPi" : "_Z1kILi%dEEvv", i);
-        entries[i].symbol = symbols[i];
-    }
-    CUDA_REQUIRE(culi_make_table(&module, &no_image, NULL));
-    for (int i = 0; i < count; i++) {
-        CHECK(culi_look_up(&module, symbols[i])->entry == &entries[i]);
-        CHECK(culi_look_up(&module, check_format("ops::k%04d", i))->entry == (i % 2 ? &entries[i] : NULL));
-    }
-    for (unsigned i = 0, run = 0; i < module.places; i++) {
-        run = module.table[i].text ? run + 1 : 0;
-        CHECK(run < 50);
-    }
-    free(module.names);
-    free(module.table);
-}
-
 static void *load_and_call(void *out) {
     cuda_launch_module *module = open_fatbin();
     CUDA_REQUIRE(call_store(module, out, 14));

@@ -1,6 +1,8 @@
 /* What only the stand-in can arrange: a runtime that fails, and a fault after the module has gone. */
 #include "slots.h"
 
+#include <dlfcn.h>
+
 TEST(a_load_that_fails_at_any_call_leaves_nothing_loaded) {
     cuda_launch_module *module = NULL;
     int failures = 0;
@@ -42,6 +44,28 @@ TEST(a_driver_that_is_too_old) {
                   "the driver supports CUDA 12.6, which is too old for modules");
 }
 
+TEST(an_image_of_another_kind_is_left_to_the_driver) {
+    cuda_launch_module *module;
+    CUDA_REQUIRE(cuda_launch_module_load(&module, "\x7FTileIR\0\1", 9));
+    CUDA_REQUIRE(CUDA_KERNEL_BIND(nothing, module, "nothing"));
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
+}
+
+TEST(a_module_outlives_a_plug_in_that_is_bound_to_it) {
+    cudaError_t (*bind_plugged)(cuda_launch_module *);
+    cuda_launch_module *module = open_fatbin();
+    void *plugin = dlopen(PLUGIN, RTLD_LAZY);
+    CHECK(plugin);
+    *(void **)&bind_plugged = dlsym(plugin, "bind_plugged");
+    CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "store"));
+    CUDA_REQUIRE(bind_plugged(module));
+    CUDA_REQUIRE(CUDA_KERNEL_BIND(other, module, "store"));
+    CHECK_EQUAL(dlclose(plugin), 0);
+    CHECK(!dlopen(PLUGIN, RTLD_LAZY | RTLD_NOLOAD));
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
+    CHECK(!CUDA_KERNEL_HANDLE(store) && !CUDA_KERNEL_HANDLE(other));
+}
+
 static void fault_after_a_call(void) {
     cuda_launch_module *module = open_fatbin();
     CUDA_REQUIRE(cuda_launch_module_call(module, "nothing", CUDA_LAUNCH_CONFIG(1, 1), 0, NULL, NULL));
@@ -51,5 +75,5 @@ static void fault_after_a_call(void) {
 }
 
 TEST(recent_launches_outlive_their_module) {
-    CHECK_HAS(check_run_child(fault_after_a_call)->errors, "\n    a kernel given to cuda_launch_module_call");
+    CHECK_HAS(check_run_child(fault_after_a_call)->errors, "\n    nothing");
 }

@@ -2,9 +2,7 @@
 #include "include/kernels.h"
 #include "slots.h"
 
-#include <fcntl.h>
 #include <math.h>
-#include <sys/mman.h>
 
 static char source[1 << 16];
 
@@ -91,29 +89,27 @@ TEST(the_toolkit_s_headers_are_found) {
                  NULL, 8 + 4 + 200 + 1);
 }
 
-/* NVRTC seems to be whichever file holds its texts. */
-static const char *moved_text;
-const char *real_text(nvrtcResult result) __asm__("__real_nvrtcGetErrorString");
-const char *wrapped_text(nvrtcResult result) __asm__("__wrap_nvrtcGetErrorString");
-const char *wrapped_text(nvrtcResult result) { return moved_text ? moved_text : real_text(result); }
-
-static void move_nvrtc(const char *path) {
-    const int file = open(path, O_RDONLY);
-    CHECK(file >= 0);
-    moved_text = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, file, 0);
-    CHECK(moved_text != MAP_FAILED);
+/* Where NVRTC seems to be. */
+static const char *moved_nvrtc;
+int real_dladdr(const void *address, const char *file[4]) __asm__("__real_dladdr");
+int wrapped_dladdr(const void *address, const char *file[4]) __asm__("__wrap_dladdr");
+int wrapped_dladdr(const void *address, const char *file[4]) {
+    *file = moved_nvrtc;
+    return moved_nvrtc ? 1 : real_dladdr(address, file);
 }
 
-TEST(headers_in_cuda_12_s_wheels_and_none_at_all) {
+TEST(headers_in_cuda_12_s_wheels_on_debian_and_nowhere) {
     const char *text = "#include <cuda_fp16.h>\n#include <cub/version.cuh>\n"
                        "__global__ void k(int *p, int v) { *p = v + runtime + cccl; }";
     cuda_launch_module *module;
-    move_nvrtc("my wheels/cuda_nvrtc/lib/nvrtc");
+    moved_nvrtc = "usr/lib/x86_64-linux-gnu/nvrtc";
+    check_source(check_format("#include <stdint.h>\n%s", text), NULL, 304);
+    moved_nvrtc = "link to nvrtc";
     check_source(text, NULL, 34);
     CHECK_REFUSED(cuda_launch_module_compile(&module, "#include <absent.h>", NULL), cudaErrorInvalidSource,
                   "absent.h");
     CHECK_LACKS(cuda_launch_last_message(), "not installed");
-    move_nvrtc("bare/lib/nvrtc");
+    moved_nvrtc = "bare/lib/nvrtc";
     CHECK_REFUSED(cuda_launch_module_compile(&module, text, NULL), cudaErrorInvalidSource,
                   "the toolkit's headers (cuda_fp16.h and its kin) are not installed");
 }

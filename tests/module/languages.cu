@@ -16,7 +16,7 @@ TEST(cpp_binds_its_own_slots_and_those_of_c) {
     check_stored("store_twice", 8, 16);
 
     CHECK_REFUSED(CUDA_KERNEL_BIND(from_cpp, module, "ops::negate"), cudaErrorInvalidValue,
-                  "value is a floating-point number in the declaration, but an integer");
+                  "value is float in the declaration, but an integer");
     CUDA_REQUIRE(CUDA_KERNEL_BIND(from_cpp, module, "ops::truncate"));
     CUDA_LAUNCH(from_cpp, (1, 1), cell(), 2.5f);
     check_stored("truncate", 0x40200000, 2);

@@ -6,7 +6,7 @@
 #include <elf.h>
 #include <stdio.h>
 
-enum { LIBRARIES = 64, KERNELS = 16, VARIABLES = 64, NAME = 128 };
+enum { LIBRARIES = 16, KERNELS = 64, VARIABLES = 64, NAME = 1024 };
 
 struct CUkern_st {
     char name[NAME];
@@ -20,6 +20,8 @@ struct variable {
 
 struct CUlib_st {
     int in_use;
+    enum cudaJitOption *jit_options;
+    void **jit_values;
     cudaError_t unusable;
     unsigned count, variable_count;
     struct CUkern_st kernels[KERNELS];
@@ -94,6 +96,12 @@ static cudaError_t read_fatbin(cudaLibrary_t library, const char *image) {
 
 static cudaError_t read_ptx(cudaLibrary_t library, const char *text, char *log) {
     int depth = 0;
+    if (strncmp(text, "\x7FTileIR", 7) == 0) { /* as a later driver takes it */
+        add_kernel(library, "nothing", 7);
+        return cudaSuccess;
+    }
+    if (!strstr(text, ".target sm_"))
+        return cudaErrorInvalidKernelImage;
     for (const char *at = text; *at; at++)
         depth += (*at == '{' || *at == '(') - (*at == '}' || *at == ')');
     if (depth || *text & 0x80 || strtol(strstr(text, ".target sm_") + 11, NULL, 10) > capability()) {
@@ -116,10 +124,14 @@ static cudaError_t read_ptx(cudaLibrary_t library, const char *text, char *log) 
     return cudaSuccess;
 }
 
-static cudaError_t load(cudaLibrary_t *result, const char *image, char *log) {
+static cudaError_t load(cudaLibrary_t *result, const char *image, enum cudaJitOption *options,
+                        void **values) {
+    char *log = values[0];
     for (cudaLibrary_t library = libraries; library < libraries + LIBRARIES; library++)
         if (!library->in_use) {
             library->in_use = 1;
+            library->jit_options = options;
+            library->jit_values = values;
             library->count = library->variable_count = 0;
             library->unusable = memcmp(image, ELFMAG, SELFMAG) == 0         ? read_cubin(library, image)
                                 : memcmp(image, "\x50\xED\x55\xBA", 4) == 0 ? read_fatbin(library, image)
@@ -130,7 +142,10 @@ static cudaError_t load(cudaLibrary_t *result, const char *image, char *log) {
     return cudaErrorMemoryAllocation;
 }
 
+/* The JIT's options must have lasted, since it may assemble for another device at any time. */
 static cudaError_t unload(cudaLibrary_t library) {
+    if (library->jit_options[0] != cudaJitErrorLogBuffer || !library->jit_values[0])
+        abort();
     for (unsigned i = 0; i < library->count; i++)
         library->kernels[i].record->unloadable = cudaErrorInvalidResourceHandle;
     library->in_use = 0;
@@ -193,7 +208,7 @@ cudaError_t cudaLibraryLoadData(cudaLibrary_t *library, const void *code, enum c
                                 unsigned numLibraryOptions) {
     if (!numJitOptions || jitOptions[0] != cudaJitErrorLogBuffer)
         abort();
-    return STANDIN_CALL(load(library, code, jitOptionsValues[0]));
+    return STANDIN_CALL(load(library, code, jitOptions, jitOptionsValues));
 }
 
 /* NOLINTEND(misc-unused-parameters) */

@@ -57,6 +57,21 @@ TEST(a_kernel_sees_what_the_host_wrote) {
     CUDA_REQUIRE(cuda_launch_module_destroy(second));
 }
 
+TEST(after_a_reset_a_variable_is_found_again_with_its_first_value) {
+    if (!check_on_gpu)
+        check_leave_to_gpu();
+    cuda_launch_module *module = open_fatbin();
+    CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "hidden"));
+    set_table(module, (const int[]){1000, 0});
+    CUDA_REQUIRE(cudaDeviceReset());
+    check_variable(module, "table", 2);
+    check_variable(module, "managed", 4);
+    set_table(module, (const int[]){2000, 0});
+    CUDA_LAUNCH(store, (1, 1), cell(), 100);
+    check_stored("hidden", 100, 2113);
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
+}
+
 TEST(wrong_names_of_variables_leave_a_pending_error_and_a_capture) {
     static const char *const wrong[] = {"count",        "",         "ops",   "ops::",  "ops::table",
                                         "inner::table", "co:unter", "store", "hidden", "%s"};
