@@ -11,12 +11,12 @@ function(add_script name script)
   add_test(NAME port.${name} COMMAND sh "${here}/${script}" ${port} "${CMAKE_CURRENT_BINARY_DIR}/scratch/${name}" ${ARGN})
 endfunction()
 
-foreach(case IN ITEMS c_types calls declared handled header header_left includes layout left own_macro walkthrough)
+foreach(case IN ITEMS aligned by_hand c_types calls declared handled header header_left includes layout left own_macro
+                     walkthrough)
   add_script(${case} run_case.sh "${here}/cases/${case}.case")
 endforeach()
 add_script(bytes bytes.sh)
 add_script(errors errors.sh ${PROJECT_VERSION})
-add_script(flags flags.sh)
 
 add_library(port_in_memory STATIC in_memory.c)
 target_link_libraries(port_in_memory PUBLIC port_stages)
@@ -66,6 +66,10 @@ compare_launches(calls)
 convert(header ported/signatures.cu)
 add_case_objects(port_signatures header ported/signatures.cu)
 add_check(port_from_c STANDIN SOURCES from_c.c LIBRARIES port_signatures)
+
+convert(by_hand ported/left.cu)
+add_case_objects(port_left by_hand ported/left.cu)
+add_check(port_advice STANDIN SOURCES advice.c LIBRARIES port_left)
 
 convert(walkthrough ported/scale.cu ported/sum.cu ported/main.c)
 add_case_objects(port_walkthrough_kernels walkthrough ported/scale.cu ported/sum.cu)

@@ -10,3 +10,10 @@ exits 0 "$port" --write $(cat ../arguments)
 if [ -f main.cu ]; then
     sed -e 's/<cuda_launch.h>/"kernels.h"/' -e '/^__global__/d' -e 's/^extern "C" //' main.cu >main.c
 fi
+
+# The lines that were printed for kernels left out, with a template's arguments filled in.
+if [ -f left.cu ]; then
+    sed -n -e 's/T \*/float */' -e 's/<T, Size>/<float, 4>/' -e 's/^    //p' ../err >advice
+    grep -v EXPORT advice >>kernels.h
+    grep EXPORT advice >>left.cu
+fi

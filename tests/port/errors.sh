@@ -23,7 +23,10 @@ refuses() {
 }
 exits 2 "$port"
 said 'name a file or a directory'
-refuses 'see --help' --wrong
+for option in --wrong -p -pbuild --build --build=build -Iinclude; do
+    refuses 'see --help' $option .
+done
+refuses '-- is not an option' -- -DWIDE
 refuses 'only one of --write and --check' --check
 refuses 'missing.cu: error: No such file' missing.cu
 refuses 'nowhere/k.h: error: No such file' --header nowhere/k.h

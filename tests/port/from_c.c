@@ -35,10 +35,10 @@ TEST(a_pointer_with_a_kernels_name_stays_the_pointer) {
 }
 
 TEST(every_kernel_is_exported) {
-    const void *handles[] = {CUDA_KERNEL_HANDLE(included), CUDA_KERNEL_HANDLE(none),
-                             CUDA_KERNEL_HANDLE(unnamed),  CUDA_KERNEL_HANDLE(qualified),
-                             CUDA_KERNEL_HANDLE(renamed),  CUDA_KERNEL_HANDLE(linked),
-                             CUDA_KERNEL_HANDLE(either)};
+    const void *handles[] = {
+        CUDA_KERNEL_HANDLE(included),  CUDA_KERNEL_HANDLE(none),     CUDA_KERNEL_HANDLE(unnamed),
+        CUDA_KERNEL_HANDLE(qualified), CUDA_KERNEL_HANDLE(renamed),  CUDA_KERNEL_HANDLE(linked),
+        CUDA_KERNEL_HANDLE(either),    CUDA_KERNEL_HANDLE(toolkits), CUDA_KERNEL_HANDLE(aliases)};
     for (size_t i = 0; i < sizeof handles / sizeof *handles; i++)
         CHECK(standin_kernel(handles[i]));
 }

@@ -97,10 +97,10 @@ static void sift(const char *text, struct text *code, struct text *rest) {
 static void check_sample(uint64_t seed) {
     static const char *const line_ends[] = {"\n", "\r\n", "\r"};
     struct sample sample = {.seed = &seed, .line_end = PICK(&seed, line_ends)};
-    const char *head = format("#define CUDA_LAUNCH_LIKE_CHEVRONS%s#include <cuda_launch.h>%s"
+    const char *head = format("#include <cuda_launch.h>%s"
                               "__global__ void k(int); namespace n { __global__ void j(); }"
                               "template <class T, int N = 1> __global__ void t(); void host(void (*p)()) {%s",
-                              sample.line_end, sample.line_end, sample.line_end);
+                              sample.line_end, sample.line_end);
     for (int i = 0; i < LAUNCHES; i++)
         add_launch(&sample);
 

@@ -56,7 +56,7 @@ bool reads_as_c(struct file *file) {
             continue;
         block_end = is(token, "{") && token >= block_end ? skip(token) : block_end;
         file->uses_bool |= is(token, "bool");
-        file->is_c &= name ? ends_with(name, ".h") &&
+        file->is_c &= name ? (ends_with(name, ".h") || symbol_for(base_name(name))->file) &&
                                  !among(name, "cooperative_groups.h curand_kernel.h mma.h") &&
                                  strncmp(name, "thrust/", 7) != 0
                            : !is_cxx(token, token >= block_end);

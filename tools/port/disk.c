@@ -41,10 +41,12 @@ static bool copy_permissions(const struct file *file, int descriptor) {
         umask(mask);
         return fchmod(descriptor, 0666 & ~mask) == 0;
     }
-    struct stat status; /* only root may give a file away; others may still keep its group */
+    /* Only root may give a file away, and in a container only to an owner that it knows. Others may still
+     * keep its group. */
+    struct stat status;
     return stat(file->path, &status) == 0 &&
            (fchown(descriptor, status.st_uid, status.st_gid) == 0 ||
-            fchown(descriptor, (uid_t)-1, status.st_gid) == 0 || errno == EPERM) &&
+            fchown(descriptor, (uid_t)-1, status.st_gid) == 0 || errno == EPERM || errno == EINVAL) &&
            fchmod(descriptor, status.st_mode & 07777) == 0;
 }
 

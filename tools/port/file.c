@@ -19,9 +19,11 @@ struct directive *directive_at(const struct file *file, const struct token *toke
     return file->directives.items[count_up_to(file->directive_starts, token->begin)];
 }
 
-uint32_t line_of(const struct file *file, const struct token *token) {
-    return (uint32_t)count_up_to(file->lines, token->begin) + 1;
+uint32_t line_at(const struct file *file, uint32_t offset) {
+    return (uint32_t)count_up_to(file->lines, offset) + 1;
 }
+
+uint32_t line_of(const struct file *file, const struct token *token) { return line_at(file, token->begin); }
 
 const char *place_of(const struct file *file, const struct token *token) {
     return token ? format("%s:%u", quoted(file->name), line_of(file, token)) : quoted(file->name);

@@ -15,6 +15,7 @@ struct file {
     bool wanted;        /* may be changed; other files are read only for what they declare */
     bool queued, is_new, is_cuda, once, is_fragment, in_device_code, needs_library;
     bool library_known, has_library, c_known, is_c, uses_bool; /* answers that are worked out once */
+    bool macros_known, has_risky_macro;
 
     LIST(struct token) tokens;
     LIST(struct directive *) directives; /* the first stands for the start of the file */
@@ -31,6 +32,7 @@ extern bool failed; /* an error was reported */
 
 struct directive *directive_at(const struct file *file, const struct token *token); /* the latest to begin */
 const char *place_of(const struct file *file, const struct token *token);           /* name:line, or name */
+uint32_t line_at(const struct file *file, uint32_t offset);                         /* from 1 */
 uint32_t line_of(const struct file *file, const struct token *token);
 void note(const struct file *file, const struct token *token, const char *message);
 bool fail(const struct file *file, const struct token *token, const char *message); /* returns false */

@@ -39,7 +39,7 @@ static struct place place_of_export(const struct definition *kernel) {
 }
 
 /* CUDA_KERNEL takes a name once for the whole program. So all kernels that go by it must be one kernel,
- * perhaps defined in several branches, and each of those needs a place for its export. */
+ * perhaps defined in several branches. */
 static const char *problem_with_name(const struct definition *kernel) {
     if (symbol_of(kernel->name)->is_macro)
         return "its name is also a macro";
@@ -51,9 +51,14 @@ static const char *problem_with_name(const struct definition *kernel) {
             return format("%s has a kernel of the same name", place_of(other->scope->file, other->name));
         if (other != kernel && strcmp(signature_of(kernel), signature_of(other)) != 0)
             return format("its name is overloaded at %s", place_of(other->scope->file, other->name));
-        if (other->body.first && place_of_export(other).problem)
-            return place_of_export(other).problem;
     }
+    return NULL;
+}
+
+static const char *problem_with_places(const struct symbol *name) {
+    EACH (each, name->definitions)
+        if ((*each)->kind == DEFINES_KERNEL && (*each)->body.first && place_of_export(*each).problem)
+            return place_of_export(*each).problem;
     return NULL;
 }
 
@@ -70,13 +75,65 @@ static void add_declaration(struct text *lines, const char *name, string_list pa
     add(lines, ");");
 }
 
-/* Returns why the kernel is left out, or NULL. Each line of the two texts comes after a line end. */
-static const char *declare(const struct definition *kernel, struct file *header, struct text *includes,
+/* Adds those that the header lacks, each once: <headers>, then "headers", then declarations. */
+static void add_needed_lines(struct text *text, string_list lines, const struct file *header) {
+    for (const char *ending = ">\";"; *ending; ending++)
+        EACH (line, lines) {
+            const char *name = strpbrk(*line, "<\"");
+            if ((*line)[strlen(*line) - 1] == *ending && !strstr(text->bytes, *line) &&
+                !(name && includes_name(header, pool_copy(name + 1, strlen(name) - 2), NULL)))
+                add(text, format("\n%s", *line));
+        }
+}
+
+static const char *export_of(const struct definition *kernel, const char *name) {
+    struct text target = {0};
+    add(&target, format("%s%s", kernel->space, text_of(kernel->name)));
+    string_list parameters = template_parameters_of(kernel);
+    EACH (each, parameters)
+        add(&target, format("%s%s%s", each == parameters.items ? "<" : ", ", *each,
+                            each == LAST(parameters) ? ">" : ""));
+    return strcmp(name, target.bytes) == 0 ? format("CUDA_KERNEL_EXPORT(%s);", name)
+                                           : format("CUDA_KERNEL_EXPORT_AS(%s, %s);", name, target.bytes);
+}
+
+/* The kernel's own name, or a numbered one if that does not stand for just this kernel. */
+static const char *free_name(const struct definition *kernel) {
+    struct symbol *own = symbol_of(kernel->name), *name = own;
+    while (name == own ? kernel->template || problem_with_name(kernel)
+                       : name->definitions.count || name->declared_in)
+        name = symbol_for(format("%s_%u", own->text, ++own->names_offered));
+    return name->text;
+}
+
+static void leave_out(const struct definition *kernel, const struct file *header, const char *problem) {
+    struct text text = {0};
+    add(&text, format("%s is left out of %s: %s", text_of(kernel->name), quoted(header->name), problem));
+    struct c_parameters parameters = spell_in_c(kernel, header);
+    if (parameters.complete) {
+        const char *name = free_name(kernel);
+        add(&text, kernel->template     ? ". For each instance, fill in:"
+                   : parameters.problem ? ". Once C can read these types, write:"
+                                        : ". By hand:");
+        struct text lines = {0};
+        add(&lines, "");
+        add_needed_lines(&lines, parameters.lines, header);
+        add_declaration(&lines, name, parameters.declarations);
+        add(&lines, format("\n%s", export_of(kernel, name)));
+        for (const char *at = lines.bytes; *at; at++)
+            add(&text, *at == '\n' ? "\n    " : iscntrl((unsigned char)*at) ? "?" : format("%c", *at));
+    }
+    note(kernel->scope->file, kernel->name, text.bytes);
+}
+
+/* Returns why the kernel is left out, or NULL. Each line of the text comes after a line end. */
+static const char *declare(const struct definition *kernel, struct file *header, string_list *needed,
                            struct text *declarations) {
     struct symbol *name = symbol_of(kernel->name);
-    if (kernel->is_template)
-        return "it is a template; declare each instance and use CUDA_KERNEL_EXPORT_AS";
-    const char *problem = name->fit_to_declare ? NULL : problem_with_name(kernel), *space = kernel->space;
+    if (kernel->template)
+        return "it is a template";
+    const char *problem = name->fit_to_declare ? NULL : problem_with_name(kernel);
+    problem = problem || name->fit_to_declare ? problem : problem_with_places(name);
     struct place place = place_of_export(kernel);
     if (problem || !place.file)
         return problem ? problem : place.problem;
@@ -89,17 +146,13 @@ static const char *declare(const struct definition *kernel, struct file *header,
         struct c_parameters parameters = spell_in_c(kernel, header);
         if (parameters.problem)
             return parameters.problem;
-        EACH (include, parameters.includes)
-            if (!strstr(includes->bytes, *include) &&
-                !includes_name(header, pool_copy(*include + 1, strlen(*include) - 2), NULL))
-                add(includes, format("\n#include %s", *include));
+        EACH (line, parameters.lines)
+            APPEND(*needed, *line);
         add_declaration(declarations, name->text, parameters.declarations);
         name->declared_in = header;
     }
-    const char *line = *space ? format("CUDA_KERNEL_EXPORT_AS(%s, %s%s);", name->text, space, name->text)
-                              : format("CUDA_KERNEL_EXPORT(%s);", name->text);
     if (!name->exported)
-        APPEND(place.file->exports, (struct export_line){place.after, line});
+        APPEND(place.file->exports, (struct export_line){place.after, export_of(kernel, name->text)});
     return NULL;
 }
 
@@ -118,6 +171,7 @@ static void extend_header(struct file *header, const char *lines) {
 
 struct tally declare_kernels(file_list files, struct file *header) {
     struct tally tally = {0};
+    string_list needed = {0};
     struct text includes = {0}, declarations = {0};
     add(&includes, includes_library(header, NULL) ? "" : format("\n%s", library_include()));
     EACH (file, files)
@@ -125,15 +179,15 @@ struct tally declare_kernels(file_list files, struct file *header) {
             const struct symbol *name = symbol_of((*kernel)->name);
             const struct file *declared_in = name->declared_in;
             if (!(*file)->wanted || directive_at(*file, (*kernel)->name)->dead ||
-                (declared_in && declared_in != header) || ((*kernel)->is_template && name->exported))
+                (declared_in && declared_in != header) || ((*kernel)->template && name->exported))
                 continue;
-            const char *problem = declare(*kernel, header, &includes, &declarations);
+            const char *problem = declare(*kernel, header, &needed, &declarations);
             if (problem)
-                note(*file, (*kernel)->name,
-                     format("%s is left out of %s: %s", name->text, quoted(header->name), problem));
+                leave_out(*kernel, header, problem);
             tally.left += problem != NULL;
             tally.done += !declared_in && !problem;
         }
+    add_needed_lines(&includes, needed, header);
     if (tally.done)
         extend_header(header,
                       format("%s%s%s", includes.bytes, includes.size ? "\n" : "", declarations.bytes));

@@ -1,5 +1,6 @@
 #include "includes.h"
 #include "edits.h"
+#include "lex.h"
 #include "match.h"
 #include "paths.h"
 
@@ -65,28 +66,84 @@ void require_library(struct file *file) {
             require_library(includer->file);
 }
 
-/* At the very top, where none of the file's own macros can reach into the library. */
+/* The #define of an include guard, or NULL. */
+static const struct token *guard_of(const struct file *file) {
+    return file->guard_end ? skip(file->tokens.items + 1) : NULL;
+}
+
+/* Whether a macro could be one of the library's own words, such as `size` or `T`. */
+static bool is_risky(const struct definition *macro) {
+    const char *name = macro ? text_of(macro->name) : "_";
+    return *name != '_' && (strlen(name) < 3 || strpbrk(name, "abcdefghijklmnopqrstuvwxyz"));
+}
+
+static bool has_risky_macro(struct file *file) {
+    if (!file->macros_known) {
+        file->macros_known = true; /* first, to end a cycle */
+        EACH (each, file->directives)
+            file->has_risky_macro |= is_risky((*each)->macro);
+        EACH (inclusion, file->includes)
+            file->has_risky_macro |= has_risky_macro(inclusion->file);
+    }
+    return file->has_risky_macro;
+}
+
+/* Where the directives that open the file end, or where they could first define a risky macro. */
+static const struct token *end_of_preamble(const struct file *file) {
+    const struct token *end = file->tokens.items + 1;
+    while (end->kind == HASH && !(is_risky(directive_at(file, end)->macro) && end != guard_of(file)))
+        end = skip(end);
+    EACH (inclusion, file->includes)
+        if (inclusion->directive->hash < end && has_risky_macro(inclusion->file))
+            end = inclusion->directive->hash;
+    return end;
+}
+
+/* Above all but a guard, and apart from what follows as far as the file's habit shows. */
 static void insert_first(struct file *file, const char *lines) {
-    const struct token *first = file->tokens.items + 1, *at = file->guard_end ? skip(skip(first)) : first;
+    const struct token *first = file->tokens.items + 1, *at = guard_of(file) ? skip(guard_of(file)) : first;
     if (at->kind == HASH && is(at + 1, "pragma") && is(at + 2, "once"))
         at = skip(at);
-    if (at->kind == HASH && is(at + 1, "define") && is(at + 2, "CUDA_LAUNCH_ON_ERROR"))
-        at = skip(at);
-    if (at > first)
-        insert_lines_after(file, at - 1, lines);
-    else
-        insert(file, first->kind == HASH ? first->begin : file->top, format("%s\n", lines));
+    if (at == first) {
+        insert(file, first->kind == HASH ? first->begin : file->top, format("%s\n\n", lines));
+    } else {
+        uint32_t next = line_after(file, at - 1);
+        insert_lines_after(file, at - 1,
+                           format(next && strchr("\r\n", file->bytes[next]) ? "\n%s" : "%s", lines));
+    }
+}
+
+/* After the last <header> of the preamble, or else before its first "header". False if it has neither. */
+static bool insert_among_includes(struct file *file, const char *lines) {
+    const struct token *end = end_of_preamble(file), *after = NULL, *before = NULL;
+    EACH (each, file->directives) {
+        const struct directive *directive = *each;
+        if (directive->hash > end || directive->branch)
+            continue;
+        if (directive->included && !before)
+            before = directive->hash;
+        if (directive->hash < end &&
+            ((directive->included && is(directive->hash + 2, "<")) ||
+             (directive->macro && is(directive->macro->name, "CUDA_LAUNCH_ON_ERROR"))))
+            after = partner(directive->hash);
+    }
+    if (after)
+        insert_lines_after(file, after, lines);
+    else if (before)
+        insert(file, before->begin, format("%s\n", lines));
+    return after || before;
 }
 
 /* The header includes the files that define its types. It follows the includes that come before the first
- * export, so that their macros and their `extern "C" {` still decide what those files mean. */
-static void include_header(struct file *file, const struct file *header) {
+ * export, so that their macros and their `extern "C" {` still decide what those files mean. Returns
+ * the line if it has to stand first. */
+static const char *include_header(struct file *file, const struct file *header) {
     const struct token *limit = LAST(file->tokens), *after = NULL;
     EACH (export, file->exports)
         limit = export->after < limit ? export->after : limit;
     EACH (inclusion, file->includes)
         if (inclusion->file == header && inclusion->directive->hash < limit && !inclusion->directive->branch)
-            return;
+            return NULL;
     bool pending = false;
     EACH (each, file->directives) {
         pending |= (*each)->included && !(*each)->scope->function;
@@ -100,8 +157,7 @@ static void include_header(struct file *file, const struct file *header) {
     const char *line = format("#include \"%s\"", path_between(directory_of(file->path), header->path));
     if (after)
         insert_lines_after(file, after, line);
-    else
-        insert_first(file, line);
+    return after ? NULL : line;
 }
 
 void add_includes(struct file *file, const struct file *header) {
@@ -113,17 +169,12 @@ void add_includes(struct file *file, const struct file *header) {
         surely_cuda |=
             !launch->obstacle && !directive_at(file, launch->open)->branch && !launch->scope->macro;
     }
-    bool asks = false;
-    EACH (each, file->directives)
-        asks |= (*each)->macro && is((*each)->macro->name, "CUDA_LAUNCH_LIKE_CHEVRONS") &&
-                holds_for_cuda(*each, first);
-    if (first && !asks)
-        insert_first(file, "#define CUDA_LAUNCH_LIKE_CHEVRONS");
     bool needs = file->exports.count || (file->needs_library && file->wanted && !file->is_fragment);
-    if (needs && !includes_library(file, first))
-        insert_first(file, format(surely_cuda ? "%s" : "#ifdef __CUDACC__\n%s\n#endif", library_include()));
-    if (file->exports.count)
-        include_header(file, header);
+    const char *library = format(surely_cuda ? "%s" : "#ifdef __CUDACC__\n%s\n#endif", library_include());
+    bool placed = !needs || includes_library(file, first) || insert_among_includes(file, library);
+    const char *own = file->exports.count ? include_header(file, header) : NULL;
+    if (!placed || own)
+        insert_first(file, placed ? own : own ? format("%s\n%s", library, own) : library);
     EACH (export, file->exports)
         insert_lines_after(file, export->after, export->line);
 }

@@ -67,7 +67,56 @@ static bool may_vanish(const struct definition *macro, const struct token *argum
     return false;
 }
 
-static const char *obstacle_of(const struct launch *launch) {
+/* The name by which a macro's body knows an argument, or NULL. `...` counts only if the argument is all of
+ * it. */
+static const struct symbol *parameter_for(const struct definition *macro, size_t position, bool last) {
+    struct range list = {macro->parameters + 1, macro->body.first - 1};
+    const struct token *parameter = list.first;
+    for (; position && parameter < list.end; parameter++)
+        position -= is(parameter, ",");
+    if (parameter >= list.end || (!last && (is(parameter, "...") || is(parameter + 1, "..."))))
+        return NULL;
+    return is(parameter, "...") ? symbol_for("__VA_ARGS__") : symbol_of(parameter);
+}
+
+/* Whether the macro only runs that argument as a statement, or quotes it. Within parentheses it might reach
+ * another macro, already expanded and with bare commas. */
+static bool runs_as_statement(const struct definition *macro, const struct symbol *parameter) {
+    struct scope scope = {.file = macro->scope->file, .macro = macro};
+    if (!parameter || macro->body.end - macro->body.first > MAX_STEPS)
+        return false;
+    int depth = 0;
+    for (const struct token *token = macro->body.first; token < macro->body.end; token++) {
+        depth += is(token, "(") - is(token, ")");
+        if (symbol_of(token) == parameter && !is(token - 1, "#") &&
+            (depth || misfit_of(&scope, (struct range){token, token + 1}, 0)))
+            return false;
+    }
+    return true;
+}
+
+/* For `check((kernel<<<1, 1>>>()))`, the token `check`, if all its definitions take a statement there. */
+static const struct token *wrapper_of(const struct launch *launch) {
+    struct range extent = extent_of(launch);
+    const struct token *open = head_of(extent.first) - 1;
+    if (!is(open, "(") || !is_any(extent.first - 1, "( ,") || !is_any(extent.end, ", )"))
+        return NULL;
+    const struct symbol *name = symbol_of(open - 1);
+    if (!name->is_macro || name->definitions.count > MAX_DEPTH)
+        return NULL;
+    size_t position = 0;
+    for (const struct token *token = open + 1; token < extent.first;
+         token = is(token, "(") ? skip(token) : token + 1)
+        position += is(token, ",");
+    EACH (each, name->definitions)
+        if ((*each)->kind == DEFINES_MACRO &&
+            (!(*each)->parameters ||
+             !runs_as_statement(*each, parameter_for(*each, position, is(extent.end, ")")))))
+            return NULL;
+    return open - 1;
+}
+
+static const char *obstacle_of(struct launch *launch) {
     /* CUDA_LAUNCH names the kernel in a lambda's return type, where nvcc takes neither of these. */
     for (const struct token *token = launch->first; token < launch->open; token++)
         if ((is(token, "this") && !is(token + 1, "->")) || (is(token, "[") && is_any(token - 1, "( , ? :")))
@@ -76,7 +125,8 @@ static const char *obstacle_of(const struct launch *launch) {
     unsigned misfit = misfit_of(launch->scope, (struct range){launch->first, arguments.end + 1}, 0);
     if (misfit & IN_DEVICE_CODE)
         return "the launch is in device code";
-    if (misfit)
+    launch->wrapper = misfit ? wrapper_of(launch) : NULL;
+    if (misfit && !launch->wrapper)
         return "the launch is used as an expression, and CUDA_LAUNCH is a statement";
     if (arguments.first + 1 == arguments.end && may_vanish(launch->scope->macro, arguments.first))
         return "the arguments are a macro or a macro's parameter that may be empty";
@@ -92,33 +142,52 @@ static bool changes(struct range changing, struct range other) {
     return false;
 }
 
-void judge_launches(struct file *file) {
-    const struct token *read = file->tokens.items;
-    EACH (launch, file->launches) {
-        launch->obstacle = launch->obstacle ? launch->obstacle : obstacle_of(launch);
-        if (launch->obstacle) {
-            note(file, launch->first ? launch->first : launch->open, launch->obstacle);
-            continue;
-        }
-        struct range config = {launch->open + 3, launch->close}, arguments = arguments_of(launch);
-        if (arguments.end - config.first < MAX_STEPS &&
-            (changes(config, arguments) || changes(arguments, config)))
-            note(file, launch->first,
-                 "note: the config and the arguments share a variable that one of them changes; only C++17 "
-                 "keeps their order");
+static bool reads_error(const struct token *token) {
+    return token->kind == NAME && has_trait((struct range){token, token + 1}, TRAIT_READS_ERROR);
+}
 
-        /* The last error stays set until it is read, so any later read in the function would have seen it. */
-        const struct scope *scope = launch->scope;
-        const struct token *end = scope->macro      ? scope->macro->body.end
-                                  : scope->function ? skip(scope->function)
-                                                    : read;
-        read = read > launch->open ? read : launch->open;
-        while (read < end &&
-               !(read->kind == NAME && has_trait((struct range){read, read + 1}, TRAIT_READS_ERROR)))
-            read++;
-        if (read < end)
-            note(file, launch->first,
-                 format("note: a failure now stops the program before %s on line %u sees it", text_of(read),
-                        line_of(file, read)));
+/* The last error stays set until it is read, so any later read in the function would have seen the launch's.
+ * `next` keeps the search's place from one launch of a file to the following. */
+static bool is_checked(const struct launch *launch, const struct token **next) {
+    const struct scope *scope = launch->scope;
+    const struct token *end = scope->macro      ? scope->macro->body.end
+                              : scope->function ? skip(scope->function)
+                                                : *next;
+    *next = *next > launch->open ? *next : launch->open;
+    while (*next < end && !reads_error(*next))
+        ++*next;
+    return *next < end || (launch->wrapper && reads_error(launch->wrapper));
+}
+
+static void note_order(const struct launch *launch) {
+    struct range config = {launch->open + 3, launch->close}, arguments = arguments_of(launch);
+    if (arguments.end - config.first < MAX_STEPS &&
+        (changes(config, arguments) || changes(arguments, config)))
+        note(launch->scope->file, launch->first,
+             "note: the config and the arguments share a variable that one of them changes; only C++17 "
+             "keeps their order");
+}
+
+void judge_launches(file_list files) {
+    const struct launch *first_checked = NULL;
+    size_t checked = 0;
+    EACH (file, files) {
+        const struct token *next = (*file)->tokens.items;
+        EACH (launch, (*file)->launches) {
+            launch->obstacle = launch->obstacle ? launch->obstacle : obstacle_of(launch);
+            if (launch->obstacle) {
+                note(*file, launch->first ? launch->first : launch->open, launch->obstacle);
+                continue;
+            }
+            note_order(launch);
+            if (is_checked(launch, &next) && !checked++)
+                first_checked = launch;
+        }
     }
+    if (first_checked)
+        note(
+            first_checked->scope->file, first_checked->first,
+            format("note: a failed launch now stops the program before cudaGetLastError can see it (%zu %s); "
+                   "where the code recovers, use CUDA_LAUNCH_TRY",
+                   checked, checked > 1 ? "launches, of which this is the first" : "launch"));
 }

@@ -2,4 +2,4 @@
 #pragma once
 #include "file.h"
 
-void judge_launches(struct file *file);
+void judge_launches(file_list files);

@@ -22,8 +22,7 @@ static const char usage[] =
     "  -h, --help        print this text\n"
     "  --version         print the version\n"
     "\n"
-    "No build flags are needed: -p DIR, --build DIR and all that follows -- are ignored.\n"
-    "An error, such as a file over 64 MiB, exits 2 and changes nothing.\n";
+    "It needs no build flags. An error, such as a file over 64 MiB, exits 2 and changes nothing.\n";
 
 enum mode { MODE_DIFF, MODE_WRITE = 'w', MODE_CHECK = 'c' };
 
@@ -40,18 +39,16 @@ static _Noreturn void finish(int status) {
 }
 
 static struct options read_options(int argc, char **argv) {
-    static const struct option known[] = {{"write", no_argument, NULL, MODE_WRITE},
-                                          {"check", no_argument, NULL, MODE_CHECK},
-                                          {"header", required_argument, NULL, 'H'},
-                                          {"build", required_argument, NULL, 'p'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {"version", no_argument, NULL, 'v'},
-                                          {0}};
+    static const struct option known[] = {
+        {"write", no_argument, NULL, MODE_WRITE}, {"check", no_argument, NULL, MODE_CHECK},
+        {"header", required_argument, NULL, 'H'}, {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},      {0}};
     struct options options = {0};
     for (int i = 1; i < argc; i++)
         if (strcmp(argv[i], "--") == 0)
-            argv[argc = i] = NULL;
-    for (int option; (option = getopt_long(argc, argv, "hp:", known, NULL)) != -1;) {
+            errx(EXIT_TROUBLE,
+                 "-- is not an option: no build flags are needed, and ./-name names an odd file");
+    for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         switch (option) {
         case MODE_WRITE:
         case MODE_CHECK:
@@ -61,8 +58,6 @@ static struct options read_options(int argc, char **argv) {
             break;
         case 'H':
             options.header = optarg;
-            break;
-        case 'p':
             break;
         case 'h':
             fputs(usage, stdout);

@@ -58,8 +58,11 @@ void match_launch(const struct scope *scope, const struct token *open) {
     if (!is_three(open, "<") || is_any(open - 1, "operator <"))
         return;
     struct file *file = scope->file;
-    struct launch launch = {scope, operand_start(open - 1),   open, closing_chevrons(open),
-                            NULL,  is_hidden(scope, open - 1)};
+    struct launch launch = {.scope = scope,
+                            .first = operand_start(open - 1),
+                            .open = open,
+                            .close = closing_chevrons(open),
+                            .hidden = is_hidden(scope, open - 1)};
     bool closed = is(launch.close, ">"), may_be_a_piece = scope->macro || directive_at(file, open)->dead;
     const struct token *after = closed ? launch.close + 3 : launch.close;
     bool called = closed && is(after, "("), split;
@@ -83,4 +86,11 @@ void match_launch(const struct scope *scope, const struct token *open) {
     else if (!called || !partner(after) || !launch.first)
         launch.obstacle = "the kernel or the arguments do not stand beside the chevrons";
     APPEND(file->launches, launch);
+}
+
+struct range extent_of(const struct launch *launch) {
+    struct range all = {launch->first, arguments_of(launch).end + 1};
+    bool shielded =
+        is(all.first - 1, "(") && partner(all.first - 1) == all.end && is_any(all.first - 2, "( ,");
+    return (struct range){all.first - shielded, all.end + shielded};
 }

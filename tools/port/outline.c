@@ -30,12 +30,12 @@ static struct definition *read_function(const struct scope *scope, const struct 
     bool kernel = has_trait(head, TRAIT_KERNEL);
     struct definition *function = define(scope, kernel ? DEFINES_KERNEL : DEFINES_FUNCTION, name);
     function->parameters = name + 1;
-    function->is_template = keyword;
+    function->template = keyword ? keyword + 1 : NULL;
     for (head.first = name; is(head.first - 1, "::") && head.first[-2].kind == NAME;)
         head.first -= 2;
     function->space = enter_spaces(scope->space, head);
     symbol_of(name)->is_kernel |= kernel;
-    symbol_of(name)->ambiguous |= kernel ? function->is_template : scope->space != NULL;
+    symbol_of(name)->ambiguous |= kernel ? function->template != NULL : scope->space != NULL;
     return function;
 }
 

@@ -21,7 +21,7 @@ enum definition_kind { DEFINES_MACRO, DEFINES_ALIAS, DEFINES_TAG, DEFINES_FUNCTI
 
 struct definition {
     enum definition_kind kind;
-    bool is_template;
+    const struct token *template; /* its `<`, or NULL */
     const struct scope *scope;
     const char *space;                     /* of a function */
     const struct token *name, *parameters; /* the latter is a `(`, or NULL */

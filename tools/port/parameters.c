@@ -34,10 +34,22 @@ parameter_list parameters_of(const struct definition *function) {
     return parameters;
 }
 
+string_list template_parameters_of(const struct definition *function) {
+    string_list names = {0};
+    const struct token *end = function->template ? other_angle(function->template) : NULL;
+    for (struct range list = {end ? function->template + 1 : NULL, end}; end && !is_empty(list);) {
+        struct range all = take_item(&list);
+        const struct token *equals = find(all, "="), *name = (equals ? equals : all.end) - 1;
+        if (name > all.first && name->kind == NAME)
+            APPEND(names, text_of(name));
+    }
+    return names;
+}
+
 /* Leaves out what two declarations may differ in: names, defaults, outer qualifiers, and `[]` for `*`. */
 const char *signature_of(const struct definition *function) {
     struct text text = {0};
-    add(&text, format("%d %s(", function->is_template, function->space));
+    add(&text, format("%d %s(", function->template != NULL, function->space));
     parameter_list parameters = parameters_of(function);
     EACH (parameter, parameters) {
         struct range type = parameter->declaration;

@@ -9,4 +9,5 @@ struct parameter {
 typedef LIST(struct parameter) parameter_list;
 
 parameter_list parameters_of(const struct definition *function);
-const char *signature_of(const struct definition *function); /* equal only for one function */
+string_list template_parameters_of(const struct definition *function); /* their names */
+const char *signature_of(const struct definition *function);           /* equal only for one function */

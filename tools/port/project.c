@@ -1,6 +1,6 @@
 #include "project.h"
+#include "align.h"
 #include "disk.h"
-#include "edits.h"
 #include "includes.h"
 #include "judge.h"
 #include "lex.h"
@@ -128,8 +128,8 @@ bool port(struct project *project) {
     read_files(project);
     if (failed)
         return false;
+    judge_launches(project->files);
     EACH (file, project->files) {
-        judge_launches(*file);
         EACH (launch, (*file)->launches) {
             *(launch->obstacle ? &project->launches.left : &project->launches.done) += 1;
             if (!launch->obstacle)
@@ -142,7 +142,7 @@ bool port(struct project *project) {
         add_includes(*file, project->header);
         rewrite_launches(*file);
         if ((*file)->edits.count)
-            sort_edits(APPEND(project->changed, *file));
+            realign(APPEND(project->changed, *file));
     }
     return true;
 }

@@ -79,6 +79,12 @@ void rewrite_launches(struct file *file) {
         const struct token *first = launch->first;
         const char *defaults = defaults_for_bare_kernel(launch);
         bool joins = is_word(first - 1) && !first->spaced; /* else(*pointer) */
+        struct range extent = extent_of(launch);
+        if (extent.first < first) { /* a statement cannot stand in parentheses, and now needs no shield */
+            replace(file, extent.first->begin, end_of(file, extent.first), "");
+            set_gap(file, first, "");
+            set_tokens(file, extent.end - 1, 1, "", "");
+        }
         insert(file, first->begin, (defaults ? bare : wrapped) + !joins);
         insert(file, end_of(file, launch->open - 1), defaults ? "," : "),");
         set_tokens(file, launch->open, 3, " ", "(");

@@ -7,9 +7,11 @@ struct symbol {
     LIST(struct definition *) definitions; /* and mere declarations */
     LIST(struct site) uses;                /* of a macro */
     struct file *file;                     /* the latest with this base name */
+    struct c_type *in_c;                   /* once it has been met as a type */
     const struct file *declared_in;        /* by CUDA_KERNEL */
     const struct token *local;             /* the latest variable of this name, */
     const struct file *local_in;           /* and its file */
+    unsigned names_offered;                /* for kernels of this name that are left out of the header */
     unsigned char traits, traits_known, misfit;
     bool is_keyword, is_macro, is_empty_macro, is_kernel, has_body, misfit_known, exported, fit_to_declare;
     bool ambiguous; /* it may stand for something else than one kernel */
