@@ -1,4 +1,4 @@
-# The recipes of docs/recipes.md. That for relocatable device code is in tests/consumers.
+# The recipes of docs/recipes.md.
 set(recipes "${PROJECT_SOURCE_DIR}/examples/recipes")
 set(CMAKE_BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}") # CMake leaves it out when nvcc searches it by itself
 add_library(recipe_kernels STATIC "${recipes}/kernels.cu")
@@ -24,10 +24,11 @@ endif()
 add_test(NAME docs.chart COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/chart.py"
                                  "${PROJECT_SOURCE_DIR}/tests/bench/chart.py")
 
+include(../consumers/CudaHome.cmake)
+
 # For a test that types a page's commands.
 function(use_this_toolkit test)
   cmake_path(GET CUDAToolkit_NVCC_EXECUTABLE PARENT_PATH cuda_bin)
-  cmake_path(GET cuda_bin PARENT_PATH cuda_home)
   cmake_path(GET CMAKE_COMMAND PARENT_PATH cmake_bin)
   set_tests_properties(${test} PROPERTIES
     ENVIRONMENT "CUDACXX=${CUDAToolkit_NVCC_EXECUTABLE};CUDAToolkit_ROOT=${CUDAToolkit_TARGET_DIR};CUDA_HOME=${cuda_home}"

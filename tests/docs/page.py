@@ -9,7 +9,7 @@ Every relative link must lead somewhere, and the first of these rules that fits 
 - If it is consecutive lines of a file in examples/, spacing aside, the example vouches for it.
 - `c`, `cpp` or `cuda` starts a new file if it has an #include, and otherwise continues the last file of its language.
 
-Then the source files are compiled.
+Then each source file that no command names is compiled.
 """
 import os
 import pathlib
@@ -74,12 +74,12 @@ def check(page, folder, compilers):
     for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(content)
-    for name in files:
+    if subprocess.run(["sh", "-exc", script], cwd=folder, env={**os.environ, "CHECKOUT": str(CHECKOUT)}).returncode:
+        problems.append(f"{page}: a command failed")
+    for name in set(files) - set(script.split()):
         compiler = compilers.get(pathlib.Path(name).suffix)
         if compiler and subprocess.run([*compiler.split(";"), name], cwd=folder).returncode:
             problems.append(f"{page}: {name} does not compile")
-    if subprocess.run(["sh", "-exc", script], cwd=folder, env={**os.environ, "CHECKOUT": str(CHECKOUT)}).returncode:
-        problems.append(f"{page}: a command failed")
     return problems
 
 

@@ -31,3 +31,36 @@ else()
   add_skipped_test(sanitized "it needs compute-sanitizer and a GPU")
   set_tests_properties(sanitized PROPERTIES LABELS gpu)
 endif()
+
+# The Makefile and the meson.build of docs/building.md. The sanitizers' options would reach neither.
+if(NOT CUDA_LAUNCH_TEST_MATRIX OR CUDA_LAUNCH_SANITIZE)
+  return()
+endif()
+include(../consumers/CudaHome.cmake)
+file(RELATIVE_PATH pc_includedir "${CMAKE_CURRENT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/include")
+set(pc_cuda_includedir "${cuda_home}/include")
+set(pc_cuda_libdir "${cuda_home}/lib64")
+configure_file("${PROJECT_SOURCE_DIR}/cmake/cuda-launch.pc.in" cuda-launch.pc @ONLY)
+
+function(add_rebuild_test tool)
+  add_test(NAME example.rebuilt.${tool}
+           COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/build_twice.sh" "${PROJECT_SOURCE_DIR}/examples/saxpy" ${tool} ${ARGN})
+  set_tests_properties(example.rebuilt.${tool} PROPERTIES ENVIRONMENT "PKG_CONFIG_PATH=${CMAKE_CURRENT_BINARY_DIR}"
+                       ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${cuda_home}/bin")
+endfunction()
+
+find_program(GNU_MAKE NAMES gmake make)
+find_program(PKG_CONFIG pkg-config)
+if(GNU_MAKE AND PKG_CONFIG)
+  add_rebuild_test(make "${GNU_MAKE}")
+else()
+  add_skipped_test(example.rebuilt.make "it needs make and pkg-config")
+endif()
+
+execute_process(COMMAND meson --version OUTPUT_VARIABLE meson_version OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(PKG_CONFIG AND meson_version VERSION_GREATER_EQUAL 1.4)
+  add_rebuild_test(meson sh -c "(test -d build || meson setup build) && meson compile -C build")
+else()
+  add_skipped_test(example.rebuilt.meson "it needs Meson 1.4 or later, and pkg-config")
+endif()
+set_tests_properties(example.rebuilt.meson PROPERTIES LABELS "slow;on_demand")

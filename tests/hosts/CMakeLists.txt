@@ -20,7 +20,7 @@ endfunction()
 # add_own_build(EXAMPLE command...) builds a copy of an example by its own means.
 function(add_own_build example)
   add_test(NAME hosts.${example}.build
-           COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/copy_and_run.sh" "${examples}/${example}" ${example} ${ARGN})
+           COMMAND sh "${PROJECT_SOURCE_DIR}/tests/examples/build_twice.sh" "${examples}/${example}" ${example} ${ARGN})
   set_tests_properties(hosts.${example}.build PROPERTIES FIXTURES_SETUP hosts.${example} ENVIRONMENT "${environment}")
 endfunction()
 
@@ -68,7 +68,7 @@ execute_process(COMMAND "${PERL_EXECUTABLE}" -MExtUtils::MakeMaker -MTest::More 
 list(POP_FRONT perl_options perl_headers)
 if(GNU_MAKE AND EXISTS "${perl_headers}/perl.h")
   add_beside_test(PERL -isystem "${perl_headers}" ${perl_options})
-  add_own_build(perl sh -c "\"$0\" Makefile.PL && \"$1\"" "${PERL_EXECUTABLE}" "${GNU_MAKE}")
+  add_own_build(perl sh -c "(test -f Makefile || \"$0\" Makefile.PL) && \"$1\"" "${PERL_EXECUTABLE}" "${GNU_MAKE}")
   add_host_test(hosts.perl "${GNU_MAKE}" -C perl test)
 else()
   add_skipped_test(hosts.perl "it needs make, and Perl with its headers and ExtUtils::MakeMaker")
@@ -80,8 +80,11 @@ if(no_inline_c)
 elseif(CUDAToolkit_VERSION VERSION_LESS 12.8 OR NOT TARGET cuda_launch::inline)
   add_skipped_test(hosts.inline_c "it needs CUDA 12.8 or later, with NVRTC")
 else()
-  add_own_build(inline_c "${PERL_EXECUTABLE}" -c cuda_sub.pl)
-  add_gpu_test(hosts.inline_c.gpu env -C inline_c "${PERL_EXECUTABLE}" cuda_sub.pl)
+  set(script "${examples}/inline_c/cuda_sub.pl")
+  add_test(NAME hosts.inline_c.build
+           COMMAND sh -c "rm -rf _Inline && mkdir _Inline && \"$0\" -c \"$1\"" "${PERL_EXECUTABLE}" "${script}")
+  add_gpu_test(hosts.inline_c.gpu "${PERL_EXECUTABLE}" "${script}")
+  set_tests_properties(hosts.inline_c.build PROPERTIES FIXTURES_SETUP hosts.inline_c ENVIRONMENT "${environment}")
   set_tests_properties(hosts.inline_c.gpu PROPERTIES FIXTURES_REQUIRED hosts.inline_c ENVIRONMENT "${environment}")
 endif()
 

@@ -25,10 +25,7 @@ const void *use_everything(float *values, cuda_launch_batch *batch) {
     config.cooperative = 1;
     CUDA_LAUNCH(fill, config, values, 64);
     CUDA_REQUIRE(CUDA_LAUNCH_TRY(fill, (CUDA_GRID_FOR(64), CUDA_BLOCK_AUTO), values, 64));
-    CUDA_BATCH_ADD(batch, fill, (1, 64), values, 64);
-    CUDA_BATCH_CAPTURE (batch, cudaStreamPerThread) {
-        CUDA_LAUNCH(fill, config, values, 64);
-    }
+    CUDA_REQUIRE(cuda_launch_batch_begin(batch, 0));
     CUDA_BATCH_CAPTURE_ONCE (batch, 0, values, config.cooperative++) {
         CUDA_LAUNCH(fill, config, values, 64);
     }

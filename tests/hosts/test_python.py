@@ -27,6 +27,20 @@ class Scale(unittest.TestCase):
             gpu_scale.scale(array, 3)
             self.assertEqual(list(array.view), list(range(0, 3000, 3)))
 
+    def test_it_waits_for_a_stream_that_the_array_does_not_name(self):
+        array, source, stream = device_array([1, 2]), device_array([5, 7]), ctypes.c_void_p()
+        gpu_scale.scale(array, 1)  # loading the kernel may itself wait
+        if hasattr(cudart, "standin_calls"):
+            self.assertGreater(cudart.standin_calls(b"cudaDeviceSynchronize"), 0)
+            return
+        non_blocking, device_to_device = 1, 3
+        assert cudart.cudaStreamCreateWithFlags(ctypes.byref(stream), non_blocking) == 0
+        assert cudart.cudaLaunchHostFunc(stream, ctypes.CDLL(None).usleep, ctypes.c_void_p(100_000)) == 0
+        assert cudart.cudaMemcpyAsync(array.view, source.view, ctypes.c_size_t(16), device_to_device, stream) == 0
+        gpu_scale.scale(array, 3)
+        assert cudart.cudaStreamSynchronize(stream) == 0
+        self.assertEqual(list(array.view), [15, 21])
+
     def test_an_empty_array_needs_no_memory(self):
         self.assertIsNone(gpu_scale.scale(device_array([], data=(0, False)), 3))
 

@@ -64,13 +64,33 @@ void call(SV *owner, char *name, double grid, double block, AV *arguments) {
 }
 END
 
-# Each parameter is described by its letter for pack, with a star for an array, which is updated in place. Only
-# the parameters' count and sizes can be checked against the kernel. The sub takes a grid, a block and the arguments.
+my %type_of = (c => 'char', s => 'short', i => 'int', l => 'int', q => 'long long', f => 'float', d => 'double');
+
+# Source that compiles only if each of the kernel's parameters is of the size and the kind that its format says.
+sub check_of {
+    my ($name, @formats) = @_;
+    my $types = join ', ', map { s/\w/$type_of{lc $&}/r } @formats;
+    return <<"END";
+
+template <class T> constexpr int perl_kind = 2 * sizeof(T) + (T(0.5) == 0.5);
+template <class T> constexpr int perl_kind<T *> = -perl_kind<T>;
+template <class... P, class... Q> constexpr bool perl_agrees(void (*)(P...), void (*)(Q...)) {
+    if constexpr (sizeof...(P) == sizeof...(Q))
+        return ((perl_kind<P> == perl_kind<Q>) && ...);
+    else
+        return false;
+}
+static_assert(perl_agrees($name, (void (*)($types))0), "$name does not take ($types)");
+END
+}
+
+# Each parameter is described by its letter for pack, with a star for an array, which is updated in place.
+# The sub takes a grid, a block and the arguments.
 sub cuda_sub {
     my ($source, $name, $parameters) = @_;
     my @formats = split ' ', $parameters;
     /^[cCsSiIlLqQfd]\*?\z/ or die "$name: '$_' describes no parameter\n" for @formats;
-    my $module = compile($source);
+    my $module = compile($source . check_of($name, @formats));
     return sub {
         my ($grid, $block, @values) = @_;
         @values == @formats or die "$name takes ${\ scalar @formats} arguments, not ${\ scalar @values}\n";
@@ -83,7 +103,7 @@ sub cuda_sub {
     };
 }
 
-use Test::More tests => 7;
+use Test::More tests => 9;
 
 my $source = <<'END';
 __global__ void saxpy(int n, float a, const float *x, float *y) {
@@ -100,8 +120,8 @@ is_deeply \@y, [map { 2 * $_ + 1 } 1 .. 1000], 'saxpy';
 sub death_of { return eval { $_[0]->(); 1 } ? 'it lived' : $@ }
 
 like death_of(sub { cuda_sub('__global__ void f() { typo; }', f => '') }), qr/"typo" is undefined/, 'bad source';
-like death_of(sub { cuda_sub($source, saxpy => 'i d f* f*')->(1, 1, 1, 2, [1], [1]) }), qr/cause: .*\b8\b.*\b4\b/,
-  'a description of the wrong size';
+like death_of(sub { cuda_sub($source, saxpy => $_) }), qr/saxpy does not take/, "the wrong description '$_'"
+  for 'i d f* f*', 'i i f* f*', 'i f f* d*';
 like death_of(sub { cuda_sub($source, saxpy => 'int') }), qr/'int' describes no parameter/, 'a bad description';
 like death_of(sub { $saxpy->(1, 1, 1, 2) }), qr/takes 4 arguments, not 2/, 'too few arguments';
 like death_of(sub { $saxpy->(1, 2048, 1, 2, [1], [1]) }), qr/block\.x is 2048/, 'a block that is too large';

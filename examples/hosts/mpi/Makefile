@@ -1,9 +1,14 @@
 CUDA_HOME ?= /usr/local/cuda
 CUDA_LAUNCH_INCLUDE ?= ../../../include
+CPPFLAGS += -I"$(CUDA_LAUNCH_INCLUDE)" -I"$(CUDA_HOME)/include" -MD -MP
 
-sum: main.c kernels.h kernels.o
-	mpicc $(CFLAGS) -I"$(CUDA_LAUNCH_INCLUDE)" -I"$(CUDA_HOME)/include" main.c kernels.o -o $@ \
-	    -L"$(CUDA_HOME)/lib64" -Wl,-rpath,"$(CUDA_HOME)/lib64" -lcudart -lstdc++
+sum: main.o kernels.o
+	mpicc $^ -o $@ -L"$(CUDA_HOME)/lib64" -Wl,-rpath,"$(CUDA_HOME)/lib64" -lcudart -lstdc++
 
-kernels.o: kernels.cu kernels.h
-	"$(CUDA_HOME)/bin/nvcc" -I"$(CUDA_LAUNCH_INCLUDE)" -c kernels.cu
+%.o: %.c
+	mpicc $(CPPFLAGS) $(CFLAGS) -c $<
+
+%.o: %.cu
+	"$(CUDA_HOME)/bin/nvcc" $(CPPFLAGS) -c $<
+
+-include $(wildcard *.d)

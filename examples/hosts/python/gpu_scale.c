@@ -57,6 +57,8 @@ static PyObject *scale(PyObject *module, PyObject *arguments) {
     (void)module;
     if (!PyArg_ParseTuple(arguments, "O&d|i:scale", to_vector, &v, &factor, &threads))
         return NULL;
+    if (!v.stream) /* PyTorch names none, whichever stream is writing */
+        CUDA_REQUIRE(cudaDeviceSynchronize());
     CUDA_LAUNCH(scale, (CUDA_GRID_FOR(v.count), threads, 0, v.stream), v.values, (size_t)v.count, factor);
     CUDA_REQUIRE(cudaStreamSynchronize(v.stream));
     Py_RETURN_NONE;
