@@ -59,3 +59,4 @@ foreach(page IN LISTS pages)
             "${cuda_compiler};${headers};-c")
   use_this_toolkit(docs.page.${name})
 endforeach()
+set_tests_properties(docs.page.building docs.page.recipes PROPERTIES LABELS slow) # they build whole programs
