@@ -77,7 +77,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module)
 /* CUDA_KERNEL_BIND(name, module, "kernel") checks a kernel's parameters against the declaration, and puts it
  * in the slot. A failure leaves the slot as it was. The kernel is named as in its source ("saxpy",
  * "ops::scale", one of the options' instances), or by its symbol. */
-#define CUDA_KERNEL_BIND(name, module, kernel) CULI_BIND(name, module, kernel)
+#define CUDA_KERNEL_BIND(name, module, kernel) culi_bind(CULI_KERNEL(name), #name, module, kernel)
 
 /* Gives the address, on the current device, and the size of a __device__, __constant__ or __managed__
  * variable, which is named as a kernel is. Either of `address` and `size` may be NULL. */
@@ -101,7 +101,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
  *
  * Invariants:
  * - Once a module is made, only its list of slots changes. So launches and calls need no lock.
- * - A slot has a handle only while it is bound, and is then in its module's list.
+ * - A slot has a handle only while it is bound, and only then is it in a module's list.
  * - CULI_BINDS is raised whenever a slot or a handle may come to mean another kernel. */
 
 /* One of a module's kernels. */
@@ -120,8 +120,8 @@ struct culi_name {
 
 struct culi_slot {
     struct culi_export kernel;
-    const char *destroyed; /* a text of the slot's own library, which the destroyer's may not outlast */
     struct culi_slot *next, **previous;
+    const char *destroyed; /* the slot's own text, which outlasts a plug-in that destroys the module */
     struct culi_parameter parameters[64]; /* as the binder declared them */
 };
 
@@ -621,8 +621,7 @@ CULI_COLD void culi_say_log(const char *log) {
 
 /* A `status` of success is for an image with no kernel. */
 CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status, const char *log,
-                                        const struct culi_buffer *image, int compiled_here,
-                                        const char *noun) {
+                                        const struct culi_buffer *image, const char *noun) {
     const uint64_t magic = culi_field(image, 0, 4);
     const char *target = strstr(image->bytes, ".target"), *arch = target ? strstr(target, "sm_") : NULL;
     int driver = 0, device = 0;
@@ -631,22 +630,17 @@ CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t statu
     if (rejected && arch && strtol(arch + 3, NULL, 10) > capability) /* the driver calls that invalid too */
         status = cudaErrorNoKernelImageForDevice;
     const int misfits = status == cudaErrorNoKernelImageForDevice;
+    const int is_unknown = magic != CULI_ELF && magic != CULI_FATBIN && !target;
     if (cudaDriverGetVersion(&driver) == cudaSuccess && driver &&
         (driver < 12040 || status == cudaErrorCallRequiresNewerDriver))
         return culi_fail(site, cudaErrorInsufficientDriver,
                          "the driver supports CUDA %d.%d, which is too old for modules\n  fix: update it",
                          driver / 1000, driver % 1000 / 10);
-    if (magic != CULI_ELF && magic != CULI_FATBIN && !target &&
-        (rejected || misfits || status == cudaSuccess))
+    if (is_unknown && (rejected || misfits || status == cudaSuccess))
         return culi_fail(site, cudaErrorInvalidKernelImage,
                          "%s is no image that the driver knows, or is truncated inside its header"
                          "\n  fix: give CUDA source to cuda_launch_module_compile",
                          noun);
-    if (misfits && compiled_here)
-        return culi_fail(site, status,
-                         "the source was compiled for another architecture than this GPU's, which is sm_%d"
-                         "\n  fix: take -arch out of the options' flags",
-                         capability);
     if (status == cudaErrorSymbolNotFound || strstr(log, "Unresolved extern") ||
         (misfits && magic == CULI_FATBIN && culi_entry_kinds(image) & CULI_LTO_ENTRY))
         return culi_fail(site, status, CULI_UNLINKED, noun);
@@ -655,7 +649,10 @@ CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t statu
                          "%s holds no kernel"
                          "\n  fix: check that it is complete; list a template's instances in the options",
                          noun);
-    if (rejected && !misfits)
+    if (misfits)
+        return culi_fail(site, status, "%s has no code for this GPU\n  fix: compile it with -arch=sm_%d",
+                         noun, capability);
+    if (rejected)
         return culi_fail(site, status, "the driver rejects %s, which may be damaged or truncated", noun);
     return culi_report(site, status);
 }
@@ -681,7 +678,7 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
         *result = module;
         return status;
     }
-    status = culi_explain_load(site, status, module->log, image, instances != NULL, noun);
+    status = culi_explain_load(site, status, module->log, image, noun);
     culi_say_log(module->log);
     (void)culi_unload(module);
     return status;
@@ -734,21 +731,14 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
 /* ======== module/bind.h: Binds a module's kernel to a slot or calls it, finds a variable, and ends the module. */
 
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
+#define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
+#define CULI_DESTROYED "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST
+#define CULI_EMPTY_SLOT {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT, {0, NULL}, cudaPeekAtLastError, culi_execute}
 
 /* The slot of a plug-in that is unloaded leaves its module's list. */
 #define CULI_SLOT_OF(name)                                                                                  \
-    static struct culi_slot culi_slot_of_##name = {                                                         \
-        {NULL,                                                                                              \
-         "the kernel has not been bound to a module" CULI_BIND_FIRST,                                       \
-         CULI_IS_SLOT,                                                                                      \
-         {0, NULL},                                                                                         \
-         cudaPeekAtLastError,                                                                               \
-         culi_execute},                                                                                     \
-        "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST,                       \
-        NULL,                                                                                               \
-        NULL,                                                                                               \
-        {{0, 0}}};                                                                                          \
-    CULI_ATTRIBUTES(destructor) static void culi_end_of_##name(void) { culi_unbind(&culi_slot_of_##name); } \
+    static struct culi_slot culi_slot_of_##name = {CULI_EMPTY_SLOT, NULL, NULL, CULI_DESTROYED, {{0, 0}}};  \
+    CULI_ATTRIBUTES(destructor) static void culi_end_of_##name(void) { culi_unlink(&culi_slot_of_##name); } \
     CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                                           \
     CULI_EXTERN CULI_GETTER(name) {                                                                         \
         (void)sizeof CULI_KERNEL(name); /* it must be declared */                                           \
@@ -756,18 +746,11 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
     }                                                                                                       \
     struct culi_slot
 
-#define CULI_BIND(name, module, kernel) culi_bind(CULI_KERNEL(name), #name, module, kernel)
-
-CULI_COLD void culi_unbind(struct culi_slot *slot) {
-    CULI_INVARIANT(slot->kernel.handle ? *slot->previous == slot : !slot->previous);
-    if (!slot->previous)
-        return;
-    *slot->previous = slot->next;
-    if (slot->next)
+CULI_COLD void culi_unlink(struct culi_slot *slot) {
+    CULI_INVARIANT(!slot->previous || (*slot->previous == slot && slot->kernel.handle));
+    if (slot->previous && (*slot->previous = slot->next) != NULL)
         slot->next->previous = slot->previous;
     slot->previous = NULL;
-    slot->kernel.handle = NULL;
-    slot->kernel.absent = slot->destroyed;
 }
 
 /* Fills `here` with the declaration's parameters, and compares them with the compiled kernel's. */
@@ -815,7 +798,7 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
         return cudaErrorSymbolNotFound;
     CULI_PASS(culi_match(site, &kernel, here, entry));
 
-    culi_unbind(slot);
+    culi_unlink(slot);
     memcpy(slot->parameters, here, kernel.signature.count * sizeof *here);
     slot->kernel.handle = entry->kernel.handle;
     slot->kernel.absent = NULL;
@@ -832,25 +815,26 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
 
 /* An open step may hold launches of the module's kernels, so it hands them over first. */
 CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module) {
-    const char *waits = "cudaStreamSynchronize(";
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_destroy");
     if (!module)
         return cudaSuccess;
-    culi_before_call(waits);
-    while (module->slots)
-        culi_unbind(module->slots);
-    return culi_after_call(waits,
-                           culi_report(culi_at(NULL, 0, "cuda_launch_module_destroy"), culi_unload(module)));
+    culi_before_call("cudaStreamSynchronize(");
+    for (struct culi_slot *slot = module->slots; slot; slot = slot->next) {
+        culi_unlink(slot);
+        slot->kernel.handle = NULL;
+        slot->kernel.absent = slot->destroyed;
+    }
+    return culi_after_call("cudaStreamSynchronize(", culi_report(site, culi_unload(module)));
 }
 
 CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module, const char *name,
                                                   cuda_launch_config config, size_t count,
                                                   void *const *addresses, const size_t *sizes) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_call");
-    if (!module || !name || (count && (!addresses || !sizes)))
-        return culi_refuse_null(site, !module ? "the module"
-                                      : !name ? "the name"
-                                      : sizes ? "addresses"
-                                              : "sizes");
+    if (!module || !name)
+        return culi_refuse_null(site, module ? "the name" : "the module");
+    if (count && (!addresses || !sizes))
+        return culi_refuse_null(site, sizes ? "addresses" : "sizes");
     const struct culi_entry *entry = culi_find_entry(site, module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;

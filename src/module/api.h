@@ -45,7 +45,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module)
 /* CUDA_KERNEL_BIND(name, module, "kernel") checks a kernel's parameters against the declaration, and puts it
  * in the slot. A failure leaves the slot as it was. The kernel is named as in its source ("saxpy",
  * "ops::scale", one of the options' instances), or by its symbol. */
-#define CUDA_KERNEL_BIND(name, module, kernel) CULI_BIND(name, module, kernel)
+#define CUDA_KERNEL_BIND(name, module, kernel) culi_bind(CULI_KERNEL(name), #name, module, kernel)
 
 /* Gives the address, on the current device, and the size of a __device__, __constant__ or __managed__
  * variable, which is named as a kernel is. Either of `address` and `size` may be NULL. */

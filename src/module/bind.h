@@ -3,21 +3,14 @@
 #include "module/load.h"
 
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
+#define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
+#define CULI_DESTROYED "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST
+#define CULI_EMPTY_SLOT {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT, {0, NULL}, cudaPeekAtLastError, culi_execute}
 
 /* The slot of a plug-in that is unloaded leaves its module's list. */
 #define CULI_SLOT_OF(name)                                                                                  \
-    static struct culi_slot culi_slot_of_##name = {                                                         \
-        {NULL,                                                                                              \
-         "the kernel has not been bound to a module" CULI_BIND_FIRST,                                       \
-         CULI_IS_SLOT,                                                                                      \
-         {0, NULL},                                                                                         \
-         cudaPeekAtLastError,                                                                               \
-         culi_execute},                                                                                     \
-        "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST,                       \
-        NULL,                                                                                               \
-        NULL,                                                                                               \
-        {{0, 0}}};                                                                                          \
-    CULI_ATTRIBUTES(destructor) static void culi_end_of_##name(void) { culi_unbind(&culi_slot_of_##name); } \
+    static struct culi_slot culi_slot_of_##name = {CULI_EMPTY_SLOT, NULL, NULL, CULI_DESTROYED, {{0, 0}}};  \
+    CULI_ATTRIBUTES(destructor) static void culi_end_of_##name(void) { culi_unlink(&culi_slot_of_##name); } \
     CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                                           \
     CULI_EXTERN CULI_GETTER(name) {                                                                         \
         (void)sizeof CULI_KERNEL(name); /* it must be declared */                                           \
@@ -25,18 +18,11 @@
     }                                                                                                       \
     struct culi_slot
 
-#define CULI_BIND(name, module, kernel) culi_bind(CULI_KERNEL(name), #name, module, kernel)
-
-CULI_COLD void culi_unbind(struct culi_slot *slot) {
-    CULI_INVARIANT(slot->kernel.handle ? *slot->previous == slot : !slot->previous);
-    if (!slot->previous)
-        return;
-    *slot->previous = slot->next;
-    if (slot->next)
+CULI_COLD void culi_unlink(struct culi_slot *slot) {
+    CULI_INVARIANT(!slot->previous || (*slot->previous == slot && slot->kernel.handle));
+    if (slot->previous && (*slot->previous = slot->next) != NULL)
         slot->next->previous = slot->previous;
     slot->previous = NULL;
-    slot->kernel.handle = NULL;
-    slot->kernel.absent = slot->destroyed;
 }
 
 /* Fills `here` with the declaration's parameters, and compares them with the compiled kernel's. */
@@ -84,7 +70,7 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
         return cudaErrorSymbolNotFound;
     CULI_PASS(culi_match(site, &kernel, here, entry));
 
-    culi_unbind(slot);
+    culi_unlink(slot);
     memcpy(slot->parameters, here, kernel.signature.count * sizeof *here);
     slot->kernel.handle = entry->kernel.handle;
     slot->kernel.absent = NULL;
@@ -101,25 +87,26 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
 
 /* An open step may hold launches of the module's kernels, so it hands them over first. */
 CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module) {
-    const char *waits = "cudaStreamSynchronize(";
+    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_destroy");
     if (!module)
         return cudaSuccess;
-    culi_before_call(waits);
-    while (module->slots)
-        culi_unbind(module->slots);
-    return culi_after_call(waits,
-                           culi_report(culi_at(NULL, 0, "cuda_launch_module_destroy"), culi_unload(module)));
+    culi_before_call("cudaStreamSynchronize(");
+    for (struct culi_slot *slot = module->slots; slot; slot = slot->next) {
+        culi_unlink(slot);
+        slot->kernel.handle = NULL;
+        slot->kernel.absent = slot->destroyed;
+    }
+    return culi_after_call("cudaStreamSynchronize(", culi_report(site, culi_unload(module)));
 }
 
 CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module, const char *name,
                                                   cuda_launch_config config, size_t count,
                                                   void *const *addresses, const size_t *sizes) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_call");
-    if (!module || !name || (count && (!addresses || !sizes)))
-        return culi_refuse_null(site, !module ? "the module"
-                                      : !name ? "the name"
-                                      : sizes ? "addresses"
-                                              : "sizes");
+    if (!module || !name)
+        return culi_refuse_null(site, module ? "the name" : "the module");
+    if (count && (!addresses || !sizes))
+        return culi_refuse_null(site, sizes ? "addresses" : "sizes");
     const struct culi_entry *entry = culi_find_entry(site, module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;

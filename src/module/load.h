@@ -91,8 +91,7 @@ CULI_COLD void culi_say_log(const char *log) {
 
 /* A `status` of success is for an image with no kernel. */
 CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t status, const char *log,
-                                        const struct culi_buffer *image, int compiled_here,
-                                        const char *noun) {
+                                        const struct culi_buffer *image, const char *noun) {
     const uint64_t magic = culi_field(image, 0, 4);
     const char *target = strstr(image->bytes, ".target"), *arch = target ? strstr(target, "sm_") : NULL;
     int driver = 0, device = 0;
@@ -101,22 +100,17 @@ CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t statu
     if (rejected && arch && strtol(arch + 3, NULL, 10) > capability) /* the driver calls that invalid too */
         status = cudaErrorNoKernelImageForDevice;
     const int misfits = status == cudaErrorNoKernelImageForDevice;
+    const int is_unknown = magic != CULI_ELF && magic != CULI_FATBIN && !target;
     if (cudaDriverGetVersion(&driver) == cudaSuccess && driver &&
         (driver < 12040 || status == cudaErrorCallRequiresNewerDriver))
         return culi_fail(site, cudaErrorInsufficientDriver,
                          "the driver supports CUDA %d.%d, which is too old for modules\n  fix: update it",
                          driver / 1000, driver % 1000 / 10);
-    if (magic != CULI_ELF && magic != CULI_FATBIN && !target &&
-        (rejected || misfits || status == cudaSuccess))
+    if (is_unknown && (rejected || misfits || status == cudaSuccess))
         return culi_fail(site, cudaErrorInvalidKernelImage,
                          "%s is no image that the driver knows, or is truncated inside its header"
                          "\n  fix: give CUDA source to cuda_launch_module_compile",
                          noun);
-    if (misfits && compiled_here)
-        return culi_fail(site, status,
-                         "the source was compiled for another architecture than this GPU's, which is sm_%d"
-                         "\n  fix: take -arch out of the options' flags",
-                         capability);
     if (status == cudaErrorSymbolNotFound || strstr(log, "Unresolved extern") ||
         (misfits && magic == CULI_FATBIN && culi_entry_kinds(image) & CULI_LTO_ENTRY))
         return culi_fail(site, status, CULI_UNLINKED, noun);
@@ -125,7 +119,10 @@ CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t statu
                          "%s holds no kernel"
                          "\n  fix: check that it is complete; list a template's instances in the options",
                          noun);
-    if (rejected && !misfits)
+    if (misfits)
+        return culi_fail(site, status, "%s has no code for this GPU\n  fix: compile it with -arch=sm_%d",
+                         noun, capability);
+    if (rejected)
         return culi_fail(site, status, "the driver rejects %s, which may be damaged or truncated", noun);
     return culi_report(site, status);
 }
@@ -151,7 +148,7 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
         *result = module;
         return status;
     }
-    status = culi_explain_load(site, status, module->log, image, instances != NULL, noun);
+    status = culi_explain_load(site, status, module->log, image, noun);
     culi_say_log(module->log);
     (void)culi_unload(module);
     return status;

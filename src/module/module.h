@@ -9,7 +9,7 @@
  *
  * Invariants:
  * - Once a module is made, only its list of slots changes. So launches and calls need no lock.
- * - A slot has a handle only while it is bound, and is then in its module's list.
+ * - A slot has a handle only while it is bound, and only then is it in a module's list.
  * - CULI_BINDS is raised whenever a slot or a handle may come to mean another kernel. */
 #pragma once
 #include "core/buffer.h"
@@ -33,8 +33,8 @@ struct culi_name {
 
 struct culi_slot {
     struct culi_export kernel;
-    const char *destroyed; /* a text of the slot's own library, which the destroyer's may not outlast */
     struct culi_slot *next, **previous;
+    const char *destroyed; /* the slot's own text, which outlasts a plug-in that destroys the module */
     struct culi_parameter parameters[64]; /* as the binder declared them */
 };
 

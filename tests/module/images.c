@@ -122,7 +122,7 @@ TEST(images_for_another_architecture) {
     cuda_launch_module *module;
     size_t size;
     CHECK_REFUSED(cuda_launch_module_open(&module, image_path(0, "cubin")), cudaErrorNoKernelImageForDevice,
-                  "no code for this GPU, whose compute capability is");
+                  "no code for this GPU\n  fix: compile it with -arch=sm_");
     CHECK_REFUSED(cuda_launch_module_open(&module, image_path(0, "fatbin")), cudaErrorNoKernelImageForDevice,
                   "no code for this GPU");
     char *ptx = read_whole("images.ptx", &size), *target = strstr(ptx, ".target sm_75\n");

@@ -118,8 +118,10 @@ TEST(mistakes_in_source) {
 TEST(a_source_compiled_for_another_architecture) {
     const char *flags[] = {strstr(image_path(0, "cubin"), "75") ? "-arch=sm_75" : "-arch=sm_90", NULL};
     check_wrong("__global__ void k() {}", (cuda_launch_module_options){.flags = flags},
-                cudaErrorNoKernelImageForDevice, "take -arch out of the options' flags");
-    CHECK_LACKS(cuda_launch_last_message(), "-gencode");
+                cudaErrorNoKernelImageForDevice, "has no code for this GPU");
+    flags[0] = strstr(cuda_launch_last_message(), "-arch=");
+    check_source("__global__ void k(int *p, int v) { *p = v; }",
+                 &(cuda_launch_module_options){.flags = flags}, 4);
 }
 
 TEST(a_source_compiled_for_a_later_link) {
