@@ -16,6 +16,7 @@ foreach(case IN ITEMS aligned by_hand c_types calls declared handled header head
   add_script(${case} run_case.sh "${here}/cases/${case}.case")
 endforeach()
 add_script(bytes bytes.sh)
+add_script(page page.sh "${PROJECT_SOURCE_DIR}/docs/porting.md")
 add_script(errors errors.sh ${PROJECT_VERSION})
 
 add_library(port_in_memory STATIC in_memory.c)

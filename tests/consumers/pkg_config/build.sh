@@ -1,6 +1,7 @@
 prefix="$PWD/moved prefix"
 install_at "$prefix"
 export PKG_CONFIG_PATH="$prefix/share/pkgconfig"
+cp "$CHECKOUT/examples/saxpy/Makefile" .
 make
 
 # A toolkit on the default paths would hide a file that names none.
