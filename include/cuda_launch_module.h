@@ -261,11 +261,13 @@ CULI_COLD size_t culi_index(const char **at, char letter) {
 
 /* Steps over the first of the blank-separated `words` that comes next, if one does. */
 CULI_COLD int culi_take(struct culi_reader *reader, const char *words) {
-    for (size_t length; reader->at && *words; words += length + (words[length] == ' '))
-        if (length = strcspn(words, " "), strncmp(reader->at, words, length) == 0) {
-            reader->at += length;
+    for (const char *end = words; reader->at && *end; words = end + 1) {
+        end = words + strcspn(words, " ");
+        if (strncmp(reader->at, words, (size_t)(end - words)) == 0) {
+            reader->at += end - words;
             return 1;
         }
+    }
     return 0;
 }
 
@@ -308,7 +310,7 @@ CULI_COLD int culi_skip_name(struct culi_reader *reader, int is_type) {
                 continue;
         more = nested ? !culi_take(reader, "E") : reader->at && *reader->at == 'I';
         if (!is_old && (more || is_type))
-            culi_see(reader, *part == 'T' ? part : "N");
+            culi_see(reader, *part == 'T' || (!nested && !more && !is_template) ? part : "N");
     }
     return is_template;
 }
@@ -386,8 +388,10 @@ CULI_COLD unsigned culi_type_at(const struct culi_reader *reader, const char *at
     const char *letter = *at && pointers < 2 ? strchr(letters, *at) : NULL;
     const size_t i = letter ? (size_t)(letter - letters) : 0;
     const unsigned kind = i < 2 ? CULI_FLOATING : i < 9 ? CULI_SIGNED : CULI_UNSIGNED;
+    const int is_half =
+        pointers < 2 && (strncmp(at, "6__half", 7) == 0 || strncmp(at, "13__nv_bfloat16", 15) == 0);
     *is_sure &= *at != 'N' || !reader->argument_count;
-    return (letter ? sizes[i] + kind : 0) + (pointers ? CULI_POINTER : 0);
+    return (letter ? sizes[i] + kind : is_half ? 2 : 0) + (pointers ? CULI_POINTER : 0);
 }
 
 /* Gives an entry's parameters the types that `symbol` spells. */
@@ -673,8 +677,9 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
     if (instances)
         culi_append(&module->pairs, instances->bytes, instances->length);
     CULI_RELAXED(status = culi_read_module(module, culi_skip_mark(image->bytes)));
-    if (status == cudaSuccess && module->entry_count &&
-        (status = culi_make_table(module, image)) == cudaSuccess) {
+    if (status == cudaSuccess && module->entry_count)
+        status = culi_make_table(module, image);
+    if (status == cudaSuccess && module->entry_count) {
         *result = module;
         return status;
     }
@@ -748,7 +753,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
 
 CULI_COLD void culi_unlink(struct culi_slot *slot) {
     CULI_INVARIANT(!slot->previous || (*slot->previous == slot && slot->kernel.handle));
-    if (slot->previous && (*slot->previous = slot->next) != NULL)
+    if (slot->previous)
+        *slot->previous = slot->next;
+    if (slot->previous && slot->next)
         slot->next->previous = slot->previous;
     slot->previous = NULL;
 }

@@ -20,7 +20,9 @@
 
 CULI_COLD void culi_unlink(struct culi_slot *slot) {
     CULI_INVARIANT(!slot->previous || (*slot->previous == slot && slot->kernel.handle));
-    if (slot->previous && (*slot->previous = slot->next) != NULL)
+    if (slot->previous)
+        *slot->previous = slot->next;
+    if (slot->previous && slot->next)
         slot->next->previous = slot->previous;
     slot->previous = NULL;
 }

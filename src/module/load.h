@@ -143,8 +143,9 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
     if (instances)
         culi_append(&module->pairs, instances->bytes, instances->length);
     CULI_RELAXED(status = culi_read_module(module, culi_skip_mark(image->bytes)));
-    if (status == cudaSuccess && module->entry_count &&
-        (status = culi_make_table(module, image)) == cudaSuccess) {
+    if (status == cudaSuccess && module->entry_count)
+        status = culi_make_table(module, image);
+    if (status == cudaSuccess && module->entry_count) {
         *result = module;
         return status;
     }

@@ -50,7 +50,7 @@ TEST(types_that_a_template_works_out_are_checked) {
 static const char prelude[] =
     "struct S { int a; struct In { int b; }; }; enum E { one }; union U { int a; };\n"
     "struct [[gnu::abi_tag(\"tag\")]] Tagged { int a; }; __device__ int f(S *) { return 0; }\n"
-    "namespace { struct Hidden { int a; }; }\n"
+    "namespace { struct Hidden { int a; }; } struct __half; struct __nv_bfloat16;\n"
     "namespace std { template <class, class> struct Pair { int a; }; template <class> struct allocator {}; "
     "}\n"
     "namespace a { struct P { float x; }; template <class> struct Box { struct In { int a; }; int v; };\n"
@@ -62,7 +62,7 @@ static const char prelude[] =
     "template <class T> using Member = T S::*; template <class T> using Method = T (S::*)() const;\n";
 
 struct type {
-    char text[600];
+    char text[CULI_TEXT_SIZE];
     unsigned number; /* the code of what is left without the stars */
     int pointers;
 };
@@ -96,6 +96,8 @@ static struct type make_type(const struct type *argument, int depth) {
                                         {"::a::P", 0, 0},
                                         {"::a::b::Q", 0, 0},
                                         {"float4", 0, 0},
+                                        {"__half", 2, 1},
+                                        {"__nv_bfloat16", 2, 1},
                                         {"Calls<f, one>", 0, 0},
                                         {"decltype(nullptr)", 0, 0}};
     static const struct {
@@ -117,15 +119,15 @@ static struct type make_type(const struct type *argument, int depth) {
         strcpy(type.text, "T");
     } else if (kind < 5) {
         type = PICK(plain);
-        strcat(type.text, type.pointers ? " *" : "");
+        culi_say(type.text, "%s", type.pointers ? " *" : "");
     } else if (kind < 8) {
         type = make_type(argument, depth - 1);
-        strcat(type.text, PICK(stars));
+        culi_say(type.text, "%s", PICK(stars));
         type.pointers++;
     } else {
         const uint32_t i = pick(sizeof wrappers / sizeof *wrappers);
-        strcat(strcat(strcat(type.text, wrappers[i].before), make_type(argument, depth - 1).text),
-               wrappers[i].after);
+        culi_say(type.text, "%s%s%s", wrappers[i].before, make_type(argument, depth - 1).text,
+                 wrappers[i].after);
         type.pointers = wrappers[i].pointers;
     }
     return type;
@@ -161,7 +163,7 @@ static void make_kernel(struct culi_buffer *source, struct kernel *kernel, int n
             culi_say(kernel->name, ", %s", pack[i].text);
         culi_say(kernel->name, ">");
     }
-    culi_write(source, "__global__ %s k%d(", results[is_template * pick(2)], number);
+    culi_write(source, "__global__ %s k%d(", results[is_template && pick(2)], number);
     for (uint32_t i = 0, count = 1 + pick(9); i < count; i++) {
         const struct type type = make_type(is_template ? &argument : NULL, 3);
         culi_write(source, "%s%s", i ? ", " : "", type.text);
