@@ -117,8 +117,8 @@ static struct c_type from_its_header(const struct symbol *name, const struct fil
                                                  : format("%s ", text_of(other->body.first));
     }
     const char *path = home ? path_between(directory_of(header->path), home->path) : "";
-    if (!keyword || quoted(path) != path || ends_with(path, ".cu") || !(home->once || home->guard_end) ||
-        !reads_as_c(home))
+    if (!home || !keyword || quoted(path) != path || ends_with(path, ".cu") ||
+        !(home->once || home->guard_end) || !reads_as_c(home))
         return (struct c_type){
             .problem = format("the type %s is not defined in a guarded header that reads as C", name->text)};
     struct c_type type =
