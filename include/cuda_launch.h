@@ -27,6 +27,8 @@
  * To define first:  CUDA_LAUNCH_ON_ERROR(status, message), to choose what a failure does
  *                   CUDA_LAUNCH_NO_SHORT_NAMES, to have only CUDA_LAUNCH_DECLARE, CUDA_LAUNCH_KERNEL and
  *                   CUDA_LAUNCH_REQUIRE for CUDA_KERNEL, CUDA_LAUNCH and CUDA_REQUIRE
+ *                   CUDA_LAUNCH_NO_IMPLEMENTATION, so that .cu files compile sooner, and then
+ *                   CUDA_LAUNCH_IMPLEMENTATION in one file of each executable or shared library
  *
  * CUDA_LAUNCH_VERSION is the version. The environment may set CUDA_LAUNCH_DEBUG, CUDA_LAUNCH_TRACE and
  * CUDA_LAUNCH_PROFILE. Needs C99 or C++11, and cudart 12.0 or later. A name that starts with `culi` or
@@ -136,6 +138,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 #define CULI_EXTENSION
 #endif
 #define CULI_MUST_USE CULI_ATTRIBUTES(warn_unused_result)
+#define CULI_HIDDEN CULI_ATTRIBUTES(visibility("hidden"))
 #define CULI_PRINTF(format_at, values_at) CULI_ATTRIBUTES(format(printf, format_at, values_at))
 
 /* A function of which each source file has its own, as it must if it reads stream 0. */
@@ -143,7 +146,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 
 /* Any other. In C++, the linker leaves one copy in each executable or shared library. */
 #ifdef __cplusplus
-#define CULI_FUNCTION inline CULI_ATTRIBUTES(visibility("hidden"), abi_tag(CULI_LAYOUT))
+#define CULI_FUNCTION inline CULI_HIDDEN CULI_ATTRIBUTES(abi_tag(CULI_LAYOUT))
 #else
 #define CULI_FUNCTION CULI_STATIC
 #endif
@@ -480,8 +483,7 @@ typedef struct cuda_launch_config {
 #define CULI_EACH_64(f, a, ...) f(64, a) CULI_EACH_63(f, __VA_ARGS__)
 #define CULI_EACH_65(f, ...)
 
-/* ======== core/records.h: The records that pass from one source file to another. Whoever changes one raises the number in compiler.h.
- */
+/* ======== core/records.h: The records that pass from one source file to another. To change one, raise compiler.h's number. */
 
 /* Where something was asked for, and what a message calls it. A plain function has no file. */
 struct culi_site {
@@ -544,6 +546,18 @@ struct culi_command {
     cudaStream_t stream;        /* the config's, with 0 spelled out as the caller's file means it */
     struct culi_thread *thread; /* the caller's */
 };
+
+/* The one value of a command whose kernel's address is not known. */
+struct culi_chevrons {
+    void (*launch)(void *const *addresses, const cudaLaunchConfig_t *); /* by the compiler's own chevrons */
+    void *const *addresses;
+    int loses_integer; /* one was taken for a null pointer, and is not 0 */
+};
+
+/* What the file with CUDA_LAUNCH_IMPLEMENTATION defines. Without one, the linker quotes these names. */
+#define CULI_ELSEWHERE(name) CULI_VERSIONED(name##_in_a_file_with_CUDA_LAUNCH_IMPLEMENTATION)
+CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *);
+CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *);
 
 CULI_COLD struct culi_site culi_at(const char *file, size_t line, const char *name) {
     const struct culi_site site = {file, line, name};
@@ -725,94 +739,82 @@ CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
 /* Compilers quote this name when a launch has something else in the config's place. */
 typedef cuda_launch_config culi_config_needs_parentheses;
 
-/* ======== core/config_c.h: A config's items in C, told apart by _Generic. */
+/* ======== core/config_cxx.h: A config's items in C++, told apart by overloads. Each takes any type, so that a wrong one is told why. */
 
-#ifndef __cplusplus
+#ifdef __cplusplus
 
-/* An implicit conversion to double would warn of the wide integers. And gcc's time for the constants that it
- * makes of the others grows with the square of a function's launches. */
-CULI_OUT_OF_LINE struct culi_item culi_from_signed(long long number) {
-    return culi_from_number((double)number);
-}
-CULI_OUT_OF_LINE struct culi_item culi_from_unsigned(unsigned long long number) {
-    return culi_from_number((double)number);
-}
+namespace {
+namespace culi {
 
-/* Whatever is not listed goes to a `double` parameter, where a pointer or a struct is a hard error. tcc would
- * convert a pointer there in silence, but warns of one for an integer. */
-/* clang-format off */
-#ifdef __TINYC__
-#define CULI_OTHER_NUMBERS \
-    float: culi_from_number, double: culi_from_number, long double: culi_from_number, default: culi_from_signed
-#else
-#define CULI_OTHER_NUMBERS int: culi_from_signed, unsigned: culi_from_unsigned, default: culi_from_number
-#endif
-#define CULI_NUMBERS                                                                     \
-    long: culi_from_signed, unsigned long: culi_from_unsigned,                           \
-    long long: culi_from_signed, unsigned long long: culi_from_unsigned, CULI_OTHER_NUMBERS
-/* clang-format on */
+template <class T> using is_number = std::is_convertible<T, double>;
 
-CULI_FUNCTION struct culi_counts culi_from_counts(struct culi_counts counts) { return counts; }
-CULI_FUNCTION struct culi_auto_needs_grid_for culi_from_auto(struct culi_auto_needs_grid_for block) {
-    return block;
-}
+template <class T> double to_double(T &value, std::true_type) { return static_cast<double>(value); }
+template <class T> double to_double(T &, std::false_type) { return 0; }
+template <class T> dim3 to_dim3(T &value, std::true_type) { return value; }
+template <class T> dim3 to_dim3(T &, std::false_type) { return 0; }
 
-#define CULI_SCALAR(item) _Generic((item), CULI_NUMBERS)(item).x
-#define CULI_GRID(item) \
-    _Generic((item), dim3: culi_from_dim3, struct culi_counts: culi_from_counts, CULI_NUMBERS)(item)
-#define CULI_BLOCK(item)                                                                                   \
-    _Generic((item), dim3: culi_from_dim3, struct culi_auto_needs_grid_for: culi_from_auto, CULI_NUMBERS)( \
-        item)
-#define CULI_MAKER(grid, block) \
-    _Generic((grid), struct culi_counts: CULI_MAKER_FOR(block), default: culi_config)
-#define CULI_MAKER_FOR(block) \
-    _Generic((block), struct culi_auto_needs_grid_for: culi_config_auto, default: culi_config_for)
-
-/* The conditional is a stream for a stream, 0 or NULL, but not for a `void *`, which C would let through. */
-#define CULI_STREAM(item) \
-    _Generic(1 ? (item) : (cudaStream_t)0, cudaStream_t: culi_stream, default: culi_needs_a_stream)(item)
-
-CULI_FUNCTION cudaStream_t culi_stream(cudaStream_t stream) { return stream; }
-
-/* Nothing converts to this parameter, and compilers quote its type. */
-struct culi_a_stream_or_0 {
-    char unused;
+struct number {
+    double value;
+    template <class T> number(T given) : value(to_double(given, is_number<T>())) {
+        static_assert(is_number<T>::value, "an axis or a shared size must be a number");
+    }
 };
-cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 
-/* The words are a bit-field's name, which the compiler quotes: before C11, glibc drops _Static_assert's. */
-#define CULI_ASSERT(condition, words) (void)CULI_RULE_SIZE(condition, words)
-#define CULI_RULE_SIZE(condition, words) sizeof(struct { unsigned words : (condition) ? 1 : -1; })
+CULI_STATIC dim3 axes(number x, number y = 1, number z = 1) {
+    return dim3(culi_axis(x.value), culi_axis(y.value), culi_axis(z.value));
+}
 
-/* The commas in `(dim3){x, y, z}` split a config. That cannot compile, but the first error can say why. */
-#if defined(__GNUC__) || defined(__clang__)
-#define CULI_NOT_SPLIT(text)                                                               \
-    CULI_ASSERT(!CULI_FOLDED(__builtin_strchr(text, '{') && !__builtin_strchr(text, '}')), \
-                write_CUDA_DIM3_for_a_compound_literal)
-#define CULI_FOLDED(condition) __builtin_choose_expr(__builtin_constant_p(condition), condition, 0)
-#else
-#define CULI_NOT_SPLIT(text) (void)0
-#endif
+template <class X, class Y = int, class Z = int> culi_counts grid_for(X x, Y y = 1, Z z = 1) {
+    return {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)};
+}
 
-#define CULI_WHOLE_CONFIG(config) CULI_STRICT(cuda_launch_config, config)
-#define CULI_CONFIG(...) CULI_CAT(CULI_CONFIG_OF_, CULI_COUNT(__VA_ARGS__))(__VA_ARGS__)
-#define CULI_CONFIG_OF_1(config) (config)
-#define CULI_CONFIG_OF_2(grid, block) CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), 0, NULL)
-#define CULI_CONFIG_OF_3(grid, block, shared) CULI_CONFIG_OF_4(grid, block, shared, 0)
-#define CULI_CONFIG_OF_4(grid, block, shared, stream) \
-    (CULI_NOT_SPLIT(#grid #block),                    \
-     CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), CULI_SCALAR(shared), CULI_STREAM(stream)))
-#define CULI_CONFIG_OF_5(...) (a_config_has_at_most_4_items)
+/* What chevrons take for a grid or a block: a number, what converts to dim3, or {x, y[, z]}. */
+struct size : culi_item {
+    template <class T>
+    using is_dim3 = std::integral_constant<bool, !is_number<T>::value && std::is_convertible<T, dim3>::value>;
 
-#define CULI_AXIS(number) culi_axis(CULI_SCALAR(number))
-#define CULI_DIM3(...) CULI_QUIET(dim3, culi_dim3(CULI_EACH_AXIS(CULI_AXIS, __VA_ARGS__)))
-#define CULI_GRID_FOR(...) culi_grid_for(CULI_EACH_AXIS((double), __VA_ARGS__))
+    template <class T>
+    size(T given)
+        : culi_item(is_number<T>::value ? culi_from_number(to_double(given, is_number<T>()))
+                                        : culi_from_dim3(to_dim3(given, is_dim3<T>()))) {
+        static_assert(is_number<T>::value || is_dim3<T>::value,
+                      "a grid is a number, a dim3 or CUDA_GRID_FOR; a block is a number, a dim3 or, beside "
+                      "CUDA_GRID_FOR, CUDA_BLOCK_AUTO");
+    }
+    size(number nx, number ny, number nz = 1) : size(axes(nx, ny, nz)) {}
+};
 
-/* f(x), f(y), f(z), with 1 for what is left out. */
-#define CULI_EACH_AXIS(f, ...) CULI_CAT(CULI_AXES_OF_, CULI_COUNT(__VA_ARGS__))(f, __VA_ARGS__)
-#define CULI_AXES_OF_1(f, x) f(x), 1, 1
-#define CULI_AXES_OF_2(f, x, y) f(x), f(y), 1
-#define CULI_AXES_OF_3(f, x, y, z) f(x), f(y), f(z)
+/* These are deduced, so that numbers in braces never pass for CUDA_GRID_FOR or for a whole config. */
+template <class T> using if_counts = typename std::enable_if<std::is_same<T, culi_counts>::value, int>::type;
+
+template <class Whole> cuda_launch_config config(const Whole &whole) { return whole; }
+
+CULI_STATIC cuda_launch_config config(size grid, size block, number shared = 0,
+                                      cudaStream_t stream = nullptr) {
+    return culi_config(grid, block, shared.value, stream);
+}
+template <class Counts, if_counts<Counts> = 0>
+cuda_launch_config config(Counts grid, size block, number shared = 0, cudaStream_t stream = nullptr) {
+    return culi_config_for(grid, block, shared.value, stream);
+}
+
+/* Its type tells a launch by chevrons that it cannot be made. */
+struct auto_config : cuda_launch_config {
+    auto_config(const cuda_launch_config &whole) : cuda_launch_config(whole) {}
+};
+template <class Counts, if_counts<Counts> = 0>
+auto_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 0,
+                   cudaStream_t stream = nullptr) {
+    return culi_config_auto(grid, block, shared.value, stream);
+}
+
+} // namespace culi
+} // namespace
+
+#define CULI_WHOLE_CONFIG(...) ::culi::config<cuda_launch_config>(__VA_ARGS__)
+#define CULI_CONFIG ::culi::config
+#define CULI_DIM3 ::culi::axes
+#define CULI_GRID_FOR ::culi::grid_for
 
 #endif
 
@@ -1055,6 +1057,638 @@ CULI_REFUSED(culi_foreign_value, "its type has other parameters in this file tha
 #define CULI_IF_ONE(one, more, ...) CULI_FOUND(CULI_CAT(CULI_ONLY_, CULI_COUNT(__VA_ARGS__)), one, more)
 #define CULI_ONLY_1 ~,
 
+/* ======== core/declare_cxx.h: Declaring a kernel, and packing its launch, in C++. */
+
+#ifdef __cplusplus
+
+/* Unnamed, so that each file keeps its own instances and with them its own default stream. */
+namespace {
+namespace culi {
+
+template <class T, bool = std::is_enum<T>::value> struct without_enum {
+    typedef T type;
+};
+template <class T> struct without_enum<T, true> : std::underlying_type<T> {};
+
+template <class T> constexpr unsigned number_code() {
+    typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type sized;
+    return std::is_floating_point<T>::value ? sizeof(sized) + CULI_FLOATING
+           : std::is_signed<T>::value       ? sizeof(sized) + CULI_SIGNED
+           : std::is_unsigned<T>::value     ? sizeof(sized) + CULI_UNSIGNED
+                                            : 0;
+}
+
+/* What stands for a type in a layout. The 16-bit floats may be incomplete, until the toolkit's header is
+ * read. */
+template <class T> struct shape {
+    typedef T type;
+};
+template <> struct shape<__half> : shape<struct half_bits> {};
+template <> struct shape<__nv_bfloat16> : shape<half_bits> {};
+template <> struct shape<__half2> : shape<struct half2_bits> {};
+template <> struct shape<__nv_bfloat162> : shape<half2_bits> {};
+struct half_bits {
+    uint16_t bits;
+};
+struct half2_bits {
+    uint32_t bits;
+};
+template <class T> using shape_of = typename shape<T>::type;
+
+template <class T, class Pointee = typename std::remove_pointer<T>::type>
+constexpr culi_parameter describe() {
+    return {sizeof(T), std::is_pointer<T>::value && !std::is_function<Pointee>::value
+                           ? CULI_POINTER + number_code<Pointee>()
+                           : number_code<typename without_enum<T>::type>()};
+}
+
+constexpr size_t round_up(size_t at, size_t step) { return (at + step - 1) / step * step; }
+
+/* Lays parameters out as a launch does, from offset `At`. */
+template <size_t At, class... P> struct laid_out : std::integral_constant<size_t, At> {};
+template <size_t At, class P, class... Rest>
+struct laid_out<At, P, Rest...> : laid_out<round_up(At, alignof(P)) + sizeof(P), Rest...> {};
+
+template <bool...> struct bools;
+template <bool... Each> using none = std::is_same<bools<Each..., false>, bools<false, Each...>>;
+
+/* is_trivially_copyable would refuse __half2, which is an ordinary parameter. */
+template <class... P>
+using are_bytes = none<!std::is_trivially_destructible<P>::value || std::is_polymorphic<P>::value...>;
+
+/* What a launch knows before it has the arguments. The config is evaluated first, as between chevrons. */
+struct launcher {
+    const culi_export *exported;
+    const void *handle;
+    const char *labels;
+    culi_site site; /* with a name already, if the kernel is a value */
+    const cuda_launch_config *config;
+
+    CULI_NOT_INLINED void place(const char *file, size_t line, const char *name,
+                                const cuda_launch_config *given) {
+        site = {file, line, site.name ? site.name : name};
+        config = given;
+    }
+    CULI_NOT_INLINED cudaError_t launch(culi_signature signature, void *const *values) const {
+        const culi_command command =
+            culi_make_command(site, {exported, handle, signature, labels}, config, values);
+        return culi_launch(&command);
+    }
+};
+
+/* A class may overload &. */
+#define CULI_ADDRESS(value) const_cast<char *>(&reinterpret_cast<const volatile char &>(value))
+
+/* A kernel whose type is known. It packs through a real call, whose parameters are the kernel's. */
+template <class Function> struct typed;
+template <class... P> struct typed<void(P...)> {
+    static constexpr size_t count = sizeof...(P);
+    static_assert(
+        are_bytes<shape_of<P>...>::value,
+        "a kernel gets a copy of the bytes: a parameter may have no destructor or virtual functions");
+    static_assert(none<std::is_reference<P>::value...>::value,
+                  "a kernel's parameter may not be a reference: pass a pointer");
+    static_assert(laid_out<0, shape_of<P>...>::value <= CULI_MAX_BYTES,
+                  "the parameters take more bytes than the toolkit allows");
+    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {describe<shape_of<P>>()..., {0, 0}};
+
+    launcher own;
+
+    culi_kernel whole() const { return {own.exported, own.handle, {count, parameters}, own.labels}; }
+
+    typed &at(const char *file, size_t line, const char *name, const culi_config_needs_parentheses &config) {
+        own.place(file, line, name, &config);
+        return *this;
+    }
+    CULI_NOT_INLINED cudaError_t kernel(P... values) const {
+        void *addresses[] = {CULI_ADDRESS(values)..., nullptr};
+        return own.launch({count, parameters}, addresses);
+    }
+};
+#if __cplusplus < 201703L
+template <class... P> constexpr culi_parameter typed<void(P...)>::parameters[sizeof...(P) + 1];
+#endif
+
+struct placeholder;
+
+/* A value's type as C would declare it, for a C file that launches the value. */
+template <class Value, class = typename Value::culi_function> struct for_c;
+template <class Value, class... P> struct for_c<Value, void(P...)> {
+    size_t offsets[sizeof...(P) + 1];
+    culi_declaration declaration = {
+        nullptr, {sizeof...(P), typed<void(P...)>::parameters}, offsets, "", Value::culi_labels()};
+
+    for_c() {
+        const size_t alignments[] = {alignof(shape_of<P>)..., 1};
+        size_t at = sizeof(cuda_launch_config);
+        for (const size_t alignment : alignments)
+            at = round_up(at, alignment);
+        for (size_t i = 0; i <= sizeof...(P); i++) {
+            offsets[i] = round_up(at, alignments[i]);
+            at = offsets[i] + typed<void(P...)>::parameters[i].size;
+        }
+    }
+    static const culi_declaration *get() {
+        static const for_c own;
+        return &own.declaration;
+    }
+};
+
+template <class Value, class Function>
+constexpr culi_ref ref(const culi_export *(*find)(), const char *name) noexcept {
+    static_assert(std::is_same<typename Value::culi_function, Function>::value,
+                  "the kernel has another signature than this CUDA_KERNEL_TYPE");
+    return {find, name, for_c<Value>::get};
+}
+
+} // namespace culi
+} // namespace
+
+/* For each declared kernel, a function of its name that finds it. Compilers quote the namespace. */
+namespace culi_declared_kernels {
+template <class Value> static culi::typed<typename Value::culi_function> culi_choose(const Value &value) {
+    const culi_ref ref = value.culi_own;
+    const culi_site site = {nullptr, 0, ref.find ? ref.name : "a kernel value"};
+    return {{ref.find ? ref.find() : culi_zeroed_value(), nullptr, Value::culi_labels(), site, nullptr}};
+}
+} // namespace culi_declared_kernels
+
+#define CULI_DECLARE_SOME(name, ...)                                                           \
+    extern "C++" {                                                                             \
+    __global__ void culi_prototype_of_##name(__VA_ARGS__);                                     \
+    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                            \
+    namespace culi_exports {                                                                   \
+    extern "C" CULI_GETTER(name);                                                              \
+    }                                                                                          \
+    namespace culi_declared_kernels {                                                          \
+    CULI_STATIC auto(name)(::culi::placeholder *) -> ::culi::typed<culi_type_of_##name> {      \
+        return {{::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__, {}, nullptr}}; \
+    }                                                                                          \
+    }                                                                                          \
+    CULI_ENROL(name, #__VA_ARGS__)                                                             \
+    }                                                                                          \
+    static_assert(culi::typed<culi_type_of_##name>::count <= 64, "a kernel takes at most 64 parameters")
+
+#define CULI_TYPE_SOME(type, ...)                                 \
+    extern "C++" {                                                \
+    __global__ void culi_prototype_of_##type(__VA_ARGS__);        \
+    struct type {                                                 \
+        typedef decltype(culi_prototype_of_##type) culi_function; \
+        static const char *culi_labels() { return #__VA_ARGS__; } \
+        culi_ref culi_own;                                        \
+        const void *culi_types; /* C has them */                  \
+    };                                                            \
+    }                                                             \
+    static_assert(culi::typed<type::culi_function>::count <= 64, "a kernel takes at most 64 parameters")
+
+#define CULI_REF(type, name) \
+    {::culi::ref<type, culi_type_of_##name>(::culi_exports::CULI_EXPORT_OF(name), #name), nullptr}
+
+/* After ::culi_declared_kernels::, these make a `typed` of a declared name or a value in parentheses. */
+#define CULI_MEMBER(name) CULI_IF_PAREN(name, culi_choose, )
+#define CULI_CALLED(name) CULI_IF_PAREN(name, , (nullptr))
+#define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).whole()
+
+/* Follows an expression of a `typed`, and makes the call. */
+#define CULI_CALL(list, name)                                                     \
+    at(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
+        .kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
+#define CULI_ARGUMENTS(config, ...) __VA_ARGS__
+
+#ifndef __CUDACC__ /* a .cu file has its own */
+#define CULI_ENROL(name, text)
+#define CULI_PACK(list, name) \
+    (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).CULI_CALL(list, #name)
+#endif
+
+#endif
+
+/* ======== core/declare_cu.h: What only a .cu file does: export a kernel or a variable, and launch a kernel that is not declared. */
+
+#ifdef __CUDACC__
+
+/* Who executes this file's kernels. The pass for the device needs only a name. */
+#if defined(CUDA_LAUNCH_NO_IMPLEMENTATION) || defined(__CUDA_ARCH__)
+#define CULI_EXECUTOR CULI_ELSEWHERE
+#else
+#define CULI_EXECUTES_HERE
+#define CULI_EXECUTOR(name) culi_##name
+CULI_FUNCTION cudaError_t culi_execute(const culi_command *);
+CULI_COLD cudaError_t culi_execute_chevrons(const culi_command *);
+#endif
+
+namespace {
+namespace culi {
+
+/* A launch in a .cu file may name any expression, so it cannot paste tokens to find a declaration. It asks
+ * named<hash("kernel")>, which CUDA_KERNEL specialises. What is plainly no identifier hashes to 0. */
+constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
+    return *name == '\0' ? sum
+           : *name == ' ' || *name == '<' || *name == '('
+               ? 0
+               : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
+}
+
+#define CULI_CU_EXPORT(handle, ...) \
+    {handle, nullptr, 0, {__VA_ARGS__::count, __VA_ARGS__::parameters}, cudaPeekAtLastError, CULI_EXECUTOR(execute)}
+
+/* Finds what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. */
+struct in_sight {
+    template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
+        static const culi_export any = CULI_CU_EXPORT(nullptr, typed<void(P...)>);
+        return {{&any, reinterpret_cast<const void *>(kernel), labels, {}, nullptr}};
+    }
+    template <class Value>
+    static typed<typename Value::culi_function> find(const Value &value, const char *) {
+        return culi_declared_kernels::culi_choose(value);
+    }
+};
+
+template <uint64_t Hash> struct named {
+    typedef in_sight by;
+};
+
+/* For a declared name, whatever else goes by that name is ignored. The name always means something,
+ * because a launch also looks among the declared kernels. */
+template <class Function, typed<Function> (*Get)(placeholder *)> struct declared {
+    static typed<Function> find(typed<Function> (*)(placeholder *), const char *) { return Get(nullptr); }
+    template <class T> static typed<Function> find(const T &, const char *) { return Get(nullptr); }
+};
+
+/* Whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text to keep the recursion
+ * shallow. */
+constexpr bool ends_name(const char *last) {
+    return *last == ' ' ? ends_name(last - 1) : *last != ')' && *last != ']';
+}
+constexpr bool has_array(const char *text, size_t length) {
+    return length == 1 ? text[1] == '[' && ends_name(text)
+                       : has_array(text, length / 2) || has_array(text + length / 2, length - length / 2);
+}
+
+/* Stands for an argument in code that never runs. */
+template <class P> P &unreached() { abort(); }
+
+} // namespace culi
+} // namespace
+
+/* A launch looks among the declared kernels too. That can double nvcc's time for a file, so there it starts
+ * with the file's first declaration, which brings the first definition back. */
+#define CULI_AMONG_DECLARED(...) [&] { using namespace ::culi_declared_kernels; return __VA_ARGS__; }()
+#if defined(__NVCC__) && defined(__GNUC__) && !defined(__clang__)
+#pragma push_macro("CULI_AMONG_DECLARED")
+#undef CULI_AMONG_DECLARED
+#define CULI_AMONG_DECLARED CULI_SAME
+#define CULI_NOW_DECLARED _Pragma("pop_macro(\"CULI_AMONG_DECLARED\")")
+#else
+#define CULI_NOW_DECLARED
+#endif
+
+/* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
+#define CULI_ENROL(name, text)                                                             \
+    CULI_NOW_DECLARED \
+    namespace culi_declared_kernels {                                                      \
+    CULI_STATIC void(name)() {}                                                            \
+    }                                                                                      \
+    static_assert(!culi::has_array(text, sizeof text - 1), "C cannot pack x[]: write *x"); \
+    template <> struct culi::named<culi::hash(#name)> {                                    \
+        typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
+    };
+
+#define CULI_PACK(list, ...) \
+    CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME, CULI_AMONG_DECLARED)( \
+    CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1)).CULI_CALL(list, #__VA_ARGS__)
+#define CULI_NAMED(kernel) ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by
+
+/* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
+ * tell a kernel from a host function, so there is a pair of them, which never runs. */
+#define CULI_EXPORT(name, ...) CULI_EXPORT_(name, __VA_ARGS__)
+#define CULI_EXPORT_(name, ...)                                                                           \
+    extern "C++" template <class... CuliP> static void culi_chevrons_of_##name(void (*)(CuliP...)) {      \
+        __VA_ARGS__<<<1, 1>>>(culi::unreached<CuliP>()...);                                               \
+    }                                                                                                     \
+    extern "C" CULI_PROTECTED CULI_GETTER(name);                                                          \
+    extern "C" CULI_GETTER(name) {                                                                        \
+        constexpr culi_type_of_##name *culi_address = __VA_ARGS__; \
+        static const culi_export culi_own = \
+            CULI_CU_EXPORT(reinterpret_cast<const void *>(culi_address), culi::typed<culi_type_of_##name>); \
+        CULI_HIDE(culi_address);                                                                          \
+        if (false)                                                                                        \
+            culi_chevrons_of_##name(culi_address);                                                        \
+        return &culi_own;                                                                                 \
+    }                                                                                                     \
+    static_assert(true, "takes the semicolon")
+
+#define CULI_EXPORT_SYMBOL(name)                                                    \
+    extern "C" CULI_PROTECTED const void *CULI_SYMBOL(name)(void) {                 \
+        CULI_HIDE_VARIABLE(&name);                                                  \
+        return const_cast<const void *>(static_cast<const volatile void *>(&name)); \
+    }                                                                               \
+    static_assert(true, "takes the semicolon")
+
+#endif
+
+/* ======== core/chevrons.h: Decides at compile time how a .cu file launches: by the kernel's address, or else by the compiler's own
+ * chevrons. Those are for a deduced template or an overload, which has no one address, and for a launch in
+ * which an address would lose something, as it does default arguments and destructors. */
+
+#if defined(__CUDACC__) && (__cplusplus >= 201402L || defined(_MSC_VER))
+
+/* An argument that a parameter of type P accepts, unless the parameter's type is deduced. */
+template <class P> struct culi_only {
+    culi_only(const culi_only &) = delete;
+    operator P() const;
+};
+
+/* An integer that a pointer accepts too. */
+template <class A> struct culi_maybe_null {
+    operator A() const;
+    template <class P> operator P *() const;
+};
+
+namespace {
+namespace culi {
+
+template <class F, class... A>
+auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::true_type());
+template <class F, class... A> std::false_type test_call(...);
+template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
+
+CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, bool lost, decltype(culi_chevrons::launch) launch,
+                                             void **addresses) {
+    static const culi_export unknown = {nullptr, nullptr, 0, {0, nullptr}, nullptr, CULI_EXECUTOR(execute_chevrons)};
+    culi_chevrons chevrons = {launch, addresses, lost};
+    void *value = &chevrons;
+    own = {&unknown, nullptr, "", own.site, own.config};
+    return own.launch({0, nullptr}, &value);
+}
+
+/* Passing it on makes a literal 0 or NULL a mere integer. So where the kernel refuses the arguments as they
+ * are, such an integer is a null pointer if the kernel refuses it whatever the others are. */
+template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
+
+template <class Indices, class... A> struct arguments;
+template <size_t... I, class... A> struct arguments<std::index_sequence<I...>, A...> {
+    template <class Accepts, size_t At>
+    using takes = can_call<Accepts, std::conditional_t<may_be_null<A> && I != At, culi_maybe_null<A>, A>...>;
+
+    template <class T> static T &passed(T &value, bool &, std::false_type) { return value; }
+    template <class T> static std::nullptr_t passed(T &value, bool &lost, std::true_type) {
+        lost |= value != 0;
+        return nullptr;
+    }
+    template <class Accepts, class By> static cudaError_t with_nulls(By &by, A &...values) {
+        return by.launch(passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<Accepts, I>::value>())...);
+    }
+
+    /* The first address is the lambda's that holds the chevrons. */
+    template <class Chevrons> static void unpack(void *const *addresses, const cudaLaunchConfig_t *config) {
+        (*static_cast<Chevrons *>(addresses[0]))(*config, *static_cast<std::remove_reference_t<A> *>(addresses[I + 1])...);
+    }
+};
+template <class... A> using arguments_of = arguments<std::index_sequence_for<A...>, A...>;
+
+/* Stands where a `typed` would, takes any arguments, and gives them to chevrons. */
+template <class Accepts, class Chevrons> struct by_chevrons {
+    Chevrons chevrons;
+    launcher own;
+    bool lost;
+
+    template <class Config>
+    by_chevrons &at(const char *file, size_t line, const char *name, const Config &config) {
+        static_assert(
+            !std::is_same<Config, auto_config>::value,
+            "CUDA_BLOCK_AUTO needs the kernel's address: give all its template arguments, or cast an "
+            "overload to its type");
+        static_assert(std::is_base_of<cuda_launch_config, Config>::value, "a config needs parentheses");
+        own.place(file, line, name, &config);
+        return *this;
+    }
+    template <class... A> cudaError_t launch(A &&...values) {
+        void *addresses[] = {&chevrons, CULI_ADDRESS(values)...};
+        return launch_chevrons(own, lost, arguments_of<A...>::template unpack<Chevrons>, addresses);
+    }
+    template <class... A, std::enable_if_t<can_call<Accepts, A...>::value, int> = 0>
+    cudaError_t kernel(A &&...values) {
+        return launch(values...);
+    }
+    template <class... A, std::enable_if_t<!can_call<Accepts, A...>::value, int> = 0>
+    cudaError_t kernel(A &&...values) {
+        return arguments_of<A...>::template with_nulls<Accepts>(*this, values...);
+    }
+};
+
+template <class A, class P>
+using disguised = std::conditional_t<std::is_same<std::decay_t<A>, P>::value, P, const culi_only<P> &>;
+
+/* Takes the kernel's own parameters, unless chevrons would choose otherwise for these arguments: they are
+ * fewer or more, or would override a template's default. */
+template <class Accepts, class Chevrons, class Typed> struct by_either;
+template <class Accepts, class Chevrons, class... P>
+struct by_either<Accepts, Chevrons, typed<void(P...)>> : typed<void(P...)> {
+    template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
+    template <class... A> static std::false_type agrees(long);
+
+    Chevrons chevrons;
+    by_either(const typed<void(P...)> &found, Chevrons given) : typed<void(P...)>(found), chevrons(given) {}
+
+    by_either &at(const char *file, size_t line, const char *name,
+                  const culi_config_needs_parentheses &config) {
+        this->own.place(file, line, name, &config);
+        return *this;
+    }
+    using typed<void(P...)>::kernel;
+    template <class... A,
+              class = std::enable_if_t<!std::is_same<void(std::decay_t<A>...), void(P...)>::value>,
+              class = std::enable_if_t<!decltype(agrees<A...>(0))::value && can_call<Accepts, P...>::value>>
+    cudaError_t kernel(A &&...values) {
+        return by_chevrons<Accepts, Chevrons>{chevrons, this->own, false}.kernel(
+            static_cast<A &&>(values)...);
+    }
+};
+
+/* Takes what has one address and can be copied as bytes. The answer is whether `Count` arguments are all. */
+template <int Count> struct any_kernel {
+    template <class... P, class = std::enable_if_t<are_bytes<shape_of<P>...>::value>>
+    static std::integral_constant<bool, Count == int(sizeof...(P))> take(void (*)(P...));
+    template <class Value, class = typename Value::culi_function> static std::true_type take(const Value &);
+};
+
+/* Two lambdas that are never called: one takes the kernel's address, and one the arguments that it accepts. */
+template <class Takes, class Accepts> struct questions {
+    template <int Count> static auto is_plain(int) -> decltype(std::declval<Takes>()(any_kernel<Count>()));
+    template <int Count> static std::nullptr_t is_plain(long);
+    typedef Accepts accepts;
+};
+template <class Takes, class Accepts> questions<Takes, Accepts> ask(Takes, Accepts) { return {}; }
+
+constexpr bool holds(const char *text, const char *part) {
+    for (size_t matched = 0; *text; text++)
+        if (!part[matched = *text == part[matched] ? matched + 1 : 0])
+            return true;
+    return false;
+}
+
+/* A declared name goes by its declaration. And in a lambda's return type, nvcc takes `this` for the lambda.
+ */
+template <class By, bool SaysThis, int Count> struct way {
+    template <class Ask, class Find, class Chevrons> static auto choose(Ask, Find find, Chevrons) {
+        return find(By());
+    }
+};
+template <int Count> struct way<in_sight, false, Count> {
+    template <class Ask> using asked = decltype(std::declval<Ask>()(0));
+    template <class Ask, class Answer>
+    using when = std::enable_if_t<std::is_same<decltype(asked<Ask>::template is_plain<Count>(0)), Answer>::value, int>;
+
+    template <class Ask, class Find, class Chevrons, when<Ask, std::true_type> = 0>
+    static auto choose(Ask, Find find, Chevrons) {
+        return find(in_sight());
+    }
+    template <class Ask, class Find, class Chevrons, when<Ask, std::false_type> = 0>
+    static auto choose(Ask, Find find, Chevrons chevrons) {
+        return by_either<typename asked<Ask>::accepts, Chevrons, decltype(find(in_sight()))>(find(in_sight()), chevrons);
+    }
+    template <class Ask, class Find, class Chevrons, when<Ask, std::nullptr_t> = 0>
+    static auto choose(Ask, Find, Chevrons chevrons) {
+        return by_chevrons<typename asked<Ask>::accepts, Chevrons>{chevrons, {}, false};
+    }
+};
+
+} // namespace culi
+} // namespace
+
+/* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. Only what a launch
+ * needs of them is instantiated. The questions are never called: Clang cannot name a function whose type
+ * holds chevrons. */
+/* clang-format off */
+#define CULI_FIND(kernel, labels, count)                                                                  \
+    ::culi::way<CULI_NAMED(kernel), ::culi::holds(CULI_TEXT_ kernel, "this-"),                            \
+                ::culi::holds(CULI_TEXT_ kernel, "<") ? -1 : count>::choose(                              \
+        [&](auto) {                                                                                       \
+            return ::culi::ask(                                                                           \
+                [&](auto culi_t) -> decltype(culi_t.take(kernel)) { CULI_MENTION(kernel) ::abort(); },    \
+                [](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(culi_a...)) {});                        \
+        },                                                                                                \
+        [&](auto culi_b) { return culi_b.find(kernel, labels); },                                         \
+        [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                                          \
+            _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                                            \
+            kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes, culi_c.stream>>>(culi_a...); \
+            _Pragma("GCC diagnostic pop")                                                                 \
+        })
+/* clang-format on */
+
+/* Passing it on also hides that an argument was a constant, which converts without a warning. */
+#define CULI_WAS_A_CONSTANT                                     \
+    _Pragma("GCC diagnostic ignored \"-Wconversion\"")          \
+        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"") \
+            _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
+
+/* If a question is the first to name a template's instance, nvcc's stub for it says `struct pixel` for a
+ * struct that has only a typedef's name. This names it before, and is no error where there is no one
+ * instance. */
+#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+#define CULI_MENTION(kernel) __attribute__((unused)) auto culi_mentioned = kernel;
+#else
+#define CULI_MENTION(kernel)
+#endif
+
+#elif defined(__CUDACC__) /* C++11 has no generic lambdas */
+
+#define CULI_FIND(kernel, labels, count) CULI_NAMED(kernel)::find(kernel, labels)
+
+#endif
+
+/* ======== core/config_c.h: A config's items in C, told apart by _Generic. */
+
+#ifndef __cplusplus
+
+/* An implicit conversion to double would warn of the wide integers. And gcc's time for the constants that it
+ * makes of the others grows with the square of a function's launches. */
+CULI_OUT_OF_LINE struct culi_item culi_from_signed(long long number) {
+    return culi_from_number((double)number);
+}
+CULI_OUT_OF_LINE struct culi_item culi_from_unsigned(unsigned long long number) {
+    return culi_from_number((double)number);
+}
+
+/* Whatever is not listed goes to a `double` parameter, where a pointer or a struct is a hard error. tcc would
+ * convert a pointer there in silence, but warns of one for an integer. */
+/* clang-format off */
+#ifdef __TINYC__
+#define CULI_OTHER_NUMBERS \
+    float: culi_from_number, double: culi_from_number, long double: culi_from_number, default: culi_from_signed
+#else
+#define CULI_OTHER_NUMBERS int: culi_from_signed, unsigned: culi_from_unsigned, default: culi_from_number
+#endif
+#define CULI_NUMBERS                                                                     \
+    long: culi_from_signed, unsigned long: culi_from_unsigned,                           \
+    long long: culi_from_signed, unsigned long long: culi_from_unsigned, CULI_OTHER_NUMBERS
+/* clang-format on */
+
+CULI_FUNCTION struct culi_counts culi_from_counts(struct culi_counts counts) { return counts; }
+CULI_FUNCTION struct culi_auto_needs_grid_for culi_from_auto(struct culi_auto_needs_grid_for block) {
+    return block;
+}
+
+#define CULI_SCALAR(item) _Generic((item), CULI_NUMBERS)(item).x
+#define CULI_GRID(item) \
+    _Generic((item), dim3: culi_from_dim3, struct culi_counts: culi_from_counts, CULI_NUMBERS)(item)
+#define CULI_BLOCK(item)                                                                                   \
+    _Generic((item), dim3: culi_from_dim3, struct culi_auto_needs_grid_for: culi_from_auto, CULI_NUMBERS)( \
+        item)
+#define CULI_MAKER(grid, block) \
+    _Generic((grid), struct culi_counts: CULI_MAKER_FOR(block), default: culi_config)
+#define CULI_MAKER_FOR(block) \
+    _Generic((block), struct culi_auto_needs_grid_for: culi_config_auto, default: culi_config_for)
+
+/* The conditional is a stream for a stream, 0 or NULL, but not for a `void *`, which C would let through. */
+#define CULI_STREAM(item) \
+    _Generic(1 ? (item) : (cudaStream_t)0, cudaStream_t: culi_stream, default: culi_needs_a_stream)(item)
+
+CULI_FUNCTION cudaStream_t culi_stream(cudaStream_t stream) { return stream; }
+
+/* Nothing converts to this parameter, and compilers quote its type. */
+struct culi_a_stream_or_0 {
+    char unused;
+};
+cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
+
+/* The words are a bit-field's name, which the compiler quotes: before C11, glibc drops _Static_assert's. */
+#define CULI_ASSERT(condition, words) (void)CULI_RULE_SIZE(condition, words)
+#define CULI_RULE_SIZE(condition, words) sizeof(struct { unsigned words : (condition) ? 1 : -1; })
+
+/* The commas in `(dim3){x, y, z}` split a config. That cannot compile, but the first error can say why. */
+#if defined(__GNUC__) || defined(__clang__)
+#define CULI_NOT_SPLIT(text)                                                               \
+    CULI_ASSERT(!CULI_FOLDED(__builtin_strchr(text, '{') && !__builtin_strchr(text, '}')), \
+                write_CUDA_DIM3_for_a_compound_literal)
+#define CULI_FOLDED(condition) __builtin_choose_expr(__builtin_constant_p(condition), condition, 0)
+#else
+#define CULI_NOT_SPLIT(text) (void)0
+#endif
+
+#define CULI_WHOLE_CONFIG(config) CULI_STRICT(cuda_launch_config, config)
+#define CULI_CONFIG(...) CULI_CAT(CULI_CONFIG_OF_, CULI_COUNT(__VA_ARGS__))(__VA_ARGS__)
+#define CULI_CONFIG_OF_1(config) (config)
+#define CULI_CONFIG_OF_2(grid, block) CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), 0, NULL)
+#define CULI_CONFIG_OF_3(grid, block, shared) CULI_CONFIG_OF_4(grid, block, shared, 0)
+#define CULI_CONFIG_OF_4(grid, block, shared, stream) \
+    (CULI_NOT_SPLIT(#grid #block),                    \
+     CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), CULI_SCALAR(shared), CULI_STREAM(stream)))
+#define CULI_CONFIG_OF_5(...) (a_config_has_at_most_4_items)
+
+#define CULI_AXIS(number) culi_axis(CULI_SCALAR(number))
+#define CULI_DIM3(...) CULI_QUIET(dim3, culi_dim3(CULI_EACH_AXIS(CULI_AXIS, __VA_ARGS__)))
+#define CULI_GRID_FOR(...) culi_grid_for(CULI_EACH_AXIS((double), __VA_ARGS__))
+
+/* f(x), f(y), f(z), with 1 for what is left out. */
+#define CULI_EACH_AXIS(f, ...) CULI_CAT(CULI_AXES_OF_, CULI_COUNT(__VA_ARGS__))(f, __VA_ARGS__)
+#define CULI_AXES_OF_1(f, x) f(x), 1, 1
+#define CULI_AXES_OF_2(f, x, y) f(x), f(y), 1
+#define CULI_AXES_OF_3(f, x, y, z) f(x), f(y), f(z)
+
+#endif
+
 /* ======== core/declare_c.h: Declaring a kernel, and packing its launch, in C. */
 
 #ifndef __cplusplus
@@ -1245,288 +1879,6 @@ struct culi_end {
 #define CULI_PACK_OF_VALUE(value) __typeof__(*value.culi_types->culi_pack)
 
 #endif
-#endif
-
-/* ======== core/config_cxx.h: A config's items in C++, told apart by overloads. Each takes any type, so that a wrong one is told why. */
-
-#ifdef __cplusplus
-
-namespace {
-namespace culi {
-
-template <class T> using is_number = std::is_convertible<T, double>;
-
-template <class T> double to_double(T &value, std::true_type) { return static_cast<double>(value); }
-template <class T> double to_double(T &, std::false_type) { return 0; }
-template <class T> dim3 to_dim3(T &value, std::true_type) { return value; }
-template <class T> dim3 to_dim3(T &, std::false_type) { return 0; }
-
-struct number {
-    double value;
-    template <class T> number(T given) : value(to_double(given, is_number<T>())) {
-        static_assert(is_number<T>::value, "an axis or a shared size must be a number");
-    }
-};
-
-CULI_STATIC dim3 axes(number x, number y = 1, number z = 1) {
-    return dim3(culi_axis(x.value), culi_axis(y.value), culi_axis(z.value));
-}
-
-template <class X, class Y = int, class Z = int> culi_counts grid_for(X x, Y y = 1, Z z = 1) {
-    return {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)};
-}
-
-/* What chevrons take for a grid or a block: a number, what converts to dim3, or {x, y[, z]}. */
-struct size : culi_item {
-    template <class T>
-    using is_dim3 = std::integral_constant<bool, !is_number<T>::value && std::is_convertible<T, dim3>::value>;
-
-    template <class T>
-    size(T given)
-        : culi_item(is_number<T>::value ? culi_from_number(to_double(given, is_number<T>()))
-                                        : culi_from_dim3(to_dim3(given, is_dim3<T>()))) {
-        static_assert(is_number<T>::value || is_dim3<T>::value,
-                      "a grid is a number, a dim3 or CUDA_GRID_FOR; a block is a number, a dim3 or, beside "
-                      "CUDA_GRID_FOR, CUDA_BLOCK_AUTO");
-    }
-    size(number nx, number ny, number nz = 1) : size(axes(nx, ny, nz)) {}
-};
-
-/* These are deduced, so that numbers in braces never pass for CUDA_GRID_FOR or for a whole config. */
-template <class T> using if_counts = typename std::enable_if<std::is_same<T, culi_counts>::value, int>::type;
-
-template <class Whole> cuda_launch_config config(const Whole &whole) { return whole; }
-
-CULI_STATIC cuda_launch_config config(size grid, size block, number shared = 0,
-                                      cudaStream_t stream = nullptr) {
-    return culi_config(grid, block, shared.value, stream);
-}
-template <class Counts, if_counts<Counts> = 0>
-cuda_launch_config config(Counts grid, size block, number shared = 0, cudaStream_t stream = nullptr) {
-    return culi_config_for(grid, block, shared.value, stream);
-}
-
-/* Its type tells a launch by chevrons that it cannot be made. */
-struct auto_config : cuda_launch_config {
-    auto_config(const cuda_launch_config &whole) : cuda_launch_config(whole) {}
-};
-template <class Counts, if_counts<Counts> = 0>
-auto_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 0,
-                   cudaStream_t stream = nullptr) {
-    return culi_config_auto(grid, block, shared.value, stream);
-}
-
-} // namespace culi
-} // namespace
-
-#define CULI_WHOLE_CONFIG(...) ::culi::config<cuda_launch_config>(__VA_ARGS__)
-#define CULI_CONFIG ::culi::config
-#define CULI_DIM3 ::culi::axes
-#define CULI_GRID_FOR ::culi::grid_for
-
-#endif
-
-/* ======== core/declare_cxx.h: Declaring a kernel, and packing its launch, in C++. */
-
-#ifdef __cplusplus
-
-/* Unnamed, so that each file keeps its own instances and with them its own default stream. */
-namespace {
-namespace culi {
-
-template <class T, bool = std::is_enum<T>::value> struct without_enum {
-    typedef T type;
-};
-template <class T> struct without_enum<T, true> : std::underlying_type<T> {};
-
-template <class T> constexpr unsigned number_code() {
-    typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type sized;
-    return std::is_floating_point<T>::value ? sizeof(sized) + CULI_FLOATING
-           : std::is_signed<T>::value       ? sizeof(sized) + CULI_SIGNED
-           : std::is_unsigned<T>::value     ? sizeof(sized) + CULI_UNSIGNED
-                                            : 0;
-}
-
-/* What stands for a type in a layout. The 16-bit floats may be incomplete, until the toolkit's header is
- * read. */
-template <class T> struct shape {
-    typedef T type;
-};
-template <> struct shape<__half> : shape<struct half_bits> {};
-template <> struct shape<__nv_bfloat16> : shape<half_bits> {};
-template <> struct shape<__half2> : shape<struct half2_bits> {};
-template <> struct shape<__nv_bfloat162> : shape<half2_bits> {};
-struct half_bits {
-    uint16_t bits;
-};
-struct half2_bits {
-    uint32_t bits;
-};
-template <class T> using shape_of = typename shape<T>::type;
-
-template <class T, class Pointee = typename std::remove_pointer<T>::type>
-constexpr culi_parameter describe() {
-    return {sizeof(T), std::is_pointer<T>::value && !std::is_function<Pointee>::value
-                           ? CULI_POINTER + number_code<Pointee>()
-                           : number_code<typename without_enum<T>::type>()};
-}
-
-constexpr size_t round_up(size_t at, size_t step) { return (at + step - 1) / step * step; }
-
-/* Lays parameters out as a launch does, from offset `At`. */
-template <size_t At, class... P> struct laid_out : std::integral_constant<size_t, At> {};
-template <size_t At, class P, class... Rest>
-struct laid_out<At, P, Rest...> : laid_out<round_up(At, alignof(P)) + sizeof(P), Rest...> {};
-
-template <bool...> struct bools;
-template <bool... Each> using none = std::is_same<bools<Each..., false>, bools<false, Each...>>;
-
-/* is_trivially_copyable would refuse __half2, which is an ordinary parameter. */
-template <class... P>
-using are_bytes = none<!std::is_trivially_destructible<P>::value || std::is_polymorphic<P>::value...>;
-
-/* What a launch knows before it has the arguments. The config is evaluated first, as between chevrons. */
-struct launcher {
-    const culi_export *exported;
-    const void *handle;
-    const char *labels;
-    culi_site site; /* with a name already, if the kernel is a value */
-    const cuda_launch_config *config;
-
-    CULI_NOT_INLINED void place(const char *file, size_t line, const char *name,
-                                const cuda_launch_config *given) {
-        site = {file, line, site.name ? site.name : name};
-        config = given;
-    }
-    CULI_NOT_INLINED cudaError_t launch(culi_signature signature, void *const *values) const {
-        const culi_command command =
-            culi_make_command(site, {exported, handle, signature, labels}, config, values);
-        return culi_launch(&command);
-    }
-};
-
-/* A kernel whose type is known. It packs through a real call, whose parameters are the kernel's. */
-template <class Function> struct typed;
-template <class... P> struct typed<void(P...)> {
-    static constexpr size_t count = sizeof...(P);
-    static_assert(
-        are_bytes<shape_of<P>...>::value,
-        "a kernel gets a copy of the bytes: a parameter may have no destructor or virtual functions");
-    static_assert(none<std::is_reference<P>::value...>::value,
-                  "a kernel's parameter may not be a reference: pass a pointer");
-    static_assert(laid_out<0, shape_of<P>...>::value <= CULI_MAX_BYTES,
-                  "the parameters take more bytes than the toolkit allows");
-    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {describe<shape_of<P>>()..., {0, 0}};
-
-    launcher own;
-
-    culi_kernel whole() const { return {own.exported, own.handle, {count, parameters}, own.labels}; }
-
-    typed &at(const char *file, size_t line, const char *name, const culi_config_needs_parentheses &config) {
-        own.place(file, line, name, &config);
-        return *this;
-    }
-    CULI_NOT_INLINED cudaError_t kernel(P... values) const {
-        void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
-        return own.launch({count, parameters}, addresses);
-    }
-};
-#if __cplusplus < 201703L
-template <class... P> constexpr culi_parameter typed<void(P...)>::parameters[sizeof...(P) + 1];
-#endif
-
-struct placeholder;
-
-/* A value's type as C would declare it, for a C file that launches the value. */
-template <class Value, class = typename Value::culi_function> struct for_c;
-template <class Value, class... P> struct for_c<Value, void(P...)> {
-    size_t offsets[sizeof...(P) + 1];
-    culi_declaration declaration = {
-        nullptr, {sizeof...(P), typed<void(P...)>::parameters}, offsets, "", Value::culi_labels()};
-
-    for_c() {
-        const size_t alignments[] = {alignof(shape_of<P>)..., 1};
-        size_t at = sizeof(cuda_launch_config);
-        for (const size_t alignment : alignments)
-            at = round_up(at, alignment);
-        for (size_t i = 0; i <= sizeof...(P); i++) {
-            offsets[i] = round_up(at, alignments[i]);
-            at = offsets[i] + typed<void(P...)>::parameters[i].size;
-        }
-    }
-    static const culi_declaration *get() {
-        static const for_c own;
-        return &own.declaration;
-    }
-};
-
-template <class Value, class Function>
-constexpr culi_ref ref(const culi_export *(*find)(), const char *name) noexcept {
-    static_assert(std::is_same<typename Value::culi_function, Function>::value,
-                  "the kernel has another signature than this CUDA_KERNEL_TYPE");
-    return {find, name, for_c<Value>::get};
-}
-
-} // namespace culi
-} // namespace
-
-/* For each declared kernel, a function of its name that finds it. Compilers quote the namespace. */
-namespace culi_declared_kernels {
-template <class Value> static culi::typed<typename Value::culi_function> culi_choose(const Value &value) {
-    const culi_ref ref = value.culi_own;
-    const culi_site site = {nullptr, 0, ref.find ? ref.name : "a kernel value"};
-    return {{ref.find ? ref.find() : culi_zeroed_value(), nullptr, Value::culi_labels(), site, nullptr}};
-}
-} // namespace culi_declared_kernels
-
-#define CULI_DECLARE_SOME(name, ...)                                                           \
-    extern "C++" {                                                                             \
-    __global__ void culi_prototype_of_##name(__VA_ARGS__);                                     \
-    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                            \
-    namespace culi_exports {                                                                   \
-    extern "C" CULI_GETTER(name);                                                              \
-    }                                                                                          \
-    namespace culi_declared_kernels {                                                          \
-    CULI_STATIC auto(name)(::culi::placeholder *) -> ::culi::typed<culi_type_of_##name> {      \
-        return {{::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__, {}, nullptr}}; \
-    }                                                                                          \
-    }                                                                                          \
-    CULI_ENROL(name, #__VA_ARGS__)                                                             \
-    }                                                                                          \
-    static_assert(culi::typed<culi_type_of_##name>::count <= 64, "a kernel takes at most 64 parameters")
-
-#define CULI_TYPE_SOME(type, ...)                                 \
-    extern "C++" {                                                \
-    __global__ void culi_prototype_of_##type(__VA_ARGS__);        \
-    struct type {                                                 \
-        typedef decltype(culi_prototype_of_##type) culi_function; \
-        static const char *culi_labels() { return #__VA_ARGS__; } \
-        culi_ref culi_own;                                        \
-        const void *culi_types; /* C has them */                  \
-    };                                                            \
-    }                                                             \
-    static_assert(culi::typed<type::culi_function>::count <= 64, "a kernel takes at most 64 parameters")
-
-#define CULI_REF(type, name) \
-    {::culi::ref<type, culi_type_of_##name>(::culi_exports::CULI_EXPORT_OF(name), #name), nullptr}
-
-/* After ::culi_declared_kernels::, these make a `typed` of a declared name or a value in parentheses. */
-#define CULI_MEMBER(name) CULI_IF_PAREN(name, culi_choose, )
-#define CULI_CALLED(name) CULI_IF_PAREN(name, , (nullptr))
-#define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).whole()
-
-/* Follows an expression of a `typed`, and makes the call. */
-#define CULI_CALL(list, name)                                                     \
-    at(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
-        .kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
-#define CULI_ARGUMENTS(config, ...) __VA_ARGS__
-
-#ifndef __CUDACC__ /* a .cu file has its own */
-#define CULI_ENROL(name, text)
-#define CULI_PACK(list, name) \
-    (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).CULI_CALL(list, #name)
-#endif
-
 #endif
 
 /* ======== core/half.h: The 16-bit floats' conversions, for C. They round to the nearest, and ties to even. */
@@ -1919,8 +2271,9 @@ CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status
 
 #endif /* CUDA_LAUNCH_H */
 
-/* The rest executes commands, which only a .cu file and the other headers do. A host file compiles sooner. */
-#if !defined(CULI_EXECUTES) && (defined(__CUDACC__) || defined(CULI_COMPANION))
+/* The rest executes commands. A file that leaves that to another compiles sooner. */
+#if !defined(CULI_EXECUTES) && \
+    (defined(CULI_EXECUTES_HERE) || defined(CULI_COMPANION) || defined(CUDA_LAUNCH_IMPLEMENTATION))
 #define CULI_EXECUTES
 
 #ifdef __cplusplus
@@ -3284,21 +3637,48 @@ CULI_FUNCTION cudaError_t culi_execute(const struct culi_command *command) {
 
 /* ======== core/by_chevrons.h: Executes a launch whose kernel's address is not known, by the compiler's own chevrons. */
 
-#ifdef __CUDACC__
+/* Captures the chevrons on a stream of their own, and returns whether that left a node to read. */
+CULI_COLD int culi_capture_chevrons(const struct culi_chevrons *chevrons, cudaLaunchConfig_t trial,
+                                    cudaGraph_t *graph, struct cudaKernelNodeParams *kernel) {
+    cudaGraphNode_t node = NULL;
+    size_t count = 1;
+    if (cudaStreamCreateWithFlags(&trial.stream, cudaStreamNonBlocking) != cudaSuccess)
+        return 0;
+    if (cudaStreamBeginCapture(trial.stream, cudaStreamCaptureModeRelaxed) == cudaSuccess) {
+        chevrons->launch(chevrons->addresses, &trial);
+        (void)cudaStreamEndCapture(trial.stream, graph);
+    }
+    (void)cudaStreamDestroy(trial.stream);
+    return *graph && cudaGraphGetNodes(*graph, &node, &count) == cudaSuccess && count == 1 &&
+           cudaGraphKernelNodeGetParams(node, kernel) == cudaSuccess;
+}
 
-/* The one value of such a command: a function that holds the chevrons, and what to give it. */
-struct culi_chevrons {
-    void (*launch)(void *arguments, const cudaLaunchConfig_t &);
-    void *arguments;
-    bool loses_integer; /* one was taken for a null pointer, and is not 0 */
-};
+/* Chevrons report only through the last error, which nothing can put back. So while an older one waits there,
+ * they are captured, and their node is launched by a call that has a result. If they leave no node, they are
+ * about to replace the older error anyway. */
+CULI_COLD cudaError_t culi_issue_chevrons(struct culi_plan *plan) {
+    const struct culi_chevrons *chevrons = (const struct culi_chevrons *)plan->command->values[0];
+    struct cudaKernelNodeParams kernel;
+    cudaGraph_t graph = NULL;
+    cudaError_t status = cudaPeekAtLastError();
+    if (status != cudaSuccess && culi_capture_chevrons(chevrons, plan->launch, &graph, &kernel)) {
+        status = cudaLaunchKernelExC(&plan->launch, kernel.func, kernel.kernelParams);
+    } else {
+        (void)cudaGetLastError();
+        chevrons->launch(chevrons->addresses, &plan->launch);
+        status = cudaPeekAtLastError();
+    }
+    if (graph)
+        CULI_RELAXED((void)cudaGraphDestroy(graph));
+    return status;
+}
 
 CULI_COLD cudaError_t culi_resolve_chevrons(struct culi_plan *plan, const struct culi_command *command) {
     const cuda_launch_config *config = command->config;
     const unsigned form = culi_form_of(config);
     culi_start_plan(plan, command);
     CULI_PASS(culi_check_numbers(plan, form));
-    if (static_cast<const culi_chevrons *>(command->values[0])->loses_integer)
+    if (((const struct culi_chevrons *)command->values[0])->loses_integer)
         return culi_refuse(plan, cudaErrorInvalidValue, "an integer other than 0 is passed for a pointer");
     if (form & CULI_AUTO_BLOCK || culi_has_options(config))
         return culi_refuse(
@@ -3307,41 +3687,7 @@ CULI_COLD cudaError_t culi_resolve_chevrons(struct culi_plan *plan, const struct
             "\n  fix: give all its template arguments and all its arguments; cast an overload to its type");
     if (config->shared > UINT_MAX) /* chevrons would cut it to 32 bits */
         return cudaErrorInvalidValue;
-    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, config->block, dim3()) : cudaSuccess;
-}
-
-/* Whether the runtime would take a launch: in a capture of its own, it then leaves a node. */
-CULI_COLD bool culi_would_launch(const culi_chevrons *chevrons, cudaLaunchConfig_t trial) {
-    cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
-    cudaGraph_t graph = nullptr;
-    size_t nodes = 0;
-    if (cudaStreamIsCapturing(trial.stream, &state) != cudaSuccess ||
-        state == cudaStreamCaptureStatusInvalidated ||
-        cudaStreamCreateWithFlags(&trial.stream, cudaStreamNonBlocking) != cudaSuccess)
-        return false;
-    if (cudaStreamBeginCapture(trial.stream, cudaStreamCaptureModeRelaxed) == cudaSuccess) {
-        chevrons->launch(chevrons->arguments, trial);
-        if (cudaStreamEndCapture(trial.stream, &graph) == cudaSuccess) {
-            (void)cudaGraphGetNodes(graph, nullptr, &nodes);
-            (void)cudaGraphDestroy(graph);
-        }
-    }
-    (void)cudaStreamDestroy(trial.stream);
-    return nodes > 0;
-}
-
-/* Chevrons report only through the last error, which nothing can put back. So while an older one waits there,
- * a trial tells whether the launch will fail; only then is the older one taken out. */
-CULI_COLD cudaError_t culi_issue_chevrons(struct culi_plan *plan) {
-    const culi_chevrons *chevrons = static_cast<const culi_chevrons *>(plan->command->values[0]);
-    cudaError_t older = cudaPeekAtLastError();
-    if (older != cudaSuccess && !culi_would_launch(chevrons, plan->launch)) {
-        (void)cudaGetLastError();
-        older = cudaSuccess;
-    }
-    chevrons->launch(chevrons->arguments, plan->launch);
-    const cudaError_t status = cudaPeekAtLastError();
-    return status == older ? cudaSuccess : status;
+    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, config->block, culi_dim3(1, 1, 1)) : cudaSuccess;
 }
 
 CULI_COLD cudaError_t culi_execute_chevrons(const struct culi_command *command) {
@@ -3349,332 +3695,17 @@ CULI_COLD cudaError_t culi_execute_chevrons(const struct culi_command *command) 
     return culi_run(&plan, culi_resolve_chevrons(&plan, command), culi_issue_chevrons);
 }
 
-static CULI_NOT_INLINED cudaError_t culi_launch_by_chevrons(const culi_site &site,
-                                                            const cuda_launch_config *config,
-                                                            void *chevrons) {
-    static const culi_export unknown = {nullptr, nullptr, 0, {0, nullptr}, nullptr, culi_execute_chevrons};
-    const culi_command command =
-        culi_make_command(site, {&unknown, nullptr, {0, nullptr}, ""}, config, &chevrons);
-    return culi_launch(&command);
+/* ======== core/implementation.h: Executes the launches of the files that have CUDA_LAUNCH_NO_IMPLEMENTATION. */
+
+#if defined(CUDA_LAUNCH_IMPLEMENTATION) && !defined(__CUDA_ARCH__)
+
+/* Weak, since each of a program's static libraries may bring such a file. */
+CULI_ATTRIBUTES(weak) cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *command) {
+    return culi_execute(command);
 }
-
-#endif
-
-/* ======== core/declare_cu.h: What only a .cu file does: export a kernel or a variable, and launch a kernel that is not declared. */
-
-#ifdef __CUDACC__
-
-namespace {
-namespace culi {
-
-/* A launch in a .cu file may name any expression, so it cannot paste tokens to find a declaration. It asks
- * named<hash("kernel")>, which CUDA_KERNEL specialises. What is plainly no identifier hashes to 0. */
-constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
-    return *name == '\0' ? sum
-           : *name == ' ' || *name == '<' || *name == '('
-               ? 0
-               : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
+CULI_ATTRIBUTES(weak) cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *command) {
+    return culi_execute_chevrons(command);
 }
-
-/* Finds what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. */
-struct in_sight {
-    template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
-        static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
-        return {{&any, reinterpret_cast<const void *>(kernel), labels, {}, nullptr}};
-    }
-    template <class Value>
-    static typed<typename Value::culi_function> find(const Value &value, const char *) {
-        return culi_declared_kernels::culi_choose(value);
-    }
-};
-
-template <uint64_t Hash> struct named {
-    typedef in_sight by;
-};
-
-/* For a declared name, whatever else goes by that name is ignored. The name always means something,
- * because a launch also looks among the declared kernels. */
-template <class Function, typed<Function> (*Get)(placeholder *)> struct declared {
-    static typed<Function> find(typed<Function> (*)(placeholder *), const char *) { return Get(nullptr); }
-    template <class T> static typed<Function> find(const T &, const char *) { return Get(nullptr); }
-};
-
-/* Whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text to keep the recursion
- * shallow. */
-constexpr bool ends_name(const char *last) {
-    return *last == ' ' ? ends_name(last - 1) : *last != ')' && *last != ']';
-}
-constexpr bool has_array(const char *text, size_t length) {
-    return length == 1 ? text[1] == '[' && ends_name(text)
-                       : has_array(text, length / 2) || has_array(text + length / 2, length - length / 2);
-}
-
-/* Stands for an argument in code that never runs. */
-template <class P> P &unreached() { abort(); }
-
-} // namespace culi
-} // namespace
-
-/* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
-#define CULI_ENROL(name, text)                                                             \
-    namespace culi_declared_kernels {                                                      \
-    CULI_STATIC void(name)() {}                                                            \
-    }                                                                                      \
-    static_assert(!culi::has_array(text, sizeof text - 1), "C cannot pack x[]: write *x"); \
-    template <> struct culi::named<culi::hash(#name)> {                                    \
-        typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
-    };
-
-#define CULI_PACK(list, ...) \
-    CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1).CULI_CALL(list, #__VA_ARGS__)
-#define CULI_NAMED(kernel) ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by
-
-/* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
- * tell a kernel from a host function, so there is a pair of them, which never runs. */
-#define CULI_EXPORT(name, ...) CULI_EXPORT_(name, __VA_ARGS__)
-#define CULI_EXPORT_(name, ...)                                                                           \
-    extern "C++" template <class... CuliP> static void culi_chevrons_of_##name(void (*)(CuliP...)) {      \
-        __VA_ARGS__<<<1, 1>>>(culi::unreached<CuliP>()...);                                               \
-    }                                                                                                     \
-    extern "C" CULI_PROTECTED CULI_GETTER(name);                                                          \
-    extern "C" CULI_GETTER(name) {                                                                        \
-        typedef culi::typed<culi_type_of_##name> culi_typed;                                              \
-        constexpr culi_type_of_##name *culi_address = __VA_ARGS__;                                        \
-        static const culi_export culi_own = CULI_OWN_EXPORT(reinterpret_cast<const void *>(culi_address), \
-                                                            culi_typed::count, culi_typed::parameters);   \
-        CULI_HIDE(culi_address);                                                                          \
-        if (false)                                                                                        \
-            culi_chevrons_of_##name(culi_address);                                                        \
-        return &culi_own;                                                                                 \
-    }                                                                                                     \
-    static_assert(true, "takes the semicolon")
-
-#define CULI_EXPORT_SYMBOL(name)                                                    \
-    extern "C" CULI_PROTECTED const void *CULI_SYMBOL(name)(void) {                 \
-        CULI_HIDE_VARIABLE(&name);                                                  \
-        return const_cast<const void *>(static_cast<const volatile void *>(&name)); \
-    }                                                                               \
-    static_assert(true, "takes the semicolon")
-
-#endif
-
-/* ======== core/chevrons.h: Decides at compile time how a .cu file launches: by the kernel's address, or else by the compiler's own
- * chevrons. Those are for a deduced template or an overload, which has no one address, and for a launch in
- * which an address would lose something, as it does default arguments and destructors. */
-
-#if defined(__CUDACC__) && (__cplusplus >= 201402L || defined(_MSC_VER))
-
-/* An argument that a parameter of type P accepts, unless the parameter's type is deduced. */
-template <class P> struct culi_only {
-    culi_only(const culi_only &) = delete;
-    operator P() const;
-};
-
-/* An integer that a pointer accepts too. */
-template <class A> struct culi_maybe_null {
-    operator A() const;
-    template <class P> operator P *() const;
-};
-
-namespace {
-namespace culi {
-
-template <class F, class... A>
-auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::true_type());
-template <class F, class... A> std::false_type test_call(...);
-template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
-
-/* Passing it on makes a literal 0 or NULL a mere integer. So where the kernel refuses the arguments as they
- * are, such an integer is a null pointer if the kernel refuses it whatever the others are. */
-template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
-
-template <class Accepts, class Indices, class... A> struct nulls;
-template <class Accepts, size_t... I, class... A> struct nulls<Accepts, std::index_sequence<I...>, A...> {
-    template <size_t At>
-    using takes = can_call<Accepts, std::conditional_t<may_be_null<A> && I != At, culi_maybe_null<A>, A>...>;
-
-    template <class T> static T &passed(T &value, bool &, std::false_type) { return value; }
-    template <class T> static std::nullptr_t passed(T &value, bool &lost, std::true_type) {
-        lost |= value != 0;
-        return nullptr;
-    }
-    template <class By> static cudaError_t launch(By &by, A &...values) {
-        return by.launch(
-            passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<I>::value>())...);
-    }
-};
-
-template <class Call> void make_call(void *call, const cudaLaunchConfig_t &config) {
-    (*static_cast<Call *>(call))(config);
-}
-
-/* Stands where a `typed` would, takes any arguments, and gives them to chevrons. */
-template <class Accepts, class Chevrons> struct by_chevrons {
-    Chevrons chevrons;
-    launcher own;
-    bool lost;
-
-    template <class Config>
-    by_chevrons &at(const char *file, size_t line, const char *name, const Config &config) {
-        static_assert(
-            !std::is_same<Config, auto_config>::value,
-            "CUDA_BLOCK_AUTO needs the kernel's address: give all its template arguments, or cast an "
-            "overload to its type");
-        static_assert(std::is_base_of<cuda_launch_config, Config>::value, "a config needs parentheses");
-        own.place(file, line, name, &config);
-        return *this;
-    }
-    template <class... A> cudaError_t launch(A &&...values) {
-        auto call = [&](const cudaLaunchConfig_t &config) { chevrons(config, values...); };
-        culi_chevrons whole = {make_call<decltype(call)>, &call, lost};
-        return culi_launch_by_chevrons(own.site, own.config, &whole);
-    }
-    template <class... A, std::enable_if_t<none<may_be_null<A>...>::value, int> = 0>
-    cudaError_t kernel(A &&...values) {
-        return launch(values...);
-    }
-    template <class... A, std::enable_if_t<!none<may_be_null<A>...>::value, int> = 0>
-    cudaError_t kernel(A &&...values) {
-        return with_integers<A...>(can_call<Accepts, A...>(), values...);
-    }
-    template <class... A> cudaError_t with_integers(std::true_type, A &...values) {
-        return launch(values...);
-    }
-    template <class... A> cudaError_t with_integers(std::false_type, A &...values) {
-        return nulls<Accepts, std::index_sequence_for<A...>, A...>::launch(*this, values...);
-    }
-};
-
-template <class A, class P>
-using disguised = std::conditional_t<std::is_same<std::decay_t<A>, P>::value, P, const culi_only<P> &>;
-
-/* Takes the kernel's own parameters, unless chevrons would choose otherwise for these arguments: they are
- * fewer or more, or would override a template's default. */
-template <class Accepts, class Chevrons, class... P> struct by_either : typed<void(P...)> {
-    template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
-    template <class... A> static std::false_type agrees(long);
-
-    Chevrons chevrons;
-    by_either(const typed<void(P...)> &found, Chevrons given) : typed<void(P...)>(found), chevrons(given) {}
-
-    by_either &at(const char *file, size_t line, const char *name,
-                  const culi_config_needs_parentheses &config) {
-        this->own.place(file, line, name, &config);
-        return *this;
-    }
-    using typed<void(P...)>::kernel;
-    template <class... A,
-              class = std::enable_if_t<!std::is_same<void(std::decay_t<A>...), void(P...)>::value>,
-              class = std::enable_if_t<!decltype(agrees<A...>(0))::value && can_call<Accepts, P...>::value>>
-    cudaError_t kernel(A &&...values) {
-        return by_chevrons<Accepts, Chevrons>{chevrons, this->own, false}.kernel(
-            static_cast<A &&>(values)...);
-    }
-};
-
-/* Takes what has one address and can be copied as bytes. The answer is whether `Count` arguments are all. */
-template <int Count> struct any_kernel {
-    template <class... P, class = std::enable_if_t<are_bytes<shape_of<P>...>::value>>
-    static std::integral_constant<bool, Count == int(sizeof...(P))> take(void (*)(P...));
-    template <class Value, class = typename Value::culi_function> static std::true_type take(const Value &);
-};
-
-/* Two lambdas that are never called: one takes the kernel's address, and one the arguments that it accepts.
- */
-template <class Takes, class Accepts> struct questions {
-    template <int Count> static auto is_plain(int) -> decltype(std::declval<Takes>()(any_kernel<Count>()));
-    template <int Count> static std::nullptr_t is_plain(long);
-
-    template <class Find, class Chevrons> static auto route(std::true_type, Find find, Chevrons) {
-        return find(in_sight());
-    }
-    template <class Find, class Chevrons> static auto route(std::false_type, Find find, Chevrons chevrons) {
-        return either(find(in_sight()), chevrons);
-    }
-    template <class Find, class Chevrons>
-    static by_chevrons<Accepts, Chevrons> route(std::nullptr_t, Find, Chevrons chevrons) {
-        return {chevrons, {}, false};
-    }
-    template <class Chevrons, class... P>
-    static by_either<Accepts, Chevrons, P...> either(const typed<void(P...)> &found, Chevrons chevrons) {
-        return {found, chevrons};
-    }
-};
-template <class Takes, class Accepts> questions<Takes, Accepts> ask(Takes, Accepts) { return {}; }
-
-constexpr bool holds(const char *text, const char *part) {
-    for (size_t matched = 0; *text; text++)
-        if (!part[matched = *text == part[matched] ? matched + 1 : 0])
-            return true;
-    return false;
-}
-
-/* A declared name goes by its declaration. And in a lambda's return type, nvcc takes `this` for the lambda.
- */
-template <class By, bool SaysThis, int Count> struct way {
-    template <class Ask, class Find, class Chevrons> static auto choose(Ask, Find find, Chevrons) {
-        return find(By());
-    }
-};
-template <int Count> struct way<in_sight, false, Count> {
-    template <class Ask, class Find, class Chevrons>
-    static auto choose(Ask ask, Find find, Chevrons chevrons) {
-        typedef decltype(ask(0)) asked;
-        return asked::route(decltype(asked::template is_plain<Count>(0))(), find, chevrons);
-    }
-};
-
-} // namespace culi
-} // namespace
-
-/* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. Only what a launch
- * needs of them is instantiated. The questions are never called: Clang cannot name a function whose type
- * holds chevrons. */
-#define CULI_FIND(kernel, labels, count)                                                                    \
-    [&] {                                                                                                   \
-        CULI_IF_PAREN(CULI_FIRST kernel, , using namespace ::culi_declared_kernels);                        \
-        return ::culi::way < CULI_NAMED(kernel), ::culi::holds(CULI_TEXT_ kernel, "this-"),                 \
-               ::culi::holds(CULI_TEXT_ kernel, "<")                                                        \
-                   ? -1                                                                                     \
-                   : count > ::choose(                                                                      \
-                                 [&](auto) {                                                                \
-                                     return ::culi::ask(                                                    \
-                                         [&](auto culi_t) -> decltype(culi_t.take(kernel)) {                \
-                                             CULI_MENTION(kernel) abort();                                  \
-                                         },                                                                 \
-                                         [](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(culi_a...)) {}); \
-                                 },                                                                         \
-                                 [&](auto culi_b) { return culi_b.find(kernel, labels); },                  \
-                                 [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                   \
-                                     _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                     \
-                                     kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes,     \
-                                              culi_c.stream>>>(culi_a...);                                  \
-                                     _Pragma("GCC diagnostic pop")                                          \
-                                 });                                                                        \
-    }()
-
-/* Passing it on also hides that an argument was a constant, which converts without a warning. */
-#define CULI_WAS_A_CONSTANT                                     \
-    _Pragma("GCC diagnostic ignored \"-Wconversion\"")          \
-        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"") \
-            _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
-
-/* If a question is the first to name a template's instance, nvcc's stub for it says `struct pixel` for a
- * struct that has only a typedef's name. This names it before, and is no error where there is no one
- * instance. */
-#if defined(__NVCC__) && defined(__CUDA_ARCH__)
-#define CULI_MENTION(kernel) __attribute__((unused)) auto culi_mentioned = kernel;
-#else
-#define CULI_MENTION(kernel)
-#endif
-
-#elif defined(__CUDACC__) /* C++11 has no generic lambdas */
-
-#define CULI_FIND(kernel, labels, count)                                             \
-    [&] {                                                                            \
-        CULI_IF_PAREN(CULI_FIRST kernel, , using namespace ::culi_declared_kernels); \
-        return CULI_NAMED(kernel)::find(kernel, labels);                             \
-    }()
 
 #endif
 

@@ -25,6 +25,8 @@
  * To define first:  CUDA_LAUNCH_ON_ERROR(status, message), to choose what a failure does
  *                   CUDA_LAUNCH_NO_SHORT_NAMES, to have only CUDA_LAUNCH_DECLARE, CUDA_LAUNCH_KERNEL and
  *                   CUDA_LAUNCH_REQUIRE for CUDA_KERNEL, CUDA_LAUNCH and CUDA_REQUIRE
+ *                   CUDA_LAUNCH_NO_IMPLEMENTATION, so that .cu files compile sooner, and then
+ *                   CUDA_LAUNCH_IMPLEMENTATION in one file of each executable or shared library
  *
  * CUDA_LAUNCH_VERSION is the version. The environment may set CUDA_LAUNCH_DEBUG, CUDA_LAUNCH_TRACE and
  * CUDA_LAUNCH_PROFILE. Needs C99 or C++11, and cudart 12.0 or later. A name that starts with `culi` or
@@ -42,6 +44,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
 #include "core/api.h"
+#include "core/chevrons.h"
 #include "core/declare_c.h"
 #include "core/declare_cxx.h"
 #include "core/half.h"
@@ -53,8 +56,9 @@ extern "C++" { /* undoes an includer's extern "C" */
 
 #endif /* CUDA_LAUNCH_H */
 
-/* The rest executes commands, which only a .cu file and the other headers do. A host file compiles sooner. */
-#if !defined(CULI_EXECUTES) && (defined(__CUDACC__) || defined(CULI_COMPANION))
+/* The rest executes commands. A file that leaves that to another compiles sooner. */
+#if !defined(CULI_EXECUTES) && \
+    (defined(CULI_EXECUTES_HERE) || defined(CULI_COMPANION) || defined(CUDA_LAUNCH_IMPLEMENTATION))
 #define CULI_EXECUTES
 
 #ifdef __cplusplus
@@ -62,7 +66,7 @@ extern "C++" {
 #endif
 
 #include "core/buffer.h"
-#include "core/chevrons.h"
+#include "core/implementation.h"
 
 #ifdef __cplusplus
 } /* extern "C++" */

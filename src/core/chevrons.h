@@ -2,7 +2,6 @@
  * chevrons. Those are for a deduced template or an overload, which has no one address, and for a launch in
  * which an address would lose something, as it does default arguments and destructors. */
 #pragma once
-#include "core/by_chevrons.h"
 #include "core/declare_cu.h"
 
 #if defined(__CUDACC__) && (__cplusplus >= 201402L || defined(_MSC_VER))
@@ -27,13 +26,22 @@ auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::tr
 template <class F, class... A> std::false_type test_call(...);
 template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
 
+CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, bool lost, decltype(culi_chevrons::launch) launch,
+                                             void **addresses) {
+    static const culi_export unknown = {nullptr, nullptr, 0, {0, nullptr}, nullptr, CULI_EXECUTOR(execute_chevrons)};
+    culi_chevrons chevrons = {launch, addresses, lost};
+    void *value = &chevrons;
+    own = {&unknown, nullptr, "", own.site, own.config};
+    return own.launch({0, nullptr}, &value);
+}
+
 /* Passing it on makes a literal 0 or NULL a mere integer. So where the kernel refuses the arguments as they
  * are, such an integer is a null pointer if the kernel refuses it whatever the others are. */
 template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
 
-template <class Accepts, class Indices, class... A> struct nulls;
-template <class Accepts, size_t... I, class... A> struct nulls<Accepts, std::index_sequence<I...>, A...> {
-    template <size_t At>
+template <class Indices, class... A> struct arguments;
+template <size_t... I, class... A> struct arguments<std::index_sequence<I...>, A...> {
+    template <class Accepts, size_t At>
     using takes = can_call<Accepts, std::conditional_t<may_be_null<A> && I != At, culi_maybe_null<A>, A>...>;
 
     template <class T> static T &passed(T &value, bool &, std::false_type) { return value; }
@@ -41,15 +49,16 @@ template <class Accepts, size_t... I, class... A> struct nulls<Accepts, std::ind
         lost |= value != 0;
         return nullptr;
     }
-    template <class By> static cudaError_t launch(By &by, A &...values) {
-        return by.launch(
-            passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<I>::value>())...);
+    template <class Accepts, class By> static cudaError_t with_nulls(By &by, A &...values) {
+        return by.launch(passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<Accepts, I>::value>())...);
+    }
+
+    /* The first address is the lambda's that holds the chevrons. */
+    template <class Chevrons> static void unpack(void *const *addresses, const cudaLaunchConfig_t *config) {
+        (*static_cast<Chevrons *>(addresses[0]))(*config, *static_cast<std::remove_reference_t<A> *>(addresses[I + 1])...);
     }
 };
-
-template <class Call> void make_call(void *call, const cudaLaunchConfig_t &config) {
-    (*static_cast<Call *>(call))(config);
-}
+template <class... A> using arguments_of = arguments<std::index_sequence_for<A...>, A...>;
 
 /* Stands where a `typed` would, takes any arguments, and gives them to chevrons. */
 template <class Accepts, class Chevrons> struct by_chevrons {
@@ -68,23 +77,16 @@ template <class Accepts, class Chevrons> struct by_chevrons {
         return *this;
     }
     template <class... A> cudaError_t launch(A &&...values) {
-        auto call = [&](const cudaLaunchConfig_t &config) { chevrons(config, values...); };
-        culi_chevrons whole = {make_call<decltype(call)>, &call, lost};
-        return culi_launch_by_chevrons(own.site, own.config, &whole);
+        void *addresses[] = {&chevrons, CULI_ADDRESS(values)...};
+        return launch_chevrons(own, lost, arguments_of<A...>::template unpack<Chevrons>, addresses);
     }
-    template <class... A, std::enable_if_t<none<may_be_null<A>...>::value, int> = 0>
+    template <class... A, std::enable_if_t<can_call<Accepts, A...>::value, int> = 0>
     cudaError_t kernel(A &&...values) {
         return launch(values...);
     }
-    template <class... A, std::enable_if_t<!none<may_be_null<A>...>::value, int> = 0>
+    template <class... A, std::enable_if_t<!can_call<Accepts, A...>::value, int> = 0>
     cudaError_t kernel(A &&...values) {
-        return with_integers<A...>(can_call<Accepts, A...>(), values...);
-    }
-    template <class... A> cudaError_t with_integers(std::true_type, A &...values) {
-        return launch(values...);
-    }
-    template <class... A> cudaError_t with_integers(std::false_type, A &...values) {
-        return nulls<Accepts, std::index_sequence_for<A...>, A...>::launch(*this, values...);
+        return arguments_of<A...>::template with_nulls<Accepts>(*this, values...);
     }
 };
 
@@ -93,7 +95,9 @@ using disguised = std::conditional_t<std::is_same<std::decay_t<A>, P>::value, P,
 
 /* Takes the kernel's own parameters, unless chevrons would choose otherwise for these arguments: they are
  * fewer or more, or would override a template's default. */
-template <class Accepts, class Chevrons, class... P> struct by_either : typed<void(P...)> {
+template <class Accepts, class Chevrons, class Typed> struct by_either;
+template <class Accepts, class Chevrons, class... P>
+struct by_either<Accepts, Chevrons, typed<void(P...)>> : typed<void(P...)> {
     template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
     template <class... A> static std::false_type agrees(long);
 
@@ -122,26 +126,11 @@ template <int Count> struct any_kernel {
     template <class Value, class = typename Value::culi_function> static std::true_type take(const Value &);
 };
 
-/* Two lambdas that are never called: one takes the kernel's address, and one the arguments that it accepts.
- */
+/* Two lambdas that are never called: one takes the kernel's address, and one the arguments that it accepts. */
 template <class Takes, class Accepts> struct questions {
     template <int Count> static auto is_plain(int) -> decltype(std::declval<Takes>()(any_kernel<Count>()));
     template <int Count> static std::nullptr_t is_plain(long);
-
-    template <class Find, class Chevrons> static auto route(std::true_type, Find find, Chevrons) {
-        return find(in_sight());
-    }
-    template <class Find, class Chevrons> static auto route(std::false_type, Find find, Chevrons chevrons) {
-        return either(find(in_sight()), chevrons);
-    }
-    template <class Find, class Chevrons>
-    static by_chevrons<Accepts, Chevrons> route(std::nullptr_t, Find, Chevrons chevrons) {
-        return {chevrons, {}, false};
-    }
-    template <class Chevrons, class... P>
-    static by_either<Accepts, Chevrons, P...> either(const typed<void(P...)> &found, Chevrons chevrons) {
-        return {found, chevrons};
-    }
+    typedef Accepts accepts;
 };
 template <class Takes, class Accepts> questions<Takes, Accepts> ask(Takes, Accepts) { return {}; }
 
@@ -160,10 +149,21 @@ template <class By, bool SaysThis, int Count> struct way {
     }
 };
 template <int Count> struct way<in_sight, false, Count> {
-    template <class Ask, class Find, class Chevrons>
-    static auto choose(Ask ask, Find find, Chevrons chevrons) {
-        typedef decltype(ask(0)) asked;
-        return asked::route(decltype(asked::template is_plain<Count>(0))(), find, chevrons);
+    template <class Ask> using asked = decltype(std::declval<Ask>()(0));
+    template <class Ask, class Answer>
+    using when = std::enable_if_t<std::is_same<decltype(asked<Ask>::template is_plain<Count>(0)), Answer>::value, int>;
+
+    template <class Ask, class Find, class Chevrons, when<Ask, std::true_type> = 0>
+    static auto choose(Ask, Find find, Chevrons) {
+        return find(in_sight());
+    }
+    template <class Ask, class Find, class Chevrons, when<Ask, std::false_type> = 0>
+    static auto choose(Ask, Find find, Chevrons chevrons) {
+        return by_either<typename asked<Ask>::accepts, Chevrons, decltype(find(in_sight()))>(find(in_sight()), chevrons);
+    }
+    template <class Ask, class Find, class Chevrons, when<Ask, std::nullptr_t> = 0>
+    static auto choose(Ask, Find, Chevrons chevrons) {
+        return by_chevrons<typename asked<Ask>::accepts, Chevrons>{chevrons, {}, false};
     }
 };
 
@@ -173,28 +173,22 @@ template <int Count> struct way<in_sight, false, Count> {
 /* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. Only what a launch
  * needs of them is instantiated. The questions are never called: Clang cannot name a function whose type
  * holds chevrons. */
-#define CULI_FIND(kernel, labels, count)                                                                    \
-    [&] {                                                                                                   \
-        CULI_IF_PAREN(CULI_FIRST kernel, , using namespace ::culi_declared_kernels);                        \
-        return ::culi::way < CULI_NAMED(kernel), ::culi::holds(CULI_TEXT_ kernel, "this-"),                 \
-               ::culi::holds(CULI_TEXT_ kernel, "<")                                                        \
-                   ? -1                                                                                     \
-                   : count > ::choose(                                                                      \
-                                 [&](auto) {                                                                \
-                                     return ::culi::ask(                                                    \
-                                         [&](auto culi_t) -> decltype(culi_t.take(kernel)) {                \
-                                             CULI_MENTION(kernel) abort();                                  \
-                                         },                                                                 \
-                                         [](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(culi_a...)) {}); \
-                                 },                                                                         \
-                                 [&](auto culi_b) { return culi_b.find(kernel, labels); },                  \
-                                 [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                   \
-                                     _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                     \
-                                     kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes,     \
-                                              culi_c.stream>>>(culi_a...);                                  \
-                                     _Pragma("GCC diagnostic pop")                                          \
-                                 });                                                                        \
-    }()
+/* clang-format off */
+#define CULI_FIND(kernel, labels, count)                                                                  \
+    ::culi::way<CULI_NAMED(kernel), ::culi::holds(CULI_TEXT_ kernel, "this-"),                            \
+                ::culi::holds(CULI_TEXT_ kernel, "<") ? -1 : count>::choose(                              \
+        [&](auto) {                                                                                       \
+            return ::culi::ask(                                                                           \
+                [&](auto culi_t) -> decltype(culi_t.take(kernel)) { CULI_MENTION(kernel) ::abort(); },    \
+                [](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(culi_a...)) {});                        \
+        },                                                                                                \
+        [&](auto culi_b) { return culi_b.find(kernel, labels); },                                         \
+        [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                                          \
+            _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                                            \
+            kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes, culi_c.stream>>>(culi_a...); \
+            _Pragma("GCC diagnostic pop")                                                                 \
+        })
+/* clang-format on */
 
 /* Passing it on also hides that an argument was a constant, which converts without a warning. */
 #define CULI_WAS_A_CONSTANT                                     \
@@ -213,10 +207,6 @@ template <int Count> struct way<in_sight, false, Count> {
 
 #elif defined(__CUDACC__) /* C++11 has no generic lambdas */
 
-#define CULI_FIND(kernel, labels, count)                                             \
-    [&] {                                                                            \
-        CULI_IF_PAREN(CULI_FIRST kernel, , using namespace ::culi_declared_kernels); \
-        return CULI_NAMED(kernel)::find(kernel, labels);                             \
-    }()
+#define CULI_FIND(kernel, labels, count) CULI_NAMED(kernel)::find(kernel, labels)
 
 #endif

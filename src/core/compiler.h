@@ -14,6 +14,7 @@
 #define CULI_EXTENSION
 #endif
 #define CULI_MUST_USE CULI_ATTRIBUTES(warn_unused_result)
+#define CULI_HIDDEN CULI_ATTRIBUTES(visibility("hidden"))
 #define CULI_PRINTF(format_at, values_at) CULI_ATTRIBUTES(format(printf, format_at, values_at))
 
 /* A function of which each source file has its own, as it must if it reads stream 0. */
@@ -21,7 +22,7 @@
 
 /* Any other. In C++, the linker leaves one copy in each executable or shared library. */
 #ifdef __cplusplus
-#define CULI_FUNCTION inline CULI_ATTRIBUTES(visibility("hidden"), abi_tag(CULI_LAYOUT))
+#define CULI_FUNCTION inline CULI_HIDDEN CULI_ATTRIBUTES(abi_tag(CULI_LAYOUT))
 #else
 #define CULI_FUNCTION CULI_STATIC
 #endif

@@ -80,6 +80,9 @@ struct launcher {
     }
 };
 
+/* A class may overload &. */
+#define CULI_ADDRESS(value) const_cast<char *>(&reinterpret_cast<const volatile char &>(value))
+
 /* A kernel whose type is known. It packs through a real call, whose parameters are the kernel's. */
 template <class Function> struct typed;
 template <class... P> struct typed<void(P...)> {
@@ -102,7 +105,7 @@ template <class... P> struct typed<void(P...)> {
         return *this;
     }
     CULI_NOT_INLINED cudaError_t kernel(P... values) const {
-        void *addresses[] = {&reinterpret_cast<char &>(values)..., nullptr}; /* a class may overload & */
+        void *addresses[] = {CULI_ADDRESS(values)..., nullptr};
         return own.launch({count, parameters}, addresses);
     }
 };

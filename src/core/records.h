@@ -1,5 +1,4 @@
-/* The records that pass from one source file to another. Whoever changes one raises the number in compiler.h.
- */
+/* The records that pass from one source file to another. To change one, raise compiler.h's number. */
 #pragma once
 #include "core/api.h"
 #include "core/compiler.h"
@@ -65,6 +64,18 @@ struct culi_command {
     cudaStream_t stream;        /* the config's, with 0 spelled out as the caller's file means it */
     struct culi_thread *thread; /* the caller's */
 };
+
+/* The one value of a command whose kernel's address is not known. */
+struct culi_chevrons {
+    void (*launch)(void *const *addresses, const cudaLaunchConfig_t *); /* by the compiler's own chevrons */
+    void *const *addresses;
+    int loses_integer; /* one was taken for a null pointer, and is not 0 */
+};
+
+/* What the file with CUDA_LAUNCH_IMPLEMENTATION defines. Without one, the linker quotes these names. */
+#define CULI_ELSEWHERE(name) CULI_VERSIONED(name##_in_a_file_with_CUDA_LAUNCH_IMPLEMENTATION)
+CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *);
+CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *);
 
 CULI_COLD struct culi_site culi_at(const char *file, size_t line, const char *name) {
     const struct culi_site site = {file, line, name};

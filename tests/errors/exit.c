@@ -1,10 +1,11 @@
-/* When several threads fail, one exits and the others stop. Half of them fail in a shared library. */
+/* When several threads fail, one exits and the others wait. Half of them fail in a shared library. */
 #define _POSIX_C_SOURCE 200809L
 #include "check.h"
 
 #include <cuda_launch.h>
 #include <pthread.h>
 #include <time.h>
+#include <unistd.h>
 
 /* From exit_elsewhere.cpp. */
 void fail_in_a_library(void);
@@ -12,6 +13,12 @@ void fail_in_a_library(void);
 enum { THREADS = 4 };
 static pthread_t threads[THREADS];
 static pthread_barrier_t all_started;
+
+/* Replaces the C library's, so that half a minute passes in a second and a half. */
+unsigned sleep(unsigned seconds) {
+    nanosleep(&(struct timespec){seconds / 20, seconds % 20 * 50000000L}, NULL);
+    return 0;
+}
 
 static void *fail(void *in_library) {
     pthread_barrier_wait(&all_started);
@@ -66,4 +73,10 @@ static void join_at_exit(void) {
     fputs("went on\n", stderr);
 }
 
-TEST(an_exit_handler_may_join_them) { check_saved_once(join_at_exit); }
+TEST(an_exit_handler_that_joins_them_neither_hangs_nor_goes_on) {
+    const struct check_child *child = check_run_child(join_at_exit);
+    CHECK_EQUAL(child->exit_status, EXIT_FAILURE);
+    CHECK_HAS(child->errors, "the exit handlers have not finished 30 s after a second thread failed");
+    CHECK_LACKS(child->errors, "saved");
+    CHECK_LACKS(child->errors, "went on");
+}

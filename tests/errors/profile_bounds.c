@@ -21,13 +21,17 @@ TEST(launches_beyond_the_timers_are_still_counted) {
 static void many_lines(void) {
     const cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
     CHECK(setenv("CUDA_LAUNCH_PROFILE", "1", 1) == 0);
-    for (size_t line = 1; line <= 1100; line++) {
+    for (size_t launch = 0; launch < 600; launch++) {
         const struct culi_command command =
-            culi_make_command(culi_at("a.c", line, "k"), CULI_KERNEL(meet), &config, NULL);
+            culi_make_command(culi_at("a.c", launch % 300, "k"), CULI_KERNEL(meet), &config, NULL);
         CUDA_REQUIRE(culi_launch(&command));
     }
 }
 
-TEST(lines_beyond_the_rows_share_one) {
-    CHECK_HAS(check_run_child(many_lines)->errors, "      76       1000.0  all others\n");
+TEST(each_of_many_lines_has_its_row) {
+    const char *table = check_run_child(many_lines)->errors;
+    int rows = 0;
+    for (const char *at = table; (at = strstr(at + 1, " 2       1000.0  a.c:"));)
+        rows++;
+    CHECK_EQUAL(rows, 300);
 }

@@ -2,11 +2,8 @@
 #include "echo.h"
 #include "kernels.h"
 
-#include <cuda_launch_batch.h>
-
-void add_untyped(cuda_launch_batch *batch) {
-    CUDA_BATCH_ADD(batch, untyped, (1, 1), NULL);
-} /* for other_types.c */
+/* For other_types.c. */
+void launch_untyped(cudaStream_t stream) { CUDA_LAUNCH(untyped, (1, 1, 0, stream), NULL); }
 
 TEST(no_parameters) {
     echo_prepare();

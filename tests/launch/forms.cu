@@ -145,12 +145,83 @@ TEST(a_failure_names_what_can_be_known) {
 
 TEST(a_kernel_with_an_address_keeps_all_that_needs_one) {
     echo_prepare();
-    cuda_launch_batch *batch;
-    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
-    CUDA_BATCH_ADD(batch, deduced<double>, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1, NULL);
-    CUDA_BATCH_ADD(batch, with_default, (1, 1), 0, 3);
-    CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
+    CUDA_LAUNCH(deduced<double>, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1, NULL);
+    CUDA_LAUNCH(with_default, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO, 60000), 0, 3);
     CHECK_EQUAL(echo_read()->runs, 2);
+    const struct {
+        int narrow : 3;
+    } bits = {2};
+    CHECK(CUDA_LAUNCH_TRY(deduced<double>, (0, 1), bits.narrow, {}) != cudaSuccess);
+    CHECK_HAS(cuda_launch_last_message(), "arguments: bits.narrow = 2, {} = 0");
+}
+
+/* nvcc's stubs have trouble in naming a struct that has only a typedef's name. */
+typedef struct {
+    unsigned char red, green;
+} pixel;
+typedef struct {
+    int depth;
+} voxel;
+template <class T> __global__ void clear(T *, size_t) {}
+template <class T> static void launch_clear(T *where) { CUDA_LAUNCH((clear<T>), (1, 1), where, sizeof(T)); }
+template <class T> static void convert_and_clear(T *) { CUDA_LAUNCH(clear<T>, (1, 1), NULL, 1); }
+
+TEST(templates_on_unnamed_structs) {
+    launch_clear(static_cast<pixel *>(nullptr));
+    convert_and_clear(static_cast<voxel *>(nullptr));
+    CHECK_EQUAL(cudaDeviceSynchronize(), cudaSuccess);
+    CHECK(check_on_gpu || standin_launches() == 2);
+}
+
+TEST(a_pending_error_hides_no_failure_and_is_kept_by_a_success) {
+    echo_prepare();
+    CHECK_EQUAL(cudaSetDevice(999), cudaErrorInvalidDevice);
+    CUDA_LAUNCH(overloaded, (3, 2, 16), 1.5, NULL);
+    CHECK_EQUAL(cudaPeekAtLastError(), cudaErrorInvalidDevice);
+    const struct echo *echo = echo_read();
+    size_t at = 0;
+    CHECK(echo->runs == 1 && echo->kernel == 32 && echo->grid[0] == 3 && echo->shared == 16);
+    CHECK_ARGUMENT(echo, at, double, 1.5);
+    if (check_on_gpu)
+        return;
+
+    /* Whichever call fails, with the very status that is pending, the answer says whether the kernel ran. */
+    standin.failing_with = cudaErrorInvalidDevice;
+    for (long call = 1; call < 20; call++) {
+        CHECK_EQUAL(cudaSetDevice(999), cudaErrorInvalidDevice);
+        const long before = standin_launches();
+        standin.failing_call = standin_calls(NULL) + call;
+        const cudaError_t status = CUDA_LAUNCH_TRY(overloaded, (1, 1), 1);
+        standin.failing_call = 0;
+        CHECK_EQUAL(standin_launches() - before, status == cudaSuccess);
+    }
+}
+
+TEST(in_a_capture_and_in_a_batch) {
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    cuda_launch_batch *batch;
+    size_t nodes = 0;
+    echo_prepare();
+    CUDA_REQUIRE(cudaStreamCreate(&stream));
+    CHECK_EQUAL(cudaSetDevice(999), cudaErrorInvalidDevice);
+    CUDA_REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    CUDA_LAUNCH(overloaded, (1, 1, 0, stream), 1);
+    CUDA_REQUIRE(cudaStreamEndCapture(stream, &graph));
+    CUDA_REQUIRE(cudaGraphGetNodes(graph, nullptr, &nodes));
+    CUDA_REQUIRE(cudaGraphDestroy(graph));
+    CHECK(nodes == 1 && cudaGetLastError() == cudaErrorInvalidDevice && echo_read()->runs == 0);
+
+    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+    for (int step = 0; step < 5; step++) {
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_LAUNCH(deduced<double>, (1, 1, 0, stream), 1, NULL);
+        CUDA_LAUNCH(overloaded, (1, 1, 0, stream), step);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+        size_t at = 0;
+        CHECK_ARGUMENT(echo_read(), at, int, step);
+    }
+    CHECK_EQUAL(echo_read()->runs, 10);
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }
 

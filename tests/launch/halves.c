@@ -19,9 +19,9 @@ static void check_rounding(uint32_t bits) {
 TEST(conversions_are_the_toolkits) {
     for (uint32_t i = 0; i < 1u << 16; i++) {
         const uint16_t bits = (uint16_t)i;
-        CHECK_EQUAL((union number){cuda_launch_from_half((__half){bits})}.bits,
+        CHECK_EQUAL((union number){cuda_launch_from_half((__half){.bits = bits})}.bits,
                     (union number){toolkit_from(0, bits)}.bits);
-        CHECK_EQUAL((union number){cuda_launch_from_bfloat16((__nv_bfloat16){bits})}.bits,
+        CHECK_EQUAL((union number){cuda_launch_from_bfloat16((__nv_bfloat16){.bits = bits})}.bits,
                     (union number){toolkit_from(1, bits)}.bits);
     }
     for (uint32_t i = 0; i < 1u << 20; i++) /* every tie, and its neighbours */

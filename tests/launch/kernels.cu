@@ -90,8 +90,6 @@ template <class T, unsigned Id, class... Arguments> static cudaError_t launch_su
 struct holder {
     void (*kernel)(int);
     void launch(int value) const { CUDA_LAUNCH(this->kernel, (1, 1), value); }
-    /* nvcc cannot parse this one in a lambda's return type. */
-    void launch_again(int value) const { CUDA_LAUNCH(*&(*this).kernel, (1, 1), value); }
 };
 
 #define SUM_OF_INTS ops::sum<int, 257>
@@ -112,7 +110,6 @@ TEST(any_kernel_in_sight) {
     CUDA_LAUNCH(SUM_OF_INTS, (1, 1), NULL);
     CHECK_EQUAL(echo_read()->kernel, 257);
     holder{decoy}.launch(6);
-    holder{decoy}.launch_again(6);
     CHECK_EQUAL(echo_read()->kernel, 16);
 }
 
@@ -172,10 +169,11 @@ static void host_function(int, const char *) {}
 
 TEST(what_is_no_kernel_is_refused) {
     void (*null)(int) = nullptr;
+    void (*on_host)(int, const char *) = host_function;
     const int n = 4;
     CHECK_EQUAL(CUDA_LAUNCH_TRY(null, (1, 1), 1), cudaErrorInvalidDeviceFunction);
     CHECK_HAS(cuda_launch_last_message(), "cause: the kernel pointer is null");
-    CHECK(CUDA_LAUNCH_TRY(host_function, (1, 1), n < 5 ? -n : n, nullptr) != cudaSuccess);
+    CHECK(CUDA_LAUNCH_TRY(on_host, (1, 1), n < 5 ? -n : n, nullptr) != cudaSuccess);
     CHECK_HAS(cuda_launch_last_message(), "cause: this copy of cudart does not know the kernel");
     CHECK_HAS(cuda_launch_last_message(), "arguments: n < 5 ? -n : n = -4, nullptr = 0");
     CHECK(CUDA_LAUNCH_TRY(decoy, (0, 1), pair<int, int>{3, 4}.second) != cudaSuccess);

@@ -27,19 +27,24 @@ TEST(a_parameter_of_another_size_is_refused) {
     CHECK_EQUAL(echo_read()->runs, 1);
 }
 
-void add_untyped(cuda_launch_batch *batch); /* as kernels.h declares it, with NULL */
+void launch_untyped(cudaStream_t stream); /* as kernels.h declares it, with NULL */
 
 TEST(also_where_a_graph_holds_the_same_bytes) {
     cuda_launch_batch *batch;
+    cudaStream_t stream;
     echo_prepare();
+    CUDA_LAUNCH_REQUIRE(cudaStreamCreate(&stream));
     CUDA_LAUNCH_REQUIRE(cuda_launch_batch_create(&batch));
     for (int step = 0; step < 5; step++) {
-        add_untyped(batch);
+        cudaError_t status = cudaSuccess;
+        CUDA_LAUNCH_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        launch_untyped(stream);
         if (step < 4)
-            add_untyped(batch);
+            launch_untyped(stream);
         else
-            CUDA_BATCH_ADD(batch, untyped, (1, 1), 0, 0);
-        CHECK_EQUAL(cuda_launch_batch_submit(batch, 0), step < 4 ? cudaSuccess : cudaErrorInvalidValue);
+            status = CUDA_LAUNCH_TRY(untyped, (1, 1, 0, stream), 0, 0);
+        const cudaError_t submitted = cuda_launch_batch_submit(batch, stream);
+        CHECK_EQUAL(status ? status : submitted, step < 4 ? cudaSuccess : cudaErrorInvalidValue);
     }
     CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, 2);
     CUDA_LAUNCH_REQUIRE(cuda_launch_batch_destroy(batch));

@@ -30,6 +30,7 @@ static void use_values(void) {
     const char seven = 7;
     int next = 0;
     cuda_launch_batch *batch;
+    cudaStream_t stream;
     echo_prepare();
 
     CUDA_LAUNCH((choices[next++].kernel), (1, 1), seven);
@@ -47,16 +48,20 @@ static void use_values(void) {
     CHECK_HAS(cuda_launch_last_message(), "the kernel value is zeroed");
     CHECK(!CUDA_KERNEL_HANDLE((zeroed.kernel)));
 
+    CUDA_REQUIRE(cudaStreamCreate(&stream));
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     for (int step = 0; step < 12; step++) {
-        CUDA_BATCH_ADD(batch, (idle), (1, 1));
-        CUDA_BATCH_ADD(batch, (choices[step / 6].kernel), (1, 1), step);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_LAUNCH((idle), (1, 1, 0, stream));
+        CUDA_LAUNCH((choices[step / 6].kernel), (1, 1, 0, stream), step);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
         check_received(choices[step / 6].id, step);
     }
     CHECK(cuda_launch_batch_stats(batch).replays > 0);
-    CUDA_BATCH_ADD(batch, (zeroed.kernel), (1, 1), 1);
-    CHECK_EQUAL(cuda_launch_batch_submit(batch, 0), cudaErrorInvalidDeviceFunction);
+    CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+    const cudaError_t status = CUDA_LAUNCH_TRY((zeroed.kernel), (1, 1, 0, stream), 1);
+    const cudaError_t submitted = cuda_launch_batch_submit(batch, stream);
+    CHECK_EQUAL(status ? status : submitted, cudaErrorInvalidDeviceFunction);
     CHECK_HAS(cuda_launch_last_message(), "the kernel value is zeroed");
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }

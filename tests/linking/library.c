@@ -67,9 +67,10 @@ static void a_batch_makes_graphs_only_of_its_own_runtimes_kernels(void) {
     CHECK_EQUAL(cuda_launch_batch_create(&batch), cudaSuccess);
     CHECK_EQUAL(cudaSetDevice(999), cudaErrorInvalidDevice); /* a graph that was given up would clear this */
     for (int step = 0; step < 4; step++) {
-        CUDA_BATCH_ADD(batch, identify, (1, 1), out);
-        CUDA_BATCH_ADD(batch, identify, (1, 1), out);
-        CHECK_EQUAL(cuda_launch_batch_submit(batch, 0), cudaSuccess);
+        CHECK_EQUAL(cuda_launch_batch_begin(batch, cudaStreamPerThread), cudaSuccess);
+        CUDA_LAUNCH(identify, (1, 1, 0, cudaStreamPerThread), out);
+        CUDA_LAUNCH(identify, (1, 1, 0, cudaStreamPerThread), out);
+        CHECK_EQUAL(cuda_launch_batch_submit(batch, cudaStreamPerThread), cudaSuccess);
         check_written(out, 0);
     }
     CHECK_EQUAL(cudaGetLastError(), cudaErrorInvalidDevice);

@@ -63,12 +63,12 @@ static void check_covers(void (*kernel)(dim3, tally *), cuda_launch_config confi
     CUDA_REQUIRE(cudaGraphLaunch(exec, config.stream));
     check_tally(n.x * n.y * n.z, threads, cluster);
 
-    config.stream = nullptr;
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     for (int step = 0; step < 4; step++) {
-        CUDA_BATCH_ADD(batch, kernel, config, n, out);
-        CUDA_BATCH_ADD(batch, kernel, config, n, out);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, nullptr));
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, config.stream));
+        CUDA_LAUNCH(kernel, config, n, out);
+        CUDA_LAUNCH(kernel, config, n, out);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, config.stream));
         check_tally(2 * n.x * n.y * n.z, 2 * threads, cluster);
     }
     CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, 2);

@@ -1,6 +1,5 @@
 /* languages: cuda
- * error: need the kernel's address */
-#define CUDA_LAUNCH_LIKE_CHEVRONS
+ * error: needs the kernel's address */
 #include "../prelude.h"
 
 template <class T> __global__ void deduced(T) {}
