@@ -2946,7 +2946,7 @@ CULI_COLD cudaError_t culi_check_launch(struct culi_plan *plan, int runs) {
 /* ======== core/driver.h: The few things that only the driver can be asked. Its status codes are the runtime's. */
 
 /* The driver's CUDA_KERNEL_NODE_PARAMS. The runtime's has no context, and no kernel of another library's. */
-struct culi_kernel_node {
+struct culi_node_values {
     void *function;
     unsigned grid[3], block[3], shared;
     void *const *values;
@@ -2961,9 +2961,9 @@ struct culi_driver_calls {
     cudaError_t(CUDARTAPI *context_id)(void *context, unsigned long long *id);
     cudaError_t(CUDARTAPI *pointer_attributes)(unsigned count, const int *which, void **answers,
                                                const void *);
-    cudaError_t(CUDARTAPI *get_kernel_node)(cudaGraphNode_t, struct culi_kernel_node *);
+    cudaError_t(CUDARTAPI *get_kernel_node)(cudaGraphNode_t, struct culi_node_values *);
     cudaError_t(CUDARTAPI *set_kernel_node)(cudaGraphExec_t, cudaGraphNode_t,
-                                            const struct culi_kernel_node *);
+                                            const struct culi_node_values *);
     cudaError_t(CUDARTAPI *function_parameter)(void *function, size_t index, size_t *offset, size_t *size);
 };
 
@@ -3024,17 +3024,19 @@ enum culi_memory { CULI_PAGEABLE, CULI_ALLOCATED, CULI_VIRTUAL };
 struct culi_allocation {
     enum culi_memory memory;
     uint64_t start;
+    int is_pinned;
 };
 
 CULI_FUNCTION struct culi_allocation culi_allocation_of(const struct culi_driver_calls *driver,
                                                         const void *pointer) {
     static const int which[] = {1, 2, 11}; /* CU_POINTER_ATTRIBUTE_CONTEXT, _MEMORY_TYPE, _RANGE_START_ADDR */
-    struct culi_allocation found = {CULI_PAGEABLE, 0};
+    struct culi_allocation found = {CULI_PAGEABLE, 0, 0};
     void *context = NULL;
     unsigned type = 0;
     void *answers[] = {(void *)&context, &type, &found.start};
     (void)driver->pointer_attributes(3, which, answers, pointer);
     found.memory = !type ? CULI_PAGEABLE : context ? CULI_ALLOCATED : CULI_VIRTUAL;
+    found.is_pinned = type == 1; /* CU_MEMORYTYPE_HOST */
     return found;
 }
 

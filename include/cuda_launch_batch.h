@@ -1,23 +1,25 @@
 /* Generated from src/ by `cmake -P cmake/Join.cmake`. Edit the parts there, not this file. */
 
-/* cuda_launch_batch.h: run a loop's launches at the speed of a CUDA graph, with the results of plain
- * launches.
+/* cuda_launch_batch.h: run a loop's GPU work at the speed of a CUDA graph, with two lines around unchanged
+ * code.
  *
  *     cuda_launch_batch *batch;
  *     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
- *     for (int step = 0; step < steps; step++) {
- *         CUDA_BATCH_ADD(batch, flux, (grid, block), u, f);
- *         CUDA_BATCH_ADD(batch, update, (grid, block), u, f, dt(step));
+ *     for (int token = 0; token < tokens; token++) {
+ *         CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+ *         forward(model, token, stream);
  *         CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
  *     }
  *     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
  *
- * What was added between two submits is a step. Its shape is what a graph cannot change: the kernels, their
- * order, lanes and attributes, and the stream. A shape that keeps coming back gets a graph, which remembers
- * the step that it last ran, so that the next one patches only what differs.
+ * What lies between the two lines is a step. It gives the result that it gives without them, or an error.
  *
- * A graph is only ever a shortcut. If anything about it fails, the step is launched directly, and that is the
- * one place where a failure is reported.
+ * In a step:        cuda_launch_batch_lane(batch, lane);  cuda_launch_batch_join(batch);
+ *                   CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... }
+ *
+ * To end a step:    cuda_launch_batch_submit_while(batch, stream, go_on, most_turns);
+ *
+ * At any time:      cuda_launch_batch_counters counters = cuda_launch_batch_stats(batch);
  *
  * One thread uses a batch at a time; separate batches are independent.
  */
@@ -27,6 +29,8 @@
 #define CULI_COMPANION
 #include "cuda_launch.h"
 
+#include <errno.h>
+
 #ifdef __cplusplus
 extern "C++" {
 #endif
@@ -35,1553 +39,1543 @@ extern "C++" {
 
 typedef struct cuda_launch_batch cuda_launch_batch;
 
-/* Totals since the batch was created. Copies, memsets and blocks count as launches. */
+/* Totals since the batch was created, and two sentences about its last step. */
 typedef struct cuda_launch_batch_counters {
     uint64_t replays;         /* submits that ran as a graph */
-    uint64_t patches;         /* launches whose values had changed, in those */
+    uint64_t patches;         /* launches and captured stretches that had to be updated in a graph */
     uint64_t rebuilds;        /* graphs built */
     uint64_t direct_launches; /* launches made one by one */
+    uint64_t blocks_recorded; /* times that a CUDA_BATCH_CAPTURE_ONCE block's code ran */
+    uint64_t blocks_skipped;  /* and that it did not */
+    const char *why_no_graph; /* "" if the step ran as a graph */
+    const char *why_no_skip;  /* "" unless one of its blocks cannot be skipped */
 } cuda_launch_batch_counters;
-
-/* CUDA_BATCH_ADD(batch, kernel, config, arguments...) is checked like CUDA_LAUNCH. It copies the arguments
- * and runs nothing. Its config names no stream. A failure waits for the submit. */
-#define CUDA_BATCH_ADD(batch, kernel, ...) \
-    (void)CULI_PACK(culi_add_launch, culi_batch(batch), (__VA_ARGS__), kernel)
-
-/* CUDA_BATCH_CAPTURE(batch, stream) { ... } runs the block. What it sends to `stream` becomes the batch's
- * next command, and runs at the submit. It may not wait for the device, use the batch or be left early. */
-#define CUDA_BATCH_CAPTURE(batch, stream) \
-    CULI_BLOCK_LOOP(culi_begin_block(batch, CULI_BLOCK_STREAM(stream), CULI_BLOCK_SITE(""), NULL))
-
-/* CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... } is the same, but skips the block and reuses its
- * work if this line has been reached with that stream and these keys. They are compared as bytes. */
-#define CUDA_BATCH_CAPTURE_ONCE(batch, ...) CULI_ONCE(batch, __VA_ARGS__, 0)
 
 CULI_FUNCTION cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
 
-/* These add a copy and a memset, of device or pinned memory. The submit repeats a failure of theirs. */
-CULI_FUNCTION cudaError_t cuda_launch_batch_copy(cuda_launch_batch *batch, void *to, const void *from,
-                                                 size_t bytes);
-CULI_FUNCTION cudaError_t cuda_launch_batch_memset(cuda_launch_batch *batch, void *to, int value,
-                                                   size_t bytes);
+/* Opens a step: all that this thread sends to `stream` until the submit belongs to it, in order. It returns a
+ * cudaError_t, and is a macro so that the step's errors can name its line. */
+#define cuda_launch_batch_begin(batch, stream) \
+    culi_result(CULI_STRICT(cudaError_t, culi_begin_step(batch, stream, __FILE__, __LINE__)))
 
-/* What is added after `lane` goes to that lane. A lane keeps its own order and may run beside others, after
- * all that was added outside a lane. `join` leaves the lanes, and what follows waits for them. So does a
- * submit. */
+/* Closes the step, and starts its work. After a failure, nothing that follows it in the step is started. */
+CULI_STATIC CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream);
+
+/* The same, and again for as long as the device's `*go_on` is not zero, at most `most_turns` times in all. */
+CULI_STATIC CULI_MUST_USE cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch,
+                                                                     cudaStream_t stream, const int *go_on,
+                                                                     uint64_t most_turns);
+
+/* What follows `lane` goes to that lane. A lane keeps its own order and may run beside others, after all that
+ * came before the lanes. `join` leaves the lanes, and what follows waits for them. So does a submit. */
 CULI_FUNCTION cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane);
 CULI_FUNCTION cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch);
 
-/* Runs what was added, in order, on `stream`, and empties the batch. It returns the first failure: all that
- * came before that one was launched, and nothing after it. */
-CULI_FUNCTION CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
-                                                                 cudaStream_t stream);
-
-/* The same, and again for as long as the device's `*go_on` is not zero, at most `most_turns` times in all. */
-CULI_FUNCTION CULI_MUST_USE cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch,
-                                                                       cudaStream_t stream, const int *go_on,
-                                                                       uint64_t most_turns);
+/* CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... } promises that the block sends the same work to
+ * `stream` whenever its keys have the same bytes. Once that has been seen, its code is skipped. */
+#define CUDA_BATCH_CAPTURE_ONCE(batch, ...) CULI_ONCE(batch, __VA_ARGS__, 0)
 
 CULI_FUNCTION cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch);
 
-/* Frees the batch; what is in flight still runs. If launches were added and never submitted, it says so with
+/* Frees the batch; what is in flight still runs. A step that is still open is submitted, and reported with
  * cudaErrorIllegalState. */
 CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
 
-/* ======== batch/stream.h: What a stream gives the work that is launched on it. A graph's nodes get none of it unless they are told.
+/* ======== batch/calls.h: What a call inside CUDA_REQUIRE means to an open step, by the names of the runtime's functions in its text.
  */
 
-/* A copy's node cannot be patched from one of these kinds to another. Pools and mapped memory are virtual. */
-enum culi_memory { CULI_PAGEABLE, CULI_ALLOCATED, CULI_VIRTUAL };
-
-CULI_FUNCTION unsigned culi_memory_of(const struct culi_context_calls *calls, const void *pointer) {
-    int questions[] = {1, 2}; /* CU_POINTER_ATTRIBUTE_CONTEXT and _MEMORY_TYPE */
-    void *context = NULL;
-    unsigned type = 0;
-    void *answers[] = {(void *)&context, &type};
-    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it misses that the calls have been loaded */
-    (void)calls->of_pointer(2, questions, answers, pointer);
-    return !type ? CULI_PAGEABLE : context ? CULI_ALLOCATED : CULI_VIRTUAL;
-}
-
-/* All that a graph depends on besides its step. It has no padding, so memcmp compares two. */
-struct culi_setting {
-    unsigned long long stream; /* its id: launches of one graph take turns, even on different streams */
-    struct culi_home home;
-    int priority, loops;
-    cudaLaunchAttributeValue window, domain, domain_map;
+/* Each asks more of the step than the one before it. */
+enum culi_call {
+    CULI_CAPTURED_CALL, /* CUDA captures it, or it has nothing to do with streams */
+    CULI_COPY_CALL,     /* the same, unless it turns out to use ordinary host memory */
+    CULI_EVENT_CALL,    /* as the next, but in a block that is being recorded, it is captured */
+    CULI_ORDERED_CALL,  /* the step's work must have been started */
+    CULI_WAITING_CALL,  /* that work must be done */
+    CULI_FINAL_CALL     /* and the rest of the step is plain code */
 };
 
-/* Renews what no stream can change. That takes one question, if it is the same stream as before. */
-CULI_FUNCTION cudaError_t culi_identify(struct culi_context_calls *calls, struct culi_setting *setting,
-                                        cudaStream_t stream) {
-    unsigned long long id = 0;
-    CULI_PASS(cudaStreamGetId(stream, &id));
-    if (id == setting->stream && setting->home.context)
-        return cudaSuccess;
-    struct culi_home home = {NULL, 0};
-    memset(setting, 0, sizeof *setting);
-    CULI_PASS(culi_find_home(calls, stream, &home));
-    CULI_PASS(cudaStreamGetPriority(stream, &setting->priority));
-    setting->stream = id;
-    setting->home = home;
-    return cudaSuccess;
+/* `name` follows "cuda". For a function that is not listed, waiting is always right. */
+CULI_FUNCTION enum culi_call culi_classify_function(const char *name) {
+    static const struct {
+        const char *start;
+        enum culi_call call;
+    } known[] = {
+        {"Get", CULI_CAPTURED_CALL},
+        {"Peek", CULI_CAPTURED_CALL},
+        {"Launch", CULI_CAPTURED_CALL},
+        {"MemsetAsync", CULI_CAPTURED_CALL},
+        {"Memset2DAsync", CULI_CAPTURED_CALL},
+        {"Memset3DAsync", CULI_CAPTURED_CALL},
+        {"Func", CULI_CAPTURED_CALL},
+        {"Occupancy", CULI_CAPTURED_CALL},
+        {"DeviceGet", CULI_CAPTURED_CALL},
+        {"PointerGet", CULI_CAPTURED_CALL},
+        {"SetDevice(", CULI_CAPTURED_CALL},
+        {"EventCreate", CULI_CAPTURED_CALL},
+        {"MemcpyAsync", CULI_COPY_CALL},
+        {"Memcpy2DAsync", CULI_COPY_CALL},
+        {"Memcpy3DAsync", CULI_COPY_CALL},
+        {"MemcpyToSymbolAsync", CULI_COPY_CALL},
+        {"MemcpyFromSymbolAsync", CULI_COPY_CALL},
+        {"EventRecord", CULI_EVENT_CALL},
+        {"StreamWaitEvent", CULI_EVENT_CALL},
+        {"Event", CULI_ORDERED_CALL},
+        {"StreamQuery", CULI_ORDERED_CALL},
+        {"MallocAsync", CULI_ORDERED_CALL},
+        {"MallocFromPoolAsync", CULI_ORDERED_CALL},
+        {"FreeAsync", CULI_ORDERED_CALL},
+        {"MemPrefetch", CULI_ORDERED_CALL},
+        {"GraphLaunch", CULI_ORDERED_CALL},
+        {"StreamBeginCapture", CULI_FINAL_CALL},
+        {"StreamDestroy", CULI_FINAL_CALL},
+        {"DeviceReset", CULI_FINAL_CALL},
+    };
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (*name == *known[i].start && strncmp(name, known[i].start, strlen(known[i].start)) == 0)
+            return known[i].call;
+    return CULI_WAITING_CALL;
 }
 
-/* Renews the rest, which only a step that may run as a graph needs. */
-CULI_FUNCTION cudaError_t culi_read_setting(struct culi_setting *setting, cudaStream_t stream) {
-    CULI_PASS(cudaStreamGetAttribute(stream, cudaLaunchAttributeAccessPolicyWindow, &setting->window));
-    CULI_PASS(cudaStreamGetAttribute(stream, cudaLaunchAttributeMemSyncDomain, &setting->domain));
-    return cudaStreamGetAttribute(stream, cudaLaunchAttributeMemSyncDomainMap, &setting->domain_map);
-}
-
-/* Gives a kernel's node what the stream would have given its launch. */
-CULI_FUNCTION cudaError_t culi_inherit(cudaGraphNode_t node, const struct culi_setting *setting) {
-    cudaLaunchAttributeValue priority;
-    priority.priority = setting->priority;
-    if (setting->priority)
-        CULI_PASS(cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributePriority, &priority));
-    if (setting->window.accessPolicyWindow.num_bytes)
-        CULI_PASS(
-            cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeAccessPolicyWindow, &setting->window));
-    if (setting->domain.memSyncDomain != cudaLaunchMemSyncDomainDefault)
-        CULI_PASS(cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeMemSyncDomain, &setting->domain));
-    return cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeMemSyncDomainMap, &setting->domain_map);
-}
-
-/* Instantiating and destroying a graph would invalidate any capture, unless the thread's mode is relaxed. */
-CULI_FUNCTION cudaError_t culi_instantiate(cudaGraphExec_t *exec, cudaGraph_t graph) {
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    const cudaError_t status =
-        cudaGraphInstantiateWithFlags(exec, graph, cudaGraphInstantiateFlagUseNodePriority);
-    culi_capture_mode(mode);
-    *exec = status == cudaSuccess ? *exec : NULL;
-    return status;
-}
-
-/* Either may be NULL. */
-CULI_FUNCTION void culi_destroy(cudaGraphExec_t exec, cudaGraph_t graph) {
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    if (exec)
-        (void)cudaGraphExecDestroy(exec);
-    if (graph)
-        (void)cudaGraphDestroy(graph);
-    culi_capture_mode(mode);
-}
-
-CULI_FUNCTION enum cudaGraphNodeType culi_type_of(cudaGraphNode_t node) {
-    enum cudaGraphNodeType type = cudaGraphNodeTypeCount;
-    (void)cudaGraphNodeGetType(node, &type);
-    return type;
-}
-
-/* ======== batch/block.h: The work that captured blocks have left, and the table that finds it by their keys. */
-
-struct culi_key {
-    const void *bytes; /* NULL ends a list */
-    size_t size;
-};
-
-/* Which block, and on which stream. One that runs every time has its place in the step for a key. */
-struct culi_block_name {
-    const void *where;
-    unsigned long long stream, place; /* 0 for a ONCE block */
-};
-
-/* The bytes of its keys follow it. */
-struct culi_block {
-    struct culi_block *next;
-    struct culi_block_name name;
-    struct culi_home home;
-    uint64_t used;     /* in this step */
-    cudaGraph_t graph; /* NULL until a capture has succeeded */
-    uint64_t version;  /* tells that graph from all others of the batch */
-    unsigned topology; /* a hash of what an update cannot change */
-    int empty, warned;
-    int alone; /* no other graph can hold it, as when it allocates */
-    struct {
-        cudaGraphExec_t exec;
-        uint64_t version;
-        unsigned long long stream;
-        unsigned topology;
-    } own; /* for running it outside a step's graph */
-};
-
-enum { CULI_BUCKETS = 512, CULI_MOST_BLOCKS = 4096 };
-
-struct culi_blocks {
-    struct culi_block *buckets[CULI_BUCKETS];
-    size_t count;
-    uint64_t steps, versions, places;
-    cudaGraphNode_t *nodes; /* room for those of any one graph */
-    size_t node_room;
-};
-
-CULI_FUNCTION int culi_has_keys(const struct culi_block *block, const struct culi_key *keys) {
-    for (const char *at = (const char *)(block + 1); keys && keys->bytes; at += keys++->size)
-        if (memcmp(at, keys->bytes, keys->size) != 0)
-            return 0;
-    return 1;
-}
-
-/* Finds or makes a block; NULL if there is no memory. `keys` may be NULL. */
-CULI_FUNCTION struct culi_block *culi_find_block(struct culi_blocks *blocks, struct culi_block_name name,
-                                                 const struct culi_key *keys) {
-    uint64_t hash = culi_mix(culi_mix((uintptr_t)name.where + name.place) + name.stream);
-    size_t size = 0;
-    for (const struct culi_key *key = keys; key && key->bytes; size += key++->size)
-        for (size_t i = 0; i < key->size; i++) /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*) */
-            hash = culi_mix(hash + ((const unsigned char *)key->bytes)[i]);
-    struct culi_block **bucket = &blocks->buckets[(hash >> 32) % CULI_BUCKETS], *block = *bucket;
-    while (block && (memcmp(&block->name, &name, sizeof name) != 0 || !culi_has_keys(block, keys)))
-        block = block->next;
-    if (!block) {
-        block = (struct culi_block *)calloc(1, sizeof *block + size);
-        if (!block)
-            return NULL;
-        for (char *at = (char *)(block + 1); keys && keys->bytes; at += keys++->size)
-            memcpy(at, keys->bytes, keys->size);
-        block->name = name;
-        block->next = *bucket;
-        *bucket = block;
-        blocks->count++;
-    }
-    block->used = blocks->steps;
-    return block;
-}
-
-/* Forgets the blocks last used before step `oldest`, and those whose context is gone. */
-CULI_COLD void culi_forget_blocks(struct culi_blocks *blocks, const struct culi_context_calls *calls,
-                                  uint64_t oldest) {
-    for (int i = 0; i < CULI_BUCKETS; i++)
-        for (struct culi_block **link = &blocks->buckets[i], *block; (block = *link) != NULL;) {
-            const int gone = culi_is_gone(calls, block->home);
-
-            if (!gone && block->used >= oldest) {
-                link = &block->next;
-                continue;
-            }
-            if (!gone)
-                culi_destroy(block->own.exec, block->graph);
-            *link = block->next;
-            free(block);
-            blocks->count--;
+/* A function of the user's own may do anything. Its calls count as they would outside CUDA_REQUIRE. */
+CULI_FUNCTION enum culi_call culi_classify(const char *text) {
+    enum culi_call most = CULI_CAPTURED_CALL;
+    while ((text = strstr(text, "cuda")) != NULL) {
+        text += 4;
+        const char *end = text + strcspn(text, "(),");
+        if (*text >= 'A' && *text <= 'Z' && *end == '(' && text + strcspn(text, " ") >= end - 1) {
+            const enum culi_call call = culi_classify_function(text);
+            most = call > most ? call : most;
         }
+    }
+    return most;
 }
 
-/* Launches a block as a graph of its own. One that allocates keeps it on any stream, since a second
- * instance would use the same addresses at the same time. */
-CULI_FUNCTION cudaError_t culi_launch_block(struct culi_block *block, cudaStream_t stream) {
-    unsigned long long id = 0;
-    CULI_PASS(cudaStreamGetId(stream, &id));
-    int fits = block->own.exec && block->own.topology == block->topology &&
-               (block->own.stream == id || block->alone);
-    if (fits && block->own.version != block->version) {
-        const cudaError_t pending = cudaPeekAtLastError();
-        const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-        cudaGraphExecUpdateResultInfo result;
-        fits = cudaGraphExecUpdate(block->own.exec, block->graph, &result) == cudaSuccess;
-        culi_capture_mode(mode);
-        culi_leave_no_error(pending);
-    }
-    if (!fits) {
-        culi_destroy(block->own.exec, NULL);
-        CULI_PASS(culi_instantiate(&block->own.exec, block->graph));
-    }
-    block->own.version = block->version;
-    block->own.stream = id;
-    block->own.topology = block->topology;
-    return cudaGraphLaunch(block->own.exec, stream);
-}
+/* ======== batch/records.h: What a batch holds. */
 
-/* ======== batch/step.h: A step: the commands that were added between two submits, kept without their pointers into the caller's
- * frame. */
-
-/* The rows of culi_verb_of's table. */
-enum culi_work { CULI_A_LAUNCH, CULI_A_COPY, CULI_A_MEMSET, CULI_A_BLOCK };
-
-/* A command's values lie in the step's bytes, after its raw attributes. Every byte of both is set, so that
- * when nothing has changed two calls of memcmp can say so. */
-struct culi_kept {
-    enum culi_work work;
-    unsigned serial; /* with `handle`, what a patch cannot change, as it is at the submit */
-    const void *handle;
-    unsigned section, branch; /* each section follows the one before it, and its branches run side by side */
-    struct culi_site site;
-    struct culi_kernel kernel; /* of any other command than a launch, only the signature */
-    const void *adder;         /* culi_caller() */
-    size_t offset;
-    cuda_launch_config config; /* `attributes` only says whether there were any */
+enum {
+    CULI_STANDS_ALONE = 1, /* no other graph can hold it, as when it allocates */
+    CULI_KEEPS_MEMORY = 2, /* it does not free what it allocates, so it can be launched only once */
+    CULI_OF_LIBRARY = 4,   /* it has a library's kernel, which may use its handle's one workspace */
+    CULI_BORROWED = 8      /* a recording owns its graph */
 };
 
-struct culi_step {
-    struct culi_kept *commands;
-    unsigned char *bytes;
-    size_t count, size;
+/* A stretch of a step that CUDA has captured. */
+struct culi_piece {
+    cudaGraph_t graph; /* NULL if nothing was captured */
+    uint64_t version;  /* tells that graph from all others of the batch */
+    uint64_t shape;    /* a hash of what an update cannot change */
+    unsigned traits;
+};
+
+/* How a launch's values start. Its arguments follow, with no padding. A piece's one value is its version. */
+struct culi_sizes {
+    dim3 grid, block;
+    unsigned shared;
+};
+
+/* An element of a step's list: a piece, or else a launch of ours. */
+struct culi_task {
+    struct culi_piece piece;
+    struct culi_site site;
+    struct culi_kernel kernel;
+    cuda_launch_config config;
+    uint64_t shape;     /* a hash of what a patch cannot change */
+    size_t offset, end; /* of its values, in the step's */
+    int starts_section; /* a section follows the one before it, and its branches run side by side */
+    unsigned branch;
+};
+
+/* Tasks that follow each other in the list. */
+struct culi_span {
+    struct culi_task *first, *end;
+    int loops; /* they are a while node's body, and the last is its condition */
+};
+
+/* A shape of span that has been seen, and its graph once it has earned one. */
+struct culi_graph {
+    uint64_t shape, last_used;
+    int sightings; /* negative after CUDA has refused the graph */
+    struct culi_context context;
+    cudaGraphExec_t exec;
+    cudaGraph_t source;           /* its nodes name those of `exec`; NULL for a lone piece */
+    cudaGraphNode_t *nodes;       /* one for each task */
+    struct culi_buffer values;    /* those that `exec` holds */
+    unsigned long long condition; /* its while node's handle */
+};
+
+/* What a CUDA_BATCH_CAPTURE_ONCE block has done under one set of keys. */
+struct culi_recording {
+    struct culi_recording *next;
+    uint64_t name; /* a hash of the block, its keys and the setting */
+    uint64_t work; /* a hash of all that the piece does */
+    uint64_t passes, last_step;
+    int was_skipped;
+    const char *why_no_skip; /* once set, for good */
+    struct culi_context context;
+    struct culi_piece piece;
 };
 
 /* On an H100, 11 and 17 branches were slower. A prime spreads lanes evenly whatever their stride. */
 enum { CULI_BRANCHES = 13 };
 
-/* A step that is being filled. */
-struct culi_open_step {
+/* All that a begin clears. */
+struct culi_step {
+    struct culi_step_hooks hooks;
+    struct culi_step_hooks **chain, *outer; /* the thread's open steps; no chain while this one is closed */
+    const void *thread;
+    struct culi_site site;
+    cudaStream_t stream;
+    struct culi_context context;
+    uint64_t setting;            /* a hash of what the stream gives its launches */
+    int is_captured;             /* by us, now */
+    unsigned long long capture;  /* the id of that capture */
+    unsigned pauses;             /* calls under way that run as plain code */
+    const char *why_split;       /* why some of its work was started before the submit */
+    cudaGraphNode_t before_copy; /* the last node, as a copy inside CUDA_REQUIRE was called */
+    int has_replayed;
+
+    int starts_section; /* these four are about the next task */
+    unsigned branch, lane_count, lanes[CULI_BRANCHES];
+
+    struct culi_recording *recording; /* of the block that is being recorded */
+    struct culi_site block;
+    const char *why_no_skip; /* what that block has done that a recording would miss */
+
+    cudaError_t failure; /* the first; the work after it is dropped */
+};
+
+enum { CULI_GRAPHS = 64, CULI_BUCKETS = 512 };
+
+struct cuda_launch_batch {
     struct culi_step step;
-    void **values; /* room for those of any one command */
-    size_t command_room, byte_room, value_room;
-    unsigned section, branch, lane_count, lanes[CULI_BRANCHES]; /* of what is added next */
-    cudaError_t failure; /* the first; all that is added after it is dropped */
-    struct culi_site failed;
-    char message[CULI_TEXT_SIZE];
+    struct culi_buffer tasks, values; /* of the step, as far as they have not been started */
+    struct culi_buffer nodes, edges;  /* of the piece that is being examined */
+    char message[CULI_TEXT_SIZE];     /* about the step's failure */
+    struct culi_driver_calls driver;
+    struct culi_graph graphs[CULI_GRAPHS];
+    struct culi_recording *recordings[CULI_BUCKETS];
+    size_t recording_count;
+    uint64_t steps, clock; /* the second numbers pieces and the uses of graphs */
+    cuda_launch_batch_counters counters;
 };
 
-/* Keeps a failure, which the thread's message is about, for the submit. */
-CULI_COLD void culi_defer(struct culi_open_step *open, struct culi_site site, cudaError_t status) {
-    if (open->failure != cudaSuccess)
+/* Makes a failure, which the thread's message is about, the step's. */
+CULI_COLD void culi_defer(cuda_launch_batch *batch, cudaError_t status) {
+    if (status == cudaSuccess || batch->step.failure != cudaSuccess)
         return;
-    open->failure = status;
-    open->failed = site;
-    snprintf(open->message, sizeof open->message, "%s", culi_message());
+    batch->step.failure = status;
+    memcpy(batch->message, culi_message(), sizeof batch->message);
 }
 
-/* The first lanes of a section get a branch each, and the rest are dealt out among those. */
-CULI_FUNCTION void culi_enter_lane(struct culi_open_step *open, unsigned lane) {
-    open->section += !open->lane_count;
-    for (open->branch = 0; open->branch < open->lane_count; open->branch++)
-        if (open->lanes[open->branch] == lane)
-            return;
-    if (open->lane_count < CULI_BRANCHES)
-        open->lanes[open->lane_count++] = lane;
-    else
-        open->branch = lane % CULI_BRANCHES;
+CULI_FUNCTION cudaError_t culi_failure_of(const cuda_launch_batch *batch, struct culi_thread *thread) {
+    const cudaError_t status = batch->step.failure;
+    return status == cudaSuccess ? status : culi_fail_again(thread, status, batch->message);
 }
 
-CULI_FUNCTION void culi_leave_lanes(struct culi_open_step *open) {
-    open->section += open->lane_count != 0;
-    open->branch = open->lane_count = 0;
-}
+/* ======== batch/capture.h: Questions about streams and captures, in the spelling of each toolkit. */
 
-CULI_FUNCTION void culi_empty(struct culi_open_step *open) {
-    open->step.count = open->step.size = 0;
-    open->section = open->branch = open->lane_count = 0;
-    open->failure = cudaSuccess;
-    culi_set_waiting(open, NULL);
-}
+#if CUDART_VERSION >= 13000
+#define CULI_NO_EDGE_DATA NULL,
+#else
+#define CULI_NO_EDGE_DATA
+#endif
 
-/* Makes an array hold at least `wanted` elements, and returns it. If it cannot, `room` stays too small. */
-CULI_FUNCTION void *culi_make_room(void *array, size_t *room, size_t wanted, size_t size) {
-    void *grown = wanted > *room ? realloc(array, 2 * wanted * size) : NULL;
-    if (grown)
-        *room = 2 * wanted;
-    return grown ? grown : array;
-}
-
-CULI_COLD int culi_enlarge(struct culi_open_step *open, size_t bytes, size_t values) {
-    struct culi_step *step = &open->step;
-    step->commands = (struct culi_kept *)culi_make_room(step->commands, &open->command_room, step->count + 1,
-                                                        sizeof *step->commands);
-    step->bytes = (unsigned char *)culi_make_room(step->bytes, &open->byte_room, bytes, 1);
-    open->values = (void **)culi_make_room((void *)open->values, &open->value_room, values, sizeof(void *));
-    return open->command_room > step->count && open->byte_room >= bytes && open->value_room >= values;
-}
-
-/* A count that the submit will refuse is not copied. */
-CULI_FUNCTION size_t culi_attribute_bytes(const cuda_launch_config *config) {
-    const int sound = config->attributes && config->attribute_count <= CULI_MAX_ATTRIBUTES;
-    return sound ? config->attribute_count * sizeof(cudaLaunchAttribute) : 0;
-}
-
-/* How many bytes of its union an attribute uses, if a graph's node can have it; otherwise all of them. */
-CULI_FUNCTION size_t culi_value_size(cudaLaunchAttributeID id) {
-    switch (id) {
-    case cudaLaunchAttributeIgnore:
-        return 0;
-    case cudaLaunchAttributeMemSyncDomainMap:
-        return sizeof(cudaLaunchMemSyncDomainMap);
-    case cudaLaunchAttributeClusterSchedulingPolicyPreference:
-    case cudaLaunchAttributeCooperative:
-    case cudaLaunchAttributeMemSyncDomain:
-    case cudaLaunchAttributePriority:
-    case cudaLaunchAttributeProgrammaticStreamSerialization:
-        return sizeof(int);
-    case cudaLaunchAttributeClusterDimension:
-        return sizeof(dim3);
-    case cudaLaunchAttributeAccessPolicyWindow:
-        return offsetof(struct cudaAccessPolicyWindow, missProp) + sizeof(int);
-    default: /* an event, say, means something else in a graph */
-        return sizeof(cudaLaunchAttributeValue);
-    }
-}
-
-/* The bytes that an attribute does not use must not make two steps differ. */
-CULI_FUNCTION void culi_copy_attributes(cudaLaunchAttribute *to, const cuda_launch_config *config) {
-    memset(to, 0, config->attribute_count * sizeof *to);
-    for (unsigned i = 0; i < config->attribute_count; i++) {
-        to[i].id = config->attributes[i].id;
-        memcpy(&to[i].val, &config->attributes[i].val, culi_value_size(to[i].id));
-    }
-}
-
-/* Appends a copy of a command, unless that or an earlier one has failed. */
-CULI_FUNCTION void culi_keep(struct culi_open_step *open, enum culi_work work,
-                             const struct culi_command *command) {
-    struct culi_step *step = &open->step;
-    const struct culi_signature signature = command->kernel.signature;
-    const size_t attribute_bytes = culi_attribute_bytes(command->config);
-    size_t end = step->size + attribute_bytes;
-    for (size_t i = 0; i < signature.count; i++)
-        end += signature.parameters[i].size;
-    end = end / 8 * 8 + 8; /* keeps the next command's attributes aligned */
-    if (open->failure != cudaSuccess)
-        return;
-    if ((open->command_room <= step->count || open->byte_room < end || open->value_room < signature.count) &&
-        !culi_enlarge(open, end, signature.count)) {
-        const struct culi_site site = command->site;
-        culi_defer(open, site,
-                   work == CULI_A_LAUNCH
-                       ? culi_fail_command(site, cudaErrorMemoryAllocation, "the host is out of memory")
-                       : culi_no_memory(site));
-        return;
-    }
-
-    struct culi_kept *kept = &step->commands[step->count++];
-    kept->work = work;
-    kept->serial = 0;
-    kept->handle = NULL;
-    kept->section = open->section;
-    kept->branch = open->branch;
-    kept->site = command->site;
-    kept->kernel = command->kernel;
-    kept->adder = culi_caller();
-    kept->offset = step->size;
-    kept->config = *command->config;
-    if (kept->config.attributes) /* their address must not make two steps differ */
-        kept->config.attributes = (const cudaLaunchAttribute *)(void *)open;
-
-    unsigned char *at = step->bytes + step->size;
-    step->size = end;
-    memset(step->bytes + end - 8, 0, 8);
-    if (attribute_bytes)
-        culi_copy_attributes((cudaLaunchAttribute *)(void *)at, command->config);
-    at += attribute_bytes;
-    for (size_t i = 0; i < signature.count; i++) {
-        const size_t size = signature.parameters[i].size;
-        const void *value = command->values[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign) */
-        if (size == 8)                          /* a copy of a constant size is one move */
-            memcpy(at, value, 8);
-        else if (size == 4)
-            memcpy(at, value, 4);
-        else
-            memcpy(at, value, size);
-        at += size;
-    }
-    culi_set_waiting(open, &command->site);
-}
-
-/* The same for a command that is no launch. Its one value may have no padding. */
-CULI_FUNCTION void culi_keep_value(struct culi_open_step *open, enum culi_work work, struct culi_site site,
-                                   void *value, const struct culi_parameter *type) {
-    const struct culi_kernel none = {NULL, NULL, {1, type}, ""};
-    const cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
-    const struct culi_command command = culi_make_command(site, none, &config, &value);
-    culi_keep(open, work, &command);
-}
-
-/* How many of the step's bytes are command i's. */
-CULI_FUNCTION size_t culi_bytes_of(const struct culi_step *step, size_t i) {
-    return (i + 1 < step->count ? step->commands[i + 1].offset : step->size) - step->commands[i].offset;
-}
-
-/* A command that another library added has its text there, and that library may be unloaded before the list
- * of recent work is read. */
-CULI_FUNCTION const char *culi_alias(const struct culi_kept *kept) {
-    return kept->adder == culi_caller() ? NULL : "a batch that another thread or library filled";
-}
-
-/* Makes a kept command whole again, as this thread's and on `stream`. It lasts until the next is revived. */
-CULI_FUNCTION struct culi_command culi_revive(const struct culi_open_step *open, const struct culi_kept *kept,
-                                              cuda_launch_config *config, cudaStream_t stream) {
-    struct culi_command command = culi_make_command(kept->site, kept->kernel, config, open->values);
-    const struct culi_signature signature = kept->kernel.signature;
-    unsigned char *at = open->step.bytes + kept->offset;
-    *config = kept->config;
-    config->attributes = config->attributes ? (const cudaLaunchAttribute *)(void *)at : NULL;
-    at += culi_attribute_bytes(config);
-    for (size_t i = 0; i < signature.count; at += signature.parameters[i++].size)
-        open->values[i] = at;
-    command.default_stream = stream;
-    command.alias = culi_alias(kept);
-    command.batched = 1;
-    return command;
-}
-
-CULI_FUNCTION void culi_free_step(struct culi_step *step) {
-    free(step->commands);
-    free(step->bytes);
-}
-
-/* ======== batch/verbs.h: For each kind of command: how to execute it, and how to put it in a graph. */
-
-/* A command's place in a graph. While there is no `exec` it becomes a new node, and afterwards a patch. */
-struct culi_place {
-    cudaGraph_t source;
-    cudaGraphExec_t exec;
-    cudaGraphNode_t *node;
-    const cudaGraphNode_t *after; /* the nodes that it follows */
+struct culi_capture {
+    enum cudaStreamCaptureStatus state;
+    unsigned long long id;
+    cudaGraph_t graph;
+    const cudaGraphNode_t *last; /* the nodes that the stream's next work would follow */
     size_t count;
-    int may_overlap; /* that is one kernel, on a device with programmatic edges */
-    const struct culi_setting *setting;
 };
 
-/* Launches */
+CULI_FUNCTION struct culi_capture culi_capture_of(cudaStream_t stream) {
+    struct culi_capture now = {cudaStreamCaptureStatusNone, 0, NULL, NULL, 0};
+    if (cudaStreamGetCaptureInfo(stream, &now.state, &now.id, &now.graph, &now.last,
+                                 CULI_NO_EDGE_DATA & now.count) != cudaSuccess)
+        now.state = cudaStreamCaptureStatusInvalidated;
+    return now;
+}
 
-/* Gives a new kernel node the stream's attributes, and then its own. */
-CULI_FUNCTION cudaError_t culi_dress(const struct culi_place *place, const struct culi_plan *plan) {
-    CULI_PASS(culi_inherit(*place->node, place->setting));
-    for (const cudaLaunchAttribute *at = plan->attributes; at < plan->attributes + plan->launch.numAttrs;
-         at++) {
-        if (culi_value_size(at->id) == sizeof at->val)
-            return cudaErrorNotSupported;
-        if (culi_value_size(at->id) && at->id != cudaLaunchAttributeProgrammaticStreamSerialization)
-            CULI_PASS(cudaGraphKernelNodeSetAttribute(*place->node, at->id, &at->val));
+/* Makes a captured stream's next work follow these nodes. */
+CULI_FUNCTION cudaError_t culi_follow(cudaStream_t stream, cudaGraphNode_t *nodes, size_t count) {
+    return cudaStreamUpdateCaptureDependencies(stream, nodes, CULI_NO_EDGE_DATA count,
+                                               cudaStreamSetCaptureDependencies);
+}
+
+/* `data` takes 8 bytes for each edge. */
+CULI_FUNCTION cudaError_t culi_get_edges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to,
+                                         void *data, size_t *count) {
+#if CUDART_VERSION >= 13000
+    return cudaGraphGetEdges(graph, from, to, (cudaGraphEdgeData *)data, count);
+#elif CUDART_VERSION >= 12030
+    return cudaGraphGetEdges_v2(graph, from, to, (cudaGraphEdgeData *)data, count);
+#else
+    (void)data;
+    return cudaGraphGetEdges(graph, from, to, count);
+#endif
+}
+
+CULI_FUNCTION enum cudaGraphNodeType culi_node_type(cudaGraphNode_t node) {
+    enum cudaGraphNodeType type = cudaGraphNodeTypeCount;
+    (void)cudaGraphNodeGetType(node, &type);
+    return type;
+}
+
+/* It may be NULL. */
+CULI_FUNCTION void culi_destroy_graph(cudaGraph_t graph) {
+    if (graph)
+        CULI_RELAXED((void)cudaGraphDestroy(graph));
+}
+
+CULI_FUNCTION uint64_t culi_mix_bytes(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)bytes + at, size - at < sizeof word ? size - at : sizeof word);
+        hash = culi_mix(hash, word);
     }
+    return hash;
+}
+
+/* Hashes what a graph's nodes take from the stream as they are made. Its id is part of that, since launches
+ * of one graph take turns even on different streams. */
+CULI_FUNCTION cudaError_t culi_read_setting(struct culi_step *step) {
+    struct {
+        unsigned long long id;
+        int priority;
+        cudaLaunchAttributeValue window, domain, map;
+    } setting;
+    memset(&setting, 0, sizeof setting);
+    CULI_PASS(cudaStreamGetId(step->stream, &setting.id));
+    CULI_PASS(cudaStreamGetPriority(step->stream, &setting.priority));
+    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeAccessPolicyWindow, &setting.window));
+    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeMemSyncDomain, &setting.domain));
+    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeMemSyncDomainMap, &setting.map));
+    step->setting = culi_mix_bytes(0, &setting, sizeof setting);
     return cudaSuccess;
 }
 
-/* Adds a kernel: with a programmatic edge, if it asks for one and can have one. */
-CULI_FUNCTION cudaError_t culi_add_kernel_node(const struct culi_place *place, const struct culi_plan *plan,
-                                               const struct cudaKernelNodeParams *values) {
-#if CUDART_VERSION >= 12040
-    const cudaLaunchAttributeValue *overlap =
-        culi_attribute(plan, cudaLaunchAttributeProgrammaticStreamSerialization);
-    if (overlap && overlap->programmaticStreamSerializationAllowed && place->may_overlap) {
-        const cudaGraphEdgeData edge = {
-            cudaGraphKernelNodePortProgrammatic, 0, cudaGraphDependencyTypeProgrammatic, {0}};
-        CULI_PASS(cudaGraphAddKernelNode(place->node, place->source, NULL, 0, values));
-#if CUDART_VERSION >= 13000
-        return cudaGraphAddDependencies(place->source, place->after, place->node, &edge, 1);
+#if defined(__linux__) && defined(__GNUC__)
+
+/* The start of <link.h>'s dl_phdr_info. That header declares it only under _GNU_SOURCE. */
+struct culi_loader_info {
+    const void *address, *name, *headers;
+    unsigned short header_count;
+    unsigned long long loads, unloads;
+};
+typedef int culi_visitor(const struct culi_loader_info *, size_t, void *);
+int culi_visit_libraries(culi_visitor *visit, void *unused) __asm__("dl_iterate_phdr");
+
+CULI_FUNCTION int culi_count_unloads(const struct culi_loader_info *info, size_t size, void *unused) {
+    (void)size, (void)unused;
+    return (int)(info->unloads % INT_MAX) + 1;
+}
+#define CULI_UNLOADS (unsigned)culi_visit_libraries(culi_count_unloads, NULL)
+
 #else
-        return cudaGraphAddDependencies_v2(place->source, place->after, place->node, &edge, 1);
+#define CULI_UNLOADS 0u
 #endif
-    }
-#endif
-    (void)plan;
-    return cudaGraphAddKernelNode(place->node, place->source, place->after, place->count, values);
+
+/* What each graph and recording depends on besides its work. After a bind, or the end of a module or a
+ * plug-in, the same address may be another kernel's. */
+CULI_FUNCTION uint64_t culi_setting_of(const struct culi_step *step) {
+    const uint64_t code = (uint64_t)CULI_UNLOADS << 32 | CULI_ACQUIRE(CULI_BINDS);
+    return culi_mix(culi_mix(step->setting, step->context.id), code);
 }
 
-CULI_FUNCTION cudaError_t culi_put_launch(const struct culi_command *command,
-                                          const struct culi_place *place) {
-    struct culi_plan plan;
-    CULI_PASS(culi_preview(&plan, command));
-    const struct cudaKernelNodeParams values = {culi_writable(plan.handle),
-                                                plan.launch.gridDim,
-                                                plan.launch.blockDim,
-                                                (unsigned)plan.launch.dynamicSmemBytes,
-                                                (void **)culi_writable((const void *)command->values),
-                                                NULL};
-    if (place->exec)
-        return cudaGraphExecKernelNodeSetParams(place->exec, *place->node, &values);
-    CULI_PASS(culi_add_kernel_node(place, &plan, &values));
-    return culi_dress(place, &plan);
+/* ======== batch/list.h: A step's list of tasks: adding to it, its lanes, and making a launch in it a command again. */
+
+enum { CULI_MOST_LISTED_ARGUMENTS = 72 }; /* a launch with more is left to the capture */
+
+CULI_FUNCTION struct culi_span culi_all_tasks(const cuda_launch_batch *batch) {
+    struct culi_task *first = (struct culi_task *)(void *)batch->tasks.bytes;
+    const struct culi_span all = {first, first ? first + batch->tasks.length / sizeof *first : first, 0};
+    return all;
 }
 
-/* Copies and memsets */
-
-/* The one value of either. It has no padding, so memcmp compares two. */
-struct culi_transfer {
-    void *to;
-    const void *from;
-    size_t bytes, value;
-};
-
-CULI_FUNCTION const struct culi_transfer *culi_transfer_of(const struct culi_command *command) {
-    return (const struct culi_transfer *)command->values[0];
-}
-
-CULI_FUNCTION cudaError_t culi_run_copy(struct culi_plan *plan) {
-    const struct culi_transfer *copy = culi_transfer_of(plan->command);
-    return cudaMemcpyAsync(copy->to, copy->from, copy->bytes, cudaMemcpyDeviceToDevice, plan->launch.stream);
-}
-
-CULI_COLD void culi_describe_copy(char *text, const struct culi_plan *plan) {
-    const struct culi_transfer *copy = culi_transfer_of(plan->command);
-    culi_say(text, "\n  copy: %zu bytes to %p from %p", copy->bytes, copy->to, copy->from);
-}
-
-CULI_COLD void culi_find_transfer_cause(struct culi_plan *plan, cudaError_t status) {
-    const struct culi_transfer *transfer = culi_transfer_of(plan->command);
-    const void *const ends[] = {transfer->to, transfer->from ? transfer->from : transfer->to};
-    struct cudaPointerAttributes memory;
-    for (int i = 0; status == cudaErrorInvalidValue && i < 2; i++)
-        if (cudaPointerGetAttributes(&memory, ends[i]) == cudaSuccess &&
-            memory.type == cudaMemoryTypeUnregistered) {
-            culi_refuse(plan, status,
-                        "`%s` is pageable host memory, or none at all"
-                        "\n  fix: use memory from cudaMalloc, cudaMallocHost or cudaMallocManaged",
-                        i ? "from" : "to");
+/* The first lanes of a section get a branch each, and the rest are dealt out among those. */
+CULI_FUNCTION void culi_enter_lane(struct culi_step *step, unsigned lane) {
+    step->starts_section |= !step->lane_count;
+    for (step->branch = 0; step->branch < step->lane_count; step->branch++)
+        if (step->lanes[step->branch] == lane)
             return;
-        }
+    if (step->lane_count < CULI_BRANCHES)
+        step->lanes[step->lane_count++] = lane;
+    else
+        step->branch = lane % CULI_BRANCHES;
 }
 
-CULI_FUNCTION cudaError_t culi_put_copy(const struct culi_command *command, const struct culi_place *place) {
-    const struct culi_transfer *copy = culi_transfer_of(command);
-    if (place->exec)
-        return cudaGraphExecMemcpyNodeSetParams1D(place->exec, *place->node, copy->to, copy->from,
-                                                  copy->bytes, cudaMemcpyDeviceToDevice);
-    return cudaGraphAddMemcpyNode1D(place->node, place->source, place->after, place->count, copy->to,
-                                    copy->from, copy->bytes, cudaMemcpyDeviceToDevice);
+CULI_FUNCTION void culi_leave_lanes(struct culi_step *step) {
+    step->starts_section |= step->lane_count != 0;
+    step->branch = step->lane_count = 0;
 }
 
-CULI_FUNCTION cudaError_t culi_run_memset(struct culi_plan *plan) {
-    const struct culi_transfer *fill = culi_transfer_of(plan->command);
-    return cudaMemsetAsync(fill->to, (int)fill->value, fill->bytes, plan->launch.stream);
+/* Appends a task with `size` bytes of values, for the caller to fill. With no memory, the step fails. */
+CULI_FUNCTION struct culi_task *culi_add_task(cuda_launch_batch *batch, size_t size, uint64_t shape) {
+    struct culi_step *step = &batch->step;
+    struct culi_task *task = culi_extend(&batch->values, size)
+                                 ? (struct culi_task *)(void *)culi_extend(&batch->tasks, sizeof *task)
+                                 : NULL;
+    if (!task) {
+        culi_defer(batch, culi_no_memory(step->site));
+        return NULL;
+    }
+    task->shape = culi_mix(shape, (uint64_t)size << 8 | step->branch << 1 | (unsigned)step->starts_section);
+    task->end = batch->values.length;
+    task->offset = task->end - size;
+    task->starts_section = step->starts_section;
+    task->branch = step->branch;
+    step->starts_section = 0;
+    return task;
 }
 
-CULI_COLD void culi_describe_memset(char *text, const struct culi_plan *plan) {
-    const struct culi_transfer *fill = culi_transfer_of(plan->command);
-    culi_say(text, "\n  memset: %zu bytes to %p", fill->bytes, fill->to);
+/* Takes over the piece's graph, unless that is borrowed. */
+CULI_FUNCTION void culi_add_piece(cuda_launch_batch *batch, struct culi_piece piece) {
+    struct culi_task *task =
+        piece.graph && batch->step.failure == cudaSuccess
+            ? culi_add_task(batch, sizeof piece.version,
+                            culi_mix(piece.shape, piece.traits & ~(unsigned)CULI_BORROWED))
+            : NULL;
+    if (task) {
+        task->piece = piece;
+        memcpy(batch->values.bytes + task->offset, &piece.version, sizeof piece.version);
+    } else if (!(piece.traits & CULI_BORROWED)) {
+        culi_destroy_graph(piece.graph);
+    }
 }
 
-CULI_FUNCTION cudaError_t culi_put_memset(const struct culi_command *command,
-                                          const struct culi_place *place) {
-    const struct culi_transfer *fill = culi_transfer_of(command);
-    const struct cudaMemsetParams values = {fill->to, 0, (unsigned)fill->value, 1, fill->bytes, 1};
-    if (place->exec)
-        return cudaGraphExecMemsetNodeSetParams(place->exec, *place->node, &values);
-    return cudaGraphAddMemsetNode(place->node, place->source, place->after, place->count, &values);
+/* A patch is not checked against a cluster or a cooperative grid, so with those the sizes are part of the
+ * shape. */
+CULI_COLD uint64_t culi_mix_options(uint64_t shape, const cuda_launch_config *config,
+                                    const struct culi_sizes *sizes) {
+    if (config->cooperative || config->cluster.x || config->cluster.y || config->cluster.z)
+        shape = culi_mix_bytes(shape, sizes, sizeof *sizes);
+    return culi_mix_bytes(shape, (const char *)config + CULI_OPTIONS_START,
+                          offsetof(cuda_launch_config, attributes) - CULI_OPTIONS_START);
 }
 
-/* Blocks */
-
-struct culi_captured {
-    struct culi_block *block;
-    uint64_t version;
-};
-
-CULI_FUNCTION struct culi_block *culi_block_of(const void *value) {
-    return ((const struct culi_captured *)value)->block;
+/* Copies a resolved launch out of its maker's frame. */
+CULI_FUNCTION void culi_add_launch(cuda_launch_batch *batch, const struct culi_plan *plan) {
+    const struct culi_command *command = plan->command;
+    const struct culi_signature signature = command->kernel.signature;
+    const struct culi_sizes sizes = {plan->launch.gridDim, plan->launch.blockDim,
+                                     (unsigned)plan->launch.dynamicSmemBytes};
+    uint64_t shape = culi_mix(0, (uintptr_t)plan->handle);
+    size_t size = sizeof sizes;
+    for (size_t i = 0; i < signature.count; i++)
+        size += signature.parameters[i].size;
+    if (culi_has_options(command->config))
+        shape = culi_mix_options(shape, command->config, &sizes);
+    struct culi_task *task = culi_add_task(batch, size, shape);
+    if (!task)
+        return;
+    memset(&task->piece, 0, sizeof task->piece);
+    task->site = command->site;
+    task->kernel = command->kernel;
+    task->kernel.handle = plan->handle; /* a slot may be bound again before the submit */
+    task->config = *command->config;
+    char *at = batch->values.bytes + task->offset;
+    memcpy(at, &sizes, sizeof sizes);
+    at += sizeof sizes;
+    for (size_t i = 0; i < signature.count; at += signature.parameters[i++].size)
+        memcpy(at, command->values[i], signature.parameters[i].size);
 }
 
-CULI_FUNCTION cudaError_t culi_run_block(struct culi_plan *plan) {
-    return culi_launch_block(culi_block_of(plan->command->values[0]), plan->launch.stream);
+CULI_FUNCTION void culi_find_arguments(const cuda_launch_batch *batch, const struct culi_task *task,
+                                       void **values) {
+    const struct culi_signature signature = task->kernel.signature;
+    char *at = batch->values.bytes + task->offset + sizeof(struct culi_sizes);
+    CULI_INVARIANT(!task->piece.graph && signature.count <= CULI_MOST_LISTED_ARGUMENTS);
+    for (size_t i = 0; i < signature.count; at += signature.parameters[i++].size)
+        values[i] = at;
 }
 
-CULI_FUNCTION cudaError_t culi_put_block(const struct culi_command *command, const struct culi_place *place) {
-    cudaGraph_t graph = culi_block_of(command->values[0])->graph;
-    if (place->exec)
-        return cudaGraphExecChildGraphNodeSetParams(place->exec, *place->node, graph);
-    return cudaGraphAddChildGraphNode(place->node, place->source, place->after, place->count, graph);
+/* Gives a launch to the stream, which runs it or captures it. */
+CULI_FUNCTION cudaError_t culi_execute_task(const cuda_launch_batch *batch, const struct culi_task *task,
+                                            int overlaps) {
+    void *values[CULI_MOST_LISTED_ARGUMENTS];
+    cuda_launch_config config = task->config;
+    const struct culi_command command = {task->site, task->kernel,       &config,
+                                         values,     batch->step.stream, &CULI_THREAD};
+    config.overlap_previous = overlaps;
+    culi_find_arguments(batch, task, values);
+    return task->kernel.exported->execute(&command);
 }
 
-/* The table */
-
-struct culi_batch_verb {
-    struct culi_verb verb; /* a launch has its export's */
-    cudaError_t (*put)(const struct culi_command *, const struct culi_place *);
-    int put_every_time; /* its node is tied to allocations, and an address may be freed and given out again */
-};
-
-CULI_FUNCTION const struct culi_batch_verb *culi_verb_of(const struct culi_kept *kept) {
-    static const struct culi_batch_verb verbs[] = {
-        {{"", NULL, NULL, NULL, NULL, NULL, NULL}, culi_put_launch, 0},
-        {{"", culi_run_copy, culi_describe_copy, NULL, NULL, NULL, culi_find_transfer_cause},
-         culi_put_copy,
-         1},
-        {{"", culi_run_memset, culi_describe_memset, NULL, NULL, NULL, culi_find_transfer_cause},
-         culi_put_memset,
-         1},
-        {{"", culi_run_block, NULL, NULL, NULL, NULL, NULL}, culi_put_block, 0},
-    };
-    return &verbs[kept->work];
+CULI_FUNCTION void culi_drop_tasks(cuda_launch_batch *batch) {
+    const struct culi_span all = culi_all_tasks(batch);
+    for (const struct culi_task *task = all.first; task != all.end; task++)
+        if (!(task->piece.traits & CULI_BORROWED))
+            culi_destroy_graph(task->piece.graph);
+    culi_clear(&batch->tasks);
+    culi_clear(&batch->values);
 }
 
-CULI_FUNCTION cudaError_t culi_execute_kept(const struct culi_kept *kept,
-                                            const struct culi_command *command) {
-    if (command->config->stream)
-        return culi_fail_command(command->site, cudaErrorInvalidValue,
-                                 "a config in a batch names a stream"
-                                 "\n  fix: give the stream to cuda_launch_batch_submit instead");
-    return kept->work == CULI_A_LAUNCH ? culi_launch(command)
-                                       : culi_execute(&culi_verb_of(kept)->verb, command);
-}
-
-/* ======== batch/loop.h: A while node, and the kernel that ends each of its turns by deciding on the next. */
-
-struct culi_until {
-    const int *go_on;
-    uint64_t most_turns;
-};
-
-struct culi_condition {
-    struct culi_until until; /* what the node holds */
-    void *library, *kernel;
-    unsigned long long handle;
-    cudaGraphNode_t node;
-};
+/* ======== batch/condition.h: A while node, and the kernel that ends each of its turns by deciding on the next. */
 
 #if CUDART_VERSION >= 12080
 
-/* Each graph loads its own copy, and so has its own count of turns, which the last turn sets back to 0. */
-#define CULI_CONDITION_PTX                                                                                 \
-    ".version 8.0\n.target sm_52\n.address_size 64\n"                                                      \
-    ".extern .func cudaGraphSetConditional(.param .b64 handle, .param .b32 value);\n"                      \
-    ".global .u64 turns;\n"                                                                                \
-    ".visible .entry cuda_launch_batch_go_on(.param .u64 handle, .param .u64 go_on, .param .u64 most) {\n" \
-    "    .reg .pred again;\n    .reg .b32 flag;\n    .reg .b64 done, given;\n"                             \
-    "    ld.global.u64 done, [turns];\n    add.u64 done, done, 1;\n"                                       \
-    "    ld.param.u64 given, [most];\n    setp.lt.u64 again, done, given;\n"                               \
-    "    ld.param.u64 given, [go_on];\n    ld.volatile.b32 flag, [given];\n"                               \
-    "    setp.ne.and.b32 again, flag, 0, again;\n"                                                         \
-    "    selp.b64 done, done, 0, again;\n    st.global.u64 [turns], done;\n"                               \
-    "    ld.param.u64 given, [handle];\n    selp.b32 flag, 1, 0, again;\n"                                 \
+#define CULI_CONDITION_PTX                                                                                \
+    ".version 8.0\n.target sm_52\n.address_size 64\n"                                                     \
+    ".extern .func cudaGraphSetConditional(.param .b64 handle, .param .b32 value);\n"                     \
+    ".visible .entry cuda_launch_batch_go_on(.param .u64 handle, .param .u64 go_on, .param .u64 turns,\n" \
+    "                                        .param .u64 most) {\n"                                       \
+    "    .reg .pred again;\n    .reg .b32 flag;\n    .reg .b64 done, given;\n"                            \
+    "    ld.param.u64 given, [turns];\n    ld.u64 done, [given];\n"                                       \
+    "    add.u64 done, done, 1;\n    st.u64 [given], done;\n"                                             \
+    "    ld.param.u64 given, [most];\n    setp.lt.u64 again, done, given;\n"                              \
+    "    ld.param.u64 given, [go_on];\n    ld.volatile.b32 flag, [given];\n"                              \
+    "    setp.ne.and.b32 again, flag, 0, again;\n"                                                        \
+    "    ld.param.u64 given, [handle];\n    selp.b32 flag, 1, 0, again;\n"                                \
     "    call.uni cudaGraphSetConditional, (given, flag);\n    ret;\n}\n"
 
-/* Adds the while node to an empty graph, and gives its body. */
-CULI_COLD cudaError_t culi_add_while(struct culi_condition *condition, cudaGraph_t graph, cudaGraph_t *body) {
-    cudaLibrary_t library = NULL;
-    cudaKernel_t kernel = NULL;
+/* It is loaded once and never unloaded, since either waits for all that runs on the device. */
+struct culi_condition {
+    culi_mutex mutex;
+    cudaLibrary_t library;
+    cudaKernel_t kernel;
+};
+CULI_ONE_COPY(struct culi_condition CULI_VERSIONED(condition));
+
+CULI_COLD cudaKernel_t culi_condition_kernel(void) {
+    struct culi_condition *loaded = &CULI_VERSIONED(condition);
+    culi_lock(&loaded->mutex);
+    if (!loaded->library)
+        (void)cudaLibraryLoadData(&loaded->library, CULI_CONDITION_PTX, NULL, NULL, 0, NULL, NULL, 0);
+    if (loaded->library && !loaded->kernel)
+        (void)cudaLibraryGetKernel(&loaded->kernel, loaded->library, "cuda_launch_batch_go_on");
+    cudaKernel_t kernel = loaded->kernel;
+    culi_unlock(&loaded->mutex);
+    return kernel;
+}
+
+/* Gives a new graph one while node, and starts to capture its body. */
+CULI_COLD cudaError_t culi_begin_while(struct culi_graph *graph, cudaStream_t stream) {
     cudaGraphNode_t node = NULL;
-    CULI_PASS(cudaGraphConditionalHandleCreate(&condition->handle, graph, 1, cudaGraphCondAssignDefault));
-    CULI_PASS(cudaLibraryLoadData(&library, CULI_CONDITION_PTX, NULL, NULL, 0, NULL, NULL, 0));
-    condition->library = library;
-    CULI_PASS(cudaLibraryGetKernel(&kernel, library, "cuda_launch_batch_go_on"));
-    condition->kernel = kernel;
+    CULI_PASS(cudaGraphCreate(&graph->source, 0));
+    CULI_PASS(
+        cudaGraphConditionalHandleCreate(&graph->condition, graph->source, 1, cudaGraphCondAssignDefault));
 
     /* C++ cannot declare one of these without naming all that its union holds. */
     struct cudaGraphNodeParams *values = (struct cudaGraphNodeParams *)calloc(1, sizeof *values);
     if (!values)
         return cudaErrorMemoryAllocation;
     values->type = cudaGraphNodeTypeConditional;
-    values->conditional.handle = condition->handle;
+    values->conditional.handle = graph->condition;
     values->conditional.type = cudaGraphCondTypeWhile;
     values->conditional.size = 1;
-#if CUDART_VERSION >= 13000
-    const cudaError_t status = cudaGraphAddNode(&node, graph, NULL, NULL, 0, values);
-#else
-    const cudaError_t status = cudaGraphAddNode(&node, graph, NULL, 0, values);
-#endif
-    *body = status == cudaSuccess ? values->conditional.phGraph_out[0] : NULL;
+    cudaError_t status = cudaGraphAddNode(&node, graph->source, NULL, CULI_NO_EDGE_DATA 0, values);
+    if (status == cudaSuccess)
+        status = cudaStreamBeginCaptureToGraph(stream, values->conditional.phGraph_out[0], NULL, NULL, 0,
+                                               cudaStreamCaptureModeRelaxed);
     free(values);
     return status;
 }
 
-/* This waits for the loop to end. */
-CULI_FUNCTION void culi_free_condition(const struct culi_condition *condition) {
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    if (condition->library)
-        (void)cudaLibraryUnload((cudaLibrary_t)condition->library);
-    culi_capture_mode(mode);
-}
-
 #else
 
-#define culi_add_while(condition, graph, body) cudaErrorNotSupported
-#define culi_free_condition(condition) (void)0
+#define culi_condition_kernel() NULL
+#define culi_begin_while(graph, stream) cudaErrorNotSupported
 
 #endif
 
-CULI_FUNCTION cudaError_t culi_put_condition(struct culi_condition *condition, struct culi_until until,
-                                             const struct culi_place *place) {
-    void *arguments[] = {&condition->handle, (void *)&until.go_on, &until.most_turns};
-    const struct cudaKernelNodeParams values = {condition->kernel, {1, 1, 1}, {1, 1, 1}, 0, arguments, NULL};
-    condition->until = until;
-    if (place->exec)
-        return cudaGraphExecKernelNodeSetParams(place->exec, condition->node, &values);
-    CULI_PASS(cudaGraphAddKernelNode(&condition->node, place->source, place->after, place->count, &values));
-    return culi_inherit(condition->node, place->setting);
+/* Ends the list with the condition, whose first argument waits for a graph. `turns` is on the device. */
+CULI_COLD void culi_add_condition(cuda_launch_batch *batch, const void *kernel, const int *go_on, void *turns,
+                                  uint64_t most_turns) {
+    static const struct culi_parameter words[] = {{8, 0}, {8, 0}, {8, 0}, {8, 0}};
+    static const struct culi_export exported = CULI_OWN_EXPORT(NULL, 4, words);
+    const struct culi_kernel condition = {&exported, kernel, {4, words}, ""};
+    const cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
+    uint64_t handle = 0;
+    void *const values[] = {&handle, (void *)&go_on, (void *)&turns, &most_turns};
+    const struct culi_command command = {batch->step.site, condition,          &config,
+                                         values,           batch->step.stream, &CULI_THREAD};
+    struct culi_plan plan;
+    culi_start_plan(&plan, &command);
+    culi_leave_lanes(&batch->step);
+    culi_add_launch(batch, &plan);
 }
 
-/* ======== batch/shape.h: A step's shape: what a graph cannot change. */
+CULI_FUNCTION void culi_aim_condition(cuda_launch_batch *batch, const struct culi_graph *graph,
+                                      struct culi_span span) {
+    if (span.loops)
+        memcpy(batch->values.bytes + span.end[-1].offset + sizeof(struct culi_sizes), &graph->condition,
+               sizeof graph->condition);
+}
 
-/* Notes what may have changed since the commands were added: a kernel may have been bound anew. */
-CULI_FUNCTION void culi_survey(struct culi_step *step, const struct culi_context_calls *calls) {
-    for (struct culi_kept *kept = step->commands; kept < step->commands + step->count; kept++) {
-        const void *value = step->bytes + kept->offset;
-        if (kept->work == CULI_A_LAUNCH) {
-            kept->handle = culi_handle(&kept->kernel);
-            kept->serial = kept->kernel.exported->serial;
-        } else if (kept->work == CULI_A_COPY) {
-            const struct culi_transfer *copy = (const struct culi_transfer *)value;
-            kept->serial = culi_memory_of(calls, copy->to) * 4 + culi_memory_of(calls, copy->from);
-        } else if (kept->work == CULI_A_BLOCK) {
-            kept->serial = culi_block_of(value)->topology;
-        }
+/* ======== batch/graph.h: Building a span's graph, and patching it. Launches become nodes by being captured, which gives them the
+ * stream's context, priority and other attributes, as it gives them to a plain launch. */
+
+CULI_FUNCTION int culi_is_lone_piece(struct culi_span span) {
+    return span.end - span.first == 1 && span.first->piece.graph;
+}
+
+/* Keeps the shape and its sightings. */
+CULI_COLD void culi_free_graph(const cuda_launch_batch *batch, struct culi_graph *graph) {
+    if ((graph->exec || graph->source) && !culi_is_gone(&batch->driver, graph->context)) {
+        if (graph->exec)
+            CULI_RELAXED((void)cudaGraphExecDestroy(graph->exec));
+        culi_destroy_graph(graph->source);
     }
-}
-
-CULI_FUNCTION int culi_can_have_graph(const struct culi_step *step) {
-    for (const struct culi_kept *kept = step->commands; kept < step->commands + step->count; kept++)
-        if (kept->config.stream || (kept->work == CULI_A_LAUNCH && !culi_is_ours(&kept->kernel)) ||
-            (kept->work == CULI_A_BLOCK && culi_block_of(step->bytes + kept->offset)->alone))
-            return 0;
-    return 1;
-}
-
-/* `size` is a multiple of 8. */
-CULI_FUNCTION uint64_t culi_hash(uint64_t hash, const void *bytes, size_t size) {
-    for (size_t at = 0; at < size; at += 8) {
-        uint64_t word;
-        memcpy(&word, (const char *)bytes + at, sizeof word);
-        hash = culi_mix(hash + word);
-    }
-    return hash;
-}
-
-/* Never 0. */
-CULI_FUNCTION uint64_t culi_shape(const struct culi_step *step, const struct culi_setting *setting) {
-    uint64_t hash = culi_mix(setting->stream * 2 + (unsigned)setting->loops);
-    for (const struct culi_kept *kept = step->commands; kept < step->commands + step->count; kept++) {
-        hash = culi_mix(hash + (uintptr_t)kept->handle + kept->work + ((uint64_t)kept->serial << 32));
-        hash += kept->section * CULI_BRANCHES + kept->branch;
-        if (culi_has_options(&kept->config)) {
-            const cuda_launch_config fixed = culi_fixed_part(&kept->config);
-            hash = culi_hash(hash, &fixed, sizeof fixed);
-            hash = culi_hash(hash, step->bytes + kept->offset, culi_attribute_bytes(&fixed));
-        }
-    }
-    return hash | 1;
-}
-
-CULI_FUNCTION int culi_same_config(const cuda_launch_config *a, const cuda_launch_config *b) {
-    return memcmp((const void *)a, (const void *)b, sizeof *a) == 0;
-}
-
-CULI_FUNCTION int culi_same_step(const struct culi_step *now, const struct culi_step *then) {
-    return now->count == then->count && now->size == then->size &&
-           memcmp((const void *)now->commands, (const void *)then->commands,
-                  now->count * sizeof *now->commands) == 0 &&
-           memcmp(now->bytes, then->bytes, now->size) == 0;
-}
-
-/* The hash finds a graph; this makes sure of it. */
-CULI_FUNCTION int culi_same_shape(const struct culi_step *now, const struct culi_step *then) {
-    if (now->count != then->count || now->size != then->size)
-        return 0;
-    for (size_t i = 0; i < now->count; i++) {
-        const struct culi_kept *a = &now->commands[i], *b = &then->commands[i];
-        if (a->work != b->work || a->handle != b->handle || a->serial != b->serial ||
-            a->offset != b->offset || a->section != b->section || a->branch != b->branch)
-            return 0;
-        if (!culi_has_options(&a->config) && !culi_has_options(&b->config))
-            continue;
-        const cuda_launch_config fixed = culi_fixed_part(&a->config), other = culi_fixed_part(&b->config);
-        if (!culi_same_config(&fixed, &other) ||
-            memcmp(now->bytes + a->offset, then->bytes + b->offset, culi_attribute_bytes(&fixed)) != 0)
-            return 0;
-    }
-    return 1;
-}
-
-/* ======== batch/graph.h: Building a step's graph, and patching it. */
-
-struct culi_graph {
-    uint64_t shape, last_used, replays;
-    struct culi_setting setting;
-    int put_every_time;
-    unsigned passed_over; /* steps that were too large to patch */
-    cudaGraph_t source;   /* its nodes name those of `exec` */
-    cudaGraphExec_t exec;
-    cudaGraphNode_t *nodes;
-    struct culi_step step; /* the values that `exec` holds */
-    struct culi_condition condition;
-};
-
-CULI_FUNCTION void culi_free_graph(struct culi_graph *graph, const struct culi_context_calls *calls) {
-    if (!culi_is_gone(calls, graph->setting.home))
-        culi_destroy(graph->exec, graph->source);
-    culi_free_condition(&graph->condition);
     free((void *)graph->nodes);
-    culi_free_step(&graph->step);
-    memset(graph, 0, sizeof *graph);
+    free(graph->values.bytes);
+    memset(&graph->exec, 0, sizeof *graph - offsetof(struct culi_graph, exec));
 }
 
-/* Gives node `i` the values of command `i`. */
-CULI_FUNCTION cudaError_t culi_put(const struct culi_open_step *open, struct culi_graph *graph, size_t i,
-                                   struct culi_place place, cudaStream_t stream) {
-    const struct culi_kept *kept = &open->step.commands[i];
-    cuda_launch_config config;
-    const struct culi_command command = culi_revive(open, kept, &config, stream);
-    place.node = &graph->nodes[i];
-    graph->put_every_time |= culi_verb_of(kept)->put_every_time;
-    return culi_verb_of(kept)->put(&command, &place);
-}
-
-/* The last nodes of the section before, and of each branch of this one. */
+/* The nodes that the next task may have to follow. */
 struct culi_front {
-    unsigned section;
+    cudaGraphNode_t before[CULI_BRANCHES]; /* the ends of the section before */
     size_t count;
-    cudaGraphNode_t before[CULI_BRANCHES], last[CULI_BRANCHES];
+    cudaGraphNode_t last[CULI_BRANCHES]; /* of each branch of this one */
+    cudaGraphNode_t library;             /* the last piece with a library's kernel */
 };
 
-CULI_FUNCTION void culi_end_section(struct culi_front *front) {
+CULI_COLD void culi_end_section(struct culi_front *front) {
     front->count = 0;
     for (int branch = 0; branch < CULI_BRANCHES; branch++)
         if (front->last[branch])
             front->before[front->count++] = front->last[branch];
     memset((void *)front->last, 0, sizeof front->last);
+    front->library = NULL;
 }
 
-CULI_FUNCTION cudaError_t culi_add_nodes(const struct culi_open_step *open, struct culi_graph *graph,
-                                         struct culi_until until, cudaStream_t stream) {
-    struct culi_place place = {graph->source, NULL, NULL, NULL, 0, 0, &graph->setting};
-    struct culi_front front = {0, 0, {NULL}, {NULL}};
-    int device = 0;
-    CULI_PASS(cudaGetDevice(&device));
-    const int has_programmatic_edges = culi_capability(device) >= 90;
-    if (until.go_on)
-        CULI_PASS(culi_add_while(&graph->condition, graph->source, &place.source));
-    for (size_t i = 0; i < open->step.count; i++) {
-        const struct culi_kept *kept = &open->step.commands[i];
-        if (kept->section != front.section)
+/* Gives the nodes that a task follows, and returns their number. A library takes its calls on one stream to
+ * run in turn, and shares a workspace among them, so they do so in lanes too. */
+CULI_COLD size_t culi_predecessors(const struct culi_front *front, const struct culi_task *task,
+                                   cudaGraphNode_t *after) {
+    cudaGraphNode_t last = front->last[task->branch];
+    size_t count = last ? 1 : front->count;
+    memcpy((void *)after, (const void *)(last ? &last : front->before), count * sizeof(cudaGraphNode_t));
+    if (task->piece.traits & CULI_OF_LIBRARY && front->library && front->library != last)
+        after[count++] = front->library;
+    return count;
+}
+
+/* A kernel that waits for its own inputs gets a programmatic edge without asking for one. */
+CULI_COLD cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct culi_task *task, int loops,
+                                    const struct culi_front *front, cudaGraphNode_t *node) {
+    cudaStream_t stream = batch->step.stream;
+    cudaGraphNode_t after[CULI_BRANCHES + 1];
+    const size_t count = culi_predecessors(front, task, after);
+    if (task->piece.graph)
+        return cudaGraphAddChildGraphNode(node, culi_capture_of(stream).graph, count ? after : NULL, count,
+                                          task->piece.graph);
+    const int may_overlap =
+        task->config.overlap_previous || (task->kernel.exported->flags & CULI_WAITS_FOR_INPUTS && !loops);
+    CULI_PASS(culi_follow(stream, count ? after : NULL, count));
+    CULI_PASS(culi_execute_task(batch, task,
+                                CUDART_VERSION >= 12030 && may_overlap && count == 1 &&
+                                    culi_node_type(*after) == cudaGraphNodeTypeKernel));
+    const struct culi_capture capture = culi_capture_of(stream);
+    if (capture.count != 1)
+        return cudaErrorNotSupported;
+    *node = *capture.last;
+    return cudaSuccess;
+}
+
+CULI_COLD cudaError_t culi_add_nodes(const cuda_launch_batch *batch, struct culi_span span,
+                                     cudaGraphNode_t *node) {
+    struct culi_front front = {{NULL}, 0, {NULL}, NULL};
+    for (const struct culi_task *task = span.first; task != span.end; task++, node++) {
+        if (task->starts_section)
             culi_end_section(&front);
-        front.section = kept->section;
-        cudaGraphNode_t *last = &front.last[kept->branch];
-        place.after = *last ? last : front.before;
-        place.count = *last ? 1 : front.count;
-        place.may_overlap = has_programmatic_edges && place.count == 1 && culi_has_options(&kept->config) &&
-                            culi_type_of(*place.after) == cudaGraphNodeTypeKernel;
-        CULI_PASS(culi_put(open, graph, i, place, stream));
-        *last = graph->nodes[i];
+        CULI_PASS(culi_add_node(batch, task, span.loops, &front, node));
+        front.last[task->branch] = *node;
+        if (task->piece.traits & CULI_OF_LIBRARY)
+            front.library = *node;
     }
     culi_end_section(&front);
-    place.after = front.before;
-    place.count = front.count;
-    return until.go_on ? culi_put_condition(&graph->condition, until, &place) : cudaSuccess;
+    return culi_follow(batch->step.stream, front.before, front.count);
 }
 
-CULI_FUNCTION void *culi_copy_of(const void *bytes, size_t size) {
-    void *copy = malloc(size);
-    return copy ? memcpy(copy, bytes, size) : NULL;
-}
-
-CULI_FUNCTION cudaError_t culi_build_graph(const struct culi_open_step *open, struct culi_graph *graph,
-                                           struct culi_until until, cudaStream_t stream) {
-    const struct culi_step *step = &open->step;
-    graph->step = *step;
-    graph->step.commands =
-        (struct culi_kept *)culi_copy_of(step->commands, step->count * sizeof *step->commands);
-    graph->step.bytes = (unsigned char *)culi_copy_of(step->bytes, step->size);
-    graph->nodes = (cudaGraphNode_t *)malloc(step->count * sizeof(cudaGraphNode_t));
-    if (!graph->step.commands || !graph->step.bytes || !graph->nodes)
+CULI_COLD cudaError_t culi_capture_span(cuda_launch_batch *batch, struct culi_graph *graph,
+                                        struct culi_span span) {
+    cudaStream_t stream = batch->step.stream;
+    cudaGraph_t captured = NULL;
+    graph->nodes = (cudaGraphNode_t *)calloc((size_t)(span.end - span.first), sizeof(cudaGraphNode_t));
+    if (!graph->nodes)
         return cudaErrorMemoryAllocation;
-    CULI_PASS(cudaGraphCreate(&graph->source, 0));
-    CULI_PASS(culi_add_nodes(open, graph, until, stream));
-    return culi_instantiate(&graph->exec, graph->source);
-}
-
-/* A struct's padding can make equal values differ, which costs a patch and nothing else. */
-CULI_FUNCTION int culi_has_changed(const struct culi_step *now, const struct culi_step *then, size_t i) {
-    const size_t offset = now->commands[i].offset;
-    return memcmp(now->bytes + offset, then->bytes + offset, culi_bytes_of(now, i)) != 0 ||
-           !culi_same_config(&now->commands[i].config, &then->commands[i].config);
-}
-
-/* A patch costs three times as much for each byte as a launch does, so past 6 KB a launch it loses. Now and
- * then one is made anyway, in case the values have settled. */
-CULI_FUNCTION int culi_is_worth_patching(const struct culi_step *step, struct culi_graph *graph) {
-    const size_t most = step->count * 6000;
-    size_t changed = 0;
-    for (size_t i = 0; step->size > most && changed <= most && i < step->count; i++)
-        changed += culi_has_changed(step, &graph->step, i) ? culi_bytes_of(step, i) : 0;
-    return changed <= most || ++graph->passed_over % 32 == 0;
-}
-
-CULI_FUNCTION cudaError_t culi_patch(const struct culi_open_step *open, struct culi_graph *graph,
-                                     struct culi_until until, cudaStream_t stream, uint64_t *patches) {
-    const struct culi_place place = {graph->source, graph->exec, NULL, NULL, 0, 0, &graph->setting};
-    const struct culi_step *step = &open->step;
-    for (size_t i = 0; i < step->count; i++) {
-        const struct culi_kept *now = &step->commands[i];
-        const int changed = culi_has_changed(step, &graph->step, i);
-        if (changed || culi_verb_of(now)->put_every_time)
-            CULI_PASS(culi_put(open, graph, i, place, stream));
-        if (changed) {
-            memcpy(graph->step.bytes + now->offset, step->bytes + now->offset, culi_bytes_of(step, i));
-            ++*patches;
-        }
-        graph->step.commands[i] = *now;
-    }
-    const int same_end =
-        memcmp((const void *)&until, (const void *)&graph->condition.until, sizeof until) == 0;
-    return same_end ? cudaSuccess : culi_put_condition(&graph->condition, until, &place);
-}
-
-/* ======== batch/batch.h: The batch: its making and its end, and adding to it. */
-
-/* Building a node costs about two direct launches, and a replay saves most of one. So a shape must run a few
- * times to earn a graph, and each graph that did not pay doubles that patience. */
-enum {
-    CULI_GRAPHS = 32,
-    CULI_GRAPHS_OF_A_STREAM = 8,
-    CULI_SIGHTINGS = 64,
-    CULI_LEAST_PATIENCE = 2,
-    CULI_MOST_PATIENCE = 1024,
-    CULI_REPLAYS_TO_PAY = 8
-};
-
-/* The block that is being captured. */
-struct culi_capture_state {
-    struct culi_block *block; /* NULL if none is */
-    struct culi_block *first; /* in debug mode, what a ONCE block did the first time; or NULL */
-    struct culi_site site;
-    cudaStream_t stream, trap;
-};
-
-struct cuda_launch_batch {
-    struct culi_stamp stamp;
-    struct culi_open_step open;
-    struct culi_capture_state capture;
-    struct culi_context_calls calls;
-    struct culi_setting setting; /* of the latest stream */
-    struct culi_home block_home; /* of the latest block */
-    struct culi_blocks blocks;
-    struct culi_graph graphs[CULI_GRAPHS], *latest;
-    struct {
-        uint64_t shape;
-        unsigned runs;
-    } sightings[CULI_SIGHTINGS]; /* a ring of the shapes that have no graph */
-    unsigned graphs_used, next_sighting, patience;
-    cuda_launch_batch_counters counters;
-};
-
-/* Ends the open block's capture, and gives its graph. `stray` is a launch that missed the block's stream. */
-CULI_FUNCTION cudaError_t culi_end_capture(struct culi_capture_state *capture, cudaGraph_t *graph,
-                                           struct culi_site *stray) {
-    cudaError_t status = cudaStreamEndCapture(capture->stream, graph);
-    *graph = status == cudaSuccess ? *graph : NULL;
-    if (capture->trap) {
-        cudaGraph_t nothing = NULL;
-        if (cudaStreamEndCapture(capture->trap, &nothing) == cudaSuccess)
-            culi_destroy(NULL, nothing);
-        else if (status == cudaSuccess)
-            status = cudaErrorStreamCaptureImplicit;
-        (void)cudaStreamDestroy(capture->trap);
-    }
-    *stray = culi_leave_block();
-    capture->block = NULL;
+    CULI_PASS(span.loops ? culi_begin_while(graph, stream)
+                         : cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+    culi_aim_condition(batch, graph, span);
+    const cudaError_t status = culi_add_nodes(batch, span, graph->nodes);
+    CULI_PASS(cudaStreamEndCapture(stream, &captured));
+    graph->source = span.loops ? graph->source : captured;
     return status;
 }
 
-/* After a longjmp the two cases look the same. */
-CULI_COLD void culi_abandon_block(cuda_launch_batch *batch) {
-    const struct culi_site site = batch->capture.site;
-    struct culi_site stray;
-    cudaGraph_t graph = NULL;
-    (void)culi_end_capture(&batch->capture, &graph, &stray);
-    culi_destroy(NULL, graph);
-    culi_defer(
-        &batch->open, site,
-        culi_fail(
-            site, cudaErrorIllegalState,
-            "the block was left before its end, or the batch was used inside it"
-            "\n  fix: let the block run to its closing brace, and call the batch's functions outside it"));
-}
-
-/* What each use of a batch starts with. */
-CULI_FUNCTION cudaError_t culi_use(cuda_launch_batch *batch, const char *function) {
-    if (!batch)
-        return culi_refuse_null(culi_at(NULL, 0, function), "the batch");
-    if (!culi_is_stamped(&batch->stamp))
-        return culi_check_stamp(&batch->stamp, culi_at(NULL, 0, function));
-    if (batch->capture.block)
-        culi_abandon_block(batch);
+CULI_COLD cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi_graph *graph,
+                                       struct culi_span span) {
+    cudaGraphExec_t exec = NULL;
+    culi_free_graph(batch, graph);
+    graph->context = batch->step.context;
+    if (!culi_is_lone_piece(span))
+        CULI_PASS(culi_capture_span(batch, graph, span));
+    culi_append(&graph->values, batch->values.bytes + span.first->offset,
+                span.end[-1].end - span.first->offset);
+    if (graph->values.failed)
+        return cudaErrorMemoryAllocation;
+    CULI_PASS(cudaGraphInstantiateWithFlags(&exec, graph->source ? graph->source : span.first->piece.graph,
+                                            cudaGraphInstantiateFlagUseNodePriority));
+    graph->exec = exec;
+    batch->counters.rebuilds++;
     return cudaSuccess;
 }
 
-/* Gives up all that was in a context that is gone, and the step with it. */
-CULI_COLD cudaError_t culi_after_reset(cuda_launch_batch *batch, struct culi_site site) {
-    for (unsigned i = 0; i < batch->graphs_used; i++)
-        if (culi_is_gone(&batch->calls, batch->graphs[i].setting.home))
-            culi_free_graph(&batch->graphs[i], &batch->calls);
-    culi_forget_blocks(&batch->blocks, &batch->calls, 0);
-    batch->block_home.context = NULL;
-    culi_empty(&batch->open);
-    return culi_fail(
-        site, cudaErrorContextIsDestroyed,
-        "the batch had graphs in a context that is gone, as after cudaDeviceReset; it has let go of them"
-        "\n  fix: destroy a batch before the reset, and make another after it");
+/* The driver's calls keep the node in the stream's context, which may be a green one. */
+CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, const struct culi_task *task,
+                                            cudaGraphExec_t exec, cudaGraphNode_t node) {
+    void *values[CULI_MOST_LISTED_ARGUMENTS];
+    struct culi_node_values kernel;
+    CULI_PASS(batch->driver.get_kernel_node(node, &kernel));
+    memcpy((char *)&kernel + offsetof(struct culi_node_values, grid), batch->values.bytes + task->offset,
+           sizeof(struct culi_sizes));
+    culi_find_arguments(batch, task, values);
+    kernel.values = values;
+    kernel.extra = NULL;
+    return batch->driver.set_kernel_node(exec, node, &kernel);
 }
 
-CULI_FUNCTION cudaError_t culi_check_reset(cuda_launch_batch *batch, struct culi_site site) {
-    struct culi_home checked = batch->block_home;
-    int gone = culi_is_gone(&batch->calls, checked);
-    for (unsigned i = 0; i < batch->graphs_used; i++)
-        if (batch->graphs[i].setting.home.id != checked.id || !checked.context) {
-            checked = batch->graphs[i].setting.home;
-            gone |= culi_is_gone(&batch->calls, checked);
-        }
-    return gone ? culi_after_reset(batch, site) : cudaSuccess;
-}
-
-CULI_FUNCTION cuda_launch_batch *culi_batch(cuda_launch_batch *batch) { return batch; }
-
-/* A batch that cannot be added to is the submit's to report. */
-CULI_FUNCTION cudaError_t culi_add_launch(void *context, const struct culi_command *command) {
-    cuda_launch_batch *batch = (cuda_launch_batch *)context;
-    if (culi_use(batch, "CUDA_BATCH_ADD") == cudaSuccess &&
-        (command->config->stream || !culi_is_empty(command)))
-        culi_keep(&batch->open, CULI_A_LAUNCH, command);
-    return cudaSuccess;
-}
-
-CULI_FUNCTION cudaError_t culi_add_transfer(cuda_launch_batch *batch, enum culi_work work,
-                                            const char *function, struct culi_transfer transfer) {
-    static const struct culi_parameter type = {sizeof transfer, CULI_BYTES, 0};
-    CULI_PASS(culi_use(batch, function));
-    if (transfer.bytes)
-        culi_keep_value(&batch->open, work, culi_at(NULL, 0, function), &transfer, &type);
-    return batch->open.failure == cudaSuccess ? cudaSuccess
-                                              : culi_fail_again(batch->open.failure, batch->open.message);
-}
-
-CULI_FUNCTION cudaError_t cuda_launch_batch_copy(cuda_launch_batch *batch, void *to, const void *from,
-                                                 size_t bytes) {
-    const struct culi_transfer transfer = {to, from, bytes, 0};
-    return culi_add_transfer(batch, CULI_A_COPY, "cuda_launch_batch_copy", transfer);
-}
-
-CULI_FUNCTION cudaError_t cuda_launch_batch_memset(cuda_launch_batch *batch, void *to, int value,
-                                                   size_t bytes) {
-    const struct culi_transfer transfer = {to, NULL, bytes, (unsigned char)value};
-    return culi_add_transfer(batch, CULI_A_MEMSET, "cuda_launch_batch_memset", transfer);
-}
-
-CULI_FUNCTION cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
-    CULI_PASS(culi_use(batch, "cuda_launch_batch_lane"));
-    culi_enter_lane(&batch->open, lane);
-    return cudaSuccess;
-}
-
-CULI_FUNCTION cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
-    CULI_PASS(culi_use(batch, "cuda_launch_batch_join"));
-    culi_leave_lanes(&batch->open);
-    return cudaSuccess;
-}
-
-CULI_FUNCTION cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
-    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_batch_create");
-    if (!batch)
-        return culi_refuse_null(site, "the batch");
-    *batch = (cuda_launch_batch *)calloc(1, sizeof **batch);
-    if (!*batch)
-        return culi_no_memory(site);
-    culi_put_stamp(&(*batch)->stamp);
-    (*batch)->latest = (*batch)->graphs;
-    (*batch)->patience = CULI_LEAST_PATIENCE;
-    return cudaSuccess;
-}
-
-CULI_FUNCTION cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
-    const cuda_launch_batch_counters none = {0, 0, 0, 0};
-    return batch && culi_is_stamped(&batch->stamp) ? batch->counters : none;
-}
-
-CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
-    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_batch_destroy");
-    if (!batch)
+/* Gives a graph the values that have changed. A struct's padding can cost a patch, and nothing else. */
+CULI_FUNCTION cudaError_t culi_patch_graph(cuda_launch_batch *batch, struct culi_graph *graph,
+                                           struct culi_span span) {
+    const char *now = batch->values.bytes + span.first->offset;
+    char *held = graph->values.bytes;
+    cudaGraphExecUpdateResultInfo result;
+    CULI_INVARIANT(graph->values.length == span.end[-1].end - span.first->offset);
+    culi_aim_condition(batch, graph, span);
+    if (memcmp(held, now, graph->values.length) == 0)
         return cudaSuccess;
-    CULI_PASS(culi_use(batch, site.name));
-    struct culi_open_step *open = &batch->open;
-    cudaError_t status = culi_check_reset(batch, site);
-    if (open->step.count || open->failure != cudaSuccess) {
-        const struct culi_site first = open->step.count ? open->step.commands[0].site : open->failed;
-        status = culi_fail(site, cudaErrorIllegalState,
-                           "work was added and never submitted, starting with %s", first.name);
-        if (first.file)
-            culi_say(culi_message(), " at %s:%zu", first.file, first.line);
-        culi_say(culi_message(), "\n  fix: call cuda_launch_batch_submit first");
-    }
-    culi_empty(open);
-    for (unsigned i = 0; i < batch->graphs_used; i++)
-        culi_free_graph(&batch->graphs[i], &batch->calls);
-    culi_forget_blocks(&batch->blocks, &batch->calls, UINT64_MAX);
-    culi_free_step(&open->step);
-    free((void *)open->values);
-    free((void *)batch->blocks.nodes);
-    free(batch);
-    return status;
-}
-
-/* ======== batch/watch.h: What CUDA_LAUNCH_DEBUG checks of a block. */
-
-#ifdef __linux__
-#include <dirent.h>
-#endif
-
-/* Whether this is the program's only thread. The driver's own have names that start with "cuda". */
-CULI_FUNCTION int culi_is_only_thread(void) {
-    int threads = 0;
-#ifdef __linux__
-    DIR *tasks = opendir("/proc/self/task");
-    for (const struct dirent *task; tasks && (task = readdir(tasks)) != NULL;) {
-        char path[300], name[32] = "";
-        snprintf(path, sizeof path, "/proc/self/task/%s/comm", task->d_name);
-        FILE *file = task->d_name[0] != '.' ? fopen(path, "r") : NULL;
-        if (!file)
+    for (const struct culi_task *task = span.first; task != span.end; task++) {
+        const size_t at = task->offset - span.first->offset, size = task->end - task->offset;
+        if (memcmp(held + at, now + at, size) == 0)
             continue;
-        threads += !fgets(name, sizeof name, file) || strncmp(name, "cuda", 4) != 0 || !strchr("-0", name[4]);
-        fclose(file);
+        if (!graph->source)
+            CULI_PASS(cudaGraphExecUpdate(graph->exec, task->piece.graph, &result));
+        else if (task->piece.graph)
+            CULI_PASS(cudaGraphExecChildGraphNodeSetParams(graph->exec, graph->nodes[task - span.first],
+                                                           task->piece.graph));
+        else
+            CULI_PASS(culi_patch_launch(batch, task, graph->exec, graph->nodes[task - span.first]));
+        memcpy(held + at, now + at, size);
+        batch->counters.patches++;
     }
-    if (tasks)
-        closedir(tasks);
-#endif
-    return threads == 1;
+    return cudaSuccess;
 }
 
-/* Beside a non-blocking stream's capture, work on stream 0 runs at once and in silence. While a blocking
- * stream is captured too, it fails instead, but in every thread. Returns that stream, or NULL. */
-CULI_COLD cudaStream_t culi_set_trap(void) {
-    cudaStream_t trap = NULL;
-    if (!culi_is_only_thread() || cudaStreamCreate(&trap) != cudaSuccess)
-        return NULL;
-    if (cudaStreamBeginCapture(trap, cudaStreamCaptureModeRelaxed) == cudaSuccess)
-        return trap;
-    (void)cudaStreamDestroy(trap);
+/* ======== batch/start.h: Starting a step's tasks: deciding between a graph and direct launches, and then acting on that. A graph is
+ * only ever a shortcut: if anything about it fails, the tasks go one by one, and that reports the failure. */
+
+/* Building a node costs about two launches and a replay saves most of one, so a shape must first repeat. */
+enum { CULI_SIGHTINGS_FOR_A_GRAPH = 3, CULI_SIGHTINGS_AFTER_A_REFUSAL = 32 };
+
+/* Counts a sighting of the span's shape. A new shape takes the place of the one that was seen longest ago. */
+CULI_FUNCTION struct culi_graph *culi_sight(cuda_launch_batch *batch, struct culi_span span) {
+    struct culi_graph *graph = batch->graphs, *stalest = graph, *const end = graph + CULI_GRAPHS;
+    uint64_t shape = culi_mix(culi_setting_of(&batch->step), (unsigned)span.loops);
+    for (const struct culi_task *task = span.first; task != span.end; task++)
+        shape = culi_mix(shape, task->shape);
+    for (; graph != end && graph->shape != shape; graph++)
+        stalest = graph->last_used < stalest->last_used ? graph : stalest;
+    if (graph == end) {
+        graph = stalest;
+        culi_free_graph(batch, graph);
+        graph->shape = shape;
+        graph->sightings = 0;
+    }
+    graph->last_used = ++batch->clock;
+    graph->sightings += graph->sightings < CULI_SIGHTINGS_FOR_A_GRAPH;
+    return graph;
+}
+
+/* A piece can run only as a graph, so a span that has one gains from the start. */
+CULI_FUNCTION int culi_has_piece(struct culi_span span) {
+    while (span.first != span.end && !span.first->piece.graph)
+        span.first++;
+    return span.first != span.end;
+}
+
+#define CULI_REFUSED_BY_CUDA "CUDA refused a graph of the step"
+
+/* Returns why a span is to run without a graph; or NULL. */
+CULI_FUNCTION const char *culi_why_no_graph(const struct culi_step *step, struct culi_span span,
+                                            const struct culi_graph *graph, int pays_at_once) {
+    if (culi_modes(&CULI_THREAD) & (CULI_DEBUG | CULI_TRACE))
+        return "debug or trace mode is on";
+    if (span.end - span.first == 1 && !span.first->piece.graph)
+        return step->why_split ? step->why_split : "the step has only one launch";
+    if (graph->sightings < 0)
+        return CULI_REFUSED_BY_CUDA;
+    if (!graph->exec && graph->sightings < CULI_SIGHTINGS_FOR_A_GRAPH && !pays_at_once &&
+        !culi_has_piece(span))
+        return "the step's kernels, in this order, have not yet repeated";
     return NULL;
 }
 
-/* A captured graph's nodes, in the order of their making. */
+/* Makes a graph hold the span, and launches it. After a failure, nothing has been started. */
+CULI_FUNCTION cudaError_t culi_replay(cuda_launch_batch *batch, struct culi_graph *graph,
+                                      struct culi_span span) {
+    const struct culi_step *step = &batch->step;
+    const cudaError_t pending = cudaPeekAtLastError();
+    struct culi_timer timer;
+    const int is_current = graph->exec && !(span.first->piece.traits & CULI_KEEPS_MEMORY) &&
+                           culi_patch_graph(batch, graph, span) == cudaSuccess;
+    cudaError_t status = is_current ? cudaSuccess : culi_build_graph(batch, graph, span);
+    if (status == cudaSuccess) {
+        culi_start_timer(&timer, step->stream, (culi_modes(&CULI_THREAD) & CULI_PROFILE) != 0);
+        status = cudaGraphLaunch(graph->exec, step->stream);
+        culi_stop_timer(&timer, step->stream, &step->site, status);
+    }
+    culi_leave_no_error(pending);
+    if (status != cudaSuccess) {
+        culi_free_graph(batch, graph);
+        graph->sightings = -CULI_SIGHTINGS_AFTER_A_REFUSAL;
+        return status;
+    }
+    batch->step.has_replayed = 1;
+    if (is_current && span.end - span.first > CULI_RECENT)
+        span.first = span.end - CULI_RECENT;
+    for (; is_current && span.first != span.end; span.first++) /* a captured launch was noted at its call */
+        if (!span.first->piece.graph)
+            culi_note(&CULI_THREAD, &span.first->site);
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t culi_start_piece(cuda_launch_batch *batch, struct culi_task *task) {
+    const struct culi_span lone = {task, task + 1, 0};
+    const struct culi_step *step = &batch->step;
+    CULI_PASS(culi_report(step->site, culi_replay(batch, culi_sight(batch, lone), lone)));
+    const cudaError_t status = culi_modes(&CULI_THREAD) & CULI_DEBUG ? culi_wait(step->stream) : cudaSuccess;
+    if (!culi_is_fault(status))
+        return culi_report(step->site, status);
+    return culi_fail(step->site, status,
+                     "the device faulted while work that it had captured ran"
+                     "\n  fix: to stop at the guilty launch, run without the begin and the submit");
+}
+
+CULI_FUNCTION cudaError_t culi_start_span(cuda_launch_batch *batch, struct culi_span span) {
+    struct culi_graph *graph = culi_sight(batch, span);
+    const char *why = culi_why_no_graph(&batch->step, span, graph, 0);
+    if (!why && culi_replay(batch, graph, span) == cudaSuccess)
+        return cudaSuccess;
+    if (!*batch->counters.why_no_graph)
+        batch->counters.why_no_graph = why ? why : CULI_REFUSED_BY_CUDA;
+    for (struct culi_task *task = span.first; task != span.end; task++) {
+        CULI_PASS(task->piece.graph ? culi_start_piece(batch, task)
+                                    : culi_execute_task(batch, task, task->config.overlap_previous));
+        batch->counters.direct_launches += !task->piece.graph;
+    }
+    return cudaSuccess;
+}
+
+#define CULI_ALLOCATES "the step allocates memory, as cuBLAS does without a workspace, and so ran in parts"
+
+/* A piece that stands alone cuts the list into spans. */
+CULI_FUNCTION cudaError_t culi_start_tasks(cuda_launch_batch *batch) {
+    const struct culi_span all = culi_all_tasks(batch);
+    struct culi_span span = {all.first, all.first, 0};
+    for (; span.first != all.end; span.first = span.end) {
+        span.end++;
+        while (span.end != all.end &&
+               !((span.first->piece.traits | span.end->piece.traits) & CULI_STANDS_ALONE))
+            span.end++;
+        if (span.end != all.end)
+            batch->counters.why_no_graph = CULI_ALLOCATES;
+        CULI_PASS(culi_start_span(batch, span));
+    }
+    return cudaSuccess;
+}
+
+/* ======== batch/loop.h: Starting a step's tasks as a loop: on the device if it can be, and otherwise from the host. */
+
+struct culi_until {
+    const int *go_on; /* NULL for no loop */
+    uint64_t most_turns;
+};
+
+enum { CULI_TURNS_FOR_A_GRAPH = 16 }; /* a loop that may take so many pays for one at once */
+
+/* Returns why the loop has not been started; or NULL. `turns` is for the condition to count in. */
+CULI_COLD const char *culi_replay_loop(cuda_launch_batch *batch, struct culi_until until, const void *kernel,
+                                       void *turns) {
+    const size_t tasks = batch->tasks.length, values = batch->values.length;
+    culi_add_condition(batch, kernel, until.go_on, turns, until.most_turns);
+    if (batch->step.failure != cudaSuccess)
+        return CULI_REFUSED_BY_CUDA;
+    struct culi_span span = culi_all_tasks(batch);
+    span.loops = 1;
+    struct culi_graph *graph = culi_sight(batch, span);
+    const char *why =
+        culi_why_no_graph(&batch->step, span, graph, until.most_turns >= CULI_TURNS_FOR_A_GRAPH);
+    if (!why && culi_replay(batch, graph, span) != cudaSuccess)
+        why = CULI_REFUSED_BY_CUDA;
+    batch->tasks.length = tasks;
+    batch->values.length = values;
+    return why;
+}
+
+/* Returns why the host has to run the loop; or NULL, once the device has it. */
+CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch, struct culi_until until) {
+    const struct culi_span all = culi_all_tasks(batch);
+    cudaStream_t stream = batch->step.stream;
+    const char *why = CULI_REFUSED_BY_CUDA;
+    void *turns = NULL;
+    if (CUDART_VERSION < 12080)
+        return "a loop on the device needs CUDA 12.8";
+    for (const struct culi_task *task = all.first; task != all.end; task++)
+        if (task->piece.traits & CULI_STANDS_ALONE)
+            return CULI_ALLOCATES;
+    const void *kernel = culi_condition_kernel();
+    if (!kernel || cudaMallocAsync(&turns, sizeof until.most_turns, stream) != cudaSuccess)
+        return why;
+    if (cudaMemsetAsync(turns, 0, sizeof until.most_turns, stream) == cudaSuccess)
+        why = culi_replay_loop(batch, until, kernel, turns);
+    (void)cudaFreeAsync(turns, stream);
+    return why;
+}
+
+CULI_COLD cudaError_t culi_start_loop(cuda_launch_batch *batch, struct culi_until until) {
+    const struct culi_step *step = &batch->step;
+    const cudaError_t pending = cudaPeekAtLastError();
+    const char *why = culi_loop_on_device(batch, until);
+    int go_on = 1;
+    culi_leave_no_error(pending);
+    if (!why)
+        return cudaSuccess;
+    batch->counters.why_no_graph = why;
+    CULI_PASS(culi_start_tasks(batch));
+    for (uint64_t turn = 1; turn < until.most_turns; turn++) {
+        CULI_PASS(culi_report(
+            step->site, cudaMemcpyAsync(&go_on, until.go_on, sizeof go_on, cudaMemcpyDefault, step->stream)));
+        CULI_PASS(culi_report(step->site, cudaStreamSynchronize(step->stream)));
+        if (!go_on)
+            break;
+        CULI_PASS(culi_start_tasks(batch));
+    }
+    return cudaSuccess;
+}
+
+/* ======== batch/piece.h: Examining a captured graph: what shape it has, and whether it may run later than its calls. */
+
+/* A graph's nodes, in the order of their making. */
 struct culi_nodes {
     cudaGraphNode_t *each;
     size_t count;
 };
 
-/* The driver's CUDA_KERNEL_NODE_PARAMS. The runtime refuses to describe another library's kernel. */
-struct culi_kernel_node {
-    void *function;
-    unsigned sizes[7];
-    char **arguments;
-    void *extra, *kernel, *context;
-};
+/* The list lasts until the next is made. */
+CULI_FUNCTION cudaError_t culi_list_nodes(cuda_launch_batch *batch, cudaGraph_t graph,
+                                          struct culi_nodes *nodes) {
+    CULI_PASS(cudaGraphGetNodes(graph, NULL, &nodes->count));
+    culi_clear(&batch->nodes);
+    nodes->each =
+        (cudaGraphNode_t *)(void *)culi_extend(&batch->nodes, nodes->count * sizeof(cudaGraphNode_t));
+    if (!nodes->each)
+        return cudaErrorMemoryAllocation;
+    return nodes->count ? cudaGraphGetNodes(graph, nodes->each, &nodes->count) : cudaSuccess;
+}
 
-struct culi_comparison {
-    struct culi_nodes graphs[2];
-    const struct culi_context_calls *calls;
-    cudaError_t(CUDARTAPI *describe)(cudaGraphNode_t, struct culi_kernel_node *);
-    cudaError_t(CUDARTAPI *parameter)(void *, size_t, size_t *, size_t *); /* NULL before CUDA 12.4 */
-};
-
-/* Whether an address lies in what a graph allocates, which is elsewhere at each capture, and which the driver
- * does not know until the graph runs. */
-CULI_COLD int culi_is_scratch(struct culi_nodes nodes, const void *address) {
+/* Whether an address lies in what these nodes allocate, which the driver does not know until they run. */
+CULI_COLD int culi_is_allocated_by(struct culi_nodes nodes, const void *address) {
     struct cudaMemAllocNodeParams memory;
     for (size_t i = 0; i < nodes.count; i++)
-        if (culi_type_of(nodes.each[i]) == cudaGraphNodeTypeMemAlloc &&
+        if (culi_node_type(nodes.each[i]) == cudaGraphNodeTypeMemAlloc &&
             cudaGraphMemAllocNodeGetParams(nodes.each[i], &memory) == cudaSuccess &&
-            (uintptr_t)address - (uintptr_t)memory.dptr <= memory.bytesize)
+            (uintptr_t)address - (uintptr_t)memory.dptr < memory.bytesize)
             return 1;
     return 0;
 }
 
-/* A library's structs may hold bytes that it never set, so of those only the pointers are compared. */
-CULI_COLD int culi_same_value(const struct culi_comparison *both, const void *a, const void *b, size_t size,
-                              int only_pointers) {
-    for (size_t at = 0; at < size; at += sizeof(void *)) {
-        const size_t width = size - at < sizeof(void *) ? size - at : sizeof(void *);
-        const void *words[2] = {NULL, NULL};
-        memcpy((void *)&words[0], (const char *)a + at, width);
-        memcpy((void *)&words[1], (const char *)b + at, width);
-        if (words[0] != words[1] && !culi_is_scratch(both->graphs[0], words[0]) &&
-            !culi_is_scratch(both->graphs[1], words[1]) &&
-            (!only_pointers ||
-             (culi_memory_of(both->calls, words[0]) && culi_memory_of(both->calls, words[1]))))
+/* Whether plain code is done with a copy's host memory when the call returns, as it is with pageable memory
+ * and between two host buffers. A node cannot be updated to another kind of memory, so that goes into
+ * `shape`. */
+CULI_FUNCTION int culi_is_blocking_copy(const cuda_launch_batch *batch, struct culi_nodes nodes,
+                                        cudaGraphNode_t node, uint64_t *shape) {
+    struct cudaMemcpy3DParms copy;
+    int pageable = 0, on_host = 0;
+    if (cudaGraphMemcpyNodeGetParams(node, &copy) != cudaSuccess)
+        return 1;
+    for (int is_target = 0; is_target < 2; is_target++) {
+        const void *end = is_target ? copy.dstPtr.ptr : copy.srcPtr.ptr;
+        const struct culi_allocation found = culi_allocation_of(&batch->driver, end);
+        const int on_device = copy.kind == cudaMemcpyDeviceToDevice ||
+                              copy.kind == (is_target ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost);
+        pageable |= end && found.memory == CULI_PAGEABLE && !on_device && !culi_is_allocated_by(nodes, end);
+        on_host += found.is_pinned;
+        *shape = culi_mix(culi_mix(*shape, found.memory), (unsigned)found.is_pinned);
+    }
+    return pageable || on_host == 2;
+}
+
+/* An update to another cluster succeeds, and leaves the old one in place. */
+CULI_FUNCTION uint64_t culi_mix_attributes(uint64_t shape, cudaGraphNode_t node) {
+    cudaLaunchAttributeValue value;
+    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value) == cudaSuccess)
+        shape = culi_mix_bytes(shape, &value.clusterDim, sizeof value.clusterDim);
+    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeCooperative, &value) == cudaSuccess)
+        shape = culi_mix(shape, (unsigned)value.cooperative);
+    return shape;
+}
+
+/* Nor does the driver promise to compare the types of edges. Each end is sought from the one before it. */
+CULI_FUNCTION cudaError_t culi_mix_edges(cuda_launch_batch *batch, struct culi_piece *piece,
+                                         struct culi_nodes nodes) {
+    size_t count = 0;
+    CULI_PASS(culi_get_edges(piece->graph, NULL, NULL, NULL, &count));
+    const size_t size = count * (2 * sizeof(cudaGraphNode_t) + 8);
+    culi_clear(&batch->edges);
+    cudaGraphNode_t *ends = (cudaGraphNode_t *)(void *)culi_extend(&batch->edges, size);
+    if (!ends)
+        return cudaErrorMemoryAllocation;
+    memset((void *)ends, 0, size);
+    if (count)
+        CULI_PASS(culi_get_edges(piece->graph, ends, ends + count, (void *)(ends + 2 * count), &count));
+    for (size_t i = 0, at = 0; i < 2 * count; i++) {
+        while (nodes.each[at] != ends[i])
+            at = at + 1 < nodes.count ? at + 1 : 0;
+        piece->shape = culi_mix(piece->shape, at);
+    }
+    piece->shape = culi_mix_bytes(piece->shape, (const void *)(ends + 2 * count), count * 8);
+    return cudaSuccess;
+}
+
+/* The runtime describes only its own kernels. Asking would overwrite an error that the user has yet to read.
+ */
+CULI_COLD int culi_may_be_a_librarys(cudaGraphNode_t node) {
+    struct cudaKernelNodeParams values;
+    if (cudaPeekAtLastError() != cudaSuccess)
+        return 1;
+    (void)cudaGraphKernelNodeGetParams(node, &values);
+    return cudaGetLastError() != cudaSuccess;
+}
+
+/* What a node allocates, as an address, or minus what it frees. */
+CULI_COLD uintptr_t culi_memory_taken(cudaGraphNode_t node, enum cudaGraphNodeType type) {
+    struct cudaMemAllocNodeParams allocated;
+    void *freed = NULL;
+    if (type == cudaGraphNodeTypeMemAlloc && cudaGraphMemAllocNodeGetParams(node, &allocated) == cudaSuccess)
+        return (uintptr_t)allocated.dptr;
+    if (type == cudaGraphNodeTypeMemFree)
+        (void)cudaGraphMemFreeNodeGetParams(node, (void *)&freed);
+    return 0 - (uintptr_t)freed;
+}
+
+/* Fills in the rest of a piece from its graph. `awaited` is a copy for which the host is about to wait. */
+CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_piece *piece,
+                                       struct culi_nodes nodes, cudaGraphNode_t awaited) {
+    const struct culi_step *step = &batch->step;
+    uintptr_t kept = 0;
+    piece->version = ++batch->clock;
+    for (size_t i = 0; i < nodes.count; i++) {
+        cudaGraphNode_t node = nodes.each[i];
+        const enum cudaGraphNodeType type = culi_node_type(node);
+        piece->shape = culi_mix(piece->shape, type);
+        if (type == cudaGraphNodeTypeKernel) {
+            piece->shape = culi_mix_attributes(piece->shape, node);
+            if ((step->lane_count || step->recording) && culi_may_be_a_librarys(node))
+                piece->traits |= CULI_OF_LIBRARY;
+        } else if (type > cudaGraphNodeTypeEmpty) {
+            piece->traits |= CULI_STANDS_ALONE;
+            kept += culi_memory_taken(node, type);
+        } else if (type == cudaGraphNodeTypeMemcpy &&
+                   culi_is_blocking_copy(batch, nodes, node, &piece->shape) && node != awaited) {
+            return culi_fail(
+                step->site, cudaErrorInvalidValue,
+                "a copy in it uses ordinary host memory, and would run later than its call"
+                "\n  fix: put that call inside CUDA_REQUIRE; if a library makes it, submit before "
+                "the library's call and begin again after it");
+        }
+    }
+    if (kept)
+        piece->traits |= CULI_KEEPS_MEMORY;
+    return culi_report(step->site, culi_mix_edges(batch, piece, nodes));
+}
+
+/* ======== batch/step.h: An open step's capture: holding the stream in it, cutting pieces from it, and handing work to the GPU. */
+
+/* In this mode CUDA refuses the thread's calls that would come too early, such as a wait or a cudaFree. */
+CULI_FUNCTION cudaError_t culi_hold_stream(struct culi_step *step) {
+    CULI_INVARIANT(!step->is_captured && !step->pauses);
+    CULI_PASS(
+        culi_report(step->site, cudaStreamBeginCapture(step->stream, cudaStreamCaptureModeThreadLocal)));
+    step->is_captured = 1;
+    step->capture = culi_capture_of(step->stream).id;
+    return cudaSuccess;
+}
+
+CULI_COLD cudaError_t culi_explain_capture(struct culi_site site, cudaError_t status) {
+    if (status == cudaErrorStreamCaptureUnjoined)
+        return culi_fail(
+            site, status,
+            "another stream was forked from it by an event, and had not joined it again"
+            "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE; in a "
+            "CUDA_BATCH_CAPTURE_ONCE block, join before the block ends");
+    if (status != cudaErrorStreamCaptureInvalidated)
+        return culi_report(site, status);
+    return culi_fail(
+        site, status,
+        "a call in it failed, or did what cannot be put off: it waited for the device or for an "
+        "event, allocated or freed memory, or used the legacy stream"
+        "\n  fix: put CUDA's calls inside CUDA_REQUIRE, and give them the step's stream; if a library "
+        "makes the call, submit before the library's call and begin again after it");
+}
+
+/* Ends the capture, and returns what it held. After a failure that is nothing. */
+CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch, cudaGraphNode_t awaited) {
+    struct culi_step *step = &batch->step;
+    struct culi_piece piece = {NULL, 0, 0, 0};
+    struct culi_nodes nodes = {NULL, 0};
+    if (!step->is_captured)
+        return piece;
+    step->is_captured = 0;
+    cudaError_t status = cudaStreamEndCapture(step->stream, &piece.graph);
+    if (status != cudaSuccess) {
+        piece.graph = NULL;
+        status = culi_explain_capture(step->site, status);
+    } else {
+        status = culi_report(step->site, culi_list_nodes(batch, piece.graph, &nodes));
+    }
+    if (status == cudaSuccess && nodes.count)
+        status = culi_examine(batch, &piece, nodes, awaited);
+    culi_defer(batch, status);
+    if (step->failure != cudaSuccess || !nodes.count) {
+        culi_destroy_graph(piece.graph);
+        piece.graph = NULL;
+    }
+    return piece;
+}
+
+/* Makes what has been captured a task, and captures on. */
+CULI_FUNCTION void culi_cut_piece(cuda_launch_batch *batch) {
+    culi_add_piece(batch, culi_release_stream(batch, NULL));
+    culi_defer(batch, culi_hold_stream(&batch->step));
+}
+
+/* Makes way for a task that is not captured. Cutting for nothing would drop a stream that has just been
+ * forked. */
+CULI_FUNCTION void culi_cut_if_captured(cuda_launch_batch *batch) {
+    if (batch->step.is_captured && culi_capture_of(batch->step.stream).count)
+        culi_cut_piece(batch);
+}
+
+/* The step's code may have left another device current. Returns that one. */
+CULI_FUNCTION int culi_switch_device(int device) {
+    int current = device;
+    if (cudaGetDevice(&current) == cudaSuccess && current != device)
+        (void)cudaSetDevice(device);
+    return current;
+}
+
+CULI_FUNCTION void culi_start_all(cuda_launch_batch *batch, struct culi_until until) {
+    struct culi_step *step = &batch->step;
+    if (!batch->tasks.length || (until.go_on && (!until.most_turns || step->failure != cudaSuccess)))
+        return;
+    const cudaError_t status = until.most_turns > 1 ? culi_start_loop(batch, until) : culi_start_tasks(batch);
+    if (status != cudaSuccess) {
+        step->failure = cudaSuccess; /* this one comes earlier in the step */
+        culi_say(culi_message(), "\n  batch: the step's work before this was started, and none after it");
+        culi_defer(batch, status);
+    }
+}
+
+/* Ends the capture, and starts all that the step holds. If the host `waits` too, a stream that had been
+ * forked and has now left the capture cannot get ahead. */
+CULI_FUNCTION void culi_hand_over(cuda_launch_batch *batch, struct culi_until until, cudaGraphNode_t awaited,
+                                  int waits) {
+    struct culi_step *step = &batch->step;
+    if (!step->is_captured && !batch->tasks.length)
+        return;
+    const int device = culi_switch_device(step->context.device);
+    culi_add_piece(batch, culi_release_stream(batch, awaited));
+    CULI_RELAXED(culi_start_all(batch, until));
+    culi_drop_tasks(batch);
+    if (waits)
+        culi_defer(batch, culi_report(step->site, culi_wait(step->stream)));
+    (void)culi_switch_device(device);
+}
+
+/* Between these two the step is plain code. They nest. */
+CULI_COLD void culi_pause(cuda_launch_batch *batch, cudaGraphNode_t awaited, int waits) {
+    const struct culi_until once = {NULL, 0};
+    batch->step.why_no_skip = "a block waits, or makes another call that cannot be recorded";
+    if (!batch->step.why_split)
+        batch->step.why_split = "a call that cannot be put off, such as a wait, cut the step into parts";
+    batch->step.pauses++;
+    culi_hand_over(batch, once, awaited, waits);
+}
+
+CULI_COLD void culi_resume(cuda_launch_batch *batch) {
+    struct culi_step *step = &batch->step;
+    if (!step->pauses || --step->pauses)
+        return;
+    const int device = culi_switch_device(step->context.device);
+    culi_defer(batch, culi_report(step->site, culi_read_setting(step)));
+    culi_defer(batch, culi_hold_stream(step));
+    (void)culi_switch_device(device);
+}
+
+/* ======== batch/hooks.h: What the core tells this thread's open steps: each launch, and each call inside CUDA_REQUIRE. */
+
+#define CULI_EACH_OPEN_BATCH(batch)                                       \
+    for (cuda_launch_batch *batch = culi_batch_of(CULI_OPEN_STEP); batch; \
+         batch = culi_batch_of(batch->step.outer))
+
+#define CULI_USES_ANOTHER_STREAM "a block sends work to another stream than the step's"
+
+CULI_FUNCTION cuda_launch_batch *culi_batch_of(const struct culi_step_hooks *hooks) {
+    return hooks ? hooks->batch : NULL;
+}
+
+/* Blocking streams are in order with the legacy stream, whose work no capture can hold. */
+CULI_COLD cudaError_t culi_launch_between_steps(const struct culi_command *command) {
+    CULI_EACH_OPEN_BATCH (batch)
+        culi_pause(batch, NULL, 0);
+    const cudaError_t status = command->kernel.exported->execute(command);
+    CULI_EACH_OPEN_BATCH (batch)
+        culi_resume(batch);
+    return status;
+}
+
+/* The list is a shortcut, and any launch is right in the capture. Another library may be unloaded before the
+ * submit, another cudart has to resolve its own kernels, and a trace is printed in the order of execution. */
+CULI_FUNCTION int culi_may_list(const struct culi_command *command) {
+    return command->thread == &CULI_THREAD && command->kernel.exported->runtime == cudaPeekAtLastError &&
+           !command->config->attribute_count &&
+           command->kernel.signature.count <= CULI_MOST_LISTED_ARGUMENTS &&
+           !(culi_modes(command->thread) & CULI_TRACE);
+}
+
+/* Returns whether the step has dealt with a launch: by listing it, or by having failed. Once something has
+ * been captured, the launches after it are captured too, which keeps their order. */
+CULI_FUNCTION int culi_offer_launch(cuda_launch_batch *batch, const struct culi_command *command) {
+    struct culi_step *step = &batch->step;
+    struct culi_plan plan;
+    if (!step->is_captured || (command->stream != step->stream && !step->recording))
+        return 0;
+    const struct culi_capture capture = culi_capture_of(command->stream);
+    if (capture.state == cudaStreamCaptureStatusInvalidated && command->stream == step->stream) {
+        culi_cut_piece(batch);
+    } else if (capture.state != cudaStreamCaptureStatusActive || capture.id != step->capture) {
+        step->why_no_skip = CULI_USES_ANOTHER_STREAM;
+        return 0;
+    } else if (step->failure == cudaSuccess && !capture.count && !step->recording && culi_may_list(command) &&
+               culi_resolve(&plan, command) == cudaSuccess) {
+        culi_add_launch(batch, &plan);
+        return 1;
+    }
+    return step->failure != cudaSuccess;
+}
+
+CULI_FUNCTION int culi_take_launch(const struct culi_command *command, cudaError_t *status) {
+    if (command->stream == cudaStreamLegacy) {
+        *status = culi_launch_between_steps(command);
+        return 1;
+    }
+    CULI_EACH_OPEN_BATCH (batch)
+        if (culi_offer_launch(batch, command)) {
+            *status = culi_failure_of(batch, command->thread);
+            return 1;
+        }
+    return 0;
+}
+
+CULI_FUNCTION int culi_needs_pause(const struct culi_step *step, enum culi_call call) {
+    return call > (step->recording ? CULI_EVENT_CALL : CULI_COPY_CALL);
+}
+
+/* The node that was captured last on the step's stream, or NULL. */
+CULI_FUNCTION cudaGraphNode_t culi_last_node(const struct culi_step *step) {
+    const struct culi_capture capture = culi_capture_of(step->stream);
+    return capture.count == 1 ? *capture.last : NULL;
+}
+
+CULI_FUNCTION void culi_before_step_call(const char *text) {
+    const enum culi_call call = culi_classify(text);
+    CULI_EACH_OPEN_BATCH (batch)
+        if (culi_needs_pause(&batch->step, call))
+            culi_pause(batch, NULL, call >= CULI_WAITING_CALL);
+        else if (call == CULI_COPY_CALL && batch->step.is_captured)
+            batch->step.before_copy = culi_last_node(&batch->step);
+}
+
+/* Only its node tells what memory a copy uses. If plain code would be done with that now, so must we be. */
+CULI_FUNCTION void culi_finish_copy(cuda_launch_batch *batch) {
+    const struct culi_nodes none = {NULL, 0};
+    cudaGraphNode_t node = culi_last_node(&batch->step);
+    uint64_t shape = 0;
+    if (!node || node == batch->step.before_copy) {
+        batch->step.why_no_skip = CULI_USES_ANOTHER_STREAM;
+    } else if (culi_node_type(node) == cudaGraphNodeTypeMemcpy &&
+               culi_is_blocking_copy(batch, none, node, &shape)) {
+        culi_pause(batch, node, 1);
+        culi_resume(batch);
+    }
+}
+
+/* Where a call has broken a capture, or met a broken one, the step knows better what went wrong. */
+CULI_FUNCTION cudaError_t culi_after_step_call(const char *text, cudaError_t status,
+                                               struct culi_thread *thread) {
+    const enum culi_call call = culi_classify(text);
+    const int of_capture = status >= cudaErrorStreamCaptureUnsupported && status <= cudaErrorCapturedEvent;
+    const cuda_launch_batch *failed = NULL;
+    CULI_EACH_OPEN_BATCH (batch) {
+        const struct culi_step *step = &batch->step;
+        if (culi_needs_pause(step, call) && call != CULI_FINAL_CALL)
+            culi_resume(batch);
+        else if (step->is_captured && of_capture &&
+                 culi_capture_of(step->stream).state == cudaStreamCaptureStatusInvalidated)
+            culi_cut_piece(batch);
+        else if (step->is_captured && call == CULI_COPY_CALL && status == cudaSuccess)
+            culi_finish_copy(batch);
+        failed = step->failure != cudaSuccess ? batch : failed;
+    }
+    return failed && (status == cudaSuccess || of_capture) ? culi_failure_of(failed, thread) : status;
+}
+
+/* ======== batch/compare.h: A hash of all that a piece does, by which two recordings of a block are compared. */
+
+/* A library's structs have bytes that it never sets, and which hold what was on the stack. This makes that
+ * the same for each recording, but for the addresses that the block's own calls leave there. */
+CULI_OUT_OF_LINE void culi_clear_stack(void) {
+    volatile uint64_t stack[4096];
+    for (size_t i = 0; i < sizeof stack / sizeof *stack; i++)
+        stack[i] = 0;
+}
+
+/* Whether a word looks like such an address, of the host's heap, stack or libraries. */
+CULI_COLD int culi_is_leftover(const cuda_launch_batch *batch, const char *word) {
+    const void *address = NULL;
+    memcpy((void *)&address, word, sizeof address);
+    const uint64_t top = (uint64_t)(uintptr_t)address >> 40;
+    return (top == (uint64_t)(uintptr_t)batch >> 40 || top == (uint64_t)(uintptr_t)&address >> 40) && top &&
+           culi_allocation_of(&batch->driver, address).memory == CULI_PAGEABLE;
+}
+
+CULI_COLD uint64_t culi_mix_argument(const cuda_launch_batch *batch, uint64_t hash, const char *bytes,
+                                     size_t size) {
+    const size_t word = sizeof(void *);
+    size_t at = 0;
+    for (; size > word && at + word <= size; at += word)
+        hash =
+            culi_is_leftover(batch, bytes + at) ? culi_mix(hash, 0) : culi_mix_bytes(hash, bytes + at, word);
+    return culi_mix_bytes(hash, bytes + at, size - at);
+}
+
+/* Returns whether the kernel's arguments could be read. */
+CULI_COLD int culi_mix_kernel(const cuda_launch_batch *batch, uint64_t *hash, cudaGraphNode_t node) {
+    const struct culi_driver_calls *driver = &batch->driver;
+    struct culi_node_values kernel;
+    size_t offset = 0, size = 0;
+    if (!driver->function_parameter || driver->get_kernel_node(node, &kernel) != cudaSuccess ||
+        !kernel.function)
+        return 0;
+    *hash = culi_mix_bytes(*hash, &kernel, offsetof(struct culi_node_values, shared) + sizeof kernel.shared);
+    const char *packed = NULL; /* the driver also takes the arguments as one buffer, under the tag 1 */
+    for (char *const *extra = (char *const *)kernel.extra; extra && extra[0]; extra += 2)
+        packed = (uintptr_t)extra[0] == 1 ? extra[1] : packed;
+    for (size_t i = 0; driver->function_parameter(kernel.function, i, &offset, &size) == cudaSuccess; i++) {
+        if (!kernel.values && !packed)
             return 0;
+        *hash = culi_mix_argument(batch, *hash,
+                                  kernel.values ? (const char *)kernel.values[i] : packed + offset, size);
     }
     return 1;
 }
 
-CULI_COLD int culi_same_kernel(const struct culi_comparison *both, cudaGraphNode_t first,
-                               cudaGraphNode_t second) {
-    struct culi_kernel_node a, b;
-    struct cudaKernelNodeParams ours;
-    size_t offset = 0, size = 0;
-    if (both->describe(first, &a) != cudaSuccess || both->describe(second, &b) != cudaSuccess)
-        return 1;
-    if (a.function != b.function || memcmp(a.sizes, b.sizes, sizeof a.sizes) != 0)
-        return 0;
-    if (!both->parameter || !a.arguments || !b.arguments)
-        return 1;
-    const int foreign = cudaGraphKernelNodeGetParams(first, &ours) != cudaSuccess;
-    for (size_t i = 0; both->parameter(a.function, i, &offset, &size) == cudaSuccess; i++)
-        if (!culi_same_value(both, a.arguments[i], b.arguments[i], size, foreign && size > sizeof(void *)))
-            return 0;
-    return 1;
-}
-
-CULI_COLD int culi_same_node(const struct culi_comparison *both, cudaGraphNode_t first,
-                             cudaGraphNode_t second) {
-    const enum cudaGraphNodeType type = culi_type_of(first);
+/* Returns whether the node is of a kind that can be compared. */
+CULI_COLD int culi_mix_node(const cuda_launch_batch *batch, uint64_t *hash, cudaGraphNode_t node) {
+    const enum cudaGraphNodeType type = culi_node_type(node);
     union {
         struct cudaMemcpy3DParms copy;
         struct cudaMemsetParams fill;
-    } a, b;
-    memset(&a, 0, sizeof a);
-    memset(&b, 0, sizeof b);
-    if (type != culi_type_of(second))
-        return 0;
+    } values;
+    memset(&values, 0, sizeof values);
     if (type == cudaGraphNodeTypeKernel)
-        return culi_same_kernel(both, first, second);
-    if (type == cudaGraphNodeTypeMemcpy && cudaGraphMemcpyNodeGetParams(first, &a.copy) == cudaSuccess)
-        (void)cudaGraphMemcpyNodeGetParams(second, &b.copy);
-    if (type == cudaGraphNodeTypeMemset && cudaGraphMemsetNodeGetParams(first, &a.fill) == cudaSuccess)
-        (void)cudaGraphMemsetNodeGetParams(second, &b.fill);
-    return culi_same_value(both, &a, &b, sizeof a, 0);
-}
-
-/* What cannot be compared counts as the same. */
-CULI_COLD int culi_same_work(const struct culi_context_calls *calls, cudaGraph_t first,
-                             struct culi_nodes second) {
-    struct culi_comparison both = {{{NULL, 0}, second}, calls, NULL, NULL};
-    const cudaError_t pending = cudaPeekAtLastError();
-    size_t count = second.count;
-    int same = cudaGraphGetNodes(first, NULL, &count) != cudaSuccess || count == second.count;
-    cudaGraphNode_t *nodes = (cudaGraphNode_t *)calloc(second.count + 1, sizeof(cudaGraphNode_t));
-    if (same && nodes && cudaGraphGetNodes(first, nodes, &count) == cudaSuccess && count == second.count &&
-        culi_from_driver(&both.describe, "cuGraphKernelNodeGetParams", 12000) == cudaSuccess) {
-        (void)culi_from_driver(&both.parameter, "cuFuncGetParamInfo", 12040);
-        both.graphs[0].each = nodes;
-        both.graphs[0].count = count;
-        for (size_t i = 0; same && i < second.count; i++)
-            same = culi_same_node(&both, nodes[i], second.each[i]);
-    }
-    free((void *)nodes);
-    culi_leave_no_error(pending);
-    return same;
-}
-
-/* ======== batch/capture.h: Capturing a block. */
-
-CULI_FUNCTION void culi_add_block(cuda_launch_batch *batch, struct culi_site site, struct culi_block *block) {
-    static const struct culi_parameter type = {sizeof(struct culi_captured), CULI_BYTES, 0};
-    struct culi_captured value = {block, block->version};
-    batch->block_home = block->home;
-    if (!block->empty)
-        culi_keep_value(&batch->open, CULI_A_BLOCK, site, &value, &type);
-}
-
-CULI_FUNCTION cudaError_t culi_check_block(cuda_launch_batch *batch, struct culi_site site,
-                                           cudaStream_t stream) {
-    enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
-    if (stream == cudaStreamLegacy)
-        return culi_fail(site, cudaErrorStreamCaptureUnsupported,
-                         "the stream is 0, which cannot be captured"
-                         "\n  fix: use a stream from cudaStreamCreate, in the block too");
-    CULI_PASS(culi_check_reset(batch, site));
-    CULI_PASS(culi_report(site, cudaStreamIsCapturing(stream, &state)));
-    if (state != cudaStreamCaptureStatusNone)
-        return culi_fail(site, cudaErrorIllegalState,
-                         "the stream is already being captured"
-                         "\n  fix: inside a capture of your own, run the block's code plainly");
-    return culi_report(site, culi_identify(&batch->calls, &batch->setting, stream));
-}
-
-/* Starts the capture, unless the block's earlier work will do. Debug mode runs a ONCE block again, as if it
- * were a plain one. The capture forbids this thread's unsafe calls, such as a cudaFree that would come early.
- */
-CULI_FUNCTION cudaError_t culi_start_capture(cuda_launch_batch *batch, cudaStream_t stream,
-                                             struct culi_site site, const void *where,
-                                             const struct culi_key *keys) {
-    struct culi_capture_state capture = {NULL, NULL, site, stream, NULL};
-    CULI_PASS(culi_check_block(batch, site, stream));
-    struct culi_block_name name = {where, batch->setting.stream, 0};
-    capture.block = keys ? culi_find_block(&batch->blocks, name, keys) : NULL;
-    if (capture.block && capture.block->graph) {
-        capture.first = capture.block;
-        if (!culi_is_debugging()) {
-            culi_add_block(batch, site, capture.block);
-            return cudaSuccess;
-        }
-    }
-    if (!keys || capture.first) {
-        name.place = ++batch->blocks.places;
-        capture.block = culi_find_block(&batch->blocks, name, NULL);
-    }
-    if (!capture.block)
-        return culi_no_memory(site);
-    capture.block->home = batch->setting.home;
-    CULI_PASS(culi_report(site, cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal)));
-    capture.trap = culi_is_debugging() ? culi_set_trap() : NULL;
-    batch->capture = capture;
-    culi_enter_block(site, stream);
-    return cudaSuccess;
-}
-
-/* Returns the batch if the block's code is to run. The outer one of two nested blocks goes on capturing, so
- * that the rest of its work does not run. A block that meets itself was left by longjmp. */
-CULI_FUNCTION cuda_launch_batch *culi_begin_block(cuda_launch_batch *batch, cudaStream_t stream,
-                                                  const char *file, size_t line, const char *macro,
-                                                  const void *where, const struct culi_key *keys) {
-    const struct culi_site site = culi_at(file, line, macro), *outer = culi_open_block();
-    if (outer && batch && culi_is_stamped(&batch->stamp) &&
-        (outer->file != file || outer->line != line || !batch->capture.block)) {
-        culi_defer(&batch->open, site,
-                   culi_fail(site, cudaErrorIllegalState,
-                             "the block at %s:%zu is still open, and blocks do not nest"
-                             "\n  fix: inside a block, run this code plainly",
-                             outer->file, outer->line));
-        return NULL;
-    }
-    if (culi_use(batch, macro) != cudaSuccess || batch->open.failure != cudaSuccess)
-        return NULL;
+        return culi_mix_kernel(batch, hash, node);
     const cudaError_t status =
-        culi_start_capture(batch, stream ? stream : CULI_DEFAULT_STREAM, site, where, keys);
-    if (status != cudaSuccess)
-        culi_defer(&batch->open, site, status);
-    return batch->capture.block ? batch : NULL;
+        type == cudaGraphNodeTypeMemcpy   ? cudaGraphMemcpyNodeGetParams(node, &values.copy)
+        : type == cudaGraphNodeTypeMemset ? cudaGraphMemsetNodeGetParams(node, &values.fill)
+                                          : cudaErrorNotSupported;
+    *hash = culi_mix_bytes(*hash, &values, sizeof values);
+    return status == cudaSuccess || type == cudaGraphNodeTypeEmpty;
 }
 
-/* A plain copy reads or fills pageable memory at the call, and a captured one whenever the graph runs. */
-CULI_FUNCTION cudaError_t culi_check_copy(const cuda_launch_batch *batch, struct culi_nodes nodes,
-                                          cudaGraphNode_t node, uint64_t *topology) {
-    const struct culi_site site = batch->capture.site;
-    struct cudaMemcpy3DParms copy;
-    CULI_PASS(culi_report(site, cudaGraphMemcpyNodeGetParams(node, &copy)));
-    const void *const ends[] = {copy.srcPtr.ptr, copy.dstPtr.ptr};
-    for (int i = 0; i < 2; i++) {
-        const unsigned memory = culi_memory_of(&batch->calls, ends[i]);
-        *topology = culi_mix(*topology + memory);
-        const int on_device = copy.kind == cudaMemcpyDeviceToDevice ||
-                              copy.kind == (i ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost);
-        if (ends[i] && memory == CULI_PAGEABLE && !on_device && !culi_is_scratch(nodes, ends[i]))
-            return culi_fail(
-                site, cudaErrorInvalidValue,
-                "it copies %s pageable host memory at %p, which would happen only when the batch runs"
-                "\n  fix: use memory from cudaMallocHost, or copy outside the batch",
-                i ? "to" : "from", ends[i]);
-    }
-    return cudaSuccess;
-}
-
-/* An update to another cluster, or to none, succeeds and leaves the old one in place. */
-CULI_FUNCTION uint64_t culi_hash_cluster(uint64_t hash, cudaGraphNode_t node) {
-    cudaLaunchAttributeValue value;
-    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value) != cudaSuccess)
-        return hash;
-    return culi_mix(culi_mix(culi_mix(hash + value.clusterDim.x) + value.clusterDim.y) + value.clusterDim.z);
-}
-
-/* Checks a captured graph, and makes it the block's. */
-CULI_FUNCTION cudaError_t culi_adopt(cuda_launch_batch *batch, struct culi_block *block, cudaGraph_t graph) {
-    const struct culi_site site = batch->capture.site;
-    struct culi_blocks *blocks = &batch->blocks;
-    struct culi_block *first = batch->capture.first;
+/* Returns why a piece cannot stand for its block; or NULL, having set `work`. */
+CULI_COLD const char *culi_hash_work(cuda_launch_batch *batch, const struct culi_piece *piece,
+                                     uint64_t *work) {
     struct culi_nodes nodes = {NULL, 0};
-    uint64_t topology = 1;
-    int alone = 0;
-    CULI_PASS(culi_report(site, cudaGraphGetNodes(graph, NULL, &nodes.count)));
-    nodes.each = blocks->nodes = (cudaGraphNode_t *)culi_make_room((void *)blocks->nodes, &blocks->node_room,
-                                                                   nodes.count, sizeof(cudaGraphNode_t));
-    if (blocks->node_room < nodes.count)
-        return culi_no_memory(site);
-    if (nodes.count)
-        CULI_PASS(culi_report(site, cudaGraphGetNodes(graph, nodes.each, &nodes.count)));
-    for (size_t i = 0; i < nodes.count; i++) {
-        const enum cudaGraphNodeType type = culi_type_of(nodes.each[i]);
-        topology = culi_mix(topology + type);
-        if (type == cudaGraphNodeTypeKernel)
-            topology = culi_hash_cluster(topology, nodes.each[i]);
-        alone |= type > cudaGraphNodeTypeEmpty;
-        if (type == cudaGraphNodeTypeMemcpy)
-            CULI_PASS(culi_check_copy(batch, nodes, nodes.each[i], &topology));
-    }
-    if (first && !first->warned && !culi_same_work(&batch->calls, first->graph, nodes)) {
-        first->warned = 1;
-        fprintf(stderr,
-                "%s:%zu: warning: CUDA: the work of %s has changed, but its keys have not"
-                "\n  fix: make a key of each value that the block depends on, or use CUDA_BATCH_CAPTURE\n",
-                site.file, site.line, site.name);
-    }
-    culi_destroy(NULL, block->graph);
-    block->graph = graph;
-    block->version = ++blocks->versions;
-    block->topology = (unsigned)(topology >> 32);
-    block->empty = !nodes.count;
-    block->alone = alone;
-    return cudaSuccess;
+    if (!piece->graph)
+        return "a block sends no work to the step's stream";
+    if (piece->traits & CULI_STANDS_ALONE)
+        return "a block allocates memory, as cuBLAS does without a workspace";
+    int comparable = culi_list_nodes(batch, piece->graph, &nodes) == cudaSuccess;
+    *work = piece->shape;
+    for (size_t i = 0; comparable && i < nodes.count; i++)
+        comparable = culi_mix_node(batch, work, nodes.each[i]);
+    return comparable ? NULL
+                      : "a block's work cannot be compared, as with a host function, or before CUDA 12.4";
 }
 
-/* `last` is the runtime's last error from inside the block. Another library's calls do not set it. */
-CULI_COLD cudaError_t culi_explain_block(struct culi_site site, cudaError_t status, cudaError_t last,
-                                         struct culi_site stray) {
-    if (stray.name) {
-        culi_fail(site, cudaErrorStreamCaptureIsolation,
-                  "a launch in it went to a stream that is not being captured: ");
-        culi_say_place(culi_message(), stray);
-        culi_say(culi_message(), "%s\n  fix: name the block's stream in the config", stray.name);
-        return cudaErrorStreamCaptureIsolation;
-    }
-    if (status != cudaErrorStreamCaptureInvalidated)
-        return culi_report(site, status);
-    if (last == cudaErrorStreamCaptureUnsupported || last == cudaErrorStreamCaptureImplicit)
-        return culi_report(site, last);
-    return culi_fail(
-        site, status,
-        "a call in it failed, used stream 0, or waited for the device, as one that returns a result does"
-        "\n  fix: check each call's status; give a library the block's stream, and device memory for "
-        "results");
+/* ======== batch/once.h: CUDA_BATCH_CAPTURE_ONCE. Under each set of keys, a block is recorded at its 1st, 2nd, 4th, 8th pass and so
+ * on, and compared with the first recording. While all agree, it is skipped at the other passes. */
+
+struct culi_key {
+    const void *bytes; /* NULL ends a list */
+    size_t size;
+};
+
+/* The variable of a block's `for`. */
+struct culi_pass {
+    int runs;
+    cuda_launch_batch *recorder; /* NULL if it runs as plain code */
+};
+
+enum { CULI_MOST_RECORDINGS = 4096 }; /* beyond these, a submit keeps only those of its own step */
+
+/* Finds or makes one; NULL if there is no memory. */
+CULI_FUNCTION struct culi_recording *culi_find_recording(cuda_launch_batch *batch, const void *where,
+                                                         const struct culi_key *keys) {
+    uint64_t name = culi_mix(culi_setting_of(&batch->step), (uintptr_t)where);
+    for (; keys->bytes; keys++)
+        name = culi_mix_bytes(name, keys->bytes, keys->size);
+    struct culi_recording **bucket = &batch->recordings[name % CULI_BUCKETS], *found = *bucket;
+    while (found && found->name != name)
+        found = found->next;
+    if (found || (found = (struct culi_recording *)calloc(1, sizeof *found)) == NULL)
+        return found;
+    found->name = name;
+    found->context = batch->step.context;
+    found->next = *bucket;
+    batch->recording_count++;
+    return *bucket = found;
 }
 
-CULI_FUNCTION cuda_launch_batch *culi_end_block(cuda_launch_batch *batch) {
-    const struct culi_site site = batch->capture.site;
-    const cudaError_t last = cudaPeekAtLastError();
-    struct culi_block *block = batch->capture.block;
-    struct culi_site stray;
-    cudaGraph_t graph = NULL;
-    if (!block) /* it has failed already */
-        return NULL;
-    cudaError_t status = culi_end_capture(&batch->capture, &graph, &stray);
-    if (status != cudaSuccess || stray.name)
-        status = culi_explain_block(site, status, last, stray);
-    else if (batch->open.failure != cudaSuccess)
-        status = batch->open.failure;
-    else
-        status = culi_adopt(batch, block, graph);
-    if (status == cudaSuccess) {
-        culi_add_block(batch, site, block);
-    } else {
-        culi_destroy(NULL, graph);
-        culi_defer(&batch->open, site, status);
-    }
+/* Forgets the recordings that were last used before step `oldest`. */
+CULI_COLD void culi_forget_recordings(cuda_launch_batch *batch, uint64_t oldest) {
+    CULI_INVARIANT(!batch->tasks.length);
+    for (int i = 0; i < CULI_BUCKETS; i++)
+        for (struct culi_recording **link = &batch->recordings[i], *recording; (recording = *link) != NULL;) {
+            if (recording->last_step >= oldest) {
+                link = &recording->next;
+                continue;
+            }
+            if (!culi_is_gone(&batch->driver, recording->context))
+                culi_destroy_graph(recording->piece.graph);
+            *link = recording->next;
+            free(recording);
+            batch->recording_count--;
+        }
+}
+
+/* Returns why a block is plain code here, whatever its keys; or NULL. */
+CULI_FUNCTION const char *culi_why_plain(const struct culi_step *step, cudaStream_t stream) {
+    if (stream != step->stream)
+        return "a block names another stream than the step's";
+    if (!step->is_captured || step->failure != cudaSuccess)
+        return "a block is in a step that is running as plain code";
     return NULL;
 }
 
-/* Where the compiler can, a block that is left early ends its capture at once. If the thread is in no block
- * by then, the batch may have been destroyed. */
-CULI_FUNCTION void culi_left_block(cuda_launch_batch *const *batch) {
-    if (*batch && culi_open_block())
-        (void)culi_use(*batch, "");
+/* A block inside another is part of the outer one's work. */
+CULI_FUNCTION struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
+                                               struct culi_site site, const void *where,
+                                               const struct culi_key *keys) {
+    struct culi_pass pass = {1, NULL};
+    if (!batch || !batch->step.chain || batch->step.recording)
+        return pass;
+    struct culi_step *step = &batch->step;
+    const char *why = culi_why_plain(step, stream);
+    struct culi_recording *recording = why ? NULL : culi_find_recording(batch, where, keys);
+    if (recording) {
+        recording->last_step = batch->steps;
+        recording->passes++;
+        why = recording->why_no_skip;
+    }
+    if (!recording || why) {
+        batch->counters.why_no_skip = why ? why : "the host is out of memory";
+    } else if (recording->passes & (recording->passes - 1) && !(culi_modes(&CULI_THREAD) & CULI_DEBUG)) {
+        culi_cut_if_captured(batch);
+        culi_add_piece(batch, recording->piece);
+        recording->was_skipped = 1;
+        pass.runs = 0;
+    } else {
+        culi_cut_piece(batch);
+        step->recording = recording;
+        step->block = site;
+        step->why_no_skip = NULL;
+        pass.recorder = batch;
+    }
+    ++*(pass.runs ? &batch->counters.blocks_recorded : &batch->counters.blocks_skipped);
+    return pass;
 }
 
-#ifdef __cplusplus
-namespace {
-struct culi_guard {
-    cuda_launch_batch *batch;
-    ~culi_guard() { culi_left_block(&batch); }
-};
-} // namespace
-#define CULI_BLOCK_LOOP(begin)                                      \
-    for (culi_guard culi_capturing = {begin}; culi_capturing.batch; \
-         culi_capturing.batch = culi_end_block(culi_capturing.batch))
-#else
-#if defined(__GNUC__) || defined(__clang__)
-#define CULI_ON_LEAVING __attribute__((cleanup(culi_left_block)))
-#else
-#define CULI_ON_LEAVING
-#endif
-#define CULI_BLOCK_LOOP(begin)                                                                        \
-    for (cuda_launch_batch *culi_capturing CULI_ON_LEAVING = CULI_STRICT(cuda_launch_batch *, begin); \
-         culi_capturing; culi_capturing = culi_end_block(culi_capturing))
-#endif
+/* Whatever its other causes, work that is not the first recording's makes those skips wrong. */
+CULI_COLD void culi_stop_skipping(cuda_launch_batch *batch, struct culi_recording *recording,
+                                  const char *why) {
+    recording->why_no_skip = batch->counters.why_no_skip = why;
+    if (recording->was_skipped)
+        culi_defer(
+            batch,
+            culi_fail(batch->step.block, cudaErrorIllegalState,
+                      "its work has changed while its keys have not, so steps that skipped it may be wrong"
+                      "\n  fix: make a key of each value that it depends on, or take the macro away"));
+}
 
-#define CULI_BLOCK_SITE(suffix) __FILE__, __LINE__, "CUDA_BATCH_CAPTURE" suffix, CULI_WHERE
+CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
+    struct culi_step *step = &batch->step;
+    struct culi_recording *recording = step->recording;
+    const int was_captured = step->is_captured;
+    struct culi_piece piece = culi_release_stream(batch, NULL);
+    uint64_t work = 0;
+    const char *why = step->why_no_skip ? step->why_no_skip : culi_hash_work(batch, &piece, &work);
+    if (!why && recording->piece.graph && work != recording->work)
+        why = "a block's work differs under equal keys, as with cuRAND or a forgotten key";
+    if (step->failure != cudaSuccess) {
+        recording->passes--;
+    } else if (why) {
+        culi_stop_skipping(batch, recording, why);
+    } else if (recording->piece.graph) {
+        culi_destroy_graph(piece.graph);
+        piece = recording->piece;
+    } else {
+        piece.traits |= CULI_BORROWED;
+        recording->piece = piece;
+        recording->work = work;
+    }
+    culi_add_piece(batch, piece);
+    step->recording = NULL;
+    if (was_captured)
+        culi_defer(batch, culi_hold_stream(step));
+}
+
+CULI_STATIC struct culi_pass culi_begin_block(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
+                                              size_t line, const void *where, const struct culi_key *keys) {
+    const struct culi_site site = {file, line, "CUDA_BATCH_CAPTURE_ONCE"};
+    const struct culi_pass pass =
+        culi_begin_pass(batch, stream ? stream : CULI_DEFAULT_STREAM, site, where, keys);
+    if (pass.recorder)
+        culi_clear_stack();
+    return pass;
+}
+
+/* The block may have submitted its own step. */
+CULI_FUNCTION void culi_end_block(struct culi_pass *pass) {
+    if (pass->recorder && pass->recorder->step.recording)
+        culi_end_recording(pass->recorder);
+    pass->runs = 0;
+}
+
+#define CULI_FOR_PASS(begin) \
+    for (struct culi_pass culi_block = begin; culi_block.runs; culi_end_block(&culi_block))
 
 /* WHERE is an address that no other block has, even on the same line or in the same template. */
 #ifdef __cplusplus
 
 template <class... Key>
-static cuda_launch_batch *culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
-                                          size_t line, const char *macro, const void *where, Key... key) {
+static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, const char *file, size_t line,
+                                 const void *where, Key... key) {
     const culi_key keys[] = {{&reinterpret_cast<const char &>(key), sizeof key}..., {nullptr, 0}};
     (void)sizeof(::culi::typed<void(Key...)>); /* a std::string's bytes are not its value */
-    return culi_begin_block(batch, stream, file, line, macro, where, keys);
+    return culi_begin_block(batch, stream, file, line, where, keys);
 }
 
 #define CULI_WHERE         \
@@ -1589,9 +1583,8 @@ static cuda_launch_batch *culi_begin_once(cuda_launch_batch *batch, cudaStream_t
         static char where; \
         return &where;     \
     }()
-#define CULI_BLOCK_STREAM(stream) stream
 #define CULI_ONCE(batch, stream, ...) \
-    CULI_BLOCK_LOOP(culi_begin_once(batch, stream, CULI_BLOCK_SITE("_ONCE"), __VA_ARGS__))
+    CULI_FOR_PASS(culi_begin_once(batch, stream, __FILE__, __LINE__, CULI_WHERE, __VA_ARGS__))
 
 #else
 
@@ -1604,10 +1597,10 @@ static cuda_launch_batch *culi_begin_once(cuda_launch_batch *batch, cudaStream_t
 #else
 #define CULI_WHERE __FILE__ CULI_TEXT(__LINE__ __COUNTER__)
 #endif
-#define CULI_BLOCK_STREAM CULI_STREAM
-#define CULI_ONCE(batch, stream, ...)                                                      \
-    CULI_BLOCK_LOOP(culi_begin_block(batch, CULI_STREAM(stream), CULI_BLOCK_SITE("_ONCE"), \
-                                     CULI_KEYS(CULI_COUNT(__VA_ARGS__), __VA_ARGS__)))
+#define CULI_ONCE(batch, stream, ...)                                                                      \
+    CULI_FOR_PASS(CULI_STRICT(struct culi_pass,                                                            \
+                              culi_begin_block(batch, CULI_STREAM(stream), __FILE__, __LINE__, CULI_WHERE, \
+                                               CULI_KEYS(CULI_COUNT(__VA_ARGS__), __VA_ARGS__))))
 #define CULI_KEYS(count, ...)                                 \
     (CULI_ASSERT(count <= 64, a_block_takes_at_most_63_keys), \
      (const struct culi_key[]){CULI_CAT(CULI_EACH_, count)(CULI_KEY, __VA_ARGS__, ~){NULL, 0}})
@@ -1615,230 +1608,220 @@ static cuda_launch_batch *culi_begin_once(cuda_launch_batch *batch, cudaStream_t
 
 #endif
 
-/* ======== batch/submit.h: Choosing, at each submit, between a graph and direct launches. */
+/* ======== batch/batch.h: A batch, and the opening and closing of its steps. A step's work goes this way:
+ *
+ *     step.h     the begin puts the stream into a capture, so that CUDA records or refuses what we cannot see
+ *     hooks.h    a launch of ours goes into a list instead, unless it has to follow something captured;
+ *                a call that cannot be put off has the work so far started first
+ *     piece.h    what was captured is checked, and joins the list as a piece
+ *     once.h     so does the recording of a block that is skipped
+ *     start.h    the submit finds the graph of the list's shape, or launches one by one
+ *     graph.h    that graph is patched where the list's values have changed
+ *
+ * Invariants:
+ * - Each task comes before all that the capture holds, and each piece of a step is started at most once a
+ * turn.
+ * - The stream is captured from the begin to the submit, except during a pause. In a pause the list is empty.
+ * - Two spans of one shape have the same tasks with values of the same sizes, and may share a graph.
+ * - A step keeps its first failure, and starts nothing that comes after it. */
 
-CULI_FUNCTION cudaError_t culi_submit_directly(cuda_launch_batch *batch, cudaStream_t stream) {
-    const struct culi_open_step *open = &batch->open;
-    cudaError_t status = cudaSuccess;
-    size_t done = 0;
-    for (; done < open->step.count; done++) {
-        const struct culi_kept *kept = &open->step.commands[done];
-        cuda_launch_config config;
-        const struct culi_command command = culi_revive(open, kept, &config, stream);
-        status = culi_execute_kept(kept, &command);
-        if (status != cudaSuccess)
-            break;
-    }
-    batch->counters.direct_launches += done;
-    if (status == cudaSuccess && open->failure != cudaSuccess)
-        status = culi_fail_again(open->failure, open->message);
-    if (status != cudaSuccess)
-        culi_say(culi_message(), "\n  batch: launched the %zu before this one, and none after it", done);
-    return status;
-}
+/* An address that is this thread's own, and the same in each shared library. */
+#define CULI_THIS_THREAD ((const void *)&errno)
 
-/* How often this shape has run directly of late. */
-CULI_FUNCTION unsigned *culi_runs(cuda_launch_batch *batch, uint64_t shape) {
-    for (int i = 0; i < CULI_SIGHTINGS; i++)
-        if (batch->sightings[i].shape == shape)
-            return &batch->sightings[i].runs;
-    const unsigned oldest = batch->next_sighting++ % CULI_SIGHTINGS;
-    batch->sightings[oldest].shape = shape;
-    batch->sightings[oldest].runs = 0;
-    return &batch->sightings[oldest].runs;
-}
-
-CULI_FUNCTION void culi_drop(cuda_launch_batch *batch, struct culi_graph *graph) {
-    if (!graph->shape)
-        return;
-    if (graph->replays >= CULI_REPLAYS_TO_PAY)
-        batch->patience = CULI_LEAST_PATIENCE;
-    else if (batch->patience < CULI_MOST_PATIENCE)
-        batch->patience *= 2;
-    culi_free_graph(graph, &batch->calls);
-}
-
-/* Whether a graph was built for this stream, as it is now. */
-CULI_FUNCTION int culi_suits(const struct culi_graph *graph, struct culi_setting *now, cudaStream_t stream) {
-    return culi_read_setting(now, stream) == cudaSuccess &&
-           memcmp((const void *)now, (const void *)&graph->setting, sizeof *now) == 0;
-}
-
-/* The step's graph; or an empty place for it, once it has earned one; or NULL. A loop of many turns has. */
-CULI_FUNCTION struct culi_graph *culi_choose(cuda_launch_batch *batch, uint64_t shape, int many_turns,
-                                             cudaStream_t stream) {
-    struct culi_graph *stalest = batch->graphs, *stalest_here = NULL;
-    int here = 0;
-    const unsigned places = batch->graphs_used + (batch->graphs_used < CULI_GRAPHS);
-    for (struct culi_graph *graph = batch->graphs; graph < batch->graphs + places; graph++) {
-        if (graph->shape == shape && culi_same_shape(&batch->open.step, &graph->step) &&
-            culi_suits(graph, &batch->setting, stream))
-            return graph;
-        if (graph->last_used < stalest->last_used)
-            stalest = graph;
-        if (graph->shape && graph->setting.stream == batch->setting.stream &&
-            (!here++ || graph->last_used < stalest_here->last_used))
-            stalest_here = graph;
-    }
-    unsigned *runs = culi_runs(batch, shape);
-    if (*runs + (many_turns ? (unsigned)CULI_LEAST_PATIENCE : 0u) < batch->patience ||
-        culi_read_setting(&batch->setting, stream) != cudaSuccess)
-        return NULL;
-    *runs = 0;
-    struct culi_graph *graph = here >= CULI_GRAPHS_OF_A_STREAM ? stalest_here : stalest;
-    culi_drop(batch, graph);
-    batch->graphs_used += graph == batch->graphs + batch->graphs_used;
-    graph->shape = shape;
-    graph->setting = batch->setting;
-    return graph;
-}
-
-/* Makes a graph hold the step. Nodes belong to the current context, and a green context's stream has its own.
- */
-CULI_FUNCTION cudaError_t culi_renew(cuda_launch_batch *batch, struct culi_graph *graph,
-                                     struct culi_until until, cudaStream_t stream) {
-    const int is_new = !graph->exec;
-    void *context = graph->setting.home.context;
-    CULI_PASS(batch->calls.push(context));
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    const cudaError_t status = is_new
-                                   ? culi_build_graph(&batch->open, graph, until, stream)
-                                   : culi_patch(&batch->open, graph, until, stream, &batch->counters.patches);
-    culi_capture_mode(mode);
-    (void)batch->calls.pop(&context);
-    batch->counters.rebuilds += is_new && status == cudaSuccess;
-    return status;
-}
-
-/* In a profile, the graph's row has the line of its first command. */
-CULI_FUNCTION cudaError_t culi_launch_graph(const struct culi_graph *graph, struct culi_site first,
-                                            cudaStream_t stream) {
-    if (!culi_is_profiling())
-        return cudaGraphLaunch(graph->exec, stream);
-    const struct culi_timer timer = culi_start_timer(stream);
-    const cudaError_t status = cudaGraphLaunch(graph->exec, stream);
-    culi_stop_timer(timer, stream, first, "a batch from ", status);
-    return status;
-}
-
-/* Returns whether the step ran; if not, nothing did. A `current` graph already holds the step's values. */
-CULI_FUNCTION int culi_replay(cuda_launch_batch *batch, struct culi_graph *graph, int current,
-                              struct culi_until until, cudaStream_t stream) {
-    const struct culi_step *step = &batch->open.step;
-    const cudaError_t pending = cudaPeekAtLastError();
-    if ((!current && culi_renew(batch, graph, until, stream) != cudaSuccess) ||
-        culi_launch_graph(graph, step->commands[0].site, stream) != cudaSuccess) {
-        culi_drop(batch, graph);
-        culi_leave_no_error(pending);
-        return 0;
-    }
-    batch->latest = graph;
-    graph->replays += until.go_on ? CULI_REPLAYS_TO_PAY : 1;
-    graph->last_used = ++batch->counters.replays;
-    for (size_t i = step->count > CULI_RECENT ? step->count - CULI_RECENT : 0; i < step->count; i++)
-        culi_ran(step->commands[i].site, culi_alias(&step->commands[i]));
-    return 1;
-}
-
-/* Returns whether the step ran as a graph. If not, `shape` is what a direct run counts towards, or 0. One
- * command gains nothing from a graph; debug and trace go one by one; a capture makes its own. */
-CULI_FUNCTION int culi_try_graph(cuda_launch_batch *batch, struct culi_until until, cudaStream_t stream,
-                                 uint64_t *shape) {
-    struct culi_step *step = &batch->open.step;
-    struct culi_graph *graph = batch->latest;
-    *shape = 0;
-    if (until.go_on && CUDART_VERSION < 12080)
-        return 0;
-    if (step->count < (until.go_on ? 1u : 2u) || batch->open.failure != cudaSuccess || culi_is_watched() ||
-        culi_is_capturing(stream) || culi_identify(&batch->calls, &batch->setting, stream) != cudaSuccess)
-        return 0;
-    batch->setting.loops = until.go_on != NULL;
-    culi_survey(step, &batch->calls);
-    if (!until.go_on && !graph->put_every_time && culi_same_step(step, &graph->step) &&
-        culi_suits(graph, &batch->setting, stream))
-        return culi_replay(batch, graph, 1, until, stream);
-    if (!culi_can_have_graph(step))
-        return 0;
-    *shape = culi_shape(step, &batch->setting);
-    graph = culi_choose(batch, *shape, until.most_turns >= 16, stream);
-    return graph && (!graph->exec || until.go_on || culi_is_worth_patching(step, graph)) &&
-           culi_replay(batch, graph, 0, until, stream);
-}
-
-CULI_FUNCTION cudaError_t culi_read_flag(const int *on_device, int *flag, cudaStream_t stream) {
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    const cudaError_t status = cudaMemcpyAsync(flag, on_device, sizeof *flag, cudaMemcpyDefault, stream);
-    culi_capture_mode(mode);
-    return culi_report(culi_at(NULL, 0, "cuda_launch_batch_submit_while"),
-                       status == cudaSuccess ? culi_wait(stream) : status);
-}
-
-/* Runs the step once, or, with `until.go_on`, as a loop: on the device if it can, and otherwise from here. */
-CULI_FUNCTION cudaError_t culi_run_step(cuda_launch_batch *batch, struct culi_until until,
-                                        cudaStream_t stream) {
-    const struct culi_until once = {NULL, 0};
-    uint64_t shape = 0;
-    int go_on = 1;
-    if (culi_try_graph(batch, until, stream, &shape))
-        return cudaSuccess;
-    if (!until.go_on)
-        CULI_PASS(culi_submit_directly(batch, stream));
-    for (uint64_t turn = 1; go_on && turn <= until.most_turns; turn++) {
-        CULI_PASS(culi_run_step(batch, once, stream));
-        if (turn < until.most_turns)
-            CULI_PASS(culi_read_flag(until.go_on, &go_on, stream));
-    }
-    if (shape)
-        ++*culi_runs(batch, shape);
+/* What each call on an open step starts with. */
+CULI_FUNCTION cudaError_t culi_check_open(const cuda_launch_batch *batch, const char *function) {
+    if (!batch)
+        return culi_refuse_null(culi_at(NULL, 0, function), "the batch");
+    if (!batch->step.chain)
+        return culi_fail(culi_at(NULL, 0, function), cudaErrorIllegalState,
+                         "no step is open\n  fix: call cuda_launch_batch_begin before the step's work");
+    if (batch->step.thread != CULI_THIS_THREAD)
+        return culi_fail(
+            culi_at(NULL, 0, function), cudaErrorStreamCaptureWrongThread,
+            "another thread has a step open, since %s:%zu\n  fix: submit on the thread that began",
+            batch->step.site.file, batch->step.site.line);
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t culi_submit(cuda_launch_batch *batch, struct culi_site site,
-                                      struct culi_until until, cudaStream_t stream) {
-    struct culi_open_step *open = &batch->open;
-    struct culi_blocks *blocks = &batch->blocks;
-    cudaError_t status = culi_check_reset(batch, site);
-    if (until.go_on && !until.most_turns)
-        open->step.count = 0;
-    if (!open->step.count || until.most_turns == 1) {
-        until.go_on = NULL;
-        until.most_turns = 0;
+CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch, struct culi_until until) {
+    struct culi_step *step = &batch->step;
+    struct culi_step_hooks **link = step->chain;
+    if (step->recording) {
+        step->recording->passes--;
+        step->recording = NULL;
+        culi_defer(batch,
+                   culi_fail(step->block, cudaErrorIllegalState,
+                             "the block was left before its end, or the step was submitted inside it"
+                             "\n  fix: let it run to its closing brace; `break` applies to the block"));
     }
-    if (status == cudaSuccess)
-        status = culi_run_step(batch, until, stream);
-    culi_empty(open);
-    if (blocks->count > CULI_MOST_BLOCKS)
-        culi_forget_blocks(blocks, &batch->calls, blocks->steps);
-    blocks->steps++;
-    blocks->places = 0;
-    return status;
+    culi_hand_over(batch, until, NULL, 0);
+    while (*link != &step->hooks)
+        link = &(*link)->batch->step.outer;
+    *link = step->outer;
+    step->chain = NULL;
+    if (!step->has_replayed && !*batch->counters.why_no_graph)
+        batch->counters.why_no_graph =
+            step->why_split ? step->why_split : "the step started no work on its stream";
+    batch->counters.replays += !*batch->counters.why_no_graph;
+    if (batch->recording_count > CULI_MOST_RECORDINGS)
+        culi_forget_recordings(batch, batch->steps);
+    return culi_failure_of(batch, &CULI_THREAD);
 }
 
-CULI_FUNCTION cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
-    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_batch_submit");
+/* Plain code would have started the work, so that is done before the step is reported. */
+CULI_COLD cudaError_t culi_close_abandoned_step(cuda_launch_batch *batch, struct culi_site site) {
     const struct culi_until once = {NULL, 0};
-    CULI_PASS(culi_use(batch, site.name));
-    return culi_submit(batch, site, once, stream ? stream : CULI_DEFAULT_STREAM);
+    CULI_PASS(culi_check_open(batch, site.name));
+    CULI_PASS(culi_close_step(batch, once));
+    return culi_fail(site, cudaErrorIllegalState,
+                     "the step that began at %s:%zu was never submitted, so its work has started only now"
+                     "\n  fix: call cuda_launch_batch_submit on each way out of the step",
+                     batch->step.site.file, batch->step.site.line);
 }
 
-CULI_FUNCTION cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch, cudaStream_t stream,
-                                                         const int *go_on, uint64_t most_turns) {
-    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_batch_submit_while");
+/* Inside another capture, the step is one long pause. */
+CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
+                                         size_t line) {
+    const struct culi_step_hooks hooks = {culi_take_launch, culi_before_step_call, culi_after_step_call,
+                                          batch};
+    const struct culi_site site = {file, line, "the batch's step"};
+    struct culi_step *step = &batch->step;
+    int device = 0;
+    memset(step, 0, sizeof *step);
+    step->hooks = hooks;
+    step->thread = CULI_THIS_THREAD;
+    step->site = site;
+    step->stream = stream;
+    if (!batch->driver.set_kernel_node)
+        CULI_PASS(culi_report(site, culi_find_driver(&batch->driver)));
+    CULI_PASS(culi_report(site, cudaGetDevice(&device)));
+    enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
+    CULI_PASS(culi_report(site, cudaStreamIsCapturing(stream, &state)));
+    if (state != cudaStreamCaptureStatusNone) {
+        step->pauses = 1;
+        step->why_split = "the step is inside another capture or step";
+    } else {
+        CULI_PASS(culi_report(site, culi_read_setting(step)));
+        step->context = culi_context_of(&batch->driver, device);
+        CULI_PASS(culi_hold_stream(step));
+    }
+    step->chain = &CULI_OPEN_STEP;
+    step->outer = CULI_OPEN_STEP;
+    CULI_OPEN_STEP = &step->hooks;
+    batch->steps++;
+    batch->counters.why_no_graph = batch->counters.why_no_skip = "";
+    return cudaSuccess;
+}
+
+CULI_STATIC cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
+                                        size_t line) {
+    const struct culi_site site = {file, line, "cuda_launch_batch_begin"};
+    stream = stream ? stream : CULI_DEFAULT_STREAM;
+    if (!batch)
+        return culi_refuse_null(site, "the batch");
+    if (batch->step.chain)
+        return culi_close_abandoned_step(batch, site);
+    if (stream == cudaStreamLegacy)
+        return culi_fail(
+            site, cudaErrorStreamCaptureUnsupported,
+            "the stream is the legacy default stream, which CUDA cannot capture"
+            "\n  fix: give the step and its work a stream from cudaStreamCreate; or keep stream 0, "
+            "and build each file for the per-thread default stream, with "
+            "-DCUDA_API_PER_THREAD_DEFAULT_STREAM (nvcc: --default-stream per-thread)");
+    return culi_open_step(batch, stream, file, line);
+}
+
+/* A call that is refused leaves the step open. */
+CULI_FUNCTION cudaError_t culi_check_submit(const cuda_launch_batch *batch, cudaStream_t stream,
+                                            const char *function) {
+    CULI_PASS(culi_check_open(batch, function));
+    if (stream == batch->step.stream)
+        return cudaSuccess;
+    return culi_fail(culi_at(NULL, 0, function), cudaErrorInvalidValue,
+                     "the step that began at %s:%zu is on another stream, and is still open"
+                     "\n  fix: give the submit the stream that the begin had",
+                     batch->step.site.file, batch->step.site.line);
+}
+
+CULI_STATIC cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
+    const struct culi_until once = {NULL, 0};
+    CULI_PASS(culi_check_submit(batch, stream ? stream : CULI_DEFAULT_STREAM, "cuda_launch_batch_submit"));
+    return culi_close_step(batch, once);
+}
+
+CULI_STATIC cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch, cudaStream_t stream,
+                                                       const int *go_on, uint64_t most_turns) {
+    const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit_while"};
     const struct culi_until until = {go_on, most_turns};
     struct cudaPointerAttributes memory;
-    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    stream = stream ? stream : CULI_DEFAULT_STREAM;
-    CULI_PASS(culi_use(batch, site.name));
+    CULI_PASS(culi_check_submit(batch, stream ? stream : CULI_DEFAULT_STREAM, site.name));
     if (!go_on || (cudaPointerGetAttributes(&memory, go_on) == cudaSuccess && !memory.devicePointer))
         return culi_fail(site, cudaErrorInvalidValue,
-                         "go_on is %p, which the device cannot reach; the batch keeps its work"
+                         "go_on is %p, which the device cannot reach; the step is still open"
                          "\n  fix: pass an int from cudaMalloc, cudaMallocHost or cudaMallocManaged",
                          (const void *)go_on);
-    if (cudaStreamIsCapturing(stream, &capture) == cudaSuccess && capture != cudaStreamCaptureStatusNone)
-        return culi_fail(site, cudaErrorStreamCaptureUnsupported,
-                         "the stream is being captured; the batch keeps its work"
-                         "\n  fix: submit the loop outside the capture");
-    return culi_submit(batch, site, until, stream);
+    if (batch->step.why_split && most_turns != 1 && batch->step.failure == cudaSuccess)
+        culi_defer(batch,
+                   culi_fail(batch->step.site, cudaErrorStreamCaptureUnsupported,
+                             "it cannot be repeated, because %s"
+                             "\n  fix: write the loop on the host, with cuda_launch_batch_submit in it",
+                             batch->step.why_split));
+    return culi_close_step(batch, until);
+}
+
+/* What has been captured belongs to the lane that is being left. */
+CULI_FUNCTION cudaError_t culi_change_lane(cuda_launch_batch *batch, const char *function) {
+    CULI_PASS(culi_check_open(batch, function));
+    batch->step.why_no_skip = "a block changes lanes";
+    culi_cut_if_captured(batch);
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
+    CULI_PASS(culi_change_lane(batch, "cuda_launch_batch_lane"));
+    culi_enter_lane(&batch->step, lane);
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
+    CULI_PASS(culi_change_lane(batch, "cuda_launch_batch_join"));
+    culi_leave_lanes(&batch->step);
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
+    const struct culi_site site = {NULL, 0, "cuda_launch_batch_create"};
+    if (!batch)
+        return culi_refuse_null(site, "the batch");
+    *batch = (cuda_launch_batch *)calloc(1, sizeof **batch);
+    if (!*batch)
+        return culi_no_memory(site);
+    (*batch)->counters = cuda_launch_batch_stats(NULL);
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
+    const cuda_launch_batch_counters none = {0, 0, 0, 0, 0, 0, "", ""};
+    return batch ? batch->counters : none;
+}
+
+/* Only the thread that began a step can end its capture, so another one leaves the batch as it is. */
+CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
+    const struct culi_site site = {NULL, 0, "cuda_launch_batch_destroy"};
+    if (!batch)
+        return cudaSuccess;
+    const cudaError_t status = batch->step.chain ? culi_close_abandoned_step(batch, site) : cudaSuccess;
+    if (batch->step.chain)
+        return status;
+    for (int i = 0; i < CULI_GRAPHS; i++)
+        culi_free_graph(batch, &batch->graphs[i]);
+    culi_forget_recordings(batch, UINT64_MAX);
+    free(batch->tasks.bytes);
+    free(batch->values.bytes);
+    free(batch->nodes.bytes);
+    free(batch->edges.bytes);
+    free(batch);
+    return status;
 }
 
 #ifdef __cplusplus

@@ -1,21 +1,23 @@
-/* cuda_launch_batch.h: run a loop's launches at the speed of a CUDA graph, with the results of plain
- * launches.
+/* cuda_launch_batch.h: run a loop's GPU work at the speed of a CUDA graph, with two lines around unchanged
+ * code.
  *
  *     cuda_launch_batch *batch;
  *     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
- *     for (int step = 0; step < steps; step++) {
- *         CUDA_BATCH_ADD(batch, flux, (grid, block), u, f);
- *         CUDA_BATCH_ADD(batch, update, (grid, block), u, f, dt(step));
+ *     for (int token = 0; token < tokens; token++) {
+ *         CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+ *         forward(model, token, stream);
  *         CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
  *     }
  *     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
  *
- * What was added between two submits is a step. Its shape is what a graph cannot change: the kernels, their
- * order, lanes and attributes, and the stream. A shape that keeps coming back gets a graph, which remembers
- * the step that it last ran, so that the next one patches only what differs.
+ * What lies between the two lines is a step. It gives the result that it gives without them, or an error.
  *
- * A graph is only ever a shortcut. If anything about it fails, the step is launched directly, and that is the
- * one place where a failure is reported.
+ * In a step:        cuda_launch_batch_lane(batch, lane);  cuda_launch_batch_join(batch);
+ *                   CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... }
+ *
+ * To end a step:    cuda_launch_batch_submit_while(batch, stream, go_on, most_turns);
+ *
+ * At any time:      cuda_launch_batch_counters counters = cuda_launch_batch_stats(batch);
  *
  * One thread uses a batch at a time; separate batches are independent.
  */
@@ -25,13 +27,14 @@
 #define CULI_COMPANION
 #include "cuda_launch.h"
 
+#include <errno.h>
+
 #ifdef __cplusplus
 extern "C++" {
 #endif
 
 #include "batch/api.h"
-#include "batch/capture.h"
-#include "batch/submit.h"
+#include "batch/batch.h"
 
 #ifdef __cplusplus
 } /* extern "C++" */

@@ -20,31 +20,29 @@ static struct flame flame_in(int round, int size) {
                           side};
 }
 
-static void solve(int size, int rounds, float *const plates[2]) {
+static void heat(int size, int round, float *const plates[2], cudaStream_t stream) {
+    const struct flame flame = flame_in(round, size);
     const dim3 block = CUDA_DIM3(32, 8);
-    for (int round = 0; round < rounds; round++) {
-        const struct flame flame = flame_in(round, size);
-        CUDA_LAUNCH(burn, (CUDA_GRID_FOR(flame.side, flame.side), block), size, plates[0], flame.x, flame.y,
-                    flame.side);
-        for (int sweep = 0; sweep < SWEEPS; sweep++)
-            CUDA_LAUNCH(diffuse, (CUDA_GRID_FOR(size, size), block), size, plates[sweep % 2],
-                        plates[1 - sweep % 2]);
-    }
+    CUDA_LAUNCH(burn, (CUDA_GRID_FOR(flame.side, flame.side), block, 0, stream), size, plates[0], flame.x,
+                flame.y, flame.side);
+    for (int sweep = 0; sweep < SWEEPS; sweep++)
+        CUDA_LAUNCH(diffuse, (CUDA_GRID_FOR(size, size), block, 0, stream), size, plates[sweep % 2],
+                    plates[1 - sweep % 2]);
+}
+
+static void solve(int size, int rounds, float *const plates[2], cudaStream_t stream) {
+    for (int round = 0; round < rounds; round++)
+        heat(size, round, plates, stream);
 }
 
 /* The same loop. The flame moves, so the batch patches that one launch, and replays the rest as they are. */
-static void solve_batched(int size, int rounds, float *const plates[2]) {
-    const dim3 block = CUDA_DIM3(32, 8);
+static void solve_batched(int size, int rounds, float *const plates[2], cudaStream_t stream) {
     cuda_launch_batch *batch;
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     for (int round = 0; round < rounds; round++) {
-        const struct flame flame = flame_in(round, size);
-        CUDA_BATCH_ADD(batch, burn, (CUDA_GRID_FOR(flame.side, flame.side), block), size, plates[0], flame.x,
-                       flame.y, flame.side);
-        for (int sweep = 0; sweep < SWEEPS; sweep++)
-            CUDA_BATCH_ADD(batch, diffuse, (CUDA_GRID_FOR(size, size), block), size, plates[sweep % 2],
-                           plates[1 - sweep % 2]);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        heat(size, round, plates, stream);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
     }
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }
@@ -108,8 +106,11 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     CUDA_REQUIRE(cudaMalloc((void **)&plates, 2 * cells * sizeof(float)));
     CUDA_REQUIRE(cudaMemset(plates, 0, 2 * cells * sizeof(float)));
-    (batched ? solve_batched : solve)(size, rounds, (float *[]){plates, plates + cells});
+    cudaStream_t stream;
+    CUDA_REQUIRE(cudaStreamCreate(&stream));
+    (batched ? solve_batched : solve)(size, rounds, (float *[]){plates, plates + cells}, stream);
     CUDA_REQUIRE(cudaMemcpy(result, plates, cells * sizeof(float), cudaMemcpyDeviceToHost));
+    CUDA_REQUIRE(cudaStreamDestroy(stream));
     CUDA_REQUIRE(cudaFree(plates));
 
     float hottest = 0;

@@ -41,9 +41,8 @@ static void solve_plainly(void) {
 }
 
 static void solve_batched(cuda_launch_batch *batch) {
-    CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
-        turn();
-    }
+    CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+    turn();
     CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, &s->go_on, MOST_TURNS));
 }
 

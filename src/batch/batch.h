@@ -1,197 +1,218 @@
-/* The batch: its making and its end, and adding to it. */
+/* A batch, and the opening and closing of its steps. A step's work goes this way:
+ *
+ *     step.h     the begin puts the stream into a capture, so that CUDA records or refuses what we cannot see
+ *     hooks.h    a launch of ours goes into a list instead, unless it has to follow something captured;
+ *                a call that cannot be put off has the work so far started first
+ *     piece.h    what was captured is checked, and joins the list as a piece
+ *     once.h     so does the recording of a block that is skipped
+ *     start.h    the submit finds the graph of the list's shape, or launches one by one
+ *     graph.h    that graph is patched where the list's values have changed
+ *
+ * Invariants:
+ * - Each task comes before all that the capture holds, and each piece of a step is started at most once a
+ * turn.
+ * - The stream is captured from the begin to the submit, except during a pause. In a pause the list is empty.
+ * - Two spans of one shape have the same tasks with values of the same sizes, and may share a graph.
+ * - A step keeps its first failure, and starts nothing that comes after it. */
 #pragma once
-#include "batch/graph.h"
+#include "batch/hooks.h"
+#include "batch/once.h"
 
-/* Building a node costs about two direct launches, and a replay saves most of one. So a shape must run a few
- * times to earn a graph, and each graph that did not pay doubles that patience. */
-enum {
-    CULI_GRAPHS = 32,
-    CULI_GRAPHS_OF_A_STREAM = 8,
-    CULI_SIGHTINGS = 64,
-    CULI_LEAST_PATIENCE = 2,
-    CULI_MOST_PATIENCE = 1024,
-    CULI_REPLAYS_TO_PAY = 8
-};
+/* An address that is this thread's own, and the same in each shared library. */
+#define CULI_THIS_THREAD ((const void *)&errno)
 
-/* The block that is being captured. */
-struct culi_capture_state {
-    struct culi_block *block; /* NULL if none is */
-    struct culi_block *first; /* in debug mode, what a ONCE block did the first time; or NULL */
-    struct culi_site site;
-    cudaStream_t stream, trap;
-};
-
-struct cuda_launch_batch {
-    struct culi_stamp stamp;
-    struct culi_open_step open;
-    struct culi_capture_state capture;
-    struct culi_context_calls calls;
-    struct culi_setting setting; /* of the latest stream */
-    struct culi_home block_home; /* of the latest block */
-    struct culi_blocks blocks;
-    struct culi_graph graphs[CULI_GRAPHS], *latest;
-    struct {
-        uint64_t shape;
-        unsigned runs;
-    } sightings[CULI_SIGHTINGS]; /* a ring of the shapes that have no graph */
-    unsigned graphs_used, next_sighting, patience;
-    cuda_launch_batch_counters counters;
-};
-
-/* Ends the open block's capture, and gives its graph. `stray` is a launch that missed the block's stream. */
-CULI_FUNCTION cudaError_t culi_end_capture(struct culi_capture_state *capture, cudaGraph_t *graph,
-                                           struct culi_site *stray) {
-    cudaError_t status = cudaStreamEndCapture(capture->stream, graph);
-    *graph = status == cudaSuccess ? *graph : NULL;
-    if (capture->trap) {
-        cudaGraph_t nothing = NULL;
-        if (cudaStreamEndCapture(capture->trap, &nothing) == cudaSuccess)
-            culi_destroy(NULL, nothing);
-        else if (status == cudaSuccess)
-            status = cudaErrorStreamCaptureImplicit;
-        (void)cudaStreamDestroy(capture->trap);
-    }
-    *stray = culi_leave_block();
-    capture->block = NULL;
-    return status;
-}
-
-/* After a longjmp the two cases look the same. */
-CULI_COLD void culi_abandon_block(cuda_launch_batch *batch) {
-    const struct culi_site site = batch->capture.site;
-    struct culi_site stray;
-    cudaGraph_t graph = NULL;
-    (void)culi_end_capture(&batch->capture, &graph, &stray);
-    culi_destroy(NULL, graph);
-    culi_defer(
-        &batch->open, site,
-        culi_fail(
-            site, cudaErrorIllegalState,
-            "the block was left before its end, or the batch was used inside it"
-            "\n  fix: let the block run to its closing brace, and call the batch's functions outside it"));
-}
-
-/* What each use of a batch starts with. */
-CULI_FUNCTION cudaError_t culi_use(cuda_launch_batch *batch, const char *function) {
+/* What each call on an open step starts with. */
+CULI_FUNCTION cudaError_t culi_check_open(const cuda_launch_batch *batch, const char *function) {
     if (!batch)
         return culi_refuse_null(culi_at(NULL, 0, function), "the batch");
-    if (!culi_is_stamped(&batch->stamp))
-        return culi_check_stamp(&batch->stamp, culi_at(NULL, 0, function));
-    if (batch->capture.block)
-        culi_abandon_block(batch);
+    if (!batch->step.chain)
+        return culi_fail(culi_at(NULL, 0, function), cudaErrorIllegalState,
+                         "no step is open\n  fix: call cuda_launch_batch_begin before the step's work");
+    if (batch->step.thread != CULI_THIS_THREAD)
+        return culi_fail(
+            culi_at(NULL, 0, function), cudaErrorStreamCaptureWrongThread,
+            "another thread has a step open, since %s:%zu\n  fix: submit on the thread that began",
+            batch->step.site.file, batch->step.site.line);
     return cudaSuccess;
 }
 
-/* Gives up all that was in a context that is gone, and the step with it. */
-CULI_COLD cudaError_t culi_after_reset(cuda_launch_batch *batch, struct culi_site site) {
-    for (unsigned i = 0; i < batch->graphs_used; i++)
-        if (culi_is_gone(&batch->calls, batch->graphs[i].setting.home))
-            culi_free_graph(&batch->graphs[i], &batch->calls);
-    culi_forget_blocks(&batch->blocks, &batch->calls, 0);
-    batch->block_home.context = NULL;
-    culi_empty(&batch->open);
-    return culi_fail(
-        site, cudaErrorContextIsDestroyed,
-        "the batch had graphs in a context that is gone, as after cudaDeviceReset; it has let go of them"
-        "\n  fix: destroy a batch before the reset, and make another after it");
+CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch, struct culi_until until) {
+    struct culi_step *step = &batch->step;
+    struct culi_step_hooks **link = step->chain;
+    if (step->recording) {
+        step->recording->passes--;
+        step->recording = NULL;
+        culi_defer(batch,
+                   culi_fail(step->block, cudaErrorIllegalState,
+                             "the block was left before its end, or the step was submitted inside it"
+                             "\n  fix: let it run to its closing brace; `break` applies to the block"));
+    }
+    culi_hand_over(batch, until, NULL, 0);
+    while (*link != &step->hooks)
+        link = &(*link)->batch->step.outer;
+    *link = step->outer;
+    step->chain = NULL;
+    if (!step->has_replayed && !*batch->counters.why_no_graph)
+        batch->counters.why_no_graph =
+            step->why_split ? step->why_split : "the step started no work on its stream";
+    batch->counters.replays += !*batch->counters.why_no_graph;
+    if (batch->recording_count > CULI_MOST_RECORDINGS)
+        culi_forget_recordings(batch, batch->steps);
+    return culi_failure_of(batch, &CULI_THREAD);
 }
 
-CULI_FUNCTION cudaError_t culi_check_reset(cuda_launch_batch *batch, struct culi_site site) {
-    struct culi_home checked = batch->block_home;
-    int gone = culi_is_gone(&batch->calls, checked);
-    for (unsigned i = 0; i < batch->graphs_used; i++)
-        if (batch->graphs[i].setting.home.id != checked.id || !checked.context) {
-            checked = batch->graphs[i].setting.home;
-            gone |= culi_is_gone(&batch->calls, checked);
-        }
-    return gone ? culi_after_reset(batch, site) : cudaSuccess;
+/* Plain code would have started the work, so that is done before the step is reported. */
+CULI_COLD cudaError_t culi_close_abandoned_step(cuda_launch_batch *batch, struct culi_site site) {
+    const struct culi_until once = {NULL, 0};
+    CULI_PASS(culi_check_open(batch, site.name));
+    CULI_PASS(culi_close_step(batch, once));
+    return culi_fail(site, cudaErrorIllegalState,
+                     "the step that began at %s:%zu was never submitted, so its work has started only now"
+                     "\n  fix: call cuda_launch_batch_submit on each way out of the step",
+                     batch->step.site.file, batch->step.site.line);
 }
 
-CULI_FUNCTION cuda_launch_batch *culi_batch(cuda_launch_batch *batch) { return batch; }
-
-/* A batch that cannot be added to is the submit's to report. */
-CULI_FUNCTION cudaError_t culi_add_launch(void *context, const struct culi_command *command) {
-    cuda_launch_batch *batch = (cuda_launch_batch *)context;
-    if (culi_use(batch, "CUDA_BATCH_ADD") == cudaSuccess &&
-        (command->config->stream || !culi_is_empty(command)))
-        culi_keep(&batch->open, CULI_A_LAUNCH, command);
+/* Inside another capture, the step is one long pause. */
+CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
+                                         size_t line) {
+    const struct culi_step_hooks hooks = {culi_take_launch, culi_before_step_call, culi_after_step_call,
+                                          batch};
+    const struct culi_site site = {file, line, "the batch's step"};
+    struct culi_step *step = &batch->step;
+    int device = 0;
+    memset(step, 0, sizeof *step);
+    step->hooks = hooks;
+    step->thread = CULI_THIS_THREAD;
+    step->site = site;
+    step->stream = stream;
+    if (!batch->driver.set_kernel_node)
+        CULI_PASS(culi_report(site, culi_find_driver(&batch->driver)));
+    CULI_PASS(culi_report(site, cudaGetDevice(&device)));
+    enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
+    CULI_PASS(culi_report(site, cudaStreamIsCapturing(stream, &state)));
+    if (state != cudaStreamCaptureStatusNone) {
+        step->pauses = 1;
+        step->why_split = "the step is inside another capture or step";
+    } else {
+        CULI_PASS(culi_report(site, culi_read_setting(step)));
+        step->context = culi_context_of(&batch->driver, device);
+        CULI_PASS(culi_hold_stream(step));
+    }
+    step->chain = &CULI_OPEN_STEP;
+    step->outer = CULI_OPEN_STEP;
+    CULI_OPEN_STEP = &step->hooks;
+    batch->steps++;
+    batch->counters.why_no_graph = batch->counters.why_no_skip = "";
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t culi_add_transfer(cuda_launch_batch *batch, enum culi_work work,
-                                            const char *function, struct culi_transfer transfer) {
-    static const struct culi_parameter type = {sizeof transfer, CULI_BYTES, 0};
-    CULI_PASS(culi_use(batch, function));
-    if (transfer.bytes)
-        culi_keep_value(&batch->open, work, culi_at(NULL, 0, function), &transfer, &type);
-    return batch->open.failure == cudaSuccess ? cudaSuccess
-                                              : culi_fail_again(batch->open.failure, batch->open.message);
+CULI_STATIC cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
+                                        size_t line) {
+    const struct culi_site site = {file, line, "cuda_launch_batch_begin"};
+    stream = stream ? stream : CULI_DEFAULT_STREAM;
+    if (!batch)
+        return culi_refuse_null(site, "the batch");
+    if (batch->step.chain)
+        return culi_close_abandoned_step(batch, site);
+    if (stream == cudaStreamLegacy)
+        return culi_fail(
+            site, cudaErrorStreamCaptureUnsupported,
+            "the stream is the legacy default stream, which CUDA cannot capture"
+            "\n  fix: give the step and its work a stream from cudaStreamCreate; or keep stream 0, "
+            "and build each file for the per-thread default stream, with "
+            "-DCUDA_API_PER_THREAD_DEFAULT_STREAM (nvcc: --default-stream per-thread)");
+    return culi_open_step(batch, stream, file, line);
 }
 
-CULI_FUNCTION cudaError_t cuda_launch_batch_copy(cuda_launch_batch *batch, void *to, const void *from,
-                                                 size_t bytes) {
-    const struct culi_transfer transfer = {to, from, bytes, 0};
-    return culi_add_transfer(batch, CULI_A_COPY, "cuda_launch_batch_copy", transfer);
+/* A call that is refused leaves the step open. */
+CULI_FUNCTION cudaError_t culi_check_submit(const cuda_launch_batch *batch, cudaStream_t stream,
+                                            const char *function) {
+    CULI_PASS(culi_check_open(batch, function));
+    if (stream == batch->step.stream)
+        return cudaSuccess;
+    return culi_fail(culi_at(NULL, 0, function), cudaErrorInvalidValue,
+                     "the step that began at %s:%zu is on another stream, and is still open"
+                     "\n  fix: give the submit the stream that the begin had",
+                     batch->step.site.file, batch->step.site.line);
 }
 
-CULI_FUNCTION cudaError_t cuda_launch_batch_memset(cuda_launch_batch *batch, void *to, int value,
-                                                   size_t bytes) {
-    const struct culi_transfer transfer = {to, NULL, bytes, (unsigned char)value};
-    return culi_add_transfer(batch, CULI_A_MEMSET, "cuda_launch_batch_memset", transfer);
+CULI_STATIC cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
+    const struct culi_until once = {NULL, 0};
+    CULI_PASS(culi_check_submit(batch, stream ? stream : CULI_DEFAULT_STREAM, "cuda_launch_batch_submit"));
+    return culi_close_step(batch, once);
+}
+
+CULI_STATIC cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch, cudaStream_t stream,
+                                                       const int *go_on, uint64_t most_turns) {
+    const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit_while"};
+    const struct culi_until until = {go_on, most_turns};
+    struct cudaPointerAttributes memory;
+    CULI_PASS(culi_check_submit(batch, stream ? stream : CULI_DEFAULT_STREAM, site.name));
+    if (!go_on || (cudaPointerGetAttributes(&memory, go_on) == cudaSuccess && !memory.devicePointer))
+        return culi_fail(site, cudaErrorInvalidValue,
+                         "go_on is %p, which the device cannot reach; the step is still open"
+                         "\n  fix: pass an int from cudaMalloc, cudaMallocHost or cudaMallocManaged",
+                         (const void *)go_on);
+    if (batch->step.why_split && most_turns != 1 && batch->step.failure == cudaSuccess)
+        culi_defer(batch,
+                   culi_fail(batch->step.site, cudaErrorStreamCaptureUnsupported,
+                             "it cannot be repeated, because %s"
+                             "\n  fix: write the loop on the host, with cuda_launch_batch_submit in it",
+                             batch->step.why_split));
+    return culi_close_step(batch, until);
+}
+
+/* What has been captured belongs to the lane that is being left. */
+CULI_FUNCTION cudaError_t culi_change_lane(cuda_launch_batch *batch, const char *function) {
+    CULI_PASS(culi_check_open(batch, function));
+    batch->step.why_no_skip = "a block changes lanes";
+    culi_cut_if_captured(batch);
+    return cudaSuccess;
 }
 
 CULI_FUNCTION cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
-    CULI_PASS(culi_use(batch, "cuda_launch_batch_lane"));
-    culi_enter_lane(&batch->open, lane);
+    CULI_PASS(culi_change_lane(batch, "cuda_launch_batch_lane"));
+    culi_enter_lane(&batch->step, lane);
     return cudaSuccess;
 }
 
 CULI_FUNCTION cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
-    CULI_PASS(culi_use(batch, "cuda_launch_batch_join"));
-    culi_leave_lanes(&batch->open);
+    CULI_PASS(culi_change_lane(batch, "cuda_launch_batch_join"));
+    culi_leave_lanes(&batch->step);
     return cudaSuccess;
 }
 
 CULI_FUNCTION cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
-    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_batch_create");
+    const struct culi_site site = {NULL, 0, "cuda_launch_batch_create"};
     if (!batch)
         return culi_refuse_null(site, "the batch");
     *batch = (cuda_launch_batch *)calloc(1, sizeof **batch);
     if (!*batch)
         return culi_no_memory(site);
-    culi_put_stamp(&(*batch)->stamp);
-    (*batch)->latest = (*batch)->graphs;
-    (*batch)->patience = CULI_LEAST_PATIENCE;
+    (*batch)->counters = cuda_launch_batch_stats(NULL);
     return cudaSuccess;
 }
 
 CULI_FUNCTION cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
-    const cuda_launch_batch_counters none = {0, 0, 0, 0};
-    return batch && culi_is_stamped(&batch->stamp) ? batch->counters : none;
+    const cuda_launch_batch_counters none = {0, 0, 0, 0, 0, 0, "", ""};
+    return batch ? batch->counters : none;
 }
 
+/* Only the thread that began a step can end its capture, so another one leaves the batch as it is. */
 CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
-    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_batch_destroy");
+    const struct culi_site site = {NULL, 0, "cuda_launch_batch_destroy"};
     if (!batch)
         return cudaSuccess;
-    CULI_PASS(culi_use(batch, site.name));
-    struct culi_open_step *open = &batch->open;
-    cudaError_t status = culi_check_reset(batch, site);
-    if (open->step.count || open->failure != cudaSuccess) {
-        const struct culi_site first = open->step.count ? open->step.commands[0].site : open->failed;
-        status = culi_fail(site, cudaErrorIllegalState,
-                           "work was added and never submitted, starting with %s", first.name);
-        if (first.file)
-            culi_say(culi_message(), " at %s:%zu", first.file, first.line);
-        culi_say(culi_message(), "\n  fix: call cuda_launch_batch_submit first");
-    }
-    culi_empty(open);
-    for (unsigned i = 0; i < batch->graphs_used; i++)
-        culi_free_graph(&batch->graphs[i], &batch->calls);
-    culi_forget_blocks(&batch->blocks, &batch->calls, UINT64_MAX);
-    culi_free_step(&open->step);
-    free((void *)open->values);
-    free((void *)batch->blocks.nodes);
+    const cudaError_t status = batch->step.chain ? culi_close_abandoned_step(batch, site) : cudaSuccess;
+    if (batch->step.chain)
+        return status;
+    for (int i = 0; i < CULI_GRAPHS; i++)
+        culi_free_graph(batch, &batch->graphs[i]);
+    culi_forget_recordings(batch, UINT64_MAX);
+    free(batch->tasks.bytes);
+    free(batch->values.bytes);
+    free(batch->nodes.bytes);
+    free(batch->edges.bytes);
     free(batch);
     return status;
 }

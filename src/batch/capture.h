@@ -1,270 +1,111 @@
-/* Capturing a block. */
+/* Questions about streams and captures, in the spelling of each toolkit. */
 #pragma once
-#include "batch/batch.h"
-#include "batch/watch.h"
+#include "batch/records.h"
 
-CULI_FUNCTION void culi_add_block(cuda_launch_batch *batch, struct culi_site site, struct culi_block *block) {
-    static const struct culi_parameter type = {sizeof(struct culi_captured), CULI_BYTES, 0};
-    struct culi_captured value = {block, block->version};
-    batch->block_home = block->home;
-    if (!block->empty)
-        culi_keep_value(&batch->open, CULI_A_BLOCK, site, &value, &type);
-}
+#if CUDART_VERSION >= 13000
+#define CULI_NO_EDGE_DATA NULL,
+#else
+#define CULI_NO_EDGE_DATA
+#endif
 
-CULI_FUNCTION cudaError_t culi_check_block(cuda_launch_batch *batch, struct culi_site site,
-                                           cudaStream_t stream) {
-    enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
-    if (stream == cudaStreamLegacy)
-        return culi_fail(site, cudaErrorStreamCaptureUnsupported,
-                         "the stream is 0, which cannot be captured"
-                         "\n  fix: use a stream from cudaStreamCreate, in the block too");
-    CULI_PASS(culi_check_reset(batch, site));
-    CULI_PASS(culi_report(site, cudaStreamIsCapturing(stream, &state)));
-    if (state != cudaStreamCaptureStatusNone)
-        return culi_fail(site, cudaErrorIllegalState,
-                         "the stream is already being captured"
-                         "\n  fix: inside a capture of your own, run the block's code plainly");
-    return culi_report(site, culi_identify(&batch->calls, &batch->setting, stream));
-}
-
-/* Starts the capture, unless the block's earlier work will do. Debug mode runs a ONCE block again, as if it
- * were a plain one. The capture forbids this thread's unsafe calls, such as a cudaFree that would come early.
- */
-CULI_FUNCTION cudaError_t culi_start_capture(cuda_launch_batch *batch, cudaStream_t stream,
-                                             struct culi_site site, const void *where,
-                                             const struct culi_key *keys) {
-    struct culi_capture_state capture = {NULL, NULL, site, stream, NULL};
-    CULI_PASS(culi_check_block(batch, site, stream));
-    struct culi_block_name name = {where, batch->setting.stream, 0};
-    capture.block = keys ? culi_find_block(&batch->blocks, name, keys) : NULL;
-    if (capture.block && capture.block->graph) {
-        capture.first = capture.block;
-        if (!culi_is_debugging()) {
-            culi_add_block(batch, site, capture.block);
-            return cudaSuccess;
-        }
-    }
-    if (!keys || capture.first) {
-        name.place = ++batch->blocks.places;
-        capture.block = culi_find_block(&batch->blocks, name, NULL);
-    }
-    if (!capture.block)
-        return culi_no_memory(site);
-    capture.block->home = batch->setting.home;
-    CULI_PASS(culi_report(site, cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal)));
-    capture.trap = culi_is_debugging() ? culi_set_trap() : NULL;
-    batch->capture = capture;
-    culi_enter_block(site, stream);
-    return cudaSuccess;
-}
-
-/* Returns the batch if the block's code is to run. The outer one of two nested blocks goes on capturing, so
- * that the rest of its work does not run. A block that meets itself was left by longjmp. */
-CULI_FUNCTION cuda_launch_batch *culi_begin_block(cuda_launch_batch *batch, cudaStream_t stream,
-                                                  const char *file, size_t line, const char *macro,
-                                                  const void *where, const struct culi_key *keys) {
-    const struct culi_site site = culi_at(file, line, macro), *outer = culi_open_block();
-    if (outer && batch && culi_is_stamped(&batch->stamp) &&
-        (outer->file != file || outer->line != line || !batch->capture.block)) {
-        culi_defer(&batch->open, site,
-                   culi_fail(site, cudaErrorIllegalState,
-                             "the block at %s:%zu is still open, and blocks do not nest"
-                             "\n  fix: inside a block, run this code plainly",
-                             outer->file, outer->line));
-        return NULL;
-    }
-    if (culi_use(batch, macro) != cudaSuccess || batch->open.failure != cudaSuccess)
-        return NULL;
-    const cudaError_t status =
-        culi_start_capture(batch, stream ? stream : CULI_DEFAULT_STREAM, site, where, keys);
-    if (status != cudaSuccess)
-        culi_defer(&batch->open, site, status);
-    return batch->capture.block ? batch : NULL;
-}
-
-/* A plain copy reads or fills pageable memory at the call, and a captured one whenever the graph runs. */
-CULI_FUNCTION cudaError_t culi_check_copy(const cuda_launch_batch *batch, struct culi_nodes nodes,
-                                          cudaGraphNode_t node, uint64_t *topology) {
-    const struct culi_site site = batch->capture.site;
-    struct cudaMemcpy3DParms copy;
-    CULI_PASS(culi_report(site, cudaGraphMemcpyNodeGetParams(node, &copy)));
-    const void *const ends[] = {copy.srcPtr.ptr, copy.dstPtr.ptr};
-    for (int i = 0; i < 2; i++) {
-        const unsigned memory = culi_memory_of(&batch->calls, ends[i]);
-        *topology = culi_mix(*topology + memory);
-        const int on_device = copy.kind == cudaMemcpyDeviceToDevice ||
-                              copy.kind == (i ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost);
-        if (ends[i] && memory == CULI_PAGEABLE && !on_device && !culi_is_scratch(nodes, ends[i]))
-            return culi_fail(
-                site, cudaErrorInvalidValue,
-                "it copies %s pageable host memory at %p, which would happen only when the batch runs"
-                "\n  fix: use memory from cudaMallocHost, or copy outside the batch",
-                i ? "to" : "from", ends[i]);
-    }
-    return cudaSuccess;
-}
-
-/* An update to another cluster, or to none, succeeds and leaves the old one in place. */
-CULI_FUNCTION uint64_t culi_hash_cluster(uint64_t hash, cudaGraphNode_t node) {
-    cudaLaunchAttributeValue value;
-    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value) != cudaSuccess)
-        return hash;
-    return culi_mix(culi_mix(culi_mix(hash + value.clusterDim.x) + value.clusterDim.y) + value.clusterDim.z);
-}
-
-/* Checks a captured graph, and makes it the block's. */
-CULI_FUNCTION cudaError_t culi_adopt(cuda_launch_batch *batch, struct culi_block *block, cudaGraph_t graph) {
-    const struct culi_site site = batch->capture.site;
-    struct culi_blocks *blocks = &batch->blocks;
-    struct culi_block *first = batch->capture.first;
-    struct culi_nodes nodes = {NULL, 0};
-    uint64_t topology = 1;
-    int alone = 0;
-    CULI_PASS(culi_report(site, cudaGraphGetNodes(graph, NULL, &nodes.count)));
-    nodes.each = blocks->nodes = (cudaGraphNode_t *)culi_make_room((void *)blocks->nodes, &blocks->node_room,
-                                                                   nodes.count, sizeof(cudaGraphNode_t));
-    if (blocks->node_room < nodes.count)
-        return culi_no_memory(site);
-    if (nodes.count)
-        CULI_PASS(culi_report(site, cudaGraphGetNodes(graph, nodes.each, &nodes.count)));
-    for (size_t i = 0; i < nodes.count; i++) {
-        const enum cudaGraphNodeType type = culi_type_of(nodes.each[i]);
-        topology = culi_mix(topology + type);
-        if (type == cudaGraphNodeTypeKernel)
-            topology = culi_hash_cluster(topology, nodes.each[i]);
-        alone |= type > cudaGraphNodeTypeEmpty;
-        if (type == cudaGraphNodeTypeMemcpy)
-            CULI_PASS(culi_check_copy(batch, nodes, nodes.each[i], &topology));
-    }
-    if (first && !first->warned && !culi_same_work(&batch->calls, first->graph, nodes)) {
-        first->warned = 1;
-        fprintf(stderr,
-                "%s:%zu: warning: CUDA: the work of %s has changed, but its keys have not"
-                "\n  fix: make a key of each value that the block depends on, or use CUDA_BATCH_CAPTURE\n",
-                site.file, site.line, site.name);
-    }
-    culi_destroy(NULL, block->graph);
-    block->graph = graph;
-    block->version = ++blocks->versions;
-    block->topology = (unsigned)(topology >> 32);
-    block->empty = !nodes.count;
-    block->alone = alone;
-    return cudaSuccess;
-}
-
-/* `last` is the runtime's last error from inside the block. Another library's calls do not set it. */
-CULI_COLD cudaError_t culi_explain_block(struct culi_site site, cudaError_t status, cudaError_t last,
-                                         struct culi_site stray) {
-    if (stray.name) {
-        culi_fail(site, cudaErrorStreamCaptureIsolation,
-                  "a launch in it went to a stream that is not being captured: ");
-        culi_say_place(culi_message(), stray);
-        culi_say(culi_message(), "%s\n  fix: name the block's stream in the config", stray.name);
-        return cudaErrorStreamCaptureIsolation;
-    }
-    if (status != cudaErrorStreamCaptureInvalidated)
-        return culi_report(site, status);
-    if (last == cudaErrorStreamCaptureUnsupported || last == cudaErrorStreamCaptureImplicit)
-        return culi_report(site, last);
-    return culi_fail(
-        site, status,
-        "a call in it failed, used stream 0, or waited for the device, as one that returns a result does"
-        "\n  fix: check each call's status; give a library the block's stream, and device memory for "
-        "results");
-}
-
-CULI_FUNCTION cuda_launch_batch *culi_end_block(cuda_launch_batch *batch) {
-    const struct culi_site site = batch->capture.site;
-    const cudaError_t last = cudaPeekAtLastError();
-    struct culi_block *block = batch->capture.block;
-    struct culi_site stray;
-    cudaGraph_t graph = NULL;
-    if (!block) /* it has failed already */
-        return NULL;
-    cudaError_t status = culi_end_capture(&batch->capture, &graph, &stray);
-    if (status != cudaSuccess || stray.name)
-        status = culi_explain_block(site, status, last, stray);
-    else if (batch->open.failure != cudaSuccess)
-        status = batch->open.failure;
-    else
-        status = culi_adopt(batch, block, graph);
-    if (status == cudaSuccess) {
-        culi_add_block(batch, site, block);
-    } else {
-        culi_destroy(NULL, graph);
-        culi_defer(&batch->open, site, status);
-    }
-    return NULL;
-}
-
-/* Where the compiler can, a block that is left early ends its capture at once. If the thread is in no block
- * by then, the batch may have been destroyed. */
-CULI_FUNCTION void culi_left_block(cuda_launch_batch *const *batch) {
-    if (*batch && culi_open_block())
-        (void)culi_use(*batch, "");
-}
-
-#ifdef __cplusplus
-namespace {
-struct culi_guard {
-    cuda_launch_batch *batch;
-    ~culi_guard() { culi_left_block(&batch); }
+struct culi_capture {
+    enum cudaStreamCaptureStatus state;
+    unsigned long long id;
+    cudaGraph_t graph;
+    const cudaGraphNode_t *last; /* the nodes that the stream's next work would follow */
+    size_t count;
 };
-} // namespace
-#define CULI_BLOCK_LOOP(begin)                                      \
-    for (culi_guard culi_capturing = {begin}; culi_capturing.batch; \
-         culi_capturing.batch = culi_end_block(culi_capturing.batch))
-#else
-#if defined(__GNUC__) || defined(__clang__)
-#define CULI_ON_LEAVING __attribute__((cleanup(culi_left_block)))
-#else
-#define CULI_ON_LEAVING
-#endif
-#define CULI_BLOCK_LOOP(begin)                                                                        \
-    for (cuda_launch_batch *culi_capturing CULI_ON_LEAVING = CULI_STRICT(cuda_launch_batch *, begin); \
-         culi_capturing; culi_capturing = culi_end_block(culi_capturing))
-#endif
 
-#define CULI_BLOCK_SITE(suffix) __FILE__, __LINE__, "CUDA_BATCH_CAPTURE" suffix, CULI_WHERE
-
-/* WHERE is an address that no other block has, even on the same line or in the same template. */
-#ifdef __cplusplus
-
-template <class... Key>
-static cuda_launch_batch *culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
-                                          size_t line, const char *macro, const void *where, Key... key) {
-    const culi_key keys[] = {{&reinterpret_cast<const char &>(key), sizeof key}..., {nullptr, 0}};
-    (void)sizeof(::culi::typed<void(Key...)>); /* a std::string's bytes are not its value */
-    return culi_begin_block(batch, stream, file, line, macro, where, keys);
+CULI_FUNCTION struct culi_capture culi_capture_of(cudaStream_t stream) {
+    struct culi_capture now = {cudaStreamCaptureStatusNone, 0, NULL, NULL, 0};
+    if (cudaStreamGetCaptureInfo(stream, &now.state, &now.id, &now.graph, &now.last,
+                                 CULI_NO_EDGE_DATA & now.count) != cudaSuccess)
+        now.state = cudaStreamCaptureStatusInvalidated;
+    return now;
 }
 
-#define CULI_WHERE         \
-    [] {                   \
-        static char where; \
-        return &where;     \
-    }()
-#define CULI_BLOCK_STREAM(stream) stream
-#define CULI_ONCE(batch, stream, ...) \
-    CULI_BLOCK_LOOP(culi_begin_once(batch, stream, CULI_BLOCK_SITE("_ONCE"), __VA_ARGS__))
+/* Makes a captured stream's next work follow these nodes. */
+CULI_FUNCTION cudaError_t culi_follow(cudaStream_t stream, cudaGraphNode_t *nodes, size_t count) {
+    return cudaStreamUpdateCaptureDependencies(stream, nodes, CULI_NO_EDGE_DATA count,
+                                               cudaStreamSetCaptureDependencies);
+}
+
+/* `data` takes 8 bytes for each edge. */
+CULI_FUNCTION cudaError_t culi_get_edges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to,
+                                         void *data, size_t *count) {
+#if CUDART_VERSION >= 13000
+    return cudaGraphGetEdges(graph, from, to, (cudaGraphEdgeData *)data, count);
+#elif CUDART_VERSION >= 12030
+    return cudaGraphGetEdges_v2(graph, from, to, (cudaGraphEdgeData *)data, count);
+#else
+    (void)data;
+    return cudaGraphGetEdges(graph, from, to, count);
+#endif
+}
+
+CULI_FUNCTION enum cudaGraphNodeType culi_node_type(cudaGraphNode_t node) {
+    enum cudaGraphNodeType type = cudaGraphNodeTypeCount;
+    (void)cudaGraphNodeGetType(node, &type);
+    return type;
+}
+
+/* It may be NULL. */
+CULI_FUNCTION void culi_destroy_graph(cudaGraph_t graph) {
+    if (graph)
+        CULI_RELAXED((void)cudaGraphDestroy(graph));
+}
+
+CULI_FUNCTION uint64_t culi_mix_bytes(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)bytes + at, size - at < sizeof word ? size - at : sizeof word);
+        hash = culi_mix(hash, word);
+    }
+    return hash;
+}
+
+/* Hashes what a graph's nodes take from the stream as they are made. Its id is part of that, since launches
+ * of one graph take turns even on different streams. */
+CULI_FUNCTION cudaError_t culi_read_setting(struct culi_step *step) {
+    struct {
+        unsigned long long id;
+        int priority;
+        cudaLaunchAttributeValue window, domain, map;
+    } setting;
+    memset(&setting, 0, sizeof setting);
+    CULI_PASS(cudaStreamGetId(step->stream, &setting.id));
+    CULI_PASS(cudaStreamGetPriority(step->stream, &setting.priority));
+    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeAccessPolicyWindow, &setting.window));
+    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeMemSyncDomain, &setting.domain));
+    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeMemSyncDomainMap, &setting.map));
+    step->setting = culi_mix_bytes(0, &setting, sizeof setting);
+    return cudaSuccess;
+}
+
+#if defined(__linux__) && defined(__GNUC__)
+
+/* The start of <link.h>'s dl_phdr_info. That header declares it only under _GNU_SOURCE. */
+struct culi_loader_info {
+    const void *address, *name, *headers;
+    unsigned short header_count;
+    unsigned long long loads, unloads;
+};
+typedef int culi_visitor(const struct culi_loader_info *, size_t, void *);
+int culi_visit_libraries(culi_visitor *visit, void *unused) __asm__("dl_iterate_phdr");
+
+CULI_FUNCTION int culi_count_unloads(const struct culi_loader_info *info, size_t size, void *unused) {
+    (void)size, (void)unused;
+    return (int)(info->unloads % INT_MAX) + 1;
+}
+#define CULI_UNLOADS (unsigned)culi_visit_libraries(culi_count_unloads, NULL)
 
 #else
-
-#if defined(__GNUC__) || defined(__clang__)
-#define CULI_WHERE              \
-    __extension__({             \
-        static char culi_where; \
-        &culi_where;            \
-    })
-#else
-#define CULI_WHERE __FILE__ CULI_TEXT(__LINE__ __COUNTER__)
+#define CULI_UNLOADS 0u
 #endif
-#define CULI_BLOCK_STREAM CULI_STREAM
-#define CULI_ONCE(batch, stream, ...)                                                      \
-    CULI_BLOCK_LOOP(culi_begin_block(batch, CULI_STREAM(stream), CULI_BLOCK_SITE("_ONCE"), \
-                                     CULI_KEYS(CULI_COUNT(__VA_ARGS__), __VA_ARGS__)))
-#define CULI_KEYS(count, ...)                                 \
-    (CULI_ASSERT(count <= 64, a_block_takes_at_most_63_keys), \
-     (const struct culi_key[]){CULI_CAT(CULI_EACH_, count)(CULI_KEY, __VA_ARGS__, ~){NULL, 0}})
-#define CULI_KEY(n, key) {(__typeof__(((void)0, key))[1]){key}, sizeof(__typeof__(((void)0, key)))},
 
-#endif
+/* What each graph and recording depends on besides its work. After a bind, or the end of a module or a
+ * plug-in, the same address may be another kernel's. */
+CULI_FUNCTION uint64_t culi_setting_of(const struct culi_step *step) {
+    const uint64_t code = (uint64_t)CULI_UNLOADS << 32 | CULI_ACQUIRE(CULI_BINDS);
+    return culi_mix(culi_mix(step->setting, step->context.id), code);
+}

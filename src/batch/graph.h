@@ -1,136 +1,161 @@
-/* Building a step's graph, and patching it. */
+/* Building a span's graph, and patching it. Launches become nodes by being captured, which gives them the
+ * stream's context, priority and other attributes, as it gives them to a plain launch. */
 #pragma once
-#include "batch/loop.h"
-#include "batch/shape.h"
+#include "batch/condition.h"
 
-struct culi_graph {
-    uint64_t shape, last_used, replays;
-    struct culi_setting setting;
-    int put_every_time;
-    unsigned passed_over; /* steps that were too large to patch */
-    cudaGraph_t source;   /* its nodes name those of `exec` */
-    cudaGraphExec_t exec;
-    cudaGraphNode_t *nodes;
-    struct culi_step step; /* the values that `exec` holds */
-    struct culi_condition condition;
-};
+CULI_FUNCTION int culi_is_lone_piece(struct culi_span span) {
+    return span.end - span.first == 1 && span.first->piece.graph;
+}
 
-CULI_FUNCTION void culi_free_graph(struct culi_graph *graph, const struct culi_context_calls *calls) {
-    if (!culi_is_gone(calls, graph->setting.home))
-        culi_destroy(graph->exec, graph->source);
-    culi_free_condition(&graph->condition);
+/* Keeps the shape and its sightings. */
+CULI_COLD void culi_free_graph(const cuda_launch_batch *batch, struct culi_graph *graph) {
+    if ((graph->exec || graph->source) && !culi_is_gone(&batch->driver, graph->context)) {
+        if (graph->exec)
+            CULI_RELAXED((void)cudaGraphExecDestroy(graph->exec));
+        culi_destroy_graph(graph->source);
+    }
     free((void *)graph->nodes);
-    culi_free_step(&graph->step);
-    memset(graph, 0, sizeof *graph);
+    free(graph->values.bytes);
+    memset(&graph->exec, 0, sizeof *graph - offsetof(struct culi_graph, exec));
 }
 
-/* Gives node `i` the values of command `i`. */
-CULI_FUNCTION cudaError_t culi_put(const struct culi_open_step *open, struct culi_graph *graph, size_t i,
-                                   struct culi_place place, cudaStream_t stream) {
-    const struct culi_kept *kept = &open->step.commands[i];
-    cuda_launch_config config;
-    const struct culi_command command = culi_revive(open, kept, &config, stream);
-    place.node = &graph->nodes[i];
-    graph->put_every_time |= culi_verb_of(kept)->put_every_time;
-    return culi_verb_of(kept)->put(&command, &place);
-}
-
-/* The last nodes of the section before, and of each branch of this one. */
+/* The nodes that the next task may have to follow. */
 struct culi_front {
-    unsigned section;
+    cudaGraphNode_t before[CULI_BRANCHES]; /* the ends of the section before */
     size_t count;
-    cudaGraphNode_t before[CULI_BRANCHES], last[CULI_BRANCHES];
+    cudaGraphNode_t last[CULI_BRANCHES]; /* of each branch of this one */
+    cudaGraphNode_t library;             /* the last piece with a library's kernel */
 };
 
-CULI_FUNCTION void culi_end_section(struct culi_front *front) {
+CULI_COLD void culi_end_section(struct culi_front *front) {
     front->count = 0;
     for (int branch = 0; branch < CULI_BRANCHES; branch++)
         if (front->last[branch])
             front->before[front->count++] = front->last[branch];
     memset((void *)front->last, 0, sizeof front->last);
+    front->library = NULL;
 }
 
-CULI_FUNCTION cudaError_t culi_add_nodes(const struct culi_open_step *open, struct culi_graph *graph,
-                                         struct culi_until until, cudaStream_t stream) {
-    struct culi_place place = {graph->source, NULL, NULL, NULL, 0, 0, &graph->setting};
-    struct culi_front front = {0, 0, {NULL}, {NULL}};
-    int device = 0;
-    CULI_PASS(cudaGetDevice(&device));
-    const int has_programmatic_edges = culi_capability(device) >= 90;
-    if (until.go_on)
-        CULI_PASS(culi_add_while(&graph->condition, graph->source, &place.source));
-    for (size_t i = 0; i < open->step.count; i++) {
-        const struct culi_kept *kept = &open->step.commands[i];
-        if (kept->section != front.section)
+/* Gives the nodes that a task follows, and returns their number. A library takes its calls on one stream to
+ * run in turn, and shares a workspace among them, so they do so in lanes too. */
+CULI_COLD size_t culi_predecessors(const struct culi_front *front, const struct culi_task *task,
+                                   cudaGraphNode_t *after) {
+    cudaGraphNode_t last = front->last[task->branch];
+    size_t count = last ? 1 : front->count;
+    memcpy((void *)after, (const void *)(last ? &last : front->before), count * sizeof(cudaGraphNode_t));
+    if (task->piece.traits & CULI_OF_LIBRARY && front->library && front->library != last)
+        after[count++] = front->library;
+    return count;
+}
+
+/* A kernel that waits for its own inputs gets a programmatic edge without asking for one. */
+CULI_COLD cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct culi_task *task, int loops,
+                                    const struct culi_front *front, cudaGraphNode_t *node) {
+    cudaStream_t stream = batch->step.stream;
+    cudaGraphNode_t after[CULI_BRANCHES + 1];
+    const size_t count = culi_predecessors(front, task, after);
+    if (task->piece.graph)
+        return cudaGraphAddChildGraphNode(node, culi_capture_of(stream).graph, count ? after : NULL, count,
+                                          task->piece.graph);
+    const int may_overlap =
+        task->config.overlap_previous || (task->kernel.exported->flags & CULI_WAITS_FOR_INPUTS && !loops);
+    CULI_PASS(culi_follow(stream, count ? after : NULL, count));
+    CULI_PASS(culi_execute_task(batch, task,
+                                CUDART_VERSION >= 12030 && may_overlap && count == 1 &&
+                                    culi_node_type(*after) == cudaGraphNodeTypeKernel));
+    const struct culi_capture capture = culi_capture_of(stream);
+    if (capture.count != 1)
+        return cudaErrorNotSupported;
+    *node = *capture.last;
+    return cudaSuccess;
+}
+
+CULI_COLD cudaError_t culi_add_nodes(const cuda_launch_batch *batch, struct culi_span span,
+                                     cudaGraphNode_t *node) {
+    struct culi_front front = {{NULL}, 0, {NULL}, NULL};
+    for (const struct culi_task *task = span.first; task != span.end; task++, node++) {
+        if (task->starts_section)
             culi_end_section(&front);
-        front.section = kept->section;
-        cudaGraphNode_t *last = &front.last[kept->branch];
-        place.after = *last ? last : front.before;
-        place.count = *last ? 1 : front.count;
-        place.may_overlap = has_programmatic_edges && place.count == 1 && culi_has_options(&kept->config) &&
-                            culi_type_of(*place.after) == cudaGraphNodeTypeKernel;
-        CULI_PASS(culi_put(open, graph, i, place, stream));
-        *last = graph->nodes[i];
+        CULI_PASS(culi_add_node(batch, task, span.loops, &front, node));
+        front.last[task->branch] = *node;
+        if (task->piece.traits & CULI_OF_LIBRARY)
+            front.library = *node;
     }
     culi_end_section(&front);
-    place.after = front.before;
-    place.count = front.count;
-    return until.go_on ? culi_put_condition(&graph->condition, until, &place) : cudaSuccess;
+    return culi_follow(batch->step.stream, front.before, front.count);
 }
 
-CULI_FUNCTION void *culi_copy_of(const void *bytes, size_t size) {
-    void *copy = malloc(size);
-    return copy ? memcpy(copy, bytes, size) : NULL;
-}
-
-CULI_FUNCTION cudaError_t culi_build_graph(const struct culi_open_step *open, struct culi_graph *graph,
-                                           struct culi_until until, cudaStream_t stream) {
-    const struct culi_step *step = &open->step;
-    graph->step = *step;
-    graph->step.commands =
-        (struct culi_kept *)culi_copy_of(step->commands, step->count * sizeof *step->commands);
-    graph->step.bytes = (unsigned char *)culi_copy_of(step->bytes, step->size);
-    graph->nodes = (cudaGraphNode_t *)malloc(step->count * sizeof(cudaGraphNode_t));
-    if (!graph->step.commands || !graph->step.bytes || !graph->nodes)
+CULI_COLD cudaError_t culi_capture_span(cuda_launch_batch *batch, struct culi_graph *graph,
+                                        struct culi_span span) {
+    cudaStream_t stream = batch->step.stream;
+    cudaGraph_t captured = NULL;
+    graph->nodes = (cudaGraphNode_t *)calloc((size_t)(span.end - span.first), sizeof(cudaGraphNode_t));
+    if (!graph->nodes)
         return cudaErrorMemoryAllocation;
-    CULI_PASS(cudaGraphCreate(&graph->source, 0));
-    CULI_PASS(culi_add_nodes(open, graph, until, stream));
-    return culi_instantiate(&graph->exec, graph->source);
+    CULI_PASS(span.loops ? culi_begin_while(graph, stream)
+                         : cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+    culi_aim_condition(batch, graph, span);
+    const cudaError_t status = culi_add_nodes(batch, span, graph->nodes);
+    CULI_PASS(cudaStreamEndCapture(stream, &captured));
+    graph->source = span.loops ? graph->source : captured;
+    return status;
 }
 
-/* A struct's padding can make equal values differ, which costs a patch and nothing else. */
-CULI_FUNCTION int culi_has_changed(const struct culi_step *now, const struct culi_step *then, size_t i) {
-    const size_t offset = now->commands[i].offset;
-    return memcmp(now->bytes + offset, then->bytes + offset, culi_bytes_of(now, i)) != 0 ||
-           !culi_same_config(&now->commands[i].config, &then->commands[i].config);
+CULI_COLD cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi_graph *graph,
+                                       struct culi_span span) {
+    cudaGraphExec_t exec = NULL;
+    culi_free_graph(batch, graph);
+    graph->context = batch->step.context;
+    if (!culi_is_lone_piece(span))
+        CULI_PASS(culi_capture_span(batch, graph, span));
+    culi_append(&graph->values, batch->values.bytes + span.first->offset,
+                span.end[-1].end - span.first->offset);
+    if (graph->values.failed)
+        return cudaErrorMemoryAllocation;
+    CULI_PASS(cudaGraphInstantiateWithFlags(&exec, graph->source ? graph->source : span.first->piece.graph,
+                                            cudaGraphInstantiateFlagUseNodePriority));
+    graph->exec = exec;
+    batch->counters.rebuilds++;
+    return cudaSuccess;
 }
 
-/* A patch costs three times as much for each byte as a launch does, so past 6 KB a launch it loses. Now and
- * then one is made anyway, in case the values have settled. */
-CULI_FUNCTION int culi_is_worth_patching(const struct culi_step *step, struct culi_graph *graph) {
-    const size_t most = step->count * 6000;
-    size_t changed = 0;
-    for (size_t i = 0; step->size > most && changed <= most && i < step->count; i++)
-        changed += culi_has_changed(step, &graph->step, i) ? culi_bytes_of(step, i) : 0;
-    return changed <= most || ++graph->passed_over % 32 == 0;
+/* The driver's calls keep the node in the stream's context, which may be a green one. */
+CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, const struct culi_task *task,
+                                            cudaGraphExec_t exec, cudaGraphNode_t node) {
+    void *values[CULI_MOST_LISTED_ARGUMENTS];
+    struct culi_node_values kernel;
+    CULI_PASS(batch->driver.get_kernel_node(node, &kernel));
+    memcpy((char *)&kernel + offsetof(struct culi_node_values, grid), batch->values.bytes + task->offset,
+           sizeof(struct culi_sizes));
+    culi_find_arguments(batch, task, values);
+    kernel.values = values;
+    kernel.extra = NULL;
+    return batch->driver.set_kernel_node(exec, node, &kernel);
 }
 
-CULI_FUNCTION cudaError_t culi_patch(const struct culi_open_step *open, struct culi_graph *graph,
-                                     struct culi_until until, cudaStream_t stream, uint64_t *patches) {
-    const struct culi_place place = {graph->source, graph->exec, NULL, NULL, 0, 0, &graph->setting};
-    const struct culi_step *step = &open->step;
-    for (size_t i = 0; i < step->count; i++) {
-        const struct culi_kept *now = &step->commands[i];
-        const int changed = culi_has_changed(step, &graph->step, i);
-        if (changed || culi_verb_of(now)->put_every_time)
-            CULI_PASS(culi_put(open, graph, i, place, stream));
-        if (changed) {
-            memcpy(graph->step.bytes + now->offset, step->bytes + now->offset, culi_bytes_of(step, i));
-            ++*patches;
-        }
-        graph->step.commands[i] = *now;
+/* Gives a graph the values that have changed. A struct's padding can cost a patch, and nothing else. */
+CULI_FUNCTION cudaError_t culi_patch_graph(cuda_launch_batch *batch, struct culi_graph *graph,
+                                           struct culi_span span) {
+    const char *now = batch->values.bytes + span.first->offset;
+    char *held = graph->values.bytes;
+    cudaGraphExecUpdateResultInfo result;
+    CULI_INVARIANT(graph->values.length == span.end[-1].end - span.first->offset);
+    culi_aim_condition(batch, graph, span);
+    if (memcmp(held, now, graph->values.length) == 0)
+        return cudaSuccess;
+    for (const struct culi_task *task = span.first; task != span.end; task++) {
+        const size_t at = task->offset - span.first->offset, size = task->end - task->offset;
+        if (memcmp(held + at, now + at, size) == 0)
+            continue;
+        if (!graph->source)
+            CULI_PASS(cudaGraphExecUpdate(graph->exec, task->piece.graph, &result));
+        else if (task->piece.graph)
+            CULI_PASS(cudaGraphExecChildGraphNodeSetParams(graph->exec, graph->nodes[task - span.first],
+                                                           task->piece.graph));
+        else
+            CULI_PASS(culi_patch_launch(batch, task, graph->exec, graph->nodes[task - span.first]));
+        memcpy(held + at, now + at, size);
+        batch->counters.patches++;
     }
-    const int same_end =
-        memcmp((const void *)&until, (const void *)&graph->condition.until, sizeof until) == 0;
-    return same_end ? cudaSuccess : culi_put_condition(&graph->condition, until, &place);
+    return cudaSuccess;
 }

@@ -31,18 +31,19 @@ static cudaError_t describe_pointer(unsigned count, const int *questions, void *
     const char *start = pointer;
     if (count != 3 || questions[0] != 1 || questions[1] != 2 || questions[2] != 11)
         abort();
+    struct cudaPointerAttributes memory = {0};
+    const cudaError_t status = cudaPointerGetAttributes(&memory, pointer);
     standin_enter(__func__);
-    const int known = standin_is_allocated(pointer);
-    for (size_t stride = (size_t)1 << 31; known && stride; stride /= 2)
-        if (standin_check_memory(&(struct standin_work){.kind = STANDIN_COPY,
-                                                        .to = (char *)(uintptr_t)start - stride,
-                                                        .from = start - stride,
-                                                        .bytes = stride + 1}) == cudaSuccess)
-            start -= stride;
-    *(void **)answers[0] = known ? contexts : NULL;
-    *(unsigned *)answers[1] = (unsigned)known;
-    *(const void **)answers[2] = known ? start : NULL;
-    return standin_leave(cudaSuccess);
+    for (size_t stride = (size_t)1 << 31; memory.type && stride; stride /= 2) {
+        char *lower = (char *)((uintptr_t)start - stride); /* NOLINT(performance-no-int-to-ptr) */
+        const struct standin_work fill = {.kind = STANDIN_MEMSET, .to = lower, .bytes = stride + 1};
+        start = standin_check_memory(&fill) == cudaSuccess ? lower : start;
+    }
+    *(void **)answers[0] = memory.type ? contexts : NULL;
+    *(unsigned *)answers[1] = memory.type == cudaMemoryTypeManaged ? cudaMemoryTypeDevice : memory.type;
+    *(const void **)answers[2] = memory.type ? start : NULL;
+    standin_leave(cudaSuccess);
+    return status;
 }
 
 static cudaError_t find(const char *symbol, void **address) {
@@ -94,9 +95,6 @@ extern __typeof__(cudaGetDriverEntryPoint) cudaGetDriverEntryPoint_ptsz
 #define UNSUPPORTED(function, ...) \
     cudaError_t function(__VA_ARGS__) { return STANDIN_CALL(cudaErrorNotSupported); }
 
-UNSUPPORTED(cudaGraphKernelNodeGetParams, cudaGraphNode_t node, struct cudaKernelNodeParams *pNodeParams)
-UNSUPPORTED(cudaGraphMemsetNodeGetParams, cudaGraphNode_t node, struct cudaMemsetParams *pNodeParams)
-UNSUPPORTED(cudaGraphMemAllocNodeGetParams, cudaGraphNode_t node, struct cudaMemAllocNodeParams *params_out)
 #if CUDART_VERSION >= 12080
 UNSUPPORTED(cudaLibraryGetKernel, cudaKernel_t *pKernel, cudaLibrary_t library, const char *name)
 UNSUPPORTED(cudaGraphConditionalHandleCreate, cudaGraphConditionalHandle *pHandle_out, cudaGraph_t graph,

@@ -4,7 +4,7 @@
 struct CUgraphNode_st {
     struct standin_work work;
     size_t index;
-    size_t after[32], count; /* the indices of the nodes that it follows */
+    size_t after[STANDIN_EDGES], count; /* the indices of the nodes that it follows */
 };
 
 struct CUgraph_st {
@@ -49,7 +49,8 @@ cudaGraph_t standin_new_graph(void) {
     return graph;
 }
 
-cudaGraphNode_t standin_append(cudaGraph_t graph, const struct standin_work *work) {
+cudaGraphNode_t standin_append(cudaGraph_t graph, const struct standin_work *work,
+                               const cudaGraphNode_t *after, size_t count) {
     if (graph->count == graph->capacity) {
         graph->capacity = 2 * graph->capacity + 4;
         graph->nodes = must(realloc(graph->nodes, graph->capacity * sizeof(cudaGraphNode_t)));
@@ -57,15 +58,27 @@ cudaGraphNode_t standin_append(cudaGraph_t graph, const struct standin_work *wor
     cudaGraphNode_t node = graph->nodes[graph->count] = must(calloc(1, sizeof *node));
     assign(node, work);
     node->index = graph->count++;
-    node->after[0] = node->index - 1;
-    node->count = node->index > 0;
+    for (; node->count < count; node->count++)
+        node->after[node->count] = after[node->count]->index;
     return node;
+}
+
+int standin_ends_with(cudaGraph_t graph, const cudaGraphNode_t *nodes, size_t count) {
+    char *is_covered = must(calloc(graph->count + 1, 1));
+    for (size_t i = 0; i < count; i++)
+        is_covered[nodes[i]->index] = 1;
+    for (size_t i = 0; i < graph->count; i++)
+        for (size_t edge = 0; edge < graph->nodes[i]->count; edge++)
+            is_covered[graph->nodes[i]->after[edge]] = 1;
+    const int all = strlen(is_covered) == graph->count;
+    free(is_covered);
+    return all;
 }
 
 static cudaGraph_t clone(cudaGraph_t graph) {
     cudaGraph_t copy = standin_new_graph();
     for (size_t i = 0; i < graph->count; i++) {
-        cudaGraphNode_t node = standin_append(copy, &graph->nodes[i]->work);
+        cudaGraphNode_t node = standin_append(copy, &graph->nodes[i]->work, NULL, 0);
         memcpy(node->after, graph->nodes[i]->after, sizeof node->after);
         node->count = graph->nodes[i]->count;
     }
@@ -92,11 +105,8 @@ cudaError_t standin_destroy_graph(cudaGraph_t graph) {
 
 static cudaError_t add(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, size_t count,
                        const struct standin_work *work, cudaError_t checked) {
-    if (checked == cudaSuccess) {
-        *node = standin_append(graph, work);
-        for ((*node)->count = 0; (*node)->count < count; (*node)->count++)
-            (*node)->after[(*node)->count] = after[(*node)->count]->index;
-    }
+    if (checked == cudaSuccess)
+        *node = standin_append(graph, work, after, count);
     return checked;
 }
 
@@ -159,23 +169,17 @@ static cudaError_t update_all(cudaGraphExec_t exec, cudaGraph_t graph) {
     return exec->own.count == graph->count ? cudaSuccess : cudaErrorGraphExecUpdateFailure;
 }
 
-static cudaError_t set_attribute(cudaGraphNode_t node, cudaLaunchAttributeID id,
-                                 const cudaLaunchAttributeValue *value) {
-    struct standin_launch *launch = &node->work.launch;
-    if (id != cudaLaunchAttributeMemSyncDomainMap || value->memSyncDomainMap.remote) /* not the default */
-        launch->attributes[launch->attribute_count++] = (cudaLaunchAttribute){.id = id, .val = *value};
-    return standin_check(launch);
-}
-
 static cudaError_t kernel_work(struct standin_work *work, const struct cudaKernelNodeParams *node) {
     const cudaLaunchConfig_t config = {node->gridDim, node->blockDim, node->sharedMemBytes, NULL, NULL, 0};
     work->kind = STANDIN_KERNEL;
     return standin_prepare(&work->launch, &config, node->func, node->kernelParams);
 }
 
-static struct standin_work memset_work(const struct cudaMemsetParams *node) {
-    return (struct standin_work){
-        .kind = STANDIN_MEMSET, .to = node->dst, .value = (int)node->value, .bytes = node->width};
+static cudaError_t check_child(cudaGraph_t child) {
+    for (size_t i = 0; i < child->count; i++)
+        if (child->nodes[i]->work.kind >= STANDIN_ALLOCATE)
+            return cudaErrorNotSupported;
+    return cudaSuccess;
 }
 
 cudaError_t cudaGraphCreate(cudaGraph_t *pGraph, unsigned flags) {
@@ -212,12 +216,6 @@ cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *pGraphNode, cudaGraph_t grap
         add(pGraphNode, graph, pDependencies, numDependencies, &work, kernel_work(&work, pNodeParams)));
 }
 
-cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t node,
-                                             const struct cudaKernelNodeParams *pNodeParams) {
-    struct standin_work work = {0};
-    return STANDIN_CALL(update(hGraphExec, node, &work, kernel_work(&work, pNodeParams)));
-}
-
 cudaError_t standin_parameter(const void *function, size_t index, size_t *offset, size_t *size) {
     const struct standin_kernel *kernel = standin_kernel(function);
     *offset = 0;
@@ -243,46 +241,12 @@ cudaError_t standin_set_kernel_node(cudaGraphExec_t exec, cudaGraphNode_t node,
         update(exec, node, &work, standin_prepare(&work.launch, &config, values->function, values->values)));
 }
 
-cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t hNode, cudaKernelNodeAttrID attr,
-                                            const cudaKernelNodeAttrValue *value) {
-    return STANDIN_CALL(set_attribute(hNode, attr, value));
-}
-
-cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t *pGraphNode, cudaGraph_t graph,
-                                     const cudaGraphNode_t *pDependencies, size_t numDependencies, void *dst,
-                                     const void *src, size_t count, enum cudaMemcpyKind kind) {
-    const struct standin_work work = {.kind = STANDIN_COPY, .to = dst, .from = src, .bytes = count};
-    (void)kind;
-    return STANDIN_CALL(
-        add(pGraphNode, graph, pDependencies, numDependencies, &work, standin_check_memory(&work)));
-}
-
-cudaError_t cudaGraphExecMemcpyNodeSetParams1D(cudaGraphExec_t hGraphExec, cudaGraphNode_t node, void *dst,
-                                               const void *src, size_t count, enum cudaMemcpyKind kind) {
-    struct standin_work work = {.kind = STANDIN_COPY, .to = dst, .from = src, .bytes = count};
-    (void)kind;
-    return STANDIN_CALL(update(hGraphExec, node, &work, standin_check_memory(&work)));
-}
-
-cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t *pGraphNode, cudaGraph_t graph,
-                                   const cudaGraphNode_t *pDependencies, size_t numDependencies,
-                                   const struct cudaMemsetParams *pMemsetParams) {
-    const struct standin_work work = memset_work(pMemsetParams);
-    return STANDIN_CALL(
-        add(pGraphNode, graph, pDependencies, numDependencies, &work, standin_check_memory(&work)));
-}
-
-cudaError_t cudaGraphExecMemsetNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t node,
-                                             const struct cudaMemsetParams *pNodeParams) {
-    struct standin_work work = memset_work(pNodeParams);
-    return STANDIN_CALL(update(hGraphExec, node, &work, standin_check_memory(&work)));
-}
-
 cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *pGraphNode, cudaGraph_t graph,
                                        const cudaGraphNode_t *pDependencies, size_t numDependencies,
                                        cudaGraph_t childGraph) {
     const struct standin_work work = {.kind = STANDIN_CHILD, .child = childGraph};
-    return STANDIN_CALL(add(pGraphNode, graph, pDependencies, numDependencies, &work, cudaSuccess));
+    return STANDIN_CALL(
+        add(pGraphNode, graph, pDependencies, numDependencies, &work, check_child(childGraph)));
 }
 
 cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t node,
@@ -298,14 +262,15 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t hGraphExec, cudaGraph_t hGraph,
 }
 
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *numNodes) {
-    for (size_t i = 0; nodes && i < graph->count; i++)
+    for (size_t i = 0; nodes && i < graph->count && i < *numNodes; i++)
         nodes[i] = graph->nodes[i];
     return STANDIN_CALL(*numNodes = graph->count, cudaSuccess);
 }
 
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, enum cudaGraphNodeType *pType) {
-    static const enum cudaGraphNodeType types[] = {cudaGraphNodeTypeKernel, cudaGraphNodeTypeMemcpy,
-                                                   cudaGraphNodeTypeMemset, cudaGraphNodeTypeGraph};
+    static const enum cudaGraphNodeType types[] = {cudaGraphNodeTypeKernel,   cudaGraphNodeTypeMemcpy,
+                                                   cudaGraphNodeTypeMemset,   cudaGraphNodeTypeGraph,
+                                                   cudaGraphNodeTypeMemAlloc, cudaGraphNodeTypeMemFree};
     return STANDIN_CALL(*pType = types[node->work.kind], cudaSuccess);
 }
 
@@ -316,32 +281,53 @@ cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t hNode, cudaKernelNod
 }
 
 cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, struct cudaMemcpy3DParms *pNodeParams) {
-    *pNodeParams = (struct cudaMemcpy3DParms){.dstPtr.ptr = node->work.to, .kind = cudaMemcpyDefault};
+    *pNodeParams = (struct cudaMemcpy3DParms){
+        .dstPtr.ptr = node->work.to, .extent.width = node->work.bytes, .kind = cudaMemcpyDefault};
     return STANDIN_CALL(
         memcpy((void *)&pNodeParams->srcPtr.ptr, (const void *)&node->work.from, sizeof(void *)),
         cudaSuccess);
 }
 
-#if CUDART_VERSION >= 12030
+cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t node, struct cudaMemsetParams *pNodeParams) {
+    return STANDIN_CALL(pNodeParams->dst = node->work.to, pNodeParams->value = (unsigned)node->work.value,
+                        pNodeParams->width = node->work.bytes, cudaSuccess);
+}
+
+cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node, struct cudaMemAllocNodeParams *params_out) {
+    return STANDIN_CALL(params_out->dptr = node->work.to, params_out->bytesize = node->work.bytes,
+                        cudaSuccess);
+}
+
+cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void *dptr_out) {
+    return STANDIN_CALL(*(void **)dptr_out = node->work.to, cudaSuccess);
+}
+
+/* A kernel with "library" in its name stands for one that another copy of cudart has registered. */
+cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, struct cudaKernelNodeParams *pNodeParams) {
+    const struct standin_launch *launch = &node->work.launch;
+    *pNodeParams = (struct cudaKernelNodeParams){.gridDim = launch->grid, .blockDim = launch->block};
+    return STANDIN_CALL(strstr(standin_kernel(launch->handle)->name, "library")
+                            ? cudaErrorInvalidDeviceFunction
+                            : cudaSuccess);
+}
+
+#if CUDART_VERSION < 12030
+cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to,
+                              size_t *numEdges) {
+#else
 #if CUDART_VERSION < 13000
-#define cudaGraphAddDependencies cudaGraphAddDependencies_v2
+#define cudaGraphGetEdges cudaGraphGetEdges_v2
 #endif
-
-/* A programmatic edge shows in the record of a launch as the attribute that it stands for. */
-static cudaError_t link(cudaGraphNode_t from, cudaGraphNode_t to, const cudaGraphEdgeData *edge) {
-    to->after[to->count++] = from->index;
-    if (!edge || edge->type != cudaGraphDependencyTypeProgrammatic)
-        return cudaSuccess;
-    if (from->work.kind != STANDIN_KERNEL || to->work.kind != STANDIN_KERNEL)
-        return cudaErrorInvalidValue;
-    return set_attribute(to, cudaLaunchAttributeProgrammaticStreamSerialization,
-                         &(cudaLaunchAttributeValue){.programmaticStreamSerializationAllowed = 1});
-}
-
-cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from,
-                                     const cudaGraphNode_t *to, const cudaGraphEdgeData *edgeData,
-                                     size_t numDependencies) {
-    (void)graph;
-    return STANDIN_CALL(numDependencies == 1 ? link(*from, *to, edgeData) : cudaErrorNotSupported);
-}
+cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to,
+                              cudaGraphEdgeData *edgeData, size_t *numEdges) {
+    (void)edgeData;
 #endif
+    size_t count = 0;
+    for (size_t i = 0; i < graph->count; i++)
+        for (size_t edge = 0; edge < graph->nodes[i]->count; edge++, count++)
+            if (from) {
+                from[count] = graph->nodes[graph->nodes[i]->after[edge]];
+                to[count] = graph->nodes[i];
+            }
+    return STANDIN_CALL(*numEdges = count, cudaSuccess);
+}

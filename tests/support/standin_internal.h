@@ -31,9 +31,9 @@ void standin_copy(struct standin_launch *to, const struct standin_launch *from);
 void standin_release(struct standin_launch *launch);
 void standin_run(const struct standin_launch *launch, cudaStream_t stream);
 
-/* A kernel, a copy or a memset, on a stream or in a graph. */
+/* A kernel, a copy or the like, on a stream or in a graph. */
 struct standin_work {
-    enum { STANDIN_KERNEL, STANDIN_COPY, STANDIN_MEMSET, STANDIN_CHILD } kind;
+    enum { STANDIN_KERNEL, STANDIN_COPY, STANDIN_MEMSET, STANDIN_CHILD, STANDIN_ALLOCATE, STANDIN_FREE } kind;
     cudaGraph_t child;
     struct standin_launch launch;
     void *to;
@@ -43,7 +43,10 @@ struct standin_work {
 };
 void standin_perform(const struct standin_work *work, cudaStream_t stream);
 cudaError_t standin_check_memory(const struct standin_work *work);
-cudaGraphNode_t standin_append(cudaGraph_t graph, const struct standin_work *work);
+enum { STANDIN_EDGES = 32 }; /* into one node */
+cudaGraphNode_t standin_append(cudaGraph_t graph, const struct standin_work *work,
+                               const cudaGraphNode_t *after, size_t count);
+int standin_ends_with(cudaGraph_t graph, const cudaGraphNode_t *nodes, size_t count); /* no other is a leaf */
 cudaGraph_t standin_new_graph(void);
 cudaError_t standin_destroy_graph(cudaGraph_t graph);
 unsigned long long standin_context(int device); /* its id, which a reset changes */
