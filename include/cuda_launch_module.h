@@ -310,7 +310,7 @@ CULI_COLD int culi_skip_name(struct culi_reader *reader, int is_type) {
                 continue;
         more = nested ? !culi_take(reader, "E") : reader->at && *reader->at == 'I';
         if (!is_old && (more || is_type))
-            culi_see(reader, *part == 'T' || (!nested && !more && !is_template) ? part : "N");
+            culi_see(reader, nested && *part != 'T' ? "N" : part);
     }
     return is_template;
 }
