@@ -363,7 +363,7 @@ CULI_COLD void culi_skip_type(struct culi_reader *reader) {
 }
 
 /* What the S_ or T_ at `at` stands for, or else `at`. Of a pack, that is one `element`. */
-CULI_COLD const char *culi_follow(const struct culi_reader *reader, const char *at, size_t element) {
+CULI_COLD const char *culi_stands_for(const struct culi_reader *reader, const char *at, size_t element) {
     const char *end = at;
     const size_t seen = culi_index(&end, 'S'), argument = end == at ? culi_index(&end, 'T') : SIZE_MAX;
     const size_t index = argument + (argument == reader->pack ? element : 0);
@@ -383,7 +383,7 @@ CULI_COLD unsigned culi_type_at(const struct culi_reader *reader, const char *at
     int pointers = 0;
     for (int steps = 0; steps < 100; steps++) { /* only a damaged symbol goes round */
         pointers += *at == 'P';
-        at = *at && strchr("PrVK", *at) ? at + 1 : culi_follow(reader, at, element);
+        at = *at && strchr("PrVK", *at) ? at + 1 : culi_stands_for(reader, at, element);
     }
     const char *letter = *at && pointers < 2 ? strchr(letters, *at) : NULL;
     const size_t i = letter ? (size_t)(letter - letters) : 0;
@@ -405,7 +405,7 @@ CULI_COLD void culi_read_types(struct culi_entry *entry, const char *symbol) {
         culi_skip_type(&reader); /* a template's return type */
     entry->has_types = 1;
     for (const char *type = reader.at; culi_skip_type(&reader), reader.at; type = reader.at) {
-        const char *whole = *type == 'S' ? culi_follow(&reader, type, 0) : type;
+        const char *whole = *type == 'S' ? culi_stands_for(&reader, type, 0) : type;
         const int expands = reader.pack != SIZE_MAX && strncmp(whole, "Dp", 2) == 0;
         for (size_t i = 0; i < (expands ? reader.argument_count - reader.pack : 1) && done < count; i++)
             entry->parameters[done++].type =
