@@ -492,7 +492,8 @@ struct culi_site {
     const char *name;
 };
 
-/* A type is the sum of these and of the size of the number that it is or points to; 0 if nothing is known. */
+/* A type is the sum of these and of the size of the number that it is or points to; 0 if nothing is known.
+ * A 16-bit float has only its size, since C may hold one in an integer. */
 enum {
     CULI_NUMBER_SIZE = 31, /* a mask */
     CULI_SIGNED = 32,
@@ -1070,14 +1071,6 @@ template <class T, bool = std::is_enum<T>::value> struct without_enum {
 };
 template <class T> struct without_enum<T, true> : std::underlying_type<T> {};
 
-template <class T> constexpr unsigned number_code() {
-    typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type sized;
-    return std::is_floating_point<T>::value ? sizeof(sized) + CULI_FLOATING
-           : std::is_signed<T>::value       ? sizeof(sized) + CULI_SIGNED
-           : std::is_unsigned<T>::value     ? sizeof(sized) + CULI_UNSIGNED
-                                            : 0;
-}
-
 /* What stands for a type in a layout. The 16-bit floats may be incomplete, until the toolkit's header is
  * read. */
 template <class T> struct shape {
@@ -1095,7 +1088,16 @@ struct half2_bits {
 };
 template <class T> using shape_of = typename shape<T>::type;
 
-template <class T, class Pointee = typename std::remove_pointer<T>::type>
+template <class T> constexpr unsigned number_code() {
+    typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type sized;
+    return std::is_floating_point<T>::value ? sizeof(sized) + CULI_FLOATING
+           : std::is_signed<T>::value       ? sizeof(sized) + CULI_SIGNED
+           : std::is_unsigned<T>::value     ? sizeof(sized) + CULI_UNSIGNED
+           : std::is_same<shape_of<T>, half_bits>::value ? sizeof(half_bits)
+                                            : 0;
+}
+
+template <class T, class Pointee = typename std::remove_cv<typename std::remove_pointer<T>::type>::type>
 constexpr culi_parameter describe() {
     return {sizeof(T), std::is_pointer<T>::value && !std::is_function<Pointee>::value
                            ? CULI_POINTER + number_code<Pointee>()
@@ -1427,9 +1429,9 @@ CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, bool lost, decltype(
 template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
 
 template <class Indices, class... A> struct arguments;
-template <size_t... I, class... A> struct arguments<std::index_sequence<I...>, A...> {
+template <size_t... Index, class... A> struct arguments<std::index_sequence<Index...>, A...> {
     template <class Accepts, size_t At>
-    using takes = can_call<Accepts, std::conditional_t<may_be_null<A> && I != At, culi_maybe_null<A>, A>...>;
+    using takes = can_call<Accepts, std::conditional_t<may_be_null<A> && Index != At, culi_maybe_null<A>, A>...>;
 
     template <class T> static T &passed(T &value, bool &, std::false_type) { return value; }
     template <class T> static std::nullptr_t passed(T &value, bool &lost, std::true_type) {
@@ -1437,12 +1439,12 @@ template <size_t... I, class... A> struct arguments<std::index_sequence<I...>, A
         return nullptr;
     }
     template <class Accepts, class By> static cudaError_t with_nulls(By &by, A &...values) {
-        return by.launch(passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<Accepts, I>::value>())...);
+        return by.launch(passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<Accepts, Index>::value>())...);
     }
 
     /* The first address is the lambda's that holds the chevrons. */
     template <class Chevrons> static void unpack(void *const *addresses, const cudaLaunchConfig_t *config) {
-        (*static_cast<Chevrons *>(addresses[0]))(*config, *static_cast<std::remove_reference_t<A> *>(addresses[I + 1])...);
+        (*static_cast<Chevrons *>(addresses[0]))(*config, *static_cast<std::remove_reference_t<A> *>(addresses[Index + 1])...);
     }
 };
 template <class... A> using arguments_of = arguments<std::index_sequence_for<A...>, A...>;
@@ -1806,7 +1808,7 @@ struct culi_end {
     CULI_EXTENSION _Generic((void (*)(parameter))0,                                                          \
         CULI_INTEGER_CASES(short) CULI_INTEGER_CASES(int) CULI_INTEGER_CASES(long)                           \
             CULI_INTEGER_CASES(long long) CULI_CASES(float, CULI_FLOATING) CULI_CASES(double, CULI_FLOATING) \
-                CULI_CASES(long double, CULI_FLOATING) void (*)(void *): CULI_POINTER,                       \
+                CULI_CASES(long double, CULI_FLOATING) CULI_CASES(__half, 0) CULI_CASES(__nv_bfloat16, 0) void (*)(void *): CULI_POINTER,                       \
         void (*)(const void *): CULI_POINTER,                                                                \
         default: 0)
 #define CULI_INTEGER_CASES(type) CULI_CASES(signed type, CULI_SIGNED) CULI_CASES(unsigned type, CULI_UNSIGNED)
@@ -2839,7 +2841,7 @@ CULI_COLD void culi_say_value(char *text, struct culi_parameter parameter, const
     } value = {{0}};
     const size_t size = parameter.size, shown = size < sizeof value ? size : sizeof value;
     memcpy(&value, address, shown);
-    if (!parameter.type || size > 8) {
+    if (parameter.type <= CULI_NUMBER_SIZE || size > 8) {
         for (size_t i = 0; i < shown; i++)
             culi_say(text, "%c%02x", i ? ' ' : '{', value.bytes[i]);
         culi_say(text, "%s}", shown < size ? " ..." : "");
@@ -3433,6 +3435,8 @@ CULI_COLD void culi_say_type(char *text, unsigned type) {
         culi_say(text, "a pointer%s", size ? " to " : "");
     if (type & CULI_FLOATING)
         culi_say(text, "%s", size == 4 ? "float" : size == 8 ? "double" : "long double");
+    else if (size && !(type & (CULI_SIGNED | CULI_UNSIGNED)))
+        culi_say(text, "a 16-bit float");
     else if (size)
         culi_say(text, "an integer of %u bytes", size);
 }

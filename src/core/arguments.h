@@ -60,7 +60,7 @@ CULI_COLD void culi_say_value(char *text, struct culi_parameter parameter, const
     } value = {{0}};
     const size_t size = parameter.size, shown = size < sizeof value ? size : sizeof value;
     memcpy(&value, address, shown);
-    if (!parameter.type || size > 8) {
+    if (parameter.type <= CULI_NUMBER_SIZE || size > 8) {
         for (size_t i = 0; i < shown; i++)
             culi_say(text, "%c%02x", i ? ' ' : '{', value.bytes[i]);
         culi_say(text, "%s}", shown < size ? " ..." : "");

@@ -40,9 +40,9 @@ CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, bool lost, decltype(
 template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
 
 template <class Indices, class... A> struct arguments;
-template <size_t... I, class... A> struct arguments<std::index_sequence<I...>, A...> {
+template <size_t... Index, class... A> struct arguments<std::index_sequence<Index...>, A...> {
     template <class Accepts, size_t At>
-    using takes = can_call<Accepts, std::conditional_t<may_be_null<A> && I != At, culi_maybe_null<A>, A>...>;
+    using takes = can_call<Accepts, std::conditional_t<may_be_null<A> && Index != At, culi_maybe_null<A>, A>...>;
 
     template <class T> static T &passed(T &value, bool &, std::false_type) { return value; }
     template <class T> static std::nullptr_t passed(T &value, bool &lost, std::true_type) {
@@ -50,12 +50,12 @@ template <size_t... I, class... A> struct arguments<std::index_sequence<I...>, A
         return nullptr;
     }
     template <class Accepts, class By> static cudaError_t with_nulls(By &by, A &...values) {
-        return by.launch(passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<Accepts, I>::value>())...);
+        return by.launch(passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<Accepts, Index>::value>())...);
     }
 
     /* The first address is the lambda's that holds the chevrons. */
     template <class Chevrons> static void unpack(void *const *addresses, const cudaLaunchConfig_t *config) {
-        (*static_cast<Chevrons *>(addresses[0]))(*config, *static_cast<std::remove_reference_t<A> *>(addresses[I + 1])...);
+        (*static_cast<Chevrons *>(addresses[0]))(*config, *static_cast<std::remove_reference_t<A> *>(addresses[Index + 1])...);
     }
 };
 template <class... A> using arguments_of = arguments<std::index_sequence_for<A...>, A...>;

@@ -10,7 +10,8 @@ struct culi_site {
     const char *name;
 };
 
-/* A type is the sum of these and of the size of the number that it is or points to; 0 if nothing is known. */
+/* A type is the sum of these and of the size of the number that it is or points to; 0 if nothing is known.
+ * A 16-bit float has only its size, since C may hold one in an integer. */
 enum {
     CULI_NUMBER_SIZE = 31, /* a mask */
     CULI_SIGNED = 32,

@@ -32,6 +32,8 @@ CULI_COLD void culi_say_type(char *text, unsigned type) {
         culi_say(text, "a pointer%s", size ? " to " : "");
     if (type & CULI_FLOATING)
         culi_say(text, "%s", size == 4 ? "float" : size == 8 ? "double" : "long double");
+    else if (size && !(type & (CULI_SIGNED | CULI_UNSIGNED)))
+        culi_say(text, "a 16-bit float");
     else if (size)
         culi_say(text, "an integer of %u bytes", size);
 }

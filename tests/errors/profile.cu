@@ -48,9 +48,10 @@ static void known_work() {
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     for (int step = 0; step < 10; step++) {
         CUDA_LAUNCH(linger, (1, 1), 1);
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, cudaStreamPerThread));
         for (int i = 0; i < 3; i++)
-            CUDA_BATCH_ADD(batch, linger, (1, 1), 1);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
+            CUDA_LAUNCH(linger, (1, 1, 0, cudaStreamPerThread), 1);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, cudaStreamPerThread));
     }
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }
@@ -58,7 +59,7 @@ static void known_work() {
 TEST(kernels_of_known_duration) {
     const check_child *child = check_run_child(known_work);
     const row plain = find_row(child->errors, check_format(":%d: linger\n", FIRST_LINE));
-    const row batch = find_row(child->errors, check_format(":%d: a batch from linger\n", FIRST_LINE + 2));
+    const row batch = find_row(child->errors, check_format(":%d: a batch from linger\n", FIRST_LINE + 3));
     CHECK(child->exit_status == 0 && plain.count == 10 && batch.count == 8 && batch.at < plain.at);
     CHECK(plain.mean > 990 && plain.mean < 1500 && plain.total > 9.9 && plain.total < 15);
     CHECK(batch.mean > 2990 && batch.mean < 4500);

@@ -123,3 +123,14 @@ TEST(long_text_is_cut_between_characters) {
         CHECK(length < 4096 && strcmp(cuda_launch_last_message() + length - 3, "...") == 0);
     }
 }
+
+/* A kernel value's name lies in the plug-in that made it, and may be gone before the fault is found. */
+TEST(a_recent_launch_outlasts_its_name) {
+    char name[] = "of_a_plugin";
+    const cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
+    const struct culi_command command = culi_make_command(culi_at("a.c", 1, name), CULI_KERNEL(meet), &config, NULL);
+    CHECK_EQUAL(culi_launch(&command), cudaSuccess);
+    memset(name, '?', sizeof name - 1);
+    CUDA_REQUIRE(cudaErrorIllegalAddress);
+    CHECK_HAS(cuda_launch_last_message(), "newest first:\n    a.c:1: of_a_plugin");
+}

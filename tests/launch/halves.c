@@ -4,6 +4,7 @@
 #include "echo.h"
 
 CUDA_KERNEL(honest, const uint16_t *in, float _Complex *complex);
+CUDA_KERNEL(mistaken, const float *in, float2 *complex);
 
 union number {
     float value;
@@ -38,4 +39,9 @@ TEST(halves_reach_a_kernel) {
     CHECK_ARGUMENT(echo_read(), at, uint16_t, 0x4000);
     CUDA_LAUNCH(honest, (1, 1), NULL, NULL);
     CHECK_EQUAL(echo_read()->kernel, 2);
+}
+
+TEST(floats_do_not_pass_for_halves) {
+    CHECK_EQUAL(CUDA_LAUNCH_TRY(mistaken, (1, 1), NULL, NULL), cudaErrorInvalidValue);
+    CHECK_HAS(cuda_launch_last_message(), "is a pointer to float in this file, but a pointer to a 16-bit float");
 }

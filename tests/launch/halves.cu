@@ -14,6 +14,9 @@ __global__ void honest(const __half *in, float2 *complex) { echo_back(2, in, com
 CUDA_KERNEL(honest, const __half *in, float2 *complex);
 CUDA_KERNEL_EXPORT(honest);
 
+CUDA_KERNEL(mistaken, const __half *in, float2 *complex);
+CUDA_KERNEL_EXPORT_AS(mistaken, honest);
+
 void echo_prepare(void) {
     echo_describe<1>(take_halves);
     echo_describe<2>(honest);

@@ -118,7 +118,7 @@ if(CUDA_LAUNCH_TEST_MATRIX)
       add_skipped_test(linking.device_lto "nvlink needs the toolkit's nvvm/lib64/libnvvm.so")
     endif()
     if(CMAKE_C_COMPILER_ID STREQUAL "GNU") # the same compiler as nvcc's, so that launches meet their exports
-      add_flavour(host_lto COMPILE ${host}-flto LINK "$<HOST_LINK:-flto>" "$<HOST_LINK:-flto-partition=one>")
+      add_flavour(host_lto COMPILE ${host}-flto LINK "$<HOST_LINK:-flto>")
     endif()
   endif()
 endif()

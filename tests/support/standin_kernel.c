@@ -4,6 +4,7 @@
 enum { KERNELS = 2048 };
 static struct standin_kernel kernels[KERNELS];
 static size_t kernel_count;
+static int set_cluster_widths[KERNELS]; /* by cudaFuncSetAttribute */
 
 struct standin_kernel *standin_register(const void *handle, const char *name) {
     if (kernel_count == KERNELS)
@@ -49,23 +50,26 @@ static cudaError_t get_attributes(struct cudaFuncAttributes *attributes, const v
     if (usable(handle) != cudaSuccess)
         return usable(handle);
     const size_t fixed = kernel->static_shared[standin_device()];
-    const int opted = kernel->opted_in[standin_device()], clustered = kernel->cluster_width > 0;
+    const int opted = kernel->opted_in[standin_device()];
+    const int width = kernel->cluster_width ? (int)kernel->cluster_width : set_cluster_widths[kernel - kernels];
     *attributes = (struct cudaFuncAttributes){
         .sharedSizeBytes = fixed,
         .maxThreadsPerBlock = smaller(kernel->launch_bounds ? kernel->launch_bounds : 1024,
                                       threads_by_registers(kernel->registers)),
         .numRegs = kernel->registers,
         .maxDynamicSharedSizeBytes = opted ? opted : 49152 - (int)fixed,
-        .clusterDimMustBeSet = clustered,
-        .requiredClusterWidth = (int)kernel->cluster_width,
-        .requiredClusterHeight = clustered,
-        .requiredClusterDepth = clustered,
+        .clusterDimMustBeSet = kernel->cluster_width > 0,
+        .requiredClusterWidth = width,
+        .requiredClusterHeight = width > 0,
+        .requiredClusterDepth = width > 0,
     };
     return cudaSuccess;
 }
 
 static cudaError_t set_attribute(const void *handle, enum cudaFuncAttribute attribute, int value) {
     struct standin_kernel *kernel = standin_kernel(handle);
+    if (kernel && attribute == cudaFuncAttributeRequiredClusterWidth)
+        set_cluster_widths[kernel - kernels] = value;
     if (usable(handle) != cudaSuccess || attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
         return usable(handle);
     if (value >
