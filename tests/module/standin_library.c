@@ -206,8 +206,8 @@ cudaError_t cudaLibraryLoadData(cudaLibrary_t *library, const void *code, enum c
                                 void **jitOptionsValues, unsigned numJitOptions,
                                 enum cudaLibraryOption *libraryOptions, void **libraryOptionValues,
                                 unsigned numLibraryOptions) {
-    if (!numJitOptions || jitOptions[0] != cudaJitErrorLogBuffer)
-        abort();
+    if (!numJitOptions || jitOptions[0] != cudaJitErrorLogBuffer) /* a batch's loop, which needs a GPU */
+        return STANDIN_CALL(cudaErrorNotSupported);
     return STANDIN_CALL(load(library, code, jitOptions, jitOptionsValues));
 }
 
