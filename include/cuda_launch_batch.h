@@ -656,8 +656,11 @@ CULI_COLD cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct
     cudaStream_t stream = batch->step.stream;
     cudaGraphNode_t after[CULI_BRANCHES + 1];
     const size_t count = culi_predecessors(front, task, after);
+    struct culi_capture capture = culi_capture_of(stream);
+    if (!capture.graph)
+        return cudaErrorStreamCaptureInvalidated;
     if (task->piece.graph)
-        return cudaGraphAddChildGraphNode(node, culi_capture_of(stream).graph, count ? after : NULL, count,
+        return cudaGraphAddChildGraphNode(node, capture.graph, count ? after : NULL, count,
                                           task->piece.graph);
     const int may_overlap =
         task->config.overlap_previous || (task->kernel.exported->flags & CULI_WAITS_FOR_INPUTS && !loops);
@@ -665,7 +668,7 @@ CULI_COLD cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct
     CULI_PASS(culi_execute_task(batch, task,
                                 CUDART_VERSION >= 12030 && may_overlap && count == 1 &&
                                     culi_node_type(*after) == cudaGraphNodeTypeKernel));
-    const struct culi_capture capture = culi_capture_of(stream);
+    capture = culi_capture_of(stream);
     if (capture.count != 1)
         return cudaErrorNotSupported;
     *node = *capture.last;
@@ -1244,21 +1247,27 @@ CULI_FUNCTION int culi_may_list(const struct culi_command *command) {
            !(culi_modes(command->thread) & CULI_TRACE);
 }
 
+/* Ending a capture that has been invalidated makes the step fail, with the best account of it. */
+CULI_COLD void culi_notice_break(cuda_launch_batch *batch) {
+    if (culi_capture_of(batch->step.stream).state == cudaStreamCaptureStatusInvalidated)
+        culi_cut_piece(batch);
+}
+
 /* Returns whether the step has dealt with a launch: by listing it, or by having failed. Once something has
  * been captured, the launches after it are captured too, which keeps their order. */
 CULI_FUNCTION int culi_offer_launch(cuda_launch_batch *batch, const struct culi_command *command) {
     struct culi_step *step = &batch->step;
     struct culi_plan plan;
-    if (!step->is_captured || (command->stream != step->stream && !step->recording))
+    if (!step->is_captured)
         return 0;
     const struct culi_capture capture = culi_capture_of(command->stream);
-    if (capture.state == cudaStreamCaptureStatusInvalidated && command->stream == step->stream) {
-        culi_cut_piece(batch);
-    } else if (capture.state != cudaStreamCaptureStatusActive || capture.id != step->capture) {
+    if (capture.state == cudaStreamCaptureStatusInvalidated) {
+        culi_notice_break(batch);
+    } else if (capture.state == cudaStreamCaptureStatusNone || capture.id != step->capture) {
         step->why_no_skip = CULI_USES_ANOTHER_STREAM;
         return 0;
-    } else if (step->failure == cudaSuccess && !capture.count && !step->recording && culi_may_list(command) &&
-               culi_resolve(&plan, command) == cudaSuccess) {
+    } else if (command->stream == step->stream && step->failure == cudaSuccess && !capture.count &&
+               !step->recording && culi_may_list(command) && culi_resolve(&plan, command) == cudaSuccess) {
         culi_add_launch(batch, &plan);
         return 1;
     }
@@ -1321,9 +1330,8 @@ CULI_FUNCTION cudaError_t culi_after_step_call(const char *text, cudaError_t sta
         const struct culi_step *step = &batch->step;
         if (culi_needs_pause(step, call) && call != CULI_FINAL_CALL)
             culi_resume(batch);
-        else if (step->is_captured && of_capture &&
-                 culi_capture_of(step->stream).state == cudaStreamCaptureStatusInvalidated)
-            culi_cut_piece(batch);
+        else if (step->is_captured && of_capture)
+            culi_notice_break(batch);
         else if (step->is_captured && call == CULI_COPY_CALL && status == cudaSuccess)
             culi_finish_copy(batch);
         failed = step->failure != cudaSuccess ? batch : failed;

@@ -54,8 +54,11 @@ CULI_COLD cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct
     cudaStream_t stream = batch->step.stream;
     cudaGraphNode_t after[CULI_BRANCHES + 1];
     const size_t count = culi_predecessors(front, task, after);
+    struct culi_capture capture = culi_capture_of(stream);
+    if (!capture.graph)
+        return cudaErrorStreamCaptureInvalidated;
     if (task->piece.graph)
-        return cudaGraphAddChildGraphNode(node, culi_capture_of(stream).graph, count ? after : NULL, count,
+        return cudaGraphAddChildGraphNode(node, capture.graph, count ? after : NULL, count,
                                           task->piece.graph);
     const int may_overlap =
         task->config.overlap_previous || (task->kernel.exported->flags & CULI_WAITS_FOR_INPUTS && !loops);
@@ -63,7 +66,7 @@ CULI_COLD cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct
     CULI_PASS(culi_execute_task(batch, task,
                                 CUDART_VERSION >= 12030 && may_overlap && count == 1 &&
                                     culi_node_type(*after) == cudaGraphNodeTypeKernel));
-    const struct culi_capture capture = culi_capture_of(stream);
+    capture = culi_capture_of(stream);
     if (capture.count != 1)
         return cudaErrorNotSupported;
     *node = *capture.last;

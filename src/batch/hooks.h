@@ -32,21 +32,27 @@ CULI_FUNCTION int culi_may_list(const struct culi_command *command) {
            !(culi_modes(command->thread) & CULI_TRACE);
 }
 
+/* Ending a capture that has been invalidated makes the step fail, with the best account of it. */
+CULI_COLD void culi_notice_break(cuda_launch_batch *batch) {
+    if (culi_capture_of(batch->step.stream).state == cudaStreamCaptureStatusInvalidated)
+        culi_cut_piece(batch);
+}
+
 /* Returns whether the step has dealt with a launch: by listing it, or by having failed. Once something has
  * been captured, the launches after it are captured too, which keeps their order. */
 CULI_FUNCTION int culi_offer_launch(cuda_launch_batch *batch, const struct culi_command *command) {
     struct culi_step *step = &batch->step;
     struct culi_plan plan;
-    if (!step->is_captured || (command->stream != step->stream && !step->recording))
+    if (!step->is_captured)
         return 0;
     const struct culi_capture capture = culi_capture_of(command->stream);
-    if (capture.state == cudaStreamCaptureStatusInvalidated && command->stream == step->stream) {
-        culi_cut_piece(batch);
-    } else if (capture.state != cudaStreamCaptureStatusActive || capture.id != step->capture) {
+    if (capture.state == cudaStreamCaptureStatusInvalidated) {
+        culi_notice_break(batch);
+    } else if (capture.state == cudaStreamCaptureStatusNone || capture.id != step->capture) {
         step->why_no_skip = CULI_USES_ANOTHER_STREAM;
         return 0;
-    } else if (step->failure == cudaSuccess && !capture.count && !step->recording && culi_may_list(command) &&
-               culi_resolve(&plan, command) == cudaSuccess) {
+    } else if (command->stream == step->stream && step->failure == cudaSuccess && !capture.count &&
+               !step->recording && culi_may_list(command) && culi_resolve(&plan, command) == cudaSuccess) {
         culi_add_launch(batch, &plan);
         return 1;
     }
@@ -109,9 +115,8 @@ CULI_FUNCTION cudaError_t culi_after_step_call(const char *text, cudaError_t sta
         const struct culi_step *step = &batch->step;
         if (culi_needs_pause(step, call) && call != CULI_FINAL_CALL)
             culi_resume(batch);
-        else if (step->is_captured && of_capture &&
-                 culi_capture_of(step->stream).state == cudaStreamCaptureStatusInvalidated)
-            culi_cut_piece(batch);
+        else if (step->is_captured && of_capture)
+            culi_notice_break(batch);
         else if (step->is_captured && call == CULI_COPY_CALL && status == cudaSuccess)
             culi_finish_copy(batch);
         failed = step->failure != cudaSuccess ? batch : failed;

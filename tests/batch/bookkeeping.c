@@ -19,101 +19,127 @@ static int may_allocate(size_t bytes) {
 #define realloc(old, size) (may_allocate(size) ? realloc(old, size) : NULL)
 #include "mixers.h"
 
+static cuda_launch_batch *batch;
+static cudaStream_t stream = cudaStreamPerThread;
+
 /* A step of `length` launches. Every `shape` is another one. */
-static cudaError_t step(cuda_launch_batch *batch, uint64_t *cells, int shape, int length, uint64_t value) {
-    cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
+static void step(int shape, int length, uint64_t value) {
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1, 0, stream);
     config.priority = -shape;
+    CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
     for (int i = 0; i < length; i++)
-        CUDA_BATCH_ADD(batch, stir, config, cells, value);
-    return cuda_launch_batch_submit(batch, 0);
+        CUDA_LAUNCH(stir, config, NULL, value);
+    CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
 }
 
-TEST(shapes_that_alternate_each_keep_a_graph) {
-    prepare_mixers();
-    cuda_launch_batch *batch = new_batch();
-    uint64_t *cells = new_cells();
-    for (int i = 0; i < 80; i++)
-        CUDA_REQUIRE(step(batch, cells, i % 8, 3, 0));
-    CHECK(cuda_launch_batch_stats(batch).rebuilds == 8 && cuda_launch_batch_stats(batch).replays == 64);
+static void check_and_destroy(uint64_t rebuilds, uint64_t replays) {
+    CHECK_EQUAL(cuda_launch_batch_stats(batch).rebuilds, rebuilds);
+    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, replays);
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
     CHECK_EQUAL(standin_live_graphs(), 0);
 }
 
-TEST(no_graph_is_built_where_it_would_not_pay) {
-    prepare_mixers();
-    cuda_launch_batch *batch = new_batch();
-    uint64_t *cells = new_cells();
-    for (int i = 0; i < 100; i++) {
-        CUDA_REQUIRE(step(batch, cells, i, 3, 0)); /* never repeats */
-        CUDA_REQUIRE(step(batch, cells, 0, 1, 0)); /* one launch */
-    }
-    CHECK_EQUAL(cuda_launch_batch_stats(batch).rebuilds, 0);
-    for (int i = 0; i < 3000; i++) /* each shape goes away just as it has earned a graph */
-        CUDA_REQUIRE(step(batch, cells, 100 + i / 3, 3, 0));
-    CHECK(cuda_launch_batch_stats(batch).rebuilds <= 10);
-    const uint64_t replays = cuda_launch_batch_stats(batch).replays;
-    for (int i = 0; i < 100; i++)
-        CUDA_REQUIRE(step(batch, cells, 0, 3, 0));
-    CHECK(cuda_launch_batch_stats(batch).replays >= replays + 90);
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+TEST(shapes_that_alternate_each_keep_a_graph) {
+    batch = new_batch();
+    for (int i = 0; i < 300; i++)
+        step(i % 30, 3, 0);
+    check_and_destroy(30, 240);
 }
 
-TEST(each_device_has_its_own_graph) {
-    prepare_mixers();
-    cuda_launch_batch *batch = new_batch();
-    uint64_t *cells = new_cells();
+TEST(shapes_that_never_repeat_get_none_and_evict_none) {
+    batch = new_batch();
+    for (int i = 1; i <= 200; i++) {
+        step(i, 3, 0);
+        step(0, 1, 0);
+        step(0, 2, 0);
+    }
+    check_and_destroy(1, 198);
+}
+
+TEST(each_device_has_its_own_graph_whichever_is_current_at_the_submit) {
+    batch = new_batch();
     for (int i = 0; i < 10; i++) {
         CUDA_REQUIRE(cudaSetDevice(i % 2));
-        CUDA_REQUIRE(step(batch, cells, 0, 2, 0));
-        CHECK_EQUAL(standin_last()->device, i % 2);
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_LAUNCH(stir, (1, 1, 0, stream), NULL, 0);
+        CUDA_LAUNCH(stir, (1, 1, 0, stream), NULL, 0);
+        CUDA_REQUIRE(cudaSetDevice(1 - i % 2));
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+        int current = -1;
+        CHECK(cudaGetDevice(&current) == cudaSuccess && current == 1 - i % 2 &&
+              standin_last()->device == i % 2);
     }
-    CHECK(cuda_launch_batch_stats(batch).rebuilds == 2 && cuda_launch_batch_stats(batch).replays == 6);
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+    check_and_destroy(2, 6);
 }
 
-TEST(an_attribute_that_no_node_can_have_runs_directly) {
-    prepare_mixers();
-    cuda_launch_batch *batch = new_batch();
-    uint64_t *cells = new_cells();
-    const cudaLaunchAttribute event = {.id = cudaLaunchAttributeProgrammaticEvent};
-    cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
-    config.attributes = &event;
-    config.attribute_count = 1;
-    for (int i = 0; i < 200; i++) {
-        CUDA_BATCH_ADD(batch, stir, (1, 1), cells, 0);
-        CUDA_BATCH_ADD(batch, stir, config, cells, 0);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
-        CHECK(standin_attribute(standin_last(), event.id));
+TEST(each_stream_has_its_own_graph_for_each_of_its_settings) {
+    cudaStream_t streams[12];
+    batch = new_batch();
+    for (int i = 0; i < 12; i++)
+        CUDA_REQUIRE(cudaStreamCreate(&streams[i]));
+    for (int i = 0; i < 12 * 6; i++) {
+        const int later = i >= 12 * 3;
+        const cudaStreamAttrValue window = {.accessPolicyWindow.num_bytes = later ? 64 : 128};
+        const cudaStreamAttrValue domain = {.memSyncDomain = later ? cudaLaunchMemSyncDomainRemote : 0};
+        CUDA_REQUIRE(cudaStreamSetAttribute(streams[10], cudaLaunchAttributeMemSyncDomain, &domain));
+        CUDA_REQUIRE(cudaStreamSetAttribute(streams[11], cudaLaunchAttributeAccessPolicyWindow, &window));
+        stream = streams[i % 12];
+        step(0, 2, 0);
     }
-    CHECK(cuda_launch_batch_stats(batch).replays == 0 && standin_calls("cudaGraphCreate") < 10);
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+    check_and_destroy(14, 10 * 4 + 2 * 2);
 }
 
-TEST(a_million_submits_allocate_nothing) {
-    cuda_launch_batch *batch = new_batch();
+TEST(a_grid_that_an_attribute_limits_is_never_patched) {
+    batch = new_batch();
+    for (int i = 0; i < 5; i++) {
+        cuda_launch_config config = CUDA_LAUNCH_CONFIG(i < 4 ? 1 : 2, 1, 0, stream);
+        config.cooperative = 1;
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_LAUNCH(stir, config, NULL, 0);
+        CUDA_LAUNCH(stir, config, NULL, 0);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+    }
+    check_and_destroy(1, 2);
+}
+
+/* The stand-in's update, like the driver's promise, does not cover edges. */
+TEST(pieces_that_differ_only_in_their_edges_do_not_share_a_graph) {
+    cudaStream_t side;
+    cudaEvent_t event;
+    batch = new_batch();
+    CHECK(!cudaStreamCreate(&side) && !cudaEventCreate(&event));
+    for (int forks = 0; forks < 2; forks++) {
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CHECK(!cudaEventRecord(event, stream) && !cudaStreamWaitEvent(side, event, 0));
+        stir_by_chevrons(forks ? side : stream, NULL, 0);
+        stir_by_chevrons(stream, NULL, 0);
+        CHECK(!cudaEventRecord(event, side) && !cudaStreamWaitEvent(stream, event, 0));
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+    }
+    CUDA_REQUIRE(cudaEventDestroy(event));
+    check_and_destroy(2, 2);
+}
+
+TEST(memory_that_a_step_keeps_is_allocated_by_a_new_graph_each_time) {
+    void *kept = NULL;
+    batch = new_batch();
+    for (int i = 0; i < 6; i++) {
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CHECK(!cudaMallocAsync(&kept, 8, stream) && (i < 3 || !cudaFreeAsync(kept, stream)));
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+    }
+    check_and_destroy(3 + 1, 6);
+}
+
+TEST(a_long_run_allocates_nothing) {
     long warm = 0, graphs = 0;
-    for (long i = 0; i < 1000000; i++) {
-        CUDA_REQUIRE(step(batch, NULL, (int)(i % 2), 2, (uint64_t)i / 1000));
-        if (i == 10) {
-            warm = allocations;
-            graphs = standin_live_graphs();
-        }
-    }
-    CHECK(allocations == warm && standin_live_graphs() == graphs && standin_launches() == 2000000);
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
-}
-
-TEST(nor_do_blocks_and_lanes) {
-    cuda_launch_batch *batch = new_batch();
-    cudaStream_t stream;
-    long warm = 0, graphs = 0;
-    CUDA_REQUIRE(cudaStreamCreate(&stream));
+    batch = new_batch();
     for (int i = 0; i < 20000; i++) {
-        cuda_launch_batch_lane(batch, (unsigned)i);
-        CUDA_BATCH_CAPTURE (batch, stream) {
-            CUDA_LAUNCH(stir, (1, 1, 0, stream), NULL, 0);
-        }
-        cuda_launch_batch_lane(batch, (unsigned)i + 1);
+        step(i % 2, 2, (uint64_t)i / 100);
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_REQUIRE(cuda_launch_batch_lane(batch, (unsigned)i));
+        stir_by_chevrons(stream, NULL, 0);
+        CUDA_REQUIRE(cuda_launch_batch_lane(batch, (unsigned)i + 1));
         CUDA_BATCH_CAPTURE_ONCE (batch, stream, i % 5) {
             CUDA_LAUNCH(stir, (1, 1, 0, stream), NULL, 0);
         }
@@ -121,99 +147,74 @@ TEST(nor_do_blocks_and_lanes) {
         warm = i == 10 ? allocations : warm;
         graphs = i == 10 ? standin_live_graphs() : graphs;
     }
-    CHECK(allocations == warm && standin_live_graphs() == graphs && standin_launches() == 40000);
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
-    CHECK_EQUAL(standin_live_graphs(), 0);
-}
-
-TEST(each_stream_has_its_own_graph_with_what_the_stream_gives_a_launch) {
-    cuda_launch_batch *batch = new_batch();
-    cudaStream_t streams[12];
-    cudaStreamAttrValue window = {.accessPolicyWindow.num_bytes = 64};
-    const cudaStreamAttrValue remote = {.memSyncDomain = cudaLaunchMemSyncDomainRemote};
-    for (int i = 0; i < 12; i++)
-        CUDA_REQUIRE(cudaStreamCreateWithPriority(&streams[i], 0, -1 - i));
-    CUDA_REQUIRE(cudaStreamSetAttribute(streams[11], cudaLaunchAttributeMemSyncDomain, &remote));
-    for (int i = 0; i < 12 * 6; i++) {
-        window.accessPolicyWindow.num_bytes = i < 12 * 3 ? 64 : 128;
-        CUDA_REQUIRE(cudaStreamSetAttribute(streams[11], cudaLaunchAttributeAccessPolicyWindow, &window));
-        CUDA_BATCH_ADD(batch, stir, (1, 1), NULL, 0);
-        CUDA_BATCH_ADD(batch, stir, (1, 1), NULL, 0);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, streams[i % 12]));
-    }
-    const struct standin_launch *last = standin_last();
-    CHECK_EQUAL(cuda_launch_batch_stats(batch).rebuilds, 13);
-    CHECK_EQUAL(standin_attribute(last, cudaLaunchAttributePriority)->priority, -12);
-    CHECK_EQUAL(standin_attribute(last, cudaLaunchAttributeAccessPolicyWindow)->accessPolicyWindow.num_bytes,
-                128);
-    CHECK_EQUAL(standin_attribute(last, cudaLaunchAttributeMemSyncDomain)->memSyncDomain,
-                remote.memSyncDomain);
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+    CHECK(allocations == warm && standin_live_graphs() == graphs && standin_launches() == 80000);
+    check_and_destroy(3, 40000 - 4);
 }
 
 TEST(memory_grows_linearly) {
     for (int length = 100; length <= 10000; length *= 10) {
-        cuda_launch_batch *batch = new_batch();
+        batch = new_batch();
         bytes_asked = 0;
         for (int i = 0; i < 4; i++)
-            CUDA_REQUIRE(step(batch, NULL, 0, length, 0));
-        CHECK(cuda_launch_batch_stats(batch).replays == 2 && bytes_asked < 1300 * (size_t)length);
-        CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+            step(0, length, 0);
+        CHECK(bytes_asked < 1300 * (size_t)length);
+        check_and_destroy(1, 2);
     }
 }
 
 enum { ACTIONS = 5 };
 
-/* Does the first `count` of a step's actions, in a batch or, with none, plainly. */
-static void act(cuda_launch_batch *batch, uint64_t *cells, uint64_t value, int count) {
-    cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(100 * (value + 1)), CUDA_BLOCK_AUTO, 60000);
+/* Does the first `count` of a step's actions, up to one that fails. */
+static cudaError_t act(uint64_t *cells, uint64_t value, int count) {
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(1 + value, 32, 0, stream);
+    cudaError_t status = cudaSuccess;
     config.overlap_previous = config.priority = -1;
-    for (int i = 0; i < count; i++)
-        if (i == 2)
-            (void)(batch ? cuda_launch_batch_copy(batch, cells + 1, cells, 8)
-                         : cudaMemcpyAsync(cells + 1, cells, 8, cudaMemcpyDeviceToDevice, 0));
-        else if (i == 3)
-            (void)(batch ? cuda_launch_batch_memset(batch, cells, (int)value, 2)
-                         : cudaMemsetAsync(cells, (int)value, 2, 0));
-        else if (batch)
-            CUDA_BATCH_ADD(batch, stir, config, cells, value);
-        else
-            CUDA_LAUNCH(stir, config, cells, value);
+    for (int i = 0; i < count && status == cudaSuccess; i++)
+        status = i == 2   ? cudaMemcpyAsync(cells + 1, cells, 8, cudaMemcpyDeviceToDevice, stream)
+                 : i == 3 ? cudaMemsetAsync(cells, (int)value, 2, stream)
+                          : CUDA_LAUNCH_TRY(stir, config, cells, value);
+    return status;
 }
 
-/* Runs six steps with one failure set up, and checks that exactly the launches that the messages own up to
- * ran, and that nothing leaked. Returns how many submits failed, or -1 if the failure was never reached. */
-static int survive(long *failing, long (*so_far)(void), long offset) {
-    uint64_t *cells = new_cells(), *expected = new_cells();
-    cuda_launch_batch *batch = new_batch();
-    int ran[6], failures = 0;
-    *failing = so_far() + offset;
+/* Runs six steps with one failure set up. Each must do all of its work; or report a failure, having done the
+ * first part of it. Returns how many failed, or -1 if the failure was never reached. */
+static int survive(long *failing, long (*so_far)(void), long offset, int count) {
+    uint64_t *cells = new_cells(), *expected = new_cells(), before[2];
+    int failures = 0;
+    batch = new_batch();
     for (uint64_t i = 0; i < 6; i++) {
-        act(batch, cells, i, ACTIONS);
-        const cudaError_t status = cuda_launch_batch_submit(batch, 0);
-        const char *said = strstr(cuda_launch_last_message(), "batch: launched the ");
-        CHECK(status == cudaSuccess || (status == cudaErrorMemoryAllocation && said));
-        ran[i] =
-            status == cudaSuccess ? ACTIONS : (int)strtol(said + strlen("batch: launched the "), NULL, 10);
+        const long begun = so_far();
+        memcpy(before, cells, sizeof before);
+        *failing = offset > 0 ? begun + offset : 0;
+        cudaError_t status = cuda_launch_batch_begin(batch, stream);
+        if (status == cudaSuccess) {
+            const cudaError_t acted = act(cells, i, count);
+            status = cuda_launch_batch_submit(batch, stream);
+            status = acted == cudaSuccess ? status : acted;
+        }
+        *failing = 0;
+        offset -= so_far() - begun;
         failures += status != cudaSuccess;
+        int done = count + 1;
+        do {
+            CHECK(--done >= 0 && (done == count || status != cudaSuccess));
+            memcpy(expected, before, sizeof before);
+            CUDA_REQUIRE(act(expected, i, done));
+        } while (memcmp(cells, expected, sizeof before) != 0);
     }
-    const int reached = so_far() >= *failing;
-    *failing = 0;
-    for (uint64_t i = 0; i < 6; i++)
-        act(NULL, expected, i, ran[i]);
-    CHECK(memcmp(cells, expected, 16) == 0 && failures <= 1);
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
-    CHECK_EQUAL(standin_live_graphs(), 0);
+    CHECK(standin_live_graphs() == 0 && failures <= 1);
     CUDA_REQUIRE(cudaFree(cells));
     CUDA_REQUIRE(cudaFree(expected));
-    return reached ? failures : -1;
+    return offset <= 0 ? failures : -1;
 }
 
 static void fail_each(long *failing, long (*so_far)(void), int at_least) {
     int outcomes[2] = {0, 0}, failures;
     prepare_mixers();
-    for (long offset = 1; (failures = survive(failing, so_far, offset)) >= 0; offset++)
-        outcomes[failures]++;
+    for (int count = 2; count <= ACTIONS; count += ACTIONS - 2)
+        for (long offset = 1; (failures = survive(failing, so_far, offset, count)) >= 0; offset++)
+            outcomes[failures]++;
     CHECK(outcomes[0] >= at_least && outcomes[1] >= at_least); /* some are hidden by launching directly */
 }
 
@@ -221,36 +222,10 @@ static long allocations_so_far(void) { return allocations; }
 static long calls_so_far(void) { return standin_calls(NULL); }
 
 TEST(each_allocation_may_fail) {
+    CHECK(*cuda_launch_last_message() == '\0'); /* its memory is not the batch's */
     fail_each(&failing_allocation, allocations_so_far, 3);
-    cuda_launch_batch *batch;
     failing_allocation = allocations + 1;
     CHECK(cuda_launch_batch_create(&batch) == cudaErrorMemoryAllocation && !batch);
 }
 
 TEST(each_runtime_call_may_fail) { fail_each(&standin.failing_call, calls_so_far, 10); }
-
-TEST(a_grid_that_an_attribute_limits_is_never_patched) {
-    cuda_launch_batch *batch = new_batch();
-    for (int i = 0; i < 5; i++) {
-        cuda_launch_config config = CUDA_LAUNCH_CONFIG(i < 4 ? 1 : 2, 1);
-        config.cooperative = 1;
-        CUDA_BATCH_ADD(batch, stir, config, NULL, 0);
-        CUDA_BATCH_ADD(batch, stir, config, NULL, 0);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
-    }
-    CHECK(cuda_launch_batch_stats(batch).replays == 2 && cuda_launch_batch_stats(batch).patches == 0);
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
-}
-
-TEST(a_transfer_is_set_at_every_replay) {
-    cuda_launch_batch *batch = new_batch();
-    uint64_t *cells = new_cells();
-    for (int i = 0; i < 6; i++) {
-        cuda_launch_batch_memset(batch, cells, 0, 8);
-        cuda_launch_batch_copy(batch, cells + 1, cells, 8);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
-    }
-    CHECK_EQUAL(standin_calls("cudaGraphExecMemsetNodeSetParams"), 3);
-    CHECK_EQUAL(standin_calls("cudaGraphExecMemcpyNodeSetParams1D"), 3);
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
-}

@@ -4,7 +4,6 @@
 
 #include <cooperative_groups.h>
 #include <cuda.h>
-#include <thread>
 
 namespace {
 
@@ -18,6 +17,8 @@ void start() {
     CUDA_REQUIRE(cudaMallocHost(&cells, 4096));
     memset(cells, 0, 4096);
 }
+
+void begin(cudaStream_t on = stream) { CUDA_REQUIRE(cuda_launch_batch_begin(batch, on)); }
 
 void submit_and_wait(cudaStream_t on = stream) {
     CUDA_REQUIRE(cuda_launch_batch_submit(batch, on));
@@ -55,33 +56,36 @@ TEST(streams_run_side_by_side) {
         CUDA_REQUIRE(cudaStreamCreate(&each));
     for (int round = 1; round <= 12; round++) {
         for (cudaStream_t each : streams) {
+            begin(each);
             if (round <= 6) {
-                CUDA_BATCH_ADD(batch, add, (1, 1), cells + 1, 1);
-                CUDA_BATCH_ADD(batch, gather, (1, 1), arrived, 4 * round, cells);
+                CUDA_LAUNCH(add, (1, 1, 0, each), cells + 1, 1);
+                CUDA_LAUNCH(gather, (1, 1, 0, each), arrived, 4 * round, cells);
             } else {
-                CUDA_BATCH_CAPTURE (batch, each) {
-                    gather<<<1, 1, 0, each>>>(arrived, 4 * round, cells);
-                }
+                gather<<<1, 1, 0, each>>>(arrived, 4 * round, cells);
             }
             CUDA_REQUIRE(cuda_launch_batch_submit(batch, each));
         }
         CUDA_REQUIRE(cudaDeviceSynchronize());
         CHECK_EQUAL(cells[0], 4 * round);
     }
-    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, 16);
+    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, 16 + 24);
 }
 
 TEST(lanes_do_run_side_by_side_in_a_graph) {
     start();
     int *arrived = zeroed();
-    for (int step = 1; step <= 4; step++) {
+    for (int step = 1; step <= 5; step++) {
+        begin();
         for (unsigned lane = 0; lane < 3; lane++) {
-            cuda_launch_batch_lane(batch, lane * 13);
-            CUDA_BATCH_ADD(batch, gather, (1, 1), arrived, step < 3 ? 0 : 3 * step, cells);
+            CUDA_REQUIRE(cuda_launch_batch_lane(batch, lane * 13));
+            if (step == 5)
+                gather<<<1, 1, 0, stream>>>(arrived, 3 * step, cells);
+            else
+                CUDA_LAUNCH(gather, (1, 1, 0, stream), arrived, step < 3 ? 0 : 3 * step, cells);
         }
         submit_and_wait();
     }
-    CHECK_EQUAL(cells[0], 12);
+    CHECK_EQUAL(cells[0], 15);
 }
 
 #if CUDART_VERSION >= 12080
@@ -118,10 +122,9 @@ TEST(a_green_contexts_stream_keeps_its_processors) {
         const bool everywhere = step < 4;
         cudaStream_t on = everywhere ? stream : green;
         memset(cells, 0, 2048);
-        CUDA_BATCH_ADD(batch, note_processor, (4000 + step, 256), cells);
-        CUDA_BATCH_CAPTURE (batch, on) {
-            note_processor<<<unsigned(4000 + step), 256, 0, on>>>(cells);
-        }
+        begin(on);
+        CUDA_LAUNCH(note_processor, (4000 + step, 256, 0, on), cells);
+        note_processor<<<unsigned(4000 + step), 256, 0, on>>>(cells);
         CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, on, cells + 1000, step < 10 ? 1 : 16));
         CUDA_REQUIRE(cudaStreamSynchronize(on));
         unsigned used = 0;
@@ -155,21 +158,20 @@ TEST(a_replay_has_its_streams_priority_domain_and_window) {
     remote.memSyncDomain = cudaLaunchMemSyncDomainRemote;
     CUDA_REQUIRE(cudaStreamSetAttribute(urgent, cudaLaunchAttributeAccessPolicyWindow, &window));
     CUDA_REQUIRE(cudaStreamSetAttribute(urgent, cudaLaunchAttributeMemSyncDomain, &remote));
-    cuda_launch_config own_priority = CUDA_LAUNCH_CONFIG(1, 1);
+    cuda_launch_config own_priority = CUDA_LAUNCH_CONFIG(1, 1, 0, urgent);
     own_priority.priority = greatest;
     for (int step = 0; step < 5; step++) {
         CUDA_REQUIRE(cudaMemsetAsync(ticket, 0, 4, stream));
         CUDA_LAUNCH(queue_up, (blocks, 1024, 0, stream), ticket, cells);
-        CUDA_BATCH_ADD(batch, add, own_priority, cells + 3, 1);
-        CUDA_BATCH_ADD(batch, queue_up, (1, 1024), ticket, cells + 1);
-        CUDA_BATCH_CAPTURE (batch, urgent) {
-            queue_up<<<1, 1024, 0, urgent>>>(ticket, cells + 2);
-        }
+        begin(urgent);
+        CUDA_LAUNCH(add, own_priority, cells + 3, 1);
+        CUDA_LAUNCH(queue_up, (1, 1024, 0, urgent), ticket, cells + 1);
+        queue_up<<<1, 1024, 0, urgent>>>(ticket, cells + 2);
         submit_and_wait(urgent);
         CUDA_REQUIRE(cudaDeviceSynchronize());
         CHECK(step < 3 || (cells[1] < blocks / 2 && cells[2] < blocks / 2));
     }
-    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, 3);
+    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, 5);
 }
 
 TEST(copies_that_alternate_between_kinds_of_memory_keep_their_graphs) {
@@ -177,64 +179,74 @@ TEST(copies_that_alternate_between_kinds_of_memory_keep_their_graphs) {
     int *kinds[2] = {zeroed()};
     CUDA_REQUIRE(cudaMallocAsync(&kinds[1], 4, stream));
     for (int step = 0; step < 200; step++) {
-        CUDA_BATCH_ADD(batch, add, (1, 1), cells, 1);
-        cuda_launch_batch_copy(batch, kinds[step % 2], cells, 4);
-        cuda_launch_batch_copy(batch, cells + 1, kinds[step % 2], 4);
+        begin();
+        CUDA_LAUNCH(add, (1, 1, 0, stream), cells, 1);
+        CUDA_REQUIRE(cudaMemcpyAsync(kinds[step % 2], cells, 4, cudaMemcpyDefault, stream));
+        CUDA_REQUIRE(cudaMemcpyAsync(cells + 1, kinds[step % 2], 4, cudaMemcpyDefault, stream));
         submit_and_wait();
         CHECK_EQUAL(cells[1], step + 1);
     }
-    CHECK(cuda_launch_batch_stats(batch).replays == 196 && cudaGetLastError() == cudaSuccess);
+    CHECK(cuda_launch_batch_stats(batch).rebuilds == 2 && cudaGetLastError() == cudaSuccess);
 }
 
-TEST(a_block_may_fork_but_must_join) {
-    start();
-    cudaStream_t side;
-    cudaEvent_t event;
-    CUDA_REQUIRE(cudaStreamCreate(&side));
-    CUDA_REQUIRE(cudaEventCreate(&event));
-    for (int step = 1; step <= 7; step++) {
-        CUDA_BATCH_ADD(batch, add, (1, 1), cells, 1);
-        CUDA_BATCH_CAPTURE (batch, stream) {
-            CUDA_REQUIRE(cudaEventRecord(event, stream));
-            CUDA_REQUIRE(cudaStreamWaitEvent(side, event));
-            CUDA_LAUNCH(add, (1, 1, 0, side), cells + 1, step);
-            if (step == 6)
-                continue; /* ends the block */
-            CUDA_REQUIRE(cudaEventRecord(event, side));
-            CUDA_REQUIRE(cudaStreamWaitEvent(stream, event));
-        }
-        CHECK_EQUAL(cuda_launch_batch_submit(batch, stream),
-                    step == 6 ? cudaErrorStreamCaptureUnjoined : cudaSuccess);
-    }
-    CHECK_HAS(cuda_launch_last_message(), "was never joined back\n  fix: ");
-    CUDA_REQUIRE(cudaDeviceSynchronize());
-    CHECK(cells[0] == 7 && cells[1] == 28 - 6);
-}
-
-TEST(blocks_that_allocate_are_right_also_in_a_loop) {
+TEST(a_step_that_allocates_is_right_also_as_a_loop) {
     start();
     const auto work = [](int amount) {
-        int *scratch;
-        CUDA_REQUIRE(cudaMallocAsync(&scratch, 4, stream));
-        CUDA_REQUIRE(cudaMemcpyAsync(scratch, cells, 4, cudaMemcpyDefault, stream));
+        int *scratch = nullptr;
+        CHECK_EQUAL(cudaMallocAsync(&scratch, 4, stream), cudaSuccess);
+        CHECK_EQUAL(cudaMemcpyAsync(scratch, cells, 4, cudaMemcpyDefault, stream), cudaSuccess);
         add<<<1, 1, 0, stream>>>(scratch, amount);
         CUDA_REQUIRE(cudaMemcpyAsync(cells, scratch, 4, cudaMemcpyDeviceToHost, stream));
-        CUDA_REQUIRE(cudaFreeAsync(scratch, stream));
+        CHECK_EQUAL(cudaFreeAsync(scratch, stream), cudaSuccess);
     };
     for (int step = 1; step <= 6; step++) {
         cells[1] = 3;
-        CUDA_BATCH_CAPTURE (batch, stream) {
-            work(step);
-        }
+        begin();
+        work(step);
         CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
             work(100);
         }
-        CUDA_BATCH_ADD(batch, count_down, (1, 1), cells + 1);
+        CUDA_LAUNCH(count_down, (1, 1, 0, stream), cells + 1);
         CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, cells + 1, 100));
         CUDA_REQUIRE(cudaStreamSynchronize(stream));
     }
-    CHECK(cells[0] == 3 * 621 && cuda_launch_batch_stats(batch).replays == 0);
+    CHECK_EQUAL(cells[0], 3 * 621);
+    CHECK_HAS(cuda_launch_batch_stats(batch).why_no_graph, "allocates memory");
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+}
+
+TEST(what_a_step_allocates_may_outlive_it) {
+    start();
+    int *kept[6] = {};
+    for (int step = 0; step < 6; step++) {
+        begin();
+        CHECK_EQUAL(cudaMallocAsync(&kept[step], 4, stream), cudaSuccess);
+        CHECK_EQUAL(cudaMemsetAsync(kept[step], 0, 4, stream), cudaSuccess);
+        add<<<1, 1, 0, stream>>>(kept[step], step);
+        submit_and_wait();
+    }
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+    for (int step = 0; step < 6; step++) {
+        CUDA_REQUIRE(cudaMemcpy(cells, kept[step], 4, cudaMemcpyDeviceToHost));
+        CHECK_EQUAL(cells[0], step);
+        CUDA_REQUIRE(cudaFreeAsync(kept[step], stream));
+    }
+}
+
+TEST(events_inside_require_time_a_part_of_a_step) {
+    start();
+    cudaEvent_t events[2];
+    float milliseconds = 0;
+    int *ticket = zeroed();
+    for (cudaEvent_t &event : events)
+        CUDA_REQUIRE(cudaEventCreate(&event));
+    begin();
+    CUDA_REQUIRE(cudaEventRecord(events[0], stream));
+    CUDA_LAUNCH(queue_up, (1, 1, 0, stream), ticket, cells);
+    CUDA_REQUIRE(cudaEventRecord(events[1], stream));
+    submit_and_wait();
+    CUDA_REQUIRE(cudaEventElapsedTime(&milliseconds, events[0], events[1]));
+    CHECK(milliseconds > 0.05F);
 }
 
 static __device__ void note_cluster(int *size) {
@@ -259,7 +271,7 @@ static __global__ void meet_everyone(int *met) {
     *met = blockDim.x == 32 ? grid.is_valid() : 2;
 }
 
-TEST(a_launch_in_a_block_does_not_keep_the_attributes_of_the_one_before) {
+TEST(a_captured_launch_does_not_keep_the_attributes_of_the_one_before) {
     start();
     const auto launch = [](int way, int *result) {
         cuda_launch_config config = CUDA_LAUNCH_CONFIG(4, way == 4 ? 64 : 32, 0, stream);
@@ -274,11 +286,11 @@ TEST(a_launch_in_a_block_does_not_keep_the_attributes_of_the_one_before) {
         for (int step = 0; step < 6; step++) {
             const int way = step < 4 ? pair % 6 : pair / 6 % 6;
             launch(way, cells);
-            if (pair >= 36) /* then the block is a child of the step's graph */
-                CUDA_BATCH_ADD(batch, add, (1, 1), cells + 2, 1);
-            CUDA_BATCH_CAPTURE (batch, stream) {
-                launch(way, cells + 1);
-            }
+            begin();
+            if (pair >= 36) /* then what is captured is a child of the step's graph */
+                CUDA_LAUNCH(add, (1, 1, 0, stream), cells + 2, 1);
+            add<<<1, 1, 0, stream>>>(cells + 2, 1);
+            launch(way, cells + 1);
             submit_and_wait();
             if (cells[0] != cells[1])
                 check_fail(__FILE__, __LINE__, "pair %d, step %d: %d, not %d", pair, step, cells[1],
@@ -289,17 +301,6 @@ TEST(a_launch_in_a_block_does_not_keep_the_attributes_of_the_one_before) {
     }
 }
 
-TEST(freeing_in_a_block_is_refused) {
-    start();
-    int *memory = zeroed();
-    CUDA_BATCH_CAPTURE (batch, stream) {
-        add<<<1, 1, 0, stream>>>(memory, 1);
-        (void)cudaFree(memory);
-    }
-    CHECK(cuda_launch_batch_submit(batch, stream) != cudaSuccess);
-    CHECK_HAS(cuda_launch_last_message(), "allocated or freed memory");
-}
-
 template <int Amount> static void add_once() {
     CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
         add<<<1, 1, 0, stream>>>(cells, Amount);
@@ -308,19 +309,21 @@ template <int Amount> static void add_once() {
 
 TEST(templates_and_exceptions) {
     start();
-    add_once<1>();
-    add_once<10>();
-    try {
-        CUDA_BATCH_CAPTURE (batch, stream) {
-            add<<<1, 1, 0, stream>>>(cells, 100);
-            throw 1;
-        }
-    } catch (int) {
-        CUDA_REQUIRE(cudaStreamSynchronize(stream));
+    for (int step = 0; step < 4; step++) {
+        begin();
+        add_once<1>();
+        add_once<10>();
+        submit_and_wait();
     }
-    CHECK_EQUAL(cuda_launch_batch_submit(batch, stream), cudaErrorIllegalState);
-    CUDA_REQUIRE(cudaStreamSynchronize(stream));
-    CHECK_EQUAL(cells[0], 11);
+    try {
+        begin();
+        add<<<1, 1, 0, stream>>>(cells, 100);
+        throw 1;
+    } catch (int) {
+        CHECK_EQUAL(cuda_launch_batch_begin(batch, stream), cudaErrorIllegalState);
+    }
+    CHECK_EQUAL(cudaStreamSynchronize(stream), cudaSuccess);
+    CHECK_EQUAL(cells[0], 144);
 }
 
 #if CUDART_VERSION >= 12080
@@ -328,7 +331,8 @@ TEST(the_host_does_not_wait_for_a_loop_and_a_destroy_does_not_cut_it_short) {
     start();
     volatile int *shared = cells;
     shared[0] = 1;
-    CUDA_BATCH_ADD(batch, add, (1, 1), cells + 1, 1);
+    begin();
+    CUDA_LAUNCH(add, (1, 1, 0, stream), cells + 1, 1);
     CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, cells, 1000000));
     while (shared[1] < 100)
         continue;
@@ -338,11 +342,41 @@ TEST(the_host_does_not_wait_for_a_loop_and_a_destroy_does_not_cut_it_short) {
 
     cells[0] = 1;
     cells[1] = 0;
-    CUDA_BATCH_ADD(batch, add, (1, 1), cells + 1, 1);
+    begin();
+    CUDA_LAUNCH(add, (1, 1, 0, stream), cells + 1, 1);
     CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, cells, 5000));
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
     CUDA_REQUIRE(cudaStreamSynchronize(stream));
     CHECK_EQUAL(cells[1], 5000);
+}
+
+TEST(neither_a_submit_nor_a_destroy_waits_for_another_batchs_loop) {
+    start();
+    enum { most = 20000 };
+    cuda_launch_batch *other = new_batch();
+    cudaStream_t beside;
+    volatile int *shared = cells;
+    int *ticket = zeroed();
+    CUDA_REQUIRE(cudaStreamCreateWithFlags(&beside, cudaStreamNonBlocking));
+    for (int destroys = 0; destroys < 2; destroys++) {
+        shared[0] = 1;
+        shared[1] = 0;
+        begin();
+        CUDA_LAUNCH(queue_up, (1, 1, 0, stream), ticket, cells + 4);
+        CUDA_LAUNCH(add, (1, 1, 0, stream), cells + 1, 1);
+        CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, cells, most));
+        if (destroys) {
+            CUDA_REQUIRE(cuda_launch_batch_destroy(other));
+        } else {
+            CUDA_REQUIRE(cuda_launch_batch_begin(other, beside));
+            CUDA_LAUNCH(add, (1, 1, 0, beside), cells + 3, 1);
+            CUDA_REQUIRE(cuda_launch_batch_submit_while(other, beside, cells + 2, 100));
+        }
+        CHECK(shared[1] < most);
+        shared[0] = 0;
+        CUDA_REQUIRE(cudaDeviceSynchronize());
+    }
+    CHECK_EQUAL(cells[3], 1);
 }
 #endif
 
@@ -352,49 +386,4 @@ TEST(the_advice_for_stream_0_in_a_capture_is_to_name_the_stream) {
     CUDA_REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     CHECK_EQUAL(CUDA_LAUNCH_TRY(add, (1, 1), cells, 1), cudaErrorStreamCaptureImplicit);
     CHECK_HAS(cuda_launch_last_message(), "fix: name the stream that is being captured\n");
-}
-
-TEST(debug_mode_catches_stream_0_unless_another_thread_might_use_it) {
-    CHECK(setenv("CUDA_LAUNCH_DEBUG", "1", 1) == 0);
-    start();
-    const auto stray = [] {
-        CUDA_BATCH_CAPTURE (batch, stream) {
-            add<<<1, 1>>>(cells, 1);
-        }
-        return cuda_launch_batch_submit(batch, stream);
-    };
-    CHECK_EQUAL(stray(), cudaErrorStreamCaptureImplicit);
-    CHECK_HAS(cuda_launch_last_message(), "fix: name the stream");
-    std::thread([&] { CHECK_EQUAL(stray(), cudaSuccess); }).join();
-    CUDA_REQUIRE(cudaDeviceSynchronize());
-    CHECK_EQUAL(cells[0], 1);
-}
-
-static int change;
-
-static void forget_a_key() {
-    start();
-    for (int step = 0; step < 4; step++) {
-        CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
-            add<<<1, change == 1 ? unsigned(1 + step) : 1, 0, stream>>>(cells, change == 2 ? step : 1);
-            CUDA_REQUIRE(cudaMemsetAsync(cells + 1, change == 3 ? step : 0, 4, stream));
-            CUDA_REQUIRE(
-                cudaMemcpyAsync(cells + (change == 4 ? 2 + step : 2), cells, 4, cudaMemcpyDefault, stream));
-            if (change == 5 && step)
-                add<<<1, 1, 0, stream>>>(cells + 9, 1);
-        }
-        submit_and_wait();
-    }
-    CHECK_EQUAL(cells[0], change == 1 ? 10 : change == 2 ? 6 : 4);
-}
-
-TEST(debug_mode_runs_a_once_block_every_time_and_warns_if_it_changed) {
-    CHECK(setenv("CUDA_LAUNCH_DEBUG", "1", 1) == 0);
-    for (change = 0; change <= 5; change++) {
-        const struct check_child *child = check_run_child(forget_a_key);
-        const char *warning = strstr(child->errors, "has changed, but its keys have not");
-        CHECK_EQUAL(child->exit_status, 0);
-        CHECK_EQUAL(warning != nullptr, change > 0 && (change != 2 || CUDART_VERSION >= 12040));
-        CHECK(!warning || !strstr(warning, "warning"));
-    }
 }

@@ -1,15 +1,15 @@
-/* Unchanged calls of cuBLAS, cuFFT and cuSPARSE, and inline kernels, give the same bits in a block. */
-#define _POSIX_C_SOURCE 200809L
+/* Unchanged calls of cuBLAS, cuFFT, cuRAND and cuSPARSE, and inline kernels, give the same bits in a step. */
 #include "check.h"
 
 #include <cublas_v2.h>
 #include <cuda_launch_batch.h>
 #include <cuda_launch_inline.h>
 #include <cufft.h>
+#include <curand.h>
 #include <cusparse.h>
 
-enum { N = 256, SIZE = N * N, STEPS = 6, WORKSPACE = 32 << 20 };
-enum way { PLAIN, CAPTURED, ONCE };
+enum { N = 256, SIZE = N * N, STEPS = 40, WORKSPACE = 32 << 20 };
+enum way { PLAIN, STEP, ONCE };
 
 static cudaStream_t stream;
 static cublasHandle_t blas;
@@ -64,75 +64,122 @@ static void work(int row) {
     CUDA_FOR_ALL((i), (SIZE, stream), (x, scalars), { x[i] += sinf(scalars[i % 2]) / 8; });
 }
 
-static uint64_t run(enum way way, int forget_the_key, float *result) {
+static cuda_launch_batch_counters run(enum way way, int forget_the_key, float *result) {
     cuda_launch_batch *batch;
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     CUDA_FOR_ALL((i), (4 * SIZE, stream), (a), { a[i] = sinf((float)i); });
     for (int step = 0; step < STEPS; step++) {
-        litter(step);
+        if (way != PLAIN)
+            CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
         for (int i = 0; i < 2; i++) {
             const int row = (i + step) % 3;
-            if (way == PLAIN)
+            litter(step);
+            CUDA_BATCH_CAPTURE_ONCE (way == ONCE ? batch : NULL, stream, forget_the_key ? 0 : row) {
                 work(row);
-            if (way == CAPTURED)
-                CUDA_BATCH_CAPTURE (batch, stream) {
-                    work(row);
-                }
-            if (way == ONCE)
-                CUDA_BATCH_CAPTURE_ONCE (batch, stream, forget_the_key ? 0 : row) {
-                    work(row);
-                }
+            }
         }
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+        if (way != PLAIN)
+            CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
     }
     CUDA_REQUIRE(cudaMemcpy(result, x, SIZE * sizeof *x, cudaMemcpyDeviceToHost));
-    const uint64_t replays = cuda_launch_batch_stats(batch).replays;
+    const cuda_launch_batch_counters counters = cuda_launch_batch_stats(batch);
+    printf("way %d: %d replays, %d skips; %s; %s\n", way, (int)counters.replays, (int)counters.blocks_skipped,
+           counters.why_no_graph, counters.why_no_skip);
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
-    return replays;
+    return counters;
 }
 
 static float plain[SIZE], batched[SIZE];
 
-static void compare(int with_workspace) {
-    start(with_workspace);
+static cuda_launch_batch_counters compare(enum way way, int forget_the_key) {
+    const cuda_launch_batch_counters counters = run(way, forget_the_key, batched);
     run(PLAIN, 0, plain);
     CHECK(isfinite(plain[0]) && plain[0] != plain[1]);
-    for (enum way way = CAPTURED; way <= ONCE; way++) {
-        const uint64_t replays = run(way, 0, batched);
-        CHECK(memcmp((void *)plain, (void *)batched, sizeof plain) == 0);
-        CHECK(!with_workspace || getenv("CUDA_LAUNCH_DEBUG") || replays == STEPS - 2);
-    }
+    CHECK(memcmp((void *)plain, (void *)batched, sizeof plain) == 0);
+    return counters;
 }
 
-static void with_a_workspace(void) { compare(1); }
-static void without_one(void) { compare(0); }
+TEST(with_a_workspace_they_are_one_graph_and_can_be_skipped) {
+    start(1);
+    CHECK_EQUAL(compare(STEP, 0).replays, STEPS);
+    const cuda_launch_batch_counters once = compare(ONCE, 0);
+    CHECK(once.replays == STEPS && once.blocks_recorded == 15 && !*once.why_no_skip);
+    CHECK_HAS(compare(ONCE, 1).why_no_skip, "differs under equal keys");
+}
 
-TEST(with_a_workspace_they_join_the_steps_graph) { with_a_workspace(); }
-TEST(without_one_they_allocate_and_are_right) { without_one(); }
-
-static void forget_the_key(void) {
+TEST(without_one_they_are_right_and_the_stats_say_what_it_cost) {
     start(0);
-    run(ONCE, 1, batched);
+    compare(STEP, 0);
+    const cuda_launch_batch_counters once = compare(ONCE, 0);
+    CHECK_HAS(once.why_no_graph, "without a workspace");
+    CHECK_HAS(once.why_no_skip, "without a workspace");
 }
 
-TEST(debug_mode_warns_of_a_changed_pointer_and_of_nothing_else) {
-    CHECK(setenv("CUDA_LAUNCH_DEBUG", "1", 1) == 0);
-    for (int i = 0; i < 2; i++) {
-        const struct check_child *child = check_run_child(i ? with_a_workspace : without_one);
-        CHECK_LACKS(child->errors, "CUDA");
-        CHECK_EQUAL(child->exit_status, 0);
+TEST(a_host_scalar_that_is_no_key_is_noticed) {
+    cuda_launch_batch *batch;
+    start(1);
+    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+    CUDA_FOR_ALL((i), (4 * SIZE, stream), (a), { a[i] = i < 2 * SIZE; });
+    for (int step = 1; step <= 10; step++) {
+        const float alpha = (float)step;
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
+            CHECK(!cublasSgemv(blas, CUBLAS_OP_N, N, N, &alpha, a, N, x, 1, &one, y, 1));
+        }
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
     }
-    CHECK_HAS(check_run_child(forget_the_key)->errors, "has changed, but its keys have not");
+    CUDA_REQUIRE(cudaMemcpy(batched, y, sizeof *y, cudaMemcpyDeviceToHost));
+    CHECK_EQUAL(batched[0], 55 * N);
 }
 
-TEST(a_call_that_returns_a_result_is_told_so) {
+/* The first call of some generators sets them up, which a step may refuse. */
+TEST(random_numbers_are_those_of_plain_calls) {
+    const curandRngType_t kinds[] = {CURAND_RNG_PSEUDO_DEFAULT, CURAND_RNG_PSEUDO_PHILOX4_32_10,
+                                     CURAND_RNG_PSEUDO_MRG32K3A};
+    start(1);
+    for (int i = 0; i < 3 * 3 * 2; i++) {
+        const enum way way = (enum way)(i % 3);
+        const int is_cold = i >= 9;
+        cuda_launch_batch *batch;
+        curandGenerator_t generator;
+        cudaError_t status = cudaSuccess;
+        CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+        CHECK(!curandCreateGenerator(&generator, kinds[i / 3 % 3]) && !curandSetStream(generator, stream));
+        for (int step = 0; step < 10 && status == cudaSuccess; step++) {
+            const int is_step = way != PLAIN && (step > 0 || is_cold);
+            if (is_step)
+                CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+            CUDA_BATCH_CAPTURE_ONCE (way == ONCE ? batch : NULL, stream) {
+                (void)curandGenerateUniform(generator, x, 4096);
+            }
+            status = is_step ? cuda_launch_batch_submit(batch, stream) : cudaSuccess;
+            CUDA_REQUIRE(
+                cudaMemcpy(&(way == PLAIN ? plain : batched)[step], x, sizeof *x, cudaMemcpyDeviceToHost));
+        }
+        printf("generator %d, way %d, cold %d: %s\n", i / 3 % 3, way, is_cold, cudaGetErrorName(status));
+        if (status != cudaSuccess)
+            CHECK(is_cold && strstr(cuda_launch_last_message(), "submit before the library's call"));
+        else
+            CHECK(way == PLAIN || memcmp((void *)plain, (void *)batched, 10 * sizeof *plain) == 0);
+        CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+    }
+}
+
+TEST(a_call_that_returns_a_result_goes_between_two_steps) {
     cuda_launch_batch *batch;
     float result = 0;
     start(1);
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
-    CUDA_BATCH_CAPTURE (batch, stream) {
-        (void)cublasSdot(blas, SIZE, x, 1, y, 1, &result);
+    for (int follows_advice = 0; follows_advice < 2; follows_advice++) {
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_FOR_ALL((i), (SIZE, stream), (x), { x[i] = 2; });
+        if (follows_advice)
+            CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+        (void)cublasSdot(blas, SIZE, x, 1, x, 1, &result);
+        if (follows_advice)
+            CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CHECK_EQUAL(cuda_launch_batch_submit(batch, stream) == cudaSuccess, follows_advice);
+        CHECK_HAS(cuda_launch_last_message(), "submit before the library's call and begin again after it");
     }
-    CHECK(cuda_launch_batch_submit(batch, stream) != cudaSuccess);
-    CHECK_HAS(cuda_launch_last_message(), "device memory for results");
+    CHECK_EQUAL(result, 4 * SIZE);
 }

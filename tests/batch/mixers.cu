@@ -25,20 +25,23 @@ __global__ void fold(uint64_t *cells, const uint64_t *other, salt salt) {
 }
 CUDA_KERNEL_EXPORT(fold);
 
-__global__ void take_bulk(bulk bulk, int *first) { *first = bulk.values[0]; }
-CUDA_KERNEL_EXPORT(take_bulk);
+__global__ void library_stir(uint64_t *cells, uint64_t by) { *cells = mixed(*cells, by); }
+CUDA_KERNEL_EXPORT(library_stir);
 
 __global__ void count_down(int *left) { --*left; }
 CUDA_KERNEL_EXPORT(count_down);
 
-/* A launch that only C++ can add. */
+void stir_by_chevrons(cudaStream_t stream, uint64_t *cells, uint64_t by) {
+    stir<<<3, 64, 0, stream>>>(cells, by);
+}
+
 template <int Times> __global__ void stir_times(uint64_t *cells, uint64_t by) {
     for (int i = 0; i < Times; i++)
         *cells = mixed(*cells, by);
 }
 
-extern "C" const void *add_undeclared(cuda_launch_batch *batch, int which, uint64_t *cells, uint64_t by) {
-    void (*kernel)(uint64_t *, uint64_t) = which == 1 ? stir_times<1> : stir_times<2>;
-    CUDA_BATCH_ADD(batch, kernel, (1, 1), cells, by);
+const void *stir_undeclared(cudaStream_t stream, int times, uint64_t *cells, uint64_t by) {
+    void (*kernel)(uint64_t *, uint64_t) = times == 1 ? stir_times<1> : stir_times<2>;
+    CUDA_LAUNCH(kernel, (1, 1, 0, stream), cells, by);
     return reinterpret_cast<const void *>(kernel);
 }

@@ -1,221 +1,379 @@
-/* Seeded random programs, whose values, shapes, options, lanes, blocks and turns drift from step to step,
- * give the same bits batched as with plain launches. Nothing waits between steps. */
+/* Random programs give the same memory with and without a batch's two lines, or are refused with a cause.
+ * With WITH_LIBRARIES, which needs a GPU, they also use all that foreign.c has. */
 #include "check.h"
+
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+
+/* The ordering bug that one test plants: the batch is told that nothing has been captured. */
+static int is_planted;
+#if CUDART_VERSION >= 13000
+static cudaError_t capture_info(cudaStream_t stream, enum cudaStreamCaptureStatus *state,
+                                unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **last,
+                                void *data, size_t *count) {
+    const cudaError_t status = cudaStreamGetCaptureInfo(stream, state, id, graph, last, data, count);
+#else
+static cudaError_t capture_info(cudaStream_t stream, enum cudaStreamCaptureStatus *state,
+                                unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **last,
+                                size_t *count) {
+    const cudaError_t status = cudaStreamGetCaptureInfo(stream, state, id, graph, last, count);
+#endif
+    *count = is_planted ? 0 : *count;
+    return status;
+}
+#undef cudaStreamGetCaptureInfo
+#define cudaStreamGetCaptureInfo capture_info
+
+static char refusal[4096]; /* the first of a run */
+static void refuse(const char *message) {
+    if (!*refusal)
+        snprintf(refusal, sizeof refusal, "%s", message);
+}
+#define CUDA_LAUNCH_ON_ERROR(status, message) refuse(message)
 #include "mixers.h"
 
-#include <pthread.h>
+#ifdef WITH_LIBRARIES
+#include "foreign.h"
+enum { PROGRAMS = 3000 };
+#else
+enum { FOREIGN_KINDS = 0, PROGRAMS = 1500 };
+#define foreign_restart(stream) (void)0
+#define foreign_act(kind, stream, row, cells, value) 0
+#define foreign_waits(kind) 0
+#endif
 
-enum { BUFFERS = 5, LONGEST = 12, STEPS = 300, PROGRAMS = 16 };
-enum kind { STIR, FOLD, COPY, FILL };
+enum { ROWS = 6, STEPS = 7, MOST_ACTS = 24, DEEPEST = 3, BYTES = CELLS * sizeof(uint64_t) };
 
-struct action {
-    enum kind kind;
-    uint32_t buffer, value, blocks, option;
-    enum { ADDED, CAPTURED, CAPTURED_ONCE } way;
-    int in_lane; /* that of its buffer; lanes share only buffer 0, which they read */
+enum kind {
+    /* What CUDA captures. */
+    STIR,
+    FOLD,
+    CHEVRONS,
+    COPY,
+    FILL,
+    DOWNLOAD_PINNED,
+    /* What it captures bare, and what has the step hand over inside CUDA_REQUIRE. */
+    SCRATCH,
+    /* What is refused bare. */
+    WAIT,
+    UPLOAD,
+    DOWNLOAD,
+    ON_LEGACY,
+    /* What holds other acts. */
+    FORK,
+    ONCE,
+    LANES,
+    LANE,
+    LEAVE,
+    FOREIGN
 };
 
-struct program {
-    uint64_t seed;
-    struct action variants[3][LONGEST];
-    uint32_t lengths[3], most_turns[3], current; /* 0 turns for a plain submit */
+struct act {
+    unsigned kind, row, other, options;
+    unsigned bare, varies, is_rare, is_late;
+    unsigned size; /* the acts after it that it holds */
 };
 
-static int without_blocks; /* while one is open, no other thread may wait for the whole device */
+static struct program {
+    struct act acts[MOST_ACTS];
+    unsigned count, stream;
+    int is_risky; /* it may hold what a step can refuse */
+} program;
 
-static struct action random_action(uint64_t *seed) {
-    static const enum kind kinds[] = {STIR, STIR, STIR, FOLD, FOLD, FOLD, COPY, FILL};
-    struct action action = {.kind = kinds[check_random(seed, 8)]};
-    action.buffer = check_random(seed, BUFFERS);
-    action.value = check_random(seed, 1000);
-    action.blocks = 1 + check_random(seed, 4);
-    action.option = check_random(seed, 14);
-    action.way = without_blocks || check_random(seed, 3) ? ADDED
-                 : check_random(seed, 2)                 ? CAPTURED
-                                                         : CAPTURED_ONCE;
-    action.in_lane = (int)check_random(seed, 3);
-    return action;
+/* Where an act stands. */
+struct place {
+    unsigned writable, readable; /* sets of rows */
+    int depth, in_lanes, in_once;
+    int is_captured; /* in a fork that the capture holds */
+};
+
+static uint64_t seed;
+static unsigned below(unsigned bound) { return check_random(&seed, bound); }
+
+static unsigned one_of(unsigned rows) {
+    unsigned row = below(ROWS);
+    while (!(rows >> row & 1))
+        row = (row + 1) % ROWS;
+    return row;
 }
 
-static void drift(struct program *program) {
-    uint64_t *seed = &program->seed;
-    if (check_random(seed, 6) == 0)
-        program->current = check_random(seed, 3);
-    struct action *action = &program->variants[program->current][check_random(seed, LONGEST)];
-    const uint32_t change = check_random(seed, 60);
-    if (change < 20)
-        action->value = check_random(seed, 1000);
-    else if (change < 30)
-        action->buffer = check_random(seed, BUFFERS);
-    else if (change < 35)
-        action->blocks = 1 + check_random(seed, 4);
-    else if (change == 35)
-        action->option = check_random(seed, 14);
-    else if (change == 36)
-        *action = random_action(seed);
-    else if (change == 37)
-        program->lengths[program->current] = check_random(seed, LONGEST + 1);
+static void make_acts(struct place place, unsigned count);
+
+static unsigned choose_kind(struct place place) {
+    const unsigned kind = below(3) == 0 ? below(2) : below(FOREIGN + FOREIGN_KINDS);
+    const int has_spare_row = (place.writable & (place.writable - 1)) != 0;
+    const int interrupts =
+        (kind >= SCRATCH && kind < FOREIGN) || (kind >= FOREIGN && foreign_waits(kind - FOREIGN));
+    if ((interrupts && place.is_captured && !program.is_risky) || kind == LANE ||
+        (kind >= FORK && kind <= LANES && place.depth == DEEPEST) || (kind == FORK && !has_spare_row) ||
+        (kind == LANES && place.in_lanes) || (kind == ON_LEGACY && program.stream == 0) ||
+        (kind == LEAVE && (!program.is_risky || place.depth || below(4))))
+        return STIR;
+    return kind;
 }
 
-static cuda_launch_config config_of(const struct action *action, int clusters, cudaLaunchAttribute *raw) {
-    cuda_launch_config config = CUDA_LAUNCH_CONFIG(2 * (size_t)action->blocks, 64);
-    switch (action->option) {
-    case 0:
-        return CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(300.0 * (action->blocks - 1)), 128); /* empty now and then */
-    case 1:
-        return CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(300 * action->blocks), CUDA_BLOCK_AUTO);
-    case 2:
-        config.shared = 15000 * (size_t)action->blocks;
+/* Each lane writes one row of its own, and may come back to it. */
+static void make_lanes(struct place place) {
+    const unsigned shared = place.readable & ~place.writable;
+    for (unsigned i = 2 + below(3); i > 0 && program.count < MOST_ACTS; i--) {
+        const unsigned at = program.count++, row = one_of(place.writable);
+        make_acts(
+            (struct place){1U << row, 1U << row | shared, place.depth, 1, place.in_once, place.is_captured},
+            1 + below(2));
+        program.acts[at] = (struct act){.kind = LANE, .row = row, .size = program.count - at - 1};
+    }
+}
+
+static void make_acts(struct place place, unsigned count) {
+    for (; count > 0 && program.count < MOST_ACTS; count--) {
+        const unsigned at = program.count++;
+        struct act act = {.kind = choose_kind(place)};
+        struct place inside = place;
+        act.row = one_of(place.writable);
+        act.other = one_of(place.readable);
+        act.options = below(8);
+        act.bare = below(2) && (program.is_risky || act.kind < WAIT || act.kind > ON_LEGACY);
+        act.varies = below(3) == 0;
+        act.is_rare = !place.in_once && below(10) == 0;
+        act.is_late = below(2);
+        inside.depth++;
+        inside.in_once |= act.kind == ONCE;
+        if (act.kind == FORK) {
+            inside.writable &= ~(1U << act.row);
+            inside.readable &= ~(1U << act.row);
+            inside.is_captured |= act.bare || place.in_once;
+        }
+        if (act.kind == LANES)
+            make_lanes(inside);
+        else if (act.kind == FORK || act.kind == ONCE)
+            make_acts(inside, below(3) + (act.kind == ONCE));
+        act.size = program.count - at - 1;
+        program.acts[at] = act;
+    }
+}
+
+static cuda_launch_batch *batch; /* NULL in the plain run */
+static cudaStream_t streams[3], stream, sides[DEEPEST];
+static cudaEvent_t events[DEEPEST];
+static uint64_t *memory, *pinned, seen_by_host;
+static unsigned step;
+
+#define CALL(...)                      \
+    do {                               \
+        if (act->bare)                 \
+            (void)(__VA_ARGS__);       \
+        else                           \
+            CUDA_REQUIRE(__VA_ARGS__); \
+    } while (0)
+
+static void launch_stir(const struct act *act, cudaStream_t on, uint64_t *cells, uint64_t value) {
+    cuda_launch_config config =
+        CUDA_LAUNCH_CONFIG(2 + 2 * (value % 2), 64, act->options == 1 ? 60000 : 0, on);
+    const cudaLaunchAttribute raw = {.id = cudaLaunchAttributePriority, .val.priority = -1};
+    config.overlap_previous = act->options == 2;
+    config.cooperative = act->options == 3;
+    config.attribute_count = act->options == 4;
+    config.attributes = act->options == 4 ? &raw : NULL;
+    CUDA_LAUNCH(stir, config, cells, value);
+}
+
+static int perform(const struct act *act, const struct act *end, int depth);
+
+static void perform_fork(const struct act *act, uint64_t value, int depth) {
+    uint64_t *cells = memory + (size_t)act->row * CELLS;
+    CALL(cudaEventRecord(events[depth], stream));
+    CALL(cudaStreamWaitEvent(sides[depth], events[depth], 0));
+    if (!act->is_late)
+        CUDA_LAUNCH(stir, (1, 64, 0, sides[depth]), cells, value);
+    perform(act + 1, act + 1 + act->size, depth + 1);
+    if (act->is_late)
+        stir_by_chevrons(sides[depth], cells, value);
+    CALL(cudaEventRecord(events[depth], sides[depth]));
+    CALL(cudaStreamWaitEvent(stream, events[depth], 0));
+}
+
+static void perform_simple(const struct act *act, uint64_t value) {
+    uint64_t *cells = memory + (size_t)act->row * CELLS, *other = memory + (size_t)act->other * CELLS,
+             *scratch = NULL;
+    struct salt salt;
+    memset(&salt, 0, sizeof salt);
+    salt.small = 3;
+    salt.large = value;
+    switch (act->kind) {
+    case STIR:
+    case FOLD:
+        if (act->kind == FOLD && other != cells)
+            CUDA_LAUNCH(fold, (CUDA_GRID_FOR(CELLS), CUDA_BLOCK_AUTO, 0, stream), cells, other, salt);
+        else
+            launch_stir(act, stream, cells, value);
         break;
-    case 3:
-        config.cluster.x = clusters ? 2 : 0;
+    case CHEVRONS:
+        stir_by_chevrons(stream, cells, value);
         break;
-    case 4:
-        config.cooperative = 1;
+    case COPY:
+        CALL(cudaMemcpyAsync(cells, other + 8, 4, cudaMemcpyDeviceToDevice, stream));
         break;
-    case 5:
-        config.priority = -1;
+    case FILL:
+        CALL(cudaMemsetAsync(cells, (int)(value % 256), 3, stream));
         break;
-    case 6:
-        *raw = (cudaLaunchAttribute){.id = cudaLaunchAttributeClusterDimension,
-                                     .val.clusterDim = {action->blocks, 1, 1}};
-        config.attributes = raw;
-        config.attribute_count = clusters != 0;
+    case DOWNLOAD_PINNED:
+        CALL(cudaMemcpyAsync(&pinned[act - program.acts], cells, 8, cudaMemcpyDefault, stream));
+        break;
+    case SCRATCH:
+        CALL(cudaMallocAsync((void **)&scratch, BYTES, stream));
+        if (!scratch)
+            break;
+        CALL(cudaMemcpyAsync(scratch, other, BYTES, cudaMemcpyDeviceToDevice, stream));
+        CUDA_LAUNCH(fold, (4, 64, 0, stream), cells, scratch, salt);
+        CALL(cudaFreeAsync(scratch, stream));
+        break;
+    case WAIT:
+        CALL(cudaMemcpyAsync(&pinned[MOST_ACTS], cells, 8, cudaMemcpyDeviceToHost, stream));
+        CALL(cudaStreamSynchronize(stream));
+        seen_by_host = mixed(seen_by_host, pinned[MOST_ACTS]);
+        break;
+    case UPLOAD:
+        salt.large = mixed(value, step);
+        CALL(cudaMemcpyAsync(cells, &salt.large, 4, cudaMemcpyHostToDevice, stream));
+        *(volatile uint64_t *)&salt.large = 0;
+        break;
+    case DOWNLOAD:
+        CALL(cudaMemcpyAsync(&salt.large, cells, 8, cudaMemcpyDeviceToHost, stream));
+        seen_by_host = mixed(seen_by_host, salt.large);
+        break;
+    case ON_LEGACY:
+        if (act->bare)
+            stir_by_chevrons(0, cells, value);
+        else
+            CUDA_LAUNCH(stir, (1, 64), cells, value);
         break;
     default:
-        config.overlap_previous = action->option > 10;
+        seen_by_host ^= foreign_act(act->kind - FOREIGN, stream, act->row, cells, value);
     }
-    return config;
 }
 
-/* Adds the action to the batch, or, with none, does it at once. */
-static void perform(const struct action *action, uint64_t *const *buffers, int clusters, int noise,
-                    cuda_launch_batch *batch, cudaStream_t stream) {
-    uint64_t *to = buffers[action->buffer], *other = buffers[action->buffer ? 0 : 1];
-    const size_t bytes = 3 + 100 * (size_t)action->blocks;
-    cudaLaunchAttribute raw;
-    cuda_launch_config config = config_of(action, clusters, &raw);
-    config.stream = batch ? NULL : stream;
-    struct salt salt;
-    memset(&salt, noise, sizeof salt);
-    salt.small = (char)(action->value % 100);
-    salt.large = action->value / 100;
-
-    if (action->kind == STIR && batch)
-        CUDA_BATCH_ADD(batch, stir, config, to, action->value);
-    else if (action->kind == STIR)
-        CUDA_LAUNCH(stir, config, to, action->value);
-    else if (action->kind == FOLD && batch)
-        CUDA_BATCH_ADD(batch, fold, config, to, other, salt);
-    else if (action->kind == FOLD)
-        CUDA_LAUNCH(fold, config, to, other, salt);
-    else if (action->kind == COPY)
-        CUDA_REQUIRE(batch ? cuda_launch_batch_copy(batch, to, other, bytes)
-                           : cudaMemcpyAsync(to, other, bytes, cudaMemcpyDeviceToDevice, stream));
-    else
-        CUDA_REQUIRE(batch ? cuda_launch_batch_memset(batch, to, (int)action->value, bytes)
-                           : cudaMemsetAsync(to, (int)action->value, bytes, stream));
-    memset(&raw, 0xFF, sizeof raw); /* the batch must have its own copy */
-}
-
-static void add(const struct action *action, uint64_t *const *buffers, int clusters, int noise,
-                cuda_launch_batch *batch, cudaStream_t stream) {
-    if (action->in_lane && action->buffer)
-        cuda_launch_batch_lane(batch, action->buffer * 1000);
-    else
-        cuda_launch_batch_join(batch);
-    if (action->way == ADDED)
-        perform(action, buffers, clusters, noise, batch, stream);
-    if (action->way == CAPTURED)
-        CUDA_BATCH_CAPTURE (batch, stream) {
-            perform(action, buffers, clusters, noise, NULL, stream);
+/* Returns whether the step was left. A block that does not vary has a key that does, and the others forget
+ * theirs. */
+static int perform(const struct act *act, const struct act *end, int depth) {
+    for (; act < end; act += 1 + act->size) {
+        const uint64_t value = (uint64_t)(act - program.acts) + (act->varies ? step : 0);
+        if (act->is_rare && step % 3 != 2)
+            continue;
+        if (act->kind == LEAVE && step == 4)
+            return 1;
+        if (act->kind == FORK) {
+            perform_fork(act, value, depth);
+        } else if (act->kind == ONCE) {
+            CUDA_BATCH_CAPTURE_ONCE (batch, stream, act, act->options == 0 ? step % 2 : 0) {
+                perform(act + 1, act + 1 + act->size, depth + 1);
+            }
+        } else if (act->kind == LANES || act->kind == LANE) {
+            if (batch && act->kind == LANE)
+                CUDA_REQUIRE(cuda_launch_batch_lane(batch, act->row));
+            perform(act + 1, act + 1 + act->size, depth + (act->kind == LANES));
+            if (batch && act->kind == LANES)
+                CUDA_REQUIRE(cuda_launch_batch_join(batch));
+        } else if (act->kind != LEAVE) {
+            perform_simple(act, value);
         }
-    if (action->way == CAPTURED_ONCE)
-        CUDA_BATCH_CAPTURE_ONCE (batch, stream, *action) {
-            perform(action, buffers, clusters, noise, NULL, stream);
-        }
-}
-
-/* After each step the buffers are folded into `digest`, so that no later copy or memset can hide a
- * difference. */
-static void run(uint64_t seed, cuda_launch_batch *batch, uint64_t result[CELLS]) {
-    struct program program = {.seed = seed};
-    uint64_t *buffers[BUFFERS], *digest = new_cells();
-    cudaStream_t stream;
-    int clusters = 0, *left = (int *)new_cells();
-    CUDA_REQUIRE(cudaDeviceGetAttribute(&clusters, cudaDevAttrClusterLaunch, 0));
-    CUDA_REQUIRE(cudaStreamCreate(&stream));
-    for (int i = 0; i < BUFFERS; i++)
-        buffers[i] = new_cells();
-    for (int variant = 0; variant < 3; variant++) {
-        program.lengths[variant] = 2 + check_random(&program.seed, LONGEST - 1);
-        program.most_turns[variant] = variant ? 0 : check_random(&program.seed, 2) ? 2 : 20;
-        for (int i = 0; i < LONGEST; i++)
-            program.variants[variant][i] = random_action(&program.seed);
     }
-    for (int step = 0; step < STEPS; step++) {
-        drift(&program);
-        const struct action *actions = program.variants[program.current];
-        const uint32_t length = program.lengths[program.current], most = program.most_turns[program.current];
-        const uint32_t wanted = 1 + check_random(&program.seed, 3), turns = !most           ? 1
-                                                                            : wanted < most ? wanted
-                                                                                            : most;
-        for (uint32_t i = 0; i < length * turns && !batch; i++)
-            perform(&actions[i % length], buffers, clusters, step / 7, NULL, stream);
-        for (uint32_t i = 0; i < length && batch; i++)
-            add(&actions[i], buffers, clusters, step / 7, batch, stream);
-        if (batch && most) {
-            CUDA_REQUIRE(cudaMemsetAsync(left, 0, sizeof *left, stream));
-            CUDA_REQUIRE(cudaMemsetAsync(left, (int)wanted, 1, stream));
-            CUDA_BATCH_ADD(batch, count_down, (1, 1), left);
-            CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, left, most));
-        } else if (batch) {
+    return 0;
+}
+
+struct outcome {
+    uint64_t rows[ROWS * CELLS], pinned[MOST_ACTS], seen_by_host;
+};
+
+enum { BEGIN_LINE = __LINE__ + 16 };
+static void run(cuda_launch_batch *with, struct outcome *outcome) {
+    for (size_t i = 0; i < (size_t)ROWS * CELLS; i++)
+        outcome->rows[i] = i;
+    CHECK(!cudaMemcpy(memory, outcome->rows, sizeof outcome->rows, cudaMemcpyHostToDevice));
+    memset(pinned, 0, sizeof outcome->pinned);
+    seen_by_host = 0;
+    *refusal = '\0';
+    batch = with;
+    stream = streams[program.stream];
+    foreign_restart(stream);
+    CHECK_EQUAL(cudaDeviceSynchronize(), cudaSuccess);
+    (void)cudaGetLastError();
+    for (step = 0; step < STEPS && !*refusal; step++) {
+        /* A bare call's status is ignored, so only the batch's own report counts. */
+        if (batch)
+            CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        if (!*refusal && !perform(program.acts, program.acts + program.count, 0) && batch)
             CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
-        }
-        for (int i = 0; i < BUFFERS; i++)
-            CUDA_LAUNCH(fold, (4, 256, 0, stream), digest, buffers[i], (struct salt){1, 1});
     }
-    CUDA_REQUIRE(cudaStreamSynchronize(stream));
-    CUDA_REQUIRE(cudaMemcpy(result, digest, CELLS * sizeof *result, cudaMemcpyDeviceToHost));
-    CUDA_REQUIRE(cudaStreamDestroy(stream));
-    CUDA_REQUIRE(cudaFree(digest));
-    CUDA_REQUIRE(cudaFree(left));
-    for (int i = 0; i < BUFFERS; i++)
-        CUDA_REQUIRE(cudaFree(buffers[i]));
+    CHECK_EQUAL(cudaDeviceSynchronize(), cudaSuccess);
+    CHECK(!cudaMemcpy(outcome->rows, memory, sizeof outcome->rows, cudaMemcpyDeviceToHost));
+    memcpy(outcome->pinned, pinned, sizeof outcome->pinned);
+    outcome->seen_by_host = seen_by_host;
 }
 
-static void compare(uint64_t seed) {
-    uint64_t plain[CELLS], batched[CELLS];
-    cuda_launch_batch *batch = new_batch();
-    run(seed, NULL, plain);
-    run(seed, batch, batched);
-    const cuda_launch_batch_counters counters = cuda_launch_batch_stats(batch);
-    if (memcmp(plain, batched, sizeof plain) != 0 || counters.replays < STEPS / 5 || !counters.patches ||
-        !counters.direct_launches)
-        check_fail(__FILE__, __LINE__, "seed %d: results %s after %d replays", (int)seed,
-                   memcmp(plain, batched, sizeof plain) != 0 ? "differ" : "agree", (int)counters.replays);
-    CHECK_EQUAL(cudaGetLastError(), cudaSuccess);
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
-}
-
-TEST(batched_and_plain_runs_agree) {
+static void start(void) {
     prepare_mixers();
-    for (uint64_t seed = 1; seed <= PROGRAMS; seed++)
-        compare(seed);
+    CHECK(!cudaStreamCreateWithFlags(&streams[0], cudaStreamNonBlocking) && !cudaStreamCreate(&streams[1]));
+    streams[2] = cudaStreamPerThread;
+    for (int i = 0; i < DEEPEST; i++)
+        CHECK(!cudaStreamCreateWithFlags(&sides[i], cudaStreamNonBlocking) && !cudaEventCreate(&events[i]));
+    CHECK(!cudaMalloc((void **)&memory, (size_t)ROWS * BYTES) && !cudaMallocHost((void **)&pinned, 4096));
 }
 
-static void *compare_in_thread(void *seed) {
-    compare(*(uint64_t *)seed);
-    return NULL;
+static void print_program(unsigned number, const char *trouble) {
+    fprintf(stderr, "program %u, on stream %u, %s\n%s\n", number, program.stream, trouble, refusal);
+    for (const struct act *act = program.acts; act < program.acts + program.count; act++)
+        fprintf(stderr, " kind %u row %u other %u options %u bare %u varies %u rare %u late %u size %u\n",
+                act->kind, act->row, act->other, act->options, act->bare, act->varies, act->is_rare,
+                act->is_late, act->size);
 }
 
-TEST(separate_batches_are_independent) {
-    pthread_t threads[4];
-    uint64_t seeds[] = {101, 102, 103, 104};
-    without_blocks = 1;
-    prepare_mixers();
-    for (int i = 0; i < 4; i++)
-        CHECK(pthread_create(&threads[i], NULL, compare_in_thread, &seeds[i]) == 0);
-    for (int i = 0; i < 4; i++)
-        CHECK(pthread_join(threads[i], NULL) == 0);
+/* Returns how many programs went wrong, and prints the first few of them. */
+static int try_programs(unsigned count) {
+    static const char *const causes[] = {"cannot be put off", "ordinary host memory", "had not joined",
+                                         "never submitted", "last recorded in a capture"};
+    enum { CAUSES = sizeof causes / sizeof *causes };
+    static struct outcome plain, batched;
+    uint64_t replays = 0, skips = 0;
+    int refused[CAUSES] = {0}, wrong = 0;
+    start();
+    for (unsigned number = 0; number < count; number++) {
+        seed = number;
+        program = (struct program){.stream = below(3)};
+        program.is_risky = below(4) == 0;
+        make_acts((struct place){(1U << ROWS) - 1, (1U << ROWS) - 1, 0, 0, 0, 0}, 1 + below(8));
+        run(NULL, &plain);
+        CHECK(!*refusal);
+        run(new_batch(), &batched);
+        replays += cuda_launch_batch_stats(batch).replays;
+        skips += cuda_launch_batch_stats(batch).blocks_skipped;
+        CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+        size_t cause = 0;
+        while (cause < CAUSES && !strstr(refusal, causes[cause]))
+            cause++;
+        const char *trouble =
+            !*refusal           ? (memcmp(&plain, &batched, sizeof plain) != 0 ? "gave another result" : NULL)
+            : !program.is_risky ? "was refused"
+            : cause == CAUSES || (cause < CAUSES - 1 && !strstr(refusal, CHECK_PLACE(BEGIN_LINE)))
+                ? "was refused without a cause and the begin's line"
+                : NULL;
+        if (trouble && !is_planted && wrong < 5)
+            print_program(number, trouble);
+        wrong += is_planted ? trouble && !*refusal : trouble != NULL;
+        if (!trouble && *refusal)
+            refused[cause]++;
+    }
+    printf("%u programs, %d wrong; %llu replays, %llu blocks skipped\n", count, wrong,
+           (unsigned long long)replays, (unsigned long long)skips);
+    for (size_t cause = 0; cause < CAUSES; cause++)
+        printf("  refused, \"%s\": %d\n", causes[cause], refused[cause]);
+    CHECK(is_planted ||
+          (replays > count && refused[0] > 0 && refused[1] > 0 && (skips > 0 || CUDART_VERSION < 12040)));
+    return wrong;
+}
+
+TEST(a_program_gives_the_same_result_or_is_refused) { CHECK_EQUAL(try_programs(PROGRAMS), 0); }
+
+TEST(a_planted_ordering_bug_is_caught) {
+    is_planted = 1;
+    CHECK(try_programs(100) > 0);
 }

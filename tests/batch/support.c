@@ -23,6 +23,11 @@ static void fold_on_host(const struct standin_launch *launch) {
     *cells = mixed(*cells, *other + salt->large * (uint64_t)salt->small + how(launch));
 }
 
+static void library_stir_on_host(const struct standin_launch *launch) {
+    uint64_t *cells = *(uint64_t **)launch->arguments[0];
+    *cells = mixed(*cells, *(uint64_t *)launch->arguments[1]);
+}
+
 static void count_down_on_host(const struct standin_launch *launch) { --**(int **)launch->arguments[0]; }
 
 void prepare_mixers(void) {
@@ -30,6 +35,7 @@ void prepare_mixers(void) {
         return;
     STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(stir), 8, 8)->body = stir_on_host;
     STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(fold), 8, 8, 16)->body = fold_on_host;
+    STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(library_stir), 8, 8)->body = library_stir_on_host;
     STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(count_down), 8)->body = count_down_on_host;
 }
 

@@ -7,9 +7,9 @@ target_link_libraries(measure PUBLIC cuda_launch::cuda_launch)
 add_executable(bench_batch batch.cu)
 target_link_libraries(bench_batch PRIVATE measure)
 
-if(TARGET CUDA::cublas AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+if(TARGET decode_model)
   add_executable(bench_loops loops.cu)
-  target_link_libraries(bench_loops PRIVATE measure CUDA::cublas)
+  target_link_libraries(bench_loops PRIVATE measure decode_model)
   set(loops bench_loops)
 endif()
 
@@ -25,5 +25,6 @@ if(TARGET CUDA::cuda_driver AND Python3_FOUND)
   list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit)
   add_custom_target(bench_host USES_TERMINAL VERBATIM
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/host_cost.py" "${CUDAToolkit_NVCC_EXECUTABLE}" "${toolkit}"
-            ${host_compilers})
+            ${host_compilers}
+    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/cu_cost.py" "${CUDAToolkit_NVCC_EXECUTABLE}")
 endif()

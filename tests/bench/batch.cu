@@ -84,12 +84,14 @@ void graph() {
 }
 
 void batched() {
-    const auto add = [](int, kernel k, int count, float a, float *x, float *y) {
-        cuda_launch_config config = CUDA_LAUNCH_CONFIG(4, 256);
+    const auto launch = [](int i, kernel k, int count, float a, float *x, float *y) {
+        cuda_launch_config config = CUDA_LAUNCH_CONFIG(4, 256, 0, stream);
         config.overlap_previous = now.overlaps;
-        CUDA_BATCH_ADD(batch, (now.overlaps ? overlapping_saxpy : k), config, count, a, x, y);
+        if (i == 0)
+            CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_LAUNCH((now.overlaps ? overlapping_saxpy : k), config, count, a, x, y);
     };
-    run(add, [] { CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream)); });
+    run(launch, [] { CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream)); });
 }
 
 /* The peer's graph: a chain of kernel nodes. Capture is the portable way to get programmatic edges. */
@@ -127,7 +129,7 @@ void report() {
                   {"", now.wanders ? plain : graph, 0, 0},
                   {"", batched, 0, 0},
                   {"", batched, 0, 0}};
-    measure(ways, 4, length < 100 ? 101 : length == 100 ? 31 : 5);
+    measure(ways, 4, length < 100 ? 101 : 21);
     const double launches = double(steps) * length;
     printf("%-22s %5d %8.0f %8.0f %8.0f %8.0f | %7.2f %7.3f %7.1f %7.3f\n", now.name, length,
            ways[0].finish / launches, ways[1].finish / launches, ways[2].finish / launches,
@@ -156,7 +158,7 @@ int main() { // NOLINT(bugprone-exception-escape): running out of memory may end
     printf("%-22s %5s %8s %8s %8s %8s | %7s %7s %7s %7s\n", "case", "step", "chevrons", "peer", "batch",
            "its host", "gain", "/ peer", "host x", "again");
     for (const scenario &each : scenarios)
-        for (const int launches : {2, 10, 100, 1000}) {
+        for (const int launches : {2, 10, 100}) {
             now = each;
             length = launches;
             report();

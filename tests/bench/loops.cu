@@ -1,9 +1,12 @@
-/* Lanes, blocks and loops, beside plain launches and the best hand-written graph for the same work. */
+/* Lanes, inline loops, the decoder and the solver, beside plain launches and the best hand-written graph for
+ * the same work. */
 #include "../../examples/poisson/kernels.cu" // NOLINT(bugprone-suspicious-include): the example's solver is the work
 #include "measure.h"
+#include "model.h"
 
 #include <cublas_v2.h>
 #include <cuda_launch_batch.h>
+#include <cuda_launch_inline.h>
 #include <functional>
 #include <vector>
 
@@ -29,11 +32,6 @@ __global__ void saxpy(int count, float a, const float *x, float *y) {
         y[i] += a * x[i];
 }
 
-struct bulk {
-    float values[8000];
-};
-__global__ void take(const __grid_constant__ bulk from, float *y) { *y = from.values[0]; }
-
 __global__ void decide(cudaGraphConditionalHandle handle, const scalars *s) {
     cudaGraphSetConditional(handle, s->go_on && s->turns < 5000);
 }
@@ -54,7 +52,16 @@ cudaGraphExec_t instantiate(cudaGraph_t graph) {
     return exec;
 }
 
+void begin() { CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream)); }
 void submit() { CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream)); }
+
+function as_a_step(const function &work) {
+    return [=] {
+        begin();
+        work();
+        submit();
+    };
+}
 
 function repeated(const function &step, int times = steps) {
     return [=] {
@@ -77,14 +84,15 @@ void report(const char *name, const function &plain, const function &batched,
         ways.push_back({"", runs[i], 0, 0});
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     measure(ways.data(), int(ways.size()), 11);
+    const cuda_launch_batch_counters counters = cuda_launch_batch_stats(batch);
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
     double peer = 0;
     for (size_t i = 2; i < ways.size(); i++)
         peer = peer > 0 && peer < ways[i].finish ? peer : ways[i].finish;
     const double each = units();
-    printf("%-36s %8.0f %8.0f %8.0f %8.0f | %6.2f %6.3f\n", name, ways[0].finish / each, peer / each,
+    printf("%-36s %8.0f %8.0f %8.0f %8.0f | %6.2f %6.3f %s %s\n", name, ways[0].finish / each, peer / each,
            ways[1].finish / each, ways[1].host / each, ways[0].finish / ways[1].finish,
-           peer > 0 ? ways[1].finish / peer : 0);
+           peer > 0 ? ways[1].finish / peer : 0, counters.why_no_graph, counters.why_no_skip);
 }
 
 void lanes(const char *name, int count) {
@@ -109,13 +117,12 @@ void lanes(const char *name, int count) {
         for (int i = 0; i < kernels; i++)
             saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1 + i % count));
     };
-    const auto batched = [=] {
+    const function batched = as_a_step([=] {
         for (int i = 0; i < kernels; i++) {
             cuda_launch_batch_lane(batch, unsigned(i % count));
-            CUDA_BATCH_ADD(batch, saxpy, (4, 256), n, 0, row(0), row(1 + i % count));
+            CUDA_LAUNCH(saxpy, (4, 256, 0, stream), n, 0, row(0), row(1 + i % count));
         }
-        submit();
-    };
+    });
     report(name, repeated(plain), repeated(batched), peers, [] { return steps * kernels; });
 }
 
@@ -130,54 +137,83 @@ function recaptured(const function &work) {
     });
 }
 
-void block(const char *name, const function &work, int launches) {
-    const auto batched = [=] {
-        CUDA_BATCH_CAPTURE (batch, stream) {
-            work();
-        }
-        submit();
-    };
-    report(name, repeated(work), repeated(batched), {recaptured(work)}, [=] { return steps * launches; });
+void captured(const char *name, const function &work, int launches) {
+    report(name, repeated(work), repeated(as_a_step(work)), {recaptured(work)},
+           [=] { return steps * launches; });
 } // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of std::function
 
-void decode() {
-    constexpr int layers = 50, width = 512;
-    const auto gemv = [](int layer) {
-        const float one = 1, zero = 0;
-        require(cublasSgemv(blas, CUBLAS_OP_T, width, width, &one, row(1024 + layer * 256), width, row(1), 1,
-                            &zero, row(2), 1));
+/* The peer is a step of CUDA_LAUNCH with the same kernel. */
+void inline_loops() {
+    const auto loops = [] {
+        const float a = 0, *x = row(0);
+        float *y = row(1);
+        for (int loop = 0; loop < kernels; loop++)
+            CUDA_FOR_ALL((i), (n, stream), (a, x, y), { y[i] += a * x[i]; });
     };
-    const auto plain = [=] {
-        for (int layer = 0; layer < layers; layer++) {
-            saxpy<<<2, 256, 0, stream>>>(width - int(tick % 2), 0, row(2), row(1));
-            gemv(layer);
-        }
+    const auto launches = [] {
+        for (int i = 0; i < kernels; i++)
+            CUDA_LAUNCH(saxpy, (4, 256, 0, stream), n, 0, row(0), row(1));
     };
-    const auto batched = [=] {
-        for (int layer = 0; layer < layers; layer++) {
-            CUDA_BATCH_ADD(batch, saxpy, (2, 256), width - int(tick % 2), 0, row(2), row(1));
-            CUDA_BATCH_CAPTURE_ONCE (batch, stream, layer) {
-                gemv(layer);
+    report("100 inline loops", repeated(loops), repeated(as_a_step(loops)), {repeated(as_a_step(launches))},
+           [] { return steps * kernels; });
+}
+
+/* The peer is a frozen graph of the middle position. Its tokens are wrong, and nothing can be faster. */
+void decoder() {
+    static const model decoder = model_create(stream);
+    const auto text = [](const std::function<void(int)> &token, bool waits) -> function {
+        return [=] {
+            model_restart(&decoder, 1);
+            for (int position = 0; position < steps; position++) {
+                token(position);
+                if (waits)
+                    CUDA_REQUIRE(cudaStreamSynchronize(stream));
             }
-        }
+        };
+    };
+    const auto plain = [](int position) { forward(&decoder, position); };
+    const auto unchanged = [](int position) {
+        begin();
+        forward(&decoder, position);
         submit();
     };
-    plain(); /* cuBLAS loads its kernel */
-    cudaGraph_t graph = capture(plain);
-    size_t count = size_t(2) * layers;
-    std::vector<cudaGraphNode_t> nodes(count);
-    CUDA_REQUIRE(cudaGraphGetNodes(graph, nodes.data(), &count));
-    const auto patched = [=, exec = instantiate(graph)] {
-        int size = width - int(tick % 2);
-        float a = 0, *x = row(2), *y = row(1);
-        void *arguments[] = {&size, &a, &x, &y};
-        const cudaKernelNodeParams node = {reinterpret_cast<void *>(saxpy), 2, 256, 0, arguments, nullptr};
-        for (size_t i = 0; i < count; i += 2)
-            CUDA_REQUIRE(cudaGraphExecKernelNodeSetParams(exec, nodes[i], &node));
+    const auto by_layers = [](int position) {
+        model_embed(&decoder, position);
+        for (int layer = 0; layer < LAYERS; layer++) {
+            begin();
+            model_layer(&decoder, layer, position);
+            submit();
+        }
+        model_pick(&decoder, position);
+    };
+    const auto with_blocks = [](int position) {
+        begin();
+        model_embed(&decoder, position);
+        for (int layer = 0; layer < LAYERS; layer++) {
+            CUDA_BATCH_CAPTURE_ONCE (batch, stream, layer) {
+                model_project(&decoder, layer);
+            }
+            model_attend(&decoder, layer, position);
+            CUDA_BATCH_CAPTURE_ONCE (batch, stream, layer) {
+                model_feed_forward(&decoder, layer);
+            }
+        }
+        model_pick(&decoder, position);
+        submit();
+    };
+    text(plain, false)(); /* cuBLAS loads its kernels */
+    const auto frozen = [exec = instantiate(capture([=] { plain(steps / 2); }))](int) {
         CUDA_REQUIRE(cudaGraphLaunch(exec, stream));
     };
-    report("decode step, a layer", repeated(plain), repeated(batched), {repeated(patched), recaptured(plain)},
-           [] { return steps * layers; });
+    const auto compare = [=](const char *name, const std::function<void(int)> &token, bool waits) {
+        report(name, text(plain, waits), text(token, waits), {text(frozen, waits)}, [] { return steps; });
+    };
+    compare("a token, in flight", unchanged, false);
+    compare("a token, in flight, with blocks", with_blocks, false);
+    compare("a token, waiting", unchanged, true);
+    compare("a token, waiting, a step a layer", by_layers, true);
+    compare("a token, waiting, with blocks", with_blocks, true);
+    model_destroy(&decoder);
 }
 
 void solver() {
@@ -218,9 +254,8 @@ void solver() {
     };
     const auto batched = [=] {
         restart();
-        CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
-            turn();
-        }
+        begin();
+        turn();
         CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, &s->go_on, 5000));
     };
     plain();
@@ -248,41 +283,6 @@ void solver() {
         CUDA_REQUIRE(cudaGraphLaunch(exec, stream));
     };
     report("conjugate gradients, a turn", plain, batched, {by_hand}, [=] { return read().turns; });
-}
-
-/* What must not be much slower than plain launches, and what must grow linearly. */
-void extremes() {
-    static bulk large;
-    report("32 KB of changing arguments", repeated([] {
-               large.values[7999] = float(tick);
-               for (int i = 0; i < 20; i++)
-                   take<<<1, 32, 0, stream>>>(large, row(1));
-           }),
-           repeated([] {
-               large.values[7999] = float(tick);
-               for (int i = 0; i < 20; i++)
-                   CUDA_BATCH_ADD(batch, take, (1, 32), large, row(1));
-               submit();
-           }),
-           {}, [] { return steps * 20; });
-    for (const int length : {100, 1000, 10000}) {
-        const auto launch = [] { saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1)); };
-        char name[40];
-        snprintf(name, sizeof name, "%d commands, half of them ONCE", length);
-        report(name, repeated(launch, 2 * length),
-               repeated(
-                   [=] {
-                       for (int i = 0; i < length / 2; i++) {
-                           CUDA_BATCH_ADD(batch, saxpy, (4, 256), n, 0, row(0), row(1));
-                           CUDA_BATCH_CAPTURE_ONCE (batch, stream, i) {
-                               launch();
-                           }
-                       }
-                       submit();
-                   },
-                   2),
-               {}, [=] { return 2 * length; });
-    }
 }
 
 double megabytes_resident() {
@@ -318,46 +318,35 @@ int main() { // NOLINT(bugprone-exception-escape): running out of memory may end
     CUDA_REQUIRE(cudaMemset(memory, 0x2C, 128 << 20));
     require(cublasCreate(&blas));
     require(cublasSetStream(blas, stream));
-    printf("%-36s %8s %8s %8s %8s | %6s %6s\n", "ns a launch, to finish", "plain", "by hand", "batch",
-           "its host", "gain", "/ hand");
+    printf("%-36s %8s %8s %8s %8s | %6s %6s\n", "ns a launch, token or turn", "plain", "peer", "batch",
+           "its host", "gain", "/ peer");
     lanes("10 lanes", 10);
     lanes("100 lanes", 100);
-    block(
-        "one block, all changing",
+    inline_loops();
+    captured(
+        "chevrons, all changing",
         [] {
             for (int i = 0; i < kernels; i++)
                 saxpy<<<4, 256, 0, stream>>>(n - int(tick % 2), float(tick % 9) / 1024, row(int(tick % 2)),
                                              row(int(1 - tick % 2)));
         },
         kernels);
-    block(
-        "a block of one launch", [] { saxpy<<<4, 256, 0, stream>>>(n - int(tick % 2), 0, row(0), row(1)); },
-        1);
-    decode();
+    decoder();
     require(cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE));
     const auto dot = [] { require(cublasSdot(blas, 65536, row(1024), 1, row(1024), 1, row(1))); };
     dot();
-    block("a cublasSdot with no workspace", dot, 1);
-    report("the same, ONCE", repeated(dot), repeated([=] {
-               CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
-                   dot();
-               }
-               submit();
-           }),
-           {}, [] { return steps; });
+    captured("a cublasSdot with no workspace", dot, 1);
     require(cublasSetWorkspace(blas, row(24 << 10), 32 << 20));
     solver();
-    extremes();
-    footprint("a million submits with a block", 10000, 1000000, [] {
-        CUDA_BATCH_ADD(batch, saxpy, (4, 256), n - int(tick % 2), 0, row(0), row(1));
-        CUDA_BATCH_CAPTURE_ONCE (batch, stream, tick % 2) {
-            saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1));
-        }
-        submit();
-    });
-    footprint("a step of 100,000 launches", 0, 3, [] {
-        for (int i = 0; i < 100000; i++)
-            CUDA_BATCH_ADD(batch, saxpy, (4, 256), n, 0, row(0), row(1));
-        submit();
-    });
+    footprint("100,000 steps with a block", 10000, 100000, as_a_step([] {
+                  CUDA_LAUNCH(saxpy, (4, 256, 0, stream), n - int(tick % 2), 0, row(0), row(1));
+                  CUDA_BATCH_CAPTURE_ONCE (batch, stream, tick % 2) {
+                      saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1));
+                  }
+                  saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1));
+              }));
+    footprint("a step of 10,000 launches", 0, 3, as_a_step([] {
+                  for (int i = 0; i < 10000; i++)
+                      CUDA_LAUNCH(saxpy, (4, 256, 0, stream), n, 0, row(0), row(1));
+              }));
 }
