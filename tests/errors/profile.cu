@@ -59,7 +59,7 @@ static void known_work() {
 TEST(kernels_of_known_duration) {
     const check_child *child = check_run_child(known_work);
     const row plain = find_row(child->errors, check_format(":%d: linger\n", FIRST_LINE));
-    const row batch = find_row(child->errors, check_format(":%d: a batch from linger\n", FIRST_LINE + 3));
+    const row batch = find_row(child->errors, check_format(":%d: the batch's step\n", FIRST_LINE + 1));
     CHECK(child->exit_status == 0 && plain.count == 10 && batch.count == 8 && batch.at < plain.at);
     CHECK(plain.mean > 990 && plain.mean < 1500 && plain.total > 9.9 && plain.total < 15);
     CHECK(batch.mean > 2990 && batch.mean < 4500);

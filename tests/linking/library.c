@@ -78,6 +78,24 @@ static void a_batch_makes_graphs_only_of_its_own_runtimes_kernels(void) {
     CHECK_EQUAL(cuda_launch_batch_destroy(batch), cudaSuccess);
 }
 
+static void a_step_keeps_the_order_of_launches_from_both_sides(void) {
+    cuda_launch_batch *batch = NULL;
+    int *number = allocate(), result = 0;
+    CHECK_EQUAL(cuda_launch_batch_create(&batch), cudaSuccess);
+    for (int step = 1; step < 6; step++) {
+        CHECK_EQUAL(cudaMemset(number, 0, sizeof *number), cudaSuccess);
+        CHECK_EQUAL(cuda_launch_batch_begin(batch, cudaStreamPerThread), cudaSuccess);
+        CHECK_EQUAL(CUDA_LAUNCH_TRY(append, (1, 1, 0, cudaStreamPerThread), number, step), cudaSuccess);
+        append_in_the_library(number, cudaStreamPerThread);
+        CHECK_EQUAL(CUDA_LAUNCH_TRY(append, (1, 1, 0, cudaStreamPerThread), number, 9), cudaSuccess);
+        CHECK_EQUAL(cuda_launch_batch_submit(batch, cudaStreamPerThread), cudaSuccess);
+        CHECK_EQUAL(cudaMemcpy(&result, number, sizeof result, cudaMemcpyDeviceToHost), cudaSuccess);
+        CHECK_EQUAL(result, check_on_gpu ? step * 1000 + 789 : 0);
+    }
+    CHECK(has_two_runtimes() || cuda_launch_batch_stats(batch).replays == 3);
+    CHECK_EQUAL(cuda_launch_batch_destroy(batch), cudaSuccess);
+}
+
 static void check_refused_only_if(int expected) {
     CHECK_EQUAL(refusal != cudaSuccess, expected);
     if (refusal != cudaSuccess)
@@ -107,6 +125,7 @@ TEST(library) {
     a_stream_of_the_callers_serves();
     a_failure_is_explained_to_the_caller();
     a_batch_makes_graphs_only_of_its_own_runtimes_kernels();
+    a_step_keeps_the_order_of_launches_from_both_sides();
     a_kernel_handle_serves_or_is_refused_with_the_cause();
     a_symbol_handle_serves_or_is_refused_with_the_cause();
 }

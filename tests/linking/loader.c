@@ -4,6 +4,7 @@
 #include "check.h"
 #include "plugin.h"
 
+#include <cuda_launch_batch.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,4 +80,27 @@ TEST(local) {
 TEST(global) {
     check_side_by_side(RTLD_GLOBAL);
     check_late_arrival();
+}
+
+TEST(a_graph_does_not_outlast_the_plugin_whose_kernel_it_holds) {
+    cuda_launch_batch *batch = NULL;
+    int *out = NULL, result = 0;
+    CUDA_REQUIRE(cudaMalloc((void **)&out, sizeof *out));
+    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+    for (int round = 0; round < 3; round++) {
+        void *plugin = load(1 + round % 2, RTLD_LOCAL);
+        const identifier *kernel = dlsym(plugin, "plugin_kernel");
+        CHECK(kernel);
+        for (int step = 0; step < 4; step++) {
+            CUDA_REQUIRE(cuda_launch_batch_begin(batch, cudaStreamPerThread));
+            CUDA_LAUNCH((*kernel), (1, 1, 0, cudaStreamPerThread), out);
+            CUDA_LAUNCH((*kernel), (1, 1, 0, cudaStreamPerThread), out);
+            CUDA_REQUIRE(cuda_launch_batch_submit(batch, cudaStreamPerThread));
+            CUDA_REQUIRE(cudaMemcpy(&result, out, sizeof result, cudaMemcpyDeviceToHost));
+            CHECK(!check_on_gpu || result == 1 + round % 2);
+        }
+        CHECK(!getenv("ONE_RUNTIME") || cuda_launch_batch_stats(batch).rebuilds == (uint64_t)round + 1);
+        CHECK_EQUAL(dlclose(plugin), 0);
+    }
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }

@@ -1,7 +1,9 @@
+#define CUDA_LAUNCH_ON_ERROR(status, message) return message
 #include "plugin.h"
 
-#define CUDA_LAUNCH_ON_ERROR(status, message) return message
 #include "kernels.h"
+
+const identifier plugin_kernel = CUDA_KERNEL_REF(identifier, identify);
 
 plugin_function plugin_run;
 

@@ -1,5 +1,7 @@
 /* What a plug-in's launches reached: the handle that each used, and the identity that the device gave back.
  */
+#include <cuda_launch.h>
+
 enum { PLUGIN_NAMES = 3 };
 
 struct plugin_report {
@@ -9,3 +11,6 @@ struct plugin_report {
 
 /* Returns NULL, or the message of a failure. */
 typedef const char *plugin_function(struct plugin_report *report);
+
+/* A plug-in also has `plugin_kernel`, of this type. */
+CUDA_KERNEL_TYPE(identifier, int *out);

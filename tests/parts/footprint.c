@@ -19,6 +19,6 @@ TEST(a_thread_with_the_smallest_stack_starts) {
     void *result = NULL;
     CHECK_EQUAL(pthread_attr_init(&attributes), 0);
     CHECK_EQUAL(pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN), 0);
-    CHECK_EQUAL(pthread_create(&thread, &attributes, echo, &thread), 0);
-    CHECK(pthread_join(thread, &result) == 0 && result == &thread);
+    CHECK_EQUAL(pthread_create(&thread, &attributes, echo, &result), 0);
+    CHECK(pthread_join(thread, &result) == 0 && result == &result);
 }
