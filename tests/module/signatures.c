@@ -21,6 +21,8 @@ TEST(a_type_that_repeats_is_checked) {
     check_bind("__global__ void add(const float *, const double *, float *) {}", "add", NULL);
     check_bind("__global__ void add(const float *, const float *, float *) {}", "add", wrong_b);
     check_bind("__global__ void add(const float *, long, float *) {}", "add", "but an integer of 8 bytes");
+    check_bind("struct __half; __global__ void add(const float *, const double *, __half *) {}", "add",
+               "parameter c is a pointer to float in the declaration, but a pointer to a 16-bit float");
 }
 
 TEST(an_extern_c_kernel_of_a_source_is_checked) {
