@@ -94,45 +94,21 @@ enum culi_call {
     CULI_FINAL_CALL     /* and the rest of the step is plain code */
 };
 
-/* `name` follows "cuda". For a function that is not listed, waiting is always right. */
+/* `name` follows "cuda", and is matched by its start. For a function that is not listed, waiting is right. */
 CULI_FUNCTION enum culi_call culi_classify_function(const char *name) {
-    static const struct {
-        const char *start;
-        enum culi_call call;
-    } known[] = {
-        {"Get", CULI_CAPTURED_CALL},
-        {"Peek", CULI_CAPTURED_CALL},
-        {"Launch", CULI_CAPTURED_CALL},
-        {"MemsetAsync", CULI_CAPTURED_CALL},
-        {"Memset2DAsync", CULI_CAPTURED_CALL},
-        {"Memset3DAsync", CULI_CAPTURED_CALL},
-        {"Func", CULI_CAPTURED_CALL},
-        {"Occupancy", CULI_CAPTURED_CALL},
-        {"DeviceGet", CULI_CAPTURED_CALL},
-        {"PointerGet", CULI_CAPTURED_CALL},
-        {"SetDevice(", CULI_CAPTURED_CALL},
-        {"EventCreate", CULI_CAPTURED_CALL},
-        {"MemcpyAsync", CULI_COPY_CALL},
-        {"Memcpy2DAsync", CULI_COPY_CALL},
-        {"Memcpy3DAsync", CULI_COPY_CALL},
-        {"MemcpyToSymbolAsync", CULI_COPY_CALL},
-        {"MemcpyFromSymbolAsync", CULI_COPY_CALL},
-        {"EventRecord", CULI_EVENT_CALL},
-        {"StreamWaitEvent", CULI_EVENT_CALL},
-        {"Event", CULI_ORDERED_CALL},
-        {"StreamQuery", CULI_ORDERED_CALL},
-        {"MallocAsync", CULI_ORDERED_CALL},
-        {"MallocFromPoolAsync", CULI_ORDERED_CALL},
-        {"FreeAsync", CULI_ORDERED_CALL},
-        {"MemPrefetch", CULI_ORDERED_CALL},
-        {"GraphLaunch", CULI_ORDERED_CALL},
-        {"StreamBeginCapture", CULI_FINAL_CALL},
-        {"StreamDestroy", CULI_FINAL_CALL},
-        {"DeviceReset", CULI_FINAL_CALL},
-    };
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (*name == *known[i].start && strncmp(name, known[i].start, strlen(known[i].start)) == 0)
-            return known[i].call;
+    static const char *const starts[CULI_FINAL_CALL + 1][12] = {
+        {"Get", "Peek", "Launch", "MemsetAsync", "Memset2DAsync", "Memset3DAsync", "Func", "Occupancy",
+         "DeviceGet", "SetDevice(", "EventCreate"},
+        {"MemcpyAsync", "Memcpy2DAsync", "Memcpy3DAsync", "MemcpyToSymbolAsync", "MemcpyFromSymbolAsync"},
+        {"EventRecord", "StreamWaitEvent"},
+        {"Event", "StreamQuery", "MallocAsync", "MallocFromPoolAsync", "FreeAsync", "MemPrefetch",
+         "GraphLaunch"},
+        {NULL},
+        {"StreamBeginCapture", "StreamDestroy", "DeviceReset"}};
+    for (int call = 0; call <= CULI_FINAL_CALL; call++)
+        for (const char *const *start = starts[call]; *start; start++)
+            if (*name == **start && strncmp(name, *start, strlen(*start)) == 0)
+                return (enum culi_call)call;
     return CULI_WAITING_CALL;
 }
 
@@ -205,7 +181,6 @@ struct culi_graph {
 
 /* What a CUDA_BATCH_CAPTURE_ONCE block has done under one set of keys. */
 struct culi_recording {
-    struct culi_recording *next;
     uint64_t name; /* a hash of the block, its keys and the setting */
     uint64_t work; /* a hash of all that the piece does */
     uint64_t passes, last_step;
@@ -244,7 +219,7 @@ struct culi_step {
     cudaError_t failure; /* the first; the work after it is dropped */
 };
 
-enum { CULI_GRAPHS = 64, CULI_BUCKETS = 512 };
+enum { CULI_GRAPHS = 64 };
 
 struct cuda_launch_batch {
     struct culi_step step;
@@ -253,8 +228,8 @@ struct cuda_launch_batch {
     char message[CULI_TEXT_SIZE];     /* about the step's failure */
     struct culi_driver_calls driver;
     struct culi_graph graphs[CULI_GRAPHS];
-    struct culi_recording *recordings[CULI_BUCKETS];
-    size_t recording_count;
+    struct culi_recording *recordings;
+    size_t recording_count, last_found;
     uint64_t steps, clock; /* the second numbers pieces and the uses of graphs */
     cuda_launch_batch_counters counters;
 };
@@ -1439,39 +1414,38 @@ struct culi_pass {
 
 enum { CULI_MOST_RECORDINGS = 4096 }; /* beyond these, a submit keeps only those of its own step */
 
-/* Finds or makes one; NULL if there is no memory. */
+/* Finds or makes one; NULL if there is no memory. Steps repeat, so the search starts after the last one
+ * found. */
 CULI_FUNCTION struct culi_recording *culi_find_recording(cuda_launch_batch *batch, const void *where,
                                                          const struct culi_key *keys) {
+    const size_t count = batch->recording_count;
     uint64_t name = culi_mix(culi_setting_of(&batch->step), (uintptr_t)where);
     for (; keys->bytes; keys++)
         name = culi_mix_bytes(name, keys->bytes, keys->size);
-    struct culi_recording **bucket = &batch->recordings[name % CULI_BUCKETS], *found = *bucket;
-    while (found && found->name != name)
-        found = found->next;
-    if (found || (found = (struct culi_recording *)calloc(1, sizeof *found)) == NULL)
-        return found;
-    found->name = name;
-    found->context = batch->step.context;
-    found->next = *bucket;
-    batch->recording_count++;
-    return *bucket = found;
+    for (size_t tried = 0; tried < count; tried++)
+        if (batch->recordings[++batch->last_found % count].name == name)
+            return &batch->recordings[batch->last_found % count];
+    const struct culi_recording fresh = {name, 0, 0, 0, 0, NULL, batch->step.context, {NULL, 0, 0, 0}};
+    struct culi_recording *all =
+        (struct culi_recording *)realloc(batch->recordings, (count + 1) * sizeof fresh);
+    if (!all)
+        return NULL;
+    batch->recordings = all;
+    all[batch->recording_count++] = fresh;
+    return &all[count];
 }
 
 /* Forgets the recordings that were last used before step `oldest`. */
 CULI_COLD void culi_forget_recordings(cuda_launch_batch *batch, uint64_t oldest) {
+    struct culi_recording *all = batch->recordings;
+    size_t kept = 0;
     CULI_INVARIANT(!batch->tasks.length);
-    for (int i = 0; i < CULI_BUCKETS; i++)
-        for (struct culi_recording **link = &batch->recordings[i], *recording; (recording = *link) != NULL;) {
-            if (recording->last_step >= oldest) {
-                link = &recording->next;
-                continue;
-            }
-            if (!culi_is_gone(&batch->driver, recording->context))
-                culi_destroy_graph(recording->piece.graph);
-            *link = recording->next;
-            free(recording);
-            batch->recording_count--;
-        }
+    for (size_t i = 0; i < batch->recording_count; i++)
+        if (all[i].last_step >= oldest)
+            all[kept++] = all[i];
+        else if (!culi_is_gone(&batch->driver, all[i].context))
+            culi_destroy_graph(all[i].piece.graph);
+    batch->recording_count = kept;
 }
 
 /* Returns why a block is plain code here, whatever its keys; or NULL. */
@@ -1627,8 +1601,7 @@ static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, 
  *     graph.h    that graph is patched where the list's values have changed
  *
  * Invariants:
- * - Each task comes before all that the capture holds, and each piece of a step is started at most once a
- * turn.
+ * - Each task comes before all that the capture holds.
  * - The stream is captured from the begin to the submit, except during a pause. In a pause the list is empty.
  * - Two spans of one shape have the same tasks with values of the same sizes, and may share a graph.
  * - A step keeps its first failure, and starts nothing that comes after it. */
@@ -1824,6 +1797,7 @@ CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
     for (int i = 0; i < CULI_GRAPHS; i++)
         culi_free_graph(batch, &batch->graphs[i]);
     culi_forget_recordings(batch, UINT64_MAX);
+    free(batch->recordings);
     free(batch->tasks.bytes);
     free(batch->values.bytes);
     free(batch->nodes.bytes);

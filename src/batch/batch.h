@@ -9,8 +9,7 @@
  *     graph.h    that graph is patched where the list's values have changed
  *
  * Invariants:
- * - Each task comes before all that the capture holds, and each piece of a step is started at most once a
- * turn.
+ * - Each task comes before all that the capture holds.
  * - The stream is captured from the begin to the submit, except during a pause. In a pause the list is empty.
  * - Two spans of one shape have the same tasks with values of the same sizes, and may share a graph.
  * - A step keeps its first failure, and starts nothing that comes after it. */
@@ -209,6 +208,7 @@ CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
     for (int i = 0; i < CULI_GRAPHS; i++)
         culi_free_graph(batch, &batch->graphs[i]);
     culi_forget_recordings(batch, UINT64_MAX);
+    free(batch->recordings);
     free(batch->tasks.bytes);
     free(batch->values.bytes);
     free(batch->nodes.bytes);

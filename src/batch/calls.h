@@ -13,45 +13,21 @@ enum culi_call {
     CULI_FINAL_CALL     /* and the rest of the step is plain code */
 };
 
-/* `name` follows "cuda". For a function that is not listed, waiting is always right. */
+/* `name` follows "cuda", and is matched by its start. For a function that is not listed, waiting is right. */
 CULI_FUNCTION enum culi_call culi_classify_function(const char *name) {
-    static const struct {
-        const char *start;
-        enum culi_call call;
-    } known[] = {
-        {"Get", CULI_CAPTURED_CALL},
-        {"Peek", CULI_CAPTURED_CALL},
-        {"Launch", CULI_CAPTURED_CALL},
-        {"MemsetAsync", CULI_CAPTURED_CALL},
-        {"Memset2DAsync", CULI_CAPTURED_CALL},
-        {"Memset3DAsync", CULI_CAPTURED_CALL},
-        {"Func", CULI_CAPTURED_CALL},
-        {"Occupancy", CULI_CAPTURED_CALL},
-        {"DeviceGet", CULI_CAPTURED_CALL},
-        {"PointerGet", CULI_CAPTURED_CALL},
-        {"SetDevice(", CULI_CAPTURED_CALL},
-        {"EventCreate", CULI_CAPTURED_CALL},
-        {"MemcpyAsync", CULI_COPY_CALL},
-        {"Memcpy2DAsync", CULI_COPY_CALL},
-        {"Memcpy3DAsync", CULI_COPY_CALL},
-        {"MemcpyToSymbolAsync", CULI_COPY_CALL},
-        {"MemcpyFromSymbolAsync", CULI_COPY_CALL},
-        {"EventRecord", CULI_EVENT_CALL},
-        {"StreamWaitEvent", CULI_EVENT_CALL},
-        {"Event", CULI_ORDERED_CALL},
-        {"StreamQuery", CULI_ORDERED_CALL},
-        {"MallocAsync", CULI_ORDERED_CALL},
-        {"MallocFromPoolAsync", CULI_ORDERED_CALL},
-        {"FreeAsync", CULI_ORDERED_CALL},
-        {"MemPrefetch", CULI_ORDERED_CALL},
-        {"GraphLaunch", CULI_ORDERED_CALL},
-        {"StreamBeginCapture", CULI_FINAL_CALL},
-        {"StreamDestroy", CULI_FINAL_CALL},
-        {"DeviceReset", CULI_FINAL_CALL},
-    };
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (*name == *known[i].start && strncmp(name, known[i].start, strlen(known[i].start)) == 0)
-            return known[i].call;
+    static const char *const starts[CULI_FINAL_CALL + 1][12] = {
+        {"Get", "Peek", "Launch", "MemsetAsync", "Memset2DAsync", "Memset3DAsync", "Func", "Occupancy",
+         "DeviceGet", "SetDevice(", "EventCreate"},
+        {"MemcpyAsync", "Memcpy2DAsync", "Memcpy3DAsync", "MemcpyToSymbolAsync", "MemcpyFromSymbolAsync"},
+        {"EventRecord", "StreamWaitEvent"},
+        {"Event", "StreamQuery", "MallocAsync", "MallocFromPoolAsync", "FreeAsync", "MemPrefetch",
+         "GraphLaunch"},
+        {NULL},
+        {"StreamBeginCapture", "StreamDestroy", "DeviceReset"}};
+    for (int call = 0; call <= CULI_FINAL_CALL; call++)
+        for (const char *const *start = starts[call]; *start; start++)
+            if (*name == **start && strncmp(name, *start, strlen(*start)) == 0)
+                return (enum culi_call)call;
     return CULI_WAITING_CALL;
 }
 

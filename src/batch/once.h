@@ -17,39 +17,38 @@ struct culi_pass {
 
 enum { CULI_MOST_RECORDINGS = 4096 }; /* beyond these, a submit keeps only those of its own step */
 
-/* Finds or makes one; NULL if there is no memory. */
+/* Finds or makes one; NULL if there is no memory. Steps repeat, so the search starts after the last one
+ * found. */
 CULI_FUNCTION struct culi_recording *culi_find_recording(cuda_launch_batch *batch, const void *where,
                                                          const struct culi_key *keys) {
+    const size_t count = batch->recording_count;
     uint64_t name = culi_mix(culi_setting_of(&batch->step), (uintptr_t)where);
     for (; keys->bytes; keys++)
         name = culi_mix_bytes(name, keys->bytes, keys->size);
-    struct culi_recording **bucket = &batch->recordings[name % CULI_BUCKETS], *found = *bucket;
-    while (found && found->name != name)
-        found = found->next;
-    if (found || (found = (struct culi_recording *)calloc(1, sizeof *found)) == NULL)
-        return found;
-    found->name = name;
-    found->context = batch->step.context;
-    found->next = *bucket;
-    batch->recording_count++;
-    return *bucket = found;
+    for (size_t tried = 0; tried < count; tried++)
+        if (batch->recordings[++batch->last_found % count].name == name)
+            return &batch->recordings[batch->last_found % count];
+    const struct culi_recording fresh = {name, 0, 0, 0, 0, NULL, batch->step.context, {NULL, 0, 0, 0}};
+    struct culi_recording *all =
+        (struct culi_recording *)realloc(batch->recordings, (count + 1) * sizeof fresh);
+    if (!all)
+        return NULL;
+    batch->recordings = all;
+    all[batch->recording_count++] = fresh;
+    return &all[count];
 }
 
 /* Forgets the recordings that were last used before step `oldest`. */
 CULI_COLD void culi_forget_recordings(cuda_launch_batch *batch, uint64_t oldest) {
+    struct culi_recording *all = batch->recordings;
+    size_t kept = 0;
     CULI_INVARIANT(!batch->tasks.length);
-    for (int i = 0; i < CULI_BUCKETS; i++)
-        for (struct culi_recording **link = &batch->recordings[i], *recording; (recording = *link) != NULL;) {
-            if (recording->last_step >= oldest) {
-                link = &recording->next;
-                continue;
-            }
-            if (!culi_is_gone(&batch->driver, recording->context))
-                culi_destroy_graph(recording->piece.graph);
-            *link = recording->next;
-            free(recording);
-            batch->recording_count--;
-        }
+    for (size_t i = 0; i < batch->recording_count; i++)
+        if (all[i].last_step >= oldest)
+            all[kept++] = all[i];
+        else if (!culi_is_gone(&batch->driver, all[i].context))
+            culi_destroy_graph(all[i].piece.graph);
+    batch->recording_count = kept;
 }
 
 /* Returns why a block is plain code here, whatever its keys; or NULL. */

@@ -55,7 +55,6 @@ struct culi_graph {
 
 /* What a CUDA_BATCH_CAPTURE_ONCE block has done under one set of keys. */
 struct culi_recording {
-    struct culi_recording *next;
     uint64_t name; /* a hash of the block, its keys and the setting */
     uint64_t work; /* a hash of all that the piece does */
     uint64_t passes, last_step;
@@ -94,7 +93,7 @@ struct culi_step {
     cudaError_t failure; /* the first; the work after it is dropped */
 };
 
-enum { CULI_GRAPHS = 64, CULI_BUCKETS = 512 };
+enum { CULI_GRAPHS = 64 };
 
 struct cuda_launch_batch {
     struct culi_step step;
@@ -103,8 +102,8 @@ struct cuda_launch_batch {
     char message[CULI_TEXT_SIZE];     /* about the step's failure */
     struct culi_driver_calls driver;
     struct culi_graph graphs[CULI_GRAPHS];
-    struct culi_recording *recordings[CULI_BUCKETS];
-    size_t recording_count;
+    struct culi_recording *recordings;
+    size_t recording_count, last_found;
     uint64_t steps, clock; /* the second numbers pieces and the uses of graphs */
     cuda_launch_batch_counters counters;
 };
