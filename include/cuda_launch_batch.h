@@ -88,7 +88,6 @@ CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
 enum culi_call {
     CULI_CAPTURED_CALL, /* CUDA captures it, or it has nothing to do with streams */
     CULI_COPY_CALL,     /* the same, unless it turns out to use ordinary host memory */
-    CULI_EVENT_CALL,    /* as the next, but in a block that is being recorded, it is captured */
     CULI_ORDERED_CALL,  /* the step's work must have been started */
     CULI_WAITING_CALL,  /* that work must be done */
     CULI_FINAL_CALL     /* and the rest of the step is plain code */
@@ -100,9 +99,8 @@ CULI_FUNCTION enum culi_call culi_classify_function(const char *name) {
         {"Get", "Peek", "Launch", "MemsetAsync", "Memset2DAsync", "Memset3DAsync", "Func", "Occupancy",
          "DeviceGet", "SetDevice(", "EventCreate"},
         {"MemcpyAsync", "Memcpy2DAsync", "Memcpy3DAsync", "MemcpyToSymbolAsync", "MemcpyFromSymbolAsync"},
-        {"EventRecord", "StreamWaitEvent"},
-        {"Event", "StreamQuery", "MallocAsync", "MallocFromPoolAsync", "FreeAsync", "MemPrefetch",
-         "GraphLaunch"},
+        {"Event", "StreamWaitEvent", "StreamQuery", "MallocAsync", "MallocFromPoolAsync", "FreeAsync",
+         "MemPrefetch", "GraphLaunch"},
         {NULL},
         {"StreamBeginCapture", "StreamDestroy", "DeviceReset"}};
     for (int call = 0; call <= CULI_FINAL_CALL; call++)
@@ -1082,11 +1080,9 @@ CULI_FUNCTION cudaError_t culi_hold_stream(struct culi_step *step) {
 
 CULI_COLD cudaError_t culi_explain_capture(struct culi_site site, cudaError_t status) {
     if (status == cudaErrorStreamCaptureUnjoined)
-        return culi_fail(
-            site, status,
-            "another stream was forked from it by an event, and had not joined it again"
-            "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE; in a "
-            "CUDA_BATCH_CAPTURE_ONCE block, join before the block ends");
+        return culi_fail(site, status,
+                         "another stream was forked from it by an event, and had not joined it again"
+                         "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE");
     if (status != cudaErrorStreamCaptureInvalidated)
         return culi_report(site, status);
     return culi_fail(
@@ -1262,10 +1258,6 @@ CULI_FUNCTION int culi_take_launch(const struct culi_command *command, cudaError
     return 0;
 }
 
-CULI_FUNCTION int culi_needs_pause(const struct culi_step *step, enum culi_call call) {
-    return call > (step->recording ? CULI_EVENT_CALL : CULI_COPY_CALL);
-}
-
 /* The node that was captured last on the step's stream, or NULL. */
 CULI_FUNCTION cudaGraphNode_t culi_last_node(const struct culi_step *step) {
     const struct culi_capture capture = culi_capture_of(step->stream);
@@ -1275,7 +1267,7 @@ CULI_FUNCTION cudaGraphNode_t culi_last_node(const struct culi_step *step) {
 CULI_FUNCTION void culi_before_step_call(const char *text) {
     const enum culi_call call = culi_classify(text);
     CULI_EACH_OPEN_BATCH (batch)
-        if (culi_needs_pause(&batch->step, call))
+        if (call >= CULI_ORDERED_CALL)
             culi_pause(batch, NULL, call >= CULI_WAITING_CALL);
         else if (call == CULI_COPY_CALL && batch->step.is_captured)
             batch->step.before_copy = culi_last_node(&batch->step);
@@ -1303,7 +1295,7 @@ CULI_FUNCTION cudaError_t culi_after_step_call(const char *text, cudaError_t sta
     const cuda_launch_batch *failed = NULL;
     CULI_EACH_OPEN_BATCH (batch) {
         const struct culi_step *step = &batch->step;
-        if (culi_needs_pause(step, call) && call != CULI_FINAL_CALL)
+        if (call == CULI_ORDERED_CALL || call == CULI_WAITING_CALL)
             culi_resume(batch);
         else if (step->is_captured && of_capture)
             culi_notice_break(batch);

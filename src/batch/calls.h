@@ -7,7 +7,6 @@
 enum culi_call {
     CULI_CAPTURED_CALL, /* CUDA captures it, or it has nothing to do with streams */
     CULI_COPY_CALL,     /* the same, unless it turns out to use ordinary host memory */
-    CULI_EVENT_CALL,    /* as the next, but in a block that is being recorded, it is captured */
     CULI_ORDERED_CALL,  /* the step's work must have been started */
     CULI_WAITING_CALL,  /* that work must be done */
     CULI_FINAL_CALL     /* and the rest of the step is plain code */
@@ -19,9 +18,8 @@ CULI_FUNCTION enum culi_call culi_classify_function(const char *name) {
         {"Get", "Peek", "Launch", "MemsetAsync", "Memset2DAsync", "Memset3DAsync", "Func", "Occupancy",
          "DeviceGet", "SetDevice(", "EventCreate"},
         {"MemcpyAsync", "Memcpy2DAsync", "Memcpy3DAsync", "MemcpyToSymbolAsync", "MemcpyFromSymbolAsync"},
-        {"EventRecord", "StreamWaitEvent"},
-        {"Event", "StreamQuery", "MallocAsync", "MallocFromPoolAsync", "FreeAsync", "MemPrefetch",
-         "GraphLaunch"},
+        {"Event", "StreamWaitEvent", "StreamQuery", "MallocAsync", "MallocFromPoolAsync", "FreeAsync",
+         "MemPrefetch", "GraphLaunch"},
         {NULL},
         {"StreamBeginCapture", "StreamDestroy", "DeviceReset"}};
     for (int call = 0; call <= CULI_FINAL_CALL; call++)

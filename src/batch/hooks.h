@@ -72,10 +72,6 @@ CULI_FUNCTION int culi_take_launch(const struct culi_command *command, cudaError
     return 0;
 }
 
-CULI_FUNCTION int culi_needs_pause(const struct culi_step *step, enum culi_call call) {
-    return call > (step->recording ? CULI_EVENT_CALL : CULI_COPY_CALL);
-}
-
 /* The node that was captured last on the step's stream, or NULL. */
 CULI_FUNCTION cudaGraphNode_t culi_last_node(const struct culi_step *step) {
     const struct culi_capture capture = culi_capture_of(step->stream);
@@ -85,7 +81,7 @@ CULI_FUNCTION cudaGraphNode_t culi_last_node(const struct culi_step *step) {
 CULI_FUNCTION void culi_before_step_call(const char *text) {
     const enum culi_call call = culi_classify(text);
     CULI_EACH_OPEN_BATCH (batch)
-        if (culi_needs_pause(&batch->step, call))
+        if (call >= CULI_ORDERED_CALL)
             culi_pause(batch, NULL, call >= CULI_WAITING_CALL);
         else if (call == CULI_COPY_CALL && batch->step.is_captured)
             batch->step.before_copy = culi_last_node(&batch->step);
@@ -113,7 +109,7 @@ CULI_FUNCTION cudaError_t culi_after_step_call(const char *text, cudaError_t sta
     const cuda_launch_batch *failed = NULL;
     CULI_EACH_OPEN_BATCH (batch) {
         const struct culi_step *step = &batch->step;
-        if (culi_needs_pause(step, call) && call != CULI_FINAL_CALL)
+        if (call == CULI_ORDERED_CALL || call == CULI_WAITING_CALL)
             culi_resume(batch);
         else if (step->is_captured && of_capture)
             culi_notice_break(batch);

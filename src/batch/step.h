@@ -15,11 +15,9 @@ CULI_FUNCTION cudaError_t culi_hold_stream(struct culi_step *step) {
 
 CULI_COLD cudaError_t culi_explain_capture(struct culi_site site, cudaError_t status) {
     if (status == cudaErrorStreamCaptureUnjoined)
-        return culi_fail(
-            site, status,
-            "another stream was forked from it by an event, and had not joined it again"
-            "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE; in a "
-            "CUDA_BATCH_CAPTURE_ONCE block, join before the block ends");
+        return culi_fail(site, status,
+                         "another stream was forked from it by an event, and had not joined it again"
+                         "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE");
     if (status != cudaErrorStreamCaptureInvalidated)
         return culi_report(site, status);
     return culi_fail(

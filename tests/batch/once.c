@@ -180,6 +180,25 @@ TEST(what_a_recording_would_miss_is_never_skipped) {
     CHECK(counts[0] == 20 && counts[1] == 5 && STATS.blocks_skipped == 0 && STATS.blocks_recorded == 25);
 }
 
+TEST(a_block_may_end_by_forking) {
+    cudaStream_t side;
+    cudaEvent_t event;
+    start();
+    CHECK(!cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking) && !cudaEventCreate(&event));
+    for (int step = 0; step < 5; step++) {
+        BEGIN();
+        CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
+            CUDA_LAUNCH(poke, (1, 1, 0, stream), (int *)counts, 10);
+            CUDA_REQUIRE(cudaEventRecord(event, stream));
+            CUDA_REQUIRE(cudaStreamWaitEvent(side, event, 0));
+        }
+        CUDA_LAUNCH(bump, (1, 1, 0, side), counts);
+        SUBMIT();
+        CHECK(cudaDeviceSynchronize() == cudaSuccess && counts[0] == 11);
+    }
+    CUDA_REQUIRE(cudaEventDestroy(event));
+}
+
 TEST(a_block_that_is_left_is_an_error) {
     start();
     for (int step = 0; step < 6; step++) {

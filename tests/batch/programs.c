@@ -141,7 +141,7 @@ static void make_acts(struct place place, unsigned count) {
         if (act.kind == FORK) {
             inside.writable &= ~(1U << act.row);
             inside.readable &= ~(1U << act.row);
-            inside.is_captured |= act.bare || place.in_once;
+            inside.is_captured |= act.bare != 0;
         }
         if (act.kind == LANES)
             make_lanes(inside);

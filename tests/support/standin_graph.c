@@ -304,8 +304,10 @@ cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void *dptr_out) 
 
 /* A kernel with "library" in its name stands for one that another copy of cudart has registered. */
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, struct cudaKernelNodeParams *pNodeParams) {
-    const struct standin_launch *launch = &node->work.launch;
-    *pNodeParams = (struct cudaKernelNodeParams){.gridDim = launch->grid, .blockDim = launch->block};
+    struct standin_launch *launch = &node->work.launch;
+    *pNodeParams = (struct cudaKernelNodeParams){
+        NULL, launch->grid, launch->block, (unsigned)launch->shared, launch->arguments, NULL};
+    memcpy((void *)&pNodeParams->func, (const void *)&launch->handle, sizeof launch->handle);
     return STANDIN_CALL(strstr(standin_kernel(launch->handle)->name, "library")
                             ? cudaErrorInvalidDeviceFunction
                             : cudaSuccess);
