@@ -29,8 +29,6 @@
 #define CULI_COMPANION
 #include "cuda_launch.h"
 
-#include <errno.h>
-
 #ifdef __cplusplus
 extern "C++" {
 #endif
@@ -557,7 +555,7 @@ CULI_COLD void culi_add_condition(cuda_launch_batch *batch, const void *kernel, 
     static const struct culi_parameter words[] = {{8, 0}, {8, 0}, {8, 0}, {8, 0}};
     static const struct culi_export exported = CULI_OWN_EXPORT(NULL, 4, words);
     const struct culi_kernel condition = {&exported, kernel, {4, words}, ""};
-    const cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
+    const cuda_launch_config config = culi_config(culi_from_number(1), culi_from_number(1), 0, NULL);
     uint64_t handle = 0;
     void *const values[] = {&handle, (void *)&go_on, (void *)&turns, &most_turns};
     const struct culi_command command = {batch->step.site, condition,          &config,
@@ -1597,6 +1595,8 @@ static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, 
  * - The stream is captured from the begin to the submit, except during a pause. In a pause the list is empty.
  * - Two spans of one shape have the same tasks with values of the same sizes, and may share a graph.
  * - A step keeps its first failure, and starts nothing that comes after it. */
+
+#include <errno.h>
 
 /* An address that is this thread's own, and the same in each shared library. */
 #define CULI_THIS_THREAD ((const void *)&errno)

@@ -27,8 +27,6 @@
 #define CULI_COMPANION
 #include "cuda_launch.h"
 
-#include <errno.h>
-
 #ifdef __cplusplus
 extern "C++" {
 #endif

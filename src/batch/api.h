@@ -1,6 +1,8 @@
 /* The public names. */
 #pragma once
 #include "core/buffer.h"
+#include "core/declare_c.h"
+#include "core/declare_cxx.h"
 #include "core/execute.h"
 #include "core/require.h"
 

@@ -17,6 +17,8 @@
 #include "batch/hooks.h"
 #include "batch/once.h"
 
+#include <errno.h>
+
 /* An address that is this thread's own, and the same in each shared library. */
 #define CULI_THIS_THREAD ((const void *)&errno)
 

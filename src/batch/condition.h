@@ -74,7 +74,7 @@ CULI_COLD void culi_add_condition(cuda_launch_batch *batch, const void *kernel, 
     static const struct culi_parameter words[] = {{8, 0}, {8, 0}, {8, 0}, {8, 0}};
     static const struct culi_export exported = CULI_OWN_EXPORT(NULL, 4, words);
     const struct culi_kernel condition = {&exported, kernel, {4, words}, ""};
-    const cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
+    const cuda_launch_config config = culi_config(culi_from_number(1), culi_from_number(1), 0, NULL);
     uint64_t handle = 0;
     void *const values[] = {&handle, (void *)&go_on, (void *)&turns, &most_turns};
     const struct culi_command command = {batch->step.site, condition,          &config,
