@@ -4,15 +4,34 @@
 #     cmake -DCHECK=ON -P cmake/Join.cmake    fails if one is stale
 #
 # A part takes the place of the first line that includes it. Later includes of it are dropped, and so are those of
-# another folder's parts, which come from that folder's own header.
+# another folder's parts, which come from that folder's own header. The exception is core/preprocessor.h: the host build
+# of inline kernels needs it, and cannot include cuda_launch.h.
+#
+# Device code for NVRTC is a file of its own, and takes the place of `"" /* quote FOLDER/NAME.cuh */` as a string.
 cmake_minimum_required(VERSION 3.25)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
+
+# quote(FILE) sets `quoted` to src/FILE as a C string, a line at a time, without its comments and blank lines.
+function(quote file)
+  file(READ "${root}/src/${file}" text)
+  string(REPLACE "\r\n" "\n" text "${text}")
+  string(REGEX REPLACE " */\\*([^*]|\\*[^/])*\\*/" "" text "${text}")
+  string(REGEX REPLACE " *\\\\\n *" " " text "${text}")
+  string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" text "${text}")
+  string(REGEX REPLACE "\n*([^\n]+)\n+" "\n        \"\\1\\\\n\"" text "${text}")
+  set(quoted "${text}" PARENT_SCOPE)
+endfunction()
 
 # expand(FILE FOLDER) appends src/FILE to `joined`, with the parts that it includes from src/FOLDER.
 function(expand file folder)
   file(READ "${root}/src/${file}" rest)
   string(REPLACE "\r\n" "\n" rest "${rest}")
   string(REPLACE "#pragma once\n" "" rest "${rest}")
+  while(rest MATCHES " \"\" /\\* quote ([a-z/_.]+) \\*/")
+    set(marker "${CMAKE_MATCH_0}")
+    quote("${CMAKE_MATCH_1}")
+    string(REPLACE "${marker}" "${quoted}" rest "${rest}")
+  endwhile()
   set(title "")
   if(file MATCHES "/" AND rest MATCHES "^/\\*(([^*]|\\*[^/])*\\*/\n)") # its first comment goes below its includes
     set(title "\n/* ======== ${file}:${CMAKE_MATCH_1}")
@@ -29,7 +48,7 @@ function(expand file folder)
       string(APPEND joined "${title}${before}\n")
       set(title "")
     endif()
-    if(part MATCHES "^${folder}/" AND NOT part IN_LIST seen)
+    if((part MATCHES "^${folder}/" OR "${folder} ${part}" STREQUAL "inline core/preprocessor.h") AND NOT part IN_LIST seen)
       list(APPEND seen "${part}")
       expand("${part}" "${folder}")
     endif()
@@ -41,6 +60,7 @@ endfunction()
 foreach(folder IN ITEMS core batch module inline)
   string(REPLACE "_core" "" header "cuda_launch_${folder}.h")
   set(joined "/* Generated from src/ by `cmake -P cmake/Join.cmake`. Edit the parts there, not this file. */\n\n")
+  set(seen "")
   expand("${header}" "${folder}")
   string(REGEX REPLACE "\n\n\n+" "\n\n" joined "${joined}")
   set(committed "")

@@ -840,6 +840,7 @@ struct culi_thread {
     cudaError_t explained; /* the status that the message is about */
     const void *symbol;    /* the last CUDA_SYMBOL_HANDLE in the call that CUDA_REQUIRE is making */
     struct culi_recent_launch recent[CULI_RECENT];
+    struct culi_recent_launch suspect; /* a loop's capture that the device cannot reach; or no file */
 };
 
 #define CULI_THREAD CULI_VERSIONED(thread)
@@ -2075,6 +2076,11 @@ CULI_COLD void culi_explain_fault(char *text, const struct culi_thread *thread) 
         culi_say_place(text, recent->file, recent->line);
         culi_say(text, "%.*s", culi_clip(recent->name, strlen(recent->name), 80), recent->name);
     }
+    if (thread->suspect.file)
+        culi_say(text,
+                 "\n  check: the loop at %s:%u captured %s, which points to memory that the device cannot "
+                 "reach; allocate that with cudaMallocManaged or cudaMalloc",
+                 thread->suspect.file, thread->suspect.line, thread->suspect.name);
 }
 
 #define CULI_UNKNOWN_KERNEL                                                                                 \

@@ -2,48 +2,48 @@
 
 /* cuda_launch_inline.h: a kernel written where it is used, as the body of a loop, with no nvcc.
  *
- *     CUDA_FOR_ALL((i), (n), (a, x, y), { y[i] += a * x[i]; });
+ * Loops:            CUDA_FOR_ALL((i), (n), (a, x, y), { y[i] += a * x[i]; });
+ *                   CUDA_DO_ALL((block, thread), (blocks, 256), (y), { y[block * 256 + thread] = 0; });
  *
- * The body's text is kept, and NVRTC compiles it when the line is first reached. That needs CUDA 12.8 or
- * later, NVRTC and POSIX threads. With CUDA_LAUNCH_ON_HOST defined, the same lines are ordinary loops, which
- * need no toolkit and run in parallel under OpenMP.
+ * Captures:         n, (struct point *, points), (float *, x, s->x),
+ *                   CUDA_CAPTURE_MACRO(AT(x, y)), CUDA_CAPTURE_CONSTANT(Q),
+ *                   CUDA_REDUCE(sum, total), CUDA_REDUCE_AT(max, best, where)
  *
- * The public names come first, then the captures, which both builds share, then the host build and the GPU
- * build.
+ * To capture:       CUDA_DEVICE_CODE(helpers, static int square(int v) { return v * v; });
+ *                   CUDA_DEVICE_ONLY_CODE(warp, static int lane(void) { return threadIdx.x % 32; });
+ *
+ * To compile now:   CUDA_REQUIRE(cuda_launch_inline_prepare());
+ *
+ * To define first:  CUDA_LAUNCH_INLINE_FLAGS, as NVRTC's options for this file: "--use_fast_math",
+ * "-lineinfo" CUDA_LAUNCH_ON_HOST, for ordinary loops that need no toolkit and can use OpenMP
+ *
+ * NVRTC compiles a body when its line is first reached. Needs CUDA 12.8 or later, NVRTC and POSIX threads.
  */
 #ifndef CUDA_LAUNCH_INLINE_H
 #define CUDA_LAUNCH_INLINE_H
 
 /* ======== inline/api.h: The public names. */
 
-/* Both loops are statements, and read: (index names), (their ranges), (captures), body.
- *
- * The body is CUDA code as written, in which `continue` ends one element. It sees only its captures, up to
- * 32, and every element gets copies of its own. A capture is one of:
- *
- *     name                   a number, a pointer to one, or device code
- *     (type, name)           a variable of any other type
- *     (type, name, value)    any expression, under a name
- *     CUDA_CAPTURE_MACRO(name)
- *     CUDA_REDUCE(op, variable) */
-
 /* CUDA_FOR_ALL((x[, y[, z]]), (one extent for each[, stream]), (captures), body) runs the body for each
- * element. The indices are int64_t, and neighbouring threads have neighbouring x. */
+ * element. The indices are int64_t, and neighbouring threads have neighbouring x. The body sees only its
+ * captures, up to 32, as constants; `continue` ends one element. */
 #define CUDA_FOR_ALL(indices, ranges, captures, ...) \
-    CULI_FOR_ALL(indices, ranges, CULI_SORTED(captures), (#indices, #captures, #__VA_ARGS__), __VA_ARGS__)
+    CULI_FOR_ALL(indices, ranges, CULI_SORTED(captures), (#indices, #__VA_ARGS__), __VA_ARGS__)
 
 /* CUDA_DO_ALL((block, thread), config, (captures), body) runs the body in each thread of a launch, where it
  * may use threadIdx, shared memory and barriers. The indices are ints, which count through all three axes. */
 #define CUDA_DO_ALL(indices, config, captures, ...) \
-    CULI_DO_ALL(indices, config, CULI_SORTED(captures), (#indices, #captures, #__VA_ARGS__), __VA_ARGS__)
+    CULI_DO_ALL(indices, config, CULI_SORTED(captures), (#indices, #__VA_ARGS__), __VA_ARGS__)
 
-/* A capture of CUDA_FOR_ALL; `op` is sum, min or max. Each element updates a copy of the variable, and the
+/* Captures of CUDA_FOR_ALL; `op` is sum, min or max. Each element updates a copy of the variable, and the
  * copies are combined with its earlier value. For a number the loop waits. For a pointer to device memory the
- * body updates `*variable`, and the loop does not wait. */
+ * body updates `*variable`, and the loop does not wait. Of equal values, the lowest `where` wins. */
 #define CUDA_REDUCE(op, variable) CULI_REDUCE(CULI_OP_##op, variable)
+#define CUDA_REDUCE_AT(op, value, where) CULI_REDUCE(CULI_EXTREME_##op, value), CULI_REDUCE(('@'), where)
 
-/* A capture that gives the device a macro without parameters, fully expanded. */
-#define CUDA_CAPTURE_MACRO(name) ((_TEXT, #name, CULI_QUOTE(name), ))
+/* Captures that are known when the body compiles. Write a macro's name and parameters as its #define does. */
+#define CUDA_CAPTURE_MACRO(macro) ((_MACRO, #macro, CULI_TEXT(macro), ~, ~))
+#define CUDA_CAPTURE_CONSTANT(name) ((_CONSTANT, #name, ~, name, ~))
 
 /* These define functions, types and constants for each body that captures `name`, in the order of its
  * captures. The first also defines them here. The host never compiles the second. */
@@ -66,77 +66,157 @@
 extern "C++" {
 #endif
 
-/* ======== inline/list.h: Takes a loop's lists apart. The host build cannot include cuda_launch.h, so this has its own for-each. */
+/* ======== core/preprocessor.h: A test for parentheses, a counter and a for-each. */
 
-#define CULI_OPEN(...) __VA_ARGS__
-#define CULI_SKIP(...)
-#define CULI_QUOTE(...) #__VA_ARGS__
-#define CULI_WITH_ALL(f, ...) f(__VA_ARGS__)
+#define CULI_NOTHING(...)
+#define CULI_SAME(...) __VA_ARGS__
+#define CULI_CAT(a, b) CULI_CAT_(a, b)
+#define CULI_CAT_(a, b) a##b
+#define CULI_TEXT(...) CULI_TEXT_(__VA_ARGS__)
+#define CULI_TEXT_(...) #__VA_ARGS__
+#define CULI_FIRST(...) CULI_FIRST_(__VA_ARGS__, ~)
+#define CULI_FIRST_(a, ...) a
+#define CULI_SECOND(...) CULI_SECOND_(__VA_ARGS__, ~)
+#define CULI_SECOND_(a, b, ...) b
+
+/* `yes` if `x` starts with a parenthesis, otherwise `no`. */
+#define CULI_IF_PAREN(x, yes, no) CULI_FOUND(CULI_PROBE x, yes, no)
+#define CULI_PROBE(...) ~,
+#define CULI_FOUND(probe, yes, no) CULI_THIRD(probe, yes, no, ~)
+#define CULI_THIRD(a, b, c, ...) c
+
+/* clang-format off */
+/* The number of arguments, from 1; 65 stands for any more than 64. */
+#define CULI_COUNT(...) CULI_COUNT_(__VA_ARGS__, \
+    (64), (63), (62), (61), (60), (59), (58), (57), (56), (55), (54), (53), (52), (51), (50), (49), (48), \
+    (47), (46), (45), (44), (43), (42), (41), (40), (39), (38), (37), (36), (35), (34), (33), (32), (31), \
+    (30), (29), (28), (27), (26), (25), (24), (23), (22), (21), (20), (19), (18), (17), (16), (15), (14), \
+    (13), (12), (11), (10), (9), (8), (7), (6), (5), (4), (3), (2), (1), ~)
+#define CULI_COUNT_( \
+    _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20, _21, _22, \
+    _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, _33, _34, _35, _36, _37, _38, _39, _40, _41, _42, \
+    _43, _44, _45, _46, _47, _48, _49, _50, _51, _52, _53, _54, _55, _56, _57, _58, _59, _60, _61, _62, \
+    _63, _64, n, ...) \
+    CULI_SECOND(CULI_COUNTED n, 65)
+#define CULI_COUNTED(n) ~, n
+/* clang-format on */
+
+/* EACH_n(f, a, b, ..., ~) is f(n, a) f(n - 1, b) ... */
+#define CULI_EACH_0(f, ...)
+#define CULI_EACH_1(f, a, ...) f(1, a)
+#define CULI_EACH_2(f, a, ...) f(2, a) CULI_EACH_1(f, __VA_ARGS__)
+#define CULI_EACH_3(f, a, ...) f(3, a) CULI_EACH_2(f, __VA_ARGS__)
+#define CULI_EACH_4(f, a, ...) f(4, a) CULI_EACH_3(f, __VA_ARGS__)
+#define CULI_EACH_5(f, a, ...) f(5, a) CULI_EACH_4(f, __VA_ARGS__)
+#define CULI_EACH_6(f, a, ...) f(6, a) CULI_EACH_5(f, __VA_ARGS__)
+#define CULI_EACH_7(f, a, ...) f(7, a) CULI_EACH_6(f, __VA_ARGS__)
+#define CULI_EACH_8(f, a, ...) f(8, a) CULI_EACH_7(f, __VA_ARGS__)
+#define CULI_EACH_9(f, a, ...) f(9, a) CULI_EACH_8(f, __VA_ARGS__)
+#define CULI_EACH_10(f, a, ...) f(10, a) CULI_EACH_9(f, __VA_ARGS__)
+#define CULI_EACH_11(f, a, ...) f(11, a) CULI_EACH_10(f, __VA_ARGS__)
+#define CULI_EACH_12(f, a, ...) f(12, a) CULI_EACH_11(f, __VA_ARGS__)
+#define CULI_EACH_13(f, a, ...) f(13, a) CULI_EACH_12(f, __VA_ARGS__)
+#define CULI_EACH_14(f, a, ...) f(14, a) CULI_EACH_13(f, __VA_ARGS__)
+#define CULI_EACH_15(f, a, ...) f(15, a) CULI_EACH_14(f, __VA_ARGS__)
+#define CULI_EACH_16(f, a, ...) f(16, a) CULI_EACH_15(f, __VA_ARGS__)
+#define CULI_EACH_17(f, a, ...) f(17, a) CULI_EACH_16(f, __VA_ARGS__)
+#define CULI_EACH_18(f, a, ...) f(18, a) CULI_EACH_17(f, __VA_ARGS__)
+#define CULI_EACH_19(f, a, ...) f(19, a) CULI_EACH_18(f, __VA_ARGS__)
+#define CULI_EACH_20(f, a, ...) f(20, a) CULI_EACH_19(f, __VA_ARGS__)
+#define CULI_EACH_21(f, a, ...) f(21, a) CULI_EACH_20(f, __VA_ARGS__)
+#define CULI_EACH_22(f, a, ...) f(22, a) CULI_EACH_21(f, __VA_ARGS__)
+#define CULI_EACH_23(f, a, ...) f(23, a) CULI_EACH_22(f, __VA_ARGS__)
+#define CULI_EACH_24(f, a, ...) f(24, a) CULI_EACH_23(f, __VA_ARGS__)
+#define CULI_EACH_25(f, a, ...) f(25, a) CULI_EACH_24(f, __VA_ARGS__)
+#define CULI_EACH_26(f, a, ...) f(26, a) CULI_EACH_25(f, __VA_ARGS__)
+#define CULI_EACH_27(f, a, ...) f(27, a) CULI_EACH_26(f, __VA_ARGS__)
+#define CULI_EACH_28(f, a, ...) f(28, a) CULI_EACH_27(f, __VA_ARGS__)
+#define CULI_EACH_29(f, a, ...) f(29, a) CULI_EACH_28(f, __VA_ARGS__)
+#define CULI_EACH_30(f, a, ...) f(30, a) CULI_EACH_29(f, __VA_ARGS__)
+#define CULI_EACH_31(f, a, ...) f(31, a) CULI_EACH_30(f, __VA_ARGS__)
+#define CULI_EACH_32(f, a, ...) f(32, a) CULI_EACH_31(f, __VA_ARGS__)
+#define CULI_EACH_33(f, a, ...) f(33, a) CULI_EACH_32(f, __VA_ARGS__)
+#define CULI_EACH_34(f, a, ...) f(34, a) CULI_EACH_33(f, __VA_ARGS__)
+#define CULI_EACH_35(f, a, ...) f(35, a) CULI_EACH_34(f, __VA_ARGS__)
+#define CULI_EACH_36(f, a, ...) f(36, a) CULI_EACH_35(f, __VA_ARGS__)
+#define CULI_EACH_37(f, a, ...) f(37, a) CULI_EACH_36(f, __VA_ARGS__)
+#define CULI_EACH_38(f, a, ...) f(38, a) CULI_EACH_37(f, __VA_ARGS__)
+#define CULI_EACH_39(f, a, ...) f(39, a) CULI_EACH_38(f, __VA_ARGS__)
+#define CULI_EACH_40(f, a, ...) f(40, a) CULI_EACH_39(f, __VA_ARGS__)
+#define CULI_EACH_41(f, a, ...) f(41, a) CULI_EACH_40(f, __VA_ARGS__)
+#define CULI_EACH_42(f, a, ...) f(42, a) CULI_EACH_41(f, __VA_ARGS__)
+#define CULI_EACH_43(f, a, ...) f(43, a) CULI_EACH_42(f, __VA_ARGS__)
+#define CULI_EACH_44(f, a, ...) f(44, a) CULI_EACH_43(f, __VA_ARGS__)
+#define CULI_EACH_45(f, a, ...) f(45, a) CULI_EACH_44(f, __VA_ARGS__)
+#define CULI_EACH_46(f, a, ...) f(46, a) CULI_EACH_45(f, __VA_ARGS__)
+#define CULI_EACH_47(f, a, ...) f(47, a) CULI_EACH_46(f, __VA_ARGS__)
+#define CULI_EACH_48(f, a, ...) f(48, a) CULI_EACH_47(f, __VA_ARGS__)
+#define CULI_EACH_49(f, a, ...) f(49, a) CULI_EACH_48(f, __VA_ARGS__)
+#define CULI_EACH_50(f, a, ...) f(50, a) CULI_EACH_49(f, __VA_ARGS__)
+#define CULI_EACH_51(f, a, ...) f(51, a) CULI_EACH_50(f, __VA_ARGS__)
+#define CULI_EACH_52(f, a, ...) f(52, a) CULI_EACH_51(f, __VA_ARGS__)
+#define CULI_EACH_53(f, a, ...) f(53, a) CULI_EACH_52(f, __VA_ARGS__)
+#define CULI_EACH_54(f, a, ...) f(54, a) CULI_EACH_53(f, __VA_ARGS__)
+#define CULI_EACH_55(f, a, ...) f(55, a) CULI_EACH_54(f, __VA_ARGS__)
+#define CULI_EACH_56(f, a, ...) f(56, a) CULI_EACH_55(f, __VA_ARGS__)
+#define CULI_EACH_57(f, a, ...) f(57, a) CULI_EACH_56(f, __VA_ARGS__)
+#define CULI_EACH_58(f, a, ...) f(58, a) CULI_EACH_57(f, __VA_ARGS__)
+#define CULI_EACH_59(f, a, ...) f(59, a) CULI_EACH_58(f, __VA_ARGS__)
+#define CULI_EACH_60(f, a, ...) f(60, a) CULI_EACH_59(f, __VA_ARGS__)
+#define CULI_EACH_61(f, a, ...) f(61, a) CULI_EACH_60(f, __VA_ARGS__)
+#define CULI_EACH_62(f, a, ...) f(62, a) CULI_EACH_61(f, __VA_ARGS__)
+#define CULI_EACH_63(f, a, ...) f(63, a) CULI_EACH_62(f, __VA_ARGS__)
+#define CULI_EACH_64(f, a, ...) f(64, a) CULI_EACH_63(f, __VA_ARGS__)
+#define CULI_EACH_65(f, ...)
+
+/* ======== inline/list.h: Takes a loop's lists apart. */
+
+#define CULI_SPREAD(f, ...) f(__VA_ARGS__)
 #define CULI_SIXTH(...) CULI_SIXTH_(__VA_ARGS__)
 #define CULI_SIXTH_(a, b, c, d, e, f, ...) f
-#define CULI_LENGTH(list) CULI_SIXTH(CULI_OPEN list, 5, 4, 3, 2, 1, ~)
-#define CULI_IF_LIST(x, yes, no) CULI_SIXTH(CULI_SHIFT x, ~, ~, ~, yes, no, ~)
-#define CULI_SHIFT(...) ~,
+#define CULI_BY_LENGTH(list, one, two, three, more) CULI_SIXTH(CULI_SAME list, more, more, three, two, one, ~)
+#define CULI_ITEMS(f, list) CULI_SPREAD(CULI_CAT(CULI_EACH_, CULI_COUNT list), f, CULI_SAME list, ~)
 
 /* Expands f_1, f_2 or f_3, by the number of indices, with the indices and then the ranges, padded with 0. */
-#define CULI_BY_RANK(f, indices, ranges)                                                                  \
-    CULI_WITH_ALL(CULI_SIXTH(CULI_OPEN indices, f##_3, f##_3, f##_3, f##_2, f##_1, ~), CULI_OPEN indices, \
-                  CULI_OPEN ranges, 0, 0, 0, 0)
+#define CULI_BY_RANK(f, indices, ranges)                                                                     \
+    CULI_SPREAD(CULI_BY_LENGTH(indices, f##_1, f##_2, f##_3, f##_3), CULI_SAME indices, CULI_SAME ranges, 0, \
+                0, 0, 0)
 
-/* ITEMS(g, f, list) is g(f, id, item) for the first 32 items, blank ones too; `id` is a name for its place.
- * The 33rd goes to g_EXTRA. */
-#define CULI_ITEMS(g, f, list) \
-    CULI_ROWS_a(g, f, CULI_OPEN list, , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , , )
-#define CULI_ROWS_a(g, f, ...) CULI_ROW(g, f, culi_a, __VA_ARGS__) CULI_ROWS_b(g, f, CULI_REST(__VA_ARGS__))
-#define CULI_ROWS_b(g, f, ...) CULI_ROW(g, f, culi_b, __VA_ARGS__) CULI_ROWS_c(g, f, CULI_REST(__VA_ARGS__))
-#define CULI_ROWS_c(g, f, ...) CULI_ROW(g, f, culi_c, __VA_ARGS__) CULI_ROWS_d(g, f, CULI_REST(__VA_ARGS__))
-#define CULI_ROWS_d(g, f, ...) CULI_ROW(g, f, culi_d, __VA_ARGS__) CULI_LAST(g, f, CULI_REST(__VA_ARGS__))
-#define CULI_LAST(...) CULI_LAST_(__VA_ARGS__)
-#define CULI_LAST_(g, f, x, ...) g##_EXTRA(f, ~, x)
-#define CULI_REST(_1, _2, _3, _4, _5, _6, _7, _8, ...) __VA_ARGS__
-#define CULI_ROW(g, f, id, _1, _2, _3, _4, _5, _6, _7, _8, ...)                                     \
-    g(f, id##1, _1) g(f, id##2, _2) g(f, id##3, _3) g(f, id##4, _4) g(f, id##5, _5) g(f, id##6, _6) \
-        g(f, id##7, _7) g(f, id##8, _8)
+/* SORTED(captures) gives every capture the shape (form, name, type, value, op), and leaves a blank one blank.
+ * That happens once, so that a mistake is reported once. The public macros give theirs in two parentheses. */
+#define CULI_SORTED(captures) (CULI_ITEMS(CULI_SORT, captures))
+#define CULI_SORT(n, x) CULI_IF_PAREN(x, CULI_SORT_LIST, CULI_SORT_NAME)(x),
+#define CULI_SORT_NAME(x) CULI_IF_PAREN(CULI_NAME_##x, , (_BARE, x, ~, x, ~))
+#define CULI_NAME_ ()
+#define CULI_SORT_LIST(x) CULI_SORT_BY(CULI_BY_LENGTH(x, CULI_SINGLE, CULI_PAIR, CULI_TRIPLE, CULI_ODD), x)
+#define CULI_SORT_BY(f, x) f x
+#define CULI_SINGLE(x) CULI_IF_PAREN(x, x, CULI_ODD(~))
+#define CULI_PAIR(type, name) (_PAIR, name, type, name, ~)
+#define CULI_TRIPLE(type, name, value) (_VALUE, name, type, value, ~)
+#define CULI_ODD(...) (_WRONG, in_parentheses_a_capture_has_a_type_and_a_name_then_perhaps_a_value, ~, ~, ~)
 
-/* SORTED(captures) gives every capture the shape (form, name, type, value). That happens once, so that a
- * mistake is reported once. The forms are _BARE, _PAIR, _VALUE, _REDUCE, whose type is its operator, and
- * _TEXT, which has no variable: a macro's name and expansion, or a rule that fails. */
-#define CULI_SORTED(captures) (CULI_ITEMS(CULI_SORT, ~, captures))
-#define CULI_SORT(f, id, x) CULI_IF_LIST(x, CULI_SORT_LIST, CULI_SORT_NAME)(x),
-#define CULI_SORT_EXTRA(f, id, x) \
-    CULI_IF_ANY(CULI_SORT(f, id, x) CULI_WRONG(a_body_takes_at_most_32_captures), )
-#define CULI_IF_ANY(...) CULI_IF_LIST(__VA_ARGS__)
-#define CULI_SORT_NAME(x) CULI_IF_NAMED(_BARE, x, ~, ~)
-#define CULI_SORT_LIST(x)                                                                              \
-    CULI_WITH_ALL(CULI_SIXTH(CULI_OPEN x, CULI_ODD, CULI_ODD, CULI_TRIPLE, CULI_PAIR, CULI_SINGLE, ~), \
-                  CULI_OPEN x)
-#define CULI_IF_NAMED(form, name, type, value) CULI_IF_LIST(CULI_NAME_##name, , (form, name, type, value))
-#define CULI_NAME_ () /* a blank stays blank */
-#define CULI_SINGLE(x) CULI_IF_LIST(x, x, CULI_ODD(~))
-#define CULI_PAIR(type, name) CULI_IF_NAMED(_PAIR, name, type, ~)
-#define CULI_TRIPLE(type, name, value) CULI_IF_NAMED(_VALUE, name, type, value)
-#define CULI_ODD(...) CULI_WRONG(in_parentheses_a_capture_has_a_type_and_a_name_then_perhaps_a_value)
-#define CULI_WRONG(words) (_TEXT, "", "", CULI_RULE(0, , words))
+/* An operator is a sign in parentheses. That of a place is '@'. */
+#define CULI_OP_sum ('+')
+#define CULI_OP_min ('<')
+#define CULI_OP_max ('>')
+#define CULI_EXTREME_min CULI_OP_min
+#define CULI_EXTREME_max CULI_OP_max
+#define CULI_REDUCE(op, x)                                                             \
+    (CULI_IF_PAREN(op, CULI_REDUCED(op, CULI_IF_PAREN(x, x, (CULI_TYPE_OF(x), x, x))), \
+                   (_WRONG, a_reduction_is_sum_or_min_or_max_and_with_a_place_min_or_max, ~, ~, ~)))
+#define CULI_REDUCED(op, triple) (_REDUCE, CULI_NAME_FIRST triple, op)
+#define CULI_NAME_FIRST(type, name, value) name, type, value
 
-#define CULI_REDUCE(op, variable) \
-    (CULI_IF_LIST(op, CULI_IF_NAMED(_REDUCE, variable, op, ~), CULI_WRONG(a_reduction_is_sum_or_min_or_max)))
-#define CULI_OP_sum ('+', +) /* its sign here, and its name in OpenMP */
-#define CULI_OP_min ('<', culi_min)
-#define CULI_OP_max ('>', culi_max)
-#define CULI_SIGN(sign, name) sign
+/* For each item of a sorted list, ITEMS(f, sorted) may go on by one of these. The first gives
+ * f_form(id, name, type, value, op), where `id` is a name for the item's place. The second gives
+ * f(id, name, op), for reductions only. */
+#define CULI_BY_FORM(f, n, x) CULI_IF_PAREN(x, CULI_FORM, CULI_NOTHING)(f, culi_##n, CULI_SAME x)
+#define CULI_FORM(...) CULI_FORM_(__VA_ARGS__)
+#define CULI_FORM_(f, id, form, name, type, value, op) f##form(id, name, type, value, op)
 
-/* Of a sorted list, CAPTURES gives f_form(id, name, type, value), and REDUCTIONS f(id, name, op). */
-#define CULI_CAPTURES(f, sorted) CULI_ITEMS(CULI_VISIT, f, sorted)
-#define CULI_VISIT(f, id, x) CULI_IF_LIST(x, CULI_VISIT_, CULI_SKIP)(f, id, CULI_OPEN x)
-#define CULI_VISIT_(...) CULI_BY_FORM(__VA_ARGS__)
-#define CULI_BY_FORM(f, id, form, name, type, value) f##form(id, name, type, value)
-#define CULI_VISIT_EXTRA CULI_VISIT
-
-#define CULI_REDUCTIONS(f, sorted) CULI_ITEMS(CULI_PICK, f, sorted)
-#define CULI_PICK(f, id, x) CULI_IF_LIST(x, CULI_PICK_, CULI_SKIP)(f, id, CULI_OPEN x)
-#define CULI_PICK_(...) CULI_BY_OP(__VA_ARGS__)
-#define CULI_BY_OP(f, id, form, name, op, value) CULI_IF_LIST(op, f, CULI_SKIP)(id, name, op)
-#define CULI_PICK_EXTRA CULI_SKIP
+#define CULI_IF_REDUCED(f, n, x) CULI_IF_PAREN(x, CULI_PICK, CULI_NOTHING)(f, culi_##n, CULI_SAME x)
+#define CULI_PICK(...) CULI_PICK_(__VA_ARGS__)
+#define CULI_PICK_(f, id, form, name, type, value, op) CULI_IF_PAREN(op, f, CULI_NOTHING)(id, name, op)
 
 /* ======== inline/captures.h: Checks and copies the captures, for both builds. */
 
@@ -157,57 +237,52 @@ extern "C++" {
 
 #define CULI_MAX_EXTENT 9007199254740991. /* 2^53 - 1: an extent passes through a double */
 
+/* Text for the device, with the most alignment that #pragma pack allows where it stands. */
 struct culi_code {
     const char *text, *file;
-    int line;
+    int line, packing;
 };
 
-/* A reduced pointer leads to the element's own copy of one number, so any index but 0 would be lost. */
-#define CULI_ONE_NUMBER "%s is reduced, so it points to one number; for an array, use atomicAdd"
-static inline int culi_is_indexed(const char *body, const char *name) {
-    for (const char *at = body; (at = strstr(at, name)) != NULL; at++) {
-        const char *after = at + strlen(name) + strspn(at + strlen(name), " ");
-        const int is_member = at - body > 1 && (at[-1] == '.' || strncmp(at - 2, "->", 2) == 0);
-        if ((at == body || strchr(" {}()[,;:?=<>+-*/%&|^!~", at[-1])) && !is_member && *after == '[' &&
-            strncmp(after, "[0]", 3) != 0)
-            return 1;
-    }
-    return 0;
-}
-
-/* Declares a capture's copy, called `id`. A reduction also gets the address of its number. */
-#define CULI_COPY_BARE(id, name, type, value)                       \
-    CULI_COPY_VARIABLE(id, name)                                    \
-    CULI_RULE(CULI_IS_SPELLED(id) || CULI_IS_LONG_DOUBLE(id), name, \
-              _is_no_number_or_pointer_to_one_so_capture_it_as_a_pair_of_type_and_name)
-#define CULI_COPY_PAIR(id, name, type, value) \
-    CULI_COPY_VARIABLE(id, name)              \
+/* Declares a capture's copy, called `id`. A reduction's is the address of its number. */
+#define CULI_COPY(n, x) CULI_BY_FORM(CULI_COPY, n, x)
+#define CULI_COPY_BARE(id, name, type, value, op)             \
+    CULI_COPY_VARIABLE(id, name)                              \
+    CULI_RULE(                                                \
+        CULI_IS_SPELLED(id) || CULI_IS_LONG_DOUBLE(id), name, \
+        _is_no_number_or_pointer_to_one_so_capture_a_pair_of_type_and_name_and_the_CUDA_DEVICE_CODE_of_the_type)
+#define CULI_COPY_PAIR(id, name, type, value, op) \
+    CULI_COPY_VARIABLE(id, name)                  \
     CULI_RULE(CULI_IS(id, type), name, _does_not_have_the_type_that_its_pair_gives)
-#define CULI_COPY_VALUE(id, name, type, value)             \
+#define CULI_COPY_VALUE(id, name, type, value, op)         \
     typedef __typeof__(type) id##_type;                    \
     id##_type id##_value = CULI_CONVERT(id##_type, value); \
     CULI_LET(id, id##_value);                              \
-    CULI_RULES_FOR_ALL(id, name)
-#define CULI_COPY_REDUCE(id, name, op, value)                         \
-    CULI_COPY_VARIABLE(id, name)                                      \
-    CULI_RULE(CULI_IS_REDUCIBLE(id) || CULI_IS_LONG_DOUBLE(id), name, \
-              _is_reduced_so_it_must_be_a_number_or_a_pointer_to_one) \
-    CULI_LET(id##_target,                                             \
-             CULI_CHOOSE(CULI_IS_NUMBER(id), &name, CULI_CHOOSE(CULI_IS_REDUCIBLE(id), id, (int *)0)));
-#define CULI_COPY_TEXT(id, name, text, rule) rule
+    CULI_RULES_FOR_ALL(id, name, id)
+#define CULI_COPY_REDUCE(id, name, type, value, op)                                                                      \
+    typedef __typeof__(type) id##_type;                                                                                  \
+    CULI_RULE(CULI_IS(value, id##_type), name, _does_not_have_the_type_that_its_triple_gives)                            \
+    CULI_LET(id, CULI_TARGET(CULI_IS_NUMBER(id), value));                                                                \
+    CULI_RULES_FOR_ALL(id, name, value)                                                                                  \
+    CULI_RULE(                                                                                                           \
+        (CULI_IS_SPELLED(id) && !CULI_IS(id, void *)) || CULI_IS_LONG_DOUBLE(id), name,                                  \
+        _is_reduced_so_it_must_be_a_number_or_a_pointer_to_one_so_reduce_each_member_as_a_triple_of_type_name_and_value) \
+    CULI_RULE(op != '@' || !(CULI_IS(*id, float) || CULI_IS(*id, double)), name,                                         \
+              _is_a_place_so_it_must_be_an_integer)
+#define CULI_COPY_CONSTANT(id, name, type, value, op) (void)sizeof(char[(value) % 1 + 1]);
+#define CULI_COPY_MACRO CULI_NOTHING
+#define CULI_COPY_WRONG(id, words, type, value, op) CULI_RULE(0, , words)
 
 #define CULI_LET(id, value) CULI_TYPE_OF(value) id = value
 #define CULI_COPY_VARIABLE(id, name) \
     CULI_LET(id, name);              \
-    CULI_RULES_FOR_ALL(id, name)     \
-    CULI_RULE(!CULI_IS_ARRAY(name), name, _is_an_array_so_capture_a_pointer_to_memory_on_the_device)
-#define CULI_RULES_FOR_ALL(id, name)                                                                   \
+    CULI_RULES_FOR_ALL(id, name, name)
+#define CULI_RULES_FOR_ALL(id, name, value)                                                            \
     CULI_RULE(CULI_IS_NAME(#name), name, _is_no_name_so_capture_it_as_a_triple_of_type_name_and_value) \
+    CULI_RULE(!CULI_IS_ARRAY(value), name, _is_an_array_so_capture_a_pointer_to_memory_on_the_device)  \
     CULI_RULE(!CULI_IS_LONG_DOUBLE(id), name, _is_a_long_double_which_a_gpu_does_not_have)
 #define CULI_IS_LONG_DOUBLE(x) \
     (CULI_IS(x, long double) || CULI_IS(x, long double *) || CULI_IS(x, const long double *))
-#define CULI_IS_NUMBER(x) CULI_IS_SPELLED(&(x))
-#define CULI_IS_REDUCIBLE(x) (CULI_IS_SPELLED(x) && !CULI_IS(x, void *))
+#define CULI_IS_NUMBER(id) CULI_IS_SPELLED((id##_type *)0)
 
 /* The types that a bare name may have, f(type, what the device calls it). "#" marks device code. */
 #define CULI_NUMBER_TYPE(f, type, text) f(type, text) CULI_POINTER_TYPES(f, type, text)
@@ -243,7 +318,8 @@ static inline int culi_is_indexed(const char *body, const char *name) {
 #define CULI_TYPE_OF(name) __typeof__(((void)0, name))
 #define CULI_IS(name, type) __builtin_types_compatible_p(CULI_TYPE_OF(name), type)
 #define CULI_IS_ARRAY(name) !CULI_IS(name, __typeof__(name))
-#define CULI_CHOOSE __builtin_choose_expr
+#define CULI_TARGET(is_number, x) \
+    __builtin_choose_expr(is_number, &__builtin_choose_expr(is_number, x, *(int *)0), x)
 #define CULI_SPELL(type, text) \
     type:                      \
     text,
@@ -268,8 +344,8 @@ namespace culi_inline {
 
 template <class T> T value(T); /* unlike std::decay, drops __restrict */
 template <class T> T &some();
-template <class A, class B> A choose(std::true_type, A a, B) { return a; }
-template <class A, class B> B choose(std::false_type, A, B b) { return b; }
+template <class T> T *target(std::true_type, T &number) { return &number; }
+template <class T> T target(std::false_type, T pointer) { return pointer; }
 
 constexpr bool is_name(const char *at, bool first) {
     return !*at || ((*at == '_' || *at == '$' || *at == '\\' || *at & 0x80 ||
@@ -303,7 +379,7 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 #define CULI_TYPE_OF(name) decltype(::culi_inline::value(name))
 #define CULI_IS(name, type) std::is_same<CULI_TYPE_OF(name), CULI_TYPE_OF(::culi_inline::some<type>())>::value
 #define CULI_IS_ARRAY(name) std::is_array<typename std::remove_reference<decltype(name)>::type>::value
-#define CULI_CHOOSE(condition, a, b) ::culi_inline::choose(std::integral_constant<bool, condition>(), a, b)
+#define CULI_TARGET(is_number, x) ::culi_inline::target(std::integral_constant<bool, is_number>(), x)
 #define CULI_RULE(condition, subject, words) static_assert(condition, #subject #words);
 #define CULI_IS_NAME(text) ::culi_inline::is_name(text, true)
 #define CULI_SPELLING(name) ::culi_inline::spelled<CULI_TYPE_OF(name)>::text()
@@ -311,12 +387,16 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 
 #endif
 
-#define CULI_RANGES_FIT(indices, ranges)                                                              \
-    CULI_RULE(CULI_LENGTH(indices) <= 3 && ((CULI_LENGTH(ranges) - CULI_LENGTH(indices)) | 1) == 1, , \
+#define CULI_COPY_ALL(captures)                                                  \
+    CULI_RULE(CULI_COUNT captures <= 32 + 1, , a_body_takes_at_most_32_captures) \
+    CULI_ITEMS(CULI_COPY, captures)
+#define CULI_RANGES_FIT(indices, ranges)                                                        \
+    CULI_RULE(CULI_COUNT indices <= 3 && ((CULI_COUNT ranges - CULI_COUNT indices) | 1) == 1, , \
               give_one_to_three_indices_and_one_extent_for_each_then_perhaps_a_stream)
-#define CULI_CAN_DO_ALL(indices, captures)                                            \
-    CULI_RULE(CULI_LENGTH(indices) == 2, , name_two_indices_the_block_and_the_thread) \
-    CULI_REDUCTIONS(CULI_NO_REDUCTION, captures)
+#define CULI_CAN_DO_ALL(indices, captures)                                          \
+    CULI_RULE(CULI_COUNT indices == 2, , name_two_indices_the_block_and_the_thread) \
+    CULI_ITEMS(CULI_UNREDUCED, captures)
+#define CULI_UNREDUCED(n, x) CULI_IF_REDUCED(CULI_NO_REDUCTION, n, x)
 #define CULI_NO_REDUCTION(id, name, op) CULI_RULE(0, name, _is_reduced_which_needs_CUDA_FOR_ALL)
 
 #ifdef __TINYC__
@@ -342,8 +422,12 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
     __VA_ARGS__                          \
     CULI_NVCC(nv_diagnostic pop)         \
     CULI_DIRECTIVE(GCC diagnostic pop)
-#define CULI_DEVICE_COPY(name, text) \
-    __extension__ static const struct culi_code name __attribute__((unused)) = {text, __FILE__, __LINE__}
+#define CULI_DEVICE_COPY(name, text)                 \
+    struct culi_packing_of_##name {                  \
+        long double widest;                          \
+    };                                               \
+    __extension__ static const struct culi_code name \
+        __attribute__((unused)) = {text, __FILE__, __LINE__, __alignof__(struct culi_packing_of_##name)}
 
 #ifdef CUDA_LAUNCH_ON_HOST
 
@@ -359,18 +443,10 @@ static inline int64_t culi_range(double range, double most, const char *file, in
 }
 
 /* On a GPU, `return` ends one element. Here it would end the caller, which only OpenMP refuses. */
-static inline void culi_check_left(const struct culi_code *loop) {
-    if (!loop->file)
+static inline void culi_check_left(const char **place) {
+    if (!*place)
         return;
-    fprintf(stderr, "%s:%d: error: a body left its loop; end an element with continue\n", loop->file,
-            loop->line);
-    exit(EXIT_FAILURE);
-}
-
-static inline void culi_check_reduced(const struct culi_code *loop, const char *name) {
-    if (!culi_is_indexed(loop->text, name))
-        return;
-    fprintf(stderr, "%s:%d: error: " CULI_ONE_NUMBER "\n", loop->file, loop->line, name);
+    fprintf(stderr, "%s: error: a body left its loop; end an element with continue\n", *place);
     exit(EXIT_FAILURE);
 }
 
@@ -382,31 +458,65 @@ static inline void culi_check_reduced(const struct culi_code *loop, const char *
 /* The host's compiler has checked every body already. */
 static inline int cuda_launch_inline_prepare(void) { return 0; }
 
-/* OpenMP's own min and max will not do: under Clang, the least of infinities is FLT_MAX. */
 #ifdef _OPENMP
 #define CULI_OPENMP(...) CULI_DIRECTIVE(omp __VA_ARGS__)
-#define CULI_EXTREME(op, beats, type)                                                          \
-    CULI_OPENMP(declare reduction(op:type : omp_out = omp_in beats omp_out ? omp_in : omp_out) \
-                    initializer(omp_priv = omp_orig))
-#define CULI_ORDERED(type) CULI_EXTREME(culi_min, <, type) CULI_EXTREME(culi_max, >, type)
-#define CULI_BOTH_SIGNS(type) CULI_ORDERED(signed type) CULI_ORDERED(unsigned type)
-/* clang-format off */
-CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDERED(float) CULI_ORDERED(double)
-/* clang-format on */
-#define CULI_OPERATOR(sign, name) name
-#define CULI_CLAUSE(id, name, op) reduction(CULI_OPERATOR op : id##_total)
-#define CULI_PARALLEL(loops, captures) \
-    CULI_OPENMP(parallel for collapse(loops) CULI_REDUCTIONS(CULI_CLAUSE, captures))
 #else
-#define CULI_PARALLEL(loops, captures)
+#define CULI_OPENMP(...)
 #endif
 
-/* C would take a barrier for an undeclared function, and any pointer for any other. */
+/* As on the device, min and max convert as `+` does, and pass over a NaN. */
+#define CULI_UNLESS(a, beaten, b) (b beaten a || __builtin_isnan((double)a) ? b : a)
+
 #ifdef __cplusplus
-#define CULI_FORBID(warning)
+
+#define CULI_EXTREME(name, beaten)                                      \
+    template <class A, class B> auto(name)(A a, B b)->decltype(a + b) { \
+        typedef decltype(a + b) both;                                   \
+        return CULI_UNLESS(both(a), beaten, both(b));                   \
+    }
+CULI_EXTREME(min, <)
+CULI_EXTREME(max, >)
+
+/* What a body sees of a reduction: its own copy of a number, or something that has only `*`. */
+template <class T> struct culi_reduced_pointer {
+    T &number;
+    T &operator*() const { return number; }
+};
+#define CULI_SHOW(id, name)                                      \
+    typename std::conditional<CULI_IS_NUMBER(id), id##_number &, \
+                              const culi_reduced_pointer<id##_number>>::type name{id##_own};
+#define CULI_TAKE_BACK(id, name)
+#define CULI_FORBID_MISTAKES
 #define CULI_CONVERT(type, value) value
+
 #else
+
+#define CULI_EXTREME(a, beaten, b, n)                                                                  \
+    __extension__({                                                                                    \
+        const __typeof__((a) + (b)) CULI_CAT(culi_a, n) = (__typeof__((a) + (b)))(a),                  \
+                                                     CULI_CAT(culi_b, n) = (__typeof__((a) + (b)))(b); \
+        CULI_UNLESS(CULI_CAT(culi_a, n), beaten, CULI_CAT(culi_b, n));                                 \
+    })
+#ifndef min
+#define min(a, b) CULI_EXTREME(a, <, b, __COUNTER__)
+#endif
+#ifndef max
+#define max(a, b) CULI_EXTREME(a, >, b, __COUNTER__)
+#endif
+
+/* C has no type with only `*`. The nearest is a pointer to volatile, which no ordinary function takes. */
+#define CULI_SHOW(id, name) \
+    CULI_LET(name, __builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)&id##_own));
+#define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
+
+/* C would take a barrier for an undeclared function, and any pointer for any other. */
+#ifdef __clang__
+#define CULI_QUALIFIERS "-Wincompatible-pointer-types-discards-qualifiers"
+#else
+#define CULI_QUALIFIERS "-Wdiscarded-qualifiers"
+#endif
 #define CULI_FORBID(warning) CULI_DIRECTIVE(GCC diagnostic error warning)
+#define CULI_FORBID_MISTAKES CULI_FORBID("-Wimplicit-function-declaration") CULI_FORBID(CULI_QUALIFIERS)
 #define CULI_CONVERT(type, value)                                                                            \
     __extension__({                                                                                          \
         CULI_DIRECTIVE(GCC diagnostic push)                                                                  \
@@ -414,80 +524,87 @@ CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDER
         CULI_DIRECTIVE(GCC diagnostic pop)                                                                   \
         culi_value;                                                                                          \
     })
+
 #endif
 
-#define CULI_FOR_ALL(indices, ranges, captures, texts, ...)                           \
-    CULI_ON_HOST(CULI_RANGES_FIT(indices, ranges)                                     \
-                     CULI_BY_RANK(CULI_LOOPS, indices, (captures, CULI_OPEN ranges)), \
-                 int64_t, indices, captures, __VA_ARGS__)
-#define CULI_DO_ALL(indices, config, captures, texts, ...)                                \
-    CULI_ON_HOST(CULI_CAN_DO_ALL(indices, captures)                                       \
-                     CULI_WITH_ALL(CULI_THREADS, CULI_OPEN indices, CULI_OPEN config, ~), \
-                 int, indices, captures, __VA_ARGS__)
+#define CULI_FOR_ALL(indices, ranges, captures, texts, ...)                                 \
+    CULI_ON_HOST(CULI_RANGES_FIT(indices, ranges) CULI_BY_RANK(CULI_ENDS, indices, ranges), \
+                 CULI_BY_RANK(CULI_LOOPS, indices, (~)), int64_t, indices, captures, __VA_ARGS__)
+#define CULI_DO_ALL(indices, config, captures, texts, ...)                                            \
+    CULI_ON_HOST(CULI_CAN_DO_ALL(indices, captures)                                                   \
+                     CULI_SPREAD(CULI_SIZES, CULI_SAME indices, CULI_SAME config, ~),                 \
+                 CULI_SPREAD(CULI_LOOPS_2, CULI_SECOND indices, CULI_FIRST indices, ~), int, indices, \
+                 captures, __VA_ARGS__)
 
-#define CULI_RANGE(x, range, most) \
+#define CULI_END_OF(x, range, most) \
     const culi_index x##_culi_end = (culi_index)culi_range((double)(range), most, __FILE__, __LINE__);
+#define CULI_SIZES(b, t, grid, block, ...) CULI_END_OF(b, grid, INT_MAX) CULI_END_OF(t, block, INT_MAX)
+#define CULI_ENDS_1(x, nx, ...) CULI_END_OF(x, nx, CULI_MAX_EXTENT)
+#define CULI_ENDS_2(x, y, nx, ny, ...) CULI_ENDS_1(x, nx, ~) CULI_ENDS_1(y, ny, ~)
+#define CULI_ENDS_3(x, y, z, nx, ny, nz, ...) CULI_ENDS_2(x, y, nx, ny, ~) CULI_ENDS_1(z, nz, ~)
+
 #define CULI_LOOP(x) for (culi_index x##_culi_index = 0; x##_culi_index < x##_culi_end; x##_culi_index++)
-#define CULI_LOOPS_1(x, captures, nx, ...) \
-    CULI_RANGE(x, nx, CULI_MAX_EXTENT) CULI_PARALLEL(1, captures) CULI_LOOP(x)
-#define CULI_LOOPS_2(x, y, captures, nx, ny, ...) \
-    CULI_RANGE(x, nx, CULI_MAX_EXTENT) CULI_LOOPS_1(y, captures, ny, ~) CULI_LOOP(x)
-#define CULI_LOOPS_3(x, y, z, captures, nx, ny, nz, ...) \
-    CULI_RANGE(x, nx, CULI_MAX_EXTENT)                   \
-    CULI_RANGE(y, ny, CULI_MAX_EXTENT)                   \
-    CULI_RANGE(z, nz, CULI_MAX_EXTENT) CULI_PARALLEL(2, captures) CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
-#define CULI_THREADS(b, t, grid, block, ...) \
-    CULI_RANGE(b, grid, INT_MAX) CULI_RANGE(t, block, INT_MAX) CULI_PARALLEL(1, ()) CULI_LOOP(b) CULI_LOOP(t)
+#define CULI_LOOPS_1(x, ...) CULI_OPENMP(for nowait) CULI_LOOP(x)
+#define CULI_LOOPS_2(x, y, ...) CULI_LOOPS_1(y, ~) CULI_LOOP(x)
+#define CULI_LOOPS_3(x, y, z, ...) CULI_OPENMP(for nowait collapse(2)) CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
 
-/* A reduction's total starts at the earlier value, as do the elements' copies except for a sum's. It is at
- * least an int, since gcc's sum of bools can be 2. */
-#define CULI_TOTAL(id, name, op)                  \
-    typedef CULI_TYPE_OF(*id##_target) id##_type; \
-    if (!CULI_IS_NUMBER(id))                      \
-        culi_check_reduced(&culi_loop, #name);    \
-    id##_type id##_earlier = *id##_target;        \
-    CULI_LET(id##_total, +id##_earlier);
-#define CULI_JOIN(id, name, op)                                                   \
-    id##_own = CULI_CHOOSE(CULI_IS_NUMBER(id), name, id##_own);                   \
-    if (CULI_SIGN op == '+')                                                      \
-        id##_total = (id##_type)(id##_total + id##_own);                          \
-    else if (CULI_SIGN op == '<' ? id##_own < id##_total : id##_own > id##_total) \
-        id##_total = id##_own;
-#define CULI_STORE(id, name, op) *id##_target = (id##_type)id##_total;
+/* An element's copy of a reduction is added to its thread's total, and that to the variable. A place follows
+ * its value in the list, and goes by how that compared. */
+#define CULI_ADD(id, op, total, more)                                                                    \
+    if (op != '@')                                                                                       \
+        culi_wins = op == '<' ? more < total : more > total, culi_ties = more <= total && more >= total; \
+    if (op == '+')                                                                                       \
+        total = (id##_number)(total + more);                                                             \
+    else if (culi_wins || (op == '@' && culi_ties && more < total))                                      \
+        total = more;
+#define CULI_START(n, x) CULI_IF_REDUCED(CULI_START_, n, x)
+#define CULI_START_(id, name, op)          \
+    typedef CULI_TYPE_OF(*id) id##_number; \
+    const id##_number id##_start = op == '+' ? (id##_number)(-0.) : *id;
+#define CULI_TOTAL(n, x) CULI_IF_REDUCED(CULI_TOTAL_, n, x)
+#define CULI_TOTAL_(id, name, op) id##_number id##_total = id##_start;
+#define CULI_ADD_ELEMENT(n, x) CULI_IF_REDUCED(CULI_ADD_ELEMENT_, n, x)
+#define CULI_ADD_ELEMENT_(id, name, op) CULI_TAKE_BACK(id, name) CULI_ADD(id, op, id##_total, id##_own)
+#define CULI_ADD_THREAD(n, x) CULI_IF_REDUCED(CULI_ADD_THREAD_, n, x)
+#define CULI_ADD_THREAD_(id, name, op) CULI_ADD(id, op, *id, id##_total)
 
-#define CULI_INDEX_BARE(id, x, type, value) __attribute__((unused)) culi_index x = x##_culi_index;
-#define CULI_OWN_BARE(id, name, type, value) __attribute__((unused)) __typeof__(id) name = id;
+#define CULI_INDEX(n, x) __attribute__((unused)) culi_index x = x##_culi_index;
+#define CULI_OWN(n, x) CULI_BY_FORM(CULI_OWN, n, x)
+#define CULI_OWN_BARE(id, name, type, value, op) __attribute__((unused)) const __typeof__(id) name = id;
 #define CULI_OWN_PAIR CULI_OWN_BARE
 #define CULI_OWN_VALUE CULI_OWN_BARE
-#define CULI_OWN_REDUCE(id, name, op, value)                                    \
-    id##_type id##_own = CULI_SIGN op == '+' ? (id##_type)(-0.) : id##_earlier; \
-    CULI_LET(name, CULI_CHOOSE(CULI_IS_NUMBER(id), id##_own, &id##_own));
-#define CULI_OWN_TEXT CULI_SKIP
+#define CULI_OWN_REDUCE(id, name, type, value, op) \
+    id##_number id##_own = id##_start;             \
+    __attribute__((unused)) CULI_SHOW(id, name)
+#define CULI_OWN_CONSTANT CULI_NOTHING
+#define CULI_OWN_MACRO CULI_NOTHING
+#define CULI_OWN_WRONG CULI_NOTHING
 
 /* Each element shadows the captures with its own copies, and is a loop of one turn for `continue` to end. */
-#define CULI_ON_HOST(loops, index, indices, captures, ...)                                     \
-    do {                                                                                       \
-        typedef index culi_index;                                                              \
-        __extension__ __attribute__((cleanup(culi_check_left))) struct culi_code culi_loop = { \
-            #__VA_ARGS__, __FILE__, __LINE__};                                                 \
-        CULI_RULE(sizeof CULI_WITH_ALL(CULI_QUOTE, __shared__) > 1, ,                          \
-                  include_the_toolkit_before_cuda_launch_inline_h)                             \
-        CULI_CAPTURES(CULI_COPY, captures)                                                     \
-        CULI_REDUCTIONS(CULI_TOTAL, captures)                                                  \
-        loops {                                                                                \
-            CULI_DIRECTIVE(GCC diagnostic push)                                                \
-            CULI_HUSH("-Wshadow")                                                              \
-            CULI_FORBID("-Wimplicit-function-declaration")                                     \
-            CULI_CAPTURES(CULI_INDEX, CULI_SORTED(indices))                                    \
-            CULI_CAPTURES(CULI_OWN, captures)                                                  \
-            for (int culi_once = 1; culi_once; culi_once = 0) {                                \
-                __VA_ARGS__;                                                                   \
-            }                                                                                  \
-            CULI_REDUCTIONS(CULI_JOIN, captures)                                               \
-            CULI_DIRECTIVE(GCC diagnostic pop)                                                 \
-        }                                                                                      \
-        CULI_REDUCTIONS(CULI_STORE, captures)                                                  \
-        culi_loop.file = NULL;                                                                 \
+#define CULI_ON_HOST(ends, loops, index, indices, captures, ...)                                             \
+    do {                                                                                                     \
+        typedef index culi_index;                                                                            \
+        __attribute__((cleanup(culi_check_left))) const char *culi_place = __FILE__ ":" CULI_TEXT(__LINE__); \
+        CULI_RULE(sizeof CULI_TEXT(__shared__) > 1, , include_the_toolkit_before_cuda_launch_inline_h)       \
+        CULI_COPY_ALL(captures)                                                                              \
+        ends CULI_ITEMS(CULI_START, captures) CULI_OPENMP(parallel) {                                        \
+            __attribute__((unused)) bool culi_wins = false, culi_ties = false;                               \
+            CULI_ITEMS(CULI_TOTAL, captures)                                                                 \
+            loops {                                                                                          \
+                CULI_DIRECTIVE(GCC diagnostic push)                                                          \
+                CULI_HUSH("-Wshadow")                                                                        \
+                CULI_FORBID_MISTAKES                                                                         \
+                CULI_ITEMS(CULI_INDEX, indices)                                                              \
+                CULI_ITEMS(CULI_OWN, captures)                                                               \
+                for (int culi_once = 1; culi_once; culi_once = 0) {                                          \
+                    __VA_ARGS__;                                                                             \
+                }                                                                                            \
+                CULI_ITEMS(CULI_ADD_ELEMENT, captures)                                                       \
+                CULI_DIRECTIVE(GCC diagnostic pop)                                                           \
+            }                                                                                                \
+            CULI_OPENMP(critical) { CULI_ITEMS(CULI_ADD_THREAD, captures) }                                  \
+        }                                                                                                    \
+        culi_place = NULL;                                                                                   \
     } while (0)
 
 #elif defined(CULI_NO_NVRTC)
@@ -496,65 +613,132 @@ CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDER
 
 /* ======== inline/records.h: A loop, its captures and its kernels. */
 
-#include <pthread.h>
+/* A kernel's are the extents, the captured variables, and where awaited results go. */
+enum { CULI_MOST_PARAMETERS = 3 + 32 + 1 };
 
-/* A kernel's are the extents, the rows of a block, the captured variables, and where awaited results go. */
-enum { CULI_MOST_PARAMETERS = 3 + 1 + 32 + 1 };
-
-/* The form is 'b' for a bare name, 'p' for a pair or a triple, 'm' for a macro, or a reduction's sign. A list
- * of these ends with a form of 0. */
-struct culi_capture {
+/* The form is 'v' for a variable, 'd' for device code, 'm' for a macro, 'c' for a constant, or a reduction's
+ * sign. A list of these ends with a form of 0. */
+struct culi_captured {
     char form;
-    const char *name, *text; /* the text is a type, or a macro's expansion */
-    const char *spelling;    /* the device's name for the type; or "" */
-    size_t size, pointee_size;
-    const struct culi_code *code; /* if it is device code */
+    const char *name, *text; /* the text is a pair's or a triple's type, or a macro's expansion */
+    const char *spelling;    /* the device's name for the type, or for a reduced number's; or "" */
+    size_t size;             /* as a parameter of the kernel; 0 if it is none */
+    size_t pointee_size;     /* 0 unless it is a pointer */
+    const struct culi_code *code;
+    unsigned long long constant;
 };
 
-/* A site's kernel for one architecture, or why there is none. It lasts as long as the process. */
+/* The unrolled variant is for large loops whose arrays cannot overlap. */
+enum culi_variant { CULI_PLAIN, CULI_UNROLLED };
+
+/* One kernel of a loop, or why there is none. It lasts as long as the process. */
 struct culi_build {
     struct culi_build *next;
-    int capability, reduces;
+    int capability;
+    enum culi_variant variant;
     cuda_launch_module *module;
-    struct culi_text labels, failure;
+    struct culi_buffer labels, failure;
     struct culi_export kernel;
     struct culi_parameter parameters[CULI_MOST_PARAMETERS];
+    int reduces;
     uint64_t results; /* a bit for each parameter that is a reduced number */
 };
 
 /* One loop in the user's source, in static storage. */
 struct culi_loop {
     struct culi_site site;
-    const char *texts[3]; /* of the indices, the captures and the body */
-    const struct culi_capture *captures;
-    size_t rank; /* the number of extents; 0 for CUDA_DO_ALL */
-    int is_c;    /* it may be compiled from a file in the other language */
-    /* The lock is held while compiling. The builds are read without it, and only ever added to. */
-    pthread_mutex_t lock;
-    struct culi_build *builds, *for_any_device;
+    const char *indices, *body;
+    const struct culi_captured *captures;
+    const char *const *flags; /* for NVRTC; the first is --minimal */
+    size_t rank;              /* the number of extents; 0 for CUDA_DO_ALL */
+    int is_c;                 /* it may be compiled from a file in the other language */
+    pthread_mutex_t lock;     /* held while compiling */
+    struct culi_build *builds, *for_any_device[2];
 };
-#define CULI_NOT_BUILT PTHREAD_MUTEX_INITIALIZER, NULL, NULL
 
-/* ======== inline/source.h: Reads a body's text, and writes it for the device. */
+CULI_FUNCTION int culi_is_reduced(const struct culi_captured *capture) {
+    return capture->size && capture->form != 'v';
+}
 
-/* A host file's __shared__ is defined as nothing. A body that came through a macro of the user's has been
- * expanded, and would compile without it and be wrong. So it leaves a mark, which is turned back below. */
+/* ======== inline/advice.h: Adds a fix to a message that ends with the compiler's log. */
+
+#define CULI_DEFINE_IT \
+    "put its definition in a CUDA_DEVICE_CODE(name, ...), and add that name to the captures"
+
+/* What follows an undefined name in the statement that is quoted below it, and so what the name can be. */
+CULI_COLD const char *culi_advice_for_name(const char *error) {
+    const char *statement = strchr(error, '\n'), *below = statement ? strchr(statement + 1, '\n') : NULL;
+    const size_t column = below ? strspn(below + 1, " ") + 1 : 0;
+    const char *next = below && below[column] == '^' && statement + column < below ? statement + column : "";
+    while (culi_is_name(*next))
+        next++;
+    next += strspn(next, " ");
+    if (culi_is_name(*next))
+        return "the device does not know the type @; " CULI_DEFINE_IT;
+    if (*next == '(')
+        return "if @ is a macro, capture it with the parameters of its #define, as in "
+               "CUDA_CAPTURE_MACRO(@(a, b)); "
+               "if it is a function, " CULI_DEFINE_IT;
+    return "add @ to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(@); if it is an enumerator, add "
+           "CUDA_CAPTURE_CONSTANT(@); if it is a type, " CULI_DEFINE_IT;
+}
+
+/* The advice is for the first error that has any. In it, @ is the name that the error quotes. */
+CULI_COLD void culi_say_advice(char *text) {
+    static const struct {
+        const char *words, *advice;
+    } known[] = {
+        {"error: identifier \"", NULL},
+        {"which instance of overloaded function \"",
+         "add @ to the captures; until then it is CUDA's function"},
+        {"\" matches the required type", "add @ to the captures; until then it is CUDA's function"},
+        {"incomplete type", "the device does not know that type; " CULI_DEFINE_IT},
+        {"different sizes", "give the type one definition, in a CUDA_DEVICE_CODE"},
+        {"the value of parameter \"", "if @ is an enumerator, capture it as CUDA_CAPTURE_CONSTANT(@)"},
+        {"\" is not a macro as",
+         "if @ has parameters, write them as its #define does, as in CUDA_CAPTURE_MACRO(@(a, b)); "
+         "if it is an enumerator, write CUDA_CAPTURE_CONSTANT(@); if it is a variable, write just @"},
+        {"modifiable lvalue", "captures are const, since a write to one would be lost; to get a result out, "
+                              "capture it with CUDA_REDUCE; to work on it, make a local copy"},
+        {"argument of type \"const ",
+         "captures are const; pass a local copy, or let the function take a pointer to const"},
+        {"const culi_reduced_pointer<",
+         "a reduced pointer leads to one number, and has only `*`; for an array, "
+         "capture the pointer by its name and use atomicAdd"},
+        {"culi_reduction<", "this type has no reduction; reduce a float for each of its members"},
+        {"invalid combination of type specifiers", "a GPU has no long double, so use double"},
+        {"unrecognized token", "NVRTC takes only ASCII in a name, so choose another"},
+    };
+    const char *first = NULL, *advice = NULL;
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+        const char *found = strstr(text, known[i].words);
+        if (found && (!first || found < first)) {
+            first = found;
+            advice = known[i].advice ? known[i].advice : culi_advice_for_name(found);
+        }
+    }
+    if (!first)
+        return;
+    while (first[-1] != '\n')
+        first--;
+    const char *error = strstr(first, "): "), *quote = strchr(error ? error : first, '"');
+    char name[128] = "";
+    if (quote)
+        memcpy(name, quote + 1, (size_t)culi_clip(quote + 1, strcspn(quote + 1, "\""), sizeof name - 1));
+    culi_say(text, "\n  fix: ");
+    for (; *advice; advice++)
+        culi_say(text, "%.*s", *advice == '@' ? INT_MAX : 1, *advice == '@' ? name : advice);
+}
+
+/* ======== inline/text.h: Writes the user's text for the device. */
+
+/* The toolkit defines a host file's __shared__ as nothing. A body that came through a macro of the user's has
+ * been expanded, and would compile without it and be wrong. This means as little, and the device turns it
+ * back. */
 #ifndef __CUDACC__
 #undef __shared__
-#define __shared__ __attribute__((__unused__, )) /* NOLINT(bugprone-reserved-identifier) */
+#define __shared__ __attribute__((__nocommon__)) /* NOLINT(bugprone-reserved-identifier) */
 #endif
-
-CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_text *text, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    const size_t length = (size_t)vsnprintf(NULL, 0, format, values);
-    va_end(values);
-    char *end = culi_extend(text, length);
-    va_start(values, format);
-    if (end)
-        vsnprintf(end, length + 1, format, values);
-    va_end(values);
-}
 
 /* Where the token at `at` ends, as far as splitting statements needs. A raw string takes the rest. */
 CULI_COLD const char *culi_token_end(const char *at) {
@@ -569,530 +753,486 @@ CULI_COLD const char *culi_token_end(const char *at) {
     return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
 }
 
-/* Copies the item of a list that follows the parenthesis or comma at `at`, and returns where it ends. Blank
- * items are skipped. `item` may be where the list is. */
-CULI_COLD const char *culi_next_item(char *item, const char *at) {
-    const char *const start = *at ? at + 1 + strspn(at + 1, ", ") : at;
-    at = start;
-    for (int depth = 0; *at && (depth || !strchr(",)", *at)); at = culi_token_end(at))
-        depth += (*at == '(') - (*at == ')');
-    const size_t length = (size_t)culi_clip(start, (size_t)(at - start), CULI_TEXT_SIZE - 1);
-    memmove(item, start, length);
-    item[length - (length && item[length - 1] == ' ')] = '\0';
-    return at;
-}
-
-CULI_COLD void culi_write_place(struct culi_text *source, const struct culi_code *code) {
-    culi_write(source, "\n#line %d \"", code->line);
-    for (const unsigned char *at = (const unsigned char *)code->file; *at; at++)
+CULI_COLD void culi_write_place(struct culi_buffer *source, const char *file, int line) {
+    culi_write(source, "\n#line %d \"", line);
+    for (const unsigned char *at = (const unsigned char *)file; *at; at++)
         culi_write(source, *at < ' ' || *at == '"' || *at == '\\' ? "\\%03o" : "%c", *at);
     culi_write(source, "\"\n");
 }
 
-/* The preprocessor has made the code one line. Giving each statement its own, all with the macro's number,
+/* The preprocessor has made the text one line. Giving each statement its own, all with the macro's number,
  * lets the compiler quote just the one that is wrong. */
-CULI_COLD void culi_write_code(struct culi_text *source, const struct culi_code *code) {
-    static const char mark[] = CULI_TEXT(__shared__);
+CULI_COLD void culi_write_statements(struct culi_buffer *source, const char *text, int line) {
     int depth = 0;
-    culi_write_place(source, code);
-    for (const char *at = code->text, *end; *at; at = end) {
-        const int shared = strncmp(at, mark, sizeof mark - 1) == 0;
-        if ((strncmp(at, "long double", 11) == 0 || strncmp(at, "double long", 11) == 0) &&
-            !culi_is_name(at[11])) /* NVRTC would read the host's bytes as a double */
-            culi_write(source, "\n#line %d\n#error a GPU has no long double\n", code->line);
-        end = shared ? at + sizeof mark - 1 : culi_token_end(at);
-        culi_write(source, "%.*s", shared ? INT_MAX : (int)(end - at), shared ? "__shared__" : at);
+    for (const char *at = text, *end; *at; at = end) {
+        end = culi_token_end(at);
+        culi_append(source, at, (size_t)(end - at));
         depth += (*at == '(') - (*at == ')');
         if (!depth && strchr(";{}", *at))
-            culi_write(source, "\n#line %d\n", code->line);
+            culi_write(source, "\n#line %d\n", line);
     }
 }
 
-/* C has keywords of its own, and a C file may have names that C++ reserves. */
-CULI_COLD void culi_write_names_of_c(struct culi_text *source) {
-    culi_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
-                       "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
+CULI_COLD void culi_write_code(struct culi_buffer *source, const struct culi_code *code) {
+    const int is_packed = code->packing < 16;
+    if (is_packed)
+        culi_write(source, "\n#pragma pack(push, %d)", code->packing);
+    culi_write_place(source, code->file, code->line);
+    culi_write_statements(source, code->text, code->line);
+    culi_write(source, "%s\n", is_packed ? "\n#pragma pack(pop)" : "");
+}
+
+/* `head` is the name, with any parameters. What is no macro expands to itself. */
+CULI_COLD void culi_write_macro(struct culi_buffer *source, const char *head, const char *text) {
+    const int length = (int)(culi_token_end(head) - head);
+    if (strcmp(head, text) == 0)
+        culi_write(source, "#error \"%.*s\" is not a macro as it was captured\n", length, head);
+    culi_write(source, "#undef %.*s\n#define %.*s%s %s\n", length, head, length, head,
+               head + length + strspn(head + length, " "), text);
+}
+
+/* What the host's words mean here. A `long double` would get the host's bytes as a double, so it must not
+ * compile. In a namespace, the user's `max` hides CUDA's rather than clashing with it. */
+CULI_COLD void culi_write_dialect(struct culi_buffer *source, int is_c) {
     static const char *const reserved[] = {
         "new",     "delete",  "class",    "this",     "template", "private",  "public", "protected",
         "virtual", "friend",  "operator", "using",    "try",      "catch",    "throw",  "typename",
         "export",  "mutable", "concept",  "requires", "explicit", "namespace"};
-    for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++)
+    culi_write(source, "#define restrict __restrict__\n#define __nocommon__ shared\n"
+                       "#define __builtin_inff() INFINITY\n#define __builtin_huge_valf() INFINITY\n"
+                       "#define __builtin_inf() HUGE_VAL\n#define __builtin_huge_val() HUGE_VAL\n"
+                       "#define __builtin_nanf(payload) NAN\n#define double decltype(0.)\n"
+                       "namespace culi_user {\n");
+    if (is_c)
+        culi_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
+                           "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
+    for (size_t i = 0; is_c && i < sizeof reserved / sizeof *reserved; i++)
         culi_write(source, "#define %s %s_\n", reserved[i], reserved[i]);
 }
 
-/* What comes before `code`. Of <math.h>'s overloads it takes only those that are named, since all of them add
- * a tenth to the time of compiling. */
-CULI_COLD void culi_write_prelude(struct culi_text *source, const char *code, const char *helpers, int is_c) {
-    culi_write(source,
-               "#include <float.h>\n#include <limits.h>\n%s%s#define restrict __restrict__\n"
-               "template <class T> using culi_type = T;\n",
-               CULI_STDINT_H, CULI_MATH_H);
-    for (const char *at = CULI_MATH_OVERLOADS, *end; (end = strchr(at, ')')) != NULL; at = end + 1) {
-        const char *open = strchr(at, '(');
-        char name[16] = "";
-        memcpy(name, open + 1, strcspn(open + 1, ",)"));
-        if (strstr(code, name))
-            culi_write(source, "%.*s\n", (int)(end + 1 - at), at);
-    }
-    if (strstr(code, "min") || strstr(code, "max")) /* for an index and an int, CUDA's own are ambiguous */
-        culi_write(source, "template <class A, class B> auto min(A a, B b) -> decltype(a + b)\n"
-                           "{ return b < a ? b : a; }\n"
-                           "template <class A, class B> auto max(A a, B b) -> decltype(a + b)\n"
-                           "{ return b > a ? b : a; }\n");
-    if (strstr(code, "__builtin_")) /* what the host's INFINITY, HUGE_VAL and NAN expand to */
-        culi_write(source, "#define __builtin_inff() INFINITY\n#define __builtin_huge_valf() INFINITY\n"
-                           "#define __builtin_inf() HUGE_VAL\n#define __builtin_huge_val() HUGE_VAL\n"
-                           "#define __builtin_nanf(payload) NAN\n");
-    if (strstr(code, "__half") || strstr(code, "2half"))
-        culi_write(source, "#include <cuda_fp16.h>\n");
-    if (strstr(code, "bfloat16"))
-        culi_write(source, "#include <cuda_bf16.h>\n");
-    /* In a namespace, the user's `max` hides CUDA's rather than clashing with it. */
-    culi_write(source, "%snamespace culi_user {\n", helpers);
-    if (is_c)
-        culi_write_names_of_c(source);
-}
+/* ======== inline/source.h: Writes a loop's source. For a sum of x[i], it ends:
+ *
+ *     void culi_body(int64_t i, culi_type<float *> const x, float &sum) { do { sum += x[i]; } while (0); }
+ *     __global__ void CUDA_FOR_ALL_at_line_5(int64_t culi_0, float *culi_1, float culi_2, uint64_t *culi_out)
+ * { culi_reduction<2, '+', float> culi_r2{culi_2, (float *)(culi_out + 2)};
+ *         ...
+ *         culi_each_element<0, 1>([&](auto... culi_i) { ... culi_body(culi_i..., culi_1, {culi_r2.more}); ...
+ * }, culi_0);
+ *     }
+ *
+ * The body is a function, so that it sees nothing else, and inside that a loop, so that `continue` ends it.
+ */
 
-CULI_COLD int culi_is_token(const char *at, const char *token) {
-    return culi_token_end(at) == at + strlen(token) && strncmp(at, token, strlen(token)) == 0;
-}
-
-/* Whether `at` starts with an operator that changes the variable before it. */
-CULI_COLD int culi_is_assignment(const char *at) {
-    const size_t signs = strspn(at += strspn(at, " "), "+-*/%&|^<>");
-    const int compares = signs == 1 ? *at == '<' || *at == '>' : at[1] == '=' && !signs;
-    return (at[signs] == '=' && !compares) || strncmp(at, "++", 2) == 0 || strncmp(at, "--", 2) == 0;
-}
-
-/* A copy's value is lost if the last statement that mentions it assigns to it. In a body with a loop, any
- * other statement may yet read it. */
-CULI_COLD void culi_warn_if_lost(const struct culi_loop *loop, const char *name) {
-    int starts = 1, signs = 0, assigning = 0, lost = 0, is_read = 0, loops = 0;
-    for (const char *at = loop->texts[2]; *(at += strspn(at, " ")); at = culi_token_end(at)) {
-        if (culi_is_token(at, name) && !assigning) {
-            lost = assigning = starts && (signs == 2 || culi_is_assignment(culi_token_end(at)));
-            is_read |= !lost;
-        }
-        loops |= culi_is_token(at, "for") || culi_is_token(at, "while");
-        assigning &= *at != ';';
-        signs = starts && (*at == '+' || *at == '-') ? signs + 1 : 0; /* of a ++ or -- before the name */
-        starts = signs || strchr(";{})", *at) || culi_is_token(at, "else");
-    }
-    if (lost && !(loops && is_read))
-        fprintf(stderr,
-                "%s:%zu: warning: CUDA: %s assigns to its copy of %s, and the value is lost"
-                "\n  fix: capture CUDA_REDUCE(sum, %s), or min or max; or write through a pointer\n",
-                loop->site.file, loop->site.line, loop->site.name, name, name);
-}
-
-/* ======== inline/kernel.h: Writes a loop's kernel. */
-
-/* The pieces of the source that captures add to. */
-struct culi_pieces {
-    const struct culi_loop *loop;
-    struct culi_build *build;
-    struct culi_text macros, code, checks, names, parameters, call, totals, total_names;
+/* The pieces of the source that captures add to. Each item of a list follows a ", ". */
+enum {
+    CULI_DEFINITIONS, /* macros and constants */
+    CULI_CODE,
+    CULI_NAMES, /* the body's parameters */
+    CULI_CHECKS,
+    CULI_KERNEL_PARAMETERS,
+    CULI_EXTENTS,
+    CULI_ARGUMENTS, /* of the call of the body */
+    CULI_REDUCTIONS,
+    CULI_REDUCTION_NAMES,
+    CULI_PIECES
 };
 
-/* Adds a parameter to the kernel, and returns its index. */
-CULI_COLD size_t culi_add_parameter(struct culi_pieces *to, const char *type, size_t size,
-                                    const char *label) {
-    const size_t index = to->build->kernel.signature.count++;
-    to->build->parameters[index].size = size;
-    to->build->parameters[index].kind = culi_spelled_kind(type, type + strlen(type));
-    culi_write(&to->build->labels, ",%s", label);
-    culi_write(&to->parameters, "%s%s culi_%zu", index ? ", " : "", type, index);
-    return index;
+/* Adds a parameter to the kernel's signature, and returns its index. */
+CULI_COLD size_t culi_add_parameter(struct culi_build *build, size_t size, unsigned type) {
+    const struct culi_parameter parameter = {(unsigned)size, type};
+    build->parameters[build->kernel.signature.count] = parameter;
+    return build->kernel.signature.count++;
 }
 
-/* The type's plain spelling is there for the prelude to see: a pair may call a __half anything. */
-CULI_COLD void culi_add_variable(struct culi_pieces *to, const struct culi_capture *capture) {
-    const char *name = capture->name;
-    char type[CULI_TEXT_SIZE] = ""; /* a name cannot simply follow one such as `T (*)[4]` */
-    culi_say(type, strchr(capture->text, '(') ? "culi_type<%s>" : "%s", capture->text);
-    culi_write(&to->call, ", culi_%zu", culi_add_parameter(to, type, capture->size, name));
-    culi_write(&to->names, ", %s %s", type, name);
-    culi_write(&to->checks, "/* %s */ static_assert(sizeof(%s) == %zu", capture->spelling, name,
-               capture->size);
+/* Enough for a message to show the value. */
+CULI_COLD size_t culi_add_captured(struct culi_build *build, const struct culi_captured *capture) {
+    const char first = *capture->spelling;
+    culi_write(&build->labels, ",%s", capture->name);
+    return culi_add_parameter(build, capture->size,
+                              capture->pointee_size          ? CULI_POINTER
+                              : !first || first == '_'       ? 0
+                              : first == 'f' || first == 'd' ? CULI_FLOATING
+                              : first == 's'                 ? CULI_SIGNED
+                                                             : CULI_UNSIGNED);
+}
+
+/* A name cannot simply follow a type such as `T (*)[4]`, hence culi_type. */
+CULI_COLD void culi_add_variable(struct culi_buffer *to, struct culi_build *build,
+                                 const struct culi_captured *capture) {
+    const char *name = capture->name, *type = *capture->text ? capture->text : capture->spelling;
+    const size_t i = culi_add_captured(build, capture);
+    culi_write(&to[CULI_KERNEL_PARAMETERS], ", culi_type<%s> %sculi_%zu", type,
+               build->variant == CULI_UNROLLED && capture->pointee_size ? "restrict " : "", i);
+    culi_write(&to[CULI_ARGUMENTS], ", culi_%zu", i);
+    culi_write(&to[CULI_NAMES], ", const culi_type<%s> %s", type, name);
+    culi_write(&to[CULI_CHECKS], "static_assert(sizeof(%s) == %zu", name, capture->size);
     if (capture->pointee_size > 1)
-        culi_write(&to->checks, " && sizeof(*%s) == %zu", name, capture->pointee_size);
-    culi_write(&to->checks, ", \"the host and the device give the type of %s different sizes\"); ", name);
-    if (culi_is_debugging() && *capture->spelling && !strchr(capture->spelling, '*'))
-        culi_warn_if_lost(to->loop, name);
+        culi_write(&to[CULI_CHECKS], " && sizeof(*%s) == %zu", name, capture->pointee_size);
+    culi_write(&to[CULI_CHECKS], ", \"the host and the device give the type of %s different sizes\");", name);
 }
 
-CULI_COLD void culi_add_reduction(struct culi_pieces *to, const struct culi_capture *capture) {
-    const char *type = capture->spelling;
-    const size_t i = culi_add_parameter(to, type, capture->size, capture->name);
-    const int length = (int)strcspn(type, "*"), is_pointer = type[length] != '\0';
-    culi_write(&to->call, ", culi_total_%zu.element()", i);
-    culi_write(&to->names, ", %s %s %s", type, is_pointer ? "const" : "&", capture->name);
-    culi_write(&to->total_names, ", culi_total_%zu", i);
-    culi_write(&to->totals, "culi_tally<%zu, '%c', %.*s> culi_total_%zu", i, capture->form, length, type, i);
-    if (is_pointer && culi_is_indexed(to->loop->texts[2], capture->name))
-        culi_write(&to->macros, "#error " CULI_ONE_NUMBER "\n", capture->name);
-    if (is_pointer)
-        culi_write(&to->totals, "{culi_%zu, culi_%zu};\n", i, i);
-    else
-        culi_write(&to->totals, "{&culi_%zu, (%s *)(culi_results + %zu)};\n", i, type, i);
-    to->build->results |= (uint64_t)!is_pointer << i;
-    to->build->reduces = 1;
+CULI_COLD void culi_add_reduction(struct culi_buffer *to, struct culi_build *build,
+                                  const struct culi_captured *capture) {
+    const char *type = capture->spelling, *star = capture->pointee_size ? "*" : "";
+    const size_t i = culi_add_captured(build, capture);
+    culi_write(&to[CULI_KERNEL_PARAMETERS], ", %s %sculi_%zu", type, star, i);
+    culi_write(&to[CULI_ARGUMENTS], ", {culi_r%zu.more}", i);
+    culi_write(&to[CULI_NAMES], *star ? ", const culi_reduced_pointer<%s> %s" : ", %s &%s", type,
+               capture->name);
+    culi_write(&to[CULI_REDUCTION_NAMES], ", culi_r%zu", i);
+    culi_write(&to[CULI_REDUCTIONS],
+               "culi_reduction<%zu, '%c', %s> culi_r%zu{%sculi_%zu, (%s *)(culi_%s%zu)};\n", i, capture->form,
+               type, i, star, i, type, *star ? "" : "out + ", i);
+    build->results |= (uint64_t)!*star << i;
+    build->reduces = 1;
 }
 
-CULI_COLD void culi_add_macro(struct culi_pieces *to, const char *name, const char *text) {
-    if (strcmp(name, text) == 0)
-        culi_write(&to->macros,
-                   "#error %s is no macro without parameters: capture a variable by its name, "
-                   "and make a macro with parameters a function in a CUDA_DEVICE_ONLY_CODE\n",
-                   name);
-    culi_write(&to->macros, "#undef %s\n#define %s %s\n", name, name, text);
-}
-
-/* Names and types are read from the list's text, where, as in the body, no macro has replaced them; unless a
- * macro stands for several captures, or for none. */
-CULI_COLD void culi_add_captures(struct culi_pieces *to) {
-    const struct culi_capture *each = to->loop->captures;
-    const char *at = to->loop->texts[1];
-    char item[CULI_TEXT_SIZE], type[CULI_TEXT_SIZE];
-    for (at = culi_next_item(item, at); *item && each->form; each++)
-        at = culi_next_item(item, at);
-    at = *item || each->form ? "" : to->loop->texts[1];
-    for (each = to->loop->captures; each->form; each++) {
-        struct culi_capture capture = *each;
-        at = culi_next_item(item, at);
-        if (capture.form == 'b' && *item) {
-            capture.name = item;
-        } else if (capture.form == 'p' && *item == '(') {
-            culi_next_item(item, culi_next_item(type, item));
-            capture.name = item;
-            capture.text = type;
-        }
-        if (capture.code)
-            culi_write_code(&to->code, capture.code);
-        else if (capture.form == 'm')
-            culi_add_macro(to, capture.name, capture.text);
-        else if (strchr("+<>", capture.form))
-            culi_add_reduction(to, &capture);
+CULI_COLD void culi_add_captures(struct culi_buffer *to, struct culi_build *build,
+                                 const struct culi_captured *each) {
+    for (; each->form; each++)
+        if (each->form == 'd')
+            culi_write_code(&to[CULI_CODE], each->code);
+        else if (each->form == 'm')
+            culi_write_macro(&to[CULI_DEFINITIONS], each->name, each->text);
+        else if (each->form == 'c')
+            culi_write(&to[CULI_DEFINITIONS], "constexpr auto %s = (%s)%lluu;\n", each->name, each->spelling,
+                       each->constant);
+        else if (each->form == 'v')
+            culi_add_variable(to, build, each);
         else
-            culi_add_variable(to, &capture);
+            culi_add_reduction(to, build, each);
+    if (build->results) {
+        culi_add_parameter(build, sizeof(uint64_t *), CULI_POINTER);
+        culi_write(&build->labels, ",results");
+        culi_write(&to[CULI_KERNEL_PARAMETERS], ", uint64_t *culi_out");
     }
-    culi_write(&to->call, ");\n");
-    if (to->build->results)
-        culi_write(&to->macros, "#define culi_results culi_%zu\n",
-                   culi_add_parameter(to, "uint64_t *", sizeof(uint64_t *), "results"));
 }
 
-CULI_COLD void culi_add_indices(struct culi_pieces *to) {
-    static const char *const indices[] = {"b, t", "x", "x, culi_opaque(y)", "x, culi_opaque(y), z"};
-    const size_t rank = to->loop->rank;
-    char label[CULI_TEXT_SIZE + 10] = "extent of ", *name = label + 10;
-    culi_write(&to->call, "culi_body(%s", indices[rank]);
-    culi_write(&to->build->labels, ",");
-    for (const char *at = culi_next_item(name, to->loop->texts[0]); *name; at = culi_next_item(name, at)) {
-        culi_write(&to->names, ", %s %s", rank ? "int64_t" : "int", name);
-        if (rank)
-            culi_add_parameter(to, "int64_t", sizeof(int64_t), label);
+CULI_COLD void culi_add_indices(struct culi_buffer *to, struct culi_build *build,
+                                const struct culi_loop *loop) {
+    for (const char *at = loop->indices; *(at += strspn(at, "(, ")) != ')'; at = culi_token_end(at)) {
+        const int length = (int)(culi_token_end(at) - at);
+        culi_write(&to[CULI_NAMES], ", %s %.*s", loop->rank ? "int64_t" : "int", length, at);
+        if (loop->rank) {
+            const size_t i = culi_add_parameter(build, sizeof(int64_t), CULI_SIGNED);
+            culi_write(&build->labels, ",extent of %.*s", length, at);
+            culi_write(&to[CULI_KERNEL_PARAMETERS], ", int64_t culi_%zu", i);
+            culi_write(&to[CULI_EXTENTS], ", culi_%zu", i);
+        }
     }
-    if (rank > 1)
-        culi_add_parameter(to, "int64_t", sizeof(int64_t), "rows of a block");
 }
 
-/* clang-format off */
-/* Reading four more indices would cost a short kernel 2.5%; the asm keeps the branch. */
-#define CULI_BLOCK_AND_THREAD \
-    "int b = blockIdx.x, t = threadIdx.x;\n" \
-    "if ((gridDim.y | gridDim.z | blockDim.y | blockDim.z) > 1) {\n" \
-    "    asm volatile(\"\");\n" \
-    "    b += gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);\n" \
-    "    t += blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);\n" \
-    "}\n"
-
-/* Without this asm, the compiler keeps each of the body's addresses in registers, and fewer threads fit. */
-#define CULI_STRIDES \
-    "#define culi_opaque(a) [](int64_t v) { asm volatile(\"\" : \"+l\"(v)); return v; }(a)\n" \
-    "#define culi_first(a) int64_t(blockIdx.a) * blockDim.a + threadIdx.a\n" \
-    "#define culi_stride(a) int64_t(gridDim.a) * blockDim.a\n" \
-    "#define culi_for(a, end) _Pragma(\"unroll 1\") for (int64_t a = culi_first(a); a < end; a += culi_stride(a))\n"
+/* A list without its first comma. */
+CULI_COLD const char *culi_listed(struct culi_buffer list) { return list.length ? list.bytes + 2 : ""; }
 
 /* In CUDA_FOR_ALL a thread may have no element, or several. A helper's barrier is refused if it is called. */
-#define CULI_BEFORE_HELPERS \
-    "extern \"C\" void a_barrier_needs_CUDA_DO_ALL();\n#define __syncthreads a_barrier_needs_CUDA_DO_ALL\n"
-#define CULI_BEFORE_ELEMENT \
-    "\n#undef __syncthreads\n#define __syncthreads() static_assert(0, \"a barrier needs CUDA_DO_ALL\")" \
-    "\n#undef __shared__\n#define __shared__ static_assert(0, \"shared memory needs CUDA_DO_ALL\");"
-/* clang-format on */
-
-/* A grid has limits, so it strides in x and z. In y each block has a run of rows. The innermost loop of a
- * reduction does four elements a turn, so that their loads overlap. */
-CULI_COLD void culi_write_loops(struct culi_text *source, size_t rank, int reduces, const char *call) {
-    const char a = rank > 1 ? 'y' : 'x';
-    culi_write(source, CULI_STRIDES "%s", rank == 3 ? "culi_for(z, culi_2) " : "");
-    if (rank > 1)
-        culi_write(source,
-                   "culi_for(x, culi_0) { int64_t y = blockIdx.y * culi_%zu, culi_bound = y + culi_%zu;\n"
-                   "int64_t culi_step = blockDim.y;\n"
-                   "y += threadIdx.y, culi_bound = culi_bound < culi_1 ? culi_bound : culi_1;\n",
-                   rank, rank);
-    else
-        culi_write(source, "{ int64_t x = culi_first(x), culi_bound = culi_0, culi_step = culi_stride(x);\n");
-    if (reduces)
-        culi_write(source,
-                   "#pragma unroll 1\nwhile (%c + 3 * culi_step < culi_bound)\n"
-                   "#pragma unroll\nfor (int culi_k = 0; culi_k < 4; culi_k++, %c += culi_step) %s",
-                   a, a, call);
-    culi_write(source, "#pragma unroll 1\nfor (; %c < culi_bound; %c += culi_step) %s}\n", a, a, call);
+CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_buffer *from,
+                               const struct culi_loop *loop) {
+    const int line = (int)loop->site.line;
+    culi_write_dialect(source, loop->is_c);
+    if (loop->rank)
+        culi_write(source, "extern \"C\" void a_barrier_needs_CUDA_DO_ALL();\n"
+                           "#define __syncthreads a_barrier_needs_CUDA_DO_ALL");
+    culi_write_place(source, loop->site.file, line);
+    culi_write(source, "%s%s", from[CULI_DEFINITIONS].bytes, from[CULI_CODE].bytes);
+    if (loop->rank)
+        culi_write(
+            source,
+            "#undef __syncthreads\n#define __syncthreads() static_assert(0, \"a barrier needs "
+            "CUDA_DO_ALL\")\n"
+            "#undef __shared__\n#define __shared__ static_assert(0, \"shared memory needs CUDA_DO_ALL\");\n"
+            "#undef __nocommon__\n#define __nocommon__ aligned([] { __shared__ return 8; }())");
+    culi_write_place(source, loop->site.file, line);
+    culi_write(source, "static __device__ __forceinline__ void culi_body(%s) {\n#line %d\n",
+               culi_listed(from[CULI_NAMES]), line);
+    culi_write_statements(source, from[CULI_CHECKS].bytes, line);
+    culi_write(source, "do {\n#line %d\n", line);
+    culi_write_statements(source, loop->body, line);
+    culi_write(source, ";} while (0); }\n#line %d\n", line);
 }
 
-/* The body is a function, so that each element has its own copies, and inside that a loop, so that `continue`
- * ends it. The kernel finds its indices and calls it. */
-CULI_COLD void culi_write_kernel(struct culi_text *source, const struct culi_pieces *from) {
-    const struct culi_loop *loop = from->loop;
-    const struct culi_code body = {loop->texts[2], loop->site.file, (int)loop->site.line};
-    const int reduces = from->build->reduces;
-    culi_write_place(source, &body);
-    culi_write(source, "%s%s%s%s", loop->rank ? CULI_BEFORE_HELPERS : "", from->macros.bytes,
-               from->code.bytes, loop->rank ? CULI_BEFORE_ELEMENT : "");
-    culi_write_place(source, &body);
-    culi_write(source, "static __device__ __forceinline__ void culi_body(%s) {", from->names.bytes + 2);
-    culi_write(source, "\n#line %d\n%s do {", body.line, from->checks.bytes);
-    culi_write_code(source, &body);
-    culi_write(source, ";} while (0); }\n#line %d\n", body.line);
-    culi_write(source, "extern \"C\" __global__ void %s_at_line_%d(%s) {\n", loop->site.name, body.line,
-               from->parameters.bytes);
-    if (reduces)
-        culi_write(source, "%sauto culi_key = culi_claim(%s);\n", from->totals.bytes,
-                   from->total_names.bytes + 2);
+/* Loads through `restrict` may move above a wait, so an unrolled kernel has none, and starts as usual. */
+CULI_COLD void culi_write_kernel(struct culi_buffer *source, const struct culi_buffer *from,
+                                 const struct culi_loop *loop, const struct culi_build *build) {
+    const char *reductions = culi_listed(from[CULI_REDUCTION_NAMES]);
+    culi_write(source, "extern \"C\" __global__ void %s_at_line_%zu(%s) {\n", loop->site.name,
+               loop->site.line, culi_listed(from[CULI_KERNEL_PARAMETERS]));
+    if (loop->rank && build->variant == CULI_PLAIN)
+        culi_write(source, "culi_wait_for_inputs(culi_0);\n");
+    if (build->reduces)
+        culi_write(source, "%sconst auto culi_key = culi_claim_room(%s);\n", from[CULI_REDUCTIONS].bytes,
+                   reductions);
     if (loop->rank)
-        culi_write_loops(source, loop->rank, reduces, from->call.bytes);
-    else
-        culi_write(source, CULI_BLOCK_AND_THREAD "%s", from->call.bytes);
-    if (reduces)
-        culi_write(source, "culi_finish(culi_key%s);\n", from->total_names.bytes);
+        culi_write(source, "culi_each_element<%d, %d>", build->variant == CULI_UNROLLED, build->reduces);
+    culi_write(source, "%s([&](auto... culi_i) { culi_body(culi_i...%s);",
+               loop->rank ? "" : "culi_each_thread", from[CULI_ARGUMENTS].bytes);
+    if (build->reduces)
+        culi_write(source, "culi_add(%s);", reductions);
+    culi_write(source, "}%s);\n", from[CULI_EXTENTS].bytes);
+    if (build->reduces)
+        culi_write(source, "culi_finish(culi_key, %s);\n", reductions);
     culi_write(source, "}\n}\n");
 }
 
-/* Writes all that follows the prelude, and gives `build` its parameters and their labels. */
-CULI_COLD void culi_write_source(struct culi_text *source, const struct culi_loop *loop,
+/* Also gives `build` its parameters and their labels. */
+CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_loop *loop,
                                  struct culi_build *build) {
-    const struct culi_text none = {NULL, 0, 0, 0};
-    struct culi_pieces all = {loop, build, none, none, none, none, none, none, none, none};
-    struct culi_text *const each[] = {&all.macros,     &all.code, &all.checks, &all.names,
-                                      &all.parameters, &all.call, &all.totals, &all.total_names};
-    culi_add_indices(&all);
-    culi_add_captures(&all);
-    for (size_t i = 0; i < sizeof each / sizeof *each; i++)
-        source->failed |= !culi_extend(each[i], 0) || build->labels.failed;
-    if (!source->failed)
-        culi_write_kernel(source, &all);
-    for (size_t i = 0; i < sizeof each / sizeof *each; i++)
-        free(each[i]->bytes);
-}
-
-/* ======== inline/reduce.h: Reductions: the device's code for them, and the wait for their results. */
-
-#define CULI_REDUCING_BLOCKS 2048
-
-/* A thread combines its elements, a block its threads, and the block that finishes last the blocks, each in a
- * fixed order. So a result does not depend on timing.
- *
- * Blocks meet in a room of the kernel's own memory, which the first block claims under a key that is unique
- * to the launch. Rooms handed out by the host would not do: a graph runs on any stream, at any time. There
- * are as many as a device runs kernels at once. Like CUB's scan, this relies on the first block starting
- * first. */
-/* clang-format off */
-#define CULI_REDUCER \
-    "enum { culi_rooms = 128, culi_blocks = " CULI_TEXT(CULI_REDUCING_BLOCKS) " };\n" \
-    "__device__ unsigned long long culi_owners[culi_rooms];\n" \
-    "__device__ unsigned culi_arrived[culi_rooms];\n" \
-    "unsigned culi_tid() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }\n" \
-    "unsigned culi_bid() { return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z); }\n" \
-    "unsigned culi_grid() { return gridDim.x * gridDim.y * gridDim.z; }\n" \
-    "template <int id, char sign, class T> struct culi_tally {\n" \
-    "    const T *earlier;\n" \
-    "    T *result, start = sign == '+' ? T(-0.f) : *earlier, value = start;\n" \
-    "    void add(T v) { value = sign == '+' ? T(value + v) : (sign == '<' ? v < value : v > value) ? v : value; }\n" \
-    "    struct copy {\n" \
-    "        culi_tally &total;\n" \
-    "        T own = total.start;\n" \
-    "        operator T &() { return own; }\n" \
-    "        operator T *() { return &own; }\n" \
-    "        ~copy() { total.add(own); }\n" \
-    "    };\n" \
-    "    copy element() { return {*this}; }\n" \
-    "    void add_threads() {\n" \
-    "        __shared__ T warps[8];\n" \
-    "        for (int gap = 16; gap > 0; gap /= 2) add(T(__shfl_down_sync(~0u, value, gap)));\n" \
-    "        if (culi_tid() % 32 == 0) warps[culi_tid() / 32] = value;\n" \
-    "        __syncthreads();\n" \
-    "        if (culi_tid() == 0) for (int warp = 1; warp < 8; warp++) add(warps[warp]);\n" \
-    "    }\n" \
-    "    static T *partials(int room) { static T all[culi_rooms][culi_blocks]; return all[room]; }\n" \
-    "    void add_blocks(int room) {\n" \
-    "        value = start;\n" \
-    "        for (unsigned b = culi_tid(); b < culi_grid(); b += 256) add(partials(room)[b]);\n" \
-    "        add_threads();\n" \
-    "    }\n" \
-    "};\n" \
-    "template <class R, class... Rest> unsigned long long culi_claim(R &first, Rest &...) {\n" \
-    "    unsigned long long key = 0;\n" \
-    "    asm(\"mov.u64 %0, %%gridid;\" : \"=l\"(key));\n" \
-    "    key = key << 48 ^ (size_t)first.result;\n" \
-    "    if (culi_grid() > 1 && culi_bid() == 0 && culi_tid() == 0)\n" \
-    "        for (int room = 0; atomicCAS(&culi_owners[room], 0, key);) room = (room + 1) % culi_rooms;\n" \
-    "    return key;\n" \
-    "}\n" \
-    "template <class... R> void culi_finish(unsigned long long key, R &...totals) {\n" \
-    "    const unsigned t = culi_tid();\n" \
-    "    (totals.add_threads(), ...);\n" \
-    "    if (culi_grid() > 1) {\n" \
-    "        __shared__ int room;\n" \
-    "        const volatile unsigned long long *owners = culi_owners;\n" \
-    "        bool found = false, last = false;\n" \
-    "        while (!__syncthreads_or(found))\n" \
-    "            if ((found = t < culi_rooms && owners[t] == key)) room = t;\n" \
-    "        if (t == 0) {\n" \
-    "            ((totals.partials(room)[culi_bid()] = totals.value), ...);\n" \
-    "            __threadfence();\n" \
-    "            last = atomicInc(&culi_arrived[room], culi_grid() - 1) == culi_grid() - 1;\n" \
-    "            __threadfence();\n" \
-    "        }\n" \
-    "        if (!__syncthreads_or(last)) return;\n" \
-    "        (totals.add_blocks(room), ...);\n" \
-    "        __threadfence();\n" \
-    "        if (t == 0) atomicExch(&culi_owners[room], 0);\n" \
-    "    }\n" \
-    "    if (t == 0) ((totals.add(*totals.earlier), *totals.result = totals.value), ...);\n" \
-    "}\n"
-/* clang-format on */
-
-/* Pinned memory, in which a kernel leaves the results that the host waits for: a slot for each parameter. */
-struct culi_mailbox {
-    struct culi_mailbox *next;
-    struct culi_context_calls calls;
-    struct culi_home home;
-    uint64_t *slots;
-};
-
-/* A file keeps as many as threads have waited at once. With NULL this takes one, if there is any. */
-CULI_FUNCTION struct culi_mailbox *culi_idle_mailbox(struct culi_mailbox *given) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct culi_mailbox *idle;
-    pthread_mutex_lock(&lock);
-    struct culi_mailbox *const first = idle;
-    if (given)
-        given->next = first;
-    idle = given || !first ? given : first->next;
-    pthread_mutex_unlock(&lock);
-    return first;
-}
-
-/* Or compute-sanitizer would report a leak. */
-CULI_COLD void culi_free_mailboxes(void) {
-    for (struct culi_mailbox *box; (box = culi_idle_mailbox(NULL)) != NULL; free(box))
-        if (!culi_is_gone(&box->calls, box->home))
-            (void)cudaFreeHost(box->slots);
-}
-
-CULI_COLD cudaError_t culi_pin(struct culi_mailbox *box) {
-    CULI_PASS(culi_find_home(&box->calls, cudaStreamLegacy, &box->home));
-    const enum cudaStreamCaptureMode mode = culi_capture_mode(cudaStreamCaptureModeRelaxed);
-    const cudaError_t status =
-        cudaMallocHost((void **)&box->slots, CULI_MOST_PARAMETERS * sizeof *box->slots);
-    culi_capture_mode(mode);
-    return status;
-}
-
-/* A reset takes a mailbox's memory away. */
-CULI_FUNCTION cudaError_t culi_take_mailbox(struct culi_site site, struct culi_mailbox **box) {
-    *box = culi_idle_mailbox(NULL);
-    if (*box && !culi_is_gone(&(*box)->calls, (*box)->home))
-        return cudaSuccess;
-    if (!*box && atexit(culi_free_mailboxes) == 0)
-        *box = (struct culi_mailbox *)calloc(1, sizeof **box);
-    if (!*box)
-        return culi_no_memory(site);
-    const cudaError_t status = culi_report(site, culi_pin(*box));
-    if (status != cudaSuccess)
-        free(*box);
-    return status;
-}
-
-/* Launches a loop that reduces into numbers, whose `arguments` are the user's own variables. */
-CULI_OUT_OF_LINE cudaError_t culi_launch_and_wait(const struct culi_build *build,
-                                                  const struct culi_command *command, void **arguments) {
-    cudaStream_t stream = command->config->stream ? command->config->stream : CULI_DEFAULT_STREAM;
-    const size_t last = build->kernel.signature.count - 1;
-    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusActive;
-    struct culi_mailbox *box = NULL;
-    if (!culi_open_block())
-        CULI_PASS(culi_report(command->site, cudaStreamIsCapturing(stream, &capture)));
-    if (capture != cudaStreamCaptureStatusNone)
-        return culi_fail(command->site, cudaErrorStreamCaptureUnsupported,
-                         "a reduction into a number waits for the loop, but captured work runs only later"
-                         "\n  fix: give CUDA_REDUCE a pointer to device memory");
-    CULI_PASS(culi_take_mailbox(command->site, &box));
-    arguments[last] = (void *)&box->slots;
-    cudaError_t status = culi_launch(command);
-    if (status == cudaSuccess)
-        status = culi_report(command->site, culi_wait(stream));
-    for (size_t i = 0; status == cudaSuccess && i < last; i++)
-        if (build->results >> i & 1)
-            memcpy(arguments[i], &box->slots[i], build->parameters[i].size);
-    culi_idle_mailbox(box);
-    return status;
-}
-
-/* ======== inline/build.h: Compiles a loop, once for each architecture. */
-
-/* NVRTC is quicker without its declarations of textures, surfaces and the device's cudaSomething. */
-CULI_COLD int culi_may_use_runtime(const char *code) {
-    for (const char *at = code; (at = strstr(at, "cuda")) != NULL; at++)
-        if (at[4] >= 'A' && at[4] <= 'Z')
-            return 1;
-    return strstr(code, "tex") || strstr(code, "surf");
-}
-
-/* Adds a fix to a message that ends with the compiler's log. */
-CULI_COLD void culi_say_inline_fix(char *text) {
-    static const char before[] = "error: identifier \"";
-    const char *found = strstr(text, before), *strange = strstr(text, "error: unrecognized token");
-    char name[128] = "";
-    while (strange && *strange && !(*strange & 0x80))
-        strange++;
-    if (strange && *strange) {
-        culi_say(text, "\n  fix: NVRTC takes only ASCII in a name, so choose another");
-    } else if (found) {
-        found += sizeof before - 1;
-        memcpy(name, found, (size_t)culi_clip(found, strcspn(found, "\""), sizeof name - 1));
-        culi_say(text,
-                 "\n  fix: add %s to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(%s); "
-                 "if it is a type or a function, define it in a CUDA_DEVICE_ONLY_CODE and capture that",
-                 name, name);
-    } else if (!strstr(text, "open source file")) {
-        culi_say(text, "\n  fix: a body is CUDA C++, and sees only its captures; a name that is "
-                       "missing from them may mean something of CUDA's, as y0 and max do");
+    const char *const prelude = __extension__
+        "#ifndef __CUDACC_RTC__\n"
+        "#include <stdint.h>\n"
+        "#endif\n"
+        "template <class A, class B> __device__ auto min(A a, B b) -> decltype(a + b) {\n"
+        "    return b < a || a != a ? b : a;\n"
+        "}\n"
+        "template <class A, class B> __device__ auto max(A a, B b) -> decltype(a + b) {\n"
+        "    return b > a || a != a ? b : a;\n"
+        "}\n"
+        "template <int> struct culi_never;\n"
+        "template <int n> using culi_overload = void(culi_never<n> *);\n"
+        "#define CULI_LONE_FUNCTIONS acosf, acoshf, all, any, asinf, asinhf, atan2f, atanf, atanhf, ballot, cbrtf, ceilf, clock, clock64, copysignf, cosf, coshf, cospif, dadd, dmul, dsub, erfcf, erfcinvf, erfcxf, erff, erfinvf, exp10f, exp2f, expf, expm1f, fabsf, fdimf, fdivide, fdividef, floorf, fmaf, fmaxf, fminf, fmodf, free, frexpf, hypotf, ilogbf, j0f, j1f, jnf, labs, ldexpf, lgammaf, llabs, llmax, llmin, llrintf, llroundf, log10f, log1pf, log2f, logbf, logf, lrintf, lroundf, malloc, memcpy, memset, modff, nan, nanf, nearbyintf, nextafterf, norm, norm3d, norm3df, norm4d, norm4df, normcdff, normcdfinvf, normf, powf, printf, rcbrtf, remainderf, remquof, rhypot, rhypotf, rintf, rnorm, rnorm3d, rnorm3df, rnorm4d, rnorm4df, rnormf, roundf, rsqrtf, scalblnf, scalbnf, sincosf, sincospif, sinf, sinhf, sinpif, sqrtf, tanf, tanhf, tgammaf, truncf, ullmax, ullmin, umax, umin, y0f, y1f, ynf\n"
+        "__device__ culi_overload<1> CULI_LONE_FUNCTIONS;\n"
+        "__device__ culi_overload<2> CULI_LONE_FUNCTIONS;\n"
+        "template <class T> using culi_type = T;\n"
+        "template <class Body> __device__ void culi_each_thread(Body body) {\n"
+        "    unsigned b = blockIdx.x, t = threadIdx.x;\n"
+        "    if ((gridDim.y | gridDim.z | blockDim.y | blockDim.z) > 1) {\n"
+        "        asm volatile(\"\");\n"
+        "        b += gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);\n"
+        "        t += blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);\n"
+        "    }\n"
+        "    body(int(b), int(t));\n"
+        "}\n"
+        "__device__ inline void culi_wait_for_inputs(int64_t &extent) {\n"
+        "#if __CUDA_ARCH__ >= 900\n"
+        "    asm volatile(\"griddepcontrol.launch_dependents; griddepcontrol.wait;\" : \"+l\"(extent) : : \"memory\");\n"
+        "#endif\n"
+        "}\n"
+        "template <int depth, class Body>\n"
+        "__device__ void culi_stride(int64_t at, int64_t gap, int64_t threads, int64_t end, Body body) {\n"
+        "#pragma unroll 1\n"
+        "    for (; depth > 1 && at + (depth - 1) * gap < end; at += depth * threads) {\n"
+        "        asm volatile(\"\" : \"+l\"(at));\n"
+        "#pragma unroll\n"
+        "        for (int k = 0; k < depth; k++)\n"
+        "            body(at + k * gap);\n"
+        "    }\n"
+        "#pragma unroll 1\n"
+        "    for (; at < end; at += depth > 1 ? gap : threads) {\n"
+        "        asm volatile(\"\" : \"+l\"(at));\n"
+        "        body(at);\n"
+        "    }\n"
+        "}\n"
+        "#define CULI_SPAN(axis) (int64_t(gridDim.axis) * blockDim.axis)\n"
+        "#define CULI_INDEX(axis) (int64_t(blockIdx.axis) * blockDim.axis + threadIdx.axis)\n"
+        "template <bool unrolled, bool reduces, class Body> __device__ void culi_each_element(Body body, int64_t nx) {\n"
+        "    if constexpr (unrolled)\n"
+        "        culi_stride<4>(int64_t(blockIdx.x) * 1024 + threadIdx.x, 256, CULI_SPAN(x), nx, body);\n"
+        "    else\n"
+        "        culi_stride<reduces ? 4 : 1>(CULI_INDEX(x), CULI_SPAN(x), CULI_SPAN(x), nx, body);\n"
+        "}\n"
+        "template <bool unrolled, bool reduces, class Body>\n"
+        "__device__ void culi_each_element(Body body, int64_t nx, int64_t ny) {\n"
+        "    culi_stride<1>(CULI_INDEX(x), 0, CULI_SPAN(x), nx, [&](int64_t x) {\n"
+        "        culi_stride<unrolled || reduces ? 4 : 1>(CULI_INDEX(y) * (unrolled ? 4 : 1),\n"
+        "                                                 unrolled ? 1 : CULI_SPAN(y), CULI_SPAN(y), ny,\n"
+        "                                                 [&](int64_t y) { body(x, y); });\n"
+        "    });\n"
+        "}\n"
+        "template <bool unrolled, bool reduces, class Body>\n"
+        "__device__ void culi_each_element(Body body, int64_t nx, int64_t ny, int64_t nz) {\n"
+        "    culi_stride<1>(CULI_INDEX(z), 0, CULI_SPAN(z), nz, [&](int64_t z) {\n"
+        "        culi_each_element<unrolled, reduces>([&](int64_t x, int64_t y) { body(x, y, z); }, nx, ny);\n"
+        "    });\n"
+        "}\n";
+    const char *const reducer = __extension__
+        "constexpr unsigned culi_rooms = 128, culi_most_blocks = 2048, culi_warps = 8;\n"
+        "static __device__ unsigned long long culi_owners[culi_rooms];\n"
+        "static __device__ unsigned culi_arrived[culi_rooms];\n"
+        "__device__ inline unsigned culi_thread() {\n"
+        "    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);\n"
+        "}\n"
+        "__device__ inline unsigned culi_block() {\n"
+        "    return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);\n"
+        "}\n"
+        "__device__ inline unsigned culi_blocks() { return gridDim.x * gridDim.y * gridDim.z; }\n"
+        "template <class T> struct culi_reduced_pointer {\n"
+        "    T &number;\n"
+        "    __device__ T &operator*() const { return number; }\n"
+        "};\n"
+        "template <int id, char sign, class T> struct culi_reduction {\n"
+        "    T earlier, *result, start = sign == '+' ? T(-0.f) : earlier, total = start, more = start;\n"
+        "    __device__ void add(bool &wins, bool &ties) {\n"
+        "        if constexpr (sign == '<' || sign == '>')\n"
+        "            wins = sign == '<' ? more < total : more > total, ties = more == total;\n"
+        "        if constexpr (sign == '+')\n"
+        "            total = T(total + more);\n"
+        "        else if (wins || (sign == '@' && ties && more < total))\n"
+        "            total = more;\n"
+        "    }\n"
+        "    __device__ static T &of_warp(unsigned warp) {\n"
+        "        __shared__ T all[culi_warps];\n"
+        "        return all[warp];\n"
+        "    }\n"
+        "    __device__ static T &of_block(unsigned room, unsigned block) {\n"
+        "        static T all[culi_rooms][culi_most_blocks];\n"
+        "        return all[room][block];\n"
+        "    }\n"
+        "};\n"
+        "template <class... R> __device__ void culi_add(R &...each) {\n"
+        "    bool wins = false, ties = false;\n"
+        "    ((each.add(wins, ties), each.more = each.start), ...);\n"
+        "}\n"
+        "template <class... R> __device__ void culi_add_threads(R &...each) {\n"
+        "    for (unsigned gap = 16; gap > 0; gap /= 2) {\n"
+        "        ((each.more = decltype(each.more)(__shfl_down_sync(~0u, each.total, gap))), ...);\n"
+        "        culi_add(each...);\n"
+        "    }\n"
+        "    if (culi_thread() % 32 == 0)\n"
+        "        ((each.of_warp(culi_thread() / 32) = each.total), ...);\n"
+        "    __syncthreads();\n"
+        "    for (unsigned warp = 1; warp < culi_warps && culi_thread() == 0; warp++) {\n"
+        "        ((each.more = each.of_warp(warp)), ...);\n"
+        "        culi_add(each...);\n"
+        "    }\n"
+        "}\n"
+        "template <class First, class... Rest> __device__ unsigned long long culi_claim_room(First &first, Rest &...) {\n"
+        "    unsigned long long key = 0;\n"
+        "    asm(\"mov.u64 %0, %%gridid;\" : \"=l\"(key));\n"
+        "    key = key << 48 ^ (unsigned long long)first.result;\n"
+        "    if (culi_blocks() > 1 && culi_block() == 0 && culi_thread() == 0)\n"
+        "        for (unsigned room = 0; atomicCAS(&culi_owners[room], 0, key);)\n"
+        "            room = (room + 1) % culi_rooms;\n"
+        "    return key;\n"
+        "}\n"
+        "__device__ inline bool culi_arrives_last(unsigned room) {\n"
+        "    const unsigned last = culi_blocks() - 1;\n"
+        "    unsigned before = 0;\n"
+        "#if __CUDA_ARCH__ >= 700\n"
+        "    asm volatile(\"atom.acq_rel.gpu.inc.u32 %0, [%1], %2;\"\n"
+        "                 : \"=r\"(before)\n"
+        "                 : \"l\"(&culi_arrived[room]), \"r\"(last)\n"
+        "                 : \"memory\");\n"
+        "#else\n"
+        "    __threadfence();\n"
+        "    before = atomicInc(&culi_arrived[room], last);\n"
+        "    __threadfence();\n"
+        "#endif\n"
+        "    return before == last;\n"
+        "}\n"
+        "template <class... R> __device__ void culi_finish(unsigned long long key, R &...each) {\n"
+        "    __shared__ unsigned room;\n"
+        "    const unsigned t = culi_thread();\n"
+        "    const volatile unsigned long long &owner = culi_owners[t % culi_rooms];\n"
+        "    bool found = culi_blocks() > 1 && t < culi_rooms && owner == key;\n"
+        "    culi_add_threads(each...);\n"
+        "    if (culi_blocks() > 1) {\n"
+        "        for (;; found = t < culi_rooms && owner == key) {\n"
+        "            if (found)\n"
+        "                room = t;\n"
+        "            if (__syncthreads_or(found))\n"
+        "                break;\n"
+        "        }\n"
+        "        if (t == 0)\n"
+        "            ((each.of_block(room, culi_block()) = each.total), ...);\n"
+        "        if (!__syncthreads_or(t == 0 && culi_arrives_last(room)))\n"
+        "            return;\n"
+        "        ((each.total = each.start), ...);\n"
+        "        for (unsigned block = t; block < culi_blocks(); block += 32 * culi_warps) {\n"
+        "            ((each.more = each.of_block(room, block)), ...);\n"
+        "            culi_add(each...);\n"
+        "        }\n"
+        "        culi_add_threads(each...);\n"
+        "        if (t == 0)\n"
+        "            atomicExch(&culi_owners[room], 0);\n"
+        "    }\n"
+        "    if (t == 0) {\n"
+        "        ((each.more = each.earlier), ...);\n"
+        "        culi_add(each...);\n"
+        "        ((*each.result = each.total), ...);\n"
+        "    }\n"
+        "}\n";
+    struct culi_buffer pieces[CULI_PIECES];
+    memset(pieces, 0, sizeof pieces);
+    culi_write(&build->labels, ",");
+    culi_add_indices(pieces, build, loop);
+    culi_add_captures(pieces, build, loop->captures);
+    culi_write(source, "#include <float.h>\n#include <limits.h>\n#include <math.h>\n%s%s%s", CULI_STDINT_H,
+               prelude, build->reduces ? reducer : "");
+    for (int i = 0; i < CULI_PIECES; i++)
+        source->failed |= !culi_extend(&pieces[i], 0) || build->labels.failed;
+    if (!source->failed) {
+        culi_write_body(source, pieces, loop);
+        culi_write_kernel(source, pieces, loop, build);
     }
+    for (int i = 0; i < CULI_PIECES; i++)
+        free(pieces[i].bytes);
 }
 
-/* With no `module`, it only checks the loop, and needs no GPU. */
+/* ======== inline/build.h: Compiles a loop, once for each architecture and variant. */
+
+/* The device's copy of a variable would never see what the host assigns. Without -default-device, NVRTC names
+ * each one that is not const; it objects to functions too, and the #error spares it the rest of its work. */
+CULI_COLD cudaError_t culi_check_variables(struct culi_site site, struct culi_buffer *source) {
+    const char *const flags[] = {"-w", "-std=c++20", "--minimal", "--modify-stack-limit=false"};
+    struct culi_buffer log = {NULL, 0, 0, 0};
+    nvrtcProgram program = NULL;
+    size_t size = 0;
+    culi_write(source, "#error\n");
+    if (culi_create_program(&program, source->bytes, site.file) == NVRTC_SUCCESS &&
+        nvrtcCompileProgram(program, 4, flags) && nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS &&
+        culi_extend(&log, size))
+        (void)nvrtcGetProgramLog(program, log.bytes);
+    nvrtcDestroyProgram(&program);
+    const char *found = log.length ? strstr(log.bytes, "is considered a host variable") : NULL;
+    const char *statement = found ? found + strcspn(found, "\n") : NULL;
+    if (found)
+        culi_fail(
+            site, cudaErrorInvalidSource,
+            "captured device code defines a variable, whose copy on the device would never see what the "
+            "host assigns:\n  %.*s\n  fix: make it const; or define it outside that code, capture it, and "
+            "pass it to the functions that need it",
+            (int)strcspn(statement + !!*statement, "\n"), statement + !!*statement);
+    free(log.bytes);
+    return found ? cudaErrorInvalidSource : cudaSuccess;
+}
+
+/* The first try goes without the headers of the 16-bit floats, and without NVRTC's declarations of textures
+ * and the runtime, which few bodies need and all would pay for. With no `module`, this needs no GPU. */
+CULI_COLD cudaError_t culi_compile_source(const struct culi_loop *loop, const char *source, int has_halves,
+                                          cuda_launch_module **module) {
+    cuda_launch_module_options options = {loop->site.file, loop->flags, NULL, NULL};
+    struct culi_buffer whole = {NULL, 0, 0, 0};
+    if (!has_halves) {
+        const cudaError_t status = culi_compile(loop->site, module, source, &options);
+        if (status != cudaErrorInvalidSource)
+            return status;
+        const char *log = culi_message();
+        has_halves = strstr(log, "__half") || strstr(log, "2half") || strstr(log, "bfloat16");
+    }
+    options.flags++;
+    culi_write(&whole, "%s%s", has_halves ? "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n" : "", source);
+    const cudaError_t status =
+        whole.failed ? culi_no_memory(loop->site) : culi_compile(loop->site, module, whole.bytes, &options);
+    free(whole.bytes);
+    if (status == cudaErrorInvalidSource)
+        culi_say_advice(culi_message());
+    return status;
+}
+
 CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, struct culi_build *build,
                                         cuda_launch_module **module) {
-    const char *flags[] = {"-std=c++20", NULL, NULL}; /* for C's designated initialisers */
-    const cuda_launch_module_options options = {loop->site.file, flags, NULL, NULL};
-    struct culi_text code = {NULL, 0, 0, 0}, source = {NULL, 0, 0, 0};
-    culi_write_source(&code, loop, build);
-    culi_write_prelude(&source, code.failed ? "" : code.bytes, build->reduces ? CULI_REDUCER : "",
-                       loop->is_c);
-    culi_append(&source, code.bytes, code.length);
-    if (!code.failed && !culi_may_use_runtime(code.bytes))
-        flags[1] = "--minimal";
-    free(code.bytes);
-    const cudaError_t status = code.failed || source.failed
-                                   ? culi_no_memory(loop->site)
-                                   : culi_compile(loop->site, module, source.bytes, &options);
+    struct culi_buffer source = {NULL, 0, 0, 0};
+    int has_halves = 0, has_code = 0;
+    for (const struct culi_captured *each = loop->captures; each->form; each++) {
+        has_halves |= strstr(each->spelling, "__") != NULL;
+        has_code |= each->form == 'd';
+    }
+    culi_write_source(&source, loop, build);
+    cudaError_t status = source.failed ? culi_no_memory(loop->site)
+                                       : culi_compile_source(loop, source.bytes, has_halves, module);
+    if (status == cudaSuccess && has_code)
+        status = culi_check_variables(loop->site, &source);
     free(source.bytes);
-    if (status == cudaErrorInvalidSource)
-        culi_say_inline_fix(culi_message());
     return status;
 }
 
@@ -1111,31 +1251,33 @@ CULI_COLD cudaError_t culi_fill_build(const struct culi_loop *loop, struct culi_
     const struct culi_entry *entry = culi_find_entry(site, build->module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
+    CULI_INVARIANT(entry->kernel.signature.count == build->kernel.signature.count);
     build->kernel = entry->kernel;
     build->kernel.signature.parameters = build->parameters;
+    struct cudaFuncAttributes attributes; /* a flag may have chosen an older architecture than the device's */
+    CULI_PASS(culi_report(site, cudaFuncGetAttributes(&attributes, build->kernel.handle)));
+    if (loop->rank && build->variant == CULI_PLAIN && attributes.ptxVersion >= 90)
+        build->kernel.flags |= CULI_WAITS_FOR_INPUTS;
     return cudaSuccess;
 }
 
-#ifdef __TINYC__ /* one thread only */
-#define CULI_ACQUIRE(pointer) (pointer)
-#define CULI_RELEASE(pointer, value) ((pointer) = (value))
-#else
-#define CULI_ACQUIRE(pointer) __atomic_load_n(&(pointer), __ATOMIC_ACQUIRE)
-#define CULI_RELEASE(pointer, value) __atomic_store_n(&(pointer), value, __ATOMIC_RELEASE)
-#endif
-
-CULI_FUNCTION struct culi_build *culi_find_build(struct culi_loop *loop, int capability) {
+/* The builds are read without the lock, and only ever added to. */
+CULI_COLD struct culi_build *culi_find_build(struct culi_loop *loop, int capability,
+                                             enum culi_variant variant) {
     struct culi_build *build = CULI_ACQUIRE(loop->builds);
-    while (build && build->capability != capability)
+    while (build && (build->capability != capability || build->variant != variant))
         build = build->next;
     return build;
 }
 
 /* Call with the loop's lock. Where all devices are alike, later launches need not ask which is current. */
-CULI_COLD cudaError_t culi_add_build(struct culi_site site, struct culi_loop *loop, int capability) {
+CULI_COLD cudaError_t culi_add_build(struct culi_loop *loop, int capability, enum culi_variant variant) {
     struct culi_build *build = (struct culi_build *)calloc(1, sizeof *build);
     if (!build)
-        return culi_no_memory(site);
+        return culi_no_memory(loop->site);
+    build->capability = capability;
+    build->variant = variant;
+    build->next = loop->builds;
     const cudaError_t status = culi_fill_build(loop, build);
     if (status != cudaSuccess) {
         if (build->module)
@@ -1145,30 +1287,276 @@ CULI_COLD cudaError_t culi_add_build(struct culi_site site, struct culi_loop *lo
         free(build);
         return status;
     }
-    build->capability = capability;
-    build->next = loop->builds;
     CULI_RELEASE(loop->builds, build);
-    if (build->module && culi_devices_are_alike())
-        CULI_RELEASE(loop->for_any_device, build);
+    int unlike = 0;
+    if (build->failure.length || cudaGetDeviceCount(&unlike) != cudaSuccess)
+        return cudaSuccess;
+    while (unlike && culi_capability(unlike - 1) == capability)
+        unlike--;
+    if (!unlike)
+        CULI_RELEASE(loop->for_any_device[variant], build);
     return cudaSuccess;
 }
 
 /* The current device's build. Of threads that race here, one compiles and the rest wait for it. */
-CULI_COLD cudaError_t culi_get_build(struct culi_loop *loop, const struct culi_build **build) {
-    const struct culi_site site = loop->site;
+CULI_COLD cudaError_t culi_get_build(struct culi_loop *loop, enum culi_variant variant,
+                                     const struct culi_build **build) {
     int device = 0;
-    CULI_PASS(culi_report(site, cudaGetDevice(&device)));
+    CULI_PASS(culi_report(loop->site, cudaGetDevice(&device)));
     const int capability = culi_capability(device);
-    while (!(*build = culi_find_build(loop, capability))) {
+    while (!(*build = culi_find_build(loop, capability, variant))) {
         pthread_mutex_lock(&loop->lock);
-        const cudaError_t status =
-            culi_find_build(loop, capability) ? cudaSuccess : culi_add_build(site, loop, capability);
+        const cudaError_t status = culi_find_build(loop, capability, variant)
+                                       ? cudaSuccess
+                                       : culi_add_build(loop, capability, variant);
         pthread_mutex_unlock(&loop->lock);
         CULI_PASS(status);
     }
-    if ((*build)->module)
+    if ((*build)->failure.length)
+        return culi_fail_again(&CULI_THREAD, cudaErrorInvalidSource, (*build)->failure.bytes);
+    return cudaSuccess;
+}
+
+/* ======== inline/mailbox.h: The wait for a reduction into numbers. */
+
+/* A page of pinned memory, in which a kernel leaves a word for each parameter. The memory is the heap's, so a
+ * reset only unpins it, and an exit need not free it, which would wait for the device. */
+struct culi_mailbox {
+    struct culi_mailbox *next;
+    char holds_a_page[2 * 4096];
+};
+
+/* There are as many as threads have waited at once. With NULL this takes one, if there is any. */
+CULI_FUNCTION struct culi_mailbox *culi_idle_mailbox(struct culi_mailbox *given) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct culi_mailbox *idle;
+    pthread_mutex_lock(&lock);
+    struct culi_mailbox *const first = idle;
+    if (given)
+        given->next = first;
+    idle = given || !first ? given : first->next;
+    pthread_mutex_unlock(&lock);
+    return first;
+}
+
+CULI_FUNCTION cudaError_t culi_pin(void *page, void **on_device) {
+    struct cudaPointerAttributes memory;
+    cudaError_t status = cudaPointerGetAttributes(&memory, page);
+    if (status == cudaSuccess && memory.type == cudaMemoryTypeUnregistered)
+        CULI_RELAXED(status =
+                         cudaHostRegister(page, 4096, cudaHostRegisterPortable | cudaHostRegisterMapped));
+    return status == cudaSuccess ? cudaHostGetDevicePointer(on_device, page, 0) : status;
+}
+
+/* The `values` of the reduced numbers are the user's own variables, and the last is left for the mailbox. */
+CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
+                                               const struct culi_command *command) {
+    void *const *values = command->values;
+    const size_t last = build->kernel.signature.count - 1;
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    CULI_PASS(culi_report(command->site, cudaStreamIsCapturing(command->stream, &capture)));
+    if (capture != cudaStreamCaptureStatusNone)
+        return culi_fail(command->site, cudaErrorStreamCaptureUnsupported,
+                         "a reduction into a number waits for the loop, but captured work runs only later"
+                         "\n  fix: give CUDA_REDUCE a pointer to device memory");
+    struct culi_mailbox *box = culi_idle_mailbox(NULL);
+    if (!box && !(box = (struct culi_mailbox *)calloc(1, sizeof *box)))
+        return culi_no_memory(command->site);
+    char *page = box->holds_a_page + -(uintptr_t)box->holds_a_page % 4096;
+    cudaError_t status = culi_report(command->site, culi_pin(page, (void **)values[last]));
+    if (status == cudaSuccess)
+        status = culi_launch(command);
+    if (status == cudaSuccess)
+        status = culi_report(command->site, culi_wait(command->stream));
+    for (size_t i = 0; status == cudaSuccess && i < last; i++)
+        if (build->results >> i & 1)
+            memcpy(values[i], page + i * sizeof(uint64_t), build->parameters[i].size);
+    culi_idle_mailbox(box);
+    return status;
+}
+
+/* ======== inline/pointers.h: What the driver knows of a launch's captured pointers. `values` has the address of each variable. */
+
+/* A struct, a byte or a 64-bit integer in memory may hold an address, and so be a second way into an array. A
+ * reduction is unrolled anyway. */
+CULI_COLD int culi_can_unroll(const struct culi_loop *loop) {
+    for (const struct culi_captured *each = loop->captures; each->form; each++)
+        if (culi_is_reduced(each) || (each->size && !*each->spelling) || each->pointee_size == 1 ||
+            (each->pointee_size && (strstr(each->spelling, "long") || strstr(each->spelling, "volatile"))))
+            return 0;
+    return loop->rank > 0;
+}
+
+/* Whether each pointer leads into an allocation of its own. So must an integer that turns out to be an
+ * address. Pooled and mapped memory can have several addresses, or run on into its neighbour. */
+CULI_COLD int culi_are_apart(const struct culi_captured *each, void *const *values) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct culi_driver_calls driver;
+    uint64_t starts[CULI_MOST_PARAMETERS];
+    size_t count = 0;
+    pthread_mutex_lock(&lock);
+    const int can_ask = driver.pointer_attributes || culi_find_driver(&driver) == cudaSuccess;
+    pthread_mutex_unlock(&lock);
+    for (; can_ask && each->form; values += each->size != 0, each++) {
+        const void *pointer = NULL;
+        if (each->pointee_size || (each->size && strstr(each->spelling, "long")))
+            memcpy((void *)&pointer, *values, sizeof pointer);
+        if (!pointer)
+            continue;
+        const struct culi_allocation found = culi_allocation_of(&driver, pointer);
+        if (found.memory == CULI_PAGEABLE && !each->pointee_size)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            if (starts[i] == found.start)
+                return 0;
+        if (found.memory != CULI_ALLOCATED)
+            return 0;
+        starts[count++] = found.start;
+    }
+    return can_ask;
+}
+
+CULI_COLD int culi_is_reachable(const char *pointer) {
+    int device = 0;
+    return cudaGetDevice(&device) != cudaSuccess || culi_reaches(pointer, device) ||
+           culi_reaches(pointer - 1, device);
+}
+
+/* A body need not use a pointer, so one that the device cannot reach is only noted, for a fault's message.
+ * The driver maps 2 MiB at a time, and is asked once about each such range. */
+CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *const *values) {
+    static uintptr_t reachable[256];
+    for (const struct culi_captured *each = loop->captures; each->form; values += each->size != 0, each++) {
+        const char *pointer = NULL;
+        if (each->pointee_size)
+            memcpy((void *)&pointer, *values, sizeof pointer);
+        const uintptr_t range = (uintptr_t)pointer >> 21;
+        if (!range || CULI_ACQUIRE(reachable[range % 256]) == range)
+            continue;
+        if (culi_is_reachable(pointer)) {
+            CULI_RELEASE(reachable[range % 256], range);
+            continue;
+        }
+        CULI_THREAD.suspect.file = loop->site.file;
+        CULI_THREAD.suspect.line = (unsigned)loop->site.line;
+        snprintf(CULI_THREAD.suspect.name, sizeof CULI_THREAD.suspect.name, "%s", each->name);
+    }
+}
+
+/* ======== inline/launch.h: The path of a loop on the GPU:
+ *
+ *     on_gpu.h      a macro describes the loop in static storage, and lists its captures' addresses
+ *     pointers.h    for a large loop, the driver says whether the arrays can overlap
+ *     build.h       the first launch of a variant compiles what source.h writes, round prelude.cuh
+ *     launch.h      the extents become a grid, and the command goes to culi_launch like any other
+ *     mailbox.h     a reduction into a number waits for its result
+ *
+ * Invariants:
+ * - The kernel's parameters are the extents, each capture that has a size, and a mailbox if there are
+ * results.
+ * - A reduction, and an unrolled loop with one index, have blocks of 256 threads. */
+
+#define CULI_LARGE_LOOP 4194304. /* elements; enough to fill any device four times over */
+
+CULI_FUNCTION cudaError_t culi_need_build(struct culi_loop *loop, enum culi_variant variant,
+                                          const struct culi_build **build) {
+    *build = CULI_ACQUIRE(loop->for_any_device[variant]);
+    return *build ? cudaSuccess : culi_get_build(loop, variant, build);
+}
+
+CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
+                                                  const struct culi_build *build,
+                                                  const cuda_launch_config *config, void *const *values) {
+    const struct culi_kernel kernel = {&build->kernel, NULL, build->kernel.signature, build->labels.bytes};
+    culi_note_unreachable(loop, values + loop->rank);
+    return culi_make_command(loop->site, kernel, config, values);
+}
+
+/* CUDA_DO_ALL's block index is an int. Any other mistake is the launch's to explain. */
+CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
+    struct culi_plan plan;
+    if (culi_resolve(&plan, command) != cudaSuccess || plan.launch.gridDim.x > INT_MAX ||
+        culi_volume(plan.launch.gridDim) <= INT_MAX)
         return cudaSuccess;
-    return culi_fail_again(cudaErrorInvalidSource, (*build)->failure.bytes);
+    return culi_refuse(&plan, cudaErrorInvalidValue,
+                       "the grid has %.17g blocks, more than an int can count"
+                       "\n  fix: use CUDA_FOR_ALL, or let each thread loop",
+                       culi_volume(plan.launch.gridDim));
+}
+
+CULI_OUT_OF_LINE cudaError_t culi_do_all(struct culi_loop *loop, void **values, cuda_launch_config config) {
+    const struct culi_build *build;
+    CULI_PASS(culi_need_build(loop, CULI_PLAIN, &build));
+    const struct culi_command command = culi_loop_command(loop, build, &config, values);
+    if ((config.grid.y | config.grid.z) > 1 || config.impl_numbers[1] > 1 || config.impl_numbers[2] > 1)
+        CULI_PASS(culi_check_blocks(&command));
+    return culi_launch(&command);
+}
+
+/* The power of two that covers `extent`, up to `most`. */
+CULI_FUNCTION unsigned culi_side(int64_t extent, unsigned most) {
+    while (most / 2 >= extent && most > 1)
+        most /= 2;
+    return most;
+}
+
+CULI_FUNCTION unsigned culi_blocks_for(int64_t extent, int64_t side, unsigned most) {
+    const int64_t blocks = (extent + side - 1) / side;
+    return blocks > most ? most : (unsigned)blocks;
+}
+
+/* A block has up to 256 threads, which fit at any number of registers. It is two warps wide where the other
+ * axes can fill it, and thin axes give their threads to the rest. A device starts blocks too slowly for a
+ * short body, so in a large image a thread takes four rows. The blocks of a reduction cost more still. */
+CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank, int is_large,
+                                                  const struct culi_build *build, cudaStream_t stream) {
+    const unsigned most = !build->reduces ? INT_MAX : is_large ? 2048 : 256;
+    if (rank == 1)
+        return CUDA_LAUNCH_CONFIG(culi_blocks_for(n[0], build->variant == CULI_UNROLLED ? 1024 : 256, most),
+                                  256, 0, stream);
+    const int64_t rows = is_large && !build->reduces ? (n[1] + 3) / 4 : n[1];
+    const unsigned rest = 256 / culi_side(n[0], 64);
+    dim3 block, grid;
+    block.y = culi_side(rows, rest);
+    block.z = culi_side(n[2], rest / block.y < 64 ? rest / block.y : 64);
+    block.x = culi_side(build->reduces ? 256 : n[0], 256 / block.y / block.z);
+    grid.x = culi_blocks_for(n[0], block.x, most);
+    grid.z = culi_blocks_for(n[2], block.z, build->reduces ? most / grid.x : 65535);
+    grid.y = culi_blocks_for(rows, block.y, build->reduces ? most / grid.x / grid.z : 65535);
+    CULI_INVARIANT(!build->reduces || block.x * block.y * block.z == 256);
+    return CUDA_LAUNCH_CONFIG(grid, block, 0, stream);
+}
+
+CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **values, struct culi_counts counts,
+                                          cudaStream_t stream) {
+    const double given[] = {counts.x, counts.y, counts.z};
+    int64_t extents[3];
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (!culi_is_within(given[axis], CULI_MAX_EXTENT))
+            return culi_fail(loop->site, cudaErrorInvalidValue,
+                             "extent #%zu is %.17g; it must be at least 0, and below 2^53"
+                             "\n  fix: check the arithmetic that gave it",
+                             axis + 1, given[axis]);
+        extents[axis] = (int64_t)given[axis];
+    }
+    if (!extents[0] || !extents[1] || !extents[2])
+        return cudaSuccess;
+    const int is_large = counts.x * counts.y * counts.z >= CULI_LARGE_LOOP;
+    const int unrolls = is_large && culi_can_unroll(loop) && culi_are_apart(loop->captures, values);
+    const struct culi_build *build;
+    CULI_PASS(culi_need_build(loop, unrolls ? CULI_UNROLLED : CULI_PLAIN, &build));
+    const cuda_launch_config config = culi_config_over(extents, loop->rank, is_large, build, stream);
+    void *all[CULI_MOST_PARAMETERS], *mailbox = NULL;
+    const size_t count = build->kernel.signature.count;
+    for (size_t i = 0; i < count; i++)
+        all[i] = i < loop->rank                     ? &extents[i]
+                 : build->results && i == count - 1 ? (void *)&mailbox
+                                                    : values[i - loop->rank];
+    const struct culi_command command = culi_loop_command(loop, build, &config, all);
+    if (!build->results)
+        return culi_launch(&command);
+    culi_before_call("cudaStreamSynchronize(");
+    return culi_after_call("cudaStreamSynchronize(", culi_launch_and_wait(build, &command));
 }
 
 /* ======== inline/prepare.h: Finds every loop of this executable or shared library, and compiles it ahead of its first launch. */
@@ -1198,8 +1586,9 @@ template <class Site> __attribute__((constructor)) static void culi_enlist() {
     (void)&culi_enlist<culi_here>;                            \
     CULI_KEEP_STATICS
 #else
-#define CULI_ENLIST(record)                                                                                  \
-    static struct culi_loop *culi_listed __attribute__((section("culi_loops"), used CULI_RETAIN)) = &record; \
+#define CULI_ENLIST(record)                                                                           \
+    static struct culi_loop *culi_enlisted __attribute__((section("culi_loops"), used CULI_RETAIN)) = \
+        &record;                                                                                      \
     CULI_KEEP_STATICS
 #endif
 
@@ -1223,10 +1612,10 @@ struct culi_findings {
 };
 
 /* The driver may put off loading a kernel until it is asked about it. */
-CULI_COLD cudaError_t culi_load_loop(struct culi_loop *loop) {
+CULI_COLD cudaError_t culi_load_loop(struct culi_loop *loop, enum culi_variant variant) {
     const struct culi_build *build = NULL;
     struct cudaFuncAttributes attributes;
-    CULI_PASS(culi_get_build(loop, &build));
+    CULI_PASS(culi_get_build(loop, variant, &build));
     return culi_report(loop->site, cudaFuncGetAttributes(&attributes, build->kernel.handle));
 }
 
@@ -1235,8 +1624,10 @@ CULI_COLD cudaError_t culi_prepare_loop(struct culi_loop *loop, struct culi_find
     struct culi_build unused;
     int device = 0;
     memset(&unused, 0, sizeof unused);
-    const cudaError_t status =
-        cudaGetDevice(&device) == cudaSuccess ? culi_load_loop(loop) : culi_compile_loop(loop, &unused, NULL);
+    const int has_gpu = cudaGetDevice(&device) == cudaSuccess;
+    cudaError_t status = has_gpu ? culi_load_loop(loop, CULI_PLAIN) : culi_compile_loop(loop, &unused, NULL);
+    if (status == cudaSuccess && has_gpu && culi_can_unroll(loop))
+        status = culi_load_loop(loop, CULI_UNROLLED);
     free(unused.labels.bytes);
     if (status != cudaErrorInvalidSource)
         return status;
@@ -1269,109 +1660,11 @@ CULI_COLD cudaError_t cuda_launch_inline_prepare(void) {
                      findings.places, findings.messages);
 }
 
-/* ======== inline/on_gpu.h: The GPU build: launches a loop's kernel. */
+/* ======== inline/on_gpu.h: The GPU build's macros: they describe a loop, and launch it. */
 
-/* CUDA_DO_ALL's block index is an int. One axis cannot overflow it, but two can. */
-CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
-    struct culi_plan plan;
-    if (culi_is_empty(command) || culi_preview(&plan, command) != cudaSuccess ||
-        plan.launch.gridDim.x > INT_MAX || culi_volume(plan.launch.gridDim) <= INT_MAX)
-        return cudaSuccess; /* any other mistake is the launch's to explain */
-    culi_say(plan.cause,
-             "the grid has %.17g blocks, more than an int can count"
-             "\n  fix: use CUDA_FOR_ALL, or let each thread loop",
-             culi_volume(plan.launch.gridDim));
-    return culi_fail_command(command->site, cudaErrorInvalidValue, plan.cause);
-}
-
-CULI_FUNCTION cudaError_t culi_need_build(struct culi_loop *loop, const struct culi_build **build) {
-    *build = CULI_ACQUIRE(loop->for_any_device);
-    return *build ? cudaSuccess : culi_get_build(loop, build);
-}
-
-CULI_FUNCTION struct culi_command culi_loop_command(struct culi_site site, const struct culi_build *build,
-                                                    const cuda_launch_config *config, void **arguments) {
-    const struct culi_kernel kernel = {&build->kernel, NULL, build->kernel.signature, build->labels.bytes};
-    return culi_make_command(site, kernel, config, arguments);
-}
-
-CULI_OUT_OF_LINE cudaError_t culi_do_all(struct culi_loop *loop, void **arguments,
-                                         cuda_launch_config config) {
-    const struct culi_build *build;
-    CULI_PASS(culi_need_build(loop, &build));
-    const struct culi_command command = culi_loop_command(loop->site, build, &config, arguments);
-    const double *counts = config.impl_numbers;
-    if (((config.grid.y | config.grid.z) > 1 || counts[1] > 1 || counts[2] > 1) &&
-        (double)config.grid.x * config.grid.y * config.grid.z + counts[0] * counts[1] * counts[2] > INT_MAX)
-        CULI_PASS(culi_check_blocks(&command));
-    return culi_launch(&command);
-}
-
-/* The power of two that covers `extent`, up to `most`. */
-CULI_FUNCTION unsigned culi_side(int64_t extent, unsigned most) {
-    while (most / 2 >= extent && most > 1)
-        most /= 2;
-    return most;
-}
-
-/* A block has up to 256 threads, which fit at any number of registers. It is two warps wide where the other
- * axes can fill it, and thin axes give their threads to the rest. */
-CULI_FUNCTION dim3 culi_shape_block(const int64_t *extents) {
-    const unsigned rest = 256 / culi_side(extents[0], 64);
-    const unsigned y = culi_side(extents[1], rest);
-    const unsigned z = culi_side(extents[2], rest / y < 64 ? rest / y : 64);
-    return culi_dim3(culi_side(extents[0], 256 / y / z), y, z);
-}
-
-CULI_FUNCTION unsigned culi_blocks_for(int64_t extent, int64_t side, unsigned most) {
-    const int64_t blocks = (extent + side - 1) / side;
-    return blocks > most ? most : (unsigned)blocks;
-}
-
-/* Also puts the rows of a block after the extents. A device starts blocks too slowly for a short body, so in
- * a large image a thread takes four rows. A reduction has few blocks, and they are whole. */
-CULI_FUNCTION cuda_launch_config culi_config_over(int64_t *extents, size_t rank, int reduces,
-                                                  cudaStream_t stream) {
-    const unsigned most = reduces ? CULI_REDUCING_BLOCKS : INT_MAX;
-    if (rank == 1)
-        return CUDA_LAUNCH_CONFIG(culi_blocks_for(extents[0], 256, most), 256, 0, stream);
-    const int large = (double)extents[0] * (double)extents[1] * (double)extents[2] >= 1 << 22;
-    dim3 block = culi_shape_block(extents), grid;
-    block.x = reduces ? 256 / block.y / block.z : block.x;
-    grid.x = culi_blocks_for(extents[0], block.x, most);
-    grid.z = culi_blocks_for(extents[2], block.z, reduces ? most / grid.x : 65535);
-    const int64_t most_rows = (int64_t)block.y * (reduces ? most / grid.x / grid.z : 65535);
-    const int64_t turns = (extents[1] + most_rows - 1) / most_rows;
-    extents[rank] = block.y * (large && turns < 4 ? 4 : turns);
-    grid.y = culi_blocks_for(extents[1], extents[rank], 65535);
-    return CUDA_LAUNCH_CONFIG(grid, block, 0, stream);
-}
-
-CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **arguments, struct culi_counts counts,
-                                          cudaStream_t stream) {
-    const double given[] = {counts.x, counts.y, counts.z};
-    int64_t extents[4];
-    for (size_t axis = 0; axis < 3; axis++) {
-        if (!culi_is_within(given[axis], CULI_MAX_EXTENT))
-            return culi_fail(loop->site, cudaErrorInvalidValue,
-                             "extent #%zu is %.17g; it must be at least 0, and below 2^53"
-                             "\n  fix: check the arithmetic that gave it",
-                             axis + 1, given[axis]);
-        extents[axis] = (int64_t)given[axis];
-    }
-    if (!extents[0] || !extents[1] || !extents[2])
-        return cudaSuccess;
-    const struct culi_build *build;
-    CULI_PASS(culi_need_build(loop, &build));
-    const cuda_launch_config config = culi_config_over(extents, loop->rank, build->reduces, stream);
-    const struct culi_command command = culi_loop_command(loop->site, build, &config, arguments);
-    for (size_t i = 0; i < loop->rank + (loop->rank > 1); i++)
-        arguments[i] = &extents[i];
-    const cudaError_t status =
-        build->results ? culi_launch_and_wait(build, &command, arguments) : culi_launch(&command);
-    memset((void *)arguments, 0, (loop->rank + 1) * sizeof *arguments); /* or compilers see them dangle */
-    return status;
-}
+#ifndef CUDA_LAUNCH_INLINE_FLAGS
+#define CUDA_LAUNCH_INLINE_FLAGS NULL
+#endif
 
 #if defined(__cplusplus)
 namespace culi_inline {
@@ -1392,63 +1685,86 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 #define CULI_CODE_OF(id, name) CULI_IS(id, culi_code) ? ::culi_inline::code(name) : nullptr
 #define CULI_POINTEE_SIZE(name) ::culi_inline::pointee<CULI_TYPE_OF(name)>::size
 #define CULI_ONLY_STREAM(stream) (stream)
-#define CULI_ADDRESS(copy) &reinterpret_cast<char &>(copy)
+#define CULI_ADDRESS_OF(copy) &reinterpret_cast<char &>(copy)
 #define CULI_BYTES_ONLY(id) (void)sizeof(::culi::typed<void(CULI_TYPE_OF(id))>);
 #else
 #define CULI_IN_C 1
 #define CULI_IS_REFERENCE(type) 0
-#define CULI_CODE_OF(id, name) &CULI_CHOOSE(CULI_IS(id, struct culi_code), name, *(const struct culi_code *)0)
+#define CULI_CODE_OF(id, name) \
+    &__builtin_choose_expr(CULI_IS(id, struct culi_code), name, *(const struct culi_code *)0)
 #ifdef __TINYC__
-#define CULI_POINTEE_SIZE(name) 0
-#define CULI_ADDRESS(copy) (void *)&copy /* its comma keeps a const */
-#else                                    /* 5 is the class of pointers */
-#define CULI_POINTEE_SIZE(name) \
-    (__extension__ sizeof *__builtin_choose_expr(__builtin_classify_type(name) == 5, name, ""))
-#define CULI_ADDRESS(copy) &copy
+#define CULI_POINTEE_SIZE(name) CULI_IS_SPELLED(name) && !CULI_IS_SPELLED(&name)
+#define CULI_ADDRESS_OF(copy) (void *)&copy /* its comma keeps a const */
+#else                                       /* 5 is the class of pointers */
+#define CULI_POINTEE_SIZE(name)             \
+    ((__builtin_classify_type(name) == 5) * \
+     __extension__ sizeof *__builtin_choose_expr(__builtin_classify_type(name) == 5, name, ""))
+#define CULI_ADDRESS_OF(copy) &copy
 #endif
 #define CULI_ONLY_STREAM(stream) CULI_STRICT(cudaStream_t, CULI_STREAM(stream))
 #define CULI_BYTES_ONLY(id)
 #endif
 #define CULI_CONVERT CULI_STRICT
 
-#define CULI_DESCRIBE(form, id, name, text, pointee_size, code) \
-    {form, #name, text, CULI_SPELLING(id), sizeof(__typeof__(id)), pointee_size, code},
-#define CULI_DESCRIBE_BARE(id, name, type, value) \
-    CULI_DESCRIBE('b', id, name, CULI_SPELLING(id), 0, CULI_CODE_OF(id, name))
-#define CULI_DESCRIBE_PAIR(id, name, type, value) \
-    CULI_DESCRIBE('p', id, name, #type, CULI_POINTEE_SIZE(id), NULL)
+#define CULI_DESCRIBE(n, x) CULI_BY_FORM(CULI_DESCRIBE, n, x)
+#define CULI_DESCRIBE_BARE(id, name, type, value, op)            \
+    {CULI_IS(id, struct culi_code) ? 'd' : 'v',                  \
+     #name,                                                      \
+     "",                                                         \
+     CULI_SPELLING(id),                                          \
+     CULI_IS(id, struct culi_code) ? 0 : sizeof(__typeof__(id)), \
+     CULI_POINTEE_SIZE(id),                                      \
+     CULI_CODE_OF(id, name),                                     \
+     0},
+#define CULI_DESCRIBE_PAIR(id, name, type, value, op) \
+    {'v', #name, #type, CULI_SPELLING(id), sizeof(__typeof__(id)), CULI_POINTEE_SIZE(id), NULL, 0},
 #define CULI_DESCRIBE_VALUE CULI_DESCRIBE_PAIR
-#define CULI_DESCRIBE_REDUCE(id, name, op, value) CULI_DESCRIBE(CULI_SIGN op, id, name, "", 0, NULL)
-#define CULI_DESCRIBE_TEXT(id, name, text, rule) {'m', name, text, "", 0, 0, NULL},
+#define CULI_DESCRIBE_REDUCE(id, name, type, value, op) \
+    {op, #name, "", CULI_SPELLING(*id), sizeof(id##_type), CULI_IS_NUMBER(id) ? 0 : sizeof *id, NULL, 0},
+#define CULI_DESCRIBE_CONSTANT(id, name, type, value, op) \
+    {'c', name, "", CULI_SPELLING(+(value)), 0, 0, NULL, (unsigned long long)(value)},
+#define CULI_DESCRIBE_MACRO(id, name, text, value, op) {'m', name, text, "", 0, 0, NULL, 0},
+#define CULI_DESCRIBE_WRONG CULI_NOTHING
 
-/* The declaration refuses a name that is listed twice. A reduction needs the variable, not its copy. */
-#define CULI_PLACE(id, name, address)                 \
+/* The declaration refuses a name that is listed twice. A reduced number is passed itself, not its copy. */
+#define CULI_PLACE(n, x) CULI_BY_FORM(CULI_PLACE, n, x)
+#define CULI_PLACE_AT(id, name, address)              \
     __attribute__((unused)) int culi_captured_##name; \
     CULI_BYTES_ONLY(id)                               \
-    culi_arguments[culi_count] = address;             \
+    culi_values[culi_count] = address;                \
     culi_count += !CULI_IS(id, struct culi_code);
-#define CULI_PLACE_BARE(id, name, type, value) CULI_PLACE(id, name, CULI_ADDRESS(id))
-#define CULI_PLACE_PAIR(id, name, type, value)                                              \
+#define CULI_PLACE_BARE(id, name, type, value, op) CULI_PLACE_AT(id, name, CULI_ADDRESS_OF(id))
+#define CULI_PLACE_PAIR(id, name, type, value, op)                                          \
     CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference) \
-    CULI_PLACE(id, name, CULI_ADDRESS(id))
+    CULI_PLACE_AT(id, name, CULI_ADDRESS_OF(id))
 #define CULI_PLACE_VALUE CULI_PLACE_PAIR
-#define CULI_PLACE_REDUCE(id, name, op, value)                            \
-    (void)sizeof(*id##_target = *id##_target); /* it must not be const */ \
-    CULI_PLACE(id, name, CULI_CHOOSE(CULI_IS_NUMBER(id), (void *)id##_target, &id))
-#define CULI_PLACE_TEXT CULI_SKIP
+#define CULI_PLACE_REDUCE(id, name, type, value, op)    \
+    (void)sizeof(*id = *id); /* it must not be const */ \
+    CULI_PLACE_AT(id, name, CULI_IS_NUMBER(id) ? (void *)id : (void *)&id)
+#define CULI_PLACE_CONSTANT CULI_NOTHING
+#define CULI_PLACE_MACRO CULI_NOTHING
+#define CULI_PLACE_WRONG CULI_NOTHING
 
-/* Declares the loop's record and the captures' copies, and makes `run(loop, arguments, ...)`. */
+/* Makes `run(loop, values, ...)`. C's designated initialisers need C++20. */
 #define CULI_ON_GPU(run, macro, rank, captures, texts, ...)                                              \
-    CULI_CAPTURES(CULI_COPY, captures)                                                                   \
-    static const struct culi_capture culi_captures[] = {                                                 \
-        CULI_CAPTURES(CULI_DESCRIBE, captures){0, NULL, NULL, NULL, 0, 0, NULL}};                        \
-    __extension__ static struct culi_loop culi_this = {                                                  \
-        {__FILE__, __LINE__, macro}, {CULI_OPEN texts}, culi_captures, rank, CULI_IN_C, CULI_NOT_BUILT}; \
+    CULI_COPY_ALL(captures)                                                                              \
+    static const struct culi_captured culi_captures[] = {                                                \
+        CULI_ITEMS(CULI_DESCRIBE, captures){0, NULL, NULL, NULL, 0, 0, NULL, 0}};                        \
+    static const char *const culi_flags[] = {"--minimal", "-std=c++20", CUDA_LAUNCH_INLINE_FLAGS, NULL}; \
+    __extension__ static struct culi_loop culi_this = {{__FILE__, __LINE__, macro},                      \
+                                                       CULI_SAME texts,                                  \
+                                                       culi_captures,                                    \
+                                                       culi_flags,                                       \
+                                                       rank,                                             \
+                                                       CULI_IN_C,                                        \
+                                                       PTHREAD_MUTEX_INITIALIZER,                        \
+                                                       NULL,                                             \
+                                                       {NULL, NULL}};                                    \
     CULI_ENLIST(culi_this)                                                                               \
-    void *culi_arguments[CULI_MOST_PARAMETERS];                                                          \
-    __attribute__((unused)) size_t culi_count = rank + (rank > 1);                                       \
-    CULI_CAPTURES(CULI_PLACE, captures)                                                                  \
-    CULI_CHECK(run(&culi_this, culi_arguments, __VA_ARGS__));
+    void *culi_values[CULI_COUNT captures];                                                              \
+    __attribute__((unused)) size_t culi_count = 0;                                                       \
+    CULI_ITEMS(CULI_PLACE, captures)                                                                     \
+    CULI_CHECK(run(&culi_this, culi_values, __VA_ARGS__));
 
 #define CULI_DO_ALL(indices, config, captures, texts, ...)                                   \
     do {                                                                                     \
@@ -1457,11 +1773,11 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
                     CULI_STRICT(cuda_launch_config, CULI_CONFIGURED(CULI_CONFIG, (config)))) \
     } while (0)
 
-#define CULI_FOR_ALL(indices, ranges, captures, texts, ...)                              \
-    do {                                                                                 \
-        CULI_RANGES_FIT(indices, ranges)                                                 \
-        CULI_ON_GPU(culi_for_all, "CUDA_FOR_ALL", CULI_LENGTH(indices), captures, texts, \
-                    CULI_BY_RANK(CULI_RANGES, indices, ranges))                          \
+#define CULI_FOR_ALL(indices, ranges, captures, texts, ...)                            \
+    do {                                                                               \
+        CULI_RANGES_FIT(indices, ranges)                                               \
+        CULI_ON_GPU(culi_for_all, "CUDA_FOR_ALL", CULI_COUNT indices, captures, texts, \
+                    CULI_BY_RANK(CULI_RANGES, indices, ranges))                        \
     } while (0)
 #define CULI_RANGES_1(x, nx, stream, ...) CUDA_GRID_FOR(nx), CULI_ONLY_STREAM(stream)
 #define CULI_RANGES_2(x, y, nx, ny, stream, ...) CUDA_GRID_FOR(nx, ny), CULI_ONLY_STREAM(stream)

@@ -1,13 +1,21 @@
 /* cuda_launch_inline.h: a kernel written where it is used, as the body of a loop, with no nvcc.
  *
- *     CUDA_FOR_ALL((i), (n), (a, x, y), { y[i] += a * x[i]; });
+ * Loops:            CUDA_FOR_ALL((i), (n), (a, x, y), { y[i] += a * x[i]; });
+ *                   CUDA_DO_ALL((block, thread), (blocks, 256), (y), { y[block * 256 + thread] = 0; });
  *
- * The body's text is kept, and NVRTC compiles it when the line is first reached. That needs CUDA 12.8 or
- * later, NVRTC and POSIX threads. With CUDA_LAUNCH_ON_HOST defined, the same lines are ordinary loops, which
- * need no toolkit and run in parallel under OpenMP.
+ * Captures:         n, (struct point *, points), (float *, x, s->x),
+ *                   CUDA_CAPTURE_MACRO(AT(x, y)), CUDA_CAPTURE_CONSTANT(Q),
+ *                   CUDA_REDUCE(sum, total), CUDA_REDUCE_AT(max, best, where)
  *
- * The public names come first, then the captures, which both builds share, then the host build and the GPU
- * build.
+ * To capture:       CUDA_DEVICE_CODE(helpers, static int square(int v) { return v * v; });
+ *                   CUDA_DEVICE_ONLY_CODE(warp, static int lane(void) { return threadIdx.x % 32; });
+ *
+ * To compile now:   CUDA_REQUIRE(cuda_launch_inline_prepare());
+ *
+ * To define first:  CUDA_LAUNCH_INLINE_FLAGS, as NVRTC's options for this file: "--use_fast_math",
+ * "-lineinfo" CUDA_LAUNCH_ON_HOST, for ordinary loops that need no toolkit and can use OpenMP
+ *
+ * NVRTC compiles a body when its line is first reached. Needs CUDA 12.8 or later, NVRTC and POSIX threads.
  */
 #ifndef CUDA_LAUNCH_INLINE_H
 #define CUDA_LAUNCH_INLINE_H

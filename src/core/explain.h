@@ -44,6 +44,11 @@ CULI_COLD void culi_explain_fault(char *text, const struct culi_thread *thread) 
         culi_say_place(text, recent->file, recent->line);
         culi_say(text, "%.*s", culi_clip(recent->name, strlen(recent->name), 80), recent->name);
     }
+    if (thread->suspect.file)
+        culi_say(text,
+                 "\n  check: the loop at %s:%u captured %s, which points to memory that the device cannot "
+                 "reach; allocate that with cudaMallocManaged or cudaMalloc",
+                 thread->suspect.file, thread->suspect.line, thread->suspect.name);
 }
 
 #define CULI_UNKNOWN_KERNEL                                                                                 \

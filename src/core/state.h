@@ -21,6 +21,7 @@ struct culi_thread {
     cudaError_t explained; /* the status that the message is about */
     const void *symbol;    /* the last CUDA_SYMBOL_HANDLE in the call that CUDA_REQUIRE is making */
     struct culi_recent_launch recent[CULI_RECENT];
+    struct culi_recent_launch suspect; /* a loop's capture that the device cannot reach; or no file */
 };
 
 #define CULI_THREAD CULI_VERSIONED(thread)

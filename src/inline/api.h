@@ -1,34 +1,26 @@
 /* The public names. */
 #pragma once
 
-/* Both loops are statements, and read: (index names), (their ranges), (captures), body.
- *
- * The body is CUDA code as written, in which `continue` ends one element. It sees only its captures, up to
- * 32, and every element gets copies of its own. A capture is one of:
- *
- *     name                   a number, a pointer to one, or device code
- *     (type, name)           a variable of any other type
- *     (type, name, value)    any expression, under a name
- *     CUDA_CAPTURE_MACRO(name)
- *     CUDA_REDUCE(op, variable) */
-
 /* CUDA_FOR_ALL((x[, y[, z]]), (one extent for each[, stream]), (captures), body) runs the body for each
- * element. The indices are int64_t, and neighbouring threads have neighbouring x. */
+ * element. The indices are int64_t, and neighbouring threads have neighbouring x. The body sees only its
+ * captures, up to 32, as constants; `continue` ends one element. */
 #define CUDA_FOR_ALL(indices, ranges, captures, ...) \
-    CULI_FOR_ALL(indices, ranges, CULI_SORTED(captures), (#indices, #captures, #__VA_ARGS__), __VA_ARGS__)
+    CULI_FOR_ALL(indices, ranges, CULI_SORTED(captures), (#indices, #__VA_ARGS__), __VA_ARGS__)
 
 /* CUDA_DO_ALL((block, thread), config, (captures), body) runs the body in each thread of a launch, where it
  * may use threadIdx, shared memory and barriers. The indices are ints, which count through all three axes. */
 #define CUDA_DO_ALL(indices, config, captures, ...) \
-    CULI_DO_ALL(indices, config, CULI_SORTED(captures), (#indices, #captures, #__VA_ARGS__), __VA_ARGS__)
+    CULI_DO_ALL(indices, config, CULI_SORTED(captures), (#indices, #__VA_ARGS__), __VA_ARGS__)
 
-/* A capture of CUDA_FOR_ALL; `op` is sum, min or max. Each element updates a copy of the variable, and the
+/* Captures of CUDA_FOR_ALL; `op` is sum, min or max. Each element updates a copy of the variable, and the
  * copies are combined with its earlier value. For a number the loop waits. For a pointer to device memory the
- * body updates `*variable`, and the loop does not wait. */
+ * body updates `*variable`, and the loop does not wait. Of equal values, the lowest `where` wins. */
 #define CUDA_REDUCE(op, variable) CULI_REDUCE(CULI_OP_##op, variable)
+#define CUDA_REDUCE_AT(op, value, where) CULI_REDUCE(CULI_EXTREME_##op, value), CULI_REDUCE(('@'), where)
 
-/* A capture that gives the device a macro without parameters, fully expanded. */
-#define CUDA_CAPTURE_MACRO(name) ((_TEXT, #name, CULI_QUOTE(name), ))
+/* Captures that are known when the body compiles. Write a macro's name and parameters as its #define does. */
+#define CUDA_CAPTURE_MACRO(macro) ((_MACRO, #macro, CULI_TEXT(macro), ~, ~))
+#define CUDA_CAPTURE_CONSTANT(name) ((_CONSTANT, #name, ~, name, ~))
 
 /* These define functions, types and constants for each body that captures `name`, in the order of its
  * captures. The first also defines them here. The host never compiles the second. */

@@ -1,57 +1,71 @@
-/* Compiles a loop, once for each architecture. */
+/* Compiles a loop, once for each architecture and variant. */
 #pragma once
-#include "inline/kernel.h"
-#include "inline/reduce.h"
+#include "inline/advice.h"
+#include "inline/source.h"
 
-/* NVRTC is quicker without its declarations of textures, surfaces and the device's cudaSomething. */
-CULI_COLD int culi_may_use_runtime(const char *code) {
-    for (const char *at = code; (at = strstr(at, "cuda")) != NULL; at++)
-        if (at[4] >= 'A' && at[4] <= 'Z')
-            return 1;
-    return strstr(code, "tex") || strstr(code, "surf");
+/* The device's copy of a variable would never see what the host assigns. Without -default-device, NVRTC names
+ * each one that is not const; it objects to functions too, and the #error spares it the rest of its work. */
+CULI_COLD cudaError_t culi_check_variables(struct culi_site site, struct culi_buffer *source) {
+    const char *const flags[] = {"-w", "-std=c++20", "--minimal", "--modify-stack-limit=false"};
+    struct culi_buffer log = {NULL, 0, 0, 0};
+    nvrtcProgram program = NULL;
+    size_t size = 0;
+    culi_write(source, "#error\n");
+    if (culi_create_program(&program, source->bytes, site.file) == NVRTC_SUCCESS &&
+        nvrtcCompileProgram(program, 4, flags) && nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS &&
+        culi_extend(&log, size))
+        (void)nvrtcGetProgramLog(program, log.bytes);
+    nvrtcDestroyProgram(&program);
+    const char *found = log.length ? strstr(log.bytes, "is considered a host variable") : NULL;
+    const char *statement = found ? found + strcspn(found, "\n") : NULL;
+    if (found)
+        culi_fail(
+            site, cudaErrorInvalidSource,
+            "captured device code defines a variable, whose copy on the device would never see what the "
+            "host assigns:\n  %.*s\n  fix: make it const; or define it outside that code, capture it, and "
+            "pass it to the functions that need it",
+            (int)strcspn(statement + !!*statement, "\n"), statement + !!*statement);
+    free(log.bytes);
+    return found ? cudaErrorInvalidSource : cudaSuccess;
 }
 
-/* Adds a fix to a message that ends with the compiler's log. */
-CULI_COLD void culi_say_inline_fix(char *text) {
-    static const char before[] = "error: identifier \"";
-    const char *found = strstr(text, before), *strange = strstr(text, "error: unrecognized token");
-    char name[128] = "";
-    while (strange && *strange && !(*strange & 0x80))
-        strange++;
-    if (strange && *strange) {
-        culi_say(text, "\n  fix: NVRTC takes only ASCII in a name, so choose another");
-    } else if (found) {
-        found += sizeof before - 1;
-        memcpy(name, found, (size_t)culi_clip(found, strcspn(found, "\""), sizeof name - 1));
-        culi_say(text,
-                 "\n  fix: add %s to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(%s); "
-                 "if it is a type or a function, define it in a CUDA_DEVICE_ONLY_CODE and capture that",
-                 name, name);
-    } else if (!strstr(text, "open source file")) {
-        culi_say(text, "\n  fix: a body is CUDA C++, and sees only its captures; a name that is "
-                       "missing from them may mean something of CUDA's, as y0 and max do");
+/* The first try goes without the headers of the 16-bit floats, and without NVRTC's declarations of textures
+ * and the runtime, which few bodies need and all would pay for. With no `module`, this needs no GPU. */
+CULI_COLD cudaError_t culi_compile_source(const struct culi_loop *loop, const char *source, int has_halves,
+                                          cuda_launch_module **module) {
+    cuda_launch_module_options options = {loop->site.file, loop->flags, NULL, NULL};
+    struct culi_buffer whole = {NULL, 0, 0, 0};
+    if (!has_halves) {
+        const cudaError_t status = culi_compile(loop->site, module, source, &options);
+        if (status != cudaErrorInvalidSource)
+            return status;
+        const char *log = culi_message();
+        has_halves = strstr(log, "__half") || strstr(log, "2half") || strstr(log, "bfloat16");
     }
+    options.flags++;
+    culi_write(&whole, "%s%s", has_halves ? "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n" : "", source);
+    const cudaError_t status =
+        whole.failed ? culi_no_memory(loop->site) : culi_compile(loop->site, module, whole.bytes, &options);
+    free(whole.bytes);
+    if (status == cudaErrorInvalidSource)
+        culi_say_advice(culi_message());
+    return status;
 }
 
-/* With no `module`, it only checks the loop, and needs no GPU. */
 CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, struct culi_build *build,
                                         cuda_launch_module **module) {
-    const char *flags[] = {"-std=c++20", NULL, NULL}; /* for C's designated initialisers */
-    const cuda_launch_module_options options = {loop->site.file, flags, NULL, NULL};
-    struct culi_text code = {NULL, 0, 0, 0}, source = {NULL, 0, 0, 0};
-    culi_write_source(&code, loop, build);
-    culi_write_prelude(&source, code.failed ? "" : code.bytes, build->reduces ? CULI_REDUCER : "",
-                       loop->is_c);
-    culi_append(&source, code.bytes, code.length);
-    if (!code.failed && !culi_may_use_runtime(code.bytes))
-        flags[1] = "--minimal";
-    free(code.bytes);
-    const cudaError_t status = code.failed || source.failed
-                                   ? culi_no_memory(loop->site)
-                                   : culi_compile(loop->site, module, source.bytes, &options);
+    struct culi_buffer source = {NULL, 0, 0, 0};
+    int has_halves = 0, has_code = 0;
+    for (const struct culi_captured *each = loop->captures; each->form; each++) {
+        has_halves |= strstr(each->spelling, "__") != NULL;
+        has_code |= each->form == 'd';
+    }
+    culi_write_source(&source, loop, build);
+    cudaError_t status = source.failed ? culi_no_memory(loop->site)
+                                       : culi_compile_source(loop, source.bytes, has_halves, module);
+    if (status == cudaSuccess && has_code)
+        status = culi_check_variables(loop->site, &source);
     free(source.bytes);
-    if (status == cudaErrorInvalidSource)
-        culi_say_inline_fix(culi_message());
     return status;
 }
 
@@ -70,31 +84,33 @@ CULI_COLD cudaError_t culi_fill_build(const struct culi_loop *loop, struct culi_
     const struct culi_entry *entry = culi_find_entry(site, build->module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
+    CULI_INVARIANT(entry->kernel.signature.count == build->kernel.signature.count);
     build->kernel = entry->kernel;
     build->kernel.signature.parameters = build->parameters;
+    struct cudaFuncAttributes attributes; /* a flag may have chosen an older architecture than the device's */
+    CULI_PASS(culi_report(site, cudaFuncGetAttributes(&attributes, build->kernel.handle)));
+    if (loop->rank && build->variant == CULI_PLAIN && attributes.ptxVersion >= 90)
+        build->kernel.flags |= CULI_WAITS_FOR_INPUTS;
     return cudaSuccess;
 }
 
-#ifdef __TINYC__ /* one thread only */
-#define CULI_ACQUIRE(pointer) (pointer)
-#define CULI_RELEASE(pointer, value) ((pointer) = (value))
-#else
-#define CULI_ACQUIRE(pointer) __atomic_load_n(&(pointer), __ATOMIC_ACQUIRE)
-#define CULI_RELEASE(pointer, value) __atomic_store_n(&(pointer), value, __ATOMIC_RELEASE)
-#endif
-
-CULI_FUNCTION struct culi_build *culi_find_build(struct culi_loop *loop, int capability) {
+/* The builds are read without the lock, and only ever added to. */
+CULI_COLD struct culi_build *culi_find_build(struct culi_loop *loop, int capability,
+                                             enum culi_variant variant) {
     struct culi_build *build = CULI_ACQUIRE(loop->builds);
-    while (build && build->capability != capability)
+    while (build && (build->capability != capability || build->variant != variant))
         build = build->next;
     return build;
 }
 
 /* Call with the loop's lock. Where all devices are alike, later launches need not ask which is current. */
-CULI_COLD cudaError_t culi_add_build(struct culi_site site, struct culi_loop *loop, int capability) {
+CULI_COLD cudaError_t culi_add_build(struct culi_loop *loop, int capability, enum culi_variant variant) {
     struct culi_build *build = (struct culi_build *)calloc(1, sizeof *build);
     if (!build)
-        return culi_no_memory(site);
+        return culi_no_memory(loop->site);
+    build->capability = capability;
+    build->variant = variant;
+    build->next = loop->builds;
     const cudaError_t status = culi_fill_build(loop, build);
     if (status != cudaSuccess) {
         if (build->module)
@@ -104,28 +120,32 @@ CULI_COLD cudaError_t culi_add_build(struct culi_site site, struct culi_loop *lo
         free(build);
         return status;
     }
-    build->capability = capability;
-    build->next = loop->builds;
     CULI_RELEASE(loop->builds, build);
-    if (build->module && culi_devices_are_alike())
-        CULI_RELEASE(loop->for_any_device, build);
+    int unlike = 0;
+    if (build->failure.length || cudaGetDeviceCount(&unlike) != cudaSuccess)
+        return cudaSuccess;
+    while (unlike && culi_capability(unlike - 1) == capability)
+        unlike--;
+    if (!unlike)
+        CULI_RELEASE(loop->for_any_device[variant], build);
     return cudaSuccess;
 }
 
 /* The current device's build. Of threads that race here, one compiles and the rest wait for it. */
-CULI_COLD cudaError_t culi_get_build(struct culi_loop *loop, const struct culi_build **build) {
-    const struct culi_site site = loop->site;
+CULI_COLD cudaError_t culi_get_build(struct culi_loop *loop, enum culi_variant variant,
+                                     const struct culi_build **build) {
     int device = 0;
-    CULI_PASS(culi_report(site, cudaGetDevice(&device)));
+    CULI_PASS(culi_report(loop->site, cudaGetDevice(&device)));
     const int capability = culi_capability(device);
-    while (!(*build = culi_find_build(loop, capability))) {
+    while (!(*build = culi_find_build(loop, capability, variant))) {
         pthread_mutex_lock(&loop->lock);
-        const cudaError_t status =
-            culi_find_build(loop, capability) ? cudaSuccess : culi_add_build(site, loop, capability);
+        const cudaError_t status = culi_find_build(loop, capability, variant)
+                                       ? cudaSuccess
+                                       : culi_add_build(loop, capability, variant);
         pthread_mutex_unlock(&loop->lock);
         CULI_PASS(status);
     }
-    if ((*build)->module)
-        return cudaSuccess;
-    return culi_fail_again(cudaErrorInvalidSource, (*build)->failure.bytes);
+    if ((*build)->failure.length)
+        return culi_fail_again(&CULI_THREAD, cudaErrorInvalidSource, (*build)->failure.bytes);
+    return cudaSuccess;
 }

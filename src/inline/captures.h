@@ -19,57 +19,52 @@
 
 #define CULI_MAX_EXTENT 9007199254740991. /* 2^53 - 1: an extent passes through a double */
 
+/* Text for the device, with the most alignment that #pragma pack allows where it stands. */
 struct culi_code {
     const char *text, *file;
-    int line;
+    int line, packing;
 };
 
-/* A reduced pointer leads to the element's own copy of one number, so any index but 0 would be lost. */
-#define CULI_ONE_NUMBER "%s is reduced, so it points to one number; for an array, use atomicAdd"
-static inline int culi_is_indexed(const char *body, const char *name) {
-    for (const char *at = body; (at = strstr(at, name)) != NULL; at++) {
-        const char *after = at + strlen(name) + strspn(at + strlen(name), " ");
-        const int is_member = at - body > 1 && (at[-1] == '.' || strncmp(at - 2, "->", 2) == 0);
-        if ((at == body || strchr(" {}()[,;:?=<>+-*/%&|^!~", at[-1])) && !is_member && *after == '[' &&
-            strncmp(after, "[0]", 3) != 0)
-            return 1;
-    }
-    return 0;
-}
-
-/* Declares a capture's copy, called `id`. A reduction also gets the address of its number. */
-#define CULI_COPY_BARE(id, name, type, value)                       \
-    CULI_COPY_VARIABLE(id, name)                                    \
-    CULI_RULE(CULI_IS_SPELLED(id) || CULI_IS_LONG_DOUBLE(id), name, \
-              _is_no_number_or_pointer_to_one_so_capture_it_as_a_pair_of_type_and_name)
-#define CULI_COPY_PAIR(id, name, type, value) \
-    CULI_COPY_VARIABLE(id, name)              \
+/* Declares a capture's copy, called `id`. A reduction's is the address of its number. */
+#define CULI_COPY(n, x) CULI_BY_FORM(CULI_COPY, n, x)
+#define CULI_COPY_BARE(id, name, type, value, op)             \
+    CULI_COPY_VARIABLE(id, name)                              \
+    CULI_RULE(                                                \
+        CULI_IS_SPELLED(id) || CULI_IS_LONG_DOUBLE(id), name, \
+        _is_no_number_or_pointer_to_one_so_capture_a_pair_of_type_and_name_and_the_CUDA_DEVICE_CODE_of_the_type)
+#define CULI_COPY_PAIR(id, name, type, value, op) \
+    CULI_COPY_VARIABLE(id, name)                  \
     CULI_RULE(CULI_IS(id, type), name, _does_not_have_the_type_that_its_pair_gives)
-#define CULI_COPY_VALUE(id, name, type, value)             \
+#define CULI_COPY_VALUE(id, name, type, value, op)         \
     typedef __typeof__(type) id##_type;                    \
     id##_type id##_value = CULI_CONVERT(id##_type, value); \
     CULI_LET(id, id##_value);                              \
-    CULI_RULES_FOR_ALL(id, name)
-#define CULI_COPY_REDUCE(id, name, op, value)                         \
-    CULI_COPY_VARIABLE(id, name)                                      \
-    CULI_RULE(CULI_IS_REDUCIBLE(id) || CULI_IS_LONG_DOUBLE(id), name, \
-              _is_reduced_so_it_must_be_a_number_or_a_pointer_to_one) \
-    CULI_LET(id##_target,                                             \
-             CULI_CHOOSE(CULI_IS_NUMBER(id), &name, CULI_CHOOSE(CULI_IS_REDUCIBLE(id), id, (int *)0)));
-#define CULI_COPY_TEXT(id, name, text, rule) rule
+    CULI_RULES_FOR_ALL(id, name, id)
+#define CULI_COPY_REDUCE(id, name, type, value, op)                                                                      \
+    typedef __typeof__(type) id##_type;                                                                                  \
+    CULI_RULE(CULI_IS(value, id##_type), name, _does_not_have_the_type_that_its_triple_gives)                            \
+    CULI_LET(id, CULI_TARGET(CULI_IS_NUMBER(id), value));                                                                \
+    CULI_RULES_FOR_ALL(id, name, value)                                                                                  \
+    CULI_RULE(                                                                                                           \
+        (CULI_IS_SPELLED(id) && !CULI_IS(id, void *)) || CULI_IS_LONG_DOUBLE(id), name,                                  \
+        _is_reduced_so_it_must_be_a_number_or_a_pointer_to_one_so_reduce_each_member_as_a_triple_of_type_name_and_value) \
+    CULI_RULE(op != '@' || !(CULI_IS(*id, float) || CULI_IS(*id, double)), name,                                         \
+              _is_a_place_so_it_must_be_an_integer)
+#define CULI_COPY_CONSTANT(id, name, type, value, op) (void)sizeof(char[(value) % 1 + 1]);
+#define CULI_COPY_MACRO CULI_NOTHING
+#define CULI_COPY_WRONG(id, words, type, value, op) CULI_RULE(0, , words)
 
 #define CULI_LET(id, value) CULI_TYPE_OF(value) id = value
 #define CULI_COPY_VARIABLE(id, name) \
     CULI_LET(id, name);              \
-    CULI_RULES_FOR_ALL(id, name)     \
-    CULI_RULE(!CULI_IS_ARRAY(name), name, _is_an_array_so_capture_a_pointer_to_memory_on_the_device)
-#define CULI_RULES_FOR_ALL(id, name)                                                                   \
+    CULI_RULES_FOR_ALL(id, name, name)
+#define CULI_RULES_FOR_ALL(id, name, value)                                                            \
     CULI_RULE(CULI_IS_NAME(#name), name, _is_no_name_so_capture_it_as_a_triple_of_type_name_and_value) \
+    CULI_RULE(!CULI_IS_ARRAY(value), name, _is_an_array_so_capture_a_pointer_to_memory_on_the_device)  \
     CULI_RULE(!CULI_IS_LONG_DOUBLE(id), name, _is_a_long_double_which_a_gpu_does_not_have)
 #define CULI_IS_LONG_DOUBLE(x) \
     (CULI_IS(x, long double) || CULI_IS(x, long double *) || CULI_IS(x, const long double *))
-#define CULI_IS_NUMBER(x) CULI_IS_SPELLED(&(x))
-#define CULI_IS_REDUCIBLE(x) (CULI_IS_SPELLED(x) && !CULI_IS(x, void *))
+#define CULI_IS_NUMBER(id) CULI_IS_SPELLED((id##_type *)0)
 
 /* The types that a bare name may have, f(type, what the device calls it). "#" marks device code. */
 #define CULI_NUMBER_TYPE(f, type, text) f(type, text) CULI_POINTER_TYPES(f, type, text)
@@ -105,7 +100,8 @@ static inline int culi_is_indexed(const char *body, const char *name) {
 #define CULI_TYPE_OF(name) __typeof__(((void)0, name))
 #define CULI_IS(name, type) __builtin_types_compatible_p(CULI_TYPE_OF(name), type)
 #define CULI_IS_ARRAY(name) !CULI_IS(name, __typeof__(name))
-#define CULI_CHOOSE __builtin_choose_expr
+#define CULI_TARGET(is_number, x) \
+    __builtin_choose_expr(is_number, &__builtin_choose_expr(is_number, x, *(int *)0), x)
 #define CULI_SPELL(type, text) \
     type:                      \
     text,
@@ -130,8 +126,8 @@ namespace culi_inline {
 
 template <class T> T value(T); /* unlike std::decay, drops __restrict */
 template <class T> T &some();
-template <class A, class B> A choose(std::true_type, A a, B) { return a; }
-template <class A, class B> B choose(std::false_type, A, B b) { return b; }
+template <class T> T *target(std::true_type, T &number) { return &number; }
+template <class T> T target(std::false_type, T pointer) { return pointer; }
 
 constexpr bool is_name(const char *at, bool first) {
     return !*at || ((*at == '_' || *at == '$' || *at == '\\' || *at & 0x80 ||
@@ -165,7 +161,7 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 #define CULI_TYPE_OF(name) decltype(::culi_inline::value(name))
 #define CULI_IS(name, type) std::is_same<CULI_TYPE_OF(name), CULI_TYPE_OF(::culi_inline::some<type>())>::value
 #define CULI_IS_ARRAY(name) std::is_array<typename std::remove_reference<decltype(name)>::type>::value
-#define CULI_CHOOSE(condition, a, b) ::culi_inline::choose(std::integral_constant<bool, condition>(), a, b)
+#define CULI_TARGET(is_number, x) ::culi_inline::target(std::integral_constant<bool, is_number>(), x)
 #define CULI_RULE(condition, subject, words) static_assert(condition, #subject #words);
 #define CULI_IS_NAME(text) ::culi_inline::is_name(text, true)
 #define CULI_SPELLING(name) ::culi_inline::spelled<CULI_TYPE_OF(name)>::text()
@@ -173,12 +169,16 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 
 #endif
 
-#define CULI_RANGES_FIT(indices, ranges)                                                              \
-    CULI_RULE(CULI_LENGTH(indices) <= 3 && ((CULI_LENGTH(ranges) - CULI_LENGTH(indices)) | 1) == 1, , \
+#define CULI_COPY_ALL(captures)                                                  \
+    CULI_RULE(CULI_COUNT captures <= 32 + 1, , a_body_takes_at_most_32_captures) \
+    CULI_ITEMS(CULI_COPY, captures)
+#define CULI_RANGES_FIT(indices, ranges)                                                        \
+    CULI_RULE(CULI_COUNT indices <= 3 && ((CULI_COUNT ranges - CULI_COUNT indices) | 1) == 1, , \
               give_one_to_three_indices_and_one_extent_for_each_then_perhaps_a_stream)
-#define CULI_CAN_DO_ALL(indices, captures)                                            \
-    CULI_RULE(CULI_LENGTH(indices) == 2, , name_two_indices_the_block_and_the_thread) \
-    CULI_REDUCTIONS(CULI_NO_REDUCTION, captures)
+#define CULI_CAN_DO_ALL(indices, captures)                                          \
+    CULI_RULE(CULI_COUNT indices == 2, , name_two_indices_the_block_and_the_thread) \
+    CULI_ITEMS(CULI_UNREDUCED, captures)
+#define CULI_UNREDUCED(n, x) CULI_IF_REDUCED(CULI_NO_REDUCTION, n, x)
 #define CULI_NO_REDUCTION(id, name, op) CULI_RULE(0, name, _is_reduced_which_needs_CUDA_FOR_ALL)
 
 #ifdef __TINYC__
@@ -204,5 +204,9 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
     __VA_ARGS__                          \
     CULI_NVCC(nv_diagnostic pop)         \
     CULI_DIRECTIVE(GCC diagnostic pop)
-#define CULI_DEVICE_COPY(name, text) \
-    __extension__ static const struct culi_code name __attribute__((unused)) = {text, __FILE__, __LINE__}
+#define CULI_DEVICE_COPY(name, text)                 \
+    struct culi_packing_of_##name {                  \
+        long double widest;                          \
+    };                                               \
+    __extension__ static const struct culi_code name \
+        __attribute__((unused)) = {text, __FILE__, __LINE__, __alignof__(struct culi_packing_of_##name)}

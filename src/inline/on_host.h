@@ -12,18 +12,10 @@ static inline int64_t culi_range(double range, double most, const char *file, in
 }
 
 /* On a GPU, `return` ends one element. Here it would end the caller, which only OpenMP refuses. */
-static inline void culi_check_left(const struct culi_code *loop) {
-    if (!loop->file)
+static inline void culi_check_left(const char **place) {
+    if (!*place)
         return;
-    fprintf(stderr, "%s:%d: error: a body left its loop; end an element with continue\n", loop->file,
-            loop->line);
-    exit(EXIT_FAILURE);
-}
-
-static inline void culi_check_reduced(const struct culi_code *loop, const char *name) {
-    if (!culi_is_indexed(loop->text, name))
-        return;
-    fprintf(stderr, "%s:%d: error: " CULI_ONE_NUMBER "\n", loop->file, loop->line, name);
+    fprintf(stderr, "%s: error: a body left its loop; end an element with continue\n", *place);
     exit(EXIT_FAILURE);
 }
 
@@ -35,31 +27,65 @@ static inline void culi_check_reduced(const struct culi_code *loop, const char *
 /* The host's compiler has checked every body already. */
 static inline int cuda_launch_inline_prepare(void) { return 0; }
 
-/* OpenMP's own min and max will not do: under Clang, the least of infinities is FLT_MAX. */
 #ifdef _OPENMP
 #define CULI_OPENMP(...) CULI_DIRECTIVE(omp __VA_ARGS__)
-#define CULI_EXTREME(op, beats, type)                                                          \
-    CULI_OPENMP(declare reduction(op:type : omp_out = omp_in beats omp_out ? omp_in : omp_out) \
-                    initializer(omp_priv = omp_orig))
-#define CULI_ORDERED(type) CULI_EXTREME(culi_min, <, type) CULI_EXTREME(culi_max, >, type)
-#define CULI_BOTH_SIGNS(type) CULI_ORDERED(signed type) CULI_ORDERED(unsigned type)
-/* clang-format off */
-CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDERED(float) CULI_ORDERED(double)
-/* clang-format on */
-#define CULI_OPERATOR(sign, name) name
-#define CULI_CLAUSE(id, name, op) reduction(CULI_OPERATOR op : id##_total)
-#define CULI_PARALLEL(loops, captures) \
-    CULI_OPENMP(parallel for collapse(loops) CULI_REDUCTIONS(CULI_CLAUSE, captures))
 #else
-#define CULI_PARALLEL(loops, captures)
+#define CULI_OPENMP(...)
 #endif
 
-/* C would take a barrier for an undeclared function, and any pointer for any other. */
+/* As on the device, min and max convert as `+` does, and pass over a NaN. */
+#define CULI_UNLESS(a, beaten, b) (b beaten a || __builtin_isnan((double)a) ? b : a)
+
 #ifdef __cplusplus
-#define CULI_FORBID(warning)
+
+#define CULI_EXTREME(name, beaten)                                      \
+    template <class A, class B> auto(name)(A a, B b)->decltype(a + b) { \
+        typedef decltype(a + b) both;                                   \
+        return CULI_UNLESS(both(a), beaten, both(b));                   \
+    }
+CULI_EXTREME(min, <)
+CULI_EXTREME(max, >)
+
+/* What a body sees of a reduction: its own copy of a number, or something that has only `*`. */
+template <class T> struct culi_reduced_pointer {
+    T &number;
+    T &operator*() const { return number; }
+};
+#define CULI_SHOW(id, name)                                      \
+    typename std::conditional<CULI_IS_NUMBER(id), id##_number &, \
+                              const culi_reduced_pointer<id##_number>>::type name{id##_own};
+#define CULI_TAKE_BACK(id, name)
+#define CULI_FORBID_MISTAKES
 #define CULI_CONVERT(type, value) value
+
 #else
+
+#define CULI_EXTREME(a, beaten, b, n)                                                                  \
+    __extension__({                                                                                    \
+        const __typeof__((a) + (b)) CULI_CAT(culi_a, n) = (__typeof__((a) + (b)))(a),                  \
+                                                     CULI_CAT(culi_b, n) = (__typeof__((a) + (b)))(b); \
+        CULI_UNLESS(CULI_CAT(culi_a, n), beaten, CULI_CAT(culi_b, n));                                 \
+    })
+#ifndef min
+#define min(a, b) CULI_EXTREME(a, <, b, __COUNTER__)
+#endif
+#ifndef max
+#define max(a, b) CULI_EXTREME(a, >, b, __COUNTER__)
+#endif
+
+/* C has no type with only `*`. The nearest is a pointer to volatile, which no ordinary function takes. */
+#define CULI_SHOW(id, name) \
+    CULI_LET(name, __builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)&id##_own));
+#define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
+
+/* C would take a barrier for an undeclared function, and any pointer for any other. */
+#ifdef __clang__
+#define CULI_QUALIFIERS "-Wincompatible-pointer-types-discards-qualifiers"
+#else
+#define CULI_QUALIFIERS "-Wdiscarded-qualifiers"
+#endif
 #define CULI_FORBID(warning) CULI_DIRECTIVE(GCC diagnostic error warning)
+#define CULI_FORBID_MISTAKES CULI_FORBID("-Wimplicit-function-declaration") CULI_FORBID(CULI_QUALIFIERS)
 #define CULI_CONVERT(type, value)                                                                            \
     __extension__({                                                                                          \
         CULI_DIRECTIVE(GCC diagnostic push)                                                                  \
@@ -67,78 +93,85 @@ CULI_BOTH_SIGNS(int) CULI_BOTH_SIGNS(long) CULI_BOTH_SIGNS(long long) CULI_ORDER
         CULI_DIRECTIVE(GCC diagnostic pop)                                                                   \
         culi_value;                                                                                          \
     })
+
 #endif
 
-#define CULI_FOR_ALL(indices, ranges, captures, texts, ...)                           \
-    CULI_ON_HOST(CULI_RANGES_FIT(indices, ranges)                                     \
-                     CULI_BY_RANK(CULI_LOOPS, indices, (captures, CULI_OPEN ranges)), \
-                 int64_t, indices, captures, __VA_ARGS__)
-#define CULI_DO_ALL(indices, config, captures, texts, ...)                                \
-    CULI_ON_HOST(CULI_CAN_DO_ALL(indices, captures)                                       \
-                     CULI_WITH_ALL(CULI_THREADS, CULI_OPEN indices, CULI_OPEN config, ~), \
-                 int, indices, captures, __VA_ARGS__)
+#define CULI_FOR_ALL(indices, ranges, captures, texts, ...)                                 \
+    CULI_ON_HOST(CULI_RANGES_FIT(indices, ranges) CULI_BY_RANK(CULI_ENDS, indices, ranges), \
+                 CULI_BY_RANK(CULI_LOOPS, indices, (~)), int64_t, indices, captures, __VA_ARGS__)
+#define CULI_DO_ALL(indices, config, captures, texts, ...)                                            \
+    CULI_ON_HOST(CULI_CAN_DO_ALL(indices, captures)                                                   \
+                     CULI_SPREAD(CULI_SIZES, CULI_SAME indices, CULI_SAME config, ~),                 \
+                 CULI_SPREAD(CULI_LOOPS_2, CULI_SECOND indices, CULI_FIRST indices, ~), int, indices, \
+                 captures, __VA_ARGS__)
 
-#define CULI_RANGE(x, range, most) \
+#define CULI_END_OF(x, range, most) \
     const culi_index x##_culi_end = (culi_index)culi_range((double)(range), most, __FILE__, __LINE__);
+#define CULI_SIZES(b, t, grid, block, ...) CULI_END_OF(b, grid, INT_MAX) CULI_END_OF(t, block, INT_MAX)
+#define CULI_ENDS_1(x, nx, ...) CULI_END_OF(x, nx, CULI_MAX_EXTENT)
+#define CULI_ENDS_2(x, y, nx, ny, ...) CULI_ENDS_1(x, nx, ~) CULI_ENDS_1(y, ny, ~)
+#define CULI_ENDS_3(x, y, z, nx, ny, nz, ...) CULI_ENDS_2(x, y, nx, ny, ~) CULI_ENDS_1(z, nz, ~)
+
 #define CULI_LOOP(x) for (culi_index x##_culi_index = 0; x##_culi_index < x##_culi_end; x##_culi_index++)
-#define CULI_LOOPS_1(x, captures, nx, ...) \
-    CULI_RANGE(x, nx, CULI_MAX_EXTENT) CULI_PARALLEL(1, captures) CULI_LOOP(x)
-#define CULI_LOOPS_2(x, y, captures, nx, ny, ...) \
-    CULI_RANGE(x, nx, CULI_MAX_EXTENT) CULI_LOOPS_1(y, captures, ny, ~) CULI_LOOP(x)
-#define CULI_LOOPS_3(x, y, z, captures, nx, ny, nz, ...) \
-    CULI_RANGE(x, nx, CULI_MAX_EXTENT)                   \
-    CULI_RANGE(y, ny, CULI_MAX_EXTENT)                   \
-    CULI_RANGE(z, nz, CULI_MAX_EXTENT) CULI_PARALLEL(2, captures) CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
-#define CULI_THREADS(b, t, grid, block, ...) \
-    CULI_RANGE(b, grid, INT_MAX) CULI_RANGE(t, block, INT_MAX) CULI_PARALLEL(1, ()) CULI_LOOP(b) CULI_LOOP(t)
+#define CULI_LOOPS_1(x, ...) CULI_OPENMP(for nowait) CULI_LOOP(x)
+#define CULI_LOOPS_2(x, y, ...) CULI_LOOPS_1(y, ~) CULI_LOOP(x)
+#define CULI_LOOPS_3(x, y, z, ...) CULI_OPENMP(for nowait collapse(2)) CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
 
-/* A reduction's total starts at the earlier value, as do the elements' copies except for a sum's. It is at
- * least an int, since gcc's sum of bools can be 2. */
-#define CULI_TOTAL(id, name, op)                  \
-    typedef CULI_TYPE_OF(*id##_target) id##_type; \
-    if (!CULI_IS_NUMBER(id))                      \
-        culi_check_reduced(&culi_loop, #name);    \
-    id##_type id##_earlier = *id##_target;        \
-    CULI_LET(id##_total, +id##_earlier);
-#define CULI_JOIN(id, name, op)                                                   \
-    id##_own = CULI_CHOOSE(CULI_IS_NUMBER(id), name, id##_own);                   \
-    if (CULI_SIGN op == '+')                                                      \
-        id##_total = (id##_type)(id##_total + id##_own);                          \
-    else if (CULI_SIGN op == '<' ? id##_own < id##_total : id##_own > id##_total) \
-        id##_total = id##_own;
-#define CULI_STORE(id, name, op) *id##_target = (id##_type)id##_total;
+/* An element's copy of a reduction is added to its thread's total, and that to the variable. A place follows
+ * its value in the list, and goes by how that compared. */
+#define CULI_ADD(id, op, total, more)                                                                    \
+    if (op != '@')                                                                                       \
+        culi_wins = op == '<' ? more < total : more > total, culi_ties = more <= total && more >= total; \
+    if (op == '+')                                                                                       \
+        total = (id##_number)(total + more);                                                             \
+    else if (culi_wins || (op == '@' && culi_ties && more < total))                                      \
+        total = more;
+#define CULI_START(n, x) CULI_IF_REDUCED(CULI_START_, n, x)
+#define CULI_START_(id, name, op)          \
+    typedef CULI_TYPE_OF(*id) id##_number; \
+    const id##_number id##_start = op == '+' ? (id##_number)(-0.) : *id;
+#define CULI_TOTAL(n, x) CULI_IF_REDUCED(CULI_TOTAL_, n, x)
+#define CULI_TOTAL_(id, name, op) id##_number id##_total = id##_start;
+#define CULI_ADD_ELEMENT(n, x) CULI_IF_REDUCED(CULI_ADD_ELEMENT_, n, x)
+#define CULI_ADD_ELEMENT_(id, name, op) CULI_TAKE_BACK(id, name) CULI_ADD(id, op, id##_total, id##_own)
+#define CULI_ADD_THREAD(n, x) CULI_IF_REDUCED(CULI_ADD_THREAD_, n, x)
+#define CULI_ADD_THREAD_(id, name, op) CULI_ADD(id, op, *id, id##_total)
 
-#define CULI_INDEX_BARE(id, x, type, value) __attribute__((unused)) culi_index x = x##_culi_index;
-#define CULI_OWN_BARE(id, name, type, value) __attribute__((unused)) __typeof__(id) name = id;
+#define CULI_INDEX(n, x) __attribute__((unused)) culi_index x = x##_culi_index;
+#define CULI_OWN(n, x) CULI_BY_FORM(CULI_OWN, n, x)
+#define CULI_OWN_BARE(id, name, type, value, op) __attribute__((unused)) const __typeof__(id) name = id;
 #define CULI_OWN_PAIR CULI_OWN_BARE
 #define CULI_OWN_VALUE CULI_OWN_BARE
-#define CULI_OWN_REDUCE(id, name, op, value)                                    \
-    id##_type id##_own = CULI_SIGN op == '+' ? (id##_type)(-0.) : id##_earlier; \
-    CULI_LET(name, CULI_CHOOSE(CULI_IS_NUMBER(id), id##_own, &id##_own));
-#define CULI_OWN_TEXT CULI_SKIP
+#define CULI_OWN_REDUCE(id, name, type, value, op) \
+    id##_number id##_own = id##_start;             \
+    __attribute__((unused)) CULI_SHOW(id, name)
+#define CULI_OWN_CONSTANT CULI_NOTHING
+#define CULI_OWN_MACRO CULI_NOTHING
+#define CULI_OWN_WRONG CULI_NOTHING
 
 /* Each element shadows the captures with its own copies, and is a loop of one turn for `continue` to end. */
-#define CULI_ON_HOST(loops, index, indices, captures, ...)                                     \
-    do {                                                                                       \
-        typedef index culi_index;                                                              \
-        __extension__ __attribute__((cleanup(culi_check_left))) struct culi_code culi_loop = { \
-            #__VA_ARGS__, __FILE__, __LINE__};                                                 \
-        CULI_RULE(sizeof CULI_WITH_ALL(CULI_QUOTE, __shared__) > 1, ,                          \
-                  include_the_toolkit_before_cuda_launch_inline_h)                             \
-        CULI_CAPTURES(CULI_COPY, captures)                                                     \
-        CULI_REDUCTIONS(CULI_TOTAL, captures)                                                  \
-        loops {                                                                                \
-            CULI_DIRECTIVE(GCC diagnostic push)                                                \
-            CULI_HUSH("-Wshadow")                                                              \
-            CULI_FORBID("-Wimplicit-function-declaration")                                     \
-            CULI_CAPTURES(CULI_INDEX, CULI_SORTED(indices))                                    \
-            CULI_CAPTURES(CULI_OWN, captures)                                                  \
-            for (int culi_once = 1; culi_once; culi_once = 0) {                                \
-                __VA_ARGS__;                                                                   \
-            }                                                                                  \
-            CULI_REDUCTIONS(CULI_JOIN, captures)                                               \
-            CULI_DIRECTIVE(GCC diagnostic pop)                                                 \
-        }                                                                                      \
-        CULI_REDUCTIONS(CULI_STORE, captures)                                                  \
-        culi_loop.file = NULL;                                                                 \
+#define CULI_ON_HOST(ends, loops, index, indices, captures, ...)                                             \
+    do {                                                                                                     \
+        typedef index culi_index;                                                                            \
+        __attribute__((cleanup(culi_check_left))) const char *culi_place = __FILE__ ":" CULI_TEXT(__LINE__); \
+        CULI_RULE(sizeof CULI_TEXT(__shared__) > 1, , include_the_toolkit_before_cuda_launch_inline_h)       \
+        CULI_COPY_ALL(captures)                                                                              \
+        ends CULI_ITEMS(CULI_START, captures) CULI_OPENMP(parallel) {                                        \
+            __attribute__((unused)) bool culi_wins = false, culi_ties = false;                               \
+            CULI_ITEMS(CULI_TOTAL, captures)                                                                 \
+            loops {                                                                                          \
+                CULI_DIRECTIVE(GCC diagnostic push)                                                          \
+                CULI_HUSH("-Wshadow")                                                                        \
+                CULI_FORBID_MISTAKES                                                                         \
+                CULI_ITEMS(CULI_INDEX, indices)                                                              \
+                CULI_ITEMS(CULI_OWN, captures)                                                               \
+                for (int culi_once = 1; culi_once; culi_once = 0) {                                          \
+                    __VA_ARGS__;                                                                             \
+                }                                                                                            \
+                CULI_ITEMS(CULI_ADD_ELEMENT, captures)                                                       \
+                CULI_DIRECTIVE(GCC diagnostic pop)                                                           \
+            }                                                                                                \
+            CULI_OPENMP(critical) { CULI_ITEMS(CULI_ADD_THREAD, captures) }                                  \
+        }                                                                                                    \
+        culi_place = NULL;                                                                                   \
     } while (0)

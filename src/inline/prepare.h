@@ -1,6 +1,6 @@
 /* Finds every loop of this executable or shared library, and compiles it ahead of its first launch. */
 #pragma once
-#include "inline/build.h"
+#include "inline/launch.h"
 
 /* C lists its loops in a section, whose ends the linker names. */
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
@@ -27,8 +27,9 @@ template <class Site> __attribute__((constructor)) static void culi_enlist() {
     (void)&culi_enlist<culi_here>;                            \
     CULI_KEEP_STATICS
 #else
-#define CULI_ENLIST(record)                                                                                  \
-    static struct culi_loop *culi_listed __attribute__((section("culi_loops"), used CULI_RETAIN)) = &record; \
+#define CULI_ENLIST(record)                                                                           \
+    static struct culi_loop *culi_enlisted __attribute__((section("culi_loops"), used CULI_RETAIN)) = \
+        &record;                                                                                      \
     CULI_KEEP_STATICS
 #endif
 
@@ -52,10 +53,10 @@ struct culi_findings {
 };
 
 /* The driver may put off loading a kernel until it is asked about it. */
-CULI_COLD cudaError_t culi_load_loop(struct culi_loop *loop) {
+CULI_COLD cudaError_t culi_load_loop(struct culi_loop *loop, enum culi_variant variant) {
     const struct culi_build *build = NULL;
     struct cudaFuncAttributes attributes;
-    CULI_PASS(culi_get_build(loop, &build));
+    CULI_PASS(culi_get_build(loop, variant, &build));
     return culi_report(loop->site, cudaFuncGetAttributes(&attributes, build->kernel.handle));
 }
 
@@ -64,8 +65,10 @@ CULI_COLD cudaError_t culi_prepare_loop(struct culi_loop *loop, struct culi_find
     struct culi_build unused;
     int device = 0;
     memset(&unused, 0, sizeof unused);
-    const cudaError_t status =
-        cudaGetDevice(&device) == cudaSuccess ? culi_load_loop(loop) : culi_compile_loop(loop, &unused, NULL);
+    const int has_gpu = cudaGetDevice(&device) == cudaSuccess;
+    cudaError_t status = has_gpu ? culi_load_loop(loop, CULI_PLAIN) : culi_compile_loop(loop, &unused, NULL);
+    if (status == cudaSuccess && has_gpu && culi_can_unroll(loop))
+        status = culi_load_loop(loop, CULI_UNROLLED);
     free(unused.labels.bytes);
     if (status != cudaErrorInvalidSource)
         return status;

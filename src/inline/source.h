@@ -1,151 +1,187 @@
-/* Reads a body's text, and writes it for the device. */
+/* Writes a loop's source. For a sum of x[i], it ends:
+ *
+ *     void culi_body(int64_t i, culi_type<float *> const x, float &sum) { do { sum += x[i]; } while (0); }
+ *     __global__ void CUDA_FOR_ALL_at_line_5(int64_t culi_0, float *culi_1, float culi_2, uint64_t *culi_out)
+ * { culi_reduction<2, '+', float> culi_r2{culi_2, (float *)(culi_out + 2)};
+ *         ...
+ *         culi_each_element<0, 1>([&](auto... culi_i) { ... culi_body(culi_i..., culi_1, {culi_r2.more}); ...
+ * }, culi_0);
+ *     }
+ *
+ * The body is a function, so that it sees nothing else, and inside that a loop, so that `continue` ends it.
+ */
 #pragma once
-#include "inline/records.h"
+#include "inline/text.h"
 
-/* A host file's __shared__ is defined as nothing. A body that came through a macro of the user's has been
- * expanded, and would compile without it and be wrong. So it leaves a mark, which is turned back below. */
-#ifndef __CUDACC__
-#undef __shared__
-#define __shared__ __attribute__((__unused__, )) /* NOLINT(bugprone-reserved-identifier) */
-#endif
+/* The pieces of the source that captures add to. Each item of a list follows a ", ". */
+enum {
+    CULI_DEFINITIONS, /* macros and constants */
+    CULI_CODE,
+    CULI_NAMES, /* the body's parameters */
+    CULI_CHECKS,
+    CULI_KERNEL_PARAMETERS,
+    CULI_EXTENTS,
+    CULI_ARGUMENTS, /* of the call of the body */
+    CULI_REDUCTIONS,
+    CULI_REDUCTION_NAMES,
+    CULI_PIECES
+};
 
-CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_text *text, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    const size_t length = (size_t)vsnprintf(NULL, 0, format, values);
-    va_end(values);
-    char *end = culi_extend(text, length);
-    va_start(values, format);
-    if (end)
-        vsnprintf(end, length + 1, format, values);
-    va_end(values);
+/* Adds a parameter to the kernel's signature, and returns its index. */
+CULI_COLD size_t culi_add_parameter(struct culi_build *build, size_t size, unsigned type) {
+    const struct culi_parameter parameter = {(unsigned)size, type};
+    build->parameters[build->kernel.signature.count] = parameter;
+    return build->kernel.signature.count++;
 }
 
-/* Where the token at `at` ends, as far as splitting statements needs. A raw string takes the rest. */
-CULI_COLD const char *culi_token_end(const char *at) {
-    const char first = *at++;
-    if (first == '"' || first == '\'') {
-        while (*at && *at != first)
-            at += *at == '\\' && at[1] ? 2 : 1;
-        return at + (*at != '\0');
+/* Enough for a message to show the value. */
+CULI_COLD size_t culi_add_captured(struct culi_build *build, const struct culi_captured *capture) {
+    const char first = *capture->spelling;
+    culi_write(&build->labels, ",%s", capture->name);
+    return culi_add_parameter(build, capture->size,
+                              capture->pointee_size          ? CULI_POINTER
+                              : !first || first == '_'       ? 0
+                              : first == 'f' || first == 'd' ? CULI_FLOATING
+                              : first == 's'                 ? CULI_SIGNED
+                                                             : CULI_UNSIGNED);
+}
+
+/* A name cannot simply follow a type such as `T (*)[4]`, hence culi_type. */
+CULI_COLD void culi_add_variable(struct culi_buffer *to, struct culi_build *build,
+                                 const struct culi_captured *capture) {
+    const char *name = capture->name, *type = *capture->text ? capture->text : capture->spelling;
+    const size_t i = culi_add_captured(build, capture);
+    culi_write(&to[CULI_KERNEL_PARAMETERS], ", culi_type<%s> %sculi_%zu", type,
+               build->variant == CULI_UNROLLED && capture->pointee_size ? "restrict " : "", i);
+    culi_write(&to[CULI_ARGUMENTS], ", culi_%zu", i);
+    culi_write(&to[CULI_NAMES], ", const culi_type<%s> %s", type, name);
+    culi_write(&to[CULI_CHECKS], "static_assert(sizeof(%s) == %zu", name, capture->size);
+    if (capture->pointee_size > 1)
+        culi_write(&to[CULI_CHECKS], " && sizeof(*%s) == %zu", name, capture->pointee_size);
+    culi_write(&to[CULI_CHECKS], ", \"the host and the device give the type of %s different sizes\");", name);
+}
+
+CULI_COLD void culi_add_reduction(struct culi_buffer *to, struct culi_build *build,
+                                  const struct culi_captured *capture) {
+    const char *type = capture->spelling, *star = capture->pointee_size ? "*" : "";
+    const size_t i = culi_add_captured(build, capture);
+    culi_write(&to[CULI_KERNEL_PARAMETERS], ", %s %sculi_%zu", type, star, i);
+    culi_write(&to[CULI_ARGUMENTS], ", {culi_r%zu.more}", i);
+    culi_write(&to[CULI_NAMES], *star ? ", const culi_reduced_pointer<%s> %s" : ", %s &%s", type,
+               capture->name);
+    culi_write(&to[CULI_REDUCTION_NAMES], ", culi_r%zu", i);
+    culi_write(&to[CULI_REDUCTIONS],
+               "culi_reduction<%zu, '%c', %s> culi_r%zu{%sculi_%zu, (%s *)(culi_%s%zu)};\n", i, capture->form,
+               type, i, star, i, type, *star ? "" : "out + ", i);
+    build->results |= (uint64_t)!*star << i;
+    build->reduces = 1;
+}
+
+CULI_COLD void culi_add_captures(struct culi_buffer *to, struct culi_build *build,
+                                 const struct culi_captured *each) {
+    for (; each->form; each++)
+        if (each->form == 'd')
+            culi_write_code(&to[CULI_CODE], each->code);
+        else if (each->form == 'm')
+            culi_write_macro(&to[CULI_DEFINITIONS], each->name, each->text);
+        else if (each->form == 'c')
+            culi_write(&to[CULI_DEFINITIONS], "constexpr auto %s = (%s)%lluu;\n", each->name, each->spelling,
+                       each->constant);
+        else if (each->form == 'v')
+            culi_add_variable(to, build, each);
+        else
+            culi_add_reduction(to, build, each);
+    if (build->results) {
+        culi_add_parameter(build, sizeof(uint64_t *), CULI_POINTER);
+        culi_write(&build->labels, ",results");
+        culi_write(&to[CULI_KERNEL_PARAMETERS], ", uint64_t *culi_out");
     }
-    while (culi_is_name(first) && (culi_is_name(*at) || (*at == '\'' && first >= '0' && first <= '9')))
-        at++;
-    return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
 }
 
-/* Copies the item of a list that follows the parenthesis or comma at `at`, and returns where it ends. Blank
- * items are skipped. `item` may be where the list is. */
-CULI_COLD const char *culi_next_item(char *item, const char *at) {
-    const char *const start = *at ? at + 1 + strspn(at + 1, ", ") : at;
-    at = start;
-    for (int depth = 0; *at && (depth || !strchr(",)", *at)); at = culi_token_end(at))
-        depth += (*at == '(') - (*at == ')');
-    const size_t length = (size_t)culi_clip(start, (size_t)(at - start), CULI_TEXT_SIZE - 1);
-    memmove(item, start, length);
-    item[length - (length && item[length - 1] == ' ')] = '\0';
-    return at;
-}
-
-CULI_COLD void culi_write_place(struct culi_text *source, const struct culi_code *code) {
-    culi_write(source, "\n#line %d \"", code->line);
-    for (const unsigned char *at = (const unsigned char *)code->file; *at; at++)
-        culi_write(source, *at < ' ' || *at == '"' || *at == '\\' ? "\\%03o" : "%c", *at);
-    culi_write(source, "\"\n");
-}
-
-/* The preprocessor has made the code one line. Giving each statement its own, all with the macro's number,
- * lets the compiler quote just the one that is wrong. */
-CULI_COLD void culi_write_code(struct culi_text *source, const struct culi_code *code) {
-    static const char mark[] = CULI_TEXT(__shared__);
-    int depth = 0;
-    culi_write_place(source, code);
-    for (const char *at = code->text, *end; *at; at = end) {
-        const int shared = strncmp(at, mark, sizeof mark - 1) == 0;
-        if ((strncmp(at, "long double", 11) == 0 || strncmp(at, "double long", 11) == 0) &&
-            !culi_is_name(at[11])) /* NVRTC would read the host's bytes as a double */
-            culi_write(source, "\n#line %d\n#error a GPU has no long double\n", code->line);
-        end = shared ? at + sizeof mark - 1 : culi_token_end(at);
-        culi_write(source, "%.*s", shared ? INT_MAX : (int)(end - at), shared ? "__shared__" : at);
-        depth += (*at == '(') - (*at == ')');
-        if (!depth && strchr(";{}", *at))
-            culi_write(source, "\n#line %d\n", code->line);
-    }
-}
-
-/* C has keywords of its own, and a C file may have names that C++ reserves. */
-CULI_COLD void culi_write_names_of_c(struct culi_text *source) {
-    culi_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
-                       "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
-    static const char *const reserved[] = {
-        "new",     "delete",  "class",    "this",     "template", "private",  "public", "protected",
-        "virtual", "friend",  "operator", "using",    "try",      "catch",    "throw",  "typename",
-        "export",  "mutable", "concept",  "requires", "explicit", "namespace"};
-    for (size_t i = 0; i < sizeof reserved / sizeof *reserved; i++)
-        culi_write(source, "#define %s %s_\n", reserved[i], reserved[i]);
-}
-
-/* What comes before `code`. Of <math.h>'s overloads it takes only those that are named, since all of them add
- * a tenth to the time of compiling. */
-CULI_COLD void culi_write_prelude(struct culi_text *source, const char *code, const char *helpers, int is_c) {
-    culi_write(source,
-               "#include <float.h>\n#include <limits.h>\n%s%s#define restrict __restrict__\n"
-               "template <class T> using culi_type = T;\n",
-               CULI_STDINT_H, CULI_MATH_H);
-    for (const char *at = CULI_MATH_OVERLOADS, *end; (end = strchr(at, ')')) != NULL; at = end + 1) {
-        const char *open = strchr(at, '(');
-        char name[16] = "";
-        memcpy(name, open + 1, strcspn(open + 1, ",)"));
-        if (strstr(code, name))
-            culi_write(source, "%.*s\n", (int)(end + 1 - at), at);
-    }
-    if (strstr(code, "min") || strstr(code, "max")) /* for an index and an int, CUDA's own are ambiguous */
-        culi_write(source, "template <class A, class B> auto min(A a, B b) -> decltype(a + b)\n"
-                           "{ return b < a ? b : a; }\n"
-                           "template <class A, class B> auto max(A a, B b) -> decltype(a + b)\n"
-                           "{ return b > a ? b : a; }\n");
-    if (strstr(code, "__builtin_")) /* what the host's INFINITY, HUGE_VAL and NAN expand to */
-        culi_write(source, "#define __builtin_inff() INFINITY\n#define __builtin_huge_valf() INFINITY\n"
-                           "#define __builtin_inf() HUGE_VAL\n#define __builtin_huge_val() HUGE_VAL\n"
-                           "#define __builtin_nanf(payload) NAN\n");
-    if (strstr(code, "__half") || strstr(code, "2half"))
-        culi_write(source, "#include <cuda_fp16.h>\n");
-    if (strstr(code, "bfloat16"))
-        culi_write(source, "#include <cuda_bf16.h>\n");
-    /* In a namespace, the user's `max` hides CUDA's rather than clashing with it. */
-    culi_write(source, "%snamespace culi_user {\n", helpers);
-    if (is_c)
-        culi_write_names_of_c(source);
-}
-
-CULI_COLD int culi_is_token(const char *at, const char *token) {
-    return culi_token_end(at) == at + strlen(token) && strncmp(at, token, strlen(token)) == 0;
-}
-
-/* Whether `at` starts with an operator that changes the variable before it. */
-CULI_COLD int culi_is_assignment(const char *at) {
-    const size_t signs = strspn(at += strspn(at, " "), "+-*/%&|^<>");
-    const int compares = signs == 1 ? *at == '<' || *at == '>' : at[1] == '=' && !signs;
-    return (at[signs] == '=' && !compares) || strncmp(at, "++", 2) == 0 || strncmp(at, "--", 2) == 0;
-}
-
-/* A copy's value is lost if the last statement that mentions it assigns to it. In a body with a loop, any
- * other statement may yet read it. */
-CULI_COLD void culi_warn_if_lost(const struct culi_loop *loop, const char *name) {
-    int starts = 1, signs = 0, assigning = 0, lost = 0, is_read = 0, loops = 0;
-    for (const char *at = loop->texts[2]; *(at += strspn(at, " ")); at = culi_token_end(at)) {
-        if (culi_is_token(at, name) && !assigning) {
-            lost = assigning = starts && (signs == 2 || culi_is_assignment(culi_token_end(at)));
-            is_read |= !lost;
+CULI_COLD void culi_add_indices(struct culi_buffer *to, struct culi_build *build,
+                                const struct culi_loop *loop) {
+    for (const char *at = loop->indices; *(at += strspn(at, "(, ")) != ')'; at = culi_token_end(at)) {
+        const int length = (int)(culi_token_end(at) - at);
+        culi_write(&to[CULI_NAMES], ", %s %.*s", loop->rank ? "int64_t" : "int", length, at);
+        if (loop->rank) {
+            const size_t i = culi_add_parameter(build, sizeof(int64_t), CULI_SIGNED);
+            culi_write(&build->labels, ",extent of %.*s", length, at);
+            culi_write(&to[CULI_KERNEL_PARAMETERS], ", int64_t culi_%zu", i);
+            culi_write(&to[CULI_EXTENTS], ", culi_%zu", i);
         }
-        loops |= culi_is_token(at, "for") || culi_is_token(at, "while");
-        assigning &= *at != ';';
-        signs = starts && (*at == '+' || *at == '-') ? signs + 1 : 0; /* of a ++ or -- before the name */
-        starts = signs || strchr(";{})", *at) || culi_is_token(at, "else");
     }
-    if (lost && !(loops && is_read))
-        fprintf(stderr,
-                "%s:%zu: warning: CUDA: %s assigns to its copy of %s, and the value is lost"
-                "\n  fix: capture CUDA_REDUCE(sum, %s), or min or max; or write through a pointer\n",
-                loop->site.file, loop->site.line, loop->site.name, name, name);
+}
+
+/* A list without its first comma. */
+CULI_COLD const char *culi_listed(struct culi_buffer list) { return list.length ? list.bytes + 2 : ""; }
+
+/* In CUDA_FOR_ALL a thread may have no element, or several. A helper's barrier is refused if it is called. */
+CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_buffer *from,
+                               const struct culi_loop *loop) {
+    const int line = (int)loop->site.line;
+    culi_write_dialect(source, loop->is_c);
+    if (loop->rank)
+        culi_write(source, "extern \"C\" void a_barrier_needs_CUDA_DO_ALL();\n"
+                           "#define __syncthreads a_barrier_needs_CUDA_DO_ALL");
+    culi_write_place(source, loop->site.file, line);
+    culi_write(source, "%s%s", from[CULI_DEFINITIONS].bytes, from[CULI_CODE].bytes);
+    if (loop->rank)
+        culi_write(
+            source,
+            "#undef __syncthreads\n#define __syncthreads() static_assert(0, \"a barrier needs "
+            "CUDA_DO_ALL\")\n"
+            "#undef __shared__\n#define __shared__ static_assert(0, \"shared memory needs CUDA_DO_ALL\");\n"
+            "#undef __nocommon__\n#define __nocommon__ aligned([] { __shared__ return 8; }())");
+    culi_write_place(source, loop->site.file, line);
+    culi_write(source, "static __device__ __forceinline__ void culi_body(%s) {\n#line %d\n",
+               culi_listed(from[CULI_NAMES]), line);
+    culi_write_statements(source, from[CULI_CHECKS].bytes, line);
+    culi_write(source, "do {\n#line %d\n", line);
+    culi_write_statements(source, loop->body, line);
+    culi_write(source, ";} while (0); }\n#line %d\n", line);
+}
+
+/* Loads through `restrict` may move above a wait, so an unrolled kernel has none, and starts as usual. */
+CULI_COLD void culi_write_kernel(struct culi_buffer *source, const struct culi_buffer *from,
+                                 const struct culi_loop *loop, const struct culi_build *build) {
+    const char *reductions = culi_listed(from[CULI_REDUCTION_NAMES]);
+    culi_write(source, "extern \"C\" __global__ void %s_at_line_%zu(%s) {\n", loop->site.name,
+               loop->site.line, culi_listed(from[CULI_KERNEL_PARAMETERS]));
+    if (loop->rank && build->variant == CULI_PLAIN)
+        culi_write(source, "culi_wait_for_inputs(culi_0);\n");
+    if (build->reduces)
+        culi_write(source, "%sconst auto culi_key = culi_claim_room(%s);\n", from[CULI_REDUCTIONS].bytes,
+                   reductions);
+    if (loop->rank)
+        culi_write(source, "culi_each_element<%d, %d>", build->variant == CULI_UNROLLED, build->reduces);
+    culi_write(source, "%s([&](auto... culi_i) { culi_body(culi_i...%s);",
+               loop->rank ? "" : "culi_each_thread", from[CULI_ARGUMENTS].bytes);
+    if (build->reduces)
+        culi_write(source, "culi_add(%s);", reductions);
+    culi_write(source, "}%s);\n", from[CULI_EXTENTS].bytes);
+    if (build->reduces)
+        culi_write(source, "culi_finish(culi_key, %s);\n", reductions);
+    culi_write(source, "}\n}\n");
+}
+
+/* Also gives `build` its parameters and their labels. */
+CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_loop *loop,
+                                 struct culi_build *build) {
+    const char *const prelude = __extension__ "" /* quote inline/prelude.cuh */;
+    const char *const reducer = __extension__ "" /* quote inline/reduce.cuh */;
+    struct culi_buffer pieces[CULI_PIECES];
+    memset(pieces, 0, sizeof pieces);
+    culi_write(&build->labels, ",");
+    culi_add_indices(pieces, build, loop);
+    culi_add_captures(pieces, build, loop->captures);
+    culi_write(source, "#include <float.h>\n#include <limits.h>\n#include <math.h>\n%s%s%s", CULI_STDINT_H,
+               prelude, build->reduces ? reducer : "");
+    for (int i = 0; i < CULI_PIECES; i++)
+        source->failed |= !culi_extend(&pieces[i], 0) || build->labels.failed;
+    if (!source->failed) {
+        culi_write_body(source, pieces, loop);
+        culi_write_kernel(source, pieces, loop, build);
+    }
+    for (int i = 0; i < CULI_PIECES; i++)
+        free(pieces[i].bytes);
 }

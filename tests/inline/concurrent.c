@@ -69,55 +69,76 @@ TEST(one_loop_on_many_streams) {
         CHECK_EQUAL(seen[i], triangle(20000000 >> i % 12) * i * rounds);
 }
 
-/* The lanes run beside each other, though they were captured from one stream. */
-TEST(the_pointer_form_in_the_blocks_of_a_batch) {
-    const int lanes = check_on_gpu ? 8 : 2, steps = check_on_gpu ? 50 : 2;
+/* The lanes run beside each other, though they were given one stream. */
+TEST(the_pointer_form_in_the_steps_of_a_batch) {
+    const int lanes = check_on_gpu ? 8 : 2, steps = check_on_gpu ? 50 : 5;
     long *totals = memory();
     cuda_launch_batch *batch;
     cudaStream_t stream;
     CUDA_REQUIRE(cudaStreamCreate(&stream));
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     for (int step = 0; step < steps; step++) {
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
         for (int lane = 0; lane < lanes; lane++) {
             cuda_launch_batch_lane(batch, (unsigned)lane);
             CUDA_BATCH_CAPTURE_ONCE (batch, stream, lane) {
                 add_up(elements() >> lane, 1000, &totals[lane], stream);
             }
-            CUDA_BATCH_CAPTURE (batch, stream) {
-                add_up(elements() >> lane, step, &totals[lane], stream);
-            }
+            add_up(elements() >> lane, step, &totals[lane], stream);
         }
-        CHECK(step > 0 || totals[0] == 0);
         CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
     }
     finish();
     for (int lane = 0; lane < lanes; lane++)
         CHECK_EQUAL(totals[lane], triangle(elements() >> lane) * (1000L * steps + triangle(steps)));
-    cuda_launch_batch_destroy(batch);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+}
+
+/* Each loop reads what other blocks of the one before it wrote, and the host waits in the middle. */
+TEST(loops_in_a_step_see_the_results_of_earlier_ones) {
+    const int n = check_on_gpu ? 100000 : 600, steps = check_on_gpu ? 30 : 5;
+    int *cells;
+    cuda_launch_batch *batch;
+    cudaStream_t stream;
+    CUDA_REQUIRE(cudaMalloc((void **)&cells, 2 * (size_t)n * sizeof *cells));
+    CUDA_REQUIRE(cudaStreamCreate(&stream));
+    CUDA_REQUIRE(cudaMemsetAsync(cells, 0, 2 * (size_t)n * sizeof *cells, stream));
+    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+    for (int step = 0; step < steps; step++) {
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        for (int turn = 0; turn < 20; turn++) {
+            int *to = cells + turn % 2 * n, lowest = INT_MAX;
+            CUDA_FOR_ALL((i), (n, stream), (n, to, (const int *restrict, from, cells + (1 - turn % 2) * n)),
+                         { to[i] = __ldg(&from[n - 1 - i]) + 1; });
+            if (turn == 9 && step % 8 == 4) {
+                CUDA_FOR_ALL((i), (n, stream), (to, CUDA_REDUCE(min, lowest)), { lowest = to[i]; });
+                CHECK_EQUAL(lowest, step * 20 + 10);
+            }
+        }
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+    }
+    long sum = 0;
+    CUDA_FOR_ALL((i), (n, stream), (cells, n, CUDA_REDUCE(sum, sum)), { sum += cells[n + i]; });
+    CHECK_EQUAL(sum, 20L * steps * n);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }
 
 TEST(the_waiting_form_is_refused_in_a_capture_and_outlives_a_reset) {
     const float expected = waited_sum(1000, 0, 0);
-    cuda_launch_batch *batch;
     cudaStream_t stream;
     cudaGraph_t graph;
     CUDA_REQUIRE(cudaStreamCreate(&stream));
-    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
-    CUDA_BATCH_CAPTURE (batch, stream) {
-        CHECK(waited_sum(1000, 0, stream) == 0 && refusals == 1);
-        CHECK_HAS(cuda_launch_last_message(), "cause: a reduction into a number waits for the loop");
-        CHECK_HAS(cuda_launch_last_message(), "fix: give CUDA_REDUCE a pointer to device memory");
-    }
-    cuda_launch_batch_destroy(batch);
     CUDA_REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    CHECK(waited_sum(1000, 0, stream) == 0 && refusals == 2);
+    CHECK(waited_sum(1000, 0, stream) == 0 && refusals == 1);
+    CHECK_HAS(cuda_launch_last_message(), "cause: a reduction into a number waits for the loop");
+    CHECK_HAS(cuda_launch_last_message(), "fix: give CUDA_REDUCE a pointer to device memory");
     CUDA_REQUIRE(cudaStreamEndCapture(stream, &graph));
     CUDA_REQUIRE(cudaGraphDestroy(graph));
 
     const float large = waited_sum(elements(), 0, 0);
     CUDA_REQUIRE(cudaDeviceReset());
     const long *const other = memory();
-    CHECK(waited_sum(1000, 0, 0) == expected && waited_sum(elements(), 0, 0) == large && refusals == 2);
+    CHECK(waited_sum(1000, 0, 0) == expected && waited_sum(elements(), 0, 0) == large && refusals == 1);
     for (int i = 0; i < 100; i++)
         CHECK_EQUAL(other[i], 0);
 }

@@ -58,13 +58,6 @@ TEST(functions_that_only_the_device_has) {
     CHECK(fabsf(out[2] - 0.75f) < 1e-5f && fabsf(out[3] - 2) < 1e-5f);
 }
 
-TEST(min_and_max_of_an_index_and_an_int) {
-    int *out = memory(), n = 3;
-    CUDA_FOR_ALL((i), (n), (out, n), { out[i] = min(i + 1, n - 1) * 10 + max(0, i - 1); });
-    finish();
-    CHECK(out[0] == 10 && out[1] == 20 && out[2] == 21);
-}
-
 TEST(sixteen_bit_floats) {
     needs_a_gpu();
     __half *h = memory(), largest = cuda_launch_to_half(-1);
@@ -116,13 +109,12 @@ TEST(indices_past_32_bits_and_past_the_grid) {
     needs_a_gpu();
     const int64_t n = (INT64_C(1) << 32) + 77, rows = 3000000, layers = 70000;
     unsigned long long *out = memory();
-    int copy = 0;
     CUDA_FOR_ALL((i), (n), (out, n), {
         if (i >= n - 100 || i < 0)
             atomicAdd(&out[0], i);
     });
-    CUDA_FOR_ALL((x, y), (32, rows), (out, copy), {
-        if (++copy != 1 || (x == 31 && y % 1000 == 999))
+    CUDA_FOR_ALL((x, y), (32, rows), (out), {
+        if (x == 31 && y % 1000 == 999)
             atomicAdd(&out[1], y);
     });
     CUDA_FOR_ALL((x, y, z), (32, 8, layers), (out), {

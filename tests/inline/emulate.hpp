@@ -9,7 +9,14 @@
 #define volatile(...) ("")
 
 extern "C" int printf(const char *, ...);
-extern "C" double tan(double), rint(double); /* "constant" and "printf" bring in their overloads */
+
+/* The C++ library's <math.h> would take longer to compile than all the rest. */
+#define _GLIBCXX_MATH_H
+#define INFINITY __builtin_bit_cast(float, 0x7F800000)
+#define NAN __builtin_bit_cast(float, 0x7FC00000)
+#define HUGE_VAL double(INFINITY)
+
+template <class T> T __ldg(const T *at) { return *at; }
 
 static struct {
     unsigned x, y, z;
@@ -43,10 +50,9 @@ static bool __syncthreads_or(bool vote) {
 static void __syncthreads() { __syncthreads_or(false); }
 
 template <class T> static T __shfl_down_sync(unsigned, T value, unsigned gap) {
-    static T values[256][5];
+    static T values[256][5 * 32];
     values[current][shuffles] = value;
-    value = values[current % 32 + gap < 32 ? current + gap : current][shuffles++];
-    return value;
+    return values[current % 32 + gap < 32 ? current + gap : current][shuffles++];
 }
 
 template <class Axes, class Function> void each_index(Axes &index, Axes size, Function function) {

@@ -29,18 +29,6 @@ TEST(a_body_cannot_end_its_caller_in_silence) {
 
 #endif
 
-static void histogram(void) {
-    int *bins = memory();
-    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the mistake under test */
-    CUDA_FOR_ALL((i), (8), (CUDA_REDUCE(sum, bins)), { bins[i % 2] += 1; });
-}
-
-TEST(a_reduced_pointer_is_no_array) {
-    const struct check_child *child = check_run_child(histogram);
-    CHECK_EQUAL(child->exit_status, EXIT_FAILURE);
-    CHECK_HAS(child->errors, "bins is reduced, so it points to one number");
-}
-
 static void negative_extent(void) { CUDA_FOR_ALL((x, y), (3, -2), (), {}); }
 
 TEST(a_negative_extent_is_refused) {

@@ -29,7 +29,7 @@ TEST(a_missing_name_has_its_place_and_its_fix) {
         CHECK_HAS(cuda_launch_last_message(), "y[i] *= a;");
         CHECK_LACKS(cuda_launch_last_message(), "y[i] += 3");
         CHECK_HAS(cuda_launch_last_message(), "fix: add a to the captures");
-        CHECK_EQUAL(compiles(), 1);
+        CHECK_EQUAL(compiles(), 2);      /* without and with all of NVRTC's declarations */
         CUDA_REQUIRE(cudaSetDevice(-1)); /* another message comes between */
         failures = 0;
     }
@@ -38,20 +38,154 @@ TEST(a_missing_name_has_its_place_and_its_fix) {
                  "add SCALE to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(SCALE)");
 }
 
-typedef float real;
-#define SQUARE(v) ((v) * (v))
-CUDA_DEVICE_ONLY_CODE(missing, typedef float real; static real SQUARE(real v) { return v * v; });
+static void check_advised(const char *words) {
+    check_failed(cudaErrorInvalidSource, "\n  fix: ");
+    CHECK_HAS(strstr(cuda_launch_last_message(), "\n  fix: "), words);
+}
 
-TEST(the_advice_for_a_macro_or_a_typedef_works) {
-    real *y = memory();
-    CUDA_FOR_ALL((i), (4), ((real *, y)), { y[i] = 1; });
-    check_failed(cudaErrorInvalidSource, "a type or a function, define it in a CUDA_DEVICE_ONLY_CODE");
-    CUDA_FOR_ALL((i), (4), (y, CUDA_CAPTURE_MACRO(SQUARE)), { y[i] = SQUARE(i); });
-    check_failed(cudaErrorInvalidSource, "SQUARE is no macro without parameters");
-    CUDA_FOR_ALL((i), (4), ((real *, y), missing, CUDA_CAPTURE_MACRO(SCALE)),
-                 { y[i] = SQUARE((real)i) * SCALE; });
+/* Each test of advice has the mistake, and then the loop that follows the advice. */
+
+typedef float ordinary_real;
+struct ordinary_level {
+    float *u;
+};
+/* clang-format off */
+CUDA_DEVICE_CODE(types, typedef float real; struct level { real *u; int n; };
+    static int grown(struct level *l) { return ++l->n; });
+/* clang-format on */
+
+TEST(the_advice_for_a_typedef_or_a_struct) {
+    float *u = memory();
+    const struct ordinary_level ordinary = {u};
+    const struct level level = {u, 0};
+    CUDA_FOR_ALL((i), (4), (u), {
+        ordinary_real v = i;
+        u[i] = v;
+    });
+    check_advised(
+        "fix: the device does not know the type ordinary_real; put its definition in a CUDA_DEVICE_CODE");
+    CUDA_FOR_ALL((i), (4), ((ordinary_real *, u)), { u[i] = 1; });
+    check_advised("if it is a type, put its definition in a CUDA_DEVICE_CODE");
+    CUDA_FOR_ALL((i), (4), ((struct ordinary_level, ordinary)), { ordinary.u[i] = 1; });
+    check_advised("fix: the device does not know that type; put its definition in a CUDA_DEVICE_CODE");
+    CUDA_FOR_ALL((i), (4), (types, (real *, u), (struct level, level)), {
+        real v = i;
+        u[i] = v, level.u[4 + i] = v * v;
+    });
     finish();
-    CHECK(failures == 0 && y[3] == 18);
+    CHECK(failures == 0 && u[3] == 3 && u[7] == 9);
+}
+
+#define SQUARE(v) ((v) * (v))
+enum { Q = 9 };
+
+TEST(the_advice_for_a_macro_or_an_enumerator) {
+    int *y = memory(), n = 4;
+    CUDA_FOR_ALL((i), (n), (y), { y[i] = SQUARE(i); });
+    check_advised("fix: if SQUARE is a macro, capture it with the parameters of its #define, as in "
+                  "CUDA_CAPTURE_MACRO(SQUARE(a, b))");
+    CUDA_FOR_ALL((i), (n), (y, CUDA_CAPTURE_MACRO(SQUARE)), { y[i] = SQUARE(i); });
+    check_advised("fix: if SQUARE has parameters, write them as its #define does");
+    CUDA_FOR_ALL((i), (n), (y), { y[i] = sizeof(char[Q]); });
+    check_advised("if it is an enumerator, add CUDA_CAPTURE_CONSTANT(Q)");
+    CUDA_FOR_ALL((i), (n), (y, CUDA_CAPTURE_MACRO(Q)), { y[i] = sizeof(char[Q]); });
+    check_advised("if it is an enumerator, write CUDA_CAPTURE_CONSTANT(Q)");
+    CUDA_FOR_ALL((i), (n), (y, Q), {
+        char g[Q];
+        y[i] = sizeof g;
+    });
+    check_advised("fix: if Q is an enumerator, capture it as CUDA_CAPTURE_CONSTANT(Q)");
+    CUDA_FOR_ALL((i), (n),
+                 (y, CUDA_CAPTURE_MACRO(SQUARE(v)), CUDA_CAPTURE_MACRO(SCALE), CUDA_CAPTURE_CONSTANT(Q)), {
+                     char g[Q];
+                     y[i] = SQUARE(i + 1) * SCALE + sizeof g;
+                 });
+    finish();
+    CHECK(failures == 0 && y[3] == 41);
+}
+
+TEST(the_advice_for_a_write_to_a_capture) {
+    static const char advice[] = "capture it with CUDA_REDUCE; to work on it, make a local copy";
+    int *x = memory(), sum = 0, top = 0, k = 5;
+    const struct level t = {NULL, 7};
+    CUDA_FOR_ALL((i), (10), (x, sum), { sum += x[i]; });
+    check_advised(advice);
+    CUDA_FOR_ALL((i), (10), (x, top), {
+        for (int j = 0; j < 3; j++)
+            if (x[i + j] > top)
+                top = x[i + j];
+    });
+    check_advised(advice);
+    CUDA_DO_ALL((b, i), (1, 10), (x, k), {
+        if (i % 2)
+            x[k++] = i;
+    });
+    check_advised(advice);
+    CUDA_FOR_ALL((i), (10), (types, (struct level, t)), { t.n += 1; });
+    check_advised(advice);
+    CUDA_FOR_ALL((i), (10), (types, (struct level, t)), { grown(&t); });
+    check_advised("captures are const; pass a local copy");
+    CUDA_FOR_ALL((i), (10), (types, (struct level, t), CUDA_REDUCE(sum, sum)), {
+        struct level own = t;
+        sum += grown(&own);
+    });
+    CHECK(failures == 0 && sum == 80);
+}
+
+TEST(the_advice_for_a_forgotten_capture_that_cuda_has_a_function_for) {
+    needs_a_gpu();
+    const int norm = 0, any = 2, clock = 3, free = 4, y0 = 5;
+    float *x = memory();
+    CUDA_FOR_ALL((i), (1), (x), {
+        if (norm)
+            x[i] /= 5;
+    });
+    check_advised("fix: add norm to the captures");
+    CUDA_FOR_ALL((i), (1), (x), { x[i] = any ? 1 : 2; });
+    check_advised("fix: add any to the captures");
+    CUDA_FOR_ALL((i), (1), (x), { x[i] = (long)clock; });
+    check_advised("fix: add clock to the captures");
+    CUDA_DO_ALL((b, t), (1, 1), (x), { x[t] = !free; });
+    check_advised("fix: add free to the captures");
+    CUDA_FOR_ALL((i), (1), (x), { x[i] = y0; });
+    check_advised("fix: add y0 to the captures");
+    CUDA_FOR_ALL((i), (1), (x, norm, any, clock, free, y0), { x[i] = norm ? 1 : any * clock * free * y0; });
+    CUDA_FOR_ALL((i), (1), (x), {
+        double *sides = (double *)malloc(2 * sizeof *sides);
+        sides[0] = 3, sides[1] = 4 + (clock() & 0);
+        x[1] = norm(2, sides);
+        free(sides);
+    });
+    CHECK_EQUAL(failures, 0);
+    finish();
+    CHECK(x[0] == 120 && fabsf(x[1] - 5) < 1e-5f);
+}
+
+CUDA_DEVICE_CODE(with_a_variable, static int gain = 1; static int amplified(int v) { return gain * v; });
+CUDA_DEVICE_CODE(
+    with_a_constant, static const int gains[] = {1, 2};
+    static int times(int v, int by) { return by * gains[v]; });
+
+TEST(the_advice_for_a_variable_in_device_code) {
+    int *y = memory(), by = 3;
+    gain = 3;
+    CUDA_FOR_ALL((i), (2), (y, with_a_variable), { y[i] = amplified(i); });
+    CHECK_HAS(cuda_launch_last_message(), "static int gain = 1;");
+    check_advised("fix: make it const; or define it outside that code, capture it, and pass it");
+    CUDA_FOR_ALL((i), (2), (y, by, with_a_constant), { y[i] = times(i, by); });
+    finish();
+    CHECK(failures == 0 && y[1] == 6);
+}
+
+TEST(the_advice_for_a_type_that_has_no_reduction) {
+    __half2 pair;
+    float2 sums = {0, 0};
+    memset(&pair, 0, sizeof pair);
+    CUDA_FOR_ALL((i), (4), (CUDA_REDUCE(sum, pair)), {});
+    check_advised("fix: this type has no reduction; reduce a float for each of its members");
+    CUDA_FOR_ALL((i), (4), (CUDA_REDUCE(sum, (float, x, sums.x)), CUDA_REDUCE(sum, (float, y, sums.y))),
+                 { x++, y += i; });
+    CHECK(failures == 0 && sums.x == 4 && sums.y == 6);
 }
 
 #define FARTHEST INFINITY
@@ -67,14 +201,17 @@ TEST(the_advice_works_for_a_macro_that_is_no_finite_number) {
     CHECK(failures == 0 && y[0] == HUGE_VAL && y[1] == -HUGE_VAL && isnan(y[2]));
 }
 
-TEST(a_reduced_pointer_is_no_array) {
-    int *bins = memory(), *my_bins = bins + 1;
-    my_bins[1] = 5;
-    CUDA_FOR_ALL((i), (8), (CUDA_REDUCE(sum, bins)), { bins[i % 2] += 1; });
-    check_failed(cudaErrorInvalidSource, "bins is reduced, so it points to one number");
-    CUDA_FOR_ALL((i), (2), (my_bins, CUDA_REDUCE(sum, bins)), { bins[0] += my_bins[i]; });
+CUDA_DEVICE_CODE(bumping, static void bump(int *bins, int k) { bins[k] += 1; });
+
+TEST(the_advice_for_a_reduced_pointer_that_is_indexed) {
+    int *bins = memory();
+    CUDA_FOR_ALL((i), (100), (CUDA_REDUCE(sum, bins)), { bins[i % 2] += 1; });
+    check_advised("for an array, capture the pointer by its name and use atomicAdd");
+    CUDA_FOR_ALL((i), (100), (bumping, CUDA_REDUCE(sum, bins)), { bump(bins, i % 2); });
+    check_advised("fix: a reduced pointer leads to one number");
+    CUDA_FOR_ALL((i), (100), (bins), { atomicAdd(&bins[i % 2], 1); });
     finish();
-    CHECK(failures == 0 && bins[0] == 5);
+    CHECK(failures == 0 && bins[0] == 50 && bins[1] == 50);
 }
 
 TEST(a_name_that_is_not_ascii) {
@@ -91,60 +228,21 @@ TEST(only_a_loop_that_mentions_a_16_bit_float_gets_its_header) {
     CHECK_HAS(cuda_launch_last_message(), "\"CUDART_ONE_BF16\" is undefined");
 }
 
-static const char *debug_in_child = "0";
-
-static void assign_to_copies(void) {
-    double sum = 0, best = 0, last = 0, local = 0, reduced = 0;
-    int before = 0, after = 0, flag = 0, shifted = 0, counter = 9, step = 1, limit = 3, *y = memory();
-    CHECK_EQUAL(setenv("CUDA_LAUNCH_DEBUG", debug_in_child, 1), 0);
-    needs_a_gpu();
-    for (int round = 0; round < 2; round++)
-        /* clang-format off */
-        CUDA_FOR_ALL((i), (100), (sum, best, last, before, after, flag, shifted, local, step, limit, y,
-                                  CUDA_REDUCE(sum, reduced)), {
-            sum += i; reduced += i; local = local + i; y += i; ++before; after--; shifted <<= 1;
-            if (i > best) best = i; else flag = 1;
-            last = fmax(last, local);
-            if (i) limit <= 2 ? *y = 1 : *y = ++step;
-        });
-    /* clang-format on */
-    CUDA_DO_ALL((b, t), (1, 1), (y, counter), {
-        while (counter > 0) {
-            y[counter] = 1;
-            counter /= 2;
-        }
-    });
-}
-
-TEST(debug_mode_warns_once_of_each_lost_value) {
-    static const char *const lost[] = {"sum", "best", "last", "before", "after", "flag", "shifted"};
-    CHECK_LACKS(check_run_child(assign_to_copies)->errors, "warning");
-    debug_in_child = "1";
-    const struct check_child *child = check_run_child(assign_to_copies);
-    const char *at = child->errors;
-    CHECK_EQUAL(child->exit_status, 0);
-    for (size_t i = 0; i < sizeof lost / sizeof *lost; i++) {
-        CHECK((at = strstr(at, "warning")) != NULL);
-        CHECK_HAS(at++,
-                  check_format("CUDA_FOR_ALL assigns to its copy of %s, and the value is lost", lost[i]));
-    }
-    CHECK_LACKS(at, "warning");
-    CHECK_HAS(child->errors, "fix: capture CUDA_REDUCE(sum, sum)");
-}
-
 CUDA_DEVICE_ONLY_CODE(
     barriers, static void wait(void) { __syncthreads(); } static int one(void) { return 1; });
 
 enum { device_code_line = __LINE__ + 1 };
 CUDA_DEVICE_CODE(uses_the_host, static int roll(void) { return failures; });
 
-#pragma pack(push, 1)
-CUDA_DEVICE_CODE(
+struct __attribute__((packed)) record {
+    char tag;
+    int value;
+};
+CUDA_DEVICE_ONLY_CODE(
     packed, struct record {
         char tag;
         int value;
     };);
-#pragma pack(pop)
 
 CUDA_DEVICE_CODE(precise, struct wide { long double value; };);
 
@@ -155,6 +253,7 @@ TEST(bodies_that_cannot_be_right) {
     double *y = NULL;
     CUDA_FOR_ALL((i), (4), (y), { y[i] = 1 + ; });
     check_failed(wrong, "error: expected an expression");
+    CHECK_LACKS(cuda_launch_last_message(), "fix:");
     CUDA_FOR_ALL((i), (4), (y, uses_the_host), { y[i] = roll(); });
     check_failed(wrong, check_format("%s(%d): error: identifier \"failures\"", __FILE__, device_code_line));
     CUDA_FOR_ALL((i), (4), (), { __syncthreads(); });
@@ -167,13 +266,19 @@ TEST(bodies_that_cannot_be_right) {
         __shared__ double s;
         y[i] = s;
     });
+    check_failed(wrong, "shared memory needs CUDA_DO_ALL");
+#define THROUGH_A_MACRO(...) CUDA_FOR_ALL(__VA_ARGS__)
+    THROUGH_A_MACRO((i), (4), (y), {
+        __shared__ double s;
+        y[i] = s;
+    });
     check_failed(wrong, "CUDA_DO_ALL");
     CUDA_FOR_ALL((i), (4), (packed, (struct record, one)), {});
     check_failed(wrong, "the host and the device give the type of one different sizes");
     CUDA_FOR_ALL((i), (4), (packed, (struct record *, many)), {});
     check_failed(wrong, "the type of many different sizes");
     CUDA_FOR_ALL((i), (4), (y, precise, (struct wide, w)), { y[i] = w.value; });
-    check_failed(wrong, "long double");
+    check_advised("fix: a GPU has no long double");
 }
 
 static void run(double width, size_t height) { CUDA_FOR_ALL((x, y), (width, height), (), {}); }

@@ -111,3 +111,62 @@ TEST(every_arithmetic_type) {
     CHECK(ll == -7000000000 && ull == ULLONG_MAX - 4999);
     CHECK(f == 1250.5f && endless == INFINITY && d == -1 && earlier == 1e9);
 }
+
+struct solver {
+    double residual, *on_device;
+};
+
+TEST(a_member_or_any_expression) {
+    double *cells = (double *)memory();
+    struct solver solvers[2] = {{0, cells}, {100, cells + 1}}, *s = solvers;
+    int k = 0;
+    CUDA_FOR_ALL(
+        (i), (10),
+        (CUDA_REDUCE(sum, (double, r, (++s)->residual)), CUDA_REDUCE(max, (double *, top, cells + ++k))), {
+            r += (double)i;
+            *top = (double)i;
+        });
+    CHECK(s == solvers + 1 && k == 1 && solvers[0].residual == 0 && s->residual == 145);
+    CHECK(cells[0] == 0 && *s->on_device == 9);
+}
+
+/* Few values differ, so the extremes are many. Half of the bodies would keep the last of equal ones. */
+TEST(an_extreme_with_its_lowest_place) {
+    const int lengths[] = {0, 1, 2, 255, 257, 1000, 9001, 1000003};
+    float *x = (float *)memory(), *low = x + 1000003;
+    int *low_at = (int *)(void *)(low + 1);
+    uint64_t seed = 4;
+    for (size_t k = 0; k < sizeof lengths / sizeof *lengths && fits(lengths[k]); k++) {
+        const int n = lengths[k];
+        int expected_low = -1, expected_high = -1;
+        for (int i = 0; i < n; i++) {
+            x[i] = i % 50 == 7 ? NAN : (float)check_random(&seed, (uint32_t)n / 8 + 2);
+            expected_low = expected_low < 0 || x[i] < x[expected_low] ? i : expected_low;
+            expected_high = expected_high < 0 || x[i] > x[expected_high] ? i : expected_high;
+        }
+        float high = -INFINITY;
+        long long high_at = -1;
+        *low = INFINITY, *low_at = -1;
+        CUDA_FOR_ALL((i), (n), (x, CUDA_REDUCE_AT(max, high, high_at), CUDA_REDUCE_AT(min, low, low_at)), {
+            if (x[i] > high)
+                high = x[i], high_at = i;
+            if (x[i] <= *low)
+                *low = x[i], *low_at = (int)i;
+        });
+        CHECK_EQUAL(high_at, expected_high);
+        CHECK_EQUAL(*low_at, expected_low);
+        CHECK(n ? high == x[high_at] && *low == x[*low_at] : high == -INFINITY && *low == INFINITY);
+    }
+}
+
+TEST(an_earlier_extreme_keeps_its_place_unless_a_lower_one_ties) {
+    struct {
+        int value, place;
+    } found[] = {{50, 7}, {9, 3}, {9, 700}};
+    for (int k = 0; k < 3; k++)
+        CUDA_FOR_ALL((x, y), (40, 30),
+                     (CUDA_REDUCE_AT(max, (int, top, found[k].value), (int, at, found[k].place))),
+                     { top = (int)(y % 10), at = (int)(y * 40 + x); });
+    CHECK(found[0].value == 50 && found[0].place == 7 && found[1].value == 9 && found[1].place == 3);
+    CHECK(found[2].value == 9 && found[2].place == 360);
+}

@@ -138,7 +138,6 @@ TEST(captures_of_every_type) {
 #define TILE (HALF_A_TILE + HALF_A_TILE)
 #define HALF_A_TILE 8
 #define PRIMES {2, 3, 5}
-#define length the_length
 
 struct series {
     const float *x;
@@ -171,28 +170,75 @@ TEST(values_and_macros) {
     CHECK(out[3] == 993);
     CHECK(calls == 1 && out[0] == 14 + 41 + 2001 && out[2] == 35 + 41 + 2001);
 }
-#undef length
 
-TEST(captures_are_copies_and_continue_ends_one_element) {
+#define AT(x, y) ((y) * width + (x))
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+enum { Q = 9, BELOW = -3 };
+#define TWICE_Q (2 * Q)
+
+TEST(macros_with_parameters_and_enumerators_as_sizes) {
+    int *out = (int *)memory(), width = 5;
+    CUDA_FOR_ALL((col, row), (width, 2),
+                 (out, width, CUDA_CAPTURE_MACRO(AT(x, y)), CUDA_CAPTURE_MACRO(LARGER(a, b)),
+                  CUDA_CAPTURE_CONSTANT(Q), CUDA_CAPTURE_CONSTANT(BELOW), CUDA_CAPTURE_CONSTANT(TWICE_Q)),
+                 {
+                     int table[Q][TWICE_Q];
+                     table[0][0] = (int)(sizeof table / sizeof(int)) + BELOW;
+                     out[AT(col, row)] = table[0][0] + (int)LARGER(col, row);
+                 });
+    finish();
+    CHECK(out[0] == 159 && out[4] == 163 && out[5] == 160 && out[9] == 163 && out[10] == 0);
+}
+
+TEST(min_and_max_convert_as_a_sum_does) {
+    needs_a_gpu();
+    int *out = (int *)memory(), n = 3;
+    CUDA_FOR_ALL((i), (n), (out, n), {
+        int once = 0;
+        out[i] = (int)(min(i + 1, n - 1) * 10 + max(once++, i - 1));
+        out[3 + min(i, n)] = min(max((int)i * 2, 1), 2) * once + (int)(max(NAN, 0.5) * min(20.5f, NAN));
+    });
+    finish();
+    CHECK(out[0] == 10 && out[1] == 20 && out[2] == 21 && out[3] == 11 && out[5] == 12);
+}
+
+/* clang-format off */
+#pragma pack(push, 1)
+CUDA_DEVICE_CODE(packed,
+    struct record { char tag; int value; };
+    struct table { struct record *rows; };
+);
+#pragma pack(pop)
+CUDA_DEVICE_CODE(unpacked, struct entry { char tag; int value; };);
+/* clang-format on */
+
+TEST(a_packed_struct_behind_a_member) {
+    const struct table t = {(struct record *)memory()};
+    CUDA_FOR_ALL((i), (3), (packed, unpacked, (struct table, t)),
+                 { t.rows[i].value = (int)(sizeof(struct entry) + (size_t)i); });
+    finish();
+    CHECK(sizeof *t.rows == 5 && t.rows[0].value == 8 && t.rows[2].value == 10 && t.rows[2].tag == 0);
+}
+
+TEST(continue_ends_one_element) {
     int *out = (int *)memory(), step = 10, calls = 0;
-    int *const before = out;
     CUDA_FOR_ALL((i), (calls++ + 1000), (out, step), {
+        int own = step;
         if (i % 3 == 0)
             continue;
         for (int k = 0; k < 2; k++)
             if (k == 0)
                 continue;
             else
-                step += (int)i;
-        out += i;
-        *out = step;
+                own += (int)i;
+        out[i] = own;
     });
     CUDA_DO_ALL((b, t), (calls++ + 1, 4), (out, step), {
         if (t == 1)
             continue;
-        out[2000 + b * 4 + t] = ++step;
+        out[2000 + b * 4 + t] = step + 1;
     });
-    CHECK(step == 10 && out == before && calls == 2);
+    CHECK_EQUAL(calls, 2);
     finish();
     for (int i = 0; i < 1000; i++)
         CHECK_EQUAL(out[i], i % 3 ? 10 + i : 0);
@@ -279,6 +325,7 @@ TEST(printf_in_a_body_with_no_captures) {
 
 #ifndef __cplusplus
 
+#undef max /* the host build's */
 CUDA_DEVICE_CODE(like_cuda, static int max(int a, int b) { return a > b ? a : b; });
 
 TEST(names_that_cpp_or_cuda_has_taken) {

@@ -28,17 +28,17 @@ TEST(a_gpu_newer_than_nvrtc_gets_ptx) {
 
 TEST(a_warm_launch_is_one_call) {
     cudaStream_t stream;
-    float pixel;
+    float *pixel = memory();
     standin.device_count = 1;
     CUDA_REQUIRE(cudaStreamCreate(&stream));
-    fill(NULL, 1, 1, 0);
+    fill(pixel, 1, 1, 0);
     CHECK(standin_last()->stream == cudaStreamLegacy);
     const long before = standin_calls(NULL);
-    fill(&pixel, 100, 20, stream);
-    fill(&pixel, 0, 20, stream);
+    fill(pixel, 100, 20, stream);
+    fill(pixel, 0, 20, stream);
     CHECK_EQUAL(standin_calls(NULL), before + 1);
     const struct standin_launch *last = standin_last();
-    CHECK(last->stream == stream && *(float **)last->arguments[3] == &pixel);
+    CHECK(last->stream == stream && *(float **)last->arguments[2] == pixel);
     CHECK(*(int64_t *)last->arguments[0] == 100 && *(int64_t *)last->arguments[1] == 20);
     CHECK_HAS(standin_kernel(last->handle)->name, "CUDA_FOR_ALL_at_line_7");
 }
@@ -56,11 +56,11 @@ TEST(any_extents_give_a_valid_launch_that_wastes_little) {
         CUDA_FOR_ALL((x, y, z), (n[0], n[1], n[2]), (), {});
         const dim3 grid = standin_last()->grid, block = standin_last()->block;
         const int64_t sides[] = {block.x, block.y, block.z}, blocks[] = {grid.x, grid.y, grid.z};
-        const int64_t spans[] = {block.x, *(int64_t *)standin_last()->arguments[3], block.z};
+        const int64_t rows = (double)n[0] * (double)n[1] * (double)n[2] >= 1 << 22 ? 4 : 1;
         for (int axis = 0; axis < 3; axis++) {
-            CHECK(sides[axis] < 2 * n[axis] && (blocks[axis] - 1) * spans[axis] < n[axis]);
-            CHECK(blocks[axis] * spans[axis] >= n[axis] ||
-                  (axis != 1 && blocks[axis] == (axis ? 65535 : INT_MAX)));
+            const int64_t span = sides[axis] * (axis == 1 ? rows : 1);
+            CHECK(sides[axis] < 2 * n[axis] && (blocks[axis] - 1) * span < n[axis]);
+            CHECK(blocks[axis] * span >= n[axis] || blocks[axis] == (axis ? 65535 : INT_MAX));
         }
         CHECK(sides[0] * sides[1] * sides[2] == 256 || (grid.x == 1 && grid.y == 1));
     }

@@ -39,9 +39,35 @@ static const struct allocation *holding(const void *pointer, size_t bytes) {
     return NULL;
 }
 
+/* Registered pages, each with the context whose end unregisters it. */
+static struct {
+    const void *page;
+    int device;
+    unsigned long long context;
+} registered[64];
+
+static cudaError_t add_registered(const void *page) {
+    static size_t count;
+    if (count == sizeof registered / sizeof *registered)
+        return cudaErrorMemoryAllocation;
+    registered[count].page = page;
+    registered[count].device = standin_device();
+    registered[count++].context = standin_context(standin_device());
+    return cudaSuccess;
+}
+
+static int is_registered(const void *page) {
+    for (size_t i = 0; i < sizeof registered / sizeof *registered && registered[i].page; i++)
+        if (registered[i].page == page && registered[i].context == standin_context(registered[i].device))
+            return 1;
+    return 0;
+}
+
 static cudaError_t describe(struct cudaPointerAttributes *attributes, const void *pointer) {
     const struct allocation *found = holding(pointer, 1);
     memset(attributes, 0, sizeof *attributes);
+    if (is_registered(pointer))
+        attributes->type = cudaMemoryTypeHost;
     if (found) {
         attributes->type = found->type;
         attributes->device = found->device;
@@ -67,6 +93,16 @@ cudaError_t cudaMallocHost(void **ptr, size_t size) {
 }
 cudaError_t cudaFree(void *devPtr) { return STANDIN_CALL(release(devPtr)); }
 cudaError_t cudaFreeHost(void *ptr) { return STANDIN_CALL(release(ptr)); }
+
+cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags) {
+    (void)size, (void)flags;
+    return STANDIN_CALL(is_registered(ptr) ? cudaErrorHostMemoryAlreadyRegistered : add_registered(ptr));
+}
+
+cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsigned flags) {
+    (void)flags;
+    return STANDIN_CALL(*pDevice = pHost, is_registered(pHost) ? cudaSuccess : cudaErrorInvalidValue);
+}
 
 cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned flags) {
     (void)flags;

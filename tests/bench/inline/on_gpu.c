@@ -48,6 +48,31 @@ static void peer_dot(int n) {
         abort();
 }
 
+/* `total` has room for a place after the value. */
+static void our_argmax(int n) {
+    int64_t *where = (int64_t *)(void *)total + 1;
+    CUDA_REQUIRE(cudaMemsetAsync(total, 0, sizeof *total, stream));
+    CUDA_FOR_ALL((i), (n, stream), (x, CUDA_REDUCE_AT(max, total, where)), {
+        if (x[i] > *total)
+            *total = x[i], *where = i;
+    });
+}
+static void peer_argmax(int n) {
+    CUDA_REQUIRE(cub_argmax(scratch, SCRATCH, x, total, (int64_t *)(void *)total + 1, n, stream));
+}
+
+/* Both add to the earlier total. */
+static void our_square(int unused) {
+    const int side = 1023;
+    CUDA_FOR_ALL((col, row), (side, side, stream), (x, side, CUDA_REDUCE(sum, total)),
+                 { *total += x[row * side + col]; });
+    (void)unused;
+}
+static void peer_square(int unused) {
+    CUDA_LAUNCH(add_square, (CUDA_DIM3(32, 16), CUDA_DIM3(32, 8), 0, stream), 1023, x, total);
+    (void)unused;
+}
+
 static double our_waiting_sum(int round) {
     const double start = seconds();
     float sum = 0;
@@ -91,12 +116,31 @@ static double time_launches(void (*launch)(int)) {
     return (end - start) / (double)LAUNCHES;
 }
 
+static int in_flight = 10;
+
 static double time_kernel(void (*launch)(int)) {
     const double start = seconds();
-    for (int i = 0; i < 10; i++)
+    for (int i = 0; i < in_flight; i++)
         launch(BIG);
     CUDA_REQUIRE(cudaStreamSynchronize(stream));
-    return (seconds() - start) / 10;
+    return (seconds() - start) / in_flight;
+}
+
+/* Replays leave out the host's time, which can hide a short kernel's. */
+static cudaGraphExec_t replays[2];
+static void our_replay(int unused) { CUDA_REQUIRE(((void)unused, cudaGraphLaunch(replays[0], stream))); }
+static void peer_replay(int unused) { CUDA_REQUIRE(((void)unused, cudaGraphLaunch(replays[1], stream))); }
+
+static cudaGraphExec_t record(void (*launch)(int)) {
+    cudaGraph_t graph;
+    cudaGraphExec_t replay;
+    CUDA_REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    for (int i = 0; i < LAUNCHES; i++)
+        launch(BIG);
+    CUDA_REQUIRE(cudaStreamEndCapture(stream, &graph));
+    CUDA_REQUIRE(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+    CUDA_REQUIRE(cudaGraphDestroy(graph));
+    return replay;
 }
 
 static double our_launches(int round) { return (void)round, time_launches(our_launch); }
@@ -184,13 +228,22 @@ static void compare_kernels(const char *what, void (*ours)(int), void (*peer)(in
 
 static void compare_with_libraries(void) {
     CUDA_REQUIRE(cudaMalloc(&scratch, SCRATCH));
-    CUDA_REQUIRE(cudaMalloc((void **)&total, sizeof *total));
+    CUDA_REQUIRE(cudaMalloc((void **)&total, 2 * sizeof(int64_t)));
     CUDA_REQUIRE(cudaMallocHost((void **)&pinned, sizeof *pinned));
     if (cublasCreate(&blas) || cublasSetStream(blas, stream) ||
         cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE))
         abort();
     compare_kernels("sum of 2^28 / cub::DeviceReduce", our_sum, peer_sum, total, 1);
     compare_kernels("dot product of 2^28 / cublasSdot", our_dot, peer_dot, total, 1);
+    compare_kernels("largest of 2^28 with its place / CUB's ArgMax", our_argmax, peer_argmax, total, 4);
+    in_flight = LAUNCHES;
+    compare_kernels("sum of 1023 x 1023 / nvcc's with atomicAdd", our_square, peer_square, total, 1);
+    in_flight = 10;
+    replays[0] = record(our_square);
+    replays[1] = record(peer_square);
+    our_launch = our_replay;
+    peer_launch = peer_replay;
+    compare("the same, replayed from a graph", our_kernel, peer_kernel, 21, 1e6 / LAUNCHES, "us");
     compare("waiting sum of 1,000 / CUB and a copy", our_waiting_sum, peer_waiting_sum, MAX_ROUNDS, 1e6,
             "us");
     if (waited != *pinned)

@@ -32,6 +32,30 @@ __global__ void stencil(int side, const float *__restrict x, float *__restrict y
 }
 CUDA_KERNEL_EXPORT(stencil);
 
+__global__ void add_square(int side, const float *x, float *total) {
+    __shared__ float warps[8];
+    const int col = (int)(blockIdx.x * 32 + threadIdx.x);
+    float sum = 0;
+    for (int row = (int)(blockIdx.y * 8 + threadIdx.y); col < side && row < side; row += (int)gridDim.y * 8)
+        sum += x[row * side + col];
+    for (unsigned gap = 16; gap > 0; gap /= 2)
+        sum += __shfl_down_sync(~0u, sum, gap);
+    if (threadIdx.x == 0)
+        warps[threadIdx.y] = sum;
+    __syncthreads();
+    if (threadIdx.x == 0 && threadIdx.y == 0) {
+        for (int warp = 1; warp < 8; warp++)
+            sum += warps[warp];
+        atomicAdd(total, sum);
+    }
+}
+CUDA_KERNEL_EXPORT(add_square);
+
+cudaError_t cub_argmax(void *scratch, size_t bytes, const float *x, float *best, int64_t *where, int n,
+                       cudaStream_t stream) {
+    return cub::DeviceReduce::ArgMax(scratch, bytes, x, best, where, n, stream);
+}
+
 cudaError_t cub_sum(void *scratch, size_t bytes, const float *x, float *sum, int n, cudaStream_t stream) {
     return cub::DeviceReduce::Sum(scratch, bytes, x, sum, n, stream);
 }

@@ -1,0 +1,119 @@
+/* The path of a loop on the GPU:
+ *
+ *     on_gpu.h      a macro describes the loop in static storage, and lists its captures' addresses
+ *     pointers.h    for a large loop, the driver says whether the arrays can overlap
+ *     build.h       the first launch of a variant compiles what source.h writes, round prelude.cuh
+ *     launch.h      the extents become a grid, and the command goes to culi_launch like any other
+ *     mailbox.h     a reduction into a number waits for its result
+ *
+ * Invariants:
+ * - The kernel's parameters are the extents, each capture that has a size, and a mailbox if there are
+ * results.
+ * - A reduction, and an unrolled loop with one index, have blocks of 256 threads. */
+#pragma once
+#include "inline/build.h"
+#include "inline/mailbox.h"
+#include "inline/pointers.h"
+
+#define CULI_LARGE_LOOP 4194304. /* elements; enough to fill any device four times over */
+
+CULI_FUNCTION cudaError_t culi_need_build(struct culi_loop *loop, enum culi_variant variant,
+                                          const struct culi_build **build) {
+    *build = CULI_ACQUIRE(loop->for_any_device[variant]);
+    return *build ? cudaSuccess : culi_get_build(loop, variant, build);
+}
+
+CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
+                                                  const struct culi_build *build,
+                                                  const cuda_launch_config *config, void *const *values) {
+    const struct culi_kernel kernel = {&build->kernel, NULL, build->kernel.signature, build->labels.bytes};
+    culi_note_unreachable(loop, values + loop->rank);
+    return culi_make_command(loop->site, kernel, config, values);
+}
+
+/* CUDA_DO_ALL's block index is an int. Any other mistake is the launch's to explain. */
+CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
+    struct culi_plan plan;
+    if (culi_resolve(&plan, command) != cudaSuccess || plan.launch.gridDim.x > INT_MAX ||
+        culi_volume(plan.launch.gridDim) <= INT_MAX)
+        return cudaSuccess;
+    return culi_refuse(&plan, cudaErrorInvalidValue,
+                       "the grid has %.17g blocks, more than an int can count"
+                       "\n  fix: use CUDA_FOR_ALL, or let each thread loop",
+                       culi_volume(plan.launch.gridDim));
+}
+
+CULI_OUT_OF_LINE cudaError_t culi_do_all(struct culi_loop *loop, void **values, cuda_launch_config config) {
+    const struct culi_build *build;
+    CULI_PASS(culi_need_build(loop, CULI_PLAIN, &build));
+    const struct culi_command command = culi_loop_command(loop, build, &config, values);
+    if ((config.grid.y | config.grid.z) > 1 || config.impl_numbers[1] > 1 || config.impl_numbers[2] > 1)
+        CULI_PASS(culi_check_blocks(&command));
+    return culi_launch(&command);
+}
+
+/* The power of two that covers `extent`, up to `most`. */
+CULI_FUNCTION unsigned culi_side(int64_t extent, unsigned most) {
+    while (most / 2 >= extent && most > 1)
+        most /= 2;
+    return most;
+}
+
+CULI_FUNCTION unsigned culi_blocks_for(int64_t extent, int64_t side, unsigned most) {
+    const int64_t blocks = (extent + side - 1) / side;
+    return blocks > most ? most : (unsigned)blocks;
+}
+
+/* A block has up to 256 threads, which fit at any number of registers. It is two warps wide where the other
+ * axes can fill it, and thin axes give their threads to the rest. A device starts blocks too slowly for a
+ * short body, so in a large image a thread takes four rows. The blocks of a reduction cost more still. */
+CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank, int is_large,
+                                                  const struct culi_build *build, cudaStream_t stream) {
+    const unsigned most = !build->reduces ? INT_MAX : is_large ? 2048 : 256;
+    if (rank == 1)
+        return CUDA_LAUNCH_CONFIG(culi_blocks_for(n[0], build->variant == CULI_UNROLLED ? 1024 : 256, most),
+                                  256, 0, stream);
+    const int64_t rows = is_large && !build->reduces ? (n[1] + 3) / 4 : n[1];
+    const unsigned rest = 256 / culi_side(n[0], 64);
+    dim3 block, grid;
+    block.y = culi_side(rows, rest);
+    block.z = culi_side(n[2], rest / block.y < 64 ? rest / block.y : 64);
+    block.x = culi_side(build->reduces ? 256 : n[0], 256 / block.y / block.z);
+    grid.x = culi_blocks_for(n[0], block.x, most);
+    grid.z = culi_blocks_for(n[2], block.z, build->reduces ? most / grid.x : 65535);
+    grid.y = culi_blocks_for(rows, block.y, build->reduces ? most / grid.x / grid.z : 65535);
+    CULI_INVARIANT(!build->reduces || block.x * block.y * block.z == 256);
+    return CUDA_LAUNCH_CONFIG(grid, block, 0, stream);
+}
+
+CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **values, struct culi_counts counts,
+                                          cudaStream_t stream) {
+    const double given[] = {counts.x, counts.y, counts.z};
+    int64_t extents[3];
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (!culi_is_within(given[axis], CULI_MAX_EXTENT))
+            return culi_fail(loop->site, cudaErrorInvalidValue,
+                             "extent #%zu is %.17g; it must be at least 0, and below 2^53"
+                             "\n  fix: check the arithmetic that gave it",
+                             axis + 1, given[axis]);
+        extents[axis] = (int64_t)given[axis];
+    }
+    if (!extents[0] || !extents[1] || !extents[2])
+        return cudaSuccess;
+    const int is_large = counts.x * counts.y * counts.z >= CULI_LARGE_LOOP;
+    const int unrolls = is_large && culi_can_unroll(loop) && culi_are_apart(loop->captures, values);
+    const struct culi_build *build;
+    CULI_PASS(culi_need_build(loop, unrolls ? CULI_UNROLLED : CULI_PLAIN, &build));
+    const cuda_launch_config config = culi_config_over(extents, loop->rank, is_large, build, stream);
+    void *all[CULI_MOST_PARAMETERS], *mailbox = NULL;
+    const size_t count = build->kernel.signature.count;
+    for (size_t i = 0; i < count; i++)
+        all[i] = i < loop->rank                     ? &extents[i]
+                 : build->results && i == count - 1 ? (void *)&mailbox
+                                                    : values[i - loop->rank];
+    const struct culi_command command = culi_loop_command(loop, build, &config, all);
+    if (!build->results)
+        return culi_launch(&command);
+    culi_before_call("cudaStreamSynchronize(");
+    return culi_after_call("cudaStreamSynchronize(", culi_launch_and_wait(build, &command));
+}

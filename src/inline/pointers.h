@@ -1,0 +1,69 @@
+/* What the driver knows of a launch's captured pointers. `values` has the address of each variable. */
+#pragma once
+#include "inline/records.h"
+
+/* A struct, a byte or a 64-bit integer in memory may hold an address, and so be a second way into an array. A
+ * reduction is unrolled anyway. */
+CULI_COLD int culi_can_unroll(const struct culi_loop *loop) {
+    for (const struct culi_captured *each = loop->captures; each->form; each++)
+        if (culi_is_reduced(each) || (each->size && !*each->spelling) || each->pointee_size == 1 ||
+            (each->pointee_size && (strstr(each->spelling, "long") || strstr(each->spelling, "volatile"))))
+            return 0;
+    return loop->rank > 0;
+}
+
+/* Whether each pointer leads into an allocation of its own. So must an integer that turns out to be an
+ * address. Pooled and mapped memory can have several addresses, or run on into its neighbour. */
+CULI_COLD int culi_are_apart(const struct culi_captured *each, void *const *values) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct culi_driver_calls driver;
+    uint64_t starts[CULI_MOST_PARAMETERS];
+    size_t count = 0;
+    pthread_mutex_lock(&lock);
+    const int can_ask = driver.pointer_attributes || culi_find_driver(&driver) == cudaSuccess;
+    pthread_mutex_unlock(&lock);
+    for (; can_ask && each->form; values += each->size != 0, each++) {
+        const void *pointer = NULL;
+        if (each->pointee_size || (each->size && strstr(each->spelling, "long")))
+            memcpy((void *)&pointer, *values, sizeof pointer);
+        if (!pointer)
+            continue;
+        const struct culi_allocation found = culi_allocation_of(&driver, pointer);
+        if (found.memory == CULI_PAGEABLE && !each->pointee_size)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            if (starts[i] == found.start)
+                return 0;
+        if (found.memory != CULI_ALLOCATED)
+            return 0;
+        starts[count++] = found.start;
+    }
+    return can_ask;
+}
+
+CULI_COLD int culi_is_reachable(const char *pointer) {
+    int device = 0;
+    return cudaGetDevice(&device) != cudaSuccess || culi_reaches(pointer, device) ||
+           culi_reaches(pointer - 1, device);
+}
+
+/* A body need not use a pointer, so one that the device cannot reach is only noted, for a fault's message.
+ * The driver maps 2 MiB at a time, and is asked once about each such range. */
+CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *const *values) {
+    static uintptr_t reachable[256];
+    for (const struct culi_captured *each = loop->captures; each->form; values += each->size != 0, each++) {
+        const char *pointer = NULL;
+        if (each->pointee_size)
+            memcpy((void *)&pointer, *values, sizeof pointer);
+        const uintptr_t range = (uintptr_t)pointer >> 21;
+        if (!range || CULI_ACQUIRE(reachable[range % 256]) == range)
+            continue;
+        if (culi_is_reachable(pointer)) {
+            CULI_RELEASE(reachable[range % 256], range);
+            continue;
+        }
+        CULI_THREAD.suspect.file = loop->site.file;
+        CULI_THREAD.suspect.line = (unsigned)loop->site.line;
+        snprintf(CULI_THREAD.suspect.name, sizeof CULI_THREAD.suspect.name, "%s", each->name);
+    }
+}
