@@ -2,6 +2,7 @@
 #include "model.h"
 
 #include <cuda_launch_batch.h>
+#include <cuda_launch_inline.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,7 @@ static void report(const char *name, double time, const struct text *text) {
 }
 
 int main(void) {
+    CUDA_REQUIRE(cuda_launch_inline_prepare()); /* compiles the inline loops, even without a GPU */
     int devices = 0;
     const cudaError_t status = cudaGetDeviceCount(&devices);
     if (status != cudaSuccess) {
@@ -62,7 +64,7 @@ int main(void) {
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     const struct model model = model_create(stream);
 
-    /* The last run's times are shown. The first also compiles the inline loop and builds the graph. */
+    /* The last run's times are shown. The first also loads the kernels and builds the graph. */
     struct text plain, batched;
     double plain_time = 0, batched_time = 0;
     int equal = 1;

@@ -100,8 +100,9 @@ void model_read(const struct model *model, struct text *text) {
 /* Random numbers, the same in every run, of a size that makes a product about as large as its input. */
 static void make_up_weights(const struct model *model) {
     float *weights = (float *)model->weights;
+    const size_t count = sizeof(struct weights) / sizeof(float);
     const float size = sqrtf(3.0f / WIDTH);
-    CUDA_FOR_ALL((i), (sizeof(struct weights) / sizeof(float), model->stream), (weights, size), {
+    CUDA_FOR_ALL((i), (count, model->stream), (weights, size), {
         uint64_t bits = (uint64_t)i + 1;
         for (int turn = 0; turn < 3; turn++)
             bits = (bits ^ bits >> 31) * 0x9E3779B97F4A7C15u;
