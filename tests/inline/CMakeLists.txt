@@ -54,12 +54,22 @@ add_dialects(host -DCUDA_LAUNCH_ON_HOST)
 add_misuse(host "C;CXX" -DCUDA_LAUNCH_ON_HOST
   array table_is_an_array
   value float
+  write assign
+  member_write assign
   barrier __syncthreads
   shared __shared__)
 add_misuse(reductions C -DCUDA_LAUNCH_ON_HOST
   operator sum_or_min_or_max
   reduced_struct p_is_reduced_so_it_must_be_a_number
+  reduced_pointer_passed_on volatile
+  reduced_array table_is_an_array
+  reduced_type x_does_not_have_the_type
+  sum_with_place with_a_place_min_or_max
+  place enough_is_a_place_so_it_must_be_an_integer
   reduced_by_threads n_is_reduced_which_needs_CUDA_FOR_ALL)
+add_misuse(reductions CXX -DCUDA_LAUNCH_ON_HOST
+  reduced_pointer_passed_on culi_reduced_pointer
+  reduced_pointer_indexed culi_reduced_pointer)
 add_misuse(host_with_toolkit C "-DCUDA_LAUNCH_ON_HOST;${toolkit}"
   toolkit_first __shared__
   toolkit_last include_the_toolkit_before)
@@ -70,7 +80,7 @@ if(CUDAToolkit_VERSION VERSION_LESS 12.8 OR NOT TARGET cuda_launch::inline)
   return()
 endif()
 
-add_check(inline STANDIN GPU SOURCES results.c concurrent.c device.c once.c mistakes.c compiles.c LIBRARIES cuda_launch::inline m)
+add_check(inline STANDIN GPU SOURCES results.c concurrent.c device.c large.c once.c mistakes.c compiles.c LIBRARIES cuda_launch::inline m)
 add_check(inline_cpp STANDIN GPU SOURCES results.cpp beside_nvcc.cu LIBRARIES cuda_launch::inline)
 add_check(inline_runtime STANDIN SOURCES runtime.c compiles.c LIBRARIES cuda_launch::inline)
 add_check(inline_prepare GPU SOURCES prepare.c compiles.c LIBRARIES cuda_launch::inline)
@@ -110,6 +120,7 @@ add_misuse(gpu "C;CXX" "${toolkit}"
   missing_extent one_extent_for_each
   extent_for_stream int
   too_many at_most_32_captures
+  constant constant
   one_index name_two_indices)
 add_misuse(references CXX "${toolkit}"
   reference enough_is_copied_so_its_type_cannot_be_a_reference

@@ -214,6 +214,37 @@ TEST(the_advice_for_a_reduced_pointer_that_is_indexed) {
     CHECK(failures == 0 && bins[0] == 50 && bins[1] == 50);
 }
 
+CUDA_DEVICE_CODE(meshes, struct mesh { float area, cell; };);
+
+static void add_cells(struct mesh *solver) {
+    CUDA_FOR_ALL((i, j), (40, 25), (meshes, (struct mesh *, solver)),
+                 { atomicAdd(&solver->area, solver->cell); });
+}
+
+TEST(the_advice_for_a_pointer_to_the_host) {
+    struct mesh *managed;
+    CUDA_REQUIRE(cudaMallocManaged((void **)&managed, sizeof *managed, cudaMemAttachGlobal));
+    *managed = (struct mesh){0, 0.25f};
+    add_cells(managed);
+    finish();
+    CHECK(failures == 0 && managed->area == 250);
+}
+
+/* The stand-in cannot fault, so it is told to. A device that reaches all memory gets the right sum. */
+TEST(a_fault_names_a_captured_pointer_to_the_host) {
+    struct mesh on_host = {0, 0.25f};
+    add_cells(&on_host);
+    CUDA_REQUIRE(check_on_gpu ? cudaDeviceSynchronize() : cudaErrorIllegalAddress);
+    if (!failures) {
+        CHECK(on_host.area == 250);
+        return;
+    }
+    check_failed(cudaErrorIllegalAddress, "check: the loop at " __FILE__);
+    CHECK_HAS(cuda_launch_last_message(),
+              "captured solver, which points to memory that the device cannot reach");
+    CHECK_HAS(cuda_launch_last_message(), "cudaMallocManaged");
+}
+
 TEST(a_name_that_is_not_ascii) {
     int größe = 3, *y = memory();
     CUDA_FOR_ALL((i), (1), (größe, y), { y[i] = größe; });

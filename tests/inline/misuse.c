@@ -7,7 +7,7 @@
 #include <cuda_runtime_api.h>
 #endif
 
-CUDA_DEVICE_CODE(types, struct point { float x, y; };);
+CUDA_DEVICE_CODE(types, struct point { float x, y; }; static void bump(float *bins) { bins[1]++; });
 
 void misuse(float *y, int n, struct point p);
 void misuse(float *y, int n, struct point p) {
@@ -49,6 +49,14 @@ void misuse(float *y, int n, struct point p) {
     CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(product, n)), { n *= 2; });
 #elif defined(WRONG_reduced_struct)
     CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(sum, p)), {});
+#elif defined(WRONG_reduced_array)
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(sum, table)), {});
+#elif defined(WRONG_reduced_type)
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(sum, (double, x, p.x))), {});
+#elif defined(WRONG_sum_with_place)
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE_AT(sum, enough, n)), {});
+#elif defined(WRONG_place)
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE_AT(max, n, enough)), {});
 #elif defined(WRONG_reduced_const)
     const float *const fixed = y;
     CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(sum, fixed)), {});
@@ -56,6 +64,20 @@ void misuse(float *y, int n, struct point p) {
     CUDA_DO_ALL((b, t), (1, 1), (CUDA_REDUCE(sum, n)), { n += 2; });
 #else
     CUDA_FOR_ALL((i), (n), ((float *, z, y), CUDA_REDUCE(sum, n)), { n += (int)z[i]; });
+#endif
+
+#if defined(WRONG_write)
+    CUDA_FOR_ALL((i), (n), (y, enough), { enough += y[i]; });
+#elif defined(WRONG_member_write)
+    CUDA_FOR_ALL((i), (n), (types, (struct point, p)), { p.x = 1; });
+#elif defined(WRONG_reduced_pointer_passed_on)
+    CUDA_FOR_ALL((i), (n), (types, CUDA_REDUCE(sum, y)), { bump(y); });
+#elif defined(WRONG_reduced_pointer_indexed)
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(sum, y)), { y[i]++; });
+#elif defined(WRONG_constant)
+    CUDA_FOR_ALL((i), (n), (y, CUDA_CAPTURE_CONSTANT(n)), { y[i] = (float)n; });
+#else
+    CUDA_FOR_ALL((i), (n), (types, y, CUDA_REDUCE(sum, (float, x, p.x))), { bump(y), x++; });
 #endif
 
 #if defined(WRONG_missing_extent)
