@@ -38,12 +38,12 @@
 #include <cuda_launch.h>
 #endif
 
-#ifndef CUDA_LAUNCH_H
-#define CUDA_LAUNCH_H
-
 #ifdef __cplusplus
 extern "C++" { /* undoes an includer's extern "C" */
 #endif
+
+#ifndef CUDA_LAUNCH_H
+#define CUDA_LAUNCH_H
 
 /* ======== core/api.h: The public names. */
 
@@ -120,9 +120,6 @@ extern "C++" { /* undoes an includer's extern "C" */
 /* CUDA_LAUNCH_CONFIG(grid, block[, shared[, stream]]) is a cuda_launch_config, whose other fields you set. */
 #define CUDA_LAUNCH_CONFIG(...) CULI_WHOLE_CONFIG(CULI_CONFIG(__VA_ARGS__))
 
-/* In C, cuda_launch_to_half, cuda_launch_from_half, cuda_launch_to_bfloat16 and cuda_launch_from_bfloat16
- * convert from and to float, as the toolkit's functions do in C++. */
-
 /* ======== core/compiler.h: What differs between compilers: attributes, visibility and diagnostics. */
 
 /* Raised with each change of a record, so that objects of two releases cannot be mixed by mistake. Users'
@@ -193,8 +190,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 #define CULI_HIDE(address)
 #elif defined(__aarch64__) && defined(__clang__)
 #define CULI_HIDE(address) __asm__(".hidden %c0" : : "S"(address))
-#elif defined(__aarch64__) /* a managed variable's address is no symbol but a register, which has two names \
-                            */
+#elif defined(__aarch64__) /* a managed variable is no symbol but a register, which has two names */
 #define CULI_HIDE(address) __asm__(".ifc \"%w0\",\"%x0\"\n.hidden %x0\n.endif" : : "Sr"(address))
 #elif !defined(__x86_64__)
 #define CULI_HIDE(address)
@@ -555,60 +551,15 @@ struct culi_chevrons {
     int loses_integer; /* one was taken for a null pointer, and is not 0 */
 };
 
-/* What the file with CUDA_LAUNCH_IMPLEMENTATION defines. Without one, the linker quotes these names. */
-#define CULI_ELSEWHERE(name) CULI_VERSIONED(name##_in_a_file_with_CUDA_LAUNCH_IMPLEMENTATION)
-CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *);
-CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *);
-
 CULI_COLD struct culi_site culi_at(const char *file, size_t line, const char *name) {
     const struct culi_site site = {file, line, name};
     return site;
 }
 
-/* ======== core/config.h: From a config's items to a cuda_launch_config, and the table of its other fields. */
+/* ======== core/config.h: From a config's items to a cuda_launch_config. */
 
-/* The fields that become launch attributes. Each is an int, or a dim3 whose zeros stand for 1. */
-enum culi_option_type { CULI_FLAG, CULI_NUMBER, CULI_AXES };
-
-struct culi_option {
-    const char *name;
-    size_t offset;
-    enum culi_option_type type;
-    cudaLaunchAttributeID attribute;
-    int limits_grid; /* the runtime judges a grid by it */
-};
-
-#define CULI_OPTION(name) #name, offsetof(cuda_launch_config, name)
-
-/* Ends with a NULL name. */
-CULI_COLD const struct culi_option *culi_options(void) {
-    static const struct culi_option options[] = {
-        {CULI_OPTION(cluster), CULI_AXES, cudaLaunchAttributeClusterDimension, 1},
-        {CULI_OPTION(cooperative), CULI_FLAG, cudaLaunchAttributeCooperative, 1},
-        {CULI_OPTION(overlap_previous), CULI_FLAG, cudaLaunchAttributeProgrammaticStreamSerialization, 0},
-        {CULI_OPTION(priority), CULI_NUMBER, cudaLaunchAttributePriority, 0},
-        {NULL, 0, CULI_FLAG, cudaLaunchAttributeIgnore, 0},
-    };
-    return options;
-}
-
-/* Whether a config sets an option. If so, `value` is the attribute's. */
-CULI_COLD int culi_read_option(const cuda_launch_config *config, const struct culi_option *option,
-                               unsigned value[3]) {
-    value[1] = value[2] = 0;
-    memcpy(value, (const char *)config + option->offset,
-           option->type == CULI_AXES ? sizeof(dim3) : sizeof(int));
-    if (option->type != CULI_AXES) {
-        value[0] = option->type == CULI_FLAG ? value[0] != 0 : value[0];
-        return value[0] != 0;
-    }
-    const int set = value[0] || value[1] || value[2];
-    for (int axis = 0; axis < 3; axis++)
-        value[axis] += !value[axis];
-    return set;
-}
-
-/* The options, and the raw attributes after them, lie between these two offsets. */
+/* The fields that become launch attributes, and the raw attributes after them, lie between these two offsets.
+ */
 enum {
     CULI_OPTIONS_START = offsetof(cuda_launch_config, cluster),
     CULI_OPTIONS_SIZE = offsetof(cuda_launch_config, impl_form) - CULI_OPTIONS_START
@@ -727,13 +678,14 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
     return config;
 }
 
+CULI_FUNCTION int culi_is_set(dim3 axes) { return axes.x || axes.y || axes.z; }
+
 /* What a config's form still says. A field that the caller has set since then wins. */
 CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
-    const dim3 grid = config->grid, block = config->block;
-    const int standing = (grid.x == UINT_MAX) * CULI_UNFIT_GRID | (block.x == UINT_MAX) * CULI_UNFIT_BLOCK |
-                         (config->shared == UINT_MAX) * CULI_UNFIT_SHARED |
-                         !(grid.x | grid.y | grid.z) * CULI_COUNTED_GRID |
-                         !(block.x | block.y | block.z) * CULI_AUTO_BLOCK;
+    const int standing =
+        (config->grid.x == UINT_MAX) * CULI_UNFIT_GRID | (config->block.x == UINT_MAX) * CULI_UNFIT_BLOCK |
+        (config->shared == UINT_MAX) * CULI_UNFIT_SHARED | !culi_is_set(config->grid) * CULI_COUNTED_GRID |
+        !culi_is_set(config->block) * CULI_AUTO_BLOCK;
     return config->impl_form & (unsigned)standing;
 }
 
@@ -930,8 +882,7 @@ CULI_COLD const char *cuda_launch_last_message(void) { return culi_message(); }
 CULI_COLD int culi_clip(const char *text, size_t length, size_t most) {
     if (length <= most)
         return (int)length;
-    while (most > 0 &&
-           (text[most] & 0xC0) == 0x80) /* NOLINT(clang-analyzer-security.ArrayBound): most < length */
+    while (most > 0 && (text[most] & 0xC0) == 0x80) /* NOLINT(clang-analyzer-security.ArrayBound) */
         most--;
     return (int)most;
 }
@@ -1072,8 +1023,7 @@ template <class T, bool = std::is_enum<T>::value> struct without_enum {
 };
 template <class T> struct without_enum<T, true> : std::underlying_type<T> {};
 
-/* What stands for a type in a layout. The 16-bit floats may be incomplete, until the toolkit's header is
- * read. */
+/* What stands for a type in a layout. The 16-bit floats are incomplete without the toolkit's header. */
 template <class T> struct shape {
     typedef T type;
 };
@@ -1091,11 +1041,11 @@ template <class T> using shape_of = typename shape<T>::type;
 
 template <class T> constexpr unsigned number_code() {
     typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type sized;
-    return std::is_floating_point<T>::value ? sizeof(sized) + CULI_FLOATING
-           : std::is_signed<T>::value       ? sizeof(sized) + CULI_SIGNED
-           : std::is_unsigned<T>::value     ? sizeof(sized) + CULI_UNSIGNED
+    return std::is_floating_point<T>::value              ? sizeof(sized) + CULI_FLOATING
+           : std::is_signed<T>::value                    ? sizeof(sized) + CULI_SIGNED
+           : std::is_unsigned<T>::value                  ? sizeof(sized) + CULI_UNSIGNED
            : std::is_same<shape_of<T>, half_bits>::value ? sizeof(half_bits)
-                                            : 0;
+                                                         : 0;
 }
 
 template <class T, class Pointee = typename std::remove_cv<typename std::remove_pointer<T>::type>::type>
@@ -1266,19 +1216,31 @@ template <class Value> static culi::typed<typename Value::culi_function> culi_ch
 
 #endif
 
-/* ======== core/declare_cu.h: What only a .cu file does: export a kernel or a variable, and launch a kernel that is not declared. */
+/* ======== core/executor.h: Which copy of execute.h runs this file's kernels: its own, or that of CUDA_LAUNCH_IMPLEMENTATION's file. */
 
-#ifdef __CUDACC__
+/* The linker quotes these names if there is no such file. */
+#define CULI_ELSEWHERE(name) CULI_VERSIONED(name##_in_a_file_with_CUDA_LAUNCH_IMPLEMENTATION)
+CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *);
+CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *);
 
-/* Who executes this file's kernels. The pass for the device needs only a name. */
-#if defined(CUDA_LAUNCH_NO_IMPLEMENTATION) || defined(__CUDA_ARCH__)
+#if defined(CUDA_LAUNCH_NO_IMPLEMENTATION) || defined(__CUDA_ARCH__) /* that pass needs only a name */
 #define CULI_EXECUTOR CULI_ELSEWHERE
 #else
-#define CULI_EXECUTES_HERE
 #define CULI_EXECUTOR(name) culi_##name
+#ifdef __CUDACC__
+#define CULI_EXECUTES_HERE
 CULI_FUNCTION cudaError_t culi_execute(const culi_command *);
 CULI_COLD cudaError_t culi_execute_chevrons(const culi_command *);
 #endif
+#endif
+
+/* Initialises the export of a kernel that this file's cudart knows. */
+#define CULI_OWN_EXPORT(handle, count, parameters) \
+    {handle, NULL, 0, {count, parameters}, cudaPeekAtLastError, CULI_EXECUTOR(execute)}
+
+/* ======== core/declare_cu.h: What only a .cu file does: export a kernel or a variable, and launch a kernel that is not declared. */
+
+#ifdef __CUDACC__
 
 namespace {
 namespace culi {
@@ -1292,13 +1254,10 @@ constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
                : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
 }
 
-#define CULI_CU_EXPORT(handle, ...) \
-    {handle, nullptr, 0, {__VA_ARGS__::count, __VA_ARGS__::parameters}, cudaPeekAtLastError, CULI_EXECUTOR(execute)}
-
 /* Finds what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. */
 struct in_sight {
     template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
-        static const culi_export any = CULI_CU_EXPORT(nullptr, typed<void(P...)>);
+        static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
         return {{&any, reinterpret_cast<const void *>(kernel), labels, {}, nullptr}};
     }
     template <class Value>
@@ -1336,7 +1295,11 @@ template <class P> P &unreached() { abort(); }
 
 /* A launch looks among the declared kernels too. That can double nvcc's time for a file, so there it starts
  * with the file's first declaration, which brings the first definition back. */
-#define CULI_AMONG_DECLARED(...) [&] { using namespace ::culi_declared_kernels; return __VA_ARGS__; }()
+#define CULI_AMONG_DECLARED(...)                 \
+    [&] {                                        \
+        using namespace ::culi_declared_kernels; \
+        return __VA_ARGS__;                      \
+    }()
 #if defined(__NVCC__) && defined(__GNUC__) && !defined(__clang__)
 #pragma push_macro("CULI_AMONG_DECLARED")
 #undef CULI_AMONG_DECLARED
@@ -1348,7 +1311,7 @@ template <class P> P &unreached() { abort(); }
 
 /* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
 #define CULI_ENROL(name, text)                                                             \
-    CULI_NOW_DECLARED \
+    CULI_NOW_DECLARED                                                                      \
     namespace culi_declared_kernels {                                                      \
     CULI_STATIC void(name)() {}                                                            \
     }                                                                                      \
@@ -1357,9 +1320,10 @@ template <class P> P &unreached() { abort(); }
         typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
     };
 
-#define CULI_PACK(list, ...) \
-    CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME, CULI_AMONG_DECLARED)( \
-    CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1)).CULI_CALL(list, #__VA_ARGS__)
+#define CULI_PACK(list, ...)                                                                               \
+    CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME,                                                      \
+                  CULI_AMONG_DECLARED)(CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1)) \
+        .CULI_CALL(list, #__VA_ARGS__)
 #define CULI_NAMED(kernel) ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by
 
 /* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
@@ -1371,9 +1335,10 @@ template <class P> P &unreached() { abort(); }
     }                                                                                                     \
     extern "C" CULI_PROTECTED CULI_GETTER(name);                                                          \
     extern "C" CULI_GETTER(name) {                                                                        \
-        constexpr culi_type_of_##name *culi_address = __VA_ARGS__; \
-        static const culi_export culi_own = \
-            CULI_CU_EXPORT(reinterpret_cast<const void *>(culi_address), culi::typed<culi_type_of_##name>); \
+        typedef culi::typed<culi_type_of_##name> culi_typed;                                              \
+        constexpr culi_type_of_##name *culi_address = __VA_ARGS__;                                        \
+        static const culi_export culi_own = CULI_OWN_EXPORT(reinterpret_cast<const void *>(culi_address), \
+                                                            culi_typed::count, culi_typed::parameters);   \
         CULI_HIDE(culi_address);                                                                          \
         if (false)                                                                                        \
             culi_chevrons_of_##name(culi_address);                                                        \
@@ -1418,7 +1383,7 @@ template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
 
 CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, bool lost, decltype(culi_chevrons::launch) launch,
                                              void **addresses) {
-    static const culi_export unknown = {nullptr, nullptr, 0, {0, nullptr}, nullptr, CULI_EXECUTOR(execute_chevrons)};
+    static const culi_export unknown = {nullptr, nullptr, 0, {}, nullptr, CULI_EXECUTOR(execute_chevrons)};
     culi_chevrons chevrons = {launch, addresses, lost};
     void *value = &chevrons;
     own = {&unknown, nullptr, "", own.site, own.config};
@@ -1432,7 +1397,8 @@ template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || s
 template <class Indices, class... A> struct arguments;
 template <size_t... Index, class... A> struct arguments<std::index_sequence<Index...>, A...> {
     template <class Accepts, size_t At>
-    using takes = can_call<Accepts, std::conditional_t<may_be_null<A> && Index != At, culi_maybe_null<A>, A>...>;
+    using takes =
+        can_call<Accepts, std::conditional_t<may_be_null<A> && Index != At, culi_maybe_null<A>, A>...>;
 
     template <class T> static T &passed(T &value, bool &, std::false_type) { return value; }
     template <class T> static std::nullptr_t passed(T &value, bool &lost, std::true_type) {
@@ -1440,12 +1406,15 @@ template <size_t... Index, class... A> struct arguments<std::index_sequence<Inde
         return nullptr;
     }
     template <class Accepts, class By> static cudaError_t with_nulls(By &by, A &...values) {
-        return by.launch(passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<Accepts, Index>::value>())...);
+        return by.launch(
+            passed(values, by.lost,
+                   std::integral_constant<bool, may_be_null<A> && !takes<Accepts, Index>::value>())...);
     }
 
     /* The first address is the lambda's that holds the chevrons. */
     template <class Chevrons> static void unpack(void *const *addresses, const cudaLaunchConfig_t *config) {
-        (*static_cast<Chevrons *>(addresses[0]))(*config, *static_cast<std::remove_reference_t<A> *>(addresses[Index + 1])...);
+        (*static_cast<Chevrons *>(addresses[0]))(
+            *config, *static_cast<std::remove_reference_t<A> *>(addresses[Index + 1])...);
     }
 };
 template <class... A> using arguments_of = arguments<std::index_sequence_for<A...>, A...>;
@@ -1516,7 +1485,7 @@ template <int Count> struct any_kernel {
     template <class Value, class = typename Value::culi_function> static std::true_type take(const Value &);
 };
 
-/* Two lambdas that are never called: one takes the kernel's address, and one the arguments that it accepts. */
+/* Two lambdas that are never called: one takes the kernel's address, and one its arguments. */
 template <class Takes, class Accepts> struct questions {
     template <int Count> static auto is_plain(int) -> decltype(std::declval<Takes>()(any_kernel<Count>()));
     template <int Count> static std::nullptr_t is_plain(long);
@@ -1531,8 +1500,7 @@ constexpr bool holds(const char *text, const char *part) {
     return false;
 }
 
-/* A declared name goes by its declaration. And in a lambda's return type, nvcc takes `this` for the lambda.
- */
+/* A declared name goes by its declaration. In a lambda's return type, nvcc takes `this` for the lambda. */
 template <class By, bool SaysThis, int Count> struct way {
     template <class Ask, class Find, class Chevrons> static auto choose(Ask, Find find, Chevrons) {
         return find(By());
@@ -1541,7 +1509,8 @@ template <class By, bool SaysThis, int Count> struct way {
 template <int Count> struct way<in_sight, false, Count> {
     template <class Ask> using asked = decltype(std::declval<Ask>()(0));
     template <class Ask, class Answer>
-    using when = std::enable_if_t<std::is_same<decltype(asked<Ask>::template is_plain<Count>(0)), Answer>::value, int>;
+    using when =
+        std::enable_if_t<std::is_same<decltype(asked<Ask>::template is_plain<Count>(0)), Answer>::value, int>;
 
     template <class Ask, class Find, class Chevrons, when<Ask, std::true_type> = 0>
     static auto choose(Ask, Find find, Chevrons) {
@@ -1549,7 +1518,8 @@ template <int Count> struct way<in_sight, false, Count> {
     }
     template <class Ask, class Find, class Chevrons, when<Ask, std::false_type> = 0>
     static auto choose(Ask, Find find, Chevrons chevrons) {
-        return by_either<typename asked<Ask>::accepts, Chevrons, decltype(find(in_sight()))>(find(in_sight()), chevrons);
+        auto found = find(in_sight());
+        return by_either<typename asked<Ask>::accepts, Chevrons, decltype(found)>(found, chevrons);
     }
     template <class Ask, class Find, class Chevrons, when<Ask, std::nullptr_t> = 0>
     static auto choose(Ask, Find, Chevrons chevrons) {
@@ -1570,7 +1540,7 @@ template <int Count> struct way<in_sight, false, Count> {
         [&](auto) {                                                                                       \
             return ::culi::ask(                                                                           \
                 [&](auto culi_t) -> decltype(culi_t.take(kernel)) { CULI_MENTION(kernel) ::abort(); },    \
-                [](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(culi_a...)) {});                        \
+                [&](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(culi_a...)) {});                       \
         },                                                                                                \
         [&](auto culi_b) { return culi_b.find(kernel, labels); },                                         \
         [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                                          \
@@ -1809,7 +1779,8 @@ struct culi_end {
     CULI_EXTENSION _Generic((void (*)(parameter))0,                                                          \
         CULI_INTEGER_CASES(short) CULI_INTEGER_CASES(int) CULI_INTEGER_CASES(long)                           \
             CULI_INTEGER_CASES(long long) CULI_CASES(float, CULI_FLOATING) CULI_CASES(double, CULI_FLOATING) \
-                CULI_CASES(long double, CULI_FLOATING) CULI_CASES(__half, 0) CULI_CASES(__nv_bfloat16, 0) void (*)(void *): CULI_POINTER,                       \
+                CULI_CASES(long double, CULI_FLOATING) CULI_CASES(__half, 0)                                 \
+                    CULI_CASES(__nv_bfloat16, 0) void (*)(void *): CULI_POINTER,                             \
         void (*)(const void *): CULI_POINTER,                                                                \
         default: 0)
 #define CULI_INTEGER_CASES(type) CULI_CASES(signed type, CULI_SIGNED) CULI_CASES(unsigned type, CULI_UNSIGNED)
@@ -1884,7 +1855,7 @@ struct culi_end {
 #endif
 #endif
 
-/* ======== core/half.h: The 16-bit floats' conversions, for C. They round to the nearest, and ties to even. */
+/* ======== core/half.h: The 16-bit floats' conversions, for C. Like the toolkit's, they round to the nearest, and ties to even. */
 
 #ifndef __cplusplus
 
@@ -2273,20 +2244,12 @@ CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status
         CUDA_LAUNCH_ON_ERROR(status, cuda_launch_last_message()); \
     }
 
-#ifdef __cplusplus
-} /* extern "C++" */
-#endif
-
 #endif /* CUDA_LAUNCH_H */
 
 /* The rest executes commands. A file that leaves that to another compiles sooner. */
 #if !defined(CULI_EXECUTES) && \
     (defined(CULI_EXECUTES_HERE) || defined(CULI_COMPANION) || defined(CUDA_LAUNCH_IMPLEMENTATION))
 #define CULI_EXECUTES
-
-#ifdef __cplusplus
-extern "C++" {
-#endif
 
 /* ======== core/buffer.h: Bytes that grow, for the other headers' lists and sources. */
 
@@ -2424,20 +2387,12 @@ CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
         culi_say(text, "%s stream", launch->stream == cudaStreamLegacy ? "default" : "per-thread");
     else
         culi_say(text, "stream %p", (void *)launch->stream);
-    for (const struct culi_option *option = culi_options(); option->name; option++) {
-        unsigned value[3];
-        const int set = culi_read_option(config, option, value);
-        const cudaLaunchAttributeValue *resolved = culi_attribute(plan, option->attribute);
-        if (option->type == CULI_AXES && resolved) { /* perhaps from a raw attribute */
-            memcpy(value, resolved, sizeof value);
-            culi_say(text, ", ");
-            culi_say_axes(text, option->name, culi_at_least_1(value[0], value[1], value[2]));
-        } else if (option->type == CULI_NUMBER && set) {
-            culi_say(text, ", %s %d", option->name, (int)value[0]);
-        } else if (option->type == CULI_FLAG && set) {
-            culi_say(text, ", %s", option->name);
-        }
-    }
+    if (culi_attribute(plan, cudaLaunchAttributeClusterDimension)) /* perhaps a raw one */
+        culi_say_axes(text, ", cluster", culi_cluster(plan, config->cluster));
+    culi_say(text, "%s%s", config->cooperative ? ", cooperative" : "",
+             config->overlap_previous ? ", overlap_previous" : "");
+    if (config->priority)
+        culi_say(text, ", priority %d", config->priority);
     if (config->attribute_count)
         culi_say(text, ", attribute_count %u", config->attribute_count);
 }
@@ -2488,9 +2443,8 @@ struct culi_memo {
     const void *handle;
     unsigned binds;
     int device;
-    dim3 block; /* from __block_size__; 1 x 1 x 1 for none, and zeros until it has been sought */
-    unsigned
-        traits; /* this and all that follows are asked again after a failure, which they may have caused */
+    dim3 block;      /* from __block_size__; 1 x 1 x 1 for none, and zeros until it has been sought */
+    unsigned traits; /* from here on, all is asked again after a failure, which it may have caused */
     dim3 cluster;
     unsigned most_threads;
     size_t shared_anyway, shared_now, shared_most; /* dynamic bytes: with no opt-in, with today's, with any */
@@ -2616,25 +2570,19 @@ CULI_COLD int culi_say_broken(char *text, struct culi_rule rule) {
     return broken;
 }
 
-/* Registers go to a warp in units of 256, and to a block for four warps at a time. */
-CULI_COLD int culi_registers(int per_thread, int threads) {
-    return (per_thread + 7) / 8 * 256 * ((threads + 127) / 128 * 4);
-}
-
 CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
                                  const struct cudaFuncAttributes *kernel, int device) {
     const dim3 grid = plan->launch.gridDim, block = plan->launch.blockDim;
     const double threads = culi_volume(block);
     const int most = culi_ask(cudaDevAttrMaxThreadsPerBlock, device);
-    const int short_of_registers = culi_registers(kernel->numRegs, kernel->maxThreadsPerBlock + 1) >
-                                   culi_ask(cudaDevAttrMaxRegistersPerBlock, device);
     const char *allows = "this device allows",
                *other_axis = "put the long axis in x, or let each thread loop";
     const char *fewer = culi_volume(grid) <= most && culi_volume(grid) >= 32
                             ? "use a smaller block; perhaps grid and block were swapped"
                             : "use a smaller block";
-    char registers[64], shared[96];
-    snprintf(registers, sizeof registers, "at %d registers a thread, this device allows", kernel->numRegs);
+    char own[96], shared[96];
+    snprintf(own, sizeof own, "the kernel's __launch_bounds__ or its %d registers a thread allow",
+             kernel->numRegs);
     snprintf(shared, sizeof shared, "shared memory (%zu bytes dynamic + %zu static)",
              plan->launch.dynamicSmemBytes, kernel->sharedSizeBytes);
 
@@ -2651,10 +2599,8 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
         {"block.z", (double)block.z, allows, (double)culi_ask(cudaDevAttrMaxBlockDimZ, device),
          "put the long axis in x"},
         {"threads per block", threads, allows, (double)most, fewer},
-        {"threads per block", threads, registers, short_of_registers ? (double)kernel->maxThreadsPerBlock : 0,
-         "use a smaller block or CUDA_BLOCK_AUTO, or cap the kernel's registers with __launch_bounds__"},
-        {"threads per block", threads, "the kernel's __launch_bounds__ allow",
-         (double)kernel->maxThreadsPerBlock, "use a smaller block or CUDA_BLOCK_AUTO, or raise the bounds"},
+        {"threads per block", threads, own, (double)kernel->maxThreadsPerBlock,
+         "use a smaller block or CUDA_BLOCK_AUTO, or give the kernel __launch_bounds__ of this block's size"},
     };
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
         if (culi_say_broken(text, rules[i]))
@@ -3303,8 +3249,7 @@ CULI_COLD cudaError_t culi_search_block(const struct culi_plan *plan, int limit,
     return cudaSuccess;
 }
 
-/* A shared size counts in that search only by how many blocks it lets be resident, so many sizes share one.
- */
+/* A shared size counts in that search only by how many blocks it lets be resident, which many share. */
 CULI_COLD cudaError_t culi_count_resident(size_t shared, struct culi_memo *memo) {
     int *blocks = &memo->last_resident;
     CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, memo->handle, 1, shared));
@@ -3496,18 +3441,22 @@ CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, c
  * do without, since fewer blocks would fit. */
 CULI_COLD cudaError_t culi_resolve_attributes(struct culi_plan *plan, unsigned traits) {
     const cuda_launch_config *config = plan->command->config;
+    const dim3 cluster = culi_at_least_1(config->cluster.x, config->cluster.y, config->cluster.z);
     const int wants_one = traits & CULI_MAY_CLUSTER && (traits & CULI_MUST_CLUSTER || !config->cooperative);
     if (config->attribute_count > CULI_MAX_ATTRIBUTES || (config->attribute_count && !config->attributes))
         return culi_refuse(plan, cudaErrorInvalidValue, "attribute_count is %u; %s", config->attribute_count,
                            config->attributes ? "a config allows 16" : "but attributes is NULL");
     for (unsigned i = 0; i < config->attribute_count; i++)
         *culi_add_attribute(plan, config->attributes[i].id) = config->attributes[i].val;
-    for (const struct culi_option *option = culi_options(); option->name; option++) {
-        unsigned value[3];
-        if (culi_read_option(config, option, value) &&
-            (option->type != CULI_AXES || (value[0] | value[1] | value[2]) > 1 || wants_one))
-            memcpy(culi_add_attribute(plan, option->attribute), value, sizeof value);
-    }
+    if (culi_volume(cluster) > 1 || (culi_is_set(config->cluster) && wants_one))
+        memcpy(culi_add_attribute(plan, cudaLaunchAttributeClusterDimension), &cluster, sizeof cluster);
+    if (config->cooperative)
+        culi_add_attribute(plan, cudaLaunchAttributeCooperative)->cooperative = 1;
+    if (config->overlap_previous)
+        culi_add_attribute(plan, cudaLaunchAttributeProgrammaticStreamSerialization)
+            ->programmaticStreamSerializationAllowed = 1;
+    if (config->priority)
+        culi_add_attribute(plan, cudaLaunchAttributePriority)->priority = config->priority;
     return cudaSuccess;
 }
 
@@ -3533,7 +3482,7 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     memo.traits = 0;
     if (form)
         CULI_PASS(culi_check_numbers(plan, form));
-    if (form || config->shared || config->cluster.x || config->cluster.y || config->cluster.z)
+    if (form || config->shared || culi_is_set(config->cluster))
         CULI_PASS(culi_recall(plan, &memo, 0));
     if (culi_has_options(config))
         CULI_PASS(culi_resolve_attributes(plan, memo.traits));
@@ -3559,12 +3508,12 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi
  *     execute.h     the runtime is called, under modes.h if the environment asks
  *     limits.h      only after a failure, the device and the kernel are asked for its cause
  *
- * The export's `execute` is this code as the kernel's own file compiled it. So a host file compiles only the
- * packing, and a launch reaches the copy of cudart that knows the kernel.
+ * The export's `execute` is this code as the kernel's own executable or shared library has it. So a host file
+ * compiles only the packing, and a launch reaches the copy of cudart that knows the kernel.
  *
  * Invariants:
  * - A command's stream is never 0, since each source file has its own idea of what that means.
- * - A launch is judged by the runtime's answer to it, never by the last error.
+ * - A launch is judged by the runtime's answer to it, never by an error that was there before.
  * - A failure leaves a message about its own status with the caller's thread. */
 
 /* Adds to the thread's list of recent launches. */
@@ -3643,10 +3592,6 @@ CULI_FUNCTION cudaError_t culi_execute(const struct culi_command *command) {
     return culi_run(&plan, culi_resolve(&plan, command), culi_issue);
 }
 
-/* Initialises the export of a kernel that this file's cudart knows. */
-#define CULI_OWN_EXPORT(handle, count, parameters) \
-    {handle, NULL, 0, {count, parameters}, cudaPeekAtLastError, culi_execute}
-
 /* ======== core/by_chevrons.h: Executes a launch whose kernel's address is not known, by the compiler's own chevrons. */
 
 /* Captures the chevrons on a stream of their own, and returns whether that left a node to read. */
@@ -3699,7 +3644,8 @@ CULI_COLD cudaError_t culi_resolve_chevrons(struct culi_plan *plan, const struct
             "\n  fix: give all its template arguments and all its arguments; cast an overload to its type");
     if (config->shared > UINT_MAX) /* chevrons would cut it to 32 bits */
         return cudaErrorInvalidValue;
-    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, config->block, culi_dim3(1, 1, 1)) : cudaSuccess;
+    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, config->block, culi_dim3(1, 1, 1))
+                                    : cudaSuccess;
 }
 
 CULI_COLD cudaError_t culi_execute_chevrons(const struct culi_command *command) {
@@ -3712,17 +3658,17 @@ CULI_COLD cudaError_t culi_execute_chevrons(const struct culi_command *command) 
 #if defined(CUDA_LAUNCH_IMPLEMENTATION) && !defined(__CUDA_ARCH__)
 
 /* Weak, since each of a program's static libraries may bring such a file. */
-CULI_ATTRIBUTES(weak) cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *command) {
-    return culi_execute(command);
-}
-CULI_ATTRIBUTES(weak) cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *command) {
+CULI_EXTERN CULI_ATTRIBUTES(weak)
+cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *command) { return culi_execute(command); }
+CULI_EXTERN CULI_ATTRIBUTES(weak)
+cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *command) {
     return culi_execute_chevrons(command);
 }
 
 #endif
 
+#endif /* CULI_EXECUTES */
+
 #ifdef __cplusplus
 } /* extern "C++" */
 #endif
-
-#endif /* CULI_EXECUTES */

@@ -36,40 +36,28 @@
 #include <cuda_launch.h>
 #endif
 
-#ifndef CUDA_LAUNCH_H
-#define CUDA_LAUNCH_H
-
 #ifdef __cplusplus
 extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
+#ifndef CUDA_LAUNCH_H
+#define CUDA_LAUNCH_H
 #include "core/api.h"
 #include "core/chevrons.h"
 #include "core/declare_c.h"
 #include "core/declare_cxx.h"
 #include "core/half.h"
 #include "core/require.h"
-
-#ifdef __cplusplus
-} /* extern "C++" */
-#endif
-
 #endif /* CUDA_LAUNCH_H */
 
 /* The rest executes commands. A file that leaves that to another compiles sooner. */
 #if !defined(CULI_EXECUTES) && \
     (defined(CULI_EXECUTES_HERE) || defined(CULI_COMPANION) || defined(CUDA_LAUNCH_IMPLEMENTATION))
 #define CULI_EXECUTES
-
-#ifdef __cplusplus
-extern "C++" {
-#endif
-
 #include "core/buffer.h"
 #include "core/implementation.h"
+#endif /* CULI_EXECUTES */
 
 #ifdef __cplusplus
 } /* extern "C++" */
 #endif
-
-#endif /* CULI_EXECUTES */

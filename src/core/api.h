@@ -74,9 +74,6 @@
 /* CUDA_LAUNCH_CONFIG(grid, block[, shared[, stream]]) is a cuda_launch_config, whose other fields you set. */
 #define CUDA_LAUNCH_CONFIG(...) CULI_WHOLE_CONFIG(CULI_CONFIG(__VA_ARGS__))
 
-/* In C, cuda_launch_to_half, cuda_launch_from_half, cuda_launch_to_bfloat16 and cuda_launch_from_bfloat16
- * convert from and to float, as the toolkit's functions do in C++. */
-
 #include "core/toolkit.h"
 
 /* All that a launch can say. Zero means default. */

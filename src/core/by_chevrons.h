@@ -52,7 +52,8 @@ CULI_COLD cudaError_t culi_resolve_chevrons(struct culi_plan *plan, const struct
             "\n  fix: give all its template arguments and all its arguments; cast an overload to its type");
     if (config->shared > UINT_MAX) /* chevrons would cut it to 32 bits */
         return cudaErrorInvalidValue;
-    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, config->block, culi_dim3(1, 1, 1)) : cudaSuccess;
+    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, config->block, culi_dim3(1, 1, 1))
+                                    : cudaSuccess;
 }
 
 CULI_COLD cudaError_t culi_execute_chevrons(const struct culi_command *command) {

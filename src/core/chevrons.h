@@ -28,7 +28,7 @@ template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
 
 CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, bool lost, decltype(culi_chevrons::launch) launch,
                                              void **addresses) {
-    static const culi_export unknown = {nullptr, nullptr, 0, {0, nullptr}, nullptr, CULI_EXECUTOR(execute_chevrons)};
+    static const culi_export unknown = {nullptr, nullptr, 0, {}, nullptr, CULI_EXECUTOR(execute_chevrons)};
     culi_chevrons chevrons = {launch, addresses, lost};
     void *value = &chevrons;
     own = {&unknown, nullptr, "", own.site, own.config};
@@ -42,7 +42,8 @@ template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || s
 template <class Indices, class... A> struct arguments;
 template <size_t... Index, class... A> struct arguments<std::index_sequence<Index...>, A...> {
     template <class Accepts, size_t At>
-    using takes = can_call<Accepts, std::conditional_t<may_be_null<A> && Index != At, culi_maybe_null<A>, A>...>;
+    using takes =
+        can_call<Accepts, std::conditional_t<may_be_null<A> && Index != At, culi_maybe_null<A>, A>...>;
 
     template <class T> static T &passed(T &value, bool &, std::false_type) { return value; }
     template <class T> static std::nullptr_t passed(T &value, bool &lost, std::true_type) {
@@ -50,12 +51,15 @@ template <size_t... Index, class... A> struct arguments<std::index_sequence<Inde
         return nullptr;
     }
     template <class Accepts, class By> static cudaError_t with_nulls(By &by, A &...values) {
-        return by.launch(passed(values, by.lost, std::integral_constant<bool, may_be_null<A> && !takes<Accepts, Index>::value>())...);
+        return by.launch(
+            passed(values, by.lost,
+                   std::integral_constant<bool, may_be_null<A> && !takes<Accepts, Index>::value>())...);
     }
 
     /* The first address is the lambda's that holds the chevrons. */
     template <class Chevrons> static void unpack(void *const *addresses, const cudaLaunchConfig_t *config) {
-        (*static_cast<Chevrons *>(addresses[0]))(*config, *static_cast<std::remove_reference_t<A> *>(addresses[Index + 1])...);
+        (*static_cast<Chevrons *>(addresses[0]))(
+            *config, *static_cast<std::remove_reference_t<A> *>(addresses[Index + 1])...);
     }
 };
 template <class... A> using arguments_of = arguments<std::index_sequence_for<A...>, A...>;
@@ -126,7 +130,7 @@ template <int Count> struct any_kernel {
     template <class Value, class = typename Value::culi_function> static std::true_type take(const Value &);
 };
 
-/* Two lambdas that are never called: one takes the kernel's address, and one the arguments that it accepts. */
+/* Two lambdas that are never called: one takes the kernel's address, and one its arguments. */
 template <class Takes, class Accepts> struct questions {
     template <int Count> static auto is_plain(int) -> decltype(std::declval<Takes>()(any_kernel<Count>()));
     template <int Count> static std::nullptr_t is_plain(long);
@@ -141,8 +145,7 @@ constexpr bool holds(const char *text, const char *part) {
     return false;
 }
 
-/* A declared name goes by its declaration. And in a lambda's return type, nvcc takes `this` for the lambda.
- */
+/* A declared name goes by its declaration. In a lambda's return type, nvcc takes `this` for the lambda. */
 template <class By, bool SaysThis, int Count> struct way {
     template <class Ask, class Find, class Chevrons> static auto choose(Ask, Find find, Chevrons) {
         return find(By());
@@ -151,7 +154,8 @@ template <class By, bool SaysThis, int Count> struct way {
 template <int Count> struct way<in_sight, false, Count> {
     template <class Ask> using asked = decltype(std::declval<Ask>()(0));
     template <class Ask, class Answer>
-    using when = std::enable_if_t<std::is_same<decltype(asked<Ask>::template is_plain<Count>(0)), Answer>::value, int>;
+    using when =
+        std::enable_if_t<std::is_same<decltype(asked<Ask>::template is_plain<Count>(0)), Answer>::value, int>;
 
     template <class Ask, class Find, class Chevrons, when<Ask, std::true_type> = 0>
     static auto choose(Ask, Find find, Chevrons) {
@@ -159,7 +163,8 @@ template <int Count> struct way<in_sight, false, Count> {
     }
     template <class Ask, class Find, class Chevrons, when<Ask, std::false_type> = 0>
     static auto choose(Ask, Find find, Chevrons chevrons) {
-        return by_either<typename asked<Ask>::accepts, Chevrons, decltype(find(in_sight()))>(find(in_sight()), chevrons);
+        auto found = find(in_sight());
+        return by_either<typename asked<Ask>::accepts, Chevrons, decltype(found)>(found, chevrons);
     }
     template <class Ask, class Find, class Chevrons, when<Ask, std::nullptr_t> = 0>
     static auto choose(Ask, Find, Chevrons chevrons) {
@@ -180,7 +185,7 @@ template <int Count> struct way<in_sight, false, Count> {
         [&](auto) {                                                                                       \
             return ::culi::ask(                                                                           \
                 [&](auto culi_t) -> decltype(culi_t.take(kernel)) { CULI_MENTION(kernel) ::abort(); },    \
-                [](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(culi_a...)) {});                        \
+                [&](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(culi_a...)) {});                       \
         },                                                                                                \
         [&](auto culi_b) { return culi_b.find(kernel, labels); },                                         \
         [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                                          \

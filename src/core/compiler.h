@@ -69,8 +69,7 @@
 #define CULI_HIDE(address)
 #elif defined(__aarch64__) && defined(__clang__)
 #define CULI_HIDE(address) __asm__(".hidden %c0" : : "S"(address))
-#elif defined(__aarch64__) /* a managed variable's address is no symbol but a register, which has two names \
-                            */
+#elif defined(__aarch64__) /* a managed variable is no symbol but a register, which has two names */
 #define CULI_HIDE(address) __asm__(".ifc \"%w0\",\"%x0\"\n.hidden %x0\n.endif" : : "Sr"(address))
 #elif !defined(__x86_64__)
 #define CULI_HIDE(address)

@@ -1,50 +1,10 @@
-/* From a config's items to a cuda_launch_config, and the table of its other fields. */
+/* From a config's items to a cuda_launch_config. */
 #pragma once
 #include "core/preprocessor.h"
 #include "core/records.h"
 
-/* The fields that become launch attributes. Each is an int, or a dim3 whose zeros stand for 1. */
-enum culi_option_type { CULI_FLAG, CULI_NUMBER, CULI_AXES };
-
-struct culi_option {
-    const char *name;
-    size_t offset;
-    enum culi_option_type type;
-    cudaLaunchAttributeID attribute;
-    int limits_grid; /* the runtime judges a grid by it */
-};
-
-#define CULI_OPTION(name) #name, offsetof(cuda_launch_config, name)
-
-/* Ends with a NULL name. */
-CULI_COLD const struct culi_option *culi_options(void) {
-    static const struct culi_option options[] = {
-        {CULI_OPTION(cluster), CULI_AXES, cudaLaunchAttributeClusterDimension, 1},
-        {CULI_OPTION(cooperative), CULI_FLAG, cudaLaunchAttributeCooperative, 1},
-        {CULI_OPTION(overlap_previous), CULI_FLAG, cudaLaunchAttributeProgrammaticStreamSerialization, 0},
-        {CULI_OPTION(priority), CULI_NUMBER, cudaLaunchAttributePriority, 0},
-        {NULL, 0, CULI_FLAG, cudaLaunchAttributeIgnore, 0},
-    };
-    return options;
-}
-
-/* Whether a config sets an option. If so, `value` is the attribute's. */
-CULI_COLD int culi_read_option(const cuda_launch_config *config, const struct culi_option *option,
-                               unsigned value[3]) {
-    value[1] = value[2] = 0;
-    memcpy(value, (const char *)config + option->offset,
-           option->type == CULI_AXES ? sizeof(dim3) : sizeof(int));
-    if (option->type != CULI_AXES) {
-        value[0] = option->type == CULI_FLAG ? value[0] != 0 : value[0];
-        return value[0] != 0;
-    }
-    const int set = value[0] || value[1] || value[2];
-    for (int axis = 0; axis < 3; axis++)
-        value[axis] += !value[axis];
-    return set;
-}
-
-/* The options, and the raw attributes after them, lie between these two offsets. */
+/* The fields that become launch attributes, and the raw attributes after them, lie between these two offsets.
+ */
 enum {
     CULI_OPTIONS_START = offsetof(cuda_launch_config, cluster),
     CULI_OPTIONS_SIZE = offsetof(cuda_launch_config, impl_form) - CULI_OPTIONS_START
@@ -163,13 +123,14 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
     return config;
 }
 
+CULI_FUNCTION int culi_is_set(dim3 axes) { return axes.x || axes.y || axes.z; }
+
 /* What a config's form still says. A field that the caller has set since then wins. */
 CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
-    const dim3 grid = config->grid, block = config->block;
-    const int standing = (grid.x == UINT_MAX) * CULI_UNFIT_GRID | (block.x == UINT_MAX) * CULI_UNFIT_BLOCK |
-                         (config->shared == UINT_MAX) * CULI_UNFIT_SHARED |
-                         !(grid.x | grid.y | grid.z) * CULI_COUNTED_GRID |
-                         !(block.x | block.y | block.z) * CULI_AUTO_BLOCK;
+    const int standing =
+        (config->grid.x == UINT_MAX) * CULI_UNFIT_GRID | (config->block.x == UINT_MAX) * CULI_UNFIT_BLOCK |
+        (config->shared == UINT_MAX) * CULI_UNFIT_SHARED | !culi_is_set(config->grid) * CULI_COUNTED_GRID |
+        !culi_is_set(config->block) * CULI_AUTO_BLOCK;
     return config->impl_form & (unsigned)standing;
 }
 

@@ -118,7 +118,8 @@ struct culi_end {
     CULI_EXTENSION _Generic((void (*)(parameter))0,                                                          \
         CULI_INTEGER_CASES(short) CULI_INTEGER_CASES(int) CULI_INTEGER_CASES(long)                           \
             CULI_INTEGER_CASES(long long) CULI_CASES(float, CULI_FLOATING) CULI_CASES(double, CULI_FLOATING) \
-                CULI_CASES(long double, CULI_FLOATING) CULI_CASES(__half, 0) CULI_CASES(__nv_bfloat16, 0) void (*)(void *): CULI_POINTER,                       \
+                CULI_CASES(long double, CULI_FLOATING) CULI_CASES(__half, 0)                                 \
+                    CULI_CASES(__nv_bfloat16, 0) void (*)(void *): CULI_POINTER,                             \
         void (*)(const void *): CULI_POINTER,                                                                \
         default: 0)
 #define CULI_INTEGER_CASES(type) CULI_CASES(signed type, CULI_SIGNED) CULI_CASES(unsigned type, CULI_UNSIGNED)

@@ -1,18 +1,9 @@
 /* What only a .cu file does: export a kernel or a variable, and launch a kernel that is not declared. */
 #pragma once
 #include "core/declare_cxx.h"
+#include "core/executor.h"
 
 #ifdef __CUDACC__
-
-/* Who executes this file's kernels. The pass for the device needs only a name. */
-#if defined(CUDA_LAUNCH_NO_IMPLEMENTATION) || defined(__CUDA_ARCH__)
-#define CULI_EXECUTOR CULI_ELSEWHERE
-#else
-#define CULI_EXECUTES_HERE
-#define CULI_EXECUTOR(name) culi_##name
-CULI_FUNCTION cudaError_t culi_execute(const culi_command *);
-CULI_COLD cudaError_t culi_execute_chevrons(const culi_command *);
-#endif
 
 namespace {
 namespace culi {
@@ -26,13 +17,10 @@ constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
                : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
 }
 
-#define CULI_CU_EXPORT(handle, ...) \
-    {handle, nullptr, 0, {__VA_ARGS__::count, __VA_ARGS__::parameters}, cudaPeekAtLastError, CULI_EXECUTOR(execute)}
-
 /* Finds what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. */
 struct in_sight {
     template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
-        static const culi_export any = CULI_CU_EXPORT(nullptr, typed<void(P...)>);
+        static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
         return {{&any, reinterpret_cast<const void *>(kernel), labels, {}, nullptr}};
     }
     template <class Value>
@@ -70,7 +58,11 @@ template <class P> P &unreached() { abort(); }
 
 /* A launch looks among the declared kernels too. That can double nvcc's time for a file, so there it starts
  * with the file's first declaration, which brings the first definition back. */
-#define CULI_AMONG_DECLARED(...) [&] { using namespace ::culi_declared_kernels; return __VA_ARGS__; }()
+#define CULI_AMONG_DECLARED(...)                 \
+    [&] {                                        \
+        using namespace ::culi_declared_kernels; \
+        return __VA_ARGS__;                      \
+    }()
 #if defined(__NVCC__) && defined(__GNUC__) && !defined(__clang__)
 #pragma push_macro("CULI_AMONG_DECLARED")
 #undef CULI_AMONG_DECLARED
@@ -82,7 +74,7 @@ template <class P> P &unreached() { abort(); }
 
 /* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
 #define CULI_ENROL(name, text)                                                             \
-    CULI_NOW_DECLARED \
+    CULI_NOW_DECLARED                                                                      \
     namespace culi_declared_kernels {                                                      \
     CULI_STATIC void(name)() {}                                                            \
     }                                                                                      \
@@ -91,9 +83,10 @@ template <class P> P &unreached() { abort(); }
         typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
     };
 
-#define CULI_PACK(list, ...) \
-    CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME, CULI_AMONG_DECLARED)( \
-    CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1)).CULI_CALL(list, #__VA_ARGS__)
+#define CULI_PACK(list, ...)                                                                               \
+    CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME,                                                      \
+                  CULI_AMONG_DECLARED)(CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1)) \
+        .CULI_CALL(list, #__VA_ARGS__)
 #define CULI_NAMED(kernel) ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by
 
 /* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
@@ -105,9 +98,10 @@ template <class P> P &unreached() { abort(); }
     }                                                                                                     \
     extern "C" CULI_PROTECTED CULI_GETTER(name);                                                          \
     extern "C" CULI_GETTER(name) {                                                                        \
-        constexpr culi_type_of_##name *culi_address = __VA_ARGS__; \
-        static const culi_export culi_own = \
-            CULI_CU_EXPORT(reinterpret_cast<const void *>(culi_address), culi::typed<culi_type_of_##name>); \
+        typedef culi::typed<culi_type_of_##name> culi_typed;                                              \
+        constexpr culi_type_of_##name *culi_address = __VA_ARGS__;                                        \
+        static const culi_export culi_own = CULI_OWN_EXPORT(reinterpret_cast<const void *>(culi_address), \
+                                                            culi_typed::count, culi_typed::parameters);   \
         CULI_HIDE(culi_address);                                                                          \
         if (false)                                                                                        \
             culi_chevrons_of_##name(culi_address);                                                        \

@@ -14,8 +14,7 @@ template <class T, bool = std::is_enum<T>::value> struct without_enum {
 };
 template <class T> struct without_enum<T, true> : std::underlying_type<T> {};
 
-/* What stands for a type in a layout. The 16-bit floats may be incomplete, until the toolkit's header is
- * read. */
+/* What stands for a type in a layout. The 16-bit floats are incomplete without the toolkit's header. */
 template <class T> struct shape {
     typedef T type;
 };
@@ -33,11 +32,11 @@ template <class T> using shape_of = typename shape<T>::type;
 
 template <class T> constexpr unsigned number_code() {
     typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type sized;
-    return std::is_floating_point<T>::value ? sizeof(sized) + CULI_FLOATING
-           : std::is_signed<T>::value       ? sizeof(sized) + CULI_SIGNED
-           : std::is_unsigned<T>::value     ? sizeof(sized) + CULI_UNSIGNED
+    return std::is_floating_point<T>::value              ? sizeof(sized) + CULI_FLOATING
+           : std::is_signed<T>::value                    ? sizeof(sized) + CULI_SIGNED
+           : std::is_unsigned<T>::value                  ? sizeof(sized) + CULI_UNSIGNED
            : std::is_same<shape_of<T>, half_bits>::value ? sizeof(half_bits)
-                                            : 0;
+                                                         : 0;
 }
 
 template <class T, class Pointee = typename std::remove_cv<typename std::remove_pointer<T>::type>::type>

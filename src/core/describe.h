@@ -28,20 +28,12 @@ CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
         culi_say(text, "%s stream", launch->stream == cudaStreamLegacy ? "default" : "per-thread");
     else
         culi_say(text, "stream %p", (void *)launch->stream);
-    for (const struct culi_option *option = culi_options(); option->name; option++) {
-        unsigned value[3];
-        const int set = culi_read_option(config, option, value);
-        const cudaLaunchAttributeValue *resolved = culi_attribute(plan, option->attribute);
-        if (option->type == CULI_AXES && resolved) { /* perhaps from a raw attribute */
-            memcpy(value, resolved, sizeof value);
-            culi_say(text, ", ");
-            culi_say_axes(text, option->name, culi_at_least_1(value[0], value[1], value[2]));
-        } else if (option->type == CULI_NUMBER && set) {
-            culi_say(text, ", %s %d", option->name, (int)value[0]);
-        } else if (option->type == CULI_FLAG && set) {
-            culi_say(text, ", %s", option->name);
-        }
-    }
+    if (culi_attribute(plan, cudaLaunchAttributeClusterDimension)) /* perhaps a raw one */
+        culi_say_axes(text, ", cluster", culi_cluster(plan, config->cluster));
+    culi_say(text, "%s%s", config->cooperative ? ", cooperative" : "",
+             config->overlap_previous ? ", overlap_previous" : "");
+    if (config->priority)
+        culi_say(text, ", priority %d", config->priority);
     if (config->attribute_count)
         culi_say(text, ", attribute_count %u", config->attribute_count);
 }

@@ -6,14 +6,15 @@
  *     execute.h     the runtime is called, under modes.h if the environment asks
  *     limits.h      only after a failure, the device and the kernel are asked for its cause
  *
- * The export's `execute` is this code as the kernel's own file compiled it. So a host file compiles only the
- * packing, and a launch reaches the copy of cudart that knows the kernel.
+ * The export's `execute` is this code as the kernel's own executable or shared library has it. So a host file
+ * compiles only the packing, and a launch reaches the copy of cudart that knows the kernel.
  *
  * Invariants:
  * - A command's stream is never 0, since each source file has its own idea of what that means.
- * - A launch is judged by the runtime's answer to it, never by the last error.
+ * - A launch is judged by the runtime's answer to it, never by an error that was there before.
  * - A failure leaves a message about its own status with the caller's thread. */
 #pragma once
+#include "core/executor.h"
 #include "core/limits.h"
 #include "core/modes.h"
 #include "core/resolve.h"
@@ -93,7 +94,3 @@ CULI_FUNCTION cudaError_t culi_execute(const struct culi_command *command) {
     struct culi_plan plan;
     return culi_run(&plan, culi_resolve(&plan, command), culi_issue);
 }
-
-/* Initialises the export of a kernel that this file's cudart knows. */
-#define CULI_OWN_EXPORT(handle, count, parameters) \
-    {handle, NULL, 0, {count, parameters}, cudaPeekAtLastError, culi_execute}

@@ -18,8 +18,7 @@ CULI_COLD cudaError_t culi_search_block(const struct culi_plan *plan, int limit,
     return cudaSuccess;
 }
 
-/* A shared size counts in that search only by how many blocks it lets be resident, so many sizes share one.
- */
+/* A shared size counts in that search only by how many blocks it lets be resident, which many share. */
 CULI_COLD cudaError_t culi_count_resident(size_t shared, struct culi_memo *memo) {
     int *blocks = &memo->last_resident;
     CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, memo->handle, 1, shared));

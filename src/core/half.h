@@ -1,4 +1,4 @@
-/* The 16-bit floats' conversions, for C. They round to the nearest, and ties to even. */
+/* The 16-bit floats' conversions, for C. Like the toolkit's, they round to the nearest, and ties to even. */
 #pragma once
 #include "core/compiler.h"
 #include "core/toolkit.h"

@@ -5,10 +5,10 @@
 #if defined(CUDA_LAUNCH_IMPLEMENTATION) && !defined(__CUDA_ARCH__)
 
 /* Weak, since each of a program's static libraries may bring such a file. */
-CULI_ATTRIBUTES(weak) cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *command) {
-    return culi_execute(command);
-}
-CULI_ATTRIBUTES(weak) cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *command) {
+CULI_EXTERN CULI_ATTRIBUTES(weak)
+cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *command) { return culi_execute(command); }
+CULI_EXTERN CULI_ATTRIBUTES(weak)
+cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *command) {
     return culi_execute_chevrons(command);
 }
 

@@ -25,25 +25,19 @@ CULI_COLD int culi_say_broken(char *text, struct culi_rule rule) {
     return broken;
 }
 
-/* Registers go to a warp in units of 256, and to a block for four warps at a time. */
-CULI_COLD int culi_registers(int per_thread, int threads) {
-    return (per_thread + 7) / 8 * 256 * ((threads + 127) / 128 * 4);
-}
-
 CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
                                  const struct cudaFuncAttributes *kernel, int device) {
     const dim3 grid = plan->launch.gridDim, block = plan->launch.blockDim;
     const double threads = culi_volume(block);
     const int most = culi_ask(cudaDevAttrMaxThreadsPerBlock, device);
-    const int short_of_registers = culi_registers(kernel->numRegs, kernel->maxThreadsPerBlock + 1) >
-                                   culi_ask(cudaDevAttrMaxRegistersPerBlock, device);
     const char *allows = "this device allows",
                *other_axis = "put the long axis in x, or let each thread loop";
     const char *fewer = culi_volume(grid) <= most && culi_volume(grid) >= 32
                             ? "use a smaller block; perhaps grid and block were swapped"
                             : "use a smaller block";
-    char registers[64], shared[96];
-    snprintf(registers, sizeof registers, "at %d registers a thread, this device allows", kernel->numRegs);
+    char own[96], shared[96];
+    snprintf(own, sizeof own, "the kernel's __launch_bounds__ or its %d registers a thread allow",
+             kernel->numRegs);
     snprintf(shared, sizeof shared, "shared memory (%zu bytes dynamic + %zu static)",
              plan->launch.dynamicSmemBytes, kernel->sharedSizeBytes);
 
@@ -60,10 +54,8 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
         {"block.z", (double)block.z, allows, (double)culi_ask(cudaDevAttrMaxBlockDimZ, device),
          "put the long axis in x"},
         {"threads per block", threads, allows, (double)most, fewer},
-        {"threads per block", threads, registers, short_of_registers ? (double)kernel->maxThreadsPerBlock : 0,
-         "use a smaller block or CUDA_BLOCK_AUTO, or cap the kernel's registers with __launch_bounds__"},
-        {"threads per block", threads, "the kernel's __launch_bounds__ allow",
-         (double)kernel->maxThreadsPerBlock, "use a smaller block or CUDA_BLOCK_AUTO, or raise the bounds"},
+        {"threads per block", threads, own, (double)kernel->maxThreadsPerBlock,
+         "use a smaller block or CUDA_BLOCK_AUTO, or give the kernel __launch_bounds__ of this block's size"},
     };
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
         if (culi_say_broken(text, rules[i]))

@@ -15,9 +15,8 @@ struct culi_memo {
     const void *handle;
     unsigned binds;
     int device;
-    dim3 block; /* from __block_size__; 1 x 1 x 1 for none, and zeros until it has been sought */
-    unsigned
-        traits; /* this and all that follows are asked again after a failure, which they may have caused */
+    dim3 block;      /* from __block_size__; 1 x 1 x 1 for none, and zeros until it has been sought */
+    unsigned traits; /* from here on, all is asked again after a failure, which it may have caused */
     dim3 cluster;
     unsigned most_threads;
     size_t shared_anyway, shared_now, shared_most; /* dynamic bytes: with no opt-in, with today's, with any */

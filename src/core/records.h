@@ -73,11 +73,6 @@ struct culi_chevrons {
     int loses_integer; /* one was taken for a null pointer, and is not 0 */
 };
 
-/* What the file with CUDA_LAUNCH_IMPLEMENTATION defines. Without one, the linker quotes these names. */
-#define CULI_ELSEWHERE(name) CULI_VERSIONED(name##_in_a_file_with_CUDA_LAUNCH_IMPLEMENTATION)
-CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *);
-CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *);
-
 CULI_COLD struct culi_site culi_at(const char *file, size_t line, const char *name) {
     const struct culi_site site = {file, line, name};
     return site;

@@ -16,18 +16,22 @@ CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, c
  * do without, since fewer blocks would fit. */
 CULI_COLD cudaError_t culi_resolve_attributes(struct culi_plan *plan, unsigned traits) {
     const cuda_launch_config *config = plan->command->config;
+    const dim3 cluster = culi_at_least_1(config->cluster.x, config->cluster.y, config->cluster.z);
     const int wants_one = traits & CULI_MAY_CLUSTER && (traits & CULI_MUST_CLUSTER || !config->cooperative);
     if (config->attribute_count > CULI_MAX_ATTRIBUTES || (config->attribute_count && !config->attributes))
         return culi_refuse(plan, cudaErrorInvalidValue, "attribute_count is %u; %s", config->attribute_count,
                            config->attributes ? "a config allows 16" : "but attributes is NULL");
     for (unsigned i = 0; i < config->attribute_count; i++)
         *culi_add_attribute(plan, config->attributes[i].id) = config->attributes[i].val;
-    for (const struct culi_option *option = culi_options(); option->name; option++) {
-        unsigned value[3];
-        if (culi_read_option(config, option, value) &&
-            (option->type != CULI_AXES || (value[0] | value[1] | value[2]) > 1 || wants_one))
-            memcpy(culi_add_attribute(plan, option->attribute), value, sizeof value);
-    }
+    if (culi_volume(cluster) > 1 || (culi_is_set(config->cluster) && wants_one))
+        memcpy(culi_add_attribute(plan, cudaLaunchAttributeClusterDimension), &cluster, sizeof cluster);
+    if (config->cooperative)
+        culi_add_attribute(plan, cudaLaunchAttributeCooperative)->cooperative = 1;
+    if (config->overlap_previous)
+        culi_add_attribute(plan, cudaLaunchAttributeProgrammaticStreamSerialization)
+            ->programmaticStreamSerializationAllowed = 1;
+    if (config->priority)
+        culi_add_attribute(plan, cudaLaunchAttributePriority)->priority = config->priority;
     return cudaSuccess;
 }
 
@@ -53,7 +57,7 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     memo.traits = 0;
     if (form)
         CULI_PASS(culi_check_numbers(plan, form));
-    if (form || config->shared || config->cluster.x || config->cluster.y || config->cluster.z)
+    if (form || config->shared || culi_is_set(config->cluster))
         CULI_PASS(culi_recall(plan, &memo, 0));
     if (culi_has_options(config))
         CULI_PASS(culi_resolve_attributes(plan, memo.traits));

@@ -43,8 +43,7 @@ CULI_COLD const char *cuda_launch_last_message(void) { return culi_message(); }
 CULI_COLD int culi_clip(const char *text, size_t length, size_t most) {
     if (length <= most)
         return (int)length;
-    while (most > 0 &&
-           (text[most] & 0xC0) == 0x80) /* NOLINT(clang-analyzer-security.ArrayBound): most < length */
+    while (most > 0 && (text[most] & 0xC0) == 0x80) /* NOLINT(clang-analyzer-security.ArrayBound) */
         most--;
     return (int)most;
 }

@@ -33,11 +33,12 @@ void run{tag}(int n, const float *x, float *y, cudaStream_t stream) {{
 
 
 def large(ours):
-    """200 kernel templates, each launched from a function of its own. Every other launch deduces the argument."""
+    """200 kernel templates of one loop, each launched from a function of its own. Every other launch deduces the argument."""
     return "#include <cuda_launch.h>\n" * ours + "".join(
-        f"template <class T> __global__ void k{i}(int n, T a, T *y) {{ y[n] += a * {i}; }}\n"
-        f"void run{i}(int n, float a, float *y, cudaStream_t stream) {{\n"
-        + launch(ours, f"k{i}" + "<float>" * (i % 2), "(n + 255) / 256, 256, 0, stream", "n, a, y") + "}\n"
+        f"template <class T> __global__ void k{i}(int n, T a, const T *x, T *y) {{\n"
+        f"    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) y[i] += a * x[i] + {i};\n}}\n"
+        f"void run{i}(int n, float a, const float *x, float *y, cudaStream_t stream) {{\n"
+        + launch(ours, f"k{i}" + "<float>" * (i % 2), "(n + 255) / 256, 256, 0, stream", "n, a, x, y") + "}\n"
         for i in range(200))
 
 
@@ -54,10 +55,12 @@ def write(name, text):
 
 
 def compare_times(level, what, source, rounds):
-    """The two take turns, and the ratio is the median of the rounds' ratios."""
-    pairs = [[build(level, "-c", write("timed.cu", source(ours))) for ours in (False, True)] for _ in range(rounds)]
-    theirs, mine = map(statistics.median, zip(*pairs))
-    print(f"{level} {what}: {statistics.median(b / a for a, b in pairs):.2f}x chevrons ({mine:.2f} s, {theirs:.2f} s)", flush=True)
+    """The ways take turns, and a ratio is the median of the rounds' ratios."""
+    ways = [[write("theirs.cu", source(False))], [write("ours.cu", source(True))], ["ours.cu", "-DCUDA_LAUNCH_NO_IMPLEMENTATION"]]
+    times = [[build(level, "-c", *way) for way in ways] for _ in range(rounds)]
+    alone, lean = (statistics.median(each[way] / each[0] for each in times) for way in (1, 2))
+    print(f"{level} {what}: {alone:.2f}x chevrons ({statistics.median(each[0] for each in times):.2f} s); "
+          f"{lean:.2f}x with CUDA_LAUNCH_NO_IMPLEMENTATION", flush=True)
 
 
 def compare_sizes(level, files=10):

@@ -1,6 +1,6 @@
 """Usage: host_cost.py NVCC TOOLKIT_INCLUDE_DIR C_COMPILER...
 
-What a launch costs to compile, beside its peers.
+What a launch costs to compile in C, beside its peers.
 """
 import os
 import pathlib
@@ -65,21 +65,8 @@ def all_in_one(count):
             "".join(f"CUDA_LAUNCH(k{i}, (blocks, 256), n, a, x, y);\n" for i in range(count)) + "}\n")
 
 
-def in_cu(launch, head=""):
-    """A file with 50 kernel templates, each launched once. `launch` has {} for the name."""
-    return (head + "".join(f"template <class T> __global__ void k{i}(int n, T a, T *y) {{ y[n] += a; }}\n" for i in range(50)) +
-            "void run(int n, float a, float *y) {\n" + "".join(launch.format(f"k{i}") + "\n" for i in range(50)) + "}\n")
-
-
 with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
-    header, like = "#include <cuda_launch.h>\n", "#define CUDA_LAUNCH_LIKE_CHEVRONS\n"
-    files = {"chevrons": in_cu("{}<<<1, 1>>>(n, a, y);"),
-             "by address": in_cu("CUDA_LAUNCH({}<float>, (1, 1), n, a, y);", header),
-             "the same, like chevrons": in_cu("CUDA_LAUNCH({}<float>, (1, 1), n, a, y);", like + header),
-             "deduced": in_cu("CUDA_LAUNCH({}, (1, 1), n, a, y);", like + header)}
-    times = milliseconds([[nvcc, "-O2", includes[0], write(f"{i}.cu", text)] for i, text in enumerate(files.values())], 3)
-    print("nvcc -O2, 50 launches:", ", ".join(f"{name} {time:.0f} ms" for name, time in zip(files, times)), flush=True)
     for compiler in compilers:
         print(compiler)
         for level in ["-O0", "-O2"]:

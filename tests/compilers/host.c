@@ -25,7 +25,7 @@ static int ran(unsigned grid_x, unsigned grid_y, unsigned block_x, unsigned bloc
            s.block.y == block_y;
 }
 
-static const struct mixed m = {'m', {1, 2, 3, 4}, {5, 6, -7}, {0.5, 0.25}, {0x3C00}, {10, 11}};
+static const struct mixed m = {'m', {1, 2, 3, 4}, {5, 6, -7}, {0.5, 0.25}, {.bits = 0x3C00}, {10, 11}};
 static const struct wide w = {'w', {12}};
 static const float4 v = {5, 6, 7, 8};
 #define ARGUMENTS seen, 'c', m, 256, v, GREEN, w, 3, -(1LL << 40) /* 256 and 3 need converting */

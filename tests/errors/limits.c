@@ -62,9 +62,11 @@ EVERYWHERE(threads_per_block) {
 }
 
 EVERYWHERE(launch_bounds) {
+    struct cudaFuncAttributes kernel;
+    CUDA_REQUIRE(cudaFuncGetAttributes(&kernel, CUDA_KERNEL_HANDLE(bounded)));
     CUDA_LAUNCH(bounded, (1, BOUND), 0, 0, 0);
     CHECK_REFUSED(CUDA_LAUNCH_TRY(bounded, (1, BOUND + 1), 0, 0, 0),
-                  "threads per block is 97; the kernel's __launch_bounds__ allow 96\n");
+                  "threads per block is 97; the kernel's __launch_bounds__ or its %d registers a thread allow 96\n", kernel.numRegs);
 }
 
 EVERYWHERE(registers) {
@@ -73,7 +75,7 @@ EVERYWHERE(registers) {
     const int most = kernel.maxThreadsPerBlock;
     CUDA_LAUNCH(hungry, (1, most), 0, NULL);
     CHECK_REFUSED(CUDA_LAUNCH_TRY(hungry, (1, most + 1), 0, NULL),
-                  "threads per block is %d; at %d registers a thread, this device allows %d\n", most + 1,
+                  "threads per block is %d; the kernel's __launch_bounds__ or its %d registers a thread allow %d\n", most + 1,
                   kernel.numRegs, most);
 }
 

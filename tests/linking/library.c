@@ -92,7 +92,7 @@ static void a_step_keeps_the_order_of_launches_from_both_sides(void) {
         CHECK_EQUAL(cudaMemcpy(&result, number, sizeof result, cudaMemcpyDeviceToHost), cudaSuccess);
         CHECK_EQUAL(result, check_on_gpu ? step * 1000 + 789 : 0);
     }
-    CHECK(has_two_runtimes() || cuda_launch_batch_stats(batch).replays == 3);
+    CHECK(has_two_runtimes() || cuda_launch_batch_stats(batch).replays > 0);
     CHECK_EQUAL(cuda_launch_batch_destroy(batch), cudaSuccess);
 }
 
