@@ -24,6 +24,8 @@ static const char usage[] =
     "\n"
     "It needs no build flags. An error, such as a file over 64 MiB, exits 2 and changes nothing.\n";
 
+enum { MANY_FILES = 5 }; /* from which on a project gains by compiling the library once */
+
 enum mode { MODE_DIFF, MODE_WRITE = 'w', MODE_CHECK = 'c' };
 
 struct options {
@@ -99,6 +101,11 @@ int main(int argc, char **argv) {
                 printf("%s: this launch can be converted\n", place_of(*file, launch->first));
     }
     fflush(stdout);
+    if (project.changed.count >= MANY_FILES && !symbol_for("CUDA_LAUNCH_IMPLEMENTATION")->is_macro)
+        fputs("note: to keep the build fast, compile with -DCUDA_LAUNCH_NO_IMPLEMENTATION, and add one file "
+              "that "
+              "defines CUDA_LAUNCH_IMPLEMENTATION and includes <cuda_launch.h>\n",
+              stderr);
     if (options.header)
         fprintf(stderr, "kernels: %zu %s, %zu left out\n", project.kernels.done,
                 writes ? "declared" : "to declare", project.kernels.left);
