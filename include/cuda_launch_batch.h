@@ -447,8 +447,15 @@ CULI_FUNCTION void culi_add_launch(cuda_launch_batch *batch, const struct culi_p
     char *at = batch->values.bytes + task->offset;
     memcpy(at, &sizes, sizeof sizes);
     at += sizeof sizes;
-    for (size_t i = 0; i < signature.count; at += signature.parameters[i++].size)
-        memcpy(at, command->values[i], signature.parameters[i].size);
+    for (size_t i = 0; i < signature.count; at += size, i++) {
+        size = signature.parameters[i].size;
+        if (size == 8) /* a copy of a constant size is one move */
+            memcpy(at, command->values[i], 8);
+        else if (size == 4)
+            memcpy(at, command->values[i], 4);
+        else
+            memcpy(at, command->values[i], size);
+    }
 }
 
 CULI_FUNCTION void culi_find_arguments(const cuda_launch_batch *batch, const struct culi_task *task,
@@ -679,9 +686,14 @@ CULI_COLD cudaError_t culi_capture_span(cuda_launch_batch *batch, struct culi_gr
 
 CULI_COLD cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi_graph *graph,
                                        struct culi_span span) {
+    const struct culi_span trial = {span.first, span.end, 0};
     cudaGraphExec_t exec = NULL;
     culi_free_graph(batch, graph);
     graph->context = batch->step.context;
+    if (span.loops) { /* the driver crashes after a launch has failed in a while node's body */
+        CULI_PASS(culi_capture_span(batch, graph, trial));
+        culi_free_graph(batch, graph);
+    }
     if (!culi_is_lone_piece(span))
         CULI_PASS(culi_capture_span(batch, graph, span));
     culi_append(&graph->values, batch->values.bytes + span.first->offset,
@@ -981,13 +993,11 @@ CULI_FUNCTION int culi_is_blocking_copy(const cuda_launch_batch *batch, struct c
 }
 
 /* An update to another cluster succeeds, and leaves the old one in place. */
-CULI_FUNCTION uint64_t culi_mix_attributes(uint64_t shape, cudaGraphNode_t node) {
+CULI_FUNCTION uint64_t culi_mix_cluster(uint64_t shape, cudaGraphNode_t node) {
     cudaLaunchAttributeValue value;
-    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value) == cudaSuccess)
-        shape = culi_mix_bytes(shape, &value.clusterDim, sizeof value.clusterDim);
-    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeCooperative, &value) == cudaSuccess)
-        shape = culi_mix(shape, (unsigned)value.cooperative);
-    return shape;
+    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value) != cudaSuccess)
+        return shape;
+    return culi_mix_bytes(shape, &value.clusterDim, sizeof value.clusterDim);
 }
 
 /* Nor does the driver promise to compare the types of edges. Each end is sought from the one before it. */
@@ -1044,7 +1054,7 @@ CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_pie
         const enum cudaGraphNodeType type = culi_node_type(node);
         piece->shape = culi_mix(piece->shape, type);
         if (type == cudaGraphNodeTypeKernel) {
-            piece->shape = culi_mix_attributes(piece->shape, node);
+            piece->shape = culi_mix_cluster(piece->shape, node);
             if ((step->lane_count || step->recording) && culi_may_be_a_librarys(node))
                 piece->traits |= CULI_OF_LIBRARY;
         } else if (type > cudaGraphNodeTypeEmpty) {
@@ -1083,12 +1093,12 @@ CULI_COLD cudaError_t culi_explain_capture(struct culi_site site, cudaError_t st
                          "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE");
     if (status != cudaErrorStreamCaptureInvalidated)
         return culi_report(site, status);
-    return culi_fail(
-        site, status,
-        "a call in it failed, or did what cannot be put off: it waited for the device or for an "
-        "event, allocated or freed memory, or used the legacy stream"
-        "\n  fix: put CUDA's calls inside CUDA_REQUIRE, and give them the step's stream; if a library "
-        "makes the call, submit before the library's call and begin again after it");
+    return culi_fail(site, status,
+                     "a call in it failed, or did what cannot be put off: it waited for the device or for an "
+                     "event, allocated or freed memory, or used the legacy stream"
+                     "\n  fix: put CUDA's calls inside CUDA_REQUIRE, and give them the step's stream; if a "
+                     "library makes the call, as cuRAND does at its first use, submit before the library's "
+                     "call and begin again after it");
 }
 
 /* Ends the capture, and returns what it held. After a failure that is nothing. */
@@ -1213,7 +1223,7 @@ CULI_FUNCTION int culi_may_list(const struct culi_command *command) {
     return command->thread == &CULI_THREAD && command->kernel.exported->runtime == cudaPeekAtLastError &&
            !command->config->attribute_count &&
            command->kernel.signature.count <= CULI_MOST_LISTED_ARGUMENTS &&
-           !(culi_modes(command->thread) & CULI_TRACE);
+           !(command->thread->modes & CULI_TRACE);
 }
 
 /* Ending a capture that has been invalidated makes the step fail, with the best account of it. */
@@ -1682,6 +1692,7 @@ CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t 
     step->outer = CULI_OPEN_STEP;
     CULI_OPEN_STEP = &step->hooks;
     batch->steps++;
+    (void)culi_modes(&CULI_THREAD);
     batch->counters.why_no_graph = batch->counters.why_no_skip = "";
     return cudaSuccess;
 }

@@ -103,6 +103,7 @@ CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t 
     step->outer = CULI_OPEN_STEP;
     CULI_OPEN_STEP = &step->hooks;
     batch->steps++;
+    (void)culi_modes(&CULI_THREAD);
     batch->counters.why_no_graph = batch->counters.why_no_skip = "";
     return cudaSuccess;
 }

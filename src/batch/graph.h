@@ -106,9 +106,14 @@ CULI_COLD cudaError_t culi_capture_span(cuda_launch_batch *batch, struct culi_gr
 
 CULI_COLD cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi_graph *graph,
                                        struct culi_span span) {
+    const struct culi_span trial = {span.first, span.end, 0};
     cudaGraphExec_t exec = NULL;
     culi_free_graph(batch, graph);
     graph->context = batch->step.context;
+    if (span.loops) { /* the driver crashes after a launch has failed in a while node's body */
+        CULI_PASS(culi_capture_span(batch, graph, trial));
+        culi_free_graph(batch, graph);
+    }
     if (!culi_is_lone_piece(span))
         CULI_PASS(culi_capture_span(batch, graph, span));
     culi_append(&graph->values, batch->values.bytes + span.first->offset,

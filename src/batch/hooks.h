@@ -29,7 +29,7 @@ CULI_FUNCTION int culi_may_list(const struct culi_command *command) {
     return command->thread == &CULI_THREAD && command->kernel.exported->runtime == cudaPeekAtLastError &&
            !command->config->attribute_count &&
            command->kernel.signature.count <= CULI_MOST_LISTED_ARGUMENTS &&
-           !(culi_modes(command->thread) & CULI_TRACE);
+           !(command->thread->modes & CULI_TRACE);
 }
 
 /* Ending a capture that has been invalidated makes the step fail, with the best account of it. */

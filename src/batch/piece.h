@@ -53,13 +53,11 @@ CULI_FUNCTION int culi_is_blocking_copy(const cuda_launch_batch *batch, struct c
 }
 
 /* An update to another cluster succeeds, and leaves the old one in place. */
-CULI_FUNCTION uint64_t culi_mix_attributes(uint64_t shape, cudaGraphNode_t node) {
+CULI_FUNCTION uint64_t culi_mix_cluster(uint64_t shape, cudaGraphNode_t node) {
     cudaLaunchAttributeValue value;
-    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value) == cudaSuccess)
-        shape = culi_mix_bytes(shape, &value.clusterDim, sizeof value.clusterDim);
-    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeCooperative, &value) == cudaSuccess)
-        shape = culi_mix(shape, (unsigned)value.cooperative);
-    return shape;
+    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value) != cudaSuccess)
+        return shape;
+    return culi_mix_bytes(shape, &value.clusterDim, sizeof value.clusterDim);
 }
 
 /* Nor does the driver promise to compare the types of edges. Each end is sought from the one before it. */
@@ -116,7 +114,7 @@ CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_pie
         const enum cudaGraphNodeType type = culi_node_type(node);
         piece->shape = culi_mix(piece->shape, type);
         if (type == cudaGraphNodeTypeKernel) {
-            piece->shape = culi_mix_attributes(piece->shape, node);
+            piece->shape = culi_mix_cluster(piece->shape, node);
             if ((step->lane_count || step->recording) && culi_may_be_a_librarys(node))
                 piece->traits |= CULI_OF_LIBRARY;
         } else if (type > cudaGraphNodeTypeEmpty) {

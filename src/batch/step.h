@@ -20,12 +20,12 @@ CULI_COLD cudaError_t culi_explain_capture(struct culi_site site, cudaError_t st
                          "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE");
     if (status != cudaErrorStreamCaptureInvalidated)
         return culi_report(site, status);
-    return culi_fail(
-        site, status,
-        "a call in it failed, or did what cannot be put off: it waited for the device or for an "
-        "event, allocated or freed memory, or used the legacy stream"
-        "\n  fix: put CUDA's calls inside CUDA_REQUIRE, and give them the step's stream; if a library "
-        "makes the call, submit before the library's call and begin again after it");
+    return culi_fail(site, status,
+                     "a call in it failed, or did what cannot be put off: it waited for the device or for an "
+                     "event, allocated or freed memory, or used the legacy stream"
+                     "\n  fix: put CUDA's calls inside CUDA_REQUIRE, and give them the step's stream; if a "
+                     "library makes the call, as cuRAND does at its first use, submit before the library's "
+                     "call and begin again after it");
 }
 
 /* Ends the capture, and returns what it held. After a failure that is nothing. */

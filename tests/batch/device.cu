@@ -372,7 +372,7 @@ TEST(neither_a_submit_nor_a_destroy_waits_for_another_batchs_loop) {
             CUDA_LAUNCH(add, (1, 1, 0, beside), cells + 3, 1);
             CUDA_REQUIRE(cuda_launch_batch_submit_while(other, beside, cells + 2, 100));
         }
-        CHECK(shared[1] < most);
+        CHECK_EQUAL(shared[1] < most ? -1 : destroys, -1);
         shared[0] = 0;
         CUDA_REQUIRE(cudaDeviceSynchronize());
     }

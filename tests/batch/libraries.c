@@ -71,6 +71,7 @@ static cuda_launch_batch_counters run(enum way way, int forget_the_key, float *r
     for (int step = 0; step < STEPS; step++) {
         if (way != PLAIN)
             CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_FOR_ALL((i), (N, stream), (x), { x[i] += 1; });
         for (int i = 0; i < 2; i++) {
             const int row = (i + step) % 3;
             litter(step);
@@ -109,7 +110,7 @@ TEST(with_a_workspace_they_are_one_graph_and_can_be_skipped) {
 
 TEST(without_one_they_are_right_and_the_stats_say_what_it_cost) {
     start(0);
-    compare(STEP, 0);
+    CHECK_HAS(compare(STEP, 0).why_no_graph, "without a workspace");
     const cuda_launch_batch_counters once = compare(ONCE, 0);
     CHECK_HAS(once.why_no_graph, "without a workspace");
     CHECK_HAS(once.why_no_skip, "without a workspace");
@@ -119,7 +120,7 @@ TEST(a_host_scalar_that_is_no_key_is_noticed) {
     cuda_launch_batch *batch;
     start(1);
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
-    CUDA_FOR_ALL((i), (4 * SIZE, stream), (a), { a[i] = i < 2 * SIZE; });
+    CUDA_FOR_ALL((i), (4 * SIZE, stream), (a, CUDA_CAPTURE_CONSTANT(SIZE)), { a[i] = i < 2 * SIZE; });
     for (int step = 1; step <= 10; step++) {
         const float alpha = (float)step;
         CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
@@ -132,7 +133,7 @@ TEST(a_host_scalar_that_is_no_key_is_noticed) {
     CHECK_EQUAL(batched[0], 55 * N);
 }
 
-/* The first call of some generators sets them up, which a step may refuse. */
+/* A generator's first call sets it up, which a step refuses. The runs that are not cold follow the advice. */
 TEST(random_numbers_are_those_of_plain_calls) {
     const curandRngType_t kinds[] = {CURAND_RNG_PSEUDO_DEFAULT, CURAND_RNG_PSEUDO_PHILOX4_32_10,
                                      CURAND_RNG_PSEUDO_MRG32K3A};

@@ -105,6 +105,7 @@ static unsigned choose_kind(struct place place) {
     const int interrupts =
         (kind >= SCRATCH && kind < FOREIGN) || (kind >= FOREIGN && foreign_waits(kind - FOREIGN));
     if ((interrupts && place.is_captured && !program.is_risky) || kind == LANE ||
+        (kind == SCRATCH && is_planted) || /* it would fault */
         (kind >= FORK && kind <= LANES && place.depth == DEEPEST) || (kind == FORK && !has_spare_row) ||
         (kind == LANES && place.in_lanes) || (kind == ON_LEGACY && program.stream == 0) ||
         (kind == LEAVE && (!program.is_risky || place.depth || below(4))))
