@@ -903,10 +903,8 @@ CULI_COLD const char *culi_replay_loop(cuda_launch_batch *batch, struct culi_unt
 CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch, struct culi_until until) {
     const struct culi_span all = culi_all_tasks(batch);
     cudaStream_t stream = batch->step.stream;
-    const char *why = CULI_REFUSED_BY_CUDA;
+    const char *why = CUDART_VERSION < 12080 ? "a loop on the device needs CUDA 12.8" : CULI_REFUSED_BY_CUDA;
     void *turns = NULL;
-    if (CUDART_VERSION < 12080)
-        return "a loop on the device needs CUDA 12.8";
     for (const struct culi_task *task = all.first; task != all.end; task++)
         if (task->piece.traits & CULI_STANDS_ALONE)
             return CULI_ALLOCATES;
