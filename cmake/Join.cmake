@@ -11,10 +11,11 @@
 cmake_minimum_required(VERSION 3.25)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 
-# quote(FILE) sets `quoted` to src/FILE as a C string, a line at a time, without its comments and blank lines.
+# quote(FILE) sets `quoted` to src/FILE as a C string, a line at a time, without comments, includes and blank lines.
 function(quote file)
   file(READ "${root}/src/${file}" text)
   string(REPLACE "\r\n" "\n" text "${text}")
+  string(REGEX REPLACE "#(pragma once|include)[^\n]*" "" text "${text}")
   string(REGEX REPLACE " */\\*([^*]|\\*[^/])*\\*/" "" text "${text}")
   string(REGEX REPLACE " *\\\\\n *" " " text "${text}")
   string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" text "${text}")

@@ -28,12 +28,12 @@
  * element. The indices are int64_t, and neighbouring threads have neighbouring x. The body sees only its
  * captures, up to 32, as constants; `continue` ends one element. */
 #define CUDA_FOR_ALL(indices, ranges, captures, ...) \
-    CULI_FOR_ALL(indices, ranges, CULI_SORTED(captures), (#indices, #__VA_ARGS__), __VA_ARGS__)
+    CULI_FOR_ALL(indices, ranges, CULI_SORTED(captures), #__VA_ARGS__, __VA_ARGS__)
 
 /* CUDA_DO_ALL((block, thread), config, (captures), body) runs the body in each thread of a launch, where it
  * may use threadIdx, shared memory and barriers. The indices are ints, which count through all three axes. */
 #define CUDA_DO_ALL(indices, config, captures, ...) \
-    CULI_DO_ALL(indices, config, CULI_SORTED(captures), (#indices, #__VA_ARGS__), __VA_ARGS__)
+    CULI_DO_ALL(indices, config, CULI_SORTED(captures), #__VA_ARGS__, __VA_ARGS__)
 
 /* Captures of CUDA_FOR_ALL; `op` is sum, min or max. Each element updates a copy of the variable, and the
  * copies are combined with its earlier value. For a number the loop waits. For a pointer to device memory the
@@ -42,8 +42,8 @@
 #define CUDA_REDUCE_AT(op, value, where) CULI_REDUCE(CULI_EXTREME_##op, value), CULI_REDUCE(('@'), where)
 
 /* Captures that are known when the body compiles. Write a macro's name and parameters as its #define does. */
-#define CUDA_CAPTURE_MACRO(macro) ((_MACRO, #macro, CULI_TEXT(macro), ~, ~))
-#define CUDA_CAPTURE_CONSTANT(name) ((_CONSTANT, #name, ~, name, ~))
+#define CUDA_CAPTURE_MACRO(macro) ((_KNOWN, #macro, CULI_TEXT(macro), 0, 'm'))
+#define CUDA_CAPTURE_CONSTANT(name) ((_KNOWN, #name, CULI_SPELLING(+(name)), name, 'c'))
 
 /* These define functions, types and constants for each body that captures `name`, in the order of its
  * captures. The first also defines them here. The host never compiles the second. */
@@ -182,20 +182,22 @@ extern "C++" {
     CULI_SPREAD(CULI_BY_LENGTH(indices, f##_1, f##_2, f##_3, f##_3), CULI_SAME indices, CULI_SAME ranges, 0, \
                 0, 0, 0)
 
-/* SORTED(captures) gives every capture the shape (form, name, type, value, op), and leaves a blank one blank.
- * That happens once, so that a mistake is reported once. The public macros give theirs in two parentheses. */
+/* SORTED(captures) gives every capture the shape (form, name, type, value, how), and leaves a blank one
+ * blank. For a _VARIABLE, `how` copies it; for a _REDUCE, it is a sign in parentheses. What is _KNOWN when
+ * the body compiles has texts for its name and type. The public macros give these shapes in two parentheses.
+ */
 #define CULI_SORTED(captures) (CULI_ITEMS(CULI_SORT, captures))
 #define CULI_SORT(n, x) CULI_IF_PAREN(x, CULI_SORT_LIST, CULI_SORT_NAME)(x),
-#define CULI_SORT_NAME(x) CULI_IF_PAREN(CULI_NAME_##x, , (_BARE, x, ~, x, ~))
+#define CULI_SORT_NAME(x) CULI_IF_PAREN(CULI_NAME_##x, , (_VARIABLE, x, , x, CULI_COPY_BARE))
 #define CULI_NAME_ ()
 #define CULI_SORT_LIST(x) CULI_SORT_BY(CULI_BY_LENGTH(x, CULI_SINGLE, CULI_PAIR, CULI_TRIPLE, CULI_ODD), x)
 #define CULI_SORT_BY(f, x) f x
 #define CULI_SINGLE(x) CULI_IF_PAREN(x, x, CULI_ODD(~))
-#define CULI_PAIR(type, name) (_PAIR, name, type, name, ~)
-#define CULI_TRIPLE(type, name, value) (_VALUE, name, type, value, ~)
-#define CULI_ODD(...) (_WRONG, in_parentheses_a_capture_has_a_type_and_a_name_then_perhaps_a_value, ~, ~, ~)
+#define CULI_PAIR(type, name) (_VARIABLE, name, type, name, CULI_COPY_PAIR)
+#define CULI_TRIPLE(type, name, value) (_VARIABLE, name, type, value, CULI_COPY_TRIPLE)
+#define CULI_ODD(...) CULI_WRONG(in_parentheses_a_capture_has_a_type_and_a_name_then_perhaps_a_value)
+#define CULI_WRONG(words) (_KNOWN, "", "", words, 'c') /* the compiler quotes an undeclared name */
 
-/* An operator is a sign in parentheses. That of a place is '@'. */
 #define CULI_OP_sum ('+')
 #define CULI_OP_min ('<')
 #define CULI_OP_max ('>')
@@ -203,20 +205,18 @@ extern "C++" {
 #define CULI_EXTREME_max CULI_OP_max
 #define CULI_REDUCE(op, x)                                                             \
     (CULI_IF_PAREN(op, CULI_REDUCED(op, CULI_IF_PAREN(x, x, (CULI_TYPE_OF(x), x, x))), \
-                   (_WRONG, a_reduction_is_sum_or_min_or_max_and_with_a_place_min_or_max, ~, ~, ~)))
+                   CULI_WRONG(a_reduction_is_sum_or_min_or_max_and_with_a_place_min_or_max)))
 #define CULI_REDUCED(op, triple) (_REDUCE, CULI_NAME_FIRST triple, op)
 #define CULI_NAME_FIRST(type, name, value) name, type, value
 
-/* For each item of a sorted list, ITEMS(f, sorted) may go on by one of these. The first gives
- * f_form(id, name, type, value, op), where `id` is a name for the item's place. The second gives
- * f(id, name, op), for reductions only. */
-#define CULI_BY_FORM(f, n, x) CULI_IF_PAREN(x, CULI_FORM, CULI_NOTHING)(f, culi_##n, CULI_SAME x)
-#define CULI_FORM(...) CULI_FORM_(__VA_ARGS__)
-#define CULI_FORM_(f, id, form, name, type, value, op) f##form(id, name, type, value, op)
-
-#define CULI_IF_REDUCED(f, n, x) CULI_IF_PAREN(x, CULI_PICK, CULI_NOTHING)(f, culi_##n, CULI_SAME x)
-#define CULI_PICK(...) CULI_PICK_(__VA_ARGS__)
-#define CULI_PICK_(f, id, form, name, type, value, op) CULI_IF_PAREN(op, f, CULI_NOTHING)(id, name, op)
+/* ITEMS(f, sorted) goes on by one of these. The first gives f_form(id, name, type, value, how), where `id`
+ * is a name for the item's place. The second gives f_(id, name, sign), for reductions only. */
+#define CULI_BY_FORM(f, n, x) CULI_VISIT(CULI_FORM, f, n, x)
+#define CULI_IF_REDUCED(f, n, x) CULI_VISIT(CULI_PICK, f, n, x)
+#define CULI_VISIT(by, f, n, x) CULI_IF_PAREN(x, CULI_VISIT_, CULI_NOTHING)(by, f, culi_##n, CULI_SAME x)
+#define CULI_VISIT_(by, ...) by(__VA_ARGS__)
+#define CULI_FORM(f, id, form, name, type, value, how) f##form(id, name, type, value, how)
+#define CULI_PICK(f, id, form, name, type, value, how) CULI_IF_PAREN(how, f##_, CULI_NOTHING)(id, name, how)
 
 /* ======== inline/captures.h: Checks and copies the captures, for both builds. */
 
@@ -245,40 +245,35 @@ struct culi_code {
 
 /* Declares a capture's copy, called `id`. A reduction's is the address of its number. */
 #define CULI_COPY(n, x) CULI_BY_FORM(CULI_COPY, n, x)
-#define CULI_COPY_BARE(id, name, type, value, op)             \
-    CULI_COPY_VARIABLE(id, name)                              \
-    CULI_RULE(                                                \
-        CULI_IS_SPELLED(id) || CULI_IS_LONG_DOUBLE(id), name, \
-        _is_no_number_or_pointer_to_one_so_capture_a_pair_of_type_and_name_and_the_CUDA_DEVICE_CODE_of_the_type)
-#define CULI_COPY_PAIR(id, name, type, value, op) \
-    CULI_COPY_VARIABLE(id, name)                  \
-    CULI_RULE(CULI_IS(id, type), name, _does_not_have_the_type_that_its_pair_gives)
-#define CULI_COPY_VALUE(id, name, type, value, op)         \
+#define CULI_COPY_KNOWN(id, name, text, value, form) enum { id = (value) % 1 };
+#define CULI_COPY_VARIABLE(id, name, type, value, how) how(id, name, type, value) CULI_RULES_FOR_ALL(id, name)
+#define CULI_COPY_BARE(id, name, type, value)                       \
+    CULI_LET_UNLESS_ARRAY(id, name, value, value)                   \
+    CULI_RULE(CULI_IS_SPELLED(id) || CULI_IS_LONG_DOUBLE(id), name, \
+              _is_no_number_or_pointer_to_one_so_capture_it_as_a_pair_with_a_type_from_CUDA_DEVICE_CODE)
+#define CULI_COPY_PAIR(id, name, type, value)                                          \
+    CULI_LET_UNLESS_ARRAY(id, name, value, value)                                      \
+    CULI_RULE(CULI_IS(value, type), name, _does_not_have_the_type_that_its_pair_gives) \
+    CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference)
+#define CULI_COPY_TRIPLE(id, name, type, value)            \
     typedef __typeof__(type) id##_type;                    \
     id##_type id##_value = CULI_CONVERT(id##_type, value); \
-    CULI_LET(id, id##_value);                              \
-    CULI_RULES_FOR_ALL(id, name, id)
-#define CULI_COPY_REDUCE(id, name, type, value, op)                                                                      \
-    typedef __typeof__(type) id##_type;                                                                                  \
-    CULI_RULE(CULI_IS(value, id##_type), name, _does_not_have_the_type_that_its_triple_gives)                            \
-    CULI_LET(id, CULI_TARGET(CULI_IS_NUMBER(id), value));                                                                \
-    CULI_RULES_FOR_ALL(id, name, value)                                                                                  \
-    CULI_RULE(                                                                                                           \
-        (CULI_IS_SPELLED(id) && !CULI_IS(id, void *)) || CULI_IS_LONG_DOUBLE(id), name,                                  \
-        _is_reduced_so_it_must_be_a_number_or_a_pointer_to_one_so_reduce_each_member_as_a_triple_of_type_name_and_value) \
-    CULI_RULE(op != '@' || !(CULI_IS(*id, float) || CULI_IS(*id, double)), name,                                         \
+    CULI_COPY_PAIR(id, name, type, id##_value)
+#define CULI_COPY_REDUCE(id, name, type, value, sign)                                                   \
+    typedef __typeof__(type) id##_type;                                                                 \
+    CULI_RULE(CULI_IS(value, id##_type), name, _does_not_have_the_type_that_its_triple_gives)           \
+    CULI_LET_UNLESS_ARRAY(id, name, value, CULI_TARGET(CULI_IS_NUMBER(id), value))                      \
+    CULI_RULES_FOR_ALL(id, name)                                                                        \
+    CULI_RULE(CULI_IS_SPELLED(id) && !CULI_IS(id, void *), name,                                        \
+              _is_reduced_so_it_must_be_a_number_or_a_pointer_to_one_so_reduce_each_member_as_a_triple) \
+    CULI_RULE(sign != '@' || !(CULI_IS(*id, float) || CULI_IS(*id, double)), name,                      \
               _is_a_place_so_it_must_be_an_integer)
-#define CULI_COPY_CONSTANT(id, name, type, value, op) (void)sizeof(char[(value) % 1 + 1]);
-#define CULI_COPY_MACRO CULI_NOTHING
-#define CULI_COPY_WRONG(id, words, type, value, op) CULI_RULE(0, , words)
 
-#define CULI_LET(id, value) CULI_TYPE_OF(value) id = value
-#define CULI_COPY_VARIABLE(id, name) \
-    CULI_LET(id, name);              \
-    CULI_RULES_FOR_ALL(id, name, name)
-#define CULI_RULES_FOR_ALL(id, name, value)                                                            \
+#define CULI_LET_UNLESS_ARRAY(id, name, value, copy)                                                  \
+    CULI_RULE(!CULI_IS_ARRAY(value), name, _is_an_array_so_capture_a_pointer_to_memory_on_the_device) \
+    CULI_TYPE_OF(copy) id = copy;
+#define CULI_RULES_FOR_ALL(id, name)                                                                   \
     CULI_RULE(CULI_IS_NAME(#name), name, _is_no_name_so_capture_it_as_a_triple_of_type_name_and_value) \
-    CULI_RULE(!CULI_IS_ARRAY(value), name, _is_an_array_so_capture_a_pointer_to_memory_on_the_device)  \
     CULI_RULE(!CULI_IS_LONG_DOUBLE(id), name, _is_a_long_double_which_a_gpu_does_not_have)
 #define CULI_IS_LONG_DOUBLE(x) \
     (CULI_IS(x, long double) || CULI_IS(x, long double *) || CULI_IS(x, const long double *))
@@ -291,8 +286,8 @@ struct culi_code {
         f(const volatile type *, "const volatile " text " *")
 #define CULI_INTEGER_TYPES(f, type) \
     CULI_NUMBER_TYPE(f, signed type, "signed " #type) CULI_NUMBER_TYPE(f, unsigned type, "unsigned " #type)
-#define CULI_BARE_TYPES(f, boolean)       \
-    CULI_NUMBER_TYPE(f, boolean, "bool")  \
+#define CULI_BARE_TYPES(f)                \
+    CULI_NUMBER_TYPE(f, bool, "bool")     \
     CULI_NUMBER_TYPE(f, char, "char")     \
     CULI_NUMBER_TYPE(f, float, "float")   \
     CULI_NUMBER_TYPE(f, double, "double") \
@@ -317,13 +312,12 @@ struct culi_code {
 /* A comma drops qualifiers, and turns an array into a pointer. */
 #define CULI_TYPE_OF(name) __typeof__(((void)0, name))
 #define CULI_IS(name, type) __builtin_types_compatible_p(CULI_TYPE_OF(name), type)
+#define CULI_IS_REFERENCE(type) 0
 #define CULI_IS_ARRAY(name) !CULI_IS(name, __typeof__(name))
 #define CULI_TARGET(is_number, x) \
     __builtin_choose_expr(is_number, &__builtin_choose_expr(is_number, x, *(int *)0), x)
-#define CULI_SPELL(type, text) \
-    type:                      \
-    text,
-#define CULI_SPELLING(name) (__extension__ _Generic(name, CULI_BARE_TYPES(CULI_SPELL, _Bool) default: ""))
+#define CULI_SPELL(type, text) __typeof__(type) : text,
+#define CULI_SPELLING(name) (__extension__ _Generic(name, CULI_BARE_TYPES(CULI_SPELL) default: ""))
 #define CULI_IS_SPELLED(name) (sizeof CULI_SPELLING(name) > 1)
 
 /* Before C11, glibc may replace _Static_assert with a macro that drops the message. */
@@ -354,13 +348,13 @@ constexpr bool is_name(const char *at, bool first) {
 }
 
 template <class T, class = void> struct spelled {
-    static constexpr const char *text() { return ""; }
+    static constexpr const char *text = "";
 };
-#define CULI_SPELL(type, words)                               \
-    template <> struct spelled<type> {                        \
-        static constexpr const char *text() { return words; } \
+#define CULI_SPELL(type, words)                    \
+    template <> struct spelled<type> {             \
+        static constexpr const char *text = words; \
     };
-CULI_BARE_TYPES(CULI_SPELL, bool)
+CULI_BARE_TYPES(CULI_SPELL)
 CULI_NUMBER_TYPE(CULI_SPELL, wchar_t, "wchar_t")
 CULI_NUMBER_TYPE(CULI_SPELL, char16_t, "char16_t")
 CULI_NUMBER_TYPE(CULI_SPELL, char32_t, "char32_t")
@@ -378,11 +372,12 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 
 #define CULI_TYPE_OF(name) decltype(::culi_inline::value(name))
 #define CULI_IS(name, type) std::is_same<CULI_TYPE_OF(name), CULI_TYPE_OF(::culi_inline::some<type>())>::value
+#define CULI_IS_REFERENCE(type) std::is_reference<type>::value
 #define CULI_IS_ARRAY(name) std::is_array<typename std::remove_reference<decltype(name)>::type>::value
 #define CULI_TARGET(is_number, x) ::culi_inline::target(std::integral_constant<bool, is_number>(), x)
 #define CULI_RULE(condition, subject, words) static_assert(condition, #subject #words);
 #define CULI_IS_NAME(text) ::culi_inline::is_name(text, true)
-#define CULI_SPELLING(name) ::culi_inline::spelled<CULI_TYPE_OF(name)>::text()
+#define CULI_SPELLING(name) ::culi_inline::spelled<CULI_TYPE_OF(name)>::text
 #define CULI_IS_SPELLED(name) (*CULI_SPELLING(name) != '\0')
 
 #endif
@@ -396,8 +391,8 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 #define CULI_CAN_DO_ALL(indices, captures)                                          \
     CULI_RULE(CULI_COUNT indices == 2, , name_two_indices_the_block_and_the_thread) \
     CULI_ITEMS(CULI_UNREDUCED, captures)
-#define CULI_UNREDUCED(n, x) CULI_IF_REDUCED(CULI_NO_REDUCTION, n, x)
-#define CULI_NO_REDUCTION(id, name, op) CULI_RULE(0, name, _is_reduced_which_needs_CUDA_FOR_ALL)
+#define CULI_UNREDUCED(n, x) CULI_IF_REDUCED(CULI_UNREDUCED, n, x)
+#define CULI_UNREDUCED_(id, name, op) CULI_RULE(0, name, _is_reduced_which_needs_CUDA_FOR_ALL)
 
 #ifdef __TINYC__
 #define CULI_DIRECTIVE(...)
@@ -491,22 +486,23 @@ template <class T> struct culi_reduced_pointer {
 
 #else
 
-#define CULI_EXTREME(a, beaten, b, n)                                                                  \
-    __extension__({                                                                                    \
-        const __typeof__((a) + (b)) CULI_CAT(culi_a, n) = (__typeof__((a) + (b)))(a),                  \
-                                                     CULI_CAT(culi_b, n) = (__typeof__((a) + (b)))(b); \
-        CULI_UNLESS(CULI_CAT(culi_a, n), beaten, CULI_CAT(culi_b, n));                                 \
+#define CULI_EXTREME(both, a, beaten, b)                   \
+    __extension__({                                        \
+        CULI_DIRECTIVE(GCC diagnostic push)                \
+        CULI_HUSH("-Wshadow")                              \
+        const both culi_a = (both)(a), culi_b = (both)(b); \
+        CULI_DIRECTIVE(GCC diagnostic pop)                 \
+        CULI_UNLESS(culi_a, beaten, culi_b);               \
     })
-#ifndef min
-#define min(a, b) CULI_EXTREME(a, <, b, __COUNTER__)
-#endif
-#ifndef max
-#define max(a, b) CULI_EXTREME(a, >, b, __COUNTER__)
+#if !defined(min) && !defined(max)
+#define min(a, b) CULI_EXTREME(__typeof__((a) + (b)), a, <, b)
+#define max(a, b) CULI_EXTREME(__typeof__((a) + (b)), a, >, b)
 #endif
 
 /* C has no type with only `*`. The nearest is a pointer to volatile, which no ordinary function takes. */
-#define CULI_SHOW(id, name) \
-    CULI_LET(name, __builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)&id##_own));
+#define CULI_SHOW(id, name)                                                                           \
+    __typeof__(__builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)0)) name = \
+        __builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)&id##_own);
 #define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
 
 /* C would take a barrier for an undeclared function, and any pointer for any other. */
@@ -527,10 +523,10 @@ template <class T> struct culi_reduced_pointer {
 
 #endif
 
-#define CULI_FOR_ALL(indices, ranges, captures, texts, ...)                                 \
+#define CULI_FOR_ALL(indices, ranges, captures, text, ...)                                  \
     CULI_ON_HOST(CULI_RANGES_FIT(indices, ranges) CULI_BY_RANK(CULI_ENDS, indices, ranges), \
                  CULI_BY_RANK(CULI_LOOPS, indices, (~)), int64_t, indices, captures, __VA_ARGS__)
-#define CULI_DO_ALL(indices, config, captures, texts, ...)                                            \
+#define CULI_DO_ALL(indices, config, captures, text, ...)                                             \
     CULI_ON_HOST(CULI_CAN_DO_ALL(indices, captures)                                                   \
                      CULI_SPREAD(CULI_SIZES, CULI_SAME indices, CULI_SAME config, ~),                 \
                  CULI_SPREAD(CULI_LOOPS_2, CULI_SECOND indices, CULI_FIRST indices, ~), int, indices, \
@@ -557,28 +553,24 @@ template <class T> struct culi_reduced_pointer {
         total = (id##_number)(total + more);                                                             \
     else if (culi_wins || (op == '@' && culi_ties && more < total))                                      \
         total = more;
-#define CULI_START(n, x) CULI_IF_REDUCED(CULI_START_, n, x)
+#define CULI_START(n, x) CULI_IF_REDUCED(CULI_START, n, x)
 #define CULI_START_(id, name, op)          \
     typedef CULI_TYPE_OF(*id) id##_number; \
     const id##_number id##_start = op == '+' ? (id##_number)(-0.) : *id;
-#define CULI_TOTAL(n, x) CULI_IF_REDUCED(CULI_TOTAL_, n, x)
+#define CULI_TOTAL(n, x) CULI_IF_REDUCED(CULI_TOTAL, n, x)
 #define CULI_TOTAL_(id, name, op) id##_number id##_total = id##_start;
-#define CULI_ADD_ELEMENT(n, x) CULI_IF_REDUCED(CULI_ADD_ELEMENT_, n, x)
+#define CULI_ADD_ELEMENT(n, x) CULI_IF_REDUCED(CULI_ADD_ELEMENT, n, x)
 #define CULI_ADD_ELEMENT_(id, name, op) CULI_TAKE_BACK(id, name) CULI_ADD(id, op, id##_total, id##_own)
-#define CULI_ADD_THREAD(n, x) CULI_IF_REDUCED(CULI_ADD_THREAD_, n, x)
+#define CULI_ADD_THREAD(n, x) CULI_IF_REDUCED(CULI_ADD_THREAD, n, x)
 #define CULI_ADD_THREAD_(id, name, op) CULI_ADD(id, op, *id, id##_total)
 
 #define CULI_INDEX(n, x) __attribute__((unused)) culi_index x = x##_culi_index;
 #define CULI_OWN(n, x) CULI_BY_FORM(CULI_OWN, n, x)
-#define CULI_OWN_BARE(id, name, type, value, op) __attribute__((unused)) const __typeof__(id) name = id;
-#define CULI_OWN_PAIR CULI_OWN_BARE
-#define CULI_OWN_VALUE CULI_OWN_BARE
+#define CULI_OWN_VARIABLE(id, name, type, value, how) __attribute__((unused)) const __typeof__(id) name = id;
 #define CULI_OWN_REDUCE(id, name, type, value, op) \
     id##_number id##_own = id##_start;             \
     __attribute__((unused)) CULI_SHOW(id, name)
-#define CULI_OWN_CONSTANT CULI_NOTHING
-#define CULI_OWN_MACRO CULI_NOTHING
-#define CULI_OWN_WRONG CULI_NOTHING
+#define CULI_OWN_KNOWN CULI_NOTHING
 
 /* Each element shadows the captures with its own copies, and is a loop of one turn for `continue` to end. */
 #define CULI_ON_HOST(ends, loops, index, indices, captures, ...)                                             \
@@ -616,28 +608,35 @@ template <class T> struct culi_reduced_pointer {
 /* A kernel's are the extents, the captured variables, and where awaited results go. */
 enum { CULI_MOST_PARAMETERS = 3 + 32 + 1 };
 
-/* The form is 'v' for a variable, 'd' for device code, 'm' for a macro, 'c' for a constant, or a reduction's
- * sign. A list of these ends with a form of 0. */
+/* An index or a capture. The form is 'e' for an index with an extent, 't' for a block's or a thread's, 'v'
+ * for a variable, 'n' for a reduced number, 'p' for a reduced pointer, 'd' for device code, 'm' for a macro
+ * and 'c' for a constant. A list of these ends with a form of 0. */
 struct culi_captured {
-    char form;
-    const char *name, *text; /* the text is a pair's or a triple's type, or a macro's expansion */
+    char form, sign;
+    const char *name, *text; /* the text is a type as the user wrote it, a macro's expansion, or "" */
     const char *spelling;    /* the device's name for the type, or for a reduced number's; or "" */
     size_t size;             /* as a parameter of the kernel; 0 if it is none */
     size_t pointee_size;     /* 0 unless it is a pointer */
     const struct culi_code *code;
-    unsigned long long constant;
+    uint64_t constant;
+};
+
+/* One launch's. The macro gives the address of each captured variable, and the launch adds the others. */
+struct culi_arguments {
+    void *values[CULI_MOST_PARAMETERS], *mailbox;
+    int64_t extents[3];
 };
 
 /* The unrolled variant is for large loops whose arrays cannot overlap. */
 enum culi_variant { CULI_PLAIN, CULI_UNROLLED };
 
-/* One kernel of a loop, or why there is none. It lasts as long as the process. */
+/* One kernel of a loop. It lasts as long as the process. */
 struct culi_build {
-    struct culi_build *next;
+    const struct culi_build *next;
     int capability;
     enum culi_variant variant;
     cuda_launch_module *module;
-    struct culi_buffer labels, failure;
+    struct culi_buffer labels;
     struct culi_export kernel;
     struct culi_parameter parameters[CULI_MOST_PARAMETERS];
     int reduces;
@@ -647,18 +646,16 @@ struct culi_build {
 /* One loop in the user's source, in static storage. */
 struct culi_loop {
     struct culi_site site;
-    const char *indices, *body;
+    const char *body;
     const struct culi_captured *captures;
     const char *const *flags; /* for NVRTC; the first is --minimal */
     size_t rank;              /* the number of extents; 0 for CUDA_DO_ALL */
     int is_c;                 /* it may be compiled from a file in the other language */
-    pthread_mutex_t lock;     /* held while compiling */
-    struct culi_build *builds, *for_any_device[2];
+    pthread_mutex_t lock;     /* for the list of builds; held while compiling */
+    const struct culi_build *builds, *for_any_device[2];
 };
-
-CULI_FUNCTION int culi_is_reduced(const struct culi_captured *capture) {
-    return capture->size && capture->form != 'v';
-}
+#define CULI_NOT_BUILT \
+    PTHREAD_MUTEX_INITIALIZER, NULL, { NULL, NULL }
 
 /* ======== inline/advice.h: Adds a fix to a message that ends with the compiler's log. */
 
@@ -740,6 +737,8 @@ CULI_COLD void culi_say_advice(char *text) {
 #define __shared__ __attribute__((__nocommon__)) /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
+enum { CULI_UNPACKED = 16 };
+
 /* Where the token at `at` ends, as far as splitting statements needs. A raw string takes the rest. */
 CULI_COLD const char *culi_token_end(const char *at) {
     const char first = *at++;
@@ -753,33 +752,28 @@ CULI_COLD const char *culi_token_end(const char *at) {
     return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
 }
 
-CULI_COLD void culi_write_place(struct culi_buffer *source, const char *file, int line) {
-    culi_write(source, "\n#line %d \"", line);
-    for (const unsigned char *at = (const unsigned char *)file; *at; at++)
+CULI_COLD void culi_write_place(struct culi_buffer *source, const struct culi_code *code) {
+    culi_write(source, "\n#line %d \"", code->line);
+    for (const unsigned char *at = (const unsigned char *)code->file; *at; at++)
         culi_write(source, *at < ' ' || *at == '"' || *at == '\\' ? "\\%03o" : "%c", *at);
     culi_write(source, "\"\n");
 }
 
 /* The preprocessor has made the text one line. Giving each statement its own, all with the macro's number,
  * lets the compiler quote just the one that is wrong. */
-CULI_COLD void culi_write_statements(struct culi_buffer *source, const char *text, int line) {
+CULI_COLD void culi_write_code(struct culi_buffer *source, const struct culi_code *code) {
     int depth = 0;
-    for (const char *at = text, *end; *at; at = end) {
+    if (code->packing < CULI_UNPACKED)
+        culi_write(source, "\n#pragma pack(push, %d)", code->packing);
+    culi_write_place(source, code);
+    for (const char *at = code->text, *end; *at; at = end) {
         end = culi_token_end(at);
         culi_append(source, at, (size_t)(end - at));
         depth += (*at == '(') - (*at == ')');
         if (!depth && strchr(";{}", *at))
-            culi_write(source, "\n#line %d\n", line);
+            culi_write(source, "\n#line %d\n", code->line);
     }
-}
-
-CULI_COLD void culi_write_code(struct culi_buffer *source, const struct culi_code *code) {
-    const int is_packed = code->packing < 16;
-    if (is_packed)
-        culi_write(source, "\n#pragma pack(push, %d)", code->packing);
-    culi_write_place(source, code->file, code->line);
-    culi_write_statements(source, code->text, code->line);
-    culi_write(source, "%s\n", is_packed ? "\n#pragma pack(pop)" : "");
+    culi_write(source, "%s\n", code->packing < CULI_UNPACKED ? "\n#pragma pack(pop)" : "");
 }
 
 /* `head` is the name, with any parameters. What is no macro expands to itself. */
@@ -810,177 +804,109 @@ CULI_COLD void culi_write_dialect(struct culi_buffer *source, int is_c) {
         culi_write(source, "#define %s %s_\n", reserved[i], reserved[i]);
 }
 
-/* ======== inline/source.h: Writes a loop's source. For a sum of x[i], it ends:
- *
- *     void culi_body(int64_t i, culi_type<float *> const x, float &sum) { do { sum += x[i]; } while (0); }
- *     __global__ void CUDA_FOR_ALL_at_line_5(int64_t culi_0, float *culi_1, float culi_2, uint64_t *culi_out)
- * { culi_reduction<2, '+', float> culi_r2{culi_2, (float *)(culi_out + 2)};
- *         ...
- *         culi_each_element<0, 1>([&](auto... culi_i) { ... culi_body(culi_i..., culi_1, {culi_r2.more}); ...
- * }, culi_0);
- *     }
- *
- * The body is a function, so that it sees nothing else, and inside that a loop, so that `continue` ends it.
- */
+/* ======== inline/source.h: Writes a loop's source. The body is a function, so that it sees nothing else, and inside that a loop, so
+ * that `continue` ends it. The kernel finds its indices and calls it. */
 
-/* The pieces of the source that captures add to. Each item of a list follows a ", ". */
-enum {
-    CULI_DEFINITIONS, /* macros and constants */
-    CULI_CODE,
-    CULI_NAMES, /* the body's parameters */
-    CULI_CHECKS,
-    CULI_KERNEL_PARAMETERS,
-    CULI_EXTENTS,
-    CULI_ARGUMENTS, /* of the call of the body */
-    CULI_REDUCTIONS,
-    CULI_REDUCTION_NAMES,
-    CULI_PIECES
-};
-
-/* Adds a parameter to the kernel's signature, and returns its index. */
-CULI_COLD size_t culi_add_parameter(struct culi_build *build, size_t size, unsigned type) {
-    const struct culi_parameter parameter = {(unsigned)size, type};
-    build->parameters[build->kernel.signature.count] = parameter;
-    return build->kernel.signature.count++;
+CULI_COLD int culi_has(const struct culi_loop *loop, const char *forms) {
+    const struct culi_captured *each = loop->captures;
+    while (each->form && !strchr(forms, each->form))
+        each++;
+    return each->form != 0;
 }
 
-/* Enough for a message to show the value. */
-CULI_COLD size_t culi_add_captured(struct culi_build *build, const struct culi_captured *capture) {
-    const char first = *capture->spelling;
-    culi_write(&build->labels, ",%s", capture->name);
-    return culi_add_parameter(build, capture->size,
-                              capture->pointee_size          ? CULI_POINTER
-                              : !first || first == '_'       ? 0
-                              : first == 'f' || first == 'd' ? CULI_FLOATING
-                              : first == 's'                 ? CULI_SIGNED
-                                                             : CULI_UNSIGNED);
-}
-
-/* A name cannot simply follow a type such as `T (*)[4]`, hence culi_type. */
-CULI_COLD void culi_add_variable(struct culi_buffer *to, struct culi_build *build,
-                                 const struct culi_captured *capture) {
-    const char *name = capture->name, *type = *capture->text ? capture->text : capture->spelling;
-    const size_t i = culi_add_captured(build, capture);
-    culi_write(&to[CULI_KERNEL_PARAMETERS], ", culi_type<%s> %sculi_%zu", type,
-               build->variant == CULI_UNROLLED && capture->pointee_size ? "restrict " : "", i);
-    culi_write(&to[CULI_ARGUMENTS], ", culi_%zu", i);
-    culi_write(&to[CULI_NAMES], ", const culi_type<%s> %s", type, name);
-    culi_write(&to[CULI_CHECKS], "static_assert(sizeof(%s) == %zu", name, capture->size);
-    if (capture->pointee_size > 1)
-        culi_write(&to[CULI_CHECKS], " && sizeof(*%s) == %zu", name, capture->pointee_size);
-    culi_write(&to[CULI_CHECKS], ", \"the host and the device give the type of %s different sizes\");", name);
-}
-
-CULI_COLD void culi_add_reduction(struct culi_buffer *to, struct culi_build *build,
-                                  const struct culi_captured *capture) {
-    const char *type = capture->spelling, *star = capture->pointee_size ? "*" : "";
-    const size_t i = culi_add_captured(build, capture);
-    culi_write(&to[CULI_KERNEL_PARAMETERS], ", %s %sculi_%zu", type, star, i);
-    culi_write(&to[CULI_ARGUMENTS], ", {culi_r%zu.more}", i);
-    culi_write(&to[CULI_NAMES], *star ? ", const culi_reduced_pointer<%s> %s" : ", %s &%s", type,
-               capture->name);
-    culi_write(&to[CULI_REDUCTION_NAMES], ", culi_r%zu", i);
-    culi_write(&to[CULI_REDUCTIONS],
-               "culi_reduction<%zu, '%c', %s> culi_r%zu{%sculi_%zu, (%s *)(culi_%s%zu)};\n", i, capture->form,
-               type, i, star, i, type, *star ? "" : "out + ", i);
-    build->results |= (uint64_t)!*star << i;
-    build->reduces = 1;
-}
-
-CULI_COLD void culi_add_captures(struct culi_buffer *to, struct culi_build *build,
-                                 const struct culi_captured *each) {
-    for (; each->form; each++)
-        if (each->form == 'd')
-            culi_write_code(&to[CULI_CODE], each->code);
-        else if (each->form == 'm')
-            culi_write_macro(&to[CULI_DEFINITIONS], each->name, each->text);
-        else if (each->form == 'c')
-            culi_write(&to[CULI_DEFINITIONS], "constexpr auto %s = (%s)%lluu;\n", each->name, each->spelling,
-                       each->constant);
-        else if (each->form == 'v')
-            culi_add_variable(to, build, each);
-        else
-            culi_add_reduction(to, build, each);
-    if (build->results) {
-        culi_add_parameter(build, sizeof(uint64_t *), CULI_POINTER);
-        culi_write(&build->labels, ",results");
-        culi_write(&to[CULI_KERNEL_PARAMETERS], ", uint64_t *culi_out");
+/* Writes `pattern` for each capture of those forms, without the comma that would start a list. In it, $n is
+ * the name, $t the type, $i the index of the parameter, $s its size, $p that of what it points to, $o a
+ * reduction's sign and $c a constant. $* makes a reduced pointer one, and $r makes any pointer restrict. */
+CULI_COLD void culi_write_each(struct culi_buffer *source, const struct culi_loop *loop, const char *forms,
+                               const char *pattern) {
+    size_t i = 0;
+    for (const struct culi_captured *each = loop->captures; each->form; i += each->size != 0, each++) {
+        const char *at = strchr(forms, each->form) && !source->failed ? pattern : "";
+        for (at += *at == ',' && source->bytes[source->length - 1] == '('; *at; at++)
+            if (*at != '$')
+                culi_append(source, at, 1);
+            else if (*++at == 'n' || *at == 't')
+                culi_write(source, "%s", *at == 'n' ? each->name : *each->text ? each->text : each->spelling);
+            else if (*at == '*' || *at == 'r')
+                culi_write(source, "%s",
+                           each->form == 'p'                  ? "*"
+                           : *at == 'r' && each->pointee_size ? "restrict"
+                                                              : "");
+            else if (*at == 'o')
+                culi_append(source, &each->sign, 1);
+            else
+                culi_write(source, "%zu",
+                           *at == 'i'   ? i
+                           : *at == 's' ? each->size
+                           : *at == 'p' ? each->pointee_size
+                                        : each->constant);
     }
 }
-
-CULI_COLD void culi_add_indices(struct culi_buffer *to, struct culi_build *build,
-                                const struct culi_loop *loop) {
-    for (const char *at = loop->indices; *(at += strspn(at, "(, ")) != ')'; at = culi_token_end(at)) {
-        const int length = (int)(culi_token_end(at) - at);
-        culi_write(&to[CULI_NAMES], ", %s %.*s", loop->rank ? "int64_t" : "int", length, at);
-        if (loop->rank) {
-            const size_t i = culi_add_parameter(build, sizeof(int64_t), CULI_SIGNED);
-            culi_write(&build->labels, ",extent of %.*s", length, at);
-            culi_write(&to[CULI_KERNEL_PARAMETERS], ", int64_t culi_%zu", i);
-            culi_write(&to[CULI_EXTENTS], ", culi_%zu", i);
-        }
-    }
-}
-
-/* A list without its first comma. */
-CULI_COLD const char *culi_listed(struct culi_buffer list) { return list.length ? list.bytes + 2 : ""; }
 
 /* In CUDA_FOR_ALL a thread may have no element, or several. A helper's barrier is refused if it is called. */
-CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_buffer *from,
-                               const struct culi_loop *loop) {
-    const int line = (int)loop->site.line;
-    culi_write_dialect(source, loop->is_c);
+CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_loop *loop) {
+    const struct culi_code body = {loop->body, loop->site.file, (int)loop->site.line, CULI_UNPACKED};
     if (loop->rank)
         culi_write(source, "extern \"C\" void a_barrier_needs_CUDA_DO_ALL();\n"
                            "#define __syncthreads a_barrier_needs_CUDA_DO_ALL");
-    culi_write_place(source, loop->site.file, line);
-    culi_write(source, "%s%s", from[CULI_DEFINITIONS].bytes, from[CULI_CODE].bytes);
+    culi_write_place(source, &body);
+    culi_write_each(source, loop, "c", "constexpr auto $n = ($t)$cu;\n");
+    for (const struct culi_captured *each = loop->captures; each->form; each++)
+        if (each->form == 'm')
+            culi_write_macro(source, each->name, each->text);
+    for (const struct culi_captured *each = loop->captures; each->form; each++)
+        if (each->form == 'd')
+            culi_write_code(source, each->code);
     if (loop->rank)
-        culi_write(
-            source,
-            "#undef __syncthreads\n#define __syncthreads() static_assert(0, \"a barrier needs "
-            "CUDA_DO_ALL\")\n"
-            "#undef __shared__\n#define __shared__ static_assert(0, \"shared memory needs CUDA_DO_ALL\");\n"
-            "#undef __nocommon__\n#define __nocommon__ aligned([] { __shared__ return 8; }())");
-    culi_write_place(source, loop->site.file, line);
-    culi_write(source, "static __device__ __forceinline__ void culi_body(%s) {\n#line %d\n",
-               culi_listed(from[CULI_NAMES]), line);
-    culi_write_statements(source, from[CULI_CHECKS].bytes, line);
-    culi_write(source, "do {\n#line %d\n", line);
-    culi_write_statements(source, loop->body, line);
-    culi_write(source, ";} while (0); }\n#line %d\n", line);
+        culi_write(source,
+                   "#define CULI_REFUSE(what) static_assert(0, what \" needs CUDA_DO_ALL\");\n"
+                   "#undef __syncthreads\n#define __syncthreads() CULI_REFUSE(\"a barrier\")\n"
+                   "#undef __shared__\n#define __shared__ CULI_REFUSE(\"shared memory\")\n"
+                   "#undef __nocommon__\n#define __nocommon__ aligned([] { __shared__ return 8; }())");
+    culi_write_place(source, &body);
+    culi_write(source, "static __device__ __forceinline__ void culi_body(");
+    culi_write_each(source, loop, "et", loop->rank ? ", int64_t $n" : ", int $n");
+    culi_write_each(source, loop, "v", ", const culi_type<$t> $n");
+    culi_write_each(source, loop, "n", ", $t &$n");
+    culi_write_each(source, loop, "p", ", const culi_reduced_pointer<$t> $n");
+    culi_write(source, ") {");
+    culi_write_place(source, &body);
+    culi_write_each(source, loop, "v",
+                    "static_assert(sizeof($n) == $s && culi_points_to<decltype($n), $p>, "
+                    "\"the host and the device give the type of $n different sizes\");");
+    culi_write(source, "do {");
+    culi_write_code(source, &body);
+    culi_write(source, ";} while (0); }\n");
 }
 
 /* Loads through `restrict` may move above a wait, so an unrolled kernel has none, and starts as usual. */
-CULI_COLD void culi_write_kernel(struct culi_buffer *source, const struct culi_buffer *from,
-                                 const struct culi_loop *loop, const struct culi_build *build) {
-    const char *reductions = culi_listed(from[CULI_REDUCTION_NAMES]);
-    culi_write(source, "extern \"C\" __global__ void %s_at_line_%zu(%s) {\n", loop->site.name,
-               loop->site.line, culi_listed(from[CULI_KERNEL_PARAMETERS]));
-    if (loop->rank && build->variant == CULI_PLAIN)
-        culi_write(source, "culi_wait_for_inputs(culi_0);\n");
-    if (build->reduces)
-        culi_write(source, "%sconst auto culi_key = culi_claim_room(%s);\n", from[CULI_REDUCTIONS].bytes,
-                   reductions);
-    if (loop->rank)
-        culi_write(source, "culi_each_element<%d, %d>", build->variant == CULI_UNROLLED, build->reduces);
-    culi_write(source, "%s([&](auto... culi_i) { culi_body(culi_i...%s);",
-               loop->rank ? "" : "culi_each_thread", from[CULI_ARGUMENTS].bytes);
-    if (build->reduces)
-        culi_write(source, "culi_add(%s);", reductions);
-    culi_write(source, "}%s);\n", from[CULI_EXTENTS].bytes);
-    if (build->reduces)
-        culi_write(source, "culi_finish(culi_key, %s);\n", reductions);
-    culi_write(source, "}\n}\n");
+CULI_COLD void culi_write_kernel(struct culi_buffer *source, const struct culi_loop *loop, int unrolled) {
+    culi_write(source, "extern \"C\" __global__ void %s_at_line_%zu(", loop->site.name, loop->site.line);
+    culi_write_each(source, loop, "evnp",
+                    unrolled ? ", culi_type<$t> $r culi_$i" : ", culi_type<$t> $*culi_$i");
+    culi_write(source, "%s) {\n%s", culi_has(loop, "n") ? ", uint64_t *culi_out" : "",
+               loop->rank && !unrolled ? "culi_wait_for_inputs(culi_0);\n" : "");
+    culi_write_each(source, loop, "n",
+                    "culi_reduction<$i, '$o', $t> culi_r$i{culi_$i, ($t *)(culi_out + $i)};\n");
+    culi_write_each(source, loop, "p", "culi_reduction<$i, '$o', $t> culi_r$i{*culi_$i, culi_$i};\n");
+    culi_write(source, "%s([&](auto... culi_i) { culi_body(culi_i...",
+               !loop->rank            ? "culi_each_thread"
+               : unrolled             ? "culi_each_run"
+               : culi_has(loop, "np") ? "culi_reduce"
+                                      : "culi_each_element");
+    culi_write_each(source, loop, "v", ", culi_$i");
+    culi_write_each(source, loop, "n", ", culi_r$i.more");
+    culi_write_each(source, loop, "p", ", {culi_r$i.more}");
+    culi_write(source, "); }, culi_extents<%zu>{", loop->rank);
+    culi_write_each(source, loop, "e", "culi_$i, ");
+    culi_write(source, "}");
+    culi_write_each(source, loop, "np", ", culi_r$i");
+    culi_write(source, ");\n}\n}\n#ifdef CULI_STOP\n#error\n#endif\n");
 }
 
-/* Also gives `build` its parameters and their labels. */
 CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_loop *loop,
-                                 struct culi_build *build) {
+                                 enum culi_variant variant) {
     const char *const prelude = __extension__
-        "#ifndef __CUDACC_RTC__\n"
-        "#include <stdint.h>\n"
-        "#endif\n"
         "template <class A, class B> __device__ auto min(A a, B b) -> decltype(a + b) {\n"
         "    return b < a || a != a ? b : a;\n"
         "}\n"
@@ -993,7 +919,12 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "__device__ culi_overload<1> CULI_LONE_FUNCTIONS;\n"
         "__device__ culi_overload<2> CULI_LONE_FUNCTIONS;\n"
         "template <class T> using culi_type = T;\n"
-        "template <class Body> __device__ void culi_each_thread(Body body) {\n"
+        "template <class T, size_t size>\n"
+        "constexpr bool culi_points_to = size <= 1 || requires(T p) { requires sizeof *p == size; };\n"
+        "template <int rank> struct culi_extents {\n"
+        "    int64_t x, y, z;\n"
+        "};\n"
+        "template <class Body> __device__ void culi_each_thread(Body body, culi_extents<0>) {\n"
         "    unsigned b = blockIdx.x, t = threadIdx.x;\n"
         "    if ((gridDim.y | gridDim.z | blockDim.y | blockDim.z) > 1) {\n"
         "        asm volatile(\"\");\n"
@@ -1004,45 +935,55 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "}\n"
         "__device__ inline void culi_wait_for_inputs(int64_t &extent) {\n"
         "#if __CUDA_ARCH__ >= 900\n"
-        "    asm volatile(\"griddepcontrol.launch_dependents; griddepcontrol.wait;\" : \"+l\"(extent) : : \"memory\");\n"
+        "    asm volatile(\"griddepcontrol.wait;\" : \"+l\"(extent) : : \"memory\");\n"
+        "    if (gridDim.x * gridDim.y * gridDim.z <= 1024)\n"
+        "        asm volatile(\"griddepcontrol.launch_dependents;\");\n"
         "#endif\n"
         "}\n"
-        "template <int depth, class Body>\n"
-        "__device__ void culi_stride(int64_t at, int64_t gap, int64_t threads, int64_t end, Body body) {\n"
-        "#pragma unroll 1\n"
-        "    for (; depth > 1 && at + (depth - 1) * gap < end; at += depth * threads) {\n"
-        "        asm volatile(\"\" : \"+l\"(at));\n"
+        "template <class Body> __device__ void culi_four(int64_t at, int64_t gap, int64_t end, Body body) {\n"
+        "    if (at + 3 * gap < end) {\n"
         "#pragma unroll\n"
-        "        for (int k = 0; k < depth; k++)\n"
+        "        for (int k = 0; k < 4; k++)\n"
         "            body(at + k * gap);\n"
+        "        return;\n"
         "    }\n"
         "#pragma unroll 1\n"
-        "    for (; at < end; at += depth > 1 ? gap : threads) {\n"
-        "        asm volatile(\"\" : \"+l\"(at));\n"
+        "    for (; at < end; at += gap)\n"
         "        body(at);\n"
+        "}\n"
+        "template <int depth, class Body>\n"
+        "__device__ void culi_stride(int64_t at, int64_t threads, int64_t end, Body body) {\n"
+        "#pragma unroll 1\n"
+        "    for (; at < end; at += depth * threads) {\n"
+        "        asm volatile(\"\" : \"+l\"(at));\n"
+        "        if constexpr (depth == 4)\n"
+        "            culi_four(at, threads, end, body);\n"
+        "        else\n"
+        "            body(at);\n"
         "    }\n"
         "}\n"
-        "#define CULI_SPAN(axis) (int64_t(gridDim.axis) * blockDim.axis)\n"
-        "#define CULI_INDEX(axis) (int64_t(blockIdx.axis) * blockDim.axis + threadIdx.axis)\n"
-        "template <bool unrolled, bool reduces, class Body> __device__ void culi_each_element(Body body, int64_t nx) {\n"
-        "    if constexpr (unrolled)\n"
-        "        culi_stride<4>(int64_t(blockIdx.x) * 1024 + threadIdx.x, 256, CULI_SPAN(x), nx, body);\n"
+        "#define CULI_ALONG(axis) int64_t(blockIdx.axis) * blockDim.axis + threadIdx.axis, int64_t(gridDim.axis) * blockDim.axis, n.axis\n"
+        "template <int depth = 1, int rank, class Body>\n"
+        "__device__ void culi_each_element(Body body, culi_extents<rank> n) {\n"
+        "    if constexpr (rank == 1)\n"
+        "        culi_stride<depth>(CULI_ALONG(x), body);\n"
+        "    else if constexpr (rank == 2)\n"
+        "        culi_stride<1>(CULI_ALONG(x),\n"
+        "                       [&](int64_t x) { culi_stride<depth>(CULI_ALONG(y), [&](int64_t y) { body(x, y); }); });\n"
         "    else\n"
-        "        culi_stride<reduces ? 4 : 1>(CULI_INDEX(x), CULI_SPAN(x), CULI_SPAN(x), nx, body);\n"
+        "        culi_stride<1>(CULI_ALONG(z), [&](int64_t z) {\n"
+        "            culi_each_element<depth>([&](int64_t x, int64_t y) { body(x, y, z); }, culi_extents<2>{n.x, n.y});\n"
+        "        });\n"
         "}\n"
-        "template <bool unrolled, bool reduces, class Body>\n"
-        "__device__ void culi_each_element(Body body, int64_t nx, int64_t ny) {\n"
-        "    culi_stride<1>(CULI_INDEX(x), 0, CULI_SPAN(x), nx, [&](int64_t x) {\n"
-        "        culi_stride<unrolled || reduces ? 4 : 1>(CULI_INDEX(y) * (unrolled ? 4 : 1),\n"
-        "                                                 unrolled ? 1 : CULI_SPAN(y), CULI_SPAN(y), ny,\n"
-        "                                                 [&](int64_t y) { body(x, y); });\n"
-        "    });\n"
-        "}\n"
-        "template <bool unrolled, bool reduces, class Body>\n"
-        "__device__ void culi_each_element(Body body, int64_t nx, int64_t ny, int64_t nz) {\n"
-        "    culi_stride<1>(CULI_INDEX(z), 0, CULI_SPAN(z), nz, [&](int64_t z) {\n"
-        "        culi_each_element<unrolled, reduces>([&](int64_t x, int64_t y) { body(x, y, z); }, nx, ny);\n"
-        "    });\n"
+        "template <int rank, class Body> __device__ void culi_each_run(Body body, culi_extents<rank> n) {\n"
+        "    const int64_t x = blockIdx.x * blockDim.x + threadIdx.x, z = blockIdx.z * blockDim.z + threadIdx.z;\n"
+        "    const int64_t rows = (blockIdx.y * blockDim.y + threadIdx.y) * 4;\n"
+        "    if constexpr (rank == 1)\n"
+        "        culi_four(int64_t(blockIdx.x) * 1024 + threadIdx.x, 256, n.x, body);\n"
+        "    else if constexpr (rank == 2)\n"
+        "        culi_four(rows, 1, x < n.x ? n.y : 0, [&](int64_t y) { body(x, y); });\n"
+        "    else\n"
+        "        culi_four(rows, 1, x < n.x && z < n.z ? n.y : 0, [&](int64_t y) { body(x, y, z); });\n"
         "}\n";
     const char *const reducer = __extension__
         "constexpr unsigned culi_rooms = 128, culi_most_blocks = 2048, culi_warps = 8;\n"
@@ -1095,15 +1036,6 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "        culi_add(each...);\n"
         "    }\n"
         "}\n"
-        "template <class First, class... Rest> __device__ unsigned long long culi_claim_room(First &first, Rest &...) {\n"
-        "    unsigned long long key = 0;\n"
-        "    asm(\"mov.u64 %0, %%gridid;\" : \"=l\"(key));\n"
-        "    key = key << 48 ^ (unsigned long long)first.result;\n"
-        "    if (culi_blocks() > 1 && culi_block() == 0 && culi_thread() == 0)\n"
-        "        for (unsigned room = 0; atomicCAS(&culi_owners[room], 0, key);)\n"
-        "            room = (room + 1) % culi_rooms;\n"
-        "    return key;\n"
-        "}\n"
         "__device__ inline bool culi_arrives_last(unsigned room) {\n"
         "    const unsigned last = culi_blocks() - 1;\n"
         "    unsigned before = 0;\n"
@@ -1119,9 +1051,17 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "#endif\n"
         "    return before == last;\n"
         "}\n"
-        "template <class... R> __device__ void culi_finish(unsigned long long key, R &...each) {\n"
+        "template <class Body, int rank, class... R>\n"
+        "__device__ void culi_reduce(Body body, culi_extents<rank> extents, R &...each) {\n"
         "    __shared__ unsigned room;\n"
         "    const unsigned t = culi_thread();\n"
+        "    unsigned long long key = 0;\n"
+        "    asm(\"mov.u64 %0, %%gridid;\" : \"=l\"(key));\n"
+        "    key = key << 48 ^ ((unsigned long long)each.result, ...);\n"
+        "    if (culi_blocks() > 1 && culi_block() == 0 && t == 0)\n"
+        "        for (unsigned tried = 0; atomicCAS(&culi_owners[tried % culi_rooms], 0, key);)\n"
+        "            tried++;\n"
+        "    culi_each_element<4>([&](auto... indices) { body(indices...), culi_add(each...); }, extents);\n"
         "    const volatile unsigned long long &owner = culi_owners[t % culi_rooms];\n"
         "    bool found = culi_blocks() > 1 && t < culi_rooms && owner == key;\n"
         "    culi_add_threads(each...);\n"
@@ -1151,126 +1091,105 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "        ((*each.result = each.total), ...);\n"
         "    }\n"
         "}\n";
-    struct culi_buffer pieces[CULI_PIECES];
-    memset(pieces, 0, sizeof pieces);
-    culi_write(&build->labels, ",");
-    culi_add_indices(pieces, build, loop);
-    culi_add_captures(pieces, build, loop->captures);
     culi_write(source, "#include <float.h>\n#include <limits.h>\n#include <math.h>\n%s%s%s", CULI_STDINT_H,
-               prelude, build->reduces ? reducer : "");
-    for (int i = 0; i < CULI_PIECES; i++)
-        source->failed |= !culi_extend(&pieces[i], 0) || build->labels.failed;
-    if (!source->failed) {
-        culi_write_body(source, pieces, loop);
-        culi_write_kernel(source, pieces, loop, build);
-    }
-    for (int i = 0; i < CULI_PIECES; i++)
-        free(pieces[i].bytes);
+               prelude, culi_has(loop, "np") ? reducer : "");
+    culi_write_dialect(source, loop->is_c);
+    culi_write_body(source, loop);
+    culi_write_kernel(source, loop, variant == CULI_UNROLLED);
 }
 
 /* ======== inline/build.h: Compiles a loop, once for each architecture and variant. */
 
 /* The device's copy of a variable would never see what the host assigns. Without -default-device, NVRTC names
- * each one that is not const; it objects to functions too, and the #error spares it the rest of its work. */
-CULI_COLD cudaError_t culi_check_variables(struct culi_site site, struct culi_buffer *source) {
-    const char *const flags[] = {"-w", "-std=c++20", "--minimal", "--modify-stack-limit=false"};
+ * each one that is not const; it objects to functions too, and CULI_STOP spares it the rest of its work. */
+CULI_COLD cudaError_t culi_check_variables(struct culi_site site, const char *source) {
+    const char *const given[] = {"-w", "-std=c++20", "--minimal", "--modify-stack-limit=false",
+                                 "-DCULI_STOP"};
+    const struct culi_buffer flags = {(char *)culi_writable((const void *)given), sizeof given, 0, 0};
     struct culi_buffer log = {NULL, 0, 0, 0};
     nvrtcProgram program = NULL;
-    size_t size = 0;
-    culi_write(source, "#error\n");
-    if (culi_create_program(&program, source->bytes, site.file) == NVRTC_SUCCESS &&
-        nvrtcCompileProgram(program, 4, flags) && nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS &&
-        culi_extend(&log, size))
-        (void)nvrtcGetProgramLog(program, log.bytes);
+    if (culi_create_program(&program, source, site.file) == NVRTC_SUCCESS)
+        (void)culi_run_with(program, &flags, &log);
     nvrtcDestroyProgram(&program);
     const char *found = log.length ? strstr(log.bytes, "is considered a host variable") : NULL;
-    const char *statement = found ? found + strcspn(found, "\n") : NULL;
-    if (found)
+    if (found && (found = strchr(found, '\n')) != NULL)
         culi_fail(
             site, cudaErrorInvalidSource,
-            "captured device code defines a variable, whose copy on the device would never see what the "
-            "host assigns:\n  %.*s\n  fix: make it const; or define it outside that code, capture it, and "
-            "pass it to the functions that need it",
-            (int)strcspn(statement + !!*statement, "\n"), statement + !!*statement);
+            "the device's copy of this variable would never see what the host assigns:\n  %.*s\n  fix: make "
+            "it const; or define it outside that code, capture it, and pass it to the functions that need it",
+            (int)strcspn(found + 1, "\n"), found + 1);
     free(log.bytes);
     return found ? cudaErrorInvalidSource : cudaSuccess;
 }
 
 /* The first try goes without the headers of the 16-bit floats, and without NVRTC's declarations of textures
  * and the runtime, which few bodies need and all would pay for. With no `module`, this needs no GPU. */
-CULI_COLD cudaError_t culi_compile_source(const struct culi_loop *loop, const char *source, int has_halves,
-                                          cuda_launch_module **module) {
+CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, enum culi_variant variant,
+                                        cuda_launch_module **module) {
+    static const char halves[] = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n";
     cuda_launch_module_options options = {loop->site.file, loop->flags, NULL, NULL};
-    struct culi_buffer whole = {NULL, 0, 0, 0};
-    if (!has_halves) {
-        const cudaError_t status = culi_compile(loop->site, module, source, &options);
-        if (status != cudaErrorInvalidSource)
-            return status;
+    struct culi_buffer source = {NULL, 0, 0, 0};
+    size_t skipped = sizeof halves - 1;
+    culi_write(&source, "%s", halves);
+    culi_write_source(&source, loop, variant);
+    cudaError_t status = source.failed ? culi_no_memory(loop->site)
+                                       : culi_compile(loop->site, module, source.bytes + skipped, &options);
+    if (status == cudaErrorInvalidSource) {
         const char *log = culi_message();
-        has_halves = strstr(log, "__half") || strstr(log, "2half") || strstr(log, "bfloat16");
+        int has_halves = strstr(log, "__half") || strstr(log, "2half") || strstr(log, "bfloat16");
+        for (const struct culi_captured *each = loop->captures; each->form; each++)
+            has_halves |= strstr(each->spelling, "__") != NULL;
+        options.flags++;
+        status = culi_compile(loop->site, module, source.bytes + (has_halves ? 0 : skipped), &options);
     }
-    options.flags++;
-    culi_write(&whole, "%s%s", has_halves ? "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n" : "", source);
-    const cudaError_t status =
-        whole.failed ? culi_no_memory(loop->site) : culi_compile(loop->site, module, whole.bytes, &options);
-    free(whole.bytes);
     if (status == cudaErrorInvalidSource)
         culi_say_advice(culi_message());
-    return status;
-}
-
-CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, struct culi_build *build,
-                                        cuda_launch_module **module) {
-    struct culi_buffer source = {NULL, 0, 0, 0};
-    int has_halves = 0, has_code = 0;
-    for (const struct culi_captured *each = loop->captures; each->form; each++) {
-        has_halves |= strstr(each->spelling, "__") != NULL;
-        has_code |= each->form == 'd';
-    }
-    culi_write_source(&source, loop, build);
-    cudaError_t status = source.failed ? culi_no_memory(loop->site)
-                                       : culi_compile_source(loop, source.bytes, has_halves, module);
-    if (status == cudaSuccess && has_code)
-        status = culi_check_variables(loop->site, &source);
+    if (status == cudaSuccess && culi_has(loop, "d"))
+        status = culi_check_variables(loop->site, source.bytes + skipped);
     free(source.bytes);
     return status;
 }
 
-/* Succeeds also where the body is wrong: that is kept in the build, since trying again would not help. */
-CULI_COLD cudaError_t culi_fill_build(const struct culi_loop *loop, struct culi_build *build) {
-    const struct culi_site site = loop->site;
-    const cudaError_t status = culi_compile_loop(loop, build, &build->module);
-    if (status == cudaErrorInvalidSource) {
-        culi_write(&build->failure, "%s", culi_message());
-        return build->failure.failed ? status : cudaSuccess;
+/* The parameters' types are only for a message to show their values. */
+CULI_COLD void culi_add_parameters(struct culi_build *build, const struct culi_captured *each) {
+    struct culi_parameter *next = build->parameters;
+    culi_write(&build->labels, ",");
+    for (; each->form; each++) {
+        const char first = *each->spelling;
+        const unsigned number = first == 'f' || first == 'd' ? CULI_FLOATING
+                                : first == 's'               ? CULI_SIGNED
+                                                             : CULI_UNSIGNED;
+        if (!each->size)
+            continue;
+        culi_write(&build->labels, ",%s%s", each->form == 'e' ? "extent of " : "", each->name);
+        build->results |= (uint64_t)(each->form == 'n') << (next - build->parameters);
+        next->size = (unsigned)each->size;
+        next++->type = each->pointee_size ? (unsigned)CULI_POINTER : first && first != '_' ? number : 0;
     }
-    CULI_PASS(status);
+    culi_write(&build->labels, "%s", build->results ? ",results" : "");
+    next->size = sizeof(void *);
+    next->type = CULI_POINTER;
+    build->kernel.signature.parameters = build->parameters;
+}
 
+CULI_COLD cudaError_t culi_fill_build(const struct culi_loop *loop, struct culi_build *build) {
+    struct cudaFuncAttributes attributes;
     char name[64];
-    snprintf(name, sizeof name, "%s_at_line_%zu", site.name, site.line);
-    const struct culi_entry *entry = culi_find_entry(site, build->module, name);
+    snprintf(name, sizeof name, "%s_at_line_%zu", loop->site.name, loop->site.line);
+    CULI_PASS(culi_compile_loop(loop, build->variant, &build->module));
+    const struct culi_entry *entry = culi_find_entry(loop->site, build->module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
-    CULI_INVARIANT(entry->kernel.signature.count == build->kernel.signature.count);
     build->kernel = entry->kernel;
-    build->kernel.signature.parameters = build->parameters;
-    struct cudaFuncAttributes attributes; /* a flag may have chosen an older architecture than the device's */
-    CULI_PASS(culi_report(site, cudaFuncGetAttributes(&attributes, build->kernel.handle)));
-    if (loop->rank && build->variant == CULI_PLAIN && attributes.ptxVersion >= 90)
+    CULI_PASS(culi_report(loop->site, cudaFuncGetAttributes(&attributes, build->kernel.handle)));
+    if (loop->rank && build->variant == CULI_PLAIN && attributes.ptxVersion >= 90) /* flags may lower it */
         build->kernel.flags |= CULI_WAITS_FOR_INPUTS;
-    return cudaSuccess;
+    build->reduces = culi_has(loop, "np");
+    culi_add_parameters(build, loop->captures);
+    return build->labels.failed ? culi_no_memory(loop->site) : cudaSuccess;
 }
 
-/* The builds are read without the lock, and only ever added to. */
-CULI_COLD struct culi_build *culi_find_build(struct culi_loop *loop, int capability,
-                                             enum culi_variant variant) {
-    struct culi_build *build = CULI_ACQUIRE(loop->builds);
-    while (build && (build->capability != capability || build->variant != variant))
-        build = build->next;
-    return build;
-}
-
-/* Call with the loop's lock. Where all devices are alike, later launches need not ask which is current. */
+/* Call with the loop's lock. */
 CULI_COLD cudaError_t culi_add_build(struct culi_loop *loop, int capability, enum culi_variant variant) {
     struct culi_build *build = (struct culi_build *)calloc(1, sizeof *build);
     if (!build)
@@ -1279,42 +1198,37 @@ CULI_COLD cudaError_t culi_add_build(struct culi_loop *loop, int capability, enu
     build->variant = variant;
     build->next = loop->builds;
     const cudaError_t status = culi_fill_build(loop, build);
-    if (status != cudaSuccess) {
-        if (build->module)
-            (void)culi_unload(build->module);
-        free(build->labels.bytes);
-        free(build->failure.bytes);
-        free(build);
+    if (status == cudaSuccess) {
+        loop->builds = build;
         return status;
     }
-    CULI_RELEASE(loop->builds, build);
-    int unlike = 0;
-    if (build->failure.length || cudaGetDeviceCount(&unlike) != cudaSuccess)
-        return cudaSuccess;
-    while (unlike && culi_capability(unlike - 1) == capability)
-        unlike--;
-    if (!unlike)
-        CULI_RELEASE(loop->for_any_device[variant], build);
-    return cudaSuccess;
+    if (build->module)
+        (void)culi_unload(build->module);
+    free(build->labels.bytes);
+    free(build);
+    return status;
 }
 
-/* The current device's build. Of threads that race here, one compiles and the rest wait for it. */
+/* The current device's build. Of threads that race here, one compiles and the rest wait for it. Where all
+ * devices are alike, later launches need not ask which is current. */
 CULI_COLD cudaError_t culi_get_build(struct culi_loop *loop, enum culi_variant variant,
-                                     const struct culi_build **build) {
-    int device = 0;
+                                     const struct culi_build **found) {
+    int device = 0, unlike = 0;
     CULI_PASS(culi_report(loop->site, cudaGetDevice(&device)));
+    CULI_PASS(culi_report(loop->site, cudaGetDeviceCount(&unlike)));
     const int capability = culi_capability(device);
-    while (!(*build = culi_find_build(loop, capability, variant))) {
-        pthread_mutex_lock(&loop->lock);
-        const cudaError_t status = culi_find_build(loop, capability, variant)
-                                       ? cudaSuccess
-                                       : culi_add_build(loop, capability, variant);
-        pthread_mutex_unlock(&loop->lock);
-        CULI_PASS(status);
-    }
-    if ((*build)->failure.length)
-        return culi_fail_again(&CULI_THREAD, cudaErrorInvalidSource, (*build)->failure.bytes);
-    return cudaSuccess;
+    while (unlike && culi_capability(unlike - 1) == capability)
+        unlike--;
+    pthread_mutex_lock(&loop->lock);
+    const struct culi_build *build = loop->builds;
+    while (build && (build->capability != capability || build->variant != variant))
+        build = build->next;
+    const cudaError_t status = build ? cudaSuccess : culi_add_build(loop, capability, variant);
+    *found = build ? build : loop->builds;
+    if (status == cudaSuccess && !unlike)
+        CULI_RELEASE(loop->for_any_device[variant], *found);
+    pthread_mutex_unlock(&loop->lock);
+    return status;
 }
 
 /* ======== inline/mailbox.h: The wait for a reduction into numbers. */
@@ -1348,11 +1262,12 @@ CULI_FUNCTION cudaError_t culi_pin(void *page, void **on_device) {
     return status == cudaSuccess ? cudaHostGetDevicePointer(on_device, page, 0) : status;
 }
 
-/* The `values` of the reduced numbers are the user's own variables, and the last is left for the mailbox. */
+/* The values of the reduced numbers are the user's own variables. */
 CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
-                                               const struct culi_command *command) {
-    void *const *values = command->values;
+                                               const struct culi_command *command,
+                                               struct culi_arguments *given) {
     const size_t last = build->kernel.signature.count - 1;
+    given->values[last] = (void *)&given->mailbox;
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     CULI_PASS(culi_report(command->site, cudaStreamIsCapturing(command->stream, &capture)));
     if (capture != cudaStreamCaptureStatusNone)
@@ -1363,14 +1278,14 @@ CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
     if (!box && !(box = (struct culi_mailbox *)calloc(1, sizeof *box)))
         return culi_no_memory(command->site);
     char *page = box->holds_a_page + -(uintptr_t)box->holds_a_page % 4096;
-    cudaError_t status = culi_report(command->site, culi_pin(page, (void **)values[last]));
+    cudaError_t status = culi_report(command->site, culi_pin(page, &given->mailbox));
     if (status == cudaSuccess)
         status = culi_launch(command);
     if (status == cudaSuccess)
         status = culi_report(command->site, culi_wait(command->stream));
     for (size_t i = 0; status == cudaSuccess && i < last; i++)
         if (build->results >> i & 1)
-            memcpy(values[i], page + i * sizeof(uint64_t), build->parameters[i].size);
+            memcpy(given->values[i], page + i * sizeof(uint64_t), build->parameters[i].size);
     culi_idle_mailbox(box);
     return status;
 }
@@ -1381,7 +1296,7 @@ CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
  * reduction is unrolled anyway. */
 CULI_COLD int culi_can_unroll(const struct culi_loop *loop) {
     for (const struct culi_captured *each = loop->captures; each->form; each++)
-        if (culi_is_reduced(each) || (each->size && !*each->spelling) || each->pointee_size == 1 ||
+        if (each->sign || (each->size && !*each->spelling) || each->pointee_size == 1 ||
             (each->pointee_size && (strstr(each->spelling, "long") || strstr(each->spelling, "volatile"))))
             return 0;
     return loop->rank > 0;
@@ -1399,7 +1314,7 @@ CULI_COLD int culi_are_apart(const struct culi_captured *each, void *const *valu
     pthread_mutex_unlock(&lock);
     for (; can_ask && each->form; values += each->size != 0, each++) {
         const void *pointer = NULL;
-        if (each->pointee_size || (each->size && strstr(each->spelling, "long")))
+        if (each->pointee_size || (each->form == 'v' && strstr(each->spelling, "long")))
             memcpy((void *)&pointer, *values, sizeof pointer);
         if (!pointer)
             continue;
@@ -1416,25 +1331,21 @@ CULI_COLD int culi_are_apart(const struct culi_captured *each, void *const *valu
     return can_ask;
 }
 
-CULI_COLD int culi_is_reachable(const char *pointer) {
-    int device = 0;
-    return cudaGetDevice(&device) != cudaSuccess || culi_reaches(pointer, device) ||
-           culi_reaches(pointer - 1, device);
-}
-
 /* A body need not use a pointer, so one that the device cannot reach is only noted, for a fault's message.
  * The driver maps 2 MiB at a time, and is asked once about each such range. */
 CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *const *values) {
-    static uintptr_t reachable[256];
+    static uintptr_t reachable[1021];
     for (const struct culi_captured *each = loop->captures; each->form; values += each->size != 0, each++) {
         const char *pointer = NULL;
         if (each->pointee_size)
             memcpy((void *)&pointer, *values, sizeof pointer);
         const uintptr_t range = (uintptr_t)pointer >> 21;
-        if (!range || CULI_ACQUIRE(reachable[range % 256]) == range)
+        if (!range || CULI_ACQUIRE(reachable[range % 1021]) == range)
             continue;
-        if (culi_is_reachable(pointer)) {
-            CULI_RELEASE(reachable[range % 256], range);
+        int device = 0;
+        if (cudaGetDevice(&device) != cudaSuccess || culi_reaches(pointer, device) ||
+            culi_reaches(pointer - 1, device)) {
+            CULI_RELEASE(reachable[range % 1021], range);
             continue;
         }
         CULI_THREAD.suspect.file = loop->site.file;
@@ -1468,7 +1379,7 @@ CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
                                                   const struct culi_build *build,
                                                   const cuda_launch_config *config, void *const *values) {
     const struct culi_kernel kernel = {&build->kernel, NULL, build->kernel.signature, build->labels.bytes};
-    culi_note_unreachable(loop, values + loop->rank);
+    culi_note_unreachable(loop, values);
     return culi_make_command(loop->site, kernel, config, values);
 }
 
@@ -1484,10 +1395,11 @@ CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
                        culi_volume(plan.launch.gridDim));
 }
 
-CULI_OUT_OF_LINE cudaError_t culi_do_all(struct culi_loop *loop, void **values, cuda_launch_config config) {
+CULI_OUT_OF_LINE cudaError_t culi_do_all(struct culi_loop *loop, struct culi_arguments *given,
+                                         cuda_launch_config config) {
     const struct culi_build *build;
     CULI_PASS(culi_need_build(loop, CULI_PLAIN, &build));
-    const struct culi_command command = culi_loop_command(loop, build, &config, values);
+    const struct culi_command command = culi_loop_command(loop, build, &config, given->values);
     if ((config.grid.y | config.grid.z) > 1 || config.impl_numbers[1] > 1 || config.impl_numbers[2] > 1)
         CULI_PASS(culi_check_blocks(&command));
     return culi_launch(&command);
@@ -1527,36 +1439,34 @@ CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank,
     return CUDA_LAUNCH_CONFIG(grid, block, 0, stream);
 }
 
-CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **values, struct culi_counts counts,
-                                          cudaStream_t stream) {
-    const double given[] = {counts.x, counts.y, counts.z};
-    int64_t extents[3];
+CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_arguments *given,
+                                          struct culi_counts counts, cudaStream_t stream) {
+    const double asked[] = {counts.x, counts.y, counts.z};
     for (size_t axis = 0; axis < 3; axis++) {
-        if (!culi_is_within(given[axis], CULI_MAX_EXTENT))
+        if (!culi_is_within(asked[axis], CULI_MAX_EXTENT))
             return culi_fail(loop->site, cudaErrorInvalidValue,
                              "extent #%zu is %.17g; it must be at least 0, and below 2^53"
                              "\n  fix: check the arithmetic that gave it",
-                             axis + 1, given[axis]);
-        extents[axis] = (int64_t)given[axis];
+                             axis + 1, asked[axis]);
+        given->extents[axis] = (int64_t)asked[axis];
+        if (axis < loop->rank)
+            given->values[axis] = &given->extents[axis];
     }
-    if (!extents[0] || !extents[1] || !extents[2])
+    if (!given->extents[0] || !given->extents[1] || !given->extents[2])
         return cudaSuccess;
     const int is_large = counts.x * counts.y * counts.z >= CULI_LARGE_LOOP;
-    const int unrolls = is_large && culi_can_unroll(loop) && culi_are_apart(loop->captures, values);
+    const int is_covered =
+        counts.x <= INT_MAX && counts.y <= 4 * 65535 && counts.z <= 65535; /* by one grid */
+    const int unrolls =
+        is_large && is_covered && culi_can_unroll(loop) && culi_are_apart(loop->captures, given->values);
     const struct culi_build *build;
     CULI_PASS(culi_need_build(loop, unrolls ? CULI_UNROLLED : CULI_PLAIN, &build));
-    const cuda_launch_config config = culi_config_over(extents, loop->rank, is_large, build, stream);
-    void *all[CULI_MOST_PARAMETERS], *mailbox = NULL;
-    const size_t count = build->kernel.signature.count;
-    for (size_t i = 0; i < count; i++)
-        all[i] = i < loop->rank                     ? &extents[i]
-                 : build->results && i == count - 1 ? (void *)&mailbox
-                                                    : values[i - loop->rank];
-    const struct culi_command command = culi_loop_command(loop, build, &config, all);
+    const cuda_launch_config config = culi_config_over(given->extents, loop->rank, is_large, build, stream);
+    const struct culi_command command = culi_loop_command(loop, build, &config, given->values);
     if (!build->results)
         return culi_launch(&command);
     culi_before_call("cudaStreamSynchronize(");
-    return culi_after_call("cudaStreamSynchronize(", culi_launch_and_wait(build, &command));
+    return culi_after_call("cudaStreamSynchronize(", culi_launch_and_wait(build, &command, given));
 }
 
 /* ======== inline/prepare.h: Finds every loop of this executable or shared library, and compiles it ahead of its first launch. */
@@ -1621,14 +1531,12 @@ CULI_COLD cudaError_t culi_load_loop(struct culi_loop *loop, enum culi_variant v
 
 /* Fails only for what is not the loop's own fault. */
 CULI_COLD cudaError_t culi_prepare_loop(struct culi_loop *loop, struct culi_findings *findings) {
-    struct culi_build unused;
     int device = 0;
-    memset(&unused, 0, sizeof unused);
     const int has_gpu = cudaGetDevice(&device) == cudaSuccess;
-    cudaError_t status = has_gpu ? culi_load_loop(loop, CULI_PLAIN) : culi_compile_loop(loop, &unused, NULL);
+    cudaError_t status =
+        has_gpu ? culi_load_loop(loop, CULI_PLAIN) : culi_compile_loop(loop, CULI_PLAIN, NULL);
     if (status == cudaSuccess && has_gpu && culi_can_unroll(loop))
         status = culi_load_loop(loop, CULI_UNROLLED);
-    free(unused.labels.bytes);
     if (status != cudaErrorInvalidSource)
         return status;
     findings->bad++;
@@ -1681,7 +1589,6 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 } // namespace culi_inline
 
 #define CULI_IN_C 0
-#define CULI_IS_REFERENCE(type) std::is_reference<type>::value
 #define CULI_CODE_OF(id, name) CULI_IS(id, culi_code) ? ::culi_inline::code(name) : nullptr
 #define CULI_POINTEE_SIZE(name) ::culi_inline::pointee<CULI_TYPE_OF(name)>::size
 #define CULI_ONLY_STREAM(stream) (stream)
@@ -1689,7 +1596,6 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 #define CULI_BYTES_ONLY(id) (void)sizeof(::culi::typed<void(CULI_TYPE_OF(id))>);
 #else
 #define CULI_IN_C 1
-#define CULI_IS_REFERENCE(type) 0
 #define CULI_CODE_OF(id, name) \
     &__builtin_choose_expr(CULI_IS(id, struct culi_code), name, *(const struct culi_code *)0)
 #ifdef __TINYC__
@@ -1707,77 +1613,59 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 #define CULI_CONVERT CULI_STRICT
 
 #define CULI_DESCRIBE(n, x) CULI_BY_FORM(CULI_DESCRIBE, n, x)
-#define CULI_DESCRIBE_BARE(id, name, type, value, op)            \
-    {CULI_IS(id, struct culi_code) ? 'd' : 'v',                  \
-     #name,                                                      \
-     "",                                                         \
-     CULI_SPELLING(id),                                          \
-     CULI_IS(id, struct culi_code) ? 0 : sizeof(__typeof__(id)), \
-     CULI_POINTEE_SIZE(id),                                      \
-     CULI_CODE_OF(id, name),                                     \
-     0},
-#define CULI_DESCRIBE_PAIR(id, name, type, value, op) \
-    {'v', #name, #type, CULI_SPELLING(id), sizeof(__typeof__(id)), CULI_POINTEE_SIZE(id), NULL, 0},
-#define CULI_DESCRIBE_VALUE CULI_DESCRIBE_PAIR
-#define CULI_DESCRIBE_REDUCE(id, name, type, value, op) \
-    {op, #name, "", CULI_SPELLING(*id), sizeof(id##_type), CULI_IS_NUMBER(id) ? 0 : sizeof *id, NULL, 0},
-#define CULI_DESCRIBE_CONSTANT(id, name, type, value, op) \
-    {'c', name, "", CULI_SPELLING(+(value)), 0, 0, NULL, (unsigned long long)(value)},
-#define CULI_DESCRIBE_MACRO(id, name, text, value, op) {'m', name, text, "", 0, 0, NULL, 0},
-#define CULI_DESCRIBE_WRONG CULI_NOTHING
+#define CULI_DESCRIPTION(...) {__VA_ARGS__},
+#define CULI_DESCRIBE_EXTENT(n, x) {'e', 0, #x, "", "signed long", sizeof(int64_t), 0, NULL, 0},
+#define CULI_DESCRIBE_THREAD(n, x) {'t', 0, #x, "", "", 0, 0, NULL, 0},
+#define CULI_DESCRIBE_KNOWN(id, name, text, value, form) \
+    {form, 0, name, text, "", 0, 0, NULL, (uint64_t)(value)},
+#define CULI_DESCRIBE_VARIABLE(id, name, type, value, how)                                              \
+    CULI_DESCRIPTION(CULI_IS(id, struct culi_code) ? 'd' : 'v', 0, #name, #type, CULI_SPELLING(id),     \
+                     CULI_IS(id, struct culi_code) ? 0 : sizeof(__typeof__(id)), CULI_POINTEE_SIZE(id), \
+                     CULI_CODE_OF(id, value), 0)
+#define CULI_DESCRIBE_REDUCE(id, name, type, value, sign)                                                    \
+    CULI_DESCRIPTION(CULI_IS_NUMBER(id) ? 'n' : 'p', sign, #name, "", CULI_SPELLING(*id), sizeof(id##_type), \
+                     CULI_IS_NUMBER(id) ? 0 : sizeof *id, NULL, 0)
 
 /* The declaration refuses a name that is listed twice. A reduced number is passed itself, not its copy. */
 #define CULI_PLACE(n, x) CULI_BY_FORM(CULI_PLACE, n, x)
+#define CULI_PLACE_KNOWN CULI_NOTHING
+#define CULI_PLACE_VARIABLE(id, name, type, value, how) CULI_PLACE_AT(id, name, CULI_ADDRESS_OF(id))
+#define CULI_PLACE_REDUCE(id, name, type, value, sign)  \
+    (void)sizeof(*id = *id); /* it must not be const */ \
+    CULI_PLACE_AT(id, name, CULI_IS_NUMBER(id) ? (void *)id : (void *)&id)
 #define CULI_PLACE_AT(id, name, address)              \
     __attribute__((unused)) int culi_captured_##name; \
     CULI_BYTES_ONLY(id)                               \
-    culi_values[culi_count] = address;                \
+    culi_given.values[culi_count] = address;          \
     culi_count += !CULI_IS(id, struct culi_code);
-#define CULI_PLACE_BARE(id, name, type, value, op) CULI_PLACE_AT(id, name, CULI_ADDRESS_OF(id))
-#define CULI_PLACE_PAIR(id, name, type, value, op)                                          \
-    CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference) \
-    CULI_PLACE_AT(id, name, CULI_ADDRESS_OF(id))
-#define CULI_PLACE_VALUE CULI_PLACE_PAIR
-#define CULI_PLACE_REDUCE(id, name, type, value, op)    \
-    (void)sizeof(*id = *id); /* it must not be const */ \
-    CULI_PLACE_AT(id, name, CULI_IS_NUMBER(id) ? (void *)id : (void *)&id)
-#define CULI_PLACE_CONSTANT CULI_NOTHING
-#define CULI_PLACE_MACRO CULI_NOTHING
-#define CULI_PLACE_WRONG CULI_NOTHING
 
-/* Makes `run(loop, values, ...)`. C's designated initialisers need C++20. */
-#define CULI_ON_GPU(run, macro, rank, captures, texts, ...)                                              \
+/* Makes `run(loop, arguments, ...)`. C's designated initialisers need C++20. */
+#define CULI_ON_GPU(run, macro, rank, indices, captures, text, ...)                                      \
     CULI_COPY_ALL(captures)                                                                              \
     static const struct culi_captured culi_captures[] = {                                                \
-        CULI_ITEMS(CULI_DESCRIBE, captures){0, NULL, NULL, NULL, 0, 0, NULL, 0}};                        \
+        indices CULI_ITEMS(CULI_DESCRIBE, captures){0, 0, NULL, NULL, NULL, 0, 0, NULL, 0}};             \
     static const char *const culi_flags[] = {"--minimal", "-std=c++20", CUDA_LAUNCH_INLINE_FLAGS, NULL}; \
-    __extension__ static struct culi_loop culi_this = {{__FILE__, __LINE__, macro},                      \
-                                                       CULI_SAME texts,                                  \
-                                                       culi_captures,                                    \
-                                                       culi_flags,                                       \
-                                                       rank,                                             \
-                                                       CULI_IN_C,                                        \
-                                                       PTHREAD_MUTEX_INITIALIZER,                        \
-                                                       NULL,                                             \
-                                                       {NULL, NULL}};                                    \
+    __extension__ static struct culi_loop culi_this = {                                                  \
+        {__FILE__, __LINE__, macro}, text, culi_captures, culi_flags, rank, CULI_IN_C, CULI_NOT_BUILT};  \
     CULI_ENLIST(culi_this)                                                                               \
-    void *culi_values[CULI_COUNT captures];                                                              \
-    __attribute__((unused)) size_t culi_count = 0;                                                       \
+    struct culi_arguments culi_given;                                                                    \
+    __attribute__((unused)) size_t culi_count = rank;                                                    \
     CULI_ITEMS(CULI_PLACE, captures)                                                                     \
-    CULI_CHECK(run(&culi_this, culi_values, __VA_ARGS__));
+    CULI_CHECK(run(&culi_this, &culi_given, __VA_ARGS__));
 
-#define CULI_DO_ALL(indices, config, captures, texts, ...)                                   \
-    do {                                                                                     \
-        CULI_CAN_DO_ALL(indices, captures)                                                   \
-        CULI_ON_GPU(culi_do_all, "CUDA_DO_ALL", 0, captures, texts,                          \
-                    CULI_STRICT(cuda_launch_config, CULI_CONFIGURED(CULI_CONFIG, (config)))) \
+#define CULI_DO_ALL(indices, config, captures, text, ...)                                               \
+    do {                                                                                                \
+        CULI_CAN_DO_ALL(indices, captures)                                                              \
+        CULI_ON_GPU(culi_do_all, "CUDA_DO_ALL", 0, CULI_ITEMS(CULI_DESCRIBE_THREAD, indices), captures, \
+                    text, CULI_STRICT(cuda_launch_config, CULI_CONFIGURED(CULI_CONFIG, (config))))      \
     } while (0)
 
-#define CULI_FOR_ALL(indices, ranges, captures, texts, ...)                            \
-    do {                                                                               \
-        CULI_RANGES_FIT(indices, ranges)                                               \
-        CULI_ON_GPU(culi_for_all, "CUDA_FOR_ALL", CULI_COUNT indices, captures, texts, \
-                    CULI_BY_RANK(CULI_RANGES, indices, ranges))                        \
+#define CULI_FOR_ALL(indices, ranges, captures, text, ...)                     \
+    do {                                                                       \
+        CULI_RANGES_FIT(indices, ranges)                                       \
+        CULI_ON_GPU(culi_for_all, "CUDA_FOR_ALL", CULI_COUNT indices,          \
+                    CULI_ITEMS(CULI_DESCRIBE_EXTENT, indices), captures, text, \
+                    CULI_BY_RANK(CULI_RANGES, indices, ranges))                \
     } while (0)
 #define CULI_RANGES_1(x, nx, stream, ...) CUDA_GRID_FOR(nx), CULI_ONLY_STREAM(stream)
 #define CULI_RANGES_2(x, y, nx, ny, stream, ...) CUDA_GRID_FOR(nx, ny), CULI_ONLY_STREAM(stream)

@@ -5,12 +5,12 @@
  * element. The indices are int64_t, and neighbouring threads have neighbouring x. The body sees only its
  * captures, up to 32, as constants; `continue` ends one element. */
 #define CUDA_FOR_ALL(indices, ranges, captures, ...) \
-    CULI_FOR_ALL(indices, ranges, CULI_SORTED(captures), (#indices, #__VA_ARGS__), __VA_ARGS__)
+    CULI_FOR_ALL(indices, ranges, CULI_SORTED(captures), #__VA_ARGS__, __VA_ARGS__)
 
 /* CUDA_DO_ALL((block, thread), config, (captures), body) runs the body in each thread of a launch, where it
  * may use threadIdx, shared memory and barriers. The indices are ints, which count through all three axes. */
 #define CUDA_DO_ALL(indices, config, captures, ...) \
-    CULI_DO_ALL(indices, config, CULI_SORTED(captures), (#indices, #__VA_ARGS__), __VA_ARGS__)
+    CULI_DO_ALL(indices, config, CULI_SORTED(captures), #__VA_ARGS__, __VA_ARGS__)
 
 /* Captures of CUDA_FOR_ALL; `op` is sum, min or max. Each element updates a copy of the variable, and the
  * copies are combined with its earlier value. For a number the loop waits. For a pointer to device memory the
@@ -19,8 +19,8 @@
 #define CUDA_REDUCE_AT(op, value, where) CULI_REDUCE(CULI_EXTREME_##op, value), CULI_REDUCE(('@'), where)
 
 /* Captures that are known when the body compiles. Write a macro's name and parameters as its #define does. */
-#define CUDA_CAPTURE_MACRO(macro) ((_MACRO, #macro, CULI_TEXT(macro), ~, ~))
-#define CUDA_CAPTURE_CONSTANT(name) ((_CONSTANT, #name, ~, name, ~))
+#define CUDA_CAPTURE_MACRO(macro) ((_KNOWN, #macro, CULI_TEXT(macro), 0, 'm'))
+#define CUDA_CAPTURE_CONSTANT(name) ((_KNOWN, #name, CULI_SPELLING(+(name)), name, 'c'))
 
 /* These define functions, types and constants for each body that captures `name`, in the order of its
  * captures. The first also defines them here. The host never compiles the second. */

@@ -4,106 +4,95 @@
 #include "inline/source.h"
 
 /* The device's copy of a variable would never see what the host assigns. Without -default-device, NVRTC names
- * each one that is not const; it objects to functions too, and the #error spares it the rest of its work. */
-CULI_COLD cudaError_t culi_check_variables(struct culi_site site, struct culi_buffer *source) {
-    const char *const flags[] = {"-w", "-std=c++20", "--minimal", "--modify-stack-limit=false"};
+ * each one that is not const; it objects to functions too, and CULI_STOP spares it the rest of its work. */
+CULI_COLD cudaError_t culi_check_variables(struct culi_site site, const char *source) {
+    const char *const given[] = {"-w", "-std=c++20", "--minimal", "--modify-stack-limit=false",
+                                 "-DCULI_STOP"};
+    const struct culi_buffer flags = {(char *)culi_writable((const void *)given), sizeof given, 0, 0};
     struct culi_buffer log = {NULL, 0, 0, 0};
     nvrtcProgram program = NULL;
-    size_t size = 0;
-    culi_write(source, "#error\n");
-    if (culi_create_program(&program, source->bytes, site.file) == NVRTC_SUCCESS &&
-        nvrtcCompileProgram(program, 4, flags) && nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS &&
-        culi_extend(&log, size))
-        (void)nvrtcGetProgramLog(program, log.bytes);
+    if (culi_create_program(&program, source, site.file) == NVRTC_SUCCESS)
+        (void)culi_run_with(program, &flags, &log);
     nvrtcDestroyProgram(&program);
     const char *found = log.length ? strstr(log.bytes, "is considered a host variable") : NULL;
-    const char *statement = found ? found + strcspn(found, "\n") : NULL;
-    if (found)
+    if (found && (found = strchr(found, '\n')) != NULL)
         culi_fail(
             site, cudaErrorInvalidSource,
-            "captured device code defines a variable, whose copy on the device would never see what the "
-            "host assigns:\n  %.*s\n  fix: make it const; or define it outside that code, capture it, and "
-            "pass it to the functions that need it",
-            (int)strcspn(statement + !!*statement, "\n"), statement + !!*statement);
+            "the device's copy of this variable would never see what the host assigns:\n  %.*s\n  fix: make "
+            "it const; or define it outside that code, capture it, and pass it to the functions that need it",
+            (int)strcspn(found + 1, "\n"), found + 1);
     free(log.bytes);
     return found ? cudaErrorInvalidSource : cudaSuccess;
 }
 
 /* The first try goes without the headers of the 16-bit floats, and without NVRTC's declarations of textures
  * and the runtime, which few bodies need and all would pay for. With no `module`, this needs no GPU. */
-CULI_COLD cudaError_t culi_compile_source(const struct culi_loop *loop, const char *source, int has_halves,
-                                          cuda_launch_module **module) {
+CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, enum culi_variant variant,
+                                        cuda_launch_module **module) {
+    static const char halves[] = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n";
     cuda_launch_module_options options = {loop->site.file, loop->flags, NULL, NULL};
-    struct culi_buffer whole = {NULL, 0, 0, 0};
-    if (!has_halves) {
-        const cudaError_t status = culi_compile(loop->site, module, source, &options);
-        if (status != cudaErrorInvalidSource)
-            return status;
+    struct culi_buffer source = {NULL, 0, 0, 0};
+    size_t skipped = sizeof halves - 1;
+    culi_write(&source, "%s", halves);
+    culi_write_source(&source, loop, variant);
+    cudaError_t status = source.failed ? culi_no_memory(loop->site)
+                                       : culi_compile(loop->site, module, source.bytes + skipped, &options);
+    if (status == cudaErrorInvalidSource) {
         const char *log = culi_message();
-        has_halves = strstr(log, "__half") || strstr(log, "2half") || strstr(log, "bfloat16");
+        int has_halves = strstr(log, "__half") || strstr(log, "2half") || strstr(log, "bfloat16");
+        for (const struct culi_captured *each = loop->captures; each->form; each++)
+            has_halves |= strstr(each->spelling, "__") != NULL;
+        options.flags++;
+        status = culi_compile(loop->site, module, source.bytes + (has_halves ? 0 : skipped), &options);
     }
-    options.flags++;
-    culi_write(&whole, "%s%s", has_halves ? "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n" : "", source);
-    const cudaError_t status =
-        whole.failed ? culi_no_memory(loop->site) : culi_compile(loop->site, module, whole.bytes, &options);
-    free(whole.bytes);
     if (status == cudaErrorInvalidSource)
         culi_say_advice(culi_message());
-    return status;
-}
-
-CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, struct culi_build *build,
-                                        cuda_launch_module **module) {
-    struct culi_buffer source = {NULL, 0, 0, 0};
-    int has_halves = 0, has_code = 0;
-    for (const struct culi_captured *each = loop->captures; each->form; each++) {
-        has_halves |= strstr(each->spelling, "__") != NULL;
-        has_code |= each->form == 'd';
-    }
-    culi_write_source(&source, loop, build);
-    cudaError_t status = source.failed ? culi_no_memory(loop->site)
-                                       : culi_compile_source(loop, source.bytes, has_halves, module);
-    if (status == cudaSuccess && has_code)
-        status = culi_check_variables(loop->site, &source);
+    if (status == cudaSuccess && culi_has(loop, "d"))
+        status = culi_check_variables(loop->site, source.bytes + skipped);
     free(source.bytes);
     return status;
 }
 
-/* Succeeds also where the body is wrong: that is kept in the build, since trying again would not help. */
-CULI_COLD cudaError_t culi_fill_build(const struct culi_loop *loop, struct culi_build *build) {
-    const struct culi_site site = loop->site;
-    const cudaError_t status = culi_compile_loop(loop, build, &build->module);
-    if (status == cudaErrorInvalidSource) {
-        culi_write(&build->failure, "%s", culi_message());
-        return build->failure.failed ? status : cudaSuccess;
+/* The parameters' types are only for a message to show their values. */
+CULI_COLD void culi_add_parameters(struct culi_build *build, const struct culi_captured *each) {
+    struct culi_parameter *next = build->parameters;
+    culi_write(&build->labels, ",");
+    for (; each->form; each++) {
+        const char first = *each->spelling;
+        const unsigned number = first == 'f' || first == 'd' ? CULI_FLOATING
+                                : first == 's'               ? CULI_SIGNED
+                                                             : CULI_UNSIGNED;
+        if (!each->size)
+            continue;
+        culi_write(&build->labels, ",%s%s", each->form == 'e' ? "extent of " : "", each->name);
+        build->results |= (uint64_t)(each->form == 'n') << (next - build->parameters);
+        next->size = (unsigned)each->size;
+        next++->type = each->pointee_size ? (unsigned)CULI_POINTER : first && first != '_' ? number : 0;
     }
-    CULI_PASS(status);
+    culi_write(&build->labels, "%s", build->results ? ",results" : "");
+    next->size = sizeof(void *);
+    next->type = CULI_POINTER;
+    build->kernel.signature.parameters = build->parameters;
+}
 
+CULI_COLD cudaError_t culi_fill_build(const struct culi_loop *loop, struct culi_build *build) {
+    struct cudaFuncAttributes attributes;
     char name[64];
-    snprintf(name, sizeof name, "%s_at_line_%zu", site.name, site.line);
-    const struct culi_entry *entry = culi_find_entry(site, build->module, name);
+    snprintf(name, sizeof name, "%s_at_line_%zu", loop->site.name, loop->site.line);
+    CULI_PASS(culi_compile_loop(loop, build->variant, &build->module));
+    const struct culi_entry *entry = culi_find_entry(loop->site, build->module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
-    CULI_INVARIANT(entry->kernel.signature.count == build->kernel.signature.count);
     build->kernel = entry->kernel;
-    build->kernel.signature.parameters = build->parameters;
-    struct cudaFuncAttributes attributes; /* a flag may have chosen an older architecture than the device's */
-    CULI_PASS(culi_report(site, cudaFuncGetAttributes(&attributes, build->kernel.handle)));
-    if (loop->rank && build->variant == CULI_PLAIN && attributes.ptxVersion >= 90)
+    CULI_PASS(culi_report(loop->site, cudaFuncGetAttributes(&attributes, build->kernel.handle)));
+    if (loop->rank && build->variant == CULI_PLAIN && attributes.ptxVersion >= 90) /* flags may lower it */
         build->kernel.flags |= CULI_WAITS_FOR_INPUTS;
-    return cudaSuccess;
+    build->reduces = culi_has(loop, "np");
+    culi_add_parameters(build, loop->captures);
+    return build->labels.failed ? culi_no_memory(loop->site) : cudaSuccess;
 }
 
-/* The builds are read without the lock, and only ever added to. */
-CULI_COLD struct culi_build *culi_find_build(struct culi_loop *loop, int capability,
-                                             enum culi_variant variant) {
-    struct culi_build *build = CULI_ACQUIRE(loop->builds);
-    while (build && (build->capability != capability || build->variant != variant))
-        build = build->next;
-    return build;
-}
-
-/* Call with the loop's lock. Where all devices are alike, later launches need not ask which is current. */
+/* Call with the loop's lock. */
 CULI_COLD cudaError_t culi_add_build(struct culi_loop *loop, int capability, enum culi_variant variant) {
     struct culi_build *build = (struct culi_build *)calloc(1, sizeof *build);
     if (!build)
@@ -112,40 +101,35 @@ CULI_COLD cudaError_t culi_add_build(struct culi_loop *loop, int capability, enu
     build->variant = variant;
     build->next = loop->builds;
     const cudaError_t status = culi_fill_build(loop, build);
-    if (status != cudaSuccess) {
-        if (build->module)
-            (void)culi_unload(build->module);
-        free(build->labels.bytes);
-        free(build->failure.bytes);
-        free(build);
+    if (status == cudaSuccess) {
+        loop->builds = build;
         return status;
     }
-    CULI_RELEASE(loop->builds, build);
-    int unlike = 0;
-    if (build->failure.length || cudaGetDeviceCount(&unlike) != cudaSuccess)
-        return cudaSuccess;
-    while (unlike && culi_capability(unlike - 1) == capability)
-        unlike--;
-    if (!unlike)
-        CULI_RELEASE(loop->for_any_device[variant], build);
-    return cudaSuccess;
+    if (build->module)
+        (void)culi_unload(build->module);
+    free(build->labels.bytes);
+    free(build);
+    return status;
 }
 
-/* The current device's build. Of threads that race here, one compiles and the rest wait for it. */
+/* The current device's build. Of threads that race here, one compiles and the rest wait for it. Where all
+ * devices are alike, later launches need not ask which is current. */
 CULI_COLD cudaError_t culi_get_build(struct culi_loop *loop, enum culi_variant variant,
-                                     const struct culi_build **build) {
-    int device = 0;
+                                     const struct culi_build **found) {
+    int device = 0, unlike = 0;
     CULI_PASS(culi_report(loop->site, cudaGetDevice(&device)));
+    CULI_PASS(culi_report(loop->site, cudaGetDeviceCount(&unlike)));
     const int capability = culi_capability(device);
-    while (!(*build = culi_find_build(loop, capability, variant))) {
-        pthread_mutex_lock(&loop->lock);
-        const cudaError_t status = culi_find_build(loop, capability, variant)
-                                       ? cudaSuccess
-                                       : culi_add_build(loop, capability, variant);
-        pthread_mutex_unlock(&loop->lock);
-        CULI_PASS(status);
-    }
-    if ((*build)->failure.length)
-        return culi_fail_again(&CULI_THREAD, cudaErrorInvalidSource, (*build)->failure.bytes);
-    return cudaSuccess;
+    while (unlike && culi_capability(unlike - 1) == capability)
+        unlike--;
+    pthread_mutex_lock(&loop->lock);
+    const struct culi_build *build = loop->builds;
+    while (build && (build->capability != capability || build->variant != variant))
+        build = build->next;
+    const cudaError_t status = build ? cudaSuccess : culi_add_build(loop, capability, variant);
+    *found = build ? build : loop->builds;
+    if (status == cudaSuccess && !unlike)
+        CULI_RELEASE(loop->for_any_device[variant], *found);
+    pthread_mutex_unlock(&loop->lock);
+    return status;
 }

@@ -27,40 +27,35 @@ struct culi_code {
 
 /* Declares a capture's copy, called `id`. A reduction's is the address of its number. */
 #define CULI_COPY(n, x) CULI_BY_FORM(CULI_COPY, n, x)
-#define CULI_COPY_BARE(id, name, type, value, op)             \
-    CULI_COPY_VARIABLE(id, name)                              \
-    CULI_RULE(                                                \
-        CULI_IS_SPELLED(id) || CULI_IS_LONG_DOUBLE(id), name, \
-        _is_no_number_or_pointer_to_one_so_capture_a_pair_of_type_and_name_and_the_CUDA_DEVICE_CODE_of_the_type)
-#define CULI_COPY_PAIR(id, name, type, value, op) \
-    CULI_COPY_VARIABLE(id, name)                  \
-    CULI_RULE(CULI_IS(id, type), name, _does_not_have_the_type_that_its_pair_gives)
-#define CULI_COPY_VALUE(id, name, type, value, op)         \
+#define CULI_COPY_KNOWN(id, name, text, value, form) enum { id = (value) % 1 };
+#define CULI_COPY_VARIABLE(id, name, type, value, how) how(id, name, type, value) CULI_RULES_FOR_ALL(id, name)
+#define CULI_COPY_BARE(id, name, type, value)                       \
+    CULI_LET_UNLESS_ARRAY(id, name, value, value)                   \
+    CULI_RULE(CULI_IS_SPELLED(id) || CULI_IS_LONG_DOUBLE(id), name, \
+              _is_no_number_or_pointer_to_one_so_capture_it_as_a_pair_with_a_type_from_CUDA_DEVICE_CODE)
+#define CULI_COPY_PAIR(id, name, type, value)                                          \
+    CULI_LET_UNLESS_ARRAY(id, name, value, value)                                      \
+    CULI_RULE(CULI_IS(value, type), name, _does_not_have_the_type_that_its_pair_gives) \
+    CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference)
+#define CULI_COPY_TRIPLE(id, name, type, value)            \
     typedef __typeof__(type) id##_type;                    \
     id##_type id##_value = CULI_CONVERT(id##_type, value); \
-    CULI_LET(id, id##_value);                              \
-    CULI_RULES_FOR_ALL(id, name, id)
-#define CULI_COPY_REDUCE(id, name, type, value, op)                                                                      \
-    typedef __typeof__(type) id##_type;                                                                                  \
-    CULI_RULE(CULI_IS(value, id##_type), name, _does_not_have_the_type_that_its_triple_gives)                            \
-    CULI_LET(id, CULI_TARGET(CULI_IS_NUMBER(id), value));                                                                \
-    CULI_RULES_FOR_ALL(id, name, value)                                                                                  \
-    CULI_RULE(                                                                                                           \
-        (CULI_IS_SPELLED(id) && !CULI_IS(id, void *)) || CULI_IS_LONG_DOUBLE(id), name,                                  \
-        _is_reduced_so_it_must_be_a_number_or_a_pointer_to_one_so_reduce_each_member_as_a_triple_of_type_name_and_value) \
-    CULI_RULE(op != '@' || !(CULI_IS(*id, float) || CULI_IS(*id, double)), name,                                         \
+    CULI_COPY_PAIR(id, name, type, id##_value)
+#define CULI_COPY_REDUCE(id, name, type, value, sign)                                                   \
+    typedef __typeof__(type) id##_type;                                                                 \
+    CULI_RULE(CULI_IS(value, id##_type), name, _does_not_have_the_type_that_its_triple_gives)           \
+    CULI_LET_UNLESS_ARRAY(id, name, value, CULI_TARGET(CULI_IS_NUMBER(id), value))                      \
+    CULI_RULES_FOR_ALL(id, name)                                                                        \
+    CULI_RULE(CULI_IS_SPELLED(id) && !CULI_IS(id, void *), name,                                        \
+              _is_reduced_so_it_must_be_a_number_or_a_pointer_to_one_so_reduce_each_member_as_a_triple) \
+    CULI_RULE(sign != '@' || !(CULI_IS(*id, float) || CULI_IS(*id, double)), name,                      \
               _is_a_place_so_it_must_be_an_integer)
-#define CULI_COPY_CONSTANT(id, name, type, value, op) (void)sizeof(char[(value) % 1 + 1]);
-#define CULI_COPY_MACRO CULI_NOTHING
-#define CULI_COPY_WRONG(id, words, type, value, op) CULI_RULE(0, , words)
 
-#define CULI_LET(id, value) CULI_TYPE_OF(value) id = value
-#define CULI_COPY_VARIABLE(id, name) \
-    CULI_LET(id, name);              \
-    CULI_RULES_FOR_ALL(id, name, name)
-#define CULI_RULES_FOR_ALL(id, name, value)                                                            \
+#define CULI_LET_UNLESS_ARRAY(id, name, value, copy)                                                  \
+    CULI_RULE(!CULI_IS_ARRAY(value), name, _is_an_array_so_capture_a_pointer_to_memory_on_the_device) \
+    CULI_TYPE_OF(copy) id = copy;
+#define CULI_RULES_FOR_ALL(id, name)                                                                   \
     CULI_RULE(CULI_IS_NAME(#name), name, _is_no_name_so_capture_it_as_a_triple_of_type_name_and_value) \
-    CULI_RULE(!CULI_IS_ARRAY(value), name, _is_an_array_so_capture_a_pointer_to_memory_on_the_device)  \
     CULI_RULE(!CULI_IS_LONG_DOUBLE(id), name, _is_a_long_double_which_a_gpu_does_not_have)
 #define CULI_IS_LONG_DOUBLE(x) \
     (CULI_IS(x, long double) || CULI_IS(x, long double *) || CULI_IS(x, const long double *))
@@ -73,8 +68,8 @@ struct culi_code {
         f(const volatile type *, "const volatile " text " *")
 #define CULI_INTEGER_TYPES(f, type) \
     CULI_NUMBER_TYPE(f, signed type, "signed " #type) CULI_NUMBER_TYPE(f, unsigned type, "unsigned " #type)
-#define CULI_BARE_TYPES(f, boolean)       \
-    CULI_NUMBER_TYPE(f, boolean, "bool")  \
+#define CULI_BARE_TYPES(f)                \
+    CULI_NUMBER_TYPE(f, bool, "bool")     \
     CULI_NUMBER_TYPE(f, char, "char")     \
     CULI_NUMBER_TYPE(f, float, "float")   \
     CULI_NUMBER_TYPE(f, double, "double") \
@@ -99,13 +94,12 @@ struct culi_code {
 /* A comma drops qualifiers, and turns an array into a pointer. */
 #define CULI_TYPE_OF(name) __typeof__(((void)0, name))
 #define CULI_IS(name, type) __builtin_types_compatible_p(CULI_TYPE_OF(name), type)
+#define CULI_IS_REFERENCE(type) 0
 #define CULI_IS_ARRAY(name) !CULI_IS(name, __typeof__(name))
 #define CULI_TARGET(is_number, x) \
     __builtin_choose_expr(is_number, &__builtin_choose_expr(is_number, x, *(int *)0), x)
-#define CULI_SPELL(type, text) \
-    type:                      \
-    text,
-#define CULI_SPELLING(name) (__extension__ _Generic(name, CULI_BARE_TYPES(CULI_SPELL, _Bool) default: ""))
+#define CULI_SPELL(type, text) __typeof__(type) : text,
+#define CULI_SPELLING(name) (__extension__ _Generic(name, CULI_BARE_TYPES(CULI_SPELL) default: ""))
 #define CULI_IS_SPELLED(name) (sizeof CULI_SPELLING(name) > 1)
 
 /* Before C11, glibc may replace _Static_assert with a macro that drops the message. */
@@ -136,13 +130,13 @@ constexpr bool is_name(const char *at, bool first) {
 }
 
 template <class T, class = void> struct spelled {
-    static constexpr const char *text() { return ""; }
+    static constexpr const char *text = "";
 };
-#define CULI_SPELL(type, words)                               \
-    template <> struct spelled<type> {                        \
-        static constexpr const char *text() { return words; } \
+#define CULI_SPELL(type, words)                    \
+    template <> struct spelled<type> {             \
+        static constexpr const char *text = words; \
     };
-CULI_BARE_TYPES(CULI_SPELL, bool)
+CULI_BARE_TYPES(CULI_SPELL)
 CULI_NUMBER_TYPE(CULI_SPELL, wchar_t, "wchar_t")
 CULI_NUMBER_TYPE(CULI_SPELL, char16_t, "char16_t")
 CULI_NUMBER_TYPE(CULI_SPELL, char32_t, "char32_t")
@@ -160,11 +154,12 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 
 #define CULI_TYPE_OF(name) decltype(::culi_inline::value(name))
 #define CULI_IS(name, type) std::is_same<CULI_TYPE_OF(name), CULI_TYPE_OF(::culi_inline::some<type>())>::value
+#define CULI_IS_REFERENCE(type) std::is_reference<type>::value
 #define CULI_IS_ARRAY(name) std::is_array<typename std::remove_reference<decltype(name)>::type>::value
 #define CULI_TARGET(is_number, x) ::culi_inline::target(std::integral_constant<bool, is_number>(), x)
 #define CULI_RULE(condition, subject, words) static_assert(condition, #subject #words);
 #define CULI_IS_NAME(text) ::culi_inline::is_name(text, true)
-#define CULI_SPELLING(name) ::culi_inline::spelled<CULI_TYPE_OF(name)>::text()
+#define CULI_SPELLING(name) ::culi_inline::spelled<CULI_TYPE_OF(name)>::text
 #define CULI_IS_SPELLED(name) (*CULI_SPELLING(name) != '\0')
 
 #endif
@@ -178,8 +173,8 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 #define CULI_CAN_DO_ALL(indices, captures)                                          \
     CULI_RULE(CULI_COUNT indices == 2, , name_two_indices_the_block_and_the_thread) \
     CULI_ITEMS(CULI_UNREDUCED, captures)
-#define CULI_UNREDUCED(n, x) CULI_IF_REDUCED(CULI_NO_REDUCTION, n, x)
-#define CULI_NO_REDUCTION(id, name, op) CULI_RULE(0, name, _is_reduced_which_needs_CUDA_FOR_ALL)
+#define CULI_UNREDUCED(n, x) CULI_IF_REDUCED(CULI_UNREDUCED, n, x)
+#define CULI_UNREDUCED_(id, name, op) CULI_RULE(0, name, _is_reduced_which_needs_CUDA_FOR_ALL)
 
 #ifdef __TINYC__
 #define CULI_DIRECTIVE(...)

@@ -27,7 +27,7 @@ CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
                                                   const struct culi_build *build,
                                                   const cuda_launch_config *config, void *const *values) {
     const struct culi_kernel kernel = {&build->kernel, NULL, build->kernel.signature, build->labels.bytes};
-    culi_note_unreachable(loop, values + loop->rank);
+    culi_note_unreachable(loop, values);
     return culi_make_command(loop->site, kernel, config, values);
 }
 
@@ -43,10 +43,11 @@ CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
                        culi_volume(plan.launch.gridDim));
 }
 
-CULI_OUT_OF_LINE cudaError_t culi_do_all(struct culi_loop *loop, void **values, cuda_launch_config config) {
+CULI_OUT_OF_LINE cudaError_t culi_do_all(struct culi_loop *loop, struct culi_arguments *given,
+                                         cuda_launch_config config) {
     const struct culi_build *build;
     CULI_PASS(culi_need_build(loop, CULI_PLAIN, &build));
-    const struct culi_command command = culi_loop_command(loop, build, &config, values);
+    const struct culi_command command = culi_loop_command(loop, build, &config, given->values);
     if ((config.grid.y | config.grid.z) > 1 || config.impl_numbers[1] > 1 || config.impl_numbers[2] > 1)
         CULI_PASS(culi_check_blocks(&command));
     return culi_launch(&command);
@@ -86,34 +87,32 @@ CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank,
     return CUDA_LAUNCH_CONFIG(grid, block, 0, stream);
 }
 
-CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, void **values, struct culi_counts counts,
-                                          cudaStream_t stream) {
-    const double given[] = {counts.x, counts.y, counts.z};
-    int64_t extents[3];
+CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_arguments *given,
+                                          struct culi_counts counts, cudaStream_t stream) {
+    const double asked[] = {counts.x, counts.y, counts.z};
     for (size_t axis = 0; axis < 3; axis++) {
-        if (!culi_is_within(given[axis], CULI_MAX_EXTENT))
+        if (!culi_is_within(asked[axis], CULI_MAX_EXTENT))
             return culi_fail(loop->site, cudaErrorInvalidValue,
                              "extent #%zu is %.17g; it must be at least 0, and below 2^53"
                              "\n  fix: check the arithmetic that gave it",
-                             axis + 1, given[axis]);
-        extents[axis] = (int64_t)given[axis];
+                             axis + 1, asked[axis]);
+        given->extents[axis] = (int64_t)asked[axis];
+        if (axis < loop->rank)
+            given->values[axis] = &given->extents[axis];
     }
-    if (!extents[0] || !extents[1] || !extents[2])
+    if (!given->extents[0] || !given->extents[1] || !given->extents[2])
         return cudaSuccess;
     const int is_large = counts.x * counts.y * counts.z >= CULI_LARGE_LOOP;
-    const int unrolls = is_large && culi_can_unroll(loop) && culi_are_apart(loop->captures, values);
+    const int is_covered =
+        counts.x <= INT_MAX && counts.y <= 4 * 65535 && counts.z <= 65535; /* by one grid */
+    const int unrolls =
+        is_large && is_covered && culi_can_unroll(loop) && culi_are_apart(loop->captures, given->values);
     const struct culi_build *build;
     CULI_PASS(culi_need_build(loop, unrolls ? CULI_UNROLLED : CULI_PLAIN, &build));
-    const cuda_launch_config config = culi_config_over(extents, loop->rank, is_large, build, stream);
-    void *all[CULI_MOST_PARAMETERS], *mailbox = NULL;
-    const size_t count = build->kernel.signature.count;
-    for (size_t i = 0; i < count; i++)
-        all[i] = i < loop->rank                     ? &extents[i]
-                 : build->results && i == count - 1 ? (void *)&mailbox
-                                                    : values[i - loop->rank];
-    const struct culi_command command = culi_loop_command(loop, build, &config, all);
+    const cuda_launch_config config = culi_config_over(given->extents, loop->rank, is_large, build, stream);
+    const struct culi_command command = culi_loop_command(loop, build, &config, given->values);
     if (!build->results)
         return culi_launch(&command);
     culi_before_call("cudaStreamSynchronize(");
-    return culi_after_call("cudaStreamSynchronize(", culi_launch_and_wait(build, &command));
+    return culi_after_call("cudaStreamSynchronize(", culi_launch_and_wait(build, &command, given));
 }

@@ -14,20 +14,22 @@
     CULI_SPREAD(CULI_BY_LENGTH(indices, f##_1, f##_2, f##_3, f##_3), CULI_SAME indices, CULI_SAME ranges, 0, \
                 0, 0, 0)
 
-/* SORTED(captures) gives every capture the shape (form, name, type, value, op), and leaves a blank one blank.
- * That happens once, so that a mistake is reported once. The public macros give theirs in two parentheses. */
+/* SORTED(captures) gives every capture the shape (form, name, type, value, how), and leaves a blank one
+ * blank. For a _VARIABLE, `how` copies it; for a _REDUCE, it is a sign in parentheses. What is _KNOWN when
+ * the body compiles has texts for its name and type. The public macros give these shapes in two parentheses.
+ */
 #define CULI_SORTED(captures) (CULI_ITEMS(CULI_SORT, captures))
 #define CULI_SORT(n, x) CULI_IF_PAREN(x, CULI_SORT_LIST, CULI_SORT_NAME)(x),
-#define CULI_SORT_NAME(x) CULI_IF_PAREN(CULI_NAME_##x, , (_BARE, x, ~, x, ~))
+#define CULI_SORT_NAME(x) CULI_IF_PAREN(CULI_NAME_##x, , (_VARIABLE, x, , x, CULI_COPY_BARE))
 #define CULI_NAME_ ()
 #define CULI_SORT_LIST(x) CULI_SORT_BY(CULI_BY_LENGTH(x, CULI_SINGLE, CULI_PAIR, CULI_TRIPLE, CULI_ODD), x)
 #define CULI_SORT_BY(f, x) f x
 #define CULI_SINGLE(x) CULI_IF_PAREN(x, x, CULI_ODD(~))
-#define CULI_PAIR(type, name) (_PAIR, name, type, name, ~)
-#define CULI_TRIPLE(type, name, value) (_VALUE, name, type, value, ~)
-#define CULI_ODD(...) (_WRONG, in_parentheses_a_capture_has_a_type_and_a_name_then_perhaps_a_value, ~, ~, ~)
+#define CULI_PAIR(type, name) (_VARIABLE, name, type, name, CULI_COPY_PAIR)
+#define CULI_TRIPLE(type, name, value) (_VARIABLE, name, type, value, CULI_COPY_TRIPLE)
+#define CULI_ODD(...) CULI_WRONG(in_parentheses_a_capture_has_a_type_and_a_name_then_perhaps_a_value)
+#define CULI_WRONG(words) (_KNOWN, "", "", words, 'c') /* the compiler quotes an undeclared name */
 
-/* An operator is a sign in parentheses. That of a place is '@'. */
 #define CULI_OP_sum ('+')
 #define CULI_OP_min ('<')
 #define CULI_OP_max ('>')
@@ -35,17 +37,15 @@
 #define CULI_EXTREME_max CULI_OP_max
 #define CULI_REDUCE(op, x)                                                             \
     (CULI_IF_PAREN(op, CULI_REDUCED(op, CULI_IF_PAREN(x, x, (CULI_TYPE_OF(x), x, x))), \
-                   (_WRONG, a_reduction_is_sum_or_min_or_max_and_with_a_place_min_or_max, ~, ~, ~)))
+                   CULI_WRONG(a_reduction_is_sum_or_min_or_max_and_with_a_place_min_or_max)))
 #define CULI_REDUCED(op, triple) (_REDUCE, CULI_NAME_FIRST triple, op)
 #define CULI_NAME_FIRST(type, name, value) name, type, value
 
-/* For each item of a sorted list, ITEMS(f, sorted) may go on by one of these. The first gives
- * f_form(id, name, type, value, op), where `id` is a name for the item's place. The second gives
- * f(id, name, op), for reductions only. */
-#define CULI_BY_FORM(f, n, x) CULI_IF_PAREN(x, CULI_FORM, CULI_NOTHING)(f, culi_##n, CULI_SAME x)
-#define CULI_FORM(...) CULI_FORM_(__VA_ARGS__)
-#define CULI_FORM_(f, id, form, name, type, value, op) f##form(id, name, type, value, op)
-
-#define CULI_IF_REDUCED(f, n, x) CULI_IF_PAREN(x, CULI_PICK, CULI_NOTHING)(f, culi_##n, CULI_SAME x)
-#define CULI_PICK(...) CULI_PICK_(__VA_ARGS__)
-#define CULI_PICK_(f, id, form, name, type, value, op) CULI_IF_PAREN(op, f, CULI_NOTHING)(id, name, op)
+/* ITEMS(f, sorted) goes on by one of these. The first gives f_form(id, name, type, value, how), where `id`
+ * is a name for the item's place. The second gives f_(id, name, sign), for reductions only. */
+#define CULI_BY_FORM(f, n, x) CULI_VISIT(CULI_FORM, f, n, x)
+#define CULI_IF_REDUCED(f, n, x) CULI_VISIT(CULI_PICK, f, n, x)
+#define CULI_VISIT(by, f, n, x) CULI_IF_PAREN(x, CULI_VISIT_, CULI_NOTHING)(by, f, culi_##n, CULI_SAME x)
+#define CULI_VISIT_(by, ...) by(__VA_ARGS__)
+#define CULI_FORM(f, id, form, name, type, value, how) f##form(id, name, type, value, how)
+#define CULI_PICK(f, id, form, name, type, value, how) CULI_IF_PAREN(how, f##_, CULI_NOTHING)(id, name, how)

@@ -31,11 +31,12 @@ CULI_FUNCTION cudaError_t culi_pin(void *page, void **on_device) {
     return status == cudaSuccess ? cudaHostGetDevicePointer(on_device, page, 0) : status;
 }
 
-/* The `values` of the reduced numbers are the user's own variables, and the last is left for the mailbox. */
+/* The values of the reduced numbers are the user's own variables. */
 CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
-                                               const struct culi_command *command) {
-    void *const *values = command->values;
+                                               const struct culi_command *command,
+                                               struct culi_arguments *given) {
     const size_t last = build->kernel.signature.count - 1;
+    given->values[last] = (void *)&given->mailbox;
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     CULI_PASS(culi_report(command->site, cudaStreamIsCapturing(command->stream, &capture)));
     if (capture != cudaStreamCaptureStatusNone)
@@ -46,14 +47,14 @@ CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
     if (!box && !(box = (struct culi_mailbox *)calloc(1, sizeof *box)))
         return culi_no_memory(command->site);
     char *page = box->holds_a_page + -(uintptr_t)box->holds_a_page % 4096;
-    cudaError_t status = culi_report(command->site, culi_pin(page, (void **)values[last]));
+    cudaError_t status = culi_report(command->site, culi_pin(page, &given->mailbox));
     if (status == cudaSuccess)
         status = culi_launch(command);
     if (status == cudaSuccess)
         status = culi_report(command->site, culi_wait(command->stream));
     for (size_t i = 0; status == cudaSuccess && i < last; i++)
         if (build->results >> i & 1)
-            memcpy(values[i], page + i * sizeof(uint64_t), build->parameters[i].size);
+            memcpy(given->values[i], page + i * sizeof(uint64_t), build->parameters[i].size);
     culi_idle_mailbox(box);
     return status;
 }

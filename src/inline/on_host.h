@@ -60,22 +60,23 @@ template <class T> struct culi_reduced_pointer {
 
 #else
 
-#define CULI_EXTREME(a, beaten, b, n)                                                                  \
-    __extension__({                                                                                    \
-        const __typeof__((a) + (b)) CULI_CAT(culi_a, n) = (__typeof__((a) + (b)))(a),                  \
-                                                     CULI_CAT(culi_b, n) = (__typeof__((a) + (b)))(b); \
-        CULI_UNLESS(CULI_CAT(culi_a, n), beaten, CULI_CAT(culi_b, n));                                 \
+#define CULI_EXTREME(both, a, beaten, b)                   \
+    __extension__({                                        \
+        CULI_DIRECTIVE(GCC diagnostic push)                \
+        CULI_HUSH("-Wshadow")                              \
+        const both culi_a = (both)(a), culi_b = (both)(b); \
+        CULI_DIRECTIVE(GCC diagnostic pop)                 \
+        CULI_UNLESS(culi_a, beaten, culi_b);               \
     })
-#ifndef min
-#define min(a, b) CULI_EXTREME(a, <, b, __COUNTER__)
-#endif
-#ifndef max
-#define max(a, b) CULI_EXTREME(a, >, b, __COUNTER__)
+#if !defined(min) && !defined(max)
+#define min(a, b) CULI_EXTREME(__typeof__((a) + (b)), a, <, b)
+#define max(a, b) CULI_EXTREME(__typeof__((a) + (b)), a, >, b)
 #endif
 
 /* C has no type with only `*`. The nearest is a pointer to volatile, which no ordinary function takes. */
-#define CULI_SHOW(id, name) \
-    CULI_LET(name, __builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)&id##_own));
+#define CULI_SHOW(id, name)                                                                           \
+    __typeof__(__builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)0)) name = \
+        __builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)&id##_own);
 #define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
 
 /* C would take a barrier for an undeclared function, and any pointer for any other. */
@@ -96,10 +97,10 @@ template <class T> struct culi_reduced_pointer {
 
 #endif
 
-#define CULI_FOR_ALL(indices, ranges, captures, texts, ...)                                 \
+#define CULI_FOR_ALL(indices, ranges, captures, text, ...)                                  \
     CULI_ON_HOST(CULI_RANGES_FIT(indices, ranges) CULI_BY_RANK(CULI_ENDS, indices, ranges), \
                  CULI_BY_RANK(CULI_LOOPS, indices, (~)), int64_t, indices, captures, __VA_ARGS__)
-#define CULI_DO_ALL(indices, config, captures, texts, ...)                                            \
+#define CULI_DO_ALL(indices, config, captures, text, ...)                                             \
     CULI_ON_HOST(CULI_CAN_DO_ALL(indices, captures)                                                   \
                      CULI_SPREAD(CULI_SIZES, CULI_SAME indices, CULI_SAME config, ~),                 \
                  CULI_SPREAD(CULI_LOOPS_2, CULI_SECOND indices, CULI_FIRST indices, ~), int, indices, \
@@ -126,28 +127,24 @@ template <class T> struct culi_reduced_pointer {
         total = (id##_number)(total + more);                                                             \
     else if (culi_wins || (op == '@' && culi_ties && more < total))                                      \
         total = more;
-#define CULI_START(n, x) CULI_IF_REDUCED(CULI_START_, n, x)
+#define CULI_START(n, x) CULI_IF_REDUCED(CULI_START, n, x)
 #define CULI_START_(id, name, op)          \
     typedef CULI_TYPE_OF(*id) id##_number; \
     const id##_number id##_start = op == '+' ? (id##_number)(-0.) : *id;
-#define CULI_TOTAL(n, x) CULI_IF_REDUCED(CULI_TOTAL_, n, x)
+#define CULI_TOTAL(n, x) CULI_IF_REDUCED(CULI_TOTAL, n, x)
 #define CULI_TOTAL_(id, name, op) id##_number id##_total = id##_start;
-#define CULI_ADD_ELEMENT(n, x) CULI_IF_REDUCED(CULI_ADD_ELEMENT_, n, x)
+#define CULI_ADD_ELEMENT(n, x) CULI_IF_REDUCED(CULI_ADD_ELEMENT, n, x)
 #define CULI_ADD_ELEMENT_(id, name, op) CULI_TAKE_BACK(id, name) CULI_ADD(id, op, id##_total, id##_own)
-#define CULI_ADD_THREAD(n, x) CULI_IF_REDUCED(CULI_ADD_THREAD_, n, x)
+#define CULI_ADD_THREAD(n, x) CULI_IF_REDUCED(CULI_ADD_THREAD, n, x)
 #define CULI_ADD_THREAD_(id, name, op) CULI_ADD(id, op, *id, id##_total)
 
 #define CULI_INDEX(n, x) __attribute__((unused)) culi_index x = x##_culi_index;
 #define CULI_OWN(n, x) CULI_BY_FORM(CULI_OWN, n, x)
-#define CULI_OWN_BARE(id, name, type, value, op) __attribute__((unused)) const __typeof__(id) name = id;
-#define CULI_OWN_PAIR CULI_OWN_BARE
-#define CULI_OWN_VALUE CULI_OWN_BARE
+#define CULI_OWN_VARIABLE(id, name, type, value, how) __attribute__((unused)) const __typeof__(id) name = id;
 #define CULI_OWN_REDUCE(id, name, type, value, op) \
     id##_number id##_own = id##_start;             \
     __attribute__((unused)) CULI_SHOW(id, name)
-#define CULI_OWN_CONSTANT CULI_NOTHING
-#define CULI_OWN_MACRO CULI_NOTHING
-#define CULI_OWN_WRONG CULI_NOTHING
+#define CULI_OWN_KNOWN CULI_NOTHING
 
 /* Each element shadows the captures with its own copies, and is a loop of one turn for `continue` to end. */
 #define CULI_ON_HOST(ends, loops, index, indices, captures, ...)                                             \

@@ -6,7 +6,7 @@
  * reduction is unrolled anyway. */
 CULI_COLD int culi_can_unroll(const struct culi_loop *loop) {
     for (const struct culi_captured *each = loop->captures; each->form; each++)
-        if (culi_is_reduced(each) || (each->size && !*each->spelling) || each->pointee_size == 1 ||
+        if (each->sign || (each->size && !*each->spelling) || each->pointee_size == 1 ||
             (each->pointee_size && (strstr(each->spelling, "long") || strstr(each->spelling, "volatile"))))
             return 0;
     return loop->rank > 0;
@@ -24,7 +24,7 @@ CULI_COLD int culi_are_apart(const struct culi_captured *each, void *const *valu
     pthread_mutex_unlock(&lock);
     for (; can_ask && each->form; values += each->size != 0, each++) {
         const void *pointer = NULL;
-        if (each->pointee_size || (each->size && strstr(each->spelling, "long")))
+        if (each->pointee_size || (each->form == 'v' && strstr(each->spelling, "long")))
             memcpy((void *)&pointer, *values, sizeof pointer);
         if (!pointer)
             continue;
@@ -41,25 +41,21 @@ CULI_COLD int culi_are_apart(const struct culi_captured *each, void *const *valu
     return can_ask;
 }
 
-CULI_COLD int culi_is_reachable(const char *pointer) {
-    int device = 0;
-    return cudaGetDevice(&device) != cudaSuccess || culi_reaches(pointer, device) ||
-           culi_reaches(pointer - 1, device);
-}
-
 /* A body need not use a pointer, so one that the device cannot reach is only noted, for a fault's message.
  * The driver maps 2 MiB at a time, and is asked once about each such range. */
 CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *const *values) {
-    static uintptr_t reachable[256];
+    static uintptr_t reachable[1021];
     for (const struct culi_captured *each = loop->captures; each->form; values += each->size != 0, each++) {
         const char *pointer = NULL;
         if (each->pointee_size)
             memcpy((void *)&pointer, *values, sizeof pointer);
         const uintptr_t range = (uintptr_t)pointer >> 21;
-        if (!range || CULI_ACQUIRE(reachable[range % 256]) == range)
+        if (!range || CULI_ACQUIRE(reachable[range % 1021]) == range)
             continue;
-        if (culi_is_reachable(pointer)) {
-            CULI_RELEASE(reachable[range % 256], range);
+        int device = 0;
+        if (cudaGetDevice(&device) != cudaSuccess || culi_reaches(pointer, device) ||
+            culi_reaches(pointer - 1, device)) {
+            CULI_RELEASE(reachable[range % 1021], range);
             continue;
         }
         CULI_THREAD.suspect.file = loop->site.file;

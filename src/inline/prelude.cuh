@@ -1,7 +1,6 @@
 /* Device code that comes before every loop's. Joining the headers makes it a string. */
-#ifndef __CUDACC_RTC__
+#pragma once
 #include <stdint.h>
-#endif
 
 /* For an index and an int, CUDA's own are ambiguous. */
 template <class A, class B> __device__ auto min(A a, B b) -> decltype(a + b) {
@@ -28,10 +27,19 @@ template <int n> using culi_overload = void(culi_never<n> *);
 __device__ culi_overload<1> CULI_LONE_FUNCTIONS;
 __device__ culi_overload<2> CULI_LONE_FUNCTIONS;
 
+/* A name cannot simply follow a type such as `T (*)[4]`. */
 template <class T> using culi_type = T;
 
+/* A size of 1 may be void's. */
+template <class T, size_t size>
+constexpr bool culi_points_to = size <= 1 || requires(T p) { requires sizeof *p == size; };
+
+template <int rank> struct culi_extents {
+    int64_t x, y, z;
+};
+
 /* Reading four more indices would cost a short kernel 2.5%; the asm keeps the branch. */
-template <class Body> __device__ void culi_each_thread(Body body) {
+template <class Body> __device__ void culi_each_thread(Body body, culi_extents<0>) {
     unsigned b = blockIdx.x, t = threadIdx.x;
     if ((gridDim.y | gridDim.z | blockDim.y | blockDim.z) > 1) {
         asm volatile("");
@@ -41,56 +49,66 @@ template <class Body> __device__ void culi_each_thread(Body body) {
     body(int(b), int(t));
 }
 
-/* Lets the next kernel of a batch start, and waits for the last. Every load depends on the extent. */
+/* Waits for the last kernel of a batch, and lets the next start. Every load depends on the extent. Many
+ * blocks would queue up to send that signal. */
 __device__ inline void culi_wait_for_inputs(int64_t &extent) {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" : "+l"(extent) : : "memory");
+    asm volatile("griddepcontrol.wait;" : "+l"(extent) : : "memory");
+    if (gridDim.x * gridDim.y * gridDim.z <= 1024)
+        asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
-/* A grid has limits, so a thread strides along each axis. In a turn it takes `depth` elements, `gap` apart,
- * whose loads can overlap. Without the asm, the compiler keeps each of the body's addresses in registers, and
- * fewer threads fit. */
-template <int depth, class Body>
-__device__ void culi_stride(int64_t at, int64_t gap, int64_t threads, int64_t end, Body body) {
-#pragma unroll 1
-    for (; depth > 1 && at + (depth - 1) * gap < end; at += depth * threads) {
-        asm volatile("" : "+l"(at));
+/* Four elements, whose loads can overlap; or those that are left. */
+template <class Body> __device__ void culi_four(int64_t at, int64_t gap, int64_t end, Body body) {
+    if (at + 3 * gap < end) {
 #pragma unroll
-        for (int k = 0; k < depth; k++)
+        for (int k = 0; k < 4; k++)
             body(at + k * gap);
+        return;
     }
 #pragma unroll 1
-    for (; at < end; at += depth > 1 ? gap : threads) {
-        asm volatile("" : "+l"(at));
+    for (; at < end; at += gap)
         body(at);
+}
+
+/* A grid has limits, so a thread strides along each axis. Without the asm, the compiler keeps each of the
+ * body's addresses in registers, and fewer threads fit. */
+template <int depth, class Body>
+__device__ void culi_stride(int64_t at, int64_t threads, int64_t end, Body body) {
+#pragma unroll 1
+    for (; at < end; at += depth * threads) {
+        asm volatile("" : "+l"(at));
+        if constexpr (depth == 4)
+            culi_four(at, threads, end, body);
+        else
+            body(at);
     }
 }
 
-#define CULI_SPAN(axis) (int64_t(gridDim.axis) * blockDim.axis)
-#define CULI_INDEX(axis) (int64_t(blockIdx.axis) * blockDim.axis + threadIdx.axis)
-
-/* In an unrolled loop, a block has a run of elements, or a thread a run of rows. A reduction's few threads
- * may have only one element each, so they share out the axis first. */
-template <bool unrolled, bool reduces, class Body> __device__ void culi_each_element(Body body, int64_t nx) {
-    if constexpr (unrolled)
-        culi_stride<4>(int64_t(blockIdx.x) * 1024 + threadIdx.x, 256, CULI_SPAN(x), nx, body);
+#define CULI_ALONG(axis) \
+    int64_t(blockIdx.axis) * blockDim.axis + threadIdx.axis, int64_t(gridDim.axis) * blockDim.axis, n.axis
+template <int depth = 1, int rank, class Body>
+__device__ void culi_each_element(Body body, culi_extents<rank> n) {
+    if constexpr (rank == 1)
+        culi_stride<depth>(CULI_ALONG(x), body);
+    else if constexpr (rank == 2)
+        culi_stride<1>(CULI_ALONG(x),
+                       [&](int64_t x) { culi_stride<depth>(CULI_ALONG(y), [&](int64_t y) { body(x, y); }); });
     else
-        culi_stride<reduces ? 4 : 1>(CULI_INDEX(x), CULI_SPAN(x), CULI_SPAN(x), nx, body);
+        culi_stride<1>(CULI_ALONG(z), [&](int64_t z) {
+            culi_each_element<depth>([&](int64_t x, int64_t y) { body(x, y, z); }, culi_extents<2>{n.x, n.y});
+        });
 }
 
-template <bool unrolled, bool reduces, class Body>
-__device__ void culi_each_element(Body body, int64_t nx, int64_t ny) {
-    culi_stride<1>(CULI_INDEX(x), 0, CULI_SPAN(x), nx, [&](int64_t x) {
-        culi_stride<unrolled || reduces ? 4 : 1>(CULI_INDEX(y) * (unrolled ? 4 : 1),
-                                                 unrolled ? 1 : CULI_SPAN(y), CULI_SPAN(y), ny,
-                                                 [&](int64_t y) { body(x, y); });
-    });
-}
-
-template <bool unrolled, bool reduces, class Body>
-__device__ void culi_each_element(Body body, int64_t nx, int64_t ny, int64_t nz) {
-    culi_stride<1>(CULI_INDEX(z), 0, CULI_SPAN(z), nz, [&](int64_t z) {
-        culi_each_element<unrolled, reduces>([&](int64_t x, int64_t y) { body(x, y, z); }, nx, ny);
-    });
+/* An unrolled loop's grid covers it, with a run of elements for a block, or of rows for a thread. */
+template <int rank, class Body> __device__ void culi_each_run(Body body, culi_extents<rank> n) {
+    const int64_t x = blockIdx.x * blockDim.x + threadIdx.x, z = blockIdx.z * blockDim.z + threadIdx.z;
+    const int64_t rows = (blockIdx.y * blockDim.y + threadIdx.y) * 4;
+    if constexpr (rank == 1)
+        culi_four(int64_t(blockIdx.x) * 1024 + threadIdx.x, 256, n.x, body);
+    else if constexpr (rank == 2)
+        culi_four(rows, 1, x < n.x ? n.y : 0, [&](int64_t y) { body(x, y); });
+    else
+        culi_four(rows, 1, x < n.x && z < n.z ? n.y : 0, [&](int64_t y) { body(x, y, z); });
 }

@@ -62,14 +62,12 @@ CULI_COLD cudaError_t culi_load_loop(struct culi_loop *loop, enum culi_variant v
 
 /* Fails only for what is not the loop's own fault. */
 CULI_COLD cudaError_t culi_prepare_loop(struct culi_loop *loop, struct culi_findings *findings) {
-    struct culi_build unused;
     int device = 0;
-    memset(&unused, 0, sizeof unused);
     const int has_gpu = cudaGetDevice(&device) == cudaSuccess;
-    cudaError_t status = has_gpu ? culi_load_loop(loop, CULI_PLAIN) : culi_compile_loop(loop, &unused, NULL);
+    cudaError_t status =
+        has_gpu ? culi_load_loop(loop, CULI_PLAIN) : culi_compile_loop(loop, CULI_PLAIN, NULL);
     if (status == cudaSuccess && has_gpu && culi_can_unroll(loop))
         status = culi_load_loop(loop, CULI_UNROLLED);
-    free(unused.labels.bytes);
     if (status != cudaErrorInvalidSource)
         return status;
     findings->bad++;

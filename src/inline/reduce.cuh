@@ -7,6 +7,9 @@
  * to the launch. Rooms handed out by the host would not do: a graph runs on any stream, at any time. There
  * are as many as a device runs kernels at once. Like CUB's scan, this relies on the first block starting
  * first. */
+#pragma once
+#include "inline/prelude.cuh"
+
 constexpr unsigned culi_rooms = 128, culi_most_blocks = 2048, culi_warps = 8;
 static __device__ unsigned long long culi_owners[culi_rooms];
 static __device__ unsigned culi_arrived[culi_rooms];
@@ -69,16 +72,6 @@ template <class... R> __device__ void culi_add_threads(R &...each) {
     }
 }
 
-template <class First, class... Rest> __device__ unsigned long long culi_claim_room(First &first, Rest &...) {
-    unsigned long long key = 0;
-    asm("mov.u64 %0, %%gridid;" : "=l"(key));
-    key = key << 48 ^ (unsigned long long)first.result;
-    if (culi_blocks() > 1 && culi_block() == 0 && culi_thread() == 0)
-        for (unsigned room = 0; atomicCAS(&culi_owners[room], 0, key);)
-            room = (room + 1) % culi_rooms;
-    return key;
-}
-
 /* Publishes this block's totals. If it is the last to do so, it can then read the others'. */
 __device__ inline bool culi_arrives_last(unsigned room) {
     const unsigned last = culi_blocks() - 1;
@@ -96,9 +89,18 @@ __device__ inline bool culi_arrives_last(unsigned room) {
     return before == last;
 }
 
-template <class... R> __device__ void culi_finish(unsigned long long key, R &...each) {
+template <class Body, int rank, class... R>
+__device__ void culi_reduce(Body body, culi_extents<rank> extents, R &...each) {
     __shared__ unsigned room;
     const unsigned t = culi_thread();
+    unsigned long long key = 0;
+    asm("mov.u64 %0, %%gridid;" : "=l"(key));
+    key = key << 48 ^ ((unsigned long long)each.result, ...);
+    if (culi_blocks() > 1 && culi_block() == 0 && t == 0)
+        for (unsigned tried = 0; atomicCAS(&culi_owners[tried % culi_rooms], 0, key);)
+            tried++;
+    culi_each_element<4>([&](auto... indices) { body(indices...), culi_add(each...); }, extents);
+
     const volatile unsigned long long &owner = culi_owners[t % culi_rooms];
     bool found = culi_blocks() > 1 && t < culi_rooms && owner == key;
     culi_add_threads(each...);

@@ -10,6 +10,8 @@
 #define __shared__ __attribute__((__nocommon__)) /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
+enum { CULI_UNPACKED = 16 };
+
 /* Where the token at `at` ends, as far as splitting statements needs. A raw string takes the rest. */
 CULI_COLD const char *culi_token_end(const char *at) {
     const char first = *at++;
@@ -23,33 +25,28 @@ CULI_COLD const char *culi_token_end(const char *at) {
     return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
 }
 
-CULI_COLD void culi_write_place(struct culi_buffer *source, const char *file, int line) {
-    culi_write(source, "\n#line %d \"", line);
-    for (const unsigned char *at = (const unsigned char *)file; *at; at++)
+CULI_COLD void culi_write_place(struct culi_buffer *source, const struct culi_code *code) {
+    culi_write(source, "\n#line %d \"", code->line);
+    for (const unsigned char *at = (const unsigned char *)code->file; *at; at++)
         culi_write(source, *at < ' ' || *at == '"' || *at == '\\' ? "\\%03o" : "%c", *at);
     culi_write(source, "\"\n");
 }
 
 /* The preprocessor has made the text one line. Giving each statement its own, all with the macro's number,
  * lets the compiler quote just the one that is wrong. */
-CULI_COLD void culi_write_statements(struct culi_buffer *source, const char *text, int line) {
+CULI_COLD void culi_write_code(struct culi_buffer *source, const struct culi_code *code) {
     int depth = 0;
-    for (const char *at = text, *end; *at; at = end) {
+    if (code->packing < CULI_UNPACKED)
+        culi_write(source, "\n#pragma pack(push, %d)", code->packing);
+    culi_write_place(source, code);
+    for (const char *at = code->text, *end; *at; at = end) {
         end = culi_token_end(at);
         culi_append(source, at, (size_t)(end - at));
         depth += (*at == '(') - (*at == ')');
         if (!depth && strchr(";{}", *at))
-            culi_write(source, "\n#line %d\n", line);
+            culi_write(source, "\n#line %d\n", code->line);
     }
-}
-
-CULI_COLD void culi_write_code(struct culi_buffer *source, const struct culi_code *code) {
-    const int is_packed = code->packing < 16;
-    if (is_packed)
-        culi_write(source, "\n#pragma pack(push, %d)", code->packing);
-    culi_write_place(source, code->file, code->line);
-    culi_write_statements(source, code->text, code->line);
-    culi_write(source, "%s\n", is_packed ? "\n#pragma pack(pop)" : "");
+    culi_write(source, "%s\n", code->packing < CULI_UNPACKED ? "\n#pragma pack(pop)" : "");
 }
 
 /* `head` is the name, with any parameters. What is no macro expands to itself. */

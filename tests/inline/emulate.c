@@ -28,7 +28,7 @@ static void build(struct loop *loop) {
     fprintf(file,
             "%s\nextern \"C\" void run(const unsigned *s, void *const *v) { emulate(culi_user::%s, %d, s, "
             "v); }\n",
-            loop->source, standin_kernel(loop->handle)->name, strstr(loop->source, "culi_finish") != NULL);
+            loop->source, standin_kernel(loop->handle)->name, strstr(loop->source, "culi_owners") != NULL);
     fclose(file);
     snprintf(library, sizeof library, "%s.so", source);
     int status = 0;

@@ -4,7 +4,6 @@ static int failures;
 static int last_status;
 #define CUDA_LAUNCH_ON_ERROR(status, message) (failures++, last_status = (int)(status))
 
-#include "compiles.h"
 #include "memory.h"
 
 static void check_failed(cudaError_t status, const char *words) {
@@ -29,7 +28,6 @@ TEST(a_missing_name_has_its_place_and_its_fix) {
         CHECK_HAS(cuda_launch_last_message(), "y[i] *= a;");
         CHECK_LACKS(cuda_launch_last_message(), "y[i] += 3");
         CHECK_HAS(cuda_launch_last_message(), "fix: add a to the captures");
-        CHECK_EQUAL(compiles(), 2);      /* without and with all of NVRTC's declarations */
         CUDA_REQUIRE(cudaSetDevice(-1)); /* another message comes between */
         failures = 0;
     }
