@@ -11,6 +11,8 @@
  * results.
  * - A reduction, and an unrolled loop with one index, have blocks of 256 threads. */
 #pragma once
+#include "core/config_c.h"
+#include "core/config_cxx.h"
 #include "inline/build.h"
 #include "inline/mailbox.h"
 #include "inline/pointers.h"
@@ -68,13 +70,13 @@ CULI_FUNCTION unsigned culi_blocks_for(int64_t extent, int64_t side, unsigned mo
 /* A block has up to 256 threads, which fit at any number of registers. It is two warps wide where the other
  * axes can fill it, and thin axes give their threads to the rest. A device starts blocks too slowly for a
  * short body, so in a large image a thread takes four rows. The blocks of a reduction cost more still. */
-CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank, int is_large,
+CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank, double elements,
                                                   const struct culi_build *build, cudaStream_t stream) {
-    const unsigned most = !build->reduces ? INT_MAX : is_large ? 2048 : 256;
+    const unsigned most = !build->reduces ? INT_MAX : elements > 1 << 21 ? 2048 : 512;
     if (rank == 1)
         return CUDA_LAUNCH_CONFIG(culi_blocks_for(n[0], build->variant == CULI_UNROLLED ? 1024 : 256, most),
                                   256, 0, stream);
-    const int64_t rows = is_large && !build->reduces ? (n[1] + 3) / 4 : n[1];
+    const int64_t rows = elements >= CULI_LARGE_LOOP && !build->reduces ? (n[1] + 3) / 4 : n[1];
     const unsigned rest = 256 / culi_side(n[0], 64);
     dim3 block, grid;
     block.y = culi_side(rows, rest);
@@ -102,14 +104,14 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_ar
     }
     if (!given->extents[0] || !given->extents[1] || !given->extents[2])
         return cudaSuccess;
-    const int is_large = counts.x * counts.y * counts.z >= CULI_LARGE_LOOP;
+    const double elements = counts.x * counts.y * counts.z;
     const int is_covered =
         counts.x <= INT_MAX && counts.y <= 4 * 65535 && counts.z <= 65535; /* by one grid */
-    const int unrolls =
-        is_large && is_covered && culi_can_unroll(loop) && culi_are_apart(loop->captures, given->values);
+    const int unrolls = elements >= CULI_LARGE_LOOP && is_covered && culi_can_unroll(loop) &&
+                        culi_are_apart(loop->captures, given->values);
     const struct culi_build *build;
     CULI_PASS(culi_need_build(loop, unrolls ? CULI_UNROLLED : CULI_PLAIN, &build));
-    const cuda_launch_config config = culi_config_over(given->extents, loop->rank, is_large, build, stream);
+    const cuda_launch_config config = culi_config_over(given->extents, loop->rank, elements, build, stream);
     const struct culi_command command = culi_loop_command(loop, build, &config, given->values);
     if (!build->results)
         return culi_launch(&command);

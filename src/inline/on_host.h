@@ -34,7 +34,7 @@ static inline int cuda_launch_inline_prepare(void) { return 0; }
 #endif
 
 /* As on the device, min and max convert as `+` does, and pass over a NaN. */
-#define CULI_UNLESS(a, beaten, b) (b beaten a || __builtin_isnan((double)a) ? b : a)
+#define CULI_UNLESS(a, beaten, b) (b beaten a || isnan((double)a) ? b : a)
 
 #ifdef __cplusplus
 

@@ -4,6 +4,8 @@
 #include "module/bind.h"
 #include "module/compile.h"
 
+#include <pthread.h>
+
 /* A kernel's are the extents, the captured variables, and where awaited results go. */
 enum { CULI_MOST_PARAMETERS = 3 + 32 + 1 };
 

@@ -83,7 +83,8 @@ TEST(arrays_that_are_reached_indirectly) {
 }
 
 TEST(each_element_of_an_unrolled_image_once) {
-    const int shapes[][3] = {{2051, 2047, 1}, {3, 1398103, 1}, {17, 246727, 1}, {1398103, 3, 1}, {N, 1, 1}, {127, 181, 183}};
+    const int shapes[][3] = {{2051, 2047, 1}, {3, 1398103, 1}, {17, 246727, 1},
+                             {1398103, 3, 1}, {N, 1, 1},       {127, 181, 183}};
     const size_t count = sizeof shapes / sizeof *shapes;
     for (size_t k = check_on_gpu ? 0 : count - 2; k < count; k++) {
         const int64_t nx = shapes[k][0], ny = shapes[k][1], nz = shapes[k][2];

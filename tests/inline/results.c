@@ -138,6 +138,7 @@ TEST(captures_of_every_type) {
 #define TILE (HALF_A_TILE + HALF_A_TILE)
 #define HALF_A_TILE 8
 #define PRIMES {2, 3, 5}
+#define length the_length
 
 struct series {
     const float *x;
@@ -158,18 +159,20 @@ TEST(values_and_macros) {
     x[15] = x[16] = y[0] = 2;
     y[1] = 10;
     CHECK(tiled_dot(&s, y) == 24);
-    CUDA_FOR_ALL(
-        (i), (3),
-        (out, (const char, c, ')'), (int, n, n + ++calls), (int, m, n), length, CUDA_CAPTURE_MACRO(PRIMES)), {
-            const int primes[] = PRIMES;
-            out[i] = primes[i] * length + c + n + m;
-        });
+    CUDA_FOR_ALL((i), (3),
+                 (out, (const char, c, ')'), (int, n, n + ++calls), (int, m, n), length,
+                  CUDA_CAPTURE_MACRO(length), CUDA_CAPTURE_MACRO(PRIMES)),
+                 {
+                     const int primes[] = PRIMES;
+                     out[i] = primes[i] * length + c + n + m;
+                 });
 #define BOTH n, out
     CUDA_FOR_ALL((i), (1), (BOTH, (int, m, length)), { out[3 + i] = n - m; });
     finish();
     CHECK(out[3] == 993);
     CHECK(calls == 1 && out[0] == 14 + 41 + 2001 && out[2] == 35 + 41 + 2001);
 }
+#undef length
 
 #define AT(x, y) ((y) * width + (x))
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
