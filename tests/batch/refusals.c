@@ -139,6 +139,7 @@ TEST(a_fork_that_is_not_joined) {
         CUDA_REQUIRE(cudaDeviceSynchronize());
         CHECK(way == BARE || (status == cudaSuccess && counts[0] == 11));
     }
+    CUDA_REQUIRE(cudaEventDestroy(event));
 }
 
 TEST(an_event_from_before_the_step) {
@@ -160,6 +161,7 @@ TEST(an_event_from_before_the_step) {
         else
             CHECK(status == cudaSuccess && counted(0) == 11);
     }
+    CUDA_REQUIRE(cudaEventDestroy(event));
 }
 
 TEST(the_legacy_stream) {
