@@ -159,13 +159,13 @@ extern "C++" { /* undoes an includer's extern "C" */
 #define CULI_OUT_OF_LINE static CULI_NOT_INLINED
 
 /* For all that is off an ordinary launch's path. Optimising it would take longer than compiling the rest of a
- * small file. It may not call fgets or fread, whose fortified forms warn unless they are optimised. Its texts
- * are still merged, and its order left free: otherwise data could land in the code section, after the
- * assembly in which nvcc holds the kernels. */
+ * small file. It may not call fgets or fread, whose fortified forms warn unless they are optimised. Its order
+ * is left free, or data could land in the code section, after the assembly in which nvcc holds the kernels.
+ */
 #if defined(__clang__)
 #define CULI_COLD CULI_FUNCTION __attribute__((noinline, minsize))
 #elif defined(__GNUC__) && defined(__OPTIMIZE__)
-#define CULI_COLD CULI_FUNCTION __attribute__((optimize("O0", "merge-constants", "toplevel-reorder")))
+#define CULI_COLD CULI_FUNCTION __attribute__((optimize("O0", "toplevel-reorder")))
 #else
 #define CULI_COLD CULI_FUNCTION
 #endif
@@ -233,6 +233,21 @@ extern "C++" { /* undoes an includer's extern "C" */
 #define CULI_PER_THREAD __declspec(thread)
 #else
 #define CULI_PER_THREAD __thread
+#endif
+
+/* The same for a thread's variable; `seen` is hidden or default. A weak one would take its space once for
+ * each file, from every thread's stack, and C has no other way to say COMDAT. */
+#if defined(__GNUC__) && defined(__ELF__) && !defined(__CUDA_ARCH__)
+#define CULI_THREAD_COPY(seen, type, name, bytes)                     \
+    __asm__(CULI_COMDAT(seen, name, bytes));                          \
+    extern char culi_is_large_enough[sizeof(type) <= bytes ? 1 : -1]; \
+    CULI_EXTERN __attribute__((visibility(#seen))) __thread type name
+#define CULI_COMDAT(seen, name, bytes)                                                                \
+    ".ifndef " #name "\n.pushsection .tbss." #name ",\"awTG\",%nobits," #name ",comdat\n"             \
+    ".ifc " #seen ",hidden\n.hidden " #name "\n.endif\n.weak " #name "\n.size " #name "," #bytes "\n" \
+    ".balign 8\n" #name ": .zero " #bytes "\n.popsection\n.endif"
+#else
+#define CULI_THREAD_COPY(seen, type, name, bytes) CULI_ONE_COPY(CULI_PER_THREAD type name)
 #endif
 
 /* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
@@ -843,7 +858,14 @@ CULI_FUNCTION cudaError_t culi_launch(const struct culi_command *command) {
 
 enum { CULI_TEXT_SIZE = 4096 };
 
-#if defined(__linux__) && defined(__GNUC__)
+#if defined(__linux__) && (defined(__GNUC__) || defined(__TINYC__))
+
+/* Sets a place that is 0, and returns what it held. */
+#ifdef __TINYC__
+#define CULI_CLAIM(place, value) ((place) ? (place) : ((place) = (value), 0))
+#else
+#define CULI_CLAIM(place, value) __sync_val_compare_and_swap(&(place), 0, value)
+#endif
 
 /* By other names, which spares each file their header. Before glibc 2.34, cudart brings them along. */
 #define CULI_OF_LIBC(name) __asm__(#name) __attribute__((weak))
@@ -851,21 +873,22 @@ int culi_create_key(unsigned *key, void (*destroy)(void *)) CULI_OF_LIBC(pthread
 int culi_set_key(unsigned key, const void *value) CULI_OF_LIBC(pthread_setspecific);
 void *culi_get_key(unsigned key) CULI_OF_LIBC(pthread_getspecific);
 
-CULI_ONE_COPY(unsigned CULI_VERSIONED(message_key));       /* plus 1 */
-CULI_ONE_COPY(char CULI_VERSIONED(spare)[CULI_TEXT_SIZE]); /* for threads that can get no memory */
+#define CULI_MESSAGE_KEY CULI_VERSIONED(message_key) /* plus 1 */
+CULI_ONE_COPY(unsigned CULI_MESSAGE_KEY);
 
 /* The C library frees a message as its thread ends, which needs no code of a plug-in that may be gone. */
 CULI_COLD char *culi_message_of(struct culi_thread *thread) {
-    unsigned key = 0, *first = &CULI_VERSIONED(message_key);
-    if (!__atomic_load_n(first, __ATOMIC_ACQUIRE) && culi_create_key(&key, free) == 0)
-        (void)__sync_val_compare_and_swap(first, 0, key + 1);
+    static char spare[CULI_TEXT_SIZE]; /* for threads that can get no memory */
+    unsigned key = 0;
+    if (!CULI_CLAIM(CULI_MESSAGE_KEY, 0) && culi_create_key(&key, free) == 0)
+        (void)CULI_CLAIM(CULI_MESSAGE_KEY, key + 1);
     if (!thread->message_key)
-        thread->message_key = __atomic_load_n(first, __ATOMIC_ACQUIRE);
+        thread->message_key = CULI_CLAIM(CULI_MESSAGE_KEY, 0);
     key = thread->message_key;
     char *text = key ? (char *)culi_get_key(key - 1) : NULL;
     if (key && !text && (text = (char *)calloc(1, CULI_TEXT_SIZE)) != NULL)
         (void)culi_set_key(key - 1, text);
-    return text ? text : CULI_VERSIONED(spare);
+    return text ? text : spare;
 }
 
 #else
@@ -1166,7 +1189,10 @@ template <class Value> static culi::typed<typename Value::culi_function> culi_ch
 }
 } // namespace culi_declared_kernels
 
+#define CULI_NOW_DECLARED /* see declare_cu.h */
+
 #define CULI_DECLARE_SOME(name, ...)                                                           \
+    CULI_NOW_DECLARED                                                                          \
     extern "C++" {                                                                             \
     __global__ void culi_prototype_of_##name(__VA_ARGS__);                                     \
     typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                            \
@@ -1183,6 +1209,7 @@ template <class Value> static culi::typed<typename Value::culi_function> culi_ch
     static_assert(culi::typed<culi_type_of_##name>::count <= 64, "a kernel takes at most 64 parameters")
 
 #define CULI_TYPE_SOME(type, ...)                                 \
+    CULI_NOW_DECLARED                                             \
     extern "C++" {                                                \
     __global__ void culi_prototype_of_##type(__VA_ARGS__);        \
     struct type {                                                 \
@@ -1203,9 +1230,10 @@ template <class Value> static culi::typed<typename Value::culi_function> culi_ch
 #define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).whole()
 
 /* Follows an expression of a `typed`, and makes the call. */
-#define CULI_CALL(list, name)                                                     \
-    at(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
-        .kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
+#define CULI_CALL(list, name) \
+    at(__FILE__, __LINE__, name, CULI_CONFIG_IN(list)).kernel(CULI_ARGUMENTS_IN(list))
+#define CULI_CONFIG_IN(list) CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))
+#define CULI_ARGUMENTS_IN(list) CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list
 #define CULI_ARGUMENTS(config, ...) __VA_ARGS__
 
 #ifndef __CUDACC__ /* a .cu file has its own */
@@ -1293,25 +1321,8 @@ template <class P> P &unreached() { abort(); }
 } // namespace culi
 } // namespace
 
-/* A launch looks among the declared kernels too. That can double nvcc's time for a file, so there it starts
- * with the file's first declaration, which brings the first definition back. */
-#define CULI_AMONG_DECLARED(...)                 \
-    [&] {                                        \
-        using namespace ::culi_declared_kernels; \
-        return __VA_ARGS__;                      \
-    }()
-#if defined(__NVCC__) && defined(__GNUC__) && !defined(__clang__)
-#pragma push_macro("CULI_AMONG_DECLARED")
-#undef CULI_AMONG_DECLARED
-#define CULI_AMONG_DECLARED CULI_SAME
-#define CULI_NOW_DECLARED _Pragma("pop_macro(\"CULI_AMONG_DECLARED\")")
-#else
-#define CULI_NOW_DECLARED
-#endif
-
 /* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
 #define CULI_ENROL(name, text)                                                             \
-    CULI_NOW_DECLARED                                                                      \
     namespace culi_declared_kernels {                                                      \
     CULI_STATIC void(name)() {}                                                            \
     }                                                                                      \
@@ -1320,11 +1331,33 @@ template <class P> P &unreached() { abort(); }
         typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
     };
 
-#define CULI_PACK(list, ...)                                                                               \
-    CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME,                                                      \
-                  CULI_AMONG_DECLARED)(CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1)) \
-        .CULI_CALL(list, #__VA_ARGS__)
+#define CULI_PACK(list, ...) \
+    CULI_PACK_IN(CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME, CULI_AMONG_DECLARED), list, __VA_ARGS__)
+#define CULI_PACK_IN(scope, list, ...) \
+    scope(CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1)).CULI_CALL(list, #__VA_ARGS__)
+#define CULI_AMONG_DECLARED(...)                 \
+    [&] {                                        \
+        using namespace ::culi_declared_kernels; \
+        return __VA_ARGS__;                      \
+    }()
 #define CULI_NAMED(kernel) ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by
+
+/* Looking among the declared kernels can double nvcc's time for a file, so that starts with the file's first
+ * declaration, which brings the definition above back. Until then the pass for the device, which has only to
+ * learn which kernels are used, can be given plain chevrons. */
+#if defined(__NVCC__) && defined(__GNUC__) && !defined(__clang__)
+#undef CULI_NOW_DECLARED
+#define CULI_NOW_DECLARED _Pragma("pop_macro(\"CULI_PACK\")")
+#pragma push_macro("CULI_PACK")
+#undef CULI_PACK
+#ifdef __CUDA_ARCH__
+#define CULI_PACK(list, ...) \
+    ((void)CULI_CONFIG_IN(list), CULI_BARE((__VA_ARGS__), list), culi_result(cudaSuccess))
+#define CULI_BARE(kernel, list) kernel<<<1, 1>>>(CULI_ARGUMENTS_IN(list))
+#else
+#define CULI_PACK(list, ...) CULI_PACK_IN(CULI_SAME, list, __VA_ARGS__)
+#endif
+#endif
 
 /* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
  * tell a kernel from a host function, so there is a pair of them, which never runs. */
@@ -1557,9 +1590,9 @@ template <int Count> struct way<in_sight, false, Count> {
             _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
 
 /* If a question is the first to name a template's instance, nvcc's stub for it says `struct pixel` for a
- * struct that has only a typedef's name. This names it before, and is no error where there is no one
- * instance. */
-#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+ * struct that has only a typedef's name. This names it before. Where there is no one instance, an older nvcc
+ * takes that for an error. */
+#if defined(__NVCC__) && defined(__CUDA_ARCH__) && CUDART_VERSION >= 12090
 #define CULI_MENTION(kernel) __attribute__((unused)) auto culi_mentioned = kernel;
 #else
 #define CULI_MENTION(kernel)
@@ -1919,7 +1952,7 @@ CULI_SHARED_COPY(unsigned long CULI_EXITING);
  * its unfinished results. But it cannot wait for ever, since an exit handler may be waiting for it. */
 CULI_COLD int culi_is_first_to_exit(int wants_to) {
     const unsigned long self = culi_this_thread();
-    const unsigned long first = __sync_val_compare_and_swap(&CULI_EXITING, 0, wants_to ? self : 0);
+    const unsigned long first = CULI_CLAIM(CULI_EXITING, wants_to ? self : 0);
     if (first && first != self) {
         for (unsigned left = 30; left > 0;)
             left = culi_sleep(left);
@@ -2399,11 +2432,7 @@ CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
 
 /* ======== core/lock.h: A mutex, and a counter that threads share. */
 
-#if defined(__TINYC__) /* one thread only */
-typedef int culi_mutex;
-#define culi_lock(mutex) (void)(mutex)
-#define culi_unlock(mutex) (void)(mutex)
-#elif defined(_MSC_VER)
+#ifdef _MSC_VER
 typedef long culi_mutex;
 CULI_EXTERN long _InterlockedExchange(long volatile *, long);
 #define culi_lock(mutex) while (_InterlockedExchange(mutex, 1))
@@ -2453,22 +2482,15 @@ struct culi_memo {
     unsigned short best_block[33]; /* by that number of blocks, with 0 for no bytes */
 };
 
-/* A crowded table forgets, which costs only asking again. */
-enum { CULI_MEMOS = 256 };
-struct culi_memos {
-    culi_mutex mutex;
-    struct culi_memo each[CULI_MEMOS];
-};
-CULI_ONE_COPY(struct culi_memos CULI_VERSIONED(memos));
-
-/* Copies a memo into the table, or out of it if it is there. */
+/* Copies a memo into the table, or out of it if it is there. A crowded table forgets. */
 CULI_COLD void culi_exchange_memo(struct culi_memo *memo, int stores) {
-    struct culi_memos *memos = &CULI_VERSIONED(memos);
+    static struct culi_memo memos[256];
+    static culi_mutex mutex;
     const uint64_t first = culi_mix((uintptr_t)memo->handle, (unsigned)memo->device) >> 40;
     struct culi_memo *place = NULL;
-    culi_lock(&memos->mutex);
+    culi_lock(&mutex);
     for (unsigned probe = 0; probe < 16; probe++) {
-        place = &memos->each[(first + probe) % CULI_MEMOS];
+        place = &memos[(first + probe) % (sizeof memos / sizeof *memos)];
         if (!place->handle || (place->handle == memo->handle && place->device == memo->device))
             break;
     }
@@ -2476,7 +2498,7 @@ CULI_COLD void culi_exchange_memo(struct culi_memo *memo, int stores) {
         *place = *memo;
     else if (place->handle == memo->handle && place->device == memo->device && place->binds == memo->binds)
         *memo = *place;
-    culi_unlock(&memos->mutex);
+    culi_unlock(&mutex);
 }
 
 CULI_COLD void culi_remember(struct culi_memo *memo) { culi_exchange_memo(memo, 1); }
@@ -3668,6 +3690,11 @@ cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *command)
 #endif
 
 #endif /* CULI_EXECUTES */
+
+/* A file's last such attribute decides whether the linker may merge its strings with other files'. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
+__attribute__((optimize("O1"))) void culi_merge_strings(void);
+#endif
 
 #ifdef __cplusplus
 } /* extern "C++" */

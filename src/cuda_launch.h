@@ -58,6 +58,11 @@ extern "C++" { /* undoes an includer's extern "C" */
 #include "core/implementation.h"
 #endif /* CULI_EXECUTES */
 
+/* A file's last such attribute decides whether the linker may merge its strings with other files'. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
+__attribute__((optimize("O1"))) void culi_merge_strings(void);
+#endif
+
 #ifdef __cplusplus
 } /* extern "C++" */
 #endif

@@ -202,9 +202,9 @@ template <int Count> struct way<in_sight, false, Count> {
             _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
 
 /* If a question is the first to name a template's instance, nvcc's stub for it says `struct pixel` for a
- * struct that has only a typedef's name. This names it before, and is no error where there is no one
- * instance. */
-#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+ * struct that has only a typedef's name. This names it before. Where there is no one instance, an older nvcc
+ * takes that for an error. */
+#if defined(__NVCC__) && defined(__CUDA_ARCH__) && CUDART_VERSION >= 12090
 #define CULI_MENTION(kernel) __attribute__((unused)) auto culi_mentioned = kernel;
 #else
 #define CULI_MENTION(kernel)

@@ -38,13 +38,13 @@
 #define CULI_OUT_OF_LINE static CULI_NOT_INLINED
 
 /* For all that is off an ordinary launch's path. Optimising it would take longer than compiling the rest of a
- * small file. It may not call fgets or fread, whose fortified forms warn unless they are optimised. Its texts
- * are still merged, and its order left free: otherwise data could land in the code section, after the
- * assembly in which nvcc holds the kernels. */
+ * small file. It may not call fgets or fread, whose fortified forms warn unless they are optimised. Its order
+ * is left free, or data could land in the code section, after the assembly in which nvcc holds the kernels.
+ */
 #if defined(__clang__)
 #define CULI_COLD CULI_FUNCTION __attribute__((noinline, minsize))
 #elif defined(__GNUC__) && defined(__OPTIMIZE__)
-#define CULI_COLD CULI_FUNCTION __attribute__((optimize("O0", "merge-constants", "toplevel-reorder")))
+#define CULI_COLD CULI_FUNCTION __attribute__((optimize("O0", "toplevel-reorder")))
 #else
 #define CULI_COLD CULI_FUNCTION
 #endif
@@ -112,6 +112,21 @@
 #define CULI_PER_THREAD __declspec(thread)
 #else
 #define CULI_PER_THREAD __thread
+#endif
+
+/* The same for a thread's variable; `seen` is hidden or default. A weak one would take its space once for
+ * each file, from every thread's stack, and C has no other way to say COMDAT. */
+#if defined(__GNUC__) && defined(__ELF__) && !defined(__CUDA_ARCH__)
+#define CULI_THREAD_COPY(seen, type, name, bytes)                     \
+    __asm__(CULI_COMDAT(seen, name, bytes));                          \
+    extern char culi_is_large_enough[sizeof(type) <= bytes ? 1 : -1]; \
+    CULI_EXTERN __attribute__((visibility(#seen))) __thread type name
+#define CULI_COMDAT(seen, name, bytes)                                                                \
+    ".ifndef " #name "\n.pushsection .tbss." #name ",\"awTG\",%nobits," #name ",comdat\n"             \
+    ".ifc " #seen ",hidden\n.hidden " #name "\n.endif\n.weak " #name "\n.size " #name "," #bytes "\n" \
+    ".balign 8\n" #name ": .zero " #bytes "\n.popsection\n.endif"
+#else
+#define CULI_THREAD_COPY(seen, type, name, bytes) CULI_ONE_COPY(CULI_PER_THREAD type name)
 #endif
 
 /* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes

@@ -56,25 +56,8 @@ template <class P> P &unreached() { abort(); }
 } // namespace culi
 } // namespace
 
-/* A launch looks among the declared kernels too. That can double nvcc's time for a file, so there it starts
- * with the file's first declaration, which brings the first definition back. */
-#define CULI_AMONG_DECLARED(...)                 \
-    [&] {                                        \
-        using namespace ::culi_declared_kernels; \
-        return __VA_ARGS__;                      \
-    }()
-#if defined(__NVCC__) && defined(__GNUC__) && !defined(__clang__)
-#pragma push_macro("CULI_AMONG_DECLARED")
-#undef CULI_AMONG_DECLARED
-#define CULI_AMONG_DECLARED CULI_SAME
-#define CULI_NOW_DECLARED _Pragma("pop_macro(\"CULI_AMONG_DECLARED\")")
-#else
-#define CULI_NOW_DECLARED
-#endif
-
 /* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
 #define CULI_ENROL(name, text)                                                             \
-    CULI_NOW_DECLARED                                                                      \
     namespace culi_declared_kernels {                                                      \
     CULI_STATIC void(name)() {}                                                            \
     }                                                                                      \
@@ -83,11 +66,33 @@ template <class P> P &unreached() { abort(); }
         typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
     };
 
-#define CULI_PACK(list, ...)                                                                               \
-    CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME,                                                      \
-                  CULI_AMONG_DECLARED)(CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1)) \
-        .CULI_CALL(list, #__VA_ARGS__)
+#define CULI_PACK(list, ...) \
+    CULI_PACK_IN(CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME, CULI_AMONG_DECLARED), list, __VA_ARGS__)
+#define CULI_PACK_IN(scope, list, ...) \
+    scope(CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1)).CULI_CALL(list, #__VA_ARGS__)
+#define CULI_AMONG_DECLARED(...)                 \
+    [&] {                                        \
+        using namespace ::culi_declared_kernels; \
+        return __VA_ARGS__;                      \
+    }()
 #define CULI_NAMED(kernel) ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by
+
+/* Looking among the declared kernels can double nvcc's time for a file, so that starts with the file's first
+ * declaration, which brings the definition above back. Until then the pass for the device, which has only to
+ * learn which kernels are used, can be given plain chevrons. */
+#if defined(__NVCC__) && defined(__GNUC__) && !defined(__clang__)
+#undef CULI_NOW_DECLARED
+#define CULI_NOW_DECLARED _Pragma("pop_macro(\"CULI_PACK\")")
+#pragma push_macro("CULI_PACK")
+#undef CULI_PACK
+#ifdef __CUDA_ARCH__
+#define CULI_PACK(list, ...) \
+    ((void)CULI_CONFIG_IN(list), CULI_BARE((__VA_ARGS__), list), culi_result(cudaSuccess))
+#define CULI_BARE(kernel, list) kernel<<<1, 1>>>(CULI_ARGUMENTS_IN(list))
+#else
+#define CULI_PACK(list, ...) CULI_PACK_IN(CULI_SAME, list, __VA_ARGS__)
+#endif
+#endif
 
 /* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
  * tell a kernel from a host function, so there is a pair of them, which never runs. */

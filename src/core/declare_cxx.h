@@ -157,7 +157,10 @@ template <class Value> static culi::typed<typename Value::culi_function> culi_ch
 }
 } // namespace culi_declared_kernels
 
+#define CULI_NOW_DECLARED /* see declare_cu.h */
+
 #define CULI_DECLARE_SOME(name, ...)                                                           \
+    CULI_NOW_DECLARED                                                                          \
     extern "C++" {                                                                             \
     __global__ void culi_prototype_of_##name(__VA_ARGS__);                                     \
     typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                            \
@@ -174,6 +177,7 @@ template <class Value> static culi::typed<typename Value::culi_function> culi_ch
     static_assert(culi::typed<culi_type_of_##name>::count <= 64, "a kernel takes at most 64 parameters")
 
 #define CULI_TYPE_SOME(type, ...)                                 \
+    CULI_NOW_DECLARED                                             \
     extern "C++" {                                                \
     __global__ void culi_prototype_of_##type(__VA_ARGS__);        \
     struct type {                                                 \
@@ -194,9 +198,10 @@ template <class Value> static culi::typed<typename Value::culi_function> culi_ch
 #define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).whole()
 
 /* Follows an expression of a `typed`, and makes the call. */
-#define CULI_CALL(list, name)                                                     \
-    at(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
-        .kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
+#define CULI_CALL(list, name) \
+    at(__FILE__, __LINE__, name, CULI_CONFIG_IN(list)).kernel(CULI_ARGUMENTS_IN(list))
+#define CULI_CONFIG_IN(list) CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))
+#define CULI_ARGUMENTS_IN(list) CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list
 #define CULI_ARGUMENTS(config, ...) __VA_ARGS__
 
 #ifndef __CUDACC__ /* a .cu file has its own */

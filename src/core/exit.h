@@ -14,7 +14,7 @@ CULI_SHARED_COPY(unsigned long CULI_EXITING);
  * its unfinished results. But it cannot wait for ever, since an exit handler may be waiting for it. */
 CULI_COLD int culi_is_first_to_exit(int wants_to) {
     const unsigned long self = culi_this_thread();
-    const unsigned long first = __sync_val_compare_and_swap(&CULI_EXITING, 0, wants_to ? self : 0);
+    const unsigned long first = CULI_CLAIM(CULI_EXITING, wants_to ? self : 0);
     if (first && first != self) {
         for (unsigned left = 30; left > 0;)
             left = culi_sleep(left);

@@ -2,11 +2,7 @@
 #pragma once
 #include "core/compiler.h"
 
-#if defined(__TINYC__) /* one thread only */
-typedef int culi_mutex;
-#define culi_lock(mutex) (void)(mutex)
-#define culi_unlock(mutex) (void)(mutex)
-#elif defined(_MSC_VER)
+#ifdef _MSC_VER
 typedef long culi_mutex;
 CULI_EXTERN long _InterlockedExchange(long volatile *, long);
 #define culi_lock(mutex) while (_InterlockedExchange(mutex, 1))

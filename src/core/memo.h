@@ -25,22 +25,15 @@ struct culi_memo {
     unsigned short best_block[33]; /* by that number of blocks, with 0 for no bytes */
 };
 
-/* A crowded table forgets, which costs only asking again. */
-enum { CULI_MEMOS = 256 };
-struct culi_memos {
-    culi_mutex mutex;
-    struct culi_memo each[CULI_MEMOS];
-};
-CULI_ONE_COPY(struct culi_memos CULI_VERSIONED(memos));
-
-/* Copies a memo into the table, or out of it if it is there. */
+/* Copies a memo into the table, or out of it if it is there. A crowded table forgets. */
 CULI_COLD void culi_exchange_memo(struct culi_memo *memo, int stores) {
-    struct culi_memos *memos = &CULI_VERSIONED(memos);
+    static struct culi_memo memos[256];
+    static culi_mutex mutex;
     const uint64_t first = culi_mix((uintptr_t)memo->handle, (unsigned)memo->device) >> 40;
     struct culi_memo *place = NULL;
-    culi_lock(&memos->mutex);
+    culi_lock(&mutex);
     for (unsigned probe = 0; probe < 16; probe++) {
-        place = &memos->each[(first + probe) % CULI_MEMOS];
+        place = &memos[(first + probe) % (sizeof memos / sizeof *memos)];
         if (!place->handle || (place->handle == memo->handle && place->device == memo->device))
             break;
     }
@@ -48,7 +41,7 @@ CULI_COLD void culi_exchange_memo(struct culi_memo *memo, int stores) {
         *place = *memo;
     else if (place->handle == memo->handle && place->device == memo->device && place->binds == memo->binds)
         *memo = *place;
-    culi_unlock(&memos->mutex);
+    culi_unlock(&mutex);
 }
 
 CULI_COLD void culi_remember(struct culi_memo *memo) { culi_exchange_memo(memo, 1); }

@@ -4,7 +4,14 @@
 
 enum { CULI_TEXT_SIZE = 4096 };
 
-#if defined(__linux__) && defined(__GNUC__)
+#if defined(__linux__) && (defined(__GNUC__) || defined(__TINYC__))
+
+/* Sets a place that is 0, and returns what it held. */
+#ifdef __TINYC__
+#define CULI_CLAIM(place, value) ((place) ? (place) : ((place) = (value), 0))
+#else
+#define CULI_CLAIM(place, value) __sync_val_compare_and_swap(&(place), 0, value)
+#endif
 
 /* By other names, which spares each file their header. Before glibc 2.34, cudart brings them along. */
 #define CULI_OF_LIBC(name) __asm__(#name) __attribute__((weak))
@@ -12,21 +19,22 @@ int culi_create_key(unsigned *key, void (*destroy)(void *)) CULI_OF_LIBC(pthread
 int culi_set_key(unsigned key, const void *value) CULI_OF_LIBC(pthread_setspecific);
 void *culi_get_key(unsigned key) CULI_OF_LIBC(pthread_getspecific);
 
-CULI_ONE_COPY(unsigned CULI_VERSIONED(message_key));       /* plus 1 */
-CULI_ONE_COPY(char CULI_VERSIONED(spare)[CULI_TEXT_SIZE]); /* for threads that can get no memory */
+#define CULI_MESSAGE_KEY CULI_VERSIONED(message_key) /* plus 1 */
+CULI_ONE_COPY(unsigned CULI_MESSAGE_KEY);
 
 /* The C library frees a message as its thread ends, which needs no code of a plug-in that may be gone. */
 CULI_COLD char *culi_message_of(struct culi_thread *thread) {
-    unsigned key = 0, *first = &CULI_VERSIONED(message_key);
-    if (!__atomic_load_n(first, __ATOMIC_ACQUIRE) && culi_create_key(&key, free) == 0)
-        (void)__sync_val_compare_and_swap(first, 0, key + 1);
+    static char spare[CULI_TEXT_SIZE]; /* for threads that can get no memory */
+    unsigned key = 0;
+    if (!CULI_CLAIM(CULI_MESSAGE_KEY, 0) && culi_create_key(&key, free) == 0)
+        (void)CULI_CLAIM(CULI_MESSAGE_KEY, key + 1);
     if (!thread->message_key)
-        thread->message_key = __atomic_load_n(first, __ATOMIC_ACQUIRE);
+        thread->message_key = CULI_CLAIM(CULI_MESSAGE_KEY, 0);
     key = thread->message_key;
     char *text = key ? (char *)culi_get_key(key - 1) : NULL;
     if (key && !text && (text = (char *)calloc(1, CULI_TEXT_SIZE)) != NULL)
         (void)culi_set_key(key - 1, text);
-    return text ? text : CULI_VERSIONED(spare);
+    return text ? text : spare;
 }
 
 #else

@@ -65,8 +65,10 @@ EVERYWHERE(launch_bounds) {
     struct cudaFuncAttributes kernel;
     CUDA_REQUIRE(cudaFuncGetAttributes(&kernel, CUDA_KERNEL_HANDLE(bounded)));
     CUDA_LAUNCH(bounded, (1, BOUND), 0, 0, 0);
-    CHECK_REFUSED(CUDA_LAUNCH_TRY(bounded, (1, BOUND + 1), 0, 0, 0),
-                  "threads per block is 97; the kernel's __launch_bounds__ or its %d registers a thread allow 96\n", kernel.numRegs);
+    CHECK_REFUSED(
+        CUDA_LAUNCH_TRY(bounded, (1, BOUND + 1), 0, 0, 0),
+        "threads per block is 97; the kernel's __launch_bounds__ or its %d registers a thread allow 96\n",
+        kernel.numRegs);
 }
 
 EVERYWHERE(registers) {
@@ -74,9 +76,10 @@ EVERYWHERE(registers) {
     CUDA_REQUIRE(cudaFuncGetAttributes(&kernel, CUDA_KERNEL_HANDLE(hungry)));
     const int most = kernel.maxThreadsPerBlock;
     CUDA_LAUNCH(hungry, (1, most), 0, NULL);
-    CHECK_REFUSED(CUDA_LAUNCH_TRY(hungry, (1, most + 1), 0, NULL),
-                  "threads per block is %d; the kernel's __launch_bounds__ or its %d registers a thread allow %d\n", most + 1,
-                  kernel.numRegs, most);
+    CHECK_REFUSED(
+        CUDA_LAUNCH_TRY(hungry, (1, most + 1), 0, NULL),
+        "threads per block is %d; the kernel's __launch_bounds__ or its %d registers a thread allow %d\n",
+        most + 1, kernel.numRegs, most);
 }
 
 EVERYWHERE(shared_memory) {

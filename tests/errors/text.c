@@ -128,7 +128,8 @@ TEST(long_text_is_cut_between_characters) {
 TEST(a_recent_launch_outlasts_its_name) {
     char name[] = "of_a_plugin";
     const cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1);
-    const struct culi_command command = culi_make_command(culi_at("a.c", 1, name), CULI_KERNEL(meet), &config, NULL);
+    const struct culi_command command =
+        culi_make_command(culi_at("a.c", 1, name), CULI_KERNEL(meet), &config, NULL);
     CHECK_EQUAL(culi_launch(&command), cudaSuccess);
     memset(name, '?', sizeof name - 1);
     CUDA_REQUIRE(cudaErrorIllegalAddress);

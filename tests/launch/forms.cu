@@ -138,8 +138,6 @@ TEST(a_failure_names_what_can_be_known) {
     config.cooperative = 1;
     CHECK_EQUAL(CUDA_LAUNCH_TRY(overloaded, config, 1), cudaErrorInvalidValue);
     CHECK_HAS(cuda_launch_last_message(), "needs the kernel's address");
-    CHECK(CUDA_LAUNCH_TRY(with_default, (1, 1), config.cooperative + 1) != cudaSuccess);
-    CHECK_HAS(cuda_launch_last_message(), "an integer other than 0 is passed for a pointer");
     CHECK_EQUAL(echo_read()->runs, 1);
 }
 
@@ -229,6 +227,19 @@ CUDA_KERNEL(declared, int value);
 CUDA_KERNEL_EXPORT_AS(declared, overloaded);
 CUDA_KERNEL_TYPE(takes_int, int value);
 
+/* After a declaration, nvcc takes launches another way. */
+TEST(the_forms_still_work_after_a_declaration) {
+    echo_prepare();
+    float floats[2] = {};
+    BOTH_WAYS(4, deduced, 1.5f, floats);
+    BOTH_WAYS(9, partly<9>, 'c', NULL, 0);
+    BOTH_WAYS(18, defaulted<float>, 1, 2., 3);
+    BOTH_WAYS(32, overloaded, 0, NULL);
+    BOTH_WAYS(40, with_default, 0);
+    CHECK(CUDA_LAUNCH_TRY(with_default, (1, 1), int(sizeof floats)) != cudaSuccess);
+    CHECK_HAS(cuda_launch_last_message(), "an integer other than 0 is passed for a pointer");
+}
+
 struct holder {
     void (*kernel)(int);
     void (*table[1])(int);
@@ -251,3 +262,13 @@ TEST(declared_kernels_values_and_members_go_by_their_addresses) {
     CUDA_LAUNCH((defaulted<float, double>), (1, 1), 1, 2, 3);
     CHECK_EQUAL(echo_read()->kernel, 18);
 }
+
+#if CUDART_VERSION >= 12090 || !defined(__NVCC__)
+typedef struct {
+    char level;
+} texel;
+
+TEST(so_do_templates_on_unnamed_structs) {
+    CHECK_EQUAL(CUDA_LAUNCH_TRY(clear<texel>, (1, 1), NULL, 1), cudaSuccess);
+}
+#endif

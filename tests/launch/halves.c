@@ -43,5 +43,6 @@ TEST(halves_reach_a_kernel) {
 
 TEST(floats_do_not_pass_for_halves) {
     CHECK_EQUAL(CUDA_LAUNCH_TRY(mistaken, (1, 1), NULL, NULL), cudaErrorInvalidValue);
-    CHECK_HAS(cuda_launch_last_message(), "is a pointer to float in this file, but a pointer to a 16-bit float");
+    CHECK_HAS(cuda_launch_last_message(),
+              "is a pointer to float in this file, but a pointer to a 16-bit float");
 }

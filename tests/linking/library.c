@@ -61,7 +61,12 @@ static int has_two_runtimes(void) {
     return runtimes && strcmp(runtimes, "2") == 0;
 }
 
-static void a_batch_makes_graphs_only_of_its_own_runtimes_kernels(void) {
+/* Two copies of the stand-in, unlike two of cudart, do not see each other's captures. */
+static void check_replayed(const cuda_launch_batch *batch) {
+    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays > 0, check_on_gpu || !has_two_runtimes());
+}
+
+static void a_batch_makes_graphs_of_the_librarys_kernels(void) {
     cuda_launch_batch *batch = NULL;
     int *out = allocate();
     CHECK_EQUAL(cuda_launch_batch_create(&batch), cudaSuccess);
@@ -74,7 +79,7 @@ static void a_batch_makes_graphs_only_of_its_own_runtimes_kernels(void) {
         check_written(out, 0);
     }
     CHECK_EQUAL(cudaGetLastError(), cudaErrorInvalidDevice);
-    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, has_two_runtimes() ? 0 : 2);
+    check_replayed(batch);
     CHECK_EQUAL(cuda_launch_batch_destroy(batch), cudaSuccess);
 }
 
@@ -92,7 +97,7 @@ static void a_step_keeps_the_order_of_launches_from_both_sides(void) {
         CHECK_EQUAL(cudaMemcpy(&result, number, sizeof result, cudaMemcpyDeviceToHost), cudaSuccess);
         CHECK_EQUAL(result, check_on_gpu ? step * 1000 + 789 : 0);
     }
-    CHECK(has_two_runtimes() || cuda_launch_batch_stats(batch).replays > 0);
+    check_replayed(batch);
     CHECK_EQUAL(cuda_launch_batch_destroy(batch), cudaSuccess);
 }
 
@@ -124,7 +129,7 @@ TEST(library) {
     options_reach_the_runtime_that_knows_the_kernel();
     a_stream_of_the_callers_serves();
     a_failure_is_explained_to_the_caller();
-    a_batch_makes_graphs_only_of_its_own_runtimes_kernels();
+    a_batch_makes_graphs_of_the_librarys_kernels();
     a_step_keeps_the_order_of_launches_from_both_sides();
     a_kernel_handle_serves_or_is_refused_with_the_cause();
     a_symbol_handle_serves_or_is_refused_with_the_cause();

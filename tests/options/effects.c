@@ -138,9 +138,9 @@ TEST(half_and_bfloat16_from_c) {
         __half half;
         __nv_bfloat16 brain;
         float sum;
-    } values = {{0x3E00}, {0x4120}, 0}, *on_device = zeroed(sizeof values); /* 1.5 and 10 */
+    } values = {{.bits = 0x3E00}, {.bits = 0x4120}, 0}, *on_device = zeroed(sizeof values); /* 1.5 and 10 */
     CUDA_REQUIRE(cudaMemcpy(on_device, &values, sizeof values, cudaMemcpyHostToDevice));
-    CUDA_LAUNCH(add_halves, (1, 1), &on_device->half, &on_device->brain, (__half2){0x42004000},
+    CUDA_LAUNCH(add_halves, (1, 1), &on_device->half, &on_device->brain, (__half2){.bits = 0x42004000},
                 &on_device->sum); /* 2, 3 */
     CUDA_REQUIRE(cudaMemcpy(&values, on_device, sizeof values, cudaMemcpyDeviceToHost));
     CHECK(values.sum == 17.5f);

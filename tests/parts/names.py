@@ -48,20 +48,25 @@ def free_words():
         free = [word for at, word in enumerate(free, 1000) if at not in taken]
 
 
-def each(line):
-    return "".join(line.replace("@", word) + "\n" for word in free)
+def each(line, only=None):
+    return "".join(line.replace("@", word) + "\n" for word in free if only is None or word in only)
 
 
 free = free_words()
 if len(free) < len(words) / 2:
     sys.exit(f"too few names are tried: {free}")
-launches = each("void user_launch_@(void) { CUDA_LAUNCH(@, (1, 1), 1); }")
-if language == "cuda":  # the kernels come before the headers, and are launched undeclared and then declared
-    source = (SYSTEM + each("__global__ void @(int) {}") + OURS + launches
-              + each("CUDA_KERNEL(@, int user_n); CUDA_KERNEL_EXPORT(@);") + launches.replace("user_launch", "user_again"))
+launch = "void user_launch_@(void) { CUDA_LAUNCH(@, (1, 1), 1); }"
+if language == "cuda":
+    # Every kernel comes before the headers. A launch is slow to compile, and can meet only the names of the C++ parts.
+    inner = set(re.findall(r"\w+", "".join(re.findall(r"^namespace culi \{.*?^\}\s*\n\}", code, re.S | re.M))))
+    assert {"size", "none", "typed", "bools", "by_chevrons"} <= inner
+    sources = [SYSTEM + each("__global__ void @(int);") + OURS + each(launch, inner),
+               OURS + each("CUDA_KERNEL(@, int user_n);") + each("__global__ void @(int) {}\nCUDA_KERNEL_EXPORT(@);\n" + launch, inner)]
 else:
-    source = (OURS + "CUDA_KERNEL_TYPE(user_type, int user_n);\n" + each("CUDA_KERNEL(@, int user_n);") + launches
-              + each("user_type user_value_@ = CUDA_KERNEL_REF(user_type, @);"))
-built = build(source, "-c", "-Xcompiler=-fsyntax-only" if "nvcc" in compiler[0] else "-fsyntax-only")
+    sources = [OURS + "CUDA_KERNEL_TYPE(user_type, int user_n);\n" + each("CUDA_KERNEL(@, int user_n);") + each(launch)
+               + each("user_type user_value_@ = CUDA_KERNEL_REF(user_type, @);")]
 print(f"{len(free)} names")
-sys.exit(built.stderr[:8000] if built.returncode else 0)
+for source in sources:
+    built = build(source, "-c", "-Xcompiler=-fsyntax-only" if "nvcc" in compiler[0] else "-fsyntax-only")
+    if built.returncode:
+        sys.exit(built.stderr[:8000])

@@ -14,7 +14,7 @@ include, toolkit, standin, cc, cxx, *cuda = sys.argv[1:]
 
 def build(name, text, headers=include):
     pathlib.Path(name).write_text(text)
-    compiler = cuda if name.endswith(".cu") else [cc, "-isystem", toolkit]
+    compiler = [*cuda, "-Xcompiler=-fPIC" if "nvcc" in cuda[0] else "-fPIC"] if name.endswith(".cu") else [cc, "-fPIC", "-isystem", toolkit]
     subprocess.run([*compiler, f"-I{headers}", "-c", name, "-o", name + ".o"], check=True)
     return name + ".o"
 
@@ -73,6 +73,7 @@ with tempfile.TemporaryDirectory() as scratch:
     pathlib.Path("other/cuda_launch.h").write_text(re.sub(r"(?<![a-z])abi\d+", "abi99", header))
     expect("a caller of another release", link(caller("first", "other"), first), r".*undefined.*abi99_export_of_first.*")
 
-    sections = subprocess.check_output(["size", "-A", first], text=True)
-    thread_local = sum(map(int, re.findall(r"^\.t(?:bss|data)\S* +(\d+)", sections, re.M)))
-    expect(f"{thread_local} bytes of thread-local storage are within 1 KB", 0 < thread_local <= 1024, "True")
+    subprocess.run([cxx, "-shared", first, second, caller("first"), "-o", "library.so"], check=True)
+    sections = subprocess.check_output(["size", "-A", "library.so"], text=True)
+    thread_local = sum(map(int, re.findall(r"^\.t(?:bss|data) +(\d+)", sections, re.M)))
+    expect(f"three files' {thread_local} bytes of thread-local storage are within 1 KB", 0 < thread_local <= 1024, "True")

@@ -51,7 +51,8 @@ static cudaError_t get_attributes(struct cudaFuncAttributes *attributes, const v
         return usable(handle);
     const size_t fixed = kernel->static_shared[standin_device()];
     const int opted = kernel->opted_in[standin_device()];
-    const int width = kernel->cluster_width ? (int)kernel->cluster_width : set_cluster_widths[kernel - kernels];
+    const int width =
+        kernel->cluster_width ? (int)kernel->cluster_width : set_cluster_widths[kernel - kernels];
     *attributes = (struct cudaFuncAttributes){
         .sharedSizeBytes = fixed,
         .maxThreadsPerBlock = smaller(kernel->launch_bounds ? kernel->launch_bounds : 1024,
