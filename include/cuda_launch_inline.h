@@ -817,31 +817,27 @@ CULI_COLD int culi_has(const struct culi_loop *loop, const char *forms) {
 }
 
 /* Writes `pattern` for each capture of those forms, without the comma that would start a list. In it, $n is
- * the name, $t the type, $i the index of the parameter, $s its size, $p that of what it points to, $o a
- * reduction's sign and $c a constant. $* makes a reduced pointer one, and $r makes any pointer restrict. */
+ * the name, $t the type, $o a reduction's sign, $* a reduced pointer's star, and $r any pointer's `restrict`;
+ * $i is the index of the parameter, $s its size, $p that of what it points to, and $c a constant. */
 CULI_COLD void culi_write_each(struct culi_buffer *source, const struct culi_loop *loop, const char *forms,
                                const char *pattern) {
+    static const char keys[] = "nto*rispc";
     size_t i = 0;
     for (const struct culi_captured *each = loop->captures; each->form; i += each->size != 0, each++) {
-        const char *at = strchr(forms, each->form) && !source->failed ? pattern : "";
-        for (at += *at == ',' && source->bytes[source->length - 1] == '('; *at; at++)
-            if (*at != '$')
+        const char sign[] = {each->sign, '\0'},
+                   *at = strchr(forms, each->form) && !source->failed ? pattern : "";
+        const char *texts[] = {each->name, *each->text ? each->text : each->spelling, sign,
+                               each->form == 'p' ? "*" : "", each->pointee_size ? "restrict" : ""};
+        const unsigned long long numbers[] = {i, each->size, each->pointee_size, each->constant};
+        for (at += *at == ',' && source->bytes[source->length - 1] == '('; *at; at += 1 + (*at == '$')) {
+            const ptrdiff_t key = *at == '$' ? strchr(keys, at[1]) - keys : -1;
+            if (key < 0)
                 culi_append(source, at, 1);
-            else if (*++at == 'n' || *at == 't')
-                culi_write(source, "%s", *at == 'n' ? each->name : *each->text ? each->text : each->spelling);
-            else if (*at == '*' || *at == 'r')
-                culi_write(source, "%s",
-                           each->form == 'p'                  ? "*"
-                           : *at == 'r' && each->pointee_size ? "restrict"
-                                                              : "");
-            else if (*at == 'o')
-                culi_append(source, &each->sign, 1);
+            else if (key < 5)
+                culi_write(source, "%s", texts[key]);
             else
-                culi_write(source, "%zu",
-                           *at == 'i'   ? i
-                           : *at == 's' ? each->size
-                           : *at == 'p' ? each->pointee_size
-                                        : each->constant);
+                culi_write(source, "%llu", numbers[key - 5]);
+        }
     }
 }
 
@@ -910,10 +906,10 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
                                  enum culi_variant variant) {
     const char *const prelude = __extension__
         "template <class A, class B> __device__ auto min(A a, B b) -> decltype(a + b) {\n"
-        "    return b < a || a != a ? b : a;\n"
+        "    return b < a || isnan(double(a)) ? b : a;\n"
         "}\n"
         "template <class A, class B> __device__ auto max(A a, B b) -> decltype(a + b) {\n"
-        "    return b > a || a != a ? b : a;\n"
+        "    return b > a || isnan(double(a)) ? b : a;\n"
         "}\n"
         "template <int> struct culi_never;\n"
         "template <int n> using culi_overload = void(culi_never<n> *);\n"
@@ -979,7 +975,7 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "}\n"
         "template <int rank, class Body> __device__ void culi_each_run(Body body, culi_extents<rank> n) {\n"
         "    const int64_t x = blockIdx.x * blockDim.x + threadIdx.x, z = blockIdx.z * blockDim.z + threadIdx.z;\n"
-        "    const int64_t rows = (blockIdx.y * blockDim.y + threadIdx.y) * 4;\n"
+        "    const int64_t rows = int64_t(blockIdx.y * blockDim.y + threadIdx.y) * 4;\n"
         "    if constexpr (rank == 1)\n"
         "        culi_four(int64_t(blockIdx.x) * 1024 + threadIdx.x, 256, n.x, body);\n"
         "    else if constexpr (rank == 2)\n"
@@ -1114,7 +1110,8 @@ CULI_COLD cudaError_t culi_check_variables(struct culi_site site, const char *so
         (void)culi_run_with(program, &flags, &log);
     nvrtcDestroyProgram(&program);
     const char *found = log.length ? strstr(log.bytes, "is considered a host variable") : NULL;
-    if (found && (found = strchr(found, '\n')) != NULL)
+    found = found ? strchr(found, '\n') : NULL;
+    if (found)
         culi_fail(
             site, cudaErrorInvalidSource,
             "the device's copy of this variable would never see what the host assigns:\n  %.*s\n  fix: make "
@@ -1137,7 +1134,8 @@ CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, enum culi_
     cudaError_t status = source.failed ? culi_no_memory(loop->site)
                                        : culi_compile(loop->site, module, source.bytes + skipped, &options);
     if (status == cudaErrorInvalidSource) {
-        const char *log = culi_message();
+        const char *log =
+            culi_message(); /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the thread keeps it */
         int has_halves = strstr(log, "__half") || strstr(log, "2half") || strstr(log, "bfloat16");
         for (const struct culi_captured *each = loop->captures; each->form; each++)
             has_halves |= strstr(each->spelling, "__") != NULL;
@@ -1171,6 +1169,7 @@ CULI_COLD void culi_add_parameters(struct culi_build *build, const struct culi_c
     culi_write(&build->labels, "%s", build->results ? ",results" : "");
     next->size = sizeof(void *);
     next->type = CULI_POINTER;
+    CULI_INVARIANT(build->kernel.signature.count == (size_t)(next - build->parameters) + !!build->results);
     build->kernel.signature.parameters = build->parameters;
 }
 
@@ -1277,7 +1276,8 @@ CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
                          "a reduction into a number waits for the loop, but captured work runs only later"
                          "\n  fix: give CUDA_REDUCE a pointer to device memory");
     struct culi_mailbox *box = culi_idle_mailbox(NULL);
-    if (!box && !(box = (struct culi_mailbox *)calloc(1, sizeof *box)))
+    box = box ? box : (struct culi_mailbox *)calloc(1, sizeof *box);
+    if (!box)
         return culi_no_memory(command->site);
     char *page = box->holds_a_page + -(uintptr_t)box->holds_a_page % 4096;
     cudaError_t status = culi_report(command->site, culi_pin(page, &given->mailbox));
@@ -1365,11 +1365,10 @@ CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *con
  *     mailbox.h     a reduction into a number waits for its result
  *
  * Invariants:
- * - The kernel's parameters are the extents, each capture that has a size, and a mailbox if there are
- * results.
+ * - The kernel's parameters are the indices and captures that have a size, then any mailbox.
  * - A reduction, and an unrolled loop with one index, have blocks of 256 threads. */
 
-#define CULI_LARGE_LOOP 4194304. /* elements; enough to fill any device four times over */
+#define CULI_LARGE_LOOP 4194304. /* elements; a quarter as many threads still fill any device */
 
 CULI_FUNCTION cudaError_t culi_need_build(struct culi_loop *loop, enum culi_variant variant,
                                           const struct culi_build **build) {
@@ -1457,9 +1456,8 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_ar
     if (!given->extents[0] || !given->extents[1] || !given->extents[2])
         return cudaSuccess;
     const double elements = counts.x * counts.y * counts.z;
-    const int is_covered =
-        counts.x <= INT_MAX && counts.y <= 4 * 65535 && counts.z <= 65535; /* by one grid */
-    const int unrolls = elements >= CULI_LARGE_LOOP && is_covered && culi_can_unroll(loop) &&
+    const int fits_a_grid = counts.x <= INT_MAX && counts.y <= 4 * 65535 && counts.z <= 65535;
+    const int unrolls = elements >= CULI_LARGE_LOOP && fits_a_grid && culi_can_unroll(loop) &&
                         culi_are_apart(loop->captures, given->values);
     const struct culi_build *build;
     CULI_PASS(culi_need_build(loop, unrolls ? CULI_UNROLLED : CULI_PLAIN, &build));

@@ -15,7 +15,8 @@ CULI_COLD cudaError_t culi_check_variables(struct culi_site site, const char *so
         (void)culi_run_with(program, &flags, &log);
     nvrtcDestroyProgram(&program);
     const char *found = log.length ? strstr(log.bytes, "is considered a host variable") : NULL;
-    if (found && (found = strchr(found, '\n')) != NULL)
+    found = found ? strchr(found, '\n') : NULL;
+    if (found)
         culi_fail(
             site, cudaErrorInvalidSource,
             "the device's copy of this variable would never see what the host assigns:\n  %.*s\n  fix: make "
@@ -38,7 +39,8 @@ CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, enum culi_
     cudaError_t status = source.failed ? culi_no_memory(loop->site)
                                        : culi_compile(loop->site, module, source.bytes + skipped, &options);
     if (status == cudaErrorInvalidSource) {
-        const char *log = culi_message();
+        const char *log =
+            culi_message(); /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the thread keeps it */
         int has_halves = strstr(log, "__half") || strstr(log, "2half") || strstr(log, "bfloat16");
         for (const struct culi_captured *each = loop->captures; each->form; each++)
             has_halves |= strstr(each->spelling, "__") != NULL;
@@ -72,6 +74,7 @@ CULI_COLD void culi_add_parameters(struct culi_build *build, const struct culi_c
     culi_write(&build->labels, "%s", build->results ? ",results" : "");
     next->size = sizeof(void *);
     next->type = CULI_POINTER;
+    CULI_INVARIANT(build->kernel.signature.count == (size_t)(next - build->parameters) + !!build->results);
     build->kernel.signature.parameters = build->parameters;
 }
 

@@ -7,8 +7,7 @@
  *     mailbox.h     a reduction into a number waits for its result
  *
  * Invariants:
- * - The kernel's parameters are the extents, each capture that has a size, and a mailbox if there are
- * results.
+ * - The kernel's parameters are the indices and captures that have a size, then any mailbox.
  * - A reduction, and an unrolled loop with one index, have blocks of 256 threads. */
 #pragma once
 #include "core/config_c.h"
@@ -17,7 +16,7 @@
 #include "inline/mailbox.h"
 #include "inline/pointers.h"
 
-#define CULI_LARGE_LOOP 4194304. /* elements; enough to fill any device four times over */
+#define CULI_LARGE_LOOP 4194304. /* elements; a quarter as many threads still fill any device */
 
 CULI_FUNCTION cudaError_t culi_need_build(struct culi_loop *loop, enum culi_variant variant,
                                           const struct culi_build **build) {
@@ -105,9 +104,8 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_ar
     if (!given->extents[0] || !given->extents[1] || !given->extents[2])
         return cudaSuccess;
     const double elements = counts.x * counts.y * counts.z;
-    const int is_covered =
-        counts.x <= INT_MAX && counts.y <= 4 * 65535 && counts.z <= 65535; /* by one grid */
-    const int unrolls = elements >= CULI_LARGE_LOOP && is_covered && culi_can_unroll(loop) &&
+    const int fits_a_grid = counts.x <= INT_MAX && counts.y <= 4 * 65535 && counts.z <= 65535;
+    const int unrolls = elements >= CULI_LARGE_LOOP && fits_a_grid && culi_can_unroll(loop) &&
                         culi_are_apart(loop->captures, given->values);
     const struct culi_build *build;
     CULI_PASS(culi_need_build(loop, unrolls ? CULI_UNROLLED : CULI_PLAIN, &build));

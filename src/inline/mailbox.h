@@ -44,7 +44,8 @@ CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
                          "a reduction into a number waits for the loop, but captured work runs only later"
                          "\n  fix: give CUDA_REDUCE a pointer to device memory");
     struct culi_mailbox *box = culi_idle_mailbox(NULL);
-    if (!box && !(box = (struct culi_mailbox *)calloc(1, sizeof *box)))
+    box = box ? box : (struct culi_mailbox *)calloc(1, sizeof *box);
+    if (!box)
         return culi_no_memory(command->site);
     char *page = box->holds_a_page + -(uintptr_t)box->holds_a_page % 4096;
     cudaError_t status = culi_report(command->site, culi_pin(page, &given->mailbox));

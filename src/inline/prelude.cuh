@@ -4,10 +4,10 @@
 
 /* For an index and an int, CUDA's own are ambiguous. */
 template <class A, class B> __device__ auto min(A a, B b) -> decltype(a + b) {
-    return b < a || a != a ? b : a;
+    return b < a || isnan(double(a)) ? b : a;
 }
 template <class A, class B> __device__ auto max(A a, B b) -> decltype(a + b) {
-    return b > a || a != a ? b : a;
+    return b > a || isnan(double(a)) ? b : a;
 }
 
 /* A forgotten capture called `norm` would be CUDA's function, and so true. An overloaded function can be
@@ -104,7 +104,7 @@ __device__ void culi_each_element(Body body, culi_extents<rank> n) {
 /* An unrolled loop's grid covers it, with a run of elements for a block, or of rows for a thread. */
 template <int rank, class Body> __device__ void culi_each_run(Body body, culi_extents<rank> n) {
     const int64_t x = blockIdx.x * blockDim.x + threadIdx.x, z = blockIdx.z * blockDim.z + threadIdx.z;
-    const int64_t rows = (blockIdx.y * blockDim.y + threadIdx.y) * 4;
+    const int64_t rows = int64_t(blockIdx.y * blockDim.y + threadIdx.y) * 4;
     if constexpr (rank == 1)
         culi_four(int64_t(blockIdx.x) * 1024 + threadIdx.x, 256, n.x, body);
     else if constexpr (rank == 2)

@@ -11,31 +11,27 @@ CULI_COLD int culi_has(const struct culi_loop *loop, const char *forms) {
 }
 
 /* Writes `pattern` for each capture of those forms, without the comma that would start a list. In it, $n is
- * the name, $t the type, $i the index of the parameter, $s its size, $p that of what it points to, $o a
- * reduction's sign and $c a constant. $* makes a reduced pointer one, and $r makes any pointer restrict. */
+ * the name, $t the type, $o a reduction's sign, $* a reduced pointer's star, and $r any pointer's `restrict`;
+ * $i is the index of the parameter, $s its size, $p that of what it points to, and $c a constant. */
 CULI_COLD void culi_write_each(struct culi_buffer *source, const struct culi_loop *loop, const char *forms,
                                const char *pattern) {
+    static const char keys[] = "nto*rispc";
     size_t i = 0;
     for (const struct culi_captured *each = loop->captures; each->form; i += each->size != 0, each++) {
-        const char *at = strchr(forms, each->form) && !source->failed ? pattern : "";
-        for (at += *at == ',' && source->bytes[source->length - 1] == '('; *at; at++)
-            if (*at != '$')
+        const char sign[] = {each->sign, '\0'},
+                   *at = strchr(forms, each->form) && !source->failed ? pattern : "";
+        const char *texts[] = {each->name, *each->text ? each->text : each->spelling, sign,
+                               each->form == 'p' ? "*" : "", each->pointee_size ? "restrict" : ""};
+        const unsigned long long numbers[] = {i, each->size, each->pointee_size, each->constant};
+        for (at += *at == ',' && source->bytes[source->length - 1] == '('; *at; at += 1 + (*at == '$')) {
+            const ptrdiff_t key = *at == '$' ? strchr(keys, at[1]) - keys : -1;
+            if (key < 0)
                 culi_append(source, at, 1);
-            else if (*++at == 'n' || *at == 't')
-                culi_write(source, "%s", *at == 'n' ? each->name : *each->text ? each->text : each->spelling);
-            else if (*at == '*' || *at == 'r')
-                culi_write(source, "%s",
-                           each->form == 'p'                  ? "*"
-                           : *at == 'r' && each->pointee_size ? "restrict"
-                                                              : "");
-            else if (*at == 'o')
-                culi_append(source, &each->sign, 1);
+            else if (key < 5)
+                culi_write(source, "%s", texts[key]);
             else
-                culi_write(source, "%zu",
-                           *at == 'i'   ? i
-                           : *at == 's' ? each->size
-                           : *at == 'p' ? each->pointee_size
-                                        : each->constant);
+                culi_write(source, "%llu", numbers[key - 5]);
+        }
     }
 }
 

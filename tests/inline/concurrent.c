@@ -107,8 +107,8 @@ TEST(loops_in_a_step_see_the_results_of_earlier_ones) {
     for (int step = 0; step < steps; step++) {
         CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
         for (int turn = 0; turn < 20; turn++) {
-            int *to = cells + turn % 2 * n, lowest = INT_MAX;
-            CUDA_FOR_ALL((i), (n, stream), (n, to, (const int *restrict, from, cells + (1 - turn % 2) * n)),
+            int *to = turn % 2 ? cells + n : cells, lowest = INT_MAX;
+            CUDA_FOR_ALL((i), (n, stream), (n, to, (const int *restrict, from, turn % 2 ? cells : cells + n)),
                          { to[i] = __ldg(&from[n - 1 - i]) + 1; });
             if (turn == 9 && step % 8 == 4) {
                 CUDA_FOR_ALL((i), (n, stream), (to, CUDA_REDUCE(min, lowest)), { lowest = to[i]; });

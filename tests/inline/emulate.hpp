@@ -16,6 +16,7 @@ extern "C" int printf(const char *, ...);
 #define NAN __builtin_bit_cast(float, 0x7FC00000)
 #define HUGE_VAL double(INFINITY)
 
+template <class T> bool isnan(T x) { return __builtin_isnan(x); }
 template <class T> T __ldg(const T *at) { return *at; }
 
 static struct {
