@@ -203,7 +203,11 @@ struct culi_step {
     unsigned pauses;             /* calls under way that run as plain code */
     const char *why_split;       /* why some of its work was started before the submit */
     cudaGraphNode_t before_copy; /* the last node, as a copy inside CUDA_REQUIRE was called */
+    cudaGraphNode_t awaited;     /* a copy for which the host is about to wait */
     int has_replayed;
+
+    const int *go_on; /* NULL unless it is submitted as a loop */
+    uint64_t most_turns;
 
     int starts_section; /* these four are about the next task */
     unsigned branch, lane_count, lanes[CULI_BRANCHES];
@@ -359,7 +363,8 @@ enum { CULI_MOST_LISTED_ARGUMENTS = 72 }; /* a launch with more is left to the c
 
 CULI_FUNCTION struct culi_span culi_all_tasks(const cuda_launch_batch *batch) {
     struct culi_task *first = (struct culi_task *)(void *)batch->tasks.bytes;
-    const struct culi_span all = {first, first ? first + batch->tasks.length / sizeof *first : first, 0};
+    const size_t count = batch->tasks.length / sizeof(struct culi_task);
+    const struct culi_span all = {first, count ? &first[count] : first, 0};
     return all;
 }
 
@@ -557,14 +562,13 @@ CULI_COLD cudaError_t culi_begin_while(struct culi_graph *graph, cudaStream_t st
 #endif
 
 /* Ends the list with the condition, whose first argument waits for a graph. `turns` is on the device. */
-CULI_COLD void culi_add_condition(cuda_launch_batch *batch, const void *kernel, const int *go_on, void *turns,
-                                  uint64_t most_turns) {
+CULI_COLD void culi_add_condition(cuda_launch_batch *batch, const void *kernel, void *turns) {
     static const struct culi_parameter words[] = {{8, 0}, {8, 0}, {8, 0}, {8, 0}};
     static const struct culi_export exported = CULI_OWN_EXPORT(NULL, 4, words);
     const struct culi_kernel condition = {&exported, kernel, {4, words}, ""};
     const cuda_launch_config config = culi_config(culi_from_number(1), culi_from_number(1), 0, NULL);
     uint64_t handle = 0;
-    void *const values[] = {&handle, (void *)&go_on, (void *)&turns, &most_turns};
+    void *const values[] = {&handle, (void *)&batch->step.go_on, (void *)&turns, &batch->step.most_turns};
     const struct culi_command command = {batch->step.site, condition,          &config,
                                          values,           batch->step.stream, &CULI_THREAD};
     struct culi_plan plan;
@@ -773,26 +777,25 @@ CULI_FUNCTION struct culi_graph *culi_sight(cuda_launch_batch *batch, struct cul
     return graph;
 }
 
-/* A piece can run only as a graph, so a span that has one gains from the start. */
-CULI_FUNCTION int culi_has_piece(struct culi_span span) {
+/* A piece can run only as a graph anyway, and a long loop repeats by itself. */
+CULI_FUNCTION int culi_pays_at_once(const struct culi_step *step, struct culi_span span) {
     while (span.first != span.end && !span.first->piece.graph)
         span.first++;
-    return span.first != span.end;
+    return span.first != span.end || (span.loops && step->most_turns >= 16);
 }
 
 #define CULI_REFUSED_BY_CUDA "CUDA refused a graph of the step"
 
 /* Returns why a span is to run without a graph; or NULL. */
 CULI_FUNCTION const char *culi_why_no_graph(const struct culi_step *step, struct culi_span span,
-                                            const struct culi_graph *graph, int pays_at_once) {
+                                            const struct culi_graph *graph) {
     if (culi_modes(&CULI_THREAD) & (CULI_DEBUG | CULI_TRACE))
         return "debug or trace mode is on";
     if (span.end - span.first == 1 && !span.first->piece.graph)
         return step->why_split ? step->why_split : "the step has only one launch";
     if (graph->sightings < 0)
         return CULI_REFUSED_BY_CUDA;
-    if (!graph->exec && graph->sightings < CULI_SIGHTINGS_FOR_A_GRAPH && !pays_at_once &&
-        !culi_has_piece(span))
+    if (!graph->exec && graph->sightings < CULI_SIGHTINGS_FOR_A_GRAPH && !culi_pays_at_once(step, span))
         return "the step's kernels, in this order, have not yet repeated";
     return NULL;
 }
@@ -840,7 +843,7 @@ CULI_FUNCTION cudaError_t culi_start_piece(cuda_launch_batch *batch, struct culi
 
 CULI_FUNCTION cudaError_t culi_start_span(cuda_launch_batch *batch, struct culi_span span) {
     struct culi_graph *graph = culi_sight(batch, span);
-    const char *why = culi_why_no_graph(&batch->step, span, graph, 0);
+    const char *why = culi_why_no_graph(&batch->step, span, graph);
     if (!why && culi_replay(batch, graph, span) == cudaSuccess)
         return cudaSuccess;
     if (!*batch->counters.why_no_graph)
@@ -873,25 +876,16 @@ CULI_FUNCTION cudaError_t culi_start_tasks(cuda_launch_batch *batch) {
 
 /* ======== batch/loop.h: Starting a step's tasks as a loop: on the device if it can be, and otherwise from the host. */
 
-struct culi_until {
-    const int *go_on; /* NULL for no loop */
-    uint64_t most_turns;
-};
-
-enum { CULI_TURNS_FOR_A_GRAPH = 16 }; /* a loop that may take so many pays for one at once */
-
 /* Returns why the loop has not been started; or NULL. `turns` is for the condition to count in. */
-CULI_COLD const char *culi_replay_loop(cuda_launch_batch *batch, struct culi_until until, const void *kernel,
-                                       void *turns) {
+CULI_COLD const char *culi_replay_loop(cuda_launch_batch *batch, const void *kernel, void *turns) {
     const size_t tasks = batch->tasks.length, values = batch->values.length;
-    culi_add_condition(batch, kernel, until.go_on, turns, until.most_turns);
+    culi_add_condition(batch, kernel, turns);
     if (batch->step.failure != cudaSuccess)
         return CULI_REFUSED_BY_CUDA;
     struct culi_span span = culi_all_tasks(batch);
     span.loops = 1;
     struct culi_graph *graph = culi_sight(batch, span);
-    const char *why =
-        culi_why_no_graph(&batch->step, span, graph, until.most_turns >= CULI_TURNS_FOR_A_GRAPH);
+    const char *why = culi_why_no_graph(&batch->step, span, graph);
     if (!why && culi_replay(batch, graph, span) != cudaSuccess)
         why = CULI_REFUSED_BY_CUDA;
     batch->tasks.length = tasks;
@@ -900,7 +894,7 @@ CULI_COLD const char *culi_replay_loop(cuda_launch_batch *batch, struct culi_unt
 }
 
 /* Returns why the host has to run the loop; or NULL, once the device has it. */
-CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch, struct culi_until until) {
+CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch) {
     const struct culi_span all = culi_all_tasks(batch);
     cudaStream_t stream = batch->step.stream;
     const char *why = CUDART_VERSION < 12080 ? "a loop on the device needs CUDA 12.8" : CULI_REFUSED_BY_CUDA;
@@ -909,27 +903,27 @@ CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch, struct culi_
         if (task->piece.traits & CULI_STANDS_ALONE)
             return CULI_ALLOCATES;
     const void *kernel = culi_condition_kernel();
-    if (!kernel || cudaMallocAsync(&turns, sizeof until.most_turns, stream) != cudaSuccess)
+    if (!kernel || cudaMallocAsync(&turns, sizeof(uint64_t), stream) != cudaSuccess)
         return why;
-    if (cudaMemsetAsync(turns, 0, sizeof until.most_turns, stream) == cudaSuccess)
-        why = culi_replay_loop(batch, until, kernel, turns);
+    if (cudaMemsetAsync(turns, 0, sizeof(uint64_t), stream) == cudaSuccess)
+        why = culi_replay_loop(batch, kernel, turns);
     (void)cudaFreeAsync(turns, stream);
     return why;
 }
 
-CULI_COLD cudaError_t culi_start_loop(cuda_launch_batch *batch, struct culi_until until) {
+CULI_COLD cudaError_t culi_start_loop(cuda_launch_batch *batch) {
     const struct culi_step *step = &batch->step;
     const cudaError_t pending = cudaPeekAtLastError();
-    const char *why = culi_loop_on_device(batch, until);
+    const char *why = culi_loop_on_device(batch);
     int go_on = 1;
     culi_leave_no_error(pending);
     if (!why)
         return cudaSuccess;
     batch->counters.why_no_graph = why;
     CULI_PASS(culi_start_tasks(batch));
-    for (uint64_t turn = 1; turn < until.most_turns; turn++) {
+    for (uint64_t turn = 1; turn < step->most_turns; turn++) {
         CULI_PASS(culi_report(
-            step->site, cudaMemcpyAsync(&go_on, until.go_on, sizeof go_on, cudaMemcpyDefault, step->stream)));
+            step->site, cudaMemcpyAsync(&go_on, step->go_on, sizeof go_on, cudaMemcpyDefault, step->stream)));
         CULI_PASS(culi_report(step->site, cudaStreamSynchronize(step->stream)));
         if (!go_on)
             break;
@@ -1041,9 +1035,9 @@ CULI_COLD uintptr_t culi_memory_taken(cudaGraphNode_t node, enum cudaGraphNodeTy
     return 0 - (uintptr_t)freed;
 }
 
-/* Fills in the rest of a piece from its graph. `awaited` is a copy for which the host is about to wait. */
+/* Fills in the rest of a piece from its graph. */
 CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_piece *piece,
-                                       struct culi_nodes nodes, cudaGraphNode_t awaited) {
+                                       struct culi_nodes nodes) {
     const struct culi_step *step = &batch->step;
     uintptr_t kept = 0;
     piece->version = ++batch->clock;
@@ -1059,7 +1053,7 @@ CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_pie
             piece->traits |= CULI_STANDS_ALONE;
             kept += culi_memory_taken(node, type);
         } else if (type == cudaGraphNodeTypeMemcpy &&
-                   culi_is_blocking_copy(batch, nodes, node, &piece->shape) && node != awaited) {
+                   culi_is_blocking_copy(batch, nodes, node, &piece->shape) && node != step->awaited) {
             return culi_fail(
                 step->site, cudaErrorInvalidValue,
                 "a copy in it uses ordinary host memory, and would run later than its call"
@@ -1100,7 +1094,7 @@ CULI_COLD cudaError_t culi_explain_capture(struct culi_site site, cudaError_t st
 }
 
 /* Ends the capture, and returns what it held. After a failure that is nothing. */
-CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch, cudaGraphNode_t awaited) {
+CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     struct culi_piece piece = {NULL, 0, 0, 0};
     struct culi_nodes nodes = {NULL, 0};
@@ -1115,7 +1109,7 @@ CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch, cu
         status = culi_report(step->site, culi_list_nodes(batch, piece.graph, &nodes));
     }
     if (status == cudaSuccess && nodes.count)
-        status = culi_examine(batch, &piece, nodes, awaited);
+        status = culi_examine(batch, &piece, nodes);
     culi_defer(batch, status);
     if (step->failure != cudaSuccess || !nodes.count) {
         culi_destroy_graph(piece.graph);
@@ -1126,7 +1120,7 @@ CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch, cu
 
 /* Makes what has been captured a task, and captures on. */
 CULI_FUNCTION void culi_cut_piece(cuda_launch_batch *batch) {
-    culi_add_piece(batch, culi_release_stream(batch, NULL));
+    culi_add_piece(batch, culi_release_stream(batch));
     culi_defer(batch, culi_hold_stream(&batch->step));
 }
 
@@ -1145,11 +1139,11 @@ CULI_FUNCTION int culi_switch_device(int device) {
     return current;
 }
 
-CULI_FUNCTION void culi_start_all(cuda_launch_batch *batch, struct culi_until until) {
+CULI_FUNCTION void culi_start_all(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
-    if (!batch->tasks.length || (until.go_on && (!until.most_turns || step->failure != cudaSuccess)))
+    if (!batch->tasks.length || (step->go_on && (!step->most_turns || step->failure != cudaSuccess)))
         return;
-    const cudaError_t status = until.most_turns > 1 ? culi_start_loop(batch, until) : culi_start_tasks(batch);
+    const cudaError_t status = step->most_turns > 1 ? culi_start_loop(batch) : culi_start_tasks(batch);
     if (status != cudaSuccess) {
         step->failure = cudaSuccess; /* this one comes earlier in the step */
         culi_say(culi_message(), "\n  batch: the step's work before this was started, and none after it");
@@ -1159,33 +1153,33 @@ CULI_FUNCTION void culi_start_all(cuda_launch_batch *batch, struct culi_until un
 
 /* Ends the capture, and starts all that the step holds. If the host `waits` too, a stream that had been
  * forked and has now left the capture cannot get ahead. */
-CULI_FUNCTION void culi_hand_over(cuda_launch_batch *batch, struct culi_until until, cudaGraphNode_t awaited,
-                                  int waits) {
+CULI_FUNCTION void culi_hand_over(cuda_launch_batch *batch, int waits) {
     struct culi_step *step = &batch->step;
     if (!step->is_captured && !batch->tasks.length)
         return;
     const int device = culi_switch_device(step->context.device);
-    culi_add_piece(batch, culi_release_stream(batch, awaited));
-    CULI_RELAXED(culi_start_all(batch, until));
+    culi_add_piece(batch, culi_release_stream(batch));
+    CULI_RELAXED(culi_start_all(batch));
     culi_drop_tasks(batch);
+    step->awaited = NULL;
     if (waits)
         culi_defer(batch, culi_report(step->site, culi_wait(step->stream)));
     (void)culi_switch_device(device);
 }
 
 /* Between these two the step is plain code. They nest. */
-CULI_COLD void culi_pause(cuda_launch_batch *batch, cudaGraphNode_t awaited, int waits) {
-    const struct culi_until once = {NULL, 0};
+CULI_COLD void culi_pause(cuda_launch_batch *batch, int waits) {
     batch->step.why_no_skip = "a block waits, or makes another call that cannot be recorded";
     if (!batch->step.why_split)
         batch->step.why_split = "a call that cannot be put off, such as a wait, cut the step into parts";
     batch->step.pauses++;
-    culi_hand_over(batch, once, awaited, waits);
+    culi_hand_over(batch, waits);
 }
 
 CULI_COLD void culi_resume(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
-    if (!step->pauses || --step->pauses)
+    step->pauses -= step->pauses > 0;
+    if (step->pauses || step->is_captured)
         return;
     const int device = culi_switch_device(step->context.device);
     culi_defer(batch, culi_report(step->site, culi_read_setting(step)));
@@ -1208,7 +1202,7 @@ CULI_FUNCTION cuda_launch_batch *culi_batch_of(const struct culi_step_hooks *hoo
 /* Blocking streams are in order with the legacy stream, whose work no capture can hold. */
 CULI_COLD cudaError_t culi_launch_between_steps(const struct culi_command *command) {
     CULI_EACH_OPEN_BATCH (batch)
-        culi_pause(batch, NULL, 0);
+        culi_pause(batch, 0);
     const cudaError_t status = command->kernel.exported->execute(command);
     CULI_EACH_OPEN_BATCH (batch)
         culi_resume(batch);
@@ -1274,7 +1268,7 @@ CULI_FUNCTION void culi_before_step_call(const char *text) {
     const enum culi_call call = culi_classify(text);
     CULI_EACH_OPEN_BATCH (batch)
         if (call >= CULI_ORDERED_CALL)
-            culi_pause(batch, NULL, call >= CULI_WAITING_CALL);
+            culi_pause(batch, call >= CULI_WAITING_CALL);
         else if (call == CULI_COPY_CALL && batch->step.is_captured)
             batch->step.before_copy = culi_last_node(&batch->step);
 }
@@ -1288,7 +1282,8 @@ CULI_FUNCTION void culi_finish_copy(cuda_launch_batch *batch) {
         batch->step.why_no_skip = CULI_USES_ANOTHER_STREAM;
     } else if (culi_node_type(node) == cudaGraphNodeTypeMemcpy &&
                culi_is_blocking_copy(batch, none, node, &shape)) {
-        culi_pause(batch, node, 1);
+        batch->step.awaited = node;
+        culi_pause(batch, 1);
         culi_resume(batch);
     }
 }
@@ -1504,7 +1499,7 @@ CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     struct culi_recording *recording = step->recording;
     const int was_captured = step->is_captured;
-    struct culi_piece piece = culi_release_stream(batch, NULL);
+    struct culi_piece piece = culi_release_stream(batch);
     uint64_t work = 0;
     const char *why = step->why_no_skip ? step->why_no_skip : culi_hash_work(batch, &piece, &work);
     if (!why && recording->piece.graph && work != recording->work)
@@ -1624,7 +1619,7 @@ CULI_FUNCTION cudaError_t culi_check_open(const cuda_launch_batch *batch, const 
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch, struct culi_until until) {
+CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     struct culi_step_hooks **link = step->chain;
     if (step->recording) {
@@ -1635,7 +1630,7 @@ CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch, struct culi_
                              "the block was left before its end, or the step was submitted inside it"
                              "\n  fix: let it run to its closing brace; `break` applies to the block"));
     }
-    culi_hand_over(batch, until, NULL, 0);
+    culi_hand_over(batch, 0);
     while (*link != &step->hooks)
         link = &(*link)->batch->step.outer;
     *link = step->outer;
@@ -1651,9 +1646,8 @@ CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch, struct culi_
 
 /* Plain code would have started the work, so that is done before the step is reported. */
 CULI_COLD cudaError_t culi_close_abandoned_step(cuda_launch_batch *batch, struct culi_site site) {
-    const struct culi_until once = {NULL, 0};
     CULI_PASS(culi_check_open(batch, site.name));
-    CULI_PASS(culi_close_step(batch, once));
+    CULI_PASS(culi_close_step(batch));
     return culi_fail(site, cudaErrorIllegalState,
                      "the step that began at %s:%zu was never submitted, so its work has started only now"
                      "\n  fix: call cuda_launch_batch_submit on each way out of the step",
@@ -1726,15 +1720,13 @@ CULI_FUNCTION cudaError_t culi_check_submit(const cuda_launch_batch *batch, cuda
 }
 
 CULI_STATIC cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
-    const struct culi_until once = {NULL, 0};
     CULI_PASS(culi_check_submit(batch, stream ? stream : CULI_DEFAULT_STREAM, "cuda_launch_batch_submit"));
-    return culi_close_step(batch, once);
+    return culi_close_step(batch);
 }
 
 CULI_STATIC cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch, cudaStream_t stream,
                                                        const int *go_on, uint64_t most_turns) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit_while"};
-    const struct culi_until until = {go_on, most_turns};
     struct cudaPointerAttributes memory;
     CULI_PASS(culi_check_submit(batch, stream ? stream : CULI_DEFAULT_STREAM, site.name));
     if (!go_on || (cudaPointerGetAttributes(&memory, go_on) == cudaSuccess && !memory.devicePointer))
@@ -1748,7 +1740,9 @@ CULI_STATIC cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch,
                              "it cannot be repeated, because %s"
                              "\n  fix: write the loop on the host, with cuda_launch_batch_submit in it",
                              batch->step.why_split));
-    return culi_close_step(batch, until);
+    batch->step.go_on = go_on;
+    batch->step.most_turns = most_turns;
+    return culi_close_step(batch);
 }
 
 /* What has been captured belongs to the lane that is being left. */

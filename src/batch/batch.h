@@ -37,7 +37,7 @@ CULI_FUNCTION cudaError_t culi_check_open(const cuda_launch_batch *batch, const 
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch, struct culi_until until) {
+CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     struct culi_step_hooks **link = step->chain;
     if (step->recording) {
@@ -48,7 +48,7 @@ CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch, struct culi_
                              "the block was left before its end, or the step was submitted inside it"
                              "\n  fix: let it run to its closing brace; `break` applies to the block"));
     }
-    culi_hand_over(batch, until, NULL, 0);
+    culi_hand_over(batch, 0);
     while (*link != &step->hooks)
         link = &(*link)->batch->step.outer;
     *link = step->outer;
@@ -64,9 +64,8 @@ CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch, struct culi_
 
 /* Plain code would have started the work, so that is done before the step is reported. */
 CULI_COLD cudaError_t culi_close_abandoned_step(cuda_launch_batch *batch, struct culi_site site) {
-    const struct culi_until once = {NULL, 0};
     CULI_PASS(culi_check_open(batch, site.name));
-    CULI_PASS(culi_close_step(batch, once));
+    CULI_PASS(culi_close_step(batch));
     return culi_fail(site, cudaErrorIllegalState,
                      "the step that began at %s:%zu was never submitted, so its work has started only now"
                      "\n  fix: call cuda_launch_batch_submit on each way out of the step",
@@ -139,15 +138,13 @@ CULI_FUNCTION cudaError_t culi_check_submit(const cuda_launch_batch *batch, cuda
 }
 
 CULI_STATIC cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
-    const struct culi_until once = {NULL, 0};
     CULI_PASS(culi_check_submit(batch, stream ? stream : CULI_DEFAULT_STREAM, "cuda_launch_batch_submit"));
-    return culi_close_step(batch, once);
+    return culi_close_step(batch);
 }
 
 CULI_STATIC cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch, cudaStream_t stream,
                                                        const int *go_on, uint64_t most_turns) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit_while"};
-    const struct culi_until until = {go_on, most_turns};
     struct cudaPointerAttributes memory;
     CULI_PASS(culi_check_submit(batch, stream ? stream : CULI_DEFAULT_STREAM, site.name));
     if (!go_on || (cudaPointerGetAttributes(&memory, go_on) == cudaSuccess && !memory.devicePointer))
@@ -161,7 +158,9 @@ CULI_STATIC cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch,
                              "it cannot be repeated, because %s"
                              "\n  fix: write the loop on the host, with cuda_launch_batch_submit in it",
                              batch->step.why_split));
-    return culi_close_step(batch, until);
+    batch->step.go_on = go_on;
+    batch->step.most_turns = most_turns;
+    return culi_close_step(batch);
 }
 
 /* What has been captured belongs to the lane that is being left. */

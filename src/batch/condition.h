@@ -69,14 +69,13 @@ CULI_COLD cudaError_t culi_begin_while(struct culi_graph *graph, cudaStream_t st
 #endif
 
 /* Ends the list with the condition, whose first argument waits for a graph. `turns` is on the device. */
-CULI_COLD void culi_add_condition(cuda_launch_batch *batch, const void *kernel, const int *go_on, void *turns,
-                                  uint64_t most_turns) {
+CULI_COLD void culi_add_condition(cuda_launch_batch *batch, const void *kernel, void *turns) {
     static const struct culi_parameter words[] = {{8, 0}, {8, 0}, {8, 0}, {8, 0}};
     static const struct culi_export exported = CULI_OWN_EXPORT(NULL, 4, words);
     const struct culi_kernel condition = {&exported, kernel, {4, words}, ""};
     const cuda_launch_config config = culi_config(culi_from_number(1), culi_from_number(1), 0, NULL);
     uint64_t handle = 0;
-    void *const values[] = {&handle, (void *)&go_on, (void *)&turns, &most_turns};
+    void *const values[] = {&handle, (void *)&batch->step.go_on, (void *)&turns, &batch->step.most_turns};
     const struct culi_command command = {batch->step.site, condition,          &config,
                                          values,           batch->step.stream, &CULI_THREAD};
     struct culi_plan plan;

@@ -16,7 +16,7 @@ CULI_FUNCTION cuda_launch_batch *culi_batch_of(const struct culi_step_hooks *hoo
 /* Blocking streams are in order with the legacy stream, whose work no capture can hold. */
 CULI_COLD cudaError_t culi_launch_between_steps(const struct culi_command *command) {
     CULI_EACH_OPEN_BATCH (batch)
-        culi_pause(batch, NULL, 0);
+        culi_pause(batch, 0);
     const cudaError_t status = command->kernel.exported->execute(command);
     CULI_EACH_OPEN_BATCH (batch)
         culi_resume(batch);
@@ -82,7 +82,7 @@ CULI_FUNCTION void culi_before_step_call(const char *text) {
     const enum culi_call call = culi_classify(text);
     CULI_EACH_OPEN_BATCH (batch)
         if (call >= CULI_ORDERED_CALL)
-            culi_pause(batch, NULL, call >= CULI_WAITING_CALL);
+            culi_pause(batch, call >= CULI_WAITING_CALL);
         else if (call == CULI_COPY_CALL && batch->step.is_captured)
             batch->step.before_copy = culi_last_node(&batch->step);
 }
@@ -96,7 +96,8 @@ CULI_FUNCTION void culi_finish_copy(cuda_launch_batch *batch) {
         batch->step.why_no_skip = CULI_USES_ANOTHER_STREAM;
     } else if (culi_node_type(node) == cudaGraphNodeTypeMemcpy &&
                culi_is_blocking_copy(batch, none, node, &shape)) {
-        culi_pause(batch, node, 1);
+        batch->step.awaited = node;
+        culi_pause(batch, 1);
         culi_resume(batch);
     }
 }

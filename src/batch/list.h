@@ -6,7 +6,8 @@ enum { CULI_MOST_LISTED_ARGUMENTS = 72 }; /* a launch with more is left to the c
 
 CULI_FUNCTION struct culi_span culi_all_tasks(const cuda_launch_batch *batch) {
     struct culi_task *first = (struct culi_task *)(void *)batch->tasks.bytes;
-    const struct culi_span all = {first, first ? first + batch->tasks.length / sizeof *first : first, 0};
+    const size_t count = batch->tasks.length / sizeof(struct culi_task);
+    const struct culi_span all = {first, count ? &first[count] : first, 0};
     return all;
 }
 

@@ -2,25 +2,16 @@
 #pragma once
 #include "batch/start.h"
 
-struct culi_until {
-    const int *go_on; /* NULL for no loop */
-    uint64_t most_turns;
-};
-
-enum { CULI_TURNS_FOR_A_GRAPH = 16 }; /* a loop that may take so many pays for one at once */
-
 /* Returns why the loop has not been started; or NULL. `turns` is for the condition to count in. */
-CULI_COLD const char *culi_replay_loop(cuda_launch_batch *batch, struct culi_until until, const void *kernel,
-                                       void *turns) {
+CULI_COLD const char *culi_replay_loop(cuda_launch_batch *batch, const void *kernel, void *turns) {
     const size_t tasks = batch->tasks.length, values = batch->values.length;
-    culi_add_condition(batch, kernel, until.go_on, turns, until.most_turns);
+    culi_add_condition(batch, kernel, turns);
     if (batch->step.failure != cudaSuccess)
         return CULI_REFUSED_BY_CUDA;
     struct culi_span span = culi_all_tasks(batch);
     span.loops = 1;
     struct culi_graph *graph = culi_sight(batch, span);
-    const char *why =
-        culi_why_no_graph(&batch->step, span, graph, until.most_turns >= CULI_TURNS_FOR_A_GRAPH);
+    const char *why = culi_why_no_graph(&batch->step, span, graph);
     if (!why && culi_replay(batch, graph, span) != cudaSuccess)
         why = CULI_REFUSED_BY_CUDA;
     batch->tasks.length = tasks;
@@ -29,7 +20,7 @@ CULI_COLD const char *culi_replay_loop(cuda_launch_batch *batch, struct culi_unt
 }
 
 /* Returns why the host has to run the loop; or NULL, once the device has it. */
-CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch, struct culi_until until) {
+CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch) {
     const struct culi_span all = culi_all_tasks(batch);
     cudaStream_t stream = batch->step.stream;
     const char *why = CUDART_VERSION < 12080 ? "a loop on the device needs CUDA 12.8" : CULI_REFUSED_BY_CUDA;
@@ -38,27 +29,27 @@ CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch, struct culi_
         if (task->piece.traits & CULI_STANDS_ALONE)
             return CULI_ALLOCATES;
     const void *kernel = culi_condition_kernel();
-    if (!kernel || cudaMallocAsync(&turns, sizeof until.most_turns, stream) != cudaSuccess)
+    if (!kernel || cudaMallocAsync(&turns, sizeof(uint64_t), stream) != cudaSuccess)
         return why;
-    if (cudaMemsetAsync(turns, 0, sizeof until.most_turns, stream) == cudaSuccess)
-        why = culi_replay_loop(batch, until, kernel, turns);
+    if (cudaMemsetAsync(turns, 0, sizeof(uint64_t), stream) == cudaSuccess)
+        why = culi_replay_loop(batch, kernel, turns);
     (void)cudaFreeAsync(turns, stream);
     return why;
 }
 
-CULI_COLD cudaError_t culi_start_loop(cuda_launch_batch *batch, struct culi_until until) {
+CULI_COLD cudaError_t culi_start_loop(cuda_launch_batch *batch) {
     const struct culi_step *step = &batch->step;
     const cudaError_t pending = cudaPeekAtLastError();
-    const char *why = culi_loop_on_device(batch, until);
+    const char *why = culi_loop_on_device(batch);
     int go_on = 1;
     culi_leave_no_error(pending);
     if (!why)
         return cudaSuccess;
     batch->counters.why_no_graph = why;
     CULI_PASS(culi_start_tasks(batch));
-    for (uint64_t turn = 1; turn < until.most_turns; turn++) {
+    for (uint64_t turn = 1; turn < step->most_turns; turn++) {
         CULI_PASS(culi_report(
-            step->site, cudaMemcpyAsync(&go_on, until.go_on, sizeof go_on, cudaMemcpyDefault, step->stream)));
+            step->site, cudaMemcpyAsync(&go_on, step->go_on, sizeof go_on, cudaMemcpyDefault, step->stream)));
         CULI_PASS(culi_report(step->site, cudaStreamSynchronize(step->stream)));
         if (!go_on)
             break;

@@ -109,7 +109,7 @@ CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     struct culi_recording *recording = step->recording;
     const int was_captured = step->is_captured;
-    struct culi_piece piece = culi_release_stream(batch, NULL);
+    struct culi_piece piece = culi_release_stream(batch);
     uint64_t work = 0;
     const char *why = step->why_no_skip ? step->why_no_skip : culi_hash_work(batch, &piece, &work);
     if (!why && recording->piece.graph && work != recording->work)

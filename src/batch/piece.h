@@ -103,9 +103,9 @@ CULI_COLD uintptr_t culi_memory_taken(cudaGraphNode_t node, enum cudaGraphNodeTy
     return 0 - (uintptr_t)freed;
 }
 
-/* Fills in the rest of a piece from its graph. `awaited` is a copy for which the host is about to wait. */
+/* Fills in the rest of a piece from its graph. */
 CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_piece *piece,
-                                       struct culi_nodes nodes, cudaGraphNode_t awaited) {
+                                       struct culi_nodes nodes) {
     const struct culi_step *step = &batch->step;
     uintptr_t kept = 0;
     piece->version = ++batch->clock;
@@ -121,7 +121,7 @@ CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_pie
             piece->traits |= CULI_STANDS_ALONE;
             kept += culi_memory_taken(node, type);
         } else if (type == cudaGraphNodeTypeMemcpy &&
-                   culi_is_blocking_copy(batch, nodes, node, &piece->shape) && node != awaited) {
+                   culi_is_blocking_copy(batch, nodes, node, &piece->shape) && node != step->awaited) {
             return culi_fail(
                 step->site, cudaErrorInvalidValue,
                 "a copy in it uses ordinary host memory, and would run later than its call"

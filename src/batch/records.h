@@ -81,7 +81,11 @@ struct culi_step {
     unsigned pauses;             /* calls under way that run as plain code */
     const char *why_split;       /* why some of its work was started before the submit */
     cudaGraphNode_t before_copy; /* the last node, as a copy inside CUDA_REQUIRE was called */
+    cudaGraphNode_t awaited;     /* a copy for which the host is about to wait */
     int has_replayed;
+
+    const int *go_on; /* NULL unless it is submitted as a loop */
+    uint64_t most_turns;
 
     int starts_section; /* these four are about the next task */
     unsigned branch, lane_count, lanes[CULI_BRANCHES];

@@ -25,26 +25,25 @@ CULI_FUNCTION struct culi_graph *culi_sight(cuda_launch_batch *batch, struct cul
     return graph;
 }
 
-/* A piece can run only as a graph, so a span that has one gains from the start. */
-CULI_FUNCTION int culi_has_piece(struct culi_span span) {
+/* A piece can run only as a graph anyway, and a long loop repeats by itself. */
+CULI_FUNCTION int culi_pays_at_once(const struct culi_step *step, struct culi_span span) {
     while (span.first != span.end && !span.first->piece.graph)
         span.first++;
-    return span.first != span.end;
+    return span.first != span.end || (span.loops && step->most_turns >= 16);
 }
 
 #define CULI_REFUSED_BY_CUDA "CUDA refused a graph of the step"
 
 /* Returns why a span is to run without a graph; or NULL. */
 CULI_FUNCTION const char *culi_why_no_graph(const struct culi_step *step, struct culi_span span,
-                                            const struct culi_graph *graph, int pays_at_once) {
+                                            const struct culi_graph *graph) {
     if (culi_modes(&CULI_THREAD) & (CULI_DEBUG | CULI_TRACE))
         return "debug or trace mode is on";
     if (span.end - span.first == 1 && !span.first->piece.graph)
         return step->why_split ? step->why_split : "the step has only one launch";
     if (graph->sightings < 0)
         return CULI_REFUSED_BY_CUDA;
-    if (!graph->exec && graph->sightings < CULI_SIGHTINGS_FOR_A_GRAPH && !pays_at_once &&
-        !culi_has_piece(span))
+    if (!graph->exec && graph->sightings < CULI_SIGHTINGS_FOR_A_GRAPH && !culi_pays_at_once(step, span))
         return "the step's kernels, in this order, have not yet repeated";
     return NULL;
 }
@@ -92,7 +91,7 @@ CULI_FUNCTION cudaError_t culi_start_piece(cuda_launch_batch *batch, struct culi
 
 CULI_FUNCTION cudaError_t culi_start_span(cuda_launch_batch *batch, struct culi_span span) {
     struct culi_graph *graph = culi_sight(batch, span);
-    const char *why = culi_why_no_graph(&batch->step, span, graph, 0);
+    const char *why = culi_why_no_graph(&batch->step, span, graph);
     if (!why && culi_replay(batch, graph, span) == cudaSuccess)
         return cudaSuccess;
     if (!*batch->counters.why_no_graph)

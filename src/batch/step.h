@@ -29,7 +29,7 @@ CULI_COLD cudaError_t culi_explain_capture(struct culi_site site, cudaError_t st
 }
 
 /* Ends the capture, and returns what it held. After a failure that is nothing. */
-CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch, cudaGraphNode_t awaited) {
+CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     struct culi_piece piece = {NULL, 0, 0, 0};
     struct culi_nodes nodes = {NULL, 0};
@@ -44,7 +44,7 @@ CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch, cu
         status = culi_report(step->site, culi_list_nodes(batch, piece.graph, &nodes));
     }
     if (status == cudaSuccess && nodes.count)
-        status = culi_examine(batch, &piece, nodes, awaited);
+        status = culi_examine(batch, &piece, nodes);
     culi_defer(batch, status);
     if (step->failure != cudaSuccess || !nodes.count) {
         culi_destroy_graph(piece.graph);
@@ -55,7 +55,7 @@ CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch, cu
 
 /* Makes what has been captured a task, and captures on. */
 CULI_FUNCTION void culi_cut_piece(cuda_launch_batch *batch) {
-    culi_add_piece(batch, culi_release_stream(batch, NULL));
+    culi_add_piece(batch, culi_release_stream(batch));
     culi_defer(batch, culi_hold_stream(&batch->step));
 }
 
@@ -74,11 +74,11 @@ CULI_FUNCTION int culi_switch_device(int device) {
     return current;
 }
 
-CULI_FUNCTION void culi_start_all(cuda_launch_batch *batch, struct culi_until until) {
+CULI_FUNCTION void culi_start_all(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
-    if (!batch->tasks.length || (until.go_on && (!until.most_turns || step->failure != cudaSuccess)))
+    if (!batch->tasks.length || (step->go_on && (!step->most_turns || step->failure != cudaSuccess)))
         return;
-    const cudaError_t status = until.most_turns > 1 ? culi_start_loop(batch, until) : culi_start_tasks(batch);
+    const cudaError_t status = step->most_turns > 1 ? culi_start_loop(batch) : culi_start_tasks(batch);
     if (status != cudaSuccess) {
         step->failure = cudaSuccess; /* this one comes earlier in the step */
         culi_say(culi_message(), "\n  batch: the step's work before this was started, and none after it");
@@ -88,33 +88,33 @@ CULI_FUNCTION void culi_start_all(cuda_launch_batch *batch, struct culi_until un
 
 /* Ends the capture, and starts all that the step holds. If the host `waits` too, a stream that had been
  * forked and has now left the capture cannot get ahead. */
-CULI_FUNCTION void culi_hand_over(cuda_launch_batch *batch, struct culi_until until, cudaGraphNode_t awaited,
-                                  int waits) {
+CULI_FUNCTION void culi_hand_over(cuda_launch_batch *batch, int waits) {
     struct culi_step *step = &batch->step;
     if (!step->is_captured && !batch->tasks.length)
         return;
     const int device = culi_switch_device(step->context.device);
-    culi_add_piece(batch, culi_release_stream(batch, awaited));
-    CULI_RELAXED(culi_start_all(batch, until));
+    culi_add_piece(batch, culi_release_stream(batch));
+    CULI_RELAXED(culi_start_all(batch));
     culi_drop_tasks(batch);
+    step->awaited = NULL;
     if (waits)
         culi_defer(batch, culi_report(step->site, culi_wait(step->stream)));
     (void)culi_switch_device(device);
 }
 
 /* Between these two the step is plain code. They nest. */
-CULI_COLD void culi_pause(cuda_launch_batch *batch, cudaGraphNode_t awaited, int waits) {
-    const struct culi_until once = {NULL, 0};
+CULI_COLD void culi_pause(cuda_launch_batch *batch, int waits) {
     batch->step.why_no_skip = "a block waits, or makes another call that cannot be recorded";
     if (!batch->step.why_split)
         batch->step.why_split = "a call that cannot be put off, such as a wait, cut the step into parts";
     batch->step.pauses++;
-    culi_hand_over(batch, once, awaited, waits);
+    culi_hand_over(batch, waits);
 }
 
 CULI_COLD void culi_resume(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
-    if (!step->pauses || --step->pauses)
+    step->pauses -= step->pauses > 0;
+    if (step->pauses || step->is_captured)
         return;
     const int device = culi_switch_device(step->context.device);
     culi_defer(batch, culi_report(step->site, culi_read_setting(step)));

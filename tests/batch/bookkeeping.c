@@ -197,7 +197,8 @@ static int survive(long *failing, long (*so_far)(void), long offset, int count) 
         failures += status != cudaSuccess;
         int done = count + 1;
         do {
-            CHECK(--done >= 0 && (done == count || status != cudaSuccess));
+            done--;
+            CHECK(done >= 0 && (done == count || status != cudaSuccess));
             memcpy(expected, before, sizeof before);
             CUDA_REQUIRE(act(expected, i, done));
         } while (memcmp(cells, expected, sizeof before) != 0);
