@@ -207,7 +207,7 @@ extern "C++" {
     (CULI_IF_PAREN(op, CULI_REDUCED(op, CULI_IF_PAREN(x, x, (CULI_TYPE_OF(x), x, x))), \
                    CULI_WRONG(a_reduction_is_sum_or_min_or_max_and_with_a_place_min_or_max)))
 #define CULI_REDUCED(op, triple) (_REDUCE, CULI_NAME_FIRST triple, op)
-#define CULI_NAME_FIRST(type, name, value) name, type, value
+#define CULI_NAME_FIRST(type, ...) CULI_FIRST(__VA_ARGS__), type, CULI_SECOND(__VA_ARGS__, __VA_ARGS__)
 
 /* ITEMS(f, sorted) goes on by one of these. The first gives f_form(id, name, type, value, how), where `id`
  * is a name for the item's place. The second gives f_(id, name, sign), for reductions only. */
@@ -1178,7 +1178,7 @@ CULI_COLD cudaError_t culi_fill_build(const struct culi_loop *loop, struct culi_
     char name[64];
     snprintf(name, sizeof name, "%s_at_line_%zu", loop->site.name, loop->site.line);
     CULI_PASS(culi_compile_loop(loop, build->variant, &build->module));
-    const struct culi_entry *entry = culi_find_entry(loop->site, build->module, name);
+    const struct culi_entry *entry = build->module ? culi_find_entry(loop->site, build->module, name) : NULL;
     if (!entry)
         return cudaErrorSymbolNotFound;
     build->kernel = entry->kernel;

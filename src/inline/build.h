@@ -83,7 +83,7 @@ CULI_COLD cudaError_t culi_fill_build(const struct culi_loop *loop, struct culi_
     char name[64];
     snprintf(name, sizeof name, "%s_at_line_%zu", loop->site.name, loop->site.line);
     CULI_PASS(culi_compile_loop(loop, build->variant, &build->module));
-    const struct culi_entry *entry = culi_find_entry(loop->site, build->module, name);
+    const struct culi_entry *entry = build->module ? culi_find_entry(loop->site, build->module, name) : NULL;
     if (!entry)
         return cudaErrorSymbolNotFound;
     build->kernel = entry->kernel;

@@ -39,7 +39,7 @@
     (CULI_IF_PAREN(op, CULI_REDUCED(op, CULI_IF_PAREN(x, x, (CULI_TYPE_OF(x), x, x))), \
                    CULI_WRONG(a_reduction_is_sum_or_min_or_max_and_with_a_place_min_or_max)))
 #define CULI_REDUCED(op, triple) (_REDUCE, CULI_NAME_FIRST triple, op)
-#define CULI_NAME_FIRST(type, name, value) name, type, value
+#define CULI_NAME_FIRST(type, ...) CULI_FIRST(__VA_ARGS__), type, CULI_SECOND(__VA_ARGS__, __VA_ARGS__)
 
 /* ITEMS(f, sorted) goes on by one of these. The first gives f_form(id, name, type, value, how), where `id`
  * is a name for the item's place. The second gives f_(id, name, sign), for reductions only. */

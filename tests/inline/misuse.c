@@ -63,7 +63,7 @@ void misuse(float *y, int n, struct point p) {
 #elif defined(WRONG_reduced_by_threads)
     CUDA_DO_ALL((b, t), (1, 1), (CUDA_REDUCE(sum, n)), { n += 2; });
 #else
-    CUDA_FOR_ALL((i), (n), ((float *, z, y), CUDA_REDUCE(sum, n)), { n += (int)z[i]; });
+    CUDA_FOR_ALL((i), (n), ((float *, z, y), CUDA_REDUCE(sum, (int, n))), { n += (int)z[i]; });
 #endif
 
 #if defined(WRONG_write)
