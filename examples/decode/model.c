@@ -101,7 +101,7 @@ void model_read(const struct model *model, struct text *text) {
 static void make_up_weights(const struct model *model) {
     float *weights = (float *)model->weights;
     const size_t count = sizeof(struct weights) / sizeof(float);
-    const float size = sqrtf(3.0f / WIDTH);
+    const float size = sqrtf(3 / (float)WIDTH);
     CUDA_FOR_ALL((i), (count, model->stream), (weights, size), {
         uint64_t bits = (uint64_t)i + 1;
         for (int turn = 0; turn < 3; turn++)

@@ -21,7 +21,7 @@ static void add_product(const float *matrix, size_t rows, size_t columns, const 
 }
 
 static void normalize(const float *x, float *normed) {
-    const float size = sqrtf(dot(x, x, WIDTH) / WIDTH);
+    const float size = sqrtf(dot(x, x, WIDTH) / (float)WIDTH);
     for (int i = 0; i < WIDTH; i++)
         normed[i] = x[i] / size;
 }
