@@ -42,7 +42,7 @@ static double decode(const struct model *model, cuda_launch_batch *batch, struct
 }
 
 static void report(const char *name, double time, const struct text *text) {
-    printf("%-8s %4.0f us a token:", name, time * 1e6 / POSITIONS);
+    printf("%-8s %4.0f us a token:", name, time * 1e6 / (double)POSITIONS);
     for (int position = 0; position < 8; position++)
         printf(" %d", text->tokens[position]);
     printf(" ... %d\n", text->tokens[POSITIONS]);
