@@ -811,7 +811,7 @@ struct culi_thread {
 };
 
 #define CULI_THREAD CULI_VERSIONED(thread)
-CULI_ONE_COPY(CULI_PER_THREAD struct culi_thread CULI_THREAD);
+CULI_THREAD_COPY(hidden, struct culi_thread, CULI_THREAD, 888);
 
 /* All that this header knows of batches: while a thread has a step open, it tells these functions of each
  * launch, and of each call that may wait. `call` is the call's text. */
@@ -827,7 +827,7 @@ struct culi_step_hooks {
 #else
 #define CULI_OPEN_STEP CULI_VERSIONED(open_step)
 #endif
-CULI_SHARED_COPY(CULI_PER_THREAD struct culi_step_hooks *CULI_OPEN_STEP);
+CULI_THREAD_COPY(default, struct culi_step_hooks *, CULI_OPEN_STEP, 8);
 
 CULI_COLD void culi_before_call(const char *call) {
     if (CULI_OPEN_STEP)

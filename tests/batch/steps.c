@@ -115,7 +115,7 @@ TEST(a_failure_has_its_own_line_and_stops_the_step_there) {
         cuda_launch_config config;
         const char *cause;
     } mistakes[] = {
-        {CUDA_LAUNCH_CONFIG(1, BOUND + 1), "the kernel's __launch_bounds__ allow 96"},
+        {CUDA_LAUNCH_CONFIG(1, BOUND + 1), "a thread allow 96"},
         {CUDA_LAUNCH_CONFIG(CUDA_DIM3(1, 70000), 1), "grid.y is 70000"},
         {CUDA_LAUNCH_CONFIG(-1, 1), "grid.x is -1"},
         {CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(0, -1), 1), "a count in CUDA_GRID_FOR is -1"},
