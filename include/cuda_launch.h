@@ -1230,10 +1230,9 @@ template <class Value> static culi::typed<typename Value::culi_function> culi_ch
 #define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).whole()
 
 /* Follows an expression of a `typed`, and makes the call. */
-#define CULI_CALL(list, name) \
-    at(__FILE__, __LINE__, name, CULI_CONFIG_IN(list)).kernel(CULI_ARGUMENTS_IN(list))
-#define CULI_CONFIG_IN(list) CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))
-#define CULI_ARGUMENTS_IN(list) CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list
+#define CULI_CALL(list, name)                                                     \
+    at(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
+        .kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
 #define CULI_ARGUMENTS(config, ...) __VA_ARGS__
 
 #ifndef __CUDACC__ /* a .cu file has its own */
@@ -1351,9 +1350,11 @@ template <class P> P &unreached() { abort(); }
 #pragma push_macro("CULI_PACK")
 #undef CULI_PACK
 #ifdef __CUDA_ARCH__
-#define CULI_PACK(list, ...) \
-    ((void)CULI_CONFIG_IN(list), CULI_BARE((__VA_ARGS__), list), culi_result(cudaSuccess))
-#define CULI_BARE(kernel, list) kernel<<<1, 1>>>(CULI_ARGUMENTS_IN(list))
+#define CULI_PACK(list, ...) CULI_BARE((__VA_ARGS__), list)
+#define CULI_BARE(kernel, list)                                                        \
+    ((void)CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list)),                            \
+     kernel<<<1, 1>>>(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list), \
+     culi_result(cudaSuccess))
 #else
 #define CULI_PACK(list, ...) CULI_PACK_IN(CULI_SAME, list, __VA_ARGS__)
 #endif

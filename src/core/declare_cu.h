@@ -86,9 +86,11 @@ template <class P> P &unreached() { abort(); }
 #pragma push_macro("CULI_PACK")
 #undef CULI_PACK
 #ifdef __CUDA_ARCH__
-#define CULI_PACK(list, ...) \
-    ((void)CULI_CONFIG_IN(list), CULI_BARE((__VA_ARGS__), list), culi_result(cudaSuccess))
-#define CULI_BARE(kernel, list) kernel<<<1, 1>>>(CULI_ARGUMENTS_IN(list))
+#define CULI_PACK(list, ...) CULI_BARE((__VA_ARGS__), list)
+#define CULI_BARE(kernel, list)                                                        \
+    ((void)CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list)),                            \
+     kernel<<<1, 1>>>(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list), \
+     culi_result(cudaSuccess))
 #else
 #define CULI_PACK(list, ...) CULI_PACK_IN(CULI_SAME, list, __VA_ARGS__)
 #endif
