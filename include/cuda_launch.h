@@ -2938,6 +2938,8 @@ struct culi_driver_calls {
     cudaError_t(CUDARTAPI *context_id)(void *context, unsigned long long *id);
     cudaError_t(CUDARTAPI *pointer_attributes)(unsigned count, const int *which, void **answers,
                                                const void *);
+    cudaError_t(CUDARTAPI *capture_info)(cudaStream_t, enum cudaStreamCaptureStatus *, unsigned long long *id,
+                                         cudaGraph_t *, const cudaGraphNode_t **last, size_t *count);
     cudaError_t(CUDARTAPI *get_kernel_node)(cudaGraphNode_t, struct culi_node_values *);
     cudaError_t(CUDARTAPI *set_kernel_node)(cudaGraphExec_t, cudaGraphNode_t,
                                             const struct culi_node_values *);
@@ -2967,6 +2969,7 @@ CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
     CULI_PASS(culi_from_driver(&calls->release_context, "cuDevicePrimaryCtxRelease", 12000));
     CULI_PASS(culi_from_driver(&calls->context_id, "cuCtxGetId", 12000));
     CULI_PASS(culi_from_driver(&calls->pointer_attributes, "cuPointerGetAttributes", 12000));
+    CULI_PASS(culi_from_driver(&calls->capture_info, "cuStreamGetCaptureInfo", 12000));
     CULI_PASS(culi_from_driver(&calls->get_kernel_node, "cuGraphKernelNodeGetParams", 12000));
     return culi_from_driver(&calls->set_kernel_node, "cuGraphExecKernelNodeSetParams", 12000);
 }

@@ -172,7 +172,7 @@ struct culi_graph {
     cudaGraph_t source;           /* its nodes name those of `exec`; NULL for a lone piece */
     cudaGraphNode_t *nodes;       /* one for each task */
     struct culi_buffer values;    /* those that `exec` holds */
-    unsigned long long condition; /* its while node's handle */
+    unsigned long long condition; /* its while node's handle; 0 if it has none */
 };
 
 /* What a CUDA_BATCH_CAPTURE_ONCE block has done under one set of keys. */
@@ -263,10 +263,11 @@ struct culi_capture {
     size_t count;
 };
 
-CULI_FUNCTION struct culi_capture culi_capture_of(cudaStream_t stream) {
+/* Each launch asks this, and the driver answers in a third of the runtime's time. */
+CULI_FUNCTION struct culi_capture culi_capture_of(const cuda_launch_batch *batch, cudaStream_t stream) {
     struct culi_capture now = {cudaStreamCaptureStatusNone, 0, NULL, NULL, 0};
-    if (cudaStreamGetCaptureInfo(stream, &now.state, &now.id, &now.graph, &now.last,
-                                 CULI_NO_EDGE_DATA & now.count) != cudaSuccess)
+    if (batch->driver.capture_info(stream, &now.state, &now.id, &now.graph, &now.last, &now.count) !=
+        cudaSuccess)
         now.state = cudaStreamCaptureStatusInvalidated;
     return now;
 }
@@ -584,6 +585,59 @@ CULI_FUNCTION void culi_aim_condition(cuda_launch_batch *batch, const struct cul
                sizeof graph->condition);
 }
 
+/* ======== batch/retire.h: Destroying graphs. That of a loop waits for all that runs on the device, and another loop may be waiting
+ * for this host. So it is put off while any loop runs, until the next is started or retired. */
+
+/* Either the end of a loop that was started, or a graph to destroy. */
+struct culi_remnant {
+    struct culi_context context;
+    cudaEvent_t end;
+    cudaGraphExec_t exec;
+    cudaGraph_t source;
+};
+
+struct culi_remnants {
+    culi_mutex mutex;
+    struct culi_buffer list;
+};
+CULI_ONE_COPY(struct culi_remnants CULI_VERSIONED(remnants));
+
+CULI_COLD void culi_destroy_remnant(const cuda_launch_batch *batch, struct culi_remnant remnant) {
+    if (culi_is_gone(&batch->driver, remnant.context))
+        return;
+    if (remnant.end)
+        (void)cudaEventDestroy(remnant.end);
+    if (remnant.exec)
+        CULI_RELAXED((void)cudaGraphExecDestroy(remnant.exec));
+    culi_destroy_graph(remnant.source);
+}
+
+CULI_COLD int culi_is_running(const cuda_launch_batch *batch, struct culi_remnant remnant) {
+    cudaError_t status = cudaSuccess;
+    if (remnant.end && !culi_is_gone(&batch->driver, remnant.context))
+        CULI_RELAXED(status = cudaEventQuery(remnant.end));
+    return status == cudaErrorNotReady;
+}
+
+CULI_COLD void culi_retire(const cuda_launch_batch *batch, struct culi_remnant remnant) {
+    struct culi_remnants *remnants = &CULI_VERSIONED(remnants);
+    size_t kept = 0;
+    int any_runs = 0;
+    culi_lock(&remnants->mutex);
+    culi_append(&remnants->list, &remnant, sizeof remnant);
+    struct culi_remnant *all = (struct culi_remnant *)(void *)remnants->list.bytes;
+    const size_t count = remnants->list.length / sizeof remnant;
+    for (size_t i = 0; i < count; i++)
+        any_runs |= culi_is_running(batch, all[i]);
+    for (size_t i = 0; i < count; i++)
+        if (any_runs && (!all[i].end || culi_is_running(batch, all[i])))
+            all[kept++] = all[i];
+        else
+            culi_destroy_remnant(batch, all[i]);
+    remnants->list.length = kept * sizeof remnant;
+    culi_unlock(&remnants->mutex);
+}
+
 /* ======== batch/graph.h: Building a span's graph, and patching it. Launches become nodes by being captured, which gives them the
  * stream's context, priority and other attributes, as it gives them to a plain launch. */
 
@@ -593,11 +647,11 @@ CULI_FUNCTION int culi_is_lone_piece(struct culi_span span) {
 
 /* Keeps the shape and its sightings. */
 CULI_COLD void culi_free_graph(const cuda_launch_batch *batch, struct culi_graph *graph) {
-    if ((graph->exec || graph->source) && !culi_is_gone(&batch->driver, graph->context)) {
-        if (graph->exec)
-            CULI_RELAXED((void)cudaGraphExecDestroy(graph->exec));
-        culi_destroy_graph(graph->source);
-    }
+    const struct culi_remnant remnant = {graph->context, NULL, graph->exec, graph->source};
+    if (graph->condition)
+        culi_retire(batch, remnant);
+    else if (graph->exec || graph->source)
+        culi_destroy_remnant(batch, remnant);
     free((void *)graph->nodes);
     free(graph->values.bytes);
     memset(&graph->exec, 0, sizeof *graph - offsetof(struct culi_graph, exec));
@@ -638,7 +692,7 @@ CULI_COLD cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct
     cudaStream_t stream = batch->step.stream;
     cudaGraphNode_t after[CULI_BRANCHES + 1];
     const size_t count = culi_predecessors(front, task, after);
-    struct culi_capture capture = culi_capture_of(stream);
+    struct culi_capture capture = culi_capture_of(batch, stream);
     if (!capture.graph)
         return cudaErrorStreamCaptureInvalidated;
     if (task->piece.graph)
@@ -650,7 +704,7 @@ CULI_COLD cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct
     CULI_PASS(culi_execute_task(batch, task,
                                 CUDART_VERSION >= 12030 && may_overlap && count == 1 &&
                                     culi_node_type(*after) == cudaGraphNodeTypeKernel));
-    capture = culi_capture_of(stream);
+    capture = culi_capture_of(batch, stream);
     if (capture.count != 1)
         return cudaErrorNotSupported;
     *node = *capture.last;
@@ -898,6 +952,7 @@ CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch) {
     const struct culi_span all = culi_all_tasks(batch);
     cudaStream_t stream = batch->step.stream;
     const char *why = CUDART_VERSION < 12080 ? "a loop on the device needs CUDA 12.8" : CULI_REFUSED_BY_CUDA;
+    struct culi_remnant started = {batch->step.context, NULL, NULL, NULL};
     void *turns = NULL;
     for (const struct culi_task *task = all.first; task != all.end; task++)
         if (task->piece.traits & CULI_STANDS_ALONE)
@@ -908,6 +963,10 @@ CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch) {
     if (cudaMemsetAsync(turns, 0, sizeof(uint64_t), stream) == cudaSuccess)
         why = culi_replay_loop(batch, kernel, turns);
     (void)cudaFreeAsync(turns, stream);
+    if (!why && cudaEventCreate(&started.end) == cudaSuccess) {
+        (void)cudaEventRecord(started.end, stream);
+        culi_retire(batch, started);
+    }
     return why;
 }
 
@@ -1069,12 +1128,13 @@ CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_pie
 /* ======== batch/step.h: An open step's capture: holding the stream in it, cutting pieces from it, and handing work to the GPU. */
 
 /* In this mode CUDA refuses the thread's calls that would come too early, such as a wait or a cudaFree. */
-CULI_FUNCTION cudaError_t culi_hold_stream(struct culi_step *step) {
+CULI_FUNCTION cudaError_t culi_hold_stream(cuda_launch_batch *batch) {
+    struct culi_step *step = &batch->step;
     CULI_INVARIANT(!step->is_captured && !step->pauses);
     CULI_PASS(
         culi_report(step->site, cudaStreamBeginCapture(step->stream, cudaStreamCaptureModeThreadLocal)));
     step->is_captured = 1;
-    step->capture = culi_capture_of(step->stream).id;
+    step->capture = culi_capture_of(batch, step->stream).id;
     return cudaSuccess;
 }
 
@@ -1121,13 +1181,13 @@ CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch) {
 /* Makes what has been captured a task, and captures on. */
 CULI_FUNCTION void culi_cut_piece(cuda_launch_batch *batch) {
     culi_add_piece(batch, culi_release_stream(batch));
-    culi_defer(batch, culi_hold_stream(&batch->step));
+    culi_defer(batch, culi_hold_stream(batch));
 }
 
 /* Makes way for a task that is not captured. Cutting for nothing would drop a stream that has just been
  * forked. */
 CULI_FUNCTION void culi_cut_if_captured(cuda_launch_batch *batch) {
-    if (batch->step.is_captured && culi_capture_of(batch->step.stream).count)
+    if (batch->step.is_captured && culi_capture_of(batch, batch->step.stream).count)
         culi_cut_piece(batch);
 }
 
@@ -1183,7 +1243,7 @@ CULI_COLD void culi_resume(cuda_launch_batch *batch) {
         return;
     const int device = culi_switch_device(step->context.device);
     culi_defer(batch, culi_report(step->site, culi_read_setting(step)));
-    culi_defer(batch, culi_hold_stream(step));
+    culi_defer(batch, culi_hold_stream(batch));
     (void)culi_switch_device(device);
 }
 
@@ -1220,7 +1280,7 @@ CULI_FUNCTION int culi_may_list(const struct culi_command *command) {
 
 /* Ending a capture that has been invalidated makes the step fail, with the best account of it. */
 CULI_COLD void culi_notice_break(cuda_launch_batch *batch) {
-    if (culi_capture_of(batch->step.stream).state == cudaStreamCaptureStatusInvalidated)
+    if (culi_capture_of(batch, batch->step.stream).state == cudaStreamCaptureStatusInvalidated)
         culi_cut_piece(batch);
 }
 
@@ -1231,7 +1291,7 @@ CULI_FUNCTION int culi_offer_launch(cuda_launch_batch *batch, const struct culi_
     struct culi_plan plan;
     if (!step->is_captured)
         return 0;
-    const struct culi_capture capture = culi_capture_of(command->stream);
+    const struct culi_capture capture = culi_capture_of(batch, command->stream);
     if (capture.state == cudaStreamCaptureStatusInvalidated) {
         culi_notice_break(batch);
     } else if (capture.state == cudaStreamCaptureStatusNone || capture.id != step->capture) {
@@ -1259,8 +1319,8 @@ CULI_FUNCTION int culi_take_launch(const struct culi_command *command, cudaError
 }
 
 /* The node that was captured last on the step's stream, or NULL. */
-CULI_FUNCTION cudaGraphNode_t culi_last_node(const struct culi_step *step) {
-    const struct culi_capture capture = culi_capture_of(step->stream);
+CULI_FUNCTION cudaGraphNode_t culi_last_node(const cuda_launch_batch *batch) {
+    const struct culi_capture capture = culi_capture_of(batch, batch->step.stream);
     return capture.count == 1 ? *capture.last : NULL;
 }
 
@@ -1270,13 +1330,13 @@ CULI_FUNCTION void culi_before_step_call(const char *text) {
         if (call >= CULI_ORDERED_CALL)
             culi_pause(batch, call >= CULI_WAITING_CALL);
         else if (call == CULI_COPY_CALL && batch->step.is_captured)
-            batch->step.before_copy = culi_last_node(&batch->step);
+            batch->step.before_copy = culi_last_node(batch);
 }
 
 /* Only its node tells what memory a copy uses. If plain code would be done with that now, so must we be. */
 CULI_FUNCTION void culi_finish_copy(cuda_launch_batch *batch) {
     const struct culi_nodes none = {NULL, 0};
-    cudaGraphNode_t node = culi_last_node(&batch->step);
+    cudaGraphNode_t node = culi_last_node(batch);
     uint64_t shape = 0;
     if (!node || node == batch->step.before_copy) {
         batch->step.why_no_skip = CULI_USES_ANOTHER_STREAM;
@@ -1519,7 +1579,7 @@ CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
     culi_add_piece(batch, piece);
     step->recording = NULL;
     if (was_captured)
-        culi_defer(batch, culi_hold_stream(step));
+        culi_defer(batch, culi_hold_stream(batch));
 }
 
 CULI_STATIC struct culi_pass culi_begin_block(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
@@ -1678,7 +1738,7 @@ CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t 
     } else {
         CULI_PASS(culi_report(site, culi_read_setting(step)));
         step->context = culi_context_of(&batch->driver, device);
-        CULI_PASS(culi_hold_stream(step));
+        CULI_PASS(culi_hold_stream(batch));
     }
     step->chain = &CULI_OPEN_STEP;
     step->outer = CULI_OPEN_STEP;

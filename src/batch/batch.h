@@ -96,7 +96,7 @@ CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t 
     } else {
         CULI_PASS(culi_report(site, culi_read_setting(step)));
         step->context = culi_context_of(&batch->driver, device);
-        CULI_PASS(culi_hold_stream(step));
+        CULI_PASS(culi_hold_stream(batch));
     }
     step->chain = &CULI_OPEN_STEP;
     step->outer = CULI_OPEN_STEP;

@@ -2,6 +2,7 @@
  * stream's context, priority and other attributes, as it gives them to a plain launch. */
 #pragma once
 #include "batch/condition.h"
+#include "batch/retire.h"
 
 CULI_FUNCTION int culi_is_lone_piece(struct culi_span span) {
     return span.end - span.first == 1 && span.first->piece.graph;
@@ -9,11 +10,11 @@ CULI_FUNCTION int culi_is_lone_piece(struct culi_span span) {
 
 /* Keeps the shape and its sightings. */
 CULI_COLD void culi_free_graph(const cuda_launch_batch *batch, struct culi_graph *graph) {
-    if ((graph->exec || graph->source) && !culi_is_gone(&batch->driver, graph->context)) {
-        if (graph->exec)
-            CULI_RELAXED((void)cudaGraphExecDestroy(graph->exec));
-        culi_destroy_graph(graph->source);
-    }
+    const struct culi_remnant remnant = {graph->context, NULL, graph->exec, graph->source};
+    if (graph->condition)
+        culi_retire(batch, remnant);
+    else if (graph->exec || graph->source)
+        culi_destroy_remnant(batch, remnant);
     free((void *)graph->nodes);
     free(graph->values.bytes);
     memset(&graph->exec, 0, sizeof *graph - offsetof(struct culi_graph, exec));
@@ -54,7 +55,7 @@ CULI_COLD cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct
     cudaStream_t stream = batch->step.stream;
     cudaGraphNode_t after[CULI_BRANCHES + 1];
     const size_t count = culi_predecessors(front, task, after);
-    struct culi_capture capture = culi_capture_of(stream);
+    struct culi_capture capture = culi_capture_of(batch, stream);
     if (!capture.graph)
         return cudaErrorStreamCaptureInvalidated;
     if (task->piece.graph)
@@ -66,7 +67,7 @@ CULI_COLD cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct
     CULI_PASS(culi_execute_task(batch, task,
                                 CUDART_VERSION >= 12030 && may_overlap && count == 1 &&
                                     culi_node_type(*after) == cudaGraphNodeTypeKernel));
-    capture = culi_capture_of(stream);
+    capture = culi_capture_of(batch, stream);
     if (capture.count != 1)
         return cudaErrorNotSupported;
     *node = *capture.last;

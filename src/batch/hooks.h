@@ -34,7 +34,7 @@ CULI_FUNCTION int culi_may_list(const struct culi_command *command) {
 
 /* Ending a capture that has been invalidated makes the step fail, with the best account of it. */
 CULI_COLD void culi_notice_break(cuda_launch_batch *batch) {
-    if (culi_capture_of(batch->step.stream).state == cudaStreamCaptureStatusInvalidated)
+    if (culi_capture_of(batch, batch->step.stream).state == cudaStreamCaptureStatusInvalidated)
         culi_cut_piece(batch);
 }
 
@@ -45,7 +45,7 @@ CULI_FUNCTION int culi_offer_launch(cuda_launch_batch *batch, const struct culi_
     struct culi_plan plan;
     if (!step->is_captured)
         return 0;
-    const struct culi_capture capture = culi_capture_of(command->stream);
+    const struct culi_capture capture = culi_capture_of(batch, command->stream);
     if (capture.state == cudaStreamCaptureStatusInvalidated) {
         culi_notice_break(batch);
     } else if (capture.state == cudaStreamCaptureStatusNone || capture.id != step->capture) {
@@ -73,8 +73,8 @@ CULI_FUNCTION int culi_take_launch(const struct culi_command *command, cudaError
 }
 
 /* The node that was captured last on the step's stream, or NULL. */
-CULI_FUNCTION cudaGraphNode_t culi_last_node(const struct culi_step *step) {
-    const struct culi_capture capture = culi_capture_of(step->stream);
+CULI_FUNCTION cudaGraphNode_t culi_last_node(const cuda_launch_batch *batch) {
+    const struct culi_capture capture = culi_capture_of(batch, batch->step.stream);
     return capture.count == 1 ? *capture.last : NULL;
 }
 
@@ -84,13 +84,13 @@ CULI_FUNCTION void culi_before_step_call(const char *text) {
         if (call >= CULI_ORDERED_CALL)
             culi_pause(batch, call >= CULI_WAITING_CALL);
         else if (call == CULI_COPY_CALL && batch->step.is_captured)
-            batch->step.before_copy = culi_last_node(&batch->step);
+            batch->step.before_copy = culi_last_node(batch);
 }
 
 /* Only its node tells what memory a copy uses. If plain code would be done with that now, so must we be. */
 CULI_FUNCTION void culi_finish_copy(cuda_launch_batch *batch) {
     const struct culi_nodes none = {NULL, 0};
-    cudaGraphNode_t node = culi_last_node(&batch->step);
+    cudaGraphNode_t node = culi_last_node(batch);
     uint64_t shape = 0;
     if (!node || node == batch->step.before_copy) {
         batch->step.why_no_skip = CULI_USES_ANOTHER_STREAM;

@@ -24,6 +24,7 @@ CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch) {
     const struct culi_span all = culi_all_tasks(batch);
     cudaStream_t stream = batch->step.stream;
     const char *why = CUDART_VERSION < 12080 ? "a loop on the device needs CUDA 12.8" : CULI_REFUSED_BY_CUDA;
+    struct culi_remnant started = {batch->step.context, NULL, NULL, NULL};
     void *turns = NULL;
     for (const struct culi_task *task = all.first; task != all.end; task++)
         if (task->piece.traits & CULI_STANDS_ALONE)
@@ -34,6 +35,10 @@ CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch) {
     if (cudaMemsetAsync(turns, 0, sizeof(uint64_t), stream) == cudaSuccess)
         why = culi_replay_loop(batch, kernel, turns);
     (void)cudaFreeAsync(turns, stream);
+    if (!why && cudaEventCreate(&started.end) == cudaSuccess) {
+        (void)cudaEventRecord(started.end, stream);
+        culi_retire(batch, started);
+    }
     return why;
 }
 

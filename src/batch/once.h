@@ -129,7 +129,7 @@ CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
     culi_add_piece(batch, piece);
     step->recording = NULL;
     if (was_captured)
-        culi_defer(batch, culi_hold_stream(step));
+        culi_defer(batch, culi_hold_stream(batch));
 }
 
 CULI_STATIC struct culi_pass culi_begin_block(cuda_launch_batch *batch, cudaStream_t stream, const char *file,

@@ -50,7 +50,7 @@ struct culi_graph {
     cudaGraph_t source;           /* its nodes name those of `exec`; NULL for a lone piece */
     cudaGraphNode_t *nodes;       /* one for each task */
     struct culi_buffer values;    /* those that `exec` holds */
-    unsigned long long condition; /* its while node's handle */
+    unsigned long long condition; /* its while node's handle; 0 if it has none */
 };
 
 /* What a CUDA_BATCH_CAPTURE_ONCE block has done under one set of keys. */

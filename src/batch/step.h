@@ -4,12 +4,13 @@
 #include "batch/piece.h"
 
 /* In this mode CUDA refuses the thread's calls that would come too early, such as a wait or a cudaFree. */
-CULI_FUNCTION cudaError_t culi_hold_stream(struct culi_step *step) {
+CULI_FUNCTION cudaError_t culi_hold_stream(cuda_launch_batch *batch) {
+    struct culi_step *step = &batch->step;
     CULI_INVARIANT(!step->is_captured && !step->pauses);
     CULI_PASS(
         culi_report(step->site, cudaStreamBeginCapture(step->stream, cudaStreamCaptureModeThreadLocal)));
     step->is_captured = 1;
-    step->capture = culi_capture_of(step->stream).id;
+    step->capture = culi_capture_of(batch, step->stream).id;
     return cudaSuccess;
 }
 
@@ -56,13 +57,13 @@ CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch) {
 /* Makes what has been captured a task, and captures on. */
 CULI_FUNCTION void culi_cut_piece(cuda_launch_batch *batch) {
     culi_add_piece(batch, culi_release_stream(batch));
-    culi_defer(batch, culi_hold_stream(&batch->step));
+    culi_defer(batch, culi_hold_stream(batch));
 }
 
 /* Makes way for a task that is not captured. Cutting for nothing would drop a stream that has just been
  * forked. */
 CULI_FUNCTION void culi_cut_if_captured(cuda_launch_batch *batch) {
-    if (batch->step.is_captured && culi_capture_of(batch->step.stream).count)
+    if (batch->step.is_captured && culi_capture_of(batch, batch->step.stream).count)
         culi_cut_piece(batch);
 }
 
@@ -118,6 +119,6 @@ CULI_COLD void culi_resume(cuda_launch_batch *batch) {
         return;
     const int device = culi_switch_device(step->context.device);
     culi_defer(batch, culi_report(step->site, culi_read_setting(step)));
-    culi_defer(batch, culi_hold_stream(step));
+    culi_defer(batch, culi_hold_stream(batch));
     (void)culi_switch_device(device);
 }

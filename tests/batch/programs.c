@@ -2,27 +2,7 @@
  * With WITH_LIBRARIES, which needs a GPU, they also use all that foreign.c has. */
 #include "check.h"
 
-#include <cuda_runtime_api.h>
 #include <stdio.h>
-
-/* The ordering bug that one test plants: the batch is told that nothing has been captured. */
-static int is_planted;
-#if CUDART_VERSION >= 13000
-static cudaError_t capture_info(cudaStream_t stream, enum cudaStreamCaptureStatus *state,
-                                unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **last,
-                                void *data, size_t *count) {
-    const cudaError_t status = cudaStreamGetCaptureInfo(stream, state, id, graph, last, data, count);
-#else
-static cudaError_t capture_info(cudaStream_t stream, enum cudaStreamCaptureStatus *state,
-                                unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **last,
-                                size_t *count) {
-    const cudaError_t status = cudaStreamGetCaptureInfo(stream, state, id, graph, last, count);
-#endif
-    *count = is_planted ? 0 : *count;
-    return status;
-}
-#undef cudaStreamGetCaptureInfo
-#define cudaStreamGetCaptureInfo capture_info
 
 static char refusal[4096]; /* the first of a run */
 static void refuse(const char *message) {
@@ -86,6 +66,27 @@ struct place {
     int depth, in_lanes, in_once;
     int is_captured; /* in a fork that the capture holds */
 };
+
+static int is_planted;
+static struct culi_driver_calls driver;
+
+/* The ordering bug that one test plants: the batch is told that nothing has been captured. */
+static cudaError_t deny_captures(cudaStream_t stream, enum cudaStreamCaptureStatus *state,
+                                 unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **last,
+                                 size_t *count) {
+    const cudaError_t status = driver.capture_info(stream, state, id, graph, last, count);
+    *count = 0;
+    return status;
+}
+
+static cuda_launch_batch *batch_to_try(void) {
+    cuda_launch_batch *made = new_batch();
+    if (is_planted && culi_find_driver(&driver) == cudaSuccess) {
+        made->driver = driver;
+        made->driver.capture_info = deny_captures;
+    }
+    return made;
+}
 
 static uint64_t seed;
 static unsigned below(unsigned bound) { return check_random(&seed, bound); }
@@ -344,7 +345,7 @@ static int try_programs(unsigned count) {
         make_acts((struct place){(1U << ROWS) - 1, (1U << ROWS) - 1, 0, 0, 0, 0}, 1 + below(8));
         run(NULL, &plain);
         CHECK(!*refusal);
-        run(new_batch(), &batched);
+        run(batch_to_try(), &batched);
         replays += cuda_launch_batch_stats(batch).replays;
         skips += cuda_launch_batch_stats(batch).blocks_skipped;
         CUDA_REQUIRE(cuda_launch_batch_destroy(batch));

@@ -126,15 +126,17 @@ void lanes(const char *name, int count) {
     report(name, repeated(plain), repeated(batched), peers, [] { return steps * kernels; });
 }
 
-/* By hand, a step that is captured again and updated. */
+/* By hand, a step that is captured again. */
+void update_and_launch(cudaGraphExec_t exec, const function &work) {
+    cudaGraphExecUpdateResultInfo result;
+    cudaGraph_t graph = capture(work);
+    CUDA_REQUIRE(cudaGraphExecUpdate(exec, graph, &result));
+    CUDA_REQUIRE(cudaGraphLaunch(exec, stream));
+    CUDA_REQUIRE(cudaGraphDestroy(graph));
+}
+
 function recaptured(const function &work) {
-    return repeated([=, exec = instantiate(capture(work))] {
-        cudaGraphExecUpdateResultInfo result;
-        cudaGraph_t graph = capture(work);
-        CUDA_REQUIRE(cudaGraphExecUpdate(exec, graph, &result));
-        CUDA_REQUIRE(cudaGraphLaunch(exec, stream));
-        CUDA_REQUIRE(cudaGraphDestroy(graph));
-    });
+    return repeated([=, exec = instantiate(capture(work))] { update_and_launch(exec, work); });
 }
 
 void captured(const char *name, const function &work, int launches) {
@@ -158,7 +160,8 @@ void inline_loops() {
            [] { return steps * kernels; });
 }
 
-/* The peer is a frozen graph of the middle position. Its tokens are wrong, and nothing can be faster. */
+/* The first row's peer captures and updates each token by hand. The others' is a frozen graph of the middle
+ * position, whose tokens are wrong, and than which nothing can be faster. */
 void decoder() {
     static const model decoder = model_create(stream);
     const auto text = [](const std::function<void(int)> &token, bool waits) -> function {
@@ -208,7 +211,11 @@ void decoder() {
     const auto compare = [=](const char *name, const std::function<void(int)> &token, bool waits) {
         report(name, text(plain, waits), text(token, waits), {text(frozen, waits)}, [] { return steps; });
     };
-    compare("a token, in flight", unchanged, false);
+    const auto by_hand = [=, exec = instantiate(capture([=] { plain(0); }))](int position) {
+        update_and_launch(exec, [=] { plain(position); });
+    };
+    report("a token, in flight", text(plain, false), text(unchanged, false), {text(by_hand, false)},
+           [] { return steps; });
     compare("a token, in flight, with blocks", with_blocks, false);
     compare("a token, waiting", unchanged, true);
     compare("a token, waiting, a step a layer", by_layers, true);

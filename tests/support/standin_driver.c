@@ -46,6 +46,16 @@ static cudaError_t describe_pointer(unsigned count, const int *questions, void *
     return status;
 }
 
+static cudaError_t capture_info(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
+                                unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **last,
+                                size_t *count) {
+#if CUDART_VERSION >= 13000
+    return cudaStreamGetCaptureInfo(stream, status, id, graph, last, NULL, count);
+#else
+    return cudaStreamGetCaptureInfo(stream, status, id, graph, last, count);
+#endif
+}
+
 static cudaError_t find(const char *symbol, void **address) {
     static const struct {
         const char *symbol;
@@ -56,6 +66,7 @@ static cudaError_t find(const char *symbol, void **address) {
         {"cuDevicePrimaryCtxRelease", (standin_function *)release_context},
         {"cuCtxGetId", (standin_function *)context_id},
         {"cuPointerGetAttributes", (standin_function *)describe_pointer},
+        {"cuStreamGetCaptureInfo", (standin_function *)capture_info},
         {"cuFuncGetParamInfo", (standin_function *)standin_parameter},
         {"cuGraphKernelNodeGetParams", (standin_function *)standin_get_kernel_node},
         {"cuGraphExecKernelNodeSetParams", (standin_function *)standin_set_kernel_node},
