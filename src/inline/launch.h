@@ -104,7 +104,7 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_ar
     if (!given->extents[0] || !given->extents[1] || !given->extents[2])
         return cudaSuccess;
     const double elements = counts.x * counts.y * counts.z;
-    const int fits_a_grid = counts.x <= INT_MAX && counts.y <= 4 * 65535 && counts.z <= 65535;
+    const int fits_a_grid = counts.x <= INT_MAX && counts.z <= 65535;
     const int unrolls = elements >= CULI_LARGE_LOOP && fits_a_grid && culi_can_unroll(loop) &&
                         culi_are_apart(loop->captures, given->values);
     const struct culi_build *build;

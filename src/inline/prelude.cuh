@@ -59,35 +59,29 @@ __device__ inline void culi_wait_for_inputs(int64_t &extent) {
 #endif
 }
 
-/* Four elements, whose loads can overlap; or those that are left. */
-template <class Body> __device__ void culi_four(int64_t at, int64_t gap, int64_t end, Body body) {
-    if (at + 3 * gap < end) {
-#pragma unroll
-        for (int k = 0; k < 4; k++)
-            body(at + k * gap);
-        return;
-    }
-#pragma unroll 1
-    for (; at < end; at += gap)
-        body(at);
-}
-
-/* A grid has limits, so a thread strides along each axis. Without the asm, the compiler keeps each of the
- * body's addresses in registers, and fewer threads fit. */
+/* A grid has limits, so a thread strides along each axis. In a turn it takes `depth` elements, `gap` apart,
+ * whose loads can overlap. Without the asm, the compiler keeps each of the body's addresses in registers, and
+ * fewer threads fit. */
 template <int depth, class Body>
-__device__ void culi_stride(int64_t at, int64_t threads, int64_t end, Body body) {
+__device__ void culi_stride(int64_t at, int64_t gap, int64_t threads, int64_t end, Body body) {
 #pragma unroll 1
-    for (; at < end; at += depth * threads) {
+    for (; depth > 1 && at + (depth - 1) * gap < end; at += depth * threads) {
         asm volatile("" : "+l"(at));
-        if constexpr (depth == 4)
-            culi_four(at, threads, end, body);
-        else
-            body(at);
+#pragma unroll
+        for (int k = 0; k < depth; k++)
+            body(at + k * gap);
+    }
+#pragma unroll 1
+    for (; at < end; at += gap) {
+        asm volatile("" : "+l"(at));
+        body(at);
     }
 }
 
-#define CULI_ALONG(axis) \
-    int64_t(blockIdx.axis) * blockDim.axis + threadIdx.axis, int64_t(gridDim.axis) * blockDim.axis, n.axis
+#define CULI_INDEX(axis) (int64_t(blockIdx.axis) * blockDim.axis + threadIdx.axis)
+#define CULI_SPAN(axis) (int64_t(gridDim.axis) * blockDim.axis)
+#define CULI_ALONG(axis) CULI_INDEX(axis), CULI_SPAN(axis), CULI_SPAN(axis), n.axis
+
 template <int depth = 1, int rank, class Body>
 __device__ void culi_each_element(Body body, culi_extents<rank> n) {
     if constexpr (rank == 1)
@@ -101,14 +95,14 @@ __device__ void culi_each_element(Body body, culi_extents<rank> n) {
         });
 }
 
-/* An unrolled loop's grid covers it, with a run of elements for a block, or of rows for a thread. */
+/* In an unrolled loop, a block has a run of elements, or a thread a run of rows. The grid covers x and z. */
 template <int rank, class Body> __device__ void culi_each_run(Body body, culi_extents<rank> n) {
-    const int64_t x = blockIdx.x * blockDim.x + threadIdx.x, z = blockIdx.z * blockDim.z + threadIdx.z;
-    const int64_t rows = int64_t(blockIdx.y * blockDim.y + threadIdx.y) * 4;
+    const int64_t x = CULI_INDEX(x), z = CULI_INDEX(z);
     if constexpr (rank == 1)
-        culi_four(int64_t(blockIdx.x) * 1024 + threadIdx.x, 256, n.x, body);
+        culi_stride<4>(int64_t(blockIdx.x) * 1024 + threadIdx.x, 256, CULI_SPAN(x), n.x, body);
     else if constexpr (rank == 2)
-        culi_four(rows, 1, x < n.x ? n.y : 0, [&](int64_t y) { body(x, y); });
+        culi_stride<4>(CULI_INDEX(y) * 4, 1, CULI_SPAN(y), x < n.x ? n.y : 0, [&](int64_t y) { body(x, y); });
     else
-        culi_four(rows, 1, x < n.x && z < n.z ? n.y : 0, [&](int64_t y) { body(x, y, z); });
+        culi_stride<4>(CULI_INDEX(y) * 4, 1, CULI_SPAN(y), x < n.x && z < n.z ? n.y : 0,
+                       [&](int64_t y) { body(x, y, z); });
 }

@@ -57,18 +57,22 @@ template <class... R> __device__ void culi_add(R &...each) {
     ((each.add(wins, ties), each.more = each.start), ...);
 }
 
-/* Leaves the block's totals in its first thread. */
-template <class... R> __device__ void culi_add_threads(R &...each) {
-    for (unsigned gap = 16; gap > 0; gap /= 2) {
+template <class... R> __device__ void culi_add_lanes(unsigned count, R &...each) {
+    for (unsigned gap = count / 2; gap > 0; gap /= 2) {
         ((each.more = decltype(each.more)(__shfl_down_sync(~0u, each.total, gap))), ...);
         culi_add(each...);
     }
+}
+
+/* Leaves the block's totals in its first thread. */
+template <class... R> __device__ void culi_add_threads(R &...each) {
+    culi_add_lanes(32, each...);
     if (culi_thread() % 32 == 0)
         ((each.of_warp(culi_thread() / 32) = each.total), ...);
     __syncthreads();
-    for (unsigned warp = 1; warp < culi_warps && culi_thread() == 0; warp++) {
-        ((each.more = each.of_warp(warp)), ...);
-        culi_add(each...);
+    if (culi_thread() < 32) {
+        ((each.total = each.of_warp(culi_thread() % culi_warps)), ...);
+        culi_add_lanes(culi_warps, each...);
     }
 }
 
