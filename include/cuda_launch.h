@@ -819,7 +819,6 @@ struct culi_step_hooks {
     int (*takes)(const struct culi_command *, cudaError_t *status); /* if so, the launch is not executed */
     void (*before)(const char *call);
     cudaError_t (*after)(const char *call, cudaError_t status, struct culi_thread *);
-    struct cuda_launch_batch *batch;
 };
 
 #ifdef __TINYC__ /* must not meet the thread-local one of a library */
@@ -2922,10 +2921,15 @@ CULI_COLD cudaError_t culi_check_launch(struct culi_plan *plan, int runs) {
 
 /* ======== core/driver.h: The few things that only the driver can be asked. Its status codes are the runtime's. */
 
+struct culi_sizes {
+    dim3 grid, block;
+    unsigned shared;
+};
+
 /* The driver's CUDA_KERNEL_NODE_PARAMS. The runtime's has no context, and no kernel of another library's. */
 struct culi_node_values {
     void *function;
-    unsigned grid[3], block[3], shared;
+    struct culi_sizes sizes;
     void *const *values;
     void *extra, *kernel, *context;
 };

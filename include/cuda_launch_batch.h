@@ -136,13 +136,8 @@ struct culi_piece {
     cudaGraph_t graph; /* NULL if nothing was captured */
     uint64_t version;  /* tells that graph from all others of the batch */
     uint64_t shape;    /* a hash of what an update cannot change */
+    size_t node_count;
     unsigned traits;
-};
-
-/* How a launch's values start. Its arguments follow, with no padding. A piece's one value is its version. */
-struct culi_sizes {
-    dim3 grid, block;
-    unsigned shared;
 };
 
 /* An element of a step's list: a piece, or else a launch of ours. */
@@ -152,7 +147,7 @@ struct culi_task {
     struct culi_kernel kernel;
     cuda_launch_config config;
     uint64_t shape;     /* a hash of what a patch cannot change */
-    size_t offset, end; /* of its values, in the step's */
+    size_t offset, end; /* of its values: a piece's version; or culi_sizes, and the arguments unpadded */
     int starts_section; /* a section follows the one before it, and its branches run side by side */
     unsigned branch;
 };
@@ -191,7 +186,7 @@ enum { CULI_BRANCHES = 13 };
 
 /* All that a begin clears. */
 struct culi_step {
-    struct culi_step_hooks hooks;
+    struct culi_step_hooks hooks;           /* first, so that they lead to the batch */
     struct culi_step_hooks **chain, *outer; /* the thread's open steps; no chain while this one is closed */
     const void *thread;
     struct culi_site site;
@@ -224,7 +219,7 @@ enum { CULI_GRAPHS = 64 };
 struct cuda_launch_batch {
     struct culi_step step;
     struct culi_buffer tasks, values; /* of the step, as far as they have not been started */
-    struct culi_buffer nodes, edges;  /* of the piece that is being examined */
+    struct culi_buffer nodes, edges;  /* of the piece that was examined last */
     char message[CULI_TEXT_SIZE];     /* about the step's failure */
     struct culi_driver_calls driver;
     struct culi_graph graphs[CULI_GRAPHS];
@@ -240,6 +235,17 @@ CULI_COLD void culi_defer(cuda_launch_batch *batch, cudaError_t status) {
         return;
     batch->step.failure = status;
     memcpy(batch->message, culi_message(), sizeof batch->message);
+}
+
+CULI_COLD void culi_fail_step(cuda_launch_batch *batch, struct culi_site site, cudaError_t status,
+                              const char *cause) {
+    culi_defer(batch, culi_fail(site, status, "%s", cause));
+}
+
+/* Takes the status of a call to the runtime. */
+CULI_FUNCTION void culi_check_call(cuda_launch_batch *batch, cudaError_t status) {
+    if (status != cudaSuccess)
+        culi_defer(batch, culi_report(batch->step.site, status));
 }
 
 CULI_FUNCTION cudaError_t culi_failure_of(const cuda_launch_batch *batch, struct culi_thread *thread) {
@@ -407,11 +413,10 @@ CULI_FUNCTION struct culi_task *culi_add_task(cuda_launch_batch *batch, size_t s
 
 /* Takes over the piece's graph, unless that is borrowed. */
 CULI_FUNCTION void culi_add_piece(cuda_launch_batch *batch, struct culi_piece piece) {
-    struct culi_task *task =
-        piece.graph && batch->step.failure == cudaSuccess
-            ? culi_add_task(batch, sizeof piece.version,
-                            culi_mix(piece.shape, piece.traits & ~(unsigned)CULI_BORROWED))
-            : NULL;
+    const uint64_t shape = culi_mix(piece.shape, piece.traits & ~(unsigned)CULI_BORROWED);
+    struct culi_task *task = NULL;
+    if (piece.graph && batch->step.failure == cudaSuccess)
+        task = culi_add_task(batch, sizeof piece.version, shape);
     if (task) {
         task->piece = piece;
         memcpy(batch->values.bytes + task->offset, &piece.version, sizeof piece.version);
@@ -420,8 +425,7 @@ CULI_FUNCTION void culi_add_piece(cuda_launch_batch *batch, struct culi_piece pi
     }
 }
 
-/* A patch is not checked against a cluster or a cooperative grid, so with those the sizes are part of the
- * shape. */
+/* A patch is not checked against a cluster or a cooperative grid, so with those the sizes count too. */
 CULI_COLD uint64_t culi_mix_options(uint64_t shape, const cuda_launch_config *config,
                                     const struct culi_sizes *sizes) {
     if (config->cooperative || config->cluster.x || config->cluster.y || config->cluster.z)
@@ -494,6 +498,61 @@ CULI_FUNCTION void culi_drop_tasks(cuda_launch_batch *batch) {
     culi_clear(&batch->values);
 }
 
+/* ======== batch/retire.h: Destroying graphs. That of a loop waits for all that runs on the device, and another loop may be waiting
+ * for this host. So it is put off while any loop runs, until the next is started or retired. */
+
+/* Either the end of a loop that was started, or a graph to destroy. */
+struct culi_remnant {
+    struct culi_context context;
+    cudaEvent_t end;
+    cudaGraphExec_t exec;
+    cudaGraph_t source;
+};
+
+/* What the loops of all batches share. */
+struct culi_while_state {
+    culi_mutex mutex;
+    struct culi_buffer remnants;
+    struct CUkern_st *condition; /* a cudaKernel_t, which CUDA 12.0 does not name */
+};
+CULI_ONE_COPY(struct culi_while_state CULI_VERSIONED(while_state));
+
+CULI_COLD void culi_destroy_remnant(const cuda_launch_batch *batch, struct culi_remnant remnant) {
+    if (culi_is_gone(&batch->driver, remnant.context))
+        return;
+    if (remnant.end)
+        (void)cudaEventDestroy(remnant.end);
+    if (remnant.exec)
+        CULI_RELAXED((void)cudaGraphExecDestroy(remnant.exec));
+    culi_destroy_graph(remnant.source);
+}
+
+CULI_COLD int culi_is_running(const cuda_launch_batch *batch, struct culi_remnant remnant) {
+    cudaError_t status = cudaSuccess;
+    if (remnant.end && !culi_is_gone(&batch->driver, remnant.context))
+        CULI_RELAXED(status = cudaEventQuery(remnant.end));
+    return status == cudaErrorNotReady;
+}
+
+CULI_COLD void culi_retire(const cuda_launch_batch *batch, struct culi_remnant remnant) {
+    struct culi_while_state *loops = &CULI_VERSIONED(while_state);
+    size_t kept = 0;
+    int any_runs = 0;
+    culi_lock(&loops->mutex);
+    culi_append(&loops->remnants, &remnant, sizeof remnant);
+    struct culi_remnant *all = (struct culi_remnant *)(void *)loops->remnants.bytes;
+    const size_t count = loops->remnants.length / sizeof remnant;
+    for (size_t i = 0; i < count; i++)
+        any_runs |= culi_is_running(batch, all[i]);
+    for (size_t i = 0; i < count; i++)
+        if (any_runs && (!all[i].end || culi_is_running(batch, all[i])))
+            all[kept++] = all[i];
+        else
+            culi_destroy_remnant(batch, all[i]);
+    loops->remnants.length = kept * sizeof remnant;
+    culi_unlock(&loops->mutex);
+}
+
 /* ======== batch/condition.h: A while node, and the kernel that ends each of its turns by deciding on the next. */
 
 #if CUDART_VERSION >= 12080
@@ -513,22 +572,15 @@ CULI_FUNCTION void culi_drop_tasks(cuda_launch_batch *batch) {
     "    call.uni cudaGraphSetConditional, (given, flag);\n    ret;\n}\n"
 
 /* It is loaded once and never unloaded, since either waits for all that runs on the device. */
-struct culi_condition {
-    culi_mutex mutex;
-    cudaLibrary_t library;
-    cudaKernel_t kernel;
-};
-CULI_ONE_COPY(struct culi_condition CULI_VERSIONED(condition));
-
-CULI_COLD cudaKernel_t culi_condition_kernel(void) {
-    struct culi_condition *loaded = &CULI_VERSIONED(condition);
-    culi_lock(&loaded->mutex);
-    if (!loaded->library)
-        (void)cudaLibraryLoadData(&loaded->library, CULI_CONDITION_PTX, NULL, NULL, 0, NULL, NULL, 0);
-    if (loaded->library && !loaded->kernel)
-        (void)cudaLibraryGetKernel(&loaded->kernel, loaded->library, "cuda_launch_batch_go_on");
-    cudaKernel_t kernel = loaded->kernel;
-    culi_unlock(&loaded->mutex);
+CULI_COLD const void *culi_condition_kernel(void) {
+    struct culi_while_state *loops = &CULI_VERSIONED(while_state);
+    cudaLibrary_t library = NULL;
+    culi_lock(&loops->mutex);
+    if (!loops->condition &&
+        cudaLibraryLoadData(&library, CULI_CONDITION_PTX, NULL, NULL, 0, NULL, NULL, 0) == cudaSuccess)
+        (void)cudaLibraryGetKernel(&loops->condition, library, "cuda_launch_batch_go_on");
+    const void *kernel = loops->condition;
+    culi_unlock(&loops->mutex);
     return kernel;
 }
 
@@ -585,65 +637,8 @@ CULI_FUNCTION void culi_aim_condition(cuda_launch_batch *batch, const struct cul
                sizeof graph->condition);
 }
 
-/* ======== batch/retire.h: Destroying graphs. That of a loop waits for all that runs on the device, and another loop may be waiting
- * for this host. So it is put off while any loop runs, until the next is started or retired. */
-
-/* Either the end of a loop that was started, or a graph to destroy. */
-struct culi_remnant {
-    struct culi_context context;
-    cudaEvent_t end;
-    cudaGraphExec_t exec;
-    cudaGraph_t source;
-};
-
-struct culi_remnants {
-    culi_mutex mutex;
-    struct culi_buffer list;
-};
-CULI_ONE_COPY(struct culi_remnants CULI_VERSIONED(remnants));
-
-CULI_COLD void culi_destroy_remnant(const cuda_launch_batch *batch, struct culi_remnant remnant) {
-    if (culi_is_gone(&batch->driver, remnant.context))
-        return;
-    if (remnant.end)
-        (void)cudaEventDestroy(remnant.end);
-    if (remnant.exec)
-        CULI_RELAXED((void)cudaGraphExecDestroy(remnant.exec));
-    culi_destroy_graph(remnant.source);
-}
-
-CULI_COLD int culi_is_running(const cuda_launch_batch *batch, struct culi_remnant remnant) {
-    cudaError_t status = cudaSuccess;
-    if (remnant.end && !culi_is_gone(&batch->driver, remnant.context))
-        CULI_RELAXED(status = cudaEventQuery(remnant.end));
-    return status == cudaErrorNotReady;
-}
-
-CULI_COLD void culi_retire(const cuda_launch_batch *batch, struct culi_remnant remnant) {
-    struct culi_remnants *remnants = &CULI_VERSIONED(remnants);
-    size_t kept = 0;
-    int any_runs = 0;
-    culi_lock(&remnants->mutex);
-    culi_append(&remnants->list, &remnant, sizeof remnant);
-    struct culi_remnant *all = (struct culi_remnant *)(void *)remnants->list.bytes;
-    const size_t count = remnants->list.length / sizeof remnant;
-    for (size_t i = 0; i < count; i++)
-        any_runs |= culi_is_running(batch, all[i]);
-    for (size_t i = 0; i < count; i++)
-        if (any_runs && (!all[i].end || culi_is_running(batch, all[i])))
-            all[kept++] = all[i];
-        else
-            culi_destroy_remnant(batch, all[i]);
-    remnants->list.length = kept * sizeof remnant;
-    culi_unlock(&remnants->mutex);
-}
-
 /* ======== batch/graph.h: Building a span's graph, and patching it. Launches become nodes by being captured, which gives them the
  * stream's context, priority and other attributes, as it gives them to a plain launch. */
-
-CULI_FUNCTION int culi_is_lone_piece(struct culi_span span) {
-    return span.end - span.first == 1 && span.first->piece.graph;
-}
 
 /* Keeps the shape and its sightings. */
 CULI_COLD void culi_free_graph(const cuda_launch_batch *batch, struct culi_graph *graph) {
@@ -752,7 +747,7 @@ CULI_COLD cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi_gra
         CULI_PASS(culi_capture_span(batch, graph, trial));
         culi_free_graph(batch, graph);
     }
-    if (!culi_is_lone_piece(span))
+    if (span.end - span.first > 1)
         CULI_PASS(culi_capture_span(batch, graph, span));
     culi_append(&graph->values, batch->values.bytes + span.first->offset,
                 span.end[-1].end - span.first->offset);
@@ -771,8 +766,7 @@ CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, cons
     void *values[CULI_MOST_LISTED_ARGUMENTS];
     struct culi_node_values kernel;
     CULI_PASS(batch->driver.get_kernel_node(node, &kernel));
-    memcpy((char *)&kernel + offsetof(struct culi_node_values, grid), batch->values.bytes + task->offset,
-           sizeof(struct culi_sizes));
+    memcpy((void *)&kernel.sizes, batch->values.bytes + task->offset, sizeof kernel.sizes);
     culi_find_arguments(batch, task, values);
     kernel.values = values;
     kernel.extra = NULL;
@@ -895,13 +889,21 @@ CULI_FUNCTION cudaError_t culi_start_piece(cuda_launch_batch *batch, struct culi
                      "\n  fix: to stop at the guilty launch, run without the begin and the submit");
 }
 
-CULI_FUNCTION cudaError_t culi_start_span(cuda_launch_batch *batch, struct culi_span span) {
+/* Returns why the span has not been started; or NULL. */
+CULI_FUNCTION const char *culi_try_graph(cuda_launch_batch *batch, struct culi_span span) {
     struct culi_graph *graph = culi_sight(batch, span);
     const char *why = culi_why_no_graph(&batch->step, span, graph);
-    if (!why && culi_replay(batch, graph, span) == cudaSuccess)
+    if (why)
+        return why;
+    return culi_replay(batch, graph, span) == cudaSuccess ? NULL : CULI_REFUSED_BY_CUDA;
+}
+
+CULI_FUNCTION cudaError_t culi_start_span(cuda_launch_batch *batch, struct culi_span span) {
+    const char *why = culi_try_graph(batch, span);
+    if (!why)
         return cudaSuccess;
     if (!*batch->counters.why_no_graph)
-        batch->counters.why_no_graph = why ? why : CULI_REFUSED_BY_CUDA;
+        batch->counters.why_no_graph = why;
     for (struct culi_task *task = span.first; task != span.end; task++) {
         CULI_PASS(task->piece.graph ? culi_start_piece(batch, task)
                                     : culi_execute_task(batch, task, task->config.overlap_previous));
@@ -930,38 +932,29 @@ CULI_FUNCTION cudaError_t culi_start_tasks(cuda_launch_batch *batch) {
 
 /* ======== batch/loop.h: Starting a step's tasks as a loop: on the device if it can be, and otherwise from the host. */
 
-/* Returns why the loop has not been started; or NULL. `turns` is for the condition to count in. */
-CULI_COLD const char *culi_replay_loop(cuda_launch_batch *batch, const void *kernel, void *turns) {
-    const size_t tasks = batch->tasks.length, values = batch->values.length;
-    culi_add_condition(batch, kernel, turns);
-    if (batch->step.failure != cudaSuccess)
-        return CULI_REFUSED_BY_CUDA;
-    struct culi_span span = culi_all_tasks(batch);
-    span.loops = 1;
-    struct culi_graph *graph = culi_sight(batch, span);
-    const char *why = culi_why_no_graph(&batch->step, span, graph);
-    if (!why && culi_replay(batch, graph, span) != cudaSuccess)
-        why = CULI_REFUSED_BY_CUDA;
-    batch->tasks.length = tasks;
-    batch->values.length = values;
-    return why;
-}
-
 /* Returns why the host has to run the loop; or NULL, once the device has it. */
 CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch) {
-    const struct culi_span all = culi_all_tasks(batch);
-    cudaStream_t stream = batch->step.stream;
+    const size_t tasks = batch->tasks.length, values = batch->values.length;
     const char *why = CUDART_VERSION < 12080 ? "a loop on the device needs CUDA 12.8" : CULI_REFUSED_BY_CUDA;
+    struct culi_span span = culi_all_tasks(batch);
     struct culi_remnant started = {batch->step.context, NULL, NULL, NULL};
+    cudaStream_t stream = batch->step.stream;
     void *turns = NULL;
-    for (const struct culi_task *task = all.first; task != all.end; task++)
+    for (const struct culi_task *task = span.first; task != span.end; task++)
         if (task->piece.traits & CULI_STANDS_ALONE)
             return CULI_ALLOCATES;
     const void *kernel = culi_condition_kernel();
     if (!kernel || cudaMallocAsync(&turns, sizeof(uint64_t), stream) != cudaSuccess)
         return why;
-    if (cudaMemsetAsync(turns, 0, sizeof(uint64_t), stream) == cudaSuccess)
-        why = culi_replay_loop(batch, kernel, turns);
+    culi_add_condition(batch, kernel, turns);
+    if (batch->step.failure == cudaSuccess &&
+        cudaMemsetAsync(turns, 0, sizeof(uint64_t), stream) == cudaSuccess) {
+        span = culi_all_tasks(batch);
+        span.loops = 1;
+        why = culi_try_graph(batch, span);
+    }
+    batch->tasks.length = tasks;
+    batch->values.length = values;
     (void)cudaFreeAsync(turns, stream);
     if (!why && cudaEventCreate(&started.end) == cudaSuccess) {
         (void)cudaEventRecord(started.end, stream);
@@ -979,54 +972,38 @@ CULI_COLD cudaError_t culi_start_loop(cuda_launch_batch *batch) {
     if (!why)
         return cudaSuccess;
     batch->counters.why_no_graph = why;
-    CULI_PASS(culi_start_tasks(batch));
-    for (uint64_t turn = 1; turn < step->most_turns; turn++) {
-        CULI_PASS(culi_report(
-            step->site, cudaMemcpyAsync(&go_on, step->go_on, sizeof go_on, cudaMemcpyDefault, step->stream)));
-        CULI_PASS(culi_report(step->site, cudaStreamSynchronize(step->stream)));
-        if (!go_on)
-            break;
+    for (uint64_t turn = 1; go_on; turn++) {
         CULI_PASS(culi_start_tasks(batch));
+        if (turn == step->most_turns)
+            break;
+        const cudaError_t status =
+            cudaMemcpyAsync(&go_on, step->go_on, sizeof go_on, cudaMemcpyDefault, step->stream);
+        CULI_PASS(culi_report(step->site, status == cudaSuccess ? culi_wait(step->stream) : status));
     }
     return cudaSuccess;
 }
 
 /* ======== batch/piece.h: Examining a captured graph: what shape it has, and whether it may run later than its calls. */
 
-/* A graph's nodes, in the order of their making. */
-struct culi_nodes {
-    cudaGraphNode_t *each;
-    size_t count;
-};
+/* The nodes of the piece that was examined last, in the order of their making. */
+#define CULI_NODES(batch) ((cudaGraphNode_t *)(void *)(batch)->nodes.bytes)
 
-/* The list lasts until the next is made. */
-CULI_FUNCTION cudaError_t culi_list_nodes(cuda_launch_batch *batch, cudaGraph_t graph,
-                                          struct culi_nodes *nodes) {
-    CULI_PASS(cudaGraphGetNodes(graph, NULL, &nodes->count));
-    culi_clear(&batch->nodes);
-    nodes->each =
-        (cudaGraphNode_t *)(void *)culi_extend(&batch->nodes, nodes->count * sizeof(cudaGraphNode_t));
-    if (!nodes->each)
-        return cudaErrorMemoryAllocation;
-    return nodes->count ? cudaGraphGetNodes(graph, nodes->each, &nodes->count) : cudaSuccess;
-}
-
-/* Whether an address lies in what these nodes allocate, which the driver does not know until they run. */
-CULI_COLD int culi_is_allocated_by(struct culi_nodes nodes, const void *address) {
+/* Whether an address lies in what the first `count` of them allocate. The driver learns that when they run.
+ */
+CULI_COLD int culi_is_allocated_by(const cuda_launch_batch *batch, size_t count, const void *address) {
     struct cudaMemAllocNodeParams memory;
-    for (size_t i = 0; i < nodes.count; i++)
-        if (culi_node_type(nodes.each[i]) == cudaGraphNodeTypeMemAlloc &&
-            cudaGraphMemAllocNodeGetParams(nodes.each[i], &memory) == cudaSuccess &&
+    for (size_t i = 0; i < count; i++)
+        if (culi_node_type(CULI_NODES(batch)[i]) == cudaGraphNodeTypeMemAlloc &&
+            cudaGraphMemAllocNodeGetParams(CULI_NODES(batch)[i], &memory) == cudaSuccess &&
             (uintptr_t)address - (uintptr_t)memory.dptr < memory.bytesize)
             return 1;
     return 0;
 }
 
-/* Whether plain code is done with a copy's host memory when the call returns, as it is with pageable memory
- * and between two host buffers. A node cannot be updated to another kind of memory, so that goes into
- * `shape`. */
-CULI_FUNCTION int culi_is_blocking_copy(const cuda_launch_batch *batch, struct culi_nodes nodes,
-                                        cudaGraphNode_t node, uint64_t *shape) {
+/* Whether plain code is done with a copy's host memory when the call returns, as with pageable memory and
+ * between two host buffers. No update can change the kind of memory, so that goes into `shape`. */
+CULI_FUNCTION int culi_is_blocking_copy(const cuda_launch_batch *batch, size_t count, cudaGraphNode_t node,
+                                        uint64_t *shape) {
     struct cudaMemcpy3DParms copy;
     int pageable = 0, on_host = 0;
     if (cudaGraphMemcpyNodeGetParams(node, &copy) != cudaSuccess)
@@ -1036,7 +1013,8 @@ CULI_FUNCTION int culi_is_blocking_copy(const cuda_launch_batch *batch, struct c
         const struct culi_allocation found = culi_allocation_of(&batch->driver, end);
         const int on_device = copy.kind == cudaMemcpyDeviceToDevice ||
                               copy.kind == (is_target ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost);
-        pageable |= end && found.memory == CULI_PAGEABLE && !on_device && !culi_is_allocated_by(nodes, end);
+        pageable |=
+            end && found.memory == CULI_PAGEABLE && !on_device && !culi_is_allocated_by(batch, count, end);
         on_host += found.is_pinned;
         *shape = culi_mix(culi_mix(*shape, found.memory), (unsigned)found.is_pinned);
     }
@@ -1052,8 +1030,7 @@ CULI_FUNCTION uint64_t culi_mix_cluster(uint64_t shape, cudaGraphNode_t node) {
 }
 
 /* Nor does the driver promise to compare the types of edges. Each end is sought from the one before it. */
-CULI_FUNCTION cudaError_t culi_mix_edges(cuda_launch_batch *batch, struct culi_piece *piece,
-                                         struct culi_nodes nodes) {
+CULI_FUNCTION cudaError_t culi_mix_edges(cuda_launch_batch *batch, struct culi_piece *piece) {
     size_t count = 0;
     CULI_PASS(culi_get_edges(piece->graph, NULL, NULL, NULL, &count));
     const size_t size = count * (2 * sizeof(cudaGraphNode_t) + 8);
@@ -1065,16 +1042,15 @@ CULI_FUNCTION cudaError_t culi_mix_edges(cuda_launch_batch *batch, struct culi_p
     if (count)
         CULI_PASS(culi_get_edges(piece->graph, ends, ends + count, (void *)(ends + 2 * count), &count));
     for (size_t i = 0, at = 0; i < 2 * count; i++) {
-        while (nodes.each[at] != ends[i])
-            at = at + 1 < nodes.count ? at + 1 : 0;
+        while (CULI_NODES(batch)[at] != ends[i])
+            at = at + 1 < piece->node_count ? at + 1 : 0;
         piece->shape = culi_mix(piece->shape, at);
     }
     piece->shape = culi_mix_bytes(piece->shape, (const void *)(ends + 2 * count), count * 8);
     return cudaSuccess;
 }
 
-/* The runtime describes only its own kernels. Asking would overwrite an error that the user has yet to read.
- */
+/* The runtime describes only its own kernels. Asking would overwrite an error that is yet to be read. */
 CULI_COLD int culi_may_be_a_librarys(cudaGraphNode_t node) {
     struct cudaKernelNodeParams values;
     if (cudaPeekAtLastError() != cudaSuccess)
@@ -1095,13 +1071,19 @@ CULI_COLD uintptr_t culi_memory_taken(cudaGraphNode_t node, enum cudaGraphNodeTy
 }
 
 /* Fills in the rest of a piece from its graph. */
-CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_piece *piece,
-                                       struct culi_nodes nodes) {
+CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_piece *piece) {
     const struct culi_step *step = &batch->step;
     uintptr_t kept = 0;
     piece->version = ++batch->clock;
-    for (size_t i = 0; i < nodes.count; i++) {
-        cudaGraphNode_t node = nodes.each[i];
+    CULI_PASS(cudaGraphGetNodes(piece->graph, NULL, &piece->node_count));
+    if (!piece->node_count)
+        return cudaSuccess;
+    culi_clear(&batch->nodes);
+    if (!culi_extend(&batch->nodes, piece->node_count * sizeof(cudaGraphNode_t)))
+        return cudaErrorMemoryAllocation;
+    CULI_PASS(cudaGraphGetNodes(piece->graph, CULI_NODES(batch), &piece->node_count));
+    for (size_t i = 0; i < piece->node_count; i++) {
+        cudaGraphNode_t node = CULI_NODES(batch)[i];
         const enum cudaGraphNodeType type = culi_node_type(node);
         piece->shape = culi_mix(piece->shape, type);
         if (type == cudaGraphNodeTypeKernel) {
@@ -1112,67 +1094,54 @@ CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_pie
             piece->traits |= CULI_STANDS_ALONE;
             kept += culi_memory_taken(node, type);
         } else if (type == cudaGraphNodeTypeMemcpy &&
-                   culi_is_blocking_copy(batch, nodes, node, &piece->shape) && node != step->awaited) {
-            return culi_fail(
-                step->site, cudaErrorInvalidValue,
-                "a copy in it uses ordinary host memory, and would run later than its call"
-                "\n  fix: put that call inside CUDA_REQUIRE; if a library makes it, submit before "
-                "the library's call and begin again after it");
+                   culi_is_blocking_copy(batch, piece->node_count, node, &piece->shape) &&
+                   node != step->awaited) {
+            culi_fail_step(batch, step->site, cudaErrorInvalidValue,
+                           "a copy in it uses ordinary host memory, and would run later than its call"
+                           "\n  fix: put that call inside CUDA_REQUIRE; if a library makes it, submit before "
+                           "the library's call and begin again after it");
         }
     }
     if (kept)
         piece->traits |= CULI_KEEPS_MEMORY;
-    return culi_report(step->site, culi_mix_edges(batch, piece, nodes));
+    return culi_mix_edges(batch, piece);
 }
 
 /* ======== batch/step.h: An open step's capture: holding the stream in it, cutting pieces from it, and handing work to the GPU. */
 
 /* In this mode CUDA refuses the thread's calls that would come too early, such as a wait or a cudaFree. */
-CULI_FUNCTION cudaError_t culi_hold_stream(cuda_launch_batch *batch) {
+CULI_FUNCTION void culi_hold_stream(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     CULI_INVARIANT(!step->is_captured && !step->pauses);
-    CULI_PASS(
-        culi_report(step->site, cudaStreamBeginCapture(step->stream, cudaStreamCaptureModeThreadLocal)));
-    step->is_captured = 1;
+    const cudaError_t status = cudaStreamBeginCapture(step->stream, cudaStreamCaptureModeThreadLocal);
+    culi_check_call(batch, status);
+    step->is_captured = status == cudaSuccess;
     step->capture = culi_capture_of(batch, step->stream).id;
-    return cudaSuccess;
-}
-
-CULI_COLD cudaError_t culi_explain_capture(struct culi_site site, cudaError_t status) {
-    if (status == cudaErrorStreamCaptureUnjoined)
-        return culi_fail(site, status,
-                         "another stream was forked from it by an event, and had not joined it again"
-                         "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE");
-    if (status != cudaErrorStreamCaptureInvalidated)
-        return culi_report(site, status);
-    return culi_fail(site, status,
-                     "a call in it failed, or did what cannot be put off: it waited for the device or for an "
-                     "event, allocated or freed memory, or used the legacy stream"
-                     "\n  fix: put CUDA's calls inside CUDA_REQUIRE, and give them the step's stream; if a "
-                     "library makes the call, as cuRAND does at its first use, submit before the library's "
-                     "call and begin again after it");
 }
 
 /* Ends the capture, and returns what it held. After a failure that is nothing. */
 CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
-    struct culi_piece piece = {NULL, 0, 0, 0};
-    struct culi_nodes nodes = {NULL, 0};
+    struct culi_piece piece = {NULL, 0, 0, 0, 0};
     if (!step->is_captured)
         return piece;
     step->is_captured = 0;
-    cudaError_t status = cudaStreamEndCapture(step->stream, &piece.graph);
-    if (status != cudaSuccess) {
-        piece.graph = NULL;
-        status = culi_explain_capture(step->site, status);
-    } else {
-        status = culi_report(step->site, culi_list_nodes(batch, piece.graph, &nodes));
-    }
-    if (status == cudaSuccess && nodes.count)
-        status = culi_examine(batch, &piece, nodes);
-    culi_defer(batch, status);
-    if (step->failure != cudaSuccess || !nodes.count) {
-        culi_destroy_graph(piece.graph);
+    const cudaError_t status = cudaStreamEndCapture(step->stream, &piece.graph);
+    if (status == cudaErrorStreamCaptureUnjoined)
+        culi_fail_step(batch, step->site, status,
+                       "another stream was forked from it by an event, and had not joined it again"
+                       "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE");
+    else if (status == cudaErrorStreamCaptureInvalidated)
+        culi_fail_step(batch, step->site, status,
+                       "a call in it failed, or did what cannot be put off: it waited for the device or for "
+                       "an event, allocated or freed memory, or used the legacy stream"
+                       "\n  fix: put CUDA's calls inside CUDA_REQUIRE, and give them the step's stream; if a "
+                       "library makes the call, as cuRAND does at its first use, submit before the library's "
+                       "call and begin again after it");
+    else
+        culi_check_call(batch, status == cudaSuccess ? culi_examine(batch, &piece) : status);
+    if (step->failure != cudaSuccess || !piece.node_count) {
+        culi_destroy_graph(status == cudaSuccess ? piece.graph : NULL);
         piece.graph = NULL;
     }
     return piece;
@@ -1181,11 +1150,10 @@ CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch) {
 /* Makes what has been captured a task, and captures on. */
 CULI_FUNCTION void culi_cut_piece(cuda_launch_batch *batch) {
     culi_add_piece(batch, culi_release_stream(batch));
-    culi_defer(batch, culi_hold_stream(batch));
+    culi_hold_stream(batch);
 }
 
-/* Makes way for a task that is not captured. Cutting for nothing would drop a stream that has just been
- * forked. */
+/* Makes way for another task. Cutting for nothing would drop a stream that has just been forked. */
 CULI_FUNCTION void culi_cut_if_captured(cuda_launch_batch *batch) {
     if (batch->step.is_captured && culi_capture_of(batch, batch->step.stream).count)
         culi_cut_piece(batch);
@@ -1223,7 +1191,7 @@ CULI_FUNCTION void culi_hand_over(cuda_launch_batch *batch, int waits) {
     culi_drop_tasks(batch);
     step->awaited = NULL;
     if (waits)
-        culi_defer(batch, culi_report(step->site, culi_wait(step->stream)));
+        culi_check_call(batch, culi_wait(step->stream));
     (void)culi_switch_device(device);
 }
 
@@ -1236,14 +1204,14 @@ CULI_COLD void culi_pause(cuda_launch_batch *batch, int waits) {
     culi_hand_over(batch, waits);
 }
 
-CULI_COLD void culi_resume(cuda_launch_batch *batch) {
+CULI_FUNCTION void culi_resume(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     step->pauses -= step->pauses > 0;
     if (step->pauses || step->is_captured)
         return;
     const int device = culi_switch_device(step->context.device);
-    culi_defer(batch, culi_report(step->site, culi_read_setting(step)));
-    culi_defer(batch, culi_hold_stream(batch));
+    culi_check_call(batch, culi_read_setting(step));
+    culi_hold_stream(batch);
     (void)culi_switch_device(device);
 }
 
@@ -1252,12 +1220,9 @@ CULI_COLD void culi_resume(cuda_launch_batch *batch) {
 #define CULI_EACH_OPEN_BATCH(batch)                                       \
     for (cuda_launch_batch *batch = culi_batch_of(CULI_OPEN_STEP); batch; \
          batch = culi_batch_of(batch->step.outer))
+#define culi_batch_of(hooks) ((cuda_launch_batch *)(void *)(hooks))
 
 #define CULI_USES_ANOTHER_STREAM "a block sends work to another stream than the step's"
-
-CULI_FUNCTION cuda_launch_batch *culi_batch_of(const struct culi_step_hooks *hooks) {
-    return hooks ? hooks->batch : NULL;
-}
 
 /* Blocking streams are in order with the legacy stream, whose work no capture can hold. */
 CULI_COLD cudaError_t culi_launch_between_steps(const struct culi_command *command) {
@@ -1335,13 +1300,12 @@ CULI_FUNCTION void culi_before_step_call(const char *text) {
 
 /* Only its node tells what memory a copy uses. If plain code would be done with that now, so must we be. */
 CULI_FUNCTION void culi_finish_copy(cuda_launch_batch *batch) {
-    const struct culi_nodes none = {NULL, 0};
     cudaGraphNode_t node = culi_last_node(batch);
     uint64_t shape = 0;
     if (!node || node == batch->step.before_copy) {
         batch->step.why_no_skip = CULI_USES_ANOTHER_STREAM;
     } else if (culi_node_type(node) == cudaGraphNodeTypeMemcpy &&
-               culi_is_blocking_copy(batch, none, node, &shape)) {
+               culi_is_blocking_copy(batch, 0, node, &shape)) {
         batch->step.awaited = node;
         culi_pause(batch, 1);
         culi_resume(batch);
@@ -1404,7 +1368,7 @@ CULI_COLD int culi_mix_kernel(const cuda_launch_batch *batch, uint64_t *hash, cu
     if (!driver->function_parameter || driver->get_kernel_node(node, &kernel) != cudaSuccess ||
         !kernel.function)
         return 0;
-    *hash = culi_mix_bytes(*hash, &kernel, offsetof(struct culi_node_values, shared) + sizeof kernel.shared);
+    *hash = culi_mix_bytes(culi_mix(*hash, (uintptr_t)kernel.function), &kernel.sizes, sizeof kernel.sizes);
     const char *packed = NULL; /* the driver also takes the arguments as one buffer, under the tag 1 */
     for (char *const *extra = (char *const *)kernel.extra; extra && extra[0]; extra += 2)
         packed = (uintptr_t)extra[0] == 1 ? extra[1] : packed;
@@ -1435,20 +1399,18 @@ CULI_COLD int culi_mix_node(const cuda_launch_batch *batch, uint64_t *hash, cuda
     return status == cudaSuccess || type == cudaGraphNodeTypeEmpty;
 }
 
-/* Returns why a piece cannot stand for its block; or NULL, having set `work`. */
+/* Returns why the last piece cannot stand for its block; or NULL, having set `work`. */
 CULI_COLD const char *culi_hash_work(cuda_launch_batch *batch, const struct culi_piece *piece,
                                      uint64_t *work) {
-    struct culi_nodes nodes = {NULL, 0};
     if (!piece->graph)
         return "a block sends no work to the step's stream";
     if (piece->traits & CULI_STANDS_ALONE)
         return "a block allocates memory, as cuBLAS does without a workspace";
-    int comparable = culi_list_nodes(batch, piece->graph, &nodes) == cudaSuccess;
     *work = piece->shape;
-    for (size_t i = 0; comparable && i < nodes.count; i++)
-        comparable = culi_mix_node(batch, work, nodes.each[i]);
-    return comparable ? NULL
-                      : "a block's work cannot be compared, as with a host function, or before CUDA 12.4";
+    for (size_t i = 0; i < piece->node_count; i++)
+        if (!culi_mix_node(batch, work, CULI_NODES(batch)[i]))
+            return "a block's work cannot be compared, as with a host function, or before CUDA 12.4";
+    return NULL;
 }
 
 /* ======== batch/once.h: CUDA_BATCH_CAPTURE_ONCE. Under each set of keys, a block is recorded at its 1st, 2nd, 4th, 8th pass and so
@@ -1467,8 +1429,7 @@ struct culi_pass {
 
 enum { CULI_MOST_RECORDINGS = 4096 }; /* beyond these, a submit keeps only those of its own step */
 
-/* Finds or makes one; NULL if there is no memory. Steps repeat, so the search starts after the last one
- * found. */
+/* Finds or makes one; NULL with no memory. Steps repeat, so the search goes on from the last one found. */
 CULI_FUNCTION struct culi_recording *culi_find_recording(cuda_launch_batch *batch, const void *where,
                                                          const struct culi_key *keys) {
     const size_t count = batch->recording_count;
@@ -1478,7 +1439,7 @@ CULI_FUNCTION struct culi_recording *culi_find_recording(cuda_launch_batch *batc
     for (size_t tried = 0; tried < count; tried++)
         if (batch->recordings[++batch->last_found % count].name == name)
             return &batch->recordings[batch->last_found % count];
-    const struct culi_recording fresh = {name, 0, 0, 0, 0, NULL, batch->step.context, {NULL, 0, 0, 0}};
+    const struct culi_recording fresh = {name, 0, 0, 0, 0, NULL, batch->step.context, {NULL, 0, 0, 0, 0}};
     struct culi_recording *all =
         (struct culi_recording *)realloc(batch->recordings, (count + 1) * sizeof fresh);
     if (!all)
@@ -1501,15 +1462,6 @@ CULI_COLD void culi_forget_recordings(cuda_launch_batch *batch, uint64_t oldest)
     batch->recording_count = kept;
 }
 
-/* Returns why a block is plain code here, whatever its keys; or NULL. */
-CULI_FUNCTION const char *culi_why_plain(const struct culi_step *step, cudaStream_t stream) {
-    if (stream != step->stream)
-        return "a block names another stream than the step's";
-    if (!step->is_captured || step->failure != cudaSuccess)
-        return "a block is in a step that is running as plain code";
-    return NULL;
-}
-
 /* A block inside another is part of the outer one's work. */
 CULI_FUNCTION struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
                                                struct culi_site site, const void *where,
@@ -1518,15 +1470,16 @@ CULI_FUNCTION struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStr
     if (!batch || !batch->step.chain || batch->step.recording)
         return pass;
     struct culi_step *step = &batch->step;
-    const char *why = culi_why_plain(step, stream);
-    struct culi_recording *recording = why ? NULL : culi_find_recording(batch, where, keys);
+    const int is_held = stream == step->stream && step->is_captured && step->failure == cudaSuccess;
+    struct culi_recording *recording = is_held ? culi_find_recording(batch, where, keys) : NULL;
+    const char *why = "a block's stream is not the step's, or the step is running as plain code";
     if (recording) {
         recording->last_step = batch->steps;
         recording->passes++;
         why = recording->why_no_skip;
     }
-    if (!recording || why) {
-        batch->counters.why_no_skip = why ? why : "the host is out of memory";
+    if (why) {
+        batch->counters.why_no_skip = why;
     } else if (recording->passes & (recording->passes - 1) && !(culi_modes(&CULI_THREAD) & CULI_DEBUG)) {
         culi_cut_if_captured(batch);
         culi_add_piece(batch, recording->piece);
@@ -1543,18 +1496,6 @@ CULI_FUNCTION struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStr
     return pass;
 }
 
-/* Whatever its other causes, work that is not the first recording's makes those skips wrong. */
-CULI_COLD void culi_stop_skipping(cuda_launch_batch *batch, struct culi_recording *recording,
-                                  const char *why) {
-    recording->why_no_skip = batch->counters.why_no_skip = why;
-    if (recording->was_skipped)
-        culi_defer(
-            batch,
-            culi_fail(batch->step.block, cudaErrorIllegalState,
-                      "its work has changed while its keys have not, so steps that skipped it may be wrong"
-                      "\n  fix: make a key of each value that it depends on, or take the macro away"));
-}
-
 CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     struct culi_recording *recording = step->recording;
@@ -1567,7 +1508,12 @@ CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
     if (step->failure != cudaSuccess) {
         recording->passes--;
     } else if (why) {
-        culi_stop_skipping(batch, recording, why);
+        recording->why_no_skip = batch->counters.why_no_skip = why;
+        if (recording->was_skipped)
+            culi_fail_step(
+                batch, step->block, cudaErrorIllegalState,
+                "its work has changed while its keys have not, so steps that skipped it may be wrong"
+                "\n  fix: make a key of each value that it depends on, or take the macro away");
     } else if (recording->piece.graph) {
         culi_destroy_graph(piece.graph);
         piece = recording->piece;
@@ -1579,7 +1525,7 @@ CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
     culi_add_piece(batch, piece);
     step->recording = NULL;
     if (was_captured)
-        culi_defer(batch, culi_hold_stream(batch));
+        culi_hold_stream(batch);
 }
 
 CULI_STATIC struct culi_pass culi_begin_block(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
@@ -1685,14 +1631,13 @@ CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
     if (step->recording) {
         step->recording->passes--;
         step->recording = NULL;
-        culi_defer(batch,
-                   culi_fail(step->block, cudaErrorIllegalState,
-                             "the block was left before its end, or the step was submitted inside it"
-                             "\n  fix: let it run to its closing brace; `break` applies to the block"));
+        culi_fail_step(batch, step->block, cudaErrorIllegalState,
+                       "the block was left before its end, or the step was submitted inside it"
+                       "\n  fix: let it run to its closing brace; `break` applies to the block");
     }
     culi_hand_over(batch, 0);
     while (*link != &step->hooks)
-        link = &(*link)->batch->step.outer;
+        link = &culi_batch_of(*link)->step.outer;
     *link = step->outer;
     step->chain = NULL;
     if (!step->has_replayed && !*batch->counters.why_no_graph)
@@ -1715,13 +1660,11 @@ CULI_COLD cudaError_t culi_close_abandoned_step(cuda_launch_batch *batch, struct
 }
 
 /* Inside another capture, the step is one long pause. */
-CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
-                                         size_t line) {
-    const struct culi_step_hooks hooks = {culi_take_launch, culi_before_step_call, culi_after_step_call,
-                                          batch};
-    const struct culi_site site = {file, line, "the batch's step"};
+CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t stream,
+                                         struct culi_site site) {
+    const struct culi_step_hooks hooks = {culi_take_launch, culi_before_step_call, culi_after_step_call};
+    enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
     struct culi_step *step = &batch->step;
-    int device = 0;
     memset(step, 0, sizeof *step);
     step->hooks = hooks;
     step->thread = CULI_THIS_THREAD;
@@ -1729,17 +1672,16 @@ CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t 
     step->stream = stream;
     if (!batch->driver.set_kernel_node)
         CULI_PASS(culi_report(site, culi_find_driver(&batch->driver)));
-    CULI_PASS(culi_report(site, cudaGetDevice(&device)));
-    enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
+    CULI_PASS(culi_report(site, cudaGetDevice(&step->context.device)));
     CULI_PASS(culi_report(site, cudaStreamIsCapturing(stream, &state)));
-    if (state != cudaStreamCaptureStatusNone) {
-        step->pauses = 1;
+    step->context = culi_context_of(&batch->driver, step->context.device);
+    step->pauses = 1;
+    if (state == cudaStreamCaptureStatusNone)
+        culi_resume(batch);
+    else
         step->why_split = "the step is inside another capture or step";
-    } else {
-        CULI_PASS(culi_report(site, culi_read_setting(step)));
-        step->context = culi_context_of(&batch->driver, device);
-        CULI_PASS(culi_hold_stream(batch));
-    }
+    if (!step->is_captured)
+        CULI_PASS(culi_failure_of(batch, &CULI_THREAD));
     step->chain = &CULI_OPEN_STEP;
     step->outer = CULI_OPEN_STEP;
     CULI_OPEN_STEP = &step->hooks;
@@ -1764,7 +1706,7 @@ CULI_STATIC cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t s
             "\n  fix: give the step and its work a stream from cudaStreamCreate; or keep stream 0, "
             "and build each file for the per-thread default stream, with "
             "-DCUDA_API_PER_THREAD_DEFAULT_STREAM (nvcc: --default-stream per-thread)");
-    return culi_open_step(batch, stream, file, line);
+    return culi_open_step(batch, stream, culi_at(file, line, "the batch's step"));
 }
 
 /* A call that is refused leaves the step open. */

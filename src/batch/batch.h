@@ -43,14 +43,13 @@ CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
     if (step->recording) {
         step->recording->passes--;
         step->recording = NULL;
-        culi_defer(batch,
-                   culi_fail(step->block, cudaErrorIllegalState,
-                             "the block was left before its end, or the step was submitted inside it"
-                             "\n  fix: let it run to its closing brace; `break` applies to the block"));
+        culi_fail_step(batch, step->block, cudaErrorIllegalState,
+                       "the block was left before its end, or the step was submitted inside it"
+                       "\n  fix: let it run to its closing brace; `break` applies to the block");
     }
     culi_hand_over(batch, 0);
     while (*link != &step->hooks)
-        link = &(*link)->batch->step.outer;
+        link = &culi_batch_of(*link)->step.outer;
     *link = step->outer;
     step->chain = NULL;
     if (!step->has_replayed && !*batch->counters.why_no_graph)
@@ -73,13 +72,11 @@ CULI_COLD cudaError_t culi_close_abandoned_step(cuda_launch_batch *batch, struct
 }
 
 /* Inside another capture, the step is one long pause. */
-CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
-                                         size_t line) {
-    const struct culi_step_hooks hooks = {culi_take_launch, culi_before_step_call, culi_after_step_call,
-                                          batch};
-    const struct culi_site site = {file, line, "the batch's step"};
+CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t stream,
+                                         struct culi_site site) {
+    const struct culi_step_hooks hooks = {culi_take_launch, culi_before_step_call, culi_after_step_call};
+    enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
     struct culi_step *step = &batch->step;
-    int device = 0;
     memset(step, 0, sizeof *step);
     step->hooks = hooks;
     step->thread = CULI_THIS_THREAD;
@@ -87,17 +84,16 @@ CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t 
     step->stream = stream;
     if (!batch->driver.set_kernel_node)
         CULI_PASS(culi_report(site, culi_find_driver(&batch->driver)));
-    CULI_PASS(culi_report(site, cudaGetDevice(&device)));
-    enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
+    CULI_PASS(culi_report(site, cudaGetDevice(&step->context.device)));
     CULI_PASS(culi_report(site, cudaStreamIsCapturing(stream, &state)));
-    if (state != cudaStreamCaptureStatusNone) {
-        step->pauses = 1;
+    step->context = culi_context_of(&batch->driver, step->context.device);
+    step->pauses = 1;
+    if (state == cudaStreamCaptureStatusNone)
+        culi_resume(batch);
+    else
         step->why_split = "the step is inside another capture or step";
-    } else {
-        CULI_PASS(culi_report(site, culi_read_setting(step)));
-        step->context = culi_context_of(&batch->driver, device);
-        CULI_PASS(culi_hold_stream(batch));
-    }
+    if (!step->is_captured)
+        CULI_PASS(culi_failure_of(batch, &CULI_THREAD));
     step->chain = &CULI_OPEN_STEP;
     step->outer = CULI_OPEN_STEP;
     CULI_OPEN_STEP = &step->hooks;
@@ -122,7 +118,7 @@ CULI_STATIC cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t s
             "\n  fix: give the step and its work a stream from cudaStreamCreate; or keep stream 0, "
             "and build each file for the per-thread default stream, with "
             "-DCUDA_API_PER_THREAD_DEFAULT_STREAM (nvcc: --default-stream per-thread)");
-    return culi_open_step(batch, stream, file, line);
+    return culi_open_step(batch, stream, culi_at(file, line, "the batch's step"));
 }
 
 /* A call that is refused leaves the step open. */

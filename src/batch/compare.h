@@ -37,7 +37,7 @@ CULI_COLD int culi_mix_kernel(const cuda_launch_batch *batch, uint64_t *hash, cu
     if (!driver->function_parameter || driver->get_kernel_node(node, &kernel) != cudaSuccess ||
         !kernel.function)
         return 0;
-    *hash = culi_mix_bytes(*hash, &kernel, offsetof(struct culi_node_values, shared) + sizeof kernel.shared);
+    *hash = culi_mix_bytes(culi_mix(*hash, (uintptr_t)kernel.function), &kernel.sizes, sizeof kernel.sizes);
     const char *packed = NULL; /* the driver also takes the arguments as one buffer, under the tag 1 */
     for (char *const *extra = (char *const *)kernel.extra; extra && extra[0]; extra += 2)
         packed = (uintptr_t)extra[0] == 1 ? extra[1] : packed;
@@ -68,18 +68,16 @@ CULI_COLD int culi_mix_node(const cuda_launch_batch *batch, uint64_t *hash, cuda
     return status == cudaSuccess || type == cudaGraphNodeTypeEmpty;
 }
 
-/* Returns why a piece cannot stand for its block; or NULL, having set `work`. */
+/* Returns why the last piece cannot stand for its block; or NULL, having set `work`. */
 CULI_COLD const char *culi_hash_work(cuda_launch_batch *batch, const struct culi_piece *piece,
                                      uint64_t *work) {
-    struct culi_nodes nodes = {NULL, 0};
     if (!piece->graph)
         return "a block sends no work to the step's stream";
     if (piece->traits & CULI_STANDS_ALONE)
         return "a block allocates memory, as cuBLAS does without a workspace";
-    int comparable = culi_list_nodes(batch, piece->graph, &nodes) == cudaSuccess;
     *work = piece->shape;
-    for (size_t i = 0; comparable && i < nodes.count; i++)
-        comparable = culi_mix_node(batch, work, nodes.each[i]);
-    return comparable ? NULL
-                      : "a block's work cannot be compared, as with a host function, or before CUDA 12.4";
+    for (size_t i = 0; i < piece->node_count; i++)
+        if (!culi_mix_node(batch, work, CULI_NODES(batch)[i]))
+            return "a block's work cannot be compared, as with a host function, or before CUDA 12.4";
+    return NULL;
 }

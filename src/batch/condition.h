@@ -1,6 +1,7 @@
 /* A while node, and the kernel that ends each of its turns by deciding on the next. */
 #pragma once
 #include "batch/list.h"
+#include "batch/retire.h"
 
 #if CUDART_VERSION >= 12080
 
@@ -19,22 +20,15 @@
     "    call.uni cudaGraphSetConditional, (given, flag);\n    ret;\n}\n"
 
 /* It is loaded once and never unloaded, since either waits for all that runs on the device. */
-struct culi_condition {
-    culi_mutex mutex;
-    cudaLibrary_t library;
-    cudaKernel_t kernel;
-};
-CULI_ONE_COPY(struct culi_condition CULI_VERSIONED(condition));
-
-CULI_COLD cudaKernel_t culi_condition_kernel(void) {
-    struct culi_condition *loaded = &CULI_VERSIONED(condition);
-    culi_lock(&loaded->mutex);
-    if (!loaded->library)
-        (void)cudaLibraryLoadData(&loaded->library, CULI_CONDITION_PTX, NULL, NULL, 0, NULL, NULL, 0);
-    if (loaded->library && !loaded->kernel)
-        (void)cudaLibraryGetKernel(&loaded->kernel, loaded->library, "cuda_launch_batch_go_on");
-    cudaKernel_t kernel = loaded->kernel;
-    culi_unlock(&loaded->mutex);
+CULI_COLD const void *culi_condition_kernel(void) {
+    struct culi_while_state *loops = &CULI_VERSIONED(while_state);
+    cudaLibrary_t library = NULL;
+    culi_lock(&loops->mutex);
+    if (!loops->condition &&
+        cudaLibraryLoadData(&library, CULI_CONDITION_PTX, NULL, NULL, 0, NULL, NULL, 0) == cudaSuccess)
+        (void)cudaLibraryGetKernel(&loops->condition, library, "cuda_launch_batch_go_on");
+    const void *kernel = loops->condition;
+    culi_unlock(&loops->mutex);
     return kernel;
 }
 

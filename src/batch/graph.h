@@ -2,11 +2,6 @@
  * stream's context, priority and other attributes, as it gives them to a plain launch. */
 #pragma once
 #include "batch/condition.h"
-#include "batch/retire.h"
-
-CULI_FUNCTION int culi_is_lone_piece(struct culi_span span) {
-    return span.end - span.first == 1 && span.first->piece.graph;
-}
 
 /* Keeps the shape and its sightings. */
 CULI_COLD void culi_free_graph(const cuda_launch_batch *batch, struct culi_graph *graph) {
@@ -115,7 +110,7 @@ CULI_COLD cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi_gra
         CULI_PASS(culi_capture_span(batch, graph, trial));
         culi_free_graph(batch, graph);
     }
-    if (!culi_is_lone_piece(span))
+    if (span.end - span.first > 1)
         CULI_PASS(culi_capture_span(batch, graph, span));
     culi_append(&graph->values, batch->values.bytes + span.first->offset,
                 span.end[-1].end - span.first->offset);
@@ -134,8 +129,7 @@ CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, cons
     void *values[CULI_MOST_LISTED_ARGUMENTS];
     struct culi_node_values kernel;
     CULI_PASS(batch->driver.get_kernel_node(node, &kernel));
-    memcpy((char *)&kernel + offsetof(struct culi_node_values, grid), batch->values.bytes + task->offset,
-           sizeof(struct culi_sizes));
+    memcpy((void *)&kernel.sizes, batch->values.bytes + task->offset, sizeof kernel.sizes);
     culi_find_arguments(batch, task, values);
     kernel.values = values;
     kernel.extra = NULL;

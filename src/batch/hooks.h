@@ -6,12 +6,9 @@
 #define CULI_EACH_OPEN_BATCH(batch)                                       \
     for (cuda_launch_batch *batch = culi_batch_of(CULI_OPEN_STEP); batch; \
          batch = culi_batch_of(batch->step.outer))
+#define culi_batch_of(hooks) ((cuda_launch_batch *)(void *)(hooks))
 
 #define CULI_USES_ANOTHER_STREAM "a block sends work to another stream than the step's"
-
-CULI_FUNCTION cuda_launch_batch *culi_batch_of(const struct culi_step_hooks *hooks) {
-    return hooks ? hooks->batch : NULL;
-}
 
 /* Blocking streams are in order with the legacy stream, whose work no capture can hold. */
 CULI_COLD cudaError_t culi_launch_between_steps(const struct culi_command *command) {
@@ -89,13 +86,12 @@ CULI_FUNCTION void culi_before_step_call(const char *text) {
 
 /* Only its node tells what memory a copy uses. If plain code would be done with that now, so must we be. */
 CULI_FUNCTION void culi_finish_copy(cuda_launch_batch *batch) {
-    const struct culi_nodes none = {NULL, 0};
     cudaGraphNode_t node = culi_last_node(batch);
     uint64_t shape = 0;
     if (!node || node == batch->step.before_copy) {
         batch->step.why_no_skip = CULI_USES_ANOTHER_STREAM;
     } else if (culi_node_type(node) == cudaGraphNodeTypeMemcpy &&
-               culi_is_blocking_copy(batch, none, node, &shape)) {
+               culi_is_blocking_copy(batch, 0, node, &shape)) {
         batch->step.awaited = node;
         culi_pause(batch, 1);
         culi_resume(batch);

@@ -49,11 +49,10 @@ CULI_FUNCTION struct culi_task *culi_add_task(cuda_launch_batch *batch, size_t s
 
 /* Takes over the piece's graph, unless that is borrowed. */
 CULI_FUNCTION void culi_add_piece(cuda_launch_batch *batch, struct culi_piece piece) {
-    struct culi_task *task =
-        piece.graph && batch->step.failure == cudaSuccess
-            ? culi_add_task(batch, sizeof piece.version,
-                            culi_mix(piece.shape, piece.traits & ~(unsigned)CULI_BORROWED))
-            : NULL;
+    const uint64_t shape = culi_mix(piece.shape, piece.traits & ~(unsigned)CULI_BORROWED);
+    struct culi_task *task = NULL;
+    if (piece.graph && batch->step.failure == cudaSuccess)
+        task = culi_add_task(batch, sizeof piece.version, shape);
     if (task) {
         task->piece = piece;
         memcpy(batch->values.bytes + task->offset, &piece.version, sizeof piece.version);
@@ -62,8 +61,7 @@ CULI_FUNCTION void culi_add_piece(cuda_launch_batch *batch, struct culi_piece pi
     }
 }
 
-/* A patch is not checked against a cluster or a cooperative grid, so with those the sizes are part of the
- * shape. */
+/* A patch is not checked against a cluster or a cooperative grid, so with those the sizes count too. */
 CULI_COLD uint64_t culi_mix_options(uint64_t shape, const cuda_launch_config *config,
                                     const struct culi_sizes *sizes) {
     if (config->cooperative || config->cluster.x || config->cluster.y || config->cluster.z)

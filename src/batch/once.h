@@ -17,8 +17,7 @@ struct culi_pass {
 
 enum { CULI_MOST_RECORDINGS = 4096 }; /* beyond these, a submit keeps only those of its own step */
 
-/* Finds or makes one; NULL if there is no memory. Steps repeat, so the search starts after the last one
- * found. */
+/* Finds or makes one; NULL with no memory. Steps repeat, so the search goes on from the last one found. */
 CULI_FUNCTION struct culi_recording *culi_find_recording(cuda_launch_batch *batch, const void *where,
                                                          const struct culi_key *keys) {
     const size_t count = batch->recording_count;
@@ -28,7 +27,7 @@ CULI_FUNCTION struct culi_recording *culi_find_recording(cuda_launch_batch *batc
     for (size_t tried = 0; tried < count; tried++)
         if (batch->recordings[++batch->last_found % count].name == name)
             return &batch->recordings[batch->last_found % count];
-    const struct culi_recording fresh = {name, 0, 0, 0, 0, NULL, batch->step.context, {NULL, 0, 0, 0}};
+    const struct culi_recording fresh = {name, 0, 0, 0, 0, NULL, batch->step.context, {NULL, 0, 0, 0, 0}};
     struct culi_recording *all =
         (struct culi_recording *)realloc(batch->recordings, (count + 1) * sizeof fresh);
     if (!all)
@@ -51,15 +50,6 @@ CULI_COLD void culi_forget_recordings(cuda_launch_batch *batch, uint64_t oldest)
     batch->recording_count = kept;
 }
 
-/* Returns why a block is plain code here, whatever its keys; or NULL. */
-CULI_FUNCTION const char *culi_why_plain(const struct culi_step *step, cudaStream_t stream) {
-    if (stream != step->stream)
-        return "a block names another stream than the step's";
-    if (!step->is_captured || step->failure != cudaSuccess)
-        return "a block is in a step that is running as plain code";
-    return NULL;
-}
-
 /* A block inside another is part of the outer one's work. */
 CULI_FUNCTION struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
                                                struct culi_site site, const void *where,
@@ -68,15 +58,16 @@ CULI_FUNCTION struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStr
     if (!batch || !batch->step.chain || batch->step.recording)
         return pass;
     struct culi_step *step = &batch->step;
-    const char *why = culi_why_plain(step, stream);
-    struct culi_recording *recording = why ? NULL : culi_find_recording(batch, where, keys);
+    const int is_held = stream == step->stream && step->is_captured && step->failure == cudaSuccess;
+    struct culi_recording *recording = is_held ? culi_find_recording(batch, where, keys) : NULL;
+    const char *why = "a block's stream is not the step's, or the step is running as plain code";
     if (recording) {
         recording->last_step = batch->steps;
         recording->passes++;
         why = recording->why_no_skip;
     }
-    if (!recording || why) {
-        batch->counters.why_no_skip = why ? why : "the host is out of memory";
+    if (why) {
+        batch->counters.why_no_skip = why;
     } else if (recording->passes & (recording->passes - 1) && !(culi_modes(&CULI_THREAD) & CULI_DEBUG)) {
         culi_cut_if_captured(batch);
         culi_add_piece(batch, recording->piece);
@@ -93,18 +84,6 @@ CULI_FUNCTION struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStr
     return pass;
 }
 
-/* Whatever its other causes, work that is not the first recording's makes those skips wrong. */
-CULI_COLD void culi_stop_skipping(cuda_launch_batch *batch, struct culi_recording *recording,
-                                  const char *why) {
-    recording->why_no_skip = batch->counters.why_no_skip = why;
-    if (recording->was_skipped)
-        culi_defer(
-            batch,
-            culi_fail(batch->step.block, cudaErrorIllegalState,
-                      "its work has changed while its keys have not, so steps that skipped it may be wrong"
-                      "\n  fix: make a key of each value that it depends on, or take the macro away"));
-}
-
 CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     struct culi_recording *recording = step->recording;
@@ -117,7 +96,12 @@ CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
     if (step->failure != cudaSuccess) {
         recording->passes--;
     } else if (why) {
-        culi_stop_skipping(batch, recording, why);
+        recording->why_no_skip = batch->counters.why_no_skip = why;
+        if (recording->was_skipped)
+            culi_fail_step(
+                batch, step->block, cudaErrorIllegalState,
+                "its work has changed while its keys have not, so steps that skipped it may be wrong"
+                "\n  fix: make a key of each value that it depends on, or take the macro away");
     } else if (recording->piece.graph) {
         culi_destroy_graph(piece.graph);
         piece = recording->piece;
@@ -129,7 +113,7 @@ CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
     culi_add_piece(batch, piece);
     step->recording = NULL;
     if (was_captured)
-        culi_defer(batch, culi_hold_stream(batch));
+        culi_hold_stream(batch);
 }
 
 CULI_STATIC struct culi_pass culi_begin_block(cuda_launch_batch *batch, cudaStream_t stream, const char *file,

@@ -14,13 +14,8 @@ struct culi_piece {
     cudaGraph_t graph; /* NULL if nothing was captured */
     uint64_t version;  /* tells that graph from all others of the batch */
     uint64_t shape;    /* a hash of what an update cannot change */
+    size_t node_count;
     unsigned traits;
-};
-
-/* How a launch's values start. Its arguments follow, with no padding. A piece's one value is its version. */
-struct culi_sizes {
-    dim3 grid, block;
-    unsigned shared;
 };
 
 /* An element of a step's list: a piece, or else a launch of ours. */
@@ -30,7 +25,7 @@ struct culi_task {
     struct culi_kernel kernel;
     cuda_launch_config config;
     uint64_t shape;     /* a hash of what a patch cannot change */
-    size_t offset, end; /* of its values, in the step's */
+    size_t offset, end; /* of its values: a piece's version; or culi_sizes, and the arguments unpadded */
     int starts_section; /* a section follows the one before it, and its branches run side by side */
     unsigned branch;
 };
@@ -69,7 +64,7 @@ enum { CULI_BRANCHES = 13 };
 
 /* All that a begin clears. */
 struct culi_step {
-    struct culi_step_hooks hooks;
+    struct culi_step_hooks hooks;           /* first, so that they lead to the batch */
     struct culi_step_hooks **chain, *outer; /* the thread's open steps; no chain while this one is closed */
     const void *thread;
     struct culi_site site;
@@ -102,7 +97,7 @@ enum { CULI_GRAPHS = 64 };
 struct cuda_launch_batch {
     struct culi_step step;
     struct culi_buffer tasks, values; /* of the step, as far as they have not been started */
-    struct culi_buffer nodes, edges;  /* of the piece that is being examined */
+    struct culi_buffer nodes, edges;  /* of the piece that was examined last */
     char message[CULI_TEXT_SIZE];     /* about the step's failure */
     struct culi_driver_calls driver;
     struct culi_graph graphs[CULI_GRAPHS];
@@ -118,6 +113,17 @@ CULI_COLD void culi_defer(cuda_launch_batch *batch, cudaError_t status) {
         return;
     batch->step.failure = status;
     memcpy(batch->message, culi_message(), sizeof batch->message);
+}
+
+CULI_COLD void culi_fail_step(cuda_launch_batch *batch, struct culi_site site, cudaError_t status,
+                              const char *cause) {
+    culi_defer(batch, culi_fail(site, status, "%s", cause));
+}
+
+/* Takes the status of a call to the runtime. */
+CULI_FUNCTION void culi_check_call(cuda_launch_batch *batch, cudaError_t status) {
+    if (status != cudaSuccess)
+        culi_defer(batch, culi_report(batch->step.site, status));
 }
 
 CULI_FUNCTION cudaError_t culi_failure_of(const cuda_launch_batch *batch, struct culi_thread *thread) {

@@ -11,11 +11,13 @@ struct culi_remnant {
     cudaGraph_t source;
 };
 
-struct culi_remnants {
+/* What the loops of all batches share. */
+struct culi_while_state {
     culi_mutex mutex;
-    struct culi_buffer list;
+    struct culi_buffer remnants;
+    struct CUkern_st *condition; /* a cudaKernel_t, which CUDA 12.0 does not name */
 };
-CULI_ONE_COPY(struct culi_remnants CULI_VERSIONED(remnants));
+CULI_ONE_COPY(struct culi_while_state CULI_VERSIONED(while_state));
 
 CULI_COLD void culi_destroy_remnant(const cuda_launch_batch *batch, struct culi_remnant remnant) {
     if (culi_is_gone(&batch->driver, remnant.context))
@@ -35,13 +37,13 @@ CULI_COLD int culi_is_running(const cuda_launch_batch *batch, struct culi_remnan
 }
 
 CULI_COLD void culi_retire(const cuda_launch_batch *batch, struct culi_remnant remnant) {
-    struct culi_remnants *remnants = &CULI_VERSIONED(remnants);
+    struct culi_while_state *loops = &CULI_VERSIONED(while_state);
     size_t kept = 0;
     int any_runs = 0;
-    culi_lock(&remnants->mutex);
-    culi_append(&remnants->list, &remnant, sizeof remnant);
-    struct culi_remnant *all = (struct culi_remnant *)(void *)remnants->list.bytes;
-    const size_t count = remnants->list.length / sizeof remnant;
+    culi_lock(&loops->mutex);
+    culi_append(&loops->remnants, &remnant, sizeof remnant);
+    struct culi_remnant *all = (struct culi_remnant *)(void *)loops->remnants.bytes;
+    const size_t count = loops->remnants.length / sizeof remnant;
     for (size_t i = 0; i < count; i++)
         any_runs |= culi_is_running(batch, all[i]);
     for (size_t i = 0; i < count; i++)
@@ -49,6 +51,6 @@ CULI_COLD void culi_retire(const cuda_launch_batch *batch, struct culi_remnant r
             all[kept++] = all[i];
         else
             culi_destroy_remnant(batch, all[i]);
-    remnants->list.length = kept * sizeof remnant;
-    culi_unlock(&remnants->mutex);
+    loops->remnants.length = kept * sizeof remnant;
+    culi_unlock(&loops->mutex);
 }

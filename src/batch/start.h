@@ -89,13 +89,21 @@ CULI_FUNCTION cudaError_t culi_start_piece(cuda_launch_batch *batch, struct culi
                      "\n  fix: to stop at the guilty launch, run without the begin and the submit");
 }
 
-CULI_FUNCTION cudaError_t culi_start_span(cuda_launch_batch *batch, struct culi_span span) {
+/* Returns why the span has not been started; or NULL. */
+CULI_FUNCTION const char *culi_try_graph(cuda_launch_batch *batch, struct culi_span span) {
     struct culi_graph *graph = culi_sight(batch, span);
     const char *why = culi_why_no_graph(&batch->step, span, graph);
-    if (!why && culi_replay(batch, graph, span) == cudaSuccess)
+    if (why)
+        return why;
+    return culi_replay(batch, graph, span) == cudaSuccess ? NULL : CULI_REFUSED_BY_CUDA;
+}
+
+CULI_FUNCTION cudaError_t culi_start_span(cuda_launch_batch *batch, struct culi_span span) {
+    const char *why = culi_try_graph(batch, span);
+    if (!why)
         return cudaSuccess;
     if (!*batch->counters.why_no_graph)
-        batch->counters.why_no_graph = why ? why : CULI_REFUSED_BY_CUDA;
+        batch->counters.why_no_graph = why;
     for (struct culi_task *task = span.first; task != span.end; task++) {
         CULI_PASS(task->piece.graph ? culi_start_piece(batch, task)
                                     : culi_execute_task(batch, task, task->config.overlap_previous));

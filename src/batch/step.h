@@ -4,51 +4,38 @@
 #include "batch/piece.h"
 
 /* In this mode CUDA refuses the thread's calls that would come too early, such as a wait or a cudaFree. */
-CULI_FUNCTION cudaError_t culi_hold_stream(cuda_launch_batch *batch) {
+CULI_FUNCTION void culi_hold_stream(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     CULI_INVARIANT(!step->is_captured && !step->pauses);
-    CULI_PASS(
-        culi_report(step->site, cudaStreamBeginCapture(step->stream, cudaStreamCaptureModeThreadLocal)));
-    step->is_captured = 1;
+    const cudaError_t status = cudaStreamBeginCapture(step->stream, cudaStreamCaptureModeThreadLocal);
+    culi_check_call(batch, status);
+    step->is_captured = status == cudaSuccess;
     step->capture = culi_capture_of(batch, step->stream).id;
-    return cudaSuccess;
-}
-
-CULI_COLD cudaError_t culi_explain_capture(struct culi_site site, cudaError_t status) {
-    if (status == cudaErrorStreamCaptureUnjoined)
-        return culi_fail(site, status,
-                         "another stream was forked from it by an event, and had not joined it again"
-                         "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE");
-    if (status != cudaErrorStreamCaptureInvalidated)
-        return culi_report(site, status);
-    return culi_fail(site, status,
-                     "a call in it failed, or did what cannot be put off: it waited for the device or for an "
-                     "event, allocated or freed memory, or used the legacy stream"
-                     "\n  fix: put CUDA's calls inside CUDA_REQUIRE, and give them the step's stream; if a "
-                     "library makes the call, as cuRAND does at its first use, submit before the library's "
-                     "call and begin again after it");
 }
 
 /* Ends the capture, and returns what it held. After a failure that is nothing. */
 CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
-    struct culi_piece piece = {NULL, 0, 0, 0};
-    struct culi_nodes nodes = {NULL, 0};
+    struct culi_piece piece = {NULL, 0, 0, 0, 0};
     if (!step->is_captured)
         return piece;
     step->is_captured = 0;
-    cudaError_t status = cudaStreamEndCapture(step->stream, &piece.graph);
-    if (status != cudaSuccess) {
-        piece.graph = NULL;
-        status = culi_explain_capture(step->site, status);
-    } else {
-        status = culi_report(step->site, culi_list_nodes(batch, piece.graph, &nodes));
-    }
-    if (status == cudaSuccess && nodes.count)
-        status = culi_examine(batch, &piece, nodes);
-    culi_defer(batch, status);
-    if (step->failure != cudaSuccess || !nodes.count) {
-        culi_destroy_graph(piece.graph);
+    const cudaError_t status = cudaStreamEndCapture(step->stream, &piece.graph);
+    if (status == cudaErrorStreamCaptureUnjoined)
+        culi_fail_step(batch, step->site, status,
+                       "another stream was forked from it by an event, and had not joined it again"
+                       "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE");
+    else if (status == cudaErrorStreamCaptureInvalidated)
+        culi_fail_step(batch, step->site, status,
+                       "a call in it failed, or did what cannot be put off: it waited for the device or for "
+                       "an event, allocated or freed memory, or used the legacy stream"
+                       "\n  fix: put CUDA's calls inside CUDA_REQUIRE, and give them the step's stream; if a "
+                       "library makes the call, as cuRAND does at its first use, submit before the library's "
+                       "call and begin again after it");
+    else
+        culi_check_call(batch, status == cudaSuccess ? culi_examine(batch, &piece) : status);
+    if (step->failure != cudaSuccess || !piece.node_count) {
+        culi_destroy_graph(status == cudaSuccess ? piece.graph : NULL);
         piece.graph = NULL;
     }
     return piece;
@@ -57,11 +44,10 @@ CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch) {
 /* Makes what has been captured a task, and captures on. */
 CULI_FUNCTION void culi_cut_piece(cuda_launch_batch *batch) {
     culi_add_piece(batch, culi_release_stream(batch));
-    culi_defer(batch, culi_hold_stream(batch));
+    culi_hold_stream(batch);
 }
 
-/* Makes way for a task that is not captured. Cutting for nothing would drop a stream that has just been
- * forked. */
+/* Makes way for another task. Cutting for nothing would drop a stream that has just been forked. */
 CULI_FUNCTION void culi_cut_if_captured(cuda_launch_batch *batch) {
     if (batch->step.is_captured && culi_capture_of(batch, batch->step.stream).count)
         culi_cut_piece(batch);
@@ -99,7 +85,7 @@ CULI_FUNCTION void culi_hand_over(cuda_launch_batch *batch, int waits) {
     culi_drop_tasks(batch);
     step->awaited = NULL;
     if (waits)
-        culi_defer(batch, culi_report(step->site, culi_wait(step->stream)));
+        culi_check_call(batch, culi_wait(step->stream));
     (void)culi_switch_device(device);
 }
 
@@ -112,13 +98,13 @@ CULI_COLD void culi_pause(cuda_launch_batch *batch, int waits) {
     culi_hand_over(batch, waits);
 }
 
-CULI_COLD void culi_resume(cuda_launch_batch *batch) {
+CULI_FUNCTION void culi_resume(cuda_launch_batch *batch) {
     struct culi_step *step = &batch->step;
     step->pauses -= step->pauses > 0;
     if (step->pauses || step->is_captured)
         return;
     const int device = culi_switch_device(step->context.device);
-    culi_defer(batch, culi_report(step->site, culi_read_setting(step)));
-    culi_defer(batch, culi_hold_stream(batch));
+    culi_check_call(batch, culi_read_setting(step));
+    culi_hold_stream(batch);
     (void)culi_switch_device(device);
 }

@@ -3,10 +3,15 @@
 #include "core/lock.h"
 #include "core/runtime.h"
 
+struct culi_sizes {
+    dim3 grid, block;
+    unsigned shared;
+};
+
 /* The driver's CUDA_KERNEL_NODE_PARAMS. The runtime's has no context, and no kernel of another library's. */
 struct culi_node_values {
     void *function;
-    unsigned grid[3], block[3], shared;
+    struct culi_sizes sizes;
     void *const *values;
     void *extra, *kernel, *context;
 };

@@ -33,7 +33,6 @@ struct culi_step_hooks {
     int (*takes)(const struct culi_command *, cudaError_t *status); /* if so, the launch is not executed */
     void (*before)(const char *call);
     cudaError_t (*after)(const char *call, cudaError_t status, struct culi_thread *);
-    struct cuda_launch_batch *batch;
 };
 
 #ifdef __TINYC__ /* must not meet the thread-local one of a library */
