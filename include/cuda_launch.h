@@ -184,6 +184,14 @@ extern "C++" { /* undoes an includer's extern "C" */
 #define CULI_PROTECTED
 #endif
 
+/* nvcc 12 exports the variables of an unnamed namespace, in a way that keeps a plug-in from being unloaded.
+ */
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ < 13
+#define CULI_LOCAL CULI_HIDDEN
+#else
+#define CULI_LOCAL
+#endif
+
 /* cudart knows a kernel by a host symbol's address, and the dynamic linker may swap in another library's
  * symbol of that name. nvcc 13 hides such symbols. Elsewhere only the assembler can, once they exist. */
 #if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
@@ -248,6 +256,16 @@ extern "C++" { /* undoes an includer's extern "C" */
     ".balign 8\n" #name ": .zero " #bytes "\n.popsection\n.endif"
 #else
 #define CULI_THREAD_COPY(seen, type, name, bytes) CULI_ONE_COPY(CULI_PER_THREAD type name)
+#endif
+
+/* nvcc's kernels are assembly with a local label, which gcc's -flto may part from the code that names it.
+ * Only -flto puts two files' assembly together, so the assembler can tell when to make the label global. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__ELF__) && !defined(__CUDA_ARCH__)
+#ifdef __NVCC__
+__asm__(".set .Lculi_kernels, 1");
+#endif
+__asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden fatbinData\n.endif\n.endif\n"
+        ".set .Lculi_file, 1");
 #endif
 
 /* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
@@ -712,7 +730,7 @@ typedef cuda_launch_config culi_config_needs_parentheses;
 #ifdef __cplusplus
 
 namespace {
-namespace culi {
+namespace culi CULI_LOCAL {
 
 template <class T> using is_number = std::is_convertible<T, double>;
 
@@ -776,7 +794,7 @@ auto_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 
     return culi_config_auto(grid, block, shared.value, stream);
 }
 
-} // namespace culi
+} // namespace culi CULI_LOCAL
 } // namespace
 
 #define CULI_WHOLE_CONFIG(...) ::culi::config<cuda_launch_config>(__VA_ARGS__)
@@ -869,7 +887,7 @@ enum { CULI_TEXT_SIZE = 4096 };
 /* By other names, which spares each file their header. Before glibc 2.34, cudart brings them along. */
 #define CULI_OF_LIBC(name) __asm__(#name) __attribute__((weak))
 int culi_create_key(unsigned *key, void (*destroy)(void *)) CULI_OF_LIBC(pthread_key_create);
-int culi_set_key(unsigned key, const void *value) CULI_OF_LIBC(pthread_setspecific);
+int culi_set_key(unsigned key, void *value) CULI_OF_LIBC(pthread_setspecific);
 void *culi_get_key(unsigned key) CULI_OF_LIBC(pthread_getspecific);
 
 #define CULI_MESSAGE_KEY CULI_VERSIONED(message_key) /* plus 1 */
@@ -885,8 +903,10 @@ CULI_COLD char *culi_message_of(struct culi_thread *thread) {
         thread->message_key = CULI_CLAIM(CULI_MESSAGE_KEY, 0);
     key = thread->message_key;
     char *text = key ? (char *)culi_get_key(key - 1) : NULL;
-    if (key && !text && (text = (char *)calloc(1, CULI_TEXT_SIZE)) != NULL)
-        (void)culi_set_key(key - 1, text);
+    if (key && !text) {
+        (void)culi_set_key(key - 1, calloc(1, CULI_TEXT_SIZE));
+        text = (char *)culi_get_key(key - 1);
+    }
     return text ? text : spare;
 }
 
@@ -1038,7 +1058,7 @@ CULI_REFUSED(culi_foreign_value, "its type has other parameters in this file tha
 
 /* Unnamed, so that each file keeps its own instances and with them its own default stream. */
 namespace {
-namespace culi {
+namespace culi CULI_LOCAL {
 
 template <class T, bool = std::is_enum<T>::value> struct without_enum {
     typedef T type;
@@ -1176,7 +1196,7 @@ constexpr culi_ref ref(const culi_export *(*find)(), const char *name) noexcept 
     return {find, name, for_c<Value>::get};
 }
 
-} // namespace culi
+} // namespace culi CULI_LOCAL
 } // namespace
 
 /* For each declared kernel, a function of its name that finds it. Compilers quote the namespace. */
@@ -1269,7 +1289,7 @@ CULI_COLD cudaError_t culi_execute_chevrons(const culi_command *);
 #ifdef __CUDACC__
 
 namespace {
-namespace culi {
+namespace culi CULI_LOCAL {
 
 /* A launch in a .cu file may name any expression, so it cannot paste tokens to find a declaration. It asks
  * named<hash("kernel")>, which CUDA_KERNEL specialises. What is plainly no identifier hashes to 0. */
@@ -1316,7 +1336,7 @@ constexpr bool has_array(const char *text, size_t length) {
 /* Stands for an argument in code that never runs. */
 template <class P> P &unreached() { abort(); }
 
-} // namespace culi
+} // namespace culi CULI_LOCAL
 } // namespace
 
 /* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
@@ -1407,7 +1427,7 @@ template <class A> struct culi_maybe_null {
 };
 
 namespace {
-namespace culi {
+namespace culi CULI_LOCAL {
 
 template <class F, class... A>
 auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::true_type());
@@ -1527,10 +1547,10 @@ template <class Takes, class Accepts> struct questions {
 template <class Takes, class Accepts> questions<Takes, Accepts> ask(Takes, Accepts) { return {}; }
 
 constexpr bool holds(const char *text, const char *part) {
-    for (size_t matched = 0; *text; text++)
-        if (!part[matched = *text == part[matched] ? matched + 1 : 0])
-            return true;
-    return false;
+    size_t matched = 0;
+    for (; *text && part[matched]; text++)
+        matched = *text == part[matched] ? matched + 1 : 0;
+    return !part[matched];
 }
 
 /* A declared name goes by its declaration. In a lambda's return type, nvcc takes `this` for the lambda. */
@@ -1560,7 +1580,7 @@ template <int Count> struct way<in_sight, false, Count> {
     }
 };
 
-} // namespace culi
+} // namespace culi CULI_LOCAL
 } // namespace
 
 /* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. Only what a launch
@@ -2503,6 +2523,14 @@ CULI_COLD void culi_exchange_memo(struct culi_memo *memo, int stores) {
 
 CULI_COLD void culi_remember(struct culi_memo *memo) { culi_exchange_memo(memo, 1); }
 
+/* All that most launches need to know is that a kernel is ordinary: it has no cluster or block of its own. So
+ * that they take no lock, such a kernel's key is kept in the place that this returns. */
+CULI_FUNCTION uint64_t *culi_ordinary(const void *handle, unsigned binds, int device, uint64_t *key) {
+    static uint64_t keys[1024];
+    *key = culi_mix(culi_mix(0, (uintptr_t)handle), (uint64_t)binds << 32 | (unsigned)device);
+    return &keys[*key % 1024];
+}
+
 /* No call tells a kernel's __block_size__, but a graph takes no node of any other block, save (1, 1, 1). A
  * kernel that takes both 2 and 3 threads only had its cluster set at run time. */
 CULI_COLD cudaError_t culi_seek_own_block(const struct culi_plan *plan, struct culi_memo *memo) {
@@ -2553,6 +2581,8 @@ CULI_COLD cudaError_t culi_ask_kernel(const struct culi_plan *plan, struct culi_
         memo->traits |= CULI_MAY_CLUSTER;
     if (culi_volume(memo->block) > 1)
         memo->traits |= CULI_FIXED_BLOCK;
+    uint64_t key = 0, *place = culi_ordinary(memo->handle, memo->binds, memo->device, &key);
+    CULI_RELEASE(*place, kernel.requiredClusterWidth ? 0 : key);
     culi_remember(memo);
     return cudaSuccess;
 }
@@ -3137,9 +3167,11 @@ CULI_COLD void culi_start_timer(struct culi_timer *timer, cudaStream_t stream, i
         return;
     const cudaError_t pending = cudaPeekAtLastError();
     culi_lock(&profile->mutex);
-    if (!profile->timers && culi_find_driver(&profile->driver) == cudaSuccess &&
-        (profile->timers = (struct culi_timer *)calloc(CULI_TIMERS, sizeof *timer)) != NULL)
-        atexit(culi_print_profile);
+    if (!profile->timers && culi_find_driver(&profile->driver) == cudaSuccess) {
+        profile->timers = (struct culi_timer *)calloc(CULI_TIMERS, sizeof *timer);
+        if (profile->timers)
+            atexit(culi_print_profile);
+    }
     timer->counts = profile->timers != NULL;
     culi_unlock(&profile->mutex);
     if (timer->counts && cudaGetDevice(&device) == cudaSuccess &&
@@ -3218,7 +3250,10 @@ CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *i
     culi_start_timer(&timer, stream, modes & CULI_PROFILE && runs);
     cudaError_t status = issue(plan);
     culi_stop_timer(&timer, stream, &plan->command->site, status);
-    if (status == cudaSuccess && modes & CULI_DEBUG && runs && culi_is_fault(status = culi_wait(stream)))
+    if (status != cudaSuccess || !(modes & CULI_DEBUG && runs))
+        return status;
+    status = culi_wait(stream);
+    if (culi_is_fault(status))
         culi_refuse(plan, status,
                     "the device faulted while this launch ran"
                     "\n  fix: run under compute-sanitizer to find the line in the kernel");
@@ -3384,6 +3419,30 @@ CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_memo *memo, u
     return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, plan->launch.blockDim, cluster) : cudaSuccess;
 }
 
+/* culi_cover for a whole count of 32 bits; otherwise 0. */
+CULI_FUNCTION unsigned culi_cover_simply(double count, unsigned block) {
+    const unsigned whole = culi_axis(count);
+    return block && whole - 1 < INT_MAX && whole >= count ? (whole - 1) / block + 1 : 0;
+}
+
+/* The shortcut for a config with CUDA_GRID_FOR and nothing else to resolve. Returns whether it served. */
+CULI_FUNCTION int culi_fit_simply(struct culi_plan *plan) {
+    const double *counts = plan->command->config->impl_numbers;
+    const dim3 block = plan->launch.blockDim,
+               grid = {culi_cover_simply(counts[0], block.x), culi_cover_simply(counts[1], block.y),
+                       culi_cover_simply(counts[2], block.z)};
+    uint64_t key = 0;
+    int device = 0;
+    if (culi_is_set(plan->launch.gridDim) || !grid.x || !grid.y || !grid.z ||
+        cudaGetDevice(&device) != cudaSuccess)
+        return 0;
+    const uint64_t *place = culi_ordinary(plan->handle, CULI_ACQUIRE(CULI_BINDS), device, &key);
+    if (CULI_ACQUIRE(*place) != key)
+        return 0;
+    plan->launch.gridDim = grid;
+    return 1;
+}
+
 /* ======== core/signature.h: Compares two views of a kernel's parameters. */
 
 /* Whether two types cannot both be right. Signs may differ, bytes may stand for anything, and between two
@@ -3509,7 +3568,7 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     const unsigned form = culi_form_of(config);
     struct culi_memo memo;
-    memo.traits = 0;
+    memset((void *)&memo, 0, sizeof memo);
     if (form)
         CULI_PASS(culi_check_numbers(plan, form));
     if (form || config->shared || culi_is_set(config->cluster))
@@ -3526,8 +3585,11 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi
     culi_start_plan(plan, command);
     if (!culi_agrees(&command->kernel) || !plan->handle)
         return culi_refuse_kernel(plan);
-    return config->impl_form || config->shared || culi_has_options(config) ? culi_resolve_config(plan)
-                                                                           : cudaSuccess;
+    if (config->shared || culi_has_options(config))
+        return culi_resolve_config(plan);
+    return !config->impl_form || (config->impl_form == CULI_COUNTED_GRID && culi_fit_simply(plan))
+               ? cudaSuccess
+               : culi_resolve_config(plan);
 }
 
 /* ======== core/execute.h: The one path of every launch:

@@ -19,7 +19,7 @@ template <class A> struct culi_maybe_null {
 };
 
 namespace {
-namespace culi {
+namespace culi CULI_LOCAL {
 
 template <class F, class... A>
 auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::true_type());
@@ -139,10 +139,10 @@ template <class Takes, class Accepts> struct questions {
 template <class Takes, class Accepts> questions<Takes, Accepts> ask(Takes, Accepts) { return {}; }
 
 constexpr bool holds(const char *text, const char *part) {
-    for (size_t matched = 0; *text; text++)
-        if (!part[matched = *text == part[matched] ? matched + 1 : 0])
-            return true;
-    return false;
+    size_t matched = 0;
+    for (; *text && part[matched]; text++)
+        matched = *text == part[matched] ? matched + 1 : 0;
+    return !part[matched];
 }
 
 /* A declared name goes by its declaration. In a lambda's return type, nvcc takes `this` for the lambda. */
@@ -172,7 +172,7 @@ template <int Count> struct way<in_sight, false, Count> {
     }
 };
 
-} // namespace culi
+} // namespace culi CULI_LOCAL
 } // namespace
 
 /* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. Only what a launch

@@ -63,6 +63,14 @@
 #define CULI_PROTECTED
 #endif
 
+/* nvcc 12 exports the variables of an unnamed namespace, in a way that keeps a plug-in from being unloaded.
+ */
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ < 13
+#define CULI_LOCAL CULI_HIDDEN
+#else
+#define CULI_LOCAL
+#endif
+
 /* cudart knows a kernel by a host symbol's address, and the dynamic linker may swap in another library's
  * symbol of that name. nvcc 13 hides such symbols. Elsewhere only the assembler can, once they exist. */
 #if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
@@ -127,6 +135,16 @@
     ".balign 8\n" #name ": .zero " #bytes "\n.popsection\n.endif"
 #else
 #define CULI_THREAD_COPY(seen, type, name, bytes) CULI_ONE_COPY(CULI_PER_THREAD type name)
+#endif
+
+/* nvcc's kernels are assembly with a local label, which gcc's -flto may part from the code that names it.
+ * Only -flto puts two files' assembly together, so the assembler can tell when to make the label global. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__ELF__) && !defined(__CUDA_ARCH__)
+#ifdef __NVCC__
+__asm__(".set .Lculi_kernels, 1");
+#endif
+__asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden fatbinData\n.endif\n.endif\n"
+        ".set .Lculi_file, 1");
 #endif
 
 /* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes

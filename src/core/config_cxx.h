@@ -5,7 +5,7 @@
 #ifdef __cplusplus
 
 namespace {
-namespace culi {
+namespace culi CULI_LOCAL {
 
 template <class T> using is_number = std::is_convertible<T, double>;
 
@@ -69,7 +69,7 @@ auto_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 
     return culi_config_auto(grid, block, shared.value, stream);
 }
 
-} // namespace culi
+} // namespace culi CULI_LOCAL
 } // namespace
 
 #define CULI_WHOLE_CONFIG(...) ::culi::config<cuda_launch_config>(__VA_ARGS__)

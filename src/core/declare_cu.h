@@ -6,7 +6,7 @@
 #ifdef __CUDACC__
 
 namespace {
-namespace culi {
+namespace culi CULI_LOCAL {
 
 /* A launch in a .cu file may name any expression, so it cannot paste tokens to find a declaration. It asks
  * named<hash("kernel")>, which CUDA_KERNEL specialises. What is plainly no identifier hashes to 0. */
@@ -53,7 +53,7 @@ constexpr bool has_array(const char *text, size_t length) {
 /* Stands for an argument in code that never runs. */
 template <class P> P &unreached() { abort(); }
 
-} // namespace culi
+} // namespace culi CULI_LOCAL
 } // namespace
 
 /* The overload is never used. It only makes nvcc put off judging chevrons on the name. */

@@ -7,7 +7,7 @@
 
 /* Unnamed, so that each file keeps its own instances and with them its own default stream. */
 namespace {
-namespace culi {
+namespace culi CULI_LOCAL {
 
 template <class T, bool = std::is_enum<T>::value> struct without_enum {
     typedef T type;
@@ -145,7 +145,7 @@ constexpr culi_ref ref(const culi_export *(*find)(), const char *name) noexcept 
     return {find, name, for_c<Value>::get};
 }
 
-} // namespace culi
+} // namespace culi CULI_LOCAL
 } // namespace
 
 /* For each declared kernel, a function of its name that finds it. Compilers quote the namespace. */

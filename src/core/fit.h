@@ -122,3 +122,27 @@ CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_memo *memo, u
         CULI_PASS(culi_resolve_block(plan, memo, cluster));
     return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, plan->launch.blockDim, cluster) : cudaSuccess;
 }
+
+/* culi_cover for a whole count of 32 bits; otherwise 0. */
+CULI_FUNCTION unsigned culi_cover_simply(double count, unsigned block) {
+    const unsigned whole = culi_axis(count);
+    return block && whole - 1 < INT_MAX && whole >= count ? (whole - 1) / block + 1 : 0;
+}
+
+/* The shortcut for a config with CUDA_GRID_FOR and nothing else to resolve. Returns whether it served. */
+CULI_FUNCTION int culi_fit_simply(struct culi_plan *plan) {
+    const double *counts = plan->command->config->impl_numbers;
+    const dim3 block = plan->launch.blockDim,
+               grid = {culi_cover_simply(counts[0], block.x), culi_cover_simply(counts[1], block.y),
+                       culi_cover_simply(counts[2], block.z)};
+    uint64_t key = 0;
+    int device = 0;
+    if (culi_is_set(plan->launch.gridDim) || !grid.x || !grid.y || !grid.z ||
+        cudaGetDevice(&device) != cudaSuccess)
+        return 0;
+    const uint64_t *place = culi_ordinary(plan->handle, CULI_ACQUIRE(CULI_BINDS), device, &key);
+    if (CULI_ACQUIRE(*place) != key)
+        return 0;
+    plan->launch.gridDim = grid;
+    return 1;
+}

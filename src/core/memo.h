@@ -46,6 +46,14 @@ CULI_COLD void culi_exchange_memo(struct culi_memo *memo, int stores) {
 
 CULI_COLD void culi_remember(struct culi_memo *memo) { culi_exchange_memo(memo, 1); }
 
+/* All that most launches need to know is that a kernel is ordinary: it has no cluster or block of its own. So
+ * that they take no lock, such a kernel's key is kept in the place that this returns. */
+CULI_FUNCTION uint64_t *culi_ordinary(const void *handle, unsigned binds, int device, uint64_t *key) {
+    static uint64_t keys[1024];
+    *key = culi_mix(culi_mix(0, (uintptr_t)handle), (uint64_t)binds << 32 | (unsigned)device);
+    return &keys[*key % 1024];
+}
+
 /* No call tells a kernel's __block_size__, but a graph takes no node of any other block, save (1, 1, 1). A
  * kernel that takes both 2 and 3 threads only had its cluster set at run time. */
 CULI_COLD cudaError_t culi_seek_own_block(const struct culi_plan *plan, struct culi_memo *memo) {
@@ -96,6 +104,8 @@ CULI_COLD cudaError_t culi_ask_kernel(const struct culi_plan *plan, struct culi_
         memo->traits |= CULI_MAY_CLUSTER;
     if (culi_volume(memo->block) > 1)
         memo->traits |= CULI_FIXED_BLOCK;
+    uint64_t key = 0, *place = culi_ordinary(memo->handle, memo->binds, memo->device, &key);
+    CULI_RELEASE(*place, kernel.requiredClusterWidth ? 0 : key);
     culi_remember(memo);
     return cudaSuccess;
 }

@@ -48,7 +48,10 @@ CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *i
     culi_start_timer(&timer, stream, modes & CULI_PROFILE && runs);
     cudaError_t status = issue(plan);
     culi_stop_timer(&timer, stream, &plan->command->site, status);
-    if (status == cudaSuccess && modes & CULI_DEBUG && runs && culi_is_fault(status = culi_wait(stream)))
+    if (status != cudaSuccess || !(modes & CULI_DEBUG && runs))
+        return status;
+    status = culi_wait(stream);
+    if (culi_is_fault(status))
         culi_refuse(plan, status,
                     "the device faulted while this launch ran"
                     "\n  fix: run under compute-sanitizer to find the line in the kernel");

@@ -114,9 +114,11 @@ CULI_COLD void culi_start_timer(struct culi_timer *timer, cudaStream_t stream, i
         return;
     const cudaError_t pending = cudaPeekAtLastError();
     culi_lock(&profile->mutex);
-    if (!profile->timers && culi_find_driver(&profile->driver) == cudaSuccess &&
-        (profile->timers = (struct culi_timer *)calloc(CULI_TIMERS, sizeof *timer)) != NULL)
-        atexit(culi_print_profile);
+    if (!profile->timers && culi_find_driver(&profile->driver) == cudaSuccess) {
+        profile->timers = (struct culi_timer *)calloc(CULI_TIMERS, sizeof *timer);
+        if (profile->timers)
+            atexit(culi_print_profile);
+    }
     timer->counts = profile->timers != NULL;
     culi_unlock(&profile->mutex);
     if (timer->counts && cudaGetDevice(&device) == cudaSuccess &&

@@ -54,7 +54,7 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     const unsigned form = culi_form_of(config);
     struct culi_memo memo;
-    memo.traits = 0;
+    memset((void *)&memo, 0, sizeof memo);
     if (form)
         CULI_PASS(culi_check_numbers(plan, form));
     if (form || config->shared || culi_is_set(config->cluster))
@@ -71,6 +71,9 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi
     culi_start_plan(plan, command);
     if (!culi_agrees(&command->kernel) || !plan->handle)
         return culi_refuse_kernel(plan);
-    return config->impl_form || config->shared || culi_has_options(config) ? culi_resolve_config(plan)
-                                                                           : cudaSuccess;
+    if (config->shared || culi_has_options(config))
+        return culi_resolve_config(plan);
+    return !config->impl_form || (config->impl_form == CULI_COUNTED_GRID && culi_fit_simply(plan))
+               ? cudaSuccess
+               : culi_resolve_config(plan);
 }

@@ -16,7 +16,7 @@ enum { CULI_TEXT_SIZE = 4096 };
 /* By other names, which spares each file their header. Before glibc 2.34, cudart brings them along. */
 #define CULI_OF_LIBC(name) __asm__(#name) __attribute__((weak))
 int culi_create_key(unsigned *key, void (*destroy)(void *)) CULI_OF_LIBC(pthread_key_create);
-int culi_set_key(unsigned key, const void *value) CULI_OF_LIBC(pthread_setspecific);
+int culi_set_key(unsigned key, void *value) CULI_OF_LIBC(pthread_setspecific);
 void *culi_get_key(unsigned key) CULI_OF_LIBC(pthread_getspecific);
 
 #define CULI_MESSAGE_KEY CULI_VERSIONED(message_key) /* plus 1 */
@@ -32,8 +32,10 @@ CULI_COLD char *culi_message_of(struct culi_thread *thread) {
         thread->message_key = CULI_CLAIM(CULI_MESSAGE_KEY, 0);
     key = thread->message_key;
     char *text = key ? (char *)culi_get_key(key - 1) : NULL;
-    if (key && !text && (text = (char *)calloc(1, CULI_TEXT_SIZE)) != NULL)
-        (void)culi_set_key(key - 1, text);
+    if (key && !text) {
+        (void)culi_set_key(key - 1, calloc(1, CULI_TEXT_SIZE));
+        text = (char *)culi_get_key(key - 1);
+    }
     return text ? text : spare;
 }
 

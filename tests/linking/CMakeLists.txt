@@ -121,7 +121,9 @@ if(CUDA_LAUNCH_TEST_MATRIX)
       add_skipped_test(linking.device_lto "nvlink needs the toolkit's nvvm/lib64/libnvvm.so")
     endif()
     if(CMAKE_C_COMPILER_ID STREQUAL "GNU") # the same compiler as nvcc's, so that launches meet their exports
-      add_flavour(host_lto COMPILE ${host}-flto LINK "$<HOST_LINK:-flto>")
+      # The parameter has gcc split these small programs as it does large ones. A library of one .cu file is left whole.
+      set(splits "$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>>:--param=lto-min-partition=1000>")
+      add_flavour(host_lto COMPILE ${host}-flto LINK "$<HOST_LINK:-flto=1>" "$<HOST_LINK:${splits}>")
     endif()
   endif()
 endif()

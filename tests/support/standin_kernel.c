@@ -69,10 +69,12 @@ static cudaError_t get_attributes(struct cudaFuncAttributes *attributes, const v
 
 static cudaError_t set_attribute(const void *handle, enum cudaFuncAttribute attribute, int value) {
     struct standin_kernel *kernel = standin_kernel(handle);
-    if (kernel && attribute == cudaFuncAttributeRequiredClusterWidth)
-        set_cluster_widths[kernel - kernels] = value;
-    if (usable(handle) != cudaSuccess || attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
+    if (usable(handle) != cudaSuccess)
         return usable(handle);
+    if (attribute == cudaFuncAttributeRequiredClusterWidth)
+        set_cluster_widths[kernel - kernels] = value;
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
+        return cudaSuccess;
     if (value >
         standin_limit(cudaDevAttrMaxSharedMemoryPerBlockOptin) - (int)kernel->static_shared[standin_device()])
         return cudaErrorInvalidValue;
