@@ -1098,10 +1098,6 @@ CULI_COLD nvrtcResult culi_create_program(nvrtcProgram *program, const char *sou
 #ifdef __linux__ /* by other names, since glibc declares them only on request */
 int culi_dladdr(const void *address, const char *file_and_more[4]) __asm__("dladdr") CULI_ATTRIBUTES(weak);
 char *culi_realpath(const char *path, char *resolved) __asm__("realpath");
-#else
-#define culi_dladdr(address, file) 0
-#define culi_realpath(path, resolved) NULL
-#endif
 
 /* Finds the folder that holds one of the toolkit's headers. It lies beside the NVRTC in use: in a toolkit,
  * conda or CUDA 13's wheels; in CUDA 12's wheels; or one level further up, as on Debian. */
@@ -1122,6 +1118,9 @@ CULI_COLD int culi_find_folder(char folder[CULI_TEXT_SIZE], const char *header) 
     free(nvrtc);
     return file && fclose(file) == 0;
 }
+#else
+#define culi_find_folder(folder, header) (*(folder) = '\0')
+#endif
 
 #endif /* NVRTC */
 
