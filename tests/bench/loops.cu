@@ -83,7 +83,7 @@ void report(const char *name, const function &plain, const function &batched,
     for (size_t i = 0; i < all.size(); i++)
         ways.push_back({"", runs[i], 0, 0});
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
-    measure(ways.data(), int(ways.size()), 11);
+    measure(ways.data(), int(ways.size()), 31);
     const cuda_launch_batch_counters counters = cuda_launch_batch_stats(batch);
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
     double peer = 0;
