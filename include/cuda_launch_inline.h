@@ -1016,20 +1016,17 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "    bool wins = false, ties = false;\n"
         "    ((each.add(wins, ties), each.more = each.start), ...);\n"
         "}\n"
-        "template <class... R> __device__ void culi_add_lanes(unsigned count, R &...each) {\n"
-        "    for (unsigned gap = count / 2; gap > 0; gap /= 2) {\n"
+        "template <class... R> __device__ void culi_add_threads(R &...each) {\n"
+        "    for (unsigned gap = 16; gap > 0; gap /= 2) {\n"
         "        ((each.more = decltype(each.more)(__shfl_down_sync(~0u, each.total, gap))), ...);\n"
         "        culi_add(each...);\n"
         "    }\n"
-        "}\n"
-        "template <class... R> __device__ void culi_add_threads(R &...each) {\n"
-        "    culi_add_lanes(32, each...);\n"
         "    if (culi_thread() % 32 == 0)\n"
         "        ((each.of_warp(culi_thread() / 32) = each.total), ...);\n"
         "    __syncthreads();\n"
-        "    if (culi_thread() < 32) {\n"
-        "        ((each.total = each.of_warp(culi_thread() % culi_warps)), ...);\n"
-        "        culi_add_lanes(culi_warps, each...);\n"
+        "    for (unsigned warp = 1; warp < culi_warps && culi_thread() == 0; warp++) {\n"
+        "        ((each.more = each.of_warp(warp)), ...);\n"
+        "        culi_add(each...);\n"
         "    }\n"
         "}\n"
         "__device__ inline bool culi_arrives_last(unsigned room) {\n"
@@ -1054,10 +1051,11 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "    unsigned long long key = 0;\n"
         "    asm(\"mov.u64 %0, %%gridid;\" : \"=l\"(key));\n"
         "    key = key << 48 ^ ((unsigned long long)each.result, ...);\n"
-        "    if (culi_blocks() > 1 && culi_block() == 0 && t == 0)\n"
-        "        for (unsigned tried = 0; atomicCAS(&culi_owners[tried % culi_rooms], 0, key);)\n"
-        "            tried++;\n"
+        "    const bool claims = culi_blocks() > 1 && culi_block() == 0 && t == 0;\n"
+        "    unsigned long long holder = claims ? atomicCAS(&culi_owners[0], 0, key) : 0;\n"
         "    culi_each_element<4>([&](auto... indices) { body(indices...), culi_add(each...); }, extents);\n"
+        "    for (unsigned tried = 1; holder; tried++)\n"
+        "        holder = atomicCAS(&culi_owners[tried % culi_rooms], 0, key);\n"
         "    const volatile unsigned long long &owner = culi_owners[t % culi_rooms];\n"
         "    bool found = culi_blocks() > 1 && t < culi_rooms && owner == key;\n"
         "    culi_add_threads(each...);\n"
@@ -1233,7 +1231,7 @@ CULI_COLD cudaError_t culi_get_build(struct culi_loop *loop, enum culi_variant v
 /* ======== inline/mailbox.h: The wait for a reduction into numbers. */
 
 /* A page of pinned memory, in which a kernel leaves a word for each parameter. The memory is the heap's, so a
- * reset only unpins it, and an exit need not free it, which would wait for the device. */
+ * reset only unpins it. It stays pinned at an exit, since unpinning waits for every running kernel. */
 struct culi_mailbox {
     struct culi_mailbox *next;
     char holds_a_page[2 * 4096];
@@ -1250,6 +1248,15 @@ CULI_FUNCTION struct culi_mailbox *culi_idle_mailbox(struct culi_mailbox *given)
     idle = given || !first ? given : first->next;
     pthread_mutex_unlock(&lock);
     return first;
+}
+
+CULI_FUNCTION char *culi_page_of(struct culi_mailbox *box) {
+    return box->holds_a_page + -(uintptr_t)box->holds_a_page % 4096;
+}
+
+CULI_COLD void culi_free_mailboxes(void) {
+    for (struct culi_mailbox *box; (box = culi_idle_mailbox(NULL)) != NULL; free(box))
+        (void)cudaHostUnregister(culi_page_of(box));
 }
 
 CULI_FUNCTION cudaError_t culi_pin(void *page, void **on_device) {
@@ -1274,10 +1281,12 @@ CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
                          "a reduction into a number waits for the loop, but captured work runs only later"
                          "\n  fix: give CUDA_REDUCE a pointer to device memory");
     struct culi_mailbox *box = culi_idle_mailbox(NULL);
+    if (!box && getenv("NV_SANITIZER_INJECTION_PORT_BASE")) /* compute-sanitizer would report a leak */
+        (void)atexit(culi_free_mailboxes);
     box = box ? box : (struct culi_mailbox *)calloc(1, sizeof *box);
     if (!box)
         return culi_no_memory(command->site);
-    char *page = box->holds_a_page + -(uintptr_t)box->holds_a_page % 4096;
+    char *page = culi_page_of(box);
     cudaError_t status = culi_report(command->site, culi_pin(page, &given->mailbox));
     if (status == cudaSuccess)
         status = culi_launch(command);
@@ -1416,7 +1425,7 @@ CULI_FUNCTION unsigned culi_blocks_for(int64_t extent, int64_t side, unsigned mo
     return blocks > most ? most : (unsigned)blocks;
 }
 
-/* A block has up to 256 threads, which fit at any number of registers. It is two warps wide where the other
+/* A block has up to 256 threads, which fit at any number of registers. It is four warps wide where the other
  * axes can fill it, and thin axes give their threads to the rest. A device starts blocks too slowly for a
  * short body, so in a large image a thread takes four rows. The blocks of a reduction cost more still. */
 CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank, double elements,
@@ -1426,7 +1435,7 @@ CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank,
         return CUDA_LAUNCH_CONFIG(culi_blocks_for(n[0], build->variant == CULI_UNROLLED ? 1024 : 256, most),
                                   256, 0, stream);
     const int64_t rows = elements >= CULI_LARGE_LOOP && !build->reduces ? (n[1] + 3) / 4 : n[1];
-    const unsigned rest = 256 / culi_side(n[0], 64);
+    const unsigned rest = 256 / culi_side(n[0], 128);
     dim3 block, grid;
     block.y = culi_side(rows, rest);
     block.z = culi_side(n[2], rest / block.y < 64 ? rest / block.y : 64);

@@ -66,7 +66,7 @@ CULI_FUNCTION unsigned culi_blocks_for(int64_t extent, int64_t side, unsigned mo
     return blocks > most ? most : (unsigned)blocks;
 }
 
-/* A block has up to 256 threads, which fit at any number of registers. It is two warps wide where the other
+/* A block has up to 256 threads, which fit at any number of registers. It is four warps wide where the other
  * axes can fill it, and thin axes give their threads to the rest. A device starts blocks too slowly for a
  * short body, so in a large image a thread takes four rows. The blocks of a reduction cost more still. */
 CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank, double elements,
@@ -76,7 +76,7 @@ CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank,
         return CUDA_LAUNCH_CONFIG(culi_blocks_for(n[0], build->variant == CULI_UNROLLED ? 1024 : 256, most),
                                   256, 0, stream);
     const int64_t rows = elements >= CULI_LARGE_LOOP && !build->reduces ? (n[1] + 3) / 4 : n[1];
-    const unsigned rest = 256 / culi_side(n[0], 64);
+    const unsigned rest = 256 / culi_side(n[0], 128);
     dim3 block, grid;
     block.y = culi_side(rows, rest);
     block.z = culi_side(n[2], rest / block.y < 64 ? rest / block.y : 64);

@@ -57,22 +57,18 @@ template <class... R> __device__ void culi_add(R &...each) {
     ((each.add(wins, ties), each.more = each.start), ...);
 }
 
-template <class... R> __device__ void culi_add_lanes(unsigned count, R &...each) {
-    for (unsigned gap = count / 2; gap > 0; gap /= 2) {
+/* Leaves the block's totals in its first thread. */
+template <class... R> __device__ void culi_add_threads(R &...each) {
+    for (unsigned gap = 16; gap > 0; gap /= 2) {
         ((each.more = decltype(each.more)(__shfl_down_sync(~0u, each.total, gap))), ...);
         culi_add(each...);
     }
-}
-
-/* Leaves the block's totals in its first thread. */
-template <class... R> __device__ void culi_add_threads(R &...each) {
-    culi_add_lanes(32, each...);
     if (culi_thread() % 32 == 0)
         ((each.of_warp(culi_thread() / 32) = each.total), ...);
     __syncthreads();
-    if (culi_thread() < 32) {
-        ((each.total = each.of_warp(culi_thread() % culi_warps)), ...);
-        culi_add_lanes(culi_warps, each...);
+    for (unsigned warp = 1; warp < culi_warps && culi_thread() == 0; warp++) {
+        ((each.more = each.of_warp(warp)), ...);
+        culi_add(each...);
     }
 }
 
@@ -100,10 +96,12 @@ __device__ void culi_reduce(Body body, culi_extents<rank> extents, R &...each) {
     unsigned long long key = 0;
     asm("mov.u64 %0, %%gridid;" : "=l"(key));
     key = key << 48 ^ ((unsigned long long)each.result, ...);
-    if (culi_blocks() > 1 && culi_block() == 0 && t == 0)
-        for (unsigned tried = 0; atomicCAS(&culi_owners[tried % culi_rooms], 0, key);)
-            tried++;
+    /* Trying again before the elements would split the warp, whose parts would then take turns. */
+    const bool claims = culi_blocks() > 1 && culi_block() == 0 && t == 0;
+    unsigned long long holder = claims ? atomicCAS(&culi_owners[0], 0, key) : 0;
     culi_each_element<4>([&](auto... indices) { body(indices...), culi_add(each...); }, extents);
+    for (unsigned tried = 1; holder; tried++)
+        holder = atomicCAS(&culi_owners[tried % culi_rooms], 0, key);
 
     const volatile unsigned long long &owner = culi_owners[t % culi_rooms];
     bool found = culi_blocks() > 1 && t < culi_rooms && owner == key;

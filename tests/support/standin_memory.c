@@ -56,6 +56,13 @@ static cudaError_t add_registered(const void *page) {
     return cudaSuccess;
 }
 
+static cudaError_t remove_registered(const void *page) {
+    for (size_t i = 0; i < sizeof registered / sizeof *registered; i++)
+        if (registered[i].page == page)
+            registered[i].context = 0;
+    return cudaSuccess;
+}
+
 static int is_registered(const void *page) {
     for (size_t i = 0; i < sizeof registered / sizeof *registered && registered[i].page; i++)
         if (registered[i].page == page && registered[i].context == standin_context(registered[i].device))
@@ -97,6 +104,10 @@ cudaError_t cudaFreeHost(void *ptr) { return STANDIN_CALL(release(ptr)); }
 cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags) {
     (void)size, (void)flags;
     return STANDIN_CALL(is_registered(ptr) ? cudaErrorHostMemoryAlreadyRegistered : add_registered(ptr));
+}
+
+cudaError_t cudaHostUnregister(void *ptr) {
+    return STANDIN_CALL(is_registered(ptr) ? remove_registered(ptr) : cudaErrorHostMemoryNotRegistered);
 }
 
 cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsigned flags) {
