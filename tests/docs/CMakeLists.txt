@@ -50,7 +50,7 @@ endif()
 list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE toolkit_headers)
 set(headers "-I${PROJECT_SOURCE_DIR}/include")
 set(host_flags -fsyntax-only -Wall -Wextra -Wpedantic -Wno-unused-function -Werror ${headers} ${toolkit_headers})
-file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/*.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
 foreach(page IN LISTS pages)
   cmake_path(GET page STEM name)
   add_test(NAME docs.page.${name}

@@ -4,6 +4,7 @@ Checks one page of the manual in an empty folder. Each command is a CMake list, 
 Every relative link must lead somewhere, and the first of these rules that fits a code block decides what becomes of it:
 
 - `text` is output, and `console` is commands that other tests type. Neither is checked here.
+- `diff` is C, without the lines that it removes.
 - If the paragraph before it starts with a file's name in bold, as in **`kernels.h`**, it is added to that file.
 - `sh` is run among the page's files, with CHECKOUT set to the repository's folder.
 - If it is consecutive lines of a file in examples/, spacing aside, the example vouches for it.
@@ -36,6 +37,8 @@ def sort_blocks(page, text, problems):
         line = text.count("\n", 0, block.start("code")) + 1
         if kind in ["text", "console"]:
             continue
+        if kind == "diff":
+            kind, code = "c", re.sub(r"^(-.*|[+ ])", "", code, flags=re.M)
         if not name:
             if kind == "sh":
                 script += code
