@@ -4,8 +4,8 @@
 #     cmake -DCHECK=ON -P cmake/Join.cmake    fails if one is stale
 #
 # A part takes the place of the first line that includes it. Later includes of it are dropped, and so are those of
-# another folder's parts, which come from that folder's own header. The exception is core/preprocessor.h: the host build
-# of inline kernels needs it, and cannot include cuda_launch.h.
+# another folder's parts, which come from that folder's own header. The exceptions are core/preprocessor.h and
+# core/warnings.h: the host build of inline kernels needs them, and cannot include cuda_launch.h.
 #
 # Device code for NVRTC is a file of its own, and takes the place of `"" /* quote FOLDER/NAME.cuh */` as a string.
 cmake_minimum_required(VERSION 3.25)
@@ -49,7 +49,8 @@ function(expand file folder)
       string(APPEND joined "${title}${before}\n")
       set(title "")
     endif()
-    if((part MATCHES "^${folder}/" OR "${folder} ${part}" STREQUAL "inline core/preprocessor.h") AND NOT part IN_LIST seen)
+    if((part MATCHES "^${folder}/" OR "${folder} ${part}" MATCHES "^inline core/(preprocessor|warnings)")
+       AND NOT part IN_LIST seen)
       list(APPEND seen "${part}")
       expand("${part}" "${folder}")
     endif()

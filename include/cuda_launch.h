@@ -120,7 +120,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 /* CUDA_LAUNCH_CONFIG(grid, block[, shared[, stream]]) is a cuda_launch_config, whose other fields you set. */
 #define CUDA_LAUNCH_CONFIG(...) CULI_WHOLE_CONFIG(CULI_CONFIG(__VA_ARGS__))
 
-/* ======== core/compiler.h: What differs between compilers: attributes, visibility and diagnostics. */
+/* ======== core/compiler.h: What differs between compilers: attributes, visibility and linking. */
 
 /* Raised with each change of a record, so that objects of two releases cannot be mixed by mistake. Users'
  * version scripts match `cuda_launch_v1_*`, which therefore stays. */
@@ -268,45 +268,6 @@ __asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden f
         ".set .Lculi_file, 1");
 #endif
 
-/* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
- * those warnings errors in one expression; QUIET only hushes what these macros themselves provoke. */
-#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
-#define CULI_STRICT(type, ...) __VA_ARGS__
-#define CULI_QUIET(type, ...) __VA_ARGS__
-#else
-#define CULI_PRAGMA(text) _Pragma(#text)
-#define CULI_WARNING(level, name) CULI_PRAGMA(GCC diagnostic level name)
-#define CULI_POINTER_WARNINGS(level)                    \
-    CULI_WARNING(level, "-Wincompatible-pointer-types") \
-    CULI_WARNING(level, "-Wint-conversion")             \
-    CULI_WARNING(level, "-Wpointer-sign")               \
-    CULI_QUALIFIER_WARNINGS(level)
-
-#ifdef __clang__
-#define CULI_QUALIFIER_WARNINGS(level) CULI_WARNING(level, "-Wincompatible-pointer-types-discards-qualifiers")
-#define CULI_OWN_NOISE()                              \
-    CULI_WARNING(ignored, "-Wunevaluated-expression") \
-    CULI_WARNING(ignored, "-Wgnu-folding-constant")
-#else
-#define CULI_QUALIFIER_WARNINGS(level)            \
-    CULI_WARNING(level, "-Wdiscarded-qualifiers") \
-    CULI_WARNING(level, "-Wdiscarded-array-qualifiers")
-#define CULI_OWN_NOISE()
-#endif
-
-#define CULI_WITH(pragmas, type, ...)                 \
-    __extension__({                                   \
-        CULI_PRAGMA(GCC diagnostic push)              \
-        CULI_WARNING(ignored, "-Wshadow")             \
-        CULI_OWN_NOISE()                              \
-        pragmas(error) type culi_value = __VA_ARGS__; \
-        CULI_PRAGMA(GCC diagnostic pop)               \
-        culi_value;                                   \
-    })
-#define CULI_STRICT(type, ...) CULI_WITH(CULI_POINTER_WARNINGS, type, __VA_ARGS__)
-#define CULI_QUIET(type, ...) CULI_WITH(CULI_NOTHING, type, __VA_ARGS__)
-#endif
-
 /* ======== core/toolkit.h: The C library and the toolkit, made fit for C. */
 
 #ifdef __cplusplus
@@ -409,109 +370,6 @@ typedef struct cuda_launch_config {
     double impl_numbers[3]; /* CUDA_GRID_FOR's counts, or the number that did not fit */
 } cuda_launch_config;
 
-/* ======== core/preprocessor.h: A test for parentheses, a counter and a for-each. */
-
-#define CULI_NOTHING(...)
-#define CULI_SAME(...) __VA_ARGS__
-#define CULI_CAT(a, b) CULI_CAT_(a, b)
-#define CULI_CAT_(a, b) a##b
-#define CULI_TEXT(...) CULI_TEXT_(__VA_ARGS__)
-#define CULI_TEXT_(...) #__VA_ARGS__
-#define CULI_FIRST(...) CULI_FIRST_(__VA_ARGS__, ~)
-#define CULI_FIRST_(a, ...) a
-#define CULI_SECOND(...) CULI_SECOND_(__VA_ARGS__, ~)
-#define CULI_SECOND_(a, b, ...) b
-
-/* `yes` if `x` starts with a parenthesis, otherwise `no`. */
-#define CULI_IF_PAREN(x, yes, no) CULI_FOUND(CULI_PROBE x, yes, no)
-#define CULI_PROBE(...) ~,
-#define CULI_FOUND(probe, yes, no) CULI_THIRD(probe, yes, no, ~)
-#define CULI_THIRD(a, b, c, ...) c
-
-/* clang-format off */
-/* The number of arguments, from 1; 65 stands for any more than 64. */
-#define CULI_COUNT(...) CULI_COUNT_(__VA_ARGS__, \
-    (64), (63), (62), (61), (60), (59), (58), (57), (56), (55), (54), (53), (52), (51), (50), (49), (48), \
-    (47), (46), (45), (44), (43), (42), (41), (40), (39), (38), (37), (36), (35), (34), (33), (32), (31), \
-    (30), (29), (28), (27), (26), (25), (24), (23), (22), (21), (20), (19), (18), (17), (16), (15), (14), \
-    (13), (12), (11), (10), (9), (8), (7), (6), (5), (4), (3), (2), (1), ~)
-#define CULI_COUNT_( \
-    _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20, _21, _22, \
-    _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, _33, _34, _35, _36, _37, _38, _39, _40, _41, _42, \
-    _43, _44, _45, _46, _47, _48, _49, _50, _51, _52, _53, _54, _55, _56, _57, _58, _59, _60, _61, _62, \
-    _63, _64, n, ...) \
-    CULI_SECOND(CULI_COUNTED n, 65)
-#define CULI_COUNTED(n) ~, n
-/* clang-format on */
-
-/* EACH_n(f, a, b, ..., ~) is f(n, a) f(n - 1, b) ... */
-#define CULI_EACH_0(f, ...)
-#define CULI_EACH_1(f, a, ...) f(1, a)
-#define CULI_EACH_2(f, a, ...) f(2, a) CULI_EACH_1(f, __VA_ARGS__)
-#define CULI_EACH_3(f, a, ...) f(3, a) CULI_EACH_2(f, __VA_ARGS__)
-#define CULI_EACH_4(f, a, ...) f(4, a) CULI_EACH_3(f, __VA_ARGS__)
-#define CULI_EACH_5(f, a, ...) f(5, a) CULI_EACH_4(f, __VA_ARGS__)
-#define CULI_EACH_6(f, a, ...) f(6, a) CULI_EACH_5(f, __VA_ARGS__)
-#define CULI_EACH_7(f, a, ...) f(7, a) CULI_EACH_6(f, __VA_ARGS__)
-#define CULI_EACH_8(f, a, ...) f(8, a) CULI_EACH_7(f, __VA_ARGS__)
-#define CULI_EACH_9(f, a, ...) f(9, a) CULI_EACH_8(f, __VA_ARGS__)
-#define CULI_EACH_10(f, a, ...) f(10, a) CULI_EACH_9(f, __VA_ARGS__)
-#define CULI_EACH_11(f, a, ...) f(11, a) CULI_EACH_10(f, __VA_ARGS__)
-#define CULI_EACH_12(f, a, ...) f(12, a) CULI_EACH_11(f, __VA_ARGS__)
-#define CULI_EACH_13(f, a, ...) f(13, a) CULI_EACH_12(f, __VA_ARGS__)
-#define CULI_EACH_14(f, a, ...) f(14, a) CULI_EACH_13(f, __VA_ARGS__)
-#define CULI_EACH_15(f, a, ...) f(15, a) CULI_EACH_14(f, __VA_ARGS__)
-#define CULI_EACH_16(f, a, ...) f(16, a) CULI_EACH_15(f, __VA_ARGS__)
-#define CULI_EACH_17(f, a, ...) f(17, a) CULI_EACH_16(f, __VA_ARGS__)
-#define CULI_EACH_18(f, a, ...) f(18, a) CULI_EACH_17(f, __VA_ARGS__)
-#define CULI_EACH_19(f, a, ...) f(19, a) CULI_EACH_18(f, __VA_ARGS__)
-#define CULI_EACH_20(f, a, ...) f(20, a) CULI_EACH_19(f, __VA_ARGS__)
-#define CULI_EACH_21(f, a, ...) f(21, a) CULI_EACH_20(f, __VA_ARGS__)
-#define CULI_EACH_22(f, a, ...) f(22, a) CULI_EACH_21(f, __VA_ARGS__)
-#define CULI_EACH_23(f, a, ...) f(23, a) CULI_EACH_22(f, __VA_ARGS__)
-#define CULI_EACH_24(f, a, ...) f(24, a) CULI_EACH_23(f, __VA_ARGS__)
-#define CULI_EACH_25(f, a, ...) f(25, a) CULI_EACH_24(f, __VA_ARGS__)
-#define CULI_EACH_26(f, a, ...) f(26, a) CULI_EACH_25(f, __VA_ARGS__)
-#define CULI_EACH_27(f, a, ...) f(27, a) CULI_EACH_26(f, __VA_ARGS__)
-#define CULI_EACH_28(f, a, ...) f(28, a) CULI_EACH_27(f, __VA_ARGS__)
-#define CULI_EACH_29(f, a, ...) f(29, a) CULI_EACH_28(f, __VA_ARGS__)
-#define CULI_EACH_30(f, a, ...) f(30, a) CULI_EACH_29(f, __VA_ARGS__)
-#define CULI_EACH_31(f, a, ...) f(31, a) CULI_EACH_30(f, __VA_ARGS__)
-#define CULI_EACH_32(f, a, ...) f(32, a) CULI_EACH_31(f, __VA_ARGS__)
-#define CULI_EACH_33(f, a, ...) f(33, a) CULI_EACH_32(f, __VA_ARGS__)
-#define CULI_EACH_34(f, a, ...) f(34, a) CULI_EACH_33(f, __VA_ARGS__)
-#define CULI_EACH_35(f, a, ...) f(35, a) CULI_EACH_34(f, __VA_ARGS__)
-#define CULI_EACH_36(f, a, ...) f(36, a) CULI_EACH_35(f, __VA_ARGS__)
-#define CULI_EACH_37(f, a, ...) f(37, a) CULI_EACH_36(f, __VA_ARGS__)
-#define CULI_EACH_38(f, a, ...) f(38, a) CULI_EACH_37(f, __VA_ARGS__)
-#define CULI_EACH_39(f, a, ...) f(39, a) CULI_EACH_38(f, __VA_ARGS__)
-#define CULI_EACH_40(f, a, ...) f(40, a) CULI_EACH_39(f, __VA_ARGS__)
-#define CULI_EACH_41(f, a, ...) f(41, a) CULI_EACH_40(f, __VA_ARGS__)
-#define CULI_EACH_42(f, a, ...) f(42, a) CULI_EACH_41(f, __VA_ARGS__)
-#define CULI_EACH_43(f, a, ...) f(43, a) CULI_EACH_42(f, __VA_ARGS__)
-#define CULI_EACH_44(f, a, ...) f(44, a) CULI_EACH_43(f, __VA_ARGS__)
-#define CULI_EACH_45(f, a, ...) f(45, a) CULI_EACH_44(f, __VA_ARGS__)
-#define CULI_EACH_46(f, a, ...) f(46, a) CULI_EACH_45(f, __VA_ARGS__)
-#define CULI_EACH_47(f, a, ...) f(47, a) CULI_EACH_46(f, __VA_ARGS__)
-#define CULI_EACH_48(f, a, ...) f(48, a) CULI_EACH_47(f, __VA_ARGS__)
-#define CULI_EACH_49(f, a, ...) f(49, a) CULI_EACH_48(f, __VA_ARGS__)
-#define CULI_EACH_50(f, a, ...) f(50, a) CULI_EACH_49(f, __VA_ARGS__)
-#define CULI_EACH_51(f, a, ...) f(51, a) CULI_EACH_50(f, __VA_ARGS__)
-#define CULI_EACH_52(f, a, ...) f(52, a) CULI_EACH_51(f, __VA_ARGS__)
-#define CULI_EACH_53(f, a, ...) f(53, a) CULI_EACH_52(f, __VA_ARGS__)
-#define CULI_EACH_54(f, a, ...) f(54, a) CULI_EACH_53(f, __VA_ARGS__)
-#define CULI_EACH_55(f, a, ...) f(55, a) CULI_EACH_54(f, __VA_ARGS__)
-#define CULI_EACH_56(f, a, ...) f(56, a) CULI_EACH_55(f, __VA_ARGS__)
-#define CULI_EACH_57(f, a, ...) f(57, a) CULI_EACH_56(f, __VA_ARGS__)
-#define CULI_EACH_58(f, a, ...) f(58, a) CULI_EACH_57(f, __VA_ARGS__)
-#define CULI_EACH_59(f, a, ...) f(59, a) CULI_EACH_58(f, __VA_ARGS__)
-#define CULI_EACH_60(f, a, ...) f(60, a) CULI_EACH_59(f, __VA_ARGS__)
-#define CULI_EACH_61(f, a, ...) f(61, a) CULI_EACH_60(f, __VA_ARGS__)
-#define CULI_EACH_62(f, a, ...) f(62, a) CULI_EACH_61(f, __VA_ARGS__)
-#define CULI_EACH_63(f, a, ...) f(63, a) CULI_EACH_62(f, __VA_ARGS__)
-#define CULI_EACH_64(f, a, ...) f(64, a) CULI_EACH_63(f, __VA_ARGS__)
-#define CULI_EACH_65(f, ...)
-
 /* ======== core/records.h: The records that pass from one source file to another. To change one, raise compiler.h's number. */
 
 /* Where something was asked for, and what a message calls it. A plain function has no file. */
@@ -589,6 +447,112 @@ CULI_COLD struct culi_site culi_at(const char *file, size_t line, const char *na
     return site;
 }
 
+/* ======== core/preprocessor.h: A test for parentheses, a counter and a for-each. */
+
+#define CULI_NOTHING(...)
+#define CULI_SAME(...) __VA_ARGS__
+#define CULI_CAT(a, b) CULI_CAT_(a, b)
+#define CULI_CAT_(a, b) a##b
+#define CULI_TEXT(...) CULI_TEXT_(__VA_ARGS__)
+#define CULI_TEXT_(...) #__VA_ARGS__
+#define CULI_FIRST(...) CULI_FIRST_(__VA_ARGS__, ~)
+#define CULI_FIRST_(a, ...) a
+#define CULI_SECOND(...) CULI_SECOND_(__VA_ARGS__, ~)
+#define CULI_SECOND_(a, b, ...) b
+
+/* `yes` if `x` starts with a parenthesis, otherwise `no`. */
+#define CULI_IF_PAREN(x, yes, no) CULI_FOUND(CULI_PROBE x, yes, no)
+#define CULI_PROBE(...) ~,
+#define CULI_FOUND(probe, yes, no) CULI_THIRD(probe, yes, no, ~)
+#define CULI_THIRD(a, b, c, ...) c
+
+/* The number of arguments, from 1; 65 stands for any more than 64. A length is its digits, (tens, ones). */
+#define CULI_COUNT(...) CULI_NUMBER(CULI_LENGTH(__VA_ARGS__))
+#define CULI_NUMBER(length) CULI_CAT_ length
+/* clang-format off */
+#define CULI_LENGTH(...) CULI_LENGTH_(__VA_ARGS__, \
+    (6, 4), (6, 3), (6, 2), (6, 1), (6, 0), (5, 9), (5, 8), (5, 7), (5, 6), (5, 5), (5, 4), (5, 3), (5, 2), \
+    (5, 1), (5, 0), (4, 9), (4, 8), (4, 7), (4, 6), (4, 5), (4, 4), (4, 3), (4, 2), (4, 1), (4, 0), (3, 9), \
+    (3, 8), (3, 7), (3, 6), (3, 5), (3, 4), (3, 3), (3, 2), (3, 1), (3, 0), (2, 9), (2, 8), (2, 7), (2, 6), \
+    (2, 5), (2, 4), (2, 3), (2, 2), (2, 1), (2, 0), (1, 9), (1, 8), (1, 7), (1, 6), (1, 5), (1, 4), (1, 3), \
+    (1, 2), (1, 1), (1, 0), (, 9), (, 8), (, 7), (, 6), (, 5), (, 4), (, 3), (, 2), (, 1), ~)
+#define CULI_LENGTH_( \
+    _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20, _21, _22, \
+    _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, _33, _34, _35, _36, _37, _38, _39, _40, _41, _42, \
+    _43, _44, _45, _46, _47, _48, _49, _50, _51, _52, _53, _54, _55, _56, _57, _58, _59, _60, _61, _62, \
+    _63, _64, n, ...) \
+    CULI_SECOND(CULI_COUNTED n, (6, 5))
+/* clang-format on */
+#define CULI_COUNTED(...) ~, CULI_THIRD(__VA_ARGS__, (__VA_ARGS__), (6, 5), ~), /* a cast has no comma */
+
+/* EACH(length, f, a, b, ...) is f(id, a) f(id, b) ..., each with a number of its own. It takes rows of ten,
+ * and gives what is left to `o`, one of the ONES. */
+#define CULI_EACH(length, f, ...) \
+    CULI_CAT(CULI_TENS_, CULI_FIRST length)(f, CULI_CAT(CULI_ONES_, CULI_SECOND length), __VA_ARGS__, ~)
+#define CULI_TENS_(f, o, ...) o(f, , __VA_ARGS__)
+#define CULI_TENS_1(f, o, ...) CULI_TEN(f, 1, __VA_ARGS__) CULI_TENS_(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_2(f, o, ...) CULI_TEN(f, 2, __VA_ARGS__) CULI_TENS_1(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_3(f, o, ...) CULI_TEN(f, 3, __VA_ARGS__) CULI_TENS_2(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_4(f, o, ...) CULI_TEN(f, 4, __VA_ARGS__) CULI_TENS_3(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_5(f, o, ...) CULI_TEN(f, 5, __VA_ARGS__) CULI_TENS_4(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_6(f, o, ...) CULI_TEN(f, 6, __VA_ARGS__) CULI_TENS_5(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TEN(f, row, a, ...) f(row##0, a) CULI_ONES_9(f, row, __VA_ARGS__)
+#define CULI_PAST_TEN(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, ...) __VA_ARGS__
+#define CULI_ONES_0(f, row, ...)
+#define CULI_ONES_1(f, row, a, ...) f(row##1, a)
+#define CULI_ONES_2(f, row, a, ...) f(row##2, a) CULI_ONES_1(f, row, __VA_ARGS__)
+#define CULI_ONES_3(f, row, a, ...) f(row##3, a) CULI_ONES_2(f, row, __VA_ARGS__)
+#define CULI_ONES_4(f, row, a, ...) f(row##4, a) CULI_ONES_3(f, row, __VA_ARGS__)
+#define CULI_ONES_5(f, row, a, ...) f(row##5, a) CULI_ONES_4(f, row, __VA_ARGS__)
+#define CULI_ONES_6(f, row, a, ...) f(row##6, a) CULI_ONES_5(f, row, __VA_ARGS__)
+#define CULI_ONES_7(f, row, a, ...) f(row##7, a) CULI_ONES_6(f, row, __VA_ARGS__)
+#define CULI_ONES_8(f, row, a, ...) f(row##8, a) CULI_ONES_7(f, row, __VA_ARGS__)
+#define CULI_ONES_9(f, row, a, ...) f(row##9, a) CULI_ONES_8(f, row, __VA_ARGS__)
+
+/* ======== core/warnings.h: Turns the compiler's warnings off, or into errors, inside a macro. */
+
+#if defined(__GNUC__) || defined(__clang__)
+#define CULI_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#else
+#define CULI_PRAGMA(...)
+#endif
+#define CULI_WARNING(level, name) CULI_PRAGMA(GCC diagnostic level name)
+#define CULI_POINTER_WARNINGS(level)                    \
+    CULI_WARNING(level, "-Wincompatible-pointer-types") \
+    CULI_WARNING(level, "-Wint-conversion")             \
+    CULI_WARNING(level, "-Wpointer-sign")               \
+    CULI_QUALIFIER_WARNINGS(level)
+
+#ifdef __clang__
+#define CULI_QUALIFIER_WARNINGS(level) CULI_WARNING(level, "-Wincompatible-pointer-types-discards-qualifiers")
+#define CULI_OWN_NOISE()                              \
+    CULI_WARNING(ignored, "-Wunevaluated-expression") \
+    CULI_WARNING(ignored, "-Wgnu-folding-constant")
+#else
+#define CULI_QUALIFIER_WARNINGS(level)            \
+    CULI_WARNING(level, "-Wdiscarded-qualifiers") \
+    CULI_WARNING(level, "-Wdiscarded-array-qualifiers")
+#define CULI_OWN_NOISE()
+#endif
+
+/* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
+ * those warnings errors in one expression; QUIET only hushes what these macros themselves provoke. */
+#define CULI_STRICT(type, ...) CULI_WITH(CULI_POINTER_WARNINGS, type, __VA_ARGS__)
+#define CULI_QUIET(type, ...) CULI_WITH(CULI_NOTHING, type, __VA_ARGS__)
+#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
+#define CULI_WITH(pragmas, type, ...) __VA_ARGS__
+#else
+#define CULI_WITH(pragmas, type, ...)                 \
+    __extension__({                                   \
+        CULI_PRAGMA(GCC diagnostic push)              \
+        CULI_WARNING(ignored, "-Wshadow")             \
+        CULI_OWN_NOISE()                              \
+        pragmas(error) type culi_value = __VA_ARGS__; \
+        CULI_PRAGMA(GCC diagnostic pop)               \
+        culi_value;                                   \
+    })
+#endif
+
 /* ======== core/config.h: From a config's items to a cuda_launch_config. */
 
 /* The fields that become launch attributes, and the raw attributes after them, lie between these two offsets.
@@ -664,29 +628,20 @@ CULI_OUT_OF_LINE struct culi_item culi_from_dim3(dim3 axes) {
 CULI_FUNCTION int culi_fits(double number) { return culi_is_within(number, UINT_MAX); }
 CULI_FUNCTION unsigned culi_axis(double number) { return culi_fits(number) ? (unsigned)number : UINT_MAX; }
 
-/* An initialiser builds the result in place. Filling a variable and copying it would take twice as long. */
 CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block, double shared,
                                                 cudaStream_t stream) {
-    const unsigned form = !culi_fits(grid.x)    ? CULI_UNFIT_GRID
-                          : !culi_fits(block.x) ? CULI_UNFIT_BLOCK
-                          : !culi_fits(shared)  ? CULI_UNFIT_SHARED
-                                                : CULI_AS_GIVEN;
-    const double unfit = form == CULI_UNFIT_GRID    ? grid.x
-                         : form == CULI_UNFIT_BLOCK ? block.x
-                         : form                     ? shared
-                                                    : 0;
-    const cuda_launch_config config = {{culi_axis(grid.x), grid.y, grid.z},
-                                       {culi_axis(block.x), block.y, block.z},
-                                       culi_axis(shared),
-                                       stream,
-                                       {0, 0, 0},
-                                       0,
-                                       0,
-                                       0,
-                                       NULL,
-                                       0,
-                                       form,
-                                       {unfit, 0, 0}};
+    const double numbers[] = {grid.x, block.x, shared};
+    cuda_launch_config config;
+    memset((void *)&config, 0, sizeof config);
+    config.grid = culi_dim3(culi_axis(grid.x), grid.y, grid.z);
+    config.block = culi_dim3(culi_axis(block.x), block.y, block.z);
+    config.shared = culi_axis(shared);
+    config.stream = stream;
+    for (unsigned i = 0; i < 3 && !config.impl_form; i++)
+        if (!culi_fits(numbers[i])) {
+            config.impl_form = (unsigned)CULI_UNFIT_GRID << i;
+            config.impl_numbers[0] = numbers[i];
+        }
     return config;
 }
 
@@ -1782,39 +1737,41 @@ struct culi_end {
              CULI_EXTENSION _Generic(culi_kernel_##name()->name, culi_signature_of_##type: 1, default: 0), \
              name##_has_another_signature_than_##type))
 
-#define CULI_DECLARE_COUNTED(name, find, count, ...) \
-    CULI_DECLARE_C(name, find, count, CULI_CAT(CULI_EACH_, count), __VA_ARGS__)
+#define CULI_DECLARE_COUNTED(name, find, length, ...) \
+    CULI_DECLARE_C(name, find, CULI_NUMBER(length), length, __VA_ARGS__)
 
 /* culi_kernel_NAME() points to the declaration. The union's other members only lend types to a launch. */
-#define CULI_DECLARE_C(name, find, count, each, text, ...)                                               \
-    CULI_FUNCTION const union culi_kernel_##name {                                                       \
-        struct culi_declaration culi_declaration;                                                        \
-        void (*name)(__VA_ARGS__);                                                                       \
-        struct culi_pack_of_##name {                                                                     \
-            cuda_launch_config config;                                                                   \
-            struct {                                                                                     \
-                each(CULI_FIELD, __VA_ARGS__, ~) struct culi_end end;                                    \
-            } fields;                                                                                    \
-        } *culi_pack;                                                                                    \
-        CULI_TAKES(name, count) { char config_and_arguments[count + 1]; }                                \
-        culi_count;                                                                                      \
-        char (*culi_these_arguments)(int,                                                                \
-                                     culi_config_needs_parentheses each(CULI_PARAMETER, __VA_ARGS__, ~), \
-                                     CULI_TAKES(name, count), ...);                                      \
-    } *culi_kernel_##name(void) {                                                                        \
-        extern CULI_GETTER(name);                                                                        \
-        typedef struct culi_pack_of_##name culi_pack;                                                    \
-        CULI_ASSERT(count <= 64, a_kernel_takes_at_most_64_parameters);                                  \
-        CULI_ASSERT(1 each(CULI_FIELD_FILLED, __VA_ARGS__, ~),                                           \
-                    each_parameter_needs_a_name_and_none_may_be_an_array);                               \
-        CULI_ASSERT(offsetof(culi_pack, fields.end) - offsetof(culi_pack, fields) <= CULI_MAX_BYTES,     \
-                    the_parameters_take_more_bytes_than_the_toolkit_allows);                             \
-        static const struct culi_parameter culi_sizes[] = {each(CULI_FIELD_SIZE, __VA_ARGS__, ~){0, 0}}; \
-        static const size_t culi_offsets[] = {each(CULI_FIELD_OFFSET, __VA_ARGS__, ~)                    \
-                                                  offsetof(culi_pack, fields.end)};                      \
-        static const union culi_kernel_##name culi_own = {                                               \
-            {find, {count, culi_sizes}, culi_offsets, #name, text}};                                     \
-        return &culi_own;                                                                                \
+#define CULI_DECLARE_C(name, find, count, length, text, ...)                                         \
+    CULI_FUNCTION const union culi_kernel_##name {                                                   \
+        struct culi_declaration culi_declaration;                                                    \
+        void (*name)(__VA_ARGS__);                                                                   \
+        struct culi_pack_of_##name {                                                                 \
+            cuda_launch_config config;                                                               \
+            struct {                                                                                 \
+                CULI_EACH(length, CULI_FIELD, __VA_ARGS__) struct culi_end end;                      \
+            } fields;                                                                                \
+        } *culi_pack;                                                                                \
+        CULI_TAKES(name, count) { char config_and_arguments[count + 1]; }                            \
+        culi_count;                                                                                  \
+        char (*culi_these_arguments)(int,                                                            \
+                                     culi_config_needs_parentheses CULI_EACH(length, CULI_PARAMETER, \
+                                                                             __VA_ARGS__),           \
+                                     CULI_TAKES(name, count), ...);                                  \
+    } *culi_kernel_##name(void) {                                                                    \
+        extern CULI_GETTER(name);                                                                    \
+        typedef struct culi_pack_of_##name culi_pack;                                                \
+        CULI_ASSERT(count <= 64, a_kernel_takes_at_most_64_parameters);                              \
+        CULI_ASSERT(1 CULI_EACH(length, CULI_FIELD_FILLED, __VA_ARGS__),                             \
+                    each_parameter_needs_a_name_and_none_may_be_an_array);                           \
+        CULI_ASSERT(offsetof(culi_pack, fields.end) - offsetof(culi_pack, fields) <= CULI_MAX_BYTES, \
+                    the_parameters_take_more_bytes_than_the_toolkit_allows);                         \
+        static const struct culi_parameter culi_sizes[] = {                                          \
+            CULI_EACH(length, CULI_FIELD_SIZE, __VA_ARGS__){0, 0}};                                  \
+        static const size_t culi_offsets[] = {CULI_EACH(length, CULI_FIELD_OFFSET, __VA_ARGS__)      \
+                                                  offsetof(culi_pack, fields.end)};                  \
+        static const union culi_kernel_##name culi_own = {                                           \
+            {find, {count, culi_sizes}, culi_offsets, #name, text}};                                 \
+        return &culi_own;                                                                            \
     }
 
 #define CULI_TAKES(name, count) struct culi_##name##_takes_##count##_arguments
@@ -1843,9 +1800,9 @@ struct culi_end {
     void (*)(const type *): sizeof(type) + flags + CULI_POINTER,
 /* clang-format on */
 
-/* The number of parameters. A lone `void` is none, unlike `void *p` and `void (*f)(int)`. */
+/* The length of a list of parameters. A lone `void` is none, unlike `void *p` and `void (*f)(int)`. */
 #define CULI_PARAMETERS(...) \
-    CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), 0, CULI_COUNT(__VA_ARGS__))
+    CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), (, 0), CULI_LENGTH(__VA_ARGS__))
 #define CULI_LONE_void(...) CULI_PROBE __VA_ARGS__
 
 /* For a declared name or a value in parentheses: a pointer that has the union's type, and the declaration. */
@@ -2059,23 +2016,6 @@ CULI_FUNCTION uint64_t culi_mix(uint64_t hash, uint64_t word) {
 
 /* ======== core/explain.h: The causes that any call can have. */
 
-/* Linux marks a process that has forked and not called exec. Elsewhere this cause goes unnamed. */
-CULI_FUNCTION int culi_was_forked(void) {
-#ifdef __linux__
-    char line[256] = "";
-    FILE *file = fopen("/proc/self/stat", "r");
-    if (!file)
-        return 0;
-    const char *field = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
-    fclose(file);
-    for (int skipped = 0; field && skipped < 7; skipped++)
-        field = strchr(field + 1, ' ');
-    return field && strtoul(field, NULL, 10) & 0x40; /* PF_FORKNOEXEC */
-#else
-    return 0;
-#endif
-}
-
 /* Whether a kernel died. Every later call in the process returns the same error. */
 CULI_COLD int culi_is_fault(cudaError_t status) {
 #if CUDART_VERSION >= 12080
@@ -2129,6 +2069,9 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
                                    "\n  fix: make this call before main returns"},
         {cudaErrorNoDevice, "\n  cause: the driver sees no GPU"
                             "\n  fix: check nvidia-smi and CUDA_VISIBLE_DEVICES"},
+        {cudaErrorInitializationError,
+         "\n  check: whether this process is a fork of one that had started CUDA; "
+         "if so, fork before the first CUDA call, or exec in the child"},
         {cudaErrorInvalidDeviceFunction, CULI_UNKNOWN_KERNEL},
         {cudaErrorInvalidResourceHandle,
          "\n  check: that each stream, event and kernel in the call is alive, fit for it and of the current "
@@ -2180,10 +2123,6 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
 
     if (culi_is_fault(status)) {
         culi_explain_fault(text, thread);
-    } else if (status == cudaErrorInitializationError && culi_was_forked()) {
-        culi_say(text,
-                 "\n  cause: this process is a fork, and CUDA cannot be used after the parent has started it"
-                 "\n  fix: fork before the first CUDA call, or exec in the child");
     } else if (status == cudaErrorNoKernelImageForDevice && cudaGetDevice(&device) == cudaSuccess) {
         const int arch = culi_capability(device);
         culi_say(text,

@@ -457,15 +457,8 @@ CULI_FUNCTION void culi_add_launch(cuda_launch_batch *batch, const struct culi_p
     char *at = batch->values.bytes + task->offset;
     memcpy(at, &sizes, sizeof sizes);
     at += sizeof sizes;
-    for (size_t i = 0; i < signature.count; at += size, i++) {
-        size = signature.parameters[i].size;
-        if (size == 8) /* a copy of a constant size is one move */
-            memcpy(at, command->values[i], 8);
-        else if (size == 4)
-            memcpy(at, command->values[i], 4);
-        else
-            memcpy(at, command->values[i], size);
-    }
+    for (size_t i = 0; i < signature.count; at += signature.parameters[i++].size)
+        memcpy(at, command->values[i], signature.parameters[i].size);
 }
 
 CULI_FUNCTION void culi_find_arguments(const cuda_launch_batch *batch, const struct culi_task *task,
@@ -1578,13 +1571,13 @@ static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, 
 #else
 #define CULI_WHERE __FILE__ CULI_TEXT(__LINE__ __COUNTER__)
 #endif
-#define CULI_ONCE(batch, stream, ...)                                                                      \
-    CULI_FOR_PASS(CULI_STRICT(struct culi_pass,                                                            \
-                              culi_begin_block(batch, CULI_STREAM(stream), __FILE__, __LINE__, CULI_WHERE, \
-                                               CULI_KEYS(CULI_COUNT(__VA_ARGS__), __VA_ARGS__))))
-#define CULI_KEYS(count, ...)                                 \
-    (CULI_ASSERT(count <= 64, a_block_takes_at_most_63_keys), \
-     (const struct culi_key[]){CULI_CAT(CULI_EACH_, count)(CULI_KEY, __VA_ARGS__, ~){NULL, 0}})
+#define CULI_ONCE(batch, stream, ...)                                                                  \
+    CULI_FOR_PASS(                                                                                     \
+        CULI_STRICT(struct culi_pass, culi_begin_block(batch, CULI_STREAM(stream), __FILE__, __LINE__, \
+                                                       CULI_WHERE, CULI_KEYS(__VA_ARGS__))))
+#define CULI_KEYS(...)                                                          \
+    (CULI_ASSERT(CULI_COUNT(__VA_ARGS__) <= 64, a_block_takes_at_most_63_keys), \
+     (const struct culi_key[]){CULI_EACH(CULI_LENGTH(__VA_ARGS__), CULI_KEY, __VA_ARGS__){NULL, 0}})
 #define CULI_KEY(n, key) {(__typeof__(((void)0, key))[1]){key}, sizeof(__typeof__(((void)0, key)))},
 
 #endif

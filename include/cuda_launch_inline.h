@@ -14,8 +14,8 @@
  *
  * To compile now:   CUDA_REQUIRE(cuda_launch_inline_prepare());
  *
- * To define first:  CUDA_LAUNCH_INLINE_FLAGS, as NVRTC's options for this file: "--use_fast_math",
- * "-lineinfo" CUDA_LAUNCH_ON_HOST, for ordinary loops that need no toolkit and can use OpenMP
+ * To define first:  CUDA_LAUNCH_INLINE_FLAGS, as this file's options for NVRTC, such as "-lineinfo"
+ *                   CUDA_LAUNCH_ON_HOST, for ordinary loops that need no toolkit and can use OpenMP
  *
  * NVRTC compiles a body when its line is first reached. Needs CUDA 12.8 or later, NVRTC and POSIX threads.
  */
@@ -85,89 +85,92 @@ extern "C++" {
 #define CULI_FOUND(probe, yes, no) CULI_THIRD(probe, yes, no, ~)
 #define CULI_THIRD(a, b, c, ...) c
 
+/* The number of arguments, from 1; 65 stands for any more than 64. A length is its digits, (tens, ones). */
+#define CULI_COUNT(...) CULI_NUMBER(CULI_LENGTH(__VA_ARGS__))
+#define CULI_NUMBER(length) CULI_CAT_ length
 /* clang-format off */
-/* The number of arguments, from 1; 65 stands for any more than 64. */
-#define CULI_COUNT(...) CULI_COUNT_(__VA_ARGS__, \
-    (64), (63), (62), (61), (60), (59), (58), (57), (56), (55), (54), (53), (52), (51), (50), (49), (48), \
-    (47), (46), (45), (44), (43), (42), (41), (40), (39), (38), (37), (36), (35), (34), (33), (32), (31), \
-    (30), (29), (28), (27), (26), (25), (24), (23), (22), (21), (20), (19), (18), (17), (16), (15), (14), \
-    (13), (12), (11), (10), (9), (8), (7), (6), (5), (4), (3), (2), (1), ~)
-#define CULI_COUNT_( \
+#define CULI_LENGTH(...) CULI_LENGTH_(__VA_ARGS__, \
+    (6, 4), (6, 3), (6, 2), (6, 1), (6, 0), (5, 9), (5, 8), (5, 7), (5, 6), (5, 5), (5, 4), (5, 3), (5, 2), \
+    (5, 1), (5, 0), (4, 9), (4, 8), (4, 7), (4, 6), (4, 5), (4, 4), (4, 3), (4, 2), (4, 1), (4, 0), (3, 9), \
+    (3, 8), (3, 7), (3, 6), (3, 5), (3, 4), (3, 3), (3, 2), (3, 1), (3, 0), (2, 9), (2, 8), (2, 7), (2, 6), \
+    (2, 5), (2, 4), (2, 3), (2, 2), (2, 1), (2, 0), (1, 9), (1, 8), (1, 7), (1, 6), (1, 5), (1, 4), (1, 3), \
+    (1, 2), (1, 1), (1, 0), (, 9), (, 8), (, 7), (, 6), (, 5), (, 4), (, 3), (, 2), (, 1), ~)
+#define CULI_LENGTH_( \
     _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20, _21, _22, \
     _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, _33, _34, _35, _36, _37, _38, _39, _40, _41, _42, \
     _43, _44, _45, _46, _47, _48, _49, _50, _51, _52, _53, _54, _55, _56, _57, _58, _59, _60, _61, _62, \
     _63, _64, n, ...) \
-    CULI_SECOND(CULI_COUNTED n, 65)
-#define CULI_COUNTED(n) ~, n
+    CULI_SECOND(CULI_COUNTED n, (6, 5))
 /* clang-format on */
+#define CULI_COUNTED(...) ~, CULI_THIRD(__VA_ARGS__, (__VA_ARGS__), (6, 5), ~), /* a cast has no comma */
 
-/* EACH_n(f, a, b, ..., ~) is f(n, a) f(n - 1, b) ... */
-#define CULI_EACH_0(f, ...)
-#define CULI_EACH_1(f, a, ...) f(1, a)
-#define CULI_EACH_2(f, a, ...) f(2, a) CULI_EACH_1(f, __VA_ARGS__)
-#define CULI_EACH_3(f, a, ...) f(3, a) CULI_EACH_2(f, __VA_ARGS__)
-#define CULI_EACH_4(f, a, ...) f(4, a) CULI_EACH_3(f, __VA_ARGS__)
-#define CULI_EACH_5(f, a, ...) f(5, a) CULI_EACH_4(f, __VA_ARGS__)
-#define CULI_EACH_6(f, a, ...) f(6, a) CULI_EACH_5(f, __VA_ARGS__)
-#define CULI_EACH_7(f, a, ...) f(7, a) CULI_EACH_6(f, __VA_ARGS__)
-#define CULI_EACH_8(f, a, ...) f(8, a) CULI_EACH_7(f, __VA_ARGS__)
-#define CULI_EACH_9(f, a, ...) f(9, a) CULI_EACH_8(f, __VA_ARGS__)
-#define CULI_EACH_10(f, a, ...) f(10, a) CULI_EACH_9(f, __VA_ARGS__)
-#define CULI_EACH_11(f, a, ...) f(11, a) CULI_EACH_10(f, __VA_ARGS__)
-#define CULI_EACH_12(f, a, ...) f(12, a) CULI_EACH_11(f, __VA_ARGS__)
-#define CULI_EACH_13(f, a, ...) f(13, a) CULI_EACH_12(f, __VA_ARGS__)
-#define CULI_EACH_14(f, a, ...) f(14, a) CULI_EACH_13(f, __VA_ARGS__)
-#define CULI_EACH_15(f, a, ...) f(15, a) CULI_EACH_14(f, __VA_ARGS__)
-#define CULI_EACH_16(f, a, ...) f(16, a) CULI_EACH_15(f, __VA_ARGS__)
-#define CULI_EACH_17(f, a, ...) f(17, a) CULI_EACH_16(f, __VA_ARGS__)
-#define CULI_EACH_18(f, a, ...) f(18, a) CULI_EACH_17(f, __VA_ARGS__)
-#define CULI_EACH_19(f, a, ...) f(19, a) CULI_EACH_18(f, __VA_ARGS__)
-#define CULI_EACH_20(f, a, ...) f(20, a) CULI_EACH_19(f, __VA_ARGS__)
-#define CULI_EACH_21(f, a, ...) f(21, a) CULI_EACH_20(f, __VA_ARGS__)
-#define CULI_EACH_22(f, a, ...) f(22, a) CULI_EACH_21(f, __VA_ARGS__)
-#define CULI_EACH_23(f, a, ...) f(23, a) CULI_EACH_22(f, __VA_ARGS__)
-#define CULI_EACH_24(f, a, ...) f(24, a) CULI_EACH_23(f, __VA_ARGS__)
-#define CULI_EACH_25(f, a, ...) f(25, a) CULI_EACH_24(f, __VA_ARGS__)
-#define CULI_EACH_26(f, a, ...) f(26, a) CULI_EACH_25(f, __VA_ARGS__)
-#define CULI_EACH_27(f, a, ...) f(27, a) CULI_EACH_26(f, __VA_ARGS__)
-#define CULI_EACH_28(f, a, ...) f(28, a) CULI_EACH_27(f, __VA_ARGS__)
-#define CULI_EACH_29(f, a, ...) f(29, a) CULI_EACH_28(f, __VA_ARGS__)
-#define CULI_EACH_30(f, a, ...) f(30, a) CULI_EACH_29(f, __VA_ARGS__)
-#define CULI_EACH_31(f, a, ...) f(31, a) CULI_EACH_30(f, __VA_ARGS__)
-#define CULI_EACH_32(f, a, ...) f(32, a) CULI_EACH_31(f, __VA_ARGS__)
-#define CULI_EACH_33(f, a, ...) f(33, a) CULI_EACH_32(f, __VA_ARGS__)
-#define CULI_EACH_34(f, a, ...) f(34, a) CULI_EACH_33(f, __VA_ARGS__)
-#define CULI_EACH_35(f, a, ...) f(35, a) CULI_EACH_34(f, __VA_ARGS__)
-#define CULI_EACH_36(f, a, ...) f(36, a) CULI_EACH_35(f, __VA_ARGS__)
-#define CULI_EACH_37(f, a, ...) f(37, a) CULI_EACH_36(f, __VA_ARGS__)
-#define CULI_EACH_38(f, a, ...) f(38, a) CULI_EACH_37(f, __VA_ARGS__)
-#define CULI_EACH_39(f, a, ...) f(39, a) CULI_EACH_38(f, __VA_ARGS__)
-#define CULI_EACH_40(f, a, ...) f(40, a) CULI_EACH_39(f, __VA_ARGS__)
-#define CULI_EACH_41(f, a, ...) f(41, a) CULI_EACH_40(f, __VA_ARGS__)
-#define CULI_EACH_42(f, a, ...) f(42, a) CULI_EACH_41(f, __VA_ARGS__)
-#define CULI_EACH_43(f, a, ...) f(43, a) CULI_EACH_42(f, __VA_ARGS__)
-#define CULI_EACH_44(f, a, ...) f(44, a) CULI_EACH_43(f, __VA_ARGS__)
-#define CULI_EACH_45(f, a, ...) f(45, a) CULI_EACH_44(f, __VA_ARGS__)
-#define CULI_EACH_46(f, a, ...) f(46, a) CULI_EACH_45(f, __VA_ARGS__)
-#define CULI_EACH_47(f, a, ...) f(47, a) CULI_EACH_46(f, __VA_ARGS__)
-#define CULI_EACH_48(f, a, ...) f(48, a) CULI_EACH_47(f, __VA_ARGS__)
-#define CULI_EACH_49(f, a, ...) f(49, a) CULI_EACH_48(f, __VA_ARGS__)
-#define CULI_EACH_50(f, a, ...) f(50, a) CULI_EACH_49(f, __VA_ARGS__)
-#define CULI_EACH_51(f, a, ...) f(51, a) CULI_EACH_50(f, __VA_ARGS__)
-#define CULI_EACH_52(f, a, ...) f(52, a) CULI_EACH_51(f, __VA_ARGS__)
-#define CULI_EACH_53(f, a, ...) f(53, a) CULI_EACH_52(f, __VA_ARGS__)
-#define CULI_EACH_54(f, a, ...) f(54, a) CULI_EACH_53(f, __VA_ARGS__)
-#define CULI_EACH_55(f, a, ...) f(55, a) CULI_EACH_54(f, __VA_ARGS__)
-#define CULI_EACH_56(f, a, ...) f(56, a) CULI_EACH_55(f, __VA_ARGS__)
-#define CULI_EACH_57(f, a, ...) f(57, a) CULI_EACH_56(f, __VA_ARGS__)
-#define CULI_EACH_58(f, a, ...) f(58, a) CULI_EACH_57(f, __VA_ARGS__)
-#define CULI_EACH_59(f, a, ...) f(59, a) CULI_EACH_58(f, __VA_ARGS__)
-#define CULI_EACH_60(f, a, ...) f(60, a) CULI_EACH_59(f, __VA_ARGS__)
-#define CULI_EACH_61(f, a, ...) f(61, a) CULI_EACH_60(f, __VA_ARGS__)
-#define CULI_EACH_62(f, a, ...) f(62, a) CULI_EACH_61(f, __VA_ARGS__)
-#define CULI_EACH_63(f, a, ...) f(63, a) CULI_EACH_62(f, __VA_ARGS__)
-#define CULI_EACH_64(f, a, ...) f(64, a) CULI_EACH_63(f, __VA_ARGS__)
-#define CULI_EACH_65(f, ...)
+/* EACH(length, f, a, b, ...) is f(id, a) f(id, b) ..., each with a number of its own. It takes rows of ten,
+ * and gives what is left to `o`, one of the ONES. */
+#define CULI_EACH(length, f, ...) \
+    CULI_CAT(CULI_TENS_, CULI_FIRST length)(f, CULI_CAT(CULI_ONES_, CULI_SECOND length), __VA_ARGS__, ~)
+#define CULI_TENS_(f, o, ...) o(f, , __VA_ARGS__)
+#define CULI_TENS_1(f, o, ...) CULI_TEN(f, 1, __VA_ARGS__) CULI_TENS_(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_2(f, o, ...) CULI_TEN(f, 2, __VA_ARGS__) CULI_TENS_1(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_3(f, o, ...) CULI_TEN(f, 3, __VA_ARGS__) CULI_TENS_2(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_4(f, o, ...) CULI_TEN(f, 4, __VA_ARGS__) CULI_TENS_3(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_5(f, o, ...) CULI_TEN(f, 5, __VA_ARGS__) CULI_TENS_4(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_6(f, o, ...) CULI_TEN(f, 6, __VA_ARGS__) CULI_TENS_5(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TEN(f, row, a, ...) f(row##0, a) CULI_ONES_9(f, row, __VA_ARGS__)
+#define CULI_PAST_TEN(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, ...) __VA_ARGS__
+#define CULI_ONES_0(f, row, ...)
+#define CULI_ONES_1(f, row, a, ...) f(row##1, a)
+#define CULI_ONES_2(f, row, a, ...) f(row##2, a) CULI_ONES_1(f, row, __VA_ARGS__)
+#define CULI_ONES_3(f, row, a, ...) f(row##3, a) CULI_ONES_2(f, row, __VA_ARGS__)
+#define CULI_ONES_4(f, row, a, ...) f(row##4, a) CULI_ONES_3(f, row, __VA_ARGS__)
+#define CULI_ONES_5(f, row, a, ...) f(row##5, a) CULI_ONES_4(f, row, __VA_ARGS__)
+#define CULI_ONES_6(f, row, a, ...) f(row##6, a) CULI_ONES_5(f, row, __VA_ARGS__)
+#define CULI_ONES_7(f, row, a, ...) f(row##7, a) CULI_ONES_6(f, row, __VA_ARGS__)
+#define CULI_ONES_8(f, row, a, ...) f(row##8, a) CULI_ONES_7(f, row, __VA_ARGS__)
+#define CULI_ONES_9(f, row, a, ...) f(row##9, a) CULI_ONES_8(f, row, __VA_ARGS__)
+
+/* ======== core/warnings.h: Turns the compiler's warnings off, or into errors, inside a macro. */
+
+#if defined(__GNUC__) || defined(__clang__)
+#define CULI_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#else
+#define CULI_PRAGMA(...)
+#endif
+#define CULI_WARNING(level, name) CULI_PRAGMA(GCC diagnostic level name)
+#define CULI_POINTER_WARNINGS(level)                    \
+    CULI_WARNING(level, "-Wincompatible-pointer-types") \
+    CULI_WARNING(level, "-Wint-conversion")             \
+    CULI_WARNING(level, "-Wpointer-sign")               \
+    CULI_QUALIFIER_WARNINGS(level)
+
+#ifdef __clang__
+#define CULI_QUALIFIER_WARNINGS(level) CULI_WARNING(level, "-Wincompatible-pointer-types-discards-qualifiers")
+#define CULI_OWN_NOISE()                              \
+    CULI_WARNING(ignored, "-Wunevaluated-expression") \
+    CULI_WARNING(ignored, "-Wgnu-folding-constant")
+#else
+#define CULI_QUALIFIER_WARNINGS(level)            \
+    CULI_WARNING(level, "-Wdiscarded-qualifiers") \
+    CULI_WARNING(level, "-Wdiscarded-array-qualifiers")
+#define CULI_OWN_NOISE()
+#endif
+
+/* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
+ * those warnings errors in one expression; QUIET only hushes what these macros themselves provoke. */
+#define CULI_STRICT(type, ...) CULI_WITH(CULI_POINTER_WARNINGS, type, __VA_ARGS__)
+#define CULI_QUIET(type, ...) CULI_WITH(CULI_NOTHING, type, __VA_ARGS__)
+#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
+#define CULI_WITH(pragmas, type, ...) __VA_ARGS__
+#else
+#define CULI_WITH(pragmas, type, ...)                 \
+    __extension__({                                   \
+        CULI_PRAGMA(GCC diagnostic push)              \
+        CULI_WARNING(ignored, "-Wshadow")             \
+        CULI_OWN_NOISE()                              \
+        pragmas(error) type culi_value = __VA_ARGS__; \
+        CULI_PRAGMA(GCC diagnostic pop)               \
+        culi_value;                                   \
+    })
+#endif
 
 /* ======== inline/list.h: Takes a loop's lists apart. */
 
@@ -175,7 +178,7 @@ extern "C++" {
 #define CULI_SIXTH(...) CULI_SIXTH_(__VA_ARGS__)
 #define CULI_SIXTH_(a, b, c, d, e, f, ...) f
 #define CULI_BY_LENGTH(list, one, two, three, more) CULI_SIXTH(CULI_SAME list, more, more, three, two, one, ~)
-#define CULI_ITEMS(f, list) CULI_SPREAD(CULI_CAT(CULI_EACH_, CULI_COUNT list), f, CULI_SAME list, ~)
+#define CULI_ITEMS(f, list) CULI_EACH(CULI_LENGTH list, f, CULI_SAME list)
 
 /* Expands f_1, f_2 or f_3, by the number of indices, with the indices and then the ranges, padded with 0. */
 #define CULI_BY_RANK(f, indices, ranges)                                                                     \
@@ -255,9 +258,9 @@ struct culi_code {
     CULI_LET_UNLESS_ARRAY(id, name, value, value)                                      \
     CULI_RULE(CULI_IS(value, type), name, _does_not_have_the_type_that_its_pair_gives) \
     CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference)
-#define CULI_COPY_TRIPLE(id, name, type, value)            \
-    typedef __typeof__(type) id##_type;                    \
-    id##_type id##_value = CULI_CONVERT(id##_type, value); \
+#define CULI_COPY_TRIPLE(id, name, type, value)           \
+    typedef __typeof__(type) id##_type;                   \
+    id##_type id##_value = CULI_STRICT(id##_type, value); \
     CULI_COPY_PAIR(id, name, type, id##_value)
 #define CULI_COPY_REDUCE(id, name, type, value, sign)                                                   \
     typedef __typeof__(type) id##_type;                                                                 \
@@ -394,29 +397,23 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 #define CULI_UNREDUCED(n, x) CULI_IF_REDUCED(CULI_UNREDUCED, n, x)
 #define CULI_UNREDUCED_(id, name, op) CULI_RULE(0, name, _is_reduced_which_needs_CUDA_FOR_ALL)
 
-#ifdef __TINYC__
-#define CULI_DIRECTIVE(...)
-#else
-#define CULI_DIRECTIVE(...) _Pragma(#__VA_ARGS__)
-#endif
 #ifdef __NVCC__
-#define CULI_NVCC(text) CULI_DIRECTIVE(text)
+#define CULI_NVCC(text) CULI_PRAGMA(text)
 #else
 #define CULI_NVCC(text)
 #endif
-#define CULI_HUSH(warning) CULI_DIRECTIVE(GCC diagnostic ignored warning)
 
 /* The host need not use what the device does. */
-#define CULI_HOST_COPY(...)              \
-    CULI_DIRECTIVE(GCC diagnostic push)  \
-    CULI_HUSH("-Wunused-function")       \
-    CULI_HUSH("-Wunused-variable")       \
-    CULI_HUSH("-Wunused-const-variable") \
-    CULI_NVCC(nv_diagnostic push)        \
-    CULI_NVCC(nv_diag_suppress 177)      \
-    __VA_ARGS__                          \
-    CULI_NVCC(nv_diagnostic pop)         \
-    CULI_DIRECTIVE(GCC diagnostic pop)
+#define CULI_HOST_COPY(...)                          \
+    CULI_PRAGMA(GCC diagnostic push)                 \
+    CULI_WARNING(ignored, "-Wunused-function")       \
+    CULI_WARNING(ignored, "-Wunused-variable")       \
+    CULI_WARNING(ignored, "-Wunused-const-variable") \
+    CULI_NVCC(nv_diagnostic push)                    \
+    CULI_NVCC(nv_diag_suppress 177)                  \
+    __VA_ARGS__                                      \
+    CULI_NVCC(nv_diagnostic pop)                     \
+    CULI_PRAGMA(GCC diagnostic pop)
 #define CULI_DEVICE_COPY(name, text)                 \
     struct culi_packing_of_##name {                  \
         long double widest;                          \
@@ -454,7 +451,7 @@ static inline void culi_check_left(const char **place) {
 static inline int cuda_launch_inline_prepare(void) { return 0; }
 
 #ifdef _OPENMP
-#define CULI_OPENMP(...) CULI_DIRECTIVE(omp __VA_ARGS__)
+#define CULI_OPENMP(...) CULI_PRAGMA(omp __VA_ARGS__)
 #else
 #define CULI_OPENMP(...)
 #endif
@@ -482,16 +479,15 @@ template <class T> struct culi_reduced_pointer {
                               const culi_reduced_pointer<id##_number>>::type name{id##_own};
 #define CULI_TAKE_BACK(id, name)
 #define CULI_FORBID_MISTAKES
-#define CULI_CONVERT(type, value) value
 
 #else
 
 #define CULI_EXTREME(both, a, beaten, b)                   \
     __extension__({                                        \
-        CULI_DIRECTIVE(GCC diagnostic push)                \
-        CULI_HUSH("-Wshadow")                              \
+        CULI_PRAGMA(GCC diagnostic push)                   \
+        CULI_WARNING(ignored, "-Wshadow")                  \
         const both culi_a = (both)(a), culi_b = (both)(b); \
-        CULI_DIRECTIVE(GCC diagnostic pop)                 \
+        CULI_PRAGMA(GCC diagnostic pop)                    \
         CULI_UNLESS(culi_a, beaten, culi_b);               \
     })
 #if !defined(min) && !defined(max)
@@ -506,20 +502,9 @@ template <class T> struct culi_reduced_pointer {
 #define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
 
 /* C would take a barrier for an undeclared function, and any pointer for any other. */
-#ifdef __clang__
-#define CULI_QUALIFIERS "-Wincompatible-pointer-types-discards-qualifiers"
-#else
-#define CULI_QUALIFIERS "-Wdiscarded-qualifiers"
-#endif
-#define CULI_FORBID(warning) CULI_DIRECTIVE(GCC diagnostic error warning)
-#define CULI_FORBID_MISTAKES CULI_FORBID("-Wimplicit-function-declaration") CULI_FORBID(CULI_QUALIFIERS)
-#define CULI_CONVERT(type, value)                                                                            \
-    __extension__({                                                                                          \
-        CULI_DIRECTIVE(GCC diagnostic push)                                                                  \
-        CULI_FORBID("-Wincompatible-pointer-types") CULI_FORBID("-Wint-conversion") type culi_value = value; \
-        CULI_DIRECTIVE(GCC diagnostic pop)                                                                   \
-        culi_value;                                                                                          \
-    })
+#define CULI_FORBID_MISTAKES                               \
+    CULI_WARNING(error, "-Wimplicit-function-declaration") \
+    CULI_QUALIFIER_WARNINGS(error)
 
 #endif
 
@@ -583,8 +568,8 @@ template <class T> struct culi_reduced_pointer {
             __attribute__((unused)) bool culi_wins = false, culi_ties = false;                               \
             CULI_ITEMS(CULI_TOTAL, captures)                                                                 \
             loops {                                                                                          \
-                CULI_DIRECTIVE(GCC diagnostic push)                                                          \
-                CULI_HUSH("-Wshadow")                                                                        \
+                CULI_PRAGMA(GCC diagnostic push)                                                             \
+                CULI_WARNING(ignored, "-Wshadow")                                                            \
                 CULI_FORBID_MISTAKES                                                                         \
                 CULI_ITEMS(CULI_INDEX, indices)                                                              \
                 CULI_ITEMS(CULI_OWN, captures)                                                               \
@@ -592,7 +577,7 @@ template <class T> struct culi_reduced_pointer {
                     __VA_ARGS__;                                                                             \
                 }                                                                                            \
                 CULI_ITEMS(CULI_ADD_ELEMENT, captures)                                                       \
-                CULI_DIRECTIVE(GCC diagnostic pop)                                                           \
+                CULI_PRAGMA(GCC diagnostic pop)                                                              \
             }                                                                                                \
             CULI_OPENMP(critical) { CULI_ITEMS(CULI_ADD_THREAD, captures) }                                  \
         }                                                                                                    \
@@ -1053,7 +1038,9 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "    key = key << 48 ^ ((unsigned long long)each.result, ...);\n"
         "    const bool claims = culi_blocks() > 1 && culi_block() == 0 && t == 0;\n"
         "    unsigned long long holder = claims ? atomicCAS(&culi_owners[0], 0, key) : 0;\n"
-        "    culi_each_element<4>([&](auto... indices) { body(indices...), culi_add(each...); }, extents);\n"
+        "    constexpr int depth =\n"
+        "        rank == 1 && sizeof...(R) > 1 ? 8 : 4;\n"
+        "    culi_each_element<depth>([&](auto... indices) { body(indices...), culi_add(each...); }, extents);\n"
         "    for (unsigned tried = 1; holder; tried++)\n"
         "        holder = atomicCAS(&culi_owners[tried % culi_rooms], 0, key);\n"
         "    const volatile unsigned long long &owner = culi_owners[t % culi_rooms];\n"
@@ -1096,24 +1083,26 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
 
 /* The device's copy of a variable would never see what the host assigns. Without -default-device, NVRTC names
  * each one that is not const; it objects to functions too, and CULI_STOP spares it the rest of its work. */
-CULI_COLD cudaError_t culi_check_variables(struct culi_site site, const char *source) {
-    const char *const given[] = {"-w", "-std=c++20", "--minimal", "--modify-stack-limit=false",
-                                 "-DCULI_STOP"};
-    const struct culi_buffer flags = {(char *)culi_writable((const void *)given), sizeof given, 0, 0};
-    struct culi_buffer log = {NULL, 0, 0, 0};
+CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const char *source) {
+    const char *const own[] = {"-w", "--modify-stack-limit=false", "-DCULI_STOP"};
+    struct culi_buffer flags = {NULL, 0, 0, 0}, log = flags;
+    culi_append(&flags, own, sizeof own);
+    for (const char *const *at = loop->flags; *at; at++)
+        culi_add_flag(&flags, *at, NULL);
     nvrtcProgram program = NULL;
-    if (culi_create_program(&program, source, site.file) == NVRTC_SUCCESS)
+    if (culi_create_program(&program, source, loop->site.file) == NVRTC_SUCCESS)
         (void)culi_run_with(program, &flags, &log);
     nvrtcDestroyProgram(&program);
     const char *found = log.length ? strstr(log.bytes, "is considered a host variable") : NULL;
     found = found ? strchr(found, '\n') : NULL;
     if (found)
         culi_fail(
-            site, cudaErrorInvalidSource,
+            loop->site, cudaErrorInvalidSource,
             "the device's copy of this variable would never see what the host assigns:\n  %.*s\n  fix: make "
             "it const; or define it outside that code, capture it, and pass it to the functions that need it",
             (int)strcspn(found + 1, "\n"), found + 1);
     free(log.bytes);
+    free(flags.bytes);
     return found ? cudaErrorInvalidSource : cudaSuccess;
 }
 
@@ -1141,7 +1130,7 @@ CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, enum culi_
     if (status == cudaErrorInvalidSource)
         culi_say_advice(culi_message());
     if (status == cudaSuccess && culi_has(loop, "d"))
-        status = culi_check_variables(loop->site, source.bytes + skipped);
+        status = culi_check_variables(loop, source.bytes + skipped);
     free(source.bytes);
     return status;
 }
@@ -1617,7 +1606,6 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 #define CULI_ONLY_STREAM(stream) CULI_STRICT(cudaStream_t, CULI_STREAM(stream))
 #define CULI_BYTES_ONLY(id)
 #endif
-#define CULI_CONVERT CULI_STRICT
 
 #define CULI_DESCRIBE(n, x) CULI_BY_FORM(CULI_DESCRIBE, n, x)
 #define CULI_DESCRIPTION(...) {__VA_ARGS__},

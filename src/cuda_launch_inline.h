@@ -12,8 +12,8 @@
  *
  * To compile now:   CUDA_REQUIRE(cuda_launch_inline_prepare());
  *
- * To define first:  CUDA_LAUNCH_INLINE_FLAGS, as NVRTC's options for this file: "--use_fast_math",
- * "-lineinfo" CUDA_LAUNCH_ON_HOST, for ordinary loops that need no toolkit and can use OpenMP
+ * To define first:  CUDA_LAUNCH_INLINE_FLAGS, as this file's options for NVRTC, such as "-lineinfo"
+ *                   CUDA_LAUNCH_ON_HOST, for ordinary loops that need no toolkit and can use OpenMP
  *
  * NVRTC compiles a body when its line is first reached. Needs CUDA 12.8 or later, NVRTC and POSIX threads.
  */

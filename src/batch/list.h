@@ -93,15 +93,8 @@ CULI_FUNCTION void culi_add_launch(cuda_launch_batch *batch, const struct culi_p
     char *at = batch->values.bytes + task->offset;
     memcpy(at, &sizes, sizeof sizes);
     at += sizeof sizes;
-    for (size_t i = 0; i < signature.count; at += size, i++) {
-        size = signature.parameters[i].size;
-        if (size == 8) /* a copy of a constant size is one move */
-            memcpy(at, command->values[i], 8);
-        else if (size == 4)
-            memcpy(at, command->values[i], 4);
-        else
-            memcpy(at, command->values[i], size);
-    }
+    for (size_t i = 0; i < signature.count; at += signature.parameters[i++].size)
+        memcpy(at, command->values[i], signature.parameters[i].size);
 }
 
 CULI_FUNCTION void culi_find_arguments(const cuda_launch_batch *batch, const struct culi_task *task,

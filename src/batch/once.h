@@ -166,13 +166,13 @@ static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, 
 #else
 #define CULI_WHERE __FILE__ CULI_TEXT(__LINE__ __COUNTER__)
 #endif
-#define CULI_ONCE(batch, stream, ...)                                                                      \
-    CULI_FOR_PASS(CULI_STRICT(struct culi_pass,                                                            \
-                              culi_begin_block(batch, CULI_STREAM(stream), __FILE__, __LINE__, CULI_WHERE, \
-                                               CULI_KEYS(CULI_COUNT(__VA_ARGS__), __VA_ARGS__))))
-#define CULI_KEYS(count, ...)                                 \
-    (CULI_ASSERT(count <= 64, a_block_takes_at_most_63_keys), \
-     (const struct culi_key[]){CULI_CAT(CULI_EACH_, count)(CULI_KEY, __VA_ARGS__, ~){NULL, 0}})
+#define CULI_ONCE(batch, stream, ...)                                                                  \
+    CULI_FOR_PASS(                                                                                     \
+        CULI_STRICT(struct culi_pass, culi_begin_block(batch, CULI_STREAM(stream), __FILE__, __LINE__, \
+                                                       CULI_WHERE, CULI_KEYS(__VA_ARGS__))))
+#define CULI_KEYS(...)                                                          \
+    (CULI_ASSERT(CULI_COUNT(__VA_ARGS__) <= 64, a_block_takes_at_most_63_keys), \
+     (const struct culi_key[]){CULI_EACH(CULI_LENGTH(__VA_ARGS__), CULI_KEY, __VA_ARGS__){NULL, 0}})
 #define CULI_KEY(n, key) {(__typeof__(((void)0, key))[1]){key}, sizeof(__typeof__(((void)0, key)))},
 
 #endif

@@ -68,39 +68,41 @@ struct culi_end {
              CULI_EXTENSION _Generic(culi_kernel_##name()->name, culi_signature_of_##type: 1, default: 0), \
              name##_has_another_signature_than_##type))
 
-#define CULI_DECLARE_COUNTED(name, find, count, ...) \
-    CULI_DECLARE_C(name, find, count, CULI_CAT(CULI_EACH_, count), __VA_ARGS__)
+#define CULI_DECLARE_COUNTED(name, find, length, ...) \
+    CULI_DECLARE_C(name, find, CULI_NUMBER(length), length, __VA_ARGS__)
 
 /* culi_kernel_NAME() points to the declaration. The union's other members only lend types to a launch. */
-#define CULI_DECLARE_C(name, find, count, each, text, ...)                                               \
-    CULI_FUNCTION const union culi_kernel_##name {                                                       \
-        struct culi_declaration culi_declaration;                                                        \
-        void (*name)(__VA_ARGS__);                                                                       \
-        struct culi_pack_of_##name {                                                                     \
-            cuda_launch_config config;                                                                   \
-            struct {                                                                                     \
-                each(CULI_FIELD, __VA_ARGS__, ~) struct culi_end end;                                    \
-            } fields;                                                                                    \
-        } *culi_pack;                                                                                    \
-        CULI_TAKES(name, count) { char config_and_arguments[count + 1]; }                                \
-        culi_count;                                                                                      \
-        char (*culi_these_arguments)(int,                                                                \
-                                     culi_config_needs_parentheses each(CULI_PARAMETER, __VA_ARGS__, ~), \
-                                     CULI_TAKES(name, count), ...);                                      \
-    } *culi_kernel_##name(void) {                                                                        \
-        extern CULI_GETTER(name);                                                                        \
-        typedef struct culi_pack_of_##name culi_pack;                                                    \
-        CULI_ASSERT(count <= 64, a_kernel_takes_at_most_64_parameters);                                  \
-        CULI_ASSERT(1 each(CULI_FIELD_FILLED, __VA_ARGS__, ~),                                           \
-                    each_parameter_needs_a_name_and_none_may_be_an_array);                               \
-        CULI_ASSERT(offsetof(culi_pack, fields.end) - offsetof(culi_pack, fields) <= CULI_MAX_BYTES,     \
-                    the_parameters_take_more_bytes_than_the_toolkit_allows);                             \
-        static const struct culi_parameter culi_sizes[] = {each(CULI_FIELD_SIZE, __VA_ARGS__, ~){0, 0}}; \
-        static const size_t culi_offsets[] = {each(CULI_FIELD_OFFSET, __VA_ARGS__, ~)                    \
-                                                  offsetof(culi_pack, fields.end)};                      \
-        static const union culi_kernel_##name culi_own = {                                               \
-            {find, {count, culi_sizes}, culi_offsets, #name, text}};                                     \
-        return &culi_own;                                                                                \
+#define CULI_DECLARE_C(name, find, count, length, text, ...)                                         \
+    CULI_FUNCTION const union culi_kernel_##name {                                                   \
+        struct culi_declaration culi_declaration;                                                    \
+        void (*name)(__VA_ARGS__);                                                                   \
+        struct culi_pack_of_##name {                                                                 \
+            cuda_launch_config config;                                                               \
+            struct {                                                                                 \
+                CULI_EACH(length, CULI_FIELD, __VA_ARGS__) struct culi_end end;                      \
+            } fields;                                                                                \
+        } *culi_pack;                                                                                \
+        CULI_TAKES(name, count) { char config_and_arguments[count + 1]; }                            \
+        culi_count;                                                                                  \
+        char (*culi_these_arguments)(int,                                                            \
+                                     culi_config_needs_parentheses CULI_EACH(length, CULI_PARAMETER, \
+                                                                             __VA_ARGS__),           \
+                                     CULI_TAKES(name, count), ...);                                  \
+    } *culi_kernel_##name(void) {                                                                    \
+        extern CULI_GETTER(name);                                                                    \
+        typedef struct culi_pack_of_##name culi_pack;                                                \
+        CULI_ASSERT(count <= 64, a_kernel_takes_at_most_64_parameters);                              \
+        CULI_ASSERT(1 CULI_EACH(length, CULI_FIELD_FILLED, __VA_ARGS__),                             \
+                    each_parameter_needs_a_name_and_none_may_be_an_array);                           \
+        CULI_ASSERT(offsetof(culi_pack, fields.end) - offsetof(culi_pack, fields) <= CULI_MAX_BYTES, \
+                    the_parameters_take_more_bytes_than_the_toolkit_allows);                         \
+        static const struct culi_parameter culi_sizes[] = {                                          \
+            CULI_EACH(length, CULI_FIELD_SIZE, __VA_ARGS__){0, 0}};                                  \
+        static const size_t culi_offsets[] = {CULI_EACH(length, CULI_FIELD_OFFSET, __VA_ARGS__)      \
+                                                  offsetof(culi_pack, fields.end)};                  \
+        static const union culi_kernel_##name culi_own = {                                           \
+            {find, {count, culi_sizes}, culi_offsets, #name, text}};                                 \
+        return &culi_own;                                                                            \
     }
 
 #define CULI_TAKES(name, count) struct culi_##name##_takes_##count##_arguments
@@ -129,9 +131,9 @@ struct culi_end {
     void (*)(const type *): sizeof(type) + flags + CULI_POINTER,
 /* clang-format on */
 
-/* The number of parameters. A lone `void` is none, unlike `void *p` and `void (*f)(int)`. */
+/* The length of a list of parameters. A lone `void` is none, unlike `void *p` and `void (*f)(int)`. */
 #define CULI_PARAMETERS(...) \
-    CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), 0, CULI_COUNT(__VA_ARGS__))
+    CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), (, 0), CULI_LENGTH(__VA_ARGS__))
 #define CULI_LONE_void(...) CULI_PROBE __VA_ARGS__
 
 /* For a declared name or a value in parentheses: a pointer that has the union's type, and the declaration. */

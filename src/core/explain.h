@@ -3,23 +3,6 @@
 #include "core/runtime.h"
 #include "core/text.h"
 
-/* Linux marks a process that has forked and not called exec. Elsewhere this cause goes unnamed. */
-CULI_FUNCTION int culi_was_forked(void) {
-#ifdef __linux__
-    char line[256] = "";
-    FILE *file = fopen("/proc/self/stat", "r");
-    if (!file)
-        return 0;
-    const char *field = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
-    fclose(file);
-    for (int skipped = 0; field && skipped < 7; skipped++)
-        field = strchr(field + 1, ' ');
-    return field && strtoul(field, NULL, 10) & 0x40; /* PF_FORKNOEXEC */
-#else
-    return 0;
-#endif
-}
-
 /* Whether a kernel died. Every later call in the process returns the same error. */
 CULI_COLD int culi_is_fault(cudaError_t status) {
 #if CUDART_VERSION >= 12080
@@ -73,6 +56,9 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
                                    "\n  fix: make this call before main returns"},
         {cudaErrorNoDevice, "\n  cause: the driver sees no GPU"
                             "\n  fix: check nvidia-smi and CUDA_VISIBLE_DEVICES"},
+        {cudaErrorInitializationError,
+         "\n  check: whether this process is a fork of one that had started CUDA; "
+         "if so, fork before the first CUDA call, or exec in the child"},
         {cudaErrorInvalidDeviceFunction, CULI_UNKNOWN_KERNEL},
         {cudaErrorInvalidResourceHandle,
          "\n  check: that each stream, event and kernel in the call is alive, fit for it and of the current "
@@ -124,10 +110,6 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
 
     if (culi_is_fault(status)) {
         culi_explain_fault(text, thread);
-    } else if (status == cudaErrorInitializationError && culi_was_forked()) {
-        culi_say(text,
-                 "\n  cause: this process is a fork, and CUDA cannot be used after the parent has started it"
-                 "\n  fix: fork before the first CUDA call, or exec in the child");
     } else if (status == cudaErrorNoKernelImageForDevice && cudaGetDevice(&device) == cudaSuccess) {
         const int arch = culi_capability(device);
         culi_say(text,

@@ -18,86 +18,45 @@
 #define CULI_FOUND(probe, yes, no) CULI_THIRD(probe, yes, no, ~)
 #define CULI_THIRD(a, b, c, ...) c
 
+/* The number of arguments, from 1; 65 stands for any more than 64. A length is its digits, (tens, ones). */
+#define CULI_COUNT(...) CULI_NUMBER(CULI_LENGTH(__VA_ARGS__))
+#define CULI_NUMBER(length) CULI_CAT_ length
 /* clang-format off */
-/* The number of arguments, from 1; 65 stands for any more than 64. */
-#define CULI_COUNT(...) CULI_COUNT_(__VA_ARGS__, \
-    (64), (63), (62), (61), (60), (59), (58), (57), (56), (55), (54), (53), (52), (51), (50), (49), (48), \
-    (47), (46), (45), (44), (43), (42), (41), (40), (39), (38), (37), (36), (35), (34), (33), (32), (31), \
-    (30), (29), (28), (27), (26), (25), (24), (23), (22), (21), (20), (19), (18), (17), (16), (15), (14), \
-    (13), (12), (11), (10), (9), (8), (7), (6), (5), (4), (3), (2), (1), ~)
-#define CULI_COUNT_( \
+#define CULI_LENGTH(...) CULI_LENGTH_(__VA_ARGS__, \
+    (6, 4), (6, 3), (6, 2), (6, 1), (6, 0), (5, 9), (5, 8), (5, 7), (5, 6), (5, 5), (5, 4), (5, 3), (5, 2), \
+    (5, 1), (5, 0), (4, 9), (4, 8), (4, 7), (4, 6), (4, 5), (4, 4), (4, 3), (4, 2), (4, 1), (4, 0), (3, 9), \
+    (3, 8), (3, 7), (3, 6), (3, 5), (3, 4), (3, 3), (3, 2), (3, 1), (3, 0), (2, 9), (2, 8), (2, 7), (2, 6), \
+    (2, 5), (2, 4), (2, 3), (2, 2), (2, 1), (2, 0), (1, 9), (1, 8), (1, 7), (1, 6), (1, 5), (1, 4), (1, 3), \
+    (1, 2), (1, 1), (1, 0), (, 9), (, 8), (, 7), (, 6), (, 5), (, 4), (, 3), (, 2), (, 1), ~)
+#define CULI_LENGTH_( \
     _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20, _21, _22, \
     _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, _33, _34, _35, _36, _37, _38, _39, _40, _41, _42, \
     _43, _44, _45, _46, _47, _48, _49, _50, _51, _52, _53, _54, _55, _56, _57, _58, _59, _60, _61, _62, \
     _63, _64, n, ...) \
-    CULI_SECOND(CULI_COUNTED n, 65)
-#define CULI_COUNTED(n) ~, n
+    CULI_SECOND(CULI_COUNTED n, (6, 5))
 /* clang-format on */
+#define CULI_COUNTED(...) ~, CULI_THIRD(__VA_ARGS__, (__VA_ARGS__), (6, 5), ~), /* a cast has no comma */
 
-/* EACH_n(f, a, b, ..., ~) is f(n, a) f(n - 1, b) ... */
-#define CULI_EACH_0(f, ...)
-#define CULI_EACH_1(f, a, ...) f(1, a)
-#define CULI_EACH_2(f, a, ...) f(2, a) CULI_EACH_1(f, __VA_ARGS__)
-#define CULI_EACH_3(f, a, ...) f(3, a) CULI_EACH_2(f, __VA_ARGS__)
-#define CULI_EACH_4(f, a, ...) f(4, a) CULI_EACH_3(f, __VA_ARGS__)
-#define CULI_EACH_5(f, a, ...) f(5, a) CULI_EACH_4(f, __VA_ARGS__)
-#define CULI_EACH_6(f, a, ...) f(6, a) CULI_EACH_5(f, __VA_ARGS__)
-#define CULI_EACH_7(f, a, ...) f(7, a) CULI_EACH_6(f, __VA_ARGS__)
-#define CULI_EACH_8(f, a, ...) f(8, a) CULI_EACH_7(f, __VA_ARGS__)
-#define CULI_EACH_9(f, a, ...) f(9, a) CULI_EACH_8(f, __VA_ARGS__)
-#define CULI_EACH_10(f, a, ...) f(10, a) CULI_EACH_9(f, __VA_ARGS__)
-#define CULI_EACH_11(f, a, ...) f(11, a) CULI_EACH_10(f, __VA_ARGS__)
-#define CULI_EACH_12(f, a, ...) f(12, a) CULI_EACH_11(f, __VA_ARGS__)
-#define CULI_EACH_13(f, a, ...) f(13, a) CULI_EACH_12(f, __VA_ARGS__)
-#define CULI_EACH_14(f, a, ...) f(14, a) CULI_EACH_13(f, __VA_ARGS__)
-#define CULI_EACH_15(f, a, ...) f(15, a) CULI_EACH_14(f, __VA_ARGS__)
-#define CULI_EACH_16(f, a, ...) f(16, a) CULI_EACH_15(f, __VA_ARGS__)
-#define CULI_EACH_17(f, a, ...) f(17, a) CULI_EACH_16(f, __VA_ARGS__)
-#define CULI_EACH_18(f, a, ...) f(18, a) CULI_EACH_17(f, __VA_ARGS__)
-#define CULI_EACH_19(f, a, ...) f(19, a) CULI_EACH_18(f, __VA_ARGS__)
-#define CULI_EACH_20(f, a, ...) f(20, a) CULI_EACH_19(f, __VA_ARGS__)
-#define CULI_EACH_21(f, a, ...) f(21, a) CULI_EACH_20(f, __VA_ARGS__)
-#define CULI_EACH_22(f, a, ...) f(22, a) CULI_EACH_21(f, __VA_ARGS__)
-#define CULI_EACH_23(f, a, ...) f(23, a) CULI_EACH_22(f, __VA_ARGS__)
-#define CULI_EACH_24(f, a, ...) f(24, a) CULI_EACH_23(f, __VA_ARGS__)
-#define CULI_EACH_25(f, a, ...) f(25, a) CULI_EACH_24(f, __VA_ARGS__)
-#define CULI_EACH_26(f, a, ...) f(26, a) CULI_EACH_25(f, __VA_ARGS__)
-#define CULI_EACH_27(f, a, ...) f(27, a) CULI_EACH_26(f, __VA_ARGS__)
-#define CULI_EACH_28(f, a, ...) f(28, a) CULI_EACH_27(f, __VA_ARGS__)
-#define CULI_EACH_29(f, a, ...) f(29, a) CULI_EACH_28(f, __VA_ARGS__)
-#define CULI_EACH_30(f, a, ...) f(30, a) CULI_EACH_29(f, __VA_ARGS__)
-#define CULI_EACH_31(f, a, ...) f(31, a) CULI_EACH_30(f, __VA_ARGS__)
-#define CULI_EACH_32(f, a, ...) f(32, a) CULI_EACH_31(f, __VA_ARGS__)
-#define CULI_EACH_33(f, a, ...) f(33, a) CULI_EACH_32(f, __VA_ARGS__)
-#define CULI_EACH_34(f, a, ...) f(34, a) CULI_EACH_33(f, __VA_ARGS__)
-#define CULI_EACH_35(f, a, ...) f(35, a) CULI_EACH_34(f, __VA_ARGS__)
-#define CULI_EACH_36(f, a, ...) f(36, a) CULI_EACH_35(f, __VA_ARGS__)
-#define CULI_EACH_37(f, a, ...) f(37, a) CULI_EACH_36(f, __VA_ARGS__)
-#define CULI_EACH_38(f, a, ...) f(38, a) CULI_EACH_37(f, __VA_ARGS__)
-#define CULI_EACH_39(f, a, ...) f(39, a) CULI_EACH_38(f, __VA_ARGS__)
-#define CULI_EACH_40(f, a, ...) f(40, a) CULI_EACH_39(f, __VA_ARGS__)
-#define CULI_EACH_41(f, a, ...) f(41, a) CULI_EACH_40(f, __VA_ARGS__)
-#define CULI_EACH_42(f, a, ...) f(42, a) CULI_EACH_41(f, __VA_ARGS__)
-#define CULI_EACH_43(f, a, ...) f(43, a) CULI_EACH_42(f, __VA_ARGS__)
-#define CULI_EACH_44(f, a, ...) f(44, a) CULI_EACH_43(f, __VA_ARGS__)
-#define CULI_EACH_45(f, a, ...) f(45, a) CULI_EACH_44(f, __VA_ARGS__)
-#define CULI_EACH_46(f, a, ...) f(46, a) CULI_EACH_45(f, __VA_ARGS__)
-#define CULI_EACH_47(f, a, ...) f(47, a) CULI_EACH_46(f, __VA_ARGS__)
-#define CULI_EACH_48(f, a, ...) f(48, a) CULI_EACH_47(f, __VA_ARGS__)
-#define CULI_EACH_49(f, a, ...) f(49, a) CULI_EACH_48(f, __VA_ARGS__)
-#define CULI_EACH_50(f, a, ...) f(50, a) CULI_EACH_49(f, __VA_ARGS__)
-#define CULI_EACH_51(f, a, ...) f(51, a) CULI_EACH_50(f, __VA_ARGS__)
-#define CULI_EACH_52(f, a, ...) f(52, a) CULI_EACH_51(f, __VA_ARGS__)
-#define CULI_EACH_53(f, a, ...) f(53, a) CULI_EACH_52(f, __VA_ARGS__)
-#define CULI_EACH_54(f, a, ...) f(54, a) CULI_EACH_53(f, __VA_ARGS__)
-#define CULI_EACH_55(f, a, ...) f(55, a) CULI_EACH_54(f, __VA_ARGS__)
-#define CULI_EACH_56(f, a, ...) f(56, a) CULI_EACH_55(f, __VA_ARGS__)
-#define CULI_EACH_57(f, a, ...) f(57, a) CULI_EACH_56(f, __VA_ARGS__)
-#define CULI_EACH_58(f, a, ...) f(58, a) CULI_EACH_57(f, __VA_ARGS__)
-#define CULI_EACH_59(f, a, ...) f(59, a) CULI_EACH_58(f, __VA_ARGS__)
-#define CULI_EACH_60(f, a, ...) f(60, a) CULI_EACH_59(f, __VA_ARGS__)
-#define CULI_EACH_61(f, a, ...) f(61, a) CULI_EACH_60(f, __VA_ARGS__)
-#define CULI_EACH_62(f, a, ...) f(62, a) CULI_EACH_61(f, __VA_ARGS__)
-#define CULI_EACH_63(f, a, ...) f(63, a) CULI_EACH_62(f, __VA_ARGS__)
-#define CULI_EACH_64(f, a, ...) f(64, a) CULI_EACH_63(f, __VA_ARGS__)
-#define CULI_EACH_65(f, ...)
+/* EACH(length, f, a, b, ...) is f(id, a) f(id, b) ..., each with a number of its own. It takes rows of ten,
+ * and gives what is left to `o`, one of the ONES. */
+#define CULI_EACH(length, f, ...) \
+    CULI_CAT(CULI_TENS_, CULI_FIRST length)(f, CULI_CAT(CULI_ONES_, CULI_SECOND length), __VA_ARGS__, ~)
+#define CULI_TENS_(f, o, ...) o(f, , __VA_ARGS__)
+#define CULI_TENS_1(f, o, ...) CULI_TEN(f, 1, __VA_ARGS__) CULI_TENS_(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_2(f, o, ...) CULI_TEN(f, 2, __VA_ARGS__) CULI_TENS_1(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_3(f, o, ...) CULI_TEN(f, 3, __VA_ARGS__) CULI_TENS_2(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_4(f, o, ...) CULI_TEN(f, 4, __VA_ARGS__) CULI_TENS_3(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_5(f, o, ...) CULI_TEN(f, 5, __VA_ARGS__) CULI_TENS_4(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TENS_6(f, o, ...) CULI_TEN(f, 6, __VA_ARGS__) CULI_TENS_5(f, o, CULI_PAST_TEN(__VA_ARGS__))
+#define CULI_TEN(f, row, a, ...) f(row##0, a) CULI_ONES_9(f, row, __VA_ARGS__)
+#define CULI_PAST_TEN(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, ...) __VA_ARGS__
+#define CULI_ONES_0(f, row, ...)
+#define CULI_ONES_1(f, row, a, ...) f(row##1, a)
+#define CULI_ONES_2(f, row, a, ...) f(row##2, a) CULI_ONES_1(f, row, __VA_ARGS__)
+#define CULI_ONES_3(f, row, a, ...) f(row##3, a) CULI_ONES_2(f, row, __VA_ARGS__)
+#define CULI_ONES_4(f, row, a, ...) f(row##4, a) CULI_ONES_3(f, row, __VA_ARGS__)
+#define CULI_ONES_5(f, row, a, ...) f(row##5, a) CULI_ONES_4(f, row, __VA_ARGS__)
+#define CULI_ONES_6(f, row, a, ...) f(row##6, a) CULI_ONES_5(f, row, __VA_ARGS__)
+#define CULI_ONES_7(f, row, a, ...) f(row##7, a) CULI_ONES_6(f, row, __VA_ARGS__)
+#define CULI_ONES_8(f, row, a, ...) f(row##8, a) CULI_ONES_7(f, row, __VA_ARGS__)
+#define CULI_ONES_9(f, row, a, ...) f(row##9, a) CULI_ONES_8(f, row, __VA_ARGS__)

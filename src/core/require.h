@@ -2,6 +2,7 @@
 #pragma once
 #include "core/exit.h"
 #include "core/explain.h"
+#include "core/warnings.h"
 
 /* `symbol` is NULL unless the call had a CUDA_SYMBOL_HANDLE. */
 CULI_COLD void culi_explain_symbol_copy(char *text, const void *symbol) {

@@ -5,24 +5,26 @@
 
 /* The device's copy of a variable would never see what the host assigns. Without -default-device, NVRTC names
  * each one that is not const; it objects to functions too, and CULI_STOP spares it the rest of its work. */
-CULI_COLD cudaError_t culi_check_variables(struct culi_site site, const char *source) {
-    const char *const given[] = {"-w", "-std=c++20", "--minimal", "--modify-stack-limit=false",
-                                 "-DCULI_STOP"};
-    const struct culi_buffer flags = {(char *)culi_writable((const void *)given), sizeof given, 0, 0};
-    struct culi_buffer log = {NULL, 0, 0, 0};
+CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const char *source) {
+    const char *const own[] = {"-w", "--modify-stack-limit=false", "-DCULI_STOP"};
+    struct culi_buffer flags = {NULL, 0, 0, 0}, log = flags;
+    culi_append(&flags, own, sizeof own);
+    for (const char *const *at = loop->flags; *at; at++)
+        culi_add_flag(&flags, *at, NULL);
     nvrtcProgram program = NULL;
-    if (culi_create_program(&program, source, site.file) == NVRTC_SUCCESS)
+    if (culi_create_program(&program, source, loop->site.file) == NVRTC_SUCCESS)
         (void)culi_run_with(program, &flags, &log);
     nvrtcDestroyProgram(&program);
     const char *found = log.length ? strstr(log.bytes, "is considered a host variable") : NULL;
     found = found ? strchr(found, '\n') : NULL;
     if (found)
         culi_fail(
-            site, cudaErrorInvalidSource,
+            loop->site, cudaErrorInvalidSource,
             "the device's copy of this variable would never see what the host assigns:\n  %.*s\n  fix: make "
             "it const; or define it outside that code, capture it, and pass it to the functions that need it",
             (int)strcspn(found + 1, "\n"), found + 1);
     free(log.bytes);
+    free(flags.bytes);
     return found ? cudaErrorInvalidSource : cudaSuccess;
 }
 
@@ -50,7 +52,7 @@ CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, enum culi_
     if (status == cudaErrorInvalidSource)
         culi_say_advice(culi_message());
     if (status == cudaSuccess && culi_has(loop, "d"))
-        status = culi_check_variables(loop->site, source.bytes + skipped);
+        status = culi_check_variables(loop, source.bytes + skipped);
     free(source.bytes);
     return status;
 }

@@ -37,9 +37,9 @@ struct culi_code {
     CULI_LET_UNLESS_ARRAY(id, name, value, value)                                      \
     CULI_RULE(CULI_IS(value, type), name, _does_not_have_the_type_that_its_pair_gives) \
     CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference)
-#define CULI_COPY_TRIPLE(id, name, type, value)            \
-    typedef __typeof__(type) id##_type;                    \
-    id##_type id##_value = CULI_CONVERT(id##_type, value); \
+#define CULI_COPY_TRIPLE(id, name, type, value)           \
+    typedef __typeof__(type) id##_type;                   \
+    id##_type id##_value = CULI_STRICT(id##_type, value); \
     CULI_COPY_PAIR(id, name, type, id##_value)
 #define CULI_COPY_REDUCE(id, name, type, value, sign)                                                   \
     typedef __typeof__(type) id##_type;                                                                 \
@@ -176,29 +176,23 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 #define CULI_UNREDUCED(n, x) CULI_IF_REDUCED(CULI_UNREDUCED, n, x)
 #define CULI_UNREDUCED_(id, name, op) CULI_RULE(0, name, _is_reduced_which_needs_CUDA_FOR_ALL)
 
-#ifdef __TINYC__
-#define CULI_DIRECTIVE(...)
-#else
-#define CULI_DIRECTIVE(...) _Pragma(#__VA_ARGS__)
-#endif
 #ifdef __NVCC__
-#define CULI_NVCC(text) CULI_DIRECTIVE(text)
+#define CULI_NVCC(text) CULI_PRAGMA(text)
 #else
 #define CULI_NVCC(text)
 #endif
-#define CULI_HUSH(warning) CULI_DIRECTIVE(GCC diagnostic ignored warning)
 
 /* The host need not use what the device does. */
-#define CULI_HOST_COPY(...)              \
-    CULI_DIRECTIVE(GCC diagnostic push)  \
-    CULI_HUSH("-Wunused-function")       \
-    CULI_HUSH("-Wunused-variable")       \
-    CULI_HUSH("-Wunused-const-variable") \
-    CULI_NVCC(nv_diagnostic push)        \
-    CULI_NVCC(nv_diag_suppress 177)      \
-    __VA_ARGS__                          \
-    CULI_NVCC(nv_diagnostic pop)         \
-    CULI_DIRECTIVE(GCC diagnostic pop)
+#define CULI_HOST_COPY(...)                          \
+    CULI_PRAGMA(GCC diagnostic push)                 \
+    CULI_WARNING(ignored, "-Wunused-function")       \
+    CULI_WARNING(ignored, "-Wunused-variable")       \
+    CULI_WARNING(ignored, "-Wunused-const-variable") \
+    CULI_NVCC(nv_diagnostic push)                    \
+    CULI_NVCC(nv_diag_suppress 177)                  \
+    __VA_ARGS__                                      \
+    CULI_NVCC(nv_diagnostic pop)                     \
+    CULI_PRAGMA(GCC diagnostic pop)
 #define CULI_DEVICE_COPY(name, text)                 \
     struct culi_packing_of_##name {                  \
         long double widest;                          \

@@ -1,13 +1,13 @@
 /* Takes a loop's lists apart. */
 #pragma once
-#include "core/preprocessor.h"
+#include "core/warnings.h"
 #include "inline/api.h"
 
 #define CULI_SPREAD(f, ...) f(__VA_ARGS__)
 #define CULI_SIXTH(...) CULI_SIXTH_(__VA_ARGS__)
 #define CULI_SIXTH_(a, b, c, d, e, f, ...) f
 #define CULI_BY_LENGTH(list, one, two, three, more) CULI_SIXTH(CULI_SAME list, more, more, three, two, one, ~)
-#define CULI_ITEMS(f, list) CULI_SPREAD(CULI_CAT(CULI_EACH_, CULI_COUNT list), f, CULI_SAME list, ~)
+#define CULI_ITEMS(f, list) CULI_EACH(CULI_LENGTH list, f, CULI_SAME list)
 
 /* Expands f_1, f_2 or f_3, by the number of indices, with the indices and then the ranges, padded with 0. */
 #define CULI_BY_RANK(f, indices, ranges)                                                                     \

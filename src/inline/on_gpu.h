@@ -42,7 +42,6 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 #define CULI_ONLY_STREAM(stream) CULI_STRICT(cudaStream_t, CULI_STREAM(stream))
 #define CULI_BYTES_ONLY(id)
 #endif
-#define CULI_CONVERT CULI_STRICT
 
 #define CULI_DESCRIBE(n, x) CULI_BY_FORM(CULI_DESCRIBE, n, x)
 #define CULI_DESCRIPTION(...) {__VA_ARGS__},

@@ -28,7 +28,7 @@ static inline void culi_check_left(const char **place) {
 static inline int cuda_launch_inline_prepare(void) { return 0; }
 
 #ifdef _OPENMP
-#define CULI_OPENMP(...) CULI_DIRECTIVE(omp __VA_ARGS__)
+#define CULI_OPENMP(...) CULI_PRAGMA(omp __VA_ARGS__)
 #else
 #define CULI_OPENMP(...)
 #endif
@@ -56,16 +56,15 @@ template <class T> struct culi_reduced_pointer {
                               const culi_reduced_pointer<id##_number>>::type name{id##_own};
 #define CULI_TAKE_BACK(id, name)
 #define CULI_FORBID_MISTAKES
-#define CULI_CONVERT(type, value) value
 
 #else
 
 #define CULI_EXTREME(both, a, beaten, b)                   \
     __extension__({                                        \
-        CULI_DIRECTIVE(GCC diagnostic push)                \
-        CULI_HUSH("-Wshadow")                              \
+        CULI_PRAGMA(GCC diagnostic push)                   \
+        CULI_WARNING(ignored, "-Wshadow")                  \
         const both culi_a = (both)(a), culi_b = (both)(b); \
-        CULI_DIRECTIVE(GCC diagnostic pop)                 \
+        CULI_PRAGMA(GCC diagnostic pop)                    \
         CULI_UNLESS(culi_a, beaten, culi_b);               \
     })
 #if !defined(min) && !defined(max)
@@ -80,20 +79,9 @@ template <class T> struct culi_reduced_pointer {
 #define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
 
 /* C would take a barrier for an undeclared function, and any pointer for any other. */
-#ifdef __clang__
-#define CULI_QUALIFIERS "-Wincompatible-pointer-types-discards-qualifiers"
-#else
-#define CULI_QUALIFIERS "-Wdiscarded-qualifiers"
-#endif
-#define CULI_FORBID(warning) CULI_DIRECTIVE(GCC diagnostic error warning)
-#define CULI_FORBID_MISTAKES CULI_FORBID("-Wimplicit-function-declaration") CULI_FORBID(CULI_QUALIFIERS)
-#define CULI_CONVERT(type, value)                                                                            \
-    __extension__({                                                                                          \
-        CULI_DIRECTIVE(GCC diagnostic push)                                                                  \
-        CULI_FORBID("-Wincompatible-pointer-types") CULI_FORBID("-Wint-conversion") type culi_value = value; \
-        CULI_DIRECTIVE(GCC diagnostic pop)                                                                   \
-        culi_value;                                                                                          \
-    })
+#define CULI_FORBID_MISTAKES                               \
+    CULI_WARNING(error, "-Wimplicit-function-declaration") \
+    CULI_QUALIFIER_WARNINGS(error)
 
 #endif
 
@@ -157,8 +145,8 @@ template <class T> struct culi_reduced_pointer {
             __attribute__((unused)) bool culi_wins = false, culi_ties = false;                               \
             CULI_ITEMS(CULI_TOTAL, captures)                                                                 \
             loops {                                                                                          \
-                CULI_DIRECTIVE(GCC diagnostic push)                                                          \
-                CULI_HUSH("-Wshadow")                                                                        \
+                CULI_PRAGMA(GCC diagnostic push)                                                             \
+                CULI_WARNING(ignored, "-Wshadow")                                                            \
                 CULI_FORBID_MISTAKES                                                                         \
                 CULI_ITEMS(CULI_INDEX, indices)                                                              \
                 CULI_ITEMS(CULI_OWN, captures)                                                               \
@@ -166,7 +154,7 @@ template <class T> struct culi_reduced_pointer {
                     __VA_ARGS__;                                                                             \
                 }                                                                                            \
                 CULI_ITEMS(CULI_ADD_ELEMENT, captures)                                                       \
-                CULI_DIRECTIVE(GCC diagnostic pop)                                                           \
+                CULI_PRAGMA(GCC diagnostic pop)                                                              \
             }                                                                                                \
             CULI_OPENMP(critical) { CULI_ITEMS(CULI_ADD_THREAD, captures) }                                  \
         }                                                                                                    \

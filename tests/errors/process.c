@@ -75,7 +75,7 @@ TEST(use_after_fork) {
     launch();
     const struct check_child *child = check_run_child(launch);
     CHECK_EQUAL(child->exit_status, EXIT_FAILURE);
-    CHECK_HAS(child->errors, "cause: this process is a fork");
+    CHECK_HAS(child->errors, "check: whether this process is a fork");
 }
 
 static void clean_up(void) {

@@ -340,3 +340,13 @@ TEST(a_file_name_stays_text) {
     check_failed(cudaErrorInvalidSource,
                  "\n    C:\\my \"%s\" caf\303\251.c(7): error: identifier \"absent\"");
 }
+
+#undef CUDA_LAUNCH_INLINE_FLAGS
+#define CUDA_LAUNCH_INLINE_FLAGS "-DDEFINE(name)=static int name"
+CUDA_DEVICE_ONLY_CODE(from_a_flag, DEFINE(offset) = 1;);
+
+TEST(a_variable_in_device_code_is_found_under_the_files_flags) {
+    int *y = memory();
+    CUDA_FOR_ALL((i), (2), (y, from_a_flag), { y[i] = offset; });
+    check_advised("fix: make it const");
+}
