@@ -148,7 +148,9 @@ TEST(a_long_run_allocates_nothing) {
         graphs = i == 10 ? standin_live_graphs() : graphs;
     }
     CHECK(allocations == warm && standin_live_graphs() == graphs && standin_launches() == 80000);
-    check_and_destroy(3, 40000 - 4);
+    const int skips =
+        CUDART_VERSION >= 12040; /* or the block turns into plain code, and so into a new shape */
+    check_and_destroy(skips ? 3 : 4, 40000 - 4);
 }
 
 TEST(memory_grows_linearly) {

@@ -198,7 +198,10 @@ TEST(a_batch_outlives_a_reset) {
     CUDA_REQUIRE(cudaDeviceReset());
     CUDA_REQUIRE(cuda_launch_batch_destroy(destroyed));
     four_steps(batch);
-    CHECK(STATS.replays == 8 && STATS.rebuilds == 2);
+    const int skips =
+        CUDART_VERSION >= 12040; /* or the block turns into plain code, and so into a new shape */
+    CHECK_EQUAL(STATS.replays, skips ? 8 : 4);
+    CHECK_EQUAL(STATS.rebuilds, skips ? 2 : 4);
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }
 
