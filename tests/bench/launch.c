@@ -76,7 +76,7 @@ int main(void) {
     measure(ways, count, ROUNDS);
     printf("%-28s %8s %10s %9s\n", "way", "host ns", "/ chevrons", "/ driver");
     for (int i = 0; i < count; i++)
-        printf("%-28s %8.0f %10.3f %9.3f\n", ways[i].name, ways[i].host / LAUNCHES,
+        printf("%-28s %8.0f %10.3f %9.3f\n", ways[i].name, ways[i].host / (double)LAUNCHES,
                ways[i].host / ways[0].host, ways[i].host / ways[1].host);
     return 0;
 }

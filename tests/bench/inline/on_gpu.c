@@ -100,7 +100,7 @@ static void our_stencil(int unused) {
 }
 
 static void peer_stencil(int unused) {
-    CUDA_LAUNCH(stencil, (CUDA_GRID_FOR(SIDE / 4., SIDE - 2), CUDA_DIM3(64, 4), 0, stream), SIDE, x, y);
+    CUDA_LAUNCH(stencil, (CUDA_GRID_FOR(SIDE >> 2, SIDE - 2), CUDA_DIM3(64, 4), 0, stream), SIDE, x, y);
     (void)unused;
 }
 
@@ -243,7 +243,7 @@ static void compare_with_libraries(void) {
     replays[1] = record(peer_square);
     our_launch = our_replay;
     peer_launch = peer_replay;
-    compare("the same, replayed from a graph", our_kernel, peer_kernel, 21, 1e6 / LAUNCHES, "us");
+    compare("the same, replayed from a graph", our_kernel, peer_kernel, 21, 1e6 / (double)LAUNCHES, "us");
     compare("waiting sum of 1,000 / CUB and a copy", our_waiting_sum, peer_waiting_sum, MAX_ROUNDS, 1e6,
             "us");
     if (waited != *pinned)
