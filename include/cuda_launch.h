@@ -487,8 +487,9 @@ CULI_COLD struct culi_site culi_at(const char *file, size_t line, const char *na
 
 /* EACH(length, f, a, b, ...) is f(id, a) f(id, b) ..., each with a number of its own. It takes rows of ten,
  * and gives what is left to `o`, one of the ONES. */
-#define CULI_EACH(length, f, ...) \
-    CULI_CAT(CULI_TENS_, CULI_FIRST length)(f, CULI_CAT(CULI_ONES_, CULI_SECOND length), __VA_ARGS__, ~)
+#define CULI_EACH(length, f, ...) CULI_TENS length(f, CULI_ONES length, __VA_ARGS__, ~)
+#define CULI_TENS(tens, ones) CULI_TENS_##tens
+#define CULI_ONES(tens, ones) CULI_ONES_##ones
 #define CULI_TENS_(f, o, ...) o(f, , __VA_ARGS__)
 #define CULI_TENS_1(f, o, ...) CULI_TEN(f, 1, __VA_ARGS__) CULI_TENS_(f, o, CULI_PAST_TEN(__VA_ARGS__))
 #define CULI_TENS_2(f, o, ...) CULI_TEN(f, 2, __VA_ARGS__) CULI_TENS_1(f, o, CULI_PAST_TEN(__VA_ARGS__))
