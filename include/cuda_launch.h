@@ -629,20 +629,29 @@ CULI_OUT_OF_LINE struct culi_item culi_from_dim3(dim3 axes) {
 CULI_FUNCTION int culi_fits(double number) { return culi_is_within(number, UINT_MAX); }
 CULI_FUNCTION unsigned culi_axis(double number) { return culi_fits(number) ? (unsigned)number : UINT_MAX; }
 
+/* An initialiser builds the result in place. Filling a variable and copying it would take twice as long. */
 CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block, double shared,
                                                 cudaStream_t stream) {
-    const double numbers[] = {grid.x, block.x, shared};
-    cuda_launch_config config;
-    memset((void *)&config, 0, sizeof config);
-    config.grid = culi_dim3(culi_axis(grid.x), grid.y, grid.z);
-    config.block = culi_dim3(culi_axis(block.x), block.y, block.z);
-    config.shared = culi_axis(shared);
-    config.stream = stream;
-    for (unsigned i = 0; i < 3 && !config.impl_form; i++)
-        if (!culi_fits(numbers[i])) {
-            config.impl_form = (unsigned)CULI_UNFIT_GRID << i;
-            config.impl_numbers[0] = numbers[i];
-        }
+    const unsigned form = !culi_fits(grid.x)    ? CULI_UNFIT_GRID
+                          : !culi_fits(block.x) ? CULI_UNFIT_BLOCK
+                          : !culi_fits(shared)  ? CULI_UNFIT_SHARED
+                                                : CULI_AS_GIVEN;
+    const double unfit = form == CULI_UNFIT_GRID    ? grid.x
+                         : form == CULI_UNFIT_BLOCK ? block.x
+                         : form                     ? shared
+                                                    : 0;
+    const cuda_launch_config config = {{culi_axis(grid.x), grid.y, grid.z},
+                                       {culi_axis(block.x), block.y, block.z},
+                                       culi_axis(shared),
+                                       stream,
+                                       {0, 0, 0},
+                                       0,
+                                       0,
+                                       0,
+                                       NULL,
+                                       0,
+                                       form,
+                                       {unfit, 0, 0}};
     return config;
 }
 
