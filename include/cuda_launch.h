@@ -1550,15 +1550,15 @@ template <int Count> struct way<in_sight, false, Count> {
 
 /* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. Only what a launch
  * needs of them is instantiated. The questions are never called: Clang cannot name a function whose type
- * holds chevrons. */
+ * holds chevrons. They are mutable, or nvcc would take `this` for const in them. */
 /* clang-format off */
 #define CULI_FIND(kernel, labels, count)                                                                  \
     ::culi::way<CULI_NAMED(kernel), ::culi::holds(CULI_TEXT_ kernel, "this-"),                            \
                 ::culi::holds(CULI_TEXT_ kernel, "<") ? -1 : count>::choose(                              \
         [&](auto) {                                                                                       \
             return ::culi::ask(                                                                           \
-                [&](auto culi_t) -> decltype(culi_t.take(kernel)) { CULI_MENTION(kernel) ::abort(); },    \
-                [&](auto &&...culi_a) -> decltype(kernel<<<1, 1>>>(culi_a...)) {});                       \
+                [&](auto culi_t) mutable -> decltype(culi_t.take(kernel)) { CULI_MENTION(kernel) ::abort(); },    \
+                [&](auto &&...culi_a) mutable -> decltype(kernel<<<1, 1>>>(culi_a...)) {});                       \
         },                                                                                                \
         [&](auto culi_b) { return culi_b.find(kernel, labels); },                                         \
         [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                                          \

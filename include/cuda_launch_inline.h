@@ -260,11 +260,11 @@ struct culi_code {
     CULI_RULE(CULI_IS(value, type), name, _does_not_have_the_type_that_its_pair_gives) \
     CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference)
 #define CULI_COPY_TRIPLE(id, name, type, value)           \
-    typedef __typeof__(type) id##_type;                   \
+    CULI_TYPEDEF(type, id##_type)                         \
     id##_type id##_value = CULI_STRICT(id##_type, value); \
     CULI_COPY_PAIR(id, name, type, id##_value)
 #define CULI_COPY_REDUCE(id, name, type, value, sign)                                                   \
-    typedef __typeof__(type) id##_type;                                                                 \
+    CULI_TYPEDEF(type, id##_type)                                                                       \
     CULI_RULE(CULI_IS(value, id##_type), name, _does_not_have_the_type_that_its_triple_gives)           \
     CULI_LET_UNLESS_ARRAY(id, name, value, CULI_TARGET(CULI_IS_NUMBER(id), value))                      \
     CULI_RULES_FOR_ALL(id, name)                                                                        \
@@ -316,6 +316,7 @@ struct culi_code {
 /* A comma drops qualifiers, and turns an array into a pointer. */
 #define CULI_TYPE_OF(name) __typeof__(((void)0, name))
 #define CULI_IS(name, type) __builtin_types_compatible_p(CULI_TYPE_OF(name), type)
+#define CULI_TYPEDEF(type, name) typedef __typeof__(type) name;
 #define CULI_IS_REFERENCE(type) 0
 #define CULI_IS_ARRAY(name) !CULI_IS(name, __typeof__(name))
 #define CULI_TARGET(is_number, x) \
@@ -376,6 +377,9 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 
 #define CULI_TYPE_OF(name) decltype(::culi_inline::value(name))
 #define CULI_IS(name, type) std::is_same<CULI_TYPE_OF(name), CULI_TYPE_OF(::culi_inline::some<type>())>::value
+#define CULI_TYPEDEF(type, name)                                               \
+    using name = type; /* in a template, nvcc garbles __typeof__ of a decltype \
+                        */
 #define CULI_IS_REFERENCE(type) std::is_reference<type>::value
 #define CULI_IS_ARRAY(name) std::is_array<typename std::remove_reference<decltype(name)>::type>::value
 #define CULI_TARGET(is_number, x) ::culi_inline::target(std::integral_constant<bool, is_number>(), x)
@@ -462,10 +466,11 @@ static inline int cuda_launch_inline_prepare(void) { return 0; }
 
 #ifdef __cplusplus
 
-#define CULI_EXTREME(name, beaten)                                      \
-    template <class A, class B> auto(name)(A a, B b)->decltype(a + b) { \
-        typedef decltype(a + b) both;                                   \
-        return CULI_UNLESS(both(a), beaten, both(b));                   \
+/* The `int` leaves max<float>(a, b) to the standard library. */
+#define CULI_EXTREME(name, beaten)                                               \
+    template <int = 0, class A, class B> auto(name)(A a, B b)->decltype(a + b) { \
+        typedef decltype(a + b) both;                                            \
+        return CULI_UNLESS(both(a), beaten, both(b));                            \
     }
 CULI_EXTREME(min, <)
 CULI_EXTREME(max, >)
@@ -649,6 +654,8 @@ struct culi_loop {
 
 #define CULI_DEFINE_IT \
     "put its definition in a CUDA_DEVICE_CODE(name, ...), and add that name to the captures"
+#define CULI_IS_A_FUNCTION \
+    "add @ to the captures; or, to use CUDA's function as a value, first store it in a pointer of its type"
 
 /* What follows an undefined name in the statement that is quoted below it, and so what the name can be. */
 CULI_COLD const char *culi_advice_for_name(const char *error) {
@@ -674,9 +681,8 @@ CULI_COLD void culi_say_advice(char *text) {
         const char *words, *advice;
     } known[] = {
         {"error: identifier \"", NULL},
-        {"which instance of overloaded function \"",
-         "add @ to the captures; until then it is CUDA's function"},
-        {"\" matches the required type", "add @ to the captures; until then it is CUDA's function"},
+        {"which instance of overloaded function \"", CULI_IS_A_FUNCTION},
+        {"\" matches the required type", CULI_IS_A_FUNCTION},
         {"incomplete type", "the device does not know that type; " CULI_DEFINE_IT},
         {"different sizes", "give the type one definition, in a CUDA_DEVICE_CODE"},
         {"the value of parameter \"", "if @ is an enumerator, capture it as CUDA_CAPTURE_CONSTANT(@)"},

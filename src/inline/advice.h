@@ -4,6 +4,8 @@
 
 #define CULI_DEFINE_IT \
     "put its definition in a CUDA_DEVICE_CODE(name, ...), and add that name to the captures"
+#define CULI_IS_A_FUNCTION \
+    "add @ to the captures; or, to use CUDA's function as a value, first store it in a pointer of its type"
 
 /* What follows an undefined name in the statement that is quoted below it, and so what the name can be. */
 CULI_COLD const char *culi_advice_for_name(const char *error) {
@@ -29,9 +31,8 @@ CULI_COLD void culi_say_advice(char *text) {
         const char *words, *advice;
     } known[] = {
         {"error: identifier \"", NULL},
-        {"which instance of overloaded function \"",
-         "add @ to the captures; until then it is CUDA's function"},
-        {"\" matches the required type", "add @ to the captures; until then it is CUDA's function"},
+        {"which instance of overloaded function \"", CULI_IS_A_FUNCTION},
+        {"\" matches the required type", CULI_IS_A_FUNCTION},
         {"incomplete type", "the device does not know that type; " CULI_DEFINE_IT},
         {"different sizes", "give the type one definition, in a CUDA_DEVICE_CODE"},
         {"the value of parameter \"", "if @ is an enumerator, capture it as CUDA_CAPTURE_CONSTANT(@)"},

@@ -38,11 +38,11 @@ struct culi_code {
     CULI_RULE(CULI_IS(value, type), name, _does_not_have_the_type_that_its_pair_gives) \
     CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference)
 #define CULI_COPY_TRIPLE(id, name, type, value)           \
-    typedef __typeof__(type) id##_type;                   \
+    CULI_TYPEDEF(type, id##_type)                         \
     id##_type id##_value = CULI_STRICT(id##_type, value); \
     CULI_COPY_PAIR(id, name, type, id##_value)
 #define CULI_COPY_REDUCE(id, name, type, value, sign)                                                   \
-    typedef __typeof__(type) id##_type;                                                                 \
+    CULI_TYPEDEF(type, id##_type)                                                                       \
     CULI_RULE(CULI_IS(value, id##_type), name, _does_not_have_the_type_that_its_triple_gives)           \
     CULI_LET_UNLESS_ARRAY(id, name, value, CULI_TARGET(CULI_IS_NUMBER(id), value))                      \
     CULI_RULES_FOR_ALL(id, name)                                                                        \
@@ -94,6 +94,7 @@ struct culi_code {
 /* A comma drops qualifiers, and turns an array into a pointer. */
 #define CULI_TYPE_OF(name) __typeof__(((void)0, name))
 #define CULI_IS(name, type) __builtin_types_compatible_p(CULI_TYPE_OF(name), type)
+#define CULI_TYPEDEF(type, name) typedef __typeof__(type) name;
 #define CULI_IS_REFERENCE(type) 0
 #define CULI_IS_ARRAY(name) !CULI_IS(name, __typeof__(name))
 #define CULI_TARGET(is_number, x) \
@@ -154,6 +155,9 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 
 #define CULI_TYPE_OF(name) decltype(::culi_inline::value(name))
 #define CULI_IS(name, type) std::is_same<CULI_TYPE_OF(name), CULI_TYPE_OF(::culi_inline::some<type>())>::value
+#define CULI_TYPEDEF(type, name)                                               \
+    using name = type; /* in a template, nvcc garbles __typeof__ of a decltype \
+                        */
 #define CULI_IS_REFERENCE(type) std::is_reference<type>::value
 #define CULI_IS_ARRAY(name) std::is_array<typename std::remove_reference<decltype(name)>::type>::value
 #define CULI_TARGET(is_number, x) ::culi_inline::target(std::integral_constant<bool, is_number>(), x)

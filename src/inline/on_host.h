@@ -38,10 +38,11 @@ static inline int cuda_launch_inline_prepare(void) { return 0; }
 
 #ifdef __cplusplus
 
-#define CULI_EXTREME(name, beaten)                                      \
-    template <class A, class B> auto(name)(A a, B b)->decltype(a + b) { \
-        typedef decltype(a + b) both;                                   \
-        return CULI_UNLESS(both(a), beaten, both(b));                   \
+/* The `int` leaves max<float>(a, b) to the standard library. */
+#define CULI_EXTREME(name, beaten)                                               \
+    template <int = 0, class A, class B> auto(name)(A a, B b)->decltype(a + b) { \
+        typedef decltype(a + b) both;                                            \
+        return CULI_UNLESS(both(a), beaten, both(b));                            \
     }
 CULI_EXTREME(min, <)
 CULI_EXTREME(max, >)

@@ -33,3 +33,14 @@ TEST(halves_and_a_reduction_through_a_pointer) {
     finish();
     CHECK(*total == 5);
 }
+
+template <class T> static T triangle(int n) {
+    T sum = 0;
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE(sum, sum)), { sum += i; });
+    return sum;
+}
+
+TEST(a_reduction_of_a_templates_type) {
+    CHECK_EQUAL(triangle<int>(10), 45);
+    CHECK(triangle<double>(5) == 10);
+}

@@ -159,6 +159,30 @@ TEST(the_advice_for_a_forgotten_capture_that_cuda_has_a_function_for) {
     CHECK(x[0] == 120 && fabsf(x[1] - 5) < 1e-5f);
 }
 
+TEST(the_advice_for_a_function_that_is_used_as_a_value) {
+    needs_a_gpu();
+    float *x = memory();
+    CUDA_FOR_ALL((i), (2), (x), { x[i] = (i ? sinf : cosf)(0); });
+    check_advised("first store it in a pointer of its type");
+    CUDA_FOR_ALL((i), (2), (x), {
+        float (*sine)(float) = sinf, (*cosine)(float) = cosf;
+        x[i] = 1 + (i ? sine : cosine)(0);
+    });
+    finish();
+    CHECK(failures == 0 && x[0] == 2 && x[1] == 1);
+}
+
+#define RENAMED weight
+
+TEST(the_advice_for_a_variable_that_a_macro_renames) {
+    int *y = memory(), RENAMED = 4;
+    CUDA_FOR_ALL((i), (1), (y, RENAMED), { y[i] = RENAMED; });
+    check_advised("if it is a macro, add CUDA_CAPTURE_MACRO(RENAMED)");
+    CUDA_FOR_ALL((i), (1), (y, RENAMED, CUDA_CAPTURE_MACRO(RENAMED)), { y[i] = RENAMED; });
+    finish();
+    CHECK(failures == 0 && y[0] == 4);
+}
+
 CUDA_DEVICE_CODE(with_a_variable, static int gain = 1; static int amplified(int v) { return gain * v; });
 CUDA_DEVICE_CODE(
     with_a_constant, static const int gains[] = {1, 2};

@@ -245,7 +245,10 @@ struct holder {
     void (*table[1])(int);
     int first;
 
+    auto pick() -> void (*)(int) { return table[first]; }
+
     void launch() {
+        CUDA_LAUNCH(pick(), (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1);
         CUDA_LAUNCH(this->kernel, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1);
         CUDA_LAUNCH(kernel, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1);
         CUDA_LAUNCH(table[this->first], (1, 1), 1);
@@ -258,7 +261,7 @@ TEST(declared_kernels_values_and_members_go_by_their_addresses) {
     CUDA_LAUNCH(declared, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1);
     CUDA_LAUNCH((value), (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO), 1);
     holder{overloaded, {overloaded}, 0}.launch();
-    CHECK(echo_read()->runs == 5 && echo_read()->kernel == 31);
+    CHECK(echo_read()->runs == 6 && echo_read()->kernel == 31);
     CUDA_LAUNCH((defaulted<float, double>), (1, 1), 1, 2, 3);
     CHECK_EQUAL(echo_read()->kernel, 18);
 }
