@@ -1518,8 +1518,14 @@ constexpr bool holds(const char *text, const char *part) {
     return !part[matched];
 }
 
-/* A declared name goes by its declaration. In a lambda's return type, nvcc takes `this` for the lambda. */
-template <class By, bool SaysThis, int Count> struct way {
+/* In a lambda's return type, nvcc takes `this` for the lambda. A member or a call's result has one address.
+ */
+template <size_t Size> constexpr bool may_use_this(const char (&text)[Size]) {
+    return holds(text, "this-") || (text[0] != '(' && text[Size - 2] == ')');
+}
+
+/* A declared name goes by its declaration. */
+template <class By, bool MayUseThis, int Count> struct way {
     template <class Ask, class Find, class Chevrons> static auto choose(Ask, Find find, Chevrons) {
         return find(By());
     }
@@ -1553,7 +1559,7 @@ template <int Count> struct way<in_sight, false, Count> {
  * holds chevrons. They are mutable, or nvcc would take `this` for const in them. */
 /* clang-format off */
 #define CULI_FIND(kernel, labels, count)                                                                  \
-    ::culi::way<CULI_NAMED(kernel), ::culi::holds(CULI_TEXT_ kernel, "this-"),                            \
+    ::culi::way<CULI_NAMED(kernel), ::culi::may_use_this(CULI_TEXT_ kernel),                              \
                 ::culi::holds(CULI_TEXT_ kernel, "<") ? -1 : count>::choose(                              \
         [&](auto) {                                                                                       \
             return ::culi::ask(                                                                           \
