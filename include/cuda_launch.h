@@ -1518,8 +1518,7 @@ constexpr bool holds(const char *text, const char *part) {
     return !part[matched];
 }
 
-/* In a lambda's return type, nvcc takes `this` for the lambda. A member or a call's result has one address.
- */
+/* nvcc takes `this` in a lambda's return type for the lambda. A member or a call has one address. */
 template <size_t Size> constexpr bool may_use_this(const char (&text)[Size]) {
     return holds(text, "this-") || (text[0] != '(' && text[Size - 2] == ')');
 }
@@ -1563,22 +1562,24 @@ template <int Count> struct way<in_sight, false, Count> {
                 ::culi::holds(CULI_TEXT_ kernel, "<") ? -1 : count>::choose(                              \
         [&](auto) {                                                                                       \
             return ::culi::ask(                                                                           \
-                [&](auto culi_t) mutable -> decltype(culi_t.take(kernel)) { CULI_MENTION(kernel) ::abort(); },    \
-                [&](auto &&...culi_a) mutable -> decltype(kernel<<<1, 1>>>(culi_a...)) {});                       \
+                [&](auto culi_t) mutable -> decltype(culi_t.take(kernel)) {                               \
+                    CULI_MENTION(kernel) ::abort();                                                       \
+                },                                                                                        \
+                [&](auto &&...culi_a) mutable -> decltype(kernel<<<1, 1>>>(culi_a...)) {});               \
         },                                                                                                \
         [&](auto culi_b) { return culi_b.find(kernel, labels); },                                         \
         [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                                          \
-            _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                                            \
+            CULI_PRAGMA(GCC diagnostic push) CULI_WAS_A_CONSTANT                                          \
             kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes, culi_c.stream>>>(culi_a...); \
-            _Pragma("GCC diagnostic pop")                                                                 \
+            CULI_PRAGMA(GCC diagnostic pop)                                                               \
         })
 /* clang-format on */
 
 /* Passing it on also hides that an argument was a constant, which converts without a warning. */
-#define CULI_WAS_A_CONSTANT                                     \
-    _Pragma("GCC diagnostic ignored \"-Wconversion\"")          \
-        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"") \
-            _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
+#define CULI_WAS_A_CONSTANT                    \
+    CULI_WARNING(ignored, "-Wconversion")      \
+    CULI_WARNING(ignored, "-Wsign-conversion") \
+    CULI_WARNING(ignored, "-Wfloat-conversion")
 
 /* If a question is the first to name a template's instance, nvcc's stub for it says `struct pixel` for a
  * struct that has only a typedef's name. This names it before. Where there is no one instance, an older nvcc

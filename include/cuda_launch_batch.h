@@ -428,7 +428,7 @@ CULI_FUNCTION void culi_add_piece(cuda_launch_batch *batch, struct culi_piece pi
 /* A patch is not checked against a cluster or a cooperative grid, so with those the sizes count too. */
 CULI_COLD uint64_t culi_mix_options(uint64_t shape, const cuda_launch_config *config,
                                     const struct culi_sizes *sizes) {
-    if (config->cooperative || config->cluster.x || config->cluster.y || config->cluster.z)
+    if (config->cooperative || culi_is_set(config->cluster))
         shape = culi_mix_bytes(shape, sizes, sizeof *sizes);
     return culi_mix_bytes(shape, (const char *)config + CULI_OPTIONS_START,
                           offsetof(cuda_launch_config, attributes) - CULI_OPTIONS_START);
@@ -1547,7 +1547,7 @@ CULI_FUNCTION void culi_end_block(struct culi_pass *pass) {
 template <class... Key>
 static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, const char *file, size_t line,
                                  const void *where, Key... key) {
-    const culi_key keys[] = {{&reinterpret_cast<const char &>(key), sizeof key}..., {nullptr, 0}};
+    const culi_key keys[] = {{CULI_ADDRESS(key), sizeof key}..., {nullptr, 0}};
     (void)sizeof(::culi::typed<void(Key...)>); /* a std::string's bytes are not its value */
     return culi_begin_block(batch, stream, file, line, where, keys);
 }

@@ -377,9 +377,7 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 
 #define CULI_TYPE_OF(name) decltype(::culi_inline::value(name))
 #define CULI_IS(name, type) std::is_same<CULI_TYPE_OF(name), CULI_TYPE_OF(::culi_inline::some<type>())>::value
-#define CULI_TYPEDEF(type, name)                                               \
-    using name = type; /* in a template, nvcc garbles __typeof__ of a decltype \
-                        */
+#define CULI_TYPEDEF(type, name) using name = type; /* nvcc garbles a template's __typeof__(decltype) */
 #define CULI_IS_REFERENCE(type) std::is_reference<type>::value
 #define CULI_IS_ARRAY(name) std::is_array<typename std::remove_reference<decltype(name)>::type>::value
 #define CULI_TARGET(is_number, x) ::culi_inline::target(std::integral_constant<bool, is_number>(), x)
@@ -1045,8 +1043,7 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "    key = key << 48 ^ ((unsigned long long)each.result, ...);\n"
         "    const bool claims = culi_blocks() > 1 && culi_block() == 0 && t == 0;\n"
         "    unsigned long long holder = claims ? atomicCAS(&culi_owners[0], 0, key) : 0;\n"
-        "    constexpr int depth =\n"
-        "        rank == 1 && sizeof...(R) > 1 ? 8 : 4;\n"
+        "    constexpr int depth = rank == 1 && sizeof...(R) > 1 ? 8 : 4;\n"
         "    culi_each_element<depth>([&](auto... indices) { body(indices...), culi_add(each...); }, extents);\n"
         "    for (unsigned tried = 1; holder; tried++)\n"
         "        holder = atomicCAS(&culi_owners[tried % culi_rooms], 0, key);\n"
@@ -1595,7 +1592,7 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 #define CULI_CODE_OF(id, name) CULI_IS(id, culi_code) ? ::culi_inline::code(name) : nullptr
 #define CULI_POINTEE_SIZE(name) ::culi_inline::pointee<CULI_TYPE_OF(name)>::size
 #define CULI_ONLY_STREAM(stream) (stream)
-#define CULI_ADDRESS_OF(copy) &reinterpret_cast<char &>(copy)
+#define CULI_ADDRESS_OF CULI_ADDRESS
 #define CULI_BYTES_ONLY(id) (void)sizeof(::culi::typed<void(CULI_TYPE_OF(id))>);
 #else
 #define CULI_IN_C 1

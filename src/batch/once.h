@@ -142,7 +142,7 @@ CULI_FUNCTION void culi_end_block(struct culi_pass *pass) {
 template <class... Key>
 static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, const char *file, size_t line,
                                  const void *where, Key... key) {
-    const culi_key keys[] = {{&reinterpret_cast<const char &>(key), sizeof key}..., {nullptr, 0}};
+    const culi_key keys[] = {{CULI_ADDRESS(key), sizeof key}..., {nullptr, 0}};
     (void)sizeof(::culi::typed<void(Key...)>); /* a std::string's bytes are not its value */
     return culi_begin_block(batch, stream, file, line, where, keys);
 }

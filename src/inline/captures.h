@@ -155,9 +155,7 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 
 #define CULI_TYPE_OF(name) decltype(::culi_inline::value(name))
 #define CULI_IS(name, type) std::is_same<CULI_TYPE_OF(name), CULI_TYPE_OF(::culi_inline::some<type>())>::value
-#define CULI_TYPEDEF(type, name)                                               \
-    using name = type; /* in a template, nvcc garbles __typeof__ of a decltype \
-                        */
+#define CULI_TYPEDEF(type, name) using name = type; /* nvcc garbles a template's __typeof__(decltype) */
 #define CULI_IS_REFERENCE(type) std::is_reference<type>::value
 #define CULI_IS_ARRAY(name) std::is_array<typename std::remove_reference<decltype(name)>::type>::value
 #define CULI_TARGET(is_number, x) ::culi_inline::target(std::integral_constant<bool, is_number>(), x)

@@ -99,8 +99,8 @@ __device__ void culi_reduce(Body body, culi_extents<rank> extents, R &...each) {
     /* Trying again before the elements would split the warp, whose parts would then take turns. */
     const bool claims = culi_blocks() > 1 && culi_block() == 0 && t == 0;
     unsigned long long holder = claims ? atomicCAS(&culi_owners[0], 0, key) : 0;
-    constexpr int depth =
-        rank == 1 && sizeof...(R) > 1 ? 8 : 4; /* more work between loads needs more loads */
+    /* With more work between loads, more of them have to be in flight. */
+    constexpr int depth = rank == 1 && sizeof...(R) > 1 ? 8 : 4;
     culi_each_element<depth>([&](auto... indices) { body(indices...), culi_add(each...); }, extents);
     for (unsigned tried = 1; holder; tried++)
         holder = atomicCAS(&culi_owners[tried % culi_rooms], 0, key);
