@@ -1305,30 +1305,34 @@ CULI_COLD int culi_can_unroll(const struct culi_loop *loop) {
 }
 
 /* Whether each pointer leads into an allocation of its own. So must an integer that turns out to be an
- * address. Pooled and mapped memory can have several addresses, or run on into its neighbour. */
+ * address. Pooled and mapped memory can have several addresses, or run on into its neighbour. A pointer to an
+ * allocation's start may also be the end of the one before it, and so counts for both. */
 CULI_COLD int culi_are_apart(const struct culi_captured *each, void *const *values) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct culi_driver_calls driver;
-    uint64_t starts[CULI_MOST_PARAMETERS];
+    uint64_t starts[2 * CULI_MOST_PARAMETERS];
     size_t count = 0;
     pthread_mutex_lock(&lock);
     const int can_ask = driver.pointer_attributes || culi_find_driver(&driver) == cudaSuccess;
     pthread_mutex_unlock(&lock);
     for (; can_ask && each->form; values += each->size != 0, each++) {
-        const void *pointer = NULL;
+        const char *pointer = NULL;
         if (each->pointee_size || (each->form == 'v' && strstr(each->spelling, "long")))
             memcpy((void *)&pointer, *values, sizeof pointer);
-        if (!pointer)
+        if ((uintptr_t)pointer <= 1)
             continue;
-        const struct culi_allocation found = culi_allocation_of(&driver, pointer);
-        if (found.memory == CULI_PAGEABLE && !each->pointee_size)
+        const struct culi_allocation found = culi_allocation_of(&driver, pointer),
+                                     before = culi_allocation_of(&driver, pointer - 1);
+        if (found.memory == CULI_PAGEABLE && before.memory == CULI_PAGEABLE && !each->pointee_size)
             continue;
         for (size_t i = 0; i < count; i++)
-            if (starts[i] == found.start)
+            if (starts[i] == found.start || starts[i] == before.start)
                 return 0;
         if (found.memory != CULI_ALLOCATED)
             return 0;
         starts[count++] = found.start;
+        if (before.memory != CULI_PAGEABLE)
+            starts[count++] = before.start;
     }
     return can_ask;
 }

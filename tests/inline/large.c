@@ -43,6 +43,21 @@ TEST(equal_shifted_and_separate_arrays) {
     CHECK_EQUAL(compiles(), 2);
 }
 
+/* A GPU puts such arrays back to back, so that the end of one is the start of another. */
+TEST(a_pointer_past_the_end_still_leads_into_its_array) {
+    enum { FLOATS = 1 << 23, ARRAYS = 4 };
+    float *arrays[ARRAYS];
+    for (int i = 0; i < ARRAYS; i++) {
+        CUDA_REQUIRE(cudaMalloc((void **)&arrays[i], FLOATS * sizeof(float)));
+        CUDA_REQUIRE(cudaMemset(arrays[i], 0, FLOATS * sizeof(float)));
+    }
+    for (int i = 0; i < ARRAYS; i++) {
+        add_twice(arrays[i] + FLOATS, arrays[i], -FLOATS);
+        check_filled(arrays[i], N, 2);
+    }
+    CHECK_EQUAL(compiles(), 1);
+}
+
 TEST(pooled_arrays_keep_the_plain_kernel) {
     float *y = allocate(), *pooled;
     cudaStream_t stream;

@@ -250,6 +250,20 @@ static void compare_with_libraries(void) {
         abort();
 }
 
+/* Arrays of 2^28 floats may lie back to back, where a loop cannot rule out an overlap. These have a gap. */
+static void compare_with_a_gap(void) {
+    printf("the arrays above were %s\n", x + BIG == y || y + BIG == x ? "back to back" : "apart");
+    CUDA_REQUIRE(cudaFree(x));
+    CUDA_REQUIRE(cudaFree(y));
+    CUDA_REQUIRE(cudaMalloc((void **)&x, (BIG + 1) * sizeof *x));
+    CUDA_REQUIRE(cudaMalloc((void **)&y, (BIG + 1) * sizeof *y));
+    check_each_way();
+    compare_kernels("with a gap: stencil / nvcc's", our_stencil, peer_stencil, y, (size_t)SIDE * SIDE);
+    our_launch = with_for_all;
+    peer_launch = with_nvcc;
+    compare("with a gap: saxpy of 2^28 / nvcc's", our_kernel, peer_kernel, 21, 1e3, "ms");
+}
+
 int main(void) {
     struct cudaDeviceProp device;
     setenv("CUDA_CACHE_DISABLE", "1", 0); /* a first launch is to compile; set it to 0 to time the cache */
@@ -275,5 +289,6 @@ int main(void) {
         compare(what, our_kernel, peer_kernel, 21, 1e3, "ms");
     }
     compare("first launch / bare NVRTC", our_first, peer_first, FIRSTS, 1e3, "ms");
+    compare_with_a_gap();
     return 0;
 }
