@@ -196,17 +196,18 @@ template <int Count> struct way<in_sight, false, Count> {
         },                                                                                                \
         [&](auto culi_b) { return culi_b.find(kernel, labels); },                                         \
         [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                                          \
-            CULI_PRAGMA(GCC diagnostic push) CULI_WAS_A_CONSTANT                                          \
+            _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                                            \
             kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes, culi_c.stream>>>(culi_a...); \
-            CULI_PRAGMA(GCC diagnostic pop)                                                               \
+            _Pragma("GCC diagnostic pop")                                                                 \
         })
 /* clang-format on */
 
-/* Passing it on also hides that an argument was a constant, which converts without a warning. */
-#define CULI_WAS_A_CONSTANT                    \
-    CULI_WARNING(ignored, "-Wconversion")      \
-    CULI_WARNING(ignored, "-Wsign-conversion") \
-    CULI_WARNING(ignored, "-Wfloat-conversion")
+/* Passing it on also hides that an argument was a constant, which converts without a warning. The pragmas
+ * are written out, since through CULI_PRAGMA they do not silence Clang here. */
+#define CULI_WAS_A_CONSTANT                                     \
+    _Pragma("GCC diagnostic ignored \"-Wconversion\"")          \
+        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"") \
+            _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
 
 /* If a question is the first to name a template's instance, nvcc's stub for it says `struct pixel` for a
  * struct that has only a typedef's name. This names it before. Where there is no one instance, an older nvcc
