@@ -33,6 +33,13 @@ target_link_libraries(cuda_launch INTERFACE
 # nvcc's objects need __cxa_guard_acquire and its kin, which the C driver does not link by itself.
 target_link_libraries(cuda_launch INTERFACE "$<$<AND:$<LINK_LANGUAGE:C>,$<PLATFORM_ID:Linux>>:stdc++>")
 
+# A batch sees the program's calls of cudart through the linker's --wrap.
+add_library(cuda_launch_batch INTERFACE)
+add_library(cuda_launch::batch ALIAS cuda_launch_batch)
+target_link_libraries(cuda_launch_batch INTERFACE cuda_launch::cuda_launch)
+target_link_options(cuda_launch_batch INTERFACE
+  "$<BUILD_INTERFACE:$<HOST_LINK:@${PROJECT_SOURCE_DIR}/include/cuda_launch_batch.flags>>")
+
 # Some CMakes' CUDA::nvrtc also links the driver, without which the program would not even start. So only its
 # file is taken.
 if(TARGET CUDA::nvrtc)

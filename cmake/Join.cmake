@@ -1,4 +1,4 @@
-# Joins the parts under src/ into the headers under include/.
+# Joins the parts under src/ into the headers under include/, and writes the batch's linker flags there.
 #
 #     cmake -P cmake/Join.cmake               renews the headers
 #     cmake -DCHECK=ON -P cmake/Join.cmake    fails if one is stale
@@ -59,22 +59,31 @@ function(expand file folder)
   set(seen "${seen}" PARENT_SCOPE)
 endfunction()
 
+# renew(FILE TEXT) gives include/FILE that text, or with CHECK fails unless it has it.
+function(renew file text)
+  set(committed "")
+  if(EXISTS "${root}/include/${file}")
+    file(READ "${root}/include/${file}" committed)
+    string(REPLACE "\r\n" "\n" committed "${committed}")
+  endif()
+  if(committed STREQUAL text)
+    return()
+  elseif(CHECK)
+    message(SEND_ERROR "include/${file} is stale. To renew it, run:\n  cmake -P cmake/Join.cmake")
+  else()
+    file(WRITE "${root}/include/${file}" "${text}")
+  endif()
+endfunction()
+
 foreach(folder IN ITEMS core batch module inline)
   string(REPLACE "_core" "" header "cuda_launch_${folder}.h")
   set(joined "/* Generated from src/ by `cmake -P cmake/Join.cmake`. Edit the parts there, not this file. */\n\n")
   set(seen "")
   expand("${header}" "${folder}")
   string(REGEX REPLACE "\n\n\n+" "\n\n" joined "${joined}")
-  set(committed "")
-  if(EXISTS "${root}/include/${header}")
-    file(READ "${root}/include/${header}" committed)
-    string(REPLACE "\r\n" "\n" committed "${committed}")
-  endif()
-  if(committed STREQUAL joined)
-    continue()
-  elseif(CHECK)
-    message(SEND_ERROR "include/${header} is stale. To renew it, run:\n  cmake -P cmake/Join.cmake")
-  else()
-    file(WRITE "${root}/include/${header}" "${joined}")
-  endif()
+  renew("${header}" "${joined}")
 endforeach()
+
+include("${CMAKE_CURRENT_LIST_DIR}/BatchFlags.cmake")
+batch_flags(flags "${root}/src")
+renew(cuda_launch_batch.flags "${flags}")

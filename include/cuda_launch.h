@@ -48,7 +48,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 /* ======== core/api.h: The public names. */
 
 /* major * 10000 + minor * 100 + patch. CMake reads the project's version from this line. */
-#define CUDA_LAUNCH_VERSION 300
+#define CUDA_LAUNCH_VERSION 400
 
 /* CUDA_KERNEL(name, parameters...), at global scope, declares a kernel to C, C++ and CUDA. It takes up to 64
  * named parameters, as in a prototype, with `*x` in place of `x[]`. */
@@ -124,8 +124,8 @@ extern "C++" { /* undoes an includer's extern "C" */
 
 /* Raised with each change of a record, so that objects of two releases cannot be mixed by mistake. Users'
  * version scripts match `cuda_launch_v1_*`, which therefore stays. */
-#define CULI_VERSIONED(name) cuda_launch_v1_abi3_##name
-#define CULI_LAYOUT "abi3"
+#define CULI_VERSIONED(name) cuda_launch_v1_abi4_##name
+#define CULI_LAYOUT "abi4"
 
 #if defined(__GNUC__) || defined(__clang__)
 #define CULI_ATTRIBUTES(...) __attribute__((__VA_ARGS__))
@@ -215,9 +215,17 @@ extern "C++" { /* undoes an includer's extern "C" */
 
 #ifdef __cplusplus
 #define CULI_EXTERN extern "C"
+#define CULI_C_LINKAGE extern "C"
 #else
 #define CULI_EXTERN extern
+#define CULI_C_LINKAGE
 #endif
+
+/* A function that any file may call, whether or not it has compiled the function's body. Of the files that
+ * have, the linker keeps one's copy in each executable or shared library. */
+#define CULI_DECLARED CULI_EXTERN CULI_HIDDEN
+#define CULI_ONE_DEFINITION CULI_ATTRIBUTES(weak, visibility("hidden"))
+#define CULI_DEFINED CULI_C_LINKAGE CULI_ONE_DEFINITION
 
 /* These define a zeroed variable, whichever files define it. Of the first, each executable or shared library
  * has one. The second they have in common, unless the dynamic linker is told to keep them apart. */
@@ -407,13 +415,12 @@ enum {
 };
 
 /* A kernel as its owner publishes it: a .cu file, a slot or a module. A handle means something only to the
- * copy of cudart that registered it, and a shared library may have its own, hence the functions. */
+ * copy of cudart that registered it, and a shared library may have its own, hence the function. */
 struct culi_export {
     const void *handle;
     const char *absent; /* why there is no handle, with the fix; otherwise NULL */
     unsigned flags;
     struct culi_signature signature;
-    cudaError_t(CUDARTAPI *runtime)(void); /* cudaPeekAtLastError, whose address identifies the copy */
     cudaError_t (*execute)(const struct culi_command *);
 };
 
@@ -769,7 +776,7 @@ auto_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 
 
 #endif
 
-/* ======== core/state.h: What a thread remembers, and how it hands a command to a batch's open step or to the kernel's owner. */
+/* ======== core/state.h: What a thread remembers, and how it hands a command to the kernel's owner. */
 
 enum { CULI_RECENT = 8 };
 enum { CULI_MODES_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_PROFILE = 8 };
@@ -784,24 +791,27 @@ struct culi_recent_launch {
 /* A thread has one of these in each executable or shared library. Every thread pays for it, whether or not it
  * launches, so the long message is on the heap. */
 struct culi_thread {
-    unsigned modes;        /* 0 until the environment has been read */
-    unsigned launches;     /* counts round `recent` */
-    unsigned message_key;  /* finds the message; 0 until there is one */
-    cudaError_t explained; /* the status that the message is about */
-    const void *symbol;    /* the last CUDA_SYMBOL_HANDLE in the call that CUDA_REQUIRE is making */
+    unsigned modes;              /* 0 until the environment has been read */
+    unsigned launches;           /* counts round `recent` */
+    unsigned message_key;        /* finds the message; 0 until there is one */
+    cudaError_t explained;       /* the status that the message is about */
+    const void *symbol;          /* the last CUDA_SYMBOL_HANDLE in the call that CUDA_REQUIRE is making */
+    struct culi_plan *launching; /* the launch that this binary is giving to cudart now, or NULL */
+    int is_requiring;            /* whether CUDA_REQUIRE is making a call now, and will report its failure */
+    int has_wrappers;            /* whether a batch sees the calls that this binary makes to cudart */
     struct culi_recent_launch recent[CULI_RECENT];
     struct culi_recent_launch suspect; /* a loop's capture that the device cannot reach; or no file */
 };
 
 #define CULI_THREAD CULI_VERSIONED(thread)
-CULI_THREAD_COPY(hidden, struct culi_thread, CULI_THREAD, 888);
+CULI_THREAD_COPY(hidden, struct culi_thread, CULI_THREAD, 904);
 
-/* All that this header knows of batches: while a thread has a step open, it tells these functions of each
- * launch, and of each call that may wait. `call` is the call's text. */
-struct culi_step_hooks {
-    int (*takes)(const struct culi_command *, cudaError_t *status); /* if so, the launch is not executed */
-    void (*before)(const char *call);
-    cudaError_t (*after)(const char *call, cudaError_t status, struct culi_thread *);
+/* This is all that the core knows of batches. A thread points to one of these while it has a step open. */
+struct culi_step_hook {
+    /* Starts the work that the step holds, unless CUDA will capture what is about to be sent to `stream`. The
+     * stream is NULL if the call is not a launch. */
+    void (*before_unseen_call)(cudaStream_t stream);
+    int holds_work; /* whether launches are being held now, so that there is nothing to wait for */
 };
 
 #ifdef __TINYC__ /* must not meet the thread-local one of a library */
@@ -809,16 +819,12 @@ struct culi_step_hooks {
 #else
 #define CULI_OPEN_STEP CULI_VERSIONED(open_step)
 #endif
-CULI_THREAD_COPY(default, struct culi_step_hooks *, CULI_OPEN_STEP, 8);
+CULI_THREAD_COPY(default, struct culi_step_hook *, CULI_OPEN_STEP, 8);
 
-CULI_COLD void culi_before_call(const char *call) {
-    if (CULI_OPEN_STEP)
-        CULI_OPEN_STEP->before(call);
-}
-
-/* Returns the call's status, or the failure of the work that was handed over for it. */
-CULI_COLD cudaError_t culi_after_call(const char *call, cudaError_t status) {
-    return CULI_OPEN_STEP ? CULI_OPEN_STEP->after(call, status, &CULI_THREAD) : status;
+/* A batch sees the calls of a binary that was linked with its flags. Any other binary has to tell it. */
+CULI_FUNCTION void culi_announce_call(cudaStream_t stream) {
+    if (CULI_OPEN_STEP && !CULI_THREAD.has_wrappers)
+        CULI_OPEN_STEP->before_unseen_call(stream);
 }
 
 /* A command of this thread's, to which stream 0 means what it means in this file. */
@@ -830,9 +836,6 @@ CULI_STATIC struct culi_command culi_make_command(struct culi_site site, struct 
 }
 
 CULI_FUNCTION cudaError_t culi_launch(const struct culi_command *command) {
-    cudaError_t status = cudaSuccess;
-    if (CULI_OPEN_STEP && CULI_OPEN_STEP->takes(command, &status))
-        return status;
     return command->kernel.exported->execute(command);
 }
 
@@ -1000,10 +1003,10 @@ CULI_COLD cudaError_t culi_refuse_value(const struct culi_command *command) {
 }
 
 /* These stand in for the export of a value that cannot be launched. */
-#define CULI_REFUSED(function, why)                                                                   \
-    CULI_COLD const struct culi_export *function(void) {                                              \
-        static const struct culi_export refused = {NULL, why, 0, {0, NULL}, NULL, culi_refuse_value}; \
-        return &refused;                                                                              \
+#define CULI_REFUSED(function, why)                                                             \
+    CULI_COLD const struct culi_export *function(void) {                                        \
+        static const struct culi_export refused = {NULL, why, 0, {0, NULL}, culi_refuse_value}; \
+        return &refused;                                                                        \
     }
 CULI_REFUSED(culi_zeroed_value, "the kernel value is zeroed\n  fix: initialise it with CUDA_KERNEL_REF")
 CULI_REFUSED(culi_foreign_value, "its type has other parameters in this file than where the value was made"
@@ -1247,7 +1250,7 @@ CULI_COLD cudaError_t culi_execute_chevrons(const culi_command *);
 
 /* Initialises the export of a kernel that this file's cudart knows. */
 #define CULI_OWN_EXPORT(handle, count, parameters) \
-    {handle, NULL, 0, {count, parameters}, cudaPeekAtLastError, CULI_EXECUTOR(execute)}
+    {handle, NULL, 0, {count, parameters}, CULI_EXECUTOR(execute)}
 
 /* ======== core/declare_cu.h: What only a .cu file does: export a kernel or a variable, and launch a kernel that is not declared. */
 
@@ -1401,7 +1404,7 @@ template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
 
 CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, bool lost, decltype(culi_chevrons::launch) launch,
                                              void **addresses) {
-    static const culi_export unknown = {nullptr, nullptr, 0, {}, nullptr, CULI_EXECUTOR(execute_chevrons)};
+    static const culi_export unknown = {nullptr, nullptr, 0, {}, CULI_EXECUTOR(execute_chevrons)};
     culi_chevrons chevrons = {launch, addresses, lost};
     void *value = &chevrons;
     own = {&unknown, nullptr, "", own.site, own.config};
@@ -2194,9 +2197,6 @@ CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, si
         culi_report(culi_at(file, line, call), status);
         if (status == cudaErrorInvalidValue && (strstr(call, "ToSymbol") || strstr(call, "FromSymbol")))
             culi_explain_symbol_copy(text, CULI_THREAD.symbol);
-        else if (status == cudaErrorInvalidValue && strstr(call, "Event"))
-            culi_say(text, "\n  check: that the event was not last recorded in a capture; in a batch's step, "
-                           "put its cudaEventRecord inside CUDA_REQUIRE");
         return status;
     }
     memcpy(inner, text, sizeof inner);
@@ -2209,14 +2209,15 @@ CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, si
 }
 
 /* These two stand before and after the call. */
-CULI_COLD void culi_expect(const char *call) {
-    culi_before_call(call);
+CULI_COLD void culi_expect(void) {
+    culi_announce_call(NULL);
+    CULI_THREAD.is_requiring = 1;
     CULI_THREAD.explained = cudaSuccess;
     CULI_THREAD.symbol = NULL;
 }
 
 CULI_COLD cudaError_t culi_require(cudaError_t status, const char *file, size_t line, const char *call) {
-    status = culi_after_call(call, status);
+    CULI_THREAD.is_requiring = 0;
     return status == cudaSuccess ? status : culi_explain_call(status, file, line, call);
 }
 
@@ -2242,7 +2243,7 @@ CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status
 #endif
 
 #define CULI_REQUIRE(text, ...) \
-    culi_require((culi_expect(text), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
+    culi_require((culi_expect(), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
 
 #define CULI_CHECK(...)                              \
     do {                                             \
@@ -2908,85 +2909,85 @@ CULI_COLD cudaError_t culi_check_launch(struct culi_plan *plan, int runs) {
 
 /* ======== core/driver.h: The few things that only the driver can be asked. Its status codes are the runtime's. */
 
-struct culi_sizes {
-    dim3 grid, block;
-    unsigned shared;
-};
-
-/* The driver's CUDA_KERNEL_NODE_PARAMS. The runtime's has no context, and no kernel of another library's. */
-struct culi_node_values {
-    void *function;
-    struct culi_sizes sizes;
-    void *const *values;
-    void *extra, *kernel, *context;
-};
-
-/* A function that the driver lacks is NULL. */
+/* Each member has the driver's name for the function, without its `cu`. */
 struct culi_driver_calls {
-    cudaError_t(CUDARTAPI *context_state)(int device, unsigned *flags, int *active);
-    cudaError_t(CUDARTAPI *retain_context)(void **context, int device);
-    cudaError_t(CUDARTAPI *release_context)(int device);
-    cudaError_t(CUDARTAPI *context_id)(void *context, unsigned long long *id);
-    cudaError_t(CUDARTAPI *pointer_attributes)(unsigned count, const int *which, void **answers,
-                                               const void *);
-    cudaError_t(CUDARTAPI *capture_info)(cudaStream_t, enum cudaStreamCaptureStatus *, unsigned long long *id,
-                                         cudaGraph_t *, const cudaGraphNode_t **last, size_t *count);
-    cudaError_t(CUDARTAPI *get_kernel_node)(cudaGraphNode_t, struct culi_node_values *);
-    cudaError_t(CUDARTAPI *set_kernel_node)(cudaGraphExec_t, cudaGraphNode_t,
-                                            const struct culi_node_values *);
-    cudaError_t(CUDARTAPI *function_parameter)(void *function, size_t index, size_t *offset, size_t *size);
+    cudaError_t(CUDARTAPI *CtxGetCurrent)(void **context);
+    cudaError_t(CUDARTAPI *CtxGetDevice)(int *device);
+    cudaError_t(CUDARTAPI *CtxGetId)(void *context, unsigned long long *id);
+    cudaError_t(CUDARTAPI *DevicePrimaryCtxGetState)(int device, unsigned *flags, int *active);
+    cudaError_t(CUDARTAPI *DevicePrimaryCtxRetain)(void **context, int device);
+    cudaError_t(CUDARTAPI *DevicePrimaryCtxRelease)(int device);
+    cudaError_t(CUDARTAPI *PointerGetAttributes)(unsigned count, const int *which, void **answers,
+                                                 const void *pointer);
 };
 
-/* Sets a pointer to a function of the driver's, as it was in that version. */
-CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, unsigned version) {
+/* Sets the pointer at `function` to a function of the driver's, as it was in that version of CUDA. Before
+ * CUDA 12.5, cudart gives only the variant of its own version, whose parameters may differ. So it is asked
+ * just for cuGetProcAddress, which has had one form since 12.0. */
+CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, int version) {
+    cudaError_t(CUDARTAPI * get_address)(const char *name, void **, int version, uint64_t flags, int *found);
     void *address = NULL;
 #if CUDART_VERSION >= 12050
-    CULI_PASS(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, NULL));
+    CULI_PASS(cudaGetDriverEntryPointByVersion("cuGetProcAddress", &address, 12000, cudaEnableDefault, NULL));
 #else
-    if (version <= CUDART_VERSION)
-        CULI_PASS(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, NULL));
+    CULI_PASS(cudaGetDriverEntryPoint("cuGetProcAddress", &address, cudaEnableDefault, NULL));
 #endif
-    memcpy(function, &address, sizeof address);
+    if (!address)
+        return cudaErrorInsufficientDriver;
+    memcpy((void *)&get_address, (const void *)&address, sizeof address);
+    address = NULL;
+    (void)get_address(name, &address, version, 0, NULL);
+    memcpy(function, (const void *)&address, sizeof address);
     return address ? cudaSuccess : cudaErrorInsufficientDriver;
 }
 
+#define CULI_FROM_DRIVER(calls, name) culi_from_driver((void *)&(calls)->name, "cu" #name, 12000)
+
 CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
-    int version = 0;
-    CULI_PASS(cudaDriverGetVersion(&version));
-    if (version >= 12040)
-        (void)culi_from_driver(&calls->function_parameter, "cuFuncGetParamInfo", 12040);
-    CULI_PASS(culi_from_driver(&calls->context_state, "cuDevicePrimaryCtxGetState", 12000));
-    CULI_PASS(culi_from_driver(&calls->retain_context, "cuDevicePrimaryCtxRetain", 12000));
-    CULI_PASS(culi_from_driver(&calls->release_context, "cuDevicePrimaryCtxRelease", 12000));
-    CULI_PASS(culi_from_driver(&calls->context_id, "cuCtxGetId", 12000));
-    CULI_PASS(culi_from_driver(&calls->pointer_attributes, "cuPointerGetAttributes", 12000));
-    CULI_PASS(culi_from_driver(&calls->capture_info, "cuStreamGetCaptureInfo", 12000));
-    CULI_PASS(culi_from_driver(&calls->get_kernel_node, "cuGraphKernelNodeGetParams", 12000));
-    return culi_from_driver(&calls->set_kernel_node, "cuGraphExecKernelNodeSetParams", 12000);
+    CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetCurrent));
+    CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetDevice));
+    CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetId));
+    CULI_PASS(CULI_FROM_DRIVER(calls, DevicePrimaryCtxGetState));
+    CULI_PASS(CULI_FROM_DRIVER(calls, DevicePrimaryCtxRetain));
+    CULI_PASS(CULI_FROM_DRIVER(calls, DevicePrimaryCtxRelease));
+    return CULI_FROM_DRIVER(calls, PointerGetAttributes);
 }
 
-/* A device's primary context. After cudaDeviceReset it has another id. */
+/* A context of the driver's. After cudaDeviceReset, a device's context has the same handle and another id. */
 struct culi_context {
+    void *handle;
+    unsigned long long id; /* 0 if there is no context */
     int device;
-    unsigned long long id; /* 0 while there is none */
 };
 
-CULI_COLD struct culi_context culi_context_of(const struct culi_driver_calls *driver, int device) {
-    struct culi_context found = {device, 0};
-    void *context = NULL;
-    unsigned flags = 0;
-    int active = 0;
-    if (driver->context_state(device, &flags, &active) == cudaSuccess && active &&
-        driver->retain_context(&context, device) == cudaSuccess) {
-        (void)driver->context_id(context, &found.id);
-        (void)driver->release_context(device);
+CULI_FUNCTION struct culi_context culi_current_context(const struct culi_driver_calls *driver) {
+    struct culi_context context = {NULL, 0, 0};
+    if (driver->CtxGetCurrent(&context.handle) == cudaSuccess && context.handle) {
+        (void)driver->CtxGetId(context.handle, &context.id);
+        (void)driver->CtxGetDevice(&context.device);
     }
-    return found;
+    return context;
 }
 
-/* The graphs and events of a context that is gone went with it, and touching one crashes. */
-CULI_COLD int culi_is_gone(const struct culi_driver_calls *driver, struct culi_context context) {
-    return culi_context_of(driver, context.device).id != context.id;
+/* Returns the id of the context that cudart uses for a device, or 0 if there is none now. */
+CULI_COLD unsigned long long culi_primary_context_id(const struct culi_driver_calls *driver, int device) {
+    unsigned long long id = 0;
+    void *handle = NULL;
+    unsigned flags = 0;
+    int active = 0;
+    if (driver->DevicePrimaryCtxGetState(device, &flags, &active) == cudaSuccess && active &&
+        driver->DevicePrimaryCtxRetain(&handle, device) == cudaSuccess) {
+        (void)driver->CtxGetId(handle, &id);
+        (void)driver->DevicePrimaryCtxRelease(device);
+    }
+    return id;
+}
+
+/* A context's graphs and events end with it, and touching one after that crashes. Only the current context
+ * and the devices' primary ones can be asked about safely, so any other counts as gone. */
+CULI_FUNCTION int culi_is_gone(const struct culi_driver_calls *driver, struct culi_context context) {
+    return culi_current_context(driver).id != context.id &&
+           culi_primary_context_id(driver, context.device) != context.id;
 }
 
 /* What a pointer leads into. Pools and mapped memory are virtual. */
@@ -3005,7 +3006,7 @@ CULI_FUNCTION struct culi_allocation culi_allocation_of(const struct culi_driver
     void *context = NULL;
     unsigned type = 0;
     void *answers[] = {(void *)&context, &type, &found.start};
-    (void)driver->pointer_attributes(3, which, answers, pointer);
+    (void)driver->PointerGetAttributes(3, which, answers, pointer);
     found.memory = !type ? CULI_PAGEABLE : context ? CULI_ALLOCATED : CULI_VIRTUAL;
     found.is_pinned = type == 1; /* CU_MEMORYTYPE_HOST */
     return found;
@@ -3118,7 +3119,6 @@ CULI_COLD void culi_print_profile(void) {
 /* Does nothing unless `wanted`. An exit handler that is set after cudart's runs before it. */
 CULI_COLD void culi_start_timer(struct culi_timer *timer, cudaStream_t stream, int wanted) {
     struct culi_profile *profile = &CULI_VERSIONED(profile);
-    int device = 0;
     memset(timer, 0, sizeof *timer);
     if (!wanted)
         return;
@@ -3131,9 +3131,8 @@ CULI_COLD void culi_start_timer(struct culi_timer *timer, cudaStream_t stream, i
     }
     timer->counts = profile->timers != NULL;
     culi_unlock(&profile->mutex);
-    if (timer->counts && cudaGetDevice(&device) == cudaSuccess &&
-        cudaEventCreate(&timer->start) == cudaSuccess) {
-        timer->context = culi_context_of(&profile->driver, device);
+    if (timer->counts && cudaEventCreate(&timer->start) == cudaSuccess) {
+        timer->context = culi_current_context(&profile->driver);
         if (cudaEventCreate(&timer->stop) != cudaSuccess ||
             cudaEventRecord(timer->start, stream) != cudaSuccess)
             culi_drop_timer(timer);
@@ -3192,11 +3191,14 @@ CULI_COLD void culi_trace(const struct culi_plan *plan) {
     fprintf(stderr, "%s\n", line);
 }
 
-/* A capture runs nothing, so in one there is nothing to wait for or to time. */
+/* A launch that is captured, or that a batch holds, does not run now, so there is nothing to wait for or to
+ * time. In a step, the batch times what it starts. */
 CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *issue) {
     const unsigned modes = culi_modes(plan->command->thread);
     cudaStream_t stream = plan->launch.stream;
-    const int runs = modes & (CULI_DEBUG | CULI_PROFILE) && !culi_is_capturing(stream);
+    const int is_in_step = CULI_OPEN_STEP && CULI_THREAD.has_wrappers;
+    const int is_held = is_in_step && CULI_OPEN_STEP->holds_work;
+    const int runs = modes & (CULI_DEBUG | CULI_PROFILE) && !is_held && !culi_is_capturing(stream);
     struct culi_timer timer;
     if (modes & CULI_TRACE)
         culi_trace(plan);
@@ -3204,7 +3206,7 @@ CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *i
         CULI_PASS(culi_wait(stream)); /* earlier work keeps its own fault */
     if (modes & CULI_DEBUG && plan->handle)
         CULI_PASS(culi_check_launch(plan, runs));
-    culi_start_timer(&timer, stream, modes & CULI_PROFILE && runs);
+    culi_start_timer(&timer, stream, modes & CULI_PROFILE && runs && !is_in_step);
     cudaError_t status = issue(plan);
     culi_stop_timer(&timer, stream, &plan->command->site, status);
     if (status != cudaSuccess || !(modes & CULI_DEBUG && runs))
@@ -3552,7 +3554,7 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi
 /* ======== core/execute.h: The one path of every launch:
  *
  *     declare*.h    a macro packs the site, the config and the arguments into a command
- *     state.h       culi_launch gives it to an open step, or else to the kernel's export
+ *     state.h       culi_launch gives it to the kernel's export
  *     resolve.h     the two files' signatures are compared, and the config becomes the runtime's
  *     execute.h     the runtime is called, under modes.h if the environment asks
  *     limits.h      only after a failure, the device and the kernel are asked for its cause
@@ -3604,8 +3606,12 @@ CULI_COLD cudaError_t culi_explain(struct culi_plan *plan, cudaError_t status) {
 CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, culi_issuer *issue) {
     struct culi_thread *thread = plan->command->thread;
     CULI_INVARIANT(plan->launch.stream);
-    if (status == cudaSuccess)
+    if (status == cudaSuccess) {
+        culi_announce_call(plan->launch.stream);
+        CULI_THREAD.launching = plan;
         status = thread->modes == CULI_MODES_READ ? issue(plan) : culi_issue_in_modes(plan, issue);
+        CULI_THREAD.launching = NULL;
+    }
     if (status != cudaSuccess)
         return culi_explain(plan, status);
     culi_note(thread, &plan->command->site);

@@ -1,27 +1,20 @@
 /* Generated from src/ by `cmake -P cmake/Join.cmake`. Edit the parts there, not this file. */
 
-/* cuda_launch_batch.h: run a loop's GPU work at the speed of a CUDA graph, with two lines around unchanged
+/* cuda_launch_batch.h: run many small kernels at the speed of a CUDA graph, with two lines round unchanged
  * code.
  *
  *     cuda_launch_batch *batch;
  *     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
- *     for (int token = 0; token < tokens; token++) {
- *         CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
- *         forward(model, token, stream);
- *         CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
- *     }
+ *     CUDA_REQUIRE(cuda_launch_batch_begin(batch, 0));
+ *     for (int turn = 0; turn < turns; turn++)
+ *         forward(model, turn);
+ *     CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
  *     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
  *
- * What lies between the two lines is a step. It gives the result that it gives without them, or an error.
+ * Link with `cc @cuda_launch_batch.flags`, or with CMake's target cuda_launch::batch. The flags let the batch
+ * see the program's calls of cudart. It needs Linux with glibc, and gcc or Clang for the host.
  *
- * In a step:        cuda_launch_batch_lane(batch, lane);  cuda_launch_batch_join(batch);
- *                   CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... }
- *
- * To end a step:    cuda_launch_batch_submit_while(batch, stream, go_on, most_turns);
- *
- * At any time:      cuda_launch_batch_counters counters = cuda_launch_batch_stats(batch);
- *
- * One thread uses a batch at a time; separate batches are independent.
+ * The public names come next, each with its contract. An overview follows them, and then the machinery.
  */
 #ifndef CUDA_LAUNCH_BATCH_H
 #define CUDA_LAUNCH_BATCH_H
@@ -29,262 +22,1560 @@
 #define CULI_COMPANION
 #include "cuda_launch.h"
 
+#if !defined(__linux__) || !defined(__GNUC__)
+#error "cuda_launch_batch.h needs Linux, and gcc or Clang for the host"
+#endif
+
 #ifdef __cplusplus
-extern "C++" {
+extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
 /* ======== batch/api.h: The public names. */
 
+/* A batch keeps the graphs that its steps have earned. One thread uses it at a time, with any streams. */
 typedef struct cuda_launch_batch cuda_launch_batch;
 
-/* Totals since the batch was created, and two sentences about its last step. */
-typedef struct cuda_launch_batch_counters {
-    uint64_t replays;         /* submits that ran as a graph */
-    uint64_t patches;         /* launches and captured stretches that had to be updated in a graph */
-    uint64_t rebuilds;        /* graphs built */
-    uint64_t direct_launches; /* launches made one by one */
-    uint64_t blocks_recorded; /* times that a CUDA_BATCH_CAPTURE_ONCE block's code ran */
-    uint64_t blocks_skipped;  /* and that it did not */
-    const char *why_no_graph; /* "" if the step ran as a graph */
-    const char *why_no_skip;  /* "" unless one of its blocks cannot be skipped */
-} cuda_launch_batch_counters;
+CULI_DECLARED cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
 
-CULI_FUNCTION cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
+/* Frees the batch. Work that has been started still runs. A step that is still open is submitted first, and
+ * is reported with cudaErrorIllegalState. */
+CULI_DECLARED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
 
-/* Opens a step: all that this thread sends to `stream` until the submit belongs to it, in order. It returns a
- * cudaError_t, and is a macro so that the step's errors can name its line. */
+/* cudaError_t cuda_launch_batch_begin(cuda_launch_batch *batch, cudaStream_t stream)
+ *
+ * Opens a step. Until the submit, the batch may hold back what this thread sends to `stream`, and start it
+ * later in a graph. The result is that of plain code. This is a macro so that the step's errors can name its
+ * line. */
 #define cuda_launch_batch_begin(batch, stream) \
-    culi_result(CULI_STRICT(cudaError_t, culi_begin_step(batch, stream, __FILE__, __LINE__)))
+    CULI_WITH_FLAGS(culi_begin_step(batch, stream, CULI_DEFAULT_STREAM, __FILE__, __LINE__))
 
-/* Closes the step, and starts its work. After a failure, nothing that follows it in the step is started. */
-CULI_STATIC CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream);
+/* cudaError_t cuda_launch_batch_begin_while(cuda_launch_batch *batch, cudaStream_t stream, const int *go_on,
+ *                                           uint64_t most_turns)
+ *
+ * Opens a step that is one turn of a loop on the device. From the submit on, the turn runs again and again
+ * until it leaves 0 in `*go_on`, and at most `most_turns` times. The device must be able to reach `go_on`. A
+ * turn may have launches, memsets and copies on `stream`. Any other call is refused, and then the loop does
+ * not run. */
+#define cuda_launch_batch_begin_while(batch, stream, go_on, most_turns) \
+    CULI_WITH_FLAGS(                                                    \
+        culi_begin_turn(batch, stream, CULI_DEFAULT_STREAM, go_on, most_turns, __FILE__, __LINE__))
 
-/* The same, and again for as long as the device's `*go_on` is not zero, at most `most_turns` times in all. */
-CULI_STATIC CULI_MUST_USE cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch,
-                                                                     cudaStream_t stream, const int *go_on,
-                                                                     uint64_t most_turns);
+/* Closes the step. When this returns, all of the step's work has been started, as it would have been in plain
+ * code. If some of it was lost, this returns the cause, and nothing after the lost work has been started. */
+CULI_DECLARED CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
+                                                                 cudaStream_t stream);
 
-/* What follows `lane` goes to that lane. A lane keeps its own order and may run beside others, after all that
- * came before the lanes. `join` leaves the lanes, and what follows waits for them. So does a submit. */
-CULI_FUNCTION cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane);
-CULI_FUNCTION cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch);
+/* The work that follows goes to that lane. A lane keeps its own order and may run beside the other lanes,
+ * after all the work that came before the first of them. */
+CULI_DECLARED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane);
 
-/* CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... } promises that the block sends the same work to
- * `stream` whenever its keys have the same bytes. Once that has been seen, its code is skipped. */
+/* Leaves the lanes, as a submit does too. The work that follows waits for all of them. */
+CULI_DECLARED cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch);
+
+/* CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... }
+ *
+ * Promises that the block sends the same work to `stream`, and does nothing else that matters, whenever its
+ * keys have the same bytes. Once the batch has seen that to be so, it may start the work without running the
+ * code. */
 #define CUDA_BATCH_CAPTURE_ONCE(batch, ...) CULI_ONCE(batch, __VA_ARGS__, 0)
 
-CULI_FUNCTION cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch);
+/* The numbers are totals since the batch was created. Each sentence is "" if there is nothing to explain. */
+typedef struct cuda_launch_batch_counters {
+    uint64_t replays;            /* steps in which a graph was launched */
+    uint64_t patches;            /* nodes of a graph that were given new values */
+    uint64_t rebuilds;           /* graphs that were built */
+    uint64_t direct_launches;    /* launches in a step that were made one by one */
+    uint64_t blocks_recorded;    /* times that the code of a CUDA_BATCH_CAPTURE_ONCE block ran */
+    uint64_t blocks_skipped;     /* times that it was skipped */
+    const char *why_no_graph;    /* why the last step launched no graph */
+    const char *why_no_skip;     /* why a block of the last step cannot be skipped */
+    uint64_t launches_in_graphs; /* launches that went in a graph, those of libraries too */
+    const char *why_direct;      /* the reason for most of the direct launches, and what to do about it */
+} cuda_launch_batch_counters;
 
-/* Frees the batch; what is in flight still runs. A step that is still open is submitted, and reported with
- * cudaErrorIllegalState. */
-CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
+CULI_DECLARED cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch);
 
-/* ======== batch/calls.h: What a call inside CUDA_REQUIRE means to an open step, by the names of the runtime's functions in its text.
+/* The two macros above call these. `default_stream` is what stream 0 means in the caller's file. */
+CULI_DECLARED cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
+                                          cudaStream_t default_stream, const char *file, size_t line);
+CULI_DECLARED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
+                                          cudaStream_t default_stream, const int *go_on, uint64_t most_turns,
+                                          const char *file, size_t line);
+
+/* Nothing defines this function. The flags turn a call of it into a call of its wrapper, so a link without
+ * them fails at the program's begin, and the linker quotes the name. */
+CULI_EXTERN void cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void);
+#define CULI_WITH_FLAGS(begin)                                                        \
+    culi_result((cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(), \
+                 CULI_STRICT(cudaError_t, begin)))
+
+/* ======== batch/overview.h: How a batch works.
+ *
+ * A launch costs the host a few microseconds, and so does the launch of a whole graph. A batch therefore
+ * holds launches back, and starts many of them as one graph. The rest of this header is about doing that
+ * without changing the program's result, and only while it is faster. It uses these words:
+ *
+ *     step        All that a thread does between a begin and its submit.
+ *     wrapper     Our function in the place of one of cudart's. The linker's --wrap sends each call to it.
+ *     unseen      Said of a call that passes no wrapper, as those inside cuBLAS do.
+ *     task        A launch, a memset or a copy that is being held back, with a copy of its arguments.
+ *     hold        The time during which a step has tasks that have not been started. Throughout a hold, the
+ *                 step's stream is in a stream capture, so that CUDA records or refuses each unseen call.
+ *     capture     What CUDA recorded in that way. It becomes one task.
+ *     hand over   To end a hold, by starting its tasks. A graph is used if the same tasks have come before.
+ *     plain       Said of a call that is passed on to cudart at once, as if there were no batch.
+ *     turn        A step that cuda_launch_batch_begin_while opened. It is one hold, which the device repeats.
+ *     block       The body of a CUDA_BATCH_CAPTURE_ONCE.
+ *
+ * A call goes this way, through parts that stand below in the opposite order:
+ *
+ *     wrapped_calls.h   Its wrapper says what kind of call it is.
+ *     route.h           A launch on a step's stream may become a task. Any other call has the tasks handed
+ *                       over first, and is then plain.
+ *     policy.h          A hold begins if it is safe and if it pays, and it is cut when it is long enough.
+ *     hold.h            The hold's capture ends, and its tasks are started.
+ *     graphs.h          A graph of the same shape is patched with the tasks' values, and launched.
+ *
+ * These always hold:
+ *
+ * - A thread has at most one hold, and that ends before the thread makes any plain call.
+ * - A launch becomes a task only if CUDA is known to accept it, so that a bad one fails at its own call.
+ * - Each task comes before all that the hold's stream capture has recorded so far.
+ * - Times and hashes decide only how work is started. What work is started is decided by comparing bytes.
+ * - A step fails only if some of its work was lost. It then starts nothing more. */
+
+/* ======== batch/block_macro.h: What CUDA_BATCH_CAPTURE_ONCE expands to.
+ *
+ * It is the head of a `for` statement that runs its body once or not at all. The loop's variable has a
+ * cleanup function, so the batch learns of the block's end even after a `break`, a `return` or an exception.
+ * The keys are copied into temporaries, and listed by their addresses and sizes. api.h ends them with a 0, so
+ * that there always is one. */
+
+/* A key of the program's. A list of these ends with NULL bytes. */
+struct culi_key {
+    const void *bytes;
+    size_t size;
+};
+
+/* The variable of the `for` statement. */
+struct culi_pass {
+    int runs;                 /* whether the block's code is yet to run */
+    cuda_launch_batch *batch; /* NULL unless the block is being recorded; the rest is about that */
+    struct culi_block *block;
+    struct culi_site site;
+    size_t first_task; /* the index in the hold's list */
+    int64_t began;
+};
+
+CULI_DECLARED struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
+                                               const char *file, size_t line, const void *place,
+                                               const struct culi_key *keys);
+CULI_DECLARED void culi_end_pass(const struct culi_pass *pass);
+
+#define CULI_FOR_ONE_PASS(begin)                                                              \
+    for (struct culi_pass culi_this_pass __attribute__((__cleanup__(culi_end_pass))) = begin; \
+         culi_this_pass.runs; culi_this_pass.runs = 0)
+
+/* CULI_PLACE_OF_BLOCK is an address that no other block has, even on the same line or in the same template.
  */
+#ifdef __cplusplus
 
-/* Each asks more of the step than the one before it. */
-enum culi_call {
-    CULI_CAPTURED_CALL, /* CUDA captures it, or it has nothing to do with streams */
-    CULI_COPY_CALL,     /* the same, unless it turns out to use ordinary host memory */
-    CULI_ORDERED_CALL,  /* the step's work must have been started */
-    CULI_WAITING_CALL,  /* that work must be done */
-    CULI_FINAL_CALL     /* and the rest of the step is plain code */
-};
-
-/* `name` follows "cuda", and is matched by its start. For a function that is not listed, waiting is right. */
-CULI_FUNCTION enum culi_call culi_classify_function(const char *name) {
-    static const char *const starts[CULI_FINAL_CALL + 1][12] = {
-        {"Get", "Peek", "Launch", "MemsetAsync", "Memset2DAsync", "Memset3DAsync", "Func", "Occupancy",
-         "DeviceGet", "SetDevice(", "EventCreate"},
-        {"MemcpyAsync", "Memcpy2DAsync", "Memcpy3DAsync", "MemcpyToSymbolAsync", "MemcpyFromSymbolAsync"},
-        {"Event", "StreamWaitEvent", "StreamQuery", "MallocAsync", "MallocFromPoolAsync", "FreeAsync",
-         "MemPrefetch", "GraphLaunch"},
-        {NULL},
-        {"StreamBeginCapture", "StreamDestroy", "DeviceReset"}};
-    for (int call = 0; call <= CULI_FINAL_CALL; call++)
-        for (const char *const *start = starts[call]; *start; start++)
-            if (*name == **start && strncmp(name, *start, strlen(*start)) == 0)
-                return (enum culi_call)call;
-    return CULI_WAITING_CALL;
+template <class... Key>
+static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, const char *file, size_t line,
+                                 const void *place, Key... key) {
+    const culi_key keys[] = {{CULI_ADDRESS(key), sizeof key}..., {nullptr, 0}};
+    (void)sizeof(
+        ::culi::typed<void(Key...)>); /* refuses a type such as std::string, whose bytes are not its value */
+    return culi_begin_pass(batch, stream, file, line, place, keys);
 }
 
-/* A function of the user's own may do anything. Its calls count as they would outside CUDA_REQUIRE. */
-CULI_FUNCTION enum culi_call culi_classify(const char *text) {
-    enum culi_call most = CULI_CAPTURED_CALL;
-    while ((text = strstr(text, "cuda")) != NULL) {
-        text += 4;
-        const char *end = text + strcspn(text, "(),");
-        if (*text >= 'A' && *text <= 'Z' && *end == '(' && text + strcspn(text, " ") >= end - 1) {
-            const enum culi_call call = culi_classify_function(text);
-            most = call > most ? call : most;
-        }
-    }
-    return most;
-}
+#define CULI_PLACE_OF_BLOCK     \
+    [] {                        \
+        static char culi_place; \
+        return &culi_place;     \
+    }()
+#define CULI_ONCE(batch, stream, ...) \
+    CULI_FOR_ONE_PASS(culi_begin_once(batch, stream, __FILE__, __LINE__, CULI_PLACE_OF_BLOCK, __VA_ARGS__))
 
-/* ======== batch/records.h: What a batch holds. */
+#else
 
-enum {
-    CULI_STANDS_ALONE = 1, /* no other graph can hold it, as when it allocates */
-    CULI_KEEPS_MEMORY = 2, /* it does not free what it allocates, so it can be launched only once */
-    CULI_OF_LIBRARY = 4,   /* it has a library's kernel, which may use its handle's one workspace */
-    CULI_BORROWED = 8      /* a recording owns its graph */
+#define CULI_PLACE_OF_BLOCK     \
+    __extension__({             \
+        static char culi_place; \
+        &culi_place;            \
+    })
+#define CULI_ONCE(batch, stream, ...)                                                                 \
+    CULI_FOR_ONE_PASS(                                                                                \
+        CULI_STRICT(struct culi_pass, culi_begin_pass(batch, CULI_STREAM(stream), __FILE__, __LINE__, \
+                                                      CULI_PLACE_OF_BLOCK, CULI_KEYS(__VA_ARGS__))))
+#define CULI_KEYS(...)                                                          \
+    (CULI_ASSERT(CULI_COUNT(__VA_ARGS__) <= 64, a_block_takes_at_most_63_keys), \
+     (const struct culi_key[]){CULI_EACH(CULI_LENGTH(__VA_ARGS__), CULI_KEY, __VA_ARGS__){NULL, 0}})
+
+/* The comma turns an array into its address, and drops any qualifier. */
+#define CULI_KEY(n, key) {(__typeof__(((void)0, key))[1]){key}, sizeof(__typeof__(((void)0, key)))},
+
+#endif
+
+#ifdef __cplusplus
+} /* extern "C++" */
+#endif
+
+#endif /* CUDA_LAUNCH_BATCH_H */
+
+/* The rest is the machinery. With CUDA_LAUNCH_NO_IMPLEMENTATION, a file leaves it to one that defines
+ * CUDA_LAUNCH_IMPLEMENTATION and includes this header. The pass that compiles device code has no use for it.
+ */
+#if !defined(CULI_HAS_BATCH_MACHINERY) && !defined(__CUDA_ARCH__) && \
+    (!defined(CUDA_LAUNCH_NO_IMPLEMENTATION) || defined(CUDA_LAUNCH_IMPLEMENTATION))
+#define CULI_HAS_BATCH_MACHINERY
+
+#ifdef __cplusplus
+extern "C++" {
+#endif
+
+/* ======== batch/driver.h: The driver's functions that a batch needs beside cudart's.
+ *
+ * cudart knows only the kernels that were registered with it, and a process may have several copies of
+ * cudart. The driver knows every kernel, so tasks are launched and patched through it. It also answers a
+ * question about a stream or a node in a third of cudart's time. Its header cannot be included, since many
+ * projects have a cuda.h of their own. The few types that are needed are therefore copied here, and a test
+ * compares them with the originals. The driver's status codes are cudart's. */
+
+struct culi_sizes {
+    dim3 grid, block;
+    unsigned shared;
 };
 
-/* A stretch of a step that CUDA has captured. */
-struct culi_piece {
-    cudaGraph_t graph; /* NULL if nothing was captured */
-    uint64_t version;  /* tells that graph from all others of the batch */
-    uint64_t shape;    /* a hash of what an update cannot change */
-    size_t node_count;
-    unsigned traits;
-};
-
-/* An element of a step's list: a piece, or else a launch of ours. */
-struct culi_task {
-    struct culi_piece piece;
-    struct culi_site site;
-    struct culi_kernel kernel;
-    cuda_launch_config config;
-    uint64_t shape;     /* a hash of what a patch cannot change */
-    size_t offset, end; /* of its values: a piece's version; or culi_sizes, and the arguments unpadded */
-    int starts_section; /* a section follows the one before it, and its branches run side by side */
-    unsigned branch;
-};
-
-/* Tasks that follow each other in the list. */
-struct culi_span {
-    struct culi_task *first, *end;
-    int loops; /* they are a while node's body, and the last is its condition */
-};
-
-/* A shape of span that has been seen, and its graph once it has earned one. */
-struct culi_graph {
-    uint64_t shape, last_used;
-    int sightings; /* negative after CUDA has refused the graph */
-    struct culi_context context;
-    cudaGraphExec_t exec;
-    cudaGraph_t source;           /* its nodes name those of `exec`; NULL for a lone piece */
-    cudaGraphNode_t *nodes;       /* one for each task */
-    struct culi_buffer values;    /* those that `exec` holds */
-    unsigned long long condition; /* its while node's handle; 0 if it has none */
-};
-
-/* What a CUDA_BATCH_CAPTURE_ONCE block has done under one set of keys. */
-struct culi_recording {
-    uint64_t name; /* a hash of the block, its keys and the setting */
-    uint64_t work; /* a hash of all that the piece does */
-    uint64_t passes, last_step;
-    int was_skipped;
-    const char *why_no_skip; /* once set, for good */
-    struct culi_context context;
-    struct culi_piece piece;
-};
-
-/* On an H100, 11 and 17 branches were slower. A prime spreads lanes evenly whatever their stride. */
-enum { CULI_BRANCHES = 13 };
-
-/* All that a begin clears. */
-struct culi_step {
-    struct culi_step_hooks hooks;           /* first, so that they lead to the batch */
-    struct culi_step_hooks **chain, *outer; /* the thread's open steps; no chain while this one is closed */
-    const void *thread;
-    struct culi_site site;
+/* The driver's CUlaunchConfig. */
+struct culi_driver_config {
+    struct culi_sizes sizes;
     cudaStream_t stream;
-    struct culi_context context;
-    uint64_t setting;            /* a hash of what the stream gives its launches */
-    int is_captured;             /* by us, now */
-    unsigned long long capture;  /* the id of that capture */
-    unsigned pauses;             /* calls under way that run as plain code */
-    const char *why_split;       /* why some of its work was started before the submit */
-    cudaGraphNode_t before_copy; /* the last node, as a copy inside CUDA_REQUIRE was called */
-    cudaGraphNode_t awaited;     /* a copy for which the host is about to wait */
-    int has_replayed;
-
-    const int *go_on; /* NULL unless it is submitted as a loop */
-    uint64_t most_turns;
-
-    int starts_section; /* these four are about the next task */
-    unsigned branch, lane_count, lanes[CULI_BRANCHES];
-
-    struct culi_recording *recording; /* of the block that is being recorded */
-    struct culi_site block;
-    const char *why_no_skip; /* what that block has done that a recording would miss */
-
-    cudaError_t failure; /* the first; the work after it is dropped */
+    cudaLaunchAttribute *attributes;
+    unsigned attribute_count;
 };
 
-enum { CULI_GRAPHS = 64 };
-
-struct cuda_launch_batch {
-    struct culi_step step;
-    struct culi_buffer tasks, values; /* of the step, as far as they have not been started */
-    struct culi_buffer nodes, edges;  /* of the piece that was examined last */
-    char message[CULI_TEXT_SIZE];     /* about the step's failure */
-    struct culi_driver_calls driver;
-    struct culi_graph graphs[CULI_GRAPHS];
-    struct culi_recording *recordings;
-    size_t recording_count, last_found;
-    uint64_t steps, clock; /* the second numbers pieces and the uses of graphs */
-    cuda_launch_batch_counters counters;
+/* The driver's CUDA_KERNEL_NODE_PARAMS. The arguments are given either by `addresses` or by `extra`. */
+struct culi_node_parameters {
+    void *function;
+    struct culi_sizes sizes;
+    void **addresses;
+    void **extra;
+    void *kernel;
+    void *context;
 };
 
-/* Makes a failure, which the thread's message is about, the step's. */
-CULI_COLD void culi_defer(cuda_launch_batch *batch, cudaError_t status) {
-    if (status == cudaSuccess || batch->step.failure != cudaSuccess)
-        return;
-    batch->step.failure = status;
-    memcpy(batch->message, culi_message(), sizeof batch->message);
+/* The driver's CU_LAUNCH_PARAM_*. In `extra`, each of these tags is followed by its value. */
+enum culi_extra_tag { CULI_EXTRA_END, CULI_EXTRA_BUFFER, CULI_EXTRA_BUFFER_SIZE };
+
+/* The driver's CU_FUNC_ATTRIBUTE_*. */
+enum {
+    CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    CULI_CLUSTER_SIZE_MUST_BE_SET = 10,
+    CULI_REQUIRED_CLUSTER_WIDTH = 11
+};
+
+/* Each member has the driver's name for the function, without its `cu`. */
+struct culi_batch_driver {
+    struct culi_driver_calls common;
+    cudaError_t (*CtxSetCurrent)(void *context);
+    cudaError_t (*KernelGetFunction)(void **function, const void *kernel);
+    cudaError_t (*FuncGetAttribute)(int *value, int attribute, void *function);
+    cudaError_t (*FuncGetParamInfo)(void *function, size_t index, size_t *offset, size_t *size); /* or NULL */
+    cudaError_t (*LaunchKernelEx)(const struct culi_driver_config *, void *function, void **addresses,
+                                  void **extra);
+    cudaError_t (*StreamGetCaptureInfo)(cudaStream_t, enum cudaStreamCaptureStatus *, unsigned long long *id,
+                                        cudaGraph_t *, const cudaGraphNode_t **ends, size_t *end_count);
+    cudaError_t (*GraphNodeGetType)(cudaGraphNode_t, enum cudaGraphNodeType *);
+    cudaError_t (*GraphKernelNodeGetAttribute)(cudaGraphNode_t, cudaLaunchAttributeID,
+                                               cudaLaunchAttributeValue *);
+    cudaError_t (*GraphKernelNodeGetParams)(cudaGraphNode_t, struct culi_node_parameters *);
+    cudaError_t (*GraphExecKernelNodeSetParams)(cudaGraphExec_t, cudaGraphNode_t,
+                                                const struct culi_node_parameters *);
+};
+
+/* The last function is set only if all the others have been found. */
+CULI_FUNCTION cudaError_t culi_find_batch_driver(struct culi_batch_driver *driver) {
+    CULI_PASS(culi_find_driver(&driver->common));
+    (void)culi_from_driver((void *)&driver->FuncGetParamInfo, "cuFuncGetParamInfo", 12040);
+    CULI_PASS(CULI_FROM_DRIVER(driver, CtxSetCurrent));
+    CULI_PASS(CULI_FROM_DRIVER(driver, KernelGetFunction));
+    CULI_PASS(CULI_FROM_DRIVER(driver, FuncGetAttribute));
+    CULI_PASS(CULI_FROM_DRIVER(driver, LaunchKernelEx));
+    CULI_PASS(CULI_FROM_DRIVER(driver, StreamGetCaptureInfo));
+    CULI_PASS(CULI_FROM_DRIVER(driver, GraphNodeGetType));
+    CULI_PASS(CULI_FROM_DRIVER(driver, GraphKernelNodeGetAttribute));
+    CULI_PASS(CULI_FROM_DRIVER(driver, GraphKernelNodeGetParams));
+    return CULI_FROM_DRIVER(driver, GraphExecKernelNodeSetParams);
 }
 
-CULI_COLD void culi_fail_step(cuda_launch_batch *batch, struct culi_site site, cudaError_t status,
-                              const char *cause) {
-    culi_defer(batch, culi_fail(site, status, "%s", cause));
+/* What a stream's capture looks like now. */
+struct culi_capture_info {
+    enum cudaStreamCaptureStatus status;
+    unsigned long long id;
+    cudaGraph_t graph;
+    const cudaGraphNode_t *ends; /* the nodes that the stream's next work would follow */
+    size_t end_count;            /* 0 while the capture is empty */
+};
+
+CULI_FUNCTION struct culi_capture_info culi_capture_info_of(const struct culi_batch_driver *driver,
+                                                            cudaStream_t stream) {
+    struct culi_capture_info info = {cudaStreamCaptureStatusNone, 0, NULL, NULL, 0};
+    if (driver->StreamGetCaptureInfo(stream, &info.status, &info.id, &info.graph, &info.ends,
+                                     &info.end_count) != cudaSuccess)
+        info.status = cudaStreamCaptureStatusInvalidated;
+    return info;
 }
 
-/* Takes the status of a call to the runtime. */
-CULI_FUNCTION void culi_check_call(cuda_launch_batch *batch, cudaError_t status) {
-    if (status != cudaSuccess)
-        culi_defer(batch, culi_report(batch->step.site, status));
-}
-
-CULI_FUNCTION cudaError_t culi_failure_of(const cuda_launch_batch *batch, struct culi_thread *thread) {
-    const cudaError_t status = batch->step.failure;
-    return status == cudaSuccess ? status : culi_fail_again(thread, status, batch->message);
-}
-
-/* ======== batch/capture.h: Questions about streams and captures, in the spelling of each toolkit. */
-
+/* CUDA 13 gave several of cudart's functions one more parameter, for data about a graph's edges. */
 #if CUDART_VERSION >= 13000
 #define CULI_NO_EDGE_DATA NULL,
 #else
 #define CULI_NO_EDGE_DATA
 #endif
 
-struct culi_capture {
-    enum cudaStreamCaptureStatus state;
-    unsigned long long id;
-    cudaGraph_t graph;
-    const cudaGraphNode_t *last; /* the nodes that the stream's next work would follow */
+enum culi_memory_kind { CULI_PAGEABLE_MEMORY, CULI_PINNED_MEMORY, CULI_DEVICE_MEMORY, CULI_MANAGED_MEMORY };
+
+/* The allocation that an address lies in. */
+struct culi_allocation_info {
+    enum culi_memory_kind kind;
+    int device;
+    size_t bytes_left;     /* from the address to the allocation's end */
+    unsigned long long id; /* differs between two allocations, even if they had the same address */
+};
+
+CULI_FUNCTION struct culi_allocation_info culi_allocation_at(const struct culi_batch_driver *driver,
+                                                             const void *address) {
+    /* These are the driver's CU_POINTER_ATTRIBUTE_* and CU_MEMORYTYPE_*. */
+    enum {
+        MEMORY_TYPE = 2,
+        BUFFER_ID = 7,
+        IS_MANAGED = 8,
+        DEVICE_ORDINAL = 9,
+        RANGE_START_ADDR = 11,
+        RANGE_SIZE = 12
+    };
+    enum { TYPE_HOST = 1, TYPE_DEVICE = 2 };
+    static const int questions[] = {MEMORY_TYPE, IS_MANAGED,       DEVICE_ORDINAL,
+                                    BUFFER_ID,   RANGE_START_ADDR, RANGE_SIZE};
+    struct culi_allocation_info info = {CULI_PAGEABLE_MEMORY, 0, 0, 0};
+    unsigned type = 0;
+    unsigned is_managed = 0;
+    uintptr_t start = 0;
+    size_t size = 0;
+    void *answers[] = {&type, &is_managed, &info.device, &info.id, &start, &size};
+    (void)driver->common.PointerGetAttributes(6, questions, answers, address);
+    if (is_managed)
+        info.kind = CULI_MANAGED_MEMORY;
+    else if (type == TYPE_HOST)
+        info.kind = CULI_PINNED_MEMORY;
+    else if (type == TYPE_DEVICE)
+        info.kind = CULI_DEVICE_MEMORY;
+    if ((uintptr_t)address - start < size)
+        info.bytes_left = size - ((uintptr_t)address - start);
+    return info;
+}
+
+/* ======== batch/loader.h: The few records of the dynamic loader's that libraries.h reads.
+ *
+ * <link.h> has them too. It would bring thousands of macros into the program, such as an EV_NONE that clashes
+ * with libev's, and it declares dl_iterate_phdr only under _GNU_SOURCE. tests/batch/driver_types.c compares
+ * these copies with it. */
+
+enum { CULI_PT_LOAD = 1, CULI_PT_DYNAMIC = 2, CULI_DT_NULL = 0, CULI_DT_STRTAB = 5, CULI_DT_STRSZ = 10 };
+
+/* This is Elf64_Phdr. */
+struct culi_segment {
+    uint32_t type, flags;
+    uint64_t offset, address, physical_address, file_size, memory_size, alignment;
+};
+
+/* This is Elf64_Dyn. */
+struct culi_dynamic_entry {
+    int64_t tag;
+    uint64_t value;
+};
+
+/* This is the start of dl_phdr_info. */
+struct culi_loaded_file {
+    uintptr_t base;
+    const char *path;
+    const struct culi_segment *segments;
+    uint16_t segment_count;
+    unsigned long long loads, unloads; /* how many files the process has ever loaded, and unloaded */
+};
+
+typedef int culi_file_visitor(const struct culi_loaded_file *file, size_t size, void *data);
+int culi_visit_loaded_files(culi_file_visitor *visit, void *data) __asm__("dl_iterate_phdr");
+
+/* Whether an address lies in one of a file's segments. */
+CULI_FUNCTION int culi_file_has(const struct culi_loaded_file *file, uintptr_t address) {
+    for (size_t i = 0; i < file->segment_count; i++) {
+        const struct culi_segment *segment = &file->segments[i];
+        if (segment->type == CULI_PT_LOAD && address - (file->base + segment->address) < segment->memory_size)
+            return 1;
+    }
+    return 0;
+}
+
+/* Returns a file's table for the dynamic linker, or NULL. */
+CULI_FUNCTION const struct culi_dynamic_entry *culi_dynamic_table(const struct culi_loaded_file *file) {
+    for (size_t i = 0; i < file->segment_count; i++)
+        if (file->segments[i].type == CULI_PT_DYNAMIC) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            return (const struct culi_dynamic_entry *)(file->base + file->segments[i].address);
+    return NULL;
+}
+
+/* ======== batch/libraries.h: Finds out whether the process has code that can call CUDA unseen.
+ *
+ * During a hold, CUDA records unseen work on the step's stream, and the order is kept. It cannot record work
+ * on stream 0, so there it fails the library's call. A step on stream 0 must therefore be plain if any
+ * library could make such a call. The loader's list of shared libraries is searched for three signs of that:
+ * the name of one of NVIDIA's libraries, a link to the driver or to the shared cudart, and an import of
+ * dlvsym, which the static cudart uses and little else does. The search is repeated when the list has
+ * changed. */
+
+struct culi_libraries {
+    unsigned long long loads, unloads; /* the loader's counts at the last search */
+    int may_call_cuda;                 /* some library can call CUDA unseen */
+
+    /* One is linked statically. Its calls of cudart pass our wrappers, and look like the program's own. */
+    int are_static;
+
+    /* cuSPARSE or NCCL is among them. The first's analysis succeeds in a stream capture, and then crashes the
+     * solve. The second needs all ranks to agree on whether a call is captured. */
+    int are_fragile;
+};
+
+/* A static library is in no such list, so it is known by one of its functions. A weak reference is NULL
+ * unless the link has that function anyway. */
+#define CULI_WEAK_REFERENCE(name) static void culi_weak_##name(void) __attribute__((weakref(#name)))
+CULI_WEAK_REFERENCE(cublasCreate_v2);
+CULI_WEAK_REFERENCE(cublasLtCreate);
+CULI_WEAK_REFERENCE(cudnnCreate);
+CULI_WEAK_REFERENCE(cufftDestroy);
+CULI_WEAK_REFERENCE(curandCreateGenerator);
+CULI_WEAK_REFERENCE(cusparseCreate);
+CULI_WEAK_REFERENCE(ncclCommDestroy);
+CULI_WEAK_REFERENCE(cuInit);
+
+CULI_FUNCTION void culi_examine_own_file(struct culi_libraries *libraries,
+                                         const struct culi_loaded_file *own) {
+    void (*const functions[])(void) = {culi_weak_cublasCreate_v2,       culi_weak_cublasLtCreate,
+                                       culi_weak_cudnnCreate,           culi_weak_cufftDestroy,
+                                       culi_weak_curandCreateGenerator, culi_weak_cusparseCreate,
+                                       culi_weak_ncclCommDestroy,       culi_weak_cuInit};
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+        const uintptr_t address = (uintptr_t)functions[i];
+        if (address)
+            libraries->may_call_cuda = 1;
+        if (address && culi_file_has(own, address))
+            libraries->are_static = 1;
+    }
+    if (culi_weak_cusparseCreate || culi_weak_ncclCommDestroy)
+        libraries->are_fragile = 1;
+}
+
+/* `prefixes` ends with NULL. */
+CULI_FUNCTION int culi_starts_with_any(const char *text, const char *const *prefixes) {
+    for (; *prefixes; prefixes++)
+        if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
+            return 1;
+    return 0;
+}
+
+/* The table leads to one list of strings, which names the libraries that the file needs and all its symbols.
+ */
+CULI_FUNCTION int culi_imports_cuda(const struct culi_loaded_file *file,
+                                    const struct culi_dynamic_entry *table) {
+    static const char *const signs[] = {"libcuda.so", "libcudart.so", "dlvsym", NULL};
+    uintptr_t start = 0;
+    size_t size = 0;
+    for (; table->tag != CULI_DT_NULL; table++) {
+        if (table->tag == CULI_DT_STRTAB)
+            start = table->value;
+        if (table->tag == CULI_DT_STRSZ)
+            size = table->value;
+    }
+    if (start < file->base) /* the loader leaves the addresses in a read-only table relative */
+        start += file->base;
+    const char *names = (const char *)start; /* NOLINT(performance-no-int-to-ptr) */
+    for (size_t at = 0; at < size; at += strlen(names + at) + 1)
+        if (culi_starts_with_any(names + at, signs))
+            return 1;
+    return 0;
+}
+
+CULI_FUNCTION int culi_examine_file(const struct culi_loaded_file *file, size_t size, void *data) {
+    static const char *const fragile[] = {"libcusparse", "libnccl", NULL};
+    static const char *const of_toolkit[] = {"libcublas",   "libcudnn", "libcufft", "libcurand",
+                                             "libcusparse", "libnccl",  "libnpp",   NULL};
+    static const char *const harmless[] = {
+        "libcuda.so", "libcudart.so", "libnvidia-", "libnvrtc",   "libc.so",
+        "libdl.so",   "libstdc++.so", "libasan.so", "libtsan.so", NULL};
+    struct culi_libraries *libraries = (struct culi_libraries *)data;
+    const char *slash = strrchr(file->path, '/');
+    const char *name = slash ? slash + 1 : file->path;
+    const struct culi_dynamic_entry *table = culi_dynamic_table(file);
+    const int has_our_wrappers = culi_file_has(file, (uintptr_t)culi_examine_file);
+    (void)size;
+    if (has_our_wrappers)
+        culi_examine_own_file(libraries, file);
+    if (culi_starts_with_any(name, fragile))
+        libraries->are_fragile = 1;
+    if (libraries->may_call_cuda || !table || has_our_wrappers || culi_starts_with_any(name, harmless))
+        return 0;
+    libraries->may_call_cuda = culi_starts_with_any(name, of_toolkit) || culi_imports_cuda(file, table);
+    return 0;
+}
+
+/* Each file carries the same counts, so the visit stops at the first. */
+CULI_FUNCTION int culi_read_loader_counts(const struct culi_loaded_file *file, size_t size, void *data) {
+    struct culi_libraries *libraries = (struct culi_libraries *)data;
+    (void)size;
+    libraries->loads = file->loads;
+    libraries->unloads = file->unloads;
+    return 1;
+}
+
+/* What has been found once stays found, even if the library is unloaded. */
+CULI_FUNCTION void culi_update_libraries(struct culi_libraries *libraries) {
+    const unsigned long long loads_before = libraries->loads;
+    (void)culi_visit_loaded_files(culi_read_loader_counts, libraries);
+    if (libraries->loads == loads_before)
+        return;
+    (void)culi_visit_loaded_files(culi_examine_file, libraries);
+}
+
+/* ======== batch/map.h: A hash table whose keys are strings of bytes. A batch has one for its kernels and one for its blocks.
+ *
+ * An item is one allocation: a header, the value and the key. Items are never removed singly. When a map is
+ * full, its owner clears it, and so loses only what it can learn again. */
+
+enum { CULI_MAP_BUCKETS = 2048, CULI_MOST_MAP_ITEMS = 8192 };
+
+struct culi_map_item {
+    struct culi_map_item *next; /* in the same bucket */
+    const char *key;
+    size_t key_size;
+};
+
+/* Zeros are an empty map. */
+struct culi_map {
+    struct culi_map_item *buckets[CULI_MAP_BUCKETS];
     size_t count;
 };
 
-/* Each launch asks this, and the driver answers in a third of the runtime's time. */
-CULI_FUNCTION struct culi_capture culi_capture_of(const cuda_launch_batch *batch, cudaStream_t stream) {
-    struct culi_capture now = {cudaStreamCaptureStatusNone, 0, NULL, NULL, 0};
-    if (batch->driver.capture_info(stream, &now.state, &now.id, &now.graph, &now.last, &now.count) !=
+/* Each word is multiplied by another power of one odd number, so no product has to wait for the one before.
+ */
+CULI_FUNCTION uint64_t culi_mix_bytes(uint64_t hash, const void *bytes, size_t size) {
+    const uint64_t odd = 0x9E3779B97F4A7C15u;
+    const char *at = (const char *)bytes;
+    uint64_t power = odd;
+    uint64_t sum = 0;
+    uint64_t word = 0;
+    for (; size >= sizeof word; size -= sizeof word) {
+        memcpy(&word, at, sizeof word);
+        sum += word * power;
+        power *= odd;
+        at += sizeof word;
+    }
+    for (size_t i = 0; i < size; i++)
+        sum = culi_mix(sum, (unsigned char)at[i]);
+    return culi_mix(hash, sum);
+}
+
+CULI_FUNCTION struct culi_map_item **culi_bucket(struct culi_map *map, const void *key, size_t key_size) {
+    return &map->buckets[culi_mix_bytes(0, key, key_size) % CULI_MAP_BUCKETS];
+}
+
+/* Returns the value under a key, or NULL. */
+CULI_FUNCTION void *culi_map_find(struct culi_map *map, const void *key, size_t key_size) {
+    for (struct culi_map_item *item = *culi_bucket(map, key, key_size); item; item = item->next)
+        if (item->key_size == key_size && memcmp(item->key, key, key_size) == 0)
+            return item + 1;
+    return NULL;
+}
+
+/* Adds a zeroed value and returns it, or NULL if there is no memory. It hides any older value of that key. */
+CULI_FUNCTION void *culi_map_add(struct culi_map *map, const void *key, size_t key_size, size_t value_size) {
+    struct culi_map_item **bucket = culi_bucket(map, key, key_size);
+    struct culi_map_item *item = (struct culi_map_item *)malloc(sizeof *item + value_size + key_size);
+    if (!item)
+        return NULL;
+    char *value = (char *)(item + 1);
+    memset(value, 0, value_size);
+    memcpy(value + value_size, key, key_size);
+    item->key = value + value_size;
+    item->key_size = key_size;
+    item->next = *bucket;
+    *bucket = item;
+    map->count++;
+    return value;
+}
+
+/* Empties the map. If its values own anything, `release` is given each of them first, along with `owner`. */
+CULI_FUNCTION void culi_map_clear(struct culi_map *map, void (*release)(cuda_launch_batch *, void *value),
+                                  cuda_launch_batch *owner) {
+    for (size_t i = 0; i < CULI_MAP_BUCKETS; i++)
+        while (map->buckets[i]) {
+            struct culi_map_item *item = map->buckets[i];
+            map->buckets[i] = item->next;
+            if (release)
+                release(owner, item + 1);
+            free(item);
+        }
+    map->count = 0;
+}
+
+CULI_FUNCTION int culi_same_bytes(const struct culi_buffer *a, const struct culi_buffer *b) {
+    return a->length == b->length && (a->length == 0 || memcmp(a->bytes, b->bytes, a->length) == 0);
+}
+
+/* ======== batch/clock.h: The clock by which a batch judges what pays, and bounds its waits. */
+
+#include <pthread.h>
+#include <time.h>
+
+/* Times and durations are in nanoseconds. */
+typedef int64_t culi_time;
+enum { CULI_MICROSECOND = 1000 };
+
+#ifdef CULI_TEST_CLOCK /* the project's tests set the time themselves, so that they always take the same \
+                          path */
+
+CULI_EXTERN culi_time culi_now(void);
+
+#else
+
+#ifndef CLOCK_MONOTONIC /* under -std=c99, <time.h> hides what POSIX adds to it */
+int clock_gettime(int clock, struct timespec *time);
+#endif
+
+CULI_FUNCTION culi_time culi_now(void) {
+    const int monotonic_clock = 1;
+    struct timespec now = {0, 0};
+    (void)clock_gettime(monotonic_clock, &now);
+    return (culi_time)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+#endif
+
+/* ======== batch/payoff.h: Judges whether holding launches pays, from what it has saved and cost so far.
+ *
+ * A hold saves the host the time of its launches, less the time of handing them over. It also starts them
+ * later than plain code would. That delay costs nothing as long as the program does not have to wait for the
+ * GPU. When it does wait, the loss is at most the length of that wait, and at most the delay.
+ *
+ * So the savings are added up until the next wait, and are then settled against it. The result goes to a
+ * small credit. If the credit runs out, the batch is plain for a pause. Each pause is longer than the one
+ * before, up to 64 times what was lost, so that a program which never gains loses under 2% to the trials. */
+
+enum {
+    CULI_TRIAL_CREDIT = 50 * CULI_MICROSECOND, /* what a trial may lose */
+    CULI_MOST_CREDIT = 300 * CULI_MICROSECOND, /* so that old gains do not pay for long losses */
+    CULI_MOST_PAUSE_FACTOR = 64,
+    CULI_LEAST_LAUNCH_TIME = CULI_MICROSECOND,
+    CULI_USUAL_LAUNCH_TIME = 3 * CULI_MICROSECOND
+};
+
+struct culi_payoff {
+    culi_time launch_time; /* of a plain launch, on the host */
+    culi_time saved;       /* since the last settling; negative if the hand-overs took longer than launches */
+    culi_time delay;       /* the longest hold since then */
+    culi_time credit;
+    culi_time paused_until;
+    culi_time pause_factor; /* the next pause is this many times what was lost */
+    int gpu_keeps_up;       /* since the last pause, the GPU has been seen to finish a launch promptly */
+};
+
+CULI_FUNCTION void culi_init_payoff(struct culi_payoff *payoff) {
+    payoff->launch_time = CULI_USUAL_LAUNCH_TIME;
+    payoff->credit = CULI_TRIAL_CREDIT;
+    payoff->pause_factor = 1;
+}
+
+/* Moves the estimate one small stride towards a plain launch's time. It so comes to rest at the median, and
+ * the odd launch that loads a module does not throw it off. */
+CULI_FUNCTION void culi_note_launch_time(struct culi_payoff *payoff, culi_time time) {
+    const culi_time stride = payoff->launch_time / 32;
+    if (time > payoff->launch_time)
+        payoff->launch_time += stride;
+    else if (payoff->launch_time > CULI_LEAST_LAUNCH_TIME)
+        payoff->launch_time -= stride;
+}
+
+CULI_FUNCTION void culi_pause_holding(struct culi_payoff *payoff, culi_time lost) {
+    payoff->paused_until = culi_now() + lost * payoff->pause_factor;
+    if (payoff->pause_factor < CULI_MOST_PAUSE_FACTOR)
+        payoff->pause_factor *= 2;
+    payoff->credit = CULI_TRIAL_CREDIT;
+    payoff->gpu_keeps_up = 0;
+}
+
+/* Settles the savings so far against a wait for the GPU. */
+CULI_FUNCTION void culi_settle(struct culi_payoff *payoff, culi_time waited) {
+    /* If plain code would have waited too, the host's savings only made the wait longer. */
+    const culi_time most_loss = payoff->delay + (payoff->saved > 0 ? payoff->saved : 0);
+    const culi_time loss = waited < most_loss ? waited : most_loss;
+    payoff->credit += payoff->saved - loss;
+    payoff->saved = 0;
+    payoff->delay = 0;
+    if (payoff->credit < 0) {
+        culi_pause_holding(payoff, CULI_TRIAL_CREDIT - payoff->credit);
+    } else if (payoff->credit >= CULI_MOST_CREDIT) {
+        payoff->credit = CULI_MOST_CREDIT;
+        payoff->pause_factor = 1;
+    }
+}
+
+/* Takes the figures of one hold. A loss on the host needs no wait to be a loss, so it is settled at once. */
+CULI_FUNCTION void culi_note_hold(struct culi_payoff *payoff, culi_time saved, culi_time delay) {
+    payoff->saved += saved;
+    if (delay > payoff->delay)
+        payoff->delay = delay;
+    if (payoff->saved < 0) {
+        const culi_time longest_delay = payoff->delay;
+        culi_settle(payoff, 0);
+        payoff->delay = longest_delay;
+    }
+}
+
+/* ======== batch/reasons.h: Why a launch in a step was made by itself, and not in a graph.
+ *
+ * Each function that decides against a hold or a graph returns one of these. The batch counts the launches
+ * under each reason, and cuda_launch_batch_stats shows the sentence of the commonest. */
+
+enum culi_reason {
+    CULI_NO_REASON, /* nothing speaks against holding the launch */
+    CULI_WARMING_UP,
+    CULI_SHORT_RUNS,
+    CULI_GPU_IS_UNTRIED,
+    CULI_GPU_IS_BEHIND,
+    CULI_DOES_NOT_PAY,
+    CULI_NEW_KERNEL,
+    CULI_NEW_SHAPE,
+    CULI_UNUSUAL_ATTRIBUTE,
+    CULI_OLD_DRIVER,
+    CULI_OTHER_STREAM,
+    CULI_BLOCKING_STREAM,
+    CULI_LIBRARY_ON_STREAM_0,
+    CULI_FRAGILE_LIBRARY,
+    CULI_LIBRARY_ALLOCATES,
+    CULI_LIBRARY_HAS_NO_FLAGS,
+    CULI_SECOND_THREAD,
+    CULI_THREAD_HAD_TO_WAIT,
+    CULI_MANY_THREADS,
+    CULI_IN_USERS_CAPTURE,
+    CULI_DEBUG_MODE,
+    CULI_NO_DEVICE_LOOP,
+    CULI_REFUSED_BY_CUDA,
+    CULI_REASON_COUNT
+};
+
+CULI_FUNCTION const char *culi_reason_text(enum culi_reason reason) {
+    switch (reason) {
+    case CULI_WARMING_UP:
+        return "a batch's first few hundred launches are plain, since a graph would cost more than they do; "
+               "fix: keep one batch for the whole run";
+    case CULI_SHORT_RUNS:
+        return "only a few launches come between two waits, submits or other calls; "
+               "fix: wait less often, and put the begin and the submit round the whole loop";
+    case CULI_GPU_IS_UNTRIED:
+        return "the batch was finding out whether the GPU keeps up with the launches";
+    case CULI_GPU_IS_BEHIND:
+        return "the kernels take longer than their launches, so there is nothing to gain";
+    case CULI_DOES_NOT_PAY:
+        return "holding the launches back was tried, and saved no time";
+    case CULI_NEW_KERNEL:
+        return "a kernel's first launch with each block and stream is plain, so that CUDA can check it; "
+               "fix: keep the same streams, and set a kernel's attributes only once";
+    case CULI_NEW_SHAPE:
+        return "the launches had not yet repeated, and so had no graph";
+    case CULI_UNUSUAL_ATTRIBUTE:
+        return "a launch has an attribute other than a cluster, a priority, cooperative or overlap_previous";
+    case CULI_OLD_DRIVER:
+        return "the driver is older than CUDA 12.4, and does not tell a kernel's parameters; fix: update it";
+    case CULI_OTHER_STREAM:
+        return "the launches are on another stream than the step's; fix: give the begin their stream";
+    case CULI_BLOCKING_STREAM:
+        return "the program has a blocking stream, whose work could overtake what is held for stream 0; "
+               "fix: create each stream with cudaStreamNonBlocking";
+    case CULI_LIBRARY_ON_STREAM_0:
+        return "a library such as cuBLAS is loaded, and CUDA would refuse its work on stream 0 while "
+               "launches are held; fix: give each library cudaStreamPerThread, as with cublasSetStream, "
+               "and give the begin and the submit that stream";
+    case CULI_FRAGILE_LIBRARY:
+        return "cuSPARSE or NCCL is loaded, and some of their calls go wrong while launches are held; "
+               "fix: put the work that is safe to capture in CUDA_BATCH_CAPTURE_ONCE blocks";
+    case CULI_LIBRARY_ALLOCATES:
+        return "a library's work cannot be kept in a graph, as when cuBLAS allocates memory for lack of a "
+               "workspace; fix: call cublasSetWorkspace after cublasSetStream";
+    case CULI_LIBRARY_HAS_NO_FLAGS:
+        return "the kernels are in a shared library that was linked without the batch's flags; "
+               "fix: link it with them, and include cuda_launch_batch.h in one of its files";
+    case CULI_SECOND_THREAD:
+        return "a second thread uses CUDA, and the step's stream is a default or a blocking one; "
+               "fix: give the step and its work a stream that was created with cudaStreamNonBlocking";
+    case CULI_THREAD_HAD_TO_WAIT:
+        return "another thread used the step's stream or the whole device; "
+               "fix: let each thread keep to its own streams, and not call cudaDeviceSynchronize or cudaFree";
+    case CULI_MANY_THREADS:
+        return "many threads are in steps at once, and would only wait for each other inside the driver; "
+               "fix: send the work from fewer threads";
+    case CULI_IN_USERS_CAPTURE:
+        return "the program is capturing the step's stream itself";
+    case CULI_DEBUG_MODE:
+        return "CUDA_LAUNCH_DEBUG is set";
+    case CULI_NO_DEVICE_LOOP:
+        return "a loop on the device needs CUDA 12.8, so the host ran it";
+    case CULI_REFUSED_BY_CUDA:
+        return "CUDA refused a graph of the launches";
+    case CULI_NO_REASON:
+    case CULI_REASON_COUNT:
+        break;
+    }
+    return "";
+}
+
+/* ======== batch/threads.h: Keeps the calls of other threads away from a hold.
+ *
+ * Only the thread that began a hold can end it, since that thread may be in the middle of an unseen call. If
+ * another thread used the held stream or waited for the device meanwhile, its call would overtake the tasks,
+ * or break the stream capture. Holds and such calls therefore exclude each other:
+ *
+ * - A thread that wants to hold first enters a claim in the process's list, and then looks for calls that are
+ *   under way. If there is one that conflicts, it withdraws the claim.
+ * - A thread that wants to call first counts its call as under way, and then looks for claims. If there is
+ * one that conflicts, it takes its count back, asks for a hand-over, and waits for that.
+ *
+ * Each side writes before it reads, so at least one of them notices the other. While there is no claim, a
+ * call pays for two atomic additions and takes no lock. */
+
+#include <sched.h>
+
+/* What a call of cudart must come after. */
+enum culi_scope {
+    CULI_NO_STREAM,   /* no stream's work; but CUDA forbids the call to a thread that is capturing */
+    CULI_ONE_STREAM,  /* the work of the stream that it names */
+    CULI_ALL_STREAMS, /* all work */
+    CULI_ALL_KERNELS  /* all work, and it may change which launches CUDA accepts or how it runs them */
+};
+
+struct culi_claim {
+    struct culi_claim *next;
+    cudaStream_t stream;   /* the one that is captured; cudaStreamPerThread stands for both default streams */
+    int is_blocking;       /* it is in order with the legacy default stream */
+    struct culi_site site; /* of the step's begin */
+    int is_wanted;         /* atomic: another thread has had to wait for it */
+};
+
+enum { CULI_STREAM_COUNTERS = 61 };
+
+/* What the threads of a process share. The numbers are atomic. */
+struct culi_batch_process {
+    culi_mutex mutex; /* guards the list of claims */
+    struct culi_claim *claims;
+    unsigned claim_count;
+    unsigned thread_count;     /* threads that have ever made a wrapped call */
+    unsigned threads_in_steps; /* threads that have a step open now */
+    unsigned kernel_changes;   /* calls of the scope CULI_ALL_KERNELS so far */
+    int has_blocking_stream;   /* the program has created one */
+
+    /* These count the calls that are under way. Streams that share a counter only cost each other a hold. */
+    unsigned calls_on_all_streams;
+    unsigned calls_on_stream[CULI_STREAM_COUNTERS];
+};
+
+#define CULI_BATCH_PROCESS CULI_VERSIONED(batch_process)
+CULI_SHARED_COPY(struct culi_batch_process CULI_BATCH_PROCESS);
+
+#define CULI_LOAD(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
+#define CULI_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_SEQ_CST)
+#define CULI_COUNT_UP(place) (void)__atomic_add_fetch(&(place), 1, __ATOMIC_SEQ_CST)
+#define CULI_COUNT_DOWN(place) (void)__atomic_sub_fetch(&(place), 1, __ATOMIC_SEQ_CST)
+
+/* A thread waits this long for another. The other may be waiting for it in turn, as in pthread_join. */
+enum { CULI_PATIENCE_SECONDS = 5 };
+
+CULI_FUNCTION int culi_is_out_of_patience(culi_time since) {
+    return culi_now() - since > (culi_time)CULI_PATIENCE_SECONDS * 1000000000;
+}
+
+CULI_FUNCTION unsigned *culi_calls_on(cudaStream_t stream) {
+    return &CULI_BATCH_PROCESS.calls_on_stream[(uintptr_t)stream % CULI_STREAM_COUNTERS];
+}
+
+CULI_FUNCTION int culi_conflicts(const struct culi_claim *claim, enum culi_scope scope, cudaStream_t stream) {
+    if (scope != CULI_ONE_STREAM)
+        return scope != CULI_NO_STREAM;
+    if (claim->stream == cudaStreamPerThread) /* any other stream may be a blocking one */
+        return 1;
+    return stream == claim->stream || (stream == cudaStreamLegacy && claim->is_blocking);
+}
+
+/* Asks each hold that conflicts with a call to end. Returns whether there is one, and sets `site` to its
+ * step's. */
+CULI_FUNCTION int culi_ask_for_hand_over(enum culi_scope scope, cudaStream_t stream, struct culi_site *site) {
+    int found = 0;
+    if (CULI_LOAD(CULI_BATCH_PROCESS.claim_count) == 0)
+        return 0;
+    culi_lock(&CULI_BATCH_PROCESS.mutex);
+    for (struct culi_claim *claim = CULI_BATCH_PROCESS.claims; claim; claim = claim->next)
+        if (culi_conflicts(claim, scope, stream)) {
+            CULI_STORE(claim->is_wanted, 1);
+            *site = claim->site;
+            found = 1;
+        }
+    culi_unlock(&CULI_BATCH_PROCESS.mutex);
+    return found;
+}
+
+/* Counts a call as under way, once no other thread's hold conflicts with it. Returns the counter, which the
+ * caller counts down after the call. If a hold did not end in time, returns NULL and sets `site` to its
+ * step's. */
+CULI_FUNCTION unsigned *culi_wait_for_holds(enum culi_scope scope, cudaStream_t stream,
+                                            struct culi_site *site) {
+    unsigned *counter =
+        scope == CULI_ONE_STREAM ? culi_calls_on(stream) : &CULI_BATCH_PROCESS.calls_on_all_streams;
+    CULI_INVARIANT(scope != CULI_NO_STREAM);
+    for (;;) {
+        CULI_COUNT_UP(*counter);
+        if (!culi_ask_for_hand_over(scope, stream, site))
+            return counter;
+        CULI_COUNT_DOWN(*counter);
+        const culi_time since = culi_now();
+        while (culi_ask_for_hand_over(scope, stream, site)) {
+            if (culi_is_out_of_patience(since))
+                return NULL;
+            (void)sched_yield();
+        }
+    }
+}
+
+/* Enters a claim in the list, unless another is on the same stream or both may use the legacy one. */
+CULI_FUNCTION int culi_enter_claim(struct culi_claim *claim) {
+    int is_free = 1;
+    culi_lock(&CULI_BATCH_PROCESS.mutex);
+    for (const struct culi_claim *other = CULI_BATCH_PROCESS.claims; other; other = other->next)
+        if (other->stream == claim->stream || (other->is_blocking && claim->is_blocking))
+            is_free = 0;
+    if (is_free) {
+        claim->next = CULI_BATCH_PROCESS.claims;
+        CULI_BATCH_PROCESS.claims = claim;
+        CULI_COUNT_UP(CULI_BATCH_PROCESS.claim_count);
+    }
+    culi_unlock(&CULI_BATCH_PROCESS.mutex);
+    return is_free;
+}
+
+CULI_FUNCTION void culi_withdraw_claim(struct culi_claim *claim) {
+    culi_lock(&CULI_BATCH_PROCESS.mutex);
+    struct culi_claim **link = &CULI_BATCH_PROCESS.claims;
+    while (*link != claim)
+        link = &(*link)->next;
+    *link = claim->next;
+    CULI_COUNT_DOWN(CULI_BATCH_PROCESS.claim_count);
+    culi_unlock(&CULI_BATCH_PROCESS.mutex);
+}
+
+CULI_FUNCTION int culi_has_calls_under_way(const struct culi_claim *claim) {
+    return CULI_LOAD(CULI_BATCH_PROCESS.calls_on_all_streams) || CULI_LOAD(*culi_calls_on(claim->stream)) ||
+           (claim->is_blocking && CULI_LOAD(*culi_calls_on(cudaStreamLegacy)));
+}
+
+/* Returns whether the stream could be claimed now. A blocking stream never can once a second thread uses
+ * CUDA, since that thread's unseen calls on the legacy stream would fail. */
+CULI_FUNCTION int culi_try_claim(struct culi_claim *claim) {
+    if (!culi_enter_claim(claim))
+        return 0;
+    if (!culi_has_calls_under_way(claim) &&
+        !(claim->is_blocking && CULI_LOAD(CULI_BATCH_PROCESS.thread_count) > 1))
+        return 1;
+    culi_withdraw_claim(claim);
+    return 0;
+}
+
+/* A turn cannot be plain, so it waits for the other threads. Returns whether they made way in time. */
+CULI_FUNCTION int culi_wait_for_claim(struct culi_claim *claim) {
+    const culi_time since = culi_now();
+    while (!culi_enter_claim(claim)) {
+        if (culi_is_out_of_patience(since))
+            return 0;
+        (void)sched_yield();
+    }
+    while (culi_has_calls_under_way(claim)) {
+        if (culi_is_out_of_patience(since)) {
+            culi_withdraw_claim(claim);
+            return 0;
+        }
+        (void)sched_yield();
+    }
+    return 1;
+}
+
+/* ======== batch/records.h: What a batch and a thread remember. The parts that follow work on these records. */
+
+/* ---- Tasks ---- */
+
+enum culi_task_kind { CULI_LAUNCH_TASK, CULI_MEMSET_TASK, CULI_COPY_TASK, CULI_CAPTURE_TASK };
+
+/* The attributes that a launch may have and still become a task. */
+struct culi_options {
+    dim3 cluster; /* zeros for none */
+    int cooperative;
+    int overlap_previous;
+    int has_priority;
+    int priority;
+};
+
+/* What a patch cannot change in a task's node. It has no padding, since it is compared as bytes. */
+struct culi_shape {
+    enum culi_task_kind kind;
+    int starts_section; /* a section follows all of the one before it, and its branches run side by side */
+    unsigned branch;
+    struct culi_options options;
+    int waits_for_inputs; /* the kernel is right even if it starts before the one before it has ended */
+    int is_rigid;         /* the kernel and its sizes count as shape too, as with a cluster */
+    enum culi_memory_kind to_kind, from_kind; /* of a memset or a copy */
+};
+
+/* What a patch can change, beside a launch's arguments. It is zeroed first, since it is compared as bytes. */
+struct culi_values {
+    void *function; /* the driver's handle of the kernel */
+    struct culi_sizes sizes;
+    int byte; /* that a memset writes */
+    void *to;
+    const void *from;
+    size_t size;
+    unsigned long long to_id, from_id; /* of the two allocations, to which a node may be tied */
+};
+
+/* Work that CUDA has recorded during a hold. The lists that have it as a task share it. */
+struct culi_capture {
+    unsigned references;
+    cudaGraph_t graph;
+    struct culi_context context;
+    size_t node_count;
+    size_t kernel_count;
+    struct culi_buffer shape; /* all that an update of a graph cannot change, as bytes to compare */
+    uint64_t kernels_hash;    /* of the kernels in it that passed our wrappers */
+    int has_unseen_work;  /* which may use a library's one workspace, and so must keep its order in lanes */
+    int is_unusual;       /* it has nodes that no other graph can hold, such as allocations */
+    int keeps_memory;     /* it allocates more than it frees */
+    cudaGraphExec_t exec; /* only if it has had to be launched by itself */
+};
+
+struct culi_task {
+    struct culi_shape shape;
+    struct culi_values values;
+    size_t arguments_at; /* a launch's arguments lie in the list's buffer, as the kernel receives them */
+    size_t arguments_size;
+    struct culi_capture *capture;
+    struct culi_site site; /* of its CUDA_LAUNCH, or else of the step's begin */
+};
+
+/* Zeros are an empty list. */
+struct culi_list {
+    struct culi_buffer tasks;
+    struct culi_buffer arguments;
+};
+
+/* ---- Graphs ---- */
+
+/* All that decides how CUDA treats a launch, beside the launch itself. What a batch has learnt or built under
+ * one setting is not used under another. It is zeroed first, since it is compared as bytes. */
+struct culi_setting {
+    unsigned long long context_id;
+    unsigned long long stream_id; /* launches of one graph take turns, so two streams must not share one */
+    unsigned long long changes;   /* grows whenever a kernel may have been changed or unloaded */
+    int priority;
+    cudaLaunchAttributeValue window, domain, domain_map;
+};
+
+/* A list of tasks that has been handed over, and its graph once it has earned one. */
+struct culi_graph {
+    uint64_t hash;
+    uint64_t last_use;
+    unsigned sightings;
+    int was_refused; /* by CUDA, so that it is not tried again */
+
+    cudaGraphExec_t exec;        /* NULL until it is built; the fields below are about this */
+    cudaGraph_t source;          /* a patch names a node of this */
+    cudaGraphNode_t *nodes;      /* one for each task */
+    struct culi_list list;       /* the tasks that it would run now */
+    struct culi_setting setting; /* under which it was built */
+    struct culi_context context;
+    culi_time build_time;
+    unsigned long long condition; /* the handle of its while node, if it is a loop; otherwise 0 */
+};
+
+enum { CULI_GRAPHS = 64 };
+
+/* An event that tells how far the GPU has come with a batch's graphs. */
+struct culi_marker {
+    cudaEvent_t event;
+    struct culi_context context;
+};
+
+/* ---- Steps ---- */
+
+/* Lanes are dealt out among this many branches of a graph. On an H100, 11 and 17 were slower, and a prime
+ * spreads the lanes evenly whatever their stride. */
+enum { CULI_BRANCHES = 13 };
+
+/* Where the step's next task goes. */
+struct culi_lanes {
+    unsigned count;                  /* of the branches in use; 0 outside the lanes */
+    unsigned lane_of[CULI_BRANCHES]; /* the first lane that each of them was given */
+    unsigned branch;
+    int starts_section;
+};
+
+enum culi_block_state {
+    CULI_OUTSIDE_BLOCK,
+    CULI_BLOCK_ASKS,         /* a block is about to be recorded or skipped, and asks for a hold */
+    CULI_RECORDING,          /* all of the block's work so far is in the hold */
+    CULI_RECORDING_TOO_SOON, /* the hold was handed over for a kernel's first launch */
+    CULI_RECORDING_SPOILT    /* it was handed over for something that a recording cannot have */
+};
+
+enum culi_step_state { CULI_STEP_CLOSED, CULI_STEP_OPEN, CULI_STEP_ABANDONED /* its thread has ended */ };
+
+/* All that a begin clears. */
+struct culi_step {
+    enum culi_step_state state;
+    struct culi_batch_thread *thread;
+    cuda_launch_batch *outer; /* the next of that thread's open steps */
+    struct culi_site site;
+    cudaStream_t stream; /* never 0 */
+    int is_on_stream_0;  /* as opposed to cudaStreamPerThread by that name */
+    const int *go_on;    /* NULL unless the step is a turn */
+    uint64_t most_turns;
+
+    struct culi_lanes lanes;
+    enum culi_block_state block_state;
+
+    int has_launched_graph;
+    enum culi_reason last_reason;     /* for a launch that was made by itself */
+    enum culi_reason why_host_looped; /* if it is a turn that the device could not repeat by itself */
+    const char *why_no_skip;          /* or NULL */
+    cudaError_t failure;              /* the first; the batch has its message */
+    int failure_was_told;
+};
+
+/* The state of a batch's hold. After the hand-over, it still describes the last one. */
+struct culi_hold {
+    struct culi_claim claim; /* its stream is the one that is captured */
+    int uses_legacy_stream;  /* so its tasks must be started there */
+    struct culi_context context;
+    struct culi_setting setting;
+    unsigned long long capture_id;
+    struct culi_capture_info capture; /* as of the last look, which each call takes first */
+    size_t seen_in_capture;           /* the calls that we have let into that capture */
+    uint64_t kernels_in_capture;      /* a hash of their kernels */
+    struct culi_list list;
+    size_t node_count; /* of the list, with those inside its captures */
+
+    culi_time began, last_call;
+    culi_time saved; /* the host's time that it has saved so far */
+};
+
+/* A run is the launches between two plain calls or submits. A streak goes on through submits. The batch
+ * expects each to be as long as the one before it. */
+struct culi_rhythm {
+    uint64_t launches; /* since the batch was created */
+    uint64_t run, last_run;
+    uint64_t streak, last_streak;
+    uint64_t cheap_holds; /* in this streak; see culi_cut_length */
+    uint64_t plain_calls; /* the thread's count, as of the last launch */
+};
+
+struct cuda_launch_batch {
+    struct culi_step step;
+    struct culi_hold hold;
+    struct culi_rhythm rhythm;
+    struct culi_payoff payoff;
+    enum culi_reason why_paused;      /* during a pause of the payoff's */
+    enum culi_reason why_never_again; /* once this is set, only a turn is held */
+
+    struct culi_batch_driver driver;
+    struct culi_map kernels;
+    struct culi_map blocks;
+    struct culi_graph graphs[CULI_GRAPHS];
+    uint64_t graph_uses;
+    uint64_t graph_launches;
+    struct culi_marker marker;
+
+    struct culi_buffer block_key;    /* of the block that is being looked up */
+    struct culi_buffer block_work;   /* a description of what the block that is being recorded has sent */
+    struct culi_buffer nodes, edges; /* of the capture that was examined last */
+
+    cuda_launch_batch_counters counters; /* the numbers only */
+    uint64_t direct_launches_by_reason[CULI_REASON_COUNT];
+    char message[CULI_TEXT_SIZE]; /* about the step's failure */
+};
+
+/* ---- Threads ---- */
+
+struct culi_batch_thread {
+    struct culi_step_hook for_core;
+    cuda_launch_batch *steps;  /* the open ones, newest first */
+    cuda_launch_batch *holder; /* the one that has a hold, or NULL */
+    int is_busy;    /* the thread is inside a wrapper or a batch, whose own calls pass straight on */
+    int is_counted; /* in the process's thread_count */
+    int has_exit_handler;
+    cudaError_t last_error; /* a refusal of ours, for cudaGetLastError to return */
+
+    uint64_t plain_calls;
+    unsigned calls_to_time; /* after a hand-over, a few calls are timed to see whether they wait */
+    culi_time waited;       /* the time of the one that did, until a batch has settled it */
+
+    struct culi_libraries libraries;
+};
+
+#define CULI_BATCH_THREAD CULI_VERSIONED(batch_thread)
+CULI_SHARED_COPY(__thread struct culi_batch_thread CULI_BATCH_THREAD);
+
+CULI_FUNCTION int culi_is_turn(const cuda_launch_batch *batch) { return batch->step.go_on != NULL; }
+
+CULI_FUNCTION int culi_is_default_stream(cudaStream_t stream) {
+    return stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
+
+CULI_FUNCTION int culi_is_debugging(void) { return (culi_modes(&CULI_THREAD) & CULI_DEBUG) != 0; }
+CULI_FUNCTION int culi_is_profiling(void) { return (culi_modes(&CULI_THREAD) & CULI_PROFILE) != 0; }
+
+CULI_FUNCTION void culi_count_direct(cuda_launch_batch *batch, enum culi_reason reason, uint64_t launches) {
+    batch->step.last_reason = reason;
+    batch->counters.direct_launches += launches;
+    batch->direct_launches_by_reason[reason] += launches;
+}
+
+/* Makes the failure that the thread's message is about the step's failure, unless the step has one already.
+ */
+CULI_FUNCTION void culi_fail_step(cuda_launch_batch *batch, cudaError_t status) {
+    if (status == cudaSuccess || batch->step.failure != cudaSuccess)
+        return;
+    batch->step.failure = status;
+    memcpy(batch->message, culi_message(), sizeof batch->message);
+}
+
+/* Makes the step's message the thread's again, and returns the step's status. */
+CULI_FUNCTION cudaError_t culi_tell_failure(cuda_launch_batch *batch) {
+    if (batch->step.failure == cudaSuccess)
+        return cudaSuccess;
+    batch->step.failure_was_told = 1;
+    return culi_fail_again(&CULI_THREAD, batch->step.failure, batch->message);
+}
+
+/* ======== batch/own_calls.h: Lets a batch call cudart without the program noticing.
+ *
+ * Between culi_begin_own_calls and culi_end_own_calls, three things are different. The wrappers pass each
+ * call straight on. The thread's capture mode is relaxed, or else building a graph would break a stream
+ * capture of the program's. And a call that fails does not change what cudaGetLastError will tell the
+ * program. */
+
+/* What is put back afterwards. */
+struct culi_own_calls {
+    int was_busy;
+    enum cudaStreamCaptureMode capture_mode;
+    cudaError_t last_error;
+};
+
+CULI_FUNCTION struct culi_own_calls culi_begin_own_calls(void) {
+    struct culi_own_calls before = {CULI_BATCH_THREAD.is_busy, cudaStreamCaptureModeRelaxed, cudaSuccess};
+    CULI_BATCH_THREAD.is_busy = 1;
+    before.last_error = cudaPeekAtLastError();
+    (void)cudaThreadExchangeStreamCaptureMode(&before.capture_mode);
+    return before;
+}
+
+/* cudart cannot be given an error back, so one that was overwritten is kept for our cudaGetLastError. */
+CULI_FUNCTION void culi_end_own_calls(struct culi_own_calls before) {
+    (void)cudaThreadExchangeStreamCaptureMode(&before.capture_mode);
+    if (cudaPeekAtLastError() != before.last_error) {
+        (void)cudaGetLastError();
+        if (before.last_error != cudaSuccess)
+            CULI_BATCH_THREAD.last_error = before.last_error;
+    }
+    CULI_BATCH_THREAD.is_busy = before.was_busy;
+}
+
+/* A batch looks for the driver only when it first needs it, so that a step of a few launches costs nothing.
+ */
+CULI_FUNCTION cudaError_t culi_need_driver(cuda_launch_batch *batch) {
+    if (batch->driver.GraphExecKernelNodeSetParams)
+        return cudaSuccess;
+    const struct culi_own_calls before = culi_begin_own_calls();
+    const cudaError_t status = culi_find_batch_driver(&batch->driver);
+    culi_end_own_calls(before);
+    return status;
+}
+
+/* ======== batch/tasks.h: Lists of tasks: adding to one, comparing two tasks, and sending a task to a stream.
+ *
+ * A list owns its tasks' arguments, and has a reference to each of their captures. It so depends on nothing
+ * in the caller's frame. The hold has a list, and so does each graph and each recorded block. */
+
+CULI_FUNCTION size_t culi_task_count(const struct culi_list *list) {
+    return list->tasks.length / sizeof(struct culi_task);
+}
+
+CULI_FUNCTION struct culi_task *culi_task_at(const struct culi_list *list, size_t index) {
+    CULI_INVARIANT(index < culi_task_count(list));
+    return (struct culi_task *)(void *)list->tasks.bytes + index;
+}
+
+CULI_FUNCTION char *culi_arguments_of(const struct culi_list *list, const struct culi_task *task) {
+    return list->arguments.bytes + task->arguments_at;
+}
+
+/* The memory that a graph allocated is reused once the graph has been destroyed, even if the library that
+ * asked for it has not freed it. Such a graph is therefore left to the context. */
+CULI_FUNCTION void culi_release_capture(const cuda_launch_batch *batch, struct culi_capture *capture) {
+    capture->references--;
+    if (capture->references > 0)
+        return;
+    if (!capture->keeps_memory && !culi_is_gone(&batch->driver.common, capture->context)) {
+        if (capture->exec)
+            (void)cudaGraphExecDestroy(capture->exec);
+        (void)cudaGraphDestroy(capture->graph);
+    }
+    free(capture->shape.bytes);
+    free(capture);
+}
+
+/* Drops all but the first `count` tasks. */
+CULI_FUNCTION void culi_truncate_list(const cuda_launch_batch *batch, struct culi_list *list, size_t count) {
+    const size_t old_count = culi_task_count(list);
+    if (count < old_count)
+        list->arguments.length = culi_task_at(list, count)->arguments_at;
+    for (size_t i = count; i < old_count; i++)
+        if (culi_task_at(list, i)->capture)
+            culi_release_capture(batch, culi_task_at(list, i)->capture);
+    list->tasks.length = count * sizeof(struct culi_task);
+}
+
+CULI_FUNCTION void culi_free_list(const cuda_launch_batch *batch, struct culi_list *list) {
+    culi_truncate_list(batch, list, 0);
+    free(list->tasks.bytes);
+    free(list->arguments.bytes);
+    memset(list, 0, sizeof *list);
+}
+
+/* Adds a copy of a task, with room for its arguments, and returns it. With no memory, returns NULL and leaves
+ * the list as it was. */
+CULI_FUNCTION struct culi_task *culi_add_task(struct culi_list *list, const struct culi_task *model) {
+    const size_t arguments_at = list->arguments.length;
+    struct culi_task *task = NULL;
+    if (culi_extend(&list->arguments, model->arguments_size))
+        task = (struct culi_task *)(void *)culi_extend(&list->tasks, sizeof *task);
+    if (!task) {
+        list->arguments.length = arguments_at;
+        list->arguments.failed = 0;
+        list->tasks.failed = 0;
+        return NULL;
+    }
+    memcpy((void *)task, model, sizeof *task);
+    task->arguments_at = arguments_at;
+    if (task->capture)
+        task->capture->references++;
+    return task;
+}
+
+/* Adds copies of the tasks of `from`, from index `first` on. Returns 0 if memory ran out on the way. */
+CULI_FUNCTION int culi_add_tasks(struct culi_list *to, const struct culi_list *from, size_t first) {
+    for (size_t i = first; i < culi_task_count(from); i++) {
+        const struct culi_task *model = culi_task_at(from, i);
+        const struct culi_task *task = culi_add_task(to, model);
+        if (!task)
+            return 0;
+        memcpy(culi_arguments_of(to, task), culi_arguments_of(from, model), model->arguments_size);
+    }
+    return 1;
+}
+
+/* Whether the node of one task can be patched to do the other. */
+CULI_FUNCTION int culi_same_shape(const struct culi_task *a, const struct culi_task *b) {
+    if (memcmp(&a->shape, &b->shape, sizeof a->shape) != 0)
+        return 0;
+    if (a->shape.is_rigid)
+        return memcmp(&a->values, &b->values, sizeof a->values) == 0;
+    return a->capture == b->capture || (a->capture->has_unseen_work == b->capture->has_unseen_work &&
+                                        culi_same_bytes(&a->capture->shape, &b->capture->shape));
+}
+
+/* Whether the tasks at that index of two lists do the same work, given that they have the same shape. */
+CULI_FUNCTION int culi_same_values(const struct culi_list *a_list, const struct culi_list *b_list,
+                                   size_t index) {
+    const struct culi_task *a = culi_task_at(a_list, index);
+    const struct culi_task *b = culi_task_at(b_list, index);
+    return a->capture == b->capture && memcmp(&a->values, &b->values, sizeof a->values) == 0 &&
+           a->arguments_size == b->arguments_size &&
+           memcmp(culi_arguments_of(a_list, a), culi_arguments_of(b_list, b), a->arguments_size) == 0;
+}
+
+/* The driver's `extra`, which gives a launch all its arguments in one buffer. */
+struct culi_extra {
+    size_t size;
+    void *words[5];
+};
+
+CULI_FUNCTION void *culi_extra_word(enum culi_extra_tag tag) {
+    return (void *)(uintptr_t)tag; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Fills in `extra` and returns its words, or NULL for a kernel that has no parameters. */
+CULI_FUNCTION void **culi_pack_extra(struct culi_extra *extra, const struct culi_list *list,
+                                     const struct culi_task *task) {
+    extra->size = task->arguments_size;
+    extra->words[0] = culi_extra_word(CULI_EXTRA_BUFFER);
+    extra->words[1] = culi_arguments_of(list, task);
+    extra->words[2] = culi_extra_word(CULI_EXTRA_BUFFER_SIZE);
+    extra->words[3] = &extra->size;
+    extra->words[4] = culi_extra_word(CULI_EXTRA_END);
+    return extra->size ? extra->words : NULL;
+}
+
+CULI_FUNCTION cudaLaunchAttributeValue *culi_next_attribute(struct culi_driver_config *config,
+                                                            cudaLaunchAttributeID id) {
+    cudaLaunchAttribute *attribute = &config->attributes[config->attribute_count];
+    config->attribute_count++;
+    memset(attribute, 0, sizeof *attribute);
+    attribute->id = id;
+    return &attribute->val;
+}
+
+CULI_FUNCTION cudaError_t culi_send_launch(const cuda_launch_batch *batch, const struct culi_task *task,
+                                           cudaStream_t stream, int may_overlap) {
+    const struct culi_options *options = &task->shape.options;
+    cudaLaunchAttribute attributes[4];
+    struct culi_driver_config config = {task->values.sizes, stream, attributes, 0};
+    struct culi_extra extra;
+    if (culi_is_set(options->cluster))
+        memcpy(culi_next_attribute(&config, cudaLaunchAttributeClusterDimension), &options->cluster,
+               sizeof(dim3));
+    if (options->cooperative)
+        culi_next_attribute(&config, cudaLaunchAttributeCooperative)->cooperative = 1;
+    if (options->has_priority)
+        culi_next_attribute(&config, cudaLaunchAttributePriority)->priority = options->priority;
+    if (may_overlap)
+        culi_next_attribute(&config, cudaLaunchAttributeProgrammaticStreamSerialization)
+            ->programmaticStreamSerializationAllowed = 1;
+    return batch->driver.LaunchKernelEx(&config, task->values.function, NULL,
+                                        culi_pack_extra(&extra, &batch->hold.list, task));
+}
+
+/* Sends a task of the hold to a stream, which runs it or records it. The task is not a capture. With
+ * `may_overlap`, a kernel may start before the one before it has ended. */
+CULI_FUNCTION cudaError_t culi_send_task(const cuda_launch_batch *batch, const struct culi_task *task,
+                                         cudaStream_t stream, int may_overlap) {
+    const struct culi_values *values = &task->values;
+    CULI_INVARIANT(task->shape.kind != CULI_CAPTURE_TASK);
+    if (task->shape.kind == CULI_MEMSET_TASK)
+        return cudaMemsetAsync(values->to, values->byte, values->size, stream);
+    if (task->shape.kind == CULI_COPY_TASK)
+        return cudaMemcpyAsync(values->to, values->from, values->size, cudaMemcpyDefault, stream);
+    return culi_send_launch(batch, task, stream, may_overlap);
+}
+
+/* Returns how many kernels a task launches. */
+CULI_FUNCTION size_t culi_launches_in(const struct culi_task *task) {
+    if (task->capture)
+        return task->capture->kernel_count;
+    return task->shape.kind == CULI_LAUNCH_TASK;
+}
+
+/* ======== batch/capture.h: Examines what CUDA has recorded during a hold.
+ *
+ * A capture is used as a whole, as a child of the hold's graph, since its nodes may have attributes that we
+ * do not know. Three things must be found out first: whether it may run later than its calls were made,
+ * whether another graph can have it as a child, and its shape. The shape is what decides whether a graph that
+ * has one capture can be updated to have another. CUDA checks most of that itself, but not all. */
+
+/* Lists a graph's nodes in the batch's buffer, in the order of their making, and sets `nodes` to them. */
+CULI_FUNCTION cudaError_t culi_list_nodes(cuda_launch_batch *batch, const struct culi_capture *capture,
+                                          cudaGraphNode_t **nodes) {
+    size_t count = capture->node_count;
+    culi_clear(&batch->nodes);
+    *nodes = (cudaGraphNode_t *)(void *)culi_extend(&batch->nodes, count * sizeof(cudaGraphNode_t));
+    return *nodes ? cudaGraphGetNodes(capture->graph, *nodes, &count) : cudaErrorMemoryAllocation;
+}
+
+/* The kinds that cudart has a name for have the driver's numbers. */
+CULI_FUNCTION enum cudaGraphNodeType culi_node_type(const cuda_launch_batch *batch, cudaGraphNode_t node) {
+    enum cudaGraphNodeType type = cudaGraphNodeTypeCount;
+    (void)batch->driver.GraphNodeGetType(node, &type);
+    return type;
+}
+
+/* Returns the kind of memory at one end of a copy. The driver learns of memory that the capture itself
+ * allocates only when that runs, so the capture's nodes are searched too. A NULL address stands for a CUDA
+ * array. */
+CULI_FUNCTION enum culi_memory_kind culi_memory_kind_at(const cuda_launch_batch *batch,
+                                                        const cudaGraphNode_t *nodes, size_t count,
+                                                        const void *address) {
+    const enum culi_memory_kind kind =
+        address ? culi_allocation_at(&batch->driver, address).kind : CULI_DEVICE_MEMORY;
+    for (size_t i = 0; kind == CULI_PAGEABLE_MEMORY && i < count; i++) {
+        struct cudaMemAllocNodeParams memory;
+        if (culi_node_type(batch, nodes[i]) == cudaGraphNodeTypeMemAlloc &&
+            cudaGraphMemAllocNodeGetParams(nodes[i], &memory) == cudaSuccess &&
+            (uintptr_t)address - (uintptr_t)memory.dptr < memory.bytesize)
+            return CULI_DEVICE_MEMORY;
+    }
+    return kind;
+}
+
+/* Plain code is done with pageable memory when a copy's call returns, and it makes a copy between two buffers
+ * of the host at once. A recorded copy would be too late for either, so that fails the step. */
+CULI_FUNCTION cudaError_t culi_examine_copy(cuda_launch_batch *batch, struct culi_capture *capture,
+                                            const cudaGraphNode_t *nodes, size_t index) {
+    struct cudaMemcpy3DParms copy;
+    enum culi_memory_kind kinds[2] = {CULI_DEVICE_MEMORY, CULI_DEVICE_MEMORY};
+    CULI_PASS(cudaGraphMemcpyNodeGetParams(nodes[index], &copy));
+    if (copy.kind != cudaMemcpyDeviceToDevice && copy.kind != cudaMemcpyHostToDevice)
+        kinds[0] = culi_memory_kind_at(batch, nodes, capture->node_count, copy.dstPtr.ptr);
+    if (copy.kind != cudaMemcpyDeviceToDevice && copy.kind != cudaMemcpyDeviceToHost)
+        kinds[1] = culi_memory_kind_at(batch, nodes, capture->node_count, copy.srcPtr.ptr);
+    culi_append(&capture->shape, kinds, sizeof kinds);
+    if (kinds[0] == CULI_PAGEABLE_MEMORY || kinds[1] == CULI_PAGEABLE_MEMORY ||
+        (kinds[0] == CULI_PINNED_MEMORY && kinds[1] == CULI_PINNED_MEMORY))
+        culi_fail_step(batch,
+                       culi_fail(batch->step.site, cudaErrorInvalidValue,
+                                 "a copy in it uses ordinary host memory, and would run later than its call"
+                                 "\n  fix: submit before the call that makes the copy, such as a library's, "
+                                 "and begin again after it"));
+    return cudaSuccess;
+}
+
+/* An update to a kernel with another cluster succeeds, and leaves the old cluster in place. */
+CULI_FUNCTION void culi_examine_kernel(const cuda_launch_batch *batch, struct culi_capture *capture,
+                                       cudaGraphNode_t node) {
+    cudaLaunchAttributeValue cluster;
+    capture->kernel_count++;
+    if (batch->driver.GraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &cluster) ==
         cudaSuccess)
-        now.state = cudaStreamCaptureStatusInvalidated;
-    return now;
+        culi_append(&capture->shape, &cluster.clusterDim, sizeof cluster.clusterDim);
 }
 
-/* Makes a captured stream's next work follow these nodes. */
-CULI_FUNCTION cudaError_t culi_follow(cudaStream_t stream, cudaGraphNode_t *nodes, size_t count) {
-    return cudaStreamUpdateCaptureDependencies(stream, nodes, CULI_NO_EDGE_DATA count,
-                                               cudaStreamSetCaptureDependencies);
+/* Returns whether the nodes allocate something that they do not free. */
+CULI_FUNCTION int culi_keeps_memory(const cuda_launch_batch *batch, const cudaGraphNode_t *nodes,
+                                    size_t count) {
+    size_t allocated = 0;
+    size_t freed = 0;
+    for (size_t i = 0; i < count; i++) {
+        const enum cudaGraphNodeType type = culi_node_type(batch, nodes[i]);
+        allocated += type == cudaGraphNodeTypeMemAlloc;
+        freed += type == cudaGraphNodeTypeMemFree;
+    }
+    return allocated > freed;
 }
 
-/* `data` takes 8 bytes for each edge. */
+/* Each edge has this many bytes of data, which say whether its end may start early. */
+enum { CULI_EDGE_DATA_SIZE = 8 };
+
 CULI_FUNCTION cudaError_t culi_get_edges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to,
                                          void *data, size_t *count) {
 #if CUDART_VERSION >= 13000
@@ -297,288 +1588,1224 @@ CULI_FUNCTION cudaError_t culi_get_edges(cudaGraph_t graph, cudaGraphNode_t *fro
 #endif
 }
 
-CULI_FUNCTION enum cudaGraphNodeType culi_node_type(cudaGraphNode_t node) {
-    enum cudaGraphNodeType type = cudaGraphNodeTypeCount;
-    (void)cudaGraphNodeGetType(node, &type);
-    return type;
-}
-
-/* It may be NULL. */
-CULI_FUNCTION void culi_destroy_graph(cudaGraph_t graph) {
-    if (graph)
-        CULI_RELAXED((void)cudaGraphDestroy(graph));
-}
-
-CULI_FUNCTION uint64_t culi_mix_bytes(uint64_t hash, const void *bytes, size_t size) {
-    for (size_t at = 0; at < size; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + at, size - at < sizeof word ? size - at : sizeof word);
-        hash = culi_mix(hash, word);
+/* Adds the edges to the shape, as the indices of their ends and then their data. */
+CULI_FUNCTION cudaError_t culi_examine_edges(cuda_launch_batch *batch, struct culi_capture *capture,
+                                             const cudaGraphNode_t *nodes) {
+    size_t count = 0;
+    CULI_PASS(culi_get_edges(capture->graph, NULL, NULL, NULL, &count));
+    if (count == 0)
+        return cudaSuccess;
+    culi_clear(&batch->edges);
+    const size_t size = count * (2 * sizeof(cudaGraphNode_t) + CULI_EDGE_DATA_SIZE);
+    cudaGraphNode_t *ends = (cudaGraphNode_t *)(void *)culi_extend(&batch->edges, size);
+    if (!ends)
+        return cudaErrorMemoryAllocation;
+    void *data = (void *)(ends + 2 * count);
+    memset(data, 0, count * CULI_EDGE_DATA_SIZE);
+    CULI_PASS(culi_get_edges(capture->graph, ends, ends + count, data, &count));
+    size_t index = 0; /* most edges join neighbours, so each search goes on from the last */
+    for (size_t i = 0; i < 2 * count; i++) {
+        while (nodes[index] != ends[i])
+            index = (index + 1) % capture->node_count;
+        culi_append(&capture->shape, &index, sizeof index);
     }
-    return hash;
-}
-
-/* Hashes what a graph's nodes take from the stream as they are made. Its id is part of that, since launches
- * of one graph take turns even on different streams. */
-CULI_FUNCTION cudaError_t culi_read_setting(struct culi_step *step) {
-    struct {
-        unsigned long long id;
-        int priority;
-        cudaLaunchAttributeValue window, domain, map;
-    } setting;
-    memset(&setting, 0, sizeof setting);
-    CULI_PASS(cudaStreamGetId(step->stream, &setting.id));
-    CULI_PASS(cudaStreamGetPriority(step->stream, &setting.priority));
-    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeAccessPolicyWindow, &setting.window));
-    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeMemSyncDomain, &setting.domain));
-    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeMemSyncDomainMap, &setting.map));
-    step->setting = culi_mix_bytes(0, &setting, sizeof setting);
+    culi_append(&capture->shape, data, count * CULI_EDGE_DATA_SIZE);
     return cudaSuccess;
 }
 
-#if defined(__linux__) && defined(__GNUC__)
+/* Fills in a capture whose graph and number of nodes are set. It may fail the step. */
+CULI_FUNCTION cudaError_t culi_examine_capture(cuda_launch_batch *batch, struct culi_capture *capture) {
+    cudaGraphNode_t *nodes = NULL;
+    CULI_PASS(culi_list_nodes(batch, capture, &nodes));
+    for (size_t i = 0; i < capture->node_count; i++) {
+        const enum cudaGraphNodeType type = culi_node_type(batch, nodes[i]);
+        culi_append(&capture->shape, &type, sizeof type);
+        if (type == cudaGraphNodeTypeKernel)
+            culi_examine_kernel(batch, capture, nodes[i]);
+        else if (type == cudaGraphNodeTypeMemcpy)
+            CULI_PASS(culi_examine_copy(batch, capture, nodes, i));
+        else if (type != cudaGraphNodeTypeMemset && type != cudaGraphNodeTypeEmpty)
+            capture->is_unusual = 1;
+    }
+    if (capture->is_unusual)
+        capture->keeps_memory = culi_keeps_memory(batch, nodes, capture->node_count);
+    CULI_PASS(culi_examine_edges(batch, capture, nodes));
+    return capture->shape.failed ? cudaErrorMemoryAllocation : cudaSuccess;
+}
 
-/* The start of <link.h>'s dl_phdr_info. That header declares it only under _GNU_SOURCE. */
-struct culi_loader_info {
-    const void *address, *name, *headers;
-    unsigned short header_count;
-    unsigned long long loads, unloads;
+/* ======== batch/block_work.h: Describes a block's captured work as bytes, so that two of its recordings can be compared.
+ *
+ * The launches, memsets and copies that pass our wrappers are described exactly, where they become tasks.
+ * This part is for what CUDA recorded, which is mostly libraries' work. A library's kernel often takes a
+ * struct with bytes that the library never sets, and which hold whatever was on the stack. Two measures keep
+ * those from looking like a difference: the stack is cleared before each recording, and a word inside a
+ * struct is left out if it is an address in the host's own memory, which the library's calls leave there and
+ * no kernel could use. */
+
+static __attribute__((unused, noinline)) void culi_clear_stack(void) {
+    volatile uint64_t stack[4096];
+    for (size_t i = 0; i < sizeof stack / sizeof *stack; i++)
+        stack[i] = 0;
+}
+
+/* The host's heap shares its top bits with the batch, and its stack and libraries share theirs with `word`.
+ */
+CULI_FUNCTION int culi_is_host_address(const cuda_launch_batch *batch, const void *word) {
+    const unsigned low_bits = 40;
+    const uintptr_t top = (uintptr_t)word >> low_bits;
+    if (top == 0 || (top != (uintptr_t)batch >> low_bits && top != (uintptr_t)&word >> low_bits))
+        return 0;
+    return culi_allocation_at(&batch->driver, word).kind == CULI_PAGEABLE_MEMORY;
+}
+
+CULI_FUNCTION void culi_describe_argument(cuda_launch_batch *batch, const char *bytes, size_t size) {
+    char *copy = culi_extend(&batch->block_work, size);
+    const void *word = NULL;
+    if (!copy)
+        return;
+    memcpy(copy, bytes, size);
+    for (size_t at = 0; size > sizeof word && at + sizeof word <= size; at += sizeof word) {
+        memcpy((void *)&word, bytes + at, sizeof word);
+        if (culi_is_host_address(batch, word))
+            memset(copy + at, 0, sizeof word);
+    }
+}
+
+/* Returns the one buffer that holds a node's arguments, or NULL if it has them by their addresses. */
+CULI_FUNCTION const char *culi_packed_arguments(const struct culi_node_parameters *kernel) {
+    for (void *const *word = kernel->extra; word && (uintptr_t)word[0] != CULI_EXTRA_END; word += 2)
+        if ((uintptr_t)word[0] == CULI_EXTRA_BUFFER)
+            return (const char *)word[1];
+    return NULL;
+}
+
+/* These three return whether the work could be read. */
+CULI_FUNCTION int culi_describe_kernel_node(cuda_launch_batch *batch, cudaGraphNode_t node) {
+    const struct culi_batch_driver *driver = &batch->driver;
+    struct culi_node_parameters kernel;
+    size_t offset = 0;
+    size_t size = 0;
+    if (!driver->FuncGetParamInfo || driver->GraphKernelNodeGetParams(node, &kernel) != cudaSuccess ||
+        !kernel.function)
+        return 0;
+    culi_append(&batch->block_work, (const void *)&kernel.function, sizeof kernel.function);
+    culi_append(&batch->block_work, &kernel.sizes, sizeof kernel.sizes);
+    const char *packed = culi_packed_arguments(&kernel);
+    for (size_t i = 0; driver->FuncGetParamInfo(kernel.function, i, &offset, &size) == cudaSuccess; i++) {
+        if (!kernel.addresses && !packed)
+            return 0;
+        culi_describe_argument(batch, kernel.addresses ? (const char *)kernel.addresses[i] : packed + offset,
+                               size);
+    }
+    return 1;
+}
+
+CULI_FUNCTION int culi_describe_node(cuda_launch_batch *batch, cudaGraphNode_t node) {
+    const enum cudaGraphNodeType type = culi_node_type(batch, node);
+    cudaError_t status = cudaSuccess;
+    union {
+        struct cudaMemcpy3DParms copy;
+        struct cudaMemsetParams memset;
+    } values;
+    if (type == cudaGraphNodeTypeKernel)
+        return culi_describe_kernel_node(batch, node);
+    memset(&values, 0, sizeof values);
+    if (type == cudaGraphNodeTypeMemcpy)
+        status = cudaGraphMemcpyNodeGetParams(node, &values.copy);
+    else if (type == cudaGraphNodeTypeMemset)
+        status = cudaGraphMemsetNodeGetParams(node, &values.memset);
+    culi_append(&batch->block_work, &values, sizeof values);
+    return status == cudaSuccess;
+}
+
+CULI_FUNCTION int culi_describe_capture(cuda_launch_batch *batch, const struct culi_capture *capture) {
+    cudaGraphNode_t *nodes = NULL;
+    CULI_INVARIANT(!capture->is_unusual);
+    if (culi_list_nodes(batch, capture, &nodes) != cudaSuccess)
+        return 0;
+    culi_append(&batch->block_work, capture->shape.bytes, capture->shape.length);
+    for (size_t i = 0; i < capture->node_count; i++)
+        if (!culi_describe_node(batch, nodes[i]))
+            return 0;
+    return 1;
+}
+
+/* ======== batch/call.h: A call of cudart, as its wrapper describes it.
+ *
+ * A wrapper makes one of these records, and has one of the functions below fill in what kind of call it is.
+ * They are the second column of the table in wrapped_calls.h. A stream is given by the address of the
+ * wrapper's parameter, so that the call can be sent to the stream that is being captured. */
+
+/* The work that a call sends to its stream, as far as a batch could hold it. */
+enum culi_work {
+    CULI_NO_WORK,
+    CULI_LAUNCH_WORK,
+    CULI_MEMSET_WORK,
+    CULI_COPY_WORK,
+    CULI_CAPTURABLE_WORK /* any other memset or copy; only a turn holds it, by letting CUDA capture it */
 };
-typedef int culi_visitor(const struct culi_loader_info *, size_t, void *);
-int culi_visit_libraries(culi_visitor *visit, void *unused) __asm__("dl_iterate_phdr");
 
-CULI_FUNCTION int culi_count_unloads(const struct culi_loader_info *info, size_t size, void *unused) {
-    (void)size, (void)unused;
-    return (int)(info->unloads % INT_MAX) + 1;
+enum culi_route {
+    CULI_UNDECIDED,
+    CULI_PASSED_ON,  /* the real function is called, and the batch does nothing before or after it */
+    CULI_PLAIN_CALL, /* the real function is called, after a hand-over */
+    CULI_CAPTURED,   /* the real function is called on the stream that is being captured */
+    CULI_ANSWERED    /* the real function is not called: the work is a task now, or has been refused */
+};
+
+struct culi_call {
+    const char *name;
+    enum culi_scope scope;
+    enum culi_work work;
+    cudaStream_t stream;           /* never 0: the default is spelled out as the caller's file means it */
+    cudaStream_t *stream_argument; /* NULL if the function has no such parameter */
+
+    /* These describe a launch. */
+    const void *kernel;
+    void **arguments;
+    cudaLaunchConfig_t config;
+    int is_cooperative;
+
+    /* These describe a memset or a copy. */
+    void *to;
+    const void *from;
+    size_t size;
+    int byte;
+    enum cudaMemcpyKind direction;
+
+    /* These are set on the call's way through route.h. */
+    enum culi_route route;
+    cudaError_t status;
+    int made_thread_busy;
+    cuda_launch_batch *batch; /* whose step is on the call's stream, if the call has work */
+    enum culi_reason reason;  /* why that step did not hold it */
+    unsigned *under_way;      /* the counter that keeps other threads from starting a hold, or NULL */
+    int is_timed;
+    culi_time began;
+    struct culi_timer timer; /* for CUDA_LAUNCH_PROFILE */
+};
+
+/* Every wrapper calls these, so inlining them would multiply the code and the time of compiling it. */
+#define CULI_FOR_WRAPPERS static __attribute__((unused, noinline))
+
+CULI_FOR_WRAPPERS void culi_init_call(struct culi_call *call, const char *name, cudaStream_t default_stream) {
+    memset((void *)call, 0, sizeof *call);
+    call->name = name;
+    call->stream = default_stream;
 }
-#define CULI_UNLOADS (unsigned)culi_visit_libraries(culi_count_unloads, NULL)
 
-#else
-#define CULI_UNLOADS 0u
-#endif
+CULI_FUNCTION void culi_on_no_stream(struct culi_call *call) { call->scope = CULI_NO_STREAM; }
+CULI_FUNCTION void culi_on_default_stream(struct culi_call *call) { call->scope = CULI_ONE_STREAM; }
+CULI_FUNCTION void culi_on_all_streams(struct culi_call *call) { call->scope = CULI_ALL_STREAMS; }
+CULI_FUNCTION void culi_changes_kernels(struct culi_call *call) { call->scope = CULI_ALL_KERNELS; }
 
-/* What each graph and recording depends on besides its work. After a bind, or the end of a module or a
- * plug-in, the same address may be another kernel's. */
-CULI_FUNCTION uint64_t culi_setting_of(const struct culi_step *step) {
-    const uint64_t code = (uint64_t)CULI_UNLOADS << 32 | CULI_ACQUIRE(CULI_BINDS);
-    return culi_mix(culi_mix(step->setting, step->context.id), code);
+/* `stream` is NULL for a function that always uses the default stream. */
+CULI_FOR_WRAPPERS void culi_on_stream(struct culi_call *call, cudaStream_t *stream) {
+    call->scope = CULI_ONE_STREAM;
+    call->stream_argument = stream;
+    if (stream && *stream)
+        call->stream = *stream;
 }
 
-/* ======== batch/list.h: A step's list of tasks: adding to it, its lanes, and making a launch in it a command again. */
-
-enum { CULI_MOST_LISTED_ARGUMENTS = 72 }; /* a launch with more is left to the capture */
-
-CULI_FUNCTION struct culi_span culi_all_tasks(const cuda_launch_batch *batch) {
-    struct culi_task *first = (struct culi_task *)(void *)batch->tasks.bytes;
-    const size_t count = batch->tasks.length / sizeof(struct culi_task);
-    const struct culi_span all = {first, count ? &first[count] : first, 0};
-    return all;
+CULI_FUNCTION void culi_is_capturable(struct culi_call *call, cudaStream_t *stream) {
+    culi_on_stream(call, stream);
+    call->work = CULI_CAPTURABLE_WORK;
 }
+
+CULI_FUNCTION void culi_is_memset(struct culi_call *call, void *to, int byte, size_t size,
+                                  cudaStream_t *stream) {
+    culi_on_stream(call, stream);
+    call->work = CULI_MEMSET_WORK;
+    call->to = to;
+    call->byte = byte;
+    call->size = size;
+}
+
+CULI_FUNCTION void culi_is_copy(struct culi_call *call, void *to, const void *from, size_t size,
+                                enum cudaMemcpyKind direction, cudaStream_t *stream) {
+    culi_on_stream(call, stream);
+    call->work = CULI_COPY_WORK;
+    call->to = to;
+    call->from = from;
+    call->size = size;
+    call->direction = direction;
+}
+
+CULI_FUNCTION void culi_is_launch(struct culi_call *call, const void *kernel, dim3 grid, dim3 block,
+                                  void **arguments, size_t shared, cudaStream_t *stream) {
+    culi_on_stream(call, stream);
+    call->work = CULI_LAUNCH_WORK;
+    call->kernel = kernel;
+    call->arguments = arguments;
+    call->config.gridDim = grid;
+    call->config.blockDim = block;
+    call->config.dynamicSmemBytes = shared;
+}
+
+CULI_FUNCTION void culi_is_cooperative_launch(struct culi_call *call, const void *kernel, dim3 grid,
+                                              dim3 block, void **arguments, size_t shared,
+                                              cudaStream_t *stream) {
+    culi_is_launch(call, kernel, grid, block, arguments, shared, stream);
+    call->is_cooperative = 1;
+}
+
+/* The caller's config is const, so the wrapper's parameter is pointed at a copy whose stream can be changed.
+ */
+CULI_FUNCTION void culi_is_launch_with_config(struct culi_call *call, const cudaLaunchConfig_t **config,
+                                              const void *kernel, void **arguments) {
+    if (!*config)
+        return; /* cudart will refuse it */
+    call->config = **config;
+    *config = &call->config;
+    culi_on_stream(call, &call->config.stream);
+    call->work = CULI_LAUNCH_WORK;
+    call->kernel = kernel;
+    call->arguments = arguments;
+}
+
+CULI_FUNCTION void culi_creates_stream(struct culi_call *call, unsigned flags) {
+    culi_on_no_stream(call);
+    if (!(flags & cudaStreamNonBlocking))
+        CULI_STORE(CULI_BATCH_PROCESS.has_blocking_stream, 1);
+}
+
+/* Returns the batch whose hold a call of the program's would end, or NULL. */
+CULI_FUNCTION cuda_launch_batch *culi_holder(void) {
+    return CULI_BATCH_THREAD.is_busy ? NULL : CULI_BATCH_THREAD.holder;
+}
+
+/* Many programs set the same device again before each piece of work. That need not end a hold. */
+CULI_FUNCTION void culi_sets_device(struct culi_call *call, int device) {
+    const cuda_launch_batch *holder = culi_holder();
+    culi_on_no_stream(call);
+    if (holder && holder->hold.context.device == device)
+        call->route = CULI_PASSED_ON;
+}
+
+/* The program must not learn of the hold's stream capture. Any stream that could betray it gets plain code's
+ * answer, and CUDA can be asked about the others without harm. */
+CULI_FUNCTION void culi_asks_if_capturing(struct culi_call *call, cudaStream_t stream,
+                                          enum cudaStreamCaptureStatus *status) {
+    const cuda_launch_batch *holder = culi_holder();
+    cudaStream_t asked = stream ? stream : call->stream;
+    call->route = CULI_PASSED_ON;
+    if (!holder || !status)
+        return;
+    if (asked == holder->hold.claim.stream || (asked == cudaStreamLegacy && holder->hold.claim.is_blocking)) {
+        *status = cudaStreamCaptureStatusNone;
+        call->route = CULI_ANSWERED;
+    }
+}
+
+/* ======== batch/copies.h: Knows which memsets and copies may be held, and turns those into tasks.
+ *
+ * One may be held if CUDA is sure to accept it, and if plain code would return before it has run. That is so
+ * if it stays inside allocations of the current device. An asynchronous copy may have pinned memory at one
+ * end. With any other memory, plain code may be done with the host's bytes when the call returns, and the
+ * program may rely on that. */
+
+/* Whether a copy between these two kinds of memory returns at once, and has been given a direction that fits.
+ */
+CULI_FUNCTION int culi_is_asynchronous_copy(const struct culi_call *call, enum culi_memory_kind to,
+                                            enum culi_memory_kind from) {
+    enum cudaMemcpyKind direction = cudaMemcpyDeviceToDevice;
+    if (to == CULI_DEVICE_MEMORY && from == CULI_PINNED_MEMORY && call->stream_argument)
+        direction = cudaMemcpyHostToDevice;
+    else if (to == CULI_PINNED_MEMORY && from == CULI_DEVICE_MEMORY && call->stream_argument)
+        direction = cudaMemcpyDeviceToHost;
+    else if (to != CULI_DEVICE_MEMORY || from != CULI_DEVICE_MEMORY)
+        return 0;
+    return call->direction == direction || call->direction == cudaMemcpyDefault;
+}
+
+CULI_FUNCTION int culi_has_room(struct culi_allocation_info allocation, size_t size, int device) {
+    return size > 0 && size <= allocation.bytes_left &&
+           (allocation.kind != CULI_DEVICE_MEMORY || allocation.device == device);
+}
+
+/* Fills in the task for a memset or a copy. Returns 0 if it may not be held. */
+CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct culi_call *call,
+                                      struct culi_task *task) {
+    const int is_copy = call->work == CULI_COPY_WORK;
+    const int surely_waits = is_copy && !call->stream_argument &&
+                             call->direction != cudaMemcpyDeviceToDevice &&
+                             call->direction != cudaMemcpyDefault;
+    int device = 0;
+    if (surely_waits || culi_need_driver(batch) != cudaSuccess ||
+        batch->driver.common.CtxGetDevice(&device) != cudaSuccess)
+        return 0;
+    const struct culi_allocation_info to = culi_allocation_at(&batch->driver, call->to);
+    if (!culi_has_room(to, call->size, device))
+        return 0;
+    memset((void *)task, 0, sizeof *task);
+    task->site = batch->step.site;
+    task->shape.to_kind = to.kind;
+    task->values.to = call->to;
+    task->values.to_id = to.id;
+    task->values.size = call->size;
+    if (!is_copy) {
+        task->shape.kind = CULI_MEMSET_TASK;
+        task->values.byte = (unsigned char)call->byte;
+        return to.kind == CULI_DEVICE_MEMORY;
+    }
+    const struct culi_allocation_info from = culi_allocation_at(&batch->driver, call->from);
+    task->shape.kind = CULI_COPY_TASK;
+    task->shape.from_kind = from.kind;
+    task->values.from = call->from;
+    task->values.from_id = from.id;
+    return culi_has_room(from, call->size, device) && culi_is_asynchronous_copy(call, to.kind, from.kind);
+}
+
+/* ======== batch/kernels.h: Knows which launches CUDA will accept, and turns those into tasks.
+ *
+ * A launch that CUDA refuses must fail at its own call, so it must not be held. CUDA's rules are many, and
+ * some cannot be asked for. The batch therefore goes by precedent. A kernel's first launch with a given
+ * block, stream and options is plain. If that succeeds, later ones may differ in their arguments, in their
+ * grid and in their shared memory, whose limits are simple. With a cluster or a cooperative grid they are
+ * not, and such a launch is called rigid: its precedent must have had the same grid and shared memory too. */
+
+/* What a precedent is filed under. It is zeroed first, since it is compared as bytes. */
+struct culi_precedent_key {
+    unsigned long long context_id, stream_id, changes; /* from the setting */
+    const void *kernel;                                /* as cudart knows it */
+    struct culi_sizes sizes;                           /* only the block, unless the launch is rigid */
+    struct culi_options options;
+};
+
+struct culi_parameter_place {
+    size_t offset, size;
+};
+
+/* In the map, each of these is followed by the places of the kernel's parameters. */
+struct culi_precedent {
+    void *function; /* as the driver knows it */
+    size_t most_shared;
+    int is_rigid;
+    size_t parameter_count;
+    size_t arguments_size;
+};
+
+CULI_FUNCTION struct culi_parameter_place *culi_parameter_places(struct culi_precedent *precedent) {
+    return (struct culi_parameter_place *)(void *)(precedent + 1);
+}
+
+/* Returns 0 if the launch has an attribute that a task cannot carry, such as an event. */
+CULI_FUNCTION int culi_read_options(const struct culi_call *call, struct culi_options *options) {
+    options->cooperative = call->is_cooperative;
+    if (call->config.numAttrs > 0 && !call->config.attrs)
+        return 0;
+    for (unsigned i = 0; i < call->config.numAttrs; i++) {
+        const cudaLaunchAttributeValue *value = &call->config.attrs[i].val;
+        const cudaLaunchAttributeID id = call->config.attrs[i].id;
+        if (id == cudaLaunchAttributeClusterDimension && value->clusterDim.x > 0) {
+            options->cluster = culi_dim3(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z);
+        } else if (id == cudaLaunchAttributeCooperative) {
+            options->cooperative = value->cooperative;
+        } else if (id == cudaLaunchAttributeProgrammaticStreamSerialization) {
+            options->overlap_previous = value->programmaticStreamSerializationAllowed;
+        } else if (id == cudaLaunchAttributePriority) {
+            options->has_priority = 1;
+            options->priority = value->priority;
+        } else if (id != cudaLaunchAttributeIgnore) {
+            return 0;
+        }
+    }
+    return 1;
+}
+
+/* Makes the key for a launch that is not rigid. Returns 0 if the launch cannot become a task. */
+CULI_FUNCTION int culi_make_precedent_key(const cuda_launch_batch *batch, const struct culi_call *call,
+                                          struct culi_precedent_key *key) {
+    memset((void *)key, 0, sizeof *key);
+    key->context_id = batch->hold.setting.context_id;
+    key->stream_id = batch->hold.setting.stream_id;
+    key->changes = batch->hold.setting.changes;
+    key->kernel = call->kernel;
+    key->sizes.block = call->config.blockDim;
+    return culi_read_options(call, &key->options);
+}
+
+CULI_FUNCTION struct culi_sizes culi_sizes_of(const struct culi_call *call) {
+    const struct culi_sizes sizes = {call->config.gridDim, call->config.blockDim,
+                                     (unsigned)call->config.dynamicSmemBytes};
+    return sizes;
+}
+
+/* Every GPU that CUDA 12 supports has these limits. */
+CULI_FUNCTION int culi_is_valid_grid(dim3 grid) {
+    return grid.x >= 1 && grid.x <= INT_MAX && grid.y >= 1 && grid.y <= 65535 && grid.z >= 1 &&
+           grid.z <= 65535;
+}
+
+/* Returns the precedent by which CUDA is sure to accept a launch, or NULL. It may change the key. */
+CULI_FUNCTION struct culi_precedent *
+culi_find_precedent(cuda_launch_batch *batch, const struct culi_call *call, struct culi_precedent_key *key) {
+    void *found = culi_map_find(&batch->kernels, key, sizeof *key);
+    if (!found) {
+        key->sizes = culi_sizes_of(call);
+        found = culi_map_find(&batch->kernels, key, sizeof *key);
+    }
+    struct culi_precedent *precedent = (struct culi_precedent *)found;
+    if (!precedent || !culi_is_valid_grid(call->config.gridDim) ||
+        call->config.dynamicSmemBytes > precedent->most_shared)
+        return NULL;
+    return call->arguments || precedent->parameter_count == 0 ? precedent : NULL;
+}
+
+/* Adds a launch to the hold's list, and sets `task`. Otherwise returns why it cannot be a task. */
+CULI_FUNCTION enum culi_reason culi_add_launch(cuda_launch_batch *batch, const struct culi_call *call,
+                                               struct culi_task **task) {
+    struct culi_precedent_key key;
+    struct culi_task model;
+    if (!culi_make_precedent_key(batch, call, &key))
+        return CULI_UNUSUAL_ATTRIBUTE;
+    struct culi_precedent *precedent = culi_find_precedent(batch, call, &key);
+    if (!precedent)
+        return CULI_NEW_KERNEL;
+    if (!batch->driver.FuncGetParamInfo)
+        return CULI_OLD_DRIVER;
+
+    memset((void *)&model, 0, sizeof model);
+    model.shape.kind = CULI_LAUNCH_TASK;
+    model.shape.options = key.options;
+    model.shape.is_rigid = precedent->is_rigid;
+    model.values.function = precedent->function;
+    model.values.sizes = culi_sizes_of(call);
+    model.arguments_size = precedent->arguments_size;
+    model.site = batch->step.site;
+    if (CULI_THREAD.launching) {
+        const struct culi_command *command = CULI_THREAD.launching->command;
+        model.site = command->site;
+        model.shape.waits_for_inputs = (command->kernel.exported->flags & CULI_WAITS_FOR_INPUTS) != 0;
+    }
+    *task = culi_add_task(&batch->hold.list, &model);
+    if (!*task)
+        return CULI_REFUSED_BY_CUDA;
+
+    const struct culi_parameter_place *places = culi_parameter_places(precedent);
+    char *arguments = culi_arguments_of(&batch->hold.list, *task);
+    memset(arguments, 0, precedent->arguments_size);
+    for (size_t i = 0; i < precedent->parameter_count; i++)
+        memcpy(arguments + places[i].offset, call->arguments[i], places[i].size);
+    return CULI_NO_REASON;
+}
+
+/* A launch names its kernel by a host function's address, or else by a cudaKernel_t. Returns NULL on failure.
+ */
+CULI_FUNCTION void *culi_function_of(const struct culi_batch_driver *driver, const void *kernel) {
+    cudaFunction_t by_symbol = NULL;
+    void *by_kernel = NULL;
+    if (cudaGetFuncBySymbol(&by_symbol, kernel) == cudaSuccess)
+        return by_symbol;
+    return driver->KernelGetFunction(&by_kernel, kernel) == cudaSuccess ? by_kernel : NULL;
+}
+
+/* Asks the driver about a kernel, and appends the places of its parameters. Returns whether it answered. */
+CULI_FUNCTION int culi_ask_about_kernel(const struct culi_batch_driver *driver,
+                                        struct culi_precedent *precedent, struct culi_buffer *places) {
+    void *function = precedent->function;
+    int most_shared = 0;
+    int needs_cluster = 0;
+    int cluster_width = 0;
+    if (driver->FuncGetAttribute(&most_shared, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function) != cudaSuccess ||
+        driver->FuncGetAttribute(&needs_cluster, CULI_CLUSTER_SIZE_MUST_BE_SET, function) != cudaSuccess ||
+        driver->FuncGetAttribute(&cluster_width, CULI_REQUIRED_CLUSTER_WIDTH, function) != cudaSuccess)
+        return 0;
+    precedent->most_shared = (size_t)most_shared;
+    precedent->is_rigid = needs_cluster || cluster_width;
+    while (driver->FuncGetParamInfo) {
+        struct culi_parameter_place place = {0, 0};
+        const cudaError_t status =
+            driver->FuncGetParamInfo(function, precedent->parameter_count, &place.offset, &place.size);
+        if (status != cudaSuccess) /* an invalid index is the only sign that there are no more parameters */
+            return status == cudaErrorInvalidValue && !places->failed;
+        culi_append(places, &place, sizeof place);
+        precedent->parameter_count++;
+        precedent->arguments_size = place.offset + place.size;
+    }
+    return 1;
+}
+
+/* Files a plain launch that has just succeeded, under the setting of the hold that it ended. */
+CULI_FUNCTION void culi_add_precedent(cuda_launch_batch *batch, const struct culi_call *call) {
+    struct culi_precedent precedent = {culi_function_of(&batch->driver, call->kernel), 0, 0, 0, 0};
+    struct culi_buffer places = {NULL, 0, 0, 0};
+    struct culi_precedent_key key;
+    if (precedent.function && culi_make_precedent_key(batch, call, &key) &&
+        culi_ask_about_kernel(&batch->driver, &precedent, &places)) {
+        if (key.options.cooperative || culi_is_set(key.options.cluster))
+            precedent.is_rigid = 1;
+        if (precedent.is_rigid)
+            key.sizes = culi_sizes_of(call);
+        if (batch->kernels.count >= CULI_MOST_MAP_ITEMS)
+            culi_map_clear(&batch->kernels, NULL, NULL);
+        char *filed =
+            (char *)culi_map_add(&batch->kernels, &key, sizeof key, sizeof precedent + places.length);
+        if (filed)
+            memcpy(filed, &precedent, sizeof precedent);
+        if (filed && places.length > 0)
+            memcpy(filed + sizeof precedent, places.bytes, places.length);
+    }
+    free(places.bytes);
+}
+
+/* Describes a call of cudaFuncSetAttribute. Many programs allow a kernel its shared memory again before each
+ * launch. That changes nothing for a launch that was acceptable before, unless it lowers the limit. */
+CULI_FUNCTION void culi_sets_attribute(struct culi_call *call, const void *kernel,
+                                       enum cudaFuncAttribute attribute, int value) {
+    cuda_launch_batch *batch = CULI_BATCH_THREAD.steps;
+    int limit = INT_MAX;
+    culi_changes_kernels(call);
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize || !batch ||
+        culi_need_driver(batch) != cudaSuccess)
+        return;
+    const struct culi_own_calls before = culi_begin_own_calls();
+    struct cudaFuncAttributes attributes;
+    cudaFunction_t function = NULL;
+    if (cudaGetFuncBySymbol(&function, kernel) == cudaSuccess) /* this way is the faster */
+        (void)batch->driver.FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
+    else if (cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess)
+        limit = attributes.maxDynamicSharedSizeBytes;
+    culi_end_own_calls(before);
+    if (value >= limit)
+        call->route = CULI_PASSED_ON;
+}
+
+/* ======== batch/lanes.h: Turns lanes into the edges of a graph.
+ *
+ * A list is a row of sections. Outside the lanes, a section is one chain of tasks. The first lane starts a
+ * new section, whose branches run side by side, and the join starts another. Each task is marked with its
+ * branch, and with whether it starts a section. Started one by one, the tasks run in the list's order, which
+ * is right too. */
 
 /* The first lanes of a section get a branch each, and the rest are dealt out among those. */
-CULI_FUNCTION void culi_enter_lane(struct culi_step *step, unsigned lane) {
-    step->starts_section |= !step->lane_count;
-    for (step->branch = 0; step->branch < step->lane_count; step->branch++)
-        if (step->lanes[step->branch] == lane)
+CULI_FUNCTION void culi_enter_lane(struct culi_lanes *lanes, unsigned lane) {
+    if (lanes->count == 0)
+        lanes->starts_section = 1;
+    for (lanes->branch = 0; lanes->branch < lanes->count; lanes->branch++)
+        if (lanes->lane_of[lanes->branch] == lane)
             return;
-    if (step->lane_count < CULI_BRANCHES)
-        step->lanes[step->lane_count++] = lane;
-    else
-        step->branch = lane % CULI_BRANCHES;
-}
-
-CULI_FUNCTION void culi_leave_lanes(struct culi_step *step) {
-    step->starts_section |= step->lane_count != 0;
-    step->branch = step->lane_count = 0;
-}
-
-/* Appends a task with `size` bytes of values, for the caller to fill. With no memory, the step fails. */
-CULI_FUNCTION struct culi_task *culi_add_task(cuda_launch_batch *batch, size_t size, uint64_t shape) {
-    struct culi_step *step = &batch->step;
-    struct culi_task *task = culi_extend(&batch->values, size)
-                                 ? (struct culi_task *)(void *)culi_extend(&batch->tasks, sizeof *task)
-                                 : NULL;
-    if (!task) {
-        culi_defer(batch, culi_no_memory(step->site));
-        return NULL;
-    }
-    task->shape = culi_mix(shape, (uint64_t)size << 8 | step->branch << 1 | (unsigned)step->starts_section);
-    task->end = batch->values.length;
-    task->offset = task->end - size;
-    task->starts_section = step->starts_section;
-    task->branch = step->branch;
-    step->starts_section = 0;
-    return task;
-}
-
-/* Takes over the piece's graph, unless that is borrowed. */
-CULI_FUNCTION void culi_add_piece(cuda_launch_batch *batch, struct culi_piece piece) {
-    const uint64_t shape = culi_mix(piece.shape, piece.traits & ~(unsigned)CULI_BORROWED);
-    struct culi_task *task = NULL;
-    if (piece.graph && batch->step.failure == cudaSuccess)
-        task = culi_add_task(batch, sizeof piece.version, shape);
-    if (task) {
-        task->piece = piece;
-        memcpy(batch->values.bytes + task->offset, &piece.version, sizeof piece.version);
-    } else if (!(piece.traits & CULI_BORROWED)) {
-        culi_destroy_graph(piece.graph);
+    if (lanes->count < CULI_BRANCHES) {
+        lanes->lane_of[lanes->count] = lane;
+        lanes->count++;
+    } else {
+        lanes->branch = lane % CULI_BRANCHES;
     }
 }
 
-/* A patch is not checked against a cluster or a cooperative grid, so with those the sizes count too. */
-CULI_COLD uint64_t culi_mix_options(uint64_t shape, const cuda_launch_config *config,
-                                    const struct culi_sizes *sizes) {
-    if (config->cooperative || culi_is_set(config->cluster))
-        shape = culi_mix_bytes(shape, sizes, sizeof *sizes);
-    return culi_mix_bytes(shape, (const char *)config + CULI_OPTIONS_START,
-                          offsetof(cuda_launch_config, attributes) - CULI_OPTIONS_START);
+CULI_FUNCTION void culi_leave_lanes(struct culi_lanes *lanes) {
+    if (lanes->count > 0)
+        lanes->starts_section = 1;
+    lanes->count = 0;
+    lanes->branch = 0;
 }
 
-/* Copies a resolved launch out of its maker's frame. */
-CULI_FUNCTION void culi_add_launch(cuda_launch_batch *batch, const struct culi_plan *plan) {
-    const struct culi_command *command = plan->command;
-    const struct culi_signature signature = command->kernel.signature;
-    const struct culi_sizes sizes = {plan->launch.gridDim, plan->launch.blockDim,
-                                     (unsigned)plan->launch.dynamicSmemBytes};
-    uint64_t shape = culi_mix(0, (uintptr_t)plan->handle);
-    size_t size = sizeof sizes;
-    for (size_t i = 0; i < signature.count; i++)
-        size += signature.parameters[i].size;
-    if (culi_has_options(command->config))
-        shape = culi_mix_options(shape, command->config, &sizes);
-    struct culi_task *task = culi_add_task(batch, size, shape);
-    if (!task)
-        return;
-    memset(&task->piece, 0, sizeof task->piece);
-    task->site = command->site;
-    task->kernel = command->kernel;
-    task->kernel.handle = plan->handle; /* a slot may be bound again before the submit */
-    task->config = *command->config;
-    char *at = batch->values.bytes + task->offset;
-    memcpy(at, &sizes, sizeof sizes);
-    at += sizeof sizes;
-    for (size_t i = 0; i < signature.count; at += signature.parameters[i++].size)
-        memcpy(at, command->values[i], signature.parameters[i].size);
+/* Marks a task that has just been added to the hold with the place that the step has come to. */
+CULI_FUNCTION void culi_place_task(cuda_launch_batch *batch, struct culi_task *task) {
+    struct culi_lanes *lanes = &batch->step.lanes;
+    task->shape.branch = lanes->branch;
+    task->shape.starts_section = lanes->starts_section;
+    lanes->starts_section = 0;
+    batch->hold.node_count += task->capture ? task->capture->node_count : 1;
 }
 
-CULI_FUNCTION void culi_find_arguments(const cuda_launch_batch *batch, const struct culi_task *task,
-                                       void **values) {
-    const struct culi_signature signature = task->kernel.signature;
-    char *at = batch->values.bytes + task->offset + sizeof(struct culi_sizes);
-    CULI_INVARIANT(!task->piece.graph && signature.count <= CULI_MOST_LISTED_ARGUMENTS);
-    for (size_t i = 0; i < signature.count; at += signature.parameters[i++].size)
-        values[i] = at;
+/* While a graph is being built, these are the nodes that a later one may have to follow. */
+struct culi_front {
+    cudaGraphNode_t before[CULI_BRANCHES]; /* the ends of the section before this one */
+    size_t before_count;
+    cudaGraphNode_t last[CULI_BRANCHES]; /* of each branch of this section, or NULL */
+    cudaGraphNode_t last_unseen;         /* this section's last capture that has unseen work, or NULL */
+};
+
+CULI_FUNCTION void culi_end_section(struct culi_front *front) {
+    front->before_count = 0;
+    for (size_t branch = 0; branch < CULI_BRANCHES; branch++) {
+        if (front->last[branch])
+            front->before[front->before_count++] = front->last[branch];
+        front->last[branch] = NULL;
+    }
+    front->last_unseen = NULL;
 }
 
-/* Gives a launch to the stream, which runs it or captures it. */
-CULI_FUNCTION cudaError_t culi_execute_task(const cuda_launch_batch *batch, const struct culi_task *task,
-                                            int overlaps) {
-    void *values[CULI_MOST_LISTED_ARGUMENTS];
-    cuda_launch_config config = task->config;
-    const struct culi_command command = {task->site, task->kernel,       &config,
-                                         values,     batch->step.stream, &CULI_THREAD};
-    config.overlap_previous = overlaps;
-    culi_find_arguments(batch, task, values);
-    return task->kernel.exported->execute(&command);
+/* A library takes its calls on one stream to run one after another, and lets them share a workspace. */
+CULI_FUNCTION int culi_keeps_order_across_lanes(const struct culi_task *task) {
+    return task->capture && task->capture->has_unseen_work;
 }
 
-CULI_FUNCTION void culi_drop_tasks(cuda_launch_batch *batch) {
-    const struct culi_span all = culi_all_tasks(batch);
-    for (const struct culi_task *task = all.first; task != all.end; task++)
-        if (!(task->piece.traits & CULI_BORROWED))
-            culi_destroy_graph(task->piece.graph);
-    culi_clear(&batch->tasks);
-    culi_clear(&batch->values);
+/* Fills `after` with the nodes that a task's node must follow, and returns their number. */
+CULI_FUNCTION size_t culi_predecessors(struct culi_front *front, const struct culi_task *task,
+                                       cudaGraphNode_t after[CULI_BRANCHES + 1]) {
+    size_t count = 0;
+    if (task->shape.starts_section)
+        culi_end_section(front);
+    cudaGraphNode_t last = front->last[task->shape.branch];
+    if (last) {
+        after[count++] = last;
+    } else {
+        for (; count < front->before_count; count++)
+            after[count] = front->before[count];
+    }
+    if (culi_keeps_order_across_lanes(task) && front->last_unseen && front->last_unseen != last)
+        after[count++] = front->last_unseen;
+    return count;
 }
 
-/* ======== batch/retire.h: Destroying graphs. That of a loop waits for all that runs on the device, and another loop may be waiting
- * for this host. So it is put off while any loop runs, until the next is started or retired. */
+CULI_FUNCTION void culi_advance_front(struct culi_front *front, const struct culi_task *task,
+                                      cudaGraphNode_t node) {
+    front->last[task->shape.branch] = node;
+    if (culi_keeps_order_across_lanes(task))
+        front->last_unseen = node;
+}
 
-/* Either the end of a loop that was started, or a graph to destroy. */
-struct culi_remnant {
+/* ======== batch/retire.h: Destroys the graphs of loops at a safe time.
+ *
+ * Destroying a graph that has a while node waits for all that runs on the device. A loop that is running may
+ * be waiting for this host to clear its flag, and then neither would go on. So such a graph is only retired,
+ * and the retired graphs are destroyed when no loop of any batch is found running. That is tried before each
+ * new loop. */
+
+struct culi_retired_graph {
     struct culi_context context;
-    cudaEvent_t end;
     cudaGraphExec_t exec;
     cudaGraph_t source;
 };
 
+/* If loops always overlap, the host waits for them rather than keep more graphs than this. */
+enum { CULI_MOST_RETIRED_GRAPHS = 256 };
+
 /* What the loops of all batches share. */
-struct culi_while_state {
+struct culi_loops {
     culi_mutex mutex;
-    struct culi_buffer remnants;
-    struct CUkern_st *condition; /* a cudaKernel_t, which CUDA 12.0 does not name */
+    struct culi_buffer ends;            /* a culi_marker after each loop that may still be running */
+    struct culi_buffer retired;         /* of culi_retired_graph */
+    struct CUkern_st *condition_kernel; /* a cudaKernel_t, which CUDA 12.0 does not name */
 };
-CULI_ONE_COPY(struct culi_while_state CULI_VERSIONED(while_state));
 
-CULI_COLD void culi_destroy_remnant(const cuda_launch_batch *batch, struct culi_remnant remnant) {
-    if (culi_is_gone(&batch->driver, remnant.context))
+#define CULI_LOOPS CULI_VERSIONED(loops)
+CULI_ONE_COPY(struct culi_loops CULI_LOOPS);
+
+CULI_FUNCTION void culi_destroy_graph(const cuda_launch_batch *batch, struct culi_retired_graph graph) {
+    if (culi_is_gone(&batch->driver.common, graph.context))
         return;
-    if (remnant.end)
-        (void)cudaEventDestroy(remnant.end);
-    if (remnant.exec)
-        CULI_RELAXED((void)cudaGraphExecDestroy(remnant.exec));
-    culi_destroy_graph(remnant.source);
+    if (graph.exec)
+        (void)cudaGraphExecDestroy(graph.exec);
+    if (graph.source)
+        (void)cudaGraphDestroy(graph.source);
 }
 
-CULI_COLD int culi_is_running(const cuda_launch_batch *batch, struct culi_remnant remnant) {
-    cudaError_t status = cudaSuccess;
-    if (remnant.end && !culi_is_gone(&batch->driver, remnant.context))
-        CULI_RELAXED(status = cudaEventQuery(remnant.end));
-    return status == cudaErrorNotReady;
+CULI_FUNCTION void culi_destroy_marker(const cuda_launch_batch *batch, struct culi_marker *marker) {
+    if (marker->event && !culi_is_gone(&batch->driver.common, marker->context))
+        (void)cudaEventDestroy(marker->event);
+    marker->event = NULL;
 }
 
-CULI_COLD void culi_retire(const cuda_launch_batch *batch, struct culi_remnant remnant) {
-    struct culi_while_state *loops = &CULI_VERSIONED(while_state);
-    size_t kept = 0;
-    int any_runs = 0;
-    culi_lock(&loops->mutex);
-    culi_append(&loops->remnants, &remnant, sizeof remnant);
-    struct culi_remnant *all = (struct culi_remnant *)(void *)loops->remnants.bytes;
-    const size_t count = loops->remnants.length / sizeof remnant;
-    for (size_t i = 0; i < count; i++)
-        any_runs |= culi_is_running(batch, all[i]);
-    for (size_t i = 0; i < count; i++)
-        if (any_runs && (!all[i].end || culi_is_running(batch, all[i])))
-            all[kept++] = all[i];
+/* Records a marker's event on a stream of the hold's context. If that fails, the marker is left empty. */
+CULI_FUNCTION void culi_set_marker(const cuda_launch_batch *batch, struct culi_marker *marker,
+                                   cudaStream_t stream) {
+    if (marker->context.id != batch->hold.context.id)
+        culi_destroy_marker(batch, marker);
+    marker->context = batch->hold.context;
+    if (!marker->event && cudaEventCreateWithFlags(&marker->event, cudaEventDisableTiming) != cudaSuccess)
+        marker->event = NULL;
+    if (marker->event && cudaEventRecord(marker->event, stream) != cudaSuccess)
+        culi_destroy_marker(batch, marker);
+}
+
+/* Drops the markers of the loops that have ended, and returns how many still run. The caller has the mutex.
+ */
+CULI_FUNCTION size_t culi_count_running_loops(const cuda_launch_batch *batch) {
+    struct culi_marker *ends = (struct culi_marker *)(void *)CULI_LOOPS.ends.bytes;
+    const size_t count = CULI_LOOPS.ends.length / sizeof *ends;
+    size_t running = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!culi_is_gone(&batch->driver.common, ends[i].context) &&
+            cudaEventQuery(ends[i].event) == cudaErrorNotReady)
+            ends[running++] = ends[i];
         else
-            culi_destroy_remnant(batch, all[i]);
-    loops->remnants.length = kept * sizeof remnant;
-    culi_unlock(&loops->mutex);
+            culi_destroy_marker(batch, &ends[i]);
+    }
+    CULI_LOOPS.ends.length = running * sizeof *ends;
+    return running;
 }
 
-/* ======== batch/condition.h: A while node, and the kernel that ends each of its turns by deciding on the next. */
+CULI_FUNCTION void culi_destroy_retired_graphs(const cuda_launch_batch *batch) {
+    culi_lock(&CULI_LOOPS.mutex);
+    const struct culi_retired_graph *retired = (struct culi_retired_graph *)(void *)CULI_LOOPS.retired.bytes;
+    const size_t count = CULI_LOOPS.retired.length / sizeof *retired;
+    if (culi_count_running_loops(batch) == 0 || count > CULI_MOST_RETIRED_GRAPHS) {
+        for (size_t i = 0; i < count; i++)
+            culi_destroy_graph(batch, retired[i]);
+        culi_clear(&CULI_LOOPS.retired);
+    }
+    culi_unlock(&CULI_LOOPS.mutex);
+}
+
+CULI_FUNCTION void culi_retire_graph(const cuda_launch_batch *batch, struct culi_retired_graph graph) {
+    culi_lock(&CULI_LOOPS.mutex);
+    culi_append(&CULI_LOOPS.retired, &graph, sizeof graph);
+    culi_unlock(&CULI_LOOPS.mutex);
+    culi_destroy_retired_graphs(batch);
+}
+
+/* Notes that a loop has just been launched on `stream`. */
+CULI_FUNCTION void culi_note_running_loop(const cuda_launch_batch *batch, cudaStream_t stream) {
+    struct culi_marker end = {NULL, batch->hold.context};
+    culi_set_marker(batch, &end, stream);
+    culi_lock(&CULI_LOOPS.mutex);
+    if (end.event)
+        culi_append(&CULI_LOOPS.ends, &end, sizeof end);
+    culi_unlock(&CULI_LOOPS.mutex);
+}
+
+/* ======== batch/graphs.h: Finds, builds and patches the graph for a hold's tasks.
+ *
+ * Building a node costs about two launches. Giving it new arguments costs a fraction of one, and giving it
+ * another kernel about half of one. So the second time that the same kernels are handed over in the same
+ * order, they get a graph of their own. Kernels whose order does not repeat share one graph with all other
+ * lists of their shape.
+ *
+ * A batch remembers the last 64 such lists by a hash. Before a graph is used, its tasks are compared with the
+ * hold's byte by byte, and it is patched where they differ. Everything here is called between
+ * culi_begin_own_calls and culi_end_own_calls, while the hold's stream is claimed and not captured. */
+
+enum { CULI_SIGHTINGS_FOR_A_GRAPH = 2 };
+
+/* A graph that stays in use repays its building, so that is charged only if the graph has to go. */
+CULI_FUNCTION void culi_free_graph(cuda_launch_batch *batch, struct culi_graph *graph) {
+    const struct culi_retired_graph old = {graph->context, graph->exec, graph->source};
+    if (graph->condition)
+        culi_retire_graph(batch, old);
+    else if (graph->source)
+        culi_destroy_graph(batch, old);
+    culi_free_list(batch, &graph->list);
+    free((void *)graph->nodes);
+    batch->hold.saved -= graph->build_time;
+    graph->exec = NULL;
+    graph->source = NULL;
+    graph->nodes = NULL;
+    graph->build_time = 0;
+    graph->condition = 0;
+}
+
+/* Returns the entry with that hash, and counts a sighting. A new one replaces the entry that has lain
+ * longest. */
+CULI_FUNCTION struct culi_graph *culi_find_graph(cuda_launch_batch *batch, uint64_t hash) {
+    struct culi_graph *found = NULL;
+    struct culi_graph *stalest = &batch->graphs[0];
+    for (size_t i = 0; i < CULI_GRAPHS && !found; i++) {
+        if (batch->graphs[i].hash == hash)
+            found = &batch->graphs[i];
+        if (batch->graphs[i].last_use < stalest->last_use)
+            stalest = &batch->graphs[i];
+    }
+    if (!found) {
+        found = stalest;
+        culi_free_graph(batch, found);
+        found->hash = hash;
+        found->sightings = 0;
+        found->was_refused = 0;
+    }
+    batch->graph_uses++;
+    found->last_use = batch->graph_uses;
+    if (found->sightings < CULI_SIGHTINGS_FOR_A_GRAPH)
+        found->sightings++;
+    return found;
+}
+
+struct culi_list_hashes {
+    uint64_t shape;   /* of the setting, and of what a patch cannot change */
+    uint64_t kernels; /* of that, and of the kernels in their order */
+};
+
+CULI_FUNCTION struct culi_list_hashes culi_hash_hold(const struct culi_hold *hold) {
+    struct culi_list_hashes hashes = {culi_mix_bytes(0, &hold->setting, sizeof hold->setting), 0};
+    for (size_t i = 0; i < culi_task_count(&hold->list); i++) {
+        const struct culi_task *task = culi_task_at(&hold->list, i);
+        uint64_t shape = culi_mix_bytes(0, &task->shape, sizeof task->shape);
+        if (task->shape.is_rigid)
+            shape = culi_mix_bytes(shape, &task->values, sizeof task->values);
+        if (task->capture)
+            shape = culi_mix_bytes(shape, task->capture->shape.bytes, task->capture->shape.length);
+        hashes.shape = culi_mix(hashes.shape, shape);
+        hashes.kernels = culi_mix(hashes.kernels, task->capture ? task->capture->kernels_hash
+                                                                : (uintptr_t)task->values.function);
+    }
+    hashes.kernels = culi_mix(hashes.kernels, hashes.shape);
+    return hashes;
+}
+
+/* ---- Building ---- */
+
+/* Makes a captured stream's next work follow these nodes, and no others. */
+CULI_FUNCTION cudaError_t culi_follow(cudaStream_t stream, cudaGraphNode_t *nodes, size_t count) {
+    return cudaStreamUpdateCaptureDependencies(stream, count ? nodes : NULL, CULI_NO_EDGE_DATA count,
+                                               cudaStreamSetCaptureDependencies);
+}
+
+/* From CUDA 12.3 on, a kernel's node can start before the node before it ends, if that is a kernel's too. */
+CULI_FUNCTION int culi_may_overlap(const cuda_launch_batch *batch, const struct culi_task *task,
+                                   const cudaGraphNode_t *after, size_t count) {
+    const int wants_to =
+        task->shape.options.overlap_previous || (task->shape.waits_for_inputs && !culi_is_turn(batch));
+    return CUDART_VERSION >= 12030 && wants_to && count == 1 &&
+           culi_node_type(batch, after[0]) == cudaGraphNodeTypeKernel;
+}
+
+/* A task becomes a node by being captured. That gives the node the stream's context, priority and other
+ * attributes, just as the stream gives them to a plain launch. */
+CULI_FUNCTION cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct culi_task *task,
+                                        struct culi_front *front, cudaGraphNode_t *node) {
+    cudaStream_t stream = batch->hold.claim.stream;
+    cudaGraphNode_t after[CULI_BRANCHES + 1];
+    const size_t count = culi_predecessors(front, task, after);
+    if (task->capture) {
+        cudaGraph_t graph = culi_capture_info_of(&batch->driver, stream).graph;
+        return cudaGraphAddChildGraphNode(node, graph, count ? after : NULL, count, task->capture->graph);
+    }
+    CULI_PASS(culi_follow(stream, after, count));
+    CULI_PASS(culi_send_task(batch, task, stream, culi_may_overlap(batch, task, after, count)));
+    const struct culi_capture_info info = culi_capture_info_of(&batch->driver, stream);
+    if (info.end_count != 1)
+        return cudaErrorNotSupported;
+    *node = info.ends[0];
+    return cudaSuccess;
+}
+
+/* Adds the hold's tasks to the stream capture that the caller has begun. */
+CULI_FUNCTION cudaError_t culi_add_nodes(const cuda_launch_batch *batch, struct culi_graph *graph) {
+    const struct culi_list *list = &batch->hold.list;
+    struct culi_front front;
+    memset(&front, 0, sizeof front);
+    CULI_INVARIANT(culi_task_count(list) > 0);
+    graph->nodes = (cudaGraphNode_t *)calloc(culi_task_count(list), sizeof(cudaGraphNode_t));
+    if (!graph->nodes)
+        return cudaErrorMemoryAllocation;
+    for (size_t i = 0; i < culi_task_count(list); i++) {
+        CULI_PASS(culi_add_node(batch, culi_task_at(list, i), &front, &graph->nodes[i]));
+        culi_advance_front(&front, culi_task_at(list, i), graph->nodes[i]);
+    }
+    culi_end_section(&front);
+    return culi_follow(batch->hold.claim.stream, front.before, front.before_count);
+}
+
+/* Notes that a graph now runs the hold's tasks. */
+CULI_FUNCTION cudaError_t culi_copy_hold(const cuda_launch_batch *batch, struct culi_graph *graph) {
+    culi_truncate_list(batch, &graph->list, 0);
+    return culi_add_tasks(&graph->list, &batch->hold.list, 0) ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+/* Makes an executable graph of a source whose nodes are the hold's tasks. */
+CULI_FUNCTION cudaError_t culi_instantiate(cuda_launch_batch *batch, struct culi_graph *graph) {
+    cudaGraphExec_t exec = NULL;
+    CULI_PASS(culi_copy_hold(batch, graph));
+    CULI_PASS(cudaGraphInstantiateWithFlags(&exec, graph->source, cudaGraphInstantiateFlagUseNodePriority));
+    graph->exec = exec;
+    memcpy(&graph->setting, &batch->hold.setting, sizeof graph->setting);
+    batch->counters.rebuilds++;
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi_graph *graph) {
+    cudaStream_t stream = batch->hold.claim.stream;
+    cudaGraph_t source = NULL;
+    culi_free_graph(batch, graph);
+    graph->context = batch->hold.context;
+    const culi_time began = culi_now();
+    CULI_PASS(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+    const cudaError_t added = culi_add_nodes(batch, graph);
+    CULI_PASS(cudaStreamEndCapture(stream, &source));
+    graph->source = source;
+    CULI_PASS(added);
+    CULI_PASS(culi_instantiate(batch, graph));
+    graph->build_time = culi_now() - began;
+    batch->hold.saved +=
+        graph->build_time; /* the hand-over's time, which includes this, is about to be charged */
+    return cudaSuccess;
+}
+
+/* ---- Patching ---- */
+
+/* The node is read first, so that it stays in the stream's context, which may be a green one. */
+CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, const struct culi_task *task,
+                                            cudaGraphExec_t exec, cudaGraphNode_t node) {
+    struct culi_node_parameters kernel;
+    struct culi_extra extra;
+    CULI_PASS(batch->driver.GraphKernelNodeGetParams(node, &kernel));
+    if (!task->shape.is_rigid && kernel.function != task->values.function) {
+        kernel.function = task->values.function;
+        kernel.kernel = NULL;
+    }
+    kernel.sizes = task->values.sizes;
+    kernel.addresses = NULL;
+    kernel.extra = culi_pack_extra(&extra, &batch->hold.list, task);
+    return batch->driver.GraphExecKernelNodeSetParams(exec, node, &kernel);
+}
+
+CULI_FUNCTION cudaError_t culi_patch_node(const cuda_launch_batch *batch, const struct culi_task *task,
+                                          cudaGraphExec_t exec, cudaGraphNode_t node) {
+    const struct culi_values *values = &task->values;
+    if (task->shape.kind == CULI_LAUNCH_TASK)
+        return culi_patch_launch(batch, task, exec, node);
+    if (task->shape.kind == CULI_CAPTURE_TASK)
+        return cudaGraphExecChildGraphNodeSetParams(exec, node, task->capture->graph);
+    if (task->shape.kind == CULI_COPY_TASK)
+        return cudaGraphExecMemcpyNodeSetParams1D(exec, node, values->to, values->from, values->size,
+                                                  cudaMemcpyDefault);
+    const struct cudaMemsetParams one_row = {values->to, 0, (unsigned)values->byte, 1, values->size, 1};
+    return cudaGraphExecMemsetNodeSetParams(exec, node, &one_row);
+}
+
+/* Makes a graph run the hold's tasks. Returns 0 if it has not been built, or has to be built anew. */
+CULI_FUNCTION int culi_patch_graph(cuda_launch_batch *batch, struct culi_graph *graph) {
+    const struct culi_list *list = &batch->hold.list;
+    const uint64_t patches_before = batch->counters.patches;
+    if (!graph->exec || culi_task_count(&graph->list) != culi_task_count(list) ||
+        memcmp(&graph->setting, &batch->hold.setting, sizeof graph->setting) != 0)
+        return 0;
+    for (size_t i = 0; i < culi_task_count(list); i++) {
+        const struct culi_task *task = culi_task_at(list, i);
+        if (!culi_same_shape(culi_task_at(&graph->list, i), task))
+            return 0;
+        if (culi_same_values(&graph->list, list, i))
+            continue;
+        if (culi_patch_node(batch, task, graph->exec, graph->nodes[i]) != cudaSuccess)
+            return 0;
+        batch->counters.patches++;
+    }
+    return batch->counters.patches == patches_before || culi_copy_hold(batch, graph) == cudaSuccess;
+}
+
+/* Returns the entry whose graph should run the hold's tasks, or NULL if they have not earned one. A capture
+ * can run only as a graph anyway, so with `has_capture` there always is one. */
+CULI_FUNCTION struct culi_graph *culi_choose_graph(cuda_launch_batch *batch, int has_capture) {
+    const struct culi_list_hashes hashes = culi_hash_hold(&batch->hold);
+    struct culi_graph *own = culi_find_graph(batch, hashes.kernels);
+    if (own->sightings == CULI_SIGHTINGS_FOR_A_GRAPH)
+        return own;
+    struct culi_graph *shared = culi_find_graph(batch, hashes.shape);
+    return shared->sightings == CULI_SIGHTINGS_FOR_A_GRAPH || has_capture ? shared : NULL;
+}
+
+/* ======== batch/start.h: Starts a hold's tasks, as a graph if it has earned one, and otherwise one by one.
+ *
+ * A graph is only ever a shortcut. If anything about it fails, nothing has been started yet, and the tasks go
+ * one by one. A failure there is real, and is the step's. */
+
+/* If any task was meant for the legacy stream, all go there. It is in order with the per-thread stream too.
+ */
+CULI_FUNCTION cudaStream_t culi_target_stream(const cuda_launch_batch *batch) {
+    return batch->hold.uses_legacy_stream ? cudaStreamLegacy : batch->hold.claim.stream;
+}
+
+CULI_FUNCTION cudaError_t culi_launch_capture(struct culi_capture *capture, cudaStream_t stream) {
+    cudaGraphExec_t exec = capture->exec;
+    if (!exec)
+        CULI_PASS(
+            cudaGraphInstantiateWithFlags(&exec, capture->graph, cudaGraphInstantiateFlagUseNodePriority));
+    capture->exec = exec;
+    return cudaGraphLaunch(exec, stream);
+}
+
+/* CUDA_LAUNCH_DEBUG waits for each task, so that a fault is blamed on the right line. */
+CULI_FUNCTION cudaError_t culi_wait_for_task(const struct culi_task *task, cudaStream_t stream) {
+    const cudaError_t status = cudaStreamSynchronize(stream);
+    if (!culi_is_fault(status))
+        return culi_report(task->site, status);
+    return culi_fail(task->site, status,
+                     "the device faulted while this ran"
+                     "\n  fix: run under compute-sanitizer to find the line in the kernel");
+}
+
+CULI_FUNCTION cudaError_t culi_start_task(cuda_launch_batch *batch, const struct culi_task *task) {
+    cudaStream_t stream = culi_target_stream(batch);
+    struct culi_timer timer;
+    culi_start_timer(&timer, stream, culi_is_profiling());
+    const cudaError_t status =
+        task->capture ? culi_launch_capture(task->capture, stream)
+                      : culi_send_task(batch, task, stream, task->shape.options.overlap_previous);
+    culi_stop_timer(&timer, stream, &task->site, status);
+    CULI_PASS(culi_report(task->site, status));
+    return culi_is_debugging() ? culi_wait_for_task(task, stream) : cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t culi_start_one_by_one(cuda_launch_batch *batch, enum culi_reason reason) {
+    for (size_t i = 0; i < culi_task_count(&batch->hold.list); i++) {
+        const struct culi_task *task = culi_task_at(&batch->hold.list, i);
+        CULI_PASS(culi_start_task(batch, task));
+        culi_count_direct(batch, reason, culi_launches_in(task));
+    }
+    return cudaSuccess;
+}
+
+/* Launches a graph that has been made to run the hold's tasks. */
+CULI_FUNCTION cudaError_t culi_launch_graph(cuda_launch_batch *batch, const struct culi_graph *graph) {
+    cudaStream_t stream = culi_target_stream(batch);
+    struct culi_timer timer;
+    culi_start_timer(&timer, stream, culi_is_profiling());
+    const cudaError_t status = cudaGraphLaunch(graph->exec, stream);
+    culi_stop_timer(&timer, stream, &batch->step.site, status);
+    CULI_PASS(status);
+    if (!batch->step.has_launched_graph)
+        batch->counters.replays++;
+    batch->step.has_launched_graph = 1;
+    for (size_t i = 0; i < culi_task_count(&batch->hold.list); i++)
+        batch->counters.launches_in_graphs += culi_launches_in(culi_task_at(&batch->hold.list, i));
+    return cudaSuccess;
+}
+
+/* A prime, so that a batch which takes several streams in turn sets its marker on each of them. */
+enum { CULI_GRAPHS_BETWEEN_MARKERS = 17 };
+
+/* The driver crashes in cudaGraphLaunch if a kernel faults while the host is hundreds of graphs ahead. So
+ * every so often the host waits for the marker that it set the last time, and sets it again. The GPU still
+ * has the graphs since that marker to work on. Returns the fault, if there has been one. */
+CULI_FUNCTION cudaError_t culi_bound_graphs_in_flight(cuda_launch_batch *batch) {
+    struct culi_marker *marker = &batch->marker;
+    batch->graph_launches++;
+    if (batch->graph_launches % CULI_GRAPHS_BETWEEN_MARKERS != 0)
+        return cudaSuccess;
+    const culi_time began = culi_now();
+    if (marker->event && !culi_is_gone(&batch->driver.common, marker->context))
+        CULI_PASS(cudaEventSynchronize(marker->event));
+    const culi_time waited = culi_now() - began;
+    culi_set_marker(batch, marker, culi_target_stream(batch));
+
+    /* The GPU had work all through this wait, and graphs shorten the gaps between its kernels. The wait so
+     * counts against holding only where the kernels take several times as long as their launches. */
+    culi_settle(&batch->payoff, waited / 4);
+    batch->hold.saved += waited; /* the hand-over's time, which includes this, is about to be charged */
+    batch->hold.began += waited;
+    return cudaSuccess;
+}
+
+/* Returns why no graph may have the hold's tasks, whatever their number. Sets whether one is a capture. */
+CULI_FUNCTION enum culi_reason culi_why_no_graph(const cuda_launch_batch *batch, int *has_capture) {
+    *has_capture = 0;
+    for (size_t i = 0; i < culi_task_count(&batch->hold.list); i++) {
+        const struct culi_capture *capture = culi_task_at(&batch->hold.list, i)->capture;
+        if (capture && capture->is_unusual)
+            return CULI_LIBRARY_ALLOCATES;
+        if (capture)
+            *has_capture = 1;
+    }
+    return culi_is_debugging() ? CULI_DEBUG_MODE : CULI_NO_REASON;
+}
+
+/* Sets `graph` to one that is ready to run the hold's tasks, or returns why there is none. */
+CULI_FUNCTION enum culi_reason culi_prepare_graph(cuda_launch_batch *batch, struct culi_graph **graph) {
+    int has_capture = 0;
+    const enum culi_reason reason = culi_why_no_graph(batch, &has_capture);
+    if (reason != CULI_NO_REASON)
+        return reason;
+    if (culi_task_count(&batch->hold.list) == 1 && !has_capture)
+        return CULI_SHORT_RUNS;
+    *graph = culi_choose_graph(batch, has_capture);
+    if (!*graph)
+        return CULI_NEW_SHAPE;
+    if ((*graph)->was_refused)
+        return CULI_REFUSED_BY_CUDA;
+    if (culi_patch_graph(batch, *graph) || culi_build_graph(batch, *graph) == cudaSuccess)
+        return CULI_NO_REASON;
+    culi_free_graph(batch, *graph);
+    (*graph)->was_refused = 1;
+    return CULI_REFUSED_BY_CUDA;
+}
+
+/* Starts the tasks once. After a failure, the thread's message is about it. */
+CULI_FUNCTION cudaError_t culi_start_tasks(cuda_launch_batch *batch) {
+    struct culi_graph *graph = NULL;
+    const enum culi_reason reason = culi_prepare_graph(batch, &graph);
+    if (reason == CULI_LIBRARY_ALLOCATES && !culi_is_turn(batch))
+        batch->why_never_again = reason;
+    if (reason != CULI_NO_REASON)
+        return culi_start_one_by_one(batch, reason);
+    CULI_PASS(culi_report(batch->step.site, culi_bound_graphs_in_flight(batch)));
+    if (culi_launch_graph(batch, graph) == cudaSuccess)
+        return cudaSuccess;
+    return culi_start_one_by_one(batch, CULI_REFUSED_BY_CUDA);
+}
+
+/* ======== batch/loop.h: Starts a turn's tasks as a loop.
+ *
+ * From CUDA 12.8 on, the loop is a graph with one while node. Its body is the turn, and after that a kernel
+ * of ours, which counts the turn, reads the program's flag, and tells the while node whether to go on. If
+ * there can be no such graph, the host runs the loop, and reads the flag after each turn. */
 
 #if CUDART_VERSION >= 12080
 
-#define CULI_CONDITION_PTX                                                                                \
-    ".version 8.0\n.target sm_52\n.address_size 64\n"                                                     \
-    ".extern .func cudaGraphSetConditional(.param .b64 handle, .param .b32 value);\n"                     \
-    ".visible .entry cuda_launch_batch_go_on(.param .u64 handle, .param .u64 go_on, .param .u64 turns,\n" \
-    "                                        .param .u64 most) {\n"                                       \
-    "    .reg .pred again;\n    .reg .b32 flag;\n    .reg .b64 done, given;\n"                            \
-    "    ld.param.u64 given, [turns];\n    ld.u64 done, [given];\n"                                       \
-    "    add.u64 done, done, 1;\n    st.u64 [given], done;\n"                                             \
-    "    ld.param.u64 given, [most];\n    setp.lt.u64 again, done, given;\n"                              \
-    "    ld.param.u64 given, [go_on];\n    ld.volatile.b32 flag, [given];\n"                              \
-    "    setp.ne.and.b32 again, flag, 0, again;\n"                                                        \
-    "    ld.param.u64 given, [handle];\n    selp.b32 flag, 1, 0, again;\n"                                \
-    "    call.uni cudaGraphSetConditional, (given, flag);\n    ret;\n}\n"
+struct culi_condition_arguments {
+    unsigned long long condition; /* the while node's handle */
+    const int *go_on;
+    void *turns_done; /* a uint64_t on the device */
+    uint64_t most_turns;
+};
 
-/* It is loaded once and never unloaded, since either waits for all that runs on the device. */
-CULI_COLD const void *culi_condition_kernel(void) {
-    struct culi_while_state *loops = &CULI_VERSIONED(while_state);
+/* A C file cannot hold a kernel, so this one is PTX. In CUDA C++ its body would be:
+ *
+ *     cudaGraphSetConditional(condition, ++*turns_done < most_turns && *go_on);
+ *
+ * It is loaded once and never unloaded, since either waits for all that runs on the device. */
+CULI_FUNCTION void *culi_condition_kernel(void) {
+    static const char ptx[] =
+        ".version 8.0\n"
+        ".target sm_52\n"
+        ".address_size 64\n"
+        ".extern .func cudaGraphSetConditional(.param .b64 handle, .param .b32 value);\n"
+        ".visible .entry cuda_launch_batch_go_on(.param .u64 condition, .param .u64 go_on,\n"
+        "                                        .param .u64 turns_done, .param .u64 most_turns) {\n"
+        "    .reg .pred again;\n"
+        "    .reg .b32 flag;\n"
+        "    .reg .b64 done, given;\n"
+        "    ld.param.u64 given, [turns_done];\n"
+        "    ld.u64 done, [given];\n"
+        "    add.u64 done, done, 1;\n"
+        "    st.u64 [given], done;\n"
+        "    ld.param.u64 given, [most_turns];\n"
+        "    setp.lt.u64 again, done, given;\n"
+        "    ld.param.u64 given, [go_on];\n"
+        "    ld.volatile.b32 flag, [given];\n"
+        "    setp.ne.and.b32 again, flag, 0, again;\n"
+        "    ld.param.u64 given, [condition];\n"
+        "    selp.b32 flag, 1, 0, again;\n"
+        "    call.uni cudaGraphSetConditional, (given, flag);\n"
+        "    ret;\n"
+        "}\n";
     cudaLibrary_t library = NULL;
-    culi_lock(&loops->mutex);
-    if (!loops->condition &&
-        cudaLibraryLoadData(&library, CULI_CONDITION_PTX, NULL, NULL, 0, NULL, NULL, 0) == cudaSuccess)
-        (void)cudaLibraryGetKernel(&loops->condition, library, "cuda_launch_batch_go_on");
-    const void *kernel = loops->condition;
-    culi_unlock(&loops->mutex);
+    culi_lock(&CULI_LOOPS.mutex);
+    if (!CULI_LOOPS.condition_kernel &&
+        cudaLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0) == cudaSuccess)
+        (void)cudaLibraryGetKernel(&CULI_LOOPS.condition_kernel, library, "cuda_launch_batch_go_on");
+    void *kernel = CULI_LOOPS.condition_kernel;
+    culi_unlock(&CULI_LOOPS.mutex);
     return kernel;
 }
 
-/* Gives a new graph one while node, and starts to capture its body. */
-CULI_COLD cudaError_t culi_begin_while(struct culi_graph *graph, cudaStream_t stream) {
+/* Ends the hold's list with the condition's launch. Its arguments are set once there is a while node. */
+CULI_FUNCTION int culi_add_condition(cuda_launch_batch *batch) {
+    struct culi_task model;
+    memset((void *)&model, 0, sizeof model);
+    model.shape.kind = CULI_LAUNCH_TASK;
+    model.shape.starts_section = 1;
+    model.shape.is_rigid = 1;
+    model.values.function = culi_condition_kernel();
+    model.values.sizes.grid = culi_dim3(1, 1, 1);
+    model.values.sizes.block = culi_dim3(1, 1, 1);
+    model.arguments_size = sizeof(struct culi_condition_arguments);
+    model.site = batch->step.site;
+    return model.values.function && culi_add_task(&batch->hold.list, &model);
+}
+
+CULI_FUNCTION void culi_set_condition(cuda_launch_batch *batch, const struct culi_graph *graph,
+                                      void *turns_done) {
+    const struct culi_list *list = &batch->hold.list;
+    const struct culi_condition_arguments arguments = {graph->condition, batch->step.go_on, turns_done,
+                                                       batch->step.most_turns};
+    memcpy(culi_arguments_of(list, culi_task_at(list, culi_task_count(list) - 1)), &arguments,
+           sizeof arguments);
+}
+
+/* Gives a graph a new source with one while node, and sets `body` to that node's empty body. */
+CULI_FUNCTION cudaError_t culi_add_while_node(struct culi_graph *graph, cudaGraph_t *body) {
     cudaGraphNode_t node = NULL;
     CULI_PASS(cudaGraphCreate(&graph->source, 0));
     CULI_PASS(
@@ -592,1212 +2819,1903 @@ CULI_COLD cudaError_t culi_begin_while(struct culi_graph *graph, cudaStream_t st
     values->conditional.handle = graph->condition;
     values->conditional.type = cudaGraphCondTypeWhile;
     values->conditional.size = 1;
-    cudaError_t status = cudaGraphAddNode(&node, graph->source, NULL, CULI_NO_EDGE_DATA 0, values);
+    const cudaError_t status = cudaGraphAddNode(&node, graph->source, NULL, CULI_NO_EDGE_DATA 0, values);
     if (status == cudaSuccess)
-        status = cudaStreamBeginCaptureToGraph(stream, values->conditional.phGraph_out[0], NULL, NULL, 0,
-                                               cudaStreamCaptureModeRelaxed);
+        *body = values->conditional.phGraph_out[0];
     free(values);
     return status;
 }
 
+CULI_FUNCTION cudaError_t culi_build_loop(cuda_launch_batch *batch, struct culi_graph *graph,
+                                          void *turns_done) {
+    cudaStream_t stream = batch->hold.claim.stream;
+    cudaGraph_t body = NULL;
+    culi_free_graph(batch, graph);
+    graph->context = batch->hold.context;
+    CULI_PASS(culi_add_while_node(graph, &body));
+    culi_set_condition(batch, graph, turns_done);
+    CULI_PASS(cudaStreamBeginCaptureToGraph(stream, body, NULL, NULL, 0, cudaStreamCaptureModeRelaxed));
+    const cudaError_t added = culi_add_nodes(batch, graph);
+    CULI_PASS(cudaStreamEndCapture(stream, &body));
+    CULI_PASS(added);
+    return culi_instantiate(batch, graph);
+}
+
+/* The hold's list ends with the condition's launch. */
+CULI_FUNCTION cudaError_t culi_launch_loop(cuda_launch_batch *batch, void *turns_done) {
+    cudaStream_t stream = culi_target_stream(batch);
+    struct culi_graph *graph = culi_find_graph(batch, culi_hash_hold(&batch->hold).kernels);
+    culi_set_condition(batch, graph, turns_done);
+    if (!culi_patch_graph(batch, graph)) {
+        const cudaError_t status = culi_build_loop(batch, graph, turns_done);
+        if (status != cudaSuccess) {
+            culi_free_graph(batch, graph);
+            return status;
+        }
+    }
+    CULI_PASS(cudaMemsetAsync(turns_done, 0, sizeof(uint64_t), stream));
+    CULI_PASS(culi_launch_graph(batch, graph));
+    batch->counters.launches_in_graphs--; /* the condition's launch is not the program's */
+    culi_note_running_loop(batch, stream);
+    return cudaSuccess;
+}
+
+/* Returns why the host has to run the loop, or CULI_NO_REASON once the device has it. */
+CULI_FUNCTION enum culi_reason culi_loop_on_device(cuda_launch_batch *batch) {
+    const size_t task_count = culi_task_count(&batch->hold.list);
+    cudaStream_t stream = culi_target_stream(batch);
+    cudaError_t status = cudaErrorNotSupported;
+    void *turns_done = NULL;
+    culi_destroy_retired_graphs(batch);
+    if (culi_add_condition(batch) && cudaMallocAsync(&turns_done, sizeof(uint64_t), stream) == cudaSuccess) {
+        status = culi_launch_loop(batch, turns_done);
+        (void)cudaFreeAsync(turns_done, stream);
+    }
+    culi_truncate_list(batch, &batch->hold.list, task_count);
+    return status == cudaSuccess ? CULI_NO_REASON : CULI_REFUSED_BY_CUDA;
+}
+
 #else
 
-#define culi_condition_kernel() NULL
-#define culi_begin_while(graph, stream) cudaErrorNotSupported
+CULI_FUNCTION enum culi_reason culi_loop_on_device(cuda_launch_batch *batch) {
+    (void)batch;
+    return CULI_NO_DEVICE_LOOP;
+}
 
 #endif
 
-/* Ends the list with the condition, whose first argument waits for a graph. `turns` is on the device. */
-CULI_COLD void culi_add_condition(cuda_launch_batch *batch, const void *kernel, void *turns) {
-    static const struct culi_parameter words[] = {{8, 0}, {8, 0}, {8, 0}, {8, 0}};
-    static const struct culi_export exported = CULI_OWN_EXPORT(NULL, 4, words);
-    const struct culi_kernel condition = {&exported, kernel, {4, words}, ""};
-    const cuda_launch_config config = culi_config(culi_from_number(1), culi_from_number(1), 0, NULL);
-    uint64_t handle = 0;
-    void *const values[] = {&handle, (void *)&batch->step.go_on, (void *)&turns, &batch->step.most_turns};
-    const struct culi_command command = {batch->step.site, condition,          &config,
-                                         values,           batch->step.stream, &CULI_THREAD};
-    struct culi_plan plan;
-    culi_start_plan(&plan, &command);
-    culi_leave_lanes(&batch->step);
-    culi_add_launch(batch, &plan);
-}
-
-CULI_FUNCTION void culi_aim_condition(cuda_launch_batch *batch, const struct culi_graph *graph,
-                                      struct culi_span span) {
-    if (span.loops)
-        memcpy(batch->values.bytes + span.end[-1].offset + sizeof(struct culi_sizes), &graph->condition,
-               sizeof graph->condition);
-}
-
-/* ======== batch/graph.h: Building a span's graph, and patching it. Launches become nodes by being captured, which gives them the
- * stream's context, priority and other attributes, as it gives them to a plain launch. */
-
-/* Keeps the shape and its sightings. */
-CULI_COLD void culi_free_graph(const cuda_launch_batch *batch, struct culi_graph *graph) {
-    const struct culi_remnant remnant = {graph->context, NULL, graph->exec, graph->source};
-    if (graph->condition)
-        culi_retire(batch, remnant);
-    else if (graph->exec || graph->source)
-        culi_destroy_remnant(batch, remnant);
-    free((void *)graph->nodes);
-    free(graph->values.bytes);
-    memset(&graph->exec, 0, sizeof *graph - offsetof(struct culi_graph, exec));
-}
-
-/* The nodes that the next task may have to follow. */
-struct culi_front {
-    cudaGraphNode_t before[CULI_BRANCHES]; /* the ends of the section before */
-    size_t count;
-    cudaGraphNode_t last[CULI_BRANCHES]; /* of each branch of this one */
-    cudaGraphNode_t library;             /* the last piece with a library's kernel */
-};
-
-CULI_COLD void culi_end_section(struct culi_front *front) {
-    front->count = 0;
-    for (int branch = 0; branch < CULI_BRANCHES; branch++)
-        if (front->last[branch])
-            front->before[front->count++] = front->last[branch];
-    memset((void *)front->last, 0, sizeof front->last);
-    front->library = NULL;
-}
-
-/* Gives the nodes that a task follows, and returns their number. A library takes its calls on one stream to
- * run in turn, and shares a workspace among them, so they do so in lanes too. */
-CULI_COLD size_t culi_predecessors(const struct culi_front *front, const struct culi_task *task,
-                                   cudaGraphNode_t *after) {
-    cudaGraphNode_t last = front->last[task->branch];
-    size_t count = last ? 1 : front->count;
-    memcpy((void *)after, (const void *)(last ? &last : front->before), count * sizeof(cudaGraphNode_t));
-    if (task->piece.traits & CULI_OF_LIBRARY && front->library && front->library != last)
-        after[count++] = front->library;
-    return count;
-}
-
-/* A kernel that waits for its own inputs gets a programmatic edge without asking for one. */
-CULI_COLD cudaError_t culi_add_node(const cuda_launch_batch *batch, const struct culi_task *task, int loops,
-                                    const struct culi_front *front, cudaGraphNode_t *node) {
-    cudaStream_t stream = batch->step.stream;
-    cudaGraphNode_t after[CULI_BRANCHES + 1];
-    const size_t count = culi_predecessors(front, task, after);
-    struct culi_capture capture = culi_capture_of(batch, stream);
-    if (!capture.graph)
-        return cudaErrorStreamCaptureInvalidated;
-    if (task->piece.graph)
-        return cudaGraphAddChildGraphNode(node, capture.graph, count ? after : NULL, count,
-                                          task->piece.graph);
-    const int may_overlap =
-        task->config.overlap_previous || (task->kernel.exported->flags & CULI_WAITS_FOR_INPUTS && !loops);
-    CULI_PASS(culi_follow(stream, count ? after : NULL, count));
-    CULI_PASS(culi_execute_task(batch, task,
-                                CUDART_VERSION >= 12030 && may_overlap && count == 1 &&
-                                    culi_node_type(*after) == cudaGraphNodeTypeKernel));
-    capture = culi_capture_of(batch, stream);
-    if (capture.count != 1)
-        return cudaErrorNotSupported;
-    *node = *capture.last;
-    return cudaSuccess;
-}
-
-CULI_COLD cudaError_t culi_add_nodes(const cuda_launch_batch *batch, struct culi_span span,
-                                     cudaGraphNode_t *node) {
-    struct culi_front front = {{NULL}, 0, {NULL}, NULL};
-    for (const struct culi_task *task = span.first; task != span.end; task++, node++) {
-        if (task->starts_section)
-            culi_end_section(&front);
-        CULI_PASS(culi_add_node(batch, task, span.loops, &front, node));
-        front.last[task->branch] = *node;
-        if (task->piece.traits & CULI_OF_LIBRARY)
-            front.library = *node;
-    }
-    culi_end_section(&front);
-    return culi_follow(batch->step.stream, front.before, front.count);
-}
-
-CULI_COLD cudaError_t culi_capture_span(cuda_launch_batch *batch, struct culi_graph *graph,
-                                        struct culi_span span) {
-    cudaStream_t stream = batch->step.stream;
-    cudaGraph_t captured = NULL;
-    graph->nodes = (cudaGraphNode_t *)calloc((size_t)(span.end - span.first), sizeof(cudaGraphNode_t));
-    if (!graph->nodes)
-        return cudaErrorMemoryAllocation;
-    CULI_PASS(span.loops ? culi_begin_while(graph, stream)
-                         : cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
-    culi_aim_condition(batch, graph, span);
-    const cudaError_t status = culi_add_nodes(batch, span, graph->nodes);
-    CULI_PASS(cudaStreamEndCapture(stream, &captured));
-    graph->source = span.loops ? graph->source : captured;
-    return status;
-}
-
-CULI_COLD cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi_graph *graph,
-                                       struct culi_span span) {
-    const struct culi_span trial = {span.first, span.end, 0};
-    cudaGraphExec_t exec = NULL;
-    culi_free_graph(batch, graph);
-    graph->context = batch->step.context;
-    if (span.loops) { /* the driver crashes after a launch has failed in a while node's body */
-        CULI_PASS(culi_capture_span(batch, graph, trial));
-        culi_free_graph(batch, graph);
-    }
-    if (span.end - span.first > 1)
-        CULI_PASS(culi_capture_span(batch, graph, span));
-    culi_append(&graph->values, batch->values.bytes + span.first->offset,
-                span.end[-1].end - span.first->offset);
-    if (graph->values.failed)
-        return cudaErrorMemoryAllocation;
-    CULI_PASS(cudaGraphInstantiateWithFlags(&exec, graph->source ? graph->source : span.first->piece.graph,
-                                            cudaGraphInstantiateFlagUseNodePriority));
-    graph->exec = exec;
-    batch->counters.rebuilds++;
-    return cudaSuccess;
-}
-
-/* The driver's calls keep the node in the stream's context, which may be a green one. */
-CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, const struct culi_task *task,
-                                            cudaGraphExec_t exec, cudaGraphNode_t node) {
-    void *values[CULI_MOST_LISTED_ARGUMENTS];
-    struct culi_node_values kernel;
-    CULI_PASS(batch->driver.get_kernel_node(node, &kernel));
-    memcpy((void *)&kernel.sizes, batch->values.bytes + task->offset, sizeof kernel.sizes);
-    culi_find_arguments(batch, task, values);
-    kernel.values = values;
-    kernel.extra = NULL;
-    return batch->driver.set_kernel_node(exec, node, &kernel);
-}
-
-/* Gives a graph the values that have changed. A struct's padding can cost a patch, and nothing else. */
-CULI_FUNCTION cudaError_t culi_patch_graph(cuda_launch_batch *batch, struct culi_graph *graph,
-                                           struct culi_span span) {
-    const char *now = batch->values.bytes + span.first->offset;
-    char *held = graph->values.bytes;
-    cudaGraphExecUpdateResultInfo result;
-    CULI_INVARIANT(graph->values.length == span.end[-1].end - span.first->offset);
-    culi_aim_condition(batch, graph, span);
-    if (memcmp(held, now, graph->values.length) == 0)
-        return cudaSuccess;
-    for (const struct culi_task *task = span.first; task != span.end; task++) {
-        const size_t at = task->offset - span.first->offset, size = task->end - task->offset;
-        if (memcmp(held + at, now + at, size) == 0)
-            continue;
-        if (!graph->source)
-            CULI_PASS(cudaGraphExecUpdate(graph->exec, task->piece.graph, &result));
-        else if (task->piece.graph)
-            CULI_PASS(cudaGraphExecChildGraphNodeSetParams(graph->exec, graph->nodes[task - span.first],
-                                                           task->piece.graph));
-        else
-            CULI_PASS(culi_patch_launch(batch, task, graph->exec, graph->nodes[task - span.first]));
-        memcpy(held + at, now + at, size);
-        batch->counters.patches++;
-    }
-    return cudaSuccess;
-}
-
-/* ======== batch/start.h: Starting a step's tasks: deciding between a graph and direct launches, and then acting on that. A graph is
- * only ever a shortcut: if anything about it fails, the tasks go one by one, and that reports the failure. */
-
-/* Building a node costs about two launches and a replay saves most of one, so a shape must first repeat. */
-enum { CULI_SIGHTINGS_FOR_A_GRAPH = 3, CULI_SIGHTINGS_AFTER_A_REFUSAL = 32 };
-
-/* Counts a sighting of the span's shape. A new shape takes the place of the one that was seen longest ago. */
-CULI_FUNCTION struct culi_graph *culi_sight(cuda_launch_batch *batch, struct culi_span span) {
-    struct culi_graph *graph = batch->graphs, *stalest = graph, *const end = graph + CULI_GRAPHS;
-    uint64_t shape = culi_mix(culi_setting_of(&batch->step), (unsigned)span.loops);
-    for (const struct culi_task *task = span.first; task != span.end; task++)
-        shape = culi_mix(shape, task->shape);
-    for (; graph != end && graph->shape != shape; graph++)
-        stalest = graph->last_used < stalest->last_used ? graph : stalest;
-    if (graph == end) {
-        graph = stalest;
-        culi_free_graph(batch, graph);
-        graph->shape = shape;
-        graph->sightings = 0;
-    }
-    graph->last_used = ++batch->clock;
-    graph->sightings += graph->sightings < CULI_SIGHTINGS_FOR_A_GRAPH;
-    return graph;
-}
-
-/* A piece can run only as a graph anyway, and a long loop repeats by itself. */
-CULI_FUNCTION int culi_pays_at_once(const struct culi_step *step, struct culi_span span) {
-    while (span.first != span.end && !span.first->piece.graph)
-        span.first++;
-    return span.first != span.end || (span.loops && step->most_turns >= 16);
-}
-
-#define CULI_REFUSED_BY_CUDA "CUDA refused a graph of the step"
-
-/* Returns why a span is to run without a graph; or NULL. */
-CULI_FUNCTION const char *culi_why_no_graph(const struct culi_step *step, struct culi_span span,
-                                            const struct culi_graph *graph) {
-    if (culi_modes(&CULI_THREAD) & (CULI_DEBUG | CULI_TRACE))
-        return "debug or trace mode is on";
-    if (span.end - span.first == 1 && !span.first->piece.graph)
-        return step->why_split ? step->why_split : "the step has only one launch";
-    if (graph->sightings < 0)
-        return CULI_REFUSED_BY_CUDA;
-    if (!graph->exec && graph->sightings < CULI_SIGHTINGS_FOR_A_GRAPH && !culi_pays_at_once(step, span))
-        return "the step's kernels, in this order, have not yet repeated";
-    return NULL;
-}
-
-/* Makes a graph hold the span, and launches it. After a failure, nothing has been started. */
-CULI_FUNCTION cudaError_t culi_replay(cuda_launch_batch *batch, struct culi_graph *graph,
-                                      struct culi_span span) {
+CULI_FUNCTION cudaError_t culi_loop_on_host(cuda_launch_batch *batch) {
     const struct culi_step *step = &batch->step;
-    const cudaError_t pending = cudaPeekAtLastError();
-    struct culi_timer timer;
-    const int is_current = graph->exec && !(span.first->piece.traits & CULI_KEEPS_MEMORY) &&
-                           culi_patch_graph(batch, graph, span) == cudaSuccess;
-    cudaError_t status = is_current ? cudaSuccess : culi_build_graph(batch, graph, span);
-    if (status == cudaSuccess) {
-        culi_start_timer(&timer, step->stream, (culi_modes(&CULI_THREAD) & CULI_PROFILE) != 0);
-        status = cudaGraphLaunch(graph->exec, step->stream);
-        culi_stop_timer(&timer, step->stream, &step->site, status);
-    }
-    culi_leave_no_error(pending);
-    if (status != cudaSuccess) {
-        culi_free_graph(batch, graph);
-        graph->sightings = -CULI_SIGHTINGS_AFTER_A_REFUSAL;
-        return status;
-    }
-    batch->step.has_replayed = 1;
-    if (is_current && span.end - span.first > CULI_RECENT)
-        span.first = span.end - CULI_RECENT;
-    for (; is_current && span.first != span.end; span.first++) /* a captured launch was noted at its call */
-        if (!span.first->piece.graph)
-            culi_note(&CULI_THREAD, &span.first->site);
-    return cudaSuccess;
-}
-
-CULI_FUNCTION cudaError_t culi_start_piece(cuda_launch_batch *batch, struct culi_task *task) {
-    const struct culi_span lone = {task, task + 1, 0};
-    const struct culi_step *step = &batch->step;
-    CULI_PASS(culi_report(step->site, culi_replay(batch, culi_sight(batch, lone), lone)));
-    const cudaError_t status = culi_modes(&CULI_THREAD) & CULI_DEBUG ? culi_wait(step->stream) : cudaSuccess;
-    if (!culi_is_fault(status))
-        return culi_report(step->site, status);
-    return culi_fail(step->site, status,
-                     "the device faulted while work that it had captured ran"
-                     "\n  fix: to stop at the guilty launch, run without the begin and the submit");
-}
-
-/* Returns why the span has not been started; or NULL. */
-CULI_FUNCTION const char *culi_try_graph(cuda_launch_batch *batch, struct culi_span span) {
-    struct culi_graph *graph = culi_sight(batch, span);
-    const char *why = culi_why_no_graph(&batch->step, span, graph);
-    if (why)
-        return why;
-    return culi_replay(batch, graph, span) == cudaSuccess ? NULL : CULI_REFUSED_BY_CUDA;
-}
-
-CULI_FUNCTION cudaError_t culi_start_span(cuda_launch_batch *batch, struct culi_span span) {
-    const char *why = culi_try_graph(batch, span);
-    if (!why)
-        return cudaSuccess;
-    if (!*batch->counters.why_no_graph)
-        batch->counters.why_no_graph = why;
-    for (struct culi_task *task = span.first; task != span.end; task++) {
-        CULI_PASS(task->piece.graph ? culi_start_piece(batch, task)
-                                    : culi_execute_task(batch, task, task->config.overlap_previous));
-        batch->counters.direct_launches += !task->piece.graph;
-    }
-    return cudaSuccess;
-}
-
-#define CULI_ALLOCATES "the step allocates memory, as cuBLAS does without a workspace, and so ran in parts"
-
-/* A piece that stands alone cuts the list into spans. */
-CULI_FUNCTION cudaError_t culi_start_tasks(cuda_launch_batch *batch) {
-    const struct culi_span all = culi_all_tasks(batch);
-    struct culi_span span = {all.first, all.first, 0};
-    for (; span.first != all.end; span.first = span.end) {
-        span.end++;
-        while (span.end != all.end &&
-               !((span.first->piece.traits | span.end->piece.traits) & CULI_STANDS_ALONE))
-            span.end++;
-        if (span.end != all.end)
-            batch->counters.why_no_graph = CULI_ALLOCATES;
-        CULI_PASS(culi_start_span(batch, span));
-    }
-    return cudaSuccess;
-}
-
-/* ======== batch/loop.h: Starting a step's tasks as a loop: on the device if it can be, and otherwise from the host. */
-
-/* Returns why the host has to run the loop; or NULL, once the device has it. */
-CULI_COLD const char *culi_loop_on_device(cuda_launch_batch *batch) {
-    const size_t tasks = batch->tasks.length, values = batch->values.length;
-    const char *why = CUDART_VERSION < 12080 ? "a loop on the device needs CUDA 12.8" : CULI_REFUSED_BY_CUDA;
-    struct culi_span span = culi_all_tasks(batch);
-    struct culi_remnant started = {batch->step.context, NULL, NULL, NULL};
-    cudaStream_t stream = batch->step.stream;
-    void *turns = NULL;
-    for (const struct culi_task *task = span.first; task != span.end; task++)
-        if (task->piece.traits & CULI_STANDS_ALONE)
-            return CULI_ALLOCATES;
-    const void *kernel = culi_condition_kernel();
-    if (!kernel || cudaMallocAsync(&turns, sizeof(uint64_t), stream) != cudaSuccess)
-        return why;
-    culi_add_condition(batch, kernel, turns);
-    if (batch->step.failure == cudaSuccess &&
-        cudaMemsetAsync(turns, 0, sizeof(uint64_t), stream) == cudaSuccess) {
-        span = culi_all_tasks(batch);
-        span.loops = 1;
-        why = culi_try_graph(batch, span);
-    }
-    batch->tasks.length = tasks;
-    batch->values.length = values;
-    (void)cudaFreeAsync(turns, stream);
-    if (!why && cudaEventCreate(&started.end) == cudaSuccess) {
-        (void)cudaEventRecord(started.end, stream);
-        culi_retire(batch, started);
-    }
-    return why;
-}
-
-CULI_COLD cudaError_t culi_start_loop(cuda_launch_batch *batch) {
-    const struct culi_step *step = &batch->step;
-    const cudaError_t pending = cudaPeekAtLastError();
-    const char *why = culi_loop_on_device(batch);
+    cudaStream_t stream = culi_target_stream(batch);
     int go_on = 1;
-    culi_leave_no_error(pending);
-    if (!why)
-        return cudaSuccess;
-    batch->counters.why_no_graph = why;
     for (uint64_t turn = 1; go_on; turn++) {
         CULI_PASS(culi_start_tasks(batch));
         if (turn == step->most_turns)
             break;
-        const cudaError_t status =
-            cudaMemcpyAsync(&go_on, step->go_on, sizeof go_on, cudaMemcpyDefault, step->stream);
-        CULI_PASS(culi_report(step->site, status == cudaSuccess ? culi_wait(step->stream) : status));
+        CULI_PASS(culi_report(step->site,
+                              cudaMemcpyAsync(&go_on, step->go_on, sizeof go_on, cudaMemcpyDefault, stream)));
+        CULI_PASS(culi_report(step->site, cudaStreamSynchronize(stream)));
     }
     return cudaSuccess;
 }
 
-/* ======== batch/piece.h: Examining a captured graph: what shape it has, and whether it may run later than its calls. */
-
-/* The nodes of the piece that was examined last, in the order of their making. */
-#define CULI_NODES(batch) ((cudaGraphNode_t *)(void *)(batch)->nodes.bytes)
-
-/* Whether an address lies in what the first `count` of them allocate. The driver learns that when they run.
- */
-CULI_COLD int culi_is_allocated_by(const cuda_launch_batch *batch, size_t count, const void *address) {
-    struct cudaMemAllocNodeParams memory;
-    for (size_t i = 0; i < count; i++)
-        if (culi_node_type(CULI_NODES(batch)[i]) == cudaGraphNodeTypeMemAlloc &&
-            cudaGraphMemAllocNodeGetParams(CULI_NODES(batch)[i], &memory) == cudaSuccess &&
-            (uintptr_t)address - (uintptr_t)memory.dptr < memory.bytesize)
-            return 1;
-    return 0;
-}
-
-/* Whether plain code is done with a copy's host memory when the call returns, as with pageable memory and
- * between two host buffers. No update can change the kind of memory, so that goes into `shape`. */
-CULI_FUNCTION int culi_is_blocking_copy(const cuda_launch_batch *batch, size_t count, cudaGraphNode_t node,
-                                        uint64_t *shape) {
-    struct cudaMemcpy3DParms copy;
-    int pageable = 0, on_host = 0;
-    if (cudaGraphMemcpyNodeGetParams(node, &copy) != cudaSuccess)
-        return 1;
-    for (int is_target = 0; is_target < 2; is_target++) {
-        const void *end = is_target ? copy.dstPtr.ptr : copy.srcPtr.ptr;
-        const struct culi_allocation found = culi_allocation_of(&batch->driver, end);
-        const int on_device = copy.kind == cudaMemcpyDeviceToDevice ||
-                              copy.kind == (is_target ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost);
-        pageable |=
-            end && found.memory == CULI_PAGEABLE && !on_device && !culi_is_allocated_by(batch, count, end);
-        on_host += found.is_pinned;
-        *shape = culi_mix(culi_mix(*shape, found.memory), (unsigned)found.is_pinned);
-    }
-    return pageable || on_host == 2;
-}
-
-/* An update to another cluster succeeds, and leaves the old one in place. */
-CULI_FUNCTION uint64_t culi_mix_cluster(uint64_t shape, cudaGraphNode_t node) {
-    cudaLaunchAttributeValue value;
-    if (cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &value) != cudaSuccess)
-        return shape;
-    return culi_mix_bytes(shape, &value.clusterDim, sizeof value.clusterDim);
-}
-
-/* Nor does the driver promise to compare the types of edges. Each end is sought from the one before it. */
-CULI_FUNCTION cudaError_t culi_mix_edges(cuda_launch_batch *batch, struct culi_piece *piece) {
-    size_t count = 0;
-    CULI_PASS(culi_get_edges(piece->graph, NULL, NULL, NULL, &count));
-    const size_t size = count * (2 * sizeof(cudaGraphNode_t) + 8);
-    culi_clear(&batch->edges);
-    cudaGraphNode_t *ends = (cudaGraphNode_t *)(void *)culi_extend(&batch->edges, size);
-    if (!ends)
-        return cudaErrorMemoryAllocation;
-    memset((void *)ends, 0, size);
-    if (count)
-        CULI_PASS(culi_get_edges(piece->graph, ends, ends + count, (void *)(ends + 2 * count), &count));
-    for (size_t i = 0, at = 0; i < 2 * count; i++) {
-        while (CULI_NODES(batch)[at] != ends[i])
-            at = at + 1 < piece->node_count ? at + 1 : 0;
-        piece->shape = culi_mix(piece->shape, at);
-    }
-    piece->shape = culi_mix_bytes(piece->shape, (const void *)(ends + 2 * count), count * 8);
-    return cudaSuccess;
-}
-
-/* The runtime describes only its own kernels. Asking would overwrite an error that is yet to be read. */
-CULI_COLD int culi_may_be_a_librarys(cudaGraphNode_t node) {
-    struct cudaKernelNodeParams values;
-    if (cudaPeekAtLastError() != cudaSuccess)
-        return 1;
-    (void)cudaGraphKernelNodeGetParams(node, &values);
-    return cudaGetLastError() != cudaSuccess;
-}
-
-/* What a node allocates, as an address, or minus what it frees. */
-CULI_COLD uintptr_t culi_memory_taken(cudaGraphNode_t node, enum cudaGraphNodeType type) {
-    struct cudaMemAllocNodeParams allocated;
-    void *freed = NULL;
-    if (type == cudaGraphNodeTypeMemAlloc && cudaGraphMemAllocNodeGetParams(node, &allocated) == cudaSuccess)
-        return (uintptr_t)allocated.dptr;
-    if (type == cudaGraphNodeTypeMemFree)
-        (void)cudaGraphMemFreeNodeGetParams(node, (void *)&freed);
-    return 0 - (uintptr_t)freed;
-}
-
-/* Fills in the rest of a piece from its graph. */
-CULI_FUNCTION cudaError_t culi_examine(cuda_launch_batch *batch, struct culi_piece *piece) {
-    const struct culi_step *step = &batch->step;
-    uintptr_t kept = 0;
-    piece->version = ++batch->clock;
-    CULI_PASS(cudaGraphGetNodes(piece->graph, NULL, &piece->node_count));
-    if (!piece->node_count)
+/* After a failure, the thread's message is about it. */
+CULI_FUNCTION cudaError_t culi_start_loop(cuda_launch_batch *batch) {
+    int has_capture = 0;
+    if (batch->step.most_turns == 0 || batch->step.failure != cudaSuccess)
         return cudaSuccess;
-    culi_clear(&batch->nodes);
-    if (!culi_extend(&batch->nodes, piece->node_count * sizeof(cudaGraphNode_t)))
-        return cudaErrorMemoryAllocation;
-    CULI_PASS(cudaGraphGetNodes(piece->graph, CULI_NODES(batch), &piece->node_count));
-    for (size_t i = 0; i < piece->node_count; i++) {
-        cudaGraphNode_t node = CULI_NODES(batch)[i];
-        const enum cudaGraphNodeType type = culi_node_type(node);
-        piece->shape = culi_mix(piece->shape, type);
-        if (type == cudaGraphNodeTypeKernel) {
-            piece->shape = culi_mix_cluster(piece->shape, node);
-            if ((step->lane_count || step->recording) && culi_may_be_a_librarys(node))
-                piece->traits |= CULI_OF_LIBRARY;
-        } else if (type > cudaGraphNodeTypeEmpty) {
-            piece->traits |= CULI_STANDS_ALONE;
-            kept += culi_memory_taken(node, type);
-        } else if (type == cudaGraphNodeTypeMemcpy &&
-                   culi_is_blocking_copy(batch, piece->node_count, node, &piece->shape) &&
-                   node != step->awaited) {
-            culi_fail_step(batch, step->site, cudaErrorInvalidValue,
-                           "a copy in it uses ordinary host memory, and would run later than its call"
-                           "\n  fix: put that call inside CUDA_REQUIRE; if a library makes it, submit before "
-                           "the library's call and begin again after it");
-        }
-    }
-    if (kept)
-        piece->traits |= CULI_KEEPS_MEMORY;
-    return culi_mix_edges(batch, piece);
-}
-
-/* ======== batch/step.h: An open step's capture: holding the stream in it, cutting pieces from it, and handing work to the GPU. */
-
-/* In this mode CUDA refuses the thread's calls that would come too early, such as a wait or a cudaFree. */
-CULI_FUNCTION void culi_hold_stream(cuda_launch_batch *batch) {
-    struct culi_step *step = &batch->step;
-    CULI_INVARIANT(!step->is_captured && !step->pauses);
-    const cudaError_t status = cudaStreamBeginCapture(step->stream, cudaStreamCaptureModeThreadLocal);
-    culi_check_call(batch, status);
-    step->is_captured = status == cudaSuccess;
-    step->capture = culi_capture_of(batch, step->stream).id;
-}
-
-/* Ends the capture, and returns what it held. After a failure that is nothing. */
-CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch) {
-    struct culi_step *step = &batch->step;
-    struct culi_piece piece = {NULL, 0, 0, 0, 0};
-    if (!step->is_captured)
-        return piece;
-    step->is_captured = 0;
-    const cudaError_t status = cudaStreamEndCapture(step->stream, &piece.graph);
-    if (status == cudaErrorStreamCaptureUnjoined)
-        culi_fail_step(batch, step->site, status,
-                       "another stream was forked from it by an event, and had not joined it again"
-                       "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE");
-    else if (status == cudaErrorStreamCaptureInvalidated)
-        culi_fail_step(batch, step->site, status,
-                       "a call in it failed, or did what cannot be put off: it waited for the device or for "
-                       "an event, allocated or freed memory, or used the legacy stream"
-                       "\n  fix: put CUDA's calls inside CUDA_REQUIRE, and give them the step's stream; if a "
-                       "library makes the call, as cuRAND does at its first use, submit before the library's "
-                       "call and begin again after it");
-    else
-        culi_check_call(batch, status == cudaSuccess ? culi_examine(batch, &piece) : status);
-    if (step->failure != cudaSuccess || !piece.node_count) {
-        culi_destroy_graph(status == cudaSuccess ? piece.graph : NULL);
-        piece.graph = NULL;
-    }
-    return piece;
-}
-
-/* Makes what has been captured a task, and captures on. */
-CULI_FUNCTION void culi_cut_piece(cuda_launch_batch *batch) {
-    culi_add_piece(batch, culi_release_stream(batch));
-    culi_hold_stream(batch);
-}
-
-/* Makes way for another task. Cutting for nothing would drop a stream that has just been forked. */
-CULI_FUNCTION void culi_cut_if_captured(cuda_launch_batch *batch) {
-    if (batch->step.is_captured && culi_capture_of(batch, batch->step.stream).count)
-        culi_cut_piece(batch);
-}
-
-/* The step's code may have left another device current. Returns that one. */
-CULI_FUNCTION int culi_switch_device(int device) {
-    int current = device;
-    if (cudaGetDevice(&current) == cudaSuccess && current != device)
-        (void)cudaSetDevice(device);
-    return current;
-}
-
-CULI_FUNCTION void culi_start_all(cuda_launch_batch *batch) {
-    struct culi_step *step = &batch->step;
-    if (!batch->tasks.length || (step->go_on && (!step->most_turns || step->failure != cudaSuccess)))
-        return;
-    const cudaError_t status = step->most_turns > 1 ? culi_start_loop(batch) : culi_start_tasks(batch);
-    if (status != cudaSuccess) {
-        step->failure = cudaSuccess; /* this one comes earlier in the step */
-        culi_say(culi_message(), "\n  batch: the step's work before this was started, and none after it");
-        culi_defer(batch, status);
-    }
-}
-
-/* Ends the capture, and starts all that the step holds. If the host `waits` too, a stream that had been
- * forked and has now left the capture cannot get ahead. */
-CULI_FUNCTION void culi_hand_over(cuda_launch_batch *batch, int waits) {
-    struct culi_step *step = &batch->step;
-    if (!step->is_captured && !batch->tasks.length)
-        return;
-    const int device = culi_switch_device(step->context.device);
-    culi_add_piece(batch, culi_release_stream(batch));
-    CULI_RELAXED(culi_start_all(batch));
-    culi_drop_tasks(batch);
-    step->awaited = NULL;
-    if (waits)
-        culi_check_call(batch, culi_wait(step->stream));
-    (void)culi_switch_device(device);
-}
-
-/* Between these two the step is plain code. They nest. */
-CULI_COLD void culi_pause(cuda_launch_batch *batch, int waits) {
-    batch->step.why_no_skip = "a block waits, or makes another call that cannot be recorded";
-    if (!batch->step.why_split)
-        batch->step.why_split = "a call that cannot be put off, such as a wait, cut the step into parts";
-    batch->step.pauses++;
-    culi_hand_over(batch, waits);
-}
-
-CULI_FUNCTION void culi_resume(cuda_launch_batch *batch) {
-    struct culi_step *step = &batch->step;
-    step->pauses -= step->pauses > 0;
-    if (step->pauses || step->is_captured)
-        return;
-    const int device = culi_switch_device(step->context.device);
-    culi_check_call(batch, culi_read_setting(step));
-    culi_hold_stream(batch);
-    (void)culi_switch_device(device);
-}
-
-/* ======== batch/hooks.h: What the core tells this thread's open steps: each launch, and each call inside CUDA_REQUIRE. */
-
-#define CULI_EACH_OPEN_BATCH(batch)                                       \
-    for (cuda_launch_batch *batch = culi_batch_of(CULI_OPEN_STEP); batch; \
-         batch = culi_batch_of(batch->step.outer))
-#define culi_batch_of(hooks) ((cuda_launch_batch *)(void *)(hooks))
-
-#define CULI_USES_ANOTHER_STREAM "a block sends work to another stream than the step's"
-
-/* Blocking streams are in order with the legacy stream, whose work no capture can hold. */
-CULI_COLD cudaError_t culi_launch_between_steps(const struct culi_command *command) {
-    CULI_EACH_OPEN_BATCH (batch)
-        culi_pause(batch, 0);
-    const cudaError_t status = command->kernel.exported->execute(command);
-    CULI_EACH_OPEN_BATCH (batch)
-        culi_resume(batch);
+    if (batch->step.most_turns == 1)
+        return culi_start_tasks(batch);
+    enum culi_reason reason = culi_why_no_graph(batch, &has_capture);
+    if (reason == CULI_NO_REASON)
+        reason = culi_loop_on_device(batch);
+    if (reason == CULI_NO_REASON)
+        return cudaSuccess;
+    const cudaError_t status = culi_loop_on_host(batch);
+    batch->step.why_host_looped = reason;
     return status;
 }
 
-/* The list is a shortcut, and any launch is right in the capture. Another library may be unloaded before the
- * submit, another cudart has to resolve its own kernels, and a trace is printed in the order of execution. */
-CULI_FUNCTION int culi_may_list(const struct culi_command *command) {
-    return command->thread == &CULI_THREAD && command->kernel.exported->runtime == cudaPeekAtLastError &&
-           !command->config->attribute_count &&
-           command->kernel.signature.count <= CULI_MOST_LISTED_ARGUMENTS &&
-           !(command->thread->modes & CULI_TRACE);
+/* ======== batch/hold.h: Begins a hold, and ends it.
+ *
+ * A hold claims its stream against other threads, and then puts the stream into a capture. The capture is in
+ * thread-local mode, so CUDA records the unseen work on that stream, and refuses the thread's unseen calls
+ * that would come too early, such as a wait or a cudaFree. The legacy stream cannot be captured. A hold for
+ * it captures the per-thread stream, and while that lasts, CUDA refuses unseen work on the legacy one. */
+
+/* Returns a number that grows whenever a kernel may have been changed, bound anew or unloaded. */
+CULI_FUNCTION unsigned long long culi_changes_to_kernels(void) {
+    return CULI_BATCH_THREAD.libraries.unloads + CULI_LOAD(CULI_BATCH_PROCESS.kernel_changes) +
+           CULI_ACQUIRE(CULI_BINDS);
 }
 
-/* Ending a capture that has been invalidated makes the step fail, with the best account of it. */
-CULI_COLD void culi_notice_break(cuda_launch_batch *batch) {
-    if (culi_capture_of(batch, batch->step.stream).state == cudaStreamCaptureStatusInvalidated)
-        culi_cut_piece(batch);
+/* Reads what the stream gives to its launches now. */
+CULI_FUNCTION cudaError_t culi_read_setting(cuda_launch_batch *batch) {
+    struct culi_hold *hold = &batch->hold;
+    struct culi_setting *setting = &hold->setting;
+    cudaStream_t stream = hold->claim.stream;
+    memset(setting, 0, sizeof *setting);
+    CULI_PASS(cudaStreamGetId(stream, &setting->stream_id));
+    CULI_PASS(cudaStreamGetPriority(stream, &setting->priority));
+    CULI_PASS(cudaStreamGetAttribute(stream, cudaLaunchAttributeAccessPolicyWindow, &setting->window));
+    CULI_PASS(cudaStreamGetAttribute(stream, cudaLaunchAttributeMemSyncDomain, &setting->domain));
+    CULI_PASS(cudaStreamGetAttribute(stream, cudaLaunchAttributeMemSyncDomainMap, &setting->domain_map));
+    hold->context = culi_current_context(&batch->driver.common);
+    setting->context_id = hold->context.id;
+    setting->changes = culi_changes_to_kernels();
+    return cudaSuccess;
 }
 
-/* Returns whether the step has dealt with a launch: by listing it, or by having failed. Once something has
- * been captured, the launches after it are captured too, which keeps their order. */
-CULI_FUNCTION int culi_offer_launch(cuda_launch_batch *batch, const struct culi_command *command) {
-    struct culi_step *step = &batch->step;
-    struct culi_plan plan;
-    if (!step->is_captured)
-        return 0;
-    const struct culi_capture capture = culi_capture_of(batch, command->stream);
-    if (capture.state == cudaStreamCaptureStatusInvalidated) {
-        culi_notice_break(batch);
-    } else if (capture.state == cudaStreamCaptureStatusNone || capture.id != step->capture) {
-        step->why_no_skip = CULI_USES_ANOTHER_STREAM;
-        return 0;
-    } else if (command->stream == step->stream && step->failure == cudaSuccess && !capture.count &&
-               !step->recording && culi_may_list(command) && culi_resolve(&plan, command) == cudaSuccess) {
-        culi_add_launch(batch, &plan);
+CULI_FUNCTION cudaError_t culi_begin_capture(cuda_launch_batch *batch) {
+    struct culi_hold *hold = &batch->hold;
+    CULI_PASS(cudaStreamBeginCapture(hold->claim.stream, cudaStreamCaptureModeThreadLocal));
+    hold->capture = culi_capture_info_of(&batch->driver, hold->claim.stream);
+    hold->capture_id = hold->capture.id;
+    hold->seen_in_capture = 0;
+    hold->kernels_in_capture = 0;
+    return cudaSuccess;
+}
+
+CULI_FUNCTION int culi_user_is_capturing(cudaStream_t stream) {
+    /* CUDA answers with an error for the legacy stream while any blocking stream is being captured. */
+    return culi_is_capturing(culi_is_default_stream(stream) ? cudaStreamLegacy : stream);
+}
+
+/* Claims the step's stream and begins to capture it, or returns why not. */
+CULI_FUNCTION enum culi_reason culi_claim_and_capture(cuda_launch_batch *batch) {
+    struct culi_claim *claim = &batch->hold.claim;
+    unsigned flags = cudaStreamDefault;
+    claim->stream = culi_is_default_stream(batch->step.stream) ? cudaStreamPerThread : batch->step.stream;
+    claim->site = batch->step.site;
+    if (claim->stream != cudaStreamPerThread) {
+        if (culi_is_capturing(claim->stream)) /* asking for the flags could break that capture */
+            return CULI_IN_USERS_CAPTURE;
+        if (cudaStreamGetFlags(claim->stream, &flags) != cudaSuccess)
+            return CULI_REFUSED_BY_CUDA;
+    }
+    claim->is_blocking = !(flags & cudaStreamNonBlocking);
+    if (!(culi_is_turn(batch) ? culi_wait_for_claim(claim) : culi_try_claim(claim)))
+        return claim->is_blocking ? CULI_SECOND_THREAD : CULI_THREAD_HAD_TO_WAIT;
+    enum culi_reason reason = CULI_NO_REASON;
+    if (claim->stream == cudaStreamPerThread && culi_user_is_capturing(claim->stream))
+        reason = CULI_IN_USERS_CAPTURE;
+    else if (culi_read_setting(batch) != cudaSuccess || culi_begin_capture(batch) != cudaSuccess)
+        reason = CULI_REFUSED_BY_CUDA;
+    if (reason != CULI_NO_REASON)
+        culi_withdraw_claim(claim);
+    return reason;
+}
+
+CULI_FUNCTION void culi_set_holder(cuda_launch_batch *batch) {
+    CULI_BATCH_THREAD.holder = batch;
+    CULI_BATCH_THREAD.for_core.holds_work = batch != NULL;
+}
+
+/* Begins a hold, or returns why that is not possible now. */
+CULI_FUNCTION enum culi_reason culi_begin_hold(cuda_launch_batch *batch) {
+    struct culi_hold *hold = &batch->hold;
+    CULI_INVARIANT(!CULI_BATCH_THREAD.holder && culi_task_count(&hold->list) == 0);
+    if (culi_need_driver(batch) != cudaSuccess)
+        return CULI_REFUSED_BY_CUDA;
+    hold->began = culi_now();
+    const struct culi_own_calls before = culi_begin_own_calls();
+    const enum culi_reason reason = culi_claim_and_capture(batch);
+    culi_end_own_calls(before);
+    if (reason != CULI_NO_REASON)
+        return reason;
+    culi_set_holder(batch);
+    hold->uses_legacy_stream = batch->step.stream == cudaStreamLegacy;
+    hold->node_count = 0;
+    hold->last_call = culi_now();
+    hold->saved = hold->began - hold->last_call;
+    return CULI_NO_REASON;
+}
+
+/* Takes a new look at the hold's stream capture. Returns 0 if CUDA has refused an unseen call and so broken
+ * the capture, or if such a call has made another context current. */
+CULI_FUNCTION int culi_capture_is_intact(cuda_launch_batch *batch) {
+    struct culi_hold *hold = &batch->hold;
+    hold->capture = culi_capture_info_of(&batch->driver, hold->claim.stream);
+    return hold->capture.status == cudaStreamCaptureStatusActive && hold->capture.id == hold->capture_id;
+}
+
+/* Makes a graph that CUDA has recorded the hold's next task, unless it is empty. The task takes it over. */
+CULI_FUNCTION cudaError_t culi_add_capture(cuda_launch_batch *batch, cudaGraph_t graph) {
+    struct culi_hold *hold = &batch->hold;
+    struct culi_task model;
+    size_t node_count = 0;
+    cudaError_t status = cudaGraphGetNodes(graph, NULL, &node_count);
+    struct culi_capture *capture = node_count ? (struct culi_capture *)calloc(1, sizeof *capture) : NULL;
+    if (!capture) {
+        (void)cudaGraphDestroy(graph);
+        return node_count ? cudaErrorMemoryAllocation : status;
+    }
+    capture->references = 1;
+    capture->graph = graph;
+    capture->context = hold->context;
+    capture->node_count = node_count;
+    capture->kernels_hash = hold->kernels_in_capture;
+    capture->has_unseen_work = node_count != hold->seen_in_capture;
+    status = culi_examine_capture(batch, capture);
+    if (status == cudaSuccess && batch->step.failure == cudaSuccess) {
+        memset((void *)&model, 0, sizeof model);
+        model.shape.kind = CULI_CAPTURE_TASK;
+        model.capture = capture;
+        model.site = batch->step.site;
+        struct culi_task *task = culi_add_task(&hold->list, &model);
+        if (task)
+            culi_place_task(batch, task);
+        else
+            status = cudaErrorMemoryAllocation;
+    }
+    culi_release_capture(batch, capture);
+    hold->saved +=
+        (culi_time)node_count * batch->payoff.launch_time * 3 / 4; /* recording costs the other quarter */
+    return status;
+}
+
+/* Ends the stream capture, and makes a task of what it has recorded. If that has been lost, the step fails.
+ */
+CULI_FUNCTION void culi_end_capture(cuda_launch_batch *batch) {
+    cudaGraph_t graph = NULL;
+    cudaError_t status = cudaStreamEndCapture(batch->hold.claim.stream, &graph);
+    if (status == cudaSuccess)
+        status = culi_add_capture(batch, graph);
+    if (status == cudaErrorStreamCaptureInvalidated || status == cudaErrorStreamCaptureUnjoined)
+        culi_fail(
+            batch->step.site, status,
+            "CUDA refused a library's call while the batch was holding work, because the call used stream 0 "
+            "or an event, waited for the device, or allocated or freed memory"
+            "\n  fix: give the library the step's stream; if the call must wait or allocate, as cublasSdot "
+            "into "
+            "host memory does, submit before the library's call and begin again after it");
+    else
+        culi_report(batch->step.site, status);
+    culi_fail_step(batch, status);
+}
+
+/* Starts a hold's tasks. After a failure, the thread's message is about it. */
+typedef cudaError_t culi_starter(cuda_launch_batch *batch);
+
+/* After a hand-over, the program's next few calls are timed, to see whether one of them waits for the GPU. */
+enum { CULI_CALLS_TO_TIME = 8 };
+
+/* Finishes a hold whose capture has ended. If `start` is NULL, the tasks are dropped. */
+CULI_FUNCTION void culi_finish_hold(cuda_launch_batch *batch, culi_starter *start) {
+    struct culi_hold *hold = &batch->hold;
+    const cudaError_t status = start && culi_task_count(&hold->list) > 0 ? start(batch) : cudaSuccess;
+    if (status != cudaSuccess) {
+        batch->step.failure =
+            cudaSuccess; /* this failure comes earlier in the step than any of the capture's */
+        culi_fail_step(batch, status);
+    }
+    culi_truncate_list(batch, &hold->list, 0);
+    culi_withdraw_claim(&hold->claim);
+    culi_set_holder(NULL);
+    if (CULI_LOAD(hold->claim.is_wanted))
+        batch->why_never_again = CULI_THREAD_HAD_TO_WAIT;
+    if (batch->step.block_state == CULI_RECORDING)
+        batch->step.block_state = CULI_RECORDING_SPOILT;
+}
+
+/* Ends the batch's hold, in the context in which it began. */
+CULI_FUNCTION void culi_end_hold(cuda_launch_batch *batch, culi_starter *start) {
+    struct culi_hold *hold = &batch->hold;
+    const culi_time began = culi_now();
+    const struct culi_own_calls before = culi_begin_own_calls();
+    void *current = NULL;
+    CULI_INVARIANT(CULI_BATCH_THREAD.holder == batch);
+    (void)batch->driver.common.CtxGetCurrent(&current);
+    if (current != hold->context.handle)
+        (void)batch->driver.CtxSetCurrent(hold->context.handle);
+    culi_end_capture(batch);
+    culi_finish_hold(batch, start);
+    if (current != hold->context.handle)
+        (void)batch->driver.CtxSetCurrent(current);
+    culi_end_own_calls(before);
+    if (!culi_is_turn(batch)) {
+        const culi_time ended = culi_now();
+        culi_note_hold(&batch->payoff, hold->saved - (ended - began), ended - hold->began);
+        CULI_BATCH_THREAD.calls_to_time = CULI_CALLS_TO_TIME;
+    }
+}
+
+/* Refuses a call that a turn cannot have. The loop would be wrong without it, so none of the loop runs. */
+CULI_FUNCTION void culi_refuse_in_turn(cuda_launch_batch *batch, const char *call) {
+    culi_end_hold(batch, NULL);
+    culi_fail_step(
+        batch, culi_fail(batch->step.site, cudaErrorStreamCaptureUnsupported,
+                         "it is a turn of a loop on the device, which cannot repeat %s; a turn may have "
+                         "only launches, memsets and copies on its own stream"
+                         "\n  fix: make that call before the begin or after the submit, or write the loop "
+                         "on the host, inside cuda_launch_batch_begin",
+                         call));
+}
+
+/* Makes way for a plain call, by starting whatever the thread holds. `call` names it in a message. */
+CULI_FUNCTION void culi_hand_over(const char *call) {
+    cuda_launch_batch *holder = CULI_BATCH_THREAD.holder;
+    if (holder && culi_is_turn(holder))
+        culi_refuse_in_turn(holder, call);
+    else if (holder)
+        culi_end_hold(holder, culi_start_tasks);
+}
+
+/* Makes a task of what has been recorded so far, so that the next task can follow it in the list. The hold
+ * goes on, unless that fails. */
+CULI_FUNCTION void culi_split_capture(cuda_launch_batch *batch) {
+    if (!culi_capture_is_intact(batch)) {
+        culi_hand_over("a change of context");
+        return;
+    }
+    if (batch->hold.capture.end_count == 0)
+        return;
+    const struct culi_own_calls before = culi_begin_own_calls();
+    culi_end_capture(batch);
+    if (batch->step.failure == cudaSuccess)
+        culi_fail_step(batch, culi_report(batch->step.site, culi_begin_capture(batch)));
+    if (batch->step.failure != cudaSuccess)
+        culi_finish_hold(batch, culi_is_turn(batch) ? NULL : culi_start_tasks);
+    culi_end_own_calls(before);
+}
+
+/* ======== batch/policy.h: Decides when a step begins a hold, and when it cuts one.
+ *
+ * A hold begins at a launch, if three things are true. It must be safe, which depends on the stream, the
+ * other threads and the libraries that are loaded. Enough launches must be expected to follow. And holding
+ * must be paying, as payoff.h judges. Lanes and blocks are the program's own request for a hold, and skip
+ * some of this.
+ *
+ * A hold is cut when it is long enough, and the next one begins at once. Short holds get the GPU going early,
+ * which matters to a program that will soon wait. Long ones leave fewer gaps between graphs. */
+
+enum {
+    CULI_WARM_UP_LAUNCHES = 256, /* these take about as long as building a process's first graph */
+    CULI_LONG_STREAK = 1024, /* after this many launches with no wait, the next wait is taken to be far off */
+
+    /* With more threads in steps than this, a hold slows the others down, which its own payoff does not show.
+     */
+    CULI_MOST_THREADS = 4,
+
+    /* A run must be expected to have this many launches: the first if a wait is near, and the second if not.
+     */
+    CULI_LEAST_RUN_BEFORE_WAIT = 8,
+    CULI_LEAST_RUN = 2,
+
+    /* A hold is cut at this many nodes. Many loops' lengths divide 120, and those need only one graph. */
+    CULI_SHORT_CUT = 16,
+    CULI_MIDDLE_CUT = 48,
+    CULI_LONG_CUT = 120,
+    CULI_CUT_IN_LANES = 512,
+    CULI_CUT_IN_BLOCK = 4096,
+
+    CULI_LONG_GAP = 100 * CULI_MICROSECOND,    /* between two launches, when the host has work of its own */
+    CULI_PROMPT_FINISH = 30 * CULI_MICROSECOND /* from a small kernel's launch until its stream is idle */
+};
+
+CULI_FUNCTION void culi_end_run(struct culi_rhythm *rhythm) {
+    if (rhythm->run > 0)
+        rhythm->last_run = rhythm->run;
+    rhythm->run = 0;
+}
+
+/* Catches up with the plain calls that the thread has made since the batch last looked. */
+CULI_FUNCTION void culi_notice_plain_calls(cuda_launch_batch *batch) {
+    struct culi_batch_thread *thread = batch->step.thread;
+    struct culi_rhythm *rhythm = &batch->rhythm;
+    if (rhythm->plain_calls == thread->plain_calls)
+        return;
+    rhythm->plain_calls = thread->plain_calls;
+    culi_end_run(rhythm);
+    rhythm->last_streak = rhythm->streak;
+    rhythm->streak = 0;
+    rhythm->cheap_holds = 0;
+    if (thread->waited > 0)
+        culi_settle(&batch->payoff, thread->waited);
+    thread->waited = 0;
+}
+
+CULI_FUNCTION void culi_count_launches(cuda_launch_batch *batch, uint64_t count) {
+    culi_notice_plain_calls(batch);
+    batch->rhythm.launches += count;
+    batch->rhythm.run += count;
+    batch->rhythm.streak += count;
+}
+
+CULI_FUNCTION int culi_wait_is_far_off(const struct culi_rhythm *rhythm) {
+    return rhythm->streak >= CULI_LONG_STREAK || rhythm->last_streak >= CULI_LONG_STREAK;
+}
+
+/* A library's work on a blocking stream is in order with stream 0, and CUDA does not refuse it during a hold.
+ */
+CULI_FUNCTION int culi_could_be_overtaken(cudaStream_t stream) {
+    return stream == cudaStreamLegacy && CULI_LOAD(CULI_BATCH_PROCESS.has_blocking_stream);
+}
+
+/* Returns why it would be unsafe to hold work for `stream`, as far as that is known without asking CUDA. */
+CULI_FUNCTION enum culi_reason culi_why_unsafe(const cuda_launch_batch *batch, cudaStream_t stream) {
+    if (batch->why_never_again != CULI_NO_REASON)
+        return batch->why_never_again;
+    if (batch->step.is_on_stream_0 && batch->step.thread->libraries.may_call_cuda)
+        return CULI_LIBRARY_ON_STREAM_0;
+    if (culi_could_be_overtaken(stream))
+        return CULI_BLOCKING_STREAM;
+    if (CULI_LOAD(CULI_BATCH_PROCESS.thread_count) > 1) {
+        const struct culi_claim *last = &batch->hold.claim;
+        if (culi_is_default_stream(stream) || (last->stream == stream && last->is_blocking))
+            return CULI_SECOND_THREAD;
+    }
+    return CULI_NO_REASON;
+}
+
+/* Returns why work may be held only where the program asks for it, by a lane or a block. */
+CULI_FUNCTION enum culi_reason culi_why_only_on_request(const cuda_launch_batch *batch) {
+    if (batch->step.thread->libraries.are_fragile)
+        return CULI_FRAGILE_LIBRARY;
+    return culi_is_debugging() ? CULI_DEBUG_MODE : CULI_NO_REASON;
+}
+
+CULI_FUNCTION int culi_is_paused(const cuda_launch_batch *batch) {
+    return !batch->payoff.gpu_keeps_up && culi_now() < batch->payoff.paused_until;
+}
+
+/* Returns why a hold that nobody asked for would not be worth it. */
+CULI_FUNCTION enum culi_reason culi_why_not_worth_it(const cuda_launch_batch *batch) {
+    const struct culi_rhythm *rhythm = &batch->rhythm;
+    const uint64_t least_run = culi_wait_is_far_off(rhythm) ? CULI_LEAST_RUN : CULI_LEAST_RUN_BEFORE_WAIT;
+    const enum culi_reason reason = culi_why_only_on_request(batch);
+    if (reason != CULI_NO_REASON)
+        return reason;
+    if (CULI_LOAD(CULI_BATCH_PROCESS.threads_in_steps) > CULI_MOST_THREADS)
+        return CULI_MANY_THREADS;
+    if (rhythm->launches < CULI_WARM_UP_LAUNCHES)
+        return CULI_WARMING_UP;
+    if (rhythm->run <= least_run && rhythm->last_run < least_run)
+        return CULI_SHORT_RUNS;
+    if (culi_is_paused(batch))
+        return batch->why_paused;
+    return batch->payoff.gpu_keeps_up ? CULI_NO_REASON : CULI_GPU_IS_UNTRIED;
+}
+
+/* Lanes gain on the GPU, where payoff.h cannot see it, so they are held even during a pause. */
+CULI_FUNCTION enum culi_reason culi_why_not_hold(const cuda_launch_batch *batch, cudaStream_t stream) {
+    const enum culi_reason reason = culi_why_unsafe(batch, stream);
+    if (reason != CULI_NO_REASON)
+        return reason;
+    if (batch->step.lanes.count > 0 && !culi_is_debugging())
+        return CULI_NO_REASON;
+    if (batch->step.block_state != CULI_OUTSIDE_BLOCK)
+        return culi_is_paused(batch) ? batch->why_paused : CULI_NO_REASON;
+    return culi_why_not_worth_it(batch);
+}
+
+/* Is called after a plain launch, while the GPU is untried. Holding long kernels would gain nothing, and
+ * would keep them from running beside the host's own work. So it starts only once the GPU has been seen to
+ * finish all its work promptly. If it does not, the host has lost nothing by the wait, since the GPU was
+ * busy. */
+CULI_FUNCTION void culi_try_gpu(cuda_launch_batch *batch, cudaStream_t stream) {
+    const culi_time began = culi_now();
+    if (culi_user_is_capturing(stream)) {
+        batch->why_paused = CULI_IN_USERS_CAPTURE;
+    } else {
+        cudaError_t status = cudaErrorNotReady;
+        while (status == cudaErrorNotReady && culi_now() - began < CULI_PROMPT_FINISH)
+            status = cudaStreamQuery(stream);
+        batch->payoff.gpu_keeps_up = status == cudaSuccess;
+        batch->why_paused = status == cudaSuccess ? CULI_DOES_NOT_PAY : CULI_GPU_IS_BEHIND;
+    }
+    if (!batch->payoff.gpu_keeps_up)
+        culi_pause_holding(&batch->payoff, CULI_PROMPT_FINISH);
+}
+
+/* After a wait the GPU is idle, so the first hold is short. If that one was cheap for the host, the host is
+ * now ahead of the GPU, and has time for a longer one. */
+CULI_FUNCTION size_t culi_cut_length(const struct culi_rhythm *rhythm) {
+    if (culi_wait_is_far_off(rhythm) || rhythm->cheap_holds > 1)
+        return CULI_LONG_CUT;
+    return rhythm->cheap_holds == 1 ? CULI_MIDDLE_CUT : CULI_SHORT_CUT;
+}
+
+/* Cuts a hold that is long enough. It was cheap if the host had to neither record nor patch much of it. */
+CULI_FUNCTION void culi_cut_hold(cuda_launch_batch *batch) {
+    const uint64_t patches_before = batch->counters.patches;
+    const int has_recorded = batch->hold.capture.end_count > 0;
+    culi_end_hold(batch, culi_start_tasks);
+    if (!has_recorded && batch->counters.patches - patches_before < batch->hold.node_count / 2)
+        batch->rhythm.cheap_holds++;
+}
+
+/* Whether the hold has that many nodes. CUDA walks through a capture's nodes to count them, so a long hold
+ * asks only at every eighth call. */
+CULI_FUNCTION int culi_has_nodes(const struct culi_hold *hold, size_t count) {
+    size_t captured = 0;
+    if (hold->capture.end_count > 0 && (count == CULI_SHORT_CUT || hold->seen_in_capture % 8 == 0))
+        (void)cudaGraphGetNodes(hold->capture.graph, NULL, &captured);
+    return hold->node_count + captured >= count;
+}
+
+/* The hold's capture has just been looked at. */
+CULI_FUNCTION int culi_is_long_enough(cuda_launch_batch *batch) {
+    struct culi_hold *hold = &batch->hold;
+    if (batch->step.block_state == CULI_RECORDING)
+        return culi_has_nodes(hold, CULI_CUT_IN_BLOCK);
+    if (CULI_LOAD(hold->claim.is_wanted))
+        return 1;
+    if (batch->step.lanes.count > 0)
+        return culi_has_nodes(hold, CULI_CUT_IN_LANES);
+    const culi_time call_before = hold->last_call;
+    hold->last_call = culi_now();
+    return hold->last_call - call_before > CULI_LONG_GAP ||
+           culi_has_nodes(hold, culi_cut_length(&batch->rhythm));
+}
+
+/* Begins a hold if nothing speaks against it. The loaded libraries are looked at last, since that takes a
+ * lock. */
+CULI_FUNCTION enum culi_reason culi_consider_hold(cuda_launch_batch *batch, cudaStream_t stream) {
+    enum culi_reason reason = culi_why_not_hold(batch, stream);
+    if (reason != CULI_NO_REASON)
+        return reason;
+    culi_update_libraries(&batch->step.thread->libraries);
+    reason = culi_why_not_hold(batch, stream);
+    return reason != CULI_NO_REASON ? reason : culi_begin_hold(batch);
+}
+
+/* Makes sure that the batch has a hold which can take more work for `stream`, or returns why it has not. On
+ * the way, a hold may be handed over, and that may fail the step. */
+CULI_FUNCTION enum culi_reason culi_hold_for(cuda_launch_batch *batch, cudaStream_t stream) {
+    const struct culi_batch_thread *thread = batch->step.thread;
+    if (thread->holder && (thread->holder != batch || !culi_capture_is_intact(batch)))
+        culi_hand_over("a change of context");
+    else if (thread->holder && !culi_is_turn(batch) &&
+             (culi_could_be_overtaken(stream) || culi_is_long_enough(batch)))
+        culi_cut_hold(batch);
+    if (!thread->holder) {
+        if (batch->step.failure != cudaSuccess)
+            return CULI_REFUSED_BY_CUDA;
+        const enum culi_reason reason = culi_consider_hold(batch, stream);
+        if (reason != CULI_NO_REASON)
+            return reason;
+    }
+    if (stream == cudaStreamLegacy)
+        batch->hold.uses_legacy_stream = 1;
+    return CULI_NO_REASON;
+}
+
+/* Ends a hold that a lane or a block has asked for, unless the batch would hold by itself too. */
+CULI_FUNCTION void culi_end_request(cuda_launch_batch *batch) {
+    if (batch->step.thread->holder == batch && !culi_is_turn(batch) && batch->step.lanes.count == 0 &&
+        batch->step.block_state == CULI_OUTSIDE_BLOCK && culi_why_only_on_request(batch) != CULI_NO_REASON)
+        culi_end_hold(batch, culi_start_tasks);
+}
+
+/* ======== batch/route.h: Decides what becomes of each wrapped call.
+ *
+ * A wrapper calls culi_enter, then the real function if culi_enter says so, and then culi_leave. Work on the
+ * stream of one of the thread's steps is offered to that step. Every other call, and all work that the step
+ * does not take, is plain: the thread's hold is handed over, other threads' holds are waited for, and the
+ * call is made as it stands. */
+
+/* The two default streams are in order with each other, so a step on either takes the work of both. */
+CULI_FUNCTION int culi_takes_stream(const struct culi_step *step, cudaStream_t stream) {
+    return stream == step->stream || (culi_is_default_stream(stream) && culi_is_default_stream(step->stream));
+}
+
+/* Returns the step that takes this thread's work on `stream`, or NULL. Of nested steps, the outermost sees
+ * the most and so takes it. During a turn, no other step takes anything. */
+CULI_FUNCTION cuda_launch_batch *culi_step_for(const struct culi_batch_thread *thread, cudaStream_t stream) {
+    cuda_launch_batch *found = NULL;
+    if (thread->holder && culi_is_turn(thread->holder))
+        return culi_takes_stream(&thread->holder->step, stream) ? thread->holder : NULL;
+    for (cuda_launch_batch *batch = thread->steps; batch; batch = batch->step.outer)
+        if (culi_takes_stream(&batch->step, stream))
+            found = batch;
+    return found;
+}
+
+CULI_FUNCTION cuda_launch_batch *culi_failed_step(const struct culi_batch_thread *thread) {
+    cuda_launch_batch *batch = thread->steps;
+    while (batch && batch->step.failure == cudaSuccess)
+        batch = batch->step.outer;
+    return batch;
+}
+
+/* Makes a call return a failure of ours, which the thread's message is about, and makes that the last error.
+ * A program's own checks know nothing of our message, so it is printed, unless one of our macros made the
+ * call. */
+CULI_FUNCTION void culi_fail_call(struct culi_call *call, cudaError_t status, int is_news) {
+    struct culi_plan *plan = CULI_THREAD.launching;
+    call->status = status;
+    (void)cudaGetLastError();
+    CULI_BATCH_THREAD.last_error = status;
+    if (plan) {
+        if (plan->command->thread != &CULI_THREAD)
+            (void)culi_fail_again(plan->command->thread, status, culi_message());
+        plan->message = culi_message_of(plan->command->thread);
+    } else if (is_news && !CULI_THREAD.is_requiring) {
+        fprintf(stderr, "%s\n", culi_message());
+    }
+}
+
+CULI_FUNCTION void culi_fail_with_step(struct culi_call *call, cuda_launch_batch *failed) {
+    const int is_news = !failed->step.failure_was_told;
+    culi_fail_call(call, culi_tell_failure(failed), is_news);
+}
+
+/* ---- Work that a step takes ---- */
+
+/* Keeps the task that has just been added to the hold's list. If CUDA has recorded something since the task
+ * before it, it must follow that, and so it is moved into the stream capture. Returns 0, having dropped the
+ * task, if CUDA refuses that. */
+CULI_FUNCTION int culi_keep_task(cuda_launch_batch *batch, struct culi_task *task) {
+    struct culi_hold *hold = &batch->hold;
+    if (batch->step.block_state == CULI_RECORDING) {
+        culi_append(&batch->block_work, &task->shape, sizeof task->shape);
+        culi_append(&batch->block_work, &task->values, offsetof(struct culi_values, to_id));
+        culi_append(&batch->block_work, culi_arguments_of(&hold->list, task), task->arguments_size);
+    }
+    if (hold->capture.end_count == 0) {
+        culi_place_task(batch, task);
+        hold->saved += batch->payoff.launch_time;
         return 1;
     }
-    return step->failure != cudaSuccess;
+    const cudaError_t status = culi_send_task(batch, task, hold->claim.stream, 0);
+    hold->seen_in_capture++;
+    hold->kernels_in_capture = culi_mix(hold->kernels_in_capture, (uintptr_t)task->values.function);
+    culi_truncate_list(batch, &hold->list, culi_task_count(&hold->list) - 1);
+    return status == cudaSuccess;
 }
 
-CULI_FUNCTION int culi_take_launch(const struct culi_command *command, cudaError_t *status) {
-    if (command->stream == cudaStreamLegacy) {
-        *status = culi_launch_between_steps(command);
-        return 1;
-    }
-    CULI_EACH_OPEN_BATCH (batch)
-        if (culi_offer_launch(batch, command)) {
-            *status = culi_failure_of(batch, command->thread);
-            return 1;
-        }
-    return 0;
-}
-
-/* The node that was captured last on the step's stream, or NULL. */
-CULI_FUNCTION cudaGraphNode_t culi_last_node(const cuda_launch_batch *batch) {
-    const struct culi_capture capture = culi_capture_of(batch, batch->step.stream);
-    return capture.count == 1 ? *capture.last : NULL;
-}
-
-CULI_FUNCTION void culi_before_step_call(const char *text) {
-    const enum culi_call call = culi_classify(text);
-    CULI_EACH_OPEN_BATCH (batch)
-        if (call >= CULI_ORDERED_CALL)
-            culi_pause(batch, call >= CULI_WAITING_CALL);
-        else if (call == CULI_COPY_CALL && batch->step.is_captured)
-            batch->step.before_copy = culi_last_node(batch);
-}
-
-/* Only its node tells what memory a copy uses. If plain code would be done with that now, so must we be. */
-CULI_FUNCTION void culi_finish_copy(cuda_launch_batch *batch) {
-    cudaGraphNode_t node = culi_last_node(batch);
-    uint64_t shape = 0;
-    if (!node || node == batch->step.before_copy) {
-        batch->step.why_no_skip = CULI_USES_ANOTHER_STREAM;
-    } else if (culi_node_type(node) == cudaGraphNodeTypeMemcpy &&
-               culi_is_blocking_copy(batch, 0, node, &shape)) {
-        batch->step.awaited = node;
-        culi_pause(batch, 1);
-        culi_resume(batch);
-    }
-}
-
-/* Where a call has broken a capture, or met a broken one, the step knows better what went wrong. */
-CULI_FUNCTION cudaError_t culi_after_step_call(const char *text, cudaError_t status,
-                                               struct culi_thread *thread) {
-    const enum culi_call call = culi_classify(text);
-    const int of_capture = status >= cudaErrorStreamCaptureUnsupported && status <= cudaErrorCapturedEvent;
-    const cuda_launch_batch *failed = NULL;
-    CULI_EACH_OPEN_BATCH (batch) {
-        const struct culi_step *step = &batch->step;
-        if (call == CULI_ORDERED_CALL || call == CULI_WAITING_CALL)
-            culi_resume(batch);
-        else if (step->is_captured && of_capture)
-            culi_notice_break(batch);
-        else if (step->is_captured && call == CULI_COPY_CALL && status == cudaSuccess)
-            culi_finish_copy(batch);
-        failed = step->failure != cudaSuccess ? batch : failed;
-    }
-    return failed && (status == cudaSuccess || of_capture) ? culi_failure_of(failed, thread) : status;
-}
-
-/* ======== batch/compare.h: A hash of all that a piece does, by which two recordings of a block are compared. */
-
-/* A library's structs have bytes that it never sets, and which hold what was on the stack. This makes that
- * the same for each recording, but for the addresses that the block's own calls leave there. */
-CULI_OUT_OF_LINE void culi_clear_stack(void) {
-    volatile uint64_t stack[4096];
-    for (size_t i = 0; i < sizeof stack / sizeof *stack; i++)
-        stack[i] = 0;
-}
-
-/* Whether a word looks like such an address, of the host's heap, stack or libraries. */
-CULI_COLD int culi_is_leftover(const cuda_launch_batch *batch, const char *word) {
-    const void *address = NULL;
-    memcpy((void *)&address, word, sizeof address);
-    const uint64_t top = (uint64_t)(uintptr_t)address >> 40;
-    return (top == (uint64_t)(uintptr_t)batch >> 40 || top == (uint64_t)(uintptr_t)&address >> 40) && top &&
-           culi_allocation_of(&batch->driver, address).memory == CULI_PAGEABLE;
-}
-
-CULI_COLD uint64_t culi_mix_argument(const cuda_launch_batch *batch, uint64_t hash, const char *bytes,
-                                     size_t size) {
-    const size_t word = sizeof(void *);
-    size_t at = 0;
-    for (; size > word && at + word <= size; at += word)
-        hash =
-            culi_is_leftover(batch, bytes + at) ? culi_mix(hash, 0) : culi_mix_bytes(hash, bytes + at, word);
-    return culi_mix_bytes(hash, bytes + at, size - at);
-}
-
-/* Returns whether the kernel's arguments could be read. */
-CULI_COLD int culi_mix_kernel(const cuda_launch_batch *batch, uint64_t *hash, cudaGraphNode_t node) {
-    const struct culi_driver_calls *driver = &batch->driver;
-    struct culi_node_values kernel;
-    size_t offset = 0, size = 0;
-    if (!driver->function_parameter || driver->get_kernel_node(node, &kernel) != cudaSuccess ||
-        !kernel.function)
+/* Has the real function called on the stream that is being captured. Returns 0 if it takes no stream. */
+CULI_FUNCTION int culi_route_into_capture(cuda_launch_batch *batch, struct culi_call *call) {
+    if (!call->stream_argument || !culi_capture_is_intact(batch))
         return 0;
-    *hash = culi_mix_bytes(culi_mix(*hash, (uintptr_t)kernel.function), &kernel.sizes, sizeof kernel.sizes);
-    const char *packed = NULL; /* the driver also takes the arguments as one buffer, under the tag 1 */
-    for (char *const *extra = (char *const *)kernel.extra; extra && extra[0]; extra += 2)
-        packed = (uintptr_t)extra[0] == 1 ? extra[1] : packed;
-    for (size_t i = 0; driver->function_parameter(kernel.function, i, &offset, &size) == cudaSuccess; i++) {
-        if (!kernel.values && !packed)
-            return 0;
-        *hash = culi_mix_argument(batch, *hash,
-                                  kernel.values ? (const char *)kernel.values[i] : packed + offset, size);
-    }
+    if (call->stream == cudaStreamLegacy)
+        batch->hold.uses_legacy_stream = 1;
+    *call->stream_argument = batch->hold.claim.stream;
+    batch->hold.seen_in_capture++;
+    call->route = CULI_CAPTURED;
     return 1;
 }
 
-/* Returns whether the node is of a kind that can be compared. */
-CULI_COLD int culi_mix_node(const cuda_launch_batch *batch, uint64_t *hash, cudaGraphNode_t node) {
-    const enum cudaGraphNodeType type = culi_node_type(node);
-    union {
-        struct cudaMemcpy3DParms copy;
-        struct cudaMemsetParams fill;
-    } values;
-    memset(&values, 0, sizeof values);
-    if (type == cudaGraphNodeTypeKernel)
-        return culi_mix_kernel(batch, hash, node);
-    const cudaError_t status =
-        type == cudaGraphNodeTypeMemcpy   ? cudaGraphMemcpyNodeGetParams(node, &values.copy)
-        : type == cudaGraphNodeTypeMemset ? cudaGraphMemsetNodeGetParams(node, &values.fill)
-                                          : cudaErrorNotSupported;
-    *hash = culi_mix_bytes(*hash, &values, sizeof values);
-    return status == cudaSuccess || type == cudaGraphNodeTypeEmpty;
+/* Offers a call's work to the step on its stream. The call's route is set if the step takes it. */
+CULI_FUNCTION void culi_offer_work(cuda_launch_batch *batch, struct culi_call *call) {
+    const int is_launch = call->work == CULI_LAUNCH_WORK;
+    struct culi_task copy;
+    struct culi_task *task = NULL;
+    if (!is_launch && (call->work == CULI_CAPTURABLE_WORK || !culi_make_copy_task(batch, call, &copy))) {
+        if (culi_is_turn(batch))
+            (void)culi_route_into_capture(batch, call);
+        return;
+    }
+    call->batch = batch;
+    culi_count_launches(batch, 1);
+    call->reason = culi_hold_for(batch, call->stream);
+    if (call->reason != CULI_NO_REASON)
+        return;
+    if (is_launch)
+        call->reason = culi_add_launch(batch, call, &task);
+    else
+        task = culi_add_task(&batch->hold.list, &copy);
+    if (task && culi_keep_task(batch, task)) {
+        call->route = CULI_ANSWERED;
+    } else if (task) {
+        call->reason = CULI_REFUSED_BY_CUDA;
+    } else if (culi_is_turn(batch) || call->reason == CULI_OLD_DRIVER) {
+        /* In a turn, this is how CUDA checks a kernel's first launch. */
+        (void)culi_route_into_capture(batch, call);
+    } else if (call->reason == CULI_NEW_KERNEL && batch->step.block_state == CULI_RECORDING) {
+        batch->step.block_state = CULI_RECORDING_TOO_SOON;
+    }
 }
 
-/* Returns why the last piece cannot stand for its block; or NULL, having set `work`. */
-CULI_COLD const char *culi_hash_work(cuda_launch_batch *batch, const struct culi_piece *piece,
-                                     uint64_t *work) {
-    if (!piece->graph)
-        return "a block sends no work to the step's stream";
-    if (piece->traits & CULI_STANDS_ALONE)
-        return "a block allocates memory, as cuBLAS does without a workspace";
-    *work = piece->shape;
-    for (size_t i = 0; i < piece->node_count; i++)
-        if (!culi_mix_node(batch, work, CULI_NODES(batch)[i]))
-            return "a block's work cannot be compared, as with a host function, or before CUDA 12.4";
+/* Sets the route of a call that is not to be plain, and otherwise makes way for it. */
+CULI_FUNCTION void culi_route_in_step(struct culi_batch_thread *thread, struct culi_call *call) {
+    const int has_work = call->work != CULI_NO_WORK;
+    cuda_launch_batch *batch =
+        has_work && !culi_failed_step(thread) ? culi_step_for(thread, call->stream) : NULL;
+    if (batch)
+        culi_offer_work(batch, call);
+    if (call->route != CULI_UNDECIDED)
+        return;
+    const int is_in_turn = thread->holder && culi_is_turn(thread->holder);
+    culi_hand_over(call->work == CULI_LAUNCH_WORK && !batch ? "a launch on another stream" : call->name);
+    cuda_launch_batch *failed = culi_failed_step(thread);
+    if (failed && (has_work || is_in_turn)) {
+        culi_fail_with_step(call, failed);
+        call->route = CULI_ANSWERED;
+    }
+}
+
+/* ---- Plain calls ---- */
+
+/* A plain call that takes longer than this has waited for the GPU. */
+enum { CULI_LEAST_WAIT = 6 * CULI_MICROSECOND };
+
+CULI_FUNCTION void culi_count_thread(struct culi_batch_thread *thread) {
+    if (!thread->is_counted)
+        CULI_COUNT_UP(CULI_BATCH_PROCESS.thread_count);
+    thread->is_counted = 1;
+}
+
+/* Returns whether the call may be made, which it may not if another thread's hold is in its way. */
+CULI_FUNCTION int culi_wait_for_other_threads(struct culi_call *call) {
+    struct culi_site step = {NULL, 0, NULL};
+    if (call->scope == CULI_NO_STREAM)
+        return 1;
+    call->under_way = culi_wait_for_holds(call->scope, call->stream, &step);
+    if (call->under_way)
+        return 1;
+    culi_fail(
+        culi_at(NULL, 0, call->name), cudaErrorTimeout,
+        "it must follow work that another thread's step, open since %s:%zu, has held for %d s without a call "
+        "to CUDA"
+        "\n  fix: submit that step before its thread waits for this one; or give the step a stream from "
+        "cudaStreamCreateWithFlags with cudaStreamNonBlocking, and keep other threads to streams of their "
+        "own",
+        step.file, step.line, (int)CULI_PATIENCE_SECONDS);
+    culi_fail_call(call, cudaErrorTimeout, 1);
+    return 0;
+}
+
+CULI_FUNCTION void culi_begin_plain_call(struct culi_batch_thread *thread, struct culi_call *call) {
+    call->route = culi_wait_for_other_threads(call) ? CULI_PLAIN_CALL : CULI_ANSWERED;
+    if (call->route == CULI_ANSWERED)
+        return;
+    if (call->batch) {
+        call->is_timed = call->work == CULI_LAUNCH_WORK && call->reason != CULI_SHORT_RUNS;
+    } else {
+        thread->plain_calls++;
+        call->is_timed = thread->calls_to_time > 0;
+    }
+    if (thread->steps && CULI_THREAD.launching && culi_is_profiling() && !culi_is_capturing(call->stream))
+        culi_start_timer(&call->timer, call->stream, 1);
+    if (call->is_timed)
+        call->began = culi_now();
+}
+
+/* Learns what it can from a launch that a step did not hold, and that CUDA has accepted. */
+CULI_FUNCTION void culi_learn_from_launch(cuda_launch_batch *batch, const struct culi_call *call) {
+    if (call->is_timed)
+        culi_note_launch_time(&batch->payoff, culi_now() - call->began);
+    if (call->reason == CULI_NEW_KERNEL || call->reason == CULI_GPU_IS_UNTRIED) {
+        const struct culi_own_calls before = culi_begin_own_calls();
+        if (call->reason == CULI_NEW_KERNEL)
+            culi_add_precedent(batch, call);
+        else
+            culi_try_gpu(batch, call->stream);
+        culi_end_own_calls(before);
+    }
+    culi_count_direct(batch, call->reason, 1);
+}
+
+CULI_FUNCTION void culi_note_wait(struct culi_batch_thread *thread, culi_time duration) {
+    thread->calls_to_time--;
+    if (duration > CULI_LEAST_WAIT) {
+        thread->waited = duration;
+        thread->calls_to_time = 0;
+    }
+}
+
+CULI_FUNCTION void culi_end_plain_call(struct culi_batch_thread *thread, struct culi_call *call) {
+    const int has_launched = call->work == CULI_LAUNCH_WORK && call->status == cudaSuccess;
+    if (call->is_timed && !call->batch)
+        culi_note_wait(thread, culi_now() - call->began);
+    if (call->timer.counts)
+        culi_stop_timer(&call->timer, call->stream, &CULI_THREAD.launching->command->site, call->status);
+    if (has_launched && call->batch)
+        culi_learn_from_launch(call->batch, call);
+    else if (has_launched && thread->steps)
+        culi_count_direct(thread->steps, CULI_OTHER_STREAM, 1);
+    if (call->scope == CULI_ALL_KERNELS)
+        CULI_COUNT_UP(CULI_BATCH_PROCESS.kernel_changes);
+    if (call->under_way)
+        CULI_COUNT_DOWN(*call->under_way);
+
+    /* The call has been made, so that the program can clean up. It must not seem to vouch for lost work. */
+    cuda_launch_batch *failed = call->scope == CULI_NO_STREAM ? NULL : culi_failed_step(thread);
+    if (failed)
+        culi_fail_with_step(call, failed);
+}
+
+/* A call that fails breaks the stream capture, and what that had recorded is lost. The caller gets CUDA's own
+ * status, as in plain code, and the step fails too. */
+CULI_FUNCTION void culi_end_captured_call(cuda_launch_batch *holder, const struct culi_call *call) {
+    if (call->status == cudaSuccess)
+        return;
+    culi_fail_step(holder,
+                   culi_fail(holder->step.site, call->status,
+                             "a call of %s in it failed, and the work that was being held is lost"
+                             "\n  fix: check that call's result, or make it by CUDA_LAUNCH to be told why",
+                             call->name));
+    culi_end_hold(holder, NULL);
+    CULI_THREAD.explained = cudaSuccess; /* the call's own failure is yet to be explained */
+}
+
+/* ---- The two ends of a wrapper ---- */
+
+/* Returns whether the real function is to be called. */
+CULI_FOR_WRAPPERS int culi_enter(struct culi_call *call) {
+    struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
+    if (call->route == CULI_UNDECIDED && thread->is_busy)
+        call->route = CULI_PASSED_ON;
+    if (call->route == CULI_UNDECIDED) {
+        thread->is_busy = 1;
+        call->made_thread_busy = 1;
+        culi_count_thread(thread);
+        if (thread->steps)
+            culi_route_in_step(thread, call);
+        if (call->route == CULI_UNDECIDED)
+            culi_begin_plain_call(thread, call);
+    }
+    return call->route != CULI_ANSWERED;
+}
+
+/* Returns the call's status. */
+CULI_FOR_WRAPPERS cudaError_t culi_leave(struct culi_call *call) {
+    struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
+    if (call->route == CULI_PLAIN_CALL)
+        culi_end_plain_call(thread, call);
+    else if (call->route == CULI_CAPTURED)
+        culi_end_captured_call(thread->holder, call);
+    if (call->made_thread_busy)
+        thread->is_busy = 0;
+    return call->status;
+}
+
+/* The core calls this before a launch or a CUDA_REQUIRE in a binary that has no wrappers. In a turn, the call
+ * is left to CUDA, which records it or refuses it. */
+CULI_FUNCTION void culi_before_unseen_call(cudaStream_t stream) {
+    struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
+    const cuda_launch_batch *holder = culi_holder();
+    if (holder && (culi_is_turn(holder) || stream == holder->hold.claim.stream))
+        return;
+    if (holder)
+        culi_hand_over("an unseen call");
+    cuda_launch_batch *batch = stream ? culi_step_for(thread, stream) : NULL;
+    if (batch)
+        culi_count_direct(batch, CULI_LIBRARY_HAS_NO_FLAGS, 1);
+    if (!batch || stream == cudaStreamLegacy)
+        thread->plain_calls++;
+}
+
+/* ======== batch/blocks.h: Records the blocks of CUDA_BATCH_CAPTURE_ONCE, checks them, and skips them.
+ *
+ * A block is known by its place in the source, its stream and its keys. Each time that the program comes to
+ * it is a pass. The first pass is ordinary code, so that keys which never repeat cost only a look-up. After
+ * that, the block is recorded: it runs inside a hold, and its tasks are kept, along with a description of
+ * them. Once two recordings agree, a pass adds the kept tasks to the hold, and the block's code is skipped.
+ * Every 16th pass is still recorded and compared, since the program may have forgotten a key. */
+
+enum { CULI_AGREEMENTS_FOR_A_SKIP = 2, CULI_PASSES_BETWEEN_CHECKS = 16 };
+
+/* What a block has done under one set of keys. */
+struct culi_block {
+    uint64_t passes; /* starts at a different number for each block, so that their checks are spread out */
+    unsigned agreements;          /* recordings in a row that were equal */
+    int was_skipped;              /* so a difference now means that earlier results may be wrong */
+    const char *why_no_skip;      /* once this is set, the block is ordinary code for good */
+    struct culi_list list;        /* the tasks of its first recording */
+    struct culi_buffer work;      /* their description */
+    struct culi_setting *setting; /* under which they were recorded */
+    culi_time host_time;          /* that the block's code took the last time */
+};
+
+CULI_FUNCTION void culi_forget_recording(cuda_launch_batch *batch, void *value) {
+    struct culi_block *block = (struct culi_block *)value;
+    culi_free_list(batch, &block->list);
+    free(block->work.bytes);
+    free(block->setting);
+    memset(&block->work, 0, sizeof block->work);
+    block->setting = NULL;
+    block->agreements = 0;
+}
+
+/* Returns the block, or NULL if this is its first pass. `place` is an address that no other block has. */
+CULI_FUNCTION struct culi_block *culi_find_block(cuda_launch_batch *batch, const void *place,
+                                                 cudaStream_t stream, const struct culi_key *keys) {
+    struct culi_buffer *key = &batch->block_key;
+    culi_clear(key);
+    culi_append(key, (const void *)&place, sizeof place);
+    culi_append(key, (const void *)&stream, sizeof(cudaStream_t));
+    for (; keys->bytes; keys++)
+        culi_append(key, keys->bytes, keys->size);
+    if (key->failed)
+        return NULL;
+    struct culi_block *block = (struct culi_block *)culi_map_find(&batch->blocks, key->bytes, key->length);
+    if (block)
+        return block;
+    if (batch->blocks.count >= CULI_MOST_MAP_ITEMS) {
+        const struct culi_own_calls before = culi_begin_own_calls();
+        culi_map_clear(&batch->blocks, culi_forget_recording, batch);
+        culi_end_own_calls(before);
+    }
+    block = (struct culi_block *)culi_map_add(&batch->blocks, key->bytes, key->length, sizeof *block);
+    if (block)
+        block->passes = batch->blocks.count;
     return NULL;
 }
 
-/* ======== batch/once.h: CUDA_BATCH_CAPTURE_ONCE. Under each set of keys, a block is recorded at its 1st, 2nd, 4th, 8th pass and so
- * on, and compared with the first recording. While all agree, it is skipped at the other passes. */
-
-struct culi_key {
-    const void *bytes; /* NULL ends a list */
-    size_t size;
-};
-
-/* The variable of a block's `for`. */
-struct culi_pass {
-    int runs;
-    cuda_launch_batch *recorder; /* NULL if it runs as plain code */
-};
-
-enum { CULI_MOST_RECORDINGS = 4096 }; /* beyond these, a submit keeps only those of its own step */
-
-/* Finds or makes one; NULL with no memory. Steps repeat, so the search goes on from the last one found. */
-CULI_FUNCTION struct culi_recording *culi_find_recording(cuda_launch_batch *batch, const void *where,
-                                                         const struct culi_key *keys) {
-    const size_t count = batch->recording_count;
-    uint64_t name = culi_mix(culi_setting_of(&batch->step), (uintptr_t)where);
-    for (; keys->bytes; keys++)
-        name = culi_mix_bytes(name, keys->bytes, keys->size);
-    for (size_t tried = 0; tried < count; tried++)
-        if (batch->recordings[++batch->last_found % count].name == name)
-            return &batch->recordings[batch->last_found % count];
-    const struct culi_recording fresh = {name, 0, 0, 0, 0, NULL, batch->step.context, {NULL, 0, 0, 0, 0}};
-    struct culi_recording *all =
-        (struct culi_recording *)realloc(batch->recordings, (count + 1) * sizeof fresh);
-    if (!all)
-        return NULL;
-    batch->recordings = all;
-    all[batch->recording_count++] = fresh;
-    return &all[count];
+/* Adds a block's kept tasks to the hold. Returns 0, having added none, if there is no memory. */
+CULI_FUNCTION int culi_add_recording(cuda_launch_batch *batch, const struct culi_block *block) {
+    struct culi_list *list = &batch->hold.list;
+    const size_t first = culi_task_count(list);
+    if (!culi_add_tasks(list, &block->list, 0)) {
+        culi_truncate_list(batch, list, first);
+        return 0;
+    }
+    for (size_t i = first; i < culi_task_count(list); i++)
+        culi_place_task(batch, culi_task_at(list, i));
+    return 1;
 }
 
-/* Forgets the recordings that were last used before step `oldest`. */
-CULI_COLD void culi_forget_recordings(cuda_launch_batch *batch, uint64_t oldest) {
-    struct culi_recording *all = batch->recordings;
-    size_t kept = 0;
-    CULI_INVARIANT(!batch->tasks.length);
-    for (size_t i = 0; i < batch->recording_count; i++)
-        if (all[i].last_step >= oldest)
-            all[kept++] = all[i];
-        else if (!culi_is_gone(&batch->driver, all[i].context))
-            culi_destroy_graph(all[i].piece.graph);
-    batch->recording_count = kept;
+CULI_FUNCTION int culi_skip_block(cuda_launch_batch *batch, struct culi_block *block) {
+    const size_t nodes_before = batch->hold.node_count;
+    if (block->agreements < CULI_AGREEMENTS_FOR_A_SKIP || block->passes % CULI_PASSES_BETWEEN_CHECKS == 0 ||
+        culi_is_debugging() || !culi_add_recording(batch, block))
+        return 0;
+    const size_t nodes = batch->hold.node_count - nodes_before;
+    culi_count_launches(batch, nodes);
+    batch->hold.saved += block->host_time + (culi_time)nodes * batch->payoff.launch_time * 3 / 4;
+    block->was_skipped = 1;
+    return 1;
 }
 
-/* A block inside another is part of the outer one's work. */
-CULI_FUNCTION struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
-                                               struct culi_site site, const void *where,
-                                               const struct culi_key *keys) {
-    struct culi_pass pass = {1, NULL};
-    if (!batch || !batch->step.chain || batch->step.recording)
+/* Gets a hold whose stream capture is empty, so that a block's tasks are apart from what came before it. */
+CULI_FUNCTION int culi_hold_for_block(cuda_launch_batch *batch, cudaStream_t stream) {
+    if (batch->step.thread->holder == batch && batch->hold.setting.changes != culi_changes_to_kernels())
+        culi_end_hold(batch,
+                      culi_start_tasks); /* a slot has been bound, so a recording may have the wrong kernel */
+    batch->step.block_state = CULI_BLOCK_ASKS;
+    culi_notice_plain_calls(batch);
+    const enum culi_reason reason = culi_hold_for(batch, stream);
+    batch->step.block_state = CULI_OUTSIDE_BLOCK;
+    if (reason != CULI_NO_REASON)
+        batch->step.why_no_skip = culi_reason_text(reason);
+    else if (batch->hold.capture.end_count > 0)
+        culi_split_capture(batch);
+    return batch->step.thread->holder == batch;
+}
+
+/* Decides whether a block that has been seen before is skipped, recorded or run as ordinary code. */
+CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream, struct culi_pass *pass) {
+    struct culi_block *block = pass->block;
+    if (block->why_no_skip) {
+        batch->step.why_no_skip = block->why_no_skip;
+        return;
+    }
+    if (!culi_hold_for_block(batch, stream))
+        return;
+    if (block->setting && memcmp(block->setting, &batch->hold.setting, sizeof *block->setting) != 0) {
+        const struct culi_own_calls before = culi_begin_own_calls();
+        culi_forget_recording(batch, block);
+        culi_end_own_calls(before);
+        block->was_skipped = 0;
+    }
+    block->passes++;
+    if (culi_skip_block(batch, block)) {
+        pass->runs = 0;
+        culi_end_request(batch);
+        return;
+    }
+    batch->step.block_state = CULI_RECORDING;
+    culi_clear(&batch->block_work);
+    pass->batch = batch;
+    pass->first_task = culi_task_count(&batch->hold.list);
+    pass->began = culi_now();
+}
+
+/* A block inside one that is being recorded is part of that one's work. In a turn, the code runs once anyway.
+ */
+CULI_DEFINED struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
+                                              size_t line, const void *place, const struct culi_key *keys) {
+    struct culi_pass pass = {1, NULL, NULL, {file, line, "CUDA_BATCH_CAPTURE_ONCE"}, 0, 0};
+    if (!stream && batch) /* the block's work will say which default stream it means */
+        stream = culi_is_default_stream(batch->step.stream) ? batch->step.stream : cudaStreamLegacy;
+    const struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
+    if (!batch || batch->step.state != CULI_STEP_OPEN || batch->step.thread != thread ||
+        batch->step.block_state != CULI_OUTSIDE_BLOCK)
         return pass;
-    struct culi_step *step = &batch->step;
-    const int is_held = stream == step->stream && step->is_captured && step->failure == cudaSuccess;
-    struct culi_recording *recording = is_held ? culi_find_recording(batch, where, keys) : NULL;
-    const char *why = "a block's stream is not the step's, or the step is running as plain code";
-    if (recording) {
-        recording->last_step = batch->steps;
-        recording->passes++;
-        why = recording->why_no_skip;
-    }
-    if (why) {
-        batch->counters.why_no_skip = why;
-    } else if (recording->passes & (recording->passes - 1) && !(culi_modes(&CULI_THREAD) & CULI_DEBUG)) {
-        culi_cut_if_captured(batch);
-        culi_add_piece(batch, recording->piece);
-        recording->was_skipped = 1;
-        pass.runs = 0;
-    } else {
-        culi_cut_piece(batch);
-        step->recording = recording;
-        step->block = site;
-        step->why_no_skip = NULL;
-        pass.recorder = batch;
-    }
-    ++*(pass.runs ? &batch->counters.blocks_recorded : &batch->counters.blocks_skipped);
-    return pass;
-}
-
-CULI_COLD void culi_end_recording(cuda_launch_batch *batch) {
-    struct culi_step *step = &batch->step;
-    struct culi_recording *recording = step->recording;
-    const int was_captured = step->is_captured;
-    struct culi_piece piece = culi_release_stream(batch);
-    uint64_t work = 0;
-    const char *why = step->why_no_skip ? step->why_no_skip : culi_hash_work(batch, &piece, &work);
-    if (!why && recording->piece.graph && work != recording->work)
-        why = "a block's work differs under equal keys, as with cuRAND or a forgotten key";
-    if (step->failure != cudaSuccess) {
-        recording->passes--;
-    } else if (why) {
-        recording->why_no_skip = batch->counters.why_no_skip = why;
-        if (recording->was_skipped)
-            culi_fail_step(
-                batch, step->block, cudaErrorIllegalState,
-                "its work has changed while its keys have not, so steps that skipped it may be wrong"
-                "\n  fix: make a key of each value that it depends on, or take the macro away");
-    } else if (recording->piece.graph) {
-        culi_destroy_graph(piece.graph);
-        piece = recording->piece;
-    } else {
-        piece.traits |= CULI_BORROWED;
-        recording->piece = piece;
-        recording->work = work;
-    }
-    culi_add_piece(batch, piece);
-    step->recording = NULL;
-    if (was_captured)
-        culi_hold_stream(batch);
-}
-
-CULI_STATIC struct culi_pass culi_begin_block(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
-                                              size_t line, const void *where, const struct culi_key *keys) {
-    const struct culi_site site = {file, line, "CUDA_BATCH_CAPTURE_ONCE"};
-    const struct culi_pass pass =
-        culi_begin_pass(batch, stream ? stream : CULI_DEFAULT_STREAM, site, where, keys);
-    if (pass.recorder)
+    if (culi_step_for(thread, stream) != batch)
+        batch->step.why_no_skip = "a block's stream is not the step's, or the step is inside another";
+    else if (!culi_is_turn(batch) && batch->step.failure == cudaSuccess)
+        pass.block = culi_find_block(batch, place, stream, keys);
+    if (pass.block)
+        culi_pass_again(batch, stream, &pass);
+    if (pass.runs)
+        batch->counters.blocks_recorded++;
+    else
+        batch->counters.blocks_skipped++;
+    if (pass.batch)
         culi_clear_stack();
     return pass;
 }
 
-/* The block may have submitted its own step. */
-CULI_FUNCTION void culi_end_block(struct culi_pass *pass) {
-    if (pass->recorder && pass->recorder->step.recording)
-        culi_end_recording(pass->recorder);
-    pass->runs = 0;
+/* Completes the description of what a block has just sent. Returns why that can never be skipped, or NULL. */
+CULI_FUNCTION const char *culi_describe_recording(cuda_launch_batch *batch, const struct culi_pass *pass) {
+    const struct culi_list *list = &batch->hold.list;
+    if (culi_task_count(list) == pass->first_task)
+        return "a block sends no work to the step's stream";
+    for (size_t i = pass->first_task; i < culi_task_count(list); i++) {
+        const struct culi_capture *capture = culi_task_at(list, i)->capture;
+        if (capture && capture->is_unusual)
+            return culi_reason_text(CULI_LIBRARY_ALLOCATES);
+        if (capture && !culi_describe_capture(batch, capture))
+            return "a block's work cannot be read, as with a driver older than CUDA 12.4";
+    }
+    if (pass->block->setting && !batch->block_work.failed &&
+        !culi_same_bytes(&batch->block_work, &pass->block->work))
+        return "a block's work differs under equal keys, as with cuRAND or a forgotten key";
+    return NULL;
 }
 
-#define CULI_FOR_PASS(begin) \
-    for (struct culi_pass culi_block = begin; culi_block.runs; culi_end_block(&culi_block))
-
-/* WHERE is an address that no other block has, even on the same line or in the same template. */
-#ifdef __cplusplus
-
-template <class... Key>
-static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, const char *file, size_t line,
-                                 const void *where, Key... key) {
-    const culi_key keys[] = {{CULI_ADDRESS(key), sizeof key}..., {nullptr, 0}};
-    (void)sizeof(::culi::typed<void(Key...)>); /* a std::string's bytes are not its value */
-    return culi_begin_block(batch, stream, file, line, where, keys);
+/* Keeps the tasks that a block has just sent. A later recording that agrees leaves the first in place. */
+CULI_FUNCTION void culi_keep_recording(cuda_launch_batch *batch, const struct culi_pass *pass) {
+    struct culi_block *block = pass->block;
+    if (!block->setting) {
+        block->setting = (struct culi_setting *)malloc(sizeof *block->setting);
+        culi_append(&block->work, batch->block_work.bytes, batch->block_work.length);
+        if (!block->setting || block->work.failed ||
+            !culi_add_tasks(&block->list, &batch->hold.list, pass->first_task)) {
+            culi_forget_recording(batch, block);
+            return;
+        }
+        memcpy(block->setting, &batch->hold.setting, sizeof *block->setting);
+    }
+    if (block->agreements < CULI_AGREEMENTS_FOR_A_SKIP)
+        block->agreements++;
+    block->host_time = culi_now() - pass->began;
 }
 
-#define CULI_WHERE         \
-    [] {                   \
-        static char where; \
-        return &where;     \
-    }()
-#define CULI_ONCE(batch, stream, ...) \
-    CULI_FOR_PASS(culi_begin_once(batch, stream, __FILE__, __LINE__, CULI_WHERE, __VA_ARGS__))
+/* Notes that a block will never be skipped again. If it has been, the program's promise was broken. */
+CULI_FUNCTION void culi_give_up_block(cuda_launch_batch *batch, const struct culi_pass *pass,
+                                      const char *why) {
+    culi_forget_recording(batch, pass->block);
+    pass->block->why_no_skip = why;
+    batch->step.why_no_skip = why;
+    if (!pass->block->was_skipped)
+        return;
+    culi_hand_over("a block");
+    culi_fail_step(batch,
+                   culi_fail(pass->site, cudaErrorIllegalState,
+                             "its work has changed while its keys have not, so passes that skipped it may be "
+                             "wrong"
+                             "\n  fix: make a key of each value that it depends on, and clear the padding of "
+                             "any struct that it passes to a kernel; or take the macro away"));
+}
 
-#else
+CULI_FUNCTION void culi_end_recording(cuda_launch_batch *batch, const struct culi_pass *pass) {
+    struct culi_step *step = &batch->step;
+    if (step->block_state == CULI_RECORDING)
+        culi_split_capture(batch);
+    const enum culi_block_state state = step->block_state;
+    step->block_state = CULI_OUTSIDE_BLOCK;
+    if (state == CULI_RECORDING_TOO_SOON || step->failure != cudaSuccess || batch->block_work.failed) {
+        pass->block->agreements = 0;
+        return;
+    }
+    const struct culi_own_calls before = culi_begin_own_calls();
+    const char *why = state == CULI_RECORDING
+                          ? culi_describe_recording(batch, pass)
+                          : "a block waits, uses another stream, changes lanes, or makes another call that a "
+                            "recording cannot have";
+    if (why)
+        culi_give_up_block(batch, pass, why);
+    else if (!batch->block_work.failed)
+        culi_keep_recording(batch, pass);
+    culi_end_own_calls(before);
+}
 
-#if defined(__GNUC__) || defined(__clang__)
-#define CULI_WHERE              \
-    __extension__({             \
-        static char culi_where; \
-        &culi_where;            \
-    })
-#else
-#define CULI_WHERE __FILE__ CULI_TEXT(__LINE__ __COUNTER__)
-#endif
-#define CULI_ONCE(batch, stream, ...)                                                                  \
-    CULI_FOR_PASS(                                                                                     \
-        CULI_STRICT(struct culi_pass, culi_begin_block(batch, CULI_STREAM(stream), __FILE__, __LINE__, \
-                                                       CULI_WHERE, CULI_KEYS(__VA_ARGS__))))
-#define CULI_KEYS(...)                                                          \
-    (CULI_ASSERT(CULI_COUNT(__VA_ARGS__) <= 64, a_block_takes_at_most_63_keys), \
-     (const struct culi_key[]){CULI_EACH(CULI_LENGTH(__VA_ARGS__), CULI_KEY, __VA_ARGS__){NULL, 0}})
-#define CULI_KEY(n, key) {(__typeof__(((void)0, key))[1]){key}, sizeof(__typeof__(((void)0, key)))},
+/* Is called when a block's `for` statement is left, by whatever way. The block may have submitted its step or
+ * destroyed its batch, so the batch is first sought among those that are still open. */
+CULI_DEFINED void culi_end_pass(const struct culi_pass *pass) {
+    for (cuda_launch_batch *batch = pass->batch ? CULI_BATCH_THREAD.steps : NULL; batch;
+         batch = batch->step.outer)
+        if (batch == pass->batch && batch->step.block_state != CULI_OUTSIDE_BLOCK) {
+            culi_end_recording(batch, pass);
+            culi_end_request(batch);
+        }
+}
 
-#endif
-
-/* ======== batch/batch.h: A batch, and the opening and closing of its steps. A step's work goes this way:
+/* ======== batch/step.h: The public functions: a batch's life, and the opening and closing of its steps.
  *
- *     step.h     the begin puts the stream into a capture, so that CUDA records or refuses what we cannot see
- *     hooks.h    a launch of ours goes into a list instead, unless it has to follow something captured;
- *                a call that cannot be put off has the work so far started first
- *     piece.h    what was captured is checked, and joins the list as a piece
- *     once.h     so does the recording of a block that is skipped
- *     start.h    the submit finds the graph of the list's shape, or launches one by one
- *     graph.h    that graph is patched where the list's values have changed
- *
- * Invariants:
- * - Each task comes before all that the capture holds.
- * - The stream is captured from the begin to the submit, except during a pause. In a pause the list is empty.
- * - Two spans of one shape have the same tasks with values of the same sizes, and may share a graph.
- * - A step keeps its first failure, and starts nothing that comes after it. */
+ * An ordinary begin makes no call to CUDA. It only enters the step in its thread's list, where the wrappers
+ * find it. The submit hands over whatever is still held, and takes the step out of the list. */
 
-#include <errno.h>
+/* glibc's way to have a function called when a thread ends, or calls exit. It runs before the thread's state
+ * in the driver is destroyed, and before cudart's exit handler. It also keeps our code loaded until then. */
+int culi_at_thread_exit(void (*function)(void *), void *argument,
+                        void *binary) __asm__("__cxa_thread_atexit_impl");
 
-/* An address that is this thread's own, and the same in each shared library. */
-#define CULI_THIS_THREAD ((const void *)&errno)
+/* Takes a step out of its thread's list. Steps need not end in the order of their beginning. */
+CULI_FUNCTION void culi_unlink_step(cuda_launch_batch *batch, enum culi_step_state state) {
+    struct culi_batch_thread *thread = batch->step.thread;
+    cuda_launch_batch **link = &thread->steps;
+    while (*link != batch)
+        link = &(*link)->step.outer;
+    *link = batch->step.outer;
+    batch->step.state = state;
+    if (!thread->steps) {
+        CULI_OPEN_STEP = NULL;
+        CULI_COUNT_DOWN(CULI_BATCH_PROCESS.threads_in_steps);
+    }
+}
 
-/* What each call on an open step starts with. */
+/* The thread or the process is about to end, perhaps because the program's own check saw a library's call
+ * fail. Plain code would have started the work that is held, and the cause of a failure must not go untold.
+ */
+CULI_FUNCTION void culi_abandon_steps(void *unused) {
+    struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
+    (void)unused;
+    while (thread->steps && !thread->is_busy) {
+        cuda_launch_batch *batch = thread->steps;
+        const struct culi_step *step = &batch->step;
+        if (thread->holder == batch)
+            culi_end_hold(batch, culi_is_turn(batch) ? NULL : culi_start_tasks);
+        const int is_forked_child = step->failure == cudaErrorInitializationError;
+        if (step->failure != cudaSuccess && !step->failure_was_told && !is_forked_child)
+            fprintf(stderr, "%s\n", batch->message);
+        culi_unlink_step(batch, CULI_STEP_ABANDONED);
+    }
+}
+
+CULI_FUNCTION void culi_open_step(cuda_launch_batch *batch, cudaStream_t stream, struct culi_site site) {
+    struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
+    struct culi_step *step = &batch->step;
+    static char in_this_binary;
+    if (!thread->has_exit_handler)
+        thread->has_exit_handler = culi_at_thread_exit(culi_abandon_steps, NULL, &in_this_binary) == 0;
+    culi_count_thread(thread);
+    if (!thread->steps)
+        CULI_COUNT_UP(CULI_BATCH_PROCESS.threads_in_steps);
+    memset(step, 0, sizeof *step);
+    step->state = CULI_STEP_OPEN;
+    step->thread = thread;
+    step->outer = thread->steps;
+    step->site = site;
+    step->site.name = "the batch's step";
+    step->stream = stream;
+    thread->steps = batch;
+    thread->for_core.before_unseen_call = culi_before_unseen_call;
+    CULI_OPEN_STEP = &thread->for_core;
+    CULI_THREAD.has_wrappers = 1;
+}
+
+/* If the step is inside another on the same stream, it is that one which holds its work. */
+CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
+    cuda_launch_batch *holder = batch->step.thread->holder;
+    if (holder == batch && culi_is_turn(batch))
+        culi_end_hold(batch, culi_start_loop);
+    else if (holder && !culi_is_turn(holder) && culi_takes_stream(&holder->step, batch->step.stream))
+        culi_end_hold(holder, culi_start_tasks);
+    culi_end_run(&batch->rhythm);
+    culi_unlink_step(batch, CULI_STEP_CLOSED);
+    return culi_tell_failure(batch);
+}
+
+/* Checks that this thread has a step of the batch open. */
 CULI_FUNCTION cudaError_t culi_check_open(const cuda_launch_batch *batch, const char *function) {
+    const struct culi_site site = {NULL, 0, function};
     if (!batch)
-        return culi_refuse_null(culi_at(NULL, 0, function), "the batch");
-    if (!batch->step.chain)
-        return culi_fail(culi_at(NULL, 0, function), cudaErrorIllegalState,
+        return culi_refuse_null(site, "the batch");
+    if (batch->step.state != CULI_STEP_OPEN)
+        return culi_fail(site, cudaErrorIllegalState,
                          "no step is open\n  fix: call cuda_launch_batch_begin before the step's work");
-    if (batch->step.thread != CULI_THIS_THREAD)
+    if (batch->step.thread != &CULI_BATCH_THREAD)
         return culi_fail(
-            culi_at(NULL, 0, function), cudaErrorStreamCaptureWrongThread,
+            site, cudaErrorStreamCaptureWrongThread,
             "another thread has a step open, since %s:%zu\n  fix: submit on the thread that began",
             batch->step.site.file, batch->step.site.line);
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
-    struct culi_step *step = &batch->step;
-    struct culi_step_hooks **link = step->chain;
-    if (step->recording) {
-        step->recording->passes--;
-        step->recording = NULL;
-        culi_fail_step(batch, step->block, cudaErrorIllegalState,
-                       "the block was left before its end, or the step was submitted inside it"
-                       "\n  fix: let it run to its closing brace; `break` applies to the block");
+/* Closes and reports a step that was left with no submit. Another thread's open step is left as it is. */
+CULI_FUNCTION cudaError_t culi_check_closed(cuda_launch_batch *batch, struct culi_site site) {
+    if (batch->step.state == CULI_STEP_CLOSED)
+        return cudaSuccess;
+    if (batch->step.state == CULI_STEP_OPEN) {
+        CULI_PASS(culi_check_open(batch, site.name));
+        CULI_PASS(culi_close_step(batch));
     }
-    culi_hand_over(batch, 0);
-    while (*link != &step->hooks)
-        link = &culi_batch_of(*link)->step.outer;
-    *link = step->outer;
-    step->chain = NULL;
-    if (!step->has_replayed && !*batch->counters.why_no_graph)
-        batch->counters.why_no_graph =
-            step->why_split ? step->why_split : "the step started no work on its stream";
-    batch->counters.replays += !*batch->counters.why_no_graph;
-    if (batch->recording_count > CULI_MOST_RECORDINGS)
-        culi_forget_recordings(batch, batch->steps);
-    return culi_failure_of(batch, &CULI_THREAD);
+    batch->step.state = CULI_STEP_CLOSED;
+    return culi_fail(
+        site, cudaErrorIllegalState,
+        "the step that began at %s:%zu was never submitted, so some of its work may have started late"
+        "\n  fix: call cuda_launch_batch_submit on each way out of the step",
+        batch->step.site.file, batch->step.site.line);
 }
 
-/* Plain code would have started the work, so that is done before the step is reported. */
-CULI_COLD cudaError_t culi_close_abandoned_step(cuda_launch_batch *batch, struct culi_site site) {
-    CULI_PASS(culi_check_open(batch, site.name));
-    CULI_PASS(culi_close_step(batch));
-    return culi_fail(site, cudaErrorIllegalState,
-                     "the step that began at %s:%zu was never submitted, so its work has started only now"
-                     "\n  fix: call cuda_launch_batch_submit on each way out of the step",
-                     batch->step.site.file, batch->step.site.line);
-}
-
-/* Inside another capture, the step is one long pause. */
-CULI_FUNCTION cudaError_t culi_open_step(cuda_launch_batch *batch, cudaStream_t stream,
-                                         struct culi_site site) {
-    const struct culi_step_hooks hooks = {culi_take_launch, culi_before_step_call, culi_after_step_call};
-    enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
-    struct culi_step *step = &batch->step;
-    memset(step, 0, sizeof *step);
-    step->hooks = hooks;
-    step->thread = CULI_THIS_THREAD;
-    step->site = site;
-    step->stream = stream;
-    if (!batch->driver.set_kernel_node)
-        CULI_PASS(culi_report(site, culi_find_driver(&batch->driver)));
-    CULI_PASS(culi_report(site, cudaGetDevice(&step->context.device)));
-    CULI_PASS(culi_report(site, cudaStreamIsCapturing(stream, &state)));
-    step->context = culi_context_of(&batch->driver, step->context.device);
-    step->pauses = 1;
-    if (state == cudaStreamCaptureStatusNone)
-        culi_resume(batch);
-    else
-        step->why_split = "the step is inside another capture or step";
-    if (!step->is_captured)
-        CULI_PASS(culi_failure_of(batch, &CULI_THREAD));
-    step->chain = &CULI_OPEN_STEP;
-    step->outer = CULI_OPEN_STEP;
-    CULI_OPEN_STEP = &step->hooks;
-    batch->steps++;
-    (void)culi_modes(&CULI_THREAD);
-    batch->counters.why_no_graph = batch->counters.why_no_skip = "";
+CULI_DEFINED cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
+                                         cudaStream_t default_stream, const char *file, size_t line) {
+    const struct culi_site site = {file, line, "cuda_launch_batch_begin"};
+    if (!batch)
+        return culi_refuse_null(site, "the batch");
+    CULI_PASS(culi_check_closed(batch, site));
+    culi_open_step(batch, stream ? stream : default_stream, site);
+    batch->step.is_on_stream_0 = !stream || stream == cudaStreamLegacy;
     return cudaSuccess;
 }
 
-CULI_STATIC cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
-                                        size_t line) {
-    const struct culi_site site = {file, line, "cuda_launch_batch_begin"};
-    stream = stream ? stream : CULI_DEFAULT_STREAM;
-    if (!batch)
-        return culi_refuse_null(site, "the batch");
-    if (batch->step.chain)
-        return culi_close_abandoned_step(batch, site);
-    if (stream == cudaStreamLegacy)
-        return culi_fail(
-            site, cudaErrorStreamCaptureUnsupported,
-            "the stream is the legacy default stream, which CUDA cannot capture"
-            "\n  fix: give the step and its work a stream from cudaStreamCreate; or keep stream 0, "
-            "and build each file for the per-thread default stream, with "
-            "-DCUDA_API_PER_THREAD_DEFAULT_STREAM (nvcc: --default-stream per-thread)");
-    return culi_open_step(batch, stream, culi_at(file, line, "the batch's step"));
+/* Begins the one hold of a turn that has just been opened. */
+CULI_FUNCTION cudaError_t culi_hold_turn(cuda_launch_batch *batch, struct culi_site site) {
+    CULI_PASS(culi_report(site, culi_need_driver(batch)));
+    culi_update_libraries(&batch->step.thread->libraries);
+    const enum culi_reason reason = culi_begin_hold(batch);
+    if (reason == CULI_NO_REASON)
+        return cudaSuccess;
+    return culi_fail(site, cudaErrorStreamCaptureUnsupported, "the turn cannot be held, because %s",
+                     reason == CULI_REFUSED_BY_CUDA ? "CUDA refused to capture its stream"
+                                                    : culi_reason_text(reason));
 }
 
-/* A call that is refused leaves the step open. */
-CULI_FUNCTION cudaError_t culi_check_submit(const cuda_launch_batch *batch, cudaStream_t stream,
-                                            const char *function) {
-    CULI_PASS(culi_check_open(batch, function));
-    if (stream == batch->step.stream)
-        return cudaSuccess;
-    return culi_fail(culi_at(NULL, 0, function), cudaErrorInvalidValue,
+CULI_DEFINED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
+                                         cudaStream_t default_stream, const int *go_on, uint64_t most_turns,
+                                         const char *file, size_t line) {
+    const struct culi_site site = {file, line, "cuda_launch_batch_begin_while"};
+    struct cudaPointerAttributes memory;
+    if (!batch)
+        return culi_refuse_null(site, "the batch");
+    CULI_PASS(culi_check_closed(batch, site));
+    if (go_on)
+        CULI_PASS(culi_report(site, cudaPointerGetAttributes(&memory, go_on)));
+    if (!go_on || !memory.devicePointer)
+        return culi_fail(site, cudaErrorInvalidValue,
+                         "go_on is %p, which the device cannot reach"
+                         "\n  fix: pass an int from cudaMalloc, cudaMallocHost or cudaMallocManaged",
+                         (const void *)go_on);
+    culi_hand_over("another loop");
+    if (culi_failed_step(&CULI_BATCH_THREAD))
+        return culi_tell_failure(culi_failed_step(&CULI_BATCH_THREAD));
+    culi_open_step(batch, stream ? stream : default_stream, site);
+    batch->step.go_on = go_on;
+    batch->step.most_turns = most_turns;
+    const cudaError_t status = culi_hold_turn(batch, site);
+    if (status != cudaSuccess)
+        culi_unlink_step(batch, CULI_STEP_CLOSED);
+    return status;
+}
+
+CULI_DEFINED cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
+    const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit"};
+    CULI_PASS(culi_check_open(batch, site.name));
+    if (culi_takes_stream(&batch->step, stream ? stream : cudaStreamLegacy))
+        return culi_close_step(batch);
+    return culi_fail(site, cudaErrorInvalidValue,
                      "the step that began at %s:%zu is on another stream, and is still open"
                      "\n  fix: give the submit the stream that the begin had",
                      batch->step.site.file, batch->step.site.line);
 }
 
-CULI_STATIC cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
-    CULI_PASS(culi_check_submit(batch, stream ? stream : CULI_DEFAULT_STREAM, "cuda_launch_batch_submit"));
-    return culi_close_step(batch);
-}
-
-CULI_STATIC cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch, cudaStream_t stream,
-                                                       const int *go_on, uint64_t most_turns) {
-    const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit_while"};
-    struct cudaPointerAttributes memory;
-    CULI_PASS(culi_check_submit(batch, stream ? stream : CULI_DEFAULT_STREAM, site.name));
-    if (!go_on || (cudaPointerGetAttributes(&memory, go_on) == cudaSuccess && !memory.devicePointer))
-        return culi_fail(site, cudaErrorInvalidValue,
-                         "go_on is %p, which the device cannot reach; the step is still open"
-                         "\n  fix: pass an int from cudaMalloc, cudaMallocHost or cudaMallocManaged",
-                         (const void *)go_on);
-    if (batch->step.why_split && most_turns != 1 && batch->step.failure == cudaSuccess)
-        culi_defer(batch,
-                   culi_fail(batch->step.site, cudaErrorStreamCaptureUnsupported,
-                             "it cannot be repeated, because %s"
-                             "\n  fix: write the loop on the host, with cuda_launch_batch_submit in it",
-                             batch->step.why_split));
-    batch->step.go_on = go_on;
-    batch->step.most_turns = most_turns;
-    return culi_close_step(batch);
-}
-
-/* What has been captured belongs to the lane that is being left. */
-CULI_FUNCTION cudaError_t culi_change_lane(cuda_launch_batch *batch, const char *function) {
+/* What CUDA has recorded so far belongs to the lane that is being left. */
+CULI_FUNCTION cudaError_t culi_leave_lane(cuda_launch_batch *batch, const char *function) {
     CULI_PASS(culi_check_open(batch, function));
-    batch->step.why_no_skip = "a block changes lanes";
-    culi_cut_if_captured(batch);
+    if (batch->step.block_state != CULI_OUTSIDE_BLOCK)
+        batch->step.block_state = CULI_RECORDING_SPOILT;
+    if (batch->step.thread->holder == batch)
+        culi_split_capture(batch);
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
-    CULI_PASS(culi_change_lane(batch, "cuda_launch_batch_lane"));
-    culi_enter_lane(&batch->step, lane);
+/* The calls of a static library cannot be told from the program's, and they may share a workspace. So with
+ * such a library, all lanes are one. */
+CULI_DEFINED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
+    CULI_PASS(culi_leave_lane(batch, "cuda_launch_batch_lane"));
+    struct culi_libraries *libraries = &batch->step.thread->libraries;
+    if (batch->step.lanes.count == 0)
+        culi_update_libraries(libraries);
+    culi_enter_lane(&batch->step.lanes, libraries->are_static ? 0 : lane);
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
-    CULI_PASS(culi_change_lane(batch, "cuda_launch_batch_join"));
-    culi_leave_lanes(&batch->step);
+CULI_DEFINED cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
+    CULI_PASS(culi_leave_lane(batch, "cuda_launch_batch_join"));
+    culi_leave_lanes(&batch->step.lanes);
+    culi_end_request(batch);
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
+CULI_DEFINED cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_create"};
     if (!batch)
         return culi_refuse_null(site, "the batch");
     *batch = (cuda_launch_batch *)calloc(1, sizeof **batch);
     if (!*batch)
         return culi_no_memory(site);
-    (*batch)->counters = cuda_launch_batch_stats(NULL);
+    culi_init_payoff(&(*batch)->payoff);
+    (*batch)->why_paused = CULI_DOES_NOT_PAY;
     return cudaSuccess;
 }
 
-CULI_FUNCTION cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
-    const cuda_launch_batch_counters none = {0, 0, 0, 0, 0, 0, "", ""};
-    return batch ? batch->counters : none;
+/* Frees what a batch has of CUDA's. A batch that has never looked for the driver has nothing. */
+CULI_FUNCTION void culi_free_graphs(cuda_launch_batch *batch) {
+    if (!batch->driver.GraphExecKernelNodeSetParams)
+        return;
+    const struct culi_own_calls before = culi_begin_own_calls();
+    for (size_t i = 0; i < CULI_GRAPHS; i++)
+        culi_free_graph(batch, &batch->graphs[i]);
+    culi_map_clear(&batch->blocks, culi_forget_recording, batch);
+    culi_destroy_marker(batch, &batch->marker);
+    culi_end_own_calls(before);
 }
 
-/* Only the thread that began a step can end its capture, so another one leaves the batch as it is. */
-CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
+CULI_DEFINED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_destroy"};
     if (!batch)
         return cudaSuccess;
-    const cudaError_t status = batch->step.chain ? culi_close_abandoned_step(batch, site) : cudaSuccess;
-    if (batch->step.chain)
+    const cudaError_t status = culi_check_closed(batch, site);
+    if (batch->step.state == CULI_STEP_OPEN) /* on another thread */
         return status;
-    for (int i = 0; i < CULI_GRAPHS; i++)
-        culi_free_graph(batch, &batch->graphs[i]);
-    culi_forget_recordings(batch, UINT64_MAX);
-    free(batch->recordings);
-    free(batch->tasks.bytes);
-    free(batch->values.bytes);
+    culi_free_graphs(batch);
+    culi_map_clear(&batch->blocks, NULL, NULL);
+    culi_map_clear(&batch->kernels, NULL, NULL);
+    culi_free_list(batch, &batch->hold.list);
+    free(batch->block_key.bytes);
+    free(batch->block_work.bytes);
     free(batch->nodes.bytes);
     free(batch->edges.bytes);
     free(batch);
     return status;
 }
 
+CULI_FUNCTION const char *culi_why_step_had_no_graph(const struct culi_step *step) {
+    if (step->why_host_looped != CULI_NO_REASON)
+        return culi_reason_text(step->why_host_looped);
+    if (step->has_launched_graph || !step->thread)
+        return "";
+    if (step->last_reason == CULI_NO_REASON)
+        return "the step made no launch on its stream, or it is inside another step";
+    return culi_reason_text(step->last_reason);
+}
+
+CULI_DEFINED cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
+    cuda_launch_batch_counters counters = {0, 0, 0, 0, 0, 0, "", "", 0, ""};
+    if (!batch)
+        return counters;
+    const uint64_t *by_reason = batch->direct_launches_by_reason;
+    int commonest = CULI_NO_REASON;
+    for (int reason = 0; reason < CULI_REASON_COUNT; reason++)
+        if (by_reason[reason] > by_reason[commonest])
+            commonest = reason;
+    counters = batch->counters;
+    counters.why_no_graph = culi_why_step_had_no_graph(&batch->step);
+    counters.why_no_skip = batch->step.why_no_skip ? batch->step.why_no_skip : "";
+    counters.why_direct = culi_reason_text((enum culi_reason)commonest);
+    return counters;
+}
+
+/* ======== batch/wrapper.h: How a row of the table in wrapped_calls.h becomes a wrapper.
+ *
+ * With --wrap=NAME, the linker sends each call of NAME in the link to __wrap_NAME, and a call of __real_NAME
+ * to the real function. A row has the function's name, a statement that describes the call, and the
+ * parameters' types. The parameters are called p1, p2 and so on. So this row:
+ *
+ *     CULI_WRAP(cudaStreamDestroy, culi_on_stream(&call, &p1), cudaStream_t)
+ *
+ * gives this function:
+ *
+ *     cudaError_t __wrap_cudaStreamDestroy(cudaStream_t p1) {
+ *         struct culi_call call;
+ *         culi_init_call(&call, "cudaStreamDestroy", cudaStreamLegacy);
+ *         culi_on_stream(&call, &p1);
+ *         if (culi_enter(&call))
+ *             call.status = __real_cudaStreamDestroy(p1);
+ *         return culi_leave(&call);
+ *     }
+ *
+ * A wrapper is weak and hidden, so each executable or shared library keeps one copy of its own. The real
+ * function is weak too. A link without the flags then reports only the one symbol in api.h, whose name says
+ * what to do. */
+
+#define CULI_WRAPPER CULI_EXTERN __attribute__((used)) CULI_ONE_DEFINITION
+#define CULI_REAL CULI_EXTERN __attribute__((weak))
+
+/* In a file that is built for the per-thread default stream, the toolkit's header renames many functions to
+ * twins that end in _ptsz or _ptds. A row of the second kind wraps both. */
+#define CULI_WRAP(name, describe, ...)                     \
+    CULI_CHECK_SIGNATURE(name, __wrap_##name, __VA_ARGS__) \
+    CULI_DEFINE_WRAPPER(__wrap_##name, __real_##name, #name, cudaStreamLegacy, describe, __VA_ARGS__)
+#define CULI_WRAP_TWINS(name, twin, describe, ...)                                                      \
+    CULI_CHECK_SIGNATURE(name, __wrap_##name, __VA_ARGS__)                                              \
+    CULI_DEFINE_WRAPPER(__wrap_##name, __real_##name, #name, cudaStreamLegacy, describe, __VA_ARGS__)   \
+    CULI_DEFINE_WRAPPER(__wrap_##name##twin, __real_##name##twin, #name, cudaStreamPerThread, describe, \
+                        __VA_ARGS__)
+
+#define CULI_DEFINE_WRAPPER(wrapper, real, text, default_stream, describe, ...)          \
+    CULI_REAL cudaError_t real(__VA_ARGS__);                                             \
+    CULI_WRAPPER cudaError_t wrapper(__VA_ARGS__);                                       \
+    CULI_C_LINKAGE cudaError_t wrapper(CULI_NUMBERED(CULI_TYPE_AND_NAME, __VA_ARGS__)) { \
+        struct culi_call call;                                                           \
+        culi_init_call(&call, text, default_stream);                                     \
+        describe;                                                                        \
+        if (culi_enter(&call))                                                           \
+            call.status = real(CULI_NUMBERED(CULI_NAME_ALONE, __VA_ARGS__));             \
+        return culi_leave(&call);                                                        \
+    }
+
+/* Has the compiler compare a row with the toolkit's declaration. Under the per-thread default stream, some of
+ * the names in the table are not declared. */
+#if defined(__CUDART_API_PER_THREAD_DEFAULT_STREAM)
+#define CULI_CHECK_SIGNATURE(name, wrapper, ...)
+#elif defined(__cplusplus)
+#define CULI_CHECK_SIGNATURE(name, wrapper, ...)                                \
+    static_assert(sizeof(static_cast<cudaError_t (*)(__VA_ARGS__)>(&name)) > 0, \
+                  "the row matches the toolkit");
+#else
+#define CULI_CHECK_SIGNATURE(name, wrapper, ...) extern __typeof__(name) wrapper;
+#endif
+
+/* CULI_NUMBERED(f, A, B, C) is f(A, p1), f(B, p2), f(C, p3). */
+#define CULI_TYPE_AND_NAME(type, name) type name
+#define CULI_NAME_ALONE(type, name) name
+#define CULI_NUMBERED(f, ...) CULI_CAT(CULI_NUMBERED_, CULI_COUNT(__VA_ARGS__))(f, __VA_ARGS__)
+#define CULI_NUMBERED_1(f, a) f(a, p1)
+#define CULI_NUMBERED_2(f, a, b) CULI_NUMBERED_1(f, a), f(b, p2)
+#define CULI_NUMBERED_3(f, a, b, c) CULI_NUMBERED_2(f, a, b), f(c, p3)
+#define CULI_NUMBERED_4(f, a, b, c, d) CULI_NUMBERED_3(f, a, b, c), f(d, p4)
+#define CULI_NUMBERED_5(f, a, b, c, d, e) CULI_NUMBERED_4(f, a, b, c, d), f(e, p5)
+#define CULI_NUMBERED_6(f, a, b, c, d, e, g) CULI_NUMBERED_5(f, a, b, c, d, e), f(g, p6)
+#define CULI_NUMBERED_7(f, a, b, c, d, e, g, h) CULI_NUMBERED_6(f, a, b, c, d, e, g), f(h, p7)
+#define CULI_NUMBERED_8(f, a, b, c, d, e, g, h, i) CULI_NUMBERED_7(f, a, b, c, d, e, g, h), f(i, p8)
+#define CULI_NUMBERED_9(f, a, b, c, d, e, g, h, i, j) CULI_NUMBERED_8(f, a, b, c, d, e, g, h, i), f(j, p9)
+
+/* ======== batch/other_wrappers.h: The wrappers that do not fit the table in wrapped_calls.h.
+ *
+ * Each name that stands after __wrap_ in this file goes into cuda_launch_batch.flags. */
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
+
+CULI_WRAPPER void __wrap_cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void);
+CULI_C_LINKAGE void __wrap_cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void) {}
+
+/* ---- Functions with no parameters ---- */
+
+CULI_FUNCTION cudaError_t culi_call_with_no_arguments(cudaError_t (*real)(void), const char *name,
+                                                      enum culi_scope scope) {
+    struct culi_call call;
+    culi_init_call(&call, name, cudaStreamLegacy);
+    call.scope = scope;
+    if (culi_enter(&call))
+        call.status = real();
+    return culi_leave(&call);
+}
+
+#define CULI_WRAP_NO_PARAMETERS(name, scope)                             \
+    CULI_REAL cudaError_t __real_##name(void);                           \
+    CULI_WRAPPER cudaError_t __wrap_##name(void);                        \
+    CULI_C_LINKAGE cudaError_t __wrap_##name(void) {                     \
+        return culi_call_with_no_arguments(__real_##name, #name, scope); \
+    }
+
+CULI_WRAP_NO_PARAMETERS(cudaDeviceSynchronize, CULI_ALL_STREAMS)
+CULI_WRAP_NO_PARAMETERS(cudaCtxResetPersistingL2Cache, CULI_ALL_STREAMS)
+CULI_WRAP_NO_PARAMETERS(cudaDeviceReset, CULI_ALL_KERNELS)
+CULI_WRAP_NO_PARAMETERS(cudaProfilerStart, CULI_ALL_STREAMS)
+CULI_WRAP_NO_PARAMETERS(cudaProfilerStop, CULI_ALL_STREAMS)
+#if CUDART_VERSION < 13000
+CULI_WRAP_NO_PARAMETERS(cudaThreadSynchronize, CULI_ALL_STREAMS)
+CULI_WRAP_NO_PARAMETERS(cudaThreadExit, CULI_ALL_KERNELS)
+#endif
+
+/* ---- The last error ---- */
+
+/* Chevrons report only through the last error, so that must tell of our refusals too. cudart's own is the
+ * newer of the two, since it is cleared whenever ours is set. */
+CULI_REAL cudaError_t __real_cudaPeekAtLastError(void);
+CULI_WRAPPER cudaError_t __wrap_cudaPeekAtLastError(void);
+CULI_C_LINKAGE cudaError_t __wrap_cudaPeekAtLastError(void) {
+    const cudaError_t status = __real_cudaPeekAtLastError();
+    return status != cudaSuccess || CULI_BATCH_THREAD.is_busy ? status : CULI_BATCH_THREAD.last_error;
+}
+
+CULI_REAL cudaError_t __real_cudaGetLastError(void);
+CULI_WRAPPER cudaError_t __wrap_cudaGetLastError(void);
+CULI_C_LINKAGE cudaError_t __wrap_cudaGetLastError(void) {
+    const cudaError_t status = __real_cudaGetLastError();
+    const cudaError_t ours = CULI_BATCH_THREAD.last_error;
+    if (CULI_BATCH_THREAD.is_busy)
+        return status;
+    CULI_BATCH_THREAD.last_error = cudaSuccess;
+    return status != cudaSuccess ? status : ours;
+}
+
+/* ---- The C library ---- */
+
+/* A new library could call CUDA unseen, and the next hold takes that into account. */
+CULI_REAL void *__real_dlopen(const char *path, int flags);
+CULI_WRAPPER void *__wrap_dlopen(const char *path, int flags);
+CULI_C_LINKAGE void *__wrap_dlopen(const char *path, int flags) {
+    if (culi_holder() && !culi_is_turn(culi_holder()))
+        culi_hand_over("dlopen");
+    return __real_dlopen(path, flags);
+}
+
+/* The hold may have launches of the library's kernels. */
+CULI_REAL int __real_dlclose(void *library);
+CULI_WRAPPER int __wrap_dlclose(void *library);
+CULI_C_LINKAGE int __wrap_dlclose(void *library) {
+    if (culi_holder())
+        culi_hand_over("dlclose");
+    return __real_dlclose(library);
+}
+
+/* A program's own check of a library's call may end in one of these two, which run no exit handler. */
+CULI_REAL __attribute__((noreturn)) void __real_abort(void);
+CULI_WRAPPER __attribute__((noreturn)) void __wrap_abort(void);
+CULI_C_LINKAGE void __wrap_abort(void) {
+    culi_abandon_steps(NULL);
+    __real_abort();
+}
+
+CULI_REAL __attribute__((noreturn)) void __real___assert_fail(const char *, const char *, unsigned,
+                                                              const char *);
+CULI_WRAPPER __attribute__((noreturn)) void __wrap___assert_fail(const char *, const char *, unsigned,
+                                                                 const char *);
+CULI_C_LINKAGE void __wrap___assert_fail(const char *condition, const char *file, unsigned line,
+                                         const char *function) {
+    culi_abandon_steps(NULL);
+    __real___assert_fail(condition, file, line, function);
+}
+
+/* ---- Chevrons ---- */
+
+/* nvcc 13 compiles chevrons to these, which no public header declares. The first parameter is a cudaKernel_t.
+ */
+#define CULI_WRAP_CHEVRONS(wrapper, real, default_stream)                                                  \
+    CULI_DEFINE_WRAPPER(wrapper, real, "a launch", default_stream,                                         \
+                        culi_is_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **, \
+                        size_t, cudaStream_t)
+CULI_WRAP_CHEVRONS(__wrap___cudaLaunchKernel, __real___cudaLaunchKernel, cudaStreamLegacy)
+CULI_WRAP_CHEVRONS(__wrap___cudaLaunchKernel_ptsz, __real___cudaLaunchKernel_ptsz, cudaStreamPerThread)
+
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* ======== batch/wrapped_calls.h: The table of cudart's functions that a batch sees.
+ *
+ * wrapper.h says what a row means. The table also gives the linker's flags: cmake/Join.cmake writes one for
+ * each name here into cuda_launch_batch.flags. A test holds the table against the toolkit's header, and fails
+ * unless each function there is wrapped, or is listed in tests/batch/unwrapped.txt with the reason why it
+ * need not be. */
+
+/* Some of the functions are deprecated, and programs call them all the same. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1215, 1444
+#endif
+
+/* ---- Launches, memsets and copies, which a step may hold ---- */
+
+CULI_WRAP_TWINS(cudaLaunchKernel, _ptsz, culi_is_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3,
+                dim3, void **, size_t, cudaStream_t)
+CULI_WRAP_TWINS(cudaLaunchCooperativeKernel, _ptsz,
+                culi_is_cooperative_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **,
+                size_t, cudaStream_t)
+CULI_WRAP_TWINS(cudaLaunchKernelExC, _ptsz, culi_is_launch_with_config(&call, &p1, p2, p3),
+                const cudaLaunchConfig_t *, const void *, void **)
+CULI_WRAP_TWINS(cudaMemsetAsync, _ptsz, culi_is_memset(&call, p1, p2, p3, &p4), void *, int, size_t,
+                cudaStream_t)
+CULI_WRAP_TWINS(cudaMemset, _ptds, culi_is_memset(&call, p1, p2, p3, NULL), void *, int, size_t)
+CULI_WRAP_TWINS(cudaMemcpyAsync, _ptsz, culi_is_copy(&call, p1, p2, p3, p4, &p5), void *, const void *,
+                size_t, enum cudaMemcpyKind, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpy, _ptds, culi_is_copy(&call, p1, p2, p3, p4, NULL), void *, const void *, size_t,
+                enum cudaMemcpyKind)
+
+/* ---- Memsets and copies that only a turn holds ---- */
+
+CULI_WRAP_TWINS(cudaMemcpy3DAsync, _ptsz, culi_is_capturable(&call, &p2), const struct cudaMemcpy3DParms *,
+                cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpy3DPeerAsync, _ptsz, culi_is_capturable(&call, &p2),
+                const struct cudaMemcpy3DPeerParms *, cudaStream_t)
+CULI_WRAP(cudaMemcpyPeerAsync, culi_is_capturable(&call, &p6), void *, int, const void *, int, size_t,
+          cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpy2DAsync, _ptsz, culi_is_capturable(&call, &p8), void *, size_t, const void *,
+                size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpy2DToArrayAsync, _ptsz, culi_is_capturable(&call, &p9), cudaArray_t, size_t, size_t,
+                const void *, size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpy2DFromArrayAsync, _ptsz, culi_is_capturable(&call, &p9), void *, size_t,
+                cudaArray_const_t, size_t, size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpyToSymbolAsync, _ptsz, culi_is_capturable(&call, &p6), const void *, const void *,
+                size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpyFromSymbolAsync, _ptsz, culi_is_capturable(&call, &p6), void *, const void *,
+                size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemset2DAsync, _ptsz, culi_is_capturable(&call, &p6), void *, size_t, int, size_t, size_t,
+                cudaStream_t)
+CULI_WRAP_TWINS(cudaMemset3DAsync, _ptsz, culi_is_capturable(&call, &p4), struct cudaPitchedPtr, int,
+                struct cudaExtent, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpyToArrayAsync, _ptsz, culi_is_capturable(&call, &p7), cudaArray_t, size_t, size_t,
+                const void *, size_t, enum cudaMemcpyKind, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpyFromArrayAsync, _ptsz, culi_is_capturable(&call, &p7), void *, cudaArray_const_t,
+                size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
+
+/* ---- Calls that need not end a hold, or that tell a batch something ---- */
+
+CULI_WRAP(cudaSetDevice, culi_sets_device(&call, p1), int)
+CULI_WRAP(cudaFuncSetAttribute, culi_sets_attribute(&call, p1, p2, p3), const void *, enum cudaFuncAttribute,
+          int)
+CULI_WRAP_TWINS(cudaStreamIsCapturing, _ptsz, culi_asks_if_capturing(&call, p1, p2), cudaStream_t,
+                enum cudaStreamCaptureStatus *)
+CULI_WRAP(cudaStreamCreate, culi_creates_stream(&call, cudaStreamDefault), cudaStream_t *)
+CULI_WRAP(cudaStreamCreateWithFlags, culi_creates_stream(&call, p2), cudaStream_t *, unsigned)
+CULI_WRAP(cudaStreamCreateWithPriority, culi_creates_stream(&call, p2), cudaStream_t *, unsigned, int)
+#if CUDART_VERSION >= 13010
+CULI_WRAP(cudaExecutionCtxStreamCreate, culi_creates_stream(&call, p3), cudaStream_t *,
+          cudaExecutionContext_t, unsigned, int)
+#endif
+
+/* ---- Other calls on one stream ---- */
+
+CULI_WRAP_TWINS(cudaStreamGetPriority, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, int *)
+CULI_WRAP_TWINS(cudaStreamGetFlags, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, unsigned *)
+CULI_WRAP_TWINS(cudaStreamGetId, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, unsigned long long *)
+CULI_WRAP_TWINS(cudaStreamGetAttribute, _ptsz, culi_on_stream(&call, &p1), cudaStream_t,
+                cudaLaunchAttributeID, cudaLaunchAttributeValue *)
+CULI_WRAP_TWINS(cudaStreamSetAttribute, _ptsz, culi_on_stream(&call, &p1), cudaStream_t,
+                cudaLaunchAttributeID, const cudaLaunchAttributeValue *)
+CULI_WRAP(cudaStreamDestroy, culi_on_stream(&call, &p1), cudaStream_t)
+CULI_WRAP_TWINS(cudaStreamWaitEvent, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, cudaEvent_t, unsigned)
+CULI_WRAP_TWINS(cudaStreamAddCallback, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, cudaStreamCallback_t,
+                void *, unsigned)
+CULI_WRAP_TWINS(cudaStreamSynchronize, _ptsz, culi_on_stream(&call, &p1), cudaStream_t)
+CULI_WRAP_TWINS(cudaStreamQuery, _ptsz, culi_on_stream(&call, &p1), cudaStream_t)
+CULI_WRAP_TWINS(cudaStreamAttachMemAsync, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, void *, size_t,
+                unsigned)
+CULI_WRAP_TWINS(cudaStreamBeginCapture, _ptsz, culi_on_stream(&call, &p1), cudaStream_t,
+                enum cudaStreamCaptureMode)
+CULI_WRAP_TWINS(cudaStreamEndCapture, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, cudaGraph_t *)
+CULI_WRAP_TWINS(cudaEventRecord, _ptsz, culi_on_stream(&call, &p2), cudaEvent_t, cudaStream_t)
+CULI_WRAP_TWINS(cudaEventRecordWithFlags, _ptsz, culi_on_stream(&call, &p2), cudaEvent_t, cudaStream_t,
+                unsigned)
+CULI_WRAP_TWINS(cudaLaunchHostFunc, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, cudaHostFn_t, void *)
+CULI_WRAP_TWINS(cudaMallocAsync, _ptsz, culi_on_stream(&call, &p3), void **, size_t, cudaStream_t)
+CULI_WRAP_TWINS(cudaFreeAsync, _ptsz, culi_on_stream(&call, &p2), void *, cudaStream_t)
+CULI_WRAP_TWINS(cudaMallocFromPoolAsync, _ptsz, culi_on_stream(&call, &p4), void **, size_t, cudaMemPool_t,
+                cudaStream_t)
+CULI_WRAP(cudaGraphicsMapResources, culi_on_stream(&call, &p3), int, cudaGraphicsResource_t *, cudaStream_t)
+CULI_WRAP(cudaGraphicsUnmapResources, culi_on_stream(&call, &p3), int, cudaGraphicsResource_t *, cudaStream_t)
+CULI_WRAP_TWINS(cudaGraphUpload, _ptsz, culi_on_stream(&call, &p2), cudaGraphExec_t, cudaStream_t)
+CULI_WRAP_TWINS(cudaGraphLaunch, _ptsz, culi_on_stream(&call, &p2), cudaGraphExec_t, cudaStream_t)
+#if CUDART_VERSION < 13000
+CULI_WRAP_TWINS(cudaStreamGetCaptureInfo_v2, _ptsz, culi_on_stream(&call, &p1), cudaStream_t,
+                enum cudaStreamCaptureStatus *, unsigned long long *, cudaGraph_t *, const cudaGraphNode_t **,
+                size_t *)
+CULI_WRAP_TWINS(cudaStreamUpdateCaptureDependencies, _ptsz, culi_on_stream(&call, &p1), cudaStream_t,
+                cudaGraphNode_t *, size_t, unsigned)
+CULI_WRAP_TWINS(cudaSignalExternalSemaphoresAsync_v2, _ptsz, culi_on_stream(&call, &p4),
+                const cudaExternalSemaphore_t *, const struct cudaExternalSemaphoreSignalParams *, unsigned,
+                cudaStream_t)
+CULI_WRAP_TWINS(cudaWaitExternalSemaphoresAsync_v2, _ptsz, culi_on_stream(&call, &p4),
+                const cudaExternalSemaphore_t *, const struct cudaExternalSemaphoreWaitParams *, unsigned,
+                cudaStream_t)
+CULI_WRAP_TWINS(cudaMemPrefetchAsync, _ptsz, culi_on_stream(&call, &p4), const void *, size_t, int,
+                cudaStream_t)
+#endif
+#if CUDART_VERSION >= 12020 && CUDART_VERSION < 13000
+CULI_WRAP_TWINS(cudaMemPrefetchAsync_v2, _ptsz, culi_on_stream(&call, &p5), const void *, size_t,
+                struct cudaMemLocation, unsigned, cudaStream_t)
+#endif
+#if CUDART_VERSION >= 12030
+CULI_WRAP_TWINS(cudaStreamBeginCaptureToGraph, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, cudaGraph_t,
+                const cudaGraphNode_t *, const cudaGraphEdgeData *, size_t, enum cudaStreamCaptureMode)
+#endif
+#if CUDART_VERSION >= 12030 && CUDART_VERSION < 13000
+CULI_WRAP_TWINS(cudaStreamGetCaptureInfo_v3, _ptsz, culi_on_stream(&call, &p1), cudaStream_t,
+                enum cudaStreamCaptureStatus *, unsigned long long *, cudaGraph_t *, const cudaGraphNode_t **,
+                const cudaGraphEdgeData **, size_t *)
+CULI_WRAP_TWINS(cudaStreamUpdateCaptureDependencies_v2, _ptsz, culi_on_stream(&call, &p1), cudaStream_t,
+                cudaGraphNode_t *, const cudaGraphEdgeData *, size_t, unsigned)
+#endif
+#if CUDART_VERSION >= 12080
+CULI_WRAP_TWINS(cudaStreamGetDevice, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, int *)
+#endif
+#if CUDART_VERSION >= 12080 && CUDART_VERSION < 13000
+CULI_WRAP_TWINS(cudaMemcpyBatchAsync, _ptsz, culi_on_stream(&call, &p9), void **, void **, size_t *, size_t,
+                struct cudaMemcpyAttributes *, size_t *, size_t, size_t *, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpy3DBatchAsync, _ptsz, culi_on_stream(&call, &p5), size_t,
+                struct cudaMemcpy3DBatchOp *, size_t *, unsigned long long, cudaStream_t)
+#endif
+#if CUDART_VERSION >= 13000
+CULI_WRAP_TWINS(cudaStreamUpdateCaptureDependencies, _ptsz, culi_on_stream(&call, &p1), cudaStream_t,
+                cudaGraphNode_t *, const cudaGraphEdgeData *, size_t, unsigned)
+CULI_WRAP_TWINS(cudaMemPrefetchAsync, _ptsz, culi_on_stream(&call, &p5), const void *, size_t,
+                struct cudaMemLocation, unsigned, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpyBatchAsync, _ptsz, culi_on_stream(&call, &p8), void *const *, const void *const *,
+                const size_t *, size_t, struct cudaMemcpyAttributes *, size_t *, size_t, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpy3DBatchAsync, _ptsz, culi_on_stream(&call, &p4), size_t,
+                struct cudaMemcpy3DBatchOp *, unsigned long long, cudaStream_t)
+CULI_WRAP_TWINS(cudaStreamGetCaptureInfo, _ptsz, culi_on_stream(&call, &p1), cudaStream_t,
+                enum cudaStreamCaptureStatus *, unsigned long long *, cudaGraph_t *, const cudaGraphNode_t **,
+                const cudaGraphEdgeData **, size_t *)
+CULI_WRAP_TWINS(cudaSignalExternalSemaphoresAsync, _ptsz, culi_on_stream(&call, &p4),
+                const cudaExternalSemaphore_t *, const struct cudaExternalSemaphoreSignalParams *, unsigned,
+                cudaStream_t)
+CULI_WRAP_TWINS(cudaWaitExternalSemaphoresAsync, _ptsz, culi_on_stream(&call, &p4),
+                const cudaExternalSemaphore_t *, const struct cudaExternalSemaphoreWaitParams *, unsigned,
+                cudaStream_t)
+CULI_WRAP_TWINS(cudaMemPrefetchBatchAsync, _ptsz, culi_on_stream(&call, &p8), void **, size_t *, size_t,
+                struct cudaMemLocation *, size_t *, size_t, unsigned long long, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemDiscardBatchAsync, _ptsz, culi_on_stream(&call, &p5), void **, size_t *, size_t,
+                unsigned long long, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemDiscardAndPrefetchBatchAsync, _ptsz, culi_on_stream(&call, &p8), void **, size_t *,
+                size_t, struct cudaMemLocation *, size_t *, size_t, unsigned long long, cudaStream_t)
+#endif
+#if CUDART_VERSION >= 13010
+CULI_WRAP_TWINS(cudaStreamGetDevResource, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, cudaDevResource *,
+                enum cudaDevResourceType)
+#endif
+#if CUDART_VERSION >= 13020
+CULI_WRAP_TWINS(cudaLaunchHostFunc_v2, _ptsz, culi_on_stream(&call, &p1), cudaStream_t, cudaHostFn_t, void *,
+                unsigned)
+CULI_WRAP_TWINS(cudaMemcpyWithAttributesAsync, _ptsz, culi_on_stream(&call, &p5), void *, const void *,
+                size_t, struct cudaMemcpyAttributes *, cudaStream_t)
+CULI_WRAP_TWINS(cudaMemcpy3DWithAttributesAsync, _ptsz, culi_on_stream(&call, &p3),
+                struct cudaMemcpy3DBatchOp *, unsigned long long, cudaStream_t)
+#endif
+#if CUDART_VERSION >= 13030
+CULI_WRAP_TWINS(cudaStreamBeginRecaptureToGraph, _ptsz, culi_on_stream(&call, &p1), cudaStream_t,
+                enum cudaStreamCaptureMode, cudaGraph_t, struct cudaGraphRecaptureCallbackData *)
+#endif
+
+/* ---- Other calls on the default stream ---- */
+
+CULI_WRAP_TWINS(cudaMemcpy3D, _ptds, culi_on_default_stream(&call), const struct cudaMemcpy3DParms *)
+CULI_WRAP_TWINS(cudaMemcpy3DPeer, _ptds, culi_on_default_stream(&call), const struct cudaMemcpy3DPeerParms *)
+CULI_WRAP(cudaMemcpyPeer, culi_on_default_stream(&call), void *, int, const void *, int, size_t)
+CULI_WRAP_TWINS(cudaMemcpy2D, _ptds, culi_on_default_stream(&call), void *, size_t, const void *, size_t,
+                size_t, size_t, enum cudaMemcpyKind)
+CULI_WRAP_TWINS(cudaMemcpy2DToArray, _ptds, culi_on_default_stream(&call), cudaArray_t, size_t, size_t,
+                const void *, size_t, size_t, size_t, enum cudaMemcpyKind)
+CULI_WRAP_TWINS(cudaMemcpy2DFromArray, _ptds, culi_on_default_stream(&call), void *, size_t,
+                cudaArray_const_t, size_t, size_t, size_t, size_t, enum cudaMemcpyKind)
+CULI_WRAP_TWINS(cudaMemcpy2DArrayToArray, _ptds, culi_on_default_stream(&call), cudaArray_t, size_t, size_t,
+                cudaArray_const_t, size_t, size_t, size_t, size_t, enum cudaMemcpyKind)
+CULI_WRAP_TWINS(cudaMemcpyToSymbol, _ptds, culi_on_default_stream(&call), const void *, const void *, size_t,
+                size_t, enum cudaMemcpyKind)
+CULI_WRAP_TWINS(cudaMemcpyFromSymbol, _ptds, culi_on_default_stream(&call), void *, const void *, size_t,
+                size_t, enum cudaMemcpyKind)
+CULI_WRAP_TWINS(cudaMemset2D, _ptds, culi_on_default_stream(&call), void *, size_t, int, size_t, size_t)
+CULI_WRAP_TWINS(cudaMemset3D, _ptds, culi_on_default_stream(&call), struct cudaPitchedPtr, int,
+                struct cudaExtent)
+CULI_WRAP_TWINS(cudaMemcpyToArray, _ptds, culi_on_default_stream(&call), cudaArray_t, size_t, size_t,
+                const void *, size_t, enum cudaMemcpyKind)
+CULI_WRAP_TWINS(cudaMemcpyFromArray, _ptds, culi_on_default_stream(&call), void *, cudaArray_const_t, size_t,
+                size_t, size_t, enum cudaMemcpyKind)
+CULI_WRAP_TWINS(cudaMemcpyArrayToArray, _ptds, culi_on_default_stream(&call), cudaArray_t, size_t, size_t,
+                cudaArray_const_t, size_t, size_t, size_t, enum cudaMemcpyKind)
+
+/* ---- Calls that change how kernels run ---- */
+
+CULI_WRAP(cudaDeviceSetLimit, culi_changes_kernels(&call), enum cudaLimit, size_t)
+CULI_WRAP(cudaDeviceSetCacheConfig, culi_changes_kernels(&call), enum cudaFuncCache)
+CULI_WRAP(cudaDeviceSetSharedMemConfig, culi_changes_kernels(&call), enum cudaSharedMemConfig)
+CULI_WRAP(cudaSetDeviceFlags, culi_changes_kernels(&call), unsigned)
+CULI_WRAP(cudaFuncSetCacheConfig, culi_changes_kernels(&call), const void *, enum cudaFuncCache)
+CULI_WRAP(cudaFuncSetSharedMemConfig, culi_changes_kernels(&call), const void *, enum cudaSharedMemConfig)
+CULI_WRAP(cudaDeviceEnablePeerAccess, culi_changes_kernels(&call), int, unsigned)
+CULI_WRAP(cudaDeviceDisablePeerAccess, culi_changes_kernels(&call), int)
+#if CUDART_VERSION < 13000
+CULI_WRAP(cudaThreadSetLimit, culi_changes_kernels(&call), enum cudaLimit, size_t)
+CULI_WRAP(cudaThreadSetCacheConfig, culi_changes_kernels(&call), enum cudaFuncCache)
+#endif
+#if CUDART_VERSION >= 12080
+CULI_WRAP(cudaLibraryUnload, culi_changes_kernels(&call), cudaLibrary_t)
+CULI_WRAP(cudaKernelSetAttributeForDevice, culi_changes_kernels(&call), cudaKernel_t, enum cudaFuncAttribute,
+          int, int)
+#endif
+#if CUDART_VERSION >= 13010
+CULI_WRAP(cudaExecutionCtxDestroy, culi_changes_kernels(&call), cudaExecutionContext_t)
+#endif
+
+/* ---- Calls that wait for the device, or take away something that held work may use ---- */
+
+CULI_WRAP(cudaIpcCloseMemHandle, culi_on_all_streams(&call), void *)
+CULI_WRAP(cudaDeviceFlushGPUDirectRDMAWrites, culi_on_all_streams(&call),
+          enum cudaFlushGPUDirectRDMAWritesTarget, enum cudaFlushGPUDirectRDMAWritesScope)
+CULI_WRAP_TWINS(cudaStreamCopyAttributes, _ptsz, culi_on_all_streams(&call), cudaStream_t, cudaStream_t)
+CULI_WRAP(cudaDestroyExternalMemory, culi_on_all_streams(&call), cudaExternalMemory_t)
+CULI_WRAP(cudaDestroyExternalSemaphore, culi_on_all_streams(&call), cudaExternalSemaphore_t)
+CULI_WRAP(cudaFree, culi_on_all_streams(&call), void *)
+CULI_WRAP(cudaFreeHost, culi_on_all_streams(&call), void *)
+CULI_WRAP(cudaFreeArray, culi_on_all_streams(&call), cudaArray_t)
+CULI_WRAP(cudaFreeMipmappedArray, culi_on_all_streams(&call), cudaMipmappedArray_t)
+CULI_WRAP(cudaHostUnregister, culi_on_all_streams(&call), void *)
+CULI_WRAP(cudaMemPoolSetAccess, culi_on_all_streams(&call), cudaMemPool_t, const struct cudaMemAccessDesc *,
+          size_t)
+CULI_WRAP(cudaMemPoolDestroy, culi_on_all_streams(&call), cudaMemPool_t)
+CULI_WRAP(cudaGraphicsUnregisterResource, culi_on_all_streams(&call), cudaGraphicsResource_t)
+CULI_WRAP(cudaDestroyTextureObject, culi_on_all_streams(&call), cudaTextureObject_t)
+CULI_WRAP(cudaDestroySurfaceObject, culi_on_all_streams(&call), cudaSurfaceObject_t)
+#if CUDART_VERSION < 13000
+CULI_WRAP(cudaLaunchCooperativeKernelMultiDevice, culi_on_all_streams(&call), struct cudaLaunchParams *,
+          unsigned, unsigned)
+CULI_WRAP(cudaMemAdvise, culi_on_all_streams(&call), const void *, size_t, enum cudaMemoryAdvise, int)
+#endif
+#if CUDART_VERSION >= 12020 && CUDART_VERSION < 13000
+CULI_WRAP(cudaMemAdvise_v2, culi_on_all_streams(&call), const void *, size_t, enum cudaMemoryAdvise,
+          struct cudaMemLocation)
+#endif
+#if CUDART_VERSION >= 13000
+CULI_WRAP(cudaMemAdvise, culi_on_all_streams(&call), const void *, size_t, enum cudaMemoryAdvise,
+          struct cudaMemLocation)
+#endif
+#if CUDART_VERSION >= 13010
+CULI_WRAP(cudaExecutionCtxSynchronize, culi_on_all_streams(&call), cudaExecutionContext_t)
+CULI_WRAP(cudaExecutionCtxRecordEvent, culi_on_all_streams(&call), cudaExecutionContext_t, cudaEvent_t)
+CULI_WRAP(cudaExecutionCtxWaitEvent, culi_on_all_streams(&call), cudaExecutionContext_t, cudaEvent_t)
+#endif
+
+/* ---- Calls that follow no stream's work, but that a thread may not make while it captures ---- */
+
+CULI_WRAP(cudaIpcGetEventHandle, culi_on_no_stream(&call), cudaIpcEventHandle_t *, cudaEvent_t)
+CULI_WRAP(cudaIpcOpenEventHandle, culi_on_no_stream(&call), cudaEvent_t *, cudaIpcEventHandle_t)
+CULI_WRAP(cudaIpcGetMemHandle, culi_on_no_stream(&call), cudaIpcMemHandle_t *, void *)
+CULI_WRAP(cudaIpcOpenMemHandle, culi_on_no_stream(&call), void **, cudaIpcMemHandle_t, unsigned)
+CULI_WRAP(cudaInitDevice, culi_on_no_stream(&call), int, unsigned, unsigned)
+CULI_WRAP(cudaEventQuery, culi_on_no_stream(&call), cudaEvent_t)
+CULI_WRAP(cudaEventSynchronize, culi_on_no_stream(&call), cudaEvent_t)
+CULI_WRAP(cudaEventElapsedTime, culi_on_no_stream(&call), float *, cudaEvent_t, cudaEvent_t)
+CULI_WRAP(cudaImportExternalMemory, culi_on_no_stream(&call), cudaExternalMemory_t *,
+          const struct cudaExternalMemoryHandleDesc *)
+CULI_WRAP(cudaExternalMemoryGetMappedBuffer, culi_on_no_stream(&call), void **, cudaExternalMemory_t,
+          const struct cudaExternalMemoryBufferDesc *)
+CULI_WRAP(cudaExternalMemoryGetMappedMipmappedArray, culi_on_no_stream(&call), cudaMipmappedArray_t *,
+          cudaExternalMemory_t, const struct cudaExternalMemoryMipmappedArrayDesc *)
+CULI_WRAP(cudaImportExternalSemaphore, culi_on_no_stream(&call), cudaExternalSemaphore_t *,
+          const struct cudaExternalSemaphoreHandleDesc *)
+CULI_WRAP(cudaMallocManaged, culi_on_no_stream(&call), void **, size_t, unsigned)
+CULI_WRAP(cudaMalloc, culi_on_no_stream(&call), void **, size_t)
+CULI_WRAP(cudaMallocHost, culi_on_no_stream(&call), void **, size_t)
+CULI_WRAP(cudaMallocPitch, culi_on_no_stream(&call), void **, size_t *, size_t, size_t)
+CULI_WRAP(cudaMallocArray, culi_on_no_stream(&call), cudaArray_t *, const struct cudaChannelFormatDesc *,
+          size_t, size_t, unsigned)
+CULI_WRAP(cudaHostAlloc, culi_on_no_stream(&call), void **, size_t, unsigned)
+CULI_WRAP(cudaHostRegister, culi_on_no_stream(&call), void *, size_t, unsigned)
+CULI_WRAP(cudaMalloc3D, culi_on_no_stream(&call), struct cudaPitchedPtr *, struct cudaExtent)
+CULI_WRAP(cudaMalloc3DArray, culi_on_no_stream(&call), cudaArray_t *, const struct cudaChannelFormatDesc *,
+          struct cudaExtent, unsigned)
+CULI_WRAP(cudaMallocMipmappedArray, culi_on_no_stream(&call), cudaMipmappedArray_t *,
+          const struct cudaChannelFormatDesc *, struct cudaExtent, unsigned, unsigned)
+CULI_WRAP(cudaMemGetInfo, culi_on_no_stream(&call), size_t *, size_t *)
+CULI_WRAP(cudaMemPoolTrimTo, culi_on_no_stream(&call), cudaMemPool_t, size_t)
+CULI_WRAP(cudaMemPoolCreate, culi_on_no_stream(&call), cudaMemPool_t *, const struct cudaMemPoolProps *)
+CULI_WRAP(cudaMemPoolExportToShareableHandle, culi_on_no_stream(&call), void *, cudaMemPool_t,
+          enum cudaMemAllocationHandleType, unsigned)
+CULI_WRAP(cudaMemPoolImportFromShareableHandle, culi_on_no_stream(&call), cudaMemPool_t *, void *,
+          enum cudaMemAllocationHandleType, unsigned)
+CULI_WRAP(cudaMemPoolExportPointer, culi_on_no_stream(&call), struct cudaMemPoolPtrExportData *, void *)
+CULI_WRAP(cudaMemPoolImportPointer, culi_on_no_stream(&call), void **, cudaMemPool_t,
+          struct cudaMemPoolPtrExportData *)
+CULI_WRAP(cudaCreateTextureObject, culi_on_no_stream(&call), cudaTextureObject_t *,
+          const struct cudaResourceDesc *, const struct cudaTextureDesc *,
+          const struct cudaResourceViewDesc *)
+CULI_WRAP(cudaCreateSurfaceObject, culi_on_no_stream(&call), cudaSurfaceObject_t *,
+          const struct cudaResourceDesc *)
+CULI_WRAP(cudaGraphAddMemAllocNode, culi_on_no_stream(&call), cudaGraphNode_t *, cudaGraph_t,
+          const cudaGraphNode_t *, size_t, struct cudaMemAllocNodeParams *)
+CULI_WRAP(cudaGraphAddMemFreeNode, culi_on_no_stream(&call), cudaGraphNode_t *, cudaGraph_t,
+          const cudaGraphNode_t *, size_t, void *)
+CULI_WRAP(cudaDeviceGraphMemTrim, culi_on_no_stream(&call), int)
+CULI_WRAP(cudaGraphInstantiate, culi_on_no_stream(&call), cudaGraphExec_t *, cudaGraph_t, unsigned long long)
+CULI_WRAP(cudaGraphInstantiateWithFlags, culi_on_no_stream(&call), cudaGraphExec_t *, cudaGraph_t,
+          unsigned long long)
+CULI_WRAP_TWINS(cudaGraphInstantiateWithParams, _ptsz, culi_on_no_stream(&call), cudaGraphExec_t *,
+                cudaGraph_t, cudaGraphInstantiateParams *)
+CULI_WRAP(cudaGraphExecDestroy, culi_on_no_stream(&call), cudaGraphExec_t)
+CULI_WRAP(cudaGraphDestroy, culi_on_no_stream(&call), cudaGraph_t)
+#if CUDART_VERSION >= 12080 && CUDART_VERSION < 13000
+CULI_WRAP(cudaEventElapsedTime_v2, culi_on_no_stream(&call), float *, cudaEvent_t, cudaEvent_t)
+#endif
+#if CUDART_VERSION >= 13010
+CULI_WRAP(cudaGreenCtxCreate, culi_on_no_stream(&call), cudaExecutionContext_t *, cudaDevResourceDesc_t, int,
+          unsigned)
+#endif
+
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
+#pragma GCC diagnostic pop
+
 #ifdef __cplusplus
 } /* extern "C++" */
 #endif
 
-#endif /* CUDA_LAUNCH_BATCH_H */
+#endif /* CULI_HAS_BATCH_MACHINERY */

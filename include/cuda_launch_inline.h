@@ -1313,7 +1313,7 @@ CULI_COLD int culi_are_apart(const struct culi_captured *each, void *const *valu
     uint64_t starts[2 * CULI_MOST_PARAMETERS];
     size_t count = 0;
     pthread_mutex_lock(&lock);
-    const int can_ask = driver.pointer_attributes || culi_find_driver(&driver) == cudaSuccess;
+    const int can_ask = driver.PointerGetAttributes || culi_find_driver(&driver) == cudaSuccess;
     pthread_mutex_unlock(&lock);
     for (; can_ask && each->form; values += each->size != 0, each++) {
         const char *pointer = NULL;
@@ -1469,8 +1469,8 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_ar
     const struct culi_command command = culi_loop_command(loop, build, &config, given->values);
     if (!build->results)
         return culi_launch(&command);
-    culi_before_call("cudaStreamSynchronize(");
-    return culi_after_call("cudaStreamSynchronize(", culi_launch_and_wait(build, &command, given));
+    culi_announce_call(NULL);
+    return culi_launch_and_wait(build, &command, given);
 }
 
 /* ======== inline/prepare.h: Finds every loop of this executable or shared library, and compiles it ahead of its first launch. */

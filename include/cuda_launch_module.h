@@ -738,7 +738,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
 #define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
 #define CULI_DESTROYED "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST
-#define CULI_EMPTY_SLOT {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT, {0, NULL}, cudaPeekAtLastError, culi_execute}
+#define CULI_EMPTY_SLOT {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT, {0, NULL}, culi_execute}
 
 /* The slot of a plug-in that is unloaded leaves its module's list. */
 #define CULI_SLOT_OF(name)                                                                                  \
@@ -825,13 +825,13 @@ CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module)
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_destroy");
     if (!module)
         return cudaSuccess;
-    culi_before_call("cudaStreamSynchronize(");
+    culi_announce_call(NULL);
     for (struct culi_slot *slot = module->slots; slot; slot = slot->next) {
         culi_unlink(slot);
         slot->kernel.handle = NULL;
         slot->kernel.absent = slot->destroyed;
     }
-    return culi_after_call("cudaStreamSynchronize(", culi_report(site, culi_unload(module)));
+    return culi_report(site, culi_unload(module));
 }
 
 CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module, const char *name,

@@ -1,25 +1,18 @@
-/* cuda_launch_batch.h: run a loop's GPU work at the speed of a CUDA graph, with two lines around unchanged
+/* cuda_launch_batch.h: run many small kernels at the speed of a CUDA graph, with two lines round unchanged
  * code.
  *
  *     cuda_launch_batch *batch;
  *     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
- *     for (int token = 0; token < tokens; token++) {
- *         CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
- *         forward(model, token, stream);
- *         CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
- *     }
+ *     CUDA_REQUIRE(cuda_launch_batch_begin(batch, 0));
+ *     for (int turn = 0; turn < turns; turn++)
+ *         forward(model, turn);
+ *     CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
  *     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
  *
- * What lies between the two lines is a step. It gives the result that it gives without them, or an error.
+ * Link with `cc @cuda_launch_batch.flags`, or with CMake's target cuda_launch::batch. The flags let the batch
+ * see the program's calls of cudart. It needs Linux with glibc, and gcc or Clang for the host.
  *
- * In a step:        cuda_launch_batch_lane(batch, lane);  cuda_launch_batch_join(batch);
- *                   CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... }
- *
- * To end a step:    cuda_launch_batch_submit_while(batch, stream, go_on, most_turns);
- *
- * At any time:      cuda_launch_batch_counters counters = cuda_launch_batch_stats(batch);
- *
- * One thread uses a batch at a time; separate batches are independent.
+ * The public names come next, each with its contract. An overview follows them, and then the machinery.
  */
 #ifndef CUDA_LAUNCH_BATCH_H
 #define CUDA_LAUNCH_BATCH_H
@@ -27,15 +20,41 @@
 #define CULI_COMPANION
 #include "cuda_launch.h"
 
+#if !defined(__linux__) || !defined(__GNUC__)
+#error "cuda_launch_batch.h needs Linux, and gcc or Clang for the host"
+#endif
+
 #ifdef __cplusplus
-extern "C++" {
+extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
 #include "batch/api.h"
-#include "batch/batch.h"
+
+#include "batch/overview.h"
+
+#include "batch/block_macro.h"
 
 #ifdef __cplusplus
 } /* extern "C++" */
 #endif
 
 #endif /* CUDA_LAUNCH_BATCH_H */
+
+/* The rest is the machinery. With CUDA_LAUNCH_NO_IMPLEMENTATION, a file leaves it to one that defines
+ * CUDA_LAUNCH_IMPLEMENTATION and includes this header. The pass that compiles device code has no use for it.
+ */
+#if !defined(CULI_HAS_BATCH_MACHINERY) && !defined(__CUDA_ARCH__) && \
+    (!defined(CUDA_LAUNCH_NO_IMPLEMENTATION) || defined(CUDA_LAUNCH_IMPLEMENTATION))
+#define CULI_HAS_BATCH_MACHINERY
+
+#ifdef __cplusplus
+extern "C++" {
+#endif
+
+#include "batch/wrapped_calls.h"
+
+#ifdef __cplusplus
+} /* extern "C++" */
+#endif
+
+#endif /* CULI_HAS_BATCH_MACHINERY */

@@ -8,4 +8,4 @@ target_include_directories(decode_model INTERFACE .)
 target_link_libraries(decode_model PUBLIC cuda_launch::inline CUDA::cublas m)
 
 add_executable(decode main.c)
-target_link_libraries(decode PRIVATE decode_model)
+target_link_libraries(decode PRIVATE decode_model cuda_launch::batch)

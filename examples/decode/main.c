@@ -16,11 +16,10 @@ static void decode_plainly(const struct model *model) {
 }
 
 static void decode_batched(const struct model *model, cuda_launch_batch *batch, cudaStream_t stream) {
-    for (int position = 0; position < POSITIONS; position++) {
-        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+    CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+    for (int position = 0; position < POSITIONS; position++)
         forward(model, position);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
-    }
+    CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
 }
 
 static double seconds(void) {

@@ -1,2 +1,2 @@
 add_executable(heat main.c kernels.cu)
-target_link_libraries(heat PRIVATE cuda_launch::cuda_launch m)
+target_link_libraries(heat PRIVATE cuda_launch::batch m)

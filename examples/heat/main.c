@@ -35,15 +35,13 @@ static void solve(int size, int rounds, float *const plates[2], cudaStream_t str
         heat(size, round, plates, stream);
 }
 
-/* The same loop. The flame moves, so the batch patches that one launch, and replays the rest as they are. */
+/* The same loop, between the two lines of a batch. */
 static void solve_batched(int size, int rounds, float *const plates[2], cudaStream_t stream) {
     cuda_launch_batch *batch;
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
-    for (int round = 0; round < rounds; round++) {
-        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
-        heat(size, round, plates, stream);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
-    }
+    CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+    solve(size, rounds, plates, stream);
+    CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }
 

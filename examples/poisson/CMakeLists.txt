@@ -1,6 +1,6 @@
 if(TARGET CUDA::cublas)
   add_executable(poisson main.c kernels.cu)
-  target_link_libraries(poisson PRIVATE cuda_launch::cuda_launch CUDA::cublas m)
+  target_link_libraries(poisson PRIVATE cuda_launch::batch CUDA::cublas m)
 else()
   message(STATUS "poisson is not built: it needs cuBLAS")
 endif()

@@ -41,9 +41,9 @@ static void solve_plainly(void) {
 }
 
 static void solve_batched(cuda_launch_batch *batch) {
-    CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+    CUDA_REQUIRE(cuda_launch_batch_begin_while(batch, stream, &s->go_on, MOST_TURNS));
     turn();
-    CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, &s->go_on, MOST_TURNS));
+    CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
 }
 
 static double seconds(void) {

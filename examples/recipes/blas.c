@@ -42,7 +42,7 @@ static void add_products(cublasHandle_t blas, float alpha, struct data *d) {
 }
 
 int main(void) {
-    enum { WORKSPACE_BYTES = 32 << 20 };
+    enum { TURNS = 1000, WORKSPACE_BYTES = 32 << 20 };
     struct data host = {.matrices = {1, 1, 1, 1, 1, 1, 1, 1}, .x = {1, 2, 3, 4}}, *d;
     void *workspace;
     cudaStream_t stream;
@@ -55,12 +55,13 @@ int main(void) {
 
     CUDA_REQUIRE(cudaMemcpyAsync(d, &host, sizeof host, cudaMemcpyHostToDevice, stream));
     CUDA_LAUNCH(square, (1, 4, 0, stream), d->x, 4);
-    for (int step = 1; step <= 10; step++) {
-        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
-        add_products(blas, (float)step, d);
+    CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+    for (int turn = 1; turn <= TURNS; turn++) {
+        add_products(blas, (float)(turn % 10), d);
         sum_on_device(blas, 4, d->y, &d->sum);
-        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+        CUDA_LAUNCH(square, (1, 8, 0, stream), d->matrices, 8); /* which are all 1 */
     }
+    CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
     float sum = 0;
     BLAS_REQUIRE(cublasSasum(blas, 4, d->y, 1, &sum)); /* waits, since its result goes to the host */
     CUDA_REQUIRE(cudaMemcpy(&host, d, sizeof host, cudaMemcpyDeviceToHost));
@@ -70,7 +71,7 @@ int main(void) {
     CUDA_REQUIRE(cudaStreamDestroy(stream));
     CUDA_REQUIRE(cudaFree(workspace));
     CUDA_REQUIRE(cudaFree(d));
-    const float expected = 55 * 2 * (1 + 4 + 9 + 16);
+    const float expected = TURNS * 4.5f * 2 * (1 + 4 + 9 + 16);
     printf("the sum is %g on the device and %g on the host, and should be %g\n", host.sum, sum, expected);
     return host.sum != expected || sum != expected;
 }

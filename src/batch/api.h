@@ -6,46 +6,79 @@
 #include "core/execute.h"
 #include "core/require.h"
 
+/* A batch keeps the graphs that its steps have earned. One thread uses it at a time, with any streams. */
 typedef struct cuda_launch_batch cuda_launch_batch;
 
-/* Totals since the batch was created, and two sentences about its last step. */
-typedef struct cuda_launch_batch_counters {
-    uint64_t replays;         /* submits that ran as a graph */
-    uint64_t patches;         /* launches and captured stretches that had to be updated in a graph */
-    uint64_t rebuilds;        /* graphs built */
-    uint64_t direct_launches; /* launches made one by one */
-    uint64_t blocks_recorded; /* times that a CUDA_BATCH_CAPTURE_ONCE block's code ran */
-    uint64_t blocks_skipped;  /* and that it did not */
-    const char *why_no_graph; /* "" if the step ran as a graph */
-    const char *why_no_skip;  /* "" unless one of its blocks cannot be skipped */
-} cuda_launch_batch_counters;
+CULI_DECLARED cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
 
-CULI_FUNCTION cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
+/* Frees the batch. Work that has been started still runs. A step that is still open is submitted first, and
+ * is reported with cudaErrorIllegalState. */
+CULI_DECLARED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
 
-/* Opens a step: all that this thread sends to `stream` until the submit belongs to it, in order. It returns a
- * cudaError_t, and is a macro so that the step's errors can name its line. */
+/* cudaError_t cuda_launch_batch_begin(cuda_launch_batch *batch, cudaStream_t stream)
+ *
+ * Opens a step. Until the submit, the batch may hold back what this thread sends to `stream`, and start it
+ * later in a graph. The result is that of plain code. This is a macro so that the step's errors can name its
+ * line. */
 #define cuda_launch_batch_begin(batch, stream) \
-    culi_result(CULI_STRICT(cudaError_t, culi_begin_step(batch, stream, __FILE__, __LINE__)))
+    CULI_WITH_FLAGS(culi_begin_step(batch, stream, CULI_DEFAULT_STREAM, __FILE__, __LINE__))
 
-/* Closes the step, and starts its work. After a failure, nothing that follows it in the step is started. */
-CULI_STATIC CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream);
+/* cudaError_t cuda_launch_batch_begin_while(cuda_launch_batch *batch, cudaStream_t stream, const int *go_on,
+ *                                           uint64_t most_turns)
+ *
+ * Opens a step that is one turn of a loop on the device. From the submit on, the turn runs again and again
+ * until it leaves 0 in `*go_on`, and at most `most_turns` times. The device must be able to reach `go_on`. A
+ * turn may have launches, memsets and copies on `stream`. Any other call is refused, and then the loop does
+ * not run. */
+#define cuda_launch_batch_begin_while(batch, stream, go_on, most_turns) \
+    CULI_WITH_FLAGS(                                                    \
+        culi_begin_turn(batch, stream, CULI_DEFAULT_STREAM, go_on, most_turns, __FILE__, __LINE__))
 
-/* The same, and again for as long as the device's `*go_on` is not zero, at most `most_turns` times in all. */
-CULI_STATIC CULI_MUST_USE cudaError_t cuda_launch_batch_submit_while(cuda_launch_batch *batch,
-                                                                     cudaStream_t stream, const int *go_on,
-                                                                     uint64_t most_turns);
+/* Closes the step. When this returns, all of the step's work has been started, as it would have been in plain
+ * code. If some of it was lost, this returns the cause, and nothing after the lost work has been started. */
+CULI_DECLARED CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
+                                                                 cudaStream_t stream);
 
-/* What follows `lane` goes to that lane. A lane keeps its own order and may run beside others, after all that
- * came before the lanes. `join` leaves the lanes, and what follows waits for them. So does a submit. */
-CULI_FUNCTION cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane);
-CULI_FUNCTION cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch);
+/* The work that follows goes to that lane. A lane keeps its own order and may run beside the other lanes,
+ * after all the work that came before the first of them. */
+CULI_DECLARED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane);
 
-/* CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... } promises that the block sends the same work to
- * `stream` whenever its keys have the same bytes. Once that has been seen, its code is skipped. */
+/* Leaves the lanes, as a submit does too. The work that follows waits for all of them. */
+CULI_DECLARED cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch);
+
+/* CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... }
+ *
+ * Promises that the block sends the same work to `stream`, and does nothing else that matters, whenever its
+ * keys have the same bytes. Once the batch has seen that to be so, it may start the work without running the
+ * code. */
 #define CUDA_BATCH_CAPTURE_ONCE(batch, ...) CULI_ONCE(batch, __VA_ARGS__, 0)
 
-CULI_FUNCTION cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch);
+/* The numbers are totals since the batch was created. Each sentence is "" if there is nothing to explain. */
+typedef struct cuda_launch_batch_counters {
+    uint64_t replays;            /* steps in which a graph was launched */
+    uint64_t patches;            /* nodes of a graph that were given new values */
+    uint64_t rebuilds;           /* graphs that were built */
+    uint64_t direct_launches;    /* launches in a step that were made one by one */
+    uint64_t blocks_recorded;    /* times that the code of a CUDA_BATCH_CAPTURE_ONCE block ran */
+    uint64_t blocks_skipped;     /* times that it was skipped */
+    const char *why_no_graph;    /* why the last step launched no graph */
+    const char *why_no_skip;     /* why a block of the last step cannot be skipped */
+    uint64_t launches_in_graphs; /* launches that went in a graph, those of libraries too */
+    const char *why_direct;      /* the reason for most of the direct launches, and what to do about it */
+} cuda_launch_batch_counters;
 
-/* Frees the batch; what is in flight still runs. A step that is still open is submitted, and reported with
- * cudaErrorIllegalState. */
-CULI_FUNCTION cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
+CULI_DECLARED cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch);
+
+/* The two macros above call these. `default_stream` is what stream 0 means in the caller's file. */
+CULI_DECLARED cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
+                                          cudaStream_t default_stream, const char *file, size_t line);
+CULI_DECLARED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
+                                          cudaStream_t default_stream, const int *go_on, uint64_t most_turns,
+                                          const char *file, size_t line);
+
+/* Nothing defines this function. The flags turn a call of it into a call of its wrapper, so a link without
+ * them fails at the program's begin, and the linker quotes the name. */
+CULI_EXTERN void cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void);
+#define CULI_WITH_FLAGS(begin)                                                        \
+    culi_result((cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(), \
+                 CULI_STRICT(cudaError_t, begin)))

@@ -1,37 +1,94 @@
-/* Questions about streams and captures, in the spelling of each toolkit. */
+/* Examines what CUDA has recorded during a hold.
+ *
+ * A capture is used as a whole, as a child of the hold's graph, since its nodes may have attributes that we
+ * do not know. Three things must be found out first: whether it may run later than its calls were made,
+ * whether another graph can have it as a child, and its shape. The shape is what decides whether a graph that
+ * has one capture can be updated to have another. CUDA checks most of that itself, but not all. */
 #pragma once
-#include "batch/records.h"
+#include "batch/tasks.h"
 
-#if CUDART_VERSION >= 13000
-#define CULI_NO_EDGE_DATA NULL,
-#else
-#define CULI_NO_EDGE_DATA
-#endif
+/* Lists a graph's nodes in the batch's buffer, in the order of their making, and sets `nodes` to them. */
+CULI_FUNCTION cudaError_t culi_list_nodes(cuda_launch_batch *batch, const struct culi_capture *capture,
+                                          cudaGraphNode_t **nodes) {
+    size_t count = capture->node_count;
+    culi_clear(&batch->nodes);
+    *nodes = (cudaGraphNode_t *)(void *)culi_extend(&batch->nodes, count * sizeof(cudaGraphNode_t));
+    return *nodes ? cudaGraphGetNodes(capture->graph, *nodes, &count) : cudaErrorMemoryAllocation;
+}
 
-struct culi_capture {
-    enum cudaStreamCaptureStatus state;
-    unsigned long long id;
-    cudaGraph_t graph;
-    const cudaGraphNode_t *last; /* the nodes that the stream's next work would follow */
-    size_t count;
-};
+/* The kinds that cudart has a name for have the driver's numbers. */
+CULI_FUNCTION enum cudaGraphNodeType culi_node_type(const cuda_launch_batch *batch, cudaGraphNode_t node) {
+    enum cudaGraphNodeType type = cudaGraphNodeTypeCount;
+    (void)batch->driver.GraphNodeGetType(node, &type);
+    return type;
+}
 
-/* Each launch asks this, and the driver answers in a third of the runtime's time. */
-CULI_FUNCTION struct culi_capture culi_capture_of(const cuda_launch_batch *batch, cudaStream_t stream) {
-    struct culi_capture now = {cudaStreamCaptureStatusNone, 0, NULL, NULL, 0};
-    if (batch->driver.capture_info(stream, &now.state, &now.id, &now.graph, &now.last, &now.count) !=
+/* Returns the kind of memory at one end of a copy. The driver learns of memory that the capture itself
+ * allocates only when that runs, so the capture's nodes are searched too. A NULL address stands for a CUDA
+ * array. */
+CULI_FUNCTION enum culi_memory_kind culi_memory_kind_at(const cuda_launch_batch *batch,
+                                                        const cudaGraphNode_t *nodes, size_t count,
+                                                        const void *address) {
+    const enum culi_memory_kind kind =
+        address ? culi_allocation_at(&batch->driver, address).kind : CULI_DEVICE_MEMORY;
+    for (size_t i = 0; kind == CULI_PAGEABLE_MEMORY && i < count; i++) {
+        struct cudaMemAllocNodeParams memory;
+        if (culi_node_type(batch, nodes[i]) == cudaGraphNodeTypeMemAlloc &&
+            cudaGraphMemAllocNodeGetParams(nodes[i], &memory) == cudaSuccess &&
+            (uintptr_t)address - (uintptr_t)memory.dptr < memory.bytesize)
+            return CULI_DEVICE_MEMORY;
+    }
+    return kind;
+}
+
+/* Plain code is done with pageable memory when a copy's call returns, and it makes a copy between two buffers
+ * of the host at once. A recorded copy would be too late for either, so that fails the step. */
+CULI_FUNCTION cudaError_t culi_examine_copy(cuda_launch_batch *batch, struct culi_capture *capture,
+                                            const cudaGraphNode_t *nodes, size_t index) {
+    struct cudaMemcpy3DParms copy;
+    enum culi_memory_kind kinds[2] = {CULI_DEVICE_MEMORY, CULI_DEVICE_MEMORY};
+    CULI_PASS(cudaGraphMemcpyNodeGetParams(nodes[index], &copy));
+    if (copy.kind != cudaMemcpyDeviceToDevice && copy.kind != cudaMemcpyHostToDevice)
+        kinds[0] = culi_memory_kind_at(batch, nodes, capture->node_count, copy.dstPtr.ptr);
+    if (copy.kind != cudaMemcpyDeviceToDevice && copy.kind != cudaMemcpyDeviceToHost)
+        kinds[1] = culi_memory_kind_at(batch, nodes, capture->node_count, copy.srcPtr.ptr);
+    culi_append(&capture->shape, kinds, sizeof kinds);
+    if (kinds[0] == CULI_PAGEABLE_MEMORY || kinds[1] == CULI_PAGEABLE_MEMORY ||
+        (kinds[0] == CULI_PINNED_MEMORY && kinds[1] == CULI_PINNED_MEMORY))
+        culi_fail_step(batch,
+                       culi_fail(batch->step.site, cudaErrorInvalidValue,
+                                 "a copy in it uses ordinary host memory, and would run later than its call"
+                                 "\n  fix: submit before the call that makes the copy, such as a library's, "
+                                 "and begin again after it"));
+    return cudaSuccess;
+}
+
+/* An update to a kernel with another cluster succeeds, and leaves the old cluster in place. */
+CULI_FUNCTION void culi_examine_kernel(const cuda_launch_batch *batch, struct culi_capture *capture,
+                                       cudaGraphNode_t node) {
+    cudaLaunchAttributeValue cluster;
+    capture->kernel_count++;
+    if (batch->driver.GraphKernelNodeGetAttribute(node, cudaLaunchAttributeClusterDimension, &cluster) ==
         cudaSuccess)
-        now.state = cudaStreamCaptureStatusInvalidated;
-    return now;
+        culi_append(&capture->shape, &cluster.clusterDim, sizeof cluster.clusterDim);
 }
 
-/* Makes a captured stream's next work follow these nodes. */
-CULI_FUNCTION cudaError_t culi_follow(cudaStream_t stream, cudaGraphNode_t *nodes, size_t count) {
-    return cudaStreamUpdateCaptureDependencies(stream, nodes, CULI_NO_EDGE_DATA count,
-                                               cudaStreamSetCaptureDependencies);
+/* Returns whether the nodes allocate something that they do not free. */
+CULI_FUNCTION int culi_keeps_memory(const cuda_launch_batch *batch, const cudaGraphNode_t *nodes,
+                                    size_t count) {
+    size_t allocated = 0;
+    size_t freed = 0;
+    for (size_t i = 0; i < count; i++) {
+        const enum cudaGraphNodeType type = culi_node_type(batch, nodes[i]);
+        allocated += type == cudaGraphNodeTypeMemAlloc;
+        freed += type == cudaGraphNodeTypeMemFree;
+    }
+    return allocated > freed;
 }
 
-/* `data` takes 8 bytes for each edge. */
+/* Each edge has this many bytes of data, which say whether its end may start early. */
+enum { CULI_EDGE_DATA_SIZE = 8 };
+
 CULI_FUNCTION cudaError_t culi_get_edges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to,
                                          void *data, size_t *count) {
 #if CUDART_VERSION >= 13000
@@ -44,69 +101,47 @@ CULI_FUNCTION cudaError_t culi_get_edges(cudaGraph_t graph, cudaGraphNode_t *fro
 #endif
 }
 
-CULI_FUNCTION enum cudaGraphNodeType culi_node_type(cudaGraphNode_t node) {
-    enum cudaGraphNodeType type = cudaGraphNodeTypeCount;
-    (void)cudaGraphNodeGetType(node, &type);
-    return type;
-}
-
-/* It may be NULL. */
-CULI_FUNCTION void culi_destroy_graph(cudaGraph_t graph) {
-    if (graph)
-        CULI_RELAXED((void)cudaGraphDestroy(graph));
-}
-
-CULI_FUNCTION uint64_t culi_mix_bytes(uint64_t hash, const void *bytes, size_t size) {
-    for (size_t at = 0; at < size; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + at, size - at < sizeof word ? size - at : sizeof word);
-        hash = culi_mix(hash, word);
+/* Adds the edges to the shape, as the indices of their ends and then their data. */
+CULI_FUNCTION cudaError_t culi_examine_edges(cuda_launch_batch *batch, struct culi_capture *capture,
+                                             const cudaGraphNode_t *nodes) {
+    size_t count = 0;
+    CULI_PASS(culi_get_edges(capture->graph, NULL, NULL, NULL, &count));
+    if (count == 0)
+        return cudaSuccess;
+    culi_clear(&batch->edges);
+    const size_t size = count * (2 * sizeof(cudaGraphNode_t) + CULI_EDGE_DATA_SIZE);
+    cudaGraphNode_t *ends = (cudaGraphNode_t *)(void *)culi_extend(&batch->edges, size);
+    if (!ends)
+        return cudaErrorMemoryAllocation;
+    void *data = (void *)(ends + 2 * count);
+    memset(data, 0, count * CULI_EDGE_DATA_SIZE);
+    CULI_PASS(culi_get_edges(capture->graph, ends, ends + count, data, &count));
+    size_t index = 0; /* most edges join neighbours, so each search goes on from the last */
+    for (size_t i = 0; i < 2 * count; i++) {
+        while (nodes[index] != ends[i])
+            index = (index + 1) % capture->node_count;
+        culi_append(&capture->shape, &index, sizeof index);
     }
-    return hash;
-}
-
-/* Hashes what a graph's nodes take from the stream as they are made. Its id is part of that, since launches
- * of one graph take turns even on different streams. */
-CULI_FUNCTION cudaError_t culi_read_setting(struct culi_step *step) {
-    struct {
-        unsigned long long id;
-        int priority;
-        cudaLaunchAttributeValue window, domain, map;
-    } setting;
-    memset(&setting, 0, sizeof setting);
-    CULI_PASS(cudaStreamGetId(step->stream, &setting.id));
-    CULI_PASS(cudaStreamGetPriority(step->stream, &setting.priority));
-    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeAccessPolicyWindow, &setting.window));
-    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeMemSyncDomain, &setting.domain));
-    CULI_PASS(cudaStreamGetAttribute(step->stream, cudaLaunchAttributeMemSyncDomainMap, &setting.map));
-    step->setting = culi_mix_bytes(0, &setting, sizeof setting);
+    culi_append(&capture->shape, data, count * CULI_EDGE_DATA_SIZE);
     return cudaSuccess;
 }
 
-#if defined(__linux__) && defined(__GNUC__)
-
-/* The start of <link.h>'s dl_phdr_info. That header declares it only under _GNU_SOURCE. */
-struct culi_loader_info {
-    const void *address, *name, *headers;
-    unsigned short header_count;
-    unsigned long long loads, unloads;
-};
-typedef int culi_visitor(const struct culi_loader_info *, size_t, void *);
-int culi_visit_libraries(culi_visitor *visit, void *unused) __asm__("dl_iterate_phdr");
-
-CULI_FUNCTION int culi_count_unloads(const struct culi_loader_info *info, size_t size, void *unused) {
-    (void)size, (void)unused;
-    return (int)(info->unloads % INT_MAX) + 1;
-}
-#define CULI_UNLOADS (unsigned)culi_visit_libraries(culi_count_unloads, NULL)
-
-#else
-#define CULI_UNLOADS 0u
-#endif
-
-/* What each graph and recording depends on besides its work. After a bind, or the end of a module or a
- * plug-in, the same address may be another kernel's. */
-CULI_FUNCTION uint64_t culi_setting_of(const struct culi_step *step) {
-    const uint64_t code = (uint64_t)CULI_UNLOADS << 32 | CULI_ACQUIRE(CULI_BINDS);
-    return culi_mix(culi_mix(step->setting, step->context.id), code);
+/* Fills in a capture whose graph and number of nodes are set. It may fail the step. */
+CULI_FUNCTION cudaError_t culi_examine_capture(cuda_launch_batch *batch, struct culi_capture *capture) {
+    cudaGraphNode_t *nodes = NULL;
+    CULI_PASS(culi_list_nodes(batch, capture, &nodes));
+    for (size_t i = 0; i < capture->node_count; i++) {
+        const enum cudaGraphNodeType type = culi_node_type(batch, nodes[i]);
+        culi_append(&capture->shape, &type, sizeof type);
+        if (type == cudaGraphNodeTypeKernel)
+            culi_examine_kernel(batch, capture, nodes[i]);
+        else if (type == cudaGraphNodeTypeMemcpy)
+            CULI_PASS(culi_examine_copy(batch, capture, nodes, i));
+        else if (type != cudaGraphNodeTypeMemset && type != cudaGraphNodeTypeEmpty)
+            capture->is_unusual = 1;
+    }
+    if (capture->is_unusual)
+        capture->keeps_memory = culi_keeps_memory(batch, nodes, capture->node_count);
+    CULI_PASS(culi_examine_edges(batch, capture, nodes));
+    return capture->shape.failed ? cudaErrorMemoryAllocation : cudaSuccess;
 }

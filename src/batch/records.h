@@ -1,132 +1,261 @@
-/* What a batch holds. */
+/* What a batch and a thread remember. The parts that follow work on these records. */
 #pragma once
-#include "batch/api.h"
+#include "batch/driver.h"
+#include "batch/libraries.h"
+#include "batch/map.h"
+#include "batch/payoff.h"
+#include "batch/reasons.h"
+#include "batch/threads.h"
 
-enum {
-    CULI_STANDS_ALONE = 1, /* no other graph can hold it, as when it allocates */
-    CULI_KEEPS_MEMORY = 2, /* it does not free what it allocates, so it can be launched only once */
-    CULI_OF_LIBRARY = 4,   /* it has a library's kernel, which may use its handle's one workspace */
-    CULI_BORROWED = 8      /* a recording owns its graph */
+/* ---- Tasks ---- */
+
+enum culi_task_kind { CULI_LAUNCH_TASK, CULI_MEMSET_TASK, CULI_COPY_TASK, CULI_CAPTURE_TASK };
+
+/* The attributes that a launch may have and still become a task. */
+struct culi_options {
+    dim3 cluster; /* zeros for none */
+    int cooperative;
+    int overlap_previous;
+    int has_priority;
+    int priority;
 };
 
-/* A stretch of a step that CUDA has captured. */
-struct culi_piece {
-    cudaGraph_t graph; /* NULL if nothing was captured */
-    uint64_t version;  /* tells that graph from all others of the batch */
-    uint64_t shape;    /* a hash of what an update cannot change */
-    size_t node_count;
-    unsigned traits;
-};
-
-/* An element of a step's list: a piece, or else a launch of ours. */
-struct culi_task {
-    struct culi_piece piece;
-    struct culi_site site;
-    struct culi_kernel kernel;
-    cuda_launch_config config;
-    uint64_t shape;     /* a hash of what a patch cannot change */
-    size_t offset, end; /* of its values: a piece's version; or culi_sizes, and the arguments unpadded */
-    int starts_section; /* a section follows the one before it, and its branches run side by side */
+/* What a patch cannot change in a task's node. It has no padding, since it is compared as bytes. */
+struct culi_shape {
+    enum culi_task_kind kind;
+    int starts_section; /* a section follows all of the one before it, and its branches run side by side */
     unsigned branch;
+    struct culi_options options;
+    int waits_for_inputs; /* the kernel is right even if it starts before the one before it has ended */
+    int is_rigid;         /* the kernel and its sizes count as shape too, as with a cluster */
+    enum culi_memory_kind to_kind, from_kind; /* of a memset or a copy */
 };
 
-/* Tasks that follow each other in the list. */
-struct culi_span {
-    struct culi_task *first, *end;
-    int loops; /* they are a while node's body, and the last is its condition */
+/* What a patch can change, beside a launch's arguments. It is zeroed first, since it is compared as bytes. */
+struct culi_values {
+    void *function; /* the driver's handle of the kernel */
+    struct culi_sizes sizes;
+    int byte; /* that a memset writes */
+    void *to;
+    const void *from;
+    size_t size;
+    unsigned long long to_id, from_id; /* of the two allocations, to which a node may be tied */
 };
 
-/* A shape of span that has been seen, and its graph once it has earned one. */
+/* Work that CUDA has recorded during a hold. The lists that have it as a task share it. */
+struct culi_capture {
+    unsigned references;
+    cudaGraph_t graph;
+    struct culi_context context;
+    size_t node_count;
+    size_t kernel_count;
+    struct culi_buffer shape; /* all that an update of a graph cannot change, as bytes to compare */
+    uint64_t kernels_hash;    /* of the kernels in it that passed our wrappers */
+    int has_unseen_work;  /* which may use a library's one workspace, and so must keep its order in lanes */
+    int is_unusual;       /* it has nodes that no other graph can hold, such as allocations */
+    int keeps_memory;     /* it allocates more than it frees */
+    cudaGraphExec_t exec; /* only if it has had to be launched by itself */
+};
+
+struct culi_task {
+    struct culi_shape shape;
+    struct culi_values values;
+    size_t arguments_at; /* a launch's arguments lie in the list's buffer, as the kernel receives them */
+    size_t arguments_size;
+    struct culi_capture *capture;
+    struct culi_site site; /* of its CUDA_LAUNCH, or else of the step's begin */
+};
+
+/* Zeros are an empty list. */
+struct culi_list {
+    struct culi_buffer tasks;
+    struct culi_buffer arguments;
+};
+
+/* ---- Graphs ---- */
+
+/* All that decides how CUDA treats a launch, beside the launch itself. What a batch has learnt or built under
+ * one setting is not used under another. It is zeroed first, since it is compared as bytes. */
+struct culi_setting {
+    unsigned long long context_id;
+    unsigned long long stream_id; /* launches of one graph take turns, so two streams must not share one */
+    unsigned long long changes;   /* grows whenever a kernel may have been changed or unloaded */
+    int priority;
+    cudaLaunchAttributeValue window, domain, domain_map;
+};
+
+/* A list of tasks that has been handed over, and its graph once it has earned one. */
 struct culi_graph {
-    uint64_t shape, last_used;
-    int sightings; /* negative after CUDA has refused the graph */
+    uint64_t hash;
+    uint64_t last_use;
+    unsigned sightings;
+    int was_refused; /* by CUDA, so that it is not tried again */
+
+    cudaGraphExec_t exec;        /* NULL until it is built; the fields below are about this */
+    cudaGraph_t source;          /* a patch names a node of this */
+    cudaGraphNode_t *nodes;      /* one for each task */
+    struct culi_list list;       /* the tasks that it would run now */
+    struct culi_setting setting; /* under which it was built */
     struct culi_context context;
-    cudaGraphExec_t exec;
-    cudaGraph_t source;           /* its nodes name those of `exec`; NULL for a lone piece */
-    cudaGraphNode_t *nodes;       /* one for each task */
-    struct culi_buffer values;    /* those that `exec` holds */
-    unsigned long long condition; /* its while node's handle; 0 if it has none */
-};
-
-/* What a CUDA_BATCH_CAPTURE_ONCE block has done under one set of keys. */
-struct culi_recording {
-    uint64_t name; /* a hash of the block, its keys and the setting */
-    uint64_t work; /* a hash of all that the piece does */
-    uint64_t passes, last_step;
-    int was_skipped;
-    const char *why_no_skip; /* once set, for good */
-    struct culi_context context;
-    struct culi_piece piece;
-};
-
-/* On an H100, 11 and 17 branches were slower. A prime spreads lanes evenly whatever their stride. */
-enum { CULI_BRANCHES = 13 };
-
-/* All that a begin clears. */
-struct culi_step {
-    struct culi_step_hooks hooks;           /* first, so that they lead to the batch */
-    struct culi_step_hooks **chain, *outer; /* the thread's open steps; no chain while this one is closed */
-    const void *thread;
-    struct culi_site site;
-    cudaStream_t stream;
-    struct culi_context context;
-    uint64_t setting;            /* a hash of what the stream gives its launches */
-    int is_captured;             /* by us, now */
-    unsigned long long capture;  /* the id of that capture */
-    unsigned pauses;             /* calls under way that run as plain code */
-    const char *why_split;       /* why some of its work was started before the submit */
-    cudaGraphNode_t before_copy; /* the last node, as a copy inside CUDA_REQUIRE was called */
-    cudaGraphNode_t awaited;     /* a copy for which the host is about to wait */
-    int has_replayed;
-
-    const int *go_on; /* NULL unless it is submitted as a loop */
-    uint64_t most_turns;
-
-    int starts_section; /* these four are about the next task */
-    unsigned branch, lane_count, lanes[CULI_BRANCHES];
-
-    struct culi_recording *recording; /* of the block that is being recorded */
-    struct culi_site block;
-    const char *why_no_skip; /* what that block has done that a recording would miss */
-
-    cudaError_t failure; /* the first; the work after it is dropped */
+    culi_time build_time;
+    unsigned long long condition; /* the handle of its while node, if it is a loop; otherwise 0 */
 };
 
 enum { CULI_GRAPHS = 64 };
 
-struct cuda_launch_batch {
-    struct culi_step step;
-    struct culi_buffer tasks, values; /* of the step, as far as they have not been started */
-    struct culi_buffer nodes, edges;  /* of the piece that was examined last */
-    char message[CULI_TEXT_SIZE];     /* about the step's failure */
-    struct culi_driver_calls driver;
-    struct culi_graph graphs[CULI_GRAPHS];
-    struct culi_recording *recordings;
-    size_t recording_count, last_found;
-    uint64_t steps, clock; /* the second numbers pieces and the uses of graphs */
-    cuda_launch_batch_counters counters;
+/* An event that tells how far the GPU has come with a batch's graphs. */
+struct culi_marker {
+    cudaEvent_t event;
+    struct culi_context context;
 };
 
-/* Makes a failure, which the thread's message is about, the step's. */
-CULI_COLD void culi_defer(cuda_launch_batch *batch, cudaError_t status) {
+/* ---- Steps ---- */
+
+/* Lanes are dealt out among this many branches of a graph. On an H100, 11 and 17 were slower, and a prime
+ * spreads the lanes evenly whatever their stride. */
+enum { CULI_BRANCHES = 13 };
+
+/* Where the step's next task goes. */
+struct culi_lanes {
+    unsigned count;                  /* of the branches in use; 0 outside the lanes */
+    unsigned lane_of[CULI_BRANCHES]; /* the first lane that each of them was given */
+    unsigned branch;
+    int starts_section;
+};
+
+enum culi_block_state {
+    CULI_OUTSIDE_BLOCK,
+    CULI_BLOCK_ASKS,         /* a block is about to be recorded or skipped, and asks for a hold */
+    CULI_RECORDING,          /* all of the block's work so far is in the hold */
+    CULI_RECORDING_TOO_SOON, /* the hold was handed over for a kernel's first launch */
+    CULI_RECORDING_SPOILT    /* it was handed over for something that a recording cannot have */
+};
+
+enum culi_step_state { CULI_STEP_CLOSED, CULI_STEP_OPEN, CULI_STEP_ABANDONED /* its thread has ended */ };
+
+/* All that a begin clears. */
+struct culi_step {
+    enum culi_step_state state;
+    struct culi_batch_thread *thread;
+    cuda_launch_batch *outer; /* the next of that thread's open steps */
+    struct culi_site site;
+    cudaStream_t stream; /* never 0 */
+    int is_on_stream_0;  /* as opposed to cudaStreamPerThread by that name */
+    const int *go_on;    /* NULL unless the step is a turn */
+    uint64_t most_turns;
+
+    struct culi_lanes lanes;
+    enum culi_block_state block_state;
+
+    int has_launched_graph;
+    enum culi_reason last_reason;     /* for a launch that was made by itself */
+    enum culi_reason why_host_looped; /* if it is a turn that the device could not repeat by itself */
+    const char *why_no_skip;          /* or NULL */
+    cudaError_t failure;              /* the first; the batch has its message */
+    int failure_was_told;
+};
+
+/* The state of a batch's hold. After the hand-over, it still describes the last one. */
+struct culi_hold {
+    struct culi_claim claim; /* its stream is the one that is captured */
+    int uses_legacy_stream;  /* so its tasks must be started there */
+    struct culi_context context;
+    struct culi_setting setting;
+    unsigned long long capture_id;
+    struct culi_capture_info capture; /* as of the last look, which each call takes first */
+    size_t seen_in_capture;           /* the calls that we have let into that capture */
+    uint64_t kernels_in_capture;      /* a hash of their kernels */
+    struct culi_list list;
+    size_t node_count; /* of the list, with those inside its captures */
+
+    culi_time began, last_call;
+    culi_time saved; /* the host's time that it has saved so far */
+};
+
+/* A run is the launches between two plain calls or submits. A streak goes on through submits. The batch
+ * expects each to be as long as the one before it. */
+struct culi_rhythm {
+    uint64_t launches; /* since the batch was created */
+    uint64_t run, last_run;
+    uint64_t streak, last_streak;
+    uint64_t cheap_holds; /* in this streak; see culi_cut_length */
+    uint64_t plain_calls; /* the thread's count, as of the last launch */
+};
+
+struct cuda_launch_batch {
+    struct culi_step step;
+    struct culi_hold hold;
+    struct culi_rhythm rhythm;
+    struct culi_payoff payoff;
+    enum culi_reason why_paused;      /* during a pause of the payoff's */
+    enum culi_reason why_never_again; /* once this is set, only a turn is held */
+
+    struct culi_batch_driver driver;
+    struct culi_map kernels;
+    struct culi_map blocks;
+    struct culi_graph graphs[CULI_GRAPHS];
+    uint64_t graph_uses;
+    uint64_t graph_launches;
+    struct culi_marker marker;
+
+    struct culi_buffer block_key;    /* of the block that is being looked up */
+    struct culi_buffer block_work;   /* a description of what the block that is being recorded has sent */
+    struct culi_buffer nodes, edges; /* of the capture that was examined last */
+
+    cuda_launch_batch_counters counters; /* the numbers only */
+    uint64_t direct_launches_by_reason[CULI_REASON_COUNT];
+    char message[CULI_TEXT_SIZE]; /* about the step's failure */
+};
+
+/* ---- Threads ---- */
+
+struct culi_batch_thread {
+    struct culi_step_hook for_core;
+    cuda_launch_batch *steps;  /* the open ones, newest first */
+    cuda_launch_batch *holder; /* the one that has a hold, or NULL */
+    int is_busy;    /* the thread is inside a wrapper or a batch, whose own calls pass straight on */
+    int is_counted; /* in the process's thread_count */
+    int has_exit_handler;
+    cudaError_t last_error; /* a refusal of ours, for cudaGetLastError to return */
+
+    uint64_t plain_calls;
+    unsigned calls_to_time; /* after a hand-over, a few calls are timed to see whether they wait */
+    culi_time waited;       /* the time of the one that did, until a batch has settled it */
+
+    struct culi_libraries libraries;
+};
+
+#define CULI_BATCH_THREAD CULI_VERSIONED(batch_thread)
+CULI_SHARED_COPY(__thread struct culi_batch_thread CULI_BATCH_THREAD);
+
+CULI_FUNCTION int culi_is_turn(const cuda_launch_batch *batch) { return batch->step.go_on != NULL; }
+
+CULI_FUNCTION int culi_is_default_stream(cudaStream_t stream) {
+    return stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
+
+CULI_FUNCTION int culi_is_debugging(void) { return (culi_modes(&CULI_THREAD) & CULI_DEBUG) != 0; }
+CULI_FUNCTION int culi_is_profiling(void) { return (culi_modes(&CULI_THREAD) & CULI_PROFILE) != 0; }
+
+CULI_FUNCTION void culi_count_direct(cuda_launch_batch *batch, enum culi_reason reason, uint64_t launches) {
+    batch->step.last_reason = reason;
+    batch->counters.direct_launches += launches;
+    batch->direct_launches_by_reason[reason] += launches;
+}
+
+/* Makes the failure that the thread's message is about the step's failure, unless the step has one already.
+ */
+CULI_FUNCTION void culi_fail_step(cuda_launch_batch *batch, cudaError_t status) {
     if (status == cudaSuccess || batch->step.failure != cudaSuccess)
         return;
     batch->step.failure = status;
     memcpy(batch->message, culi_message(), sizeof batch->message);
 }
 
-CULI_COLD void culi_fail_step(cuda_launch_batch *batch, struct culi_site site, cudaError_t status,
-                              const char *cause) {
-    culi_defer(batch, culi_fail(site, status, "%s", cause));
-}
-
-/* Takes the status of a call to the runtime. */
-CULI_FUNCTION void culi_check_call(cuda_launch_batch *batch, cudaError_t status) {
-    if (status != cudaSuccess)
-        culi_defer(batch, culi_report(batch->step.site, status));
-}
-
-CULI_FUNCTION cudaError_t culi_failure_of(const cuda_launch_batch *batch, struct culi_thread *thread) {
-    const cudaError_t status = batch->step.failure;
-    return status == cudaSuccess ? status : culi_fail_again(thread, status, batch->message);
+/* Makes the step's message the thread's again, and returns the step's status. */
+CULI_FUNCTION cudaError_t culi_tell_failure(cuda_launch_batch *batch) {
+    if (batch->step.failure == cudaSuccess)
+        return cudaSuccess;
+    batch->step.failure_was_told = 1;
+    return culi_fail_again(&CULI_THREAD, batch->step.failure, batch->message);
 }

@@ -1,131 +1,140 @@
-/* Starting a step's tasks: deciding between a graph and direct launches, and then acting on that. A graph is
- * only ever a shortcut: if anything about it fails, the tasks go one by one, and that reports the failure. */
+/* Starts a hold's tasks, as a graph if it has earned one, and otherwise one by one.
+ *
+ * A graph is only ever a shortcut. If anything about it fails, nothing has been started yet, and the tasks go
+ * one by one. A failure there is real, and is the step's. */
 #pragma once
-#include "batch/graph.h"
+#include "batch/graphs.h"
 
-/* Building a node costs about two launches and a replay saves most of one, so a shape must first repeat. */
-enum { CULI_SIGHTINGS_FOR_A_GRAPH = 3, CULI_SIGHTINGS_AFTER_A_REFUSAL = 32 };
-
-/* Counts a sighting of the span's shape. A new shape takes the place of the one that was seen longest ago. */
-CULI_FUNCTION struct culi_graph *culi_sight(cuda_launch_batch *batch, struct culi_span span) {
-    struct culi_graph *graph = batch->graphs, *stalest = graph, *const end = graph + CULI_GRAPHS;
-    uint64_t shape = culi_mix(culi_setting_of(&batch->step), (unsigned)span.loops);
-    for (const struct culi_task *task = span.first; task != span.end; task++)
-        shape = culi_mix(shape, task->shape);
-    for (; graph != end && graph->shape != shape; graph++)
-        stalest = graph->last_used < stalest->last_used ? graph : stalest;
-    if (graph == end) {
-        graph = stalest;
-        culi_free_graph(batch, graph);
-        graph->shape = shape;
-        graph->sightings = 0;
-    }
-    graph->last_used = ++batch->clock;
-    graph->sightings += graph->sightings < CULI_SIGHTINGS_FOR_A_GRAPH;
-    return graph;
+/* If any task was meant for the legacy stream, all go there. It is in order with the per-thread stream too.
+ */
+CULI_FUNCTION cudaStream_t culi_target_stream(const cuda_launch_batch *batch) {
+    return batch->hold.uses_legacy_stream ? cudaStreamLegacy : batch->hold.claim.stream;
 }
 
-/* A piece can run only as a graph anyway, and a long loop repeats by itself. */
-CULI_FUNCTION int culi_pays_at_once(const struct culi_step *step, struct culi_span span) {
-    while (span.first != span.end && !span.first->piece.graph)
-        span.first++;
-    return span.first != span.end || (span.loops && step->most_turns >= 16);
+CULI_FUNCTION cudaError_t culi_launch_capture(struct culi_capture *capture, cudaStream_t stream) {
+    cudaGraphExec_t exec = capture->exec;
+    if (!exec)
+        CULI_PASS(
+            cudaGraphInstantiateWithFlags(&exec, capture->graph, cudaGraphInstantiateFlagUseNodePriority));
+    capture->exec = exec;
+    return cudaGraphLaunch(exec, stream);
 }
 
-#define CULI_REFUSED_BY_CUDA "CUDA refused a graph of the step"
-
-/* Returns why a span is to run without a graph; or NULL. */
-CULI_FUNCTION const char *culi_why_no_graph(const struct culi_step *step, struct culi_span span,
-                                            const struct culi_graph *graph) {
-    if (culi_modes(&CULI_THREAD) & (CULI_DEBUG | CULI_TRACE))
-        return "debug or trace mode is on";
-    if (span.end - span.first == 1 && !span.first->piece.graph)
-        return step->why_split ? step->why_split : "the step has only one launch";
-    if (graph->sightings < 0)
-        return CULI_REFUSED_BY_CUDA;
-    if (!graph->exec && graph->sightings < CULI_SIGHTINGS_FOR_A_GRAPH && !culi_pays_at_once(step, span))
-        return "the step's kernels, in this order, have not yet repeated";
-    return NULL;
-}
-
-/* Makes a graph hold the span, and launches it. After a failure, nothing has been started. */
-CULI_FUNCTION cudaError_t culi_replay(cuda_launch_batch *batch, struct culi_graph *graph,
-                                      struct culi_span span) {
-    const struct culi_step *step = &batch->step;
-    const cudaError_t pending = cudaPeekAtLastError();
-    struct culi_timer timer;
-    const int is_current = graph->exec && !(span.first->piece.traits & CULI_KEEPS_MEMORY) &&
-                           culi_patch_graph(batch, graph, span) == cudaSuccess;
-    cudaError_t status = is_current ? cudaSuccess : culi_build_graph(batch, graph, span);
-    if (status == cudaSuccess) {
-        culi_start_timer(&timer, step->stream, (culi_modes(&CULI_THREAD) & CULI_PROFILE) != 0);
-        status = cudaGraphLaunch(graph->exec, step->stream);
-        culi_stop_timer(&timer, step->stream, &step->site, status);
-    }
-    culi_leave_no_error(pending);
-    if (status != cudaSuccess) {
-        culi_free_graph(batch, graph);
-        graph->sightings = -CULI_SIGHTINGS_AFTER_A_REFUSAL;
-        return status;
-    }
-    batch->step.has_replayed = 1;
-    if (is_current && span.end - span.first > CULI_RECENT)
-        span.first = span.end - CULI_RECENT;
-    for (; is_current && span.first != span.end; span.first++) /* a captured launch was noted at its call */
-        if (!span.first->piece.graph)
-            culi_note(&CULI_THREAD, &span.first->site);
-    return cudaSuccess;
-}
-
-CULI_FUNCTION cudaError_t culi_start_piece(cuda_launch_batch *batch, struct culi_task *task) {
-    const struct culi_span lone = {task, task + 1, 0};
-    const struct culi_step *step = &batch->step;
-    CULI_PASS(culi_report(step->site, culi_replay(batch, culi_sight(batch, lone), lone)));
-    const cudaError_t status = culi_modes(&CULI_THREAD) & CULI_DEBUG ? culi_wait(step->stream) : cudaSuccess;
+/* CUDA_LAUNCH_DEBUG waits for each task, so that a fault is blamed on the right line. */
+CULI_FUNCTION cudaError_t culi_wait_for_task(const struct culi_task *task, cudaStream_t stream) {
+    const cudaError_t status = cudaStreamSynchronize(stream);
     if (!culi_is_fault(status))
-        return culi_report(step->site, status);
-    return culi_fail(step->site, status,
-                     "the device faulted while work that it had captured ran"
-                     "\n  fix: to stop at the guilty launch, run without the begin and the submit");
+        return culi_report(task->site, status);
+    return culi_fail(task->site, status,
+                     "the device faulted while this ran"
+                     "\n  fix: run under compute-sanitizer to find the line in the kernel");
 }
 
-/* Returns why the span has not been started; or NULL. */
-CULI_FUNCTION const char *culi_try_graph(cuda_launch_batch *batch, struct culi_span span) {
-    struct culi_graph *graph = culi_sight(batch, span);
-    const char *why = culi_why_no_graph(&batch->step, span, graph);
-    if (why)
-        return why;
-    return culi_replay(batch, graph, span) == cudaSuccess ? NULL : CULI_REFUSED_BY_CUDA;
+CULI_FUNCTION cudaError_t culi_start_task(cuda_launch_batch *batch, const struct culi_task *task) {
+    cudaStream_t stream = culi_target_stream(batch);
+    struct culi_timer timer;
+    culi_start_timer(&timer, stream, culi_is_profiling());
+    const cudaError_t status =
+        task->capture ? culi_launch_capture(task->capture, stream)
+                      : culi_send_task(batch, task, stream, task->shape.options.overlap_previous);
+    culi_stop_timer(&timer, stream, &task->site, status);
+    CULI_PASS(culi_report(task->site, status));
+    return culi_is_debugging() ? culi_wait_for_task(task, stream) : cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t culi_start_span(cuda_launch_batch *batch, struct culi_span span) {
-    const char *why = culi_try_graph(batch, span);
-    if (!why)
+CULI_FUNCTION cudaError_t culi_start_one_by_one(cuda_launch_batch *batch, enum culi_reason reason) {
+    for (size_t i = 0; i < culi_task_count(&batch->hold.list); i++) {
+        const struct culi_task *task = culi_task_at(&batch->hold.list, i);
+        CULI_PASS(culi_start_task(batch, task));
+        culi_count_direct(batch, reason, culi_launches_in(task));
+    }
+    return cudaSuccess;
+}
+
+/* Launches a graph that has been made to run the hold's tasks. */
+CULI_FUNCTION cudaError_t culi_launch_graph(cuda_launch_batch *batch, const struct culi_graph *graph) {
+    cudaStream_t stream = culi_target_stream(batch);
+    struct culi_timer timer;
+    culi_start_timer(&timer, stream, culi_is_profiling());
+    const cudaError_t status = cudaGraphLaunch(graph->exec, stream);
+    culi_stop_timer(&timer, stream, &batch->step.site, status);
+    CULI_PASS(status);
+    if (!batch->step.has_launched_graph)
+        batch->counters.replays++;
+    batch->step.has_launched_graph = 1;
+    for (size_t i = 0; i < culi_task_count(&batch->hold.list); i++)
+        batch->counters.launches_in_graphs += culi_launches_in(culi_task_at(&batch->hold.list, i));
+    return cudaSuccess;
+}
+
+/* A prime, so that a batch which takes several streams in turn sets its marker on each of them. */
+enum { CULI_GRAPHS_BETWEEN_MARKERS = 17 };
+
+/* The driver crashes in cudaGraphLaunch if a kernel faults while the host is hundreds of graphs ahead. So
+ * every so often the host waits for the marker that it set the last time, and sets it again. The GPU still
+ * has the graphs since that marker to work on. Returns the fault, if there has been one. */
+CULI_FUNCTION cudaError_t culi_bound_graphs_in_flight(cuda_launch_batch *batch) {
+    struct culi_marker *marker = &batch->marker;
+    batch->graph_launches++;
+    if (batch->graph_launches % CULI_GRAPHS_BETWEEN_MARKERS != 0)
         return cudaSuccess;
-    if (!*batch->counters.why_no_graph)
-        batch->counters.why_no_graph = why;
-    for (struct culi_task *task = span.first; task != span.end; task++) {
-        CULI_PASS(task->piece.graph ? culi_start_piece(batch, task)
-                                    : culi_execute_task(batch, task, task->config.overlap_previous));
-        batch->counters.direct_launches += !task->piece.graph;
-    }
+    const culi_time began = culi_now();
+    if (marker->event && !culi_is_gone(&batch->driver.common, marker->context))
+        CULI_PASS(cudaEventSynchronize(marker->event));
+    const culi_time waited = culi_now() - began;
+    culi_set_marker(batch, marker, culi_target_stream(batch));
+
+    /* The GPU had work all through this wait, and graphs shorten the gaps between its kernels. The wait so
+     * counts against holding only where the kernels take several times as long as their launches. */
+    culi_settle(&batch->payoff, waited / 4);
+    batch->hold.saved += waited; /* the hand-over's time, which includes this, is about to be charged */
+    batch->hold.began += waited;
     return cudaSuccess;
 }
 
-#define CULI_ALLOCATES "the step allocates memory, as cuBLAS does without a workspace, and so ran in parts"
-
-/* A piece that stands alone cuts the list into spans. */
-CULI_FUNCTION cudaError_t culi_start_tasks(cuda_launch_batch *batch) {
-    const struct culi_span all = culi_all_tasks(batch);
-    struct culi_span span = {all.first, all.first, 0};
-    for (; span.first != all.end; span.first = span.end) {
-        span.end++;
-        while (span.end != all.end &&
-               !((span.first->piece.traits | span.end->piece.traits) & CULI_STANDS_ALONE))
-            span.end++;
-        if (span.end != all.end)
-            batch->counters.why_no_graph = CULI_ALLOCATES;
-        CULI_PASS(culi_start_span(batch, span));
+/* Returns why no graph may have the hold's tasks, whatever their number. Sets whether one is a capture. */
+CULI_FUNCTION enum culi_reason culi_why_no_graph(const cuda_launch_batch *batch, int *has_capture) {
+    *has_capture = 0;
+    for (size_t i = 0; i < culi_task_count(&batch->hold.list); i++) {
+        const struct culi_capture *capture = culi_task_at(&batch->hold.list, i)->capture;
+        if (capture && capture->is_unusual)
+            return CULI_LIBRARY_ALLOCATES;
+        if (capture)
+            *has_capture = 1;
     }
-    return cudaSuccess;
+    return culi_is_debugging() ? CULI_DEBUG_MODE : CULI_NO_REASON;
+}
+
+/* Sets `graph` to one that is ready to run the hold's tasks, or returns why there is none. */
+CULI_FUNCTION enum culi_reason culi_prepare_graph(cuda_launch_batch *batch, struct culi_graph **graph) {
+    int has_capture = 0;
+    const enum culi_reason reason = culi_why_no_graph(batch, &has_capture);
+    if (reason != CULI_NO_REASON)
+        return reason;
+    if (culi_task_count(&batch->hold.list) == 1 && !has_capture)
+        return CULI_SHORT_RUNS;
+    *graph = culi_choose_graph(batch, has_capture);
+    if (!*graph)
+        return CULI_NEW_SHAPE;
+    if ((*graph)->was_refused)
+        return CULI_REFUSED_BY_CUDA;
+    if (culi_patch_graph(batch, *graph) || culi_build_graph(batch, *graph) == cudaSuccess)
+        return CULI_NO_REASON;
+    culi_free_graph(batch, *graph);
+    (*graph)->was_refused = 1;
+    return CULI_REFUSED_BY_CUDA;
+}
+
+/* Starts the tasks once. After a failure, the thread's message is about it. */
+CULI_FUNCTION cudaError_t culi_start_tasks(cuda_launch_batch *batch) {
+    struct culi_graph *graph = NULL;
+    const enum culi_reason reason = culi_prepare_graph(batch, &graph);
+    if (reason == CULI_LIBRARY_ALLOCATES && !culi_is_turn(batch))
+        batch->why_never_again = reason;
+    if (reason != CULI_NO_REASON)
+        return culi_start_one_by_one(batch, reason);
+    CULI_PASS(culi_report(batch->step.site, culi_bound_graphs_in_flight(batch)));
+    if (culi_launch_graph(batch, graph) == cudaSuccess)
+        return cudaSuccess;
+    return culi_start_one_by_one(batch, CULI_REFUSED_BY_CUDA);
 }

@@ -1,110 +1,267 @@
-/* An open step's capture: holding the stream in it, cutting pieces from it, and handing work to the GPU. */
+/* The public functions: a batch's life, and the opening and closing of its steps.
+ *
+ * An ordinary begin makes no call to CUDA. It only enters the step in its thread's list, where the wrappers
+ * find it. The submit hands over whatever is still held, and takes the step out of the list. */
 #pragma once
-#include "batch/loop.h"
-#include "batch/piece.h"
+#include "batch/blocks.h"
 
-/* In this mode CUDA refuses the thread's calls that would come too early, such as a wait or a cudaFree. */
-CULI_FUNCTION void culi_hold_stream(cuda_launch_batch *batch) {
-    struct culi_step *step = &batch->step;
-    CULI_INVARIANT(!step->is_captured && !step->pauses);
-    const cudaError_t status = cudaStreamBeginCapture(step->stream, cudaStreamCaptureModeThreadLocal);
-    culi_check_call(batch, status);
-    step->is_captured = status == cudaSuccess;
-    step->capture = culi_capture_of(batch, step->stream).id;
-}
+/* glibc's way to have a function called when a thread ends, or calls exit. It runs before the thread's state
+ * in the driver is destroyed, and before cudart's exit handler. It also keeps our code loaded until then. */
+int culi_at_thread_exit(void (*function)(void *), void *argument,
+                        void *binary) __asm__("__cxa_thread_atexit_impl");
 
-/* Ends the capture, and returns what it held. After a failure that is nothing. */
-CULI_FUNCTION struct culi_piece culi_release_stream(cuda_launch_batch *batch) {
-    struct culi_step *step = &batch->step;
-    struct culi_piece piece = {NULL, 0, 0, 0, 0};
-    if (!step->is_captured)
-        return piece;
-    step->is_captured = 0;
-    const cudaError_t status = cudaStreamEndCapture(step->stream, &piece.graph);
-    if (status == cudaErrorStreamCaptureUnjoined)
-        culi_fail_step(batch, step->site, status,
-                       "another stream was forked from it by an event, and had not joined it again"
-                       "\n  fix: put each cudaEventRecord and cudaStreamWaitEvent inside CUDA_REQUIRE");
-    else if (status == cudaErrorStreamCaptureInvalidated)
-        culi_fail_step(batch, step->site, status,
-                       "a call in it failed, or did what cannot be put off: it waited for the device or for "
-                       "an event, allocated or freed memory, or used the legacy stream"
-                       "\n  fix: put CUDA's calls inside CUDA_REQUIRE, and give them the step's stream; if a "
-                       "library makes the call, as cuRAND does at its first use, submit before the library's "
-                       "call and begin again after it");
-    else
-        culi_check_call(batch, status == cudaSuccess ? culi_examine(batch, &piece) : status);
-    if (step->failure != cudaSuccess || !piece.node_count) {
-        culi_destroy_graph(status == cudaSuccess ? piece.graph : NULL);
-        piece.graph = NULL;
-    }
-    return piece;
-}
-
-/* Makes what has been captured a task, and captures on. */
-CULI_FUNCTION void culi_cut_piece(cuda_launch_batch *batch) {
-    culi_add_piece(batch, culi_release_stream(batch));
-    culi_hold_stream(batch);
-}
-
-/* Makes way for another task. Cutting for nothing would drop a stream that has just been forked. */
-CULI_FUNCTION void culi_cut_if_captured(cuda_launch_batch *batch) {
-    if (batch->step.is_captured && culi_capture_of(batch, batch->step.stream).count)
-        culi_cut_piece(batch);
-}
-
-/* The step's code may have left another device current. Returns that one. */
-CULI_FUNCTION int culi_switch_device(int device) {
-    int current = device;
-    if (cudaGetDevice(&current) == cudaSuccess && current != device)
-        (void)cudaSetDevice(device);
-    return current;
-}
-
-CULI_FUNCTION void culi_start_all(cuda_launch_batch *batch) {
-    struct culi_step *step = &batch->step;
-    if (!batch->tasks.length || (step->go_on && (!step->most_turns || step->failure != cudaSuccess)))
-        return;
-    const cudaError_t status = step->most_turns > 1 ? culi_start_loop(batch) : culi_start_tasks(batch);
-    if (status != cudaSuccess) {
-        step->failure = cudaSuccess; /* this one comes earlier in the step */
-        culi_say(culi_message(), "\n  batch: the step's work before this was started, and none after it");
-        culi_defer(batch, status);
+/* Takes a step out of its thread's list. Steps need not end in the order of their beginning. */
+CULI_FUNCTION void culi_unlink_step(cuda_launch_batch *batch, enum culi_step_state state) {
+    struct culi_batch_thread *thread = batch->step.thread;
+    cuda_launch_batch **link = &thread->steps;
+    while (*link != batch)
+        link = &(*link)->step.outer;
+    *link = batch->step.outer;
+    batch->step.state = state;
+    if (!thread->steps) {
+        CULI_OPEN_STEP = NULL;
+        CULI_COUNT_DOWN(CULI_BATCH_PROCESS.threads_in_steps);
     }
 }
 
-/* Ends the capture, and starts all that the step holds. If the host `waits` too, a stream that had been
- * forked and has now left the capture cannot get ahead. */
-CULI_FUNCTION void culi_hand_over(cuda_launch_batch *batch, int waits) {
-    struct culi_step *step = &batch->step;
-    if (!step->is_captured && !batch->tasks.length)
-        return;
-    const int device = culi_switch_device(step->context.device);
-    culi_add_piece(batch, culi_release_stream(batch));
-    CULI_RELAXED(culi_start_all(batch));
-    culi_drop_tasks(batch);
-    step->awaited = NULL;
-    if (waits)
-        culi_check_call(batch, culi_wait(step->stream));
-    (void)culi_switch_device(device);
+/* The thread or the process is about to end, perhaps because the program's own check saw a library's call
+ * fail. Plain code would have started the work that is held, and the cause of a failure must not go untold.
+ */
+CULI_FUNCTION void culi_abandon_steps(void *unused) {
+    struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
+    (void)unused;
+    while (thread->steps && !thread->is_busy) {
+        cuda_launch_batch *batch = thread->steps;
+        const struct culi_step *step = &batch->step;
+        if (thread->holder == batch)
+            culi_end_hold(batch, culi_is_turn(batch) ? NULL : culi_start_tasks);
+        const int is_forked_child = step->failure == cudaErrorInitializationError;
+        if (step->failure != cudaSuccess && !step->failure_was_told && !is_forked_child)
+            fprintf(stderr, "%s\n", batch->message);
+        culi_unlink_step(batch, CULI_STEP_ABANDONED);
+    }
 }
 
-/* Between these two the step is plain code. They nest. */
-CULI_COLD void culi_pause(cuda_launch_batch *batch, int waits) {
-    batch->step.why_no_skip = "a block waits, or makes another call that cannot be recorded";
-    if (!batch->step.why_split)
-        batch->step.why_split = "a call that cannot be put off, such as a wait, cut the step into parts";
-    batch->step.pauses++;
-    culi_hand_over(batch, waits);
+CULI_FUNCTION void culi_open_step(cuda_launch_batch *batch, cudaStream_t stream, struct culi_site site) {
+    struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
+    struct culi_step *step = &batch->step;
+    static char in_this_binary;
+    if (!thread->has_exit_handler)
+        thread->has_exit_handler = culi_at_thread_exit(culi_abandon_steps, NULL, &in_this_binary) == 0;
+    culi_count_thread(thread);
+    if (!thread->steps)
+        CULI_COUNT_UP(CULI_BATCH_PROCESS.threads_in_steps);
+    memset(step, 0, sizeof *step);
+    step->state = CULI_STEP_OPEN;
+    step->thread = thread;
+    step->outer = thread->steps;
+    step->site = site;
+    step->site.name = "the batch's step";
+    step->stream = stream;
+    thread->steps = batch;
+    thread->for_core.before_unseen_call = culi_before_unseen_call;
+    CULI_OPEN_STEP = &thread->for_core;
+    CULI_THREAD.has_wrappers = 1;
 }
 
-CULI_FUNCTION void culi_resume(cuda_launch_batch *batch) {
-    struct culi_step *step = &batch->step;
-    step->pauses -= step->pauses > 0;
-    if (step->pauses || step->is_captured)
+/* If the step is inside another on the same stream, it is that one which holds its work. */
+CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
+    cuda_launch_batch *holder = batch->step.thread->holder;
+    if (holder == batch && culi_is_turn(batch))
+        culi_end_hold(batch, culi_start_loop);
+    else if (holder && !culi_is_turn(holder) && culi_takes_stream(&holder->step, batch->step.stream))
+        culi_end_hold(holder, culi_start_tasks);
+    culi_end_run(&batch->rhythm);
+    culi_unlink_step(batch, CULI_STEP_CLOSED);
+    return culi_tell_failure(batch);
+}
+
+/* Checks that this thread has a step of the batch open. */
+CULI_FUNCTION cudaError_t culi_check_open(const cuda_launch_batch *batch, const char *function) {
+    const struct culi_site site = {NULL, 0, function};
+    if (!batch)
+        return culi_refuse_null(site, "the batch");
+    if (batch->step.state != CULI_STEP_OPEN)
+        return culi_fail(site, cudaErrorIllegalState,
+                         "no step is open\n  fix: call cuda_launch_batch_begin before the step's work");
+    if (batch->step.thread != &CULI_BATCH_THREAD)
+        return culi_fail(
+            site, cudaErrorStreamCaptureWrongThread,
+            "another thread has a step open, since %s:%zu\n  fix: submit on the thread that began",
+            batch->step.site.file, batch->step.site.line);
+    return cudaSuccess;
+}
+
+/* Closes and reports a step that was left with no submit. Another thread's open step is left as it is. */
+CULI_FUNCTION cudaError_t culi_check_closed(cuda_launch_batch *batch, struct culi_site site) {
+    if (batch->step.state == CULI_STEP_CLOSED)
+        return cudaSuccess;
+    if (batch->step.state == CULI_STEP_OPEN) {
+        CULI_PASS(culi_check_open(batch, site.name));
+        CULI_PASS(culi_close_step(batch));
+    }
+    batch->step.state = CULI_STEP_CLOSED;
+    return culi_fail(
+        site, cudaErrorIllegalState,
+        "the step that began at %s:%zu was never submitted, so some of its work may have started late"
+        "\n  fix: call cuda_launch_batch_submit on each way out of the step",
+        batch->step.site.file, batch->step.site.line);
+}
+
+CULI_DEFINED cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
+                                         cudaStream_t default_stream, const char *file, size_t line) {
+    const struct culi_site site = {file, line, "cuda_launch_batch_begin"};
+    if (!batch)
+        return culi_refuse_null(site, "the batch");
+    CULI_PASS(culi_check_closed(batch, site));
+    culi_open_step(batch, stream ? stream : default_stream, site);
+    batch->step.is_on_stream_0 = !stream || stream == cudaStreamLegacy;
+    return cudaSuccess;
+}
+
+/* Begins the one hold of a turn that has just been opened. */
+CULI_FUNCTION cudaError_t culi_hold_turn(cuda_launch_batch *batch, struct culi_site site) {
+    CULI_PASS(culi_report(site, culi_need_driver(batch)));
+    culi_update_libraries(&batch->step.thread->libraries);
+    const enum culi_reason reason = culi_begin_hold(batch);
+    if (reason == CULI_NO_REASON)
+        return cudaSuccess;
+    return culi_fail(site, cudaErrorStreamCaptureUnsupported, "the turn cannot be held, because %s",
+                     reason == CULI_REFUSED_BY_CUDA ? "CUDA refused to capture its stream"
+                                                    : culi_reason_text(reason));
+}
+
+CULI_DEFINED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
+                                         cudaStream_t default_stream, const int *go_on, uint64_t most_turns,
+                                         const char *file, size_t line) {
+    const struct culi_site site = {file, line, "cuda_launch_batch_begin_while"};
+    struct cudaPointerAttributes memory;
+    if (!batch)
+        return culi_refuse_null(site, "the batch");
+    CULI_PASS(culi_check_closed(batch, site));
+    if (go_on)
+        CULI_PASS(culi_report(site, cudaPointerGetAttributes(&memory, go_on)));
+    if (!go_on || !memory.devicePointer)
+        return culi_fail(site, cudaErrorInvalidValue,
+                         "go_on is %p, which the device cannot reach"
+                         "\n  fix: pass an int from cudaMalloc, cudaMallocHost or cudaMallocManaged",
+                         (const void *)go_on);
+    culi_hand_over("another loop");
+    if (culi_failed_step(&CULI_BATCH_THREAD))
+        return culi_tell_failure(culi_failed_step(&CULI_BATCH_THREAD));
+    culi_open_step(batch, stream ? stream : default_stream, site);
+    batch->step.go_on = go_on;
+    batch->step.most_turns = most_turns;
+    const cudaError_t status = culi_hold_turn(batch, site);
+    if (status != cudaSuccess)
+        culi_unlink_step(batch, CULI_STEP_CLOSED);
+    return status;
+}
+
+CULI_DEFINED cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
+    const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit"};
+    CULI_PASS(culi_check_open(batch, site.name));
+    if (culi_takes_stream(&batch->step, stream ? stream : cudaStreamLegacy))
+        return culi_close_step(batch);
+    return culi_fail(site, cudaErrorInvalidValue,
+                     "the step that began at %s:%zu is on another stream, and is still open"
+                     "\n  fix: give the submit the stream that the begin had",
+                     batch->step.site.file, batch->step.site.line);
+}
+
+/* What CUDA has recorded so far belongs to the lane that is being left. */
+CULI_FUNCTION cudaError_t culi_leave_lane(cuda_launch_batch *batch, const char *function) {
+    CULI_PASS(culi_check_open(batch, function));
+    if (batch->step.block_state != CULI_OUTSIDE_BLOCK)
+        batch->step.block_state = CULI_RECORDING_SPOILT;
+    if (batch->step.thread->holder == batch)
+        culi_split_capture(batch);
+    return cudaSuccess;
+}
+
+/* The calls of a static library cannot be told from the program's, and they may share a workspace. So with
+ * such a library, all lanes are one. */
+CULI_DEFINED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
+    CULI_PASS(culi_leave_lane(batch, "cuda_launch_batch_lane"));
+    struct culi_libraries *libraries = &batch->step.thread->libraries;
+    if (batch->step.lanes.count == 0)
+        culi_update_libraries(libraries);
+    culi_enter_lane(&batch->step.lanes, libraries->are_static ? 0 : lane);
+    return cudaSuccess;
+}
+
+CULI_DEFINED cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
+    CULI_PASS(culi_leave_lane(batch, "cuda_launch_batch_join"));
+    culi_leave_lanes(&batch->step.lanes);
+    culi_end_request(batch);
+    return cudaSuccess;
+}
+
+CULI_DEFINED cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
+    const struct culi_site site = {NULL, 0, "cuda_launch_batch_create"};
+    if (!batch)
+        return culi_refuse_null(site, "the batch");
+    *batch = (cuda_launch_batch *)calloc(1, sizeof **batch);
+    if (!*batch)
+        return culi_no_memory(site);
+    culi_init_payoff(&(*batch)->payoff);
+    (*batch)->why_paused = CULI_DOES_NOT_PAY;
+    return cudaSuccess;
+}
+
+/* Frees what a batch has of CUDA's. A batch that has never looked for the driver has nothing. */
+CULI_FUNCTION void culi_free_graphs(cuda_launch_batch *batch) {
+    if (!batch->driver.GraphExecKernelNodeSetParams)
         return;
-    const int device = culi_switch_device(step->context.device);
-    culi_check_call(batch, culi_read_setting(step));
-    culi_hold_stream(batch);
-    (void)culi_switch_device(device);
+    const struct culi_own_calls before = culi_begin_own_calls();
+    for (size_t i = 0; i < CULI_GRAPHS; i++)
+        culi_free_graph(batch, &batch->graphs[i]);
+    culi_map_clear(&batch->blocks, culi_forget_recording, batch);
+    culi_destroy_marker(batch, &batch->marker);
+    culi_end_own_calls(before);
+}
+
+CULI_DEFINED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
+    const struct culi_site site = {NULL, 0, "cuda_launch_batch_destroy"};
+    if (!batch)
+        return cudaSuccess;
+    const cudaError_t status = culi_check_closed(batch, site);
+    if (batch->step.state == CULI_STEP_OPEN) /* on another thread */
+        return status;
+    culi_free_graphs(batch);
+    culi_map_clear(&batch->blocks, NULL, NULL);
+    culi_map_clear(&batch->kernels, NULL, NULL);
+    culi_free_list(batch, &batch->hold.list);
+    free(batch->block_key.bytes);
+    free(batch->block_work.bytes);
+    free(batch->nodes.bytes);
+    free(batch->edges.bytes);
+    free(batch);
+    return status;
+}
+
+CULI_FUNCTION const char *culi_why_step_had_no_graph(const struct culi_step *step) {
+    if (step->why_host_looped != CULI_NO_REASON)
+        return culi_reason_text(step->why_host_looped);
+    if (step->has_launched_graph || !step->thread)
+        return "";
+    if (step->last_reason == CULI_NO_REASON)
+        return "the step made no launch on its stream, or it is inside another step";
+    return culi_reason_text(step->last_reason);
+}
+
+CULI_DEFINED cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
+    cuda_launch_batch_counters counters = {0, 0, 0, 0, 0, 0, "", "", 0, ""};
+    if (!batch)
+        return counters;
+    const uint64_t *by_reason = batch->direct_launches_by_reason;
+    int commonest = CULI_NO_REASON;
+    for (int reason = 0; reason < CULI_REASON_COUNT; reason++)
+        if (by_reason[reason] > by_reason[commonest])
+            commonest = reason;
+    counters = batch->counters;
+    counters.why_no_graph = culi_why_step_had_no_graph(&batch->step);
+    counters.why_no_skip = batch->step.why_no_skip ? batch->step.why_no_skip : "";
+    counters.why_direct = culi_reason_text((enum culi_reason)commonest);
+    return counters;
 }

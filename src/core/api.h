@@ -2,7 +2,7 @@
 #pragma once
 
 /* major * 10000 + minor * 100 + patch. CMake reads the project's version from this line. */
-#define CUDA_LAUNCH_VERSION 300
+#define CUDA_LAUNCH_VERSION 400
 
 /* CUDA_KERNEL(name, parameters...), at global scope, declares a kernel to C, C++ and CUDA. It takes up to 64
  * named parameters, as in a prototype, with `*x` in place of `x[]`. */

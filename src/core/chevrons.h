@@ -28,7 +28,7 @@ template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
 
 CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, bool lost, decltype(culi_chevrons::launch) launch,
                                              void **addresses) {
-    static const culi_export unknown = {nullptr, nullptr, 0, {}, nullptr, CULI_EXECUTOR(execute_chevrons)};
+    static const culi_export unknown = {nullptr, nullptr, 0, {}, CULI_EXECUTOR(execute_chevrons)};
     culi_chevrons chevrons = {launch, addresses, lost};
     void *value = &chevrons;
     own = {&unknown, nullptr, "", own.site, own.config};

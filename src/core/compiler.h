@@ -3,8 +3,8 @@
 
 /* Raised with each change of a record, so that objects of two releases cannot be mixed by mistake. Users'
  * version scripts match `cuda_launch_v1_*`, which therefore stays. */
-#define CULI_VERSIONED(name) cuda_launch_v1_abi3_##name
-#define CULI_LAYOUT "abi3"
+#define CULI_VERSIONED(name) cuda_launch_v1_abi4_##name
+#define CULI_LAYOUT "abi4"
 
 #if defined(__GNUC__) || defined(__clang__)
 #define CULI_ATTRIBUTES(...) __attribute__((__VA_ARGS__))
@@ -94,9 +94,17 @@
 
 #ifdef __cplusplus
 #define CULI_EXTERN extern "C"
+#define CULI_C_LINKAGE extern "C"
 #else
 #define CULI_EXTERN extern
+#define CULI_C_LINKAGE
 #endif
+
+/* A function that any file may call, whether or not it has compiled the function's body. Of the files that
+ * have, the linker keeps one's copy in each executable or shared library. */
+#define CULI_DECLARED CULI_EXTERN CULI_HIDDEN
+#define CULI_ONE_DEFINITION CULI_ATTRIBUTES(weak, visibility("hidden"))
+#define CULI_DEFINED CULI_C_LINKAGE CULI_ONE_DEFINITION
 
 /* These define a zeroed variable, whichever files define it. Of the first, each executable or shared library
  * has one. The second they have in common, unless the dynamic linker is told to keep them apart. */

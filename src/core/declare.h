@@ -43,10 +43,10 @@ CULI_COLD cudaError_t culi_refuse_value(const struct culi_command *command) {
 }
 
 /* These stand in for the export of a value that cannot be launched. */
-#define CULI_REFUSED(function, why)                                                                   \
-    CULI_COLD const struct culi_export *function(void) {                                              \
-        static const struct culi_export refused = {NULL, why, 0, {0, NULL}, NULL, culi_refuse_value}; \
-        return &refused;                                                                              \
+#define CULI_REFUSED(function, why)                                                             \
+    CULI_COLD const struct culi_export *function(void) {                                        \
+        static const struct culi_export refused = {NULL, why, 0, {0, NULL}, culi_refuse_value}; \
+        return &refused;                                                                        \
     }
 CULI_REFUSED(culi_zeroed_value, "the kernel value is zeroed\n  fix: initialise it with CUDA_KERNEL_REF")
 CULI_REFUSED(culi_foreign_value, "its type has other parameters in this file than where the value was made"

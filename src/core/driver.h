@@ -3,85 +3,85 @@
 #include "core/lock.h"
 #include "core/runtime.h"
 
-struct culi_sizes {
-    dim3 grid, block;
-    unsigned shared;
-};
-
-/* The driver's CUDA_KERNEL_NODE_PARAMS. The runtime's has no context, and no kernel of another library's. */
-struct culi_node_values {
-    void *function;
-    struct culi_sizes sizes;
-    void *const *values;
-    void *extra, *kernel, *context;
-};
-
-/* A function that the driver lacks is NULL. */
+/* Each member has the driver's name for the function, without its `cu`. */
 struct culi_driver_calls {
-    cudaError_t(CUDARTAPI *context_state)(int device, unsigned *flags, int *active);
-    cudaError_t(CUDARTAPI *retain_context)(void **context, int device);
-    cudaError_t(CUDARTAPI *release_context)(int device);
-    cudaError_t(CUDARTAPI *context_id)(void *context, unsigned long long *id);
-    cudaError_t(CUDARTAPI *pointer_attributes)(unsigned count, const int *which, void **answers,
-                                               const void *);
-    cudaError_t(CUDARTAPI *capture_info)(cudaStream_t, enum cudaStreamCaptureStatus *, unsigned long long *id,
-                                         cudaGraph_t *, const cudaGraphNode_t **last, size_t *count);
-    cudaError_t(CUDARTAPI *get_kernel_node)(cudaGraphNode_t, struct culi_node_values *);
-    cudaError_t(CUDARTAPI *set_kernel_node)(cudaGraphExec_t, cudaGraphNode_t,
-                                            const struct culi_node_values *);
-    cudaError_t(CUDARTAPI *function_parameter)(void *function, size_t index, size_t *offset, size_t *size);
+    cudaError_t(CUDARTAPI *CtxGetCurrent)(void **context);
+    cudaError_t(CUDARTAPI *CtxGetDevice)(int *device);
+    cudaError_t(CUDARTAPI *CtxGetId)(void *context, unsigned long long *id);
+    cudaError_t(CUDARTAPI *DevicePrimaryCtxGetState)(int device, unsigned *flags, int *active);
+    cudaError_t(CUDARTAPI *DevicePrimaryCtxRetain)(void **context, int device);
+    cudaError_t(CUDARTAPI *DevicePrimaryCtxRelease)(int device);
+    cudaError_t(CUDARTAPI *PointerGetAttributes)(unsigned count, const int *which, void **answers,
+                                                 const void *pointer);
 };
 
-/* Sets a pointer to a function of the driver's, as it was in that version. */
-CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, unsigned version) {
+/* Sets the pointer at `function` to a function of the driver's, as it was in that version of CUDA. Before
+ * CUDA 12.5, cudart gives only the variant of its own version, whose parameters may differ. So it is asked
+ * just for cuGetProcAddress, which has had one form since 12.0. */
+CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, int version) {
+    cudaError_t(CUDARTAPI * get_address)(const char *name, void **, int version, uint64_t flags, int *found);
     void *address = NULL;
 #if CUDART_VERSION >= 12050
-    CULI_PASS(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, NULL));
+    CULI_PASS(cudaGetDriverEntryPointByVersion("cuGetProcAddress", &address, 12000, cudaEnableDefault, NULL));
 #else
-    if (version <= CUDART_VERSION)
-        CULI_PASS(cudaGetDriverEntryPoint(name, &address, cudaEnableDefault, NULL));
+    CULI_PASS(cudaGetDriverEntryPoint("cuGetProcAddress", &address, cudaEnableDefault, NULL));
 #endif
-    memcpy(function, &address, sizeof address);
+    if (!address)
+        return cudaErrorInsufficientDriver;
+    memcpy((void *)&get_address, (const void *)&address, sizeof address);
+    address = NULL;
+    (void)get_address(name, &address, version, 0, NULL);
+    memcpy(function, (const void *)&address, sizeof address);
     return address ? cudaSuccess : cudaErrorInsufficientDriver;
 }
 
+#define CULI_FROM_DRIVER(calls, name) culi_from_driver((void *)&(calls)->name, "cu" #name, 12000)
+
 CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
-    int version = 0;
-    CULI_PASS(cudaDriverGetVersion(&version));
-    if (version >= 12040)
-        (void)culi_from_driver(&calls->function_parameter, "cuFuncGetParamInfo", 12040);
-    CULI_PASS(culi_from_driver(&calls->context_state, "cuDevicePrimaryCtxGetState", 12000));
-    CULI_PASS(culi_from_driver(&calls->retain_context, "cuDevicePrimaryCtxRetain", 12000));
-    CULI_PASS(culi_from_driver(&calls->release_context, "cuDevicePrimaryCtxRelease", 12000));
-    CULI_PASS(culi_from_driver(&calls->context_id, "cuCtxGetId", 12000));
-    CULI_PASS(culi_from_driver(&calls->pointer_attributes, "cuPointerGetAttributes", 12000));
-    CULI_PASS(culi_from_driver(&calls->capture_info, "cuStreamGetCaptureInfo", 12000));
-    CULI_PASS(culi_from_driver(&calls->get_kernel_node, "cuGraphKernelNodeGetParams", 12000));
-    return culi_from_driver(&calls->set_kernel_node, "cuGraphExecKernelNodeSetParams", 12000);
+    CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetCurrent));
+    CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetDevice));
+    CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetId));
+    CULI_PASS(CULI_FROM_DRIVER(calls, DevicePrimaryCtxGetState));
+    CULI_PASS(CULI_FROM_DRIVER(calls, DevicePrimaryCtxRetain));
+    CULI_PASS(CULI_FROM_DRIVER(calls, DevicePrimaryCtxRelease));
+    return CULI_FROM_DRIVER(calls, PointerGetAttributes);
 }
 
-/* A device's primary context. After cudaDeviceReset it has another id. */
+/* A context of the driver's. After cudaDeviceReset, a device's context has the same handle and another id. */
 struct culi_context {
+    void *handle;
+    unsigned long long id; /* 0 if there is no context */
     int device;
-    unsigned long long id; /* 0 while there is none */
 };
 
-CULI_COLD struct culi_context culi_context_of(const struct culi_driver_calls *driver, int device) {
-    struct culi_context found = {device, 0};
-    void *context = NULL;
-    unsigned flags = 0;
-    int active = 0;
-    if (driver->context_state(device, &flags, &active) == cudaSuccess && active &&
-        driver->retain_context(&context, device) == cudaSuccess) {
-        (void)driver->context_id(context, &found.id);
-        (void)driver->release_context(device);
+CULI_FUNCTION struct culi_context culi_current_context(const struct culi_driver_calls *driver) {
+    struct culi_context context = {NULL, 0, 0};
+    if (driver->CtxGetCurrent(&context.handle) == cudaSuccess && context.handle) {
+        (void)driver->CtxGetId(context.handle, &context.id);
+        (void)driver->CtxGetDevice(&context.device);
     }
-    return found;
+    return context;
 }
 
-/* The graphs and events of a context that is gone went with it, and touching one crashes. */
-CULI_COLD int culi_is_gone(const struct culi_driver_calls *driver, struct culi_context context) {
-    return culi_context_of(driver, context.device).id != context.id;
+/* Returns the id of the context that cudart uses for a device, or 0 if there is none now. */
+CULI_COLD unsigned long long culi_primary_context_id(const struct culi_driver_calls *driver, int device) {
+    unsigned long long id = 0;
+    void *handle = NULL;
+    unsigned flags = 0;
+    int active = 0;
+    if (driver->DevicePrimaryCtxGetState(device, &flags, &active) == cudaSuccess && active &&
+        driver->DevicePrimaryCtxRetain(&handle, device) == cudaSuccess) {
+        (void)driver->CtxGetId(handle, &id);
+        (void)driver->DevicePrimaryCtxRelease(device);
+    }
+    return id;
+}
+
+/* A context's graphs and events end with it, and touching one after that crashes. Only the current context
+ * and the devices' primary ones can be asked about safely, so any other counts as gone. */
+CULI_FUNCTION int culi_is_gone(const struct culi_driver_calls *driver, struct culi_context context) {
+    return culi_current_context(driver).id != context.id &&
+           culi_primary_context_id(driver, context.device) != context.id;
 }
 
 /* What a pointer leads into. Pools and mapped memory are virtual. */
@@ -100,7 +100,7 @@ CULI_FUNCTION struct culi_allocation culi_allocation_of(const struct culi_driver
     void *context = NULL;
     unsigned type = 0;
     void *answers[] = {(void *)&context, &type, &found.start};
-    (void)driver->pointer_attributes(3, which, answers, pointer);
+    (void)driver->PointerGetAttributes(3, which, answers, pointer);
     found.memory = !type ? CULI_PAGEABLE : context ? CULI_ALLOCATED : CULI_VIRTUAL;
     found.is_pinned = type == 1; /* CU_MEMORYTYPE_HOST */
     return found;

@@ -1,7 +1,7 @@
 /* The one path of every launch:
  *
  *     declare*.h    a macro packs the site, the config and the arguments into a command
- *     state.h       culi_launch gives it to an open step, or else to the kernel's export
+ *     state.h       culi_launch gives it to the kernel's export
  *     resolve.h     the two files' signatures are compared, and the config becomes the runtime's
  *     execute.h     the runtime is called, under modes.h if the environment asks
  *     limits.h      only after a failure, the device and the kernel are asked for its cause
@@ -58,8 +58,12 @@ CULI_COLD cudaError_t culi_explain(struct culi_plan *plan, cudaError_t status) {
 CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, culi_issuer *issue) {
     struct culi_thread *thread = plan->command->thread;
     CULI_INVARIANT(plan->launch.stream);
-    if (status == cudaSuccess)
+    if (status == cudaSuccess) {
+        culi_announce_call(plan->launch.stream);
+        CULI_THREAD.launching = plan;
         status = thread->modes == CULI_MODES_READ ? issue(plan) : culi_issue_in_modes(plan, issue);
+        CULI_THREAD.launching = NULL;
+    }
     if (status != cudaSuccess)
         return culi_explain(plan, status);
     culi_note(thread, &plan->command->site);

@@ -20,4 +20,4 @@ CULI_COLD cudaError_t culi_execute_chevrons(const culi_command *);
 
 /* Initialises the export of a kernel that this file's cudart knows. */
 #define CULI_OWN_EXPORT(handle, count, parameters) \
-    {handle, NULL, 0, {count, parameters}, cudaPeekAtLastError, CULI_EXECUTOR(execute)}
+    {handle, NULL, 0, {count, parameters}, CULI_EXECUTOR(execute)}

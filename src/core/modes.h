@@ -33,11 +33,14 @@ CULI_COLD void culi_trace(const struct culi_plan *plan) {
     fprintf(stderr, "%s\n", line);
 }
 
-/* A capture runs nothing, so in one there is nothing to wait for or to time. */
+/* A launch that is captured, or that a batch holds, does not run now, so there is nothing to wait for or to
+ * time. In a step, the batch times what it starts. */
 CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *issue) {
     const unsigned modes = culi_modes(plan->command->thread);
     cudaStream_t stream = plan->launch.stream;
-    const int runs = modes & (CULI_DEBUG | CULI_PROFILE) && !culi_is_capturing(stream);
+    const int is_in_step = CULI_OPEN_STEP && CULI_THREAD.has_wrappers;
+    const int is_held = is_in_step && CULI_OPEN_STEP->holds_work;
+    const int runs = modes & (CULI_DEBUG | CULI_PROFILE) && !is_held && !culi_is_capturing(stream);
     struct culi_timer timer;
     if (modes & CULI_TRACE)
         culi_trace(plan);
@@ -45,7 +48,7 @@ CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *i
         CULI_PASS(culi_wait(stream)); /* earlier work keeps its own fault */
     if (modes & CULI_DEBUG && plan->handle)
         CULI_PASS(culi_check_launch(plan, runs));
-    culi_start_timer(&timer, stream, modes & CULI_PROFILE && runs);
+    culi_start_timer(&timer, stream, modes & CULI_PROFILE && runs && !is_in_step);
     cudaError_t status = issue(plan);
     culi_stop_timer(&timer, stream, &plan->command->site, status);
     if (status != cudaSuccess || !(modes & CULI_DEBUG && runs))

@@ -108,7 +108,6 @@ CULI_COLD void culi_print_profile(void) {
 /* Does nothing unless `wanted`. An exit handler that is set after cudart's runs before it. */
 CULI_COLD void culi_start_timer(struct culi_timer *timer, cudaStream_t stream, int wanted) {
     struct culi_profile *profile = &CULI_VERSIONED(profile);
-    int device = 0;
     memset(timer, 0, sizeof *timer);
     if (!wanted)
         return;
@@ -121,9 +120,8 @@ CULI_COLD void culi_start_timer(struct culi_timer *timer, cudaStream_t stream, i
     }
     timer->counts = profile->timers != NULL;
     culi_unlock(&profile->mutex);
-    if (timer->counts && cudaGetDevice(&device) == cudaSuccess &&
-        cudaEventCreate(&timer->start) == cudaSuccess) {
-        timer->context = culi_context_of(&profile->driver, device);
+    if (timer->counts && cudaEventCreate(&timer->start) == cudaSuccess) {
+        timer->context = culi_current_context(&profile->driver);
         if (cudaEventCreate(&timer->stop) != cudaSuccess ||
             cudaEventRecord(timer->start, stream) != cudaSuccess)
             culi_drop_timer(timer);

@@ -38,13 +38,12 @@ enum {
 };
 
 /* A kernel as its owner publishes it: a .cu file, a slot or a module. A handle means something only to the
- * copy of cudart that registered it, and a shared library may have its own, hence the functions. */
+ * copy of cudart that registered it, and a shared library may have its own, hence the function. */
 struct culi_export {
     const void *handle;
     const char *absent; /* why there is no handle, with the fix; otherwise NULL */
     unsigned flags;
     struct culi_signature signature;
-    cudaError_t(CUDARTAPI *runtime)(void); /* cudaPeekAtLastError, whose address identifies the copy */
     cudaError_t (*execute)(const struct culi_command *);
 };
 

@@ -23,9 +23,6 @@ CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, si
         culi_report(culi_at(file, line, call), status);
         if (status == cudaErrorInvalidValue && (strstr(call, "ToSymbol") || strstr(call, "FromSymbol")))
             culi_explain_symbol_copy(text, CULI_THREAD.symbol);
-        else if (status == cudaErrorInvalidValue && strstr(call, "Event"))
-            culi_say(text, "\n  check: that the event was not last recorded in a capture; in a batch's step, "
-                           "put its cudaEventRecord inside CUDA_REQUIRE");
         return status;
     }
     memcpy(inner, text, sizeof inner);
@@ -38,14 +35,15 @@ CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, si
 }
 
 /* These two stand before and after the call. */
-CULI_COLD void culi_expect(const char *call) {
-    culi_before_call(call);
+CULI_COLD void culi_expect(void) {
+    culi_announce_call(NULL);
+    CULI_THREAD.is_requiring = 1;
     CULI_THREAD.explained = cudaSuccess;
     CULI_THREAD.symbol = NULL;
 }
 
 CULI_COLD cudaError_t culi_require(cudaError_t status, const char *file, size_t line, const char *call) {
-    status = culi_after_call(call, status);
+    CULI_THREAD.is_requiring = 0;
     return status == cudaSuccess ? status : culi_explain_call(status, file, line, call);
 }
 
@@ -71,7 +69,7 @@ CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status
 #endif
 
 #define CULI_REQUIRE(text, ...) \
-    culi_require((culi_expect(text), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
+    culi_require((culi_expect(), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
 
 #define CULI_CHECK(...)                              \
     do {                                             \

@@ -1,4 +1,4 @@
-/* What a thread remembers, and how it hands a command to a batch's open step or to the kernel's owner. */
+/* What a thread remembers, and how it hands a command to the kernel's owner. */
 #pragma once
 #include "core/records.h"
 
@@ -15,24 +15,27 @@ struct culi_recent_launch {
 /* A thread has one of these in each executable or shared library. Every thread pays for it, whether or not it
  * launches, so the long message is on the heap. */
 struct culi_thread {
-    unsigned modes;        /* 0 until the environment has been read */
-    unsigned launches;     /* counts round `recent` */
-    unsigned message_key;  /* finds the message; 0 until there is one */
-    cudaError_t explained; /* the status that the message is about */
-    const void *symbol;    /* the last CUDA_SYMBOL_HANDLE in the call that CUDA_REQUIRE is making */
+    unsigned modes;              /* 0 until the environment has been read */
+    unsigned launches;           /* counts round `recent` */
+    unsigned message_key;        /* finds the message; 0 until there is one */
+    cudaError_t explained;       /* the status that the message is about */
+    const void *symbol;          /* the last CUDA_SYMBOL_HANDLE in the call that CUDA_REQUIRE is making */
+    struct culi_plan *launching; /* the launch that this binary is giving to cudart now, or NULL */
+    int is_requiring;            /* whether CUDA_REQUIRE is making a call now, and will report its failure */
+    int has_wrappers;            /* whether a batch sees the calls that this binary makes to cudart */
     struct culi_recent_launch recent[CULI_RECENT];
     struct culi_recent_launch suspect; /* a loop's capture that the device cannot reach; or no file */
 };
 
 #define CULI_THREAD CULI_VERSIONED(thread)
-CULI_THREAD_COPY(hidden, struct culi_thread, CULI_THREAD, 888);
+CULI_THREAD_COPY(hidden, struct culi_thread, CULI_THREAD, 904);
 
-/* All that this header knows of batches: while a thread has a step open, it tells these functions of each
- * launch, and of each call that may wait. `call` is the call's text. */
-struct culi_step_hooks {
-    int (*takes)(const struct culi_command *, cudaError_t *status); /* if so, the launch is not executed */
-    void (*before)(const char *call);
-    cudaError_t (*after)(const char *call, cudaError_t status, struct culi_thread *);
+/* This is all that the core knows of batches. A thread points to one of these while it has a step open. */
+struct culi_step_hook {
+    /* Starts the work that the step holds, unless CUDA will capture what is about to be sent to `stream`. The
+     * stream is NULL if the call is not a launch. */
+    void (*before_unseen_call)(cudaStream_t stream);
+    int holds_work; /* whether launches are being held now, so that there is nothing to wait for */
 };
 
 #ifdef __TINYC__ /* must not meet the thread-local one of a library */
@@ -40,16 +43,12 @@ struct culi_step_hooks {
 #else
 #define CULI_OPEN_STEP CULI_VERSIONED(open_step)
 #endif
-CULI_THREAD_COPY(default, struct culi_step_hooks *, CULI_OPEN_STEP, 8);
+CULI_THREAD_COPY(default, struct culi_step_hook *, CULI_OPEN_STEP, 8);
 
-CULI_COLD void culi_before_call(const char *call) {
-    if (CULI_OPEN_STEP)
-        CULI_OPEN_STEP->before(call);
-}
-
-/* Returns the call's status, or the failure of the work that was handed over for it. */
-CULI_COLD cudaError_t culi_after_call(const char *call, cudaError_t status) {
-    return CULI_OPEN_STEP ? CULI_OPEN_STEP->after(call, status, &CULI_THREAD) : status;
+/* A batch sees the calls of a binary that was linked with its flags. Any other binary has to tell it. */
+CULI_FUNCTION void culi_announce_call(cudaStream_t stream) {
+    if (CULI_OPEN_STEP && !CULI_THREAD.has_wrappers)
+        CULI_OPEN_STEP->before_unseen_call(stream);
 }
 
 /* A command of this thread's, to which stream 0 means what it means in this file. */
@@ -61,8 +60,5 @@ CULI_STATIC struct culi_command culi_make_command(struct culi_site site, struct 
 }
 
 CULI_FUNCTION cudaError_t culi_launch(const struct culi_command *command) {
-    cudaError_t status = cudaSuccess;
-    if (CULI_OPEN_STEP && CULI_OPEN_STEP->takes(command, &status))
-        return status;
     return command->kernel.exported->execute(command);
 }

@@ -113,6 +113,6 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_ar
     const struct culi_command command = culi_loop_command(loop, build, &config, given->values);
     if (!build->results)
         return culi_launch(&command);
-    culi_before_call("cudaStreamSynchronize(");
-    return culi_after_call("cudaStreamSynchronize(", culi_launch_and_wait(build, &command, given));
+    culi_announce_call(NULL);
+    return culi_launch_and_wait(build, &command, given);
 }

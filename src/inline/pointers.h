@@ -21,7 +21,7 @@ CULI_COLD int culi_are_apart(const struct culi_captured *each, void *const *valu
     uint64_t starts[2 * CULI_MOST_PARAMETERS];
     size_t count = 0;
     pthread_mutex_lock(&lock);
-    const int can_ask = driver.pointer_attributes || culi_find_driver(&driver) == cudaSuccess;
+    const int can_ask = driver.PointerGetAttributes || culi_find_driver(&driver) == cudaSuccess;
     pthread_mutex_unlock(&lock);
     for (; can_ask && each->form; values += each->size != 0, each++) {
         const char *pointer = NULL;

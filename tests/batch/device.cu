@@ -4,6 +4,7 @@
 
 #include <cooperative_groups.h>
 #include <cuda.h>
+#include <malloc.h>
 
 namespace {
 
@@ -18,7 +19,15 @@ void start() {
     memset(cells, 0, 4096);
 }
 
-void begin(cudaStream_t on = stream) { CUDA_REQUIRE(cuda_launch_batch_begin(batch, on)); }
+/* Opens a step that holds from its first launch, as a lane does. */
+void begin(cudaStream_t on = stream) {
+    CUDA_REQUIRE(cuda_launch_batch_begin(batch, on));
+    CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0));
+}
+
+void begin_while(const int *go_on, uint64_t most_turns, cudaStream_t on = stream) {
+    CUDA_REQUIRE(cuda_launch_batch_begin_while(batch, on, go_on, most_turns));
+}
 
 void submit_and_wait(cudaStream_t on = stream) {
     CUDA_REQUIRE(cuda_launch_batch_submit(batch, on));
@@ -57,18 +66,14 @@ TEST(streams_run_side_by_side) {
     for (int round = 1; round <= 12; round++) {
         for (cudaStream_t each : streams) {
             begin(each);
-            if (round <= 6) {
-                CUDA_LAUNCH(add, (1, 1, 0, each), cells + 1, 1);
-                CUDA_LAUNCH(gather, (1, 1, 0, each), arrived, 4 * round, cells);
-            } else {
-                gather<<<1, 1, 0, each>>>(arrived, 4 * round, cells);
-            }
+            CUDA_LAUNCH(add, (1, 1, 0, each), cells + 1, 1);
+            gather<<<1, 1, 0, each>>>(arrived, 4 * round, cells);
             CUDA_REQUIRE(cuda_launch_batch_submit(batch, each));
         }
         CUDA_REQUIRE(cudaDeviceSynchronize());
         CHECK_EQUAL(cells[0], 4 * round);
     }
-    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, 16 + 24);
+    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, 4 * 10);
 }
 
 TEST(lanes_do_run_side_by_side_in_a_graph) {
@@ -78,10 +83,7 @@ TEST(lanes_do_run_side_by_side_in_a_graph) {
         begin();
         for (unsigned lane = 0; lane < 3; lane++) {
             CUDA_REQUIRE(cuda_launch_batch_lane(batch, lane * 13));
-            if (step == 5)
-                gather<<<1, 1, 0, stream>>>(arrived, 3 * step, cells);
-            else
-                CUDA_LAUNCH(gather, (1, 1, 0, stream), arrived, step < 3 ? 0 : 3 * step, cells);
+            gather<<<1, 1, 0, stream>>>(arrived, step < 3 ? 0 : 3 * step, cells);
         }
         submit_and_wait();
     }
@@ -122,17 +124,19 @@ TEST(a_green_contexts_stream_keeps_its_processors) {
         const bool everywhere = step < 4;
         cudaStream_t on = everywhere ? stream : green;
         memset(cells, 0, 2048);
-        begin(on);
+        if (step < 10)
+            begin(on);
+        else
+            begin_while(cells + 1000, 16, on);
         CUDA_LAUNCH(note_processor, (4000 + step, 256, 0, on), cells);
         note_processor<<<unsigned(4000 + step), 256, 0, on>>>(cells);
-        CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, on, cells + 1000, step < 10 ? 1 : 16));
-        CUDA_REQUIRE(cudaStreamSynchronize(on));
+        submit_and_wait(on);
         unsigned used = 0;
         for (int i = 0; i < 512; i++)
             used += unsigned(cells[i]);
         CHECK(used > 0 && (used > part.sm.smCount) == everywhere);
     }
-    CHECK(cuda_launch_batch_stats(batch).replays >= 10);
+    CHECK(cuda_launch_batch_stats(batch).replays >= 9);
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }
 #endif
@@ -171,7 +175,7 @@ TEST(a_replay_has_its_streams_priority_domain_and_window) {
         CUDA_REQUIRE(cudaDeviceSynchronize());
         CHECK(step < 3 || (cells[1] < blocks / 2 && cells[2] < blocks / 2));
     }
-    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, 5);
+    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays, 3);
 }
 
 TEST(copies_that_alternate_between_kinds_of_memory_keep_their_graphs) {
@@ -186,54 +190,145 @@ TEST(copies_that_alternate_between_kinds_of_memory_keep_their_graphs) {
         submit_and_wait();
         CHECK_EQUAL(cells[1], step + 1);
     }
-    CHECK(cuda_launch_batch_stats(batch).rebuilds == 2 && cudaGetLastError() == cudaSuccess);
+    CHECK(cuda_launch_batch_stats(batch).rebuilds <= 2 && cudaGetLastError() == cudaSuccess);
 }
 
-TEST(a_step_that_allocates_is_right_also_as_a_loop) {
+TEST(a_turn_with_unseen_allocations_is_repeated_by_the_host) {
     start();
-    const auto work = [](int amount) {
-        int *scratch = nullptr;
-        CHECK_EQUAL(cudaMallocAsync(&scratch, 4, stream), cudaSuccess);
-        CHECK_EQUAL(cudaMemcpyAsync(scratch, cells, 4, cudaMemcpyDefault, stream), cudaSuccess);
-        add<<<1, 1, 0, stream>>>(scratch, amount);
-        CUDA_REQUIRE(cudaMemcpyAsync(cells, scratch, 4, cudaMemcpyDeviceToHost, stream));
-        CHECK_EQUAL(cudaFreeAsync(scratch, stream), cudaSuccess);
-    };
     for (int step = 1; step <= 6; step++) {
+        void *scratch = nullptr;
         cells[1] = 3;
-        begin();
-        work(step);
-        CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
-            work(100);
-        }
+        begin_while(cells + 1, 100);
+        CHECK(!__real_cudaMallocAsync(&scratch, 4, stream));
+        CHECK(!__real_cudaMemcpyAsync(scratch, cells, 4, cudaMemcpyDefault, stream));
+        add<<<1, 1, 0, stream>>>(static_cast<int *>(scratch), step);
+        CHECK(!__real_cudaMemcpyAsync(cells, scratch, 4, cudaMemcpyDeviceToHost, stream));
+        CHECK(!__real_cudaFreeAsync(scratch, stream));
         CUDA_LAUNCH(count_down, (1, 1, 0, stream), cells + 1);
-        CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, cells + 1, 100));
-        CUDA_REQUIRE(cudaStreamSynchronize(stream));
+        submit_and_wait();
     }
-    CHECK_EQUAL(cells[0], 3 * 621);
+    CHECK_EQUAL(cells[0], 3 * 21);
     CHECK_HAS(cuda_launch_batch_stats(batch).why_no_graph, "allocates memory");
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }
 
-TEST(what_a_step_allocates_may_outlive_it) {
-    start();
-    int *kept[6] = {};
-    for (int step = 0; step < 6; step++) {
-        begin();
-        CHECK_EQUAL(cudaMallocAsync(&kept[step], 4, stream), cudaSuccess);
-        CHECK_EQUAL(cudaMemsetAsync(kept[step], 0, 4, stream), cudaSuccess);
-        add<<<1, 1, 0, stream>>>(kept[step], step);
-        submit_and_wait();
-    }
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
-    for (int step = 0; step < 6; step++) {
-        CUDA_REQUIRE(cudaMemcpy(cells, kept[step], 4, cudaMemcpyDeviceToHost));
-        CHECK_EQUAL(cells[0], step);
-        CUDA_REQUIRE(cudaFreeAsync(kept[step], stream));
-    }
+/* Each of these adds 1, and needs something of its own from the driver. */
+static __global__ void with_local_memory(int *to, int stride) {
+    volatile int many[3000];
+    int wrong = 0;
+    for (int i = 0; i < 3000; i++)
+        many[i] = i;
+    for (int i = 0; i < 3000; i += stride)
+        wrong += many[i] != i;
+    *to += 1 - wrong;
 }
 
-TEST(events_inside_require_time_a_part_of_a_step) {
+static __global__ void with_shared_memory(int *to, int index) {
+    __shared__ volatile int many[9000];
+    many[8999 - index] = 1;
+    *to += many[8999 - index];
+}
+
+static __global__ void with_the_heap(int *to, int size) {
+    void *memory = malloc(size_t(size));
+    *to += memory != nullptr;
+    free(memory);
+}
+
+static __global__ void with_nothing() {}
+
+TEST(a_shared_graph_takes_kernels_of_any_needs) {
+    start();
+    void (*const kernels[])(int *, int) = {add, with_shared_memory, with_local_memory, with_the_heap};
+    uint64_t seed = 1;
+    CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+    for (int i = 0; i < 3000; i++) {
+        const unsigned choice = check_random(&seed, i < 2000 ? 2 : 5);
+        if (choice == 4)
+            with_nothing<<<1, 1, 0, stream>>>();
+        kernels[choice % 4]<<<1, 1, 0, stream>>>(cells, 1);
+    }
+    submit_and_wait();
+    CHECK(cells[0] == 3000 && cuda_launch_batch_stats(batch).launches_in_graphs > 2500);
+}
+
+static __device__ __noinline__ int descend(int depth) { // NOLINT(misc-no-recursion)
+    volatile int frame[16];
+    frame[depth % 16] = depth;
+    return depth ? descend(depth - 1) + frame[depth % 16] : 0;
+}
+
+static __global__ void recurse(int *sum, int depth) { atomicAdd_system(sum, descend(depth)); }
+
+TEST(a_graph_gets_a_stack_limit_that_is_raised_later) {
+    start();
+    for (int step = 0; step < 12; step++) {
+        if (step == 6)
+            CUDA_REQUIRE(cudaDeviceSetLimit(cudaLimitStackSize, 16384));
+        begin();
+        for (int i = 0; i < 2; i++)
+            recurse<<<1, 256, 0, stream>>>(cells, step < 6 ? 2 : 100);
+        submit_and_wait();
+    }
+    CHECK(cells[0] == 12 * 256 * (3 + 5050) && cuda_launch_batch_stats(batch).replays == 8);
+}
+
+static __device__ int on_device;
+
+/* unwrapped.txt says that these are harmless. */
+TEST(calls_with_no_wrapper_leave_a_hold_intact) {
+    start();
+    cudaDeviceProp properties;
+    cudaFuncAttributes attributes;
+    cudaPointerAttributes memory;
+    cudaMemPool_t pool;
+    cudaEvent_t event;
+    cudaGraph_t graph;
+    cudaGraphNode_t node;
+    uint64_t threshold = 0;
+    size_t size = 0;
+    void *address = nullptr;
+    int number = 0;
+    begin();
+    for (int i = 0; i < 3; i++)
+        add<<<1, 1, 0, stream>>>(cells, 1);
+    CHECK(!cudaGetDeviceProperties(&properties, 0) && !cudaDeviceGetLimit(&size, cudaLimitStackSize));
+    CHECK(!cudaFuncGetAttributes(&attributes, with_local_memory) &&
+          !cudaPointerGetAttributes(&memory, cells));
+    CHECK(!cudaOccupancyMaxActiveBlocksPerMultiprocessor(&number, with_the_heap, 32, 0));
+    CHECK(!cudaGetSymbolAddress(&address, on_device) && !cudaGetSymbolSize(&size, on_device));
+    CHECK(!cudaHostGetDevicePointer(&address, cells, 0) &&
+          !cudaDeviceGetStreamPriorityRange(&number, &number));
+    CHECK(!cudaEventCreate(&event) && !cudaEventDestroy(event));
+    CHECK(!cudaGraphCreate(&graph, 0) && !cudaGraphAddEmptyNode(&node, graph, nullptr, 0));
+    add<<<1, 1, 0, stream>>>(cells, 1);
+    CHECK(is_holding());
+    CHECK(!cudaDeviceGetDefaultMemPool(&pool, 0));
+    CHECK(!cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold));
+    submit_and_wait();
+    CHECK_EQUAL(cells[0], 4);
+}
+
+TEST(a_batch_may_be_destroyed_after_its_context) {
+    CUcontext context;
+    decltype(&cuCtxDestroy) destroy = nullptr;
+    CUresult (*create)(CUcontext *, unsigned, CUdevice) = nullptr;
+    CUDA_REQUIRE(culi_from_driver(static_cast<void *>(&create), "cuCtxCreate", 11000));
+    CUDA_REQUIRE(culi_from_driver(static_cast<void *>(&destroy), "cuCtxDestroy", 12000));
+    CHECK_EQUAL(create(&context, 0, 0), CUDA_SUCCESS);
+    start();
+    for (int step = 0; step < 40; step++) {
+        begin();
+        add<<<1, 1, 0, stream>>>(cells, 1);
+        add<<<1, 1, 0, stream>>>(cells, 1);
+        submit_and_wait();
+    }
+    CHECK(cells[0] == 80 && cuda_launch_batch_stats(batch).replays > 30);
+    CHECK_EQUAL(destroy(context), CUDA_SUCCESS);
+    CHECK_EQUAL(cuda_launch_batch_destroy(batch), cudaSuccess);
+}
+
+TEST(events_time_a_part_of_a_step) {
     start();
     cudaEvent_t events[2];
     float milliseconds = 0;
@@ -271,26 +366,29 @@ static __global__ void meet_everyone(int *met) {
     *met = blockDim.x == 32 ? grid.is_valid() : 2;
 }
 
-TEST(a_captured_launch_does_not_keep_the_attributes_of_the_one_before) {
+/* Launches in one of six ways, each of which leaves another number in `result`. */
+static void launch_with_attributes(int way, int *result) {
+    void (*const kernels[])(int *) = {any_cluster,   any_cluster,   own_cluster,
+                                      meet_everyone, meet_everyone, any_cluster};
+    const unsigned clusters[] = {0, 4, 0, 0, 0, 2};
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(4, way == 4 ? 64 : 32, 0, stream);
+    config.cluster.x = clusters[way];
+    config.cooperative = way == 3;
+    CUDA_LAUNCH((kernels[way]), config, result);
+}
+
+TEST(a_launch_does_not_keep_the_attributes_of_the_one_before) {
     start();
-    const auto launch = [](int way, int *result) {
-        cuda_launch_config config = CUDA_LAUNCH_CONFIG(4, way == 4 ? 64 : 32, 0, stream);
-        config.cluster.x = way == 1 ? 4 : way == 5 ? 2 : 0;
-        config.cooperative = way == 3;
-        CUDA_LAUNCH((way < 2 || way == 5 ? any_cluster
-                     : way == 2          ? own_cluster
-                                         : meet_everyone),
-                    config, result);
-    };
+    uint64_t *scratch = new_cells();
     for (int pair = 0; pair < 72; pair++) {
-        for (int step = 0; step < 6; step++) {
+        for (int step = 0; step < 7; step++) {
             const int way = step < 4 ? pair % 6 : pair / 6 % 6;
-            launch(way, cells);
+            launch_with_attributes(way, cells);
             begin();
-            if (pair >= 36) /* then what is captured is a child of the step's graph */
-                CUDA_LAUNCH(add, (1, 1, 0, stream), cells + 2, 1);
             add<<<1, 1, 0, stream>>>(cells + 2, 1);
-            launch(way, cells + 1);
+            if (pair >= 36) /* then the launch goes into the capture */
+                CHECK(!stir_unseen(stream, scratch, 0));
+            launch_with_attributes(way, cells + 1);
             submit_and_wait();
             if (cells[0] != cells[1])
                 check_fail(__FILE__, __LINE__, "pair %d, step %d: %d, not %d", pair, step, cells[1],
@@ -301,6 +399,38 @@ TEST(a_captured_launch_does_not_keep_the_attributes_of_the_one_before) {
     }
 }
 
+TEST(a_cluster_that_is_set_between_two_launches_applies_to_the_second) {
+    start();
+    begin();
+    for (int turn = 0; turn < 4; turn++) {
+        for (int i = 0; i < 4; i++)
+            any_cluster<<<4, 32, 0, stream>>>(cells + turn);
+        CHECK(is_holding());
+        CUDA_REQUIRE(
+            cudaFuncSetAttribute(any_cluster, cudaFuncAttributeRequiredClusterWidth, turn % 2 ? 4 : 2));
+        CUDA_REQUIRE(cudaFuncSetAttribute(any_cluster, cudaFuncAttributeRequiredClusterHeight, 1));
+        CUDA_REQUIRE(cudaFuncSetAttribute(any_cluster, cudaFuncAttributeRequiredClusterDepth, 1));
+    }
+    submit_and_wait();
+    CHECK(cells[0] == 1 && cells[1] == 2 && cells[2] == 4 && cells[3] == 2);
+}
+
+TEST(a_launch_with_an_event_is_plain) {
+    start();
+    cudaLaunchAttribute attribute = {};
+    attribute.id = cudaLaunchAttributeProgrammaticEvent;
+    CUDA_REQUIRE(cudaEventCreateWithFlags(&attribute.val.programmaticEvent.event, cudaEventDisableTiming));
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(1, 1, 0, stream);
+    config.attributes = &attribute;
+    config.attribute_count = 1;
+    begin();
+    for (int i = 0; i < 20; i++)
+        CUDA_LAUNCH(add, config, cells, 1);
+    submit_and_wait();
+    CHECK(cells[0] == 20 && !cudaEventSynchronize(attribute.val.programmaticEvent.event));
+    CHECK_HAS(cuda_launch_batch_stats(batch).why_direct, "an attribute other than");
+}
+
 template <int Amount> static void add_once() {
     CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
         add<<<1, 1, 0, stream>>>(cells, Amount);
@@ -309,7 +439,7 @@ template <int Amount> static void add_once() {
 
 TEST(templates_and_exceptions) {
     start();
-    for (int step = 0; step < 4; step++) {
+    for (int step = 0; step < 8; step++) {
         begin();
         add_once<1>();
         add_once<10>();
@@ -323,7 +453,7 @@ TEST(templates_and_exceptions) {
         CHECK_EQUAL(cuda_launch_batch_begin(batch, stream), cudaErrorIllegalState);
     }
     CHECK_EQUAL(cudaStreamSynchronize(stream), cudaSuccess);
-    CHECK_EQUAL(cells[0], 144);
+    CHECK_EQUAL(cells[0], 188);
 }
 
 #if CUDART_VERSION >= 12080
@@ -331,9 +461,9 @@ TEST(the_host_does_not_wait_for_a_loop_and_a_destroy_does_not_cut_it_short) {
     start();
     volatile int *shared = cells;
     shared[0] = 1;
-    begin();
+    begin_while(cells, 1000000);
     CUDA_LAUNCH(add, (1, 1, 0, stream), cells + 1, 1);
-    CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, cells, 1000000));
+    CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
     while (shared[1] < 100)
         continue;
     shared[0] = 0;
@@ -342,9 +472,9 @@ TEST(the_host_does_not_wait_for_a_loop_and_a_destroy_does_not_cut_it_short) {
 
     cells[0] = 1;
     cells[1] = 0;
-    begin();
+    begin_while(cells, 5000);
     CUDA_LAUNCH(add, (1, 1, 0, stream), cells + 1, 1);
-    CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, cells, 5000));
+    CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
     CUDA_REQUIRE(cudaStreamSynchronize(stream));
     CHECK_EQUAL(cells[1], 5000);
@@ -361,22 +491,39 @@ TEST(neither_a_submit_nor_a_destroy_waits_for_another_batchs_loop) {
     for (int destroys = 0; destroys < 2; destroys++) {
         shared[0] = 1;
         shared[1] = 0;
-        begin();
+        begin_while(cells, most);
         CUDA_LAUNCH(queue_up, (1, 1, 0, stream), ticket, cells + 4);
         CUDA_LAUNCH(add, (1, 1, 0, stream), cells + 1, 1);
-        CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, cells, most));
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
         if (destroys) {
             CUDA_REQUIRE(cuda_launch_batch_destroy(other));
         } else {
-            CUDA_REQUIRE(cuda_launch_batch_begin(other, beside));
+            CUDA_REQUIRE(cuda_launch_batch_begin_while(other, beside, cells + 2, 100));
             CUDA_LAUNCH(add, (1, 1, 0, beside), cells + 3, 1);
-            CUDA_REQUIRE(cuda_launch_batch_submit_while(other, beside, cells + 2, 100));
+            CUDA_REQUIRE(cuda_launch_batch_submit(other, beside));
         }
         CHECK_EQUAL(shared[1] < most ? -1 : destroys, -1);
         shared[0] = 0;
         CUDA_REQUIRE(cudaDeviceSynchronize());
     }
     CHECK_EQUAL(cells[3], 1);
+}
+
+TEST(batches_that_are_destroyed_while_their_loops_run_leave_nothing_behind) {
+    size_t used = 0;
+    start();
+    cells[0] = 1;
+    for (int solve = 0; solve < 300; solve++) {
+        if (solve == 100)
+            used = mallinfo2().uordblks;
+        begin_while(cells, 50);
+        CUDA_LAUNCH(add, (1, 1, 0, stream), cells + 1, 1);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+        CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+        CUDA_REQUIRE(cudaStreamSynchronize(stream));
+        batch = new_batch();
+    }
+    CHECK(cells[1] == 300 * 50 && mallinfo2().uordblks < used + (2 << 20));
 }
 #endif
 

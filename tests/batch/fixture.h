@@ -15,18 +15,29 @@ static u64 *counts;
 #define SUBMIT() CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream))
 #define STATS cuda_launch_batch_stats(batch)
 
-static inline void start(void) {
+static inline void start_on_stream_0(void) {
     prepare();
     prepare_mixers();
     batch = new_batch();
-    CUDA_REQUIRE(cudaStreamCreate(&stream));
     CUDA_REQUIRE(cudaMallocHost((void **)&counts, 4096));
     memset(counts, 0, 4096);
 }
 
+static inline void start(void) {
+    start_on_stream_0();
+    CUDA_REQUIRE(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+}
+
 static inline void count(int which) { CUDA_LAUNCH(bump, (1, 1, 0, stream), &counts[which]); }
 
-/* The bare wait also shows that the stream is no longer captured. */
+/* Adds RUN to counts[0], by enough launches that the last are being held. */
+enum { RUN = 12 };
+static inline void hold(void) {
+    for (int i = 0; i < RUN; i++)
+        count(0);
+    CHECK(is_holding());
+}
+
 static inline u64 counted(int which) {
     CHECK_EQUAL(cudaStreamSynchronize(stream), cudaSuccess);
     return counts[which];

@@ -1,5 +1,3 @@
-/* A failure here is the step's too, so the submit reports it. */
-#define CUDA_LAUNCH_ON_ERROR(status, message) (void)(message)
 #include "foreign.h"
 #include "check.h"
 
@@ -34,29 +32,29 @@ static void create(void) {
     CUDA_FOR_ALL((i), (SIDE * CELLS), (matrix), { matrix[i] = (float)(i % 7); });
 }
 
-/* One handle and one workspace serve all lanes. Every other program has no workspace. */
+/* One handle and one workspace serve all lanes. Every fourth program has no workspace. */
 void foreign_restart(cudaStream_t stream) {
     static unsigned runs;
     if (!blas)
         create();
     CHECK(!cublasSetStream(blas, stream) && !cufftSetStream(fft, stream) &&
           !curandSetStream(generator, stream));
-    CHECK(runs++ / 2 % 2 || !cublasSetWorkspace(blas, workspace, WORKSPACE));
+    CHECK(runs++ / 2 % 4 == 0 || !cublasSetWorkspace(blas, workspace, WORKSPACE));
     CHECK(!curandSetGeneratorOffset(generator, 0) && !curandGenerateUniform(generator, vectors, CELLS));
 }
 
 static void call_library(unsigned kind, float *in, float *out, float factor) {
     const float zero = 0;
     if (kind == GEMV) {
-        (void)cublasSgemv(blas, CUBLAS_OP_T, CELLS, SIDE, &factor, matrix, CELLS, in, 1, &zero, out, 1);
+        CHECK(!cublasSgemv(blas, CUBLAS_OP_T, CELLS, SIDE, &factor, matrix, CELLS, in, 1, &zero, out, 1));
     } else if (kind == DOT) {
-        (void)cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE);
-        (void)cublasSdot(blas, CELLS, in, 1, matrix, 1, out);
-        (void)cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_HOST);
+        CHECK(!cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE));
+        CHECK(!cublasSdot(blas, CELLS, in, 1, matrix, 1, out));
+        CHECK(!cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_HOST));
     } else if (kind == FFT) {
-        (void)cufftExecC2C(fft, (cufftComplex *)in, (cufftComplex *)out, CUFFT_FORWARD);
+        CHECK(!cufftExecC2C(fft, (cufftComplex *)in, (cufftComplex *)out, CUFFT_FORWARD));
     } else {
-        (void)curandGenerateUniform(generator, out, CELLS);
+        CHECK(!curandGenerateUniform(generator, out, CELLS));
     }
 }
 
@@ -78,7 +76,7 @@ uint64_t foreign_act(unsigned kind, cudaStream_t stream, unsigned row, uint64_t 
     } else if (kind == BOUND_KERNEL) {
         CUDA_LAUNCH(quintuple, (1, 1, 0, stream), cells, value);
     } else {
-        (void)elsewhere_stir(stream, cells, value);
+        CHECK(!elsewhere_stir(stream, cells, value));
     }
     return seen;
 }

@@ -24,7 +24,8 @@ void foreign_restart(cudaStream_t stream);
 /* Mixes something into one row's cells, and returns what the host saw. */
 uint64_t foreign_act(unsigned kind, cudaStream_t stream, unsigned row, uint64_t *cells, uint64_t value);
 
-static inline int foreign_waits(unsigned kind) { return kind == REDUCE_INTO_NUMBER; }
+/* Whether a loop on the device can have that kind. cuRAND moves on in its sequence on the host. */
+static inline int foreign_can_repeat(unsigned kind) { return kind != REDUCE_INTO_NUMBER && kind != RANDOM; }
 
 /* From the shared library, which has its own cudart. */
 cudaError_t elsewhere_stir(cudaStream_t stream, uint64_t *cells, uint64_t by);

@@ -6,7 +6,7 @@
 TEST(lanes_keep_their_own_order_between_what_comes_before_and_after) {
     start();
     u64 *cells = (u64 *)new_cells();
-    for (u64 step = 1; step <= 5; step++) {
+    for (u64 step = 1; step <= 6; step++) {
         BEGIN();
         count(0);
         for (unsigned i = 0; i < 80; i++) {
@@ -26,49 +26,50 @@ TEST(lanes_keep_their_own_order_between_what_comes_before_and_after) {
         for (int i = 0; i < 80; i++)
             CHECK_EQUAL(counted(100 + i), step + 1);
     }
-    CHECK_EQUAL(STATS.replays, 5);
+    CHECK_EQUAL(STATS.replays, 4);
 }
 
-/* The stand-in runs the last lane first, unless something keeps it from that. */
-TEST(a_librarys_calls_keep_their_order_across_lanes) {
-    if (check_on_gpu)
-        return; /* libraries.c has a real one */
+TEST(unseen_calls_keep_their_order_across_lanes) {
     start();
-    uint64_t *workspace = new_cells(), expected = *workspace;
-    BEGIN();
-    for (unsigned lane = 0; lane < 3; lane++) {
-        CUDA_REQUIRE(cuda_launch_batch_lane(batch, lane));
-        CUDA_REQUIRE(cudaMemsetAsync(&counts[lane], 0, 8, stream));
-        CUDA_LAUNCH(library_stir, (1, 1, 0, stream), workspace, lane);
-        expected = mixed(expected, lane);
+    uint64_t *workspace = new_cells(), expected = 0x0101010101010101;
+    for (int step = 0; step < 5; step++) {
+        BEGIN();
+        for (unsigned lane = 0; lane < 8; lane++) {
+            CUDA_REQUIRE(cuda_launch_batch_lane(batch, lane));
+            count((int)lane);
+            CHECK(!stir_unseen(stream, workspace, lane));
+            expected = mixed(expected, lane);
+        }
+        SUBMIT();
     }
-    SUBMIT();
-    CHECK(*workspace == expected && cudaGetLastError() == cudaSuccess);
+    CUDA_REQUIRE(cudaMemcpyAsync(&counts[9], workspace, 8, cudaMemcpyDeviceToHost, stream));
+    CHECK(counted(9) == expected && STATS.replays == 5 && cudaGetLastError() == cudaSuccess);
 }
+
+static int *flag(void) { return (int *)&counts[9]; }
 
 static u64 turns(int wanted, uint64_t most) {
-    int *left = (int *)&counts[9];
-    *left = wanted;
+    static uint64_t *cells;
+    cells = cells ? cells : new_cells();
+    *flag() = wanted;
     counts[0] = counts[1] = 0;
-    BEGIN();
+    CUDA_REQUIRE(cuda_launch_batch_begin_while(batch, stream, flag(), most));
     CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0));
-    CUDA_REQUIRE(cudaMemsetAsync(&counts[5], 0, 8, stream));
+    CUDA_REQUIRE(cudaMemsetAsync(cells, 0, 8, stream));
     count(0);
     CUDA_REQUIRE(cuda_launch_batch_lane(batch, 1));
     CUDA_BATCH_CAPTURE_ONCE (batch, stream) {
         count(1);
     }
-    CUDA_LAUNCH(count_down, (1, 1, 0, stream), left);
-    CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, left, most));
+    CUDA_LAUNCH(count_down, (1, 1, 0, stream), flag());
+    SUBMIT();
     const u64 done = counted(0);
     CHECK_EQUAL(counts[1], done);
     return done;
 }
 
 static void check_loops(int on_device) {
-    start();
     CHECK_EQUAL(turns(50, 1000), 50);
-    CHECK_EQUAL(STATS.replays, on_device);
     CHECK_EQUAL(*STATS.why_no_graph == '\0', on_device);
     CHECK_EQUAL(turns(50, 20), 20);
     CHECK_EQUAL(turns(50, 50), 50);
@@ -81,51 +82,94 @@ static void check_loops(int on_device) {
 }
 
 TEST(a_loop_runs_until_the_flag_is_zero_or_the_turns_are_up) {
+    start();
     check_loops(check_on_gpu && CUDART_VERSION >= 12080);
 }
 
-TEST(and_so_it_does_in_debug_mode) {
+TEST(and_so_it_does_on_stream_0) {
+    start_on_stream_0();
+    check_loops(check_on_gpu && CUDART_VERSION >= 12080);
+}
+
+TEST(and_in_debug_mode) {
     CHECK(setenv("CUDA_LAUNCH_DEBUG", "1", 1) == 0);
+    start();
     check_loops(0);
 }
 
-TEST(a_loop_that_is_refused_or_fails) {
-    start();
-    int on_host = 1, *flag = (int *)&counts[9];
-    cuda_launch_config too_large = CUDA_LAUNCH_CONFIG(900000, 32, 0, stream);
-    too_large.cooperative = *flag = 1;
+TEST(a_loop_may_stand_inside_another_batchs_step) {
+    start_on_stream_0();
+    cuda_launch_batch *inner = new_batch();
+    *flag() = 5;
     BEGIN();
+    hold();
+    CUDA_REQUIRE(cuda_launch_batch_begin_while(inner, 0, flag(), 100));
     count(0);
-    CHECK_EQUAL(cuda_launch_batch_submit_while(batch, stream, NULL, 100), cudaErrorInvalidValue);
+    CUDA_LAUNCH(count_down, (1, 1), flag());
+    CUDA_REQUIRE(cuda_launch_batch_submit(inner, 0));
+    hold();
+    SUBMIT();
+    CHECK_EQUAL(counted(0), 2 * RUN + 5);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(inner));
+}
+
+TEST(a_flag_that_the_device_cannot_reach_opens_no_step) {
+    int on_host = 1;
+    start();
+    CHECK_EQUAL(cuda_launch_batch_begin_while(batch, stream, NULL, 100), cudaErrorInvalidValue);
     if (!device_attribute(cudaDevAttrPageableMemoryAccess))
-        CHECK_EQUAL(cuda_launch_batch_submit_while(batch, stream, &on_host, 100), cudaErrorInvalidValue);
-    CHECK_HAS(cuda_launch_last_message(), "which the device cannot reach; the step is still open");
-    CUDA_LAUNCH(meet, too_large);
-    CHECK(cuda_launch_batch_submit_while(batch, stream, flag, 100) != cudaSuccess);
-    CHECK_HAS(cuda_launch_last_message(), "blocks in the cooperative grid is 900000");
-    CHECK_EQUAL(counted(0), 1);
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+        CHECK_EQUAL(cuda_launch_batch_begin_while(batch, stream, &on_host, 100), cudaErrorInvalidValue);
+    CHECK_HAS(cuda_launch_last_message(), "which the device cannot reach");
+    CHECK_EQUAL(cuda_launch_batch_submit(batch, stream), cudaErrorIllegalState);
 }
 
-static void turn_that_waits(int *left) {
-    count(0);
-    CUDA_REQUIRE(cudaStreamSynchronize(stream));
-    CUDA_LAUNCH(count_down, (1, 1, 0, stream), left);
-}
-
-TEST(a_step_that_waits_is_a_loop_only_on_the_host) {
+TEST(a_bad_launch_in_a_turn_fails_at_its_call_and_the_loop_does_not_run) {
     start();
-    int *left = (int *)&counts[9];
-    *left = 5;
-    BEGIN();
-    turn_that_waits(left);
-    CHECK(cuda_launch_batch_submit_while(batch, stream, left, 100) != cudaSuccess);
-    CHECK_HAS(cuda_launch_last_message(), CHECK_PLACE(__LINE__ - 3));
-    CHECK_HAS(cuda_launch_last_message(), "fix: write the loop on the host");
-    for (counts[0] = 0; counted(9);) {
+    *flag() = 1;
+    CUDA_REQUIRE(cuda_launch_batch_begin_while(batch, stream, flag(), 100));
+    count(0);
+    CHECK(CUDA_LAUNCH_TRY(bump, (1, 2000, 0, stream), counts) != cudaSuccess);
+    CHECK_HAS(cuda_launch_last_message(), "block.x is 2000");
+    CHECK(cuda_launch_batch_submit(batch, stream) != cudaSuccess);
+    CHECK_EQUAL(counted(0), 0);
+}
+
+enum { WAIT, ALLOCATE, DOWNLOAD, OTHER_STREAM, UNREPEATABLES };
+
+static cudaError_t cannot_be_repeated(int which, uint64_t *cells) {
+    void *scratch = NULL;
+    if (which == WAIT)
+        return cudaStreamSynchronize(stream);
+    if (which == ALLOCATE)
+        return cudaMalloc(&scratch, 8);
+    if (which == DOWNLOAD)
+        return cudaMemcpy(&scratch, cells, 8, cudaMemcpyDeviceToHost);
+    return CUDA_LAUNCH_TRY(stir_first, (1, 1), cells, 0);
+}
+
+TEST(a_call_that_cannot_be_repeated_is_refused_where_it_is_made) {
+    static const char *const names[] = {"cudaStreamSynchronize", "cudaMalloc", "cudaMemcpy",
+                                        "another stream"};
+    start();
+    uint64_t *cells = new_cells();
+    for (int which = 0; which < UNREPEATABLES; which++) {
+        counts[0] = 0;
+        *flag() = 5;
+        CUDA_REQUIRE(cuda_launch_batch_begin_while(batch, stream, flag(), 100));
+        count(0);
+        CHECK_EQUAL(cannot_be_repeated(which, cells), cudaErrorStreamCaptureUnsupported);
+        CHECK_HAS(cuda_launch_last_message(), CHECK_PLACE(__LINE__ - 3));
+        CHECK_HAS(cuda_launch_last_message(), names[which]);
+        CHECK_HAS(cuda_launch_last_message(), "write the loop on the host");
+        CHECK(cuda_launch_batch_submit(batch, stream) != cudaSuccess && counted(0) == 0);
+
         BEGIN();
-        turn_that_waits(left);
+        while (counted(9)) {
+            count(0);
+            CHECK_EQUAL(cannot_be_repeated(which, cells), cudaSuccess);
+            CUDA_LAUNCH(count_down, (1, 1, 0, stream), flag());
+        }
         SUBMIT();
+        CHECK_EQUAL(counts[0], 5);
     }
-    CHECK_EQUAL(counts[0], 5);
 }

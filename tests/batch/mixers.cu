@@ -25,14 +25,14 @@ __global__ void fold(uint64_t *cells, const uint64_t *other, salt salt) {
 }
 CUDA_KERNEL_EXPORT(fold);
 
-__global__ void library_stir(uint64_t *cells, uint64_t by) { *cells = mixed(*cells, by); }
-CUDA_KERNEL_EXPORT(library_stir);
+__global__ void stir_first(uint64_t *cells, uint64_t by) { *cells = mixed(*cells, by); }
+CUDA_KERNEL_EXPORT(stir_first);
 
 __global__ void count_down(int *left) { --*left; }
 CUDA_KERNEL_EXPORT(count_down);
 
-void stir_by_chevrons(cudaStream_t stream, uint64_t *cells, uint64_t by) {
-    stir<<<3, 64, 0, stream>>>(cells, by);
+void stir_by_chevrons(cudaStream_t stream, unsigned threads, uint64_t *cells, uint64_t by) {
+    stir<<<3, threads, 0, stream>>>(cells, by);
 }
 
 template <int Times> __global__ void stir_times(uint64_t *cells, uint64_t by) {

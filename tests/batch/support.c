@@ -1,6 +1,37 @@
+#define _POSIX_C_SOURCE 200809L
 #include "check.h"
-#include "mixers.h"
 #include "standin.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+__thread long allocations, failing_allocation;
+__thread size_t bytes_allocated;
+
+static int may_allocate(size_t bytes) {
+    bytes_allocated += bytes;
+    return ++allocations != failing_allocation;
+}
+
+#define malloc(size) (may_allocate(size) ? malloc(size) : NULL)
+#define calloc(count, size) (may_allocate((count) * (size)) ? calloc(count, size) : NULL)
+#define realloc(old, size) (may_allocate(size) ? realloc(old, size) : NULL)
+#define CUDA_LAUNCH_IMPLEMENTATION
+#define CULI_TEST_CLOCK
+#include "mixers.h"
+
+enum test_clock test_clock;
+
+culi_time culi_now(void) {
+    struct timespec now;
+    if (test_clock == CLOCK_STANDS_STILL)
+        return 0;
+    if (test_clock == CLOCK_OF_STANDIN)
+        return standin_time();
+    CHECK(clock_gettime(CLOCK_MONOTONIC, &now) == 0);
+    return ((culi_time)now.tv_sec % 1000000 * 1000000000 + now.tv_nsec) *
+           (test_clock == CLOCK_RUNS_FAST ? 50 : 1);
+}
 
 /* Only the first cell, which is enough to tell orders and values apart. */
 static uint64_t how(const struct standin_launch *launch) {
@@ -23,7 +54,7 @@ static void fold_on_host(const struct standin_launch *launch) {
     *cells = mixed(*cells, *other + salt->large * (uint64_t)salt->small + how(launch));
 }
 
-static void library_stir_on_host(const struct standin_launch *launch) {
+static void stir_first_on_host(const struct standin_launch *launch) {
     uint64_t *cells = *(uint64_t **)launch->arguments[0];
     *cells = mixed(*cells, *(uint64_t *)launch->arguments[1]);
 }
@@ -33,9 +64,10 @@ static void count_down_on_host(const struct standin_launch *launch) { --**(int *
 void prepare_mixers(void) {
     if (check_on_gpu)
         return;
+    standin.order_seed = 1;
     STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(stir), 8, 8)->body = stir_on_host;
     STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(fold), 8, 8, 16)->body = fold_on_host;
-    STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(library_stir), 8, 8)->body = library_stir_on_host;
+    STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(stir_first), 8, 8)->body = stir_first_on_host;
     STANDIN_DESCRIBE(CUDA_KERNEL_HANDLE(count_down), 8)->body = count_down_on_host;
 }
 
@@ -50,5 +82,16 @@ uint64_t *new_cells(void) {
 cuda_launch_batch *new_batch(void) {
     cuda_launch_batch *batch;
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+    batch->rhythm.launches = CULI_WARM_UP_LAUNCHES;
+    batch->payoff.gpu_keeps_up = 1;
     return batch;
+}
+
+cudaError_t stir_unseen(cudaStream_t stream, uint64_t *cells, uint64_t by) {
+    void *arguments[] = {(void *)&cells, &by};
+    const cudaError_t status = __real_cudaLaunchKernel(CUDA_KERNEL_HANDLE(stir_first), CUDA_DIM3(1),
+                                                       CUDA_DIM3(1), arguments, 0, stream);
+    if (status != cudaSuccess)
+        (void)__real_cudaGetLastError();
+    return status;
 }

@@ -1,15 +1,16 @@
 # The targets bench (on a GPU) and bench_host build the benchmarks and run them. Nothing here is a test.
 add_subdirectory(inline)
+find_package(Threads REQUIRED)
 
 add_library(measure STATIC measure.c)
 target_link_libraries(measure PUBLIC cuda_launch::cuda_launch)
 
 add_executable(bench_batch batch.cu)
-target_link_libraries(bench_batch PRIVATE measure)
+target_link_libraries(bench_batch PRIVATE measure cuda_launch::batch Threads::Threads)
 
 if(TARGET decode_model)
   add_executable(bench_loops loops.cu)
-  target_link_libraries(bench_loops PRIVATE measure decode_model)
+  target_link_libraries(bench_loops PRIVATE measure decode_model cuda_launch::batch)
   set(loops bench_loops)
 endif()
 

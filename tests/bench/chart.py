@@ -1,6 +1,6 @@
 """Usage: chart.py LOG... > docs/speed.svg
 
-Draws the README's chart from what bench_launch, bench_batch and bench_loops printed, in one file or several.
+Draws the README's chart from what bench_launch and bench_batch printed, in one file or several.
 """
 import fileinput
 import html
@@ -16,9 +16,9 @@ GROUPS = {
         ("CUDA_LAUNCH", True, r"CUDA_LAUNCH +(\d+)"),
     ],
     "A loop of 100 small kernels: time for each, until the GPU has finished": [
-        ("chevrons", False, r"same, in flight +100 +(\d+)"),
-        ("a hand-written graph", False, r"same, in flight +100 +\d+ +(\d+)"),
-        ("a batch", True, r"same, in flight +100 +\d+ +\d+ +(\d+)"),
+        ("chevrons", False, r"100 launches a step +(\d+)"),
+        ("a hand-written graph", False, r"100 launches a step +\d+ +(\d+)"),
+        ("a batch", True, r"100 launches a step +\d+ +\d+ +(\d+)"),
         ("a batch in 10 lanes", True, r"10 lanes +\d+ +\d+ +(\d+)"),
     ],
 }

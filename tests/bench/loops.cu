@@ -1,25 +1,19 @@
-/* Lanes, inline loops, the decoder and the solver, beside plain launches and the best hand-written graph for
- * the same work. */
+/* Inline loops, the decoder and the solver, beside plain launches and the best hand-written graph for the
+ * same work. They use cuBLAS, and so a stream of their own. */
 #include "../../examples/poisson/kernels.cu" // NOLINT(bugprone-suspicious-include): the example's solver is the work
-#include "measure.h"
+#include "compare.hpp"
 #include "model.h"
 
 #include <cublas_v2.h>
-#include <cuda_launch_batch.h>
 #include <cuda_launch_inline.h>
-#include <functional>
-#include <vector>
 
 namespace {
 
 constexpr int n = 1024, kernels = 100, steps = 50;
-using function = std::function<void()>;
 
 cudaStream_t stream;
 cublasHandle_t blas;
-cuda_launch_batch *batch;
 float *memory;
-unsigned tick;
 
 void require(cublasStatus_t status) {
     if (status != CUBLAS_STATUS_SUCCESS)
@@ -55,77 +49,6 @@ cudaGraphExec_t instantiate(cudaGraph_t graph) {
 void begin() { CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream)); }
 void submit() { CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream)); }
 
-function as_a_step(const function &work) {
-    return [=] {
-        begin();
-        work();
-        submit();
-    };
-}
-
-function repeated(const function &step, int times = steps) {
-    return [=] {
-        for (int i = 0; i < times; i++, tick++)
-            step();
-    };
-}
-
-/* The peer is the fastest of those given, if there are any. `units` are the launches or turns in one run. */
-void report(const char *name, const function &plain, const function &batched,
-            const std::vector<function> &peers, const std::function<double()> &units) {
-    static std::vector<function> all;
-    void (*const runs[])() = {[] { all[0](); }, [] { all[1](); }, [] { all[2](); }, [] { all[3](); },
-                              [] { all[4](); }, [] { all[5](); }, [] { all[6](); }};
-    all = {plain, batched};
-    all.insert(all.end(), peers.begin(), peers.end());
-    std::vector<way> ways;
-    ways.reserve(all.size());
-    for (size_t i = 0; i < all.size(); i++)
-        ways.push_back({"", runs[i], 0, 0});
-    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
-    measure(ways.data(), int(ways.size()), 31);
-    const cuda_launch_batch_counters counters = cuda_launch_batch_stats(batch);
-    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
-    double peer = 0;
-    for (size_t i = 2; i < ways.size(); i++)
-        peer = peer > 0 && peer < ways[i].finish ? peer : ways[i].finish;
-    const double each = units();
-    printf("%-36s %8.0f %8.0f %8.0f %8.0f | %6.2f %6.3f %s %s\n", name, ways[0].finish / each, peer / each,
-           ways[1].finish / each, ways[1].host / each, ways[0].finish / ways[1].finish,
-           peer > 0 ? ways[1].finish / peer : 0, counters.why_no_graph, counters.why_no_skip);
-}
-
-void lanes(const char *name, int count) {
-    std::vector<function> peers;
-    for (const int width : {10, 13, 16, 20, 25}) { /* by hand, folded in each of these ways */
-        cudaGraph_t graph;
-        std::vector<cudaGraphNode_t> last(size_t(width), nullptr);
-        CUDA_REQUIRE(cudaGraphCreate(&graph, 0));
-        for (int i = 0; i < kernels; i++) {
-            int size = n;
-            float a = 0, *x = row(0), *y = row(1 + i % count);
-            void *arguments[] = {&size, &a, &x, &y};
-            const cudaKernelNodeParams node = {
-                reinterpret_cast<void *>(saxpy), 4, 256, 0, arguments, nullptr};
-            cudaGraphNode_t &end = last[size_t(i % count % width)], before = end;
-            CUDA_REQUIRE(cudaGraphAddKernelNode(&end, graph, &before, before != nullptr, &node));
-        }
-        peers.push_back(
-            repeated([exec = instantiate(graph)] { CUDA_REQUIRE(cudaGraphLaunch(exec, stream)); }));
-    }
-    const auto plain = [=] {
-        for (int i = 0; i < kernels; i++)
-            saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1 + i % count));
-    };
-    const function batched = as_a_step([=] {
-        for (int i = 0; i < kernels; i++) {
-            cuda_launch_batch_lane(batch, unsigned(i % count));
-            CUDA_LAUNCH(saxpy, (4, 256, 0, stream), n, 0, row(0), row(1 + i % count));
-        }
-    });
-    report(name, repeated(plain), repeated(batched), peers, [] { return steps * kernels; });
-}
-
 /* By hand, a step that is captured again. */
 void update_and_launch(cudaGraphExec_t exec, const function &work) {
     cudaGraphExecUpdateResultInfo result;
@@ -134,15 +57,6 @@ void update_and_launch(cudaGraphExec_t exec, const function &work) {
     CUDA_REQUIRE(cudaGraphLaunch(exec, stream));
     CUDA_REQUIRE(cudaGraphDestroy(graph));
 }
-
-function recaptured(const function &work) {
-    return repeated([=, exec = instantiate(capture(work))] { update_and_launch(exec, work); });
-}
-
-void captured(const char *name, const function &work, int launches) {
-    report(name, repeated(work), repeated(as_a_step(work)), {recaptured(work)},
-           [=] { return steps * launches; });
-} // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of std::function
 
 /* The peer is a step of CUDA_LAUNCH with the same kernel. */
 void inline_loops() {
@@ -156,8 +70,8 @@ void inline_loops() {
         for (int i = 0; i < kernels; i++)
             CUDA_LAUNCH(saxpy, (4, 256, 0, stream), n, 0, row(0), row(1));
     };
-    report("100 inline loops", repeated(loops), repeated(as_a_step(loops)), {repeated(as_a_step(launches))},
-           [] { return steps * kernels; });
+    report("100 inline loops", repeated(loops, steps), repeated(as_a_step(stream, loops), steps),
+           {repeated(as_a_step(stream, launches), steps)}, [] { return steps * kernels; });
 }
 
 /* The first row's peer captures and updates each token by hand. The others' is a frozen graph of the middle
@@ -179,15 +93,6 @@ void decoder() {
         begin();
         forward(&decoder, position);
         submit();
-    };
-    const auto by_layers = [](int position) {
-        model_embed(&decoder, position);
-        for (int layer = 0; layer < LAYERS; layer++) {
-            begin();
-            model_layer(&decoder, layer, position);
-            submit();
-        }
-        model_pick(&decoder, position);
     };
     const auto with_blocks = [](int position) {
         begin();
@@ -218,7 +123,8 @@ void decoder() {
            [] { return steps; });
     compare("a token, in flight, with blocks", with_blocks, false);
     compare("a token, waiting", unchanged, true);
-    compare("a token, waiting, a step a layer", by_layers, true);
+    report("a token, waiting, lines round the loop", text(plain, true), as_a_step(stream, text(plain, true)),
+           {text(frozen, true)}, [] { return steps; });
     compare("a token, waiting, with blocks", with_blocks, true);
     model_destroy(&decoder);
 }
@@ -261,9 +167,9 @@ void solver() {
     };
     const auto batched = [=] {
         restart();
-        begin();
+        CUDA_REQUIRE(cuda_launch_batch_begin_while(batch, stream, &s->go_on, 5000));
         turn();
-        CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, stream, &s->go_on, 5000));
+        submit();
     };
     plain();
     cudaGraph_t graph, body;
@@ -325,35 +231,27 @@ int main() { // NOLINT(bugprone-exception-escape): running out of memory may end
     CUDA_REQUIRE(cudaMemset(memory, 0x2C, 128 << 20));
     require(cublasCreate(&blas));
     require(cublasSetStream(blas, stream));
-    printf("%-36s %8s %8s %8s %8s | %6s %6s\n", "ns a launch, token or turn", "plain", "peer", "batch",
-           "its host", "gain", "/ peer");
-    lanes("10 lanes", 10);
-    lanes("100 lanes", 100);
+    print_heading();
     inline_loops();
-    captured(
-        "chevrons, all changing",
-        [] {
-            for (int i = 0; i < kernels; i++)
-                saxpy<<<4, 256, 0, stream>>>(n - int(tick % 2), float(tick % 9) / 1024, row(int(tick % 2)),
-                                             row(int(1 - tick % 2)));
-        },
-        kernels);
     decoder();
     require(cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE));
-    const auto dot = [] { require(cublasSdot(blas, 65536, row(1024), 1, row(1024), 1, row(1))); };
-    dot();
-    captured("a cublasSdot with no workspace", dot, 1);
+    const function dot = [] {
+        saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1));
+        require(cublasSdot(blas, 65536, row(1024), 1, row(1024), 1, row(2)));
+    };
+    report("a cublasSdot with no workspace", repeated(dot, 500), as_a_step(stream, repeated(dot, 500)), {},
+           [] { return 500; });
     require(cublasSetWorkspace(blas, row(24 << 10), 32 << 20));
     solver();
-    footprint("100,000 steps with a block", 10000, 100000, as_a_step([] {
+    footprint("100,000 steps with a block", 10000, 100000, as_a_step(stream, [] {
                   CUDA_LAUNCH(saxpy, (4, 256, 0, stream), n - int(tick % 2), 0, row(0), row(1));
                   CUDA_BATCH_CAPTURE_ONCE (batch, stream, tick % 2) {
                       saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1));
                   }
                   saxpy<<<4, 256, 0, stream>>>(n, 0, row(0), row(1));
               }));
-    footprint("a step of 10,000 launches", 0, 3, as_a_step([] {
-                  for (int i = 0; i < 10000; i++)
+    footprint("a step of 1,000,000 launches", 0, 1, as_a_step(stream, [] {
+                  for (int i = 0; i < 1000000; i++)
                       CUDA_LAUNCH(saxpy, (4, 256, 0, stream), n, 0, row(0), row(1));
               }));
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: run.sh CONSUMER PROGRAM
 #
-# Copies a consumer and examples/saxpy into a folder outside the checkout, runs the consumer's build.sh there, and
+# Copies a consumer, examples/saxpy and batch.c into a folder outside the checkout, runs the consumer's build.sh there, and
 # keeps the `app` that it makes as PROGRAM. Needs $CHECKOUT and $CUDA_HOME.
 set -euo pipefail
 consumer=$CHECKOUT/tests/consumers/$1
@@ -26,7 +26,7 @@ install_at() {
 
 mkdir "$scratch/consumer"
 cd "$scratch/consumer"
-cp "$CHECKOUT"/examples/saxpy/{kernels.h,kernels.cu,main.c} .
+cp "$CHECKOUT"/examples/saxpy/{kernels.h,kernels.cu,main.c} "$CHECKOUT/tests/consumers/batch.c" .
 cp -R "$consumer/." .
 rm -f "$program"
 set -x

@@ -10,7 +10,7 @@ add_check(recipe_fallback STANDIN GPU SOURCES fallback.c "${recipes}/fallback.c"
 
 if(TARGET CUDA::cublas)
   add_executable(recipe_blas "${recipes}/blas.c")
-  target_link_libraries(recipe_blas PRIVATE recipe_kernels CUDA::cublas)
+  target_link_libraries(recipe_blas PRIVATE recipe_kernels cuda_launch::batch CUDA::cublas)
   add_gpu_test(recipe_blas.gpu $<TARGET_FILE:recipe_blas>)
 else()
   add_skipped_test(recipe_blas.gpu "it needs cuBLAS")

@@ -8,11 +8,11 @@ Made-up <GPU>, cudart 13000, driver 13000
 chevrons, cudaGetLastError       4000      1.000     1.050
 CUDA_LAUNCH                      3000      0.750     0.790
 CUDA_LAUNCH, timed again         3100      0.775     0.810
-same, in flight           10       11       12       13       14 |    0.85   1.083     1.0   1.000
-same, in flight          100     3600     1000     1200       80 |    3.00   1.200    45.0   1.000
-same, in flight         1000       21       22       23       24 |    0.91   1.045     1.0   1.000
-10 lanes                                 4400      300      200       90 |  22.00  0.667
-100 lanes                                4400       31       32       33 | 137.50  1.032
+10 launches a step                         11       12       13 |   0.85  1.083
+100 launches a step                      3600     1000     1200 |   3.00  1.200
+100 launches a step, new arguments         21       22       23 |   0.91  1.045
+10 lanes                                 4400      300      200 |  22.00  0.667
+100 lanes                                4400       31       32 | 137.50  1.032
 """
 
 

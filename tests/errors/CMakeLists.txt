@@ -4,7 +4,7 @@ target_sources(errors.standin PRIVATE profile_bounds.c text.c)
 add_check(unloadable GPU SOURCES unloadable.cu)
 set_target_properties(unloadable_objects PROPERTIES CUDA_ARCHITECTURES 75-real)
 
-add_check(profile STANDIN GPU SOURCES profile.cu)
+add_check(profile STANDIN GPU SOURCES profile.cu LIBRARIES cuda_launch::batch)
 set_tests_properties(profile.gpu PROPERTIES RUN_SERIAL ON)
 
 add_library(exit_elsewhere SHARED exit_elsewhere.cpp)

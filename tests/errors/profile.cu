@@ -49,6 +49,7 @@ static void known_work() {
     for (int step = 0; step < 10; step++) {
         CUDA_LAUNCH(linger, (1, 1), 1);
         CUDA_REQUIRE(cuda_launch_batch_begin(batch, cudaStreamPerThread));
+        CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0)); /* so that even a short step is held */
         for (int i = 0; i < 3; i++)
             CUDA_LAUNCH(linger, (1, 1, 0, cudaStreamPerThread), 1);
         CUDA_REQUIRE(cuda_launch_batch_submit(batch, cudaStreamPerThread));

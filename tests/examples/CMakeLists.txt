@@ -10,7 +10,7 @@ endif()
 
 if(TARGET decode)
   add_gpu_test(example.decode $<TARGET_FILE:decode>)
-  add_check(decoder GPU SOURCES decode.c LIBRARIES decode_model)
+  add_check(decoder GPU SOURCES decode.c LIBRARIES decode_model cuda_launch::batch)
   add_test(NAME example.decode.no_gpu COMMAND decode)
   set_tests_properties(example.decode.no_gpu PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1
                                                         PASS_REGULAR_EXPRESSION "^The decoder was NOT run")

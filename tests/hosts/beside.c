@@ -18,18 +18,22 @@
 CUDA_KERNEL(fill, float *values, int count);
 CUDA_SYMBOL(table);
 
-const void *use_everything(float *values, cuda_launch_batch *batch);
+const void *use_everything(float *values);
 
-const void *use_everything(float *values, cuda_launch_batch *batch) {
+const void *use_everything(float *values) {
     cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_DIM3(1, 2), 32);
     config.cooperative = 1;
     CUDA_LAUNCH(fill, config, values, 64);
     CUDA_REQUIRE(CUDA_LAUNCH_TRY(fill, (CUDA_GRID_FOR(64), CUDA_BLOCK_AUTO), values, 64));
+#ifdef CUDA_LAUNCH_BATCH_H
+    cuda_launch_batch *batch = NULL;
     CUDA_REQUIRE(cuda_launch_batch_begin(batch, 0));
     CUDA_BATCH_CAPTURE_ONCE (batch, 0, values, config.cooperative++) {
         CUDA_LAUNCH(fill, config, values, 64);
     }
-    CUDA_REQUIRE(cuda_launch_batch_submit_while(batch, 0, &config.priority, 1));
+    CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
+    CUDA_REQUIRE(cuda_launch_batch_begin_while(batch, 0, &config.priority, 1));
+#endif
 #if CUDART_VERSION >= 12080
     cuda_launch_module *module = NULL;
     CUDA_REQUIRE(cuda_launch_module_open(&module, "fill.cubin"));

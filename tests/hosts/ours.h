@@ -1,6 +1,8 @@
-/* Every header that this toolkit allows. */
+/* Every header that this toolkit and this compiler allow. */
 #include <cuda_launch.h>
+#if defined(__linux__) && defined(__GNUC__)
 #include <cuda_launch_batch.h>
+#endif
 
 #if CUDART_VERSION >= 12080
 #include <cuda_launch_inline.h>

@@ -80,7 +80,7 @@ if(CUDAToolkit_VERSION VERSION_LESS 12.8 OR NOT TARGET cuda_launch::inline)
   return()
 endif()
 
-add_check(inline STANDIN GPU SOURCES results.c concurrent.c device.c large.c once.c mistakes.c compiles.c LIBRARIES cuda_launch::inline m)
+add_check(inline STANDIN GPU SOURCES results.c concurrent.c device.c large.c once.c mistakes.c compiles.c LIBRARIES cuda_launch::inline cuda_launch::batch m)
 add_check(inline_cpp STANDIN GPU SOURCES results.cpp beside_nvcc.cu LIBRARIES cuda_launch::inline)
 add_check(inline_runtime STANDIN SOURCES runtime.c compiles.c LIBRARIES cuda_launch::inline)
 add_check(inline_prepare GPU SOURCES prepare.c compiles.c LIBRARIES cuda_launch::inline)

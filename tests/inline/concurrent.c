@@ -106,6 +106,7 @@ TEST(loops_in_a_step_see_the_results_of_earlier_ones) {
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     for (int step = 0; step < steps; step++) {
         CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0)); /* so that even the first steps are held */
         for (int turn = 0; turn < 20; turn++) {
             int *to = turn % 2 ? cells + n : cells, lowest = INT_MAX;
             CUDA_FOR_ALL((i), (n, stream), (n, to, (const int *restrict, from, turn % 2 ? cells : cells + n)),

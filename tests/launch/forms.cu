@@ -213,6 +213,7 @@ TEST(in_a_capture_and_in_a_batch) {
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     for (int step = 0; step < 5; step++) {
         CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0)); /* so that even a short step is held */
         CUDA_LAUNCH(deduced<double>, (1, 1, 0, stream), 1, NULL);
         CUDA_LAUNCH(overloaded, (1, 1, 0, stream), step);
         CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));

@@ -38,6 +38,7 @@ TEST(also_where_a_graph_holds_the_same_bytes) {
     for (int step = 0; step < 5; step++) {
         cudaError_t status = cudaSuccess;
         CUDA_LAUNCH_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_LAUNCH_REQUIRE(cuda_launch_batch_lane(batch, 0)); /* so that even a short step is held */
         launch_untyped(stream);
         if (step < 4)
             launch_untyped(stream);

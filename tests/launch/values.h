@@ -52,6 +52,7 @@ static void use_values(void) {
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     for (int step = 0; step < 12; step++) {
         CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0)); /* so that even a short step is held */
         CUDA_LAUNCH((idle), (1, 1, 0, stream));
         CUDA_LAUNCH((choices[step / 6].kernel), (1, 1, 0, stream), step);
         CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
@@ -59,6 +60,7 @@ static void use_values(void) {
     }
     CHECK(cuda_launch_batch_stats(batch).replays > 0);
     CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+    CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0)); /* so that even a short step is held */
     const cudaError_t status = CUDA_LAUNCH_TRY((zeroed.kernel), (1, 1, 0, stream), 1);
     const cudaError_t submitted = cuda_launch_batch_submit(batch, stream);
     CHECK_EQUAL(status ? status : submitted, cudaErrorInvalidDeviceFunction);

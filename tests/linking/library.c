@@ -63,7 +63,10 @@ static int has_two_runtimes(void) {
 
 /* Two copies of the stand-in, unlike two of cudart, do not see each other's captures. */
 static void check_replayed(const cuda_launch_batch *batch) {
-    CHECK_EQUAL(cuda_launch_batch_stats(batch).replays > 0, check_on_gpu || !has_two_runtimes());
+    if (getenv("LIBRARY_HAS_NO_FLAGS"))
+        CHECK_HAS(cuda_launch_batch_stats(batch).why_direct, "fix: link it with them");
+    else
+        CHECK_EQUAL(cuda_launch_batch_stats(batch).replays > 0, check_on_gpu || !has_two_runtimes());
 }
 
 static void a_batch_makes_graphs_of_the_librarys_kernels(void) {
@@ -73,6 +76,7 @@ static void a_batch_makes_graphs_of_the_librarys_kernels(void) {
     CHECK_EQUAL(cudaSetDevice(999), cudaErrorInvalidDevice); /* a graph that was given up would clear this */
     for (int step = 0; step < 4; step++) {
         CHECK_EQUAL(cuda_launch_batch_begin(batch, cudaStreamPerThread), cudaSuccess);
+        CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0)); /* so that even a short step is held */
         CUDA_LAUNCH(identify, (1, 1, 0, cudaStreamPerThread), out);
         CUDA_LAUNCH(identify, (1, 1, 0, cudaStreamPerThread), out);
         CHECK_EQUAL(cuda_launch_batch_submit(batch, cudaStreamPerThread), cudaSuccess);
@@ -90,6 +94,7 @@ static void a_step_keeps_the_order_of_launches_from_both_sides(void) {
     for (int step = 1; step < 6; step++) {
         CHECK_EQUAL(cudaMemset(number, 0, sizeof *number), cudaSuccess);
         CHECK_EQUAL(cuda_launch_batch_begin(batch, cudaStreamPerThread), cudaSuccess);
+        CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0)); /* so that even a short step is held */
         CHECK_EQUAL(CUDA_LAUNCH_TRY(append, (1, 1, 0, cudaStreamPerThread), number, step), cudaSuccess);
         append_in_the_library(number, cudaStreamPerThread);
         CHECK_EQUAL(CUDA_LAUNCH_TRY(append, (1, 1, 0, cudaStreamPerThread), number, 9), cudaSuccess);

@@ -93,6 +93,7 @@ TEST(a_graph_does_not_outlast_the_plugin_whose_kernel_it_holds) {
         CHECK(kernel);
         for (int step = 0; step < 4; step++) {
             CUDA_REQUIRE(cuda_launch_batch_begin(batch, cudaStreamPerThread));
+            CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0)); /* so that even a short step is held */
             CUDA_LAUNCH((*kernel), (1, 1, 0, cudaStreamPerThread), out);
             CUDA_LAUNCH((*kernel), (1, 1, 0, cudaStreamPerThread), out);
             CUDA_REQUIRE(cuda_launch_batch_submit(batch, cudaStreamPerThread));

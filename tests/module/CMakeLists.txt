@@ -45,7 +45,7 @@ target_compile_definitions(module_slots PRIVATE STANDIN_OPTIONAL)
 target_link_libraries(module_slots PUBLIC cuda_launch::cuda_launch)
 add_dependencies(module_slots module_images)
 
-add_check(module STANDIN GPU SOURCES images.c bind.c batches.c call.c variables.c languages.cu LIBRARIES module_slots)
+add_check(module STANDIN GPU SOURCES images.c bind.c batches.c call.c variables.c languages.cu LIBRARIES module_slots cuda_launch::batch)
 add_check(module_failures STANDIN SOURCES failures.c LIBRARIES module_slots ${CMAKE_DL_LIBS})
 add_library(module_plugin MODULE plugin.c)
 target_link_libraries(module_plugin PRIVATE cuda_launch::cuda_launch)

@@ -66,6 +66,7 @@ static void check_covers(void (*kernel)(dim3, tally *), cuda_launch_config confi
     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
     for (int step = 0; step < 4; step++) {
         CUDA_REQUIRE(cuda_launch_batch_begin(batch, config.stream));
+        CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0)); /* so that even a short step is held */
         CUDA_LAUNCH(kernel, config, n, out);
         CUDA_LAUNCH(kernel, config, n, out);
         CUDA_REQUIRE(cuda_launch_batch_submit(batch, config.stream));

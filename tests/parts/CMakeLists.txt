@@ -2,7 +2,7 @@
 add_test(NAME parts.joined COMMAND "${CMAKE_COMMAND}" -DCHECK=ON -P "${PROJECT_SOURCE_DIR}/cmake/Join.cmake")
 
 if(NOT CUDA_LAUNCH_SANITIZE) # sanitizers need large stacks
-  add_check(parts STANDIN SOURCES footprint.c)
+  add_check(parts STANDIN SOURCES footprint.c LIBRARIES cuda_launch::batch)
   math(EXPR number "${PROJECT_VERSION_MAJOR} * 10000 + ${PROJECT_VERSION_MINOR} * 100 + ${PROJECT_VERSION_PATCH}")
   target_compile_definitions(parts_objects PRIVATE PROJECT_VERSION=${number})
 endif()

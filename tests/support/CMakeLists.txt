@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 add_library(standin STATIC standin_device.c standin_driver.c standin_graph.c standin_kernel.c standin_launch.c standin_memory.c
-                           standin_stream.c)
+                           standin_queue.c standin_stream.c)
 set_target_properties(standin PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(standin PUBLIC .)
 target_link_libraries(standin PUBLIC CUDA::toolkit Threads::Threads)

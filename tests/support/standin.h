@@ -1,7 +1,13 @@
-/* A recording stand-in for cudart. Real compiled kernels link against it; it checks launches by the rules of
- * two made-up devices, and records them. It runs no device code, and its "device" memory is the host's.
+/* A stand-in for cudart and the driver, so that launches and batches can be tested without a GPU.
  *
- * Device 0 has an H100's limits. Device 1 has compute capability 8.6: less shared memory, and no clusters. */
+ * Real compiled kernels link against it. It checks their launches by the rules of two made-up devices: device
+ * 0 has an H100's limits, and device 1 has compute capability 8.6, with less shared memory and no clusters.
+ * It runs no device code. A test may give a kernel a body that runs on the host, where the "device" memory
+ * lies too.
+ *
+ * By default each piece of work runs at its call. With an `order_seed`, work is queued, and runs only when
+ * something waits for it, in a random order among those that streams, events and graphs allow. A missing
+ * dependency then shows as a wrong result. */
 #ifndef STANDIN_H
 #define STANDIN_H
 
@@ -43,6 +49,7 @@ struct standin_kernel {
     int opted_in[STANDIN_DEVICES];               /* cudaFuncAttributeMaxDynamicSharedMemorySize, or 0 */
     cudaError_t unloadable;                      /* what any use of it returns */
     cudaError_t fault;                           /* what the next wait finds after it has run */
+    long long duration;                          /* on the device, in nanoseconds of standin_time */
     void (*body)(const struct standin_launch *); /* runs on the host in its place */
 };
 
@@ -50,11 +57,13 @@ struct standin_settings {
     int generation;     /* 12 or 13: whose error codes a bad launch gets */
     int driver_version; /* as cudaDriverGetVersion gives it */
     int device_count;
-    int pageable_access;      /* devices can address any host memory */
-    cudaError_t broken;       /* what every call returns, as with no driver or after a fault */
-    long failing_call;        /* the call at which standin_calls(NULL) reaches this fails, with: */
-    cudaError_t failing_with; /* by default cudaErrorMemoryAllocation */
-    int busy;                 /* no event has passed, until it is waited for */
+    int pageable_access;           /* devices can address any host memory */
+    cudaError_t broken;            /* what every call returns, as with no driver or after a fault */
+    long failing_call;             /* the call at which standin_calls(NULL) reaches this fails, with: */
+    cudaError_t failing_with;      /* by default cudaErrorMemoryAllocation */
+    int busy;                      /* no event has passed, until it is waited for */
+    unsigned long long order_seed; /* if it is not 0, work is queued */
+    long long launch_time;         /* what a launch or a graph's launch takes on the host, in nanoseconds */
 };
 extern STANDIN_API struct standin_settings standin;
 
@@ -70,6 +79,11 @@ STANDIN_API const struct standin_launch *standin_last(void); /* this thread's */
 STANDIN_API long standin_launches(void); /* kernels run, directly or from a graph, by all threads */
 STANDIN_API long standin_calls(const char *function); /* NULL for any function */
 STANDIN_API long standin_live_graphs(void);           /* graphs and executable graphs not yet destroyed */
+
+/* A clock that only launches, waits and standin_pass_time move. The devices do one piece of work at a time.
+ */
+STANDIN_API long long standin_time(void);
+STANDIN_API void standin_pass_time(long long nanoseconds);
 
 /* For a kernel's body: leaves a fault for the next wait to find. */
 STANDIN_API void standin_raise(cudaError_t fault);

@@ -5,8 +5,10 @@
 #include <pthread.h>
 #include <unistd.h>
 
-struct standin_settings standin = {13,          13000, STANDIN_DEVICES,           0,
-                                   cudaSuccess, 0,     cudaErrorMemoryAllocation, 0};
+struct standin_settings standin = {.generation = 13,
+                                   .driver_version = 13000,
+                                   .device_count = STANDIN_DEVICES,
+                                   .failing_with = cudaErrorMemoryAllocation};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
@@ -46,9 +48,14 @@ int standin_enter(const char *function) {
     return standin_refusal() != cudaSuccess;
 }
 
+cudaError_t standin_leave_driver(cudaError_t status) {
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
 cudaError_t standin_leave(cudaError_t status) {
     pthread_mutex_unlock(&lock);
-    if (status != cudaSuccess)
+    if (status != cudaSuccess && status != cudaErrorNotReady)
         last_error = status;
     return status;
 }
@@ -65,7 +72,7 @@ void standin_raise(cudaError_t fault) {
         unseen_fault = fault;
 }
 
-cudaError_t standin_wait(void) {
+cudaError_t standin_find_fault(void) {
     if (unseen_fault != cudaSuccess)
         standin.broken = unseen_fault;
     return unseen_fault;
@@ -92,7 +99,7 @@ const char *cudaGetErrorName(cudaError_t error) {
         NAME(cudaErrorStreamCaptureUnsupported); NAME(cudaErrorStreamCaptureInvalidated);
         NAME(cudaErrorInvalidClusterSize); NAME(cudaErrorInvalidKernelImage); NAME(cudaErrorSymbolNotFound);
         NAME(cudaErrorFileNotFound); NAME(cudaErrorInvalidSource); NAME(cudaErrorInvalidPtx); NAME(cudaErrorIllegalState);
-        NAME(cudaErrorContextIsDestroyed); NAME(cudaErrorStreamCaptureIsolation);
+        NAME(cudaErrorContextIsDestroyed); NAME(cudaErrorStreamCaptureIsolation); NAME(cudaErrorTimeout);
         default: return "cudaErrorUnknown";
     }
     /* clang-format on */
@@ -139,6 +146,7 @@ unsigned long long standin_context(int device) {
     return 1 + (unsigned)device + STANDIN_DEVICES * resets[device];
 }
 int standin_device(void) { return current_device; }
+void standin_set_device(int device) { current_device = device; }
 int standin_limit(enum cudaDeviceAttr attribute) { return limit(attribute, current_device); }
 
 static int exists(int device) { return device >= 0 && device < standin.device_count; }
@@ -148,7 +156,13 @@ cudaError_t cudaGetDeviceCount(int *count) {
 }
 cudaError_t cudaGetDevice(int *device) { return STANDIN_CALL(*device = current_device, cudaSuccess); }
 cudaError_t cudaDeviceReset(void) {
-    return STANDIN_CALL(standin_forget_opt_ins(), resets[current_device]++, cudaSuccess);
+    return STANDIN_CALL(standin_finish_all(), standin_forget_opt_ins(), resets[current_device]++,
+                        cudaSuccess);
+}
+
+cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
+    (void)limit, (void)value;
+    return STANDIN_CALL(standin_unsafe());
 }
 
 cudaError_t cudaSetDevice(int device) {

@@ -1,7 +1,12 @@
-/* The driver's functions that the stand-in hands out, and the runtime's that only a GPU gives a meaning. */
+/* The driver's functions that the stand-in hands out, and the runtime's that only a GPU gives a meaning.
+ *
+ * They take the types of the driver's own header, so that they also check the library's copies of those. */
 #include "standin_internal.h"
 
+#include <cuda.h>
 #include <stdint.h>
+
+/* ---- Contexts. Each device has its primary one, and there are no others. ---- */
 
 static char contexts[STANDIN_DEVICES];
 
@@ -20,60 +25,207 @@ static cudaError_t release_context(int device) {
     return device < standin.device_count ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
+static cudaError_t current_context(void **context) { return retain_context(context, standin_device()); }
+
+static cudaError_t set_context(const char *context) {
+    standin_set_device((int)(context - contexts));
+    return cudaSuccess;
+}
+
+static cudaError_t context_device(int *device) {
+    *device = standin_device();
+    return cudaSuccess;
+}
+
 static cudaError_t context_id(const char *context, unsigned long long *id) {
     *id = standin_context((int)(context - contexts));
     return cudaSuccess;
 }
 
-/* It knows only the questions that the library asks: the context, the type and the allocation's start. */
-static cudaError_t describe_pointer(unsigned count, const int *questions, void **answers,
-                                    const void *pointer) {
-    const char *start = pointer;
-    if (count != 3 || questions[0] != 1 || questions[1] != 2 || questions[2] != 11)
+/* ---- Memory ---- */
+
+static cudaError_t answer(CUpointer_attribute question, void *answer, struct standin_allocation found) {
+    const int is_managed = found.type == cudaMemoryTypeManaged;
+    switch (question) {
+    case CU_POINTER_ATTRIBUTE_CONTEXT:
+        *(void **)answer = found.start ? contexts : NULL;
+        return cudaSuccess;
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        *(unsigned *)answer = is_managed ? CU_MEMORYTYPE_DEVICE : (unsigned)found.type;
+        return cudaSuccess;
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+        *(unsigned *)answer = (unsigned)is_managed;
+        return cudaSuccess;
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        *(int *)answer = found.device;
+        return cudaSuccess;
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+        *(unsigned long long *)answer = found.id;
+        return cudaSuccess;
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+        *(uintptr_t *)answer = (uintptr_t)found.start;
+        return cudaSuccess;
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+        *(size_t *)answer = found.bytes;
+        return cudaSuccess;
+    default:
         abort();
-    struct cudaPointerAttributes memory = {0};
-    const cudaError_t status = cudaPointerGetAttributes(&memory, pointer);
-    standin_enter(__func__);
-    for (size_t stride = (size_t)1 << 31; memory.type && stride; stride /= 2) {
-        char *lower = (char *)((uintptr_t)start - stride); /* NOLINT(performance-no-int-to-ptr) */
-        const struct standin_work fill = {.kind = STANDIN_MEMSET, .to = lower, .bytes = stride + 1};
-        start = standin_check_memory(&fill) == cudaSuccess ? lower : start;
     }
-    *(void **)answers[0] = memory.type ? contexts : NULL;
-    *(unsigned *)answers[1] = memory.type == cudaMemoryTypeManaged ? cudaMemoryTypeDevice : memory.type;
-    *(const void **)answers[2] = memory.type ? start : NULL;
-    standin_leave(cudaSuccess);
+}
+
+static cudaError_t describe_pointer(unsigned count, const CUpointer_attribute *questions, void **answers,
+                                    const void *pointer) {
+    standin_enter(__func__);
+    for (unsigned i = 0; i < count; i++)
+        answer(questions[i], answers[i], standin_allocation_at(pointer));
+    return standin_leave_driver(cudaSuccess);
+}
+
+/* ---- Kernels. Their handles are the runtime's. ---- */
+
+static cudaError_t kernel_function(const void **function, const void *kernel) {
+    return STANDIN_DRIVER_CALL(*function = kernel,
+                               standin_kernel(kernel) ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+static cudaError_t read_attribute(int *value, CUfunction_attribute attribute, const void *function) {
+    struct cudaFuncAttributes all = {0};
+    const cudaError_t status = standin_kernel_attributes(&all, function);
+    if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+        *value = all.maxDynamicSharedSizeBytes;
+    else if (attribute == CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET)
+        *value = all.clusterDimMustBeSet;
+    else if (attribute == CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH)
+        *value = all.requiredClusterWidth;
+    else
+        abort();
     return status;
 }
+
+static cudaError_t function_attribute(int *value, CUfunction_attribute attribute, const void *function) {
+    return STANDIN_DRIVER_CALL(read_attribute(value, attribute, function));
+}
+
+/* Alignments are not known here, so each parameter starts at a multiple of 16 bytes. */
+static cudaError_t parameter(const void *function, size_t index, size_t *offset, size_t *size) {
+    const struct standin_kernel *kernel = standin_kernel(function);
+    if (index >= kernel->parameter_count)
+        return cudaErrorInvalidValue;
+    *offset = 0;
+    for (size_t i = 0; i < index; i++)
+        *offset += (kernel->sizes[i] + 15) / 16 * 16;
+    *size = kernel->sizes[index];
+    return cudaSuccess;
+}
+
+/* The library gives the driver all of a launch's arguments in one buffer. */
+static cudaError_t unpack(struct standin_work *work, const cudaLaunchConfig_t *config, const void *function,
+                          void **extra) {
+    void *addresses[STANDIN_PARAMETERS];
+    size_t offset = 0, size = 0;
+    for (size_t i = 0; parameter(function, i, &offset, &size) == cudaSuccess; i++) {
+        if (!extra || (uintptr_t)extra[0] != CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT ||
+            (uintptr_t)extra[2] != CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT || extra[4] ||
+            *(size_t *)extra[3] < offset + size)
+            abort();
+        addresses[i] = (char *)extra[1] + offset;
+    }
+    work->kind = STANDIN_KERNEL;
+    return standin_prepare(&work->launch, config, function, addresses);
+}
+
+static cudaError_t launch(const CUlaunchConfig *given, const void *function, void **addresses, void **extra) {
+    const cudaLaunchConfig_t config = {{given->gridDimX, given->gridDimY, given->gridDimZ},
+                                       {given->blockDimX, given->blockDimY, given->blockDimZ},
+                                       given->sharedMemBytes,
+                                       given->hStream,
+                                       (cudaLaunchAttribute *)given->attrs,
+                                       given->numAttrs};
+    struct standin_work work = {0};
+    return STANDIN_DRIVER_CALL(
+        addresses ? cudaErrorInvalidValue
+                  : standin_enqueue(config.stream, &work, unpack(&work, &config, function, extra)));
+}
+
+/* ---- Graphs ---- */
 
 static cudaError_t capture_info(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
                                 unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **last,
                                 size_t *count) {
-#if CUDART_VERSION >= 13000
-    return cudaStreamGetCaptureInfo(stream, status, id, graph, last, NULL, count);
-#else
-    return cudaStreamGetCaptureInfo(stream, status, id, graph, last, count);
-#endif
+    return STANDIN_DRIVER_CALL(standin_capture_info(stream, status, id, graph, last, count));
 }
 
-static cudaError_t find(const char *symbol, void **address) {
+static cudaError_t node_type(cudaGraphNode_t node, enum cudaGraphNodeType *type) {
+    *type = standin_node_type(node);
+    return cudaSuccess;
+}
+
+static cudaError_t node_attribute(cudaGraphNode_t node, cudaLaunchAttributeID id,
+                                  cudaLaunchAttributeValue *value) {
+    const cudaLaunchAttributeValue *found = standin_attribute(&standin_work_of(node)->launch, id);
+    *value = found ? *found : (cudaLaunchAttributeValue){0};
+    return cudaSuccess;
+}
+
+static cudaError_t get_kernel_node(cudaGraphNode_t node, CUDA_KERNEL_NODE_PARAMS *values) {
+    const struct standin_launch *own = &standin_work_of(node)->launch;
+    const void *const arguments = (const void *)own->arguments;
+    *values = (CUDA_KERNEL_NODE_PARAMS){.gridDimX = own->grid.x,
+                                        .gridDimY = own->grid.y,
+                                        .gridDimZ = own->grid.z,
+                                        .blockDimX = own->block.x,
+                                        .blockDimY = own->block.y,
+                                        .blockDimZ = own->block.z,
+                                        .sharedMemBytes = (unsigned)own->shared};
+    memcpy((void *)&values->func, (const void *)&own->handle, sizeof own->handle);
+    memcpy((void *)&values->kernelParams, (const void *)&arguments, sizeof arguments);
+    return cudaSuccess;
+}
+
+static cudaError_t set_kernel_node(cudaGraphExec_t exec, cudaGraphNode_t node,
+                                   const CUDA_KERNEL_NODE_PARAMS *values) {
+    const cudaLaunchConfig_t config = {.gridDim = {values->gridDimX, values->gridDimY, values->gridDimZ},
+                                       .blockDim = {values->blockDimX, values->blockDimY, values->blockDimZ},
+                                       .dynamicSmemBytes = values->sharedMemBytes};
+    struct standin_work work = {0};
+    return STANDIN_DRIVER_CALL(
+        standin_patch(exec, node, &work, unpack(&work, &config, values->func, values->extra)));
+}
+
+/* ---- Finding them ---- */
+
+/* A function whose parameters have changed is offered only for the versions that had these. */
+static cudaError_t get_address(const char *symbol, void **address, int version, uint64_t flags, int *found) {
     static const struct {
         const char *symbol;
         standin_function *function;
+        int since, until;
     } known[] = {
-        {"cuDevicePrimaryCtxGetState", (standin_function *)context_state},
-        {"cuDevicePrimaryCtxRetain", (standin_function *)retain_context},
-        {"cuDevicePrimaryCtxRelease", (standin_function *)release_context},
-        {"cuCtxGetId", (standin_function *)context_id},
-        {"cuPointerGetAttributes", (standin_function *)describe_pointer},
-        {"cuStreamGetCaptureInfo", (standin_function *)capture_info},
-        {"cuFuncGetParamInfo", (standin_function *)standin_parameter},
-        {"cuGraphKernelNodeGetParams", (standin_function *)standin_get_kernel_node},
-        {"cuGraphExecKernelNodeSetParams", (standin_function *)standin_set_kernel_node},
+#define OFFER(symbol, function, since, until) {#symbol, (standin_function *)function, since, until}
+        OFFER(cuGetProcAddress, get_address, 12000, 99999),
+        OFFER(cuDevicePrimaryCtxGetState, context_state, 0, 99999),
+        OFFER(cuDevicePrimaryCtxRetain, retain_context, 0, 99999),
+        OFFER(cuDevicePrimaryCtxRelease, release_context, 0, 99999),
+        OFFER(cuCtxGetCurrent, current_context, 0, 99999),
+        OFFER(cuCtxSetCurrent, set_context, 0, 99999),
+        OFFER(cuCtxGetDevice, context_device, 0, 13000),
+        OFFER(cuCtxGetId, context_id, 12000, 99999),
+        OFFER(cuPointerGetAttributes, describe_pointer, 0, 99999),
+        OFFER(cuKernelGetFunction, kernel_function, 12000, 99999),
+        OFFER(cuFuncGetAttribute, function_attribute, 0, 99999),
+        OFFER(cuFuncGetParamInfo, parameter, 12040, 99999),
+        OFFER(cuLaunchKernelEx, launch, 0, 99999),
+        OFFER(cuStreamGetCaptureInfo, capture_info, 0, 12030),
+        OFFER(cuGraphNodeGetType, node_type, 0, 99999),
+        OFFER(cuGraphKernelNodeGetAttribute, node_attribute, 0, 99999),
+        OFFER(cuGraphKernelNodeGetParams, get_kernel_node, 12000, 99999),
+        OFFER(cuGraphExecKernelNodeSetParams, set_kernel_node, 12000, 99999),
     };
     standin_function *function = NULL;
+    (void)flags, (void)found;
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (strcmp(symbol, known[i].symbol) == 0)
+        if (strcmp(symbol, known[i].symbol) == 0 && version >= known[i].since && version < known[i].until &&
+            standin.driver_version >= known[i].since)
             function = known[i].function;
 #if CUDART_VERSION >= 12080
     function = function ? function : standin_library_function(symbol);
@@ -90,17 +242,15 @@ static cudaError_t find(const char *symbol, void **address) {
 cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr, unsigned cudaVersion,
                                              unsigned long long flags,
                                              enum cudaDriverEntryPointQueryResult *driverStatus) {
-    return STANDIN_CALL(find(symbol, funcPtr));
+    return STANDIN_CALL(get_address(symbol, funcPtr, (int)cudaVersion, 0, NULL));
 }
-extern __typeof__(cudaGetDriverEntryPointByVersion) cudaGetDriverEntryPointByVersion_ptsz
-    __attribute__((alias("cudaGetDriverEntryPointByVersion")));
+STANDIN_TWIN(cudaGetDriverEntryPointByVersion);
 #else
 cudaError_t cudaGetDriverEntryPoint(const char *symbol, void **funcPtr, unsigned long long flags,
                                     enum cudaDriverEntryPointQueryResult *driverStatus) {
-    return STANDIN_CALL(find(symbol, funcPtr));
+    return STANDIN_CALL(get_address(symbol, funcPtr, CUDART_VERSION, 0, NULL));
 }
-extern __typeof__(cudaGetDriverEntryPoint) cudaGetDriverEntryPoint_ptsz
-    __attribute__((alias("cudaGetDriverEntryPoint")));
+STANDIN_TWIN(cudaGetDriverEntryPoint);
 #endif
 
 #define UNSUPPORTED(function, ...) \

@@ -1,4 +1,4 @@
-/* The stand-in's graphs. Of the nodes that may run, it runs the newest, so that a missing edge shows. */
+/* The stand-in's graphs. An executable graph is a copy of its source, and its launch queues each node. */
 #include "standin_internal.h"
 
 struct CUgraphNode_st {
@@ -23,12 +23,6 @@ static cudaGraph_t newest; /* as a driver does, it keeps hold of those that a re
 
 long standin_live_graphs(void) { return live_graphs; }
 
-static void *must(void *allocated) {
-    if (!allocated)
-        abort();
-    return allocated;
-}
-
 static cudaGraph_t clone(cudaGraph_t graph);
 
 static void assign(cudaGraphNode_t node, const struct standin_work *work) {
@@ -41,7 +35,7 @@ static void assign(cudaGraphNode_t node, const struct standin_work *work) {
 }
 
 cudaGraph_t standin_new_graph(void) {
-    cudaGraph_t graph = must(calloc(1, sizeof *graph));
+    cudaGraph_t graph = standin_must(calloc(1, sizeof *graph));
     graph->context = standin_context(standin_device());
     graph->older = newest;
     newest = graph;
@@ -53,9 +47,9 @@ cudaGraphNode_t standin_append(cudaGraph_t graph, const struct standin_work *wor
                                const cudaGraphNode_t *after, size_t count) {
     if (graph->count == graph->capacity) {
         graph->capacity = 2 * graph->capacity + 4;
-        graph->nodes = must(realloc(graph->nodes, graph->capacity * sizeof(cudaGraphNode_t)));
+        graph->nodes = standin_must(realloc(graph->nodes, graph->capacity * sizeof(cudaGraphNode_t)));
     }
-    cudaGraphNode_t node = graph->nodes[graph->count] = must(calloc(1, sizeof *node));
+    cudaGraphNode_t node = graph->nodes[graph->count] = standin_must(calloc(1, sizeof *node));
     assign(node, work);
     node->index = graph->count++;
     for (; node->count < count; node->count++)
@@ -64,7 +58,7 @@ cudaGraphNode_t standin_append(cudaGraph_t graph, const struct standin_work *wor
 }
 
 int standin_ends_with(cudaGraph_t graph, const cudaGraphNode_t *nodes, size_t count) {
-    char *is_covered = must(calloc(graph->count + 1, 1));
+    char *is_covered = standin_must(calloc(graph->count + 1, 1));
     for (size_t i = 0; i < count; i++)
         is_covered[nodes[i]->index] = 1;
     for (size_t i = 0; i < graph->count; i++)
@@ -112,12 +106,17 @@ static cudaError_t add(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraph
 
 /* Like the real one, it cannot change a node's kind or attributes, and reads the node in the original graph.
  */
-static cudaError_t update(cudaGraphExec_t exec, cudaGraphNode_t node, struct standin_work *work,
+cudaError_t standin_patch(cudaGraphExec_t exec, cudaGraphNode_t node, struct standin_work *work,
                           cudaError_t checked) {
     cudaGraphNode_t own = exec->own.nodes[node->index];
     if (checked != cudaSuccess || own->work.kind != work->kind ||
         (work->child && work->child->count != own->work.child->count))
         return cudaErrorInvalidValue;
+    if (work->child) { /* nor does it promise to compare a child's edges, so it keeps the old ones */
+        for (size_t i = 0; i < work->child->count; i++)
+            assign(own->work.child->nodes[i], &work->child->nodes[i]->work);
+        return cudaSuccess;
+    }
     work->launch.attribute_count = own->work.launch.attribute_count;
     memcpy(work->launch.attributes, own->work.launch.attributes, sizeof work->launch.attributes);
     assign(own, work);
@@ -138,35 +137,34 @@ static cudaError_t instantiate(cudaGraphExec_t *exec, cudaGraph_t graph, unsigne
     return cudaSuccess;
 }
 
-static cudaError_t replay(cudaGraph_t graph, cudaStream_t stream);
-
-static cudaError_t run_after_its_edges(cudaGraph_t graph, size_t index, char *done, cudaStream_t stream) {
-    const struct CUgraphNode_st *node = graph->nodes[index];
-    cudaError_t status = cudaSuccess;
-    if (done[index])
-        return status;
-    done[index] = 1;
-    for (size_t i = node->count; i-- > 0 && status == cudaSuccess;)
-        status = run_after_its_edges(graph, node->after[i], done, stream);
-    return status != cudaSuccess ? status
-           : node->work.child    ? replay(node->work.child, stream)
-                                 : standin_enqueue(stream, &node->work, cudaSuccess);
+/* A node's edges all come from older nodes, so the nodes are queued in the order of their making. */
+standin_ticket standin_queue_graph(cudaGraph_t graph, cudaStream_t stream, standin_ticket start) {
+    static const struct standin_work nothing = {.kind = STANDIN_NOTHING};
+    standin_ticket *tickets = standin_must(calloc(graph->count + 1, sizeof *tickets));
+    for (size_t i = 0; i < graph->count; i++) {
+        const struct CUgraphNode_st *node = graph->nodes[i];
+        standin_ticket after[STANDIN_EDGES + 1] = {start};
+        for (size_t edge = 0; edge < node->count; edge++)
+            after[edge + 1] = tickets[node->after[edge]];
+        if (node->work.child)
+            tickets[i] = standin_queue_graph(node->work.child, stream,
+                                             standin_queue(&nothing, stream, after, node->count + 1));
+        else if (node->work.kind ==
+                 STANDIN_FREE) /* the graph may run again, so its memory is never given back */
+            tickets[i] = standin_queue(&nothing, stream, after, node->count + 1);
+        else
+            tickets[i] = standin_queue(&node->work, stream, after, node->count + 1);
+    }
+    tickets[graph->count] = start;
+    const standin_ticket end = standin_queue(&nothing, stream, tickets, graph->count + 1);
+    free(tickets);
+    return end;
 }
 
-static cudaError_t replay(cudaGraph_t graph, cudaStream_t stream) {
-    cudaError_t status =
-        graph->context == standin_context(standin_device()) ? cudaSuccess : cudaErrorInvalidValue;
-    char *done = must(calloc(graph->count + 1, 1));
-    for (size_t i = graph->count; i-- > 0 && status == cudaSuccess;)
-        status = run_after_its_edges(graph, i, done, stream);
-    free(done);
-    return status;
-}
-
-static cudaError_t update_all(cudaGraphExec_t exec, cudaGraph_t graph) {
-    for (size_t i = 0; i < graph->count && exec->own.count == graph->count; i++)
-        assign(exec->own.nodes[i], &graph->nodes[i]->work);
-    return exec->own.count == graph->count ? cudaSuccess : cudaErrorGraphExecUpdateFailure;
+static cudaError_t launch_graph(cudaGraph_t graph, cudaStream_t stream) {
+    const struct standin_work work = {.kind = STANDIN_CHILD, .child = graph};
+    const int is_current = graph->context == standin_context(standin_device());
+    return standin_enqueue(stream, &work, is_current ? cudaSuccess : cudaErrorInvalidValue);
 }
 
 static cudaError_t kernel_work(struct standin_work *work, const struct cudaKernelNodeParams *node) {
@@ -205,8 +203,9 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *pGraphExec, cudaGraph
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
-    return STANDIN_CALL(replay(&graphExec->own, stream));
+    return STANDIN_CALL(launch_graph(&graphExec->own, stream));
 }
+STANDIN_TWIN(cudaGraphLaunch);
 
 cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *pGraphNode, cudaGraph_t graph,
                                    const cudaGraphNode_t *pDependencies, size_t numDependencies,
@@ -216,68 +215,49 @@ cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *pGraphNode, cudaGraph_t grap
         add(pGraphNode, graph, pDependencies, numDependencies, &work, kernel_work(&work, pNodeParams)));
 }
 
-cudaError_t standin_parameter(const void *function, size_t index, size_t *offset, size_t *size) {
-    const struct standin_kernel *kernel = standin_kernel(function);
-    *offset = 0;
-    *size = index < kernel->parameter_count ? kernel->sizes[index] : 0;
-    return *size ? cudaSuccess : cudaErrorInvalidValue;
-}
+const struct standin_work *standin_work_of(cudaGraphNode_t node) { return &node->work; }
 
-cudaError_t standin_get_kernel_node(cudaGraphNode_t node, struct standin_kernel_node *values) {
-    struct standin_launch *launch = &node->work.launch;
-    *values = (struct standin_kernel_node){.function = launch->handle,
-                                           .grid = launch->grid,
-                                           .block = launch->block,
-                                           .shared = (unsigned)launch->shared,
-                                           .values = launch->arguments};
-    return cudaSuccess;
-}
-
-cudaError_t standin_set_kernel_node(cudaGraphExec_t exec, cudaGraphNode_t node,
-                                    const struct standin_kernel_node *values) {
-    const cudaLaunchConfig_t config = {values->grid, values->block, values->shared, NULL, NULL, 0};
-    struct standin_work work = {.kind = STANDIN_KERNEL};
-    return STANDIN_CALL(
-        update(exec, node, &work, standin_prepare(&work.launch, &config, values->function, values->values)));
+enum cudaGraphNodeType standin_node_type(cudaGraphNode_t node) {
+    static const enum cudaGraphNodeType types[] = {
+        cudaGraphNodeTypeKernel,   cudaGraphNodeTypeMemcpy,  cudaGraphNodeTypeMemset, cudaGraphNodeTypeGraph,
+        cudaGraphNodeTypeMemAlloc, cudaGraphNodeTypeMemFree, cudaGraphNodeTypeHost,   cudaGraphNodeTypeEmpty};
+    return types[node->work.kind];
 }
 
 cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *pGraphNode, cudaGraph_t graph,
                                        const cudaGraphNode_t *pDependencies, size_t numDependencies,
                                        cudaGraph_t childGraph) {
     const struct standin_work work = {.kind = STANDIN_CHILD, .child = childGraph};
-    return STANDIN_CALL(
-        add(pGraphNode, graph, pDependencies, numDependencies, &work, check_child(childGraph)));
+    return STANDIN_CALL(add(pGraphNode, graph, pDependencies, numDependencies, &work,
+                            graph ? check_child(childGraph) : cudaErrorInvalidValue));
 }
 
 cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t node,
                                                  cudaGraph_t childGraph) {
     struct standin_work work = {.kind = STANDIN_CHILD, .child = childGraph};
-    return STANDIN_CALL(update(hGraphExec, node, &work, cudaSuccess));
+    return STANDIN_CALL(standin_patch(hGraphExec, node, &work, cudaSuccess));
 }
 
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t hGraphExec, cudaGraph_t hGraph,
-                                cudaGraphExecUpdateResultInfo *resultInfo) {
-    (void)resultInfo;
-    return STANDIN_CALL(update_all(hGraphExec, hGraph));
+cudaError_t cudaGraphExecMemcpyNodeSetParams1D(cudaGraphExec_t hGraphExec, cudaGraphNode_t node, void *dst,
+                                               const void *src, size_t count, enum cudaMemcpyKind kind) {
+    struct standin_work work = {.kind = STANDIN_COPY, .to = dst, .from = src, .bytes = count};
+    (void)kind;
+    return STANDIN_CALL(standin_patch(hGraphExec, node, &work, cudaSuccess));
+}
+
+cudaError_t cudaGraphExecMemsetNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t node,
+                                             const struct cudaMemsetParams *pNodeParams) {
+    struct standin_work work = {.kind = STANDIN_MEMSET,
+                                .to = pNodeParams->dst,
+                                .value = (int)pNodeParams->value,
+                                .bytes = pNodeParams->width};
+    return STANDIN_CALL(standin_patch(hGraphExec, node, &work, cudaSuccess));
 }
 
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *numNodes) {
     for (size_t i = 0; nodes && i < graph->count && i < *numNodes; i++)
         nodes[i] = graph->nodes[i];
     return STANDIN_CALL(*numNodes = graph->count, cudaSuccess);
-}
-
-cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, enum cudaGraphNodeType *pType) {
-    static const enum cudaGraphNodeType types[] = {cudaGraphNodeTypeKernel,   cudaGraphNodeTypeMemcpy,
-                                                   cudaGraphNodeTypeMemset,   cudaGraphNodeTypeGraph,
-                                                   cudaGraphNodeTypeMemAlloc, cudaGraphNodeTypeMemFree};
-    return STANDIN_CALL(*pType = types[node->work.kind], cudaSuccess);
-}
-
-cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t hNode, cudaKernelNodeAttrID attr,
-                                            cudaKernelNodeAttrValue *value_out) {
-    const cudaLaunchAttributeValue *value = standin_attribute(&hNode->work.launch, attr);
-    return STANDIN_CALL(*value_out = value ? *value : (cudaLaunchAttributeValue){0}, cudaSuccess);
 }
 
 cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, struct cudaMemcpy3DParms *pNodeParams) {
@@ -298,19 +278,12 @@ cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node, struct cudaMemA
                         cudaSuccess);
 }
 
-cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void *dptr_out) {
-    return STANDIN_CALL(*(void **)dptr_out = node->work.to, cudaSuccess);
-}
-
-/* A kernel with "library" in its name stands for one that another copy of cudart has registered. */
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, struct cudaKernelNodeParams *pNodeParams) {
     struct standin_launch *launch = &node->work.launch;
     *pNodeParams = (struct cudaKernelNodeParams){
         NULL, launch->grid, launch->block, (unsigned)launch->shared, launch->arguments, NULL};
     memcpy((void *)&pNodeParams->func, (const void *)&launch->handle, sizeof launch->handle);
-    return STANDIN_CALL(strstr(standin_kernel(launch->handle)->name, "library")
-                            ? cudaErrorInvalidDeviceFunction
-                            : cudaSuccess);
+    return STANDIN_CALL(cudaSuccess);
 }
 
 #if CUDART_VERSION < 12030

@@ -45,7 +45,7 @@ static cudaError_t usable(const void *handle) {
 static int smaller(int a, int b) { return a < b ? a : b; }
 static int threads_by_registers(int registers) { return 65536 / ((registers + 7) / 8 * 8) / 128 * 128; }
 
-static cudaError_t get_attributes(struct cudaFuncAttributes *attributes, const void *handle) {
+cudaError_t standin_kernel_attributes(struct cudaFuncAttributes *attributes, const void *handle) {
     const struct standin_kernel *kernel = standin_kernel(handle);
     if (usable(handle) != cudaSuccess)
         return usable(handle);
@@ -84,7 +84,7 @@ static cudaError_t set_attribute(const void *handle, enum cudaFuncAttribute attr
 
 static cudaError_t occupancy(int *blocks, const void *handle, int threads, size_t shared) {
     struct cudaFuncAttributes kernel = {.numRegs = 1};
-    const cudaError_t status = get_attributes(&kernel, handle);
+    const cudaError_t status = standin_kernel_attributes(&kernel, handle);
     if (status != cudaSuccess)
         return status;
     const int resident =
@@ -128,7 +128,7 @@ cudaError_t standin_check(const struct standin_launch *launch) {
     const int threads = (int)(block.x * block.y * block.z), old = standin.generation < 13;
     struct cudaFuncAttributes kernel = {.numRegs = 1};
     int resident = 0;
-    const cudaError_t status = get_attributes(&kernel, launch->handle);
+    const cudaError_t status = standin_kernel_attributes(&kernel, launch->handle);
     if (status != cudaSuccess)
         return status;
     if (!within(grid, cudaDevAttrMaxGridDimX, cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ) ||
@@ -151,7 +151,7 @@ cudaError_t standin_check(const struct standin_launch *launch) {
 }
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func) {
-    return STANDIN_CALL(get_attributes(attr, func));
+    return STANDIN_CALL(standin_kernel_attributes(attr, func));
 }
 
 cudaError_t cudaFuncSetAttribute(const void *func, enum cudaFuncAttribute attr, int value) {
@@ -189,4 +189,10 @@ static cudaError_t parameter(const void *handle, size_t index, size_t *offset, s
 cudaError_t cudaFuncGetParamInfo(const void *func, size_t paramIndex, size_t *paramOffset,
                                  size_t *paramSize) {
     return STANDIN_CALL(parameter(func, paramIndex, paramOffset, paramSize));
+}
+
+/* The driver's handles of kernels are the runtime's. */
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t *functionPtr, const void *symbolPtr) {
+    return STANDIN_CALL(memcpy((void *)functionPtr, (const void *)&symbolPtr, sizeof symbolPtr),
+                        usable(symbolPtr));
 }

@@ -1,12 +1,31 @@
 /* The stand-in's launches, and the entry points that nvcc's and Clang's generated code calls. */
 #include "standin_internal.h"
 
+#include <pthread.h>
+
 static long launches;
-static _Thread_local struct standin_launch last;
-static _Thread_local _Alignas(64) char last_bytes[32768 + 64 * STANDIN_PARAMETERS];
 static _Thread_local cudaLaunchConfig_t chevrons;
 
-const struct standin_launch *standin_last(void) { return &last; }
+/* A thread's last launch is on the heap, so that a thread with the smallest stack can start. */
+struct last {
+    struct standin_launch launch;
+    _Alignas(64) char bytes[32768 + 64 * STANDIN_PARAMETERS];
+};
+static pthread_key_t last_key;
+static void create_last_key(void) { (void)pthread_key_create(&last_key, free); }
+
+static struct last *last_of_thread(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&once, create_last_key);
+    struct last *last = pthread_getspecific(last_key);
+    if (!last) {
+        last = memset(aligned_alloc(_Alignof(struct last), sizeof *last), 0, sizeof *last);
+        (void)pthread_setspecific(last_key, last);
+    }
+    return last;
+}
+
+const struct standin_launch *standin_last(void) { return &last_of_thread()->launch; }
 long standin_launches(void) { return launches; }
 
 void standin_copy(struct standin_launch *to, const struct standin_launch *from) {
@@ -43,17 +62,18 @@ cudaError_t standin_prepare(struct standin_launch *launch, const cudaLaunchConfi
 
 void standin_run(const struct standin_launch *launch, cudaStream_t stream) {
     const struct standin_kernel *kernel = standin_kernel(launch->handle);
-    char *at = last_bytes;
-    last = *launch;
-    last.stream = stream;
+    struct standin_launch *last = &last_of_thread()->launch;
+    char *at = last_of_thread()->bytes;
+    *last = *launch;
+    last->stream = stream;
     for (size_t i = 0; i < kernel->parameter_count; i++) {
-        last.arguments[i] = memcpy(at, launch->arguments[i], kernel->sizes[i]);
+        last->arguments[i] = memcpy(at, launch->arguments[i], kernel->sizes[i]);
         at += (kernel->sizes[i] + 63) / 64 * 64;
     }
     launches++;
     standin_raise(kernel->fault);
     if (kernel->body)
-        kernel->body(&last);
+        kernel->body(last);
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args) {

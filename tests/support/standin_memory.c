@@ -1,4 +1,5 @@
 /* The stand-in's memory: the host's, with a list of what was allocated how. */
+#define _DEFAULT_SOURCE
 #include "standin_internal.h"
 
 #include <stdint.h>
@@ -8,24 +9,27 @@ static struct allocation {
     size_t bytes;
     enum cudaMemoryType type;
     int device;
+    unsigned long long id;
     _Alignas(16) char start[];
 } *allocations;
 
 static cudaError_t allocate(void **pointer, size_t bytes, enum cudaMemoryType type) {
+    static unsigned long long ids;
     struct allocation *made = bytes >> 32 ? NULL : calloc(1, sizeof *made + bytes);
     if (!made)
         return cudaErrorMemoryAllocation;
-    *made = (struct allocation){allocations, bytes, type, standin_device()};
+    *made = (struct allocation){allocations, bytes, type, standin_device(), ++ids};
     allocations = made;
     *pointer = made->start;
     return cudaSuccess;
 }
 
-static cudaError_t release(void *pointer) {
+cudaError_t standin_free(void *pointer) {
     for (struct allocation **link = &allocations; *link; link = &(*link)->next)
         if ((*link)->start == pointer) {
             struct allocation *found = *link;
             *link = found->next;
+            explicit_bzero(found->start, found->bytes); /* so that work which comes too late goes wrong */
             free(found);
             return cudaSuccess;
         }
@@ -84,22 +88,53 @@ static cudaError_t describe(struct cudaPointerAttributes *attributes, const void
     return cudaSuccess;
 }
 
-int standin_is_allocated(const void *pointer) { return holding(pointer, 1) != NULL; }
+struct standin_allocation standin_allocation_at(const void *pointer) {
+    const struct allocation *found = holding(pointer, 1);
+    if (!found)
+        return (struct standin_allocation){0};
+    return (struct standin_allocation){found->start, found->bytes, found->type, found->device, found->id};
+}
 
-cudaError_t standin_check_memory(const struct standin_work *work) {
-    const int known =
-        holding(work->to, work->bytes) && (work->kind == STANDIN_MEMSET || holding(work->from, work->bytes));
-    return known ? cudaSuccess : cudaErrorInvalidValue;
+static cudaError_t allocate_now(void **pointer, size_t bytes, enum cudaMemoryType type) {
+    const cudaError_t status = standin_unsafe();
+    return status == cudaSuccess ? allocate(pointer, bytes, type) : status;
+}
+
+static cudaError_t free_now(void *pointer) {
+    const cudaError_t status = standin_unsafe();
+    if (status != cudaSuccess)
+        return status;
+    standin_finish_all();
+    return standin_free(pointer);
 }
 
 cudaError_t cudaMalloc(void **devPtr, size_t size) {
-    return STANDIN_CALL(allocate(devPtr, size, cudaMemoryTypeDevice));
+    return STANDIN_CALL(allocate_now(devPtr, size, cudaMemoryTypeDevice));
 }
 cudaError_t cudaMallocHost(void **ptr, size_t size) {
-    return STANDIN_CALL(allocate(ptr, size, cudaMemoryTypeHost));
+    return STANDIN_CALL(allocate_now(ptr, size, cudaMemoryTypeHost));
 }
-cudaError_t cudaFree(void *devPtr) { return STANDIN_CALL(release(devPtr)); }
-cudaError_t cudaFreeHost(void *ptr) { return STANDIN_CALL(release(ptr)); }
+cudaError_t cudaFree(void *devPtr) { return STANDIN_CALL(free_now(devPtr)); }
+cudaError_t cudaFreeHost(void *ptr) { return STANDIN_CALL(free_now(ptr)); }
+
+static cudaError_t allocate_in_stream(void **pointer, size_t bytes, cudaStream_t stream) {
+    const cudaError_t status = allocate(pointer, bytes, cudaMemoryTypeDevice);
+    if (status != cudaSuccess)
+        return status;
+    const struct standin_work work = {.kind = STANDIN_ALLOCATE, .to = *pointer, .bytes = bytes};
+    return standin_enqueue(stream, &work, cudaSuccess);
+}
+
+cudaError_t cudaMallocAsync(void **devPtr, size_t size, cudaStream_t hStream) {
+    return STANDIN_CALL(allocate_in_stream(devPtr, size, hStream));
+}
+STANDIN_TWIN(cudaMallocAsync);
+
+cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream) {
+    const struct standin_work work = {.kind = STANDIN_FREE, .to = devPtr};
+    return STANDIN_CALL(standin_enqueue(hStream, &work, cudaSuccess));
+}
+STANDIN_TWIN(cudaFreeAsync);
 
 cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags) {
     (void)size, (void)flags;
@@ -124,33 +159,61 @@ cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, c
     return STANDIN_CALL(describe(attributes, ptr));
 }
 
-cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
-    (void)kind;
-    return STANDIN_CALL(memcpy(dst, src, count), standin_wait());
+static int is_on_device(const void *pointer) {
+    return standin_allocation_at(pointer).type == cudaMemoryTypeDevice;
 }
+
+/* As on a GPU, the call returns before the copy only if the host's end is pinned, or if there is no such end.
+ * The synchronous function returns early only in the second case. */
+static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
+                        cudaStream_t stream, int is_async) {
+    const struct standin_work work = {.kind = STANDIN_COPY, .to = to, .from = from, .bytes = bytes};
+    const int are_allocated = holding(to, bytes) && holding(from, bytes);
+    const int device_ends = is_on_device(to) + is_on_device(from);
+    const int returns_early = device_ends == 2 || (is_async && are_allocated && device_ends == 1);
+    const int is_valid = kind != cudaMemcpyDeviceToDevice || are_allocated;
+    const cudaError_t status = standin_enqueue(stream, &work, is_valid ? cudaSuccess : cudaErrorInvalidValue);
+    return status != cudaSuccess || returns_early || standin_is_capturing(stream)
+               ? status
+               : standin_synchronize(stream);
+}
+
+cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
+    return STANDIN_CALL(copy(dst, src, count, kind, cudaStreamLegacy, 0));
+}
+
+cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+    return STANDIN_CALL(copy(dst, src, count, kind, stream, 1));
+}
+STANDIN_TWIN(cudaMemcpyAsync);
 
 /* A variable's host shadow serves as the variable. */
 cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t count, size_t offset,
                                  enum cudaMemcpyKind kind) {
-    return cudaMemcpy(dst, (const char *)symbol + offset, count, kind);
+    return STANDIN_CALL(copy(dst, (const char *)symbol + offset, count, kind, cudaStreamLegacy, 0));
 }
 
 cudaError_t cudaGetSymbolAddress(void **devPtr, const void *symbol) {
     return STANDIN_CALL(memcpy(devPtr, &symbol, sizeof symbol), cudaSuccess);
 }
 
-cudaError_t cudaMemset(void *devPtr, int value, size_t count) {
-    return STANDIN_CALL(memset(devPtr, value, count), cudaSuccess);
+static cudaError_t fill(void *to, int value, size_t bytes, cudaStream_t stream) {
+    const struct standin_work work = {.kind = STANDIN_MEMSET, .to = to, .value = value, .bytes = bytes};
+    return standin_enqueue(stream, &work, holding(to, bytes) ? cudaSuccess : cudaErrorInvalidValue);
 }
 
-cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
-                            cudaStream_t stream) {
-    const struct standin_work work = {.kind = STANDIN_COPY, .to = dst, .from = src, .bytes = count};
-    return STANDIN_CALL(standin_enqueue(
-        stream, &work, kind == cudaMemcpyDeviceToDevice ? standin_check_memory(&work) : cudaSuccess));
+cudaError_t cudaMemset(void *devPtr, int value, size_t count) {
+    return STANDIN_CALL(fill(devPtr, value, count, cudaStreamLegacy));
 }
 
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
-    const struct standin_work work = {.kind = STANDIN_MEMSET, .to = devPtr, .value = value, .bytes = count};
-    return STANDIN_CALL(standin_enqueue(stream, &work, standin_check_memory(&work)));
+    return STANDIN_CALL(fill(devPtr, value, count, stream));
+}
+STANDIN_TWIN(cudaMemsetAsync);
+
+/* It knows only rows that lie end to end. */
+cudaError_t cudaMemset2DAsync(void *devPtr, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream) {
+    return STANDIN_CALL(pitch == width ? fill(devPtr, value, width * height, stream) : cudaErrorNotSupported);
 }

@@ -1,4 +1,4 @@
-/* The stand-in's streams. Work runs at once, unless the stream is being captured. */
+/* The stand-in's streams. A stream orders the work that it queues, or records it in a capture. */
 #include "standin_internal.h"
 
 #include <pthread.h>
@@ -22,25 +22,44 @@ struct place {
 
 struct CUstream_st {
     struct place place;
-    int in_use;
+    standin_ticket last; /* the work that its next must follow */
+    int device;
+    int is_default; /* the legacy stream, or a thread's own */
     unsigned flags;
     unsigned long long id;
     cudaLaunchAttributeValue attributes[cudaLaunchAttributeMemSyncDomain + 1];
+    cudaStream_t older;
 };
 
 static unsigned long long ids;
 
-enum { STREAMS = 64 };
-static struct CUstream_st streams[STREAMS];
-static struct capture captures[STREAMS];
-static _Thread_local struct CUstream_st per_thread, legacy;
+enum { CAPTURES = 64 };
+static struct capture captures[CAPTURES];
+static cudaStream_t newest, legacy[STANDIN_DEVICES];
+static _Thread_local cudaStream_t per_thread[STANDIN_DEVICES];
 static _Thread_local enum cudaStreamCaptureMode capture_mode;
 
-static cudaStream_t state(cudaStream_t stream) {
-    return stream == cudaStreamPerThread           ? &per_thread
-           : !stream || stream == cudaStreamLegacy ? &legacy
-                                                   : stream;
+/* A stream is never freed, since its work may still be queued. */
+static cudaError_t create(cudaStream_t *stream, unsigned flags, int priority) {
+    *stream = standin_must(calloc(1, sizeof **stream));
+    **stream = (struct CUstream_st){.device = standin_device(), .flags = flags, .id = ++ids, .older = newest};
+    (*stream)->attributes[cudaLaunchAttributePriority].priority = priority;
+    newest = *stream;
+    return cudaSuccess;
 }
+
+/* Returns the record of a stream, which for a default one is the current device's. */
+static cudaStream_t state(cudaStream_t stream) {
+    if (stream && stream != cudaStreamLegacy && stream != cudaStreamPerThread)
+        return stream;
+    cudaStream_t *own = &(stream == cudaStreamPerThread ? per_thread : legacy)[standin_device()];
+    if (!*own)
+        create(own, cudaStreamDefault, 0);
+    (*own)->is_default = 1;
+    return *own;
+}
+
+static int is_legacy(cudaStream_t stream) { return stream == legacy[stream->device]; }
 
 static struct capture *capture_at(const struct place *place) {
     return place->capture && place->capture->origin && place->capture->id == place->id ? place->capture
@@ -54,17 +73,6 @@ static enum cudaStreamCaptureStatus status_of(cudaStream_t stream) {
                                  : cudaStreamCaptureStatusActive;
 }
 
-static cudaError_t create(cudaStream_t *stream, unsigned flags, int priority) {
-    for (int i = 0; i < STREAMS; i++)
-        if (!streams[i].in_use) {
-            streams[i] = (struct CUstream_st){.in_use = 1, .flags = flags};
-            streams[i].attributes[cudaLaunchAttributePriority].priority = priority;
-            *stream = &streams[i];
-            return cudaSuccess;
-        }
-    return cudaErrorMemoryAllocation;
-}
-
 /* Returns `status` if there was a capture. */
 static cudaError_t invalidate(struct capture *capture, cudaError_t status) {
     if (capture)
@@ -74,7 +82,7 @@ static cudaError_t invalidate(struct capture *capture, cudaError_t status) {
 
 static cudaError_t invalidate_each(int (*is_hurt)(const struct capture *), cudaError_t with) {
     cudaError_t status = cudaSuccess;
-    for (int i = 0; i < STREAMS; i++)
+    for (int i = 0; i < CAPTURES; i++)
         if (captures[i].origin && is_hurt(&captures[i]))
             status = invalidate(&captures[i], with);
     return status;
@@ -82,7 +90,7 @@ static cudaError_t invalidate_each(int (*is_hurt)(const struct capture *), cudaE
 
 static int is_any(const struct capture *capture) { return capture != NULL; }
 static int is_blocking(const struct capture *capture) {
-    return !(capture->origin->flags & cudaStreamNonBlocking);
+    return !(capture->origin->flags & cudaStreamNonBlocking) && capture->origin->device == standin_device();
 }
 
 static int forbids_unsafe_calls(const struct capture *capture) {
@@ -94,45 +102,77 @@ cudaError_t standin_unsafe(void) {
     return invalidate_each(forbids_unsafe_calls, cudaErrorStreamCaptureUnsupported);
 }
 
-void standin_perform(const struct standin_work *work, cudaStream_t stream) {
-    if (work->kind == STANDIN_KERNEL)
-        standin_run(&work->launch, stream ? stream : cudaStreamLegacy);
-    else if (work->kind == STANDIN_COPY)
-        memmove(work->to, work->from, work->bytes);
-    else if (work->kind == STANDIN_MEMSET)
-        memset(work->to, work->value, work->bytes);
+int standin_is_capturing(cudaStream_t stream) { return capture_at(&state(stream)->place) != NULL; }
+
+/* Returns a ticket for all that a stream's next work must follow. The legacy stream is in order with each
+ * blocking stream of its device. */
+static standin_ticket front_of(cudaStream_t stream) {
+    static const struct standin_work nothing = {.kind = STANDIN_NOTHING};
+    standin_ticket front = stream->last;
+    for (cudaStream_t other = newest; other && standin.order_seed; other = other->older) {
+        const standin_ticket both[] = {front, other->last};
+        if (other != stream && other->last && other->device == stream->device &&
+            !((other->flags | stream->flags) & cudaStreamNonBlocking) &&
+            (is_legacy(stream) || is_legacy(other)))
+            front = standin_queue(&nothing, stream, both, 2);
+    }
+    return front;
+}
+
+/* The legacy stream cannot be used while a blocking stream is being captured. */
+static cudaError_t check_legacy(cudaStream_t stream) {
+    return is_legacy(stream) ? invalidate_each(is_blocking, cudaErrorStreamCaptureImplicit) : cudaSuccess;
 }
 
 cudaError_t standin_enqueue(cudaStream_t stream, const struct standin_work *work, cudaError_t checked) {
-    struct place *place = &state(stream)->place;
+    cudaStream_t own = state(stream), name = stream ? stream : cudaStreamLegacy;
+    struct place *place = &own->place;
     struct capture *capture = capture_at(place);
-    if (state(stream) == &legacy &&
-        invalidate_each(is_blocking, cudaErrorStreamCaptureImplicit) != cudaSuccess)
+    if (check_legacy(own) != cudaSuccess)
         return cudaErrorStreamCaptureImplicit;
     if (capture && capture->is_invalid)
         return cudaErrorStreamCaptureInvalidated;
+    if (checked == cudaSuccess && work->kind == STANDIN_KERNEL && own->device != standin_device())
+        checked = cudaErrorInvalidResourceHandle;
     if (checked != cudaSuccess) {
         invalidate(capture, checked);
     } else if (capture) {
         place->last[0] = standin_append(capture->graph, work, place->last, place->count);
         place->count = 1;
     } else {
-        standin_perform(work, stream);
+        const standin_ticket front = front_of(own);
+        standin_pass_time(standin.launch_time);
+        own->last = work->child ? standin_queue_graph(work->child, name, front)
+                                : standin_queue(work, name, &front, 1);
     }
     return checked;
 }
 
-static cudaError_t wait_for(cudaStream_t stream) {
-    return invalidate(capture_at(&state(stream)->place), cudaErrorStreamCaptureUnsupported) ||
-                   standin_unsafe()
-               ? cudaErrorStreamCaptureUnsupported
-               : standin_wait();
+static cudaError_t may_wait_for(cudaStream_t stream) {
+    if (invalidate(capture_at(&stream->place), cudaErrorStreamCaptureUnsupported) || standin_unsafe())
+        return cudaErrorStreamCaptureUnsupported;
+    return check_legacy(stream);
+}
+
+cudaError_t standin_synchronize(cudaStream_t stream) {
+    const cudaError_t status = may_wait_for(state(stream));
+    if (status != cudaSuccess)
+        return status;
+    standin_finish(front_of(state(stream)));
+    standin_wait_until_idle();
+    return standin_find_fault();
+}
+
+static cudaError_t query(cudaStream_t stream) {
+    const cudaError_t status = may_wait_for(state(stream));
+    standin_pass_time(standin.launch_time / 8);
+    return status == cudaSuccess && standin_is_busy() ? cudaErrorNotReady : standin_synchronize(stream);
 }
 
 static cudaError_t begin_capture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {
     struct capture *capture = captures;
-    if (stream == &legacy || capture_at(&stream->place))
-        return stream == &legacy ? cudaErrorStreamCaptureUnsupported : cudaErrorIllegalState;
+    if (is_legacy(stream) || capture_at(&stream->place))
+        return is_legacy(stream) ? cudaErrorStreamCaptureUnsupported : cudaErrorIllegalState;
     while (capture->origin)
         capture++;
     *capture = (struct capture){stream, standin_new_graph(), ++ids, 0, mode, pthread_self()};
@@ -145,6 +185,8 @@ static cudaError_t end_capture(cudaStream_t stream, cudaGraph_t *graph) {
     struct capture *capture = capture_at(&stream->place);
     if (!capture || capture->origin != stream)
         return cudaErrorIllegalState;
+    if (capture->mode != cudaStreamCaptureModeRelaxed && !pthread_equal(capture->thread, pthread_self()))
+        return cudaErrorStreamCaptureWrongThread;
     const cudaError_t status = capture->is_invalid ? cudaErrorStreamCaptureInvalidated
                                : standin_ends_with(capture->graph, stream->place.last, stream->place.count)
                                    ? cudaSuccess
@@ -178,8 +220,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned flags, 
 
 /* Each context has its own default streams. */
 static cudaError_t identify(cudaStream_t stream, unsigned long long *id) {
-    stream->id = stream->id ? stream->id : ++ids;
-    *id = stream->id << 16 | (stream->in_use ? 0 : standin_context(standin_device()));
+    *id = stream->id << 16 | (stream->is_default ? standin_context(standin_device()) : 0);
     return cudaSuccess;
 }
 
@@ -190,6 +231,9 @@ cudaError_t cudaStreamGetPriority(cudaStream_t hStream, int *priority) {
     return STANDIN_CALL(*priority = state(hStream)->attributes[cudaLaunchAttributePriority].priority,
                         cudaSuccess);
 }
+cudaError_t cudaStreamGetFlags(cudaStream_t hStream, unsigned *flags) {
+    return STANDIN_CALL(*flags = state(hStream)->flags, cudaSuccess);
+}
 cudaError_t cudaStreamGetAttribute(cudaStream_t hStream, cudaStreamAttrID attr,
                                    cudaStreamAttrValue *value_out) {
     return STANDIN_CALL(*value_out = state(hStream)->attributes[attr], cudaSuccess);
@@ -199,13 +243,25 @@ cudaError_t cudaStreamSetAttribute(cudaStream_t hStream, cudaStreamAttrID attr,
     return STANDIN_CALL(state(hStream)->attributes[attr] = *value, cudaSuccess);
 }
 
-cudaError_t cudaStreamDestroy(cudaStream_t stream) { return STANDIN_CALL(stream->in_use = 0, cudaSuccess); }
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return STANDIN_CALL(wait_for(stream)); }
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    return STANDIN_CALL(invalidate(capture_at(&stream->place), cudaErrorStreamCaptureUnsupported));
+}
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return STANDIN_CALL(standin_synchronize(stream)); }
+cudaError_t cudaStreamQuery(cudaStream_t stream) { return STANDIN_CALL(query(stream)); }
 
-cudaError_t cudaDeviceSynchronize(void) {
-    return STANDIN_CALL(invalidate_each(is_any, cudaErrorStreamCaptureUnsupported)
-                            ? cudaErrorStreamCaptureUnsupported
-                            : standin_wait());
+static cudaError_t synchronize_device(void) {
+    if (invalidate_each(is_any, cudaErrorStreamCaptureUnsupported))
+        return cudaErrorStreamCaptureUnsupported;
+    standin_finish_all();
+    standin_wait_until_idle();
+    return standin_find_fault();
+}
+
+cudaError_t cudaDeviceSynchronize(void) { return STANDIN_CALL(synchronize_device()); }
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void *userData) {
+    const struct standin_work work = {.kind = STANDIN_CALLBACK, .callback = fn, .to = userData};
+    return STANDIN_CALL(standin_enqueue(stream, &work, cudaSuccess));
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {
@@ -221,23 +277,30 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph) {
     return standin_leave(refusal != cudaSuccess ? refusal : status);
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus *pCaptureStatus) {
-    return STANDIN_CALL(*pCaptureStatus = status_of(state(stream)), cudaSuccess);
+/* Asking about the legacy stream while a blocking one is being captured is an error, but breaks nothing. */
+static cudaError_t is_capturing(cudaStream_t stream, enum cudaStreamCaptureStatus *status) {
+    for (int i = 0; i < CAPTURES && is_legacy(stream); i++)
+        if (captures[i].origin && is_blocking(&captures[i]))
+            return cudaErrorStreamCaptureImplicit;
+    *status = status_of(stream);
+    return cudaSuccess;
 }
 
-static cudaError_t describe(cudaStream_t stream, enum cudaStreamCaptureStatus *status, unsigned long long *id,
-                            cudaGraph_t *graph, const cudaGraphNode_t **last, size_t *count) {
-    *status = status_of(stream);
-    if (*status != cudaStreamCaptureStatusActive)
-        return cudaSuccess;
-    if (id)
-        *id = stream->place.id;
-    if (graph)
-        *graph = stream->place.capture->graph;
-    if (last)
-        *last = stream->place.last;
-    if (count)
-        *count = stream->place.count;
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus *pCaptureStatus) {
+    return STANDIN_CALL(is_capturing(state(stream), pCaptureStatus));
+}
+
+cudaError_t standin_capture_info(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
+                                 unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **last,
+                                 size_t *count) {
+    const struct place *place = &state(stream)->place;
+    *status = status_of(state(stream));
+    if (*status == cudaStreamCaptureStatusActive) {
+        *id = place->id;
+        *graph = place->capture->graph;
+        *last = place->last;
+        *count = place->count;
+    }
     return cudaSuccess;
 }
 
@@ -259,12 +322,6 @@ static cudaError_t follow(cudaStream_t stream, const cudaGraphNode_t *nodes, siz
 #define SINCE_13(...)
 #endif
 
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
-                                     unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **last,
-                                     SINCE_13(const cudaGraphEdgeData **data) size_t *count) {
-    return STANDIN_CALL(describe(state(stream), status, id, graph, last, count));
-}
-
 cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *nodes,
                                                 SINCE_13(const cudaGraphEdgeData *data) size_t count,
                                                 unsigned flags) {
@@ -280,31 +337,6 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph
 #endif
 /* NOLINTEND(misc-unused-parameters, readability-inconsistent-declaration-parameter-name) */
 
-/* What a capture allocates or frees is never given back, since its graph may run again. */
-cudaError_t cudaMallocAsync(void **devPtr, size_t size, cudaStream_t hStream) {
-    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-    cudaThreadExchangeStreamCaptureMode(&mode);
-    const cudaError_t status = cudaMalloc(devPtr, size);
-    cudaThreadExchangeStreamCaptureMode(&mode);
-    if (status != cudaSuccess)
-        return status;
-    const struct standin_work work = {.kind = STANDIN_ALLOCATE, .to = *devPtr, .bytes = size};
-    return STANDIN_CALL(standin_enqueue(hStream, &work, cudaSuccess));
-}
-
-cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream) {
-    const struct standin_work work = {.kind = STANDIN_FREE, .to = devPtr};
-    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    cudaError_t status =
-        STANDIN_CALL(capture = status_of(state(hStream)), standin_enqueue(hStream, &work, cudaSuccess));
-    cudaThreadExchangeStreamCaptureMode(&mode);
-    if (status == cudaSuccess && capture == cudaStreamCaptureStatusNone)
-        status = cudaFree(devPtr);
-    cudaThreadExchangeStreamCaptureMode(&mode);
-    return status;
-}
-
 cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode) {
     const enum cudaStreamCaptureMode previous = capture_mode;
     capture_mode = *mode;
@@ -315,11 +347,15 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode
 /* The clock moves one millisecond for each kernel that has run. */
 struct CUevent_st {
     long time;
-    struct place place; /* where it was last recorded */
+    standin_ticket ticket; /* the work that it follows */
+    struct place place;    /* where it was last recorded */
 };
 
 static cudaError_t record(cudaEvent_t event, cudaStream_t stream) {
+    if (check_legacy(stream) != cudaSuccess)
+        return cudaErrorStreamCaptureImplicit;
     event->time = standin_launches();
+    event->ticket = front_of(stream);
     event->place = capture_at(&stream->place) ? stream->place : (struct place){0};
     return status_of(stream) == cudaStreamCaptureStatusInvalidated ? cudaErrorStreamCaptureInvalidated
                                                                    : cudaSuccess;
@@ -331,6 +367,12 @@ static cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event) {
         return cudaErrorInvalidValue;
     if (ours && ours != its)
         return invalidate(ours, cudaErrorStreamCaptureIsolation);
+    if (!ours && !its) {
+        static const struct standin_work nothing = {.kind = STANDIN_NOTHING};
+        const standin_ticket both[] = {front_of(stream), event->ticket};
+        stream->last = standin_queue(&nothing, stream, both, 2);
+        return check_legacy(stream);
+    }
     if (!ours)
         stream->place = event->place;
     add_last(&stream->place, event->place.last, event->place.count);
@@ -340,6 +382,10 @@ static cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event) {
 cudaError_t cudaEventCreate(cudaEvent_t *event) {
     return STANDIN_CALL((*event = calloc(1, sizeof **event)) ? cudaSuccess : cudaErrorMemoryAllocation);
 }
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
+    (void)flags;
+    return cudaEventCreate(event);
+}
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return STANDIN_CALL(free(event), cudaSuccess); }
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     return STANDIN_CALL(record(event, state(stream)));
@@ -348,9 +394,16 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     (void)flags;
     return STANDIN_CALL(wait_for_event(state(stream), event));
 }
-cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    return STANDIN_CALL(event->place.capture ? cudaErrorInvalidValue : standin_unsafe());
+
+static cudaError_t synchronize_event(cudaEvent_t event) {
+    const cudaError_t status = event->place.capture ? cudaErrorInvalidValue : standin_unsafe();
+    if (status != cudaSuccess)
+        return status;
+    standin_finish(event->ticket);
+    return standin_find_fault();
 }
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) { return STANDIN_CALL(synchronize_event(event)); }
 cudaError_t cudaEventQuery(cudaEvent_t event) {
     return standin.busy ? cudaErrorNotReady : cudaEventSynchronize(event);
 }
@@ -363,10 +416,16 @@ cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream) {
     return cudaStreamSynchronize(stream ? stream : cudaStreamPerThread);
 }
 
-cudaError_t cudaEventRecord_ptsz(cudaEvent_t event, cudaStream_t stream) {
-    return cudaEventRecord(event, stream);
-}
-
 cudaError_t cudaStreamIsCapturing_ptsz(cudaStream_t stream, enum cudaStreamCaptureStatus *status) {
     return cudaStreamIsCapturing(stream ? stream : cudaStreamPerThread, status);
 }
+
+STANDIN_TWIN(cudaEventRecord);
+STANDIN_TWIN(cudaStreamBeginCapture);
+STANDIN_TWIN(cudaStreamEndCapture);
+STANDIN_TWIN(cudaStreamGetAttribute);
+STANDIN_TWIN(cudaStreamGetFlags);
+STANDIN_TWIN(cudaStreamGetId);
+STANDIN_TWIN(cudaStreamGetPriority);
+STANDIN_TWIN(cudaStreamQuery);
+STANDIN_TWIN(cudaStreamUpdateCaptureDependencies);

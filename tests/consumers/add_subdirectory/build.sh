@@ -2,6 +2,7 @@ ln -s "$CHECKOUT" cuda-launch
 cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 cmake --build build
 mv build/app .
+build/batch
 
 # No tests, options, flags, languages or installed files of ours.
 ctest --test-dir build -N | grep 'Total Tests: 0'

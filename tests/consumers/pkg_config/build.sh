@@ -3,6 +3,8 @@ install_at "$prefix"
 export PKG_CONFIG_PATH="$prefix/share/pkgconfig"
 cp "$CHECKOUT/examples/saxpy/Makefile" .
 make
+eval "$CC batch.c $(pkg-config --cflags --libs cuda-launch-batch) -o batch"
+./batch
 
 # A toolkit on the default paths would hide a file that names none.
 eval "set -- $(pkg-config --variable=cuda_includedir cuda-launch) $(pkg-config --variable=cuda_libdir cuda-launch)"

@@ -1,0 +1,61 @@
+/* Knows which memsets and copies may be held, and turns those into tasks.
+ *
+ * One may be held if CUDA is sure to accept it, and if plain code would return before it has run. That is so
+ * if it stays inside allocations of the current device. An asynchronous copy may have pinned memory at one
+ * end. With any other memory, plain code may be done with the host's bytes when the call returns, and the
+ * program may rely on that. */
+#pragma once
+#include "batch/call.h"
+#include "batch/tasks.h"
+
+/* Whether a copy between these two kinds of memory returns at once, and has been given a direction that fits.
+ */
+CULI_FUNCTION int culi_is_asynchronous_copy(const struct culi_call *call, enum culi_memory_kind to,
+                                            enum culi_memory_kind from) {
+    enum cudaMemcpyKind direction = cudaMemcpyDeviceToDevice;
+    if (to == CULI_DEVICE_MEMORY && from == CULI_PINNED_MEMORY && call->stream_argument)
+        direction = cudaMemcpyHostToDevice;
+    else if (to == CULI_PINNED_MEMORY && from == CULI_DEVICE_MEMORY && call->stream_argument)
+        direction = cudaMemcpyDeviceToHost;
+    else if (to != CULI_DEVICE_MEMORY || from != CULI_DEVICE_MEMORY)
+        return 0;
+    return call->direction == direction || call->direction == cudaMemcpyDefault;
+}
+
+CULI_FUNCTION int culi_has_room(struct culi_allocation_info allocation, size_t size, int device) {
+    return size > 0 && size <= allocation.bytes_left &&
+           (allocation.kind != CULI_DEVICE_MEMORY || allocation.device == device);
+}
+
+/* Fills in the task for a memset or a copy. Returns 0 if it may not be held. */
+CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct culi_call *call,
+                                      struct culi_task *task) {
+    const int is_copy = call->work == CULI_COPY_WORK;
+    const int surely_waits = is_copy && !call->stream_argument &&
+                             call->direction != cudaMemcpyDeviceToDevice &&
+                             call->direction != cudaMemcpyDefault;
+    int device = 0;
+    if (surely_waits || culi_need_driver(batch) != cudaSuccess ||
+        batch->driver.common.CtxGetDevice(&device) != cudaSuccess)
+        return 0;
+    const struct culi_allocation_info to = culi_allocation_at(&batch->driver, call->to);
+    if (!culi_has_room(to, call->size, device))
+        return 0;
+    memset((void *)task, 0, sizeof *task);
+    task->site = batch->step.site;
+    task->shape.to_kind = to.kind;
+    task->values.to = call->to;
+    task->values.to_id = to.id;
+    task->values.size = call->size;
+    if (!is_copy) {
+        task->shape.kind = CULI_MEMSET_TASK;
+        task->values.byte = (unsigned char)call->byte;
+        return to.kind == CULI_DEVICE_MEMORY;
+    }
+    const struct culi_allocation_info from = culi_allocation_at(&batch->driver, call->from);
+    task->shape.kind = CULI_COPY_TASK;
+    task->shape.from_kind = from.kind;
+    task->values.from = call->from;
+    task->values.from_id = from.id;
+    return culi_has_room(from, call->size, device) && culi_is_asynchronous_copy(call, to.kind, from.kind);
+}

@@ -1,0 +1,143 @@
+/* The driver's functions that a batch needs beside cudart's.
+ *
+ * cudart knows only the kernels that were registered with it, and a process may have several copies of
+ * cudart. The driver knows every kernel, so tasks are launched and patched through it. It also answers a
+ * question about a stream or a node in a third of cudart's time. Its header cannot be included, since many
+ * projects have a cuda.h of their own. The few types that are needed are therefore copied here, and a test
+ * compares them with the originals. The driver's status codes are cudart's. */
+#pragma once
+#include "batch/api.h"
+
+struct culi_sizes {
+    dim3 grid, block;
+    unsigned shared;
+};
+
+/* The driver's CUlaunchConfig. */
+struct culi_driver_config {
+    struct culi_sizes sizes;
+    cudaStream_t stream;
+    cudaLaunchAttribute *attributes;
+    unsigned attribute_count;
+};
+
+/* The driver's CUDA_KERNEL_NODE_PARAMS. The arguments are given either by `addresses` or by `extra`. */
+struct culi_node_parameters {
+    void *function;
+    struct culi_sizes sizes;
+    void **addresses;
+    void **extra;
+    void *kernel;
+    void *context;
+};
+
+/* The driver's CU_LAUNCH_PARAM_*. In `extra`, each of these tags is followed by its value. */
+enum culi_extra_tag { CULI_EXTRA_END, CULI_EXTRA_BUFFER, CULI_EXTRA_BUFFER_SIZE };
+
+/* The driver's CU_FUNC_ATTRIBUTE_*. */
+enum {
+    CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    CULI_CLUSTER_SIZE_MUST_BE_SET = 10,
+    CULI_REQUIRED_CLUSTER_WIDTH = 11
+};
+
+/* Each member has the driver's name for the function, without its `cu`. */
+struct culi_batch_driver {
+    struct culi_driver_calls common;
+    cudaError_t (*CtxSetCurrent)(void *context);
+    cudaError_t (*KernelGetFunction)(void **function, const void *kernel);
+    cudaError_t (*FuncGetAttribute)(int *value, int attribute, void *function);
+    cudaError_t (*FuncGetParamInfo)(void *function, size_t index, size_t *offset, size_t *size); /* or NULL */
+    cudaError_t (*LaunchKernelEx)(const struct culi_driver_config *, void *function, void **addresses,
+                                  void **extra);
+    cudaError_t (*StreamGetCaptureInfo)(cudaStream_t, enum cudaStreamCaptureStatus *, unsigned long long *id,
+                                        cudaGraph_t *, const cudaGraphNode_t **ends, size_t *end_count);
+    cudaError_t (*GraphNodeGetType)(cudaGraphNode_t, enum cudaGraphNodeType *);
+    cudaError_t (*GraphKernelNodeGetAttribute)(cudaGraphNode_t, cudaLaunchAttributeID,
+                                               cudaLaunchAttributeValue *);
+    cudaError_t (*GraphKernelNodeGetParams)(cudaGraphNode_t, struct culi_node_parameters *);
+    cudaError_t (*GraphExecKernelNodeSetParams)(cudaGraphExec_t, cudaGraphNode_t,
+                                                const struct culi_node_parameters *);
+};
+
+/* The last function is set only if all the others have been found. */
+CULI_FUNCTION cudaError_t culi_find_batch_driver(struct culi_batch_driver *driver) {
+    CULI_PASS(culi_find_driver(&driver->common));
+    (void)culi_from_driver((void *)&driver->FuncGetParamInfo, "cuFuncGetParamInfo", 12040);
+    CULI_PASS(CULI_FROM_DRIVER(driver, CtxSetCurrent));
+    CULI_PASS(CULI_FROM_DRIVER(driver, KernelGetFunction));
+    CULI_PASS(CULI_FROM_DRIVER(driver, FuncGetAttribute));
+    CULI_PASS(CULI_FROM_DRIVER(driver, LaunchKernelEx));
+    CULI_PASS(CULI_FROM_DRIVER(driver, StreamGetCaptureInfo));
+    CULI_PASS(CULI_FROM_DRIVER(driver, GraphNodeGetType));
+    CULI_PASS(CULI_FROM_DRIVER(driver, GraphKernelNodeGetAttribute));
+    CULI_PASS(CULI_FROM_DRIVER(driver, GraphKernelNodeGetParams));
+    return CULI_FROM_DRIVER(driver, GraphExecKernelNodeSetParams);
+}
+
+/* What a stream's capture looks like now. */
+struct culi_capture_info {
+    enum cudaStreamCaptureStatus status;
+    unsigned long long id;
+    cudaGraph_t graph;
+    const cudaGraphNode_t *ends; /* the nodes that the stream's next work would follow */
+    size_t end_count;            /* 0 while the capture is empty */
+};
+
+CULI_FUNCTION struct culi_capture_info culi_capture_info_of(const struct culi_batch_driver *driver,
+                                                            cudaStream_t stream) {
+    struct culi_capture_info info = {cudaStreamCaptureStatusNone, 0, NULL, NULL, 0};
+    if (driver->StreamGetCaptureInfo(stream, &info.status, &info.id, &info.graph, &info.ends,
+                                     &info.end_count) != cudaSuccess)
+        info.status = cudaStreamCaptureStatusInvalidated;
+    return info;
+}
+
+/* CUDA 13 gave several of cudart's functions one more parameter, for data about a graph's edges. */
+#if CUDART_VERSION >= 13000
+#define CULI_NO_EDGE_DATA NULL,
+#else
+#define CULI_NO_EDGE_DATA
+#endif
+
+enum culi_memory_kind { CULI_PAGEABLE_MEMORY, CULI_PINNED_MEMORY, CULI_DEVICE_MEMORY, CULI_MANAGED_MEMORY };
+
+/* The allocation that an address lies in. */
+struct culi_allocation_info {
+    enum culi_memory_kind kind;
+    int device;
+    size_t bytes_left;     /* from the address to the allocation's end */
+    unsigned long long id; /* differs between two allocations, even if they had the same address */
+};
+
+CULI_FUNCTION struct culi_allocation_info culi_allocation_at(const struct culi_batch_driver *driver,
+                                                             const void *address) {
+    /* These are the driver's CU_POINTER_ATTRIBUTE_* and CU_MEMORYTYPE_*. */
+    enum {
+        MEMORY_TYPE = 2,
+        BUFFER_ID = 7,
+        IS_MANAGED = 8,
+        DEVICE_ORDINAL = 9,
+        RANGE_START_ADDR = 11,
+        RANGE_SIZE = 12
+    };
+    enum { TYPE_HOST = 1, TYPE_DEVICE = 2 };
+    static const int questions[] = {MEMORY_TYPE, IS_MANAGED,       DEVICE_ORDINAL,
+                                    BUFFER_ID,   RANGE_START_ADDR, RANGE_SIZE};
+    struct culi_allocation_info info = {CULI_PAGEABLE_MEMORY, 0, 0, 0};
+    unsigned type = 0;
+    unsigned is_managed = 0;
+    uintptr_t start = 0;
+    size_t size = 0;
+    void *answers[] = {&type, &is_managed, &info.device, &info.id, &start, &size};
+    (void)driver->common.PointerGetAttributes(6, questions, answers, address);
+    if (is_managed)
+        info.kind = CULI_MANAGED_MEMORY;
+    else if (type == TYPE_HOST)
+        info.kind = CULI_PINNED_MEMORY;
+    else if (type == TYPE_DEVICE)
+        info.kind = CULI_DEVICE_MEMORY;
+    if ((uintptr_t)address - start < size)
+        info.bytes_left = size - ((uintptr_t)address - start);
+    return info;
+}
