@@ -340,7 +340,8 @@ enum culi_memory_kind { CULI_PAGEABLE_MEMORY, CULI_PINNED_MEMORY, CULI_DEVICE_ME
 struct culi_allocation_info {
     enum culi_memory_kind kind;
     int device;
-    size_t bytes_left;     /* from the address to the allocation's end */
+    int is_virtual;    /* it is from a pool or has been mapped by the program, and so belongs to no context */
+    size_t bytes_left; /* from the address to the allocation's end */
     unsigned long long id; /* differs between two allocations, even if they had the same address */
 };
 
@@ -348,6 +349,7 @@ CULI_FUNCTION struct culi_allocation_info culi_allocation_at(const struct culi_b
                                                              const void *address) {
     /* These are the driver's CU_POINTER_ATTRIBUTE_* and CU_MEMORYTYPE_*. */
     enum {
+        CONTEXT = 1,
         MEMORY_TYPE = 2,
         BUFFER_ID = 7,
         IS_MANAGED = 8,
@@ -356,15 +358,17 @@ CULI_FUNCTION struct culi_allocation_info culi_allocation_at(const struct culi_b
         RANGE_SIZE = 12
     };
     enum { TYPE_HOST = 1, TYPE_DEVICE = 2 };
-    static const int questions[] = {MEMORY_TYPE, IS_MANAGED,       DEVICE_ORDINAL,
-                                    BUFFER_ID,   RANGE_START_ADDR, RANGE_SIZE};
-    struct culi_allocation_info info = {CULI_PAGEABLE_MEMORY, 0, 0, 0};
+    static const int questions[] = {CONTEXT,   MEMORY_TYPE,      IS_MANAGED, DEVICE_ORDINAL,
+                                    BUFFER_ID, RANGE_START_ADDR, RANGE_SIZE};
+    struct culi_allocation_info info = {CULI_PAGEABLE_MEMORY, 0, 0, 0, 0};
+    void *context = NULL;
     unsigned type = 0;
     unsigned is_managed = 0;
     uintptr_t start = 0;
     size_t size = 0;
-    void *answers[] = {&type, &is_managed, &info.device, &info.id, &start, &size};
-    (void)driver->common.PointerGetAttributes(6, questions, answers, address);
+    void *answers[] = {(void *)&context, &type, &is_managed, &info.device, &info.id, &start, &size};
+    (void)driver->common.PointerGetAttributes(7, questions, answers, address);
+    info.is_virtual = !context;
     if (is_managed)
         info.kind = CULI_MANAGED_MEMORY;
     else if (type == TYPE_HOST)
@@ -1038,6 +1042,7 @@ struct culi_shape {
     int waits_for_inputs; /* the kernel is right even if it starts before the one before it has ended */
     int is_rigid;         /* the kernel and its sizes count as shape too, as with a cluster */
     enum culi_memory_kind to_kind, from_kind; /* of a memset or a copy */
+    int to_is_virtual, from_is_virtual;
 };
 
 /* What a patch can change, beside a launch's arguments. It is zeroed first, since it is compared as bytes. */
@@ -1416,26 +1421,51 @@ CULI_FUNCTION int culi_same_values(const struct culi_list *a_list, const struct 
            memcmp(culi_arguments_of(a_list, a), culi_arguments_of(b_list, b), a->arguments_size) == 0;
 }
 
-/* The driver's `extra`, which gives a launch all its arguments in one buffer. */
-struct culi_extra {
-    size_t size;
+/* A launch's arguments as the driver takes them. At most one of the first two members is set. */
+struct culi_driver_arguments {
+    void **addresses; /* of each argument; the caller frees this */
+    void **extra;     /* points to `words`, which give all the arguments as one buffer */
     void *words[5];
+    size_t size;
 };
 
 CULI_FUNCTION void *culi_extra_word(enum culi_extra_tag tag) {
     return (void *)(uintptr_t)tag; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* Fills in `extra` and returns its words, or NULL for a kernel that has no parameters. */
-CULI_FUNCTION void **culi_pack_extra(struct culi_extra *extra, const struct culi_list *list,
-                                     const struct culi_task *task) {
-    extra->size = task->arguments_size;
-    extra->words[0] = culi_extra_word(CULI_EXTRA_BUFFER);
-    extra->words[1] = culi_arguments_of(list, task);
-    extra->words[2] = culi_extra_word(CULI_EXTRA_BUFFER_SIZE);
-    extra->words[3] = &extra->size;
-    extra->words[4] = culi_extra_word(CULI_EXTRA_END);
-    return extra->size ? extra->words : NULL;
+/* In a capture or a graph, the driver refuses a cooperative launch whose arguments are one buffer. */
+CULI_FUNCTION cudaError_t culi_list_addresses(const cuda_launch_batch *batch, const struct culi_task *task,
+                                              struct culi_driver_arguments *arguments) {
+    size_t offset = 0;
+    size_t size = 0;
+    arguments->addresses =
+        (void **)calloc(task->arguments_size, sizeof(void *)); /* each has a byte or more */
+    if (!arguments->addresses)
+        return cudaErrorMemoryAllocation;
+    for (size_t i = 0; offset + size < task->arguments_size; i++) {
+        CULI_PASS(batch->driver.FuncGetParamInfo(task->values.function, i, &offset, &size));
+        arguments->addresses[i] = culi_arguments_of(&batch->hold.list, task) + offset;
+    }
+    return cudaSuccess;
+}
+
+/* Fills in `arguments` for a task of the hold. */
+CULI_FUNCTION cudaError_t culi_pass_arguments(const cuda_launch_batch *batch, const struct culi_task *task,
+                                              struct culi_driver_arguments *arguments) {
+    arguments->addresses = NULL;
+    arguments->extra = NULL;
+    if (task->arguments_size == 0)
+        return cudaSuccess;
+    if (task->shape.options.cooperative)
+        return culi_list_addresses(batch, task, arguments);
+    arguments->size = task->arguments_size;
+    arguments->words[0] = culi_extra_word(CULI_EXTRA_BUFFER);
+    arguments->words[1] = culi_arguments_of(&batch->hold.list, task);
+    arguments->words[2] = culi_extra_word(CULI_EXTRA_BUFFER_SIZE);
+    arguments->words[3] = &arguments->size;
+    arguments->words[4] = culi_extra_word(CULI_EXTRA_END);
+    arguments->extra = arguments->words;
+    return cudaSuccess;
 }
 
 CULI_FUNCTION cudaLaunchAttributeValue *culi_next_attribute(struct culi_driver_config *config,
@@ -1452,7 +1482,7 @@ CULI_FUNCTION cudaError_t culi_send_launch(const cuda_launch_batch *batch, const
     const struct culi_options *options = &task->shape.options;
     cudaLaunchAttribute attributes[4];
     struct culi_driver_config config = {task->values.sizes, stream, attributes, 0};
-    struct culi_extra extra;
+    struct culi_driver_arguments arguments;
     if (culi_is_set(options->cluster))
         memcpy(culi_next_attribute(&config, cudaLaunchAttributeClusterDimension), &options->cluster,
                sizeof(dim3));
@@ -1463,8 +1493,12 @@ CULI_FUNCTION cudaError_t culi_send_launch(const cuda_launch_batch *batch, const
     if (may_overlap)
         culi_next_attribute(&config, cudaLaunchAttributeProgrammaticStreamSerialization)
             ->programmaticStreamSerializationAllowed = 1;
-    return batch->driver.LaunchKernelEx(&config, task->values.function, NULL,
-                                        culi_pack_extra(&extra, &batch->hold.list, task));
+    cudaError_t status = culi_pass_arguments(batch, task, &arguments);
+    if (status == cudaSuccess)
+        status = batch->driver.LaunchKernelEx(&config, task->values.function, arguments.addresses,
+                                              arguments.extra);
+    free((void *)arguments.addresses);
+    return status;
 }
 
 /* Sends a task of the hold to a stream, which runs it or records it. The task is not a capture. With
@@ -1940,6 +1974,7 @@ CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct cul
     memset((void *)task, 0, sizeof *task);
     task->site = batch->step.site;
     task->shape.to_kind = to.kind;
+    task->shape.to_is_virtual = to.is_virtual;
     task->values.to = call->to;
     task->values.to_id = to.id;
     task->values.size = call->size;
@@ -1951,6 +1986,7 @@ CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct cul
     const struct culi_allocation_info from = culi_allocation_at(&batch->driver, call->from);
     task->shape.kind = CULI_COPY_TASK;
     task->shape.from_kind = from.kind;
+    task->shape.from_is_virtual = from.is_virtual;
     task->values.from = call->from;
     task->values.from_id = from.id;
     return culi_has_room(from, call->size, device) && culi_is_asynchronous_copy(call, to.kind, from.kind);
@@ -2529,16 +2565,20 @@ CULI_FUNCTION cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi
 CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, const struct culi_task *task,
                                             cudaGraphExec_t exec, cudaGraphNode_t node) {
     struct culi_node_parameters kernel;
-    struct culi_extra extra;
+    struct culi_driver_arguments arguments;
     CULI_PASS(batch->driver.GraphKernelNodeGetParams(node, &kernel));
     if (!task->shape.is_rigid && kernel.function != task->values.function) {
         kernel.function = task->values.function;
         kernel.kernel = NULL;
     }
     kernel.sizes = task->values.sizes;
-    kernel.addresses = NULL;
-    kernel.extra = culi_pack_extra(&extra, &batch->hold.list, task);
-    return batch->driver.GraphExecKernelNodeSetParams(exec, node, &kernel);
+    cudaError_t status = culi_pass_arguments(batch, task, &arguments);
+    kernel.addresses = arguments.addresses;
+    kernel.extra = arguments.extra;
+    if (status == cudaSuccess)
+        status = batch->driver.GraphExecKernelNodeSetParams(exec, node, &kernel);
+    free((void *)arguments.addresses);
+    return status;
 }
 
 CULI_FUNCTION cudaError_t culi_patch_node(const cuda_launch_batch *batch, const struct culi_task *task,
@@ -3557,12 +3597,17 @@ CULI_FUNCTION int culi_wait_for_other_threads(struct culi_call *call) {
     return 0;
 }
 
+/* The time of a plain launch is needed only to judge later holds. */
+CULI_FUNCTION int culi_hold_may_follow(enum culi_reason reason) {
+    return reason == CULI_WARMING_UP || reason == CULI_GPU_IS_UNTRIED || reason == CULI_DOES_NOT_PAY;
+}
+
 CULI_FUNCTION void culi_begin_plain_call(struct culi_batch_thread *thread, struct culi_call *call) {
     call->route = culi_wait_for_other_threads(call) ? CULI_PLAIN_CALL : CULI_ANSWERED;
     if (call->route == CULI_ANSWERED)
         return;
     if (call->batch) {
-        call->is_timed = call->work == CULI_LAUNCH_WORK && call->reason != CULI_SHORT_RUNS;
+        call->is_timed = call->work == CULI_LAUNCH_WORK && culi_hold_may_follow(call->reason);
     } else {
         thread->plain_calls++;
         call->is_timed = thread->calls_to_time > 0;
@@ -4621,6 +4666,7 @@ CULI_WRAP(cudaHostUnregister, culi_on_all_streams(&call), void *)
 CULI_WRAP(cudaMemPoolSetAccess, culi_on_all_streams(&call), cudaMemPool_t, const struct cudaMemAccessDesc *,
           size_t)
 CULI_WRAP(cudaMemPoolDestroy, culi_on_all_streams(&call), cudaMemPool_t)
+CULI_WRAP(cudaGraphicsResourceSetMapFlags, culi_on_all_streams(&call), cudaGraphicsResource_t, unsigned)
 CULI_WRAP(cudaGraphicsUnregisterResource, culi_on_all_streams(&call), cudaGraphicsResource_t)
 CULI_WRAP(cudaDestroyTextureObject, culi_on_all_streams(&call), cudaTextureObject_t)
 CULI_WRAP(cudaDestroySurfaceObject, culi_on_all_streams(&call), cudaSurfaceObject_t)
@@ -4675,6 +4721,11 @@ CULI_WRAP(cudaMalloc3DArray, culi_on_no_stream(&call), cudaArray_t *, const stru
 CULI_WRAP(cudaMallocMipmappedArray, culi_on_no_stream(&call), cudaMipmappedArray_t *,
           const struct cudaChannelFormatDesc *, struct cudaExtent, unsigned, unsigned)
 CULI_WRAP(cudaMemGetInfo, culi_on_no_stream(&call), size_t *, size_t *)
+CULI_WRAP(cudaDeviceSetMemPool, culi_on_no_stream(&call), int, cudaMemPool_t)
+CULI_WRAP(cudaMemPoolGetAccess, culi_on_no_stream(&call), enum cudaMemAccessFlags *, cudaMemPool_t,
+          struct cudaMemLocation *)
+CULI_WRAP(cudaMemPoolGetAttribute, culi_on_no_stream(&call), cudaMemPool_t, enum cudaMemPoolAttr, void *)
+CULI_WRAP(cudaMemPoolSetAttribute, culi_on_no_stream(&call), cudaMemPool_t, enum cudaMemPoolAttr, void *)
 CULI_WRAP(cudaMemPoolTrimTo, culi_on_no_stream(&call), cudaMemPool_t, size_t)
 CULI_WRAP(cudaMemPoolCreate, culi_on_no_stream(&call), cudaMemPool_t *, const struct cudaMemPoolProps *)
 CULI_WRAP(cudaMemPoolExportToShareableHandle, culi_on_no_stream(&call), void *, cudaMemPool_t,
@@ -4703,6 +4754,10 @@ CULI_WRAP(cudaGraphExecDestroy, culi_on_no_stream(&call), cudaGraphExec_t)
 CULI_WRAP(cudaGraphDestroy, culi_on_no_stream(&call), cudaGraph_t)
 #if CUDART_VERSION >= 12080 && CUDART_VERSION < 13000
 CULI_WRAP(cudaEventElapsedTime_v2, culi_on_no_stream(&call), float *, cudaEvent_t, cudaEvent_t)
+#endif
+#if CUDART_VERSION >= 13000
+CULI_WRAP(cudaMemSetMemPool, culi_on_no_stream(&call), struct cudaMemLocation *, enum cudaMemAllocationType,
+          cudaMemPool_t)
 #endif
 #if CUDART_VERSION >= 13010
 CULI_WRAP(cudaGreenCtxCreate, culi_on_no_stream(&call), cudaExecutionContext_t *, cudaDevResourceDesc_t, int,

@@ -44,6 +44,7 @@ CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct cul
     memset((void *)task, 0, sizeof *task);
     task->site = batch->step.site;
     task->shape.to_kind = to.kind;
+    task->shape.to_is_virtual = to.is_virtual;
     task->values.to = call->to;
     task->values.to_id = to.id;
     task->values.size = call->size;
@@ -55,6 +56,7 @@ CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct cul
     const struct culi_allocation_info from = culi_allocation_at(&batch->driver, call->from);
     task->shape.kind = CULI_COPY_TASK;
     task->shape.from_kind = from.kind;
+    task->shape.from_is_virtual = from.is_virtual;
     task->values.from = call->from;
     task->values.from_id = from.id;
     return culi_has_room(from, call->size, device) && culi_is_asynchronous_copy(call, to.kind, from.kind);

@@ -106,7 +106,8 @@ enum culi_memory_kind { CULI_PAGEABLE_MEMORY, CULI_PINNED_MEMORY, CULI_DEVICE_ME
 struct culi_allocation_info {
     enum culi_memory_kind kind;
     int device;
-    size_t bytes_left;     /* from the address to the allocation's end */
+    int is_virtual;    /* it is from a pool or has been mapped by the program, and so belongs to no context */
+    size_t bytes_left; /* from the address to the allocation's end */
     unsigned long long id; /* differs between two allocations, even if they had the same address */
 };
 
@@ -114,6 +115,7 @@ CULI_FUNCTION struct culi_allocation_info culi_allocation_at(const struct culi_b
                                                              const void *address) {
     /* These are the driver's CU_POINTER_ATTRIBUTE_* and CU_MEMORYTYPE_*. */
     enum {
+        CONTEXT = 1,
         MEMORY_TYPE = 2,
         BUFFER_ID = 7,
         IS_MANAGED = 8,
@@ -122,15 +124,17 @@ CULI_FUNCTION struct culi_allocation_info culi_allocation_at(const struct culi_b
         RANGE_SIZE = 12
     };
     enum { TYPE_HOST = 1, TYPE_DEVICE = 2 };
-    static const int questions[] = {MEMORY_TYPE, IS_MANAGED,       DEVICE_ORDINAL,
-                                    BUFFER_ID,   RANGE_START_ADDR, RANGE_SIZE};
-    struct culi_allocation_info info = {CULI_PAGEABLE_MEMORY, 0, 0, 0};
+    static const int questions[] = {CONTEXT,   MEMORY_TYPE,      IS_MANAGED, DEVICE_ORDINAL,
+                                    BUFFER_ID, RANGE_START_ADDR, RANGE_SIZE};
+    struct culi_allocation_info info = {CULI_PAGEABLE_MEMORY, 0, 0, 0, 0};
+    void *context = NULL;
     unsigned type = 0;
     unsigned is_managed = 0;
     uintptr_t start = 0;
     size_t size = 0;
-    void *answers[] = {&type, &is_managed, &info.device, &info.id, &start, &size};
-    (void)driver->common.PointerGetAttributes(6, questions, answers, address);
+    void *answers[] = {(void *)&context, &type, &is_managed, &info.device, &info.id, &start, &size};
+    (void)driver->common.PointerGetAttributes(7, questions, answers, address);
+    info.is_virtual = !context;
     if (is_managed)
         info.kind = CULI_MANAGED_MEMORY;
     else if (type == TYPE_HOST)

@@ -174,16 +174,20 @@ CULI_FUNCTION cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi
 CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, const struct culi_task *task,
                                             cudaGraphExec_t exec, cudaGraphNode_t node) {
     struct culi_node_parameters kernel;
-    struct culi_extra extra;
+    struct culi_driver_arguments arguments;
     CULI_PASS(batch->driver.GraphKernelNodeGetParams(node, &kernel));
     if (!task->shape.is_rigid && kernel.function != task->values.function) {
         kernel.function = task->values.function;
         kernel.kernel = NULL;
     }
     kernel.sizes = task->values.sizes;
-    kernel.addresses = NULL;
-    kernel.extra = culi_pack_extra(&extra, &batch->hold.list, task);
-    return batch->driver.GraphExecKernelNodeSetParams(exec, node, &kernel);
+    cudaError_t status = culi_pass_arguments(batch, task, &arguments);
+    kernel.addresses = arguments.addresses;
+    kernel.extra = arguments.extra;
+    if (status == cudaSuccess)
+        status = batch->driver.GraphExecKernelNodeSetParams(exec, node, &kernel);
+    free((void *)arguments.addresses);
+    return status;
 }
 
 CULI_FUNCTION cudaError_t culi_patch_node(const cuda_launch_batch *batch, const struct culi_task *task,

@@ -29,6 +29,7 @@ struct culi_shape {
     int waits_for_inputs; /* the kernel is right even if it starts before the one before it has ended */
     int is_rigid;         /* the kernel and its sizes count as shape too, as with a cluster */
     enum culi_memory_kind to_kind, from_kind; /* of a memset or a copy */
+    int to_is_virtual, from_is_virtual;
 };
 
 /* What a patch can change, beside a launch's arguments. It is zeroed first, since it is compared as bytes. */

@@ -171,12 +171,17 @@ CULI_FUNCTION int culi_wait_for_other_threads(struct culi_call *call) {
     return 0;
 }
 
+/* The time of a plain launch is needed only to judge later holds. */
+CULI_FUNCTION int culi_hold_may_follow(enum culi_reason reason) {
+    return reason == CULI_WARMING_UP || reason == CULI_GPU_IS_UNTRIED || reason == CULI_DOES_NOT_PAY;
+}
+
 CULI_FUNCTION void culi_begin_plain_call(struct culi_batch_thread *thread, struct culi_call *call) {
     call->route = culi_wait_for_other_threads(call) ? CULI_PLAIN_CALL : CULI_ANSWERED;
     if (call->route == CULI_ANSWERED)
         return;
     if (call->batch) {
-        call->is_timed = call->work == CULI_LAUNCH_WORK && call->reason != CULI_SHORT_RUNS;
+        call->is_timed = call->work == CULI_LAUNCH_WORK && culi_hold_may_follow(call->reason);
     } else {
         thread->plain_calls++;
         call->is_timed = thread->calls_to_time > 0;

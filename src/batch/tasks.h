@@ -103,26 +103,51 @@ CULI_FUNCTION int culi_same_values(const struct culi_list *a_list, const struct 
            memcmp(culi_arguments_of(a_list, a), culi_arguments_of(b_list, b), a->arguments_size) == 0;
 }
 
-/* The driver's `extra`, which gives a launch all its arguments in one buffer. */
-struct culi_extra {
-    size_t size;
+/* A launch's arguments as the driver takes them. At most one of the first two members is set. */
+struct culi_driver_arguments {
+    void **addresses; /* of each argument; the caller frees this */
+    void **extra;     /* points to `words`, which give all the arguments as one buffer */
     void *words[5];
+    size_t size;
 };
 
 CULI_FUNCTION void *culi_extra_word(enum culi_extra_tag tag) {
     return (void *)(uintptr_t)tag; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* Fills in `extra` and returns its words, or NULL for a kernel that has no parameters. */
-CULI_FUNCTION void **culi_pack_extra(struct culi_extra *extra, const struct culi_list *list,
-                                     const struct culi_task *task) {
-    extra->size = task->arguments_size;
-    extra->words[0] = culi_extra_word(CULI_EXTRA_BUFFER);
-    extra->words[1] = culi_arguments_of(list, task);
-    extra->words[2] = culi_extra_word(CULI_EXTRA_BUFFER_SIZE);
-    extra->words[3] = &extra->size;
-    extra->words[4] = culi_extra_word(CULI_EXTRA_END);
-    return extra->size ? extra->words : NULL;
+/* In a capture or a graph, the driver refuses a cooperative launch whose arguments are one buffer. */
+CULI_FUNCTION cudaError_t culi_list_addresses(const cuda_launch_batch *batch, const struct culi_task *task,
+                                              struct culi_driver_arguments *arguments) {
+    size_t offset = 0;
+    size_t size = 0;
+    arguments->addresses =
+        (void **)calloc(task->arguments_size, sizeof(void *)); /* each has a byte or more */
+    if (!arguments->addresses)
+        return cudaErrorMemoryAllocation;
+    for (size_t i = 0; offset + size < task->arguments_size; i++) {
+        CULI_PASS(batch->driver.FuncGetParamInfo(task->values.function, i, &offset, &size));
+        arguments->addresses[i] = culi_arguments_of(&batch->hold.list, task) + offset;
+    }
+    return cudaSuccess;
+}
+
+/* Fills in `arguments` for a task of the hold. */
+CULI_FUNCTION cudaError_t culi_pass_arguments(const cuda_launch_batch *batch, const struct culi_task *task,
+                                              struct culi_driver_arguments *arguments) {
+    arguments->addresses = NULL;
+    arguments->extra = NULL;
+    if (task->arguments_size == 0)
+        return cudaSuccess;
+    if (task->shape.options.cooperative)
+        return culi_list_addresses(batch, task, arguments);
+    arguments->size = task->arguments_size;
+    arguments->words[0] = culi_extra_word(CULI_EXTRA_BUFFER);
+    arguments->words[1] = culi_arguments_of(&batch->hold.list, task);
+    arguments->words[2] = culi_extra_word(CULI_EXTRA_BUFFER_SIZE);
+    arguments->words[3] = &arguments->size;
+    arguments->words[4] = culi_extra_word(CULI_EXTRA_END);
+    arguments->extra = arguments->words;
+    return cudaSuccess;
 }
 
 CULI_FUNCTION cudaLaunchAttributeValue *culi_next_attribute(struct culi_driver_config *config,
@@ -139,7 +164,7 @@ CULI_FUNCTION cudaError_t culi_send_launch(const cuda_launch_batch *batch, const
     const struct culi_options *options = &task->shape.options;
     cudaLaunchAttribute attributes[4];
     struct culi_driver_config config = {task->values.sizes, stream, attributes, 0};
-    struct culi_extra extra;
+    struct culi_driver_arguments arguments;
     if (culi_is_set(options->cluster))
         memcpy(culi_next_attribute(&config, cudaLaunchAttributeClusterDimension), &options->cluster,
                sizeof(dim3));
@@ -150,8 +175,12 @@ CULI_FUNCTION cudaError_t culi_send_launch(const cuda_launch_batch *batch, const
     if (may_overlap)
         culi_next_attribute(&config, cudaLaunchAttributeProgrammaticStreamSerialization)
             ->programmaticStreamSerializationAllowed = 1;
-    return batch->driver.LaunchKernelEx(&config, task->values.function, NULL,
-                                        culi_pack_extra(&extra, &batch->hold.list, task));
+    cudaError_t status = culi_pass_arguments(batch, task, &arguments);
+    if (status == cudaSuccess)
+        status = batch->driver.LaunchKernelEx(&config, task->values.function, arguments.addresses,
+                                              arguments.extra);
+    free((void *)arguments.addresses);
+    return status;
 }
 
 /* Sends a task of the hold to a stream, which runs it or records it. The task is not a capture. With

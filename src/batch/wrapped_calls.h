@@ -253,6 +253,7 @@ CULI_WRAP(cudaHostUnregister, culi_on_all_streams(&call), void *)
 CULI_WRAP(cudaMemPoolSetAccess, culi_on_all_streams(&call), cudaMemPool_t, const struct cudaMemAccessDesc *,
           size_t)
 CULI_WRAP(cudaMemPoolDestroy, culi_on_all_streams(&call), cudaMemPool_t)
+CULI_WRAP(cudaGraphicsResourceSetMapFlags, culi_on_all_streams(&call), cudaGraphicsResource_t, unsigned)
 CULI_WRAP(cudaGraphicsUnregisterResource, culi_on_all_streams(&call), cudaGraphicsResource_t)
 CULI_WRAP(cudaDestroyTextureObject, culi_on_all_streams(&call), cudaTextureObject_t)
 CULI_WRAP(cudaDestroySurfaceObject, culi_on_all_streams(&call), cudaSurfaceObject_t)
@@ -307,6 +308,11 @@ CULI_WRAP(cudaMalloc3DArray, culi_on_no_stream(&call), cudaArray_t *, const stru
 CULI_WRAP(cudaMallocMipmappedArray, culi_on_no_stream(&call), cudaMipmappedArray_t *,
           const struct cudaChannelFormatDesc *, struct cudaExtent, unsigned, unsigned)
 CULI_WRAP(cudaMemGetInfo, culi_on_no_stream(&call), size_t *, size_t *)
+CULI_WRAP(cudaDeviceSetMemPool, culi_on_no_stream(&call), int, cudaMemPool_t)
+CULI_WRAP(cudaMemPoolGetAccess, culi_on_no_stream(&call), enum cudaMemAccessFlags *, cudaMemPool_t,
+          struct cudaMemLocation *)
+CULI_WRAP(cudaMemPoolGetAttribute, culi_on_no_stream(&call), cudaMemPool_t, enum cudaMemPoolAttr, void *)
+CULI_WRAP(cudaMemPoolSetAttribute, culi_on_no_stream(&call), cudaMemPool_t, enum cudaMemPoolAttr, void *)
 CULI_WRAP(cudaMemPoolTrimTo, culi_on_no_stream(&call), cudaMemPool_t, size_t)
 CULI_WRAP(cudaMemPoolCreate, culi_on_no_stream(&call), cudaMemPool_t *, const struct cudaMemPoolProps *)
 CULI_WRAP(cudaMemPoolExportToShareableHandle, culi_on_no_stream(&call), void *, cudaMemPool_t,
@@ -335,6 +341,10 @@ CULI_WRAP(cudaGraphExecDestroy, culi_on_no_stream(&call), cudaGraphExec_t)
 CULI_WRAP(cudaGraphDestroy, culi_on_no_stream(&call), cudaGraph_t)
 #if CUDART_VERSION >= 12080 && CUDART_VERSION < 13000
 CULI_WRAP(cudaEventElapsedTime_v2, culi_on_no_stream(&call), float *, cudaEvent_t, cudaEvent_t)
+#endif
+#if CUDART_VERSION >= 13000
+CULI_WRAP(cudaMemSetMemPool, culi_on_no_stream(&call), struct cudaMemLocation *, enum cudaMemAllocationType,
+          cudaMemPool_t)
 #endif
 #if CUDART_VERSION >= 13010
 CULI_WRAP(cudaGreenCtxCreate, culi_on_no_stream(&call), cudaExecutionContext_t *, cudaDevResourceDesc_t, int,

@@ -301,10 +301,11 @@ TEST(calls_with_no_wrapper_leave_a_hold_intact) {
           !cudaDeviceGetStreamPriorityRange(&number, &number));
     CHECK(!cudaEventCreate(&event) && !cudaEventDestroy(event));
     CHECK(!cudaGraphCreate(&graph, 0) && !cudaGraphAddEmptyNode(&node, graph, nullptr, 0));
+    CHECK(!cudaDeviceGetDefaultMemPool(&pool, 0));
     add<<<1, 1, 0, stream>>>(cells, 1);
     CHECK(is_holding());
-    CHECK(!cudaDeviceGetDefaultMemPool(&pool, 0));
-    CHECK(!cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold));
+    CHECK(!cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReleaseThreshold,
+                                   &threshold)); /* a capture would refuse this one */
     submit_and_wait();
     CHECK_EQUAL(cells[0], 4);
 }

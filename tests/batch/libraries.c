@@ -56,7 +56,7 @@ static cuda_launch_batch_counters run(enum way way, int forget_the_key, float *r
         for (int i = 0; i < 10; i++)
             CUDA_FOR_ALL((k), (N, stream), (x), { x[k] += 0.1f; });
         for (int i = 0; i < 2; i++) {
-            const int row = (i + step) % 3;
+            const int row = (i + 2 * step) % 3;
             litter(step);
             CUDA_BATCH_CAPTURE_ONCE (way == ONCE ? batch : NULL, stream, forget_the_key ? 0 : row) {
                 work(row);

@@ -118,12 +118,17 @@ static cudaError_t parameter(const void *function, size_t index, size_t *offset,
     return cudaSuccess;
 }
 
-/* The library gives the driver all of a launch's arguments in one buffer. */
+/* The library gives the driver a launch's arguments in one buffer, but a graph refuses that for a cooperative
+ * one. */
 static cudaError_t unpack(struct standin_work *work, const cudaLaunchConfig_t *config, const void *function,
-                          void **extra) {
+                          void **given, void **extra) {
     void *addresses[STANDIN_PARAMETERS];
     size_t offset = 0, size = 0;
-    for (size_t i = 0; parameter(function, i, &offset, &size) == cudaSuccess; i++) {
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        if (config->attrs[i].id == cudaLaunchAttributeCooperative && config->attrs[i].val.cooperative &&
+            extra)
+            return cudaErrorInvalidValue;
+    for (size_t i = 0; !given && parameter(function, i, &offset, &size) == cudaSuccess; i++) {
         if (!extra || (uintptr_t)extra[0] != CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT ||
             (uintptr_t)extra[2] != CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT || extra[4] ||
             *(size_t *)extra[3] < offset + size)
@@ -131,7 +136,7 @@ static cudaError_t unpack(struct standin_work *work, const cudaLaunchConfig_t *c
         addresses[i] = (char *)extra[1] + offset;
     }
     work->kind = STANDIN_KERNEL;
-    return standin_prepare(&work->launch, config, function, addresses);
+    return standin_prepare(&work->launch, config, function, given ? given : addresses);
 }
 
 static cudaError_t launch(const CUlaunchConfig *given, const void *function, void **addresses, void **extra) {
@@ -143,8 +148,7 @@ static cudaError_t launch(const CUlaunchConfig *given, const void *function, voi
                                        given->numAttrs};
     struct standin_work work = {0};
     return STANDIN_DRIVER_CALL(
-        addresses ? cudaErrorInvalidValue
-                  : standin_enqueue(config.stream, &work, unpack(&work, &config, function, extra)));
+        standin_enqueue(config.stream, &work, unpack(&work, &config, function, addresses, extra)));
 }
 
 /* ---- Graphs ---- */
@@ -188,8 +192,8 @@ static cudaError_t set_kernel_node(cudaGraphExec_t exec, cudaGraphNode_t node,
                                        .blockDim = {values->blockDimX, values->blockDimY, values->blockDimZ},
                                        .dynamicSmemBytes = values->sharedMemBytes};
     struct standin_work work = {0};
-    return STANDIN_DRIVER_CALL(
-        standin_patch(exec, node, &work, unpack(&work, &config, values->func, values->extra)));
+    return STANDIN_DRIVER_CALL(standin_patch(
+        exec, node, &work, unpack(&work, &config, values->func, values->kernelParams, values->extra)));
 }
 
 /* ---- Finding them ---- */
