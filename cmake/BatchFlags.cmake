@@ -1,7 +1,7 @@
 # batch_flags(RESULT SOURCE_DIR) sets RESULT to the text of cuda_launch_batch.flags, which has one flag a line.
 #
-# There is a --wrap for each function that has a wrapper under any toolkit. The other flags have an executable export
-# the few variables through which its plug-ins find its open steps.
+# There is a --wrap for each function that has a wrapper under any toolkit. The --undefined fetches the wrappers from
+# a static library. The other flags have an executable export the few variables through which its plug-ins find its open steps.
 function(batch_flags result source_dir)
   file(READ "${source_dir}/batch/wrapped_calls.h" table)
   file(READ "${source_dir}/batch/other_wrappers.h" others)
@@ -16,6 +16,8 @@ function(batch_flags result source_dir)
   list(REMOVE_DUPLICATES flags)
   list(SORT flags)
   list(TRANSFORM flags PREPEND "-Wl,--wrap=")
+
+  list(APPEND flags "-Wl,--undefined=__wrap_cudaGetLastError")
 
   file(READ "${source_dir}/core/compiler.h" compiler)
   string(REGEX MATCH "cuda_launch_v1_abi[0-9]+_" prefix "${compiler}")

@@ -61,7 +61,7 @@ CULI_DECLARED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
         culi_begin_turn(batch, stream, CULI_DEFAULT_STREAM, go_on, most_turns, __FILE__, __LINE__))
 
 /* Closes the step. When this returns, all of the step's work has been started, as it would have been in plain
- * code. If some of it was lost, this returns the cause, and nothing after the lost work has been started. */
+ * code. If some of it was lost, this returns the cause, and no later launch has been started. */
 CULI_DECLARED CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
                                                                  cudaStream_t stream);
 
@@ -124,10 +124,16 @@ CULI_EXTERN void cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_fla
  *     capture     What CUDA recorded in that way. It becomes one task.
  *     hand over   To end a hold, by starting its tasks. A graph is used if the same tasks have come before.
  *     plain       Said of a call that is passed on to cudart at once, as if there were no batch.
+ *     cut         To hand over because the hold is long enough. The next hold begins at once.
+ *     shape       What two lists of tasks must have in common for one graph to serve both.
+ *     patch       To give a node of such a graph another task's kernel, sizes or arguments.
+ *     setting     The context and the stream's attributes. What was learnt under one is not used under
+ * another. precedent   A plain launch that CUDA accepted, by which similar launches are known to be sound.
+ *     claim       A hold's entry in the process's list, which keeps other threads off its stream.
  *     turn        A step that cuda_launch_batch_begin_while opened. It is one hold, which the device repeats.
- *     block       The body of a CUDA_BATCH_CAPTURE_ONCE.
+ *     block       The body of a CUDA_BATCH_CAPTURE_ONCE. The tasks that are kept of it are its recording.
  *
- * A call goes this way, through parts that stand below in the opposite order:
+ * A call goes through these parts:
  *
  *     wrapped_calls.h   Its wrapper says what kind of call it is.
  *     route.h           A launch on a step's stream may become a task. Any other call has the tasks handed
@@ -142,7 +148,7 @@ CULI_EXTERN void cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_fla
  * - A launch becomes a task only if CUDA is known to accept it, so that a bad one fails at its own call.
  * - Each task comes before all that the hold's stream capture has recorded so far.
  * - Times and hashes decide only how work is started. What work is started is decided by comparing bytes.
- * - A step fails only if some of its work was lost. It then starts nothing more. */
+ * - A step fails only if some of its work was lost. It then refuses all launches, memsets and copies. */
 
 /* ======== batch/block_macro.h: What CUDA_BATCH_CAPTURE_ONCE expands to.
  *
@@ -315,23 +321,25 @@ struct culi_capture_info {
     unsigned long long id;
     cudaGraph_t graph;
     const cudaGraphNode_t *ends; /* the nodes that the stream's next work would follow */
-    size_t end_count;            /* 0 while the capture is empty */
+    size_t end_count;
+    int has_work; /* CUDA has recorded something */
 };
 
 CULI_FUNCTION struct culi_capture_info culi_capture_info_of(const struct culi_batch_driver *driver,
                                                             cudaStream_t stream) {
-    struct culi_capture_info info = {cudaStreamCaptureStatusNone, 0, NULL, NULL, 0};
+    struct culi_capture_info info = {cudaStreamCaptureStatusNone, 0, NULL, NULL, 0, 0};
     if (driver->StreamGetCaptureInfo(stream, &info.status, &info.id, &info.graph, &info.ends,
                                      &info.end_count) != cudaSuccess)
         info.status = cudaStreamCaptureStatusInvalidated;
+    info.has_work = info.end_count > 0;
     return info;
 }
 
 /* CUDA 13 gave several of cudart's functions one more parameter, for data about a graph's edges. */
 #if CUDART_VERSION >= 13000
-#define CULI_NO_EDGE_DATA NULL,
+#define CULI_DEPENDENCIES(nodes, count) nodes, NULL, count
 #else
-#define CULI_NO_EDGE_DATA
+#define CULI_DEPENDENCIES(nodes, count) nodes, count
 #endif
 
 enum culi_memory_kind { CULI_PAGEABLE_MEMORY, CULI_PINNED_MEMORY, CULI_DEVICE_MEMORY, CULI_MANAGED_MEMORY };
@@ -514,9 +522,9 @@ CULI_FUNCTION int culi_examine_file(const struct culi_loaded_file *file, size_t 
     static const char *const fragile[] = {"libcusparse", "libnccl", NULL};
     static const char *const of_toolkit[] = {"libcublas",   "libcudnn", "libcufft", "libcurand",
                                              "libcusparse", "libnccl",  "libnpp",   NULL};
-    static const char *const harmless[] = {
-        "libcuda.so", "libcudart.so", "libnvidia-", "libnvrtc",   "libc.so",
-        "libdl.so",   "libstdc++.so", "libasan.so", "libtsan.so", NULL};
+    static const char *const harmless[] = {"libcuda.so", "libcudart.so", "libnvidia-",   "libnvrtc",
+                                           "libc.so",    "libdl.so",     "libstdc++.so", "libasan.so",
+                                           "libtsan.so", "libubsan.so",  "liblsan.so",   NULL};
     struct culi_libraries *libraries = (struct culi_libraries *)data;
     const char *slash = strrchr(file->path, '/');
     const char *name = slash ? slash + 1 : file->path;
@@ -699,6 +707,11 @@ CULI_FUNCTION void culi_init_payoff(struct culi_payoff *payoff) {
     payoff->pause_factor = 1;
 }
 
+/* Recording a launch in a stream capture costs the host about a quarter of making it. */
+CULI_FUNCTION culi_time culi_saved_by_capturing(const struct culi_payoff *payoff) {
+    return payoff->launch_time * 3 / 4;
+}
+
 /* Moves the estimate one small stride towards a plain launch's time. It so comes to rest at the median, and
  * the odd launch that loads a module does not throw it off. */
 CULI_FUNCTION void culi_note_launch_time(struct culi_payoff *payoff, culi_time time) {
@@ -709,6 +722,7 @@ CULI_FUNCTION void culi_note_launch_time(struct culi_payoff *payoff, culi_time t
         payoff->launch_time -= stride;
 }
 
+/* Leaves launches plain for a while. The thread itself goes on. */
 CULI_FUNCTION void culi_pause_holding(struct culi_payoff *payoff, culi_time lost) {
     payoff->paused_until = culi_now() + lost * payoff->pause_factor;
     if (payoff->pause_factor < CULI_MOST_PAUSE_FACTOR)
@@ -719,7 +733,8 @@ CULI_FUNCTION void culi_pause_holding(struct culi_payoff *payoff, culi_time lost
 
 /* Settles the savings so far against a wait for the GPU. */
 CULI_FUNCTION void culi_settle(struct culi_payoff *payoff, culi_time waited) {
-    /* If plain code would have waited too, the host's savings only made the wait longer. */
+    /* If the host was only waiting for the GPU, the time that it saved went into this wait. So the loss may
+     * be as large as the savings and the delay together. */
     const culi_time most_loss = payoff->delay + (payoff->saved > 0 ? payoff->saved : 0);
     const culi_time loss = waited < most_loss ? waited : most_loss;
     payoff->credit += payoff->saved - loss;
@@ -739,7 +754,7 @@ CULI_FUNCTION void culi_note_hold(struct culi_payoff *payoff, culi_time saved, c
     if (delay > payoff->delay)
         payoff->delay = delay;
     if (payoff->saved < 0) {
-        const culi_time longest_delay = payoff->delay;
+        const culi_time longest_delay = payoff->delay; /* which the next real wait must still pay for */
         culi_settle(payoff, 0);
         payoff->delay = longest_delay;
     }
@@ -806,9 +821,9 @@ CULI_FUNCTION const char *culi_reason_text(enum culi_reason reason) {
         return "the program has a blocking stream, whose work could overtake what is held for stream 0; "
                "fix: create each stream with cudaStreamNonBlocking";
     case CULI_LIBRARY_ON_STREAM_0:
-        return "a library such as cuBLAS is loaded, and CUDA would refuse its work on stream 0 while "
-               "launches are held; fix: give each library cudaStreamPerThread, as with cublasSetStream, "
-               "and give the begin and the submit that stream";
+        return "a shared library that can call CUDA, such as cuBLAS, is loaded, and CUDA would refuse its "
+               "work on stream 0 while launches are held; fix: give each library cudaStreamPerThread, as "
+               "with cublasSetStream, and pass that stream to the begin and the submit";
     case CULI_FRAGILE_LIBRARY:
         return "cuSPARSE or NCCL is loaded, and some of their calls go wrong while launches are held; "
                "fix: put the work that is safe to capture in CUDA_BATCH_CAPTURE_ONCE blocks";
@@ -850,8 +865,8 @@ CULI_FUNCTION const char *culi_reason_text(enum culi_reason reason) {
  *
  * - A thread that wants to hold first enters a claim in the process's list, and then looks for calls that are
  *   under way. If there is one that conflicts, it withdraws the claim.
- * - A thread that wants to call first counts its call as under way, and then looks for claims. If there is
- * one that conflicts, it takes its count back, asks for a hand-over, and waits for that.
+ * - A thread that wants to call first counts its call as under way, and then looks for claims. If there
+ *   is one that conflicts, it takes its count back, asks for a hand-over, and waits for that.
  *
  * Each side writes before it reads, so at least one of them notices the other. While there is no claim, a
  * call pays for two atomic additions and takes no lock. */
@@ -874,7 +889,7 @@ struct culi_claim {
     int is_wanted;         /* atomic: another thread has had to wait for it */
 };
 
-enum { CULI_STREAM_COUNTERS = 61 };
+enum { CULI_STREAM_COUNTERS = 1021 };
 
 /* What the threads of a process share. The numbers are atomic. */
 struct culi_batch_process {
@@ -886,7 +901,8 @@ struct culi_batch_process {
     unsigned kernel_changes;   /* calls of the scope CULI_ALL_KERNELS so far */
     int has_blocking_stream;   /* the program has created one */
 
-    /* These count the calls that are under way. Streams that share a counter only cost each other a hold. */
+    /* These count the calls that are under way. Two streams seldom share a counter. If they do, a call on one
+     * delays a hold on the other. */
     unsigned calls_on_all_streams;
     unsigned calls_on_stream[CULI_STREAM_COUNTERS];
 };
@@ -910,11 +926,15 @@ CULI_FUNCTION unsigned *culi_calls_on(cudaStream_t stream) {
     return &CULI_BATCH_PROCESS.calls_on_stream[(uintptr_t)stream % CULI_STREAM_COUNTERS];
 }
 
+CULI_FUNCTION int culi_is_default_stream(cudaStream_t stream) {
+    return stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
+
 CULI_FUNCTION int culi_conflicts(const struct culi_claim *claim, enum culi_scope scope, cudaStream_t stream) {
     if (scope != CULI_ONE_STREAM)
         return scope != CULI_NO_STREAM;
-    if (claim->stream == cudaStreamPerThread) /* any other stream may be a blocking one */
-        return 1;
+    if (claim->stream == cudaStreamPerThread) /* so it is in order with every blocking stream */
+        return culi_is_default_stream(stream) || CULI_LOAD(CULI_BATCH_PROCESS.has_blocking_stream);
     return stream == claim->stream || (stream == cudaStreamLegacy && claim->is_blocking);
 }
 
@@ -1092,8 +1112,9 @@ struct culi_list {
  * one setting is not used under another. It is zeroed first, since it is compared as bytes. */
 struct culi_setting {
     unsigned long long context_id;
-    unsigned long long stream_id; /* launches of one graph take turns, so two streams must not share one */
-    unsigned long long changes;   /* grows whenever a kernel may have been changed or unloaded */
+    unsigned long long
+        stream_id; /* launches of one graph run one after another, so two streams must not share one */
+    unsigned long long changes; /* grows whenever a kernel may have been changed or unloaded */
     int priority;
     cudaLaunchAttributeValue window, domain, domain_map;
 };
@@ -1139,10 +1160,12 @@ struct culi_lanes {
 
 enum culi_block_state {
     CULI_OUTSIDE_BLOCK,
-    CULI_BLOCK_ASKS,         /* a block is about to be recorded or skipped, and asks for a hold */
-    CULI_RECORDING,          /* all of the block's work so far is in the hold */
-    CULI_RECORDING_TOO_SOON, /* the hold was handed over for a kernel's first launch */
-    CULI_RECORDING_SPOILT    /* it was handed over for something that a recording cannot have */
+    CULI_BLOCK_ASKS,            /* a block is about to be recorded or skipped, and asks for a hold */
+    CULI_RECORDING,             /* all of the block's work so far is in the hold */
+    CULI_RECORDING_INTERRUPTED, /* the hold was handed over for a passing reason, such as a kernel's first
+                                   launch */
+    CULI_RECORDING_TOO_LONG,    /* it was handed over because the block has too much work */
+    CULI_RECORDING_SPOILT       /* it was handed over for a call that a recording cannot have */
 };
 
 enum culi_step_state { CULI_STEP_CLOSED, CULI_STEP_OPEN, CULI_STEP_ABANDONED /* its thread has ended */ };
@@ -1160,6 +1183,7 @@ struct culi_step {
 
     struct culi_lanes lanes;
     enum culi_block_state block_state;
+    size_t nodes_before_block; /* in the hold, when the recording of a block began */
 
     int has_launched_graph;
     enum culi_reason last_reason;     /* for a launch that was made by itself */
@@ -1176,14 +1200,20 @@ struct culi_hold {
     struct culi_context context;
     struct culi_setting setting;
     unsigned long long capture_id;
-    struct culi_capture_info capture; /* as of the last look, which each call takes first */
-    size_t seen_in_capture;           /* the calls that we have let into that capture */
-    uint64_t kernels_in_capture;      /* a hash of their kernels */
+    struct culi_capture_info capture_info; /* as of the last look, which each call takes first */
+    size_t seen_in_capture;                /* the calls that we have let into that capture */
+    uint64_t kernels_in_capture;           /* a hash of their kernels */
     struct culi_list list;
     size_t node_count; /* of the list, with those inside its captures */
 
+    /* This is culi_hand_over as the binary that began the hold has it. That one's cudart is sure to be ready.
+     */
+    void (*hand_over)(const char *call);
+
     culi_time began, last_call;
-    culi_time saved; /* the host's time that it has saved so far */
+    culi_time saved;   /* the host's time that plain launches of the tasks would have taken */
+    culi_time cost;    /* the host's time that holding and starting them has taken */
+    culi_time excused; /* the part of the hand-over's time that is judged apart, and so is no cost */
 };
 
 /* A run is the launches between two plain calls or submits. A streak goes on through submits. The batch
@@ -1211,6 +1241,7 @@ struct cuda_launch_batch {
     uint64_t graph_uses;
     uint64_t graph_launches;
     struct culi_marker marker;
+    int marker_is_late; /* the host has waited for the marker in vain */
 
     struct culi_buffer block_key;    /* of the block that is being looked up */
     struct culi_buffer block_work;   /* a description of what the block that is being recorded has sent */
@@ -1244,10 +1275,6 @@ CULI_SHARED_COPY(__thread struct culi_batch_thread CULI_BATCH_THREAD);
 
 CULI_FUNCTION int culi_is_turn(const cuda_launch_batch *batch) { return batch->step.go_on != NULL; }
 
-CULI_FUNCTION int culi_is_default_stream(cudaStream_t stream) {
-    return stream == cudaStreamLegacy || stream == cudaStreamPerThread;
-}
-
 CULI_FUNCTION int culi_is_debugging(void) { return (culi_modes(&CULI_THREAD) & CULI_DEBUG) != 0; }
 CULI_FUNCTION int culi_is_profiling(void) { return (culi_modes(&CULI_THREAD) & CULI_PROFILE) != 0; }
 
@@ -1257,13 +1284,19 @@ CULI_FUNCTION void culi_count_direct(cuda_launch_batch *batch, enum culi_reason 
     batch->direct_launches_by_reason[reason] += launches;
 }
 
-/* Makes the failure that the thread's message is about the step's failure, unless the step has one already.
- */
+/* Saves a failure and the thread's message about it, if that is the step's first failure. */
 CULI_FUNCTION void culi_fail_step(cuda_launch_batch *batch, cudaError_t status) {
     if (status == cudaSuccess || batch->step.failure != cudaSuccess)
         return;
     batch->step.failure = status;
     memcpy(batch->message, culi_message(), sizeof batch->message);
+}
+
+/* Saves a failure in place of the step's own, because it concerns earlier work. */
+CULI_FUNCTION void culi_replace_failure(cuda_launch_batch *batch, cudaError_t status) {
+    if (status != cudaSuccess)
+        batch->step.failure = cudaSuccess;
+    culi_fail_step(batch, status);
 }
 
 /* Makes the step's message the thread's again, and returns the step's status. */
@@ -1537,7 +1570,7 @@ CULI_FUNCTION cudaError_t culi_list_nodes(cuda_launch_batch *batch, const struct
     return *nodes ? cudaGraphGetNodes(capture->graph, *nodes, &count) : cudaErrorMemoryAllocation;
 }
 
-/* The kinds that cudart has a name for have the driver's numbers. */
+/* Returns a node's kind. The driver is asked, since cudart fails on a kind that it has no name for. */
 CULI_FUNCTION enum cudaGraphNodeType culi_node_type(const cuda_launch_batch *batch, cudaGraphNode_t node) {
     enum cudaGraphNodeType type = cudaGraphNodeTypeCount;
     (void)batch->driver.GraphNodeGetType(node, &type);
@@ -1584,7 +1617,7 @@ CULI_FUNCTION cudaError_t culi_examine_copy(cuda_launch_batch *batch, struct cul
     return cudaSuccess;
 }
 
-/* An update to a kernel with another cluster succeeds, and leaves the old cluster in place. */
+/* Adds a kernel's cluster to the shape, because an update of a graph would silently keep the old one. */
 CULI_FUNCTION void culi_examine_kernel(const cuda_launch_batch *batch, struct culi_capture *capture,
                                        cudaGraphNode_t node) {
     cudaLaunchAttributeValue cluster;
@@ -1682,8 +1715,8 @@ static __attribute__((unused, noinline)) void culi_clear_stack(void) {
         stack[i] = 0;
 }
 
-/* The host's heap shares its top bits with the batch, and its stack and libraries share theirs with `word`.
- */
+/* An address in the heap has the same top bits as the batch. One on the stack or in a library has the same as
+ * a local variable. The driver is asked only about those. */
 CULI_FUNCTION int culi_is_host_address(const cuda_launch_batch *batch, const void *word) {
     const unsigned low_bits = 40;
     const uintptr_t top = (uintptr_t)word >> low_bits;
@@ -1828,6 +1861,7 @@ CULI_FOR_WRAPPERS void culi_init_call(struct culi_call *call, const char *name, 
     call->stream = default_stream;
 }
 
+/* These say what a call must come after; see culi_scope. Whether it also waits is found out by timing it. */
 CULI_FUNCTION void culi_on_no_stream(struct culi_call *call) { call->scope = CULI_NO_STREAM; }
 CULI_FUNCTION void culi_on_default_stream(struct culi_call *call) { call->scope = CULI_ONE_STREAM; }
 CULI_FUNCTION void culi_on_all_streams(struct culi_call *call) { call->scope = CULI_ALL_STREAMS; }
@@ -1841,12 +1875,12 @@ CULI_FOR_WRAPPERS void culi_on_stream(struct culi_call *call, cudaStream_t *stre
         call->stream = *stream;
 }
 
-CULI_FUNCTION void culi_is_capturable(struct culi_call *call, cudaStream_t *stream) {
+CULI_FUNCTION void culi_as_capturable(struct culi_call *call, cudaStream_t *stream) {
     culi_on_stream(call, stream);
     call->work = CULI_CAPTURABLE_WORK;
 }
 
-CULI_FUNCTION void culi_is_memset(struct culi_call *call, void *to, int byte, size_t size,
+CULI_FUNCTION void culi_as_memset(struct culi_call *call, void *to, int byte, size_t size,
                                   cudaStream_t *stream) {
     culi_on_stream(call, stream);
     call->work = CULI_MEMSET_WORK;
@@ -1855,7 +1889,7 @@ CULI_FUNCTION void culi_is_memset(struct culi_call *call, void *to, int byte, si
     call->size = size;
 }
 
-CULI_FUNCTION void culi_is_copy(struct culi_call *call, void *to, const void *from, size_t size,
+CULI_FUNCTION void culi_as_copy(struct culi_call *call, void *to, const void *from, size_t size,
                                 enum cudaMemcpyKind direction, cudaStream_t *stream) {
     culi_on_stream(call, stream);
     call->work = CULI_COPY_WORK;
@@ -1865,7 +1899,7 @@ CULI_FUNCTION void culi_is_copy(struct culi_call *call, void *to, const void *fr
     call->direction = direction;
 }
 
-CULI_FUNCTION void culi_is_launch(struct culi_call *call, const void *kernel, dim3 grid, dim3 block,
+CULI_FUNCTION void culi_as_launch(struct culi_call *call, const void *kernel, dim3 grid, dim3 block,
                                   void **arguments, size_t shared, cudaStream_t *stream) {
     culi_on_stream(call, stream);
     call->work = CULI_LAUNCH_WORK;
@@ -1876,16 +1910,16 @@ CULI_FUNCTION void culi_is_launch(struct culi_call *call, const void *kernel, di
     call->config.dynamicSmemBytes = shared;
 }
 
-CULI_FUNCTION void culi_is_cooperative_launch(struct culi_call *call, const void *kernel, dim3 grid,
+CULI_FUNCTION void culi_as_cooperative_launch(struct culi_call *call, const void *kernel, dim3 grid,
                                               dim3 block, void **arguments, size_t shared,
                                               cudaStream_t *stream) {
-    culi_is_launch(call, kernel, grid, block, arguments, shared, stream);
+    culi_as_launch(call, kernel, grid, block, arguments, shared, stream);
     call->is_cooperative = 1;
 }
 
 /* The caller's config is const, so the wrapper's parameter is pointed at a copy whose stream can be changed.
  */
-CULI_FUNCTION void culi_is_launch_with_config(struct culi_call *call, const cudaLaunchConfig_t **config,
+CULI_FUNCTION void culi_as_launch_with_config(struct culi_call *call, const cudaLaunchConfig_t **config,
                                               const void *kernel, void **arguments) {
     if (!*config)
         return; /* cudart will refuse it */
@@ -1942,10 +1976,11 @@ CULI_FUNCTION void culi_asks_if_capturing(struct culi_call *call, cudaStream_t s
  */
 CULI_FUNCTION int culi_is_asynchronous_copy(const struct culi_call *call, enum culi_memory_kind to,
                                             enum culi_memory_kind from) {
+    const int is_async = call->stream_argument != NULL;
     enum cudaMemcpyKind direction = cudaMemcpyDeviceToDevice;
-    if (to == CULI_DEVICE_MEMORY && from == CULI_PINNED_MEMORY && call->stream_argument)
+    if (to == CULI_DEVICE_MEMORY && from == CULI_PINNED_MEMORY && is_async)
         direction = cudaMemcpyHostToDevice;
-    else if (to == CULI_PINNED_MEMORY && from == CULI_DEVICE_MEMORY && call->stream_argument)
+    else if (to == CULI_PINNED_MEMORY && from == CULI_DEVICE_MEMORY && is_async)
         direction = cudaMemcpyDeviceToHost;
     else if (to != CULI_DEVICE_MEMORY || from != CULI_DEVICE_MEMORY)
         return 0;
@@ -1961,8 +1996,8 @@ CULI_FUNCTION int culi_has_room(struct culi_allocation_info allocation, size_t s
 CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct culi_call *call,
                                       struct culi_task *task) {
     const int is_copy = call->work == CULI_COPY_WORK;
-    const int surely_waits = is_copy && !call->stream_argument &&
-                             call->direction != cudaMemcpyDeviceToDevice &&
+    const int is_async = call->stream_argument != NULL;
+    const int surely_waits = is_copy && !is_async && call->direction != cudaMemcpyDeviceToDevice &&
                              call->direction != cudaMemcpyDefault;
     int device = 0;
     if (surely_waits || culi_need_driver(batch) != cudaSuccess ||
@@ -1981,7 +2016,7 @@ CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct cul
     if (!is_copy) {
         task->shape.kind = CULI_MEMSET_TASK;
         task->values.byte = (unsigned char)call->byte;
-        return to.kind == CULI_DEVICE_MEMORY;
+        return to.kind == CULI_DEVICE_MEMORY || (to.kind == CULI_MANAGED_MEMORY && culi_is_turn(batch));
     }
     const struct culi_allocation_info from = culi_allocation_at(&batch->driver, call->from);
     task->shape.kind = CULI_COPY_TASK;
@@ -1997,8 +2032,9 @@ CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct cul
  * A launch that CUDA refuses must fail at its own call, so it must not be held. CUDA's rules are many, and
  * some cannot be asked for. The batch therefore goes by precedent. A kernel's first launch with a given
  * block, stream and options is plain. If that succeeds, later ones may differ in their arguments, in their
- * grid and in their shared memory, whose limits are simple. With a cluster or a cooperative grid they are
- * not, and such a launch is called rigid: its precedent must have had the same grid and shared memory too. */
+ * grid and in their shared memory, whose limits are simple. With a cluster or a cooperative grid the limits
+ * are not simple, and such a launch is called rigid: its precedent must have had the same grid and shared
+ * memory too. */
 
 /* What a precedent is filed under. It is zeroed first, since it is compared as bytes. */
 struct culi_precedent_key {
@@ -2077,7 +2113,7 @@ CULI_FUNCTION int culi_is_valid_grid(dim3 grid) {
 CULI_FUNCTION struct culi_precedent *
 culi_find_precedent(cuda_launch_batch *batch, const struct culi_call *call, struct culi_precedent_key *key) {
     void *found = culi_map_find(&batch->kernels, key, sizeof *key);
-    if (!found) {
+    if (!found) { /* a rigid launch is filed under all of its sizes */
         key->sizes = culi_sizes_of(call);
         found = culi_map_find(&batch->kernels, key, sizeof *key);
     }
@@ -2149,7 +2185,9 @@ CULI_FUNCTION int culi_ask_about_kernel(const struct culi_batch_driver *driver,
         return 0;
     precedent->most_shared = (size_t)most_shared;
     precedent->is_rigid = needs_cluster || cluster_width;
-    while (driver->FuncGetParamInfo) {
+    if (!driver->FuncGetParamInfo)
+        return 1;
+    for (;;) {
         struct culi_parameter_place place = {0, 0};
         const cudaError_t status =
             driver->FuncGetParamInfo(function, precedent->parameter_count, &place.offset, &place.size);
@@ -2159,7 +2197,6 @@ CULI_FUNCTION int culi_ask_about_kernel(const struct culi_batch_driver *driver,
         precedent->parameter_count++;
         precedent->arguments_size = place.offset + place.size;
     }
-    return 1;
 }
 
 /* Files a plain launch that has just succeeded, under the setting of the hold that it ended. */
@@ -2192,13 +2229,13 @@ CULI_FUNCTION void culi_sets_attribute(struct culi_call *call, const void *kerne
     cuda_launch_batch *batch = CULI_BATCH_THREAD.steps;
     int limit = INT_MAX;
     culi_changes_kernels(call);
-    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize || !batch ||
-        culi_need_driver(batch) != cudaSuccess)
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
         return;
+    const int has_driver = batch && culi_need_driver(batch) == cudaSuccess;
     const struct culi_own_calls before = culi_begin_own_calls();
     struct cudaFuncAttributes attributes;
     cudaFunction_t function = NULL;
-    if (cudaGetFuncBySymbol(&function, kernel) == cudaSuccess) /* this way is the faster */
+    if (has_driver && cudaGetFuncBySymbol(&function, kernel) == cudaSuccess) /* this way is the faster */
         (void)batch->driver.FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
     else if (cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess)
         limit = attributes.maxDynamicSharedSizeBytes;
@@ -2406,7 +2443,8 @@ CULI_FUNCTION void culi_note_running_loop(const cuda_launch_batch *batch, cudaSt
 
 enum { CULI_SIGHTINGS_FOR_A_GRAPH = 2 };
 
-/* A graph that stays in use repays its building, so that is charged only if the graph has to go. */
+/* Empties an entry. A loop's graph is retired, and any other is destroyed at once. A graph that stays in use
+ * repays its building, so that time becomes a cost only here. */
 CULI_FUNCTION void culi_free_graph(cuda_launch_batch *batch, struct culi_graph *graph) {
     const struct culi_retired_graph old = {graph->context, graph->exec, graph->source};
     if (graph->condition)
@@ -2415,7 +2453,7 @@ CULI_FUNCTION void culi_free_graph(cuda_launch_batch *batch, struct culi_graph *
         culi_destroy_graph(batch, old);
     culi_free_list(batch, &graph->list);
     free((void *)graph->nodes);
-    batch->hold.saved -= graph->build_time;
+    batch->hold.cost += graph->build_time;
     graph->exec = NULL;
     graph->source = NULL;
     graph->nodes = NULL;
@@ -2474,7 +2512,7 @@ CULI_FUNCTION struct culi_list_hashes culi_hash_hold(const struct culi_hold *hol
 
 /* Makes a captured stream's next work follow these nodes, and no others. */
 CULI_FUNCTION cudaError_t culi_follow(cudaStream_t stream, cudaGraphNode_t *nodes, size_t count) {
-    return cudaStreamUpdateCaptureDependencies(stream, count ? nodes : NULL, CULI_NO_EDGE_DATA count,
+    return cudaStreamUpdateCaptureDependencies(stream, CULI_DEPENDENCIES(count ? nodes : NULL, count),
                                                cudaStreamSetCaptureDependencies);
 }
 
@@ -2554,8 +2592,7 @@ CULI_FUNCTION cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi
     CULI_PASS(added);
     CULI_PASS(culi_instantiate(batch, graph));
     graph->build_time = culi_now() - began;
-    batch->hold.saved +=
-        graph->build_time; /* the hand-over's time, which includes this, is about to be charged */
+    batch->hold.excused += graph->build_time;
     return cudaSuccess;
 }
 
@@ -2696,26 +2733,42 @@ CULI_FUNCTION cudaError_t culi_launch_graph(cuda_launch_batch *batch, const stru
 /* A prime, so that a batch which takes several streams in turn sets its marker on each of them. */
 enum { CULI_GRAPHS_BETWEEN_MARKERS = 17 };
 
+enum { CULI_PATIENCE_FOR_MARKER = 1000000 * CULI_MICROSECOND };
+
+/* Returns cudaErrorNotReady if the GPU does not reach the marker in time. The wait has a limit, because a
+ * kernel may be waiting for something that the host is yet to do. */
+CULI_FUNCTION cudaError_t culi_wait_for_marker(const cuda_launch_batch *batch) {
+    const culi_time deadline = culi_now() + (batch->marker_is_late ? 0 : CULI_PATIENCE_FOR_MARKER);
+    if (!batch->marker.event || culi_is_gone(&batch->driver.common, batch->marker.context))
+        return cudaSuccess;
+    cudaError_t status = cudaEventQuery(batch->marker.event);
+    while (status == cudaErrorNotReady && culi_now() < deadline) {
+        (void)sched_yield();
+        status = cudaEventQuery(batch->marker.event);
+    }
+    return status;
+}
+
 /* The driver crashes in cudaGraphLaunch if a kernel faults while the host is hundreds of graphs ahead. So
- * every so often the host waits for the marker that it set the last time, and sets it again. The GPU still
- * has the graphs since that marker to work on. Returns the fault, if there has been one. */
+ * every so often the host waits for the marker that it set the last time, and sets it again. Returns the
+ * fault if there has been one, and cudaErrorNotReady if no graph may be launched now. */
 CULI_FUNCTION cudaError_t culi_bound_graphs_in_flight(cuda_launch_batch *batch) {
-    struct culi_marker *marker = &batch->marker;
     batch->graph_launches++;
-    if (batch->graph_launches % CULI_GRAPHS_BETWEEN_MARKERS != 0)
+    if (batch->graph_launches % CULI_GRAPHS_BETWEEN_MARKERS != 0 && !batch->marker_is_late)
         return cudaSuccess;
     const culi_time began = culi_now();
-    if (marker->event && !culi_is_gone(&batch->driver.common, marker->context))
-        CULI_PASS(cudaEventSynchronize(marker->event));
+    const cudaError_t status = culi_wait_for_marker(batch);
     const culi_time waited = culi_now() - began;
-    culi_set_marker(batch, marker, culi_target_stream(batch));
+    batch->marker_is_late = status == cudaErrorNotReady;
+    if (status == cudaSuccess)
+        culi_set_marker(batch, &batch->marker, culi_target_stream(batch));
 
-    /* The GPU had work all through this wait, and graphs shorten the gaps between its kernels. The wait so
-     * counts against holding only where the kernels take several times as long as their launches. */
+    /* Only a quarter of this wait counts against holding, because the GPU was busy throughout. Holding so
+     * stops only where the kernels take several times as long as their launches. */
     culi_settle(&batch->payoff, waited / 4);
-    batch->hold.saved += waited; /* the hand-over's time, which includes this, is about to be charged */
+    batch->hold.excused += waited;
     batch->hold.began += waited;
-    return cudaSuccess;
+    return status;
 }
 
 /* Returns why no graph may have the hold's tasks, whatever their number. Sets whether one is a capture. */
@@ -2759,7 +2812,10 @@ CULI_FUNCTION cudaError_t culi_start_tasks(cuda_launch_batch *batch) {
         batch->why_never_again = reason;
     if (reason != CULI_NO_REASON)
         return culi_start_one_by_one(batch, reason);
-    CULI_PASS(culi_report(batch->step.site, culi_bound_graphs_in_flight(batch)));
+    const cudaError_t status = culi_bound_graphs_in_flight(batch);
+    if (status == cudaErrorNotReady)
+        return culi_start_one_by_one(batch, CULI_GPU_IS_BEHIND);
+    CULI_PASS(culi_report(batch->step.site, status));
     if (culi_launch_graph(batch, graph) == cudaSuccess)
         return cudaSuccess;
     return culi_start_one_by_one(batch, CULI_REFUSED_BY_CUDA);
@@ -2859,7 +2915,7 @@ CULI_FUNCTION cudaError_t culi_add_while_node(struct culi_graph *graph, cudaGrap
     values->conditional.handle = graph->condition;
     values->conditional.type = cudaGraphCondTypeWhile;
     values->conditional.size = 1;
-    const cudaError_t status = cudaGraphAddNode(&node, graph->source, NULL, CULI_NO_EDGE_DATA 0, values);
+    const cudaError_t status = cudaGraphAddNode(&node, graph->source, CULI_DEPENDENCIES(NULL, 0), values);
     if (status == cudaSuccess)
         *body = values->conditional.phGraph_out[0];
     free(values);
@@ -2989,8 +3045,8 @@ CULI_FUNCTION cudaError_t culi_read_setting(cuda_launch_batch *batch) {
 CULI_FUNCTION cudaError_t culi_begin_capture(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
     CULI_PASS(cudaStreamBeginCapture(hold->claim.stream, cudaStreamCaptureModeThreadLocal));
-    hold->capture = culi_capture_info_of(&batch->driver, hold->claim.stream);
-    hold->capture_id = hold->capture.id;
+    hold->capture_info = culi_capture_info_of(&batch->driver, hold->claim.stream);
+    hold->capture_id = hold->capture_info.id;
     hold->seen_in_capture = 0;
     hold->kernels_in_capture = 0;
     return cudaSuccess;
@@ -3031,6 +3087,8 @@ CULI_FUNCTION void culi_set_holder(cuda_launch_batch *batch) {
     CULI_BATCH_THREAD.for_core.holds_work = batch != NULL;
 }
 
+CULI_FUNCTION void culi_hand_over(const char *call);
+
 /* Begins a hold, or returns why that is not possible now. */
 CULI_FUNCTION enum culi_reason culi_begin_hold(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
@@ -3047,16 +3105,20 @@ CULI_FUNCTION enum culi_reason culi_begin_hold(cuda_launch_batch *batch) {
     hold->uses_legacy_stream = batch->step.stream == cudaStreamLegacy;
     hold->node_count = 0;
     hold->last_call = culi_now();
-    hold->saved = hold->began - hold->last_call;
+    hold->hand_over = culi_hand_over;
+    hold->saved = 0;
+    hold->cost = hold->last_call - hold->began;
+    hold->excused = 0;
     return CULI_NO_REASON;
 }
 
 /* Takes a new look at the hold's stream capture. Returns 0 if CUDA has refused an unseen call and so broken
  * the capture, or if such a call has made another context current. */
-CULI_FUNCTION int culi_capture_is_intact(cuda_launch_batch *batch) {
+CULI_FUNCTION int culi_refresh_capture_info(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
-    hold->capture = culi_capture_info_of(&batch->driver, hold->claim.stream);
-    return hold->capture.status == cudaStreamCaptureStatusActive && hold->capture.id == hold->capture_id;
+    hold->capture_info = culi_capture_info_of(&batch->driver, hold->claim.stream);
+    return hold->capture_info.status == cudaStreamCaptureStatusActive &&
+           hold->capture_info.id == hold->capture_id;
 }
 
 /* Makes a graph that CUDA has recorded the hold's next task, unless it is empty. The task takes it over. */
@@ -3089,8 +3151,7 @@ CULI_FUNCTION cudaError_t culi_add_capture(cuda_launch_batch *batch, cudaGraph_t
             status = cudaErrorMemoryAllocation;
     }
     culi_release_capture(batch, capture);
-    hold->saved +=
-        (culi_time)node_count * batch->payoff.launch_time * 3 / 4; /* recording costs the other quarter */
+    hold->saved += (culi_time)node_count * culi_saved_by_capturing(&batch->payoff);
     return status;
 }
 
@@ -3120,20 +3181,22 @@ typedef cudaError_t culi_starter(cuda_launch_batch *batch);
 /* After a hand-over, the program's next few calls are timed, to see whether one of them waits for the GPU. */
 enum { CULI_CALLS_TO_TIME = 8 };
 
+/* A hold that has kept another thread waiting is taken to have lost this much. */
+enum { CULI_COST_OF_A_WAITING_THREAD = 1000 * CULI_MICROSECOND };
+
 /* Finishes a hold whose capture has ended. If `start` is NULL, the tasks are dropped. */
 CULI_FUNCTION void culi_finish_hold(cuda_launch_batch *batch, culi_starter *start) {
     struct culi_hold *hold = &batch->hold;
-    const cudaError_t status = start && culi_task_count(&hold->list) > 0 ? start(batch) : cudaSuccess;
-    if (status != cudaSuccess) {
-        batch->step.failure =
-            cudaSuccess; /* this failure comes earlier in the step than any of the capture's */
-        culi_fail_step(batch, status);
-    }
+    if (start && culi_task_count(&hold->list) > 0)
+        culi_replace_failure(batch, start(batch));
     culi_truncate_list(batch, &hold->list, 0);
     culi_withdraw_claim(&hold->claim);
     culi_set_holder(NULL);
-    if (CULI_LOAD(hold->claim.is_wanted))
-        batch->why_never_again = CULI_THREAD_HAD_TO_WAIT;
+    if (CULI_LOAD(hold->claim.is_wanted)) {
+        CULI_STORE(hold->claim.is_wanted, 0);
+        culi_pause_holding(&batch->payoff, CULI_COST_OF_A_WAITING_THREAD);
+        batch->why_paused = CULI_THREAD_HAD_TO_WAIT;
+    }
     if (batch->step.block_state == CULI_RECORDING)
         batch->step.block_state = CULI_RECORDING_SPOILT;
 }
@@ -3155,7 +3218,8 @@ CULI_FUNCTION void culi_end_hold(cuda_launch_batch *batch, culi_starter *start) 
     culi_end_own_calls(before);
     if (!culi_is_turn(batch)) {
         const culi_time ended = culi_now();
-        culi_note_hold(&batch->payoff, hold->saved - (ended - began), ended - hold->began);
+        hold->cost += ended - began - hold->excused;
+        culi_note_hold(&batch->payoff, hold->saved - hold->cost, ended - hold->began);
         CULI_BATCH_THREAD.calls_to_time = CULI_CALLS_TO_TIME;
     }
 }
@@ -3166,13 +3230,14 @@ CULI_FUNCTION void culi_refuse_in_turn(cuda_launch_batch *batch, const char *cal
     culi_fail_step(
         batch, culi_fail(batch->step.site, cudaErrorStreamCaptureUnsupported,
                          "it is a turn of a loop on the device, which cannot repeat %s; a turn may have "
-                         "only launches, memsets and copies on its own stream"
+                         "only launches, and asynchronous memsets and copies, on its own stream"
                          "\n  fix: make that call before the begin or after the submit, or write the loop "
                          "on the host, inside cuda_launch_batch_begin",
                          call));
 }
 
-/* Makes way for a plain call, by starting whatever the thread holds. `call` names it in a message. */
+/* Makes way for a plain call, by starting whatever the thread holds. A turn cannot make way, and fails with a
+ * message that quotes `call`. */
 CULI_FUNCTION void culi_hand_over(const char *call) {
     cuda_launch_batch *holder = CULI_BATCH_THREAD.holder;
     if (holder && culi_is_turn(holder))
@@ -3184,11 +3249,11 @@ CULI_FUNCTION void culi_hand_over(const char *call) {
 /* Makes a task of what has been recorded so far, so that the next task can follow it in the list. The hold
  * goes on, unless that fails. */
 CULI_FUNCTION void culi_split_capture(cuda_launch_batch *batch) {
-    if (!culi_capture_is_intact(batch)) {
+    if (!culi_refresh_capture_info(batch)) {
         culi_hand_over("a change of context");
         return;
     }
-    if (batch->hold.capture.end_count == 0)
+    if (!batch->hold.capture_info.has_work)
         return;
     const struct culi_own_calls before = culi_begin_own_calls();
     culi_end_capture(batch);
@@ -3281,20 +3346,21 @@ CULI_FUNCTION enum culi_reason culi_why_unsafe(const cuda_launch_batch *batch, c
     if (culi_could_be_overtaken(stream))
         return CULI_BLOCKING_STREAM;
     if (CULI_LOAD(CULI_BATCH_PROCESS.thread_count) > 1) {
-        const struct culi_claim *last = &batch->hold.claim;
+        const struct culi_claim *last = &batch->hold.claim; /* which has learnt its stream's flags */
         if (culi_is_default_stream(stream) || (last->stream == stream && last->is_blocking))
             return CULI_SECOND_THREAD;
     }
     return CULI_NO_REASON;
 }
 
-/* Returns why work may be held only where the program asks for it, by a lane or a block. */
-CULI_FUNCTION enum culi_reason culi_why_only_on_request(const cuda_launch_batch *batch) {
+/* Returns why work may be held only in a block or a turn. */
+CULI_FUNCTION enum culi_reason culi_why_only_blocks(const cuda_launch_batch *batch) {
     if (batch->step.thread->libraries.are_fragile)
         return CULI_FRAGILE_LIBRARY;
     return culi_is_debugging() ? CULI_DEBUG_MODE : CULI_NO_REASON;
 }
 
+/* Each pause clears gpu_keeps_up, so testing that first spares most launches a look at the clock. */
 CULI_FUNCTION int culi_is_paused(const cuda_launch_batch *batch) {
     return !batch->payoff.gpu_keeps_up && culi_now() < batch->payoff.paused_until;
 }
@@ -3303,7 +3369,7 @@ CULI_FUNCTION int culi_is_paused(const cuda_launch_batch *batch) {
 CULI_FUNCTION enum culi_reason culi_why_not_worth_it(const cuda_launch_batch *batch) {
     const struct culi_rhythm *rhythm = &batch->rhythm;
     const uint64_t least_run = culi_wait_is_far_off(rhythm) ? CULI_LEAST_RUN : CULI_LEAST_RUN_BEFORE_WAIT;
-    const enum culi_reason reason = culi_why_only_on_request(batch);
+    const enum culi_reason reason = culi_why_only_blocks(batch);
     if (reason != CULI_NO_REASON)
         return reason;
     if (CULI_LOAD(CULI_BATCH_PROCESS.threads_in_steps) > CULI_MOST_THREADS)
@@ -3322,17 +3388,16 @@ CULI_FUNCTION enum culi_reason culi_why_not_hold(const cuda_launch_batch *batch,
     const enum culi_reason reason = culi_why_unsafe(batch, stream);
     if (reason != CULI_NO_REASON)
         return reason;
-    if (batch->step.lanes.count > 0 && !culi_is_debugging())
+    if (batch->step.lanes.count > 0 && culi_why_only_blocks(batch) == CULI_NO_REASON)
         return CULI_NO_REASON;
     if (batch->step.block_state != CULI_OUTSIDE_BLOCK)
         return culi_is_paused(batch) ? batch->why_paused : CULI_NO_REASON;
     return culi_why_not_worth_it(batch);
 }
 
-/* Is called after a plain launch, while the GPU is untried. Holding long kernels would gain nothing, and
- * would keep them from running beside the host's own work. So it starts only once the GPU has been seen to
- * finish all its work promptly. If it does not, the host has lost nothing by the wait, since the GPU was
- * busy. */
+/* Polls the stream for a moment after a plain launch. Holding may begin only if the stream becomes idle in
+ * that time. Holding long kernels would gain nothing, and would keep them from running beside the host's own
+ * work. */
 CULI_FUNCTION void culi_try_gpu(cuda_launch_batch *batch, cudaStream_t stream) {
     const culi_time began = culi_now();
     if (culi_user_is_capturing(stream)) {
@@ -3359,7 +3424,9 @@ CULI_FUNCTION size_t culi_cut_length(const struct culi_rhythm *rhythm) {
 /* Cuts a hold that is long enough. It was cheap if the host had to neither record nor patch much of it. */
 CULI_FUNCTION void culi_cut_hold(cuda_launch_batch *batch) {
     const uint64_t patches_before = batch->counters.patches;
-    const int has_recorded = batch->hold.capture.end_count > 0;
+    const int has_recorded = batch->hold.capture_info.has_work;
+    if (batch->step.block_state == CULI_RECORDING)
+        batch->step.block_state = CULI_RECORDING_INTERRUPTED;
     culi_end_hold(batch, culi_start_tasks);
     if (!has_recorded && batch->counters.patches - patches_before < batch->hold.node_count / 2)
         batch->rhythm.cheap_holds++;
@@ -3369,16 +3436,20 @@ CULI_FUNCTION void culi_cut_hold(cuda_launch_batch *batch) {
  * asks only at every eighth call. */
 CULI_FUNCTION int culi_has_nodes(const struct culi_hold *hold, size_t count) {
     size_t captured = 0;
-    if (hold->capture.end_count > 0 && (count == CULI_SHORT_CUT || hold->seen_in_capture % 8 == 0))
-        (void)cudaGraphGetNodes(hold->capture.graph, NULL, &captured);
+    if (hold->capture_info.has_work && (count == CULI_SHORT_CUT || hold->seen_in_capture % 8 == 0))
+        (void)cudaGraphGetNodes(hold->capture_info.graph, NULL, &captured);
     return hold->node_count + captured >= count;
 }
 
-/* The hold's capture has just been looked at. */
-CULI_FUNCTION int culi_is_long_enough(cuda_launch_batch *batch) {
+/* Returns whether the hold is long enough to be cut. Its capture_info must be fresh. A recording that is cut
+ * cannot be used. */
+CULI_FUNCTION int culi_note_call_and_check_length(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
-    if (batch->step.block_state == CULI_RECORDING)
-        return culi_has_nodes(hold, CULI_CUT_IN_BLOCK);
+    if (batch->step.block_state == CULI_RECORDING) {
+        if (culi_has_nodes(hold, batch->step.nodes_before_block + CULI_CUT_IN_BLOCK))
+            batch->step.block_state = CULI_RECORDING_TOO_LONG;
+        return batch->step.block_state == CULI_RECORDING_TOO_LONG;
+    }
     if (CULI_LOAD(hold->claim.is_wanted))
         return 1;
     if (batch->step.lanes.count > 0)
@@ -3404,10 +3475,12 @@ CULI_FUNCTION enum culi_reason culi_consider_hold(cuda_launch_batch *batch, cuda
  * the way, a hold may be handed over, and that may fail the step. */
 CULI_FUNCTION enum culi_reason culi_hold_for(cuda_launch_batch *batch, cudaStream_t stream) {
     const struct culi_batch_thread *thread = batch->step.thread;
-    if (thread->holder && (thread->holder != batch || !culi_capture_is_intact(batch)))
+    if (thread->holder && thread->holder != batch)
+        culi_hand_over("the work of another step");
+    else if (thread->holder && !culi_refresh_capture_info(batch))
         culi_hand_over("a change of context");
     else if (thread->holder && !culi_is_turn(batch) &&
-             (culi_could_be_overtaken(stream) || culi_is_long_enough(batch)))
+             (culi_could_be_overtaken(stream) || culi_note_call_and_check_length(batch)))
         culi_cut_hold(batch);
     if (!thread->holder) {
         if (batch->step.failure != cudaSuccess)
@@ -3421,10 +3494,10 @@ CULI_FUNCTION enum culi_reason culi_hold_for(cuda_launch_batch *batch, cudaStrea
     return CULI_NO_REASON;
 }
 
-/* Ends a hold that a lane or a block has asked for, unless the batch would hold by itself too. */
+/* Ends a hold that a block has asked for, unless the batch would hold by itself too. */
 CULI_FUNCTION void culi_end_request(cuda_launch_batch *batch) {
-    if (batch->step.thread->holder == batch && !culi_is_turn(batch) && batch->step.lanes.count == 0 &&
-        batch->step.block_state == CULI_OUTSIDE_BLOCK && culi_why_only_on_request(batch) != CULI_NO_REASON)
+    if (batch->step.thread->holder == batch && !culi_is_turn(batch) &&
+        batch->step.block_state == CULI_OUTSIDE_BLOCK && culi_why_only_blocks(batch) != CULI_NO_REASON)
         culi_end_hold(batch, culi_start_tasks);
 }
 
@@ -3459,9 +3532,11 @@ CULI_FUNCTION cuda_launch_batch *culi_failed_step(const struct culi_batch_thread
     return batch;
 }
 
-/* Makes a call return a failure of ours, which the thread's message is about, and makes that the last error.
- * A program's own checks know nothing of our message, so it is printed, unless one of our macros made the
- * call. */
+/* Makes a call return a failure that the thread's message is about, and makes that the last error.
+ *
+ * If a CUDA_LAUNCH is making the call, it gets the message. It may stand in another binary, which keeps its
+ * own state for this thread. A program's own checks know nothing of our message. So unless one of our macros
+ * will report it, it is printed, but only if it `is_news` and has not been told before. */
 CULI_FUNCTION void culi_fail_call(struct culi_call *call, cudaError_t status, int is_news) {
     struct culi_plan *plan = CULI_THREAD.launching;
     call->status = status;
@@ -3490,10 +3565,12 @@ CULI_FUNCTION int culi_keep_task(cuda_launch_batch *batch, struct culi_task *tas
     struct culi_hold *hold = &batch->hold;
     if (batch->step.block_state == CULI_RECORDING) {
         culi_append(&batch->block_work, &task->shape, sizeof task->shape);
+        /* The ids are left out, since memory that is allocated again at one address is no change of the work.
+         */
         culi_append(&batch->block_work, &task->values, offsetof(struct culi_values, to_id));
         culi_append(&batch->block_work, culi_arguments_of(&hold->list, task), task->arguments_size);
     }
-    if (hold->capture.end_count == 0) {
+    if (!hold->capture_info.has_work) {
         culi_place_task(batch, task);
         hold->saved += batch->payoff.launch_time;
         return 1;
@@ -3507,7 +3584,7 @@ CULI_FUNCTION int culi_keep_task(cuda_launch_batch *batch, struct culi_task *tas
 
 /* Has the real function called on the stream that is being captured. Returns 0 if it takes no stream. */
 CULI_FUNCTION int culi_route_into_capture(cuda_launch_batch *batch, struct culi_call *call) {
-    if (!call->stream_argument || !culi_capture_is_intact(batch))
+    if (!call->stream_argument || !culi_refresh_capture_info(batch))
         return 0;
     if (call->stream == cudaStreamLegacy)
         batch->hold.uses_legacy_stream = 1;
@@ -3517,44 +3594,58 @@ CULI_FUNCTION int culi_route_into_capture(cuda_launch_batch *batch, struct culi_
     return 1;
 }
 
-/* Offers a call's work to the step on its stream. The call's route is set if the step takes it. */
-CULI_FUNCTION void culi_offer_work(cuda_launch_batch *batch, struct culi_call *call) {
-    const int is_launch = call->work == CULI_LAUNCH_WORK;
-    struct culi_task copy;
-    struct culi_task *task = NULL;
-    if (!is_launch && (call->work == CULI_CAPTURABLE_WORK || !culi_make_copy_task(batch, call, &copy))) {
-        if (culi_is_turn(batch))
-            (void)culi_route_into_capture(batch, call);
-        return;
-    }
+/* Counts a call's work, and makes sure of a hold for it. Returns 0, with the reason in the call, if there is
+ * none. */
+CULI_FUNCTION int culi_hold_for_call(cuda_launch_batch *batch, struct culi_call *call) {
     call->batch = batch;
     culi_count_launches(batch, 1);
     call->reason = culi_hold_for(batch, call->stream);
-    if (call->reason != CULI_NO_REASON)
-        return;
-    if (is_launch)
-        call->reason = culi_add_launch(batch, call, &task);
-    else
-        task = culi_add_task(&batch->hold.list, &copy);
-    if (task && culi_keep_task(batch, task)) {
-        call->route = CULI_ANSWERED;
-    } else if (task) {
-        call->reason = CULI_REFUSED_BY_CUDA;
-    } else if (culi_is_turn(batch) || call->reason == CULI_OLD_DRIVER) {
-        /* In a turn, this is how CUDA checks a kernel's first launch. */
-        (void)culi_route_into_capture(batch, call);
-    } else if (call->reason == CULI_NEW_KERNEL && batch->step.block_state == CULI_RECORDING) {
-        batch->step.block_state = CULI_RECORDING_TOO_SOON;
-    }
+    return call->reason == CULI_NO_REASON;
 }
 
-/* Sets the route of a call that is not to be plain, and otherwise makes way for it. */
+CULI_FUNCTION void culi_answer_with_task(cuda_launch_batch *batch, struct culi_call *call,
+                                         struct culi_task *task) {
+    if (task && culi_keep_task(batch, task))
+        call->route = CULI_ANSWERED;
+    else
+        call->reason = CULI_REFUSED_BY_CUDA;
+}
+
+/* These two offer a call's work to the step on its stream. They set the call's route if the step takes it. A
+ * launch that cannot be a task is recorded by CUDA instead, if this is a turn or if the driver is too old to
+ * list its parameters. */
+CULI_FUNCTION void culi_offer_launch(cuda_launch_batch *batch, struct culi_call *call) {
+    struct culi_task *task = NULL;
+    if (!culi_hold_for_call(batch, call))
+        return;
+    call->reason = culi_add_launch(batch, call, &task);
+    if (task)
+        culi_answer_with_task(batch, call, task);
+    else if (culi_is_turn(batch) || call->reason == CULI_OLD_DRIVER)
+        (void)culi_route_into_capture(batch, call);
+    else if (call->reason == CULI_NEW_KERNEL && batch->step.block_state == CULI_RECORDING)
+        batch->step.block_state = CULI_RECORDING_INTERRUPTED;
+}
+
+CULI_FUNCTION void culi_offer_memset_or_copy(cuda_launch_batch *batch, struct culi_call *call) {
+    struct culi_task model;
+    const int can_be_task = call->work != CULI_CAPTURABLE_WORK && culi_make_copy_task(batch, call, &model);
+    if (can_be_task && culi_hold_for_call(batch, call))
+        culi_answer_with_task(batch, call, culi_add_task(&batch->hold.list, &model));
+    else if (!can_be_task && culi_is_turn(batch))
+        (void)culi_route_into_capture(batch, call);
+}
+
+/* Offers a call to a step. If none takes it, the held work is started. After a step has failed, new work is
+ * refused. */
 CULI_FUNCTION void culi_route_in_step(struct culi_batch_thread *thread, struct culi_call *call) {
     const int has_work = call->work != CULI_NO_WORK;
     cuda_launch_batch *batch =
         has_work && !culi_failed_step(thread) ? culi_step_for(thread, call->stream) : NULL;
-    if (batch)
-        culi_offer_work(batch, call);
+    if (batch && call->work == CULI_LAUNCH_WORK)
+        culi_offer_launch(batch, call);
+    else if (batch)
+        culi_offer_memset_or_copy(batch, call);
     if (call->route != CULI_UNDECIDED)
         return;
     const int is_in_turn = thread->holder && culi_is_turn(thread->holder);
@@ -3656,7 +3747,8 @@ CULI_FUNCTION void culi_end_plain_call(struct culi_batch_thread *thread, struct 
     if (call->under_way)
         CULI_COUNT_DOWN(*call->under_way);
 
-    /* The call has been made, so that the program can clean up. It must not seem to vouch for lost work. */
+    /* The call has been made, so that the program can clean up. It returns the step's failure all the same,
+     * or a wait would report success for work that never ran. */
     cuda_launch_batch *failed = call->scope == CULI_NO_STREAM ? NULL : culi_failed_step(thread);
     if (failed)
         culi_fail_with_step(call, failed);
@@ -3707,8 +3799,9 @@ CULI_FOR_WRAPPERS cudaError_t culi_leave(struct culi_call *call) {
     return call->status;
 }
 
-/* The core calls this before a launch or a CUDA_REQUIRE in a binary that has no wrappers. In a turn, the call
- * is left to CUDA, which records it or refuses it. */
+/* The core calls this in a binary that has no wrappers: before a launch with its stream, and before a
+ * CUDA_REQUIRE with NULL. In a turn, the call is left to CUDA, which records it or refuses it. Unseen work on
+ * the legacy stream cannot be captured, and so ends a run as any plain call does. */
 CULI_FUNCTION void culi_before_unseen_call(cudaStream_t stream) {
     struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     const cuda_launch_batch *holder = culi_holder();
@@ -3735,8 +3828,10 @@ enum { CULI_AGREEMENTS_FOR_A_SKIP = 2, CULI_PASSES_BETWEEN_CHECKS = 16 };
 
 /* What a block has done under one set of keys. */
 struct culi_block {
-    uint64_t passes; /* starts at a different number for each block, so that their checks are spread out */
-    unsigned agreements;          /* recordings in a row that were equal */
+    uint64_t phase;      /* grows with each pass; blocks start at different numbers, so that their checks are
+                            spread out */
+    unsigned agreements; /* recordings in a row that were equal */
+    int uses_legacy_stream;       /* the hold in which it was recorded did */
     int was_skipped;              /* so a difference now means that earlier results may be wrong */
     const char *why_no_skip;      /* once this is set, the block is ordinary code for good */
     struct culi_list list;        /* the tasks of its first recording */
@@ -3755,7 +3850,8 @@ CULI_FUNCTION void culi_forget_recording(cuda_launch_batch *batch, void *value) 
     block->agreements = 0;
 }
 
-/* Returns the block, or NULL if this is its first pass. `place` is an address that no other block has. */
+/* Returns the block. At its first pass, this files it and returns NULL, and a full map is cleared for it.
+ * `place` is an address that no other block has. */
 CULI_FUNCTION struct culi_block *culi_find_block(cuda_launch_batch *batch, const void *place,
                                                  cudaStream_t stream, const struct culi_key *keys) {
     struct culi_buffer *key = &batch->block_key;
@@ -3776,7 +3872,7 @@ CULI_FUNCTION struct culi_block *culi_find_block(cuda_launch_batch *batch, const
     }
     block = (struct culi_block *)culi_map_add(&batch->blocks, key->bytes, key->length, sizeof *block);
     if (block)
-        block->passes = batch->blocks.count;
+        block->phase = batch->blocks.count;
     return NULL;
 }
 
@@ -3793,30 +3889,34 @@ CULI_FUNCTION int culi_add_recording(cuda_launch_batch *batch, const struct culi
     return 1;
 }
 
+/* Adds the block's kept tasks to the hold, if they can be trusted and no check is due. Returns whether it
+ * did. */
 CULI_FUNCTION int culi_skip_block(cuda_launch_batch *batch, struct culi_block *block) {
     const size_t nodes_before = batch->hold.node_count;
-    if (block->agreements < CULI_AGREEMENTS_FOR_A_SKIP || block->passes % CULI_PASSES_BETWEEN_CHECKS == 0 ||
-        culi_is_debugging() || !culi_add_recording(batch, block))
+    if (block->agreements < CULI_AGREEMENTS_FOR_A_SKIP || block->phase % CULI_PASSES_BETWEEN_CHECKS == 0 ||
+        culi_is_debugging())
+        return 0;
+    if (!culi_add_recording(batch, block))
         return 0;
     const size_t nodes = batch->hold.node_count - nodes_before;
     culi_count_launches(batch, nodes);
-    batch->hold.saved += block->host_time + (culi_time)nodes * batch->payoff.launch_time * 3 / 4;
+    batch->hold.saved += block->host_time + (culi_time)nodes * culi_saved_by_capturing(&batch->payoff);
     block->was_skipped = 1;
     return 1;
 }
 
 /* Gets a hold whose stream capture is empty, so that a block's tasks are apart from what came before it. */
 CULI_FUNCTION int culi_hold_for_block(cuda_launch_batch *batch, cudaStream_t stream) {
+    /* If a slot has been bound since the hold began, a recording may have the wrong kernel. */
     if (batch->step.thread->holder == batch && batch->hold.setting.changes != culi_changes_to_kernels())
-        culi_end_hold(batch,
-                      culi_start_tasks); /* a slot has been bound, so a recording may have the wrong kernel */
+        culi_end_hold(batch, culi_start_tasks);
     batch->step.block_state = CULI_BLOCK_ASKS;
     culi_notice_plain_calls(batch);
     const enum culi_reason reason = culi_hold_for(batch, stream);
     batch->step.block_state = CULI_OUTSIDE_BLOCK;
     if (reason != CULI_NO_REASON)
         batch->step.why_no_skip = culi_reason_text(reason);
-    else if (batch->hold.capture.end_count > 0)
+    else if (batch->hold.capture_info.has_work)
         culi_split_capture(batch);
     return batch->step.thread->holder == batch;
 }
@@ -3828,7 +3928,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
         batch->step.why_no_skip = block->why_no_skip;
         return;
     }
-    if (!culi_hold_for_block(batch, stream))
+    if (!culi_hold_for_block(batch, block->uses_legacy_stream ? cudaStreamLegacy : stream))
         return;
     if (block->setting && memcmp(block->setting, &batch->hold.setting, sizeof *block->setting) != 0) {
         const struct culi_own_calls before = culi_begin_own_calls();
@@ -3836,13 +3936,14 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
         culi_end_own_calls(before);
         block->was_skipped = 0;
     }
-    block->passes++;
+    block->phase++;
     if (culi_skip_block(batch, block)) {
         pass->runs = 0;
         culi_end_request(batch);
         return;
     }
     batch->step.block_state = CULI_RECORDING;
+    batch->step.nodes_before_block = batch->hold.node_count;
     culi_clear(&batch->block_work);
     pass->batch = batch;
     pass->first_task = culi_task_count(&batch->hold.list);
@@ -3854,7 +3955,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
 CULI_DEFINED struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
                                               size_t line, const void *place, const struct culi_key *keys) {
     struct culi_pass pass = {1, NULL, NULL, {file, line, "CUDA_BATCH_CAPTURE_ONCE"}, 0, 0};
-    if (!stream && batch) /* the block's work will say which default stream it means */
+    if (!stream && batch) /* the block's own launches decide which of the two default streams 0 is */
         stream = culi_is_default_stream(batch->step.stream) ? batch->step.stream : cudaStreamLegacy;
     const struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     if (!batch || batch->step.state != CULI_STEP_OPEN || batch->step.thread != thread ||
@@ -3908,6 +4009,7 @@ CULI_FUNCTION void culi_keep_recording(cuda_launch_batch *batch, const struct cu
     }
     if (block->agreements < CULI_AGREEMENTS_FOR_A_SKIP)
         block->agreements++;
+    block->uses_legacy_stream = batch->hold.uses_legacy_stream;
     block->host_time = culi_now() - pass->began;
 }
 
@@ -3934,15 +4036,17 @@ CULI_FUNCTION void culi_end_recording(cuda_launch_batch *batch, const struct cul
         culi_split_capture(batch);
     const enum culi_block_state state = step->block_state;
     step->block_state = CULI_OUTSIDE_BLOCK;
-    if (state == CULI_RECORDING_TOO_SOON || step->failure != cudaSuccess || batch->block_work.failed) {
+    if (state == CULI_RECORDING_INTERRUPTED || step->failure != cudaSuccess || batch->block_work.failed) {
         pass->block->agreements = 0;
         return;
     }
     const struct culi_own_calls before = culi_begin_own_calls();
-    const char *why = state == CULI_RECORDING
-                          ? culi_describe_recording(batch, pass)
-                          : "a block waits, uses another stream, changes lanes, or makes another call that a "
-                            "recording cannot have";
+    const char *why = "a block waits, uses another stream, changes lanes, or makes another call that a "
+                      "recording cannot have";
+    if (state == CULI_RECORDING_TOO_LONG)
+        why = "a block makes more than 4,096 calls; fix: split it into smaller blocks";
+    else if (state == CULI_RECORDING)
+        why = culi_describe_recording(batch, pass);
     if (why)
         culi_give_up_block(batch, pass, why);
     else if (!batch->block_work.failed)
@@ -3985,6 +4089,12 @@ CULI_FUNCTION void culi_unlink_step(cuda_launch_batch *batch, enum culi_step_sta
     }
 }
 
+/* Plain code would have started an ordinary step's work. A turn may lack the kernel that ends its loop, and
+ * so is dropped. */
+CULI_FUNCTION void culi_end_unsubmitted_hold(cuda_launch_batch *batch) {
+    culi_end_hold(batch, culi_is_turn(batch) ? NULL : culi_start_tasks);
+}
+
 /* The thread or the process is about to end, perhaps because the program's own check saw a library's call
  * fail. Plain code would have started the work that is held, and the cause of a failure must not go untold.
  */
@@ -3995,7 +4105,8 @@ CULI_FUNCTION void culi_abandon_steps(void *unused) {
         cuda_launch_batch *batch = thread->steps;
         const struct culi_step *step = &batch->step;
         if (thread->holder == batch)
-            culi_end_hold(batch, culi_is_turn(batch) ? NULL : culi_start_tasks);
+            culi_end_unsubmitted_hold(batch);
+        /* CUDA gives this error after a fork, and it is the parent that will report the step. */
         const int is_forked_child = step->failure == cudaErrorInitializationError;
         if (step->failure != cudaSuccess && !step->failure_was_told && !is_forked_child)
             fprintf(stderr, "%s\n", batch->message);
@@ -4025,7 +4136,8 @@ CULI_FUNCTION void culi_open_step(cuda_launch_batch *batch, cudaStream_t stream,
     CULI_THREAD.has_wrappers = 1;
 }
 
-/* If the step is inside another on the same stream, it is that one which holds its work. */
+/* If the step is inside another on the same stream, it is that one which holds its work, and which knows
+ * whether any was lost. */
 CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
     cuda_launch_batch *holder = batch->step.thread->holder;
     if (holder == batch && culi_is_turn(batch))
@@ -4034,7 +4146,8 @@ CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
         culi_end_hold(holder, culi_start_tasks);
     culi_end_run(&batch->rhythm);
     culi_unlink_step(batch, CULI_STEP_CLOSED);
-    return culi_tell_failure(batch);
+    cuda_launch_batch *outer = culi_step_for(batch->step.thread, batch->step.stream);
+    return culi_tell_failure(outer && batch->step.failure == cudaSuccess ? outer : batch);
 }
 
 /* Checks that this thread has a step of the batch open. */
@@ -4059,14 +4172,16 @@ CULI_FUNCTION cudaError_t culi_check_closed(cuda_launch_batch *batch, struct cul
         return cudaSuccess;
     if (batch->step.state == CULI_STEP_OPEN) {
         CULI_PASS(culi_check_open(batch, site.name));
+        if (batch->step.thread->holder == batch)
+            culi_end_unsubmitted_hold(batch);
         CULI_PASS(culi_close_step(batch));
     }
     batch->step.state = CULI_STEP_CLOSED;
-    return culi_fail(
-        site, cudaErrorIllegalState,
-        "the step that began at %s:%zu was never submitted, so some of its work may have started late"
-        "\n  fix: call cuda_launch_batch_submit on each way out of the step",
-        batch->step.site.file, batch->step.site.line);
+    return culi_fail(site, cudaErrorIllegalState,
+                     "the step that began at %s:%zu was never submitted, so %s"
+                     "\n  fix: call cuda_launch_batch_submit on each way out of the step",
+                     batch->step.site.file, batch->step.site.line,
+                     culi_is_turn(batch) ? "its loop has not run" : "some of its work may have started late");
 }
 
 CULI_DEFINED cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
@@ -4121,6 +4236,11 @@ CULI_DEFINED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t 
 
 CULI_DEFINED cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit"};
+    if (batch && batch->step.state == CULI_STEP_ABANDONED &&
+        !culi_is_turn(batch)) { /* as in an exit handler */
+        batch->step.state = CULI_STEP_CLOSED;
+        return culi_tell_failure(batch);
+    }
     CULI_PASS(culi_check_open(batch, site.name));
     if (culi_takes_stream(&batch->step, stream ? stream : cudaStreamLegacy))
         return culi_close_step(batch);
@@ -4131,7 +4251,7 @@ CULI_DEFINED cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cuda
 }
 
 /* What CUDA has recorded so far belongs to the lane that is being left. */
-CULI_FUNCTION cudaError_t culi_leave_lane(cuda_launch_batch *batch, const char *function) {
+CULI_FUNCTION cudaError_t culi_before_lane_change(cuda_launch_batch *batch, const char *function) {
     CULI_PASS(culi_check_open(batch, function));
     if (batch->step.block_state != CULI_OUTSIDE_BLOCK)
         batch->step.block_state = CULI_RECORDING_SPOILT;
@@ -4143,7 +4263,7 @@ CULI_FUNCTION cudaError_t culi_leave_lane(cuda_launch_batch *batch, const char *
 /* The calls of a static library cannot be told from the program's, and they may share a workspace. So with
  * such a library, all lanes are one. */
 CULI_DEFINED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
-    CULI_PASS(culi_leave_lane(batch, "cuda_launch_batch_lane"));
+    CULI_PASS(culi_before_lane_change(batch, "cuda_launch_batch_lane"));
     struct culi_libraries *libraries = &batch->step.thread->libraries;
     if (batch->step.lanes.count == 0)
         culi_update_libraries(libraries);
@@ -4152,9 +4272,8 @@ CULI_DEFINED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsign
 }
 
 CULI_DEFINED cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
-    CULI_PASS(culi_leave_lane(batch, "cuda_launch_batch_join"));
+    CULI_PASS(culi_before_lane_change(batch, "cuda_launch_batch_join"));
     culi_leave_lanes(&batch->step.lanes);
-    culi_end_request(batch);
     return cudaSuccess;
 }
 
@@ -4364,12 +4483,13 @@ CULI_C_LINKAGE cudaError_t __wrap_cudaGetLastError(void) {
 
 /* ---- The C library ---- */
 
-/* A new library could call CUDA unseen, and the next hold takes that into account. */
+/* A new library could call CUDA unseen, and the next hold takes that into account. A static cudart calls
+ * these two while it starts, and so this binary's cudart must not be called from here. */
 CULI_REAL void *__real_dlopen(const char *path, int flags);
 CULI_WRAPPER void *__wrap_dlopen(const char *path, int flags);
 CULI_C_LINKAGE void *__wrap_dlopen(const char *path, int flags) {
     if (culi_holder() && !culi_is_turn(culi_holder()))
-        culi_hand_over("dlopen");
+        culi_holder()->hold.hand_over("dlopen");
     return __real_dlopen(path, flags);
 }
 
@@ -4378,7 +4498,7 @@ CULI_REAL int __real_dlclose(void *library);
 CULI_WRAPPER int __wrap_dlclose(void *library);
 CULI_C_LINKAGE int __wrap_dlclose(void *library) {
     if (culi_holder())
-        culi_hand_over("dlclose");
+        culi_holder()->hold.hand_over("dlclose");
     return __real_dlclose(library);
 }
 
@@ -4406,7 +4526,7 @@ CULI_C_LINKAGE void __wrap___assert_fail(const char *condition, const char *file
  */
 #define CULI_WRAP_CHEVRONS(wrapper, real, default_stream)                                                  \
     CULI_DEFINE_WRAPPER(wrapper, real, "a launch", default_stream,                                         \
-                        culi_is_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **, \
+                        culi_as_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **, \
                         size_t, cudaStream_t)
 CULI_WRAP_CHEVRONS(__wrap___cudaLaunchKernel, __real___cudaLaunchKernel, cudaStreamLegacy)
 CULI_WRAP_CHEVRONS(__wrap___cudaLaunchKernel_ptsz, __real___cudaLaunchKernel_ptsz, cudaStreamPerThread)
@@ -4430,46 +4550,46 @@ CULI_WRAP_CHEVRONS(__wrap___cudaLaunchKernel_ptsz, __real___cudaLaunchKernel_pts
 
 /* ---- Launches, memsets and copies, which a step may hold ---- */
 
-CULI_WRAP_TWINS(cudaLaunchKernel, _ptsz, culi_is_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3,
+CULI_WRAP_TWINS(cudaLaunchKernel, _ptsz, culi_as_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3,
                 dim3, void **, size_t, cudaStream_t)
 CULI_WRAP_TWINS(cudaLaunchCooperativeKernel, _ptsz,
-                culi_is_cooperative_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **,
+                culi_as_cooperative_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **,
                 size_t, cudaStream_t)
-CULI_WRAP_TWINS(cudaLaunchKernelExC, _ptsz, culi_is_launch_with_config(&call, &p1, p2, p3),
+CULI_WRAP_TWINS(cudaLaunchKernelExC, _ptsz, culi_as_launch_with_config(&call, &p1, p2, p3),
                 const cudaLaunchConfig_t *, const void *, void **)
-CULI_WRAP_TWINS(cudaMemsetAsync, _ptsz, culi_is_memset(&call, p1, p2, p3, &p4), void *, int, size_t,
+CULI_WRAP_TWINS(cudaMemsetAsync, _ptsz, culi_as_memset(&call, p1, p2, p3, &p4), void *, int, size_t,
                 cudaStream_t)
-CULI_WRAP_TWINS(cudaMemset, _ptds, culi_is_memset(&call, p1, p2, p3, NULL), void *, int, size_t)
-CULI_WRAP_TWINS(cudaMemcpyAsync, _ptsz, culi_is_copy(&call, p1, p2, p3, p4, &p5), void *, const void *,
+CULI_WRAP_TWINS(cudaMemset, _ptds, culi_as_memset(&call, p1, p2, p3, NULL), void *, int, size_t)
+CULI_WRAP_TWINS(cudaMemcpyAsync, _ptsz, culi_as_copy(&call, p1, p2, p3, p4, &p5), void *, const void *,
                 size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpy, _ptds, culi_is_copy(&call, p1, p2, p3, p4, NULL), void *, const void *, size_t,
+CULI_WRAP_TWINS(cudaMemcpy, _ptds, culi_as_copy(&call, p1, p2, p3, p4, NULL), void *, const void *, size_t,
                 enum cudaMemcpyKind)
 
 /* ---- Memsets and copies that only a turn holds ---- */
 
-CULI_WRAP_TWINS(cudaMemcpy3DAsync, _ptsz, culi_is_capturable(&call, &p2), const struct cudaMemcpy3DParms *,
+CULI_WRAP_TWINS(cudaMemcpy3DAsync, _ptsz, culi_as_capturable(&call, &p2), const struct cudaMemcpy3DParms *,
                 cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpy3DPeerAsync, _ptsz, culi_is_capturable(&call, &p2),
+CULI_WRAP_TWINS(cudaMemcpy3DPeerAsync, _ptsz, culi_as_capturable(&call, &p2),
                 const struct cudaMemcpy3DPeerParms *, cudaStream_t)
-CULI_WRAP(cudaMemcpyPeerAsync, culi_is_capturable(&call, &p6), void *, int, const void *, int, size_t,
+CULI_WRAP(cudaMemcpyPeerAsync, culi_as_capturable(&call, &p6), void *, int, const void *, int, size_t,
           cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpy2DAsync, _ptsz, culi_is_capturable(&call, &p8), void *, size_t, const void *,
+CULI_WRAP_TWINS(cudaMemcpy2DAsync, _ptsz, culi_as_capturable(&call, &p8), void *, size_t, const void *,
                 size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpy2DToArrayAsync, _ptsz, culi_is_capturable(&call, &p9), cudaArray_t, size_t, size_t,
+CULI_WRAP_TWINS(cudaMemcpy2DToArrayAsync, _ptsz, culi_as_capturable(&call, &p9), cudaArray_t, size_t, size_t,
                 const void *, size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpy2DFromArrayAsync, _ptsz, culi_is_capturable(&call, &p9), void *, size_t,
+CULI_WRAP_TWINS(cudaMemcpy2DFromArrayAsync, _ptsz, culi_as_capturable(&call, &p9), void *, size_t,
                 cudaArray_const_t, size_t, size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpyToSymbolAsync, _ptsz, culi_is_capturable(&call, &p6), const void *, const void *,
+CULI_WRAP_TWINS(cudaMemcpyToSymbolAsync, _ptsz, culi_as_capturable(&call, &p6), const void *, const void *,
                 size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpyFromSymbolAsync, _ptsz, culi_is_capturable(&call, &p6), void *, const void *,
+CULI_WRAP_TWINS(cudaMemcpyFromSymbolAsync, _ptsz, culi_as_capturable(&call, &p6), void *, const void *,
                 size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemset2DAsync, _ptsz, culi_is_capturable(&call, &p6), void *, size_t, int, size_t, size_t,
+CULI_WRAP_TWINS(cudaMemset2DAsync, _ptsz, culi_as_capturable(&call, &p6), void *, size_t, int, size_t, size_t,
                 cudaStream_t)
-CULI_WRAP_TWINS(cudaMemset3DAsync, _ptsz, culi_is_capturable(&call, &p4), struct cudaPitchedPtr, int,
+CULI_WRAP_TWINS(cudaMemset3DAsync, _ptsz, culi_as_capturable(&call, &p4), struct cudaPitchedPtr, int,
                 struct cudaExtent, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpyToArrayAsync, _ptsz, culi_is_capturable(&call, &p7), cudaArray_t, size_t, size_t,
+CULI_WRAP_TWINS(cudaMemcpyToArrayAsync, _ptsz, culi_as_capturable(&call, &p7), cudaArray_t, size_t, size_t,
                 const void *, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpyFromArrayAsync, _ptsz, culi_is_capturable(&call, &p7), void *, cudaArray_const_t,
+CULI_WRAP_TWINS(cudaMemcpyFromArrayAsync, _ptsz, culi_as_capturable(&call, &p7), void *, cudaArray_const_t,
                 size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
 
 /* ---- Calls that need not end a hold, or that tell a batch something ---- */
@@ -4603,8 +4723,6 @@ CULI_WRAP_TWINS(cudaStreamBeginRecaptureToGraph, _ptsz, culi_on_stream(&call, &p
 /* ---- Other calls on the default stream ---- */
 
 CULI_WRAP_TWINS(cudaMemcpy3D, _ptds, culi_on_default_stream(&call), const struct cudaMemcpy3DParms *)
-CULI_WRAP_TWINS(cudaMemcpy3DPeer, _ptds, culi_on_default_stream(&call), const struct cudaMemcpy3DPeerParms *)
-CULI_WRAP(cudaMemcpyPeer, culi_on_default_stream(&call), void *, int, const void *, int, size_t)
 CULI_WRAP_TWINS(cudaMemcpy2D, _ptds, culi_on_default_stream(&call), void *, size_t, const void *, size_t,
                 size_t, size_t, enum cudaMemcpyKind)
 CULI_WRAP_TWINS(cudaMemcpy2DToArray, _ptds, culi_on_default_stream(&call), cudaArray_t, size_t, size_t,
@@ -4665,6 +4783,8 @@ CULI_WRAP(cudaFreeMipmappedArray, culi_on_all_streams(&call), cudaMipmappedArray
 CULI_WRAP(cudaHostUnregister, culi_on_all_streams(&call), void *)
 CULI_WRAP(cudaMemPoolSetAccess, culi_on_all_streams(&call), cudaMemPool_t, const struct cudaMemAccessDesc *,
           size_t)
+CULI_WRAP_TWINS(cudaMemcpy3DPeer, _ptds, culi_on_all_streams(&call), const struct cudaMemcpy3DPeerParms *)
+CULI_WRAP(cudaMemcpyPeer, culi_on_all_streams(&call), void *, int, const void *, int, size_t)
 CULI_WRAP(cudaMemPoolDestroy, culi_on_all_streams(&call), cudaMemPool_t)
 CULI_WRAP(cudaGraphicsResourceSetMapFlags, culi_on_all_streams(&call), cudaGraphicsResource_t, unsigned)
 CULI_WRAP(cudaGraphicsUnregisterResource, culi_on_all_streams(&call), cudaGraphicsResource_t)

@@ -35,7 +35,7 @@ CULI_DECLARED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
         culi_begin_turn(batch, stream, CULI_DEFAULT_STREAM, go_on, most_turns, __FILE__, __LINE__))
 
 /* Closes the step. When this returns, all of the step's work has been started, as it would have been in plain
- * code. If some of it was lost, this returns the cause, and nothing after the lost work has been started. */
+ * code. If some of it was lost, this returns the cause, and no later launch has been started. */
 CULI_DECLARED CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
                                                                  cudaStream_t stream);
 

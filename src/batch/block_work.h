@@ -15,8 +15,8 @@ static __attribute__((unused, noinline)) void culi_clear_stack(void) {
         stack[i] = 0;
 }
 
-/* The host's heap shares its top bits with the batch, and its stack and libraries share theirs with `word`.
- */
+/* An address in the heap has the same top bits as the batch. One on the stack or in a library has the same as
+ * a local variable. The driver is asked only about those. */
 CULI_FUNCTION int culi_is_host_address(const cuda_launch_batch *batch, const void *word) {
     const unsigned low_bits = 40;
     const uintptr_t top = (uintptr_t)word >> low_bits;

@@ -14,8 +14,10 @@ enum { CULI_AGREEMENTS_FOR_A_SKIP = 2, CULI_PASSES_BETWEEN_CHECKS = 16 };
 
 /* What a block has done under one set of keys. */
 struct culi_block {
-    uint64_t passes; /* starts at a different number for each block, so that their checks are spread out */
-    unsigned agreements;          /* recordings in a row that were equal */
+    uint64_t phase;      /* grows with each pass; blocks start at different numbers, so that their checks are
+                            spread out */
+    unsigned agreements; /* recordings in a row that were equal */
+    int uses_legacy_stream;       /* the hold in which it was recorded did */
     int was_skipped;              /* so a difference now means that earlier results may be wrong */
     const char *why_no_skip;      /* once this is set, the block is ordinary code for good */
     struct culi_list list;        /* the tasks of its first recording */
@@ -34,7 +36,8 @@ CULI_FUNCTION void culi_forget_recording(cuda_launch_batch *batch, void *value) 
     block->agreements = 0;
 }
 
-/* Returns the block, or NULL if this is its first pass. `place` is an address that no other block has. */
+/* Returns the block. At its first pass, this files it and returns NULL, and a full map is cleared for it.
+ * `place` is an address that no other block has. */
 CULI_FUNCTION struct culi_block *culi_find_block(cuda_launch_batch *batch, const void *place,
                                                  cudaStream_t stream, const struct culi_key *keys) {
     struct culi_buffer *key = &batch->block_key;
@@ -55,7 +58,7 @@ CULI_FUNCTION struct culi_block *culi_find_block(cuda_launch_batch *batch, const
     }
     block = (struct culi_block *)culi_map_add(&batch->blocks, key->bytes, key->length, sizeof *block);
     if (block)
-        block->passes = batch->blocks.count;
+        block->phase = batch->blocks.count;
     return NULL;
 }
 
@@ -72,30 +75,34 @@ CULI_FUNCTION int culi_add_recording(cuda_launch_batch *batch, const struct culi
     return 1;
 }
 
+/* Adds the block's kept tasks to the hold, if they can be trusted and no check is due. Returns whether it
+ * did. */
 CULI_FUNCTION int culi_skip_block(cuda_launch_batch *batch, struct culi_block *block) {
     const size_t nodes_before = batch->hold.node_count;
-    if (block->agreements < CULI_AGREEMENTS_FOR_A_SKIP || block->passes % CULI_PASSES_BETWEEN_CHECKS == 0 ||
-        culi_is_debugging() || !culi_add_recording(batch, block))
+    if (block->agreements < CULI_AGREEMENTS_FOR_A_SKIP || block->phase % CULI_PASSES_BETWEEN_CHECKS == 0 ||
+        culi_is_debugging())
+        return 0;
+    if (!culi_add_recording(batch, block))
         return 0;
     const size_t nodes = batch->hold.node_count - nodes_before;
     culi_count_launches(batch, nodes);
-    batch->hold.saved += block->host_time + (culi_time)nodes * batch->payoff.launch_time * 3 / 4;
+    batch->hold.saved += block->host_time + (culi_time)nodes * culi_saved_by_capturing(&batch->payoff);
     block->was_skipped = 1;
     return 1;
 }
 
 /* Gets a hold whose stream capture is empty, so that a block's tasks are apart from what came before it. */
 CULI_FUNCTION int culi_hold_for_block(cuda_launch_batch *batch, cudaStream_t stream) {
+    /* If a slot has been bound since the hold began, a recording may have the wrong kernel. */
     if (batch->step.thread->holder == batch && batch->hold.setting.changes != culi_changes_to_kernels())
-        culi_end_hold(batch,
-                      culi_start_tasks); /* a slot has been bound, so a recording may have the wrong kernel */
+        culi_end_hold(batch, culi_start_tasks);
     batch->step.block_state = CULI_BLOCK_ASKS;
     culi_notice_plain_calls(batch);
     const enum culi_reason reason = culi_hold_for(batch, stream);
     batch->step.block_state = CULI_OUTSIDE_BLOCK;
     if (reason != CULI_NO_REASON)
         batch->step.why_no_skip = culi_reason_text(reason);
-    else if (batch->hold.capture.end_count > 0)
+    else if (batch->hold.capture_info.has_work)
         culi_split_capture(batch);
     return batch->step.thread->holder == batch;
 }
@@ -107,7 +114,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
         batch->step.why_no_skip = block->why_no_skip;
         return;
     }
-    if (!culi_hold_for_block(batch, stream))
+    if (!culi_hold_for_block(batch, block->uses_legacy_stream ? cudaStreamLegacy : stream))
         return;
     if (block->setting && memcmp(block->setting, &batch->hold.setting, sizeof *block->setting) != 0) {
         const struct culi_own_calls before = culi_begin_own_calls();
@@ -115,13 +122,14 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
         culi_end_own_calls(before);
         block->was_skipped = 0;
     }
-    block->passes++;
+    block->phase++;
     if (culi_skip_block(batch, block)) {
         pass->runs = 0;
         culi_end_request(batch);
         return;
     }
     batch->step.block_state = CULI_RECORDING;
+    batch->step.nodes_before_block = batch->hold.node_count;
     culi_clear(&batch->block_work);
     pass->batch = batch;
     pass->first_task = culi_task_count(&batch->hold.list);
@@ -133,7 +141,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
 CULI_DEFINED struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
                                               size_t line, const void *place, const struct culi_key *keys) {
     struct culi_pass pass = {1, NULL, NULL, {file, line, "CUDA_BATCH_CAPTURE_ONCE"}, 0, 0};
-    if (!stream && batch) /* the block's work will say which default stream it means */
+    if (!stream && batch) /* the block's own launches decide which of the two default streams 0 is */
         stream = culi_is_default_stream(batch->step.stream) ? batch->step.stream : cudaStreamLegacy;
     const struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     if (!batch || batch->step.state != CULI_STEP_OPEN || batch->step.thread != thread ||
@@ -187,6 +195,7 @@ CULI_FUNCTION void culi_keep_recording(cuda_launch_batch *batch, const struct cu
     }
     if (block->agreements < CULI_AGREEMENTS_FOR_A_SKIP)
         block->agreements++;
+    block->uses_legacy_stream = batch->hold.uses_legacy_stream;
     block->host_time = culi_now() - pass->began;
 }
 
@@ -213,15 +222,17 @@ CULI_FUNCTION void culi_end_recording(cuda_launch_batch *batch, const struct cul
         culi_split_capture(batch);
     const enum culi_block_state state = step->block_state;
     step->block_state = CULI_OUTSIDE_BLOCK;
-    if (state == CULI_RECORDING_TOO_SOON || step->failure != cudaSuccess || batch->block_work.failed) {
+    if (state == CULI_RECORDING_INTERRUPTED || step->failure != cudaSuccess || batch->block_work.failed) {
         pass->block->agreements = 0;
         return;
     }
     const struct culi_own_calls before = culi_begin_own_calls();
-    const char *why = state == CULI_RECORDING
-                          ? culi_describe_recording(batch, pass)
-                          : "a block waits, uses another stream, changes lanes, or makes another call that a "
-                            "recording cannot have";
+    const char *why = "a block waits, uses another stream, changes lanes, or makes another call that a "
+                      "recording cannot have";
+    if (state == CULI_RECORDING_TOO_LONG)
+        why = "a block makes more than 4,096 calls; fix: split it into smaller blocks";
+    else if (state == CULI_RECORDING)
+        why = culi_describe_recording(batch, pass);
     if (why)
         culi_give_up_block(batch, pass, why);
     else if (!batch->block_work.failed)

@@ -64,6 +64,7 @@ CULI_FOR_WRAPPERS void culi_init_call(struct culi_call *call, const char *name, 
     call->stream = default_stream;
 }
 
+/* These say what a call must come after; see culi_scope. Whether it also waits is found out by timing it. */
 CULI_FUNCTION void culi_on_no_stream(struct culi_call *call) { call->scope = CULI_NO_STREAM; }
 CULI_FUNCTION void culi_on_default_stream(struct culi_call *call) { call->scope = CULI_ONE_STREAM; }
 CULI_FUNCTION void culi_on_all_streams(struct culi_call *call) { call->scope = CULI_ALL_STREAMS; }
@@ -77,12 +78,12 @@ CULI_FOR_WRAPPERS void culi_on_stream(struct culi_call *call, cudaStream_t *stre
         call->stream = *stream;
 }
 
-CULI_FUNCTION void culi_is_capturable(struct culi_call *call, cudaStream_t *stream) {
+CULI_FUNCTION void culi_as_capturable(struct culi_call *call, cudaStream_t *stream) {
     culi_on_stream(call, stream);
     call->work = CULI_CAPTURABLE_WORK;
 }
 
-CULI_FUNCTION void culi_is_memset(struct culi_call *call, void *to, int byte, size_t size,
+CULI_FUNCTION void culi_as_memset(struct culi_call *call, void *to, int byte, size_t size,
                                   cudaStream_t *stream) {
     culi_on_stream(call, stream);
     call->work = CULI_MEMSET_WORK;
@@ -91,7 +92,7 @@ CULI_FUNCTION void culi_is_memset(struct culi_call *call, void *to, int byte, si
     call->size = size;
 }
 
-CULI_FUNCTION void culi_is_copy(struct culi_call *call, void *to, const void *from, size_t size,
+CULI_FUNCTION void culi_as_copy(struct culi_call *call, void *to, const void *from, size_t size,
                                 enum cudaMemcpyKind direction, cudaStream_t *stream) {
     culi_on_stream(call, stream);
     call->work = CULI_COPY_WORK;
@@ -101,7 +102,7 @@ CULI_FUNCTION void culi_is_copy(struct culi_call *call, void *to, const void *fr
     call->direction = direction;
 }
 
-CULI_FUNCTION void culi_is_launch(struct culi_call *call, const void *kernel, dim3 grid, dim3 block,
+CULI_FUNCTION void culi_as_launch(struct culi_call *call, const void *kernel, dim3 grid, dim3 block,
                                   void **arguments, size_t shared, cudaStream_t *stream) {
     culi_on_stream(call, stream);
     call->work = CULI_LAUNCH_WORK;
@@ -112,16 +113,16 @@ CULI_FUNCTION void culi_is_launch(struct culi_call *call, const void *kernel, di
     call->config.dynamicSmemBytes = shared;
 }
 
-CULI_FUNCTION void culi_is_cooperative_launch(struct culi_call *call, const void *kernel, dim3 grid,
+CULI_FUNCTION void culi_as_cooperative_launch(struct culi_call *call, const void *kernel, dim3 grid,
                                               dim3 block, void **arguments, size_t shared,
                                               cudaStream_t *stream) {
-    culi_is_launch(call, kernel, grid, block, arguments, shared, stream);
+    culi_as_launch(call, kernel, grid, block, arguments, shared, stream);
     call->is_cooperative = 1;
 }
 
 /* The caller's config is const, so the wrapper's parameter is pointed at a copy whose stream can be changed.
  */
-CULI_FUNCTION void culi_is_launch_with_config(struct culi_call *call, const cudaLaunchConfig_t **config,
+CULI_FUNCTION void culi_as_launch_with_config(struct culi_call *call, const cudaLaunchConfig_t **config,
                                               const void *kernel, void **arguments) {
     if (!*config)
         return; /* cudart will refuse it */

@@ -16,7 +16,7 @@ CULI_FUNCTION cudaError_t culi_list_nodes(cuda_launch_batch *batch, const struct
     return *nodes ? cudaGraphGetNodes(capture->graph, *nodes, &count) : cudaErrorMemoryAllocation;
 }
 
-/* The kinds that cudart has a name for have the driver's numbers. */
+/* Returns a node's kind. The driver is asked, since cudart fails on a kind that it has no name for. */
 CULI_FUNCTION enum cudaGraphNodeType culi_node_type(const cuda_launch_batch *batch, cudaGraphNode_t node) {
     enum cudaGraphNodeType type = cudaGraphNodeTypeCount;
     (void)batch->driver.GraphNodeGetType(node, &type);
@@ -63,7 +63,7 @@ CULI_FUNCTION cudaError_t culi_examine_copy(cuda_launch_batch *batch, struct cul
     return cudaSuccess;
 }
 
-/* An update to a kernel with another cluster succeeds, and leaves the old cluster in place. */
+/* Adds a kernel's cluster to the shape, because an update of a graph would silently keep the old one. */
 CULI_FUNCTION void culi_examine_kernel(const cuda_launch_batch *batch, struct culi_capture *capture,
                                        cudaGraphNode_t node) {
     cudaLaunchAttributeValue cluster;

@@ -12,10 +12,11 @@
  */
 CULI_FUNCTION int culi_is_asynchronous_copy(const struct culi_call *call, enum culi_memory_kind to,
                                             enum culi_memory_kind from) {
+    const int is_async = call->stream_argument != NULL;
     enum cudaMemcpyKind direction = cudaMemcpyDeviceToDevice;
-    if (to == CULI_DEVICE_MEMORY && from == CULI_PINNED_MEMORY && call->stream_argument)
+    if (to == CULI_DEVICE_MEMORY && from == CULI_PINNED_MEMORY && is_async)
         direction = cudaMemcpyHostToDevice;
-    else if (to == CULI_PINNED_MEMORY && from == CULI_DEVICE_MEMORY && call->stream_argument)
+    else if (to == CULI_PINNED_MEMORY && from == CULI_DEVICE_MEMORY && is_async)
         direction = cudaMemcpyDeviceToHost;
     else if (to != CULI_DEVICE_MEMORY || from != CULI_DEVICE_MEMORY)
         return 0;
@@ -31,8 +32,8 @@ CULI_FUNCTION int culi_has_room(struct culi_allocation_info allocation, size_t s
 CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct culi_call *call,
                                       struct culi_task *task) {
     const int is_copy = call->work == CULI_COPY_WORK;
-    const int surely_waits = is_copy && !call->stream_argument &&
-                             call->direction != cudaMemcpyDeviceToDevice &&
+    const int is_async = call->stream_argument != NULL;
+    const int surely_waits = is_copy && !is_async && call->direction != cudaMemcpyDeviceToDevice &&
                              call->direction != cudaMemcpyDefault;
     int device = 0;
     if (surely_waits || culi_need_driver(batch) != cudaSuccess ||
@@ -51,7 +52,7 @@ CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct cul
     if (!is_copy) {
         task->shape.kind = CULI_MEMSET_TASK;
         task->values.byte = (unsigned char)call->byte;
-        return to.kind == CULI_DEVICE_MEMORY;
+        return to.kind == CULI_DEVICE_MEMORY || (to.kind == CULI_MANAGED_MEMORY && culi_is_turn(batch));
     }
     const struct culi_allocation_info from = culi_allocation_at(&batch->driver, call->from);
     task->shape.kind = CULI_COPY_TASK;

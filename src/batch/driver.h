@@ -81,23 +81,25 @@ struct culi_capture_info {
     unsigned long long id;
     cudaGraph_t graph;
     const cudaGraphNode_t *ends; /* the nodes that the stream's next work would follow */
-    size_t end_count;            /* 0 while the capture is empty */
+    size_t end_count;
+    int has_work; /* CUDA has recorded something */
 };
 
 CULI_FUNCTION struct culi_capture_info culi_capture_info_of(const struct culi_batch_driver *driver,
                                                             cudaStream_t stream) {
-    struct culi_capture_info info = {cudaStreamCaptureStatusNone, 0, NULL, NULL, 0};
+    struct culi_capture_info info = {cudaStreamCaptureStatusNone, 0, NULL, NULL, 0, 0};
     if (driver->StreamGetCaptureInfo(stream, &info.status, &info.id, &info.graph, &info.ends,
                                      &info.end_count) != cudaSuccess)
         info.status = cudaStreamCaptureStatusInvalidated;
+    info.has_work = info.end_count > 0;
     return info;
 }
 
 /* CUDA 13 gave several of cudart's functions one more parameter, for data about a graph's edges. */
 #if CUDART_VERSION >= 13000
-#define CULI_NO_EDGE_DATA NULL,
+#define CULI_DEPENDENCIES(nodes, count) nodes, NULL, count
 #else
-#define CULI_NO_EDGE_DATA
+#define CULI_DEPENDENCIES(nodes, count) nodes, count
 #endif
 
 enum culi_memory_kind { CULI_PAGEABLE_MEMORY, CULI_PINNED_MEMORY, CULI_DEVICE_MEMORY, CULI_MANAGED_MEMORY };

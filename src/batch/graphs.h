@@ -15,7 +15,8 @@
 
 enum { CULI_SIGHTINGS_FOR_A_GRAPH = 2 };
 
-/* A graph that stays in use repays its building, so that is charged only if the graph has to go. */
+/* Empties an entry. A loop's graph is retired, and any other is destroyed at once. A graph that stays in use
+ * repays its building, so that time becomes a cost only here. */
 CULI_FUNCTION void culi_free_graph(cuda_launch_batch *batch, struct culi_graph *graph) {
     const struct culi_retired_graph old = {graph->context, graph->exec, graph->source};
     if (graph->condition)
@@ -24,7 +25,7 @@ CULI_FUNCTION void culi_free_graph(cuda_launch_batch *batch, struct culi_graph *
         culi_destroy_graph(batch, old);
     culi_free_list(batch, &graph->list);
     free((void *)graph->nodes);
-    batch->hold.saved -= graph->build_time;
+    batch->hold.cost += graph->build_time;
     graph->exec = NULL;
     graph->source = NULL;
     graph->nodes = NULL;
@@ -83,7 +84,7 @@ CULI_FUNCTION struct culi_list_hashes culi_hash_hold(const struct culi_hold *hol
 
 /* Makes a captured stream's next work follow these nodes, and no others. */
 CULI_FUNCTION cudaError_t culi_follow(cudaStream_t stream, cudaGraphNode_t *nodes, size_t count) {
-    return cudaStreamUpdateCaptureDependencies(stream, count ? nodes : NULL, CULI_NO_EDGE_DATA count,
+    return cudaStreamUpdateCaptureDependencies(stream, CULI_DEPENDENCIES(count ? nodes : NULL, count),
                                                cudaStreamSetCaptureDependencies);
 }
 
@@ -163,8 +164,7 @@ CULI_FUNCTION cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi
     CULI_PASS(added);
     CULI_PASS(culi_instantiate(batch, graph));
     graph->build_time = culi_now() - began;
-    batch->hold.saved +=
-        graph->build_time; /* the hand-over's time, which includes this, is about to be charged */
+    batch->hold.excused += graph->build_time;
     return cudaSuccess;
 }
 

@@ -33,8 +33,8 @@ CULI_FUNCTION cudaError_t culi_read_setting(cuda_launch_batch *batch) {
 CULI_FUNCTION cudaError_t culi_begin_capture(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
     CULI_PASS(cudaStreamBeginCapture(hold->claim.stream, cudaStreamCaptureModeThreadLocal));
-    hold->capture = culi_capture_info_of(&batch->driver, hold->claim.stream);
-    hold->capture_id = hold->capture.id;
+    hold->capture_info = culi_capture_info_of(&batch->driver, hold->claim.stream);
+    hold->capture_id = hold->capture_info.id;
     hold->seen_in_capture = 0;
     hold->kernels_in_capture = 0;
     return cudaSuccess;
@@ -75,6 +75,8 @@ CULI_FUNCTION void culi_set_holder(cuda_launch_batch *batch) {
     CULI_BATCH_THREAD.for_core.holds_work = batch != NULL;
 }
 
+CULI_FUNCTION void culi_hand_over(const char *call);
+
 /* Begins a hold, or returns why that is not possible now. */
 CULI_FUNCTION enum culi_reason culi_begin_hold(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
@@ -91,16 +93,20 @@ CULI_FUNCTION enum culi_reason culi_begin_hold(cuda_launch_batch *batch) {
     hold->uses_legacy_stream = batch->step.stream == cudaStreamLegacy;
     hold->node_count = 0;
     hold->last_call = culi_now();
-    hold->saved = hold->began - hold->last_call;
+    hold->hand_over = culi_hand_over;
+    hold->saved = 0;
+    hold->cost = hold->last_call - hold->began;
+    hold->excused = 0;
     return CULI_NO_REASON;
 }
 
 /* Takes a new look at the hold's stream capture. Returns 0 if CUDA has refused an unseen call and so broken
  * the capture, or if such a call has made another context current. */
-CULI_FUNCTION int culi_capture_is_intact(cuda_launch_batch *batch) {
+CULI_FUNCTION int culi_refresh_capture_info(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
-    hold->capture = culi_capture_info_of(&batch->driver, hold->claim.stream);
-    return hold->capture.status == cudaStreamCaptureStatusActive && hold->capture.id == hold->capture_id;
+    hold->capture_info = culi_capture_info_of(&batch->driver, hold->claim.stream);
+    return hold->capture_info.status == cudaStreamCaptureStatusActive &&
+           hold->capture_info.id == hold->capture_id;
 }
 
 /* Makes a graph that CUDA has recorded the hold's next task, unless it is empty. The task takes it over. */
@@ -133,8 +139,7 @@ CULI_FUNCTION cudaError_t culi_add_capture(cuda_launch_batch *batch, cudaGraph_t
             status = cudaErrorMemoryAllocation;
     }
     culi_release_capture(batch, capture);
-    hold->saved +=
-        (culi_time)node_count * batch->payoff.launch_time * 3 / 4; /* recording costs the other quarter */
+    hold->saved += (culi_time)node_count * culi_saved_by_capturing(&batch->payoff);
     return status;
 }
 
@@ -164,20 +169,22 @@ typedef cudaError_t culi_starter(cuda_launch_batch *batch);
 /* After a hand-over, the program's next few calls are timed, to see whether one of them waits for the GPU. */
 enum { CULI_CALLS_TO_TIME = 8 };
 
+/* A hold that has kept another thread waiting is taken to have lost this much. */
+enum { CULI_COST_OF_A_WAITING_THREAD = 1000 * CULI_MICROSECOND };
+
 /* Finishes a hold whose capture has ended. If `start` is NULL, the tasks are dropped. */
 CULI_FUNCTION void culi_finish_hold(cuda_launch_batch *batch, culi_starter *start) {
     struct culi_hold *hold = &batch->hold;
-    const cudaError_t status = start && culi_task_count(&hold->list) > 0 ? start(batch) : cudaSuccess;
-    if (status != cudaSuccess) {
-        batch->step.failure =
-            cudaSuccess; /* this failure comes earlier in the step than any of the capture's */
-        culi_fail_step(batch, status);
-    }
+    if (start && culi_task_count(&hold->list) > 0)
+        culi_replace_failure(batch, start(batch));
     culi_truncate_list(batch, &hold->list, 0);
     culi_withdraw_claim(&hold->claim);
     culi_set_holder(NULL);
-    if (CULI_LOAD(hold->claim.is_wanted))
-        batch->why_never_again = CULI_THREAD_HAD_TO_WAIT;
+    if (CULI_LOAD(hold->claim.is_wanted)) {
+        CULI_STORE(hold->claim.is_wanted, 0);
+        culi_pause_holding(&batch->payoff, CULI_COST_OF_A_WAITING_THREAD);
+        batch->why_paused = CULI_THREAD_HAD_TO_WAIT;
+    }
     if (batch->step.block_state == CULI_RECORDING)
         batch->step.block_state = CULI_RECORDING_SPOILT;
 }
@@ -199,7 +206,8 @@ CULI_FUNCTION void culi_end_hold(cuda_launch_batch *batch, culi_starter *start) 
     culi_end_own_calls(before);
     if (!culi_is_turn(batch)) {
         const culi_time ended = culi_now();
-        culi_note_hold(&batch->payoff, hold->saved - (ended - began), ended - hold->began);
+        hold->cost += ended - began - hold->excused;
+        culi_note_hold(&batch->payoff, hold->saved - hold->cost, ended - hold->began);
         CULI_BATCH_THREAD.calls_to_time = CULI_CALLS_TO_TIME;
     }
 }
@@ -210,13 +218,14 @@ CULI_FUNCTION void culi_refuse_in_turn(cuda_launch_batch *batch, const char *cal
     culi_fail_step(
         batch, culi_fail(batch->step.site, cudaErrorStreamCaptureUnsupported,
                          "it is a turn of a loop on the device, which cannot repeat %s; a turn may have "
-                         "only launches, memsets and copies on its own stream"
+                         "only launches, and asynchronous memsets and copies, on its own stream"
                          "\n  fix: make that call before the begin or after the submit, or write the loop "
                          "on the host, inside cuda_launch_batch_begin",
                          call));
 }
 
-/* Makes way for a plain call, by starting whatever the thread holds. `call` names it in a message. */
+/* Makes way for a plain call, by starting whatever the thread holds. A turn cannot make way, and fails with a
+ * message that quotes `call`. */
 CULI_FUNCTION void culi_hand_over(const char *call) {
     cuda_launch_batch *holder = CULI_BATCH_THREAD.holder;
     if (holder && culi_is_turn(holder))
@@ -228,11 +237,11 @@ CULI_FUNCTION void culi_hand_over(const char *call) {
 /* Makes a task of what has been recorded so far, so that the next task can follow it in the list. The hold
  * goes on, unless that fails. */
 CULI_FUNCTION void culi_split_capture(cuda_launch_batch *batch) {
-    if (!culi_capture_is_intact(batch)) {
+    if (!culi_refresh_capture_info(batch)) {
         culi_hand_over("a change of context");
         return;
     }
-    if (batch->hold.capture.end_count == 0)
+    if (!batch->hold.capture_info.has_work)
         return;
     const struct culi_own_calls before = culi_begin_own_calls();
     culi_end_capture(batch);

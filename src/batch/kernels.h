@@ -3,8 +3,9 @@
  * A launch that CUDA refuses must fail at its own call, so it must not be held. CUDA's rules are many, and
  * some cannot be asked for. The batch therefore goes by precedent. A kernel's first launch with a given
  * block, stream and options is plain. If that succeeds, later ones may differ in their arguments, in their
- * grid and in their shared memory, whose limits are simple. With a cluster or a cooperative grid they are
- * not, and such a launch is called rigid: its precedent must have had the same grid and shared memory too. */
+ * grid and in their shared memory, whose limits are simple. With a cluster or a cooperative grid the limits
+ * are not simple, and such a launch is called rigid: its precedent must have had the same grid and shared
+ * memory too. */
 #pragma once
 #include "batch/call.h"
 #include "batch/tasks.h"
@@ -86,7 +87,7 @@ CULI_FUNCTION int culi_is_valid_grid(dim3 grid) {
 CULI_FUNCTION struct culi_precedent *
 culi_find_precedent(cuda_launch_batch *batch, const struct culi_call *call, struct culi_precedent_key *key) {
     void *found = culi_map_find(&batch->kernels, key, sizeof *key);
-    if (!found) {
+    if (!found) { /* a rigid launch is filed under all of its sizes */
         key->sizes = culi_sizes_of(call);
         found = culi_map_find(&batch->kernels, key, sizeof *key);
     }
@@ -158,7 +159,9 @@ CULI_FUNCTION int culi_ask_about_kernel(const struct culi_batch_driver *driver,
         return 0;
     precedent->most_shared = (size_t)most_shared;
     precedent->is_rigid = needs_cluster || cluster_width;
-    while (driver->FuncGetParamInfo) {
+    if (!driver->FuncGetParamInfo)
+        return 1;
+    for (;;) {
         struct culi_parameter_place place = {0, 0};
         const cudaError_t status =
             driver->FuncGetParamInfo(function, precedent->parameter_count, &place.offset, &place.size);
@@ -168,7 +171,6 @@ CULI_FUNCTION int culi_ask_about_kernel(const struct culi_batch_driver *driver,
         precedent->parameter_count++;
         precedent->arguments_size = place.offset + place.size;
     }
-    return 1;
 }
 
 /* Files a plain launch that has just succeeded, under the setting of the hold that it ended. */
@@ -201,13 +203,13 @@ CULI_FUNCTION void culi_sets_attribute(struct culi_call *call, const void *kerne
     cuda_launch_batch *batch = CULI_BATCH_THREAD.steps;
     int limit = INT_MAX;
     culi_changes_kernels(call);
-    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize || !batch ||
-        culi_need_driver(batch) != cudaSuccess)
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
         return;
+    const int has_driver = batch && culi_need_driver(batch) == cudaSuccess;
     const struct culi_own_calls before = culi_begin_own_calls();
     struct cudaFuncAttributes attributes;
     cudaFunction_t function = NULL;
-    if (cudaGetFuncBySymbol(&function, kernel) == cudaSuccess) /* this way is the faster */
+    if (has_driver && cudaGetFuncBySymbol(&function, kernel) == cudaSuccess) /* this way is the faster */
         (void)batch->driver.FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
     else if (cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess)
         limit = attributes.maxDynamicSharedSizeBytes;

@@ -84,9 +84,9 @@ CULI_FUNCTION int culi_examine_file(const struct culi_loaded_file *file, size_t 
     static const char *const fragile[] = {"libcusparse", "libnccl", NULL};
     static const char *const of_toolkit[] = {"libcublas",   "libcudnn", "libcufft", "libcurand",
                                              "libcusparse", "libnccl",  "libnpp",   NULL};
-    static const char *const harmless[] = {
-        "libcuda.so", "libcudart.so", "libnvidia-", "libnvrtc",   "libc.so",
-        "libdl.so",   "libstdc++.so", "libasan.so", "libtsan.so", NULL};
+    static const char *const harmless[] = {"libcuda.so", "libcudart.so", "libnvidia-",   "libnvrtc",
+                                           "libc.so",    "libdl.so",     "libstdc++.so", "libasan.so",
+                                           "libtsan.so", "libubsan.so",  "liblsan.so",   NULL};
     struct culi_libraries *libraries = (struct culi_libraries *)data;
     const char *slash = strrchr(file->path, '/');
     const char *name = slash ? slash + 1 : file->path;

@@ -94,7 +94,7 @@ CULI_FUNCTION cudaError_t culi_add_while_node(struct culi_graph *graph, cudaGrap
     values->conditional.handle = graph->condition;
     values->conditional.type = cudaGraphCondTypeWhile;
     values->conditional.size = 1;
-    const cudaError_t status = cudaGraphAddNode(&node, graph->source, NULL, CULI_NO_EDGE_DATA 0, values);
+    const cudaError_t status = cudaGraphAddNode(&node, graph->source, CULI_DEPENDENCIES(NULL, 0), values);
     if (status == cudaSuccess)
         *body = values->conditional.phGraph_out[0];
     free(values);

@@ -62,12 +62,13 @@ CULI_C_LINKAGE cudaError_t __wrap_cudaGetLastError(void) {
 
 /* ---- The C library ---- */
 
-/* A new library could call CUDA unseen, and the next hold takes that into account. */
+/* A new library could call CUDA unseen, and the next hold takes that into account. A static cudart calls
+ * these two while it starts, and so this binary's cudart must not be called from here. */
 CULI_REAL void *__real_dlopen(const char *path, int flags);
 CULI_WRAPPER void *__wrap_dlopen(const char *path, int flags);
 CULI_C_LINKAGE void *__wrap_dlopen(const char *path, int flags) {
     if (culi_holder() && !culi_is_turn(culi_holder()))
-        culi_hand_over("dlopen");
+        culi_holder()->hold.hand_over("dlopen");
     return __real_dlopen(path, flags);
 }
 
@@ -76,7 +77,7 @@ CULI_REAL int __real_dlclose(void *library);
 CULI_WRAPPER int __wrap_dlclose(void *library);
 CULI_C_LINKAGE int __wrap_dlclose(void *library) {
     if (culi_holder())
-        culi_hand_over("dlclose");
+        culi_holder()->hold.hand_over("dlclose");
     return __real_dlclose(library);
 }
 
@@ -104,7 +105,7 @@ CULI_C_LINKAGE void __wrap___assert_fail(const char *condition, const char *file
  */
 #define CULI_WRAP_CHEVRONS(wrapper, real, default_stream)                                                  \
     CULI_DEFINE_WRAPPER(wrapper, real, "a launch", default_stream,                                         \
-                        culi_is_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **, \
+                        culi_as_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **, \
                         size_t, cudaStream_t)
 CULI_WRAP_CHEVRONS(__wrap___cudaLaunchKernel, __real___cudaLaunchKernel, cudaStreamLegacy)
 CULI_WRAP_CHEVRONS(__wrap___cudaLaunchKernel_ptsz, __real___cudaLaunchKernel_ptsz, cudaStreamPerThread)

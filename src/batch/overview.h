@@ -13,10 +13,16 @@
  *     capture     What CUDA recorded in that way. It becomes one task.
  *     hand over   To end a hold, by starting its tasks. A graph is used if the same tasks have come before.
  *     plain       Said of a call that is passed on to cudart at once, as if there were no batch.
+ *     cut         To hand over because the hold is long enough. The next hold begins at once.
+ *     shape       What two lists of tasks must have in common for one graph to serve both.
+ *     patch       To give a node of such a graph another task's kernel, sizes or arguments.
+ *     setting     The context and the stream's attributes. What was learnt under one is not used under
+ * another. precedent   A plain launch that CUDA accepted, by which similar launches are known to be sound.
+ *     claim       A hold's entry in the process's list, which keeps other threads off its stream.
  *     turn        A step that cuda_launch_batch_begin_while opened. It is one hold, which the device repeats.
- *     block       The body of a CUDA_BATCH_CAPTURE_ONCE.
+ *     block       The body of a CUDA_BATCH_CAPTURE_ONCE. The tasks that are kept of it are its recording.
  *
- * A call goes this way, through parts that stand below in the opposite order:
+ * A call goes through these parts:
  *
  *     wrapped_calls.h   Its wrapper says what kind of call it is.
  *     route.h           A launch on a step's stream may become a task. Any other call has the tasks handed
@@ -31,5 +37,5 @@
  * - A launch becomes a task only if CUDA is known to accept it, so that a bad one fails at its own call.
  * - Each task comes before all that the hold's stream capture has recorded so far.
  * - Times and hashes decide only how work is started. What work is started is decided by comparing bytes.
- * - A step fails only if some of its work was lost. It then starts nothing more. */
+ * - A step fails only if some of its work was lost. It then refuses all launches, memsets and copies. */
 #pragma once

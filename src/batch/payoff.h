@@ -34,6 +34,11 @@ CULI_FUNCTION void culi_init_payoff(struct culi_payoff *payoff) {
     payoff->pause_factor = 1;
 }
 
+/* Recording a launch in a stream capture costs the host about a quarter of making it. */
+CULI_FUNCTION culi_time culi_saved_by_capturing(const struct culi_payoff *payoff) {
+    return payoff->launch_time * 3 / 4;
+}
+
 /* Moves the estimate one small stride towards a plain launch's time. It so comes to rest at the median, and
  * the odd launch that loads a module does not throw it off. */
 CULI_FUNCTION void culi_note_launch_time(struct culi_payoff *payoff, culi_time time) {
@@ -44,6 +49,7 @@ CULI_FUNCTION void culi_note_launch_time(struct culi_payoff *payoff, culi_time t
         payoff->launch_time -= stride;
 }
 
+/* Leaves launches plain for a while. The thread itself goes on. */
 CULI_FUNCTION void culi_pause_holding(struct culi_payoff *payoff, culi_time lost) {
     payoff->paused_until = culi_now() + lost * payoff->pause_factor;
     if (payoff->pause_factor < CULI_MOST_PAUSE_FACTOR)
@@ -54,7 +60,8 @@ CULI_FUNCTION void culi_pause_holding(struct culi_payoff *payoff, culi_time lost
 
 /* Settles the savings so far against a wait for the GPU. */
 CULI_FUNCTION void culi_settle(struct culi_payoff *payoff, culi_time waited) {
-    /* If plain code would have waited too, the host's savings only made the wait longer. */
+    /* If the host was only waiting for the GPU, the time that it saved went into this wait. So the loss may
+     * be as large as the savings and the delay together. */
     const culi_time most_loss = payoff->delay + (payoff->saved > 0 ? payoff->saved : 0);
     const culi_time loss = waited < most_loss ? waited : most_loss;
     payoff->credit += payoff->saved - loss;
@@ -74,7 +81,7 @@ CULI_FUNCTION void culi_note_hold(struct culi_payoff *payoff, culi_time saved, c
     if (delay > payoff->delay)
         payoff->delay = delay;
     if (payoff->saved < 0) {
-        const culi_time longest_delay = payoff->delay;
+        const culi_time longest_delay = payoff->delay; /* which the next real wait must still pay for */
         culi_settle(payoff, 0);
         payoff->delay = longest_delay;
     }

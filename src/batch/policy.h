@@ -82,20 +82,21 @@ CULI_FUNCTION enum culi_reason culi_why_unsafe(const cuda_launch_batch *batch, c
     if (culi_could_be_overtaken(stream))
         return CULI_BLOCKING_STREAM;
     if (CULI_LOAD(CULI_BATCH_PROCESS.thread_count) > 1) {
-        const struct culi_claim *last = &batch->hold.claim;
+        const struct culi_claim *last = &batch->hold.claim; /* which has learnt its stream's flags */
         if (culi_is_default_stream(stream) || (last->stream == stream && last->is_blocking))
             return CULI_SECOND_THREAD;
     }
     return CULI_NO_REASON;
 }
 
-/* Returns why work may be held only where the program asks for it, by a lane or a block. */
-CULI_FUNCTION enum culi_reason culi_why_only_on_request(const cuda_launch_batch *batch) {
+/* Returns why work may be held only in a block or a turn. */
+CULI_FUNCTION enum culi_reason culi_why_only_blocks(const cuda_launch_batch *batch) {
     if (batch->step.thread->libraries.are_fragile)
         return CULI_FRAGILE_LIBRARY;
     return culi_is_debugging() ? CULI_DEBUG_MODE : CULI_NO_REASON;
 }
 
+/* Each pause clears gpu_keeps_up, so testing that first spares most launches a look at the clock. */
 CULI_FUNCTION int culi_is_paused(const cuda_launch_batch *batch) {
     return !batch->payoff.gpu_keeps_up && culi_now() < batch->payoff.paused_until;
 }
@@ -104,7 +105,7 @@ CULI_FUNCTION int culi_is_paused(const cuda_launch_batch *batch) {
 CULI_FUNCTION enum culi_reason culi_why_not_worth_it(const cuda_launch_batch *batch) {
     const struct culi_rhythm *rhythm = &batch->rhythm;
     const uint64_t least_run = culi_wait_is_far_off(rhythm) ? CULI_LEAST_RUN : CULI_LEAST_RUN_BEFORE_WAIT;
-    const enum culi_reason reason = culi_why_only_on_request(batch);
+    const enum culi_reason reason = culi_why_only_blocks(batch);
     if (reason != CULI_NO_REASON)
         return reason;
     if (CULI_LOAD(CULI_BATCH_PROCESS.threads_in_steps) > CULI_MOST_THREADS)
@@ -123,17 +124,16 @@ CULI_FUNCTION enum culi_reason culi_why_not_hold(const cuda_launch_batch *batch,
     const enum culi_reason reason = culi_why_unsafe(batch, stream);
     if (reason != CULI_NO_REASON)
         return reason;
-    if (batch->step.lanes.count > 0 && !culi_is_debugging())
+    if (batch->step.lanes.count > 0 && culi_why_only_blocks(batch) == CULI_NO_REASON)
         return CULI_NO_REASON;
     if (batch->step.block_state != CULI_OUTSIDE_BLOCK)
         return culi_is_paused(batch) ? batch->why_paused : CULI_NO_REASON;
     return culi_why_not_worth_it(batch);
 }
 
-/* Is called after a plain launch, while the GPU is untried. Holding long kernels would gain nothing, and
- * would keep them from running beside the host's own work. So it starts only once the GPU has been seen to
- * finish all its work promptly. If it does not, the host has lost nothing by the wait, since the GPU was
- * busy. */
+/* Polls the stream for a moment after a plain launch. Holding may begin only if the stream becomes idle in
+ * that time. Holding long kernels would gain nothing, and would keep them from running beside the host's own
+ * work. */
 CULI_FUNCTION void culi_try_gpu(cuda_launch_batch *batch, cudaStream_t stream) {
     const culi_time began = culi_now();
     if (culi_user_is_capturing(stream)) {
@@ -160,7 +160,9 @@ CULI_FUNCTION size_t culi_cut_length(const struct culi_rhythm *rhythm) {
 /* Cuts a hold that is long enough. It was cheap if the host had to neither record nor patch much of it. */
 CULI_FUNCTION void culi_cut_hold(cuda_launch_batch *batch) {
     const uint64_t patches_before = batch->counters.patches;
-    const int has_recorded = batch->hold.capture.end_count > 0;
+    const int has_recorded = batch->hold.capture_info.has_work;
+    if (batch->step.block_state == CULI_RECORDING)
+        batch->step.block_state = CULI_RECORDING_INTERRUPTED;
     culi_end_hold(batch, culi_start_tasks);
     if (!has_recorded && batch->counters.patches - patches_before < batch->hold.node_count / 2)
         batch->rhythm.cheap_holds++;
@@ -170,16 +172,20 @@ CULI_FUNCTION void culi_cut_hold(cuda_launch_batch *batch) {
  * asks only at every eighth call. */
 CULI_FUNCTION int culi_has_nodes(const struct culi_hold *hold, size_t count) {
     size_t captured = 0;
-    if (hold->capture.end_count > 0 && (count == CULI_SHORT_CUT || hold->seen_in_capture % 8 == 0))
-        (void)cudaGraphGetNodes(hold->capture.graph, NULL, &captured);
+    if (hold->capture_info.has_work && (count == CULI_SHORT_CUT || hold->seen_in_capture % 8 == 0))
+        (void)cudaGraphGetNodes(hold->capture_info.graph, NULL, &captured);
     return hold->node_count + captured >= count;
 }
 
-/* The hold's capture has just been looked at. */
-CULI_FUNCTION int culi_is_long_enough(cuda_launch_batch *batch) {
+/* Returns whether the hold is long enough to be cut. Its capture_info must be fresh. A recording that is cut
+ * cannot be used. */
+CULI_FUNCTION int culi_note_call_and_check_length(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
-    if (batch->step.block_state == CULI_RECORDING)
-        return culi_has_nodes(hold, CULI_CUT_IN_BLOCK);
+    if (batch->step.block_state == CULI_RECORDING) {
+        if (culi_has_nodes(hold, batch->step.nodes_before_block + CULI_CUT_IN_BLOCK))
+            batch->step.block_state = CULI_RECORDING_TOO_LONG;
+        return batch->step.block_state == CULI_RECORDING_TOO_LONG;
+    }
     if (CULI_LOAD(hold->claim.is_wanted))
         return 1;
     if (batch->step.lanes.count > 0)
@@ -205,10 +211,12 @@ CULI_FUNCTION enum culi_reason culi_consider_hold(cuda_launch_batch *batch, cuda
  * the way, a hold may be handed over, and that may fail the step. */
 CULI_FUNCTION enum culi_reason culi_hold_for(cuda_launch_batch *batch, cudaStream_t stream) {
     const struct culi_batch_thread *thread = batch->step.thread;
-    if (thread->holder && (thread->holder != batch || !culi_capture_is_intact(batch)))
+    if (thread->holder && thread->holder != batch)
+        culi_hand_over("the work of another step");
+    else if (thread->holder && !culi_refresh_capture_info(batch))
         culi_hand_over("a change of context");
     else if (thread->holder && !culi_is_turn(batch) &&
-             (culi_could_be_overtaken(stream) || culi_is_long_enough(batch)))
+             (culi_could_be_overtaken(stream) || culi_note_call_and_check_length(batch)))
         culi_cut_hold(batch);
     if (!thread->holder) {
         if (batch->step.failure != cudaSuccess)
@@ -222,9 +230,9 @@ CULI_FUNCTION enum culi_reason culi_hold_for(cuda_launch_batch *batch, cudaStrea
     return CULI_NO_REASON;
 }
 
-/* Ends a hold that a lane or a block has asked for, unless the batch would hold by itself too. */
+/* Ends a hold that a block has asked for, unless the batch would hold by itself too. */
 CULI_FUNCTION void culi_end_request(cuda_launch_batch *batch) {
-    if (batch->step.thread->holder == batch && !culi_is_turn(batch) && batch->step.lanes.count == 0 &&
-        batch->step.block_state == CULI_OUTSIDE_BLOCK && culi_why_only_on_request(batch) != CULI_NO_REASON)
+    if (batch->step.thread->holder == batch && !culi_is_turn(batch) &&
+        batch->step.block_state == CULI_OUTSIDE_BLOCK && culi_why_only_blocks(batch) != CULI_NO_REASON)
         culi_end_hold(batch, culi_start_tasks);
 }

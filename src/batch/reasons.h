@@ -61,9 +61,9 @@ CULI_FUNCTION const char *culi_reason_text(enum culi_reason reason) {
         return "the program has a blocking stream, whose work could overtake what is held for stream 0; "
                "fix: create each stream with cudaStreamNonBlocking";
     case CULI_LIBRARY_ON_STREAM_0:
-        return "a library such as cuBLAS is loaded, and CUDA would refuse its work on stream 0 while "
-               "launches are held; fix: give each library cudaStreamPerThread, as with cublasSetStream, "
-               "and give the begin and the submit that stream";
+        return "a shared library that can call CUDA, such as cuBLAS, is loaded, and CUDA would refuse its "
+               "work on stream 0 while launches are held; fix: give each library cudaStreamPerThread, as "
+               "with cublasSetStream, and pass that stream to the begin and the submit";
     case CULI_FRAGILE_LIBRARY:
         return "cuSPARSE or NCCL is loaded, and some of their calls go wrong while launches are held; "
                "fix: put the work that is safe to capture in CUDA_BATCH_CAPTURE_ONCE blocks";

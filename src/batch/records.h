@@ -79,8 +79,9 @@ struct culi_list {
  * one setting is not used under another. It is zeroed first, since it is compared as bytes. */
 struct culi_setting {
     unsigned long long context_id;
-    unsigned long long stream_id; /* launches of one graph take turns, so two streams must not share one */
-    unsigned long long changes;   /* grows whenever a kernel may have been changed or unloaded */
+    unsigned long long
+        stream_id; /* launches of one graph run one after another, so two streams must not share one */
+    unsigned long long changes; /* grows whenever a kernel may have been changed or unloaded */
     int priority;
     cudaLaunchAttributeValue window, domain, domain_map;
 };
@@ -126,10 +127,12 @@ struct culi_lanes {
 
 enum culi_block_state {
     CULI_OUTSIDE_BLOCK,
-    CULI_BLOCK_ASKS,         /* a block is about to be recorded or skipped, and asks for a hold */
-    CULI_RECORDING,          /* all of the block's work so far is in the hold */
-    CULI_RECORDING_TOO_SOON, /* the hold was handed over for a kernel's first launch */
-    CULI_RECORDING_SPOILT    /* it was handed over for something that a recording cannot have */
+    CULI_BLOCK_ASKS,            /* a block is about to be recorded or skipped, and asks for a hold */
+    CULI_RECORDING,             /* all of the block's work so far is in the hold */
+    CULI_RECORDING_INTERRUPTED, /* the hold was handed over for a passing reason, such as a kernel's first
+                                   launch */
+    CULI_RECORDING_TOO_LONG,    /* it was handed over because the block has too much work */
+    CULI_RECORDING_SPOILT       /* it was handed over for a call that a recording cannot have */
 };
 
 enum culi_step_state { CULI_STEP_CLOSED, CULI_STEP_OPEN, CULI_STEP_ABANDONED /* its thread has ended */ };
@@ -147,6 +150,7 @@ struct culi_step {
 
     struct culi_lanes lanes;
     enum culi_block_state block_state;
+    size_t nodes_before_block; /* in the hold, when the recording of a block began */
 
     int has_launched_graph;
     enum culi_reason last_reason;     /* for a launch that was made by itself */
@@ -163,14 +167,20 @@ struct culi_hold {
     struct culi_context context;
     struct culi_setting setting;
     unsigned long long capture_id;
-    struct culi_capture_info capture; /* as of the last look, which each call takes first */
-    size_t seen_in_capture;           /* the calls that we have let into that capture */
-    uint64_t kernels_in_capture;      /* a hash of their kernels */
+    struct culi_capture_info capture_info; /* as of the last look, which each call takes first */
+    size_t seen_in_capture;                /* the calls that we have let into that capture */
+    uint64_t kernels_in_capture;           /* a hash of their kernels */
     struct culi_list list;
     size_t node_count; /* of the list, with those inside its captures */
 
+    /* This is culi_hand_over as the binary that began the hold has it. That one's cudart is sure to be ready.
+     */
+    void (*hand_over)(const char *call);
+
     culi_time began, last_call;
-    culi_time saved; /* the host's time that it has saved so far */
+    culi_time saved;   /* the host's time that plain launches of the tasks would have taken */
+    culi_time cost;    /* the host's time that holding and starting them has taken */
+    culi_time excused; /* the part of the hand-over's time that is judged apart, and so is no cost */
 };
 
 /* A run is the launches between two plain calls or submits. A streak goes on through submits. The batch
@@ -198,6 +208,7 @@ struct cuda_launch_batch {
     uint64_t graph_uses;
     uint64_t graph_launches;
     struct culi_marker marker;
+    int marker_is_late; /* the host has waited for the marker in vain */
 
     struct culi_buffer block_key;    /* of the block that is being looked up */
     struct culi_buffer block_work;   /* a description of what the block that is being recorded has sent */
@@ -231,10 +242,6 @@ CULI_SHARED_COPY(__thread struct culi_batch_thread CULI_BATCH_THREAD);
 
 CULI_FUNCTION int culi_is_turn(const cuda_launch_batch *batch) { return batch->step.go_on != NULL; }
 
-CULI_FUNCTION int culi_is_default_stream(cudaStream_t stream) {
-    return stream == cudaStreamLegacy || stream == cudaStreamPerThread;
-}
-
 CULI_FUNCTION int culi_is_debugging(void) { return (culi_modes(&CULI_THREAD) & CULI_DEBUG) != 0; }
 CULI_FUNCTION int culi_is_profiling(void) { return (culi_modes(&CULI_THREAD) & CULI_PROFILE) != 0; }
 
@@ -244,13 +251,19 @@ CULI_FUNCTION void culi_count_direct(cuda_launch_batch *batch, enum culi_reason 
     batch->direct_launches_by_reason[reason] += launches;
 }
 
-/* Makes the failure that the thread's message is about the step's failure, unless the step has one already.
- */
+/* Saves a failure and the thread's message about it, if that is the step's first failure. */
 CULI_FUNCTION void culi_fail_step(cuda_launch_batch *batch, cudaError_t status) {
     if (status == cudaSuccess || batch->step.failure != cudaSuccess)
         return;
     batch->step.failure = status;
     memcpy(batch->message, culi_message(), sizeof batch->message);
+}
+
+/* Saves a failure in place of the step's own, because it concerns earlier work. */
+CULI_FUNCTION void culi_replace_failure(cuda_launch_batch *batch, cudaError_t status) {
+    if (status != cudaSuccess)
+        batch->step.failure = cudaSuccess;
+    culi_fail_step(batch, status);
 }
 
 /* Makes the step's message the thread's again, and returns the step's status. */

@@ -33,9 +33,11 @@ CULI_FUNCTION cuda_launch_batch *culi_failed_step(const struct culi_batch_thread
     return batch;
 }
 
-/* Makes a call return a failure of ours, which the thread's message is about, and makes that the last error.
- * A program's own checks know nothing of our message, so it is printed, unless one of our macros made the
- * call. */
+/* Makes a call return a failure that the thread's message is about, and makes that the last error.
+ *
+ * If a CUDA_LAUNCH is making the call, it gets the message. It may stand in another binary, which keeps its
+ * own state for this thread. A program's own checks know nothing of our message. So unless one of our macros
+ * will report it, it is printed, but only if it `is_news` and has not been told before. */
 CULI_FUNCTION void culi_fail_call(struct culi_call *call, cudaError_t status, int is_news) {
     struct culi_plan *plan = CULI_THREAD.launching;
     call->status = status;
@@ -64,10 +66,12 @@ CULI_FUNCTION int culi_keep_task(cuda_launch_batch *batch, struct culi_task *tas
     struct culi_hold *hold = &batch->hold;
     if (batch->step.block_state == CULI_RECORDING) {
         culi_append(&batch->block_work, &task->shape, sizeof task->shape);
+        /* The ids are left out, since memory that is allocated again at one address is no change of the work.
+         */
         culi_append(&batch->block_work, &task->values, offsetof(struct culi_values, to_id));
         culi_append(&batch->block_work, culi_arguments_of(&hold->list, task), task->arguments_size);
     }
-    if (hold->capture.end_count == 0) {
+    if (!hold->capture_info.has_work) {
         culi_place_task(batch, task);
         hold->saved += batch->payoff.launch_time;
         return 1;
@@ -81,7 +85,7 @@ CULI_FUNCTION int culi_keep_task(cuda_launch_batch *batch, struct culi_task *tas
 
 /* Has the real function called on the stream that is being captured. Returns 0 if it takes no stream. */
 CULI_FUNCTION int culi_route_into_capture(cuda_launch_batch *batch, struct culi_call *call) {
-    if (!call->stream_argument || !culi_capture_is_intact(batch))
+    if (!call->stream_argument || !culi_refresh_capture_info(batch))
         return 0;
     if (call->stream == cudaStreamLegacy)
         batch->hold.uses_legacy_stream = 1;
@@ -91,44 +95,58 @@ CULI_FUNCTION int culi_route_into_capture(cuda_launch_batch *batch, struct culi_
     return 1;
 }
 
-/* Offers a call's work to the step on its stream. The call's route is set if the step takes it. */
-CULI_FUNCTION void culi_offer_work(cuda_launch_batch *batch, struct culi_call *call) {
-    const int is_launch = call->work == CULI_LAUNCH_WORK;
-    struct culi_task copy;
-    struct culi_task *task = NULL;
-    if (!is_launch && (call->work == CULI_CAPTURABLE_WORK || !culi_make_copy_task(batch, call, &copy))) {
-        if (culi_is_turn(batch))
-            (void)culi_route_into_capture(batch, call);
-        return;
-    }
+/* Counts a call's work, and makes sure of a hold for it. Returns 0, with the reason in the call, if there is
+ * none. */
+CULI_FUNCTION int culi_hold_for_call(cuda_launch_batch *batch, struct culi_call *call) {
     call->batch = batch;
     culi_count_launches(batch, 1);
     call->reason = culi_hold_for(batch, call->stream);
-    if (call->reason != CULI_NO_REASON)
-        return;
-    if (is_launch)
-        call->reason = culi_add_launch(batch, call, &task);
-    else
-        task = culi_add_task(&batch->hold.list, &copy);
-    if (task && culi_keep_task(batch, task)) {
-        call->route = CULI_ANSWERED;
-    } else if (task) {
-        call->reason = CULI_REFUSED_BY_CUDA;
-    } else if (culi_is_turn(batch) || call->reason == CULI_OLD_DRIVER) {
-        /* In a turn, this is how CUDA checks a kernel's first launch. */
-        (void)culi_route_into_capture(batch, call);
-    } else if (call->reason == CULI_NEW_KERNEL && batch->step.block_state == CULI_RECORDING) {
-        batch->step.block_state = CULI_RECORDING_TOO_SOON;
-    }
+    return call->reason == CULI_NO_REASON;
 }
 
-/* Sets the route of a call that is not to be plain, and otherwise makes way for it. */
+CULI_FUNCTION void culi_answer_with_task(cuda_launch_batch *batch, struct culi_call *call,
+                                         struct culi_task *task) {
+    if (task && culi_keep_task(batch, task))
+        call->route = CULI_ANSWERED;
+    else
+        call->reason = CULI_REFUSED_BY_CUDA;
+}
+
+/* These two offer a call's work to the step on its stream. They set the call's route if the step takes it. A
+ * launch that cannot be a task is recorded by CUDA instead, if this is a turn or if the driver is too old to
+ * list its parameters. */
+CULI_FUNCTION void culi_offer_launch(cuda_launch_batch *batch, struct culi_call *call) {
+    struct culi_task *task = NULL;
+    if (!culi_hold_for_call(batch, call))
+        return;
+    call->reason = culi_add_launch(batch, call, &task);
+    if (task)
+        culi_answer_with_task(batch, call, task);
+    else if (culi_is_turn(batch) || call->reason == CULI_OLD_DRIVER)
+        (void)culi_route_into_capture(batch, call);
+    else if (call->reason == CULI_NEW_KERNEL && batch->step.block_state == CULI_RECORDING)
+        batch->step.block_state = CULI_RECORDING_INTERRUPTED;
+}
+
+CULI_FUNCTION void culi_offer_memset_or_copy(cuda_launch_batch *batch, struct culi_call *call) {
+    struct culi_task model;
+    const int can_be_task = call->work != CULI_CAPTURABLE_WORK && culi_make_copy_task(batch, call, &model);
+    if (can_be_task && culi_hold_for_call(batch, call))
+        culi_answer_with_task(batch, call, culi_add_task(&batch->hold.list, &model));
+    else if (!can_be_task && culi_is_turn(batch))
+        (void)culi_route_into_capture(batch, call);
+}
+
+/* Offers a call to a step. If none takes it, the held work is started. After a step has failed, new work is
+ * refused. */
 CULI_FUNCTION void culi_route_in_step(struct culi_batch_thread *thread, struct culi_call *call) {
     const int has_work = call->work != CULI_NO_WORK;
     cuda_launch_batch *batch =
         has_work && !culi_failed_step(thread) ? culi_step_for(thread, call->stream) : NULL;
-    if (batch)
-        culi_offer_work(batch, call);
+    if (batch && call->work == CULI_LAUNCH_WORK)
+        culi_offer_launch(batch, call);
+    else if (batch)
+        culi_offer_memset_or_copy(batch, call);
     if (call->route != CULI_UNDECIDED)
         return;
     const int is_in_turn = thread->holder && culi_is_turn(thread->holder);
@@ -230,7 +248,8 @@ CULI_FUNCTION void culi_end_plain_call(struct culi_batch_thread *thread, struct 
     if (call->under_way)
         CULI_COUNT_DOWN(*call->under_way);
 
-    /* The call has been made, so that the program can clean up. It must not seem to vouch for lost work. */
+    /* The call has been made, so that the program can clean up. It returns the step's failure all the same,
+     * or a wait would report success for work that never ran. */
     cuda_launch_batch *failed = call->scope == CULI_NO_STREAM ? NULL : culi_failed_step(thread);
     if (failed)
         culi_fail_with_step(call, failed);
@@ -281,8 +300,9 @@ CULI_FOR_WRAPPERS cudaError_t culi_leave(struct culi_call *call) {
     return call->status;
 }
 
-/* The core calls this before a launch or a CUDA_REQUIRE in a binary that has no wrappers. In a turn, the call
- * is left to CUDA, which records it or refuses it. */
+/* The core calls this in a binary that has no wrappers: before a launch with its stream, and before a
+ * CUDA_REQUIRE with NULL. In a turn, the call is left to CUDA, which records it or refuses it. Unseen work on
+ * the legacy stream cannot be captured, and so ends a run as any plain call does. */
 CULI_FUNCTION void culi_before_unseen_call(cudaStream_t stream) {
     struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     const cuda_launch_batch *holder = culi_holder();

@@ -70,26 +70,42 @@ CULI_FUNCTION cudaError_t culi_launch_graph(cuda_launch_batch *batch, const stru
 /* A prime, so that a batch which takes several streams in turn sets its marker on each of them. */
 enum { CULI_GRAPHS_BETWEEN_MARKERS = 17 };
 
+enum { CULI_PATIENCE_FOR_MARKER = 1000000 * CULI_MICROSECOND };
+
+/* Returns cudaErrorNotReady if the GPU does not reach the marker in time. The wait has a limit, because a
+ * kernel may be waiting for something that the host is yet to do. */
+CULI_FUNCTION cudaError_t culi_wait_for_marker(const cuda_launch_batch *batch) {
+    const culi_time deadline = culi_now() + (batch->marker_is_late ? 0 : CULI_PATIENCE_FOR_MARKER);
+    if (!batch->marker.event || culi_is_gone(&batch->driver.common, batch->marker.context))
+        return cudaSuccess;
+    cudaError_t status = cudaEventQuery(batch->marker.event);
+    while (status == cudaErrorNotReady && culi_now() < deadline) {
+        (void)sched_yield();
+        status = cudaEventQuery(batch->marker.event);
+    }
+    return status;
+}
+
 /* The driver crashes in cudaGraphLaunch if a kernel faults while the host is hundreds of graphs ahead. So
- * every so often the host waits for the marker that it set the last time, and sets it again. The GPU still
- * has the graphs since that marker to work on. Returns the fault, if there has been one. */
+ * every so often the host waits for the marker that it set the last time, and sets it again. Returns the
+ * fault if there has been one, and cudaErrorNotReady if no graph may be launched now. */
 CULI_FUNCTION cudaError_t culi_bound_graphs_in_flight(cuda_launch_batch *batch) {
-    struct culi_marker *marker = &batch->marker;
     batch->graph_launches++;
-    if (batch->graph_launches % CULI_GRAPHS_BETWEEN_MARKERS != 0)
+    if (batch->graph_launches % CULI_GRAPHS_BETWEEN_MARKERS != 0 && !batch->marker_is_late)
         return cudaSuccess;
     const culi_time began = culi_now();
-    if (marker->event && !culi_is_gone(&batch->driver.common, marker->context))
-        CULI_PASS(cudaEventSynchronize(marker->event));
+    const cudaError_t status = culi_wait_for_marker(batch);
     const culi_time waited = culi_now() - began;
-    culi_set_marker(batch, marker, culi_target_stream(batch));
+    batch->marker_is_late = status == cudaErrorNotReady;
+    if (status == cudaSuccess)
+        culi_set_marker(batch, &batch->marker, culi_target_stream(batch));
 
-    /* The GPU had work all through this wait, and graphs shorten the gaps between its kernels. The wait so
-     * counts against holding only where the kernels take several times as long as their launches. */
+    /* Only a quarter of this wait counts against holding, because the GPU was busy throughout. Holding so
+     * stops only where the kernels take several times as long as their launches. */
     culi_settle(&batch->payoff, waited / 4);
-    batch->hold.saved += waited; /* the hand-over's time, which includes this, is about to be charged */
+    batch->hold.excused += waited;
     batch->hold.began += waited;
-    return cudaSuccess;
+    return status;
 }
 
 /* Returns why no graph may have the hold's tasks, whatever their number. Sets whether one is a capture. */
@@ -133,7 +149,10 @@ CULI_FUNCTION cudaError_t culi_start_tasks(cuda_launch_batch *batch) {
         batch->why_never_again = reason;
     if (reason != CULI_NO_REASON)
         return culi_start_one_by_one(batch, reason);
-    CULI_PASS(culi_report(batch->step.site, culi_bound_graphs_in_flight(batch)));
+    const cudaError_t status = culi_bound_graphs_in_flight(batch);
+    if (status == cudaErrorNotReady)
+        return culi_start_one_by_one(batch, CULI_GPU_IS_BEHIND);
+    CULI_PASS(culi_report(batch->step.site, status));
     if (culi_launch_graph(batch, graph) == cudaSuccess)
         return cudaSuccess;
     return culi_start_one_by_one(batch, CULI_REFUSED_BY_CUDA);

@@ -24,6 +24,12 @@ CULI_FUNCTION void culi_unlink_step(cuda_launch_batch *batch, enum culi_step_sta
     }
 }
 
+/* Plain code would have started an ordinary step's work. A turn may lack the kernel that ends its loop, and
+ * so is dropped. */
+CULI_FUNCTION void culi_end_unsubmitted_hold(cuda_launch_batch *batch) {
+    culi_end_hold(batch, culi_is_turn(batch) ? NULL : culi_start_tasks);
+}
+
 /* The thread or the process is about to end, perhaps because the program's own check saw a library's call
  * fail. Plain code would have started the work that is held, and the cause of a failure must not go untold.
  */
@@ -34,7 +40,8 @@ CULI_FUNCTION void culi_abandon_steps(void *unused) {
         cuda_launch_batch *batch = thread->steps;
         const struct culi_step *step = &batch->step;
         if (thread->holder == batch)
-            culi_end_hold(batch, culi_is_turn(batch) ? NULL : culi_start_tasks);
+            culi_end_unsubmitted_hold(batch);
+        /* CUDA gives this error after a fork, and it is the parent that will report the step. */
         const int is_forked_child = step->failure == cudaErrorInitializationError;
         if (step->failure != cudaSuccess && !step->failure_was_told && !is_forked_child)
             fprintf(stderr, "%s\n", batch->message);
@@ -64,7 +71,8 @@ CULI_FUNCTION void culi_open_step(cuda_launch_batch *batch, cudaStream_t stream,
     CULI_THREAD.has_wrappers = 1;
 }
 
-/* If the step is inside another on the same stream, it is that one which holds its work. */
+/* If the step is inside another on the same stream, it is that one which holds its work, and which knows
+ * whether any was lost. */
 CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
     cuda_launch_batch *holder = batch->step.thread->holder;
     if (holder == batch && culi_is_turn(batch))
@@ -73,7 +81,8 @@ CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
         culi_end_hold(holder, culi_start_tasks);
     culi_end_run(&batch->rhythm);
     culi_unlink_step(batch, CULI_STEP_CLOSED);
-    return culi_tell_failure(batch);
+    cuda_launch_batch *outer = culi_step_for(batch->step.thread, batch->step.stream);
+    return culi_tell_failure(outer && batch->step.failure == cudaSuccess ? outer : batch);
 }
 
 /* Checks that this thread has a step of the batch open. */
@@ -98,14 +107,16 @@ CULI_FUNCTION cudaError_t culi_check_closed(cuda_launch_batch *batch, struct cul
         return cudaSuccess;
     if (batch->step.state == CULI_STEP_OPEN) {
         CULI_PASS(culi_check_open(batch, site.name));
+        if (batch->step.thread->holder == batch)
+            culi_end_unsubmitted_hold(batch);
         CULI_PASS(culi_close_step(batch));
     }
     batch->step.state = CULI_STEP_CLOSED;
-    return culi_fail(
-        site, cudaErrorIllegalState,
-        "the step that began at %s:%zu was never submitted, so some of its work may have started late"
-        "\n  fix: call cuda_launch_batch_submit on each way out of the step",
-        batch->step.site.file, batch->step.site.line);
+    return culi_fail(site, cudaErrorIllegalState,
+                     "the step that began at %s:%zu was never submitted, so %s"
+                     "\n  fix: call cuda_launch_batch_submit on each way out of the step",
+                     batch->step.site.file, batch->step.site.line,
+                     culi_is_turn(batch) ? "its loop has not run" : "some of its work may have started late");
 }
 
 CULI_DEFINED cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
@@ -160,6 +171,11 @@ CULI_DEFINED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t 
 
 CULI_DEFINED cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit"};
+    if (batch && batch->step.state == CULI_STEP_ABANDONED &&
+        !culi_is_turn(batch)) { /* as in an exit handler */
+        batch->step.state = CULI_STEP_CLOSED;
+        return culi_tell_failure(batch);
+    }
     CULI_PASS(culi_check_open(batch, site.name));
     if (culi_takes_stream(&batch->step, stream ? stream : cudaStreamLegacy))
         return culi_close_step(batch);
@@ -170,7 +186,7 @@ CULI_DEFINED cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cuda
 }
 
 /* What CUDA has recorded so far belongs to the lane that is being left. */
-CULI_FUNCTION cudaError_t culi_leave_lane(cuda_launch_batch *batch, const char *function) {
+CULI_FUNCTION cudaError_t culi_before_lane_change(cuda_launch_batch *batch, const char *function) {
     CULI_PASS(culi_check_open(batch, function));
     if (batch->step.block_state != CULI_OUTSIDE_BLOCK)
         batch->step.block_state = CULI_RECORDING_SPOILT;
@@ -182,7 +198,7 @@ CULI_FUNCTION cudaError_t culi_leave_lane(cuda_launch_batch *batch, const char *
 /* The calls of a static library cannot be told from the program's, and they may share a workspace. So with
  * such a library, all lanes are one. */
 CULI_DEFINED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
-    CULI_PASS(culi_leave_lane(batch, "cuda_launch_batch_lane"));
+    CULI_PASS(culi_before_lane_change(batch, "cuda_launch_batch_lane"));
     struct culi_libraries *libraries = &batch->step.thread->libraries;
     if (batch->step.lanes.count == 0)
         culi_update_libraries(libraries);
@@ -191,9 +207,8 @@ CULI_DEFINED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsign
 }
 
 CULI_DEFINED cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
-    CULI_PASS(culi_leave_lane(batch, "cuda_launch_batch_join"));
+    CULI_PASS(culi_before_lane_change(batch, "cuda_launch_batch_join"));
     culi_leave_lanes(&batch->step.lanes);
-    culi_end_request(batch);
     return cudaSuccess;
 }
 

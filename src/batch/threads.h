@@ -6,8 +6,8 @@
  *
  * - A thread that wants to hold first enters a claim in the process's list, and then looks for calls that are
  *   under way. If there is one that conflicts, it withdraws the claim.
- * - A thread that wants to call first counts its call as under way, and then looks for claims. If there is
- * one that conflicts, it takes its count back, asks for a hand-over, and waits for that.
+ * - A thread that wants to call first counts its call as under way, and then looks for claims. If there
+ *   is one that conflicts, it takes its count back, asks for a hand-over, and waits for that.
  *
  * Each side writes before it reads, so at least one of them notices the other. While there is no claim, a
  * call pays for two atomic additions and takes no lock. */
@@ -32,7 +32,7 @@ struct culi_claim {
     int is_wanted;         /* atomic: another thread has had to wait for it */
 };
 
-enum { CULI_STREAM_COUNTERS = 61 };
+enum { CULI_STREAM_COUNTERS = 1021 };
 
 /* What the threads of a process share. The numbers are atomic. */
 struct culi_batch_process {
@@ -44,7 +44,8 @@ struct culi_batch_process {
     unsigned kernel_changes;   /* calls of the scope CULI_ALL_KERNELS so far */
     int has_blocking_stream;   /* the program has created one */
 
-    /* These count the calls that are under way. Streams that share a counter only cost each other a hold. */
+    /* These count the calls that are under way. Two streams seldom share a counter. If they do, a call on one
+     * delays a hold on the other. */
     unsigned calls_on_all_streams;
     unsigned calls_on_stream[CULI_STREAM_COUNTERS];
 };
@@ -68,11 +69,15 @@ CULI_FUNCTION unsigned *culi_calls_on(cudaStream_t stream) {
     return &CULI_BATCH_PROCESS.calls_on_stream[(uintptr_t)stream % CULI_STREAM_COUNTERS];
 }
 
+CULI_FUNCTION int culi_is_default_stream(cudaStream_t stream) {
+    return stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
+
 CULI_FUNCTION int culi_conflicts(const struct culi_claim *claim, enum culi_scope scope, cudaStream_t stream) {
     if (scope != CULI_ONE_STREAM)
         return scope != CULI_NO_STREAM;
-    if (claim->stream == cudaStreamPerThread) /* any other stream may be a blocking one */
-        return 1;
+    if (claim->stream == cudaStreamPerThread) /* so it is in order with every blocking stream */
+        return culi_is_default_stream(stream) || CULI_LOAD(CULI_BATCH_PROCESS.has_blocking_stream);
     return stream == claim->stream || (stream == cudaStreamLegacy && claim->is_blocking);
 }
 

@@ -17,46 +17,46 @@
 
 /* ---- Launches, memsets and copies, which a step may hold ---- */
 
-CULI_WRAP_TWINS(cudaLaunchKernel, _ptsz, culi_is_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3,
+CULI_WRAP_TWINS(cudaLaunchKernel, _ptsz, culi_as_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3,
                 dim3, void **, size_t, cudaStream_t)
 CULI_WRAP_TWINS(cudaLaunchCooperativeKernel, _ptsz,
-                culi_is_cooperative_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **,
+                culi_as_cooperative_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **,
                 size_t, cudaStream_t)
-CULI_WRAP_TWINS(cudaLaunchKernelExC, _ptsz, culi_is_launch_with_config(&call, &p1, p2, p3),
+CULI_WRAP_TWINS(cudaLaunchKernelExC, _ptsz, culi_as_launch_with_config(&call, &p1, p2, p3),
                 const cudaLaunchConfig_t *, const void *, void **)
-CULI_WRAP_TWINS(cudaMemsetAsync, _ptsz, culi_is_memset(&call, p1, p2, p3, &p4), void *, int, size_t,
+CULI_WRAP_TWINS(cudaMemsetAsync, _ptsz, culi_as_memset(&call, p1, p2, p3, &p4), void *, int, size_t,
                 cudaStream_t)
-CULI_WRAP_TWINS(cudaMemset, _ptds, culi_is_memset(&call, p1, p2, p3, NULL), void *, int, size_t)
-CULI_WRAP_TWINS(cudaMemcpyAsync, _ptsz, culi_is_copy(&call, p1, p2, p3, p4, &p5), void *, const void *,
+CULI_WRAP_TWINS(cudaMemset, _ptds, culi_as_memset(&call, p1, p2, p3, NULL), void *, int, size_t)
+CULI_WRAP_TWINS(cudaMemcpyAsync, _ptsz, culi_as_copy(&call, p1, p2, p3, p4, &p5), void *, const void *,
                 size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpy, _ptds, culi_is_copy(&call, p1, p2, p3, p4, NULL), void *, const void *, size_t,
+CULI_WRAP_TWINS(cudaMemcpy, _ptds, culi_as_copy(&call, p1, p2, p3, p4, NULL), void *, const void *, size_t,
                 enum cudaMemcpyKind)
 
 /* ---- Memsets and copies that only a turn holds ---- */
 
-CULI_WRAP_TWINS(cudaMemcpy3DAsync, _ptsz, culi_is_capturable(&call, &p2), const struct cudaMemcpy3DParms *,
+CULI_WRAP_TWINS(cudaMemcpy3DAsync, _ptsz, culi_as_capturable(&call, &p2), const struct cudaMemcpy3DParms *,
                 cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpy3DPeerAsync, _ptsz, culi_is_capturable(&call, &p2),
+CULI_WRAP_TWINS(cudaMemcpy3DPeerAsync, _ptsz, culi_as_capturable(&call, &p2),
                 const struct cudaMemcpy3DPeerParms *, cudaStream_t)
-CULI_WRAP(cudaMemcpyPeerAsync, culi_is_capturable(&call, &p6), void *, int, const void *, int, size_t,
+CULI_WRAP(cudaMemcpyPeerAsync, culi_as_capturable(&call, &p6), void *, int, const void *, int, size_t,
           cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpy2DAsync, _ptsz, culi_is_capturable(&call, &p8), void *, size_t, const void *,
+CULI_WRAP_TWINS(cudaMemcpy2DAsync, _ptsz, culi_as_capturable(&call, &p8), void *, size_t, const void *,
                 size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpy2DToArrayAsync, _ptsz, culi_is_capturable(&call, &p9), cudaArray_t, size_t, size_t,
+CULI_WRAP_TWINS(cudaMemcpy2DToArrayAsync, _ptsz, culi_as_capturable(&call, &p9), cudaArray_t, size_t, size_t,
                 const void *, size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpy2DFromArrayAsync, _ptsz, culi_is_capturable(&call, &p9), void *, size_t,
+CULI_WRAP_TWINS(cudaMemcpy2DFromArrayAsync, _ptsz, culi_as_capturable(&call, &p9), void *, size_t,
                 cudaArray_const_t, size_t, size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpyToSymbolAsync, _ptsz, culi_is_capturable(&call, &p6), const void *, const void *,
+CULI_WRAP_TWINS(cudaMemcpyToSymbolAsync, _ptsz, culi_as_capturable(&call, &p6), const void *, const void *,
                 size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpyFromSymbolAsync, _ptsz, culi_is_capturable(&call, &p6), void *, const void *,
+CULI_WRAP_TWINS(cudaMemcpyFromSymbolAsync, _ptsz, culi_as_capturable(&call, &p6), void *, const void *,
                 size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemset2DAsync, _ptsz, culi_is_capturable(&call, &p6), void *, size_t, int, size_t, size_t,
+CULI_WRAP_TWINS(cudaMemset2DAsync, _ptsz, culi_as_capturable(&call, &p6), void *, size_t, int, size_t, size_t,
                 cudaStream_t)
-CULI_WRAP_TWINS(cudaMemset3DAsync, _ptsz, culi_is_capturable(&call, &p4), struct cudaPitchedPtr, int,
+CULI_WRAP_TWINS(cudaMemset3DAsync, _ptsz, culi_as_capturable(&call, &p4), struct cudaPitchedPtr, int,
                 struct cudaExtent, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpyToArrayAsync, _ptsz, culi_is_capturable(&call, &p7), cudaArray_t, size_t, size_t,
+CULI_WRAP_TWINS(cudaMemcpyToArrayAsync, _ptsz, culi_as_capturable(&call, &p7), cudaArray_t, size_t, size_t,
                 const void *, size_t, enum cudaMemcpyKind, cudaStream_t)
-CULI_WRAP_TWINS(cudaMemcpyFromArrayAsync, _ptsz, culi_is_capturable(&call, &p7), void *, cudaArray_const_t,
+CULI_WRAP_TWINS(cudaMemcpyFromArrayAsync, _ptsz, culi_as_capturable(&call, &p7), void *, cudaArray_const_t,
                 size_t, size_t, size_t, enum cudaMemcpyKind, cudaStream_t)
 
 /* ---- Calls that need not end a hold, or that tell a batch something ---- */
@@ -190,8 +190,6 @@ CULI_WRAP_TWINS(cudaStreamBeginRecaptureToGraph, _ptsz, culi_on_stream(&call, &p
 /* ---- Other calls on the default stream ---- */
 
 CULI_WRAP_TWINS(cudaMemcpy3D, _ptds, culi_on_default_stream(&call), const struct cudaMemcpy3DParms *)
-CULI_WRAP_TWINS(cudaMemcpy3DPeer, _ptds, culi_on_default_stream(&call), const struct cudaMemcpy3DPeerParms *)
-CULI_WRAP(cudaMemcpyPeer, culi_on_default_stream(&call), void *, int, const void *, int, size_t)
 CULI_WRAP_TWINS(cudaMemcpy2D, _ptds, culi_on_default_stream(&call), void *, size_t, const void *, size_t,
                 size_t, size_t, enum cudaMemcpyKind)
 CULI_WRAP_TWINS(cudaMemcpy2DToArray, _ptds, culi_on_default_stream(&call), cudaArray_t, size_t, size_t,
@@ -252,6 +250,8 @@ CULI_WRAP(cudaFreeMipmappedArray, culi_on_all_streams(&call), cudaMipmappedArray
 CULI_WRAP(cudaHostUnregister, culi_on_all_streams(&call), void *)
 CULI_WRAP(cudaMemPoolSetAccess, culi_on_all_streams(&call), cudaMemPool_t, const struct cudaMemAccessDesc *,
           size_t)
+CULI_WRAP_TWINS(cudaMemcpy3DPeer, _ptds, culi_on_all_streams(&call), const struct cudaMemcpy3DPeerParms *)
+CULI_WRAP(cudaMemcpyPeer, culi_on_all_streams(&call), void *, int, const void *, int, size_t)
 CULI_WRAP(cudaMemPoolDestroy, culi_on_all_streams(&call), cudaMemPool_t)
 CULI_WRAP(cudaGraphicsResourceSetMapFlags, culi_on_all_streams(&call), cudaGraphicsResource_t, unsigned)
 CULI_WRAP(cudaGraphicsUnregisterResource, culi_on_all_streams(&call), cudaGraphicsResource_t)

@@ -30,6 +30,11 @@ foreach(runtime IN ITEMS Static Shared)
   target_compile_definitions(batch_loaded_objects PRIVATE "WITH_${upper}_CUDART=\"$<TARGET_FILE:batch_with_${runtime}>\"")
   add_dependencies(batch_loaded.standin batch_with_${runtime})
 endforeach()
+file(CONFIGURE OUTPUT has_flags.c CONTENT "#include <cuda_launch_batch.h>\nint start_cudart(void);\nint start_cudart(void) { int n; return (int)cudaGetDeviceCount(&n); }\n")
+add_library(batch_with_flags MODULE "${CMAKE_CURRENT_BINARY_DIR}/has_flags.c")
+target_link_libraries(batch_with_flags PRIVATE cuda_launch::batch)
+target_compile_definitions(batch_loaded_objects PRIVATE "WITH_FLAGS=\"$<TARGET_FILE:batch_with_flags>\"")
+add_dependencies(batch_loaded.standin batch_with_flags)
 
 if(TARGET CUDA::cublas AND TARGET CUDA::cufft AND TARGET CUDA::curand AND TARGET CUDA::cusparse
    AND TARGET cuda_launch::inline AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)

@@ -258,3 +258,26 @@ TEST(outside_a_step_a_block_is_plain_code) {
         }
     CHECK_EQUAL(counted(0), 8);
 }
+
+/* The work that is held before a block does not count towards the block's limit. */
+TEST(a_block_is_skipped_up_to_its_limit_and_run_beyond_it) {
+    start();
+    u64 expected = 0;
+    BEGIN();
+    for (int length = 4090; length <= 4100; length += 10) {
+        const uint64_t skipped = STATS.blocks_skipped;
+        for (int pass = 0; pass < 20; pass++) {
+            for (int i = 0; i < 2 * pass; i++)
+                count(0);
+            CUDA_BATCH_CAPTURE_ONCE (batch, stream, length) {
+                for (int i = 0; i < length; i++)
+                    count(0);
+            }
+            expected += (u64)(2 * pass + length);
+        }
+        CHECK_EQUAL(STATS.blocks_skipped > skipped, length < 4096);
+    }
+    SUBMIT();
+    CHECK_HAS(STATS.why_no_skip, "fix: split it");
+    CHECK_EQUAL(counted(0), expected);
+}

@@ -535,3 +535,25 @@ TEST(the_advice_for_stream_0_in_a_capture_is_to_name_the_stream) {
     CHECK_EQUAL(CUDA_LAUNCH_TRY(add, (1, 1), cells, 1), cudaErrorStreamCaptureImplicit);
     CHECK_HAS(cuda_launch_last_message(), "fix: name the stream that is being captured\n");
 }
+
+static __global__ void wait_for_host(const volatile int *is_open) {
+    while (!*is_open)
+        continue;
+}
+
+TEST(many_steps_may_be_submitted_behind_a_kernel_that_waits_for_the_host) {
+    start();
+    for (int step = 0; step < 100; step++) {
+        if (step == 10) {
+            test_clock = CLOCK_RUNS_FAST;
+            wait_for_host<<<1, 1, 0, stream>>>(cells + 1);
+        }
+        begin();
+        add<<<1, 1, 0, stream>>>(cells, 1);
+        add<<<1, 1, 0, stream>>>(cells, 1);
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+    }
+    __atomic_store_n(cells + 1, 1, __ATOMIC_SEQ_CST);
+    CUDA_REQUIRE(cudaStreamSynchronize(stream));
+    CHECK_EQUAL(cells[0], 200);
+}

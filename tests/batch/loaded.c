@@ -28,3 +28,17 @@ static void check_found(const char *path) {
 
 TEST(a_library_with_the_static_cudart) { check_found(WITH_STATIC_CUDART); }
 TEST(a_library_with_the_shared_cudart) { check_found(WITH_SHARED_CUDART); }
+
+/* As it starts, the library's own static cudart calls dlopen, which the library wraps. */
+TEST(a_library_with_the_flags_may_start_its_cudart_during_a_hold) {
+    int (*start_cudart)(void) = NULL;
+    void *address = dlsym(dlopen(WITH_FLAGS, RTLD_NOW), "start_cudart");
+    CHECK(address);
+    memcpy((void *)&start_cudart, (void *)&address, sizeof address);
+    start();
+    BEGIN();
+    hold();
+    (void)start_cudart();
+    SUBMIT();
+    CHECK_EQUAL(counted(0), RUN);
+}

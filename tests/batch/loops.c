@@ -173,3 +173,25 @@ TEST(a_call_that_cannot_be_repeated_is_refused_where_it_is_made) {
         CHECK_EQUAL(counts[0], 5);
     }
 }
+
+TEST(a_turn_that_was_left_with_no_submit_does_not_run) {
+    start();
+    *flag() = 1;
+    CUDA_REQUIRE(cuda_launch_batch_begin_while(batch, stream, flag(), 100));
+    count(0);
+    CHECK_EQUAL(cuda_launch_batch_destroy(batch), cudaErrorIllegalState);
+    CHECK_HAS(cuda_launch_last_message(), "its loop has not run");
+    CHECK_EQUAL(counted(0), 0);
+}
+
+TEST(a_turn_may_clear_a_flag_in_managed_memory) {
+    int *go_on = NULL;
+    start_on_stream_0();
+    CUDA_REQUIRE(cudaMallocManaged((void **)&go_on, sizeof *go_on, cudaMemAttachGlobal));
+    *go_on = 1;
+    CUDA_REQUIRE(cuda_launch_batch_begin_while(batch, 0, go_on, 100));
+    CUDA_REQUIRE(cudaMemset(go_on, 0, sizeof *go_on));
+    count(0);
+    SUBMIT();
+    CHECK(counted(0) == 1 && *go_on == 0);
+}

@@ -33,6 +33,7 @@ extern "C" {
  */
 enum test_clock { CLOCK_STANDS_STILL, CLOCK_OF_STANDIN, CLOCK_RUNS, CLOCK_RUNS_FAST };
 extern enum test_clock test_clock;
+extern int64_t test_time; /* what a clock that stands still shows */
 
 /* The batch's allocation on this thread at which `allocations` reaches `failing_allocation` fails. */
 extern __thread long allocations, failing_allocation;

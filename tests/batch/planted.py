@@ -10,7 +10,7 @@ import sys
 import tempfile
 
 FAULTS = {
-    "a launch overtakes unseen work": ("if (hold->capture.end_count == 0) {\n        culi_place_task", "if (1) {\n        culi_place_task"),
+    "a launch overtakes unseen work": ("if (!hold->capture_info.has_work) {\n        culi_place_task", "if (1) {\n        culi_place_task"),
     "stream 0 is held beside a blocking stream": ("return stream == cudaStreamLegacy && CULI_LOAD(CULI_BATCH_PROCESS.has_blocking_stream);", "return !stream;"),
     "the work after a join does not wait for all lanes": ("if (lanes->count > 0)\n        lanes->starts_section = 1;", ""),
     "lanes do not wait for the work before them": ("if (lanes->count == 0)\n        lanes->starts_section = 1;", ""),

@@ -418,3 +418,15 @@ TEST(trace_mode_shows_each_launch_once) {
         lines++;
     CHECK(child->exit_status == EXIT_SUCCESS && lines == 5 * RUN);
 }
+
+TEST(an_inner_steps_submit_reports_work_that_the_outer_step_lost) {
+    start();
+    cuda_launch_batch *inner = new_batch();
+    BEGIN();
+    CUDA_REQUIRE(cuda_launch_batch_begin(inner, stream));
+    hold();
+    CHECK(__real_cudaStreamSynchronize(stream) != cudaSuccess);
+    CHECK_EQUAL(cuda_launch_batch_submit(inner, stream), cudaErrorStreamCaptureInvalidated);
+    CHECK_EQUAL(cuda_launch_batch_submit(batch, stream), cudaErrorStreamCaptureInvalidated);
+    CUDA_REQUIRE(cuda_launch_batch_destroy(inner));
+}

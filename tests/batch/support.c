@@ -21,11 +21,12 @@ static int may_allocate(size_t bytes) {
 #include "mixers.h"
 
 enum test_clock test_clock;
+int64_t test_time;
 
 culi_time culi_now(void) {
     struct timespec now;
     if (test_clock == CLOCK_STANDS_STILL)
-        return 0;
+        return test_time;
     if (test_clock == CLOCK_OF_STANDIN)
         return standin_time();
     CHECK(clock_gettime(CLOCK_MONOTONIC, &now) == 0);

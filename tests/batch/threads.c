@@ -164,3 +164,61 @@ TEST(threads_with_blocking_streams_beside_device_wide_calls) {
 TEST(threads_with_non_blocking_streams_beside_device_wide_calls) {
     check_threads_beside_device_wide_calls(cudaStreamNonBlocking);
 }
+
+static void *fill_on_own_stream(void *cells) {
+    cudaStream_t own;
+    CUDA_REQUIRE(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking));
+    CUDA_REQUIRE(cudaMemsetAsync(cells, 0, 8, own));
+    CUDA_REQUIRE(cudaStreamSynchronize(own));
+    return NULL;
+}
+
+TEST(a_thread_on_its_own_stream_does_not_wait_for_stream_0) {
+    pthread_t thread;
+    start_on_stream_0();
+    uint64_t *cells = new_cells();
+    BEGIN();
+    hold();
+    CHECK(pthread_create(&thread, NULL, fill_on_own_stream, cells) == 0 && pthread_join(thread, NULL) == 0);
+    CHECK(is_holding());
+    SUBMIT();
+    CHECK_EQUAL(counted(0), RUN);
+}
+
+static void *wait_for_device(void *unused) {
+    CUDA_REQUIRE(cudaDeviceSynchronize());
+    is_done = 1;
+    return unused;
+}
+
+TEST(holding_goes_on_some_time_after_a_thread_has_had_to_wait) {
+    pthread_t thread;
+    start();
+    BEGIN();
+    hold();
+    CHECK(pthread_create(&thread, NULL, wait_for_device, NULL) == 0);
+    while (!is_done)
+        count(1);
+    CHECK(pthread_join(thread, NULL) == 0);
+    count(1);
+    CHECK(!is_holding());
+    test_time += 1000000000;
+    for (int i = 0; i < RUN; i++)
+        count(1);
+    CHECK(is_holding());
+    SUBMIT();
+}
+
+static void submit_at_exit(void) {
+    _Exit(cuda_launch_batch_submit(batch, stream) == cudaSuccess && counted(0) == RUN ? 7 : 1);
+}
+
+static void exit_inside_step(void) {
+    start();
+    CHECK(atexit(submit_at_exit) == 0);
+    BEGIN();
+    hold();
+    exit(0);
+}
+
+TEST(an_exit_handler_may_submit) { CHECK_EQUAL(check_run_child(exit_inside_step)->exit_status, 7); }
