@@ -686,6 +686,7 @@ CULI_FUNCTION culi_time culi_now(void) {
 enum {
     CULI_TRIAL_CREDIT = 50 * CULI_MICROSECOND, /* what a trial may lose */
     CULI_MOST_CREDIT = 300 * CULI_MICROSECOND, /* so that old gains do not pay for long losses */
+    CULI_FIRST_PAUSE_FACTOR = 8,
     CULI_MOST_PAUSE_FACTOR = 64,
     CULI_LEAST_LAUNCH_TIME = CULI_MICROSECOND,
     CULI_USUAL_LAUNCH_TIME = 3 * CULI_MICROSECOND
@@ -704,7 +705,7 @@ struct culi_payoff {
 CULI_FUNCTION void culi_init_payoff(struct culi_payoff *payoff) {
     payoff->launch_time = CULI_USUAL_LAUNCH_TIME;
     payoff->credit = CULI_TRIAL_CREDIT;
-    payoff->pause_factor = 1;
+    payoff->pause_factor = CULI_FIRST_PAUSE_FACTOR;
 }
 
 /* Recording a launch in a stream capture costs the host about a quarter of making it. */
@@ -744,7 +745,7 @@ CULI_FUNCTION void culi_settle(struct culi_payoff *payoff, culi_time waited) {
         culi_pause_holding(payoff, CULI_TRIAL_CREDIT - payoff->credit);
     } else if (payoff->credit >= CULI_MOST_CREDIT) {
         payoff->credit = CULI_MOST_CREDIT;
-        payoff->pause_factor = 1;
+        payoff->pause_factor = CULI_FIRST_PAUSE_FACTOR;
     }
 }
 
@@ -1195,8 +1196,9 @@ struct culi_step {
 
 /* The state of a batch's hold. After the hand-over, it still describes the last one. */
 struct culi_hold {
-    struct culi_claim claim; /* its stream is the one that is captured */
-    int uses_legacy_stream;  /* so its tasks must be started there */
+    struct culi_claim claim;    /* its stream is the one that is captured */
+    int uses_legacy_stream;     /* so its tasks must be started there */
+    int uses_per_thread_stream; /* so that stream must follow them */
     struct culi_context context;
     struct culi_setting setting;
     unsigned long long capture_id;
@@ -1241,7 +1243,8 @@ struct cuda_launch_batch {
     uint64_t graph_uses;
     uint64_t graph_launches;
     struct culi_marker marker;
-    int marker_is_late; /* the host has waited for the marker in vain */
+    struct culi_marker per_thread_marker; /* see culi_keep_per_thread_stream_behind */
+    int marker_is_late;                   /* the host has waited for the marker in vain */
 
     struct culi_buffer block_key;    /* of the block that is being looked up */
     struct culi_buffer block_work;   /* a description of what the block that is being recorded has sent */
@@ -3087,6 +3090,14 @@ CULI_FUNCTION void culi_set_holder(cuda_launch_batch *batch) {
     CULI_BATCH_THREAD.for_core.holds_work = batch != NULL;
 }
 
+/* Notes that the hold has work that was meant for `stream`. */
+CULI_FUNCTION void culi_note_stream(struct culi_hold *hold, cudaStream_t stream) {
+    if (stream == cudaStreamLegacy)
+        hold->uses_legacy_stream = 1;
+    if (stream == cudaStreamPerThread)
+        hold->uses_per_thread_stream = 1;
+}
+
 CULI_FUNCTION void culi_hand_over(const char *call);
 
 /* Begins a hold, or returns why that is not possible now. */
@@ -3102,7 +3113,9 @@ CULI_FUNCTION enum culi_reason culi_begin_hold(cuda_launch_batch *batch) {
     if (reason != CULI_NO_REASON)
         return reason;
     culi_set_holder(batch);
-    hold->uses_legacy_stream = batch->step.stream == cudaStreamLegacy;
+    hold->uses_legacy_stream = 0;
+    hold->uses_per_thread_stream = 0;
+    culi_note_stream(hold, batch->step.stream);
     hold->node_count = 0;
     hold->last_call = culi_now();
     hold->hand_over = culi_hand_over;
@@ -3132,6 +3145,7 @@ CULI_FUNCTION cudaError_t culi_add_capture(cuda_launch_batch *batch, cudaGraph_t
         (void)cudaGraphDestroy(graph);
         return node_count ? cudaErrorMemoryAllocation : status;
     }
+    culi_note_stream(hold, hold->claim.stream);
     capture->references = 1;
     capture->graph = graph;
     capture->context = hold->context;
@@ -3166,7 +3180,8 @@ CULI_FUNCTION void culi_end_capture(cuda_launch_batch *batch) {
         culi_fail(
             batch->step.site, status,
             "CUDA refused a library's call while the batch was holding work, because the call used stream 0 "
-            "or an event, waited for the device, or allocated or freed memory"
+            "or an event, waited for the device, or allocated or freed memory; or a library on another "
+            "thread waited for the whole device, as cublasDestroy does"
             "\n  fix: give the library the step's stream; if the call must wait or allocate, as cublasSdot "
             "into "
             "host memory does, submit before the library's call and begin again after it");
@@ -3184,11 +3199,19 @@ enum { CULI_CALLS_TO_TIME = 8 };
 /* A hold that has kept another thread waiting is taken to have lost this much. */
 enum { CULI_COST_OF_A_WAITING_THREAD = 1000 * CULI_MICROSECOND };
 
+/* Work for the per-thread stream may just have been started on the legacy one. A wait for the per-thread
+ * stream would miss it, unless something is sent there after it. */
+CULI_FUNCTION void culi_keep_per_thread_stream_behind(cuda_launch_batch *batch) {
+    if (batch->hold.uses_legacy_stream && batch->hold.uses_per_thread_stream)
+        culi_set_marker(batch, &batch->per_thread_marker, cudaStreamPerThread);
+}
+
 /* Finishes a hold whose capture has ended. If `start` is NULL, the tasks are dropped. */
 CULI_FUNCTION void culi_finish_hold(cuda_launch_batch *batch, culi_starter *start) {
     struct culi_hold *hold = &batch->hold;
     if (start && culi_task_count(&hold->list) > 0)
         culi_replace_failure(batch, start(batch));
+    culi_keep_per_thread_stream_behind(batch);
     culi_truncate_list(batch, &hold->list, 0);
     culi_withdraw_claim(&hold->claim);
     culi_set_holder(NULL);
@@ -3383,12 +3406,14 @@ CULI_FUNCTION enum culi_reason culi_why_not_worth_it(const cuda_launch_batch *ba
     return batch->payoff.gpu_keeps_up ? CULI_NO_REASON : CULI_GPU_IS_UNTRIED;
 }
 
-/* Lanes gain on the GPU, where payoff.h cannot see it, so they are held even during a pause. */
+/* Lanes gain on the GPU, where payoff.h cannot see it, so they are held even during a pause. That is no use
+ * if each launch is followed by a plain call. */
 CULI_FUNCTION enum culi_reason culi_why_not_hold(const cuda_launch_batch *batch, cudaStream_t stream) {
     const enum culi_reason reason = culi_why_unsafe(batch, stream);
     if (reason != CULI_NO_REASON)
         return reason;
-    if (batch->step.lanes.count > 0 && culi_why_only_blocks(batch) == CULI_NO_REASON)
+    const int launches_come_singly = batch->rhythm.run == 1 && batch->step.last_reason == CULI_SHORT_RUNS;
+    if (batch->step.lanes.count > 0 && !launches_come_singly && culi_why_only_blocks(batch) == CULI_NO_REASON)
         return CULI_NO_REASON;
     if (batch->step.block_state != CULI_OUTSIDE_BLOCK)
         return culi_is_paused(batch) ? batch->why_paused : CULI_NO_REASON;
@@ -3489,8 +3514,7 @@ CULI_FUNCTION enum culi_reason culi_hold_for(cuda_launch_batch *batch, cudaStrea
         if (reason != CULI_NO_REASON)
             return reason;
     }
-    if (stream == cudaStreamLegacy)
-        batch->hold.uses_legacy_stream = 1;
+    culi_note_stream(&batch->hold, stream);
     return CULI_NO_REASON;
 }
 
@@ -3586,8 +3610,7 @@ CULI_FUNCTION int culi_keep_task(cuda_launch_batch *batch, struct culi_task *tas
 CULI_FUNCTION int culi_route_into_capture(cuda_launch_batch *batch, struct culi_call *call) {
     if (!call->stream_argument || !culi_refresh_capture_info(batch))
         return 0;
-    if (call->stream == cudaStreamLegacy)
-        batch->hold.uses_legacy_stream = 1;
+    culi_note_stream(&batch->hold, call->stream);
     *call->stream_argument = batch->hold.claim.stream;
     batch->hold.seen_in_capture++;
     call->route = CULI_CAPTURED;
@@ -3831,7 +3854,7 @@ struct culi_block {
     uint64_t phase;      /* grows with each pass; blocks start at different numbers, so that their checks are
                             spread out */
     unsigned agreements; /* recordings in a row that were equal */
-    int uses_legacy_stream;       /* the hold in which it was recorded did */
+    int uses_legacy_stream, uses_per_thread_stream; /* the hold in which it was recorded did */
     int was_skipped;              /* so a difference now means that earlier results may be wrong */
     const char *why_no_skip;      /* once this is set, the block is ordinary code for good */
     struct culi_list list;        /* the tasks of its first recording */
@@ -3901,6 +3924,8 @@ CULI_FUNCTION int culi_skip_block(cuda_launch_batch *batch, struct culi_block *b
     const size_t nodes = batch->hold.node_count - nodes_before;
     culi_count_launches(batch, nodes);
     batch->hold.saved += block->host_time + (culi_time)nodes * culi_saved_by_capturing(&batch->payoff);
+    if (block->uses_per_thread_stream)
+        culi_note_stream(&batch->hold, cudaStreamPerThread);
     block->was_skipped = 1;
     return 1;
 }
@@ -4010,6 +4035,7 @@ CULI_FUNCTION void culi_keep_recording(cuda_launch_batch *batch, const struct cu
     if (block->agreements < CULI_AGREEMENTS_FOR_A_SKIP)
         block->agreements++;
     block->uses_legacy_stream = batch->hold.uses_legacy_stream;
+    block->uses_per_thread_stream = batch->hold.uses_per_thread_stream;
     block->host_time = culi_now() - pass->began;
 }
 
@@ -4298,6 +4324,7 @@ CULI_FUNCTION void culi_free_graphs(cuda_launch_batch *batch) {
         culi_free_graph(batch, &batch->graphs[i]);
     culi_map_clear(&batch->blocks, culi_forget_recording, batch);
     culi_destroy_marker(batch, &batch->marker);
+    culi_destroy_marker(batch, &batch->per_thread_marker);
     culi_end_own_calls(before);
 }
 

@@ -17,7 +17,7 @@ struct culi_block {
     uint64_t phase;      /* grows with each pass; blocks start at different numbers, so that their checks are
                             spread out */
     unsigned agreements; /* recordings in a row that were equal */
-    int uses_legacy_stream;       /* the hold in which it was recorded did */
+    int uses_legacy_stream, uses_per_thread_stream; /* the hold in which it was recorded did */
     int was_skipped;              /* so a difference now means that earlier results may be wrong */
     const char *why_no_skip;      /* once this is set, the block is ordinary code for good */
     struct culi_list list;        /* the tasks of its first recording */
@@ -87,6 +87,8 @@ CULI_FUNCTION int culi_skip_block(cuda_launch_batch *batch, struct culi_block *b
     const size_t nodes = batch->hold.node_count - nodes_before;
     culi_count_launches(batch, nodes);
     batch->hold.saved += block->host_time + (culi_time)nodes * culi_saved_by_capturing(&batch->payoff);
+    if (block->uses_per_thread_stream)
+        culi_note_stream(&batch->hold, cudaStreamPerThread);
     block->was_skipped = 1;
     return 1;
 }
@@ -196,6 +198,7 @@ CULI_FUNCTION void culi_keep_recording(cuda_launch_batch *batch, const struct cu
     if (block->agreements < CULI_AGREEMENTS_FOR_A_SKIP)
         block->agreements++;
     block->uses_legacy_stream = batch->hold.uses_legacy_stream;
+    block->uses_per_thread_stream = batch->hold.uses_per_thread_stream;
     block->host_time = culi_now() - pass->began;
 }
 

@@ -75,6 +75,14 @@ CULI_FUNCTION void culi_set_holder(cuda_launch_batch *batch) {
     CULI_BATCH_THREAD.for_core.holds_work = batch != NULL;
 }
 
+/* Notes that the hold has work that was meant for `stream`. */
+CULI_FUNCTION void culi_note_stream(struct culi_hold *hold, cudaStream_t stream) {
+    if (stream == cudaStreamLegacy)
+        hold->uses_legacy_stream = 1;
+    if (stream == cudaStreamPerThread)
+        hold->uses_per_thread_stream = 1;
+}
+
 CULI_FUNCTION void culi_hand_over(const char *call);
 
 /* Begins a hold, or returns why that is not possible now. */
@@ -90,7 +98,9 @@ CULI_FUNCTION enum culi_reason culi_begin_hold(cuda_launch_batch *batch) {
     if (reason != CULI_NO_REASON)
         return reason;
     culi_set_holder(batch);
-    hold->uses_legacy_stream = batch->step.stream == cudaStreamLegacy;
+    hold->uses_legacy_stream = 0;
+    hold->uses_per_thread_stream = 0;
+    culi_note_stream(hold, batch->step.stream);
     hold->node_count = 0;
     hold->last_call = culi_now();
     hold->hand_over = culi_hand_over;
@@ -120,6 +130,7 @@ CULI_FUNCTION cudaError_t culi_add_capture(cuda_launch_batch *batch, cudaGraph_t
         (void)cudaGraphDestroy(graph);
         return node_count ? cudaErrorMemoryAllocation : status;
     }
+    culi_note_stream(hold, hold->claim.stream);
     capture->references = 1;
     capture->graph = graph;
     capture->context = hold->context;
@@ -154,7 +165,8 @@ CULI_FUNCTION void culi_end_capture(cuda_launch_batch *batch) {
         culi_fail(
             batch->step.site, status,
             "CUDA refused a library's call while the batch was holding work, because the call used stream 0 "
-            "or an event, waited for the device, or allocated or freed memory"
+            "or an event, waited for the device, or allocated or freed memory; or a library on another "
+            "thread waited for the whole device, as cublasDestroy does"
             "\n  fix: give the library the step's stream; if the call must wait or allocate, as cublasSdot "
             "into "
             "host memory does, submit before the library's call and begin again after it");
@@ -172,11 +184,19 @@ enum { CULI_CALLS_TO_TIME = 8 };
 /* A hold that has kept another thread waiting is taken to have lost this much. */
 enum { CULI_COST_OF_A_WAITING_THREAD = 1000 * CULI_MICROSECOND };
 
+/* Work for the per-thread stream may just have been started on the legacy one. A wait for the per-thread
+ * stream would miss it, unless something is sent there after it. */
+CULI_FUNCTION void culi_keep_per_thread_stream_behind(cuda_launch_batch *batch) {
+    if (batch->hold.uses_legacy_stream && batch->hold.uses_per_thread_stream)
+        culi_set_marker(batch, &batch->per_thread_marker, cudaStreamPerThread);
+}
+
 /* Finishes a hold whose capture has ended. If `start` is NULL, the tasks are dropped. */
 CULI_FUNCTION void culi_finish_hold(cuda_launch_batch *batch, culi_starter *start) {
     struct culi_hold *hold = &batch->hold;
     if (start && culi_task_count(&hold->list) > 0)
         culi_replace_failure(batch, start(batch));
+    culi_keep_per_thread_stream_behind(batch);
     culi_truncate_list(batch, &hold->list, 0);
     culi_withdraw_claim(&hold->claim);
     culi_set_holder(NULL);

@@ -13,6 +13,7 @@
 enum {
     CULI_TRIAL_CREDIT = 50 * CULI_MICROSECOND, /* what a trial may lose */
     CULI_MOST_CREDIT = 300 * CULI_MICROSECOND, /* so that old gains do not pay for long losses */
+    CULI_FIRST_PAUSE_FACTOR = 8,
     CULI_MOST_PAUSE_FACTOR = 64,
     CULI_LEAST_LAUNCH_TIME = CULI_MICROSECOND,
     CULI_USUAL_LAUNCH_TIME = 3 * CULI_MICROSECOND
@@ -31,7 +32,7 @@ struct culi_payoff {
 CULI_FUNCTION void culi_init_payoff(struct culi_payoff *payoff) {
     payoff->launch_time = CULI_USUAL_LAUNCH_TIME;
     payoff->credit = CULI_TRIAL_CREDIT;
-    payoff->pause_factor = 1;
+    payoff->pause_factor = CULI_FIRST_PAUSE_FACTOR;
 }
 
 /* Recording a launch in a stream capture costs the host about a quarter of making it. */
@@ -71,7 +72,7 @@ CULI_FUNCTION void culi_settle(struct culi_payoff *payoff, culi_time waited) {
         culi_pause_holding(payoff, CULI_TRIAL_CREDIT - payoff->credit);
     } else if (payoff->credit >= CULI_MOST_CREDIT) {
         payoff->credit = CULI_MOST_CREDIT;
-        payoff->pause_factor = 1;
+        payoff->pause_factor = CULI_FIRST_PAUSE_FACTOR;
     }
 }
 

@@ -119,12 +119,14 @@ CULI_FUNCTION enum culi_reason culi_why_not_worth_it(const cuda_launch_batch *ba
     return batch->payoff.gpu_keeps_up ? CULI_NO_REASON : CULI_GPU_IS_UNTRIED;
 }
 
-/* Lanes gain on the GPU, where payoff.h cannot see it, so they are held even during a pause. */
+/* Lanes gain on the GPU, where payoff.h cannot see it, so they are held even during a pause. That is no use
+ * if each launch is followed by a plain call. */
 CULI_FUNCTION enum culi_reason culi_why_not_hold(const cuda_launch_batch *batch, cudaStream_t stream) {
     const enum culi_reason reason = culi_why_unsafe(batch, stream);
     if (reason != CULI_NO_REASON)
         return reason;
-    if (batch->step.lanes.count > 0 && culi_why_only_blocks(batch) == CULI_NO_REASON)
+    const int launches_come_singly = batch->rhythm.run == 1 && batch->step.last_reason == CULI_SHORT_RUNS;
+    if (batch->step.lanes.count > 0 && !launches_come_singly && culi_why_only_blocks(batch) == CULI_NO_REASON)
         return CULI_NO_REASON;
     if (batch->step.block_state != CULI_OUTSIDE_BLOCK)
         return culi_is_paused(batch) ? batch->why_paused : CULI_NO_REASON;
@@ -225,8 +227,7 @@ CULI_FUNCTION enum culi_reason culi_hold_for(cuda_launch_batch *batch, cudaStrea
         if (reason != CULI_NO_REASON)
             return reason;
     }
-    if (stream == cudaStreamLegacy)
-        batch->hold.uses_legacy_stream = 1;
+    culi_note_stream(&batch->hold, stream);
     return CULI_NO_REASON;
 }
 

@@ -162,8 +162,9 @@ struct culi_step {
 
 /* The state of a batch's hold. After the hand-over, it still describes the last one. */
 struct culi_hold {
-    struct culi_claim claim; /* its stream is the one that is captured */
-    int uses_legacy_stream;  /* so its tasks must be started there */
+    struct culi_claim claim;    /* its stream is the one that is captured */
+    int uses_legacy_stream;     /* so its tasks must be started there */
+    int uses_per_thread_stream; /* so that stream must follow them */
     struct culi_context context;
     struct culi_setting setting;
     unsigned long long capture_id;
@@ -208,7 +209,8 @@ struct cuda_launch_batch {
     uint64_t graph_uses;
     uint64_t graph_launches;
     struct culi_marker marker;
-    int marker_is_late; /* the host has waited for the marker in vain */
+    struct culi_marker per_thread_marker; /* see culi_keep_per_thread_stream_behind */
+    int marker_is_late;                   /* the host has waited for the marker in vain */
 
     struct culi_buffer block_key;    /* of the block that is being looked up */
     struct culi_buffer block_work;   /* a description of what the block that is being recorded has sent */

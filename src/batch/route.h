@@ -87,8 +87,7 @@ CULI_FUNCTION int culi_keep_task(cuda_launch_batch *batch, struct culi_task *tas
 CULI_FUNCTION int culi_route_into_capture(cuda_launch_batch *batch, struct culi_call *call) {
     if (!call->stream_argument || !culi_refresh_capture_info(batch))
         return 0;
-    if (call->stream == cudaStreamLegacy)
-        batch->hold.uses_legacy_stream = 1;
+    culi_note_stream(&batch->hold, call->stream);
     *call->stream_argument = batch->hold.claim.stream;
     batch->hold.seen_in_capture++;
     call->route = CULI_CAPTURED;

@@ -233,6 +233,7 @@ CULI_FUNCTION void culi_free_graphs(cuda_launch_batch *batch) {
         culi_free_graph(batch, &batch->graphs[i]);
     culi_map_clear(&batch->blocks, culi_forget_recording, batch);
     culi_destroy_marker(batch, &batch->marker);
+    culi_destroy_marker(batch, &batch->per_thread_marker);
     culi_end_own_calls(before);
 }
 

@@ -88,7 +88,7 @@ TEST(a_step_follows_the_current_device_even_if_that_changes_unseen) {
         CHECK(cudaGetDevice(&current) == cudaSuccess && current == i % 2);
     }
     submit();
-    CHECK(standin_launches() == 72 && cuda_launch_batch_stats(batch).launches_in_graphs > 30);
+    CHECK(standin_launches() == 72 && cuda_launch_batch_stats(batch).launches_in_graphs > 20);
 }
 
 TEST(a_launch_on_another_devices_stream_fails_at_its_call) {

@@ -557,3 +557,23 @@ TEST(many_steps_may_be_submitted_behind_a_kernel_that_waits_for_the_host) {
     CUDA_REQUIRE(cudaStreamSynchronize(stream));
     CHECK_EQUAL(cells[0], 200);
 }
+
+static __global__ void add_slowly(int *cell) {
+    for (const long long begun = clock64(); clock64() - begun < 4000000;)
+        continue;
+    ++*cell;
+}
+
+TEST(a_wait_for_either_default_stream_covers_its_held_work) {
+    start();
+    for (int step = 0; step < 12; step++) {
+        cudaStream_t last = step % 2 ? cudaStreamLegacy : cudaStreamPerThread;
+        cudaStream_t other = step % 2 ? cudaStreamPerThread : cudaStreamLegacy;
+        begin(step % 4 < 2 ? last : other);
+        add<<<1, 1, 0, other>>>(cells + 1, 1);
+        add_slowly<<<1, 1, 0, last>>>(cells);
+        submit_and_wait(last);
+        CHECK_EQUAL(cells[0], step + 1);
+    }
+    CHECK(cuda_launch_batch_stats(batch).launches_in_graphs > 0);
+}

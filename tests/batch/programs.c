@@ -337,10 +337,11 @@ static void perform_fork(const struct act *act, uint64_t *cells, uint64_t value,
     CHECK(!cudaEventRecord(events[depth], sides[depth]) && !cudaStreamWaitEvent(stream, events[depth], 0));
 }
 
-/* Some blocks have a key that changes, and that their work depends on. What else varies in one has no key. */
+/* Some outermost blocks have a key that changes, and that their work depends on. What else varies in one has
+ * no key. */
 static void perform_block(const struct act *act, int depth) {
     const unsigned outer_key = key_of_block;
-    key_of_block = 2 * outer_key + 1 + (act->options < 2 && step >= STEPS - 2);
+    key_of_block = 2 * outer_key + 1 + (!outer_key && act->options < 2 && step >= STEPS - 2);
     CUDA_BATCH_CAPTURE_ONCE (batch, stream, act, key_of_block) {
         perform(act + 1, act + 1 + act->size, depth + 1);
     }
@@ -447,9 +448,9 @@ static void start(void) {
     workspace = memory + (size_t)ROWS * CELLS;
 }
 
-static void fail_program(unsigned number) {
-    printf("program %u, on stream %d with lines %d, gave another result\n", number, program.stream,
-           program.lines);
+static void fail_program(unsigned number, const char *where) {
+    printf("program %u, on stream %d with lines %d, gave another result on %s\n", number, program.stream,
+           program.lines, where);
     for (const struct act *act = program.acts; act < program.acts + program.count; act++)
         printf(" kind %u row %u other %u options %u varies %u rare %u size %u\n", act->kind, act->row,
                act->other, act->options, act->varies, act->is_rare, act->size);
@@ -469,7 +470,8 @@ static void try_programs(struct process with) {
         run(NULL, &plain);
         run(new_batch(), &batched);
         if (memcmp(&plain, &batched, sizeof plain) != 0)
-            fail_program(number);
+            fail_program(number, memcmp(plain.rows, batched.rows, sizeof plain.rows) != 0 ? "the device"
+                                                                                          : "the host");
         const cuda_launch_batch_counters counters = cuda_launch_batch_stats(batch);
         all.launches_in_graphs += counters.launches_in_graphs;
         all.direct_launches += counters.direct_launches;

@@ -430,3 +430,14 @@ TEST(an_inner_steps_submit_reports_work_that_the_outer_step_lost) {
     CHECK_EQUAL(cuda_launch_batch_submit(batch, stream), cudaErrorStreamCaptureInvalidated);
     CUDA_REQUIRE(cuda_launch_batch_destroy(inner));
 }
+
+TEST(a_wait_for_the_per_thread_stream_covers_work_that_was_started_on_stream_0) {
+    start_on_stream_0();
+    stream = cudaStreamPerThread;
+    BEGIN();
+    for (int i = 0; i < RUN; i++)
+        CUDA_LAUNCH(bump, (1, 1, 0, i % 2 ? cudaStreamPerThread : cudaStreamLegacy), &counts[0]);
+    CHECK(is_holding());
+    CHECK_EQUAL(counted(0), RUN);
+    SUBMIT();
+}

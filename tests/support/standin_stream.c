@@ -154,11 +154,12 @@ static cudaError_t may_wait_for(cudaStream_t stream) {
     return check_legacy(stream);
 }
 
+/* A wait for a blocking stream need not cover what the legacy stream was sent after it. */
 cudaError_t standin_synchronize(cudaStream_t stream) {
     const cudaError_t status = may_wait_for(state(stream));
     if (status != cudaSuccess)
         return status;
-    standin_finish(front_of(state(stream)));
+    standin_finish(is_legacy(state(stream)) ? front_of(state(stream)) : state(stream)->last);
     standin_wait_until_idle();
     return standin_find_fault();
 }
