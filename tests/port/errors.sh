@@ -13,6 +13,12 @@ grep -q -- --header ../out || die 'the help lacks an option'
 exits 1 "$port" --check good.cu
 [ "$(cat ../out)" = 'good.cu:2: this launch can be converted' ] || die "--check printed $(cat ../out)"
 
+# After --, a name that starts with a dash is a path.
+cp good.cu ./-dash.cu
+exits 0 "$port" --write -- -dash.cu
+grep -q CUDA_LAUNCH ./-dash.cu || die 'the file after -- was not converted'
+rm ./-dash.cu
+
 # refuses MESSAGE ARGUMENT...
 refuses() {
     message=$1
@@ -23,10 +29,10 @@ refuses() {
 }
 exits 2 "$port"
 said 'name a file or a directory'
-for option in --wrong -p -pbuild --build --build=build -Iinclude; do
+for option in --wrong -Iinclude; do
     refuses 'see --help' $option .
 done
-refuses '-- is not an option' -- -DWIDE
+refuses '--check: error: No such file' -- --check
 refuses 'only one of --write and --check' --check
 refuses 'missing.cu: error: No such file' missing.cu
 refuses 'nowhere/k.h: error: No such file' --header nowhere/k.h

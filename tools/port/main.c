@@ -46,10 +46,6 @@ static struct options read_options(int argc, char **argv) {
         {"header", required_argument, NULL, 'H'}, {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'v'},      {0}};
     struct options options = {0};
-    for (int i = 1; i < argc; i++)
-        if (strcmp(argv[i], "--") == 0)
-            errx(EXIT_TROUBLE,
-                 "-- is not an option: no build flags are needed, and ./-name names an odd file");
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         switch (option) {
         case MODE_WRITE:
