@@ -11,8 +11,8 @@ function(add_script name script)
   add_test(NAME port.${name} COMMAND sh "${here}/${script}" ${port} "${CMAKE_CURRENT_BINARY_DIR}/scratch/${name}" ${ARGN})
 endfunction()
 
-foreach(case IN ITEMS aligned by_hand c_types calls declared handled header header_left includes layout left own_macro
-                     walkthrough)
+foreach(case IN ITEMS aligned by_hand c_types calls declared handled header header_left included included_left
+                     includes layout left own_macro walkthrough)
   add_script(${case} run_case.sh "${here}/cases/${case}.case")
 endforeach()
 add_script(bytes bytes.sh)
@@ -79,6 +79,14 @@ add_case_objects(port_walkthrough_main walkthrough ported/main.c)
 add_executable(port_walkthrough $<TARGET_OBJECTS:port_walkthrough_main>)
 target_link_libraries(port_walkthrough PRIVATE port_walkthrough_kernels cuda_launch::cuda_launch)
 add_gpu_test(port.walkthrough.gpu $<TARGET_FILE:port_walkthrough>)
+
+# The host file links and launches as it was converted, and again as C beside the files that it included.
+convert(included ported/host.cu ported/host.c ported/k.cu ported/nested/outer.cu ported/apart.cu)
+add_case_objects(port_included_cuda included ported/host.cu)
+add_case_objects(port_included_c included ported/host.c ported/k.cu ported/nested/outer.cu ported/apart.cu)
+foreach(language IN ITEMS cuda c)
+  add_check(port_included_as_${language} STANDIN SOURCES included.c LIBRARIES port_included_${language})
+endforeach()
 
 add_custom_target(port_bench USES_TERMINAL VERBATIM
   COMMAND sh "${here}/bench.sh" ${port} "${CMAKE_CURRENT_BINARY_DIR}/scratch/bench")

@@ -16,6 +16,11 @@ struct file {
     bool queued, is_new, is_cuda, once, is_fragment, in_device_code, needs_library;
     bool library_known, has_library, c_known, is_c, uses_bool; /* answers that are worked out once */
     bool macros_known, has_risky_macro;
+    bool kernels_known, has_kernels; /* These keep the answer of leads_to_kernels. */
+    bool has_host_function;          /* It defines a function that is not device code. */
+    uint32_t copies;                 /* The compiler reads its text this often, or 0 if not yet counted. */
+    const struct reach *reach;       /* This keeps the answer of reach_of. */
+    const struct file *reached_from; /* The latest search of reach_of to come here began at that file. */
 
     LIST(struct token) tokens;
     LIST(struct directive *) directives; /* the first stands for the start of the file */

@@ -1,9 +1,11 @@
 #include "header.h"
+#include "c_check.h"
 #include "c_spelling.h"
 #include "edits.h"
 #include "includes.h"
 #include "parameters.h"
 #include "paths.h"
+#include "units.h"
 
 #include <ctype.h>
 
@@ -16,6 +18,53 @@ struct place {
     const char *problem;
 };
 
+/* Returns why an export in this file would not be compiled once for a program and at global scope, or NULL.
+ */
+static const char *problem_with_file(struct file *file) {
+    const struct reach *reach = reach_of(file);
+    if (reach->in_block)
+        return "its file is included in a block, so put the export after that block";
+    bool compiled = false;
+    const struct file *shared = NULL; /* This unit has no main, so it may be linked with any other. */
+    EACH (unit, reach->units) {
+        bool is_cu = ends_with((*unit)->path, ".cu");
+        compiled |= is_cu;
+        if (!shared && reach->units.count > 1 && !defines_main(*unit))
+            shared = *unit;
+    }
+    if (!compiled)
+        return "its file is not part of a .cu file, so put the export in one that includes it";
+    if (shared) {
+        const struct file *other = reach->units.items[reach->units.items[0] == shared ? 1 : 0];
+        return format("its file is part of both %s and %s, so put the export in just one .cu file",
+                      quoted(shared->name), quoted(other->name));
+    }
+    if (is_read_twice(file))
+        return "its file is included twice and has no guard, so put the export after one #include";
+    return NULL;
+}
+
+/* Returns the .cu file that alone and always includes a header, if that file stays CUDA. Otherwise returns
+ * NULL. */
+static struct file *owner_of(struct file *file) {
+    for (int depth = 0; file->includers.count == 1 && depth < MAX_DEPTH; depth++) {
+        const struct inclusion *includer = file->includers.items;
+        if (includer->directive->branch)
+            return NULL;
+        file = includer->file;
+        if (ends_with(file->path, ".cu"))
+            return file->wanted && !is_host_file(file) ? file : NULL;
+    }
+    return NULL;
+}
+
+/* Returns the last token of the file that its include guard covers. */
+static const struct token *last_guarded(const struct file *file) {
+    return (file->guard_end ? file->guard_end->hash : LAST(file->tokens)) - 1;
+}
+
+/* An export follows its kernel, so that the two stay together when the files that include them become C. A
+ * header that has an owner is the exception: without exports, it can still be included by a second file. */
 static struct place place_of_export(const struct definition *kernel) {
     struct file *file = kernel->scope->file;
     const struct token *end =
@@ -23,19 +72,20 @@ static struct place place_of_export(const struct definition *kernel) {
     const struct directive *branch = directive_at(file, kernel->name)->branch;
     if (!end || directive_at(file, end)->branch != branch)
         return (struct place){.problem = "its export could not stand under the same #if"};
-    if (!file->includers.count && ends_with(file->path, ".cu"))
-        return (struct place){file, is(end + 1, ";") ? end + 1 : end, NULL};
+    const char *problem = problem_with_file(file);
+    if (problem)
+        return (struct place){.problem = problem};
 
-    for (int depth = 0; file->includers.count == 1 && depth < MAX_DEPTH; depth++) {
-        const struct inclusion *includer = file->includers.items;
-        if (branch || includer->directive->branch || includer->directive->scope->outermost)
-            return (struct place){.problem =
-                                      "its file is included, and it stands under an #if or in a block"};
-        file = includer->file;
+    if (!ends_with(file->path, ".cu")) {
+        /* The #if may hide the kernel from a compiler that could not read the library either. */
+        if (branch)
+            return (struct place){.problem = "it stands under an #if in a header, so put the export in a .cu "
+                                             "file, under the same #if"};
+        struct file *owner = owner_of(file);
+        if (owner)
+            return (struct place){owner, last_guarded(owner), NULL};
     }
-    if (file->includers.count || !file->wanted || !ends_with(file->path, ".cu"))
-        return (struct place){.problem = "its file is not part of exactly one of the .cu files"};
-    return (struct place){file, LAST(file->tokens) - 1, NULL};
+    return (struct place){file, is(end + 1, ";") ? end + 1 : end, NULL};
 }
 
 /* CUDA_KERNEL takes a name once for the whole program. So all kernels that go by it must be one kernel,
@@ -161,12 +211,81 @@ static void extend_header(struct file *header, const char *lines) {
     for (char *at = guard; *at; at++)
         *at = isalnum((unsigned char)*at) ? (char)toupper((unsigned char)*at) : '_';
     if (header->tokens.count > 2)
-        insert_lines_after(header, (header->guard_end ? header->guard_end->hash : LAST(header->tokens)) - 1,
-                           lines + 1);
+        insert_lines_after(header, last_guarded(header), lines + 1);
     else
         insert(header, header->size,
                format("%s#ifndef %s\n#define %s\n%s\n\n#endif\n", header->size ? "\n" : "", guard, guard,
                       lines));
+}
+
+/* Says what has to take the place of each #include that keeps a host file from becoming C. */
+static void note_included_kernels(const struct file *file, const struct file *header) {
+    EACH (inclusion, file->includes) {
+        struct file *included = inclusion->file;
+        bool is_cu = ends_with(included->path, ".cu");
+        if (inclusion->directive->dead || included == header || !(included->wanted || is_cu) ||
+            !leads_to_kernels(included) || reads_as_c(included))
+            continue;
+        struct text text = {0};
+        add(&text, format("note: C cannot include the kernels of %s; when this file becomes C, include %s "
+                          "instead, and ",
+                          quoted(included->name), quoted(header->name)));
+        add(&text,
+            format(is_cu ? "compile %s by itself" : "include %s from one .cu file", quoted(included->name)));
+        add(&text, ", with what it needs from above this line");
+        if (!included->wanted)
+            add(&text, "; name it in a run, or its kernels are not declared");
+        note(file, inclusion->directive->hash, text.bytes);
+    }
+}
+
+/* Returns the first #include by which a file comes to one with exports, or NULL. */
+static const struct directive *first_way_to_exports(const struct file *file, file_list exporters) {
+    const struct directive *first = NULL;
+    EACH (exporter, exporters)
+        EACH (way, reach_of(*exporter)->ways)
+            if (way->file == file && (!first || way->directive->hash < first->hash))
+                first = way->directive;
+    return first;
+}
+
+/* An included file with exports brings the header along, and with it the headers that define the kernels'
+ * types. If one of those is included later on in `extern "C" {`, its guard makes that block come too late. */
+static void note_late_blocks(const struct file *file, const struct file *header, string_list needed,
+                             file_list exporters) {
+    EACH (inclusion, file->includes) {
+        const struct token *hash = inclusion->directive->hash;
+        if (!inclusion->directive->scope->outermost || inclusion->directive->dead)
+            continue;
+        const char *path = path_between(directory_of(header->path), inclusion->file->path);
+        const char *line = format("#include \"%s\"", path);
+        bool is_needed = false;
+        EACH (each, needed)
+            is_needed |= strcmp(*each, line) == 0;
+        const struct directive *first = is_needed ? first_way_to_exports(file, exporters) : NULL;
+        if (first && first->hash < hash)
+            note(file, hash,
+                 format("note: %s now includes %s first, through %s; move this block above its #include",
+                        quoted(first->included), quoted(inclusion->file->name), quoted(header->name)));
+    }
+}
+
+/* Looks after the files that include kernels, once the exports have their places. */
+static void tend_includers(file_list files, const struct file *header, string_list needed) {
+    file_list exporters = {0};
+    EACH (file, files)
+        if ((*file)->exports.count)
+            APPEND(exporters, *file);
+    EACH (exporter, exporters)
+        EACH (unit, reach_of(*exporter)->units)
+            require_library_above_macros(*unit);
+    EACH (file, files) {
+        if (!(*file)->wanted)
+            continue;
+        if (is_host_file(*file))
+            note_included_kernels(*file, header);
+        note_late_blocks(*file, header, needed, exporters);
+    }
 }
 
 struct tally declare_kernels(file_list files, struct file *header) {
@@ -187,6 +306,7 @@ struct tally declare_kernels(file_list files, struct file *header) {
             tally.left += problem != NULL;
             tally.done += !declared_in && !problem;
         }
+    tend_includers(files, header, needed);
     add_needed_lines(&includes, needed, header);
     if (tally.done)
         extend_header(header,

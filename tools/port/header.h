@@ -1,4 +1,4 @@
-/* --header: declares the kernels in a header that C can include, and exports them from their .cu files.
+/* --header: declares the kernels in a header that C can include, and exports them from their files.
  * It only ever adds lines, so a header that the user has edited keeps those edits. */
 #pragma once
 #include "file.h"

@@ -88,6 +88,11 @@ static bool has_risky_macro(struct file *file) {
     return file->has_risky_macro;
 }
 
+void require_library_above_macros(struct file *file) {
+    if (has_risky_macro(file))
+        require_library(file);
+}
+
 /* Where the directives that open the file end, or where they could first define a risky macro. */
 static const struct token *end_of_preamble(const struct file *file) {
     const struct token *end = file->tokens.items + 1;
@@ -162,7 +167,7 @@ static const char *include_header(struct file *file, const struct file *header) 
 
 void add_includes(struct file *file, const struct file *header) {
     /* A header that hides its launches may also be read by a compiler that has no CUDA include path. */
-    bool surely_cuda = file->is_cuda;
+    bool surely_cuda = file->is_cuda || file->exports.count;
     const struct token *first = NULL;
     EACH (launch, file->launches) {
         first = first || launch->obstacle ? first : launch->open;

@@ -21,3 +21,6 @@ bool includes_library(struct file *file, const struct token *before); /* also th
 void mark_fragments(const struct file *file); /* the files that it includes in a namespace or a function */
 void require_library(struct file *file);      /* of a fragment, or else of those that include it */
 void add_includes(struct file *file, const struct file *header);
+
+/* A file that this one includes is about to include the library, which this one's macros must not rewrite. */
+void require_library_above_macros(struct file *file);

@@ -107,6 +107,7 @@ static struct scope *open_scope(struct scope *outer, const struct token *brace, 
     }
     if (function && !outer->function && function->name >= head.first && !function->body.first) {
         function->body = (struct range){brace, skip(brace)};
+        outer->file->has_host_function |= !scope->device;
         if (function->kind == DEFINES_KERNEL) {
             symbol_of(function->name)->ambiguous |= symbol_of(function->name)->has_body;
             symbol_of(function->name)->has_body = true;
