@@ -11,8 +11,8 @@ function(add_script name script)
   add_test(NAME port.${name} COMMAND sh "${here}/${script}" ${port} "${CMAKE_CURRENT_BINARY_DIR}/scratch/${name}" ${ARGN})
 endfunction()
 
-foreach(case IN ITEMS aligned by_hand c_types calls declared handled header header_left included included_left
-                     includes layout left own_macro walkthrough)
+foreach(case IN ITEMS aligned by_hand c_types calls declared dim3 handled header header_left included
+                     included_left includes layout left own_macro walkthrough)
   add_script(${case} run_case.sh "${here}/cases/${case}.case")
 endforeach()
 add_script(bytes bytes.sh)

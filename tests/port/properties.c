@@ -126,6 +126,16 @@ TEST(layout_changes_nothing) {
         check_sample(seed);
 }
 
+TEST(a_dim3_is_followed_through_any_depth_of_statements) {
+    struct text text = {0};
+    add(&text, "void f() { dim3 grid; ");
+    for (int i = 0; i < 100000; i++)
+        add(&text, "do ");
+    add(&text, "k<<<grid, 1>>>(); }");
+    CHECK_EQUAL(port_text(text.bytes, true).launches.done, 1);
+    pool_release();
+}
+
 TEST(launches_nest) {
     struct text text = {0};
     add(&text, "void f() {");

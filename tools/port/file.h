@@ -30,6 +30,7 @@ struct file {
     LIST(const struct definition *) kernels; /* those with a body */
     LIST(struct launch) launches;
     LIST(struct export_line) exports;
+    LIST(struct site) dim3_uses; /* Each names a type that is or holds a dim3. */
     LIST(struct edit) edits;
 };
 

@@ -121,6 +121,8 @@ static struct scope *open_scope(struct scope *outer, const struct token *brace, 
 static struct definition *read_name(const struct scope *scope, const struct token *name,
                                     bool in_parentheses) {
     struct symbol *symbol = symbol_of(name);
+    if (symbol->is_dim3 || symbol->holds_dim3)
+        APPEND(scope->file->dim3_uses, (struct site){name, scope});
     if (name[1].kind == OPEN_ROUND) {
         read_library_macro(scope->file, name);
         symbol->ambiguous |= scope->is_class;

@@ -1,5 +1,6 @@
 #include "project.h"
 #include "align.h"
+#include "dim3.h"
 #include "disk.h"
 #include "includes.h"
 #include "judge.h"
@@ -118,6 +119,8 @@ static void read_files(struct project *project) {
             if ((*directive)->included)
                 follow_include(project, file, *directive);
     }
+    if (project->header)
+        find_dim3_types(project->files);
     EACH (file, project->files)
         outline(*file);
     EACH (file, project->files)
@@ -136,8 +139,10 @@ bool port(struct project *project) {
                 require_library(*file);
         }
     }
-    if (project->header)
+    if (project->header) {
         project->kernels = declare_kernels(project->files, project->header);
+        note_dim3_uses(project->files);
+    }
     EACH (file, project->files) {
         add_includes(*file, project->header);
         rewrite_launches(*file);

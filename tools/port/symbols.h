@@ -14,7 +14,9 @@ struct symbol {
     unsigned names_offered;                /* for kernels of this name that are left out of the header */
     unsigned char traits, traits_known, misfit;
     bool is_keyword, is_macro, is_empty_macro, is_kernel, has_body, misfit_known, exported, fit_to_declare;
-    bool ambiguous; /* it may stand for something else than one kernel */
+    bool ambiguous;  /* it may stand for something else than one kernel */
+    bool is_dim3;    /* It is dim3 or an alias of it. Only --header sets this. */
+    bool holds_dim3; /* It is a struct of the toolkit with dim3 members. Only --header sets this. */
     char text[];
 };
 
