@@ -42,6 +42,16 @@ def large(ours):
         for i in range(200))
 
 
+def plain(ours):
+    """120 ordinary kernels of one loop, each launched from a function of its own."""
+    return "#include <cuda_launch.h>\n" * ours + "".join(
+        f"__global__ void k{i}(int n, float a, const float *x, float *y) {{\n"
+        f"    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) y[i] += a * x[i] + {i};\n}}\n"
+        f"void run{i}(int n, float a, const float *x, float *y) {{\n"
+        + launch(ours, f"k{i}", "(n + 255) / 256, 256", "n, a, x, y") + "}\n"
+        for i in range(120))
+
+
 def build(level, *arguments):
     """Returns the processor time, in seconds."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
@@ -84,5 +94,6 @@ if __name__ == "__main__":
         os.chdir(scratch)
         for level in ("-O2", "-O3"):
             compare_times(level, "a small file", small, 9)
+            compare_times(level, "120 plain launches", plain, 5)
             compare_times(level, "200 launches", large, 3)
             compare_sizes(level)

@@ -356,7 +356,8 @@ static cudaError_t record(cudaEvent_t event, cudaStream_t stream) {
     if (check_legacy(stream) != cudaSuccess)
         return cudaErrorStreamCaptureImplicit;
     event->time = standin_launches();
-    event->ticket = front_of(stream);
+    stream->last = front_of(stream);
+    event->ticket = stream->last;
     event->place = capture_at(&stream->place) ? stream->place : (struct place){0};
     return status_of(stream) == cudaStreamCaptureStatusInvalidated ? cudaErrorStreamCaptureInvalidated
                                                                    : cudaSuccess;
