@@ -19,7 +19,7 @@ function(batch_flags result source_dir)
 
   list(APPEND flags "-Wl,--undefined=__wrap_cudaGetLastError")
 
-  file(READ "${source_dir}/core/compiler.h" compiler)
+  file(READ "${source_dir}/core/base/compiler.h" compiler)
   string(REGEX MATCH "cuda_launch_v1_abi[0-9]+_" prefix "${compiler}")
   foreach(variable IN ITEMS batch_process batch_thread binds open_step)
     list(APPEND flags "-Wl,--export-dynamic-symbol=${prefix}${variable}")

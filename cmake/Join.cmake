@@ -4,8 +4,9 @@
 #     cmake -DCHECK=ON -P cmake/Join.cmake    fails if one is stale
 #
 # A part takes the place of the first line that includes it. Later includes of it are dropped, and so are those of
-# another folder's parts, which come from that folder's own header. The exceptions are core/preprocessor.h and
-# core/warnings.h: the host build of inline kernels needs them, and cannot include cuda_launch.h.
+# another folder's parts, which come from that folder's own header. There are two exceptions. A part of common/ goes
+# into each header that includes it, under a guard. And the host build of inline kernels, which cannot include
+# cuda_launch.h, gets its own copy of core/base/preprocessor.h and core/base/warnings.h.
 #
 # Device code for NVRTC is a file of its own, and takes the place of `"" /* quote FOLDER/NAME.cuh */` as a string.
 cmake_minimum_required(VERSION 3.25)
@@ -38,8 +39,8 @@ function(expand file folder)
     set(title "\n/* ======== ${file}:${CMAKE_MATCH_1}")
     string(REPLACE "${CMAKE_MATCH_0}" "\n" rest "${rest}")
   endif()
-  while(rest MATCHES "\n#include \"([a-z]+)/([a-z_]+\\.h)\"")
-    set(part "${CMAKE_MATCH_1}/${CMAKE_MATCH_2}")
+  while(rest MATCHES "\n#include \"([a-z]+/[a-z_/]+\\.h)\"")
+    set(part "${CMAKE_MATCH_1}")
     string(FIND "${rest}" "${CMAKE_MATCH_0}" start)
     string(LENGTH "${CMAKE_MATCH_0}" length)
     math(EXPR end "${start} + ${length}")
@@ -49,14 +50,34 @@ function(expand file folder)
       string(APPEND joined "${title}${before}\n")
       set(title "")
     endif()
-    if((part MATCHES "^${folder}/" OR "${folder} ${part}" MATCHES "^inline core/(preprocessor|warnings)")
-       AND NOT part IN_LIST seen)
-      list(APPEND seen "${part}")
+    if(part IN_LIST seen)
+      continue()
+    endif()
+    list(APPEND seen "${part}")
+    if(part MATCHES "^common/")
+      string(MAKE_C_IDENTIFIER "CULI_${part}" guard)
+      string(TOUPPER "${guard}" guard)
+      string(APPEND joined "\n#ifndef ${guard}\n#define ${guard}\n")
+      expand("${part}" "${folder}")
+      string(APPEND joined "\n#endif /* ${guard} */\n")
+    elseif(part MATCHES "^${folder}/" OR "${folder} ${part}" MATCHES "^inline core/base/(preprocessor|warnings)")
       expand("${part}" "${folder}")
     endif()
   endwhile()
   set(joined "${joined}${title}${rest}" PARENT_SCOPE)
   set(seen "${seen}" PARENT_SCOPE)
+endfunction()
+
+# number_line_marker(VARIABLE) completes the line marker of core/base/workarounds.h, if the text in VARIABLE has it.
+function(number_line_marker variable)
+  set(marker "1 /* the join writes the next line's number here */")
+  string(FIND "${${variable}}" "${marker}" at)
+  string(SUBSTRING "${${variable}}" 0 ${at} before)
+  string(REGEX REPLACE "[^\n]+" "" line_ends "${before}")
+  string(LENGTH "${line_ends}" lines)
+  math(EXPR next "${lines} + 2")
+  string(REPLACE "${marker}" "${next}" numbered "${${variable}}")
+  set(${variable} "${numbered}" PARENT_SCOPE)
 endfunction()
 
 # renew(FILE TEXT) gives include/FILE that text, or with CHECK fails unless it has it.
@@ -75,12 +96,18 @@ function(renew file text)
   endif()
 endfunction()
 
+file(READ "${root}/src/core/api.h" api)
+string(REGEX MATCH "#define CUDA_LAUNCH_VERSION ([0-9]+)" version_line "${api}")
+set(version "${CMAKE_MATCH_1}")
+
 foreach(folder IN ITEMS core batch module inline)
   string(REPLACE "_core" "" header "cuda_launch_${folder}.h")
   set(joined "/* Generated from src/ by `cmake -P cmake/Join.cmake`. Edit the parts there, not this file. */\n\n")
   set(seen "")
   expand("${header}" "${folder}")
   string(REGEX REPLACE "\n\n\n+" "\n\n" joined "${joined}")
+  string(REPLACE "0 /* the join writes the version here */" "${version}" joined "${joined}")
+  number_line_marker(joined)
   renew("${header}" "${joined}")
 endforeach()
 

@@ -27,14 +27,17 @@
  * To define first:  CUDA_LAUNCH_ON_ERROR(status, message), to choose what a failure does
  *                   CUDA_LAUNCH_NO_SHORT_NAMES, to have only CUDA_LAUNCH_DECLARE, CUDA_LAUNCH_KERNEL and
  *                   CUDA_LAUNCH_REQUIRE for CUDA_KERNEL, CUDA_LAUNCH and CUDA_REQUIRE
- *                   CUDA_LAUNCH_NO_IMPLEMENTATION, so that .cu files compile sooner, and then
+ *                   CUDA_LAUNCH_NO_IMPLEMENTATION, so that files compile sooner and are smaller, and then
  *                   CUDA_LAUNCH_IMPLEMENTATION in one file of each executable or shared library
  *
- * CUDA_LAUNCH_VERSION is the version. The environment may set CUDA_LAUNCH_DEBUG, CUDA_LAUNCH_TRACE and
- * CUDA_LAUNCH_PROFILE. Needs C99 or C++11, and cudart 12.0 or later. A name that starts with `culi` or
- * `CULI`, or holds `impl` or `v1`, is private.
- */
-#ifdef __CUDACC_RTC__ /* a module's source came here by a path; this name gives it the device's version */
+ * The environment may set CUDA_LAUNCH_DEBUG, CUDA_LAUNCH_TRACE and CUDA_LAUNCH_PROFILE. The header needs C99
+ * or C++11, and cudart 12.0 or later. A name that starts with `culi` or `CULI`, or holds `impl` or `v1`, is
+ * private.
+ *
+ * The public names come next, each with its contract. An overview of a launch follows them, and then the
+ * machinery. */
+#ifdef __CUDACC_RTC__ /* NVRTC found this file by a path; under its bare name, it has a version for the \
+                         device */
 #include <cuda_launch.h>
 #endif
 
@@ -45,52 +48,57 @@ extern "C++" { /* undoes an includer's extern "C" */
 #ifndef CUDA_LAUNCH_H
 #define CUDA_LAUNCH_H
 
-/* ======== core/api.h: The public names. */
+/* ======== core/api.h: The public names, each with its contract. */
 
-/* major * 10000 + minor * 100 + patch. CMake reads the project's version from this line. */
+/* The version is major * 10000 + minor * 100 + patch. CMake reads the project's version from this line. */
 #define CUDA_LAUNCH_VERSION 400
 
 /* CUDA_KERNEL(name, parameters...), at global scope, declares a kernel to C, C++ and CUDA. It takes up to 64
  * named parameters, as in a prototype, with `*x` in place of `x[]`. */
 #define CUDA_LAUNCH_DECLARE(...) CULI_DECLARE(__VA_ARGS__)
 
-/* In one .cu file, these bind the declaration to a __global__ function with the same signature. */
+/* In one .cu file, these tie the declaration to a __global__ function with the same signature. */
 #define CUDA_KERNEL_EXPORT(name) CULI_EXPORT(name, name)
 #define CUDA_KERNEL_EXPORT_AS(name, ...) CULI_EXPORT(name, __VA_ARGS__)
 
 /* CUDA_KERNEL_TYPE(type, parameters...), at global scope, defines a type whose values are kernels of that
- * signature. CUDA_KERNEL_REF(type, name) initialises one with a declared kernel. To use it, put it in
- * parentheses where a kernel's name would stand. */
+ * signature. CUDA_KERNEL_REF(type, name) initialises such a value with a declared kernel. To use the value,
+ * put it in parentheses where a kernel's name would stand. */
 #define CUDA_KERNEL_TYPE(...) \
-    CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_TYPE_NONE, CULI_TYPE_SOME)(__VA_ARGS__)
+    CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_DEFINE_TYPE_VOID, CULI_DEFINE_TYPE)(__VA_ARGS__)
 #define CUDA_KERNEL_REF(type, name) CULI_REF(type, name)
 
-/* The `const void *` that cudaFuncSetAttribute and the occupancy calls take. */
-#define CUDA_KERNEL_HANDLE(name) (CULI_KERNEL(name).exported->handle)
+/* CUDA_KERNEL_HANDLE(name) is the `const void *` that cudaFuncSetAttribute and the occupancy calls take. */
+#define CUDA_KERNEL_HANDLE(name) culi_handle_of(CULI_KERNEL(name))
 
-/* The same three steps for a __constant__ or __device__ variable, for cudaMemcpyToSymbol and its kin. */
+/* A __constant__ or __device__ variable is declared and exported in the same way. Its handle is what
+ * cudaMemcpyToSymbol and its kin take. */
 #define CUDA_SYMBOL(name) CULI_EXTERN const void *CULI_SYMBOL(name)(void)
 #define CUDA_SYMBOL_EXPORT(name) CULI_EXPORT_SYMBOL(name)
-#define CUDA_SYMBOL_HANDLE(name) culi_symbol(CULI_SYMBOL(name)())
+#define CUDA_SYMBOL_HANDLE(name) culi_note_symbol(CULI_SYMBOL(name)())
 
-/* CUDA_LAUNCH_TRY(kernel, config, arguments...) launches, and returns a cudaError_t; after a failure,
+/* CUDA_LAUNCH_TRY(kernel, config, arguments...) launches, and returns a cudaError_t. After a failure,
  * cuda_launch_last_message() has the text. `config` is (grid, block[, shared[, stream]]) or a
- * cuda_launch_config. In a .cu file, a `kernel` that is undeclared or in parentheses is whatever chevrons
- * would take, such as a kernel pointer, an overloaded name or a template whose arguments are deduced. */
+ * cuda_launch_config. In a .cu file, `kernel` may be whatever chevrons take, such as a kernel pointer, an
+ * overloaded name or a template whose arguments are deduced. */
 #define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK((__VA_ARGS__), kernel))
 
-/* Or gcc would list each macro on the way to an error. Any earlier, it would not warn of an ignored TRY. */
+/* gcc calls the rest a system header. Otherwise it would print three lines for each of our macros on the way
+ * to a user's mistake. CUDA_LAUNCH_TRY stands before this point, so that gcc still warns if its result is
+ * ignored. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && __INCLUDE_LEVEL__ > 0
 #pragma GCC system_header
 #endif
 
-/* CUDA_LAUNCH is the same as a statement, which hands a failure to CUDA_LAUNCH_ON_ERROR. */
+/* CUDA_LAUNCH(kernel, config, arguments...) is a statement that launches in the same way, and hands a failure
+ * to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK((__VA_ARGS__), kernel))
 
 /* CUDA_REQUIRE(call) makes a call that returns cudaError_t, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 
-/* The same three by their short names: spelled out, since Clang's errors show each macro on the way. */
+/* These are the short names of three macros above. They repeat those definitions, since each further level of
+ * macros would make Clang's errors three lines longer. */
 #ifndef CUDA_LAUNCH_NO_SHORT_NAMES
 #define CUDA_KERNEL(...) CULI_DECLARE(__VA_ARGS__)
 #define CUDA_LAUNCH(kernel, ...)                                          \
@@ -101,9 +109,9 @@ extern "C++" { /* undoes an includer's extern "C" */
 #define CUDA_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 #endif
 
-/* What a failure does: by default, print and exit. Your own definition is expanded at the failing line, so it
- * may throw, croak, goto or return; if it completes, the program goes on. It may not use break, continue or
- * these macros. `message` lasts until this thread's next failure. */
+/* By default, a failure prints its message and exits. Your own definition is expanded at the failing line, so
+ * it may throw, croak, goto or return. If it completes, the program goes on. It may not use break, continue
+ * or these macros. `message` lasts until this thread's next failure. */
 #ifndef CUDA_LAUNCH_ON_ERROR
 #define CUDA_LAUNCH_ON_ERROR(status, message) culi_exit(status, message)
 #endif
@@ -112,171 +120,21 @@ extern "C++" { /* undoes an includer's extern "C" */
  * UINT_MAX, which no launch accepts. */
 #define CUDA_DIM3(...) CULI_DIM3(__VA_ARGS__)
 
-/* CUDA_GRID_FOR(nx[, ny[, nz]]), as the grid: enough blocks for that many threads; for none, no launch.
- * CUDA_BLOCK_AUTO, as the block beside it: a size chosen by occupancy. */
+/* As the grid, CUDA_GRID_FOR(nx[, ny[, nz]]) gives enough blocks for that many threads. If a count is 0,
+ * nothing is launched. As the block beside it, CUDA_BLOCK_AUTO gives the size that keeps most threads on the
+ * device. */
 #define CUDA_GRID_FOR(...) CULI_GRID_FOR(__VA_ARGS__)
 #define CUDA_BLOCK_AUTO culi_block_auto()
 
 /* CUDA_LAUNCH_CONFIG(grid, block[, shared[, stream]]) is a cuda_launch_config, whose other fields you set. */
 #define CUDA_LAUNCH_CONFIG(...) CULI_WHOLE_CONFIG(CULI_CONFIG(__VA_ARGS__))
 
-/* ======== core/compiler.h: What differs between compilers: attributes, visibility and linking. */
+/* const char *cuda_launch_last_message(void) returns the text of this thread's last failure, or "". */
 
-/* Raised with each change of a record, so that objects of two releases cannot be mixed by mistake. Users'
- * version scripts match `cuda_launch_v1_*`, which therefore stays. */
-#define CULI_VERSIONED(name) cuda_launch_v1_abi4_##name
-#define CULI_LAYOUT "abi4"
-
-#if defined(__GNUC__) || defined(__clang__)
-#define CULI_ATTRIBUTES(...) __attribute__((__VA_ARGS__))
-#define CULI_EXTENSION __extension__
-#else
-#define CULI_ATTRIBUTES(...)
-#define CULI_EXTENSION
-#endif
-#define CULI_MUST_USE CULI_ATTRIBUTES(warn_unused_result)
-#define CULI_HIDDEN CULI_ATTRIBUTES(visibility("hidden"))
-#define CULI_PRINTF(format_at, values_at) CULI_ATTRIBUTES(format(printf, format_at, values_at))
-
-/* A function of which each source file has its own, as it must if it reads stream 0. */
-#define CULI_STATIC static inline CULI_ATTRIBUTES(unused)
-
-/* Any other. In C++, the linker leaves one copy in each executable or shared library. */
-#ifdef __cplusplus
-#define CULI_FUNCTION inline CULI_HIDDEN CULI_ATTRIBUTES(abi_tag(CULI_LAYOUT))
-#else
-#define CULI_FUNCTION CULI_STATIC
-#endif
-
-/* For what every launch calls. Inlined, it would save nanoseconds and multiply the time of compiling. */
-#if !defined(__GNUC__) || !defined(__OPTIMIZE__)
-#define CULI_NOT_INLINED inline
-#elif defined(__clang__)
-#define CULI_NOT_INLINED __attribute__((unused, noinline))
-#else
-#define CULI_NOT_INLINED __attribute__((unused, noinline, noclone))
-#endif
-#define CULI_OUT_OF_LINE static CULI_NOT_INLINED
-
-/* For all that is off an ordinary launch's path. Optimising it would take longer than compiling the rest of a
- * small file. It may not call fgets or fread, whose fortified forms warn unless they are optimised. Its order
- * is left free, or data could land in the code section, after the assembly in which nvcc holds the kernels.
- */
-#if defined(__clang__)
-#define CULI_COLD CULI_FUNCTION __attribute__((noinline, minsize))
-#elif defined(__GNUC__) && defined(__OPTIMIZE__)
-#define CULI_COLD CULI_FUNCTION __attribute__((optimize("O0", "toplevel-reorder")))
-#else
-#define CULI_COLD CULI_FUNCTION
-#endif
-
-#ifdef CULI_CHECK_INVARIANTS /* as this project's own tests do */
-#define CULI_INVARIANT(holds) \
-    ((holds) ? (void)0 : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #holds), abort()))
-#else
-#define CULI_INVARIANT(holds) (void)0
-#endif
-
-/* An export is visible outside its library, and no other library's export of that name can replace it. */
-#if defined(__GNUC__) && defined(__ELF__)
-#define CULI_PROTECTED __attribute__((visibility("protected")))
-#else
-#define CULI_PROTECTED
-#endif
-
-/* nvcc 12 exports the variables of an unnamed namespace, in a way that keeps a plug-in from being unloaded.
- */
-#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ < 13
-#define CULI_LOCAL CULI_HIDDEN
-#else
-#define CULI_LOCAL
-#endif
-
-/* cudart knows a kernel by a host symbol's address, and the dynamic linker may swap in another library's
- * symbol of that name. nvcc 13 hides such symbols. Elsewhere only the assembler can, once they exist. */
-#if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
-#define CULI_HIDE(address)
-#elif defined(__aarch64__) && defined(__clang__)
-#define CULI_HIDE(address) __asm__(".hidden %c0" : : "S"(address))
-#elif defined(__aarch64__) /* a managed variable is no symbol but a register, which has two names */
-#define CULI_HIDE(address) __asm__(".ifc \"%w0\",\"%x0\"\n.hidden %x0\n.endif" : : "Sr"(address))
-#elif !defined(__x86_64__)
-#define CULI_HIDE(address)
-#elif defined(__clang__)
-#define CULI_HIDE(address) __asm__(".hidden %c0" : : "s"(address))
-#else /* likewise, but here it is the register that prints the same either way */
-#define CULI_HIDE(address) __asm__(".ifnc \"%p0\",\"%0\"\n.hidden %p0\n.endif" : : "X"(address))
-#endif
-#if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__) /* otherwise a variable's symbol is local */
-#define CULI_HIDE_VARIABLE CULI_HIDE
-#else
-#define CULI_HIDE_VARIABLE(address)
-#endif
-
-#ifdef __cplusplus
-#define CULI_EXTERN extern "C"
-#define CULI_C_LINKAGE extern "C"
-#else
-#define CULI_EXTERN extern
-#define CULI_C_LINKAGE
-#endif
-
-/* A function that any file may call, whether or not it has compiled the function's body. Of the files that
- * have, the linker keeps one's copy in each executable or shared library. */
-#define CULI_DECLARED CULI_EXTERN CULI_HIDDEN
-#define CULI_ONE_DEFINITION CULI_ATTRIBUTES(weak, visibility("hidden"))
-#define CULI_DEFINED CULI_C_LINKAGE CULI_ONE_DEFINITION
-
-/* These define a zeroed variable, whichever files define it. Of the first, each executable or shared library
- * has one. The second they have in common, unless the dynamic linker is told to keep them apart. */
-#if defined(_MSC_VER) && defined(__cplusplus)
-#define CULI_ONE_COPY(variable) extern "C" __declspec(selectany) variable = {}
-#define CULI_SHARED_COPY CULI_ONE_COPY
-#elif defined(_MSC_VER)
-#define CULI_ONE_COPY(variable) __declspec(selectany) variable = {0}
-#define CULI_SHARED_COPY CULI_ONE_COPY
-#else
-#define CULI_WEAK(seen, variable)                      \
-    extern __attribute__((visibility(seen))) variable; \
-    __attribute__((weak)) variable
-#define CULI_ONE_COPY(variable) CULI_WEAK("hidden", variable)
-#define CULI_SHARED_COPY(variable) CULI_WEAK("default", variable)
-#endif
-
-#if defined(__TINYC__) /* has no thread-local storage: one thread only */
-#define CULI_PER_THREAD
-#elif defined(_MSC_VER)
-#define CULI_PER_THREAD __declspec(thread)
-#else
-#define CULI_PER_THREAD __thread
-#endif
-
-/* The same for a thread's variable; `seen` is hidden or default. A weak one would take its space once for
- * each file, from every thread's stack, and C has no other way to say COMDAT. */
-#if defined(__GNUC__) && defined(__ELF__) && !defined(__CUDA_ARCH__)
-#define CULI_THREAD_COPY(seen, type, name, bytes)                     \
-    __asm__(CULI_COMDAT(seen, name, bytes));                          \
-    extern char culi_is_large_enough[sizeof(type) <= bytes ? 1 : -1]; \
-    CULI_EXTERN __attribute__((visibility(#seen))) __thread type name
-#define CULI_COMDAT(seen, name, bytes)                                                                \
-    ".ifndef " #name "\n.pushsection .tbss." #name ",\"awTG\",%nobits," #name ",comdat\n"             \
-    ".ifc " #seen ",hidden\n.hidden " #name "\n.endif\n.weak " #name "\n.size " #name "," #bytes "\n" \
-    ".balign 8\n" #name ": .zero " #bytes "\n.popsection\n.endif"
-#else
-#define CULI_THREAD_COPY(seen, type, name, bytes) CULI_ONE_COPY(CULI_PER_THREAD type name)
-#endif
-
-/* nvcc's kernels are assembly with a local label, which gcc's -flto may part from the code that names it.
- * Only -flto puts two files' assembly together, so the assembler can tell when to make the label global. */
-#if defined(__GNUC__) && !defined(__clang__) && defined(__ELF__) && !defined(__CUDA_ARCH__)
-#ifdef __NVCC__
-__asm__(".set .Lculi_kernels, 1");
-#endif
-__asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden fatbinData\n.endif\n.endif\n"
-        ".set .Lculi_file, 1");
-#endif
-
-/* ======== core/toolkit.h: The C library and the toolkit, made fit for C. */
+/* ======== core/base/toolkit.h: The headers of the C library and of the toolkit.
+ *
+ * Few are included, so that few names are taken from the program. A C file may have a global called `time` or
+ * `index`. */
 
 #ifdef __cplusplus
 #include <type_traits>
@@ -294,8 +152,9 @@ __asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden f
 #include <stdlib.h>
 #include <string.h>
 
-/* To a compiler that they do not know, glibc defines __attribute__ away and the toolkit drops its types'
- * alignment. Either would change a struct's layout in silence. */
+/* glibc and the toolkit do not know tcc. The first defines __attribute__ away for it, and the second drops
+ * the alignment of types such as float4. Either would change a struct's layout in silence. The test is
+ * compilers.tcc. */
 #ifdef __TINYC__
 #undef __attribute__
 #define __align__(n) __attribute__((aligned(n)))
@@ -326,43 +185,17 @@ typedef char culi_include_this_before_the_toolkit[__alignof__(float4) == 16 ? 1 
 #error "cuda_launch.h needs the standard preprocessor: add /Zc:preprocessor"
 #endif
 
-#define CULI_MAX_BYTES (CUDART_VERSION < 12010 ? 4096 : 32764) /* of a kernel's parameters */
+/* The toolkit allows a kernel's parameters this many bytes. */
+#define CULI_MAX_BYTES (CUDART_VERSION < 12010 ? 4096 : 32764)
 
-/* Each source file decides what stream 0 means, so 0 never leaves the file as 0. */
+/* This is what stream 0 means in the file that is being compiled. */
 #ifdef __CUDART_API_PER_THREAD_DEFAULT_STREAM
 #define CULI_DEFAULT_STREAM cudaStreamPerThread
 #else
 #define CULI_DEFAULT_STREAM cudaStreamLegacy
 #endif
 
-/* The toolkit defines the 16-bit floats for C++ alone. C gets their names and their layout. `(__half){1.5f}`
- * would make the bits 1, so only `{.bits = ...}` may initialise one. */
-#ifdef __cplusplus
-#define CULI_HALF(name, bits_type) struct name
-#elif defined(__clang__) || defined(__TINYC__)
-#define CULI_HALF(name, bits_type)                                \
-    typedef struct name {                                         \
-        __extension__ struct { /* an empty one takes no number */ \
-        } use_cuda_launch_to_half;                                \
-        bits_type bits;                                           \
-    } name
-#else
-#ifdef __GNUC__
-#pragma GCC diagnostic error "-Wdesignated-init"
-#endif
-#define CULI_HALF(name, bits_type)                         \
-    typedef struct CULI_ATTRIBUTES(designated_init) name { \
-        bits_type bits;                                    \
-    } name
-#endif
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
-CULI_HALF(__half, uint16_t);
-CULI_HALF(__half2, uint32_t);
-CULI_HALF(__nv_bfloat16, uint16_t);
-CULI_HALF(__nv_bfloat162, uint32_t);
-/* NOLINTEND(bugprone-reserved-identifier) */
-
-/* All that a launch can say. Zero means default. */
+/* A config has all that a launch can say, beside its kernel and its arguments. Zero means the default. */
 typedef struct cuda_launch_config {
     dim3 grid, block; /* zero where CUDA_GRID_FOR or CUDA_BLOCK_AUTO leaves them to the launch */
     size_t shared;    /* bytes of dynamic shared memory, up to the device's limit */
@@ -374,87 +207,377 @@ typedef struct cuda_launch_config {
     const cudaLaunchAttribute *attributes; /* up to 16 more, passed on as they are */
     unsigned attribute_count;
 
-    unsigned impl_form;     /* enum culi_form */
-    double impl_numbers[3]; /* CUDA_GRID_FOR's counts, or the number that did not fit */
+    unsigned impl_form;     /* private: flags of enum culi_form */
+    double impl_numbers[3]; /* private: CUDA_GRID_FOR's counts, or the number that did not fit */
 } cuda_launch_config;
 
-/* ======== core/records.h: The records that pass from one source file to another. To change one, raise compiler.h's number. */
+/* ======== core/overview.h: How a launch works.
+ *
+ * C cannot name a kernel: its address means something only in its own .cu file, and only to the copy of
+ * cudart that is linked with that file. So the .cu file publishes the kernel, together with a function that
+ * launches it. The host file converts the arguments, and calls that function. The rest of this header uses
+ * these words:
+ *
+ *     binary      An executable or a shared library. Each may have its own cudart.
+ *     owner       What has a kernel: a .cu file, or a module.
+ *     export      The record in which an owner publishes a kernel.
+ *     signature   The sizes and types of a kernel's parameters, as one source file sees them.
+ *     layout      A sample of a struct parameter, from which two files can tell that they disagree about it.
+ *     item        One of the up to four values in a launch's parentheses: grid, block, shared, stream.
+ *     command     One launch as the caller asks for it: its line, kernel, config and arguments.
+ *     plan        A command on its way to cudart, with its config as far as that has been resolved.
+ *     entry       A function that the macros call, and that CUDA_LAUNCH_NO_IMPLEMENTATION leaves to one file.
+ *
+ * A launch goes through three folders, which stand on a fourth, base/:
+ *
+ *     declaring/   The macros check the launch at compile time, and pack it into a command. This is all that
+ * a C file compiles for it. launching/   The owner's code compares the two signatures, resolves the config
+ * into cudart's, and calls cudaLaunchKernelExC. An ordinary launch makes no other call, and takes no lock.
+ *     reporting/   Only after a failure, the device and the kernel are asked for its cause, and a message is
+ * written.
+ *
+ * These always hold:
+ *
+ * - A command's stream is never 0, since each source file has its own idea of what that means.
+ * - A launch is judged by cudart's answer to it. One that succeeds leaves an older error as it was.
+ * - A failure leaves a message about its own status with the caller's thread, in the caller's binary.
+ * - A macro expands only to keywords, to CUDA's names and to names with our prefix, so that no macro of the
+ * program's can change it. */
 
-/* Where something was asked for, and what a message calls it. A plain function has no file. */
-struct culi_site {
-    const char *file;
-    size_t line;
-    const char *name;
+/* ======== core/base/compiler.h: How the library's functions and variables are defined, so that any number of files can include them.
+ *
+ * By default, each file compiles the functions that it uses. In C they are static. In C++ they are inline, so
+ * the linker keeps one copy in each binary. A variable is weak, and the linker keeps one of those too.
+ *
+ * Under CUDA_LAUNCH_NO_IMPLEMENTATION, a file only declares the entries, which are the functions that the
+ * macros call. All the other functions are then unused, and are not compiled. The file that has
+ * CUDA_LAUNCH_IMPLEMENTATION defines the entries for its whole binary. */
+
+/* The number is raised with each change of a record, so that objects of two releases cannot be mixed by
+ * mistake. Users' version scripts match `cuda_launch_v1_*`, which therefore stays. */
+#define CULI_VERSIONED(name) cuda_launch_v1_abi4_##name
+#define CULI_ABI_TAG "abi4"
+
+#if defined(__GNUC__) || defined(__clang__)
+#define CULI_ATTRIBUTES(...) __attribute__((__VA_ARGS__))
+#define CULI_EXTENSION __extension__
+#else
+#define CULI_ATTRIBUTES(...)
+#define CULI_EXTENSION
+#endif
+#define CULI_MUST_USE CULI_ATTRIBUTES(__warn_unused_result__)
+#define CULI_PRINTF(format_at, values_at) CULI_ATTRIBUTES(__format__(__printf__, format_at, values_at))
+
+/* A hidden symbol stays inside its binary. A protected one is visible outside, and no other library's symbol
+ * of that name can replace it. */
+#define CULI_HIDDEN CULI_ATTRIBUTES(__visibility__("hidden"))
+#if defined(__GNUC__) && defined(__ELF__)
+#define CULI_PROTECTED __attribute__((__visibility__("protected")))
+#else
+#define CULI_PROTECTED
+#endif
+
+#ifdef __cplusplus
+#define CULI_EXTERN extern "C"
+#define CULI_C_LINKAGE extern "C"
+#else
+#define CULI_EXTERN extern
+#define CULI_C_LINKAGE
+#endif
+
+/* ---- Functions ---- */
+
+/* Each source file has its own copy of a CULI_STATIC function, as it must if the function reads stream 0. */
+#define CULI_STATIC static inline CULI_ATTRIBUTES(__unused__)
+
+#ifdef __cplusplus
+#define CULI_FUNCTION inline CULI_HIDDEN CULI_ATTRIBUTES(__abi_tag__(CULI_ABI_TAG))
+#else
+#define CULI_FUNCTION CULI_STATIC
+#endif
+
+/* Every launch calls the functions that have these. Inlined, they would save nanoseconds and multiply the
+ * time of compiling. */
+#if !defined(__GNUC__) || !defined(__OPTIMIZE__)
+#define CULI_NOT_INLINED inline
+#elif defined(__clang__)
+#define CULI_NOT_INLINED __attribute__((__unused__, __noinline__))
+#else
+#define CULI_NOT_INLINED __attribute__((__unused__, __noinline__, __noclone__))
+#endif
+#define CULI_OUT_OF_LINE static CULI_NOT_INLINED
+
+/* Several files of one binary may have such a definition, as each of its static libraries may bring one. */
+#define CULI_ONE_DEFINITION CULI_ATTRIBUTES(__weak__, __visibility__("hidden"))
+
+/* These declare and define a function of which a binary has one copy, however many of its files define it. */
+#define CULI_DECLARED_ONCE CULI_EXTERN CULI_HIDDEN
+#define CULI_DEFINED_ONCE CULI_C_LINKAGE CULI_ONE_DEFINITION
+
+/* An entry has a CULI_DECLARED prototype, and a CULI_DEFINED body inside `#if CULI_DEFINES_ENTRIES`. The pass
+ * that compiles device code needs no bodies either. */
+#if defined(CUDA_LAUNCH_IMPLEMENTATION) && !defined(__CUDA_ARCH__)
+#define CULI_DEFINES_ENTRIES 1
+#define CULI_SHARES_ENTRIES 1
+#elif defined(CUDA_LAUNCH_NO_IMPLEMENTATION) || defined(__CUDA_ARCH__)
+#define CULI_DEFINES_ENTRIES 0
+#define CULI_SHARES_ENTRIES 1
+#else
+#define CULI_DEFINES_ENTRIES 1
+#define CULI_SHARES_ENTRIES 0
+#endif
+
+#if CULI_SHARES_ENTRIES
+#define CULI_DECLARED CULI_DECLARED_ONCE
+#define CULI_DEFINED CULI_DEFINED_ONCE
+#else
+#define CULI_DECLARED CULI_FUNCTION
+#define CULI_DEFINED CULI_FUNCTION
+#endif
+
+/* The most used entries have such a name, so that the linker's complaint says what is missing. */
+#define CULI_ENTRY_NAME(name) CULI_VERSIONED(name##_in_a_file_with_CUDA_LAUNCH_IMPLEMENTATION)
+
+/* ---- Variables ---- */
+
+/* These define a zeroed variable, in whichever files they stand. Each binary has its own of the first kind.
+ * The binaries of a process share one of the second kind, unless the dynamic linker is told to keep them
+ * apart. */
+#if defined(_MSC_VER) && defined(__cplusplus)
+#define CULI_ONE_COPY(variable) extern "C" __declspec(selectany) variable = {}
+#define CULI_SHARED_COPY CULI_ONE_COPY
+#elif defined(_MSC_VER)
+#define CULI_ONE_COPY(variable) __declspec(selectany) variable = {0}
+#define CULI_SHARED_COPY CULI_ONE_COPY
+#else
+#define CULI_WEAK(seen, variable)                          \
+    extern __attribute__((__visibility__(seen))) variable; \
+    __attribute__((__weak__)) variable
+#define CULI_ONE_COPY(variable) CULI_WEAK("hidden", variable)
+#define CULI_SHARED_COPY(variable) CULI_WEAK("default", variable)
+#endif
+
+/* With gcc or Clang on Linux, the library has atomics, and can follow threads and plug-ins to their ends. tcc
+ * and MSVC get plainer code. */
+#if defined(__linux__) && defined(__GNUC__)
+#define CULI_HAS_GLIBC 1
+#define CULI_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define CULI_RELEASE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+
+/* Gives `place` the value if it holds `old`, and returns whether it did. */
+#define CULI_REPLACE(place, old, value) __sync_bool_compare_and_swap(&(place), old, value)
+#else
+#define CULI_HAS_GLIBC 0
+#endif
+
+/* This project's tests define CULI_CHECK_INVARIANTS. */
+#ifdef CULI_CHECK_INVARIANTS
+#define CULI_INVARIANT(holds) \
+    ((holds) ? (void)0 : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #holds), abort()))
+#else
+#define CULI_INVARIANT(holds) (void)0
+#endif
+
+/* ======== core/base/workarounds.h: What the library does only because of a toolchain's fault or cost.
+ *
+ * Each entry names the compiler, says what a user would see without it, and gives the test or the benchmark
+ * that shows it. Nothing here is needed to follow a launch. */
+
+/* ---- Time of compiling ---- */
+
+/* gcc 12 takes longer to optimise the code that explains failures than to compile the rest of a small .cu
+ * file. So a function that is off an ordinary launch's path is CULI_COLD, and gcc leaves it unoptimised.
+ * tests/bench/cu_cost.py shows the gain.
+ *
+ * Such a function may not call fgets or fread, whose fortified forms warn unless they are optimised; the test
+ * is compilers.fortified. Without "toplevel-reorder", data could land in the code section, after the assembly
+ * in which nvcc holds the kernels. */
+#if defined(__clang__)
+#define CULI_UNOPTIMISED __attribute__((__noinline__, __minsize__))
+#elif defined(__GNUC__) && defined(__OPTIMIZE__)
+#define CULI_UNOPTIMISED __attribute__((__optimize__("O0", "toplevel-reorder")))
+#else
+#define CULI_UNOPTIMISED
+#endif
+#define CULI_COLD CULI_FUNCTION CULI_UNOPTIMISED
+
+/* gcc 12 lets the last `optimize` attribute in a file decide whether the linker may merge that file's strings
+ * with those of other files. After CULI_COLD, each .cu file would add its own copy of all our messages to the
+ * program. So the header ends with this declaration. tests/bench/cu_cost.py shows the size. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
+#define CULI_KEEP_STRINGS_MERGEABLE __attribute__((__optimize__("O1"))) void culi_never_defined(void)
+#endif
+
+/* In a .cu file, a launch looks for its kernel among the declared ones too, and nvcc 13 can take twice as
+ * long over a file for that. A file with no CUDA_KERNEL need not look. So CULI_IF_ANY_DECLARED starts as
+ * `no`, and each declaration has CULI_NOTE_DECLARATION, which brings back the definition that was pushed.
+ * tests/bench/cu_cost.py shows the gain. */
+#define CULI_IF_ANY_DECLARED(yes, no) yes
+#if defined(__NVCC__) && defined(__GNUC__) && !defined(__clang__)
+#pragma push_macro("CULI_IF_ANY_DECLARED")
+#undef CULI_IF_ANY_DECLARED
+#define CULI_IF_ANY_DECLARED(yes, no) no
+#define CULI_NOTE_DECLARATION _Pragma("pop_macro(\"CULI_IF_ANY_DECLARED\")")
+#else
+#define CULI_NOTE_DECLARATION
+#endif
+
+/* ---- Kernels in shared libraries ---- */
+
+/* nvcc 12 exports the variables of an unnamed namespace, in a way that keeps a plug-in from ever being
+ * unloaded. So our namespace has this attribute. The tests are linking.*.plugins, under CUDA 12.0. */
+#if defined(__NVCC__) && __CUDACC_VER_MAJOR__ < 13
+#define CULI_LOCAL CULI_HIDDEN
+#else
+#define CULI_LOCAL
+#endif
+
+/* cudart knows a kernel by the address of a host symbol. nvcc 12 and Clang 22 leave that symbol visible, so
+ * of two plug-ins that each have a kernel `scale`, the second would launch the first one's. Once a symbol
+ * exists, only the assembler can hide it. The tests are linking.*.plugins.
+ *
+ * Under gcc the operand may be a register, as it is for a managed variable, and a register must not be
+ * hidden. The `.ifc` and the `.ifnc` tell a symbol from a register by printing the operand in two ways. */
+#if defined(__CUDA_ARCH__) || !defined(__ELF__) || (defined(__NVCC__) && __CUDACC_VER_MAJOR__ >= 13)
+#define CULI_HIDE(address)
+#elif defined(__aarch64__) && defined(__clang__)
+#define CULI_HIDE(address) __asm__(".hidden %c0" : : "S"(address))
+#elif defined(__aarch64__)
+#define CULI_HIDE(address) __asm__(".ifc \"%w0\",\"%x0\"\n.hidden %x0\n.endif" : : "Sr"(address))
+#elif !defined(__x86_64__)
+#define CULI_HIDE(address)
+#elif defined(__clang__)
+#define CULI_HIDE(address) __asm__(".hidden %c0" : : "s"(address))
+#else
+#define CULI_HIDE(address) __asm__(".ifnc \"%p0\",\"%0\"\n.hidden %p0\n.endif" : : "X"(address))
+#endif
+
+/* A __device__ variable has a global symbol only with relocatable device code. */
+#if defined(__CUDACC_RDC__) || defined(__CLANG_RDC__)
+#define CULI_HIDE_VARIABLE CULI_HIDE
+#else
+#define CULI_HIDE_VARIABLE(address)
+#endif
+
+/* ---- Link-time optimisation ---- */
+
+/* nvcc 12 and 13 hold a file's kernels in assembly under the local label fatbinData. gcc's -flto may put the
+ * code that names it in another partition, and the link then fails with an undefined fatbinData. Only -flto
+ * brings the assembly of two files together, so the label is made global where the assembler meets this text
+ * for the second time. The tests are linking.host_lto. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__ELF__) && !defined(__CUDA_ARCH__)
+#ifdef __NVCC__
+__asm__(".set .Lculi_kernels, 1");
+#endif
+__asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden fatbinData\n.endif\n.endif\n"
+        ".set .Lculi_file, 1");
+#endif
+
+/* ---- Chevrons inside a lambda ---- */
+
+/* If a lambda's return type is the first to name a template's instance, and a template argument is a struct
+ * with only a typedef's name, nvcc 13 writes `struct pixel` into its stub, which does not compile.
+ * CULI_MENTION names the instance earlier. Where the kernel has no one instance, nvcc takes that for an error
+ * if it is older than 12.9 or its host compiler is Clang. The test is templates_on_unnamed_structs in
+ * tests/launch/forms.cu. */
+#if defined(__NVCC__) && defined(__CUDA_ARCH__) && CUDART_VERSION >= 12090 && !defined(__clang__)
+#define CULI_MENTION(kernel) __attribute__((__unused__)) auto culi_mentioned = kernel;
+#else
+#define CULI_MENTION(kernel)
+#endif
+
+/* Between chevrons, a constant converts to a narrower parameter with no warning. Passed on through a lambda
+ * it is no constant, and gcc and Clang would warn. Clang 22 heeds these pragmas there only if they are
+ * written out. The test is forms, with -Werror. */
+#define CULI_ALLOW_NARROWING                                    \
+    _Pragma("GCC diagnostic ignored \"-Wconversion\"")          \
+        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"") \
+            _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
+
+/* ---- An axis that C never set ---- */
+
+/* gcc 12 to 14 report an uninitialised value at the place where the code that reads it is spelled, and say
+ * nothing if that is in a system header, as any installed header is. The line marker makes the next few lines
+ * an ordinary header's. The name of the macro's parameter is what gcc then shows. config_c.h uses the macro.
+ * The test is compile_fail.unset_axis. */
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus) && __INCLUDE_LEVEL__ > 0
+/* clang-format off */
+#pragma GCC system_header
+# 507 __FILE__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wuninitialized"
+#pragma GCC diagnostic error "-Wmaybe-uninitialized"
+#define CULI_READ_AXES(a_dim3_needs_all_three_axes) \
+    culi_read_axes(a_dim3_needs_all_three_axes.x, a_dim3_needs_all_three_axes.y, a_dim3_needs_all_three_axes.z)
+#pragma GCC diagnostic pop
+#pragma GCC system_header
+/* clang-format on */
+#endif
+
+/* ---- The C library ---- */
+
+/* glibc's <pthread.h>, <unistd.h> and <execinfo.h> would take names such as `time`, `clock` and `sync` from
+ * every C file that launches. So the few functions that such a file needs are declared under names of ours.
+ * They are weak, since before glibc 2.34 some are in libpthread, which only cudart may have brought along.
+ * The test is parts.names.c. */
+#if CULI_HAS_GLIBC
+#define CULI_FROM_LIBC(name) __asm__(#name) __attribute__((__weak__))
+int culi_pthread_key_create(unsigned *key, void (*destroy)(void *)) CULI_FROM_LIBC(pthread_key_create);
+int culi_pthread_key_delete(unsigned key) CULI_FROM_LIBC(pthread_key_delete);
+int culi_pthread_setspecific(unsigned key, const void *value) CULI_FROM_LIBC(pthread_setspecific);
+void *culi_pthread_getspecific(unsigned key) CULI_FROM_LIBC(pthread_getspecific);
+unsigned long culi_pthread_self(void) CULI_FROM_LIBC(pthread_self);
+int culi_usleep(unsigned microseconds) CULI_FROM_LIBC(usleep);
+long culi_syscall(long number, ...) CULI_FROM_LIBC(syscall);
+int culi_backtrace(void **frames, int most) CULI_FROM_LIBC(backtrace);
+char **culi_backtrace_symbols(void *const *frames, int count) CULI_FROM_LIBC(backtrace_symbols);
+#endif
+
+/* ======== core/base/step_hook.h: All that the core knows of batches.
+ *
+ * A batch may be holding work that the program has sent. It sees each call of cudart in a binary that was
+ * linked with its flags. Any other binary has to tell it of each launch and each CUDA_REQUIRE, so that the
+ * held work can be started first. */
+
+/* A thread points to one of these while it has a step open. */
+struct culi_step_hook {
+    /* Starts the held work, unless CUDA will capture what is about to be sent to `stream`. The stream is NULL
+     * if the call is not a launch. */
+    void (*before_unseen_call)(cudaStream_t stream);
+    int holds_work; /* whether launches are being held now, so that there is nothing to wait for */
 };
 
-/* A type is the sum of these and of the size of the number that it is or points to; 0 if nothing is known.
- * A 16-bit float has only its size, since C may hold one in an integer. */
-enum {
-    CULI_NUMBER_SIZE = 31, /* a mask */
-    CULI_SIGNED = 32,
-    CULI_UNSIGNED = 64,
-    CULI_FLOATING = 128,
-    CULI_POINTER = 256
-};
+#if CULI_HAS_GLIBC
 
-struct culi_parameter {
-    unsigned size, type;
-};
+#define CULI_OPEN_STEP CULI_VERSIONED(open_step)
+CULI_SHARED_COPY(__thread struct culi_step_hook *CULI_OPEN_STEP);
 
-/* A kernel's parameters, as one source file sees them. */
-struct culi_signature {
-    size_t count;
-    const struct culi_parameter *parameters;
-};
+/* Nothing defines this function. The batch's flags turn it into its wrapper, and without them its address is
+ * NULL. */
+CULI_EXTERN __attribute__((__weak__)) void cuda_launch_v1_has_batch_flags(void);
 
-struct culi_command;
-
-enum {
-    CULI_IS_SLOT = 1,          /* a bind may fill it */
-    CULI_WAITS_FOR_INPUTS = 2, /* the kernel is right also if it starts before the previous one ends */
-};
-
-/* A kernel as its owner publishes it: a .cu file, a slot or a module. A handle means something only to the
- * copy of cudart that registered it, and a shared library may have its own, hence the function. */
-struct culi_export {
-    const void *handle;
-    const char *absent; /* why there is no handle, with the fix; otherwise NULL */
-    unsigned flags;
-    struct culi_signature signature;
-    cudaError_t (*execute)(const struct culi_command *);
-};
-
-/* A kernel as its caller sees it. Declared, undeclared, bound and inline kernels are all this. */
-struct culi_kernel {
-    const struct culi_export *exported;
-    const void *handle; /* of an undeclared kernel, whose export stands for all of its type */
-    struct culi_signature signature;
-    const char *labels; /* the parameter list's text; or, after a ',', the config's and the arguments' */
-};
-
-/* One launch. It lies in its maker's frame, and so does what it points to. */
-struct culi_command {
-    struct culi_site site;
-    struct culi_kernel kernel;
-    const cuda_launch_config *config;
-    void *const *values;        /* the address of each argument */
-    cudaStream_t stream;        /* the config's, with 0 spelled out as the caller's file means it */
-    struct culi_thread *thread; /* the caller's */
-};
-
-/* The one value of a command whose kernel's address is not known. */
-struct culi_chevrons {
-    void (*launch)(void *const *addresses, const cudaLaunchConfig_t *); /* by the compiler's own chevrons */
-    void *const *addresses;
-    int loses_integer; /* one was taken for a null pointer, and is not 0 */
-};
-
-CULI_COLD struct culi_site culi_at(const char *file, size_t line, const char *name) {
-    const struct culi_site site = {file, line, name};
-    return site;
+/* Returns the thread's open step if that sees this binary's calls by itself, and otherwise NULL. */
+CULI_FUNCTION const struct culi_step_hook *culi_watching_step(void) {
+    return cuda_launch_v1_has_batch_flags ? CULI_OPEN_STEP : NULL;
 }
 
-/* ======== core/preprocessor.h: A test for parentheses, a counter and a for-each. */
+CULI_FUNCTION void culi_announce_call(cudaStream_t stream) {
+    if (!cuda_launch_v1_has_batch_flags && CULI_OPEN_STEP)
+        CULI_OPEN_STEP->before_unseen_call(stream);
+}
+
+#else
+
+CULI_FUNCTION const struct culi_step_hook *culi_watching_step(void) { return NULL; }
+CULI_FUNCTION void culi_announce_call(cudaStream_t stream) { (void)stream; }
+
+#endif
+
+/* ======== core/base/preprocessor.h: What the macros need of the preprocessor: a test for parentheses, a count of arguments, and a for-each.
+ *
+ * The test and the count work by shifting arguments. Something that may expand to an extra comma is put
+ * before a list of answers, and a macro then picks the answer at a fixed place. A name that ends in an
+ * underscore is a second step, which lets the arguments of the first be expanded. */
 
 #define CULI_NOTHING(...)
 #define CULI_SAME(...) __VA_ARGS__
@@ -467,13 +590,16 @@ CULI_COLD struct culi_site culi_at(const char *file, size_t line, const char *na
 #define CULI_SECOND(...) CULI_SECOND_(__VA_ARGS__, ~)
 #define CULI_SECOND_(a, b, ...) b
 
-/* `yes` if `x` starts with a parenthesis, otherwise `no`. */
+/* CULI_IF_PAREN gives `yes` if `x` starts with a parenthesis, and otherwise `no`. Only a parenthesis makes
+ * CULI_PROBE a call, and so adds a comma. */
 #define CULI_IF_PAREN(x, yes, no) CULI_FOUND(CULI_PROBE x, yes, no)
 #define CULI_PROBE(...) ~,
 #define CULI_FOUND(probe, yes, no) CULI_THIRD(probe, yes, no, ~)
 #define CULI_THIRD(a, b, c, ...) c
 
-/* The number of arguments, from 1; 65 stands for any more than 64. A length is its digits, (tens, ones). */
+/* CULI_COUNT gives the number of its arguments, which is at least 1. Any number above 64 is given as 65.
+ * CULI_LENGTH gives the same number as its two digits, such as (1, 2) or (, 7), which is the form that
+ * CULI_EACH takes. */
 #define CULI_COUNT(...) CULI_NUMBER(CULI_LENGTH(__VA_ARGS__))
 #define CULI_NUMBER(length) CULI_CAT_ length
 /* clang-format off */
@@ -490,10 +616,14 @@ CULI_COLD struct culi_site culi_at(const char *file, size_t line, const char *na
     _63, _64, n, ...) \
     CULI_SECOND(CULI_COUNTED n, (6, 5))
 /* clang-format on */
-#define CULI_COUNTED(...) ~, CULI_THIRD(__VA_ARGS__, (__VA_ARGS__), (6, 5), ~), /* a cast has no comma */
 
-/* EACH(length, f, a, b, ...) is f(id, a) f(id, b) ..., each with a number of its own. It takes rows of ten,
- * and gives what is left to `o`, one of the ONES. */
+/* With more than 64 arguments, `n` above is one of the user's. This tells that from a pair of digits, even if
+ * it starts with a cast. */
+#define CULI_COUNTED(...) ~, CULI_THIRD(__VA_ARGS__, (__VA_ARGS__), (6, 5), ~),
+
+/* CULI_EACH(length, f, a, b, c) gives f(3, a) f(2, b) f(1, c). The first argument of `f` is a number that no
+ * other element gets. A long list is taken ten at a time, and `o` is the CULI_ONES macro for what is then
+ * left. */
 #define CULI_EACH(length, f, ...) CULI_TENS length(f, CULI_ONES length, __VA_ARGS__, ~)
 #define CULI_TENS(tens, ones) CULI_TENS_##tens
 #define CULI_ONES(tens, ones) CULI_ONES_##ones
@@ -517,393 +647,342 @@ CULI_COLD struct culi_site culi_at(const char *file, size_t line, const char *na
 #define CULI_ONES_8(f, row, a, ...) f(row##8, a) CULI_ONES_7(f, row, __VA_ARGS__)
 #define CULI_ONES_9(f, row, a, ...) f(row##9, a) CULI_ONES_8(f, row, __VA_ARGS__)
 
-/* ======== core/warnings.h: Turns the compiler's warnings off, or into errors, inside a macro. */
+/* CULI_IF_ONE gives `one` if there is a single argument after `more`, and otherwise `more`. */
+#define CULI_IF_ONE(one, more, ...) CULI_FOUND(CULI_CAT(CULI_ONLY_, CULI_COUNT(__VA_ARGS__)), one, more)
+#define CULI_ONLY_1 ~,
 
+/* ======== core/base/warnings.h: Turns the compiler's warnings off, or into errors, inside a macro.
+ *
+ * C only warns of a wrong pointer, and a kernel would then read the wrong bytes. So the macros make those
+ * warnings errors for the user's arguments, and silence the ones that the macros themselves provoke. */
+
+/* The pragma's words are turned into a string at once, so a macro called `error` cannot change them. */
 #if defined(__GNUC__) || defined(__clang__)
 #define CULI_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #else
 #define CULI_PRAGMA(...)
 #endif
-#define CULI_WARNING(level, name) CULI_PRAGMA(GCC diagnostic level name)
-#define CULI_POINTER_WARNINGS(level)                    \
-    CULI_WARNING(level, "-Wincompatible-pointer-types") \
-    CULI_WARNING(level, "-Wint-conversion")             \
-    CULI_WARNING(level, "-Wpointer-sign")               \
-    CULI_QUALIFIER_WARNINGS(level)
+#define CULI_PUSH_WARNINGS CULI_PRAGMA(GCC diagnostic push)
+#define CULI_POP_WARNINGS CULI_PRAGMA(GCC diagnostic pop)
+#define CULI_IGNORE(warning) CULI_PRAGMA(GCC diagnostic ignored warning)
+#define CULI_FORBID(warning) CULI_PRAGMA(GCC diagnostic error warning)
 
+/* In these, `treat` is CULI_IGNORE or CULI_FORBID. */
+#define CULI_POINTER_WARNINGS(treat)                                                        \
+    treat("-Wincompatible-pointer-types") treat("-Wint-conversion") treat("-Wpointer-sign") \
+        CULI_QUALIFIER_WARNINGS(treat)
 #ifdef __clang__
-#define CULI_QUALIFIER_WARNINGS(level) CULI_WARNING(level, "-Wincompatible-pointer-types-discards-qualifiers")
-#define CULI_OWN_NOISE()                              \
-    CULI_WARNING(ignored, "-Wunevaluated-expression") \
-    CULI_WARNING(ignored, "-Wgnu-folding-constant")
+#define CULI_QUALIFIER_WARNINGS(treat) treat("-Wincompatible-pointer-types-discards-qualifiers")
+#define CULI_IGNORE_OWN_WARNINGS \
+    CULI_IGNORE("-Wshadow") CULI_IGNORE("-Wunevaluated-expression") CULI_IGNORE("-Wgnu-folding-constant")
 #else
-#define CULI_QUALIFIER_WARNINGS(level)            \
-    CULI_WARNING(level, "-Wdiscarded-qualifiers") \
-    CULI_WARNING(level, "-Wdiscarded-array-qualifiers")
-#define CULI_OWN_NOISE()
+#define CULI_QUALIFIER_WARNINGS(treat) treat("-Wdiscarded-qualifiers") treat("-Wdiscarded-array-qualifiers")
+#define CULI_IGNORE_OWN_WARNINGS CULI_IGNORE("-Wshadow")
 #endif
 
-/* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
- * those warnings errors in one expression; QUIET only hushes what these macros themselves provoke. */
-#define CULI_STRICT(type, ...) CULI_WITH(CULI_POINTER_WARNINGS, type, __VA_ARGS__)
-#define CULI_QUIET(type, ...) CULI_WITH(CULI_NOTHING, type, __VA_ARGS__)
-#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
-#define CULI_WITH(pragmas, type, ...) __VA_ARGS__
+/* The sample of a parameter gives an integer to members of every type, without braces. */
+#ifdef __clang__
+#define CULI_IGNORE_SAMPLES_WARNINGS CULI_IGNORE("-Weverything") CULI_IGNORE("-Wint-conversion")
 #else
-#define CULI_WITH(pragmas, type, ...)                 \
-    __extension__({                                   \
-        CULI_PRAGMA(GCC diagnostic push)              \
-        CULI_WARNING(ignored, "-Wshadow")             \
-        CULI_OWN_NOISE()                              \
-        pragmas(error) type culi_value = __VA_ARGS__; \
-        CULI_PRAGMA(GCC diagnostic pop)               \
-        culi_value;                                   \
+#define CULI_IGNORE_SAMPLES_WARNINGS  \
+    CULI_IGNORE("-Wint-conversion")   \
+    CULI_IGNORE("-Woverflow")         \
+    CULI_IGNORE("-Wconversion")       \
+    CULI_IGNORE("-Wfloat-conversion") \
+    CULI_IGNORE("-Wmissing-braces")   \
+    CULI_IGNORE("-Wmissing-field-initializers") CULI_IGNORE("-Wdesignated-init") CULI_IGNORE("-Wc++-compat")
+#endif
+
+/* Both of these are the expression's value, which has that type. In CULI_STRICT a wrong pointer is an error.
+ * CULI_QUIET only silences our own warnings. */
+#define CULI_STRICT(type, ...) CULI_WITH_WARNINGS(CULI_POINTER_WARNINGS, type, __VA_ARGS__)
+#define CULI_QUIET(type, ...) CULI_WITH_WARNINGS(CULI_NOTHING, type, __VA_ARGS__)
+#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
+#define CULI_WITH_WARNINGS(warnings, type, ...) __VA_ARGS__
+#else
+#define CULI_WITH_WARNINGS(warnings, type, ...)              \
+    __extension__({                                          \
+        CULI_PUSH_WARNINGS                                   \
+        CULI_IGNORE_OWN_WARNINGS                             \
+        warnings(CULI_FORBID) type culi_value = __VA_ARGS__; \
+        CULI_POP_WARNINGS                                    \
+        culi_value;                                          \
     })
 #endif
 
-/* ======== core/config.h: From a config's items to a cuda_launch_config. */
+/* ======== core/base/records.h: The records that pass from one source file to another.
+ *
+ * The caller of a launch and the kernel's owner are compiled apart, perhaps by different compilers, and these
+ * are all that they share. Whoever changes one after a release must raise the number in CULI_VERSIONED. */
 
-/* The fields that become launch attributes, and the raw attributes after them, lie between these two offsets.
- */
-enum {
-    CULI_OPTIONS_START = offsetof(cuda_launch_config, cluster),
-    CULI_OPTIONS_SIZE = offsetof(cuda_launch_config, impl_form) - CULI_OPTIONS_START
+/* A site is where something was asked for, and what a message calls it. */
+struct culi_site {
+    const char *file; /* NULL for a plain function, which does not know its caller */
+    size_t line;
+    const char *name;
 };
 
-CULI_FUNCTION int culi_has_options(const cuda_launch_config *config) {
-    static const char none[CULI_OPTIONS_SIZE] = {0};
-    return memcmp((const char *)config + CULI_OPTIONS_START, none, sizeof none) != 0;
-}
-
-/* What the items leave to the launch. A number that does not fit is kept for the message, and never wraps. */
-enum culi_form {
-    CULI_AS_GIVEN = 0,
-    CULI_UNFIT_GRID = 1,
-    CULI_UNFIT_BLOCK = 2,
-    CULI_UNFIT_SHARED = 4,
-    CULI_COUNTED_GRID = 8,
-    CULI_AUTO_BLOCK = 16
+/* A type code describes a number, or a pointer to one. It is the number's size in bytes plus these flags. A
+ * 16-bit float has no flag, since C may hold one in an integer. The code 0 says that nothing is known. */
+enum culi_type_flag {
+    CULI_NUMBER_SIZE = 31, /* the mask of the size */
+    CULI_SIGNED = 32,
+    CULI_UNSIGNED = 64,
+    CULI_FLOATING = 128,
+    CULI_POINTER = 256
 };
 
-/* A grid or a block. It fits in two registers, and `x` is exact far beyond the largest grid. */
-struct culi_item {
-    double x;
-    unsigned y, z;
+struct culi_parameter {
+    unsigned size;      /* in bytes */
+    unsigned type;      /* a type code */
+    const void *layout; /* `size` bytes, as layout.h describes them; or NULL */
 };
 
-/* The types of CUDA_GRID_FOR and CUDA_BLOCK_AUTO. Compilers quote the second. */
-struct culi_counts {
-    double x, y, z;
-};
-struct culi_auto_needs_grid_for {
-    const void *unused; /* a pointer, so that no numbers in braces pass for this */
-};
+enum { CULI_MAX_PARAMETERS = 64 }; /* of a declared kernel */
 
-CULI_FUNCTION struct culi_counts culi_grid_for(double x, double y, double z) {
-    const struct culi_counts counts = {x, y, z};
-    return counts;
-}
-
-CULI_FUNCTION struct culi_auto_needs_grid_for culi_block_auto(void) {
-    const struct culi_auto_needs_grid_for block = {0};
-    return block;
-}
-
-/* Whether a number is from 0 to `most`. Doubles that are not negative have the order of their bits, and under
- * -ffast-math a comparison with NaN could come out either way. */
-CULI_FUNCTION int culi_is_within(double number, double most) {
-    uint64_t bits[2];
-    memcpy(&bits[0], &number, sizeof number);
-    memcpy(&bits[1], &most, sizeof most);
-    return (bits[0] <= bits[1]) | !(bits[0] << 1);
-}
-
-CULI_FUNCTION dim3 culi_dim3(unsigned x, unsigned y, unsigned z) {
-    const dim3 axes = {x, y, z};
-    return axes;
-}
-
-CULI_FUNCTION struct culi_item culi_from_number(double number) {
-    const struct culi_item item = {number, 1, 1};
-    return item;
-}
-
-CULI_OUT_OF_LINE struct culi_item culi_from_dim3(dim3 axes) {
-    const struct culi_item item = {(double)axes.x, axes.y, axes.z};
-    return item;
-}
-
-CULI_FUNCTION int culi_fits(double number) { return culi_is_within(number, UINT_MAX); }
-CULI_FUNCTION unsigned culi_axis(double number) { return culi_fits(number) ? (unsigned)number : UINT_MAX; }
-
-/* An initialiser builds the result in place. Filling a variable and copying it would take twice as long. */
-CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block, double shared,
-                                                cudaStream_t stream) {
-    const unsigned form = !culi_fits(grid.x)    ? CULI_UNFIT_GRID
-                          : !culi_fits(block.x) ? CULI_UNFIT_BLOCK
-                          : !culi_fits(shared)  ? CULI_UNFIT_SHARED
-                                                : CULI_AS_GIVEN;
-    const double unfit = form == CULI_UNFIT_GRID    ? grid.x
-                         : form == CULI_UNFIT_BLOCK ? block.x
-                         : form                     ? shared
-                                                    : 0;
-    const cuda_launch_config config = {{culi_axis(grid.x), grid.y, grid.z},
-                                       {culi_axis(block.x), block.y, block.z},
-                                       culi_axis(shared),
-                                       stream,
-                                       {0, 0, 0},
-                                       0,
-                                       0,
-                                       0,
-                                       NULL,
-                                       0,
-                                       form,
-                                       {unfit, 0, 0}};
-    return config;
-}
-
-CULI_OUT_OF_LINE cuda_launch_config culi_config_for(struct culi_counts counts, struct culi_item block,
-                                                    double shared, cudaStream_t stream) {
-    const struct culi_item none = {0, 0, 0};
-    cuda_launch_config config = culi_config(none, block, shared, stream);
-    if (!config.impl_form) {
-        config.impl_form = CULI_COUNTED_GRID;
-        memcpy(config.impl_numbers, &counts, sizeof counts);
-    }
-    return config;
-}
-
-CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
-                                                     struct culi_auto_needs_grid_for block, double shared,
-                                                     cudaStream_t stream) {
-    const struct culi_item none = {0, 0, 0};
-    cuda_launch_config config = culi_config_for(counts, none, shared, stream);
-    (void)block;
-    config.impl_form |= CULI_AUTO_BLOCK;
-    return config;
-}
-
-CULI_FUNCTION int culi_is_set(dim3 axes) { return axes.x || axes.y || axes.z; }
-
-/* What a config's form still says. A field that the caller has set since then wins. */
-CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
-    const int standing =
-        (config->grid.x == UINT_MAX) * CULI_UNFIT_GRID | (config->block.x == UINT_MAX) * CULI_UNFIT_BLOCK |
-        (config->shared == UINT_MAX) * CULI_UNFIT_SHARED | !culi_is_set(config->grid) * CULI_COUNTED_GRID |
-        !culi_is_set(config->block) * CULI_AUTO_BLOCK;
-    return config->impl_form & (unsigned)standing;
-}
-
-/* Compilers quote this name when a launch has something else in the config's place. */
-typedef cuda_launch_config culi_config_needs_parentheses;
-
-/* ======== core/config_cxx.h: A config's items in C++, told apart by overloads. Each takes any type, so that a wrong one is told why. */
-
-#ifdef __cplusplus
-
-namespace {
-namespace culi CULI_LOCAL {
-
-template <class T> using is_number = std::is_convertible<T, double>;
-
-template <class T> double to_double(T &value, std::true_type) { return static_cast<double>(value); }
-template <class T> double to_double(T &, std::false_type) { return 0; }
-template <class T> dim3 to_dim3(T &value, std::true_type) { return value; }
-template <class T> dim3 to_dim3(T &, std::false_type) { return 0; }
-
-struct number {
-    double value;
-    template <class T> number(T given) : value(to_double(given, is_number<T>())) {
-        static_assert(is_number<T>::value, "an axis or a shared size must be a number");
-    }
+struct culi_signature {
+    size_t count;
+    const struct culi_parameter *parameters;
 };
 
-CULI_STATIC dim3 axes(number x, number y = 1, number z = 1) {
-    return dim3(culi_axis(x.value), culi_axis(y.value), culi_axis(z.value));
-}
-
-template <class X, class Y = int, class Z = int> culi_counts grid_for(X x, Y y = 1, Z z = 1) {
-    return {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)};
-}
-
-/* What chevrons take for a grid or a block: a number, what converts to dim3, or {x, y[, z]}. */
-struct size : culi_item {
-    template <class T>
-    using is_dim3 = std::integral_constant<bool, !is_number<T>::value && std::is_convertible<T, dim3>::value>;
-
-    template <class T>
-    size(T given)
-        : culi_item(is_number<T>::value ? culi_from_number(to_double(given, is_number<T>()))
-                                        : culi_from_dim3(to_dim3(given, is_dim3<T>()))) {
-        static_assert(is_number<T>::value || is_dim3<T>::value,
-                      "a grid is a number, a dim3 or CUDA_GRID_FOR; a block is a number, a dim3 or, beside "
-                      "CUDA_GRID_FOR, CUDA_BLOCK_AUTO");
-    }
-    size(number nx, number ny, number nz = 1) : size(axes(nx, ny, nz)) {}
+enum culi_export_flag {
+    CULI_IS_SLOT = 1,          /* a bind may fill the export */
+    CULI_WAITS_FOR_INPUTS = 2, /* the kernel is right even if it starts before the previous one ends */
+    CULI_IS_OF_MODULE = 4      /* the handle is a cudaKernel_t, and not the address of a host function */
 };
 
-/* These are deduced, so that numbers in braces never pass for CUDA_GRID_FOR or for a whole config. */
-template <class T> using if_counts = typename std::enable_if<std::is_same<T, culi_counts>::value, int>::type;
+struct culi_command;
 
-template <class Whole> cuda_launch_config config(const Whole &whole) { return whole; }
-
-CULI_STATIC cuda_launch_config config(size grid, size block, number shared = 0,
-                                      cudaStream_t stream = nullptr) {
-    return culi_config(grid, block, shared.value, stream);
-}
-template <class Counts, if_counts<Counts> = 0>
-cuda_launch_config config(Counts grid, size block, number shared = 0, cudaStream_t stream = nullptr) {
-    return culi_config_for(grid, block, shared.value, stream);
-}
-
-/* Its type tells a launch by chevrons that it cannot be made. */
-struct auto_config : cuda_launch_config {
-    auto_config(const cuda_launch_config &whole) : cuda_launch_config(whole) {}
+/* This is a kernel as its owner publishes it. A handle means something only to the copy of cudart that knows
+ * the kernel, and `execute` calls that copy. */
+struct culi_export {
+    const void *handle;
+    const char *absent; /* why there is no handle, with the fix; otherwise NULL */
+    unsigned flags;     /* of enum culi_export_flag */
+    struct culi_signature signature;
+    cudaError_t (*execute)(const struct culi_command *);
 };
-template <class Counts, if_counts<Counts> = 0>
-auto_config config(Counts grid, culi_auto_needs_grid_for block, number shared = 0,
-                   cudaStream_t stream = nullptr) {
-    return culi_config_auto(grid, block, shared.value, stream);
+
+/* A message calls an argument by its label, which is cut out of one of these kinds of text. */
+enum culi_label_kind {
+    CULI_PARAMETER_LIST, /* as in a declaration: "int n, float *x" */
+    CULI_ARGUMENT_LIST   /* as in a launch, with the config first: "(4, 256), n + 1, x" */
+};
+
+/* This is a kernel as its caller sees it, whether it is declared, undeclared, bound or inline. */
+struct culi_kernel {
+    const struct culi_export *exported;
+    const void *handle; /* of an undeclared kernel, whose export stands for all of its type; otherwise NULL */
+    struct culi_signature signature;
+    const char *labels;
+    enum culi_label_kind label_kind;
+};
+
+/* A command lies in its caller's frame, and so does all that it points to. */
+struct culi_command {
+    struct culi_site site;
+    struct culi_kernel kernel;
+    const cuda_launch_config *config;
+    void *const *values;        /* the address of each argument */
+    cudaStream_t stream;        /* the config's, with 0 spelled out as the caller's file means it */
+    struct culi_thread *thread; /* the caller's */
+};
+
+/* If a kernel's address is not known, its command's only value is one of these. */
+struct culi_chevrons {
+    void (*launch)(void *const *addresses, const cudaLaunchConfig_t *); /* has the compiler's own chevrons */
+    void *const *addresses;                                             /* of all that `launch` needs */
+    int loses_integer; /* an integer was taken for a null pointer, and is not 0 */
+};
+
+CULI_FUNCTION struct culi_site culi_at(const char *file, size_t line, const char *name) {
+    const struct culi_site site = {file, line, name};
+    return site;
 }
 
-} // namespace culi CULI_LOCAL
-} // namespace
-
-#define CULI_WHOLE_CONFIG(...) ::culi::config<cuda_launch_config>(__VA_ARGS__)
-#define CULI_CONFIG ::culi::config
-#define CULI_DIM3 ::culi::axes
-#define CULI_GRID_FOR ::culi::grid_for
-
+/* Each bind, and each module's end, raises this count. After one, a handle may mean another kernel, so
+ * whatever was remembered of it is stale. */
+#if CULI_HAS_GLIBC
+CULI_SHARED_COPY(unsigned CULI_VERSIONED(binds));
+CULI_FUNCTION unsigned culi_bind_count(void) { return CULI_ACQUIRE(CULI_VERSIONED(binds)); }
+CULI_FUNCTION void culi_count_bind(void) { (void)__sync_fetch_and_add(&CULI_VERSIONED(binds), 1); }
+#else
+CULI_FUNCTION unsigned culi_bind_count(void) { return 0; }
 #endif
 
-/* ======== core/state.h: What a thread remembers, and how it hands a command to the kernel's owner. */
+CULI_FUNCTION const void *culi_handle_of(struct culi_kernel kernel) { return kernel.exported->handle; }
 
-enum { CULI_RECENT = 8 };
-enum { CULI_MODES_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_PROFILE = 8 };
+/* ======== core/base/thread.h: What a thread remembers: its last message, its last launches, and the environment's modes.
+ *
+ * Each binary has its own state for each thread. It is too large for thread-local storage, which the C
+ * library takes out of every thread's stack, and which each C file would define again. So it is allocated at
+ * the thread's first launch, and found through a pthread key. A state is never freed while its binary is
+ * loaded: when its thread ends, it waits for the next new thread. */
 
-/* The file's name lasts as long as the library that launched. The kernel's may go with a plug-in. */
+enum { CULI_TEXT_SIZE = 4096, CULI_RECENT_LAUNCHES = 8 };
+
+enum culi_mode { CULI_MODES_ARE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_PROFILE = 8 };
+
 struct culi_recent_launch {
-    const char *file;
+    const char *file; /* lasts as long as the binary that launched */
     unsigned line;
-    char name[84];
+    char name[84]; /* is a copy, since the kernel's plug-in may be unloaded */
 };
 
-/* A thread has one of these in each executable or shared library. Every thread pays for it, whether or not it
- * launches, so the long message is on the heap. */
 struct culi_thread {
-    unsigned modes;              /* 0 until the environment has been read */
-    unsigned launches;           /* counts round `recent` */
-    unsigned message_key;        /* finds the message; 0 until there is one */
-    cudaError_t explained;       /* the status that the message is about */
-    const void *symbol;          /* the last CUDA_SYMBOL_HANDLE in the call that CUDA_REQUIRE is making */
+    unsigned modes;              /* flags of enum culi_mode; 0 until the environment has been read */
     struct culi_plan *launching; /* the launch that this binary is giving to cudart now, or NULL */
     int is_requiring;            /* whether CUDA_REQUIRE is making a call now, and will report its failure */
-    int has_wrappers;            /* whether a batch sees the calls that this binary makes to cudart */
-    struct culi_recent_launch recent[CULI_RECENT];
-    struct culi_recent_launch suspect; /* a loop's capture that the device cannot reach; or no file */
+    const void *symbol;          /* the last CUDA_SYMBOL_HANDLE in that call, or NULL */
+
+    unsigned launch_count;
+    struct culi_recent_launch recent[CULI_RECENT_LAUNCHES]; /* a ring, indexed by that count */
+    struct culi_recent_launch suspect; /* an inline loop's capture that the device cannot reach; or no file */
+
+    cudaError_t explained; /* the status that the message is about */
+    char message[CULI_TEXT_SIZE];
 };
 
-#define CULI_THREAD CULI_VERSIONED(thread)
-CULI_THREAD_COPY(hidden, struct culi_thread, CULI_THREAD, 904);
+/* Returns the calling thread's state. It never fails. */
+#define culi_this_thread CULI_ENTRY_NAME(thread)
+CULI_DECLARED struct culi_thread *culi_this_thread(void);
 
-/* This is all that the core knows of batches. A thread points to one of these while it has a step open. */
-struct culi_step_hook {
-    /* Starts the work that the step holds, unless CUDA will capture what is about to be sent to `stream`. The
-     * stream is NULL if the call is not a launch. */
-    void (*before_unseen_call)(cudaStream_t stream);
-    int holds_work; /* whether launches are being held now, so that there is nothing to wait for */
+#if CULI_DEFINES_ENTRIES && CULI_HAS_GLIBC
+
+struct culi_thread_entry {
+    struct culi_thread thread;
+    struct culi_thread_entry *next;
+    int is_taken; /* atomic: a living thread has it */
 };
 
-#ifdef __TINYC__ /* must not meet the thread-local one of a library */
-#define CULI_OPEN_STEP CULI_VERSIONED(only_open_step)
-#else
-#define CULI_OPEN_STEP CULI_VERSIONED(open_step)
-#endif
-CULI_THREAD_COPY(default, struct culi_step_hook *, CULI_OPEN_STEP, 8);
+/* The first three members are atomic. */
+struct culi_threads {
+    unsigned key_plus_1; /* 0 until there is a key */
+    struct culi_thread_entry *entries;
+    int is_closed; /* the key has been deleted */
+    int process_is_exiting;
+};
 
-/* A batch sees the calls of a binary that was linked with its flags. Any other binary has to tell it. */
-CULI_FUNCTION void culi_announce_call(cudaStream_t stream) {
-    if (CULI_OPEN_STEP && !CULI_THREAD.has_wrappers)
-        CULI_OPEN_STEP->before_unseen_call(stream);
+#define CULI_THREADS CULI_VERSIONED(threads)
+CULI_ONE_COPY(struct culi_threads CULI_THREADS);
+
+/* The C library calls this as a thread ends. */
+CULI_COLD void culi_give_back_entry(void *entry) {
+    CULI_RELEASE(((struct culi_thread_entry *)entry)->is_taken, 0);
 }
 
-/* A command of this thread's, to which stream 0 means what it means in this file. */
-CULI_STATIC struct culi_command culi_make_command(struct culi_site site, struct culi_kernel kernel,
-                                                  const cuda_launch_config *config, void *const *values) {
-    const struct culi_command command = {
-        site, kernel, config, values, config->stream ? config->stream : CULI_DEFAULT_STREAM, &CULI_THREAD};
-    return command;
-}
+CULI_COLD void culi_note_exit(void) { CULI_THREADS.process_is_exiting = 1; }
 
-CULI_FUNCTION cudaError_t culi_launch(const struct culi_command *command) {
-    return command->kernel.exported->execute(command);
-}
-
-/* ======== core/text.h: The thread's message, and writing it. */
-
-enum { CULI_TEXT_SIZE = 4096 };
-
-#if defined(__linux__) && (defined(__GNUC__) || defined(__TINYC__))
-
-/* Sets a place that is 0, and returns what it held. */
-#ifdef __TINYC__
-#define CULI_CLAIM(place, value) ((place) ? (place) : ((place) = (value), 0))
-#else
-#define CULI_CLAIM(place, value) __sync_val_compare_and_swap(&(place), 0, value)
-#endif
-
-/* By other names, which spares each file their header. Before glibc 2.34, cudart brings them along. */
-#define CULI_OF_LIBC(name) __asm__(#name) __attribute__((weak))
-int culi_create_key(unsigned *key, void (*destroy)(void *)) CULI_OF_LIBC(pthread_key_create);
-int culi_set_key(unsigned key, void *value) CULI_OF_LIBC(pthread_setspecific);
-void *culi_get_key(unsigned key) CULI_OF_LIBC(pthread_getspecific);
-
-#define CULI_MESSAGE_KEY CULI_VERSIONED(message_key) /* plus 1 */
-CULI_ONE_COPY(unsigned CULI_MESSAGE_KEY);
-
-/* The C library frees a message as its thread ends, which needs no code of a plug-in that may be gone. */
-CULI_COLD char *culi_message_of(struct culi_thread *thread) {
-    static char spare[CULI_TEXT_SIZE]; /* for threads that can get no memory */
+/* Of threads that race to make the key, all but one delete theirs again. */
+CULI_COLD void culi_make_thread_key(void) {
     unsigned key = 0;
-    if (!CULI_CLAIM(CULI_MESSAGE_KEY, 0) && culi_create_key(&key, free) == 0)
-        (void)CULI_CLAIM(CULI_MESSAGE_KEY, key + 1);
-    if (!thread->message_key)
-        thread->message_key = CULI_CLAIM(CULI_MESSAGE_KEY, 0);
-    key = thread->message_key;
-    char *text = key ? (char *)culi_get_key(key - 1) : NULL;
-    if (key && !text) {
-        (void)culi_set_key(key - 1, calloc(1, CULI_TEXT_SIZE));
-        text = (char *)culi_get_key(key - 1);
-    }
-    return text ? text : spare;
+    if (culi_pthread_key_create(&key, culi_give_back_entry) != 0)
+        return;
+    if (CULI_REPLACE(CULI_THREADS.key_plus_1, 0, key + 1))
+        (void)atexit(culi_note_exit);
+    else
+        (void)culi_pthread_key_delete(key);
 }
 
-#else
+/* Returns an entry that no living thread has, or NULL if there is no memory. */
+CULI_COLD struct culi_thread_entry *culi_take_entry(void) {
+    struct culi_thread_entry *entry = CULI_ACQUIRE(CULI_THREADS.entries);
+    for (; entry; entry = entry->next) {
+        if (CULI_REPLACE(entry->is_taken, 0, 1)) {
+            memset((void *)&entry->thread, 0, sizeof entry->thread);
+            return entry;
+        }
+    }
+    entry = (struct culi_thread_entry *)calloc(1, sizeof *entry);
+    if (!entry)
+        return NULL;
+    entry->is_taken = 1;
+    do
+        entry->next = CULI_ACQUIRE(CULI_THREADS.entries);
+    while (!CULI_REPLACE(CULI_THREADS.entries, entry->next, entry));
+    return entry;
+}
 
-CULI_ONE_COPY(CULI_PER_THREAD char CULI_VERSIONED(message)[CULI_TEXT_SIZE]);
-#define culi_message_of(thread) ((void)(thread), CULI_VERSIONED(message))
+CULI_COLD struct culi_thread *culi_meet_thread(void) {
+    static struct culi_thread spare; /* serves any thread that cannot have its own */
+    if (!CULI_ACQUIRE(CULI_THREADS.key_plus_1) && !CULI_ACQUIRE(CULI_THREADS.is_closed))
+        culi_make_thread_key();
+    const unsigned key_plus_1 = CULI_ACQUIRE(CULI_THREADS.key_plus_1);
+    struct culi_thread_entry *entry = key_plus_1 ? culi_take_entry() : NULL;
+    if (!entry)
+        return &spare;
+    if (culi_pthread_setspecific(key_plus_1 - 1, entry) == 0)
+        return &entry->thread;
+    culi_give_back_entry(entry);
+    return &spare;
+}
+
+CULI_DEFINED struct culi_thread *culi_this_thread(void) {
+    const unsigned key_plus_1 = CULI_ACQUIRE(CULI_THREADS.key_plus_1);
+    struct culi_thread_entry *entry =
+        key_plus_1 ? (struct culi_thread_entry *)culi_pthread_getspecific(key_plus_1 - 1) : NULL;
+    return entry ? &entry->thread : culi_meet_thread();
+}
+
+/* A plug-in that is unloaded gives back its key, of which a process has only 1,024, and its memory. At an
+ * exit it keeps them, since other threads may still be running. The two cases differ in their order: an exit
+ * runs the atexit handlers before the destructors, and dlclose runs them after. */
+__attribute__((__destructor__)) static void culi_close_threads(void) {
+    const unsigned key_plus_1 = CULI_THREADS.key_plus_1;
+    if (CULI_THREADS.process_is_exiting)
+        return;
+    CULI_RELEASE(CULI_THREADS.is_closed, 1);
+    CULI_RELEASE(CULI_THREADS.key_plus_1, 0);
+    if (key_plus_1)
+        (void)culi_pthread_key_delete(key_plus_1 - 1);
+    while (CULI_THREADS.entries) {
+        struct culi_thread_entry *entry = CULI_THREADS.entries;
+        CULI_THREADS.entries = entry->next;
+        free(entry);
+    }
+}
+
+#elif CULI_DEFINES_ENTRIES
+
+#ifdef _MSC_VER
+CULI_ONE_COPY(__declspec(thread) struct culi_thread CULI_VERSIONED(thread));
+#else /* tcc has no thread-local storage, so its programs may have only one thread */
+CULI_ONE_COPY(struct culi_thread CULI_VERSIONED(thread));
+#endif
+CULI_DEFINED struct culi_thread *culi_this_thread(void) { return &CULI_VERSIONED(thread); }
 
 #endif
 
-CULI_COLD char *culi_message(void) { return culi_message_of(&CULI_THREAD); }
+/* ======== core/reporting/message.h: Writing a thread's message.
+ *
+ * A message is a heading, and then lines that start with "cause:", "fix:" or "check:". It is built by
+ * appending to a text of a fixed size, so writing one cannot fail. */
+
+/* Returns the calling thread's message. */
+CULI_FUNCTION char *culi_message(void) { return culi_this_thread()->message; }
+
 CULI_COLD const char *cuda_launch_last_message(void) { return culi_message(); }
 
-/* The length of `text`, cut to `most` bytes without splitting a UTF-8 character. */
-CULI_COLD int culi_clip(const char *text, size_t length, size_t most) {
-    if (length <= most)
-        return (int)length;
-    while (most > 0 && (text[most] & 0xC0) == 0x80) /* NOLINT(clang-analyzer-security.ArrayBound) */
+/* Returns whether a byte of UTF-8 is not the first of its character. */
+CULI_FUNCTION int culi_continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+
+/* Returns how much to show of a text of `size` bytes: at most `most`, and no part of a character. */
+CULI_COLD int culi_clip(const char *text, size_t size, size_t most) {
+    if (size <= most)
+        return (int)size;
+    while (most > 0 && culi_continues_character(text[most])) /* NOLINT(clang-analyzer-security.ArrayBound) */
         most--;
     return (int)most;
 }
 
-/* Appends to a text of CULI_TEXT_SIZE bytes. One that overflows ends in "..." for good. */
+/* These append to a text of CULI_TEXT_SIZE bytes. One that overflows ends in "..." for good. */
 CULI_COLD CULI_PRINTF(2, 0) void culi_vsay(char *text, const char *format, va_list values) {
-    const size_t used = strlen(text), left = CULI_TEXT_SIZE - used;
-    if ((size_t)vsnprintf(text + used, left, format, values) >= left) {
-        const int kept = culi_clip(text, CULI_TEXT_SIZE, CULI_TEXT_SIZE - 4);
-        memset(text + kept, '.', (size_t)(CULI_TEXT_SIZE - 1 - kept));
-    }
+    const size_t used = strlen(text);
+    const size_t left = CULI_TEXT_SIZE - used;
+    if ((size_t)vsnprintf(text + used, left, format, values) < left)
+        return;
+    const int kept = culi_clip(text, CULI_TEXT_SIZE, CULI_TEXT_SIZE - sizeof "...");
+    memset(text + kept, '.', (size_t)(CULI_TEXT_SIZE - 1 - kept));
 }
 
 CULI_COLD CULI_PRINTF(2, 3) void culi_say(char *text, const char *format, ...) {
@@ -918,11 +997,12 @@ CULI_COLD void culi_say_place(char *text, const char *file, size_t line) {
         culi_say(text, "%s:%zu: ", file, line);
 }
 
-/* Starts the thread's message and returns it. `noun` comes before the site's name. */
+/* Starts a thread's message about a status, and returns it. `noun` comes before the site's name. */
 CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, struct culi_site site,
                              const char *noun) {
     const int shown = culi_clip(site.name, strlen(site.name), 600);
-    char *text = culi_message_of(thread);
+    char *text = thread->message;
+    CULI_INVARIANT(status != cudaSuccess);
     thread->explained = status;
     text[0] = '\0';
     culi_say_place(text, site.file, site.line);
@@ -931,1051 +1011,120 @@ CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, str
     return text;
 }
 
-/* Starts this thread's message, with a cause, and returns `status`. */
-CULI_COLD CULI_PRINTF(3, 4) cudaError_t
-    culi_fail(struct culi_site site, cudaError_t status, const char *cause, ...) {
-    char *text = culi_heading(&CULI_THREAD, status, site, "");
-    va_list values;
-    va_start(values, cause);
-    culi_say(text, "\n  cause: ");
-    culi_vsay(text, cause, values);
-    va_end(values);
-    return status;
-}
-
-/* Makes a message that was kept a thread's again. */
-CULI_COLD cudaError_t culi_fail_again(struct culi_thread *thread, cudaError_t status, const char *message) {
-    thread->explained = status;
-    snprintf(culi_message_of(thread), CULI_TEXT_SIZE, "%s", message);
-    return status;
-}
-
-/* These two spell out their status, or compilers would warn of what follows a NULL. */
-CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
-    culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
-    return cudaErrorMemoryAllocation;
-}
-
-CULI_COLD cudaError_t culi_refuse_null(struct culi_site site, const char *argument) {
-    culi_fail(site, cudaErrorInvalidValue, "%s is NULL", argument);
-    return cudaErrorInvalidValue;
-}
-
-/* ======== core/declare.h: What declaring and packing have in common in C and C++. Each language defines:
+/* ======== core/reporting/exit.h: What a failure does by default: it prints its message, and ends the process once.
  *
- *     DECLARE_SOME(name, parameters...)
- *     TYPE_SOME(type, parameters...) and REF(type, name)
- *     KERNEL(name), the struct culi_kernel of a declared name, or of a value in parentheses
- *     PACK((config, arguments...), kernel), which makes the command and launches it */
+ * C allows only one call of exit. So the first thread that fails makes it, and the exit handlers run. A later
+ * failure in one of those handlers only prints. A later failure on another thread prints, and never returns,
+ * so that nothing goes on with its unfinished results. */
 
-/* The address of a kernel can be taken only in its .cu file, so the export is a function there. Data would
- * not do: a second plug-in gets the first one's symbol, and protected data does not link. */
-#define CULI_EXPORT_OF(name) CULI_VERSIONED(export_of_##name)
-#define CULI_GETTER(name) const struct culi_export *CULI_EXPORT_OF(name)(void)
+#define culi_exit CULI_ENTRY_NAME(exit)
+CULI_DECLARED void culi_exit(cudaError_t status, const char *message);
 
-#define CULI_SYMBOL(name) CULI_CAT(cuda_launch_v1_symbol_of_, name)
+#if CULI_DEFINES_ENTRIES && CULI_HAS_GLIBC
 
-/* No parameter starts with a parenthesis, so finding the `()` means that there are none. */
-#define CULI_DECLARE(...) \
-    CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_DECLARE_NONE, CULI_DECLARE_SOME)(__VA_ARGS__)
-#define CULI_DECLARE_NONE(name) CULI_DECLARE_SOME(name, void)
-#define CULI_TYPE_NONE(type) CULI_TYPE_SOME(type, void)
+/* This is the id of the thread that has called exit for a failure, or 0. */
+#define CULI_EXITING_THREAD CULI_VERSIONED(exiting_thread)
+CULI_SHARED_COPY(long CULI_EXITING_THREAD);
 
-/* A kernel as C declares it. A pack is a config, and then a struct of the arguments. */
-struct culi_declaration {
-    const struct culi_export *(*find)(void);
-    struct culi_signature signature;
-    const size_t *offsets; /* in a pack: of each argument, and of their end */
-    const char *name, *labels;
-};
+/* This is set by a failure in an exit that the program began itself, with a status of its own. */
+#define CULI_OWES_FAILURE CULI_VERSIONED(owes_failure)
+CULI_ONE_COPY(int CULI_OWES_FAILURE);
 
-/* What a value of a CUDA_KERNEL_TYPE holds, in C and C++ alike. */
-struct culi_ref {
-    const struct culi_export *(*find)(void);
-    const char *name;
-    const struct culi_declaration *(*type)(void);
-};
-
-CULI_COLD cudaError_t culi_refuse_value(const struct culi_command *command) {
-    culi_say(culi_heading(command->thread, cudaErrorInvalidDeviceFunction, command->site, "launch of "),
-             "\n  cause: %s", command->kernel.exported->absent);
-    return cudaErrorInvalidDeviceFunction;
-}
-
-/* These stand in for the export of a value that cannot be launched. */
-#define CULI_REFUSED(function, why)                                                             \
-    CULI_COLD const struct culi_export *function(void) {                                        \
-        static const struct culi_export refused = {NULL, why, 0, {0, NULL}, culi_refuse_value}; \
-        return &refused;                                                                        \
-    }
-CULI_REFUSED(culi_zeroed_value, "the kernel value is zeroed\n  fix: initialise it with CUDA_KERNEL_REF")
-CULI_REFUSED(culi_foreign_value, "its type has other parameters in this file than where the value was made"
-                                 "\n  fix: build both files from the same headers, with the same -D options")
-
-/* Applies `macro` to a list's leading `(grid, block)`, and leaves the arguments behind it as they are. */
-#define CULI_CONFIGURED(macro, list) CULI_APPLY(CULI_IF_PAREN(CULI_FIRST list, macro, ), CULI_SAME list)
-#define CULI_APPLY(macro, ...) macro __VA_ARGS__
-
-/* `one` if there is a single argument, otherwise `more`. */
-#define CULI_IF_ONE(one, more, ...) CULI_FOUND(CULI_CAT(CULI_ONLY_, CULI_COUNT(__VA_ARGS__)), one, more)
-#define CULI_ONLY_1 ~,
-
-/* ======== core/declare_cxx.h: Declaring a kernel, and packing its launch, in C++. */
-
-#ifdef __cplusplus
-
-/* Unnamed, so that each file keeps its own instances and with them its own default stream. */
-namespace {
-namespace culi CULI_LOCAL {
-
-template <class T, bool = std::is_enum<T>::value> struct without_enum {
-    typedef T type;
-};
-template <class T> struct without_enum<T, true> : std::underlying_type<T> {};
-
-/* What stands for a type in a layout. The 16-bit floats are incomplete without the toolkit's header. */
-template <class T> struct shape {
-    typedef T type;
-};
-template <> struct shape<__half> : shape<struct half_bits> {};
-template <> struct shape<__nv_bfloat16> : shape<half_bits> {};
-template <> struct shape<__half2> : shape<struct half2_bits> {};
-template <> struct shape<__nv_bfloat162> : shape<half2_bits> {};
-struct half_bits {
-    uint16_t bits;
-};
-struct half2_bits {
-    uint32_t bits;
-};
-template <class T> using shape_of = typename shape<T>::type;
-
-template <class T> constexpr unsigned number_code() {
-    typedef typename std::conditional<std::is_arithmetic<T>::value, T, char>::type sized;
-    return std::is_floating_point<T>::value              ? sizeof(sized) + CULI_FLOATING
-           : std::is_signed<T>::value                    ? sizeof(sized) + CULI_SIGNED
-           : std::is_unsigned<T>::value                  ? sizeof(sized) + CULI_UNSIGNED
-           : std::is_same<shape_of<T>, half_bits>::value ? sizeof(half_bits)
-                                                         : 0;
-}
-
-template <class T, class Pointee = typename std::remove_cv<typename std::remove_pointer<T>::type>::type>
-constexpr culi_parameter describe() {
-    return {sizeof(T), std::is_pointer<T>::value && !std::is_function<Pointee>::value
-                           ? CULI_POINTER + number_code<Pointee>()
-                           : number_code<typename without_enum<T>::type>()};
-}
-
-constexpr size_t round_up(size_t at, size_t step) { return (at + step - 1) / step * step; }
-
-/* Lays parameters out as a launch does, from offset `At`. */
-template <size_t At, class... P> struct laid_out : std::integral_constant<size_t, At> {};
-template <size_t At, class P, class... Rest>
-struct laid_out<At, P, Rest...> : laid_out<round_up(At, alignof(P)) + sizeof(P), Rest...> {};
-
-template <bool...> struct bools;
-template <bool... Each> using none = std::is_same<bools<Each..., false>, bools<false, Each...>>;
-
-/* is_trivially_copyable would refuse __half2, which is an ordinary parameter. */
-template <class... P>
-using are_bytes = none<!std::is_trivially_destructible<P>::value || std::is_polymorphic<P>::value...>;
-
-/* What a launch knows before it has the arguments. The config is evaluated first, as between chevrons. */
-struct launcher {
-    const culi_export *exported;
-    const void *handle;
-    const char *labels;
-    culi_site site; /* with a name already, if the kernel is a value */
-    const cuda_launch_config *config;
-
-    CULI_NOT_INLINED void place(const char *file, size_t line, const char *name,
-                                const cuda_launch_config *given) {
-        site = {file, line, site.name ? site.name : name};
-        config = given;
-    }
-    CULI_NOT_INLINED cudaError_t launch(culi_signature signature, void *const *values) const {
-        const culi_command command =
-            culi_make_command(site, {exported, handle, signature, labels}, config, values);
-        return culi_launch(&command);
-    }
-};
-
-/* A class may overload &. */
-#define CULI_ADDRESS(value) const_cast<char *>(&reinterpret_cast<const volatile char &>(value))
-
-/* A kernel whose type is known. It packs through a real call, whose parameters are the kernel's. */
-template <class Function> struct typed;
-template <class... P> struct typed<void(P...)> {
-    static constexpr size_t count = sizeof...(P);
-    static_assert(
-        are_bytes<shape_of<P>...>::value,
-        "a kernel gets a copy of the bytes: a parameter may have no destructor or virtual functions");
-    static_assert(none<std::is_reference<P>::value...>::value,
-                  "a kernel's parameter may not be a reference: pass a pointer");
-    static_assert(laid_out<0, shape_of<P>...>::value <= CULI_MAX_BYTES,
-                  "the parameters take more bytes than the toolkit allows");
-    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {describe<shape_of<P>>()..., {0, 0}};
-
-    launcher own;
-
-    culi_kernel whole() const { return {own.exported, own.handle, {count, parameters}, own.labels}; }
-
-    typed &at(const char *file, size_t line, const char *name, const culi_config_needs_parentheses &config) {
-        own.place(file, line, name, &config);
-        return *this;
-    }
-    CULI_NOT_INLINED cudaError_t kernel(P... values) const {
-        void *addresses[] = {CULI_ADDRESS(values)..., nullptr};
-        return own.launch({count, parameters}, addresses);
-    }
-};
-#if __cplusplus < 201703L
-template <class... P> constexpr culi_parameter typed<void(P...)>::parameters[sizeof...(P) + 1];
-#endif
-
-struct placeholder;
-
-/* A value's type as C would declare it, for a C file that launches the value. */
-template <class Value, class = typename Value::culi_function> struct for_c;
-template <class Value, class... P> struct for_c<Value, void(P...)> {
-    size_t offsets[sizeof...(P) + 1];
-    culi_declaration declaration = {
-        nullptr, {sizeof...(P), typed<void(P...)>::parameters}, offsets, "", Value::culi_labels()};
-
-    for_c() {
-        const size_t alignments[] = {alignof(shape_of<P>)..., 1};
-        size_t at = sizeof(cuda_launch_config);
-        for (const size_t alignment : alignments)
-            at = round_up(at, alignment);
-        for (size_t i = 0; i <= sizeof...(P); i++) {
-            offsets[i] = round_up(at, alignments[i]);
-            at = offsets[i] + typed<void(P...)>::parameters[i].size;
-        }
-    }
-    static const culi_declaration *get() {
-        static const for_c own;
-        return &own.declaration;
-    }
-};
-
-template <class Value, class Function>
-constexpr culi_ref ref(const culi_export *(*find)(), const char *name) noexcept {
-    static_assert(std::is_same<typename Value::culi_function, Function>::value,
-                  "the kernel has another signature than this CUDA_KERNEL_TYPE");
-    return {find, name, for_c<Value>::get};
-}
-
-} // namespace culi CULI_LOCAL
-} // namespace
-
-/* For each declared kernel, a function of its name that finds it. Compilers quote the namespace. */
-namespace culi_declared_kernels {
-template <class Value> static culi::typed<typename Value::culi_function> culi_choose(const Value &value) {
-    const culi_ref ref = value.culi_own;
-    const culi_site site = {nullptr, 0, ref.find ? ref.name : "a kernel value"};
-    return {{ref.find ? ref.find() : culi_zeroed_value(), nullptr, Value::culi_labels(), site, nullptr}};
-}
-} // namespace culi_declared_kernels
-
-#define CULI_NOW_DECLARED /* see declare_cu.h */
-
-#define CULI_DECLARE_SOME(name, ...)                                                           \
-    CULI_NOW_DECLARED                                                                          \
-    extern "C++" {                                                                             \
-    __global__ void culi_prototype_of_##name(__VA_ARGS__);                                     \
-    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                            \
-    namespace culi_exports {                                                                   \
-    extern "C" CULI_GETTER(name);                                                              \
-    }                                                                                          \
-    namespace culi_declared_kernels {                                                          \
-    CULI_STATIC auto(name)(::culi::placeholder *) -> ::culi::typed<culi_type_of_##name> {      \
-        return {{::culi_exports::CULI_EXPORT_OF(name)(), nullptr, #__VA_ARGS__, {}, nullptr}}; \
-    }                                                                                          \
-    }                                                                                          \
-    CULI_ENROL(name, #__VA_ARGS__)                                                             \
-    }                                                                                          \
-    static_assert(culi::typed<culi_type_of_##name>::count <= 64, "a kernel takes at most 64 parameters")
-
-#define CULI_TYPE_SOME(type, ...)                                 \
-    CULI_NOW_DECLARED                                             \
-    extern "C++" {                                                \
-    __global__ void culi_prototype_of_##type(__VA_ARGS__);        \
-    struct type {                                                 \
-        typedef decltype(culi_prototype_of_##type) culi_function; \
-        static const char *culi_labels() { return #__VA_ARGS__; } \
-        culi_ref culi_own;                                        \
-        const void *culi_types; /* C has them */                  \
-    };                                                            \
-    }                                                             \
-    static_assert(culi::typed<type::culi_function>::count <= 64, "a kernel takes at most 64 parameters")
-
-#define CULI_REF(type, name) \
-    {::culi::ref<type, culi_type_of_##name>(::culi_exports::CULI_EXPORT_OF(name), #name), nullptr}
-
-/* After ::culi_declared_kernels::, these make a `typed` of a declared name or a value in parentheses. */
-#define CULI_MEMBER(name) CULI_IF_PAREN(name, culi_choose, )
-#define CULI_CALLED(name) CULI_IF_PAREN(name, , (nullptr))
-#define CULI_KERNEL(name) (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).whole()
-
-/* Follows an expression of a `typed`, and makes the call. */
-#define CULI_CALL(list, name)                                                     \
-    at(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
-        .kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
-#define CULI_ARGUMENTS(config, ...) __VA_ARGS__
-
-#ifndef __CUDACC__ /* a .cu file has its own */
-#define CULI_ENROL(name, text)
-#define CULI_PACK(list, name) \
-    (::culi_declared_kernels::CULI_MEMBER(name) name) CULI_CALLED(name).CULI_CALL(list, #name)
-#endif
-
-#endif
-
-/* ======== core/executor.h: Which copy of execute.h runs this file's kernels: its own, or that of CUDA_LAUNCH_IMPLEMENTATION's file. */
-
-/* The linker quotes these names if there is no such file. */
-#define CULI_ELSEWHERE(name) CULI_VERSIONED(name##_in_a_file_with_CUDA_LAUNCH_IMPLEMENTATION)
-CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *);
-CULI_EXTERN CULI_HIDDEN cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *);
-
-#if defined(CUDA_LAUNCH_NO_IMPLEMENTATION) || defined(__CUDA_ARCH__) /* that pass needs only a name */
-#define CULI_EXECUTOR CULI_ELSEWHERE
+/* These are Linux's numbers of three system calls. */
+#ifdef __x86_64__
+enum { CULI_SYS_EXIT = 60, CULI_SYS_GETTID = 186, CULI_SYS_FUTEX = 202 };
 #else
-#define CULI_EXECUTOR(name) culi_##name
-#ifdef __CUDACC__
-#define CULI_EXECUTES_HERE
-CULI_FUNCTION cudaError_t culi_execute(const culi_command *);
-CULI_COLD cudaError_t culi_execute_chevrons(const culi_command *);
-#endif
+enum { CULI_SYS_EXIT = 93, CULI_SYS_GETTID = 178, CULI_SYS_FUTEX = 98 };
 #endif
 
-/* Initialises the export of a kernel that this file's cudart knows. */
-#define CULI_OWN_EXPORT(handle, count, parameters) \
-    {handle, NULL, 0, {count, parameters}, CULI_EXECUTOR(execute)}
-
-/* ======== core/declare_cu.h: What only a .cu file does: export a kernel or a variable, and launch a kernel that is not declared. */
-
-#ifdef __CUDACC__
-
-namespace {
-namespace culi CULI_LOCAL {
-
-/* A launch in a .cu file may name any expression, so it cannot paste tokens to find a declaration. It asks
- * named<hash("kernel")>, which CUDA_KERNEL specialises. What is plainly no identifier hashes to 0. */
-constexpr uint64_t hash(const char *name, uint64_t sum = 0xCBF29CE484222325u) {
-    return *name == '\0' ? sum
-           : *name == ' ' || *name == '<' || *name == '('
-               ? 0
-               : hash(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
+/* Returns whether this thread is inside exit, as it is in a handler after main has returned. */
+CULI_COLD int culi_is_inside_exit(void) {
+    void *frames[256];
+    int is_inside = 0;
+    const int count = culi_backtrace ? culi_backtrace(frames, 256) : 0;
+    for (int i = 0; i < count; i++) /* exit never returns, so its return address lies just past its end */
+        frames[i] = (char *)frames[i] - 1;
+    char **names = count ? culi_backtrace_symbols(frames, count) : NULL;
+    for (int i = 0; names && i < count; i++)
+        is_inside |= strstr(names[i], "(exit+") != NULL;
+    free((void *)names);
+    return is_inside;
 }
 
-/* Finds what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. */
-struct in_sight {
-    template <class... P> static typed<void(P...)> find(void (*kernel)(P...), const char *labels) {
-        static const culi_export any = CULI_OWN_EXPORT(nullptr, sizeof...(P), typed<void(P...)>::parameters);
-        return {{&any, reinterpret_cast<const void *>(kernel), labels, {}, nullptr}};
-    }
-    template <class Value>
-    static typed<typename Value::culi_function> find(const Value &value, const char *) {
-        return culi_declared_kernels::culi_choose(value);
-    }
-};
-
-template <uint64_t Hash> struct named {
-    typedef in_sight by;
-};
-
-/* For a declared name, whatever else goes by that name is ignored. The name always means something,
- * because a launch also looks among the declared kernels. */
-template <class Function, typed<Function> (*Get)(placeholder *)> struct declared {
-    static typed<Function> find(typed<Function> (*)(placeholder *), const char *) { return Get(nullptr); }
-    template <class T> static typed<Function> find(const T &, const char *) { return Get(nullptr); }
-};
-
-/* Whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text to keep the recursion
- * shallow. */
-constexpr bool ends_name(const char *last) {
-    return *last == ' ' ? ends_name(last - 1) : *last != ')' && *last != ']';
-}
-constexpr bool has_array(const char *text, size_t length) {
-    return length == 1 ? text[1] == '[' && ends_name(text)
-                       : has_array(text, length / 2) || has_array(text + length / 2, length - length / 2);
-}
-
-/* Stands for an argument in code that never runs. */
-template <class P> P &unreached() { abort(); }
-
-} // namespace culi CULI_LOCAL
-} // namespace
-
-/* The overload is never used. It only makes nvcc put off judging chevrons on the name. */
-#define CULI_ENROL(name, text)                                                             \
-    namespace culi_declared_kernels {                                                      \
-    CULI_STATIC void(name)() {}                                                            \
-    }                                                                                      \
-    static_assert(!culi::has_array(text, sizeof text - 1), "C cannot pack x[]: write *x"); \
-    template <> struct culi::named<culi::hash(#name)> {                                    \
-        typedef declared<culi_type_of_##name, ::culi_declared_kernels::name> by;           \
-    };
-
-#define CULI_PACK(list, ...) \
-    CULI_PACK_IN(CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME, CULI_AMONG_DECLARED), list, __VA_ARGS__)
-#define CULI_PACK_IN(scope, list, ...) \
-    scope(CULI_FIND((__VA_ARGS__), "," CULI_TEXT_ list, CULI_COUNT list - 1)).CULI_CALL(list, #__VA_ARGS__)
-#define CULI_AMONG_DECLARED(...)                 \
-    [&] {                                        \
-        using namespace ::culi_declared_kernels; \
-        return __VA_ARGS__;                      \
-    }()
-#define CULI_NAMED(kernel) ::culi::named<::culi::hash(CULI_TEXT_ kernel)>::by
-
-/* Looking among the declared kernels can double nvcc's time for a file, so that starts with the file's first
- * declaration, which brings the definition above back. Until then the pass for the device, which has only to
- * learn which kernels are used, can be given plain chevrons. */
-#if defined(__NVCC__) && defined(__GNUC__) && !defined(__clang__)
-#undef CULI_NOW_DECLARED
-#define CULI_NOW_DECLARED _Pragma("pop_macro(\"CULI_PACK\")")
-#pragma push_macro("CULI_PACK")
-#undef CULI_PACK
-#ifdef __CUDA_ARCH__
-#define CULI_PACK(list, ...) CULI_BARE((__VA_ARGS__), list)
-#define CULI_BARE(kernel, list)                                                        \
-    ((void)CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list)),                            \
-     kernel<<<1, 1>>>(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list), \
-     culi_result(cudaSuccess))
-#else
-#define CULI_PACK(list, ...) CULI_PACK_IN(CULI_SAME, list, __VA_ARGS__)
-#endif
-#endif
-
-/* Initialising a pointer of the declared type picks the overload and checks the signature. Only chevrons can
- * tell a kernel from a host function, so there is a pair of them, which never runs. */
-#define CULI_EXPORT(name, ...) CULI_EXPORT_(name, __VA_ARGS__)
-#define CULI_EXPORT_(name, ...)                                                                           \
-    extern "C++" template <class... CuliP> static void culi_chevrons_of_##name(void (*)(CuliP...)) {      \
-        __VA_ARGS__<<<1, 1>>>(culi::unreached<CuliP>()...);                                               \
-    }                                                                                                     \
-    extern "C" CULI_PROTECTED CULI_GETTER(name);                                                          \
-    extern "C" CULI_GETTER(name) {                                                                        \
-        typedef culi::typed<culi_type_of_##name> culi_typed;                                              \
-        constexpr culi_type_of_##name *culi_address = __VA_ARGS__;                                        \
-        static const culi_export culi_own = CULI_OWN_EXPORT(reinterpret_cast<const void *>(culi_address), \
-                                                            culi_typed::count, culi_typed::parameters);   \
-        CULI_HIDE(culi_address);                                                                          \
-        if (false)                                                                                        \
-            culi_chevrons_of_##name(culi_address);                                                        \
-        return &culi_own;                                                                                 \
-    }                                                                                                     \
-    static_assert(true, "takes the semicolon")
-
-#define CULI_EXPORT_SYMBOL(name)                                                    \
-    extern "C" CULI_PROTECTED const void *CULI_SYMBOL(name)(void) {                 \
-        CULI_HIDE_VARIABLE(&name);                                                  \
-        return const_cast<const void *>(static_cast<const volatile void *>(&name)); \
-    }                                                                               \
-    static_assert(true, "takes the semicolon")
-
-#endif
-
-/* ======== core/chevrons.h: Decides at compile time how a .cu file launches: by the kernel's address, or else by the compiler's own
- * chevrons. Those are for a deduced template or an overload, which has no one address, and for a launch in
- * which an address would lose something, as it does default arguments and destructors. */
-
-#if defined(__CUDACC__) && (__cplusplus >= 201402L || defined(_MSC_VER))
-
-/* An argument that a parameter of type P accepts, unless the parameter's type is deduced. */
-template <class P> struct culi_only {
-    culi_only(const culi_only &) = delete;
-    operator P() const;
-};
-
-/* An integer that a pointer accepts too. */
-template <class A> struct culi_maybe_null {
-    operator A() const;
-    template <class P> operator P *() const;
-};
-
-namespace {
-namespace culi CULI_LOCAL {
-
-template <class F, class... A>
-auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::true_type());
-template <class F, class... A> std::false_type test_call(...);
-template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
-
-CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, bool lost, decltype(culi_chevrons::launch) launch,
-                                             void **addresses) {
-    static const culi_export unknown = {nullptr, nullptr, 0, {}, CULI_EXECUTOR(execute_chevrons)};
-    culi_chevrons chevrons = {launch, addresses, lost};
-    void *value = &chevrons;
-    own = {&unknown, nullptr, "", own.site, own.config};
-    return own.launch({0, nullptr}, &value);
-}
-
-/* Passing it on makes a literal 0 or NULL a mere integer. So where the kernel refuses the arguments as they
- * are, such an integer is a null pointer if the kernel refuses it whatever the others are. */
-template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
-
-template <class Indices, class... A> struct arguments;
-template <size_t... Index, class... A> struct arguments<std::index_sequence<Index...>, A...> {
-    template <class Accepts, size_t At>
-    using takes =
-        can_call<Accepts, std::conditional_t<may_be_null<A> && Index != At, culi_maybe_null<A>, A>...>;
-
-    template <class T> static T &passed(T &value, bool &, std::false_type) { return value; }
-    template <class T> static std::nullptr_t passed(T &value, bool &lost, std::true_type) {
-        lost |= value != 0;
-        return nullptr;
-    }
-    template <class Accepts, class By> static cudaError_t with_nulls(By &by, A &...values) {
-        return by.launch(
-            passed(values, by.lost,
-                   std::integral_constant<bool, may_be_null<A> && !takes<Accepts, Index>::value>())...);
-    }
-
-    /* The first address is the lambda's that holds the chevrons. */
-    template <class Chevrons> static void unpack(void *const *addresses, const cudaLaunchConfig_t *config) {
-        (*static_cast<Chevrons *>(addresses[0]))(
-            *config, *static_cast<std::remove_reference_t<A> *>(addresses[Index + 1])...);
-    }
-};
-template <class... A> using arguments_of = arguments<std::index_sequence_for<A...>, A...>;
-
-/* Stands where a `typed` would, takes any arguments, and gives them to chevrons. */
-template <class Accepts, class Chevrons> struct by_chevrons {
-    Chevrons chevrons;
-    launcher own;
-    bool lost;
-
-    template <class Config>
-    by_chevrons &at(const char *file, size_t line, const char *name, const Config &config) {
-        static_assert(
-            !std::is_same<Config, auto_config>::value,
-            "CUDA_BLOCK_AUTO needs the kernel's address: give all its template arguments, or cast an "
-            "overload to its type");
-        static_assert(std::is_base_of<cuda_launch_config, Config>::value, "a config needs parentheses");
-        own.place(file, line, name, &config);
-        return *this;
-    }
-    template <class... A> cudaError_t launch(A &&...values) {
-        void *addresses[] = {&chevrons, CULI_ADDRESS(values)...};
-        return launch_chevrons(own, lost, arguments_of<A...>::template unpack<Chevrons>, addresses);
-    }
-    template <class... A, std::enable_if_t<can_call<Accepts, A...>::value, int> = 0>
-    cudaError_t kernel(A &&...values) {
-        return launch(values...);
-    }
-    template <class... A, std::enable_if_t<!can_call<Accepts, A...>::value, int> = 0>
-    cudaError_t kernel(A &&...values) {
-        return arguments_of<A...>::template with_nulls<Accepts>(*this, values...);
-    }
-};
-
-template <class A, class P>
-using disguised = std::conditional_t<std::is_same<std::decay_t<A>, P>::value, P, const culi_only<P> &>;
-
-/* Takes the kernel's own parameters, unless chevrons would choose otherwise for these arguments: they are
- * fewer or more, or would override a template's default. */
-template <class Accepts, class Chevrons, class Typed> struct by_either;
-template <class Accepts, class Chevrons, class... P>
-struct by_either<Accepts, Chevrons, typed<void(P...)>> : typed<void(P...)> {
-    template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
-    template <class... A> static std::false_type agrees(long);
-
-    Chevrons chevrons;
-    by_either(const typed<void(P...)> &found, Chevrons given) : typed<void(P...)>(found), chevrons(given) {}
-
-    by_either &at(const char *file, size_t line, const char *name,
-                  const culi_config_needs_parentheses &config) {
-        this->own.place(file, line, name, &config);
-        return *this;
-    }
-    using typed<void(P...)>::kernel;
-    template <class... A,
-              class = std::enable_if_t<!std::is_same<void(std::decay_t<A>...), void(P...)>::value>,
-              class = std::enable_if_t<!decltype(agrees<A...>(0))::value && can_call<Accepts, P...>::value>>
-    cudaError_t kernel(A &&...values) {
-        return by_chevrons<Accepts, Chevrons>{chevrons, this->own, false}.kernel(
-            static_cast<A &&>(values)...);
-    }
-};
-
-/* Takes what has one address and can be copied as bytes. The answer is whether `Count` arguments are all. */
-template <int Count> struct any_kernel {
-    template <class... P, class = std::enable_if_t<are_bytes<shape_of<P>...>::value>>
-    static std::integral_constant<bool, Count == int(sizeof...(P))> take(void (*)(P...));
-    template <class Value, class = typename Value::culi_function> static std::true_type take(const Value &);
-};
-
-/* Two lambdas that are never called: one takes the kernel's address, and one its arguments. */
-template <class Takes, class Accepts> struct questions {
-    template <int Count> static auto is_plain(int) -> decltype(std::declval<Takes>()(any_kernel<Count>()));
-    template <int Count> static std::nullptr_t is_plain(long);
-    typedef Accepts accepts;
-};
-template <class Takes, class Accepts> questions<Takes, Accepts> ask(Takes, Accepts) { return {}; }
-
-constexpr bool holds(const char *text, const char *part) {
-    size_t matched = 0;
-    for (; *text && part[matched]; text++)
-        matched = *text == part[matched] ? matched + 1 : 0;
-    return !part[matched];
-}
-
-/* nvcc takes `this` in a lambda's return type for the lambda. A member or a call has one address. */
-template <size_t Size> constexpr bool may_use_this(const char (&text)[Size]) {
-    return holds(text, "this-") || (text[0] != '(' && text[Size - 2] == ')');
-}
-
-/* A declared name goes by its declaration. */
-template <class By, bool MayUseThis, int Count> struct way {
-    template <class Ask, class Find, class Chevrons> static auto choose(Ask, Find find, Chevrons) {
-        return find(By());
-    }
-};
-template <int Count> struct way<in_sight, false, Count> {
-    template <class Ask> using asked = decltype(std::declval<Ask>()(0));
-    template <class Ask, class Answer>
-    using when =
-        std::enable_if_t<std::is_same<decltype(asked<Ask>::template is_plain<Count>(0)), Answer>::value, int>;
-
-    template <class Ask, class Find, class Chevrons, when<Ask, std::true_type> = 0>
-    static auto choose(Ask, Find find, Chevrons) {
-        return find(in_sight());
-    }
-    template <class Ask, class Find, class Chevrons, when<Ask, std::false_type> = 0>
-    static auto choose(Ask, Find find, Chevrons chevrons) {
-        auto found = find(in_sight());
-        return by_either<typename asked<Ask>::accepts, Chevrons, decltype(found)>(found, chevrons);
-    }
-    template <class Ask, class Find, class Chevrons, when<Ask, std::nullptr_t> = 0>
-    static auto choose(Ask, Find, Chevrons chevrons) {
-        return by_chevrons<typename asked<Ask>::accepts, Chevrons>{chevrons, {}, false};
-    }
-};
-
-} // namespace culi CULI_LOCAL
-} // namespace
-
-/* The arguments stay outside these lambdas, inside which nvcc allows no extended lambda. Only what a launch
- * needs of them is instantiated. The questions are never called: Clang cannot name a function whose type
- * holds chevrons. They are mutable, or nvcc would take `this` for const in them. */
-/* clang-format off */
-#define CULI_FIND(kernel, labels, count)                                                                  \
-    ::culi::way<CULI_NAMED(kernel), ::culi::may_use_this(CULI_TEXT_ kernel),                              \
-                ::culi::holds(CULI_TEXT_ kernel, "<") ? -1 : count>::choose(                              \
-        [&](auto) {                                                                                       \
-            return ::culi::ask(                                                                           \
-                [&](auto culi_t) mutable -> decltype(culi_t.take(kernel)) {                               \
-                    CULI_MENTION(kernel) ::abort();                                                       \
-                },                                                                                        \
-                [&](auto &&...culi_a) mutable -> decltype(kernel<<<1, 1>>>(culi_a...)) {});               \
-        },                                                                                                \
-        [&](auto culi_b) { return culi_b.find(kernel, labels); },                                         \
-        [&](const cudaLaunchConfig_t &culi_c, auto &...culi_a) {                                          \
-            _Pragma("GCC diagnostic push") CULI_WAS_A_CONSTANT                                            \
-            kernel<<<culi_c.gridDim, culi_c.blockDim, culi_c.dynamicSmemBytes, culi_c.stream>>>(culi_a...); \
-            _Pragma("GCC diagnostic pop")                                                                 \
-        })
-/* clang-format on */
-
-/* Passing it on also hides that an argument was a constant, which converts without a warning. The pragmas
- * are written out, since through CULI_PRAGMA they do not silence Clang here. */
-#define CULI_WAS_A_CONSTANT                                     \
-    _Pragma("GCC diagnostic ignored \"-Wconversion\"")          \
-        _Pragma("GCC diagnostic ignored \"-Wsign-conversion\"") \
-            _Pragma("GCC diagnostic ignored \"-Wfloat-conversion\"")
-
-/* If a question is the first to name a template's instance, nvcc's stub for it says `struct pixel` for a
- * struct that has only a typedef's name. This names it before. Where there is no one instance, an older nvcc
- * takes that for an error. */
-#if defined(__NVCC__) && defined(__CUDA_ARCH__) && CUDART_VERSION >= 12090
-#define CULI_MENTION(kernel) __attribute__((unused)) auto culi_mentioned = kernel;
-#else
-#define CULI_MENTION(kernel)
-#endif
-
-#elif defined(__CUDACC__) /* C++11 has no generic lambdas */
-
-#define CULI_FIND(kernel, labels, count) CULI_NAMED(kernel)::find(kernel, labels)
-
-#endif
-
-/* ======== core/config_c.h: A config's items in C, told apart by _Generic. */
-
-#ifndef __cplusplus
-
-/* An implicit conversion to double would warn of the wide integers. And gcc's time for the constants that it
- * makes of the others grows with the square of a function's launches. */
-CULI_OUT_OF_LINE struct culi_item culi_from_signed(long long number) {
-    return culi_from_number((double)number);
-}
-CULI_OUT_OF_LINE struct culi_item culi_from_unsigned(unsigned long long number) {
-    return culi_from_number((double)number);
-}
-
-/* Whatever is not listed goes to a `double` parameter, where a pointer or a struct is a hard error. tcc would
- * convert a pointer there in silence, but warns of one for an integer. */
-/* clang-format off */
-#ifdef __TINYC__
-#define CULI_OTHER_NUMBERS \
-    float: culi_from_number, double: culi_from_number, long double: culi_from_number, default: culi_from_signed
-#else
-#define CULI_OTHER_NUMBERS int: culi_from_signed, unsigned: culi_from_unsigned, default: culi_from_number
-#endif
-#define CULI_NUMBERS                                                                     \
-    long: culi_from_signed, unsigned long: culi_from_unsigned,                           \
-    long long: culi_from_signed, unsigned long long: culi_from_unsigned, CULI_OTHER_NUMBERS
-/* clang-format on */
-
-CULI_FUNCTION struct culi_counts culi_from_counts(struct culi_counts counts) { return counts; }
-CULI_FUNCTION struct culi_auto_needs_grid_for culi_from_auto(struct culi_auto_needs_grid_for block) {
-    return block;
-}
-
-#define CULI_SCALAR(item) _Generic((item), CULI_NUMBERS)(item).x
-#define CULI_GRID(item) \
-    _Generic((item), dim3: culi_from_dim3, struct culi_counts: culi_from_counts, CULI_NUMBERS)(item)
-#define CULI_BLOCK(item)                                                                                   \
-    _Generic((item), dim3: culi_from_dim3, struct culi_auto_needs_grid_for: culi_from_auto, CULI_NUMBERS)( \
-        item)
-#define CULI_MAKER(grid, block) \
-    _Generic((grid), struct culi_counts: CULI_MAKER_FOR(block), default: culi_config)
-#define CULI_MAKER_FOR(block) \
-    _Generic((block), struct culi_auto_needs_grid_for: culi_config_auto, default: culi_config_for)
-
-/* The conditional is a stream for a stream, 0 or NULL, but not for a `void *`, which C would let through. */
-#define CULI_STREAM(item) \
-    _Generic(1 ? (item) : (cudaStream_t)0, cudaStream_t: culi_stream, default: culi_needs_a_stream)(item)
-
-CULI_FUNCTION cudaStream_t culi_stream(cudaStream_t stream) { return stream; }
-
-/* Nothing converts to this parameter, and compilers quote its type. */
-struct culi_a_stream_or_0 {
-    char unused;
-};
-cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
-
-/* The words are a bit-field's name, which the compiler quotes: before C11, glibc drops _Static_assert's. */
-#define CULI_ASSERT(condition, words) (void)CULI_RULE_SIZE(condition, words)
-#define CULI_RULE_SIZE(condition, words) sizeof(struct { unsigned words : (condition) ? 1 : -1; })
-
-/* The commas in `(dim3){x, y, z}` split a config. That cannot compile, but the first error can say why. */
-#if defined(__GNUC__) || defined(__clang__)
-#define CULI_NOT_SPLIT(text)                                                               \
-    CULI_ASSERT(!CULI_FOLDED(__builtin_strchr(text, '{') && !__builtin_strchr(text, '}')), \
-                write_CUDA_DIM3_for_a_compound_literal)
-#define CULI_FOLDED(condition) __builtin_choose_expr(__builtin_constant_p(condition), condition, 0)
-#else
-#define CULI_NOT_SPLIT(text) (void)0
-#endif
-
-#define CULI_WHOLE_CONFIG(config) CULI_STRICT(cuda_launch_config, config)
-#define CULI_CONFIG(...) CULI_CAT(CULI_CONFIG_OF_, CULI_COUNT(__VA_ARGS__))(__VA_ARGS__)
-#define CULI_CONFIG_OF_1(config) (config)
-#define CULI_CONFIG_OF_2(grid, block) CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), 0, NULL)
-#define CULI_CONFIG_OF_3(grid, block, shared) CULI_CONFIG_OF_4(grid, block, shared, 0)
-#define CULI_CONFIG_OF_4(grid, block, shared, stream) \
-    (CULI_NOT_SPLIT(#grid #block),                    \
-     CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), CULI_SCALAR(shared), CULI_STREAM(stream)))
-#define CULI_CONFIG_OF_5(...) (a_config_has_at_most_4_items)
-
-#define CULI_AXIS(number) culi_axis(CULI_SCALAR(number))
-#define CULI_DIM3(...) CULI_QUIET(dim3, culi_dim3(CULI_EACH_AXIS(CULI_AXIS, __VA_ARGS__)))
-#define CULI_GRID_FOR(...) culi_grid_for(CULI_EACH_AXIS((double), __VA_ARGS__))
-
-/* f(x), f(y), f(z), with 1 for what is left out. */
-#define CULI_EACH_AXIS(f, ...) CULI_CAT(CULI_AXES_OF_, CULI_COUNT(__VA_ARGS__))(f, __VA_ARGS__)
-#define CULI_AXES_OF_1(f, x) f(x), 1, 1
-#define CULI_AXES_OF_2(f, x, y) f(x), f(y), 1
-#define CULI_AXES_OF_3(f, x, y, z) f(x), f(y), f(z)
-
-#endif
-
-/* ======== core/declare_c.h: Declaring a kernel, and packing its launch, in C. */
-
-#ifndef __cplusplus
-
-/* The preprocessor cannot pick the name out of a parameter, so each becomes the one member of a struct, a
- * field. Initialising a pack's fields converts the arguments as a call would. */
-
-CULI_FUNCTION struct culi_kernel culi_find(const struct culi_declaration *declaration) {
-    const struct culi_kernel kernel = {declaration->find(), NULL, declaration->signature,
-                                       declaration->labels};
-    return kernel;
-}
-
-/* The declaration of a value's kernel. `end` is where this file's pack ends; or 0, if there is none. */
-CULI_FUNCTION struct culi_declaration culi_chosen(struct culi_ref ref, size_t end) {
-    struct culi_declaration chosen = {culi_zeroed_value, {0, NULL}, NULL, "a kernel value", ""};
-    if (ref.find && end && ref.type()->offsets[ref.type()->signature.count] != end) {
-        chosen.find = culi_foreign_value;
-    } else if (ref.find) {
-        chosen = *ref.type();
-        chosen.find = ref.find;
-    }
-    chosen.name = ref.find ? ref.name : chosen.name;
-    return chosen;
-}
-
-CULI_OUT_OF_LINE cudaError_t culi_unpack(const char *file, size_t line,
-                                         const struct culi_declaration *declaration, void *pack) {
-    const struct culi_site site = {file, line, declaration->name};
-    void *values[64];
-    for (size_t i = 0; i < declaration->signature.count; i++)
-        values[i] = (char *)pack + declaration->offsets[i];
-    const struct culi_command command = culi_make_command(site, culi_find(declaration), pack, values);
-    return culi_launch(&command);
-}
-
-/* Ends a pack. It has a type of its own, so that an array cannot swallow the next argument. */
-struct culi_end {
-    char of_arguments;
-};
-
-#define CULI_DECLARE_SOME(name, ...)                                                             \
-    CULI_DECLARE_COUNTED(name, CULI_EXPORT_OF(name), CULI_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, \
-                         __VA_ARGS__)                                                            \
-    CULI_FUNCTION const struct culi_export *culi_export_of_##name(void) {                        \
-        return culi_kernel_##name()->culi_declaration.find();                                    \
-    }                                                                                            \
-    struct culi_end
-
-#define CULI_TYPE_SOME(type, ...)                                                             \
-    CULI_DECLARE_COUNTED(type, NULL, CULI_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, __VA_ARGS__) \
-    CULI_FUNCTION const struct culi_declaration *culi_type_##type(void) {                     \
-        return &culi_kernel_##type()->culi_declaration;                                       \
-    }                                                                                         \
-    typedef void (*culi_signature_of_##type)(__VA_ARGS__);                                    \
-    typedef struct type {                                                                     \
-        struct culi_ref culi_ref;                                                             \
-        const union culi_kernel_##type *culi_types; /* never set */                           \
-    } type
-
-#define CULI_REF(type, name) \
-    {{culi_export_of_##name, &#name[CULI_ZERO_IF_OF(type, name)], culi_type_##type}, NULL}
-#define CULI_ZERO_IF_OF(type, name)                                                                        \
-    (0 * CULI_RULE_SIZE(                                                                                   \
-             CULI_EXTENSION _Generic(culi_kernel_##name()->name, culi_signature_of_##type: 1, default: 0), \
-             name##_has_another_signature_than_##type))
-
-#define CULI_DECLARE_COUNTED(name, find, length, ...) \
-    CULI_DECLARE_C(name, find, CULI_NUMBER(length), length, __VA_ARGS__)
-
-/* culi_kernel_NAME() points to the declaration. The union's other members only lend types to a launch. */
-#define CULI_DECLARE_C(name, find, count, length, text, ...)                                         \
-    CULI_FUNCTION const union culi_kernel_##name {                                                   \
-        struct culi_declaration culi_declaration;                                                    \
-        void (*name)(__VA_ARGS__);                                                                   \
-        struct culi_pack_of_##name {                                                                 \
-            cuda_launch_config config;                                                               \
-            struct {                                                                                 \
-                CULI_EACH(length, CULI_FIELD, __VA_ARGS__) struct culi_end end;                      \
-            } fields;                                                                                \
-        } *culi_pack;                                                                                \
-        CULI_TAKES(name, count) { char config_and_arguments[count + 1]; }                            \
-        culi_count;                                                                                  \
-        char (*culi_these_arguments)(int,                                                            \
-                                     culi_config_needs_parentheses CULI_EACH(length, CULI_PARAMETER, \
-                                                                             __VA_ARGS__),           \
-                                     CULI_TAKES(name, count), ...);                                  \
-    } *culi_kernel_##name(void) {                                                                    \
-        extern CULI_GETTER(name);                                                                    \
-        typedef struct culi_pack_of_##name culi_pack;                                                \
-        CULI_ASSERT(count <= 64, a_kernel_takes_at_most_64_parameters);                              \
-        CULI_ASSERT(1 CULI_EACH(length, CULI_FIELD_FILLED, __VA_ARGS__),                             \
-                    each_parameter_needs_a_name_and_none_may_be_an_array);                           \
-        CULI_ASSERT(offsetof(culi_pack, fields.end) - offsetof(culi_pack, fields) <= CULI_MAX_BYTES, \
-                    the_parameters_take_more_bytes_than_the_toolkit_allows);                         \
-        static const struct culi_parameter culi_sizes[] = {                                          \
-            CULI_EACH(length, CULI_FIELD_SIZE, __VA_ARGS__){0, 0}};                                  \
-        static const size_t culi_offsets[] = {CULI_EACH(length, CULI_FIELD_OFFSET, __VA_ARGS__)      \
-                                                  offsetof(culi_pack, fields.end)};                  \
-        static const union culi_kernel_##name culi_own = {                                           \
-            {find, {count, culi_sizes}, culi_offsets, #name, text}};                                 \
-        return &culi_own;                                                                            \
-    }
-
-#define CULI_TAKES(name, count) struct culi_##name##_takes_##count##_arguments
-#define CULI_PARAMETER(n, parameter) , parameter
-#define CULI_FIELD(n, parameter) \
-    struct {                     \
-        parameter;               \
-    } field##n;
-#define CULI_FIELD_SIZE(n, parameter) {sizeof((culi_pack *)0)->fields.field##n, CULI_TYPE_CODE(parameter)},
-#define CULI_FIELD_FILLED(n, parameter) &&sizeof((culi_pack *)0)->fields.field##n
-#define CULI_FIELD_OFFSET(n, parameter) offsetof(culi_pack, fields.field##n),
-
-/* A parameter's `type`. A function's type sees through typedefs, and drops the name and the qualifiers. */
-#define CULI_TYPE_CODE(parameter)                                                                            \
-    CULI_EXTENSION _Generic((void (*)(parameter))0,                                                          \
-        CULI_INTEGER_CASES(short) CULI_INTEGER_CASES(int) CULI_INTEGER_CASES(long)                           \
-            CULI_INTEGER_CASES(long long) CULI_CASES(float, CULI_FLOATING) CULI_CASES(double, CULI_FLOATING) \
-                CULI_CASES(long double, CULI_FLOATING) CULI_CASES(__half, 0)                                 \
-                    CULI_CASES(__nv_bfloat16, 0) void (*)(void *): CULI_POINTER,                             \
-        void (*)(const void *): CULI_POINTER,                                                                \
-        default: 0)
-#define CULI_INTEGER_CASES(type) CULI_CASES(signed type, CULI_SIGNED) CULI_CASES(unsigned type, CULI_UNSIGNED)
-/* clang-format off */
-#define CULI_CASES(type, flags)                                                                   \
-    void (*)(type): sizeof(type) + flags, void (*)(type *): sizeof(type) + flags + CULI_POINTER, \
-    void (*)(const type *): sizeof(type) + flags + CULI_POINTER,
-/* clang-format on */
-
-/* The length of a list of parameters. A lone `void` is none, unlike `void *p` and `void (*f)(int)`. */
-#define CULI_PARAMETERS(...) \
-    CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), (, 0), CULI_LENGTH(__VA_ARGS__))
-#define CULI_LONE_void(...) CULI_PROBE __VA_ARGS__
-
-/* For a declared name or a value in parentheses: a pointer that has the union's type, and the declaration. */
-#define CULI_TYPES(kernel) CULI_IF_PAREN(kernel, CULI_TYPES_OF_VALUE, CULI_TYPES_OF_NAME)(kernel)
-#define CULI_TYPES_OF_NAME(name) (culi_kernel_##name)()
-#define CULI_TYPES_OF_VALUE(value) ((__typeof__(value.culi_types))0)
-#define CULI_DECLARATION(kernel, types, end) \
-    CULI_IF_PAREN(kernel, CULI_OF_VALUE, CULI_OF_NAME)(kernel, types, end)
-#define CULI_OF_NAME(name, types, end) &types->culi_declaration
-#define CULI_OF_VALUE(value, types, end) \
-    (struct culi_declaration[]) { culi_chosen(value.culi_ref, end) }
-#define CULI_END(types) offsetof(__typeof__(*types->culi_pack), fields.end)
-
-#define CULI_KERNEL(name) culi_find(CULI_DECLARATION(name, CULI_TYPES(name), 0))
-
-/* A launch is checked by a call that is never made, and evaluated by the pack's initialiser. Neither splits
- * the arguments at their commas, so compound literals pass. The call starts with a 0, so that an argument's
- * number is its place in CUDA_LAUNCH, and it takes any config for a list of items, which is reported once. */
-#define CULI_TRIAL(list, end) (0, CULI_CONFIGURED(CULI_ANY_CONFIG, list), end)
-#define CULI_ANY_CONFIG(...) \
-    CULI_IF_ONE(CULI_CONFIG_OF_1, *(cuda_launch_config *)0 CULI_NOTHING, __VA_ARGS__)(__VA_ARGS__)
-#define CULI_VALUES(list) CULI_CONFIGURED(CULI_CONFIG, list), (struct culi_end){0}
-
-#if defined(__GNUC__) || defined(__clang__)
-
-/* The pack is an array of one, and the size of the call's result is that 1. So after a mistake in the call,
- * compilers skip the initialiser. Wrong pointers are left to the initialiser, which names the parameter. */
-#define CULI_PACK(list, name)                                                                               \
-    __extension__({                                                                                         \
-        CULI_PRAGMA(GCC diagnostic push)                                                                    \
-        CULI_WARNING(ignored, "-Wshadow")                                                                   \
-        CULI_WARNING(ignored, "-Wmissing-braces")                                                           \
-        CULI_OWN_NOISE()                                                                                    \
-        CULI_POINTER_WARNINGS(ignored)                                                                      \
-        const __auto_type culi_k = CULI_TYPES(name);                                                        \
-        CULI_IF_PAREN(name, CULI_NOTHING, (void)sizeof culi_k->) name; /* for an editor to follow */        \
-        const cudaError_t culi_value =                                                                      \
-            culi_unpack(__FILE__, __LINE__, CULI_DECLARATION(name, culi_k, CULI_END(culi_k)),               \
-                        (__typeof__ (*culi_k->culi_pack)[sizeof({                                           \
-                            CULI_IF_ENOUGH(list).culi_these_arguments CULI_TRIAL(list, culi_k->culi_count); \
-                            CULI_POINTER_WARNINGS(error)                                                    \
-                        })]){{CULI_VALUES(list)}});                                                         \
-        CULI_PRAGMA(GCC diagnostic pop)                                                                     \
-        culi_value;                                                                                         \
-    })
-
-/* With too few arguments, the union gives way to a struct whose name says how many the kernel takes. */
-#define CULI_IF_ENOUGH(list) \
-    __builtin_choose_expr(CULI_COUNT list >= sizeof culi_k->culi_count, *culi_k, culi_k->culi_count)
-
-#else
-
-#define CULI_PACK(list, name)                                                                              \
-    ((void)sizeof(CULI_TYPES(name)->culi_these_arguments CULI_TRIAL(list, CULI_TYPES(name)->culi_count)),  \
-     culi_unpack(__FILE__, __LINE__, CULI_DECLARATION(name, CULI_TYPES(name), CULI_END(CULI_TYPES(name))), \
-                 &(CULI_IF_PAREN(name, CULI_PACK_OF_VALUE, CULI_PACK_OF_NAME)(name)){CULI_VALUES(list)}))
-#define CULI_PACK_OF_NAME(name) struct culi_pack_of_##name
-#define CULI_PACK_OF_VALUE(value) __typeof__(*value.culi_types->culi_pack)
-
-#endif
-#endif
-
-/* ======== core/half.h: The 16-bit floats' conversions, for C. Like the toolkit's, they round to the nearest, and ties to even. */
-
-#ifndef __cplusplus
-
-union culi_float {
-    float value;
-    uint32_t bits;
-};
-
-CULI_FUNCTION uint32_t culi_shift_rounding(uint32_t bits, uint32_t shift) {
-    return (bits + (1u << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
-}
-
-CULI_FUNCTION __half cuda_launch_to_half(float value) {
-    const uint32_t bits = (union culi_float){value}.bits, size = bits & 0x7FFFFFFF, exponent = size >> 23;
-    uint32_t half = 0;
-    if (size > 0x7F800000)
-        return (__half){.bits = 0x7FFF};
-    if (exponent >= 143) /* 65,536 or more */
-        half = 0x7C00;
-    else if (exponent >= 113)
-        half = culi_shift_rounding(size - (112u << 23), 13);
-    else if (exponent >= 102) /* a subnormal half */
-        half = culi_shift_rounding((size & 0x7FFFFF) | 0x800000, 126 - exponent);
-    return (__half){.bits = (uint16_t)((bits >> 16 & 0x8000) | half)};
-}
-
-CULI_FUNCTION float cuda_launch_from_half(__half half) {
-    const uint32_t size = half.bits & 0x7FFFu;
-    union culi_float result = {(float)size * 0x1p-24f}; /* if it is subnormal */
-    if (size > 0x7C00)
-        return (union culi_float){.bits = 0x7FFFFFFF}.value;
-    if (size >= 0x400)
-        result.bits = size == 0x7C00 ? 0x7F800000 : (size << 13) + (112u << 23);
-    result.bits |= (half.bits & 0x8000u) << 16;
-    return result.value;
-}
-
-CULI_FUNCTION __nv_bfloat16 cuda_launch_to_bfloat16(float value) {
-    const uint32_t bits = (union culi_float){value}.bits;
-    return (__nv_bfloat16){
-        .bits = (uint16_t)((bits & 0x7FFFFFFF) > 0x7F800000 ? 0x7FFF : culi_shift_rounding(bits, 16))};
-}
-
-CULI_FUNCTION float cuda_launch_from_bfloat16(__nv_bfloat16 value) {
-    return (union culi_float){.bits = (uint32_t)value.bits << 16}.value;
-}
-
-#endif
-
-/* ======== core/exit.h: What a failure does by default: print, and end the process once. */
-
-#if defined(__linux__) && defined(__GNUC__)
-
-unsigned long culi_this_thread(void) CULI_OF_LIBC(pthread_self);
-unsigned culi_sleep(unsigned seconds) __asm__("sleep");
-
-#define CULI_EXITING CULI_VERSIONED(exiting) /* the thread that is ending the process */
-CULI_SHARED_COPY(unsigned long CULI_EXITING);
-
-/* Whether this is the process's first failure. Another thread's never returns, so that nothing goes on with
- * its unfinished results. But it cannot wait for ever, since an exit handler may be waiting for it. */
-CULI_COLD int culi_is_first_to_exit(int wants_to) {
-    const unsigned long self = culi_this_thread();
-    const unsigned long first = CULI_CLAIM(CULI_EXITING, wants_to ? self : 0);
-    if (first && first != self) {
-        for (unsigned left = 30; left > 0;)
-            left = culi_sleep(left);
-        fputs("error: CUDA: the exit handlers have not finished 30 s after a second thread failed\n", stderr);
-        fflush(NULL);
+/* This runs after the exit handlers and the binary's other destructors, and gives the process a failure's
+ * status. */
+__attribute__((__destructor__(101))) static void culi_pay_failure(void) {
+    if (CULI_OWES_FAILURE) {
+        (void)fflush(NULL);
         _Exit(EXIT_FAILURE);
     }
-    return !first && wants_to;
 }
 
-#else
+/* Returns whether the thread `joiner` is in pthread_join for the thread `joined`. glibc then waits on a futex
+ * that holds the latter's id. */
+CULI_COLD int culi_is_joining(long joiner, long joined) {
+    char text[128];
+    snprintf(text, sizeof text, "/proc/self/task/%ld/syscall", joiner);
+    FILE *file = fopen(text, "re");
+    if (!file)
+        return 0;
+    const int is_read = fscanf(file, "%127[^\n]", text) == 1;
+    (void)fclose(file);
+    char *rest = text;
+    long fields[4]; /* the call's number, and then the futex's address, operation and value */
+    for (int i = 0; i < 4; i++)
+        fields[i] = strtol(rest, &rest, 0);
+    return is_read && fields[0] == CULI_SYS_FUTEX && fields[3] == joined;
+}
 
-CULI_ONE_COPY(int CULI_VERSIONED(exits));
-CULI_COLD int culi_is_first_to_exit(int wants_to) { return wants_to && !CULI_VERSIONED(exits)++; }
+/* Waits for another thread to end the process. If one of its exit handlers joins this thread, this thread
+ * ends, and runs no more of the program's code. A handler may also wait for it in a way that cannot be seen,
+ * so the wait has a limit. */
+CULI_COLD void culi_wait_for_exit(long exiting, long self) {
+    for (int hundredths = 0; hundredths < 3000; hundredths++) {
+        if (culi_is_joining(exiting, self))
+            (void)culi_syscall(CULI_SYS_EXIT, 0);
+        (void)culi_usleep(10000);
+    }
+    fputs("error: CUDA: the exit handlers have not finished 30 s after a second thread failed\n", stderr);
+    (void)fflush(NULL);
+    _Exit(EXIT_FAILURE);
+}
+
+/* A call after cudart has shut down is harmless, and the process is already ending. */
+CULI_DEFINED CULI_UNOPTIMISED void culi_exit(cudaError_t status, const char *message) {
+    const long self = culi_syscall(CULI_SYS_GETTID);
+    const int is_harmless = status == cudaErrorCudartUnloading;
+    fprintf(stderr, "%s\n", message);
+    const int is_first = !is_harmless && CULI_REPLACE(CULI_EXITING_THREAD, 0, self);
+    const long exiting = CULI_ACQUIRE(CULI_EXITING_THREAD);
+    if (is_first && culi_is_inside_exit())
+        CULI_OWES_FAILURE = 1;
+    else if (is_first)
+        exit(EXIT_FAILURE);
+    else if (exiting && exiting != self)
+        culi_wait_for_exit(exiting, self);
+}
+
+#elif CULI_DEFINES_ENTRIES
+
+CULI_ONE_COPY(int CULI_VERSIONED(has_exited));
+
+CULI_DEFINED void culi_exit(cudaError_t status, const char *message) {
+    fprintf(stderr, "%s\n", message);
+    if (status == cudaErrorCudartUnloading || CULI_VERSIONED(has_exited))
+        return;
+    CULI_VERSIONED(has_exited) = 1;
+    exit(EXIT_FAILURE);
+}
 
 #endif
 
-/* Calling exit during exit is undefined. So this only prints after its own exit or cudart's shutdown. */
-CULI_COLD void culi_exit(cudaError_t status, const char *message) {
-    fprintf(stderr, "%s\n", message);
-    if (culi_is_first_to_exit(status != cudaErrorCudartUnloading))
-        exit(EXIT_FAILURE);
-}
-
-/* ======== core/runtime.h: Small questions to cudart. */
+/* ======== core/base/cudart.h: Small helpers round cudart.
+ *
+ * The library asks cudart things that the program has not asked. Two side effects of that must not reach the
+ * program: a query that fails sets the thread's last error, and some calls break a stream capture that is
+ * under way. CULI_QUIETLY and CULI_RELAXED undo one each. */
 
 /* Returns from the calling function if a call fails. */
 #define CULI_PASS(call)                          \
@@ -1985,41 +1134,46 @@ CULI_COLD void culi_exit(cudaError_t status, const char *message) {
             return culi_failure;                 \
     } while (0)
 
-/* A device's attribute, or 0 if the runtime will not say. */
-CULI_COLD int culi_ask(enum cudaDeviceAttr attribute, int device) {
+/* Runs a statement, and clears any last error that it has set. cudart cannot be given an older error back, so
+ * a launch that succeeds must make no query that is expected to fail. */
+#define CULI_QUIETLY(statement)                                 \
+    do {                                                        \
+        const cudaError_t culi_pending = cudaPeekAtLastError(); \
+        statement;                                              \
+        if (cudaPeekAtLastError() != culi_pending)              \
+            (void)cudaGetLastError();                           \
+    } while (0)
+
+/* Runs a statement with this thread's capture mode relaxed. Otherwise a wait, an allocation or the making of
+ * a graph would invalidate a capture that is under way on another stream. */
+#define CULI_RELAXED(statement)                                              \
+    do {                                                                     \
+        enum cudaStreamCaptureMode culi_mode = cudaStreamCaptureModeRelaxed; \
+        (void)cudaThreadExchangeStreamCaptureMode(&culi_mode);               \
+        statement;                                                           \
+        (void)cudaThreadExchangeStreamCaptureMode(&culi_mode);               \
+    } while (0)
+
+/* Returns 0 if cudart will not say. */
+CULI_COLD int culi_device_attribute(enum cudaDeviceAttr attribute, int device) {
     int value = 0;
     return cudaDeviceGetAttribute(&value, attribute, device) == cudaSuccess ? value : 0;
 }
 
+/* Returns a device's compute capability as in an architecture's name: 90 for 9.0. */
 CULI_COLD int culi_capability(int device) {
-    return culi_ask(cudaDevAttrComputeCapabilityMajor, device) * 10 +
-           culi_ask(cudaDevAttrComputeCapabilityMinor, device);
+    return culi_device_attribute(cudaDevAttrComputeCapabilityMajor, device) * 10 +
+           culi_device_attribute(cudaDevAttrComputeCapabilityMinor, device);
 }
 
-/* Where the runtime will not say, the launch is about to fail anyway. */
+/* A stream that cudart will not answer for counts as capturing, so that nothing waits for it. */
 CULI_COLD int culi_is_capturing(cudaStream_t stream) {
     enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
     return cudaStreamIsCapturing(stream, &state) != cudaSuccess || state != cudaStreamCaptureStatusNone;
 }
 
-/* A query that fails sets the last error. This takes back one that was not there before. */
-CULI_COLD void culi_leave_no_error(cudaError_t before) {
-    if (cudaPeekAtLastError() != before)
-        (void)cudaGetLastError();
-}
-
-/* Makes a call with this thread's capture mode relaxed. Otherwise a wait, an allocation or the making of a
- * graph would invalidate a capture that is under way on another stream. */
-#define CULI_RELAXED(call)                                                   \
-    do {                                                                     \
-        enum cudaStreamCaptureMode culi_mode = cudaStreamCaptureModeRelaxed; \
-        (void)cudaThreadExchangeStreamCaptureMode(&culi_mode);               \
-        call;                                                                \
-        (void)cudaThreadExchangeStreamCaptureMode(&culi_mode);               \
-    } while (0)
-
-CULI_COLD cudaError_t culi_wait(cudaStream_t stream) {
-    cudaError_t status;
+CULI_COLD cudaError_t culi_wait_for_stream(cudaStream_t stream) {
+    cudaError_t status = cudaSuccess;
     CULI_RELAXED(status = cudaStreamSynchronize(stream));
     return status;
 }
@@ -2035,9 +1189,13 @@ CULI_FUNCTION uint64_t culi_mix(uint64_t hash, uint64_t word) {
     return hash ^ hash >> 32;
 }
 
-/* ======== core/explain.h: The causes that any call can have. */
+/* ======== core/reporting/status.h: The causes that any call of cudart can have.
+ *
+ * cudart's own text for a status seldom says what to do. Where a status has one likely cause, the message
+ * gives it, with a fix. Where it has several, the message says what to check. */
 
-/* Whether a kernel died. Every later call in the process returns the same error. */
+/* Returns whether a status says that a kernel died. Every later call in the process returns the same status.
+ */
 CULI_COLD int culi_is_fault(cudaError_t status) {
 #if CUDART_VERSION >= 12080
     if (status == cudaErrorContained || status == cudaErrorTensorMemoryLeak)
@@ -2049,12 +1207,13 @@ CULI_COLD int culi_is_fault(cudaError_t status) {
 }
 
 CULI_COLD void culi_explain_fault(char *text, const struct culi_thread *thread) {
-    culi_say(text,
-             "\n  cause: earlier work faulted on the device, so this line may be innocent"
-             "\n  fix: run with CUDA_LAUNCH_DEBUG=1 to stop at the guilty launch%s",
-             thread->recent[0].name[0] ? "\n  this thread's last launches, newest first:" : "");
-    for (unsigned age = 1; age <= CULI_RECENT; age++) {
-        const struct culi_recent_launch *recent = &thread->recent[(thread->launches - age) % CULI_RECENT];
+    culi_say(text, "\n  cause: earlier work faulted on the device, so this line may be innocent"
+                   "\n  fix: run with CUDA_LAUNCH_DEBUG=1 to stop at the guilty launch");
+    if (thread->recent[0].name[0])
+        culi_say(text, "\n  this thread's last launches, newest first:");
+    for (unsigned age = 1; age <= CULI_RECENT_LAUNCHES; age++) {
+        const struct culi_recent_launch *recent =
+            &thread->recent[(thread->launch_count - age) % CULI_RECENT_LAUNCHES];
         if (!recent->name[0])
             break;
         culi_say(text, "\n    ");
@@ -2079,9 +1238,8 @@ CULI_COLD void culi_explain_fault(char *text, const struct culi_thread *thread) 
     "\n  cause: the hardware reported an error that it could not correct; this line is innocent\n  fix: " \
     "look at nvidia-smi -q, and start a new process"
 
-CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread, cudaError_t status) {
-    /* What a status means, where the runtime's own text does not say. Only one with a single meaning has a
-     * cause. */
+/* Explains a status whose text is always the same. */
+CULI_COLD void culi_explain_from_table(char *text, cudaError_t status) {
     static const struct {
         cudaError_t status;
         const char *text;
@@ -2137,46 +1295,77 @@ CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread,
          "\n  cause: another stream joined the capture through an event, and was never joined back"
          "\n  fix: record an event on that stream, and have the captured stream wait for it"},
     };
-    int driver = 0, device = 0;
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (known[i].status == status)
             culi_say(text, "%s", known[i].text);
-
-    if (culi_is_fault(status)) {
-        culi_explain_fault(text, thread);
-    } else if (status == cudaErrorNoKernelImageForDevice && cudaGetDevice(&device) == cudaSuccess) {
-        const int arch = culi_capability(device);
-        culi_say(text,
-                 "\n  cause: the kernel has no code for this GPU, whose compute capability is %d.%d"
-                 "\n  fix: add -gencode arch=compute_%d,code=sm_%d (Clang: --cuda-gpu-arch=sm_%d)",
-                 arch / 10, arch % 10, arch, arch, arch);
-    } else if ((status == cudaErrorInsufficientDriver || status == cudaErrorUnsupportedPtxVersion) &&
-               cudaDriverGetVersion(&driver) == cudaSuccess) {
-        const int ptx = status == cudaErrorUnsupportedPtxVersion;
-        if (!driver)
-            culi_say(text,
-                     "\n  cause: no NVIDIA driver was found"
-                     "\n  fix: run on a machine with a GPU and its driver; give a container access to them");
-        else
-            culi_say(text,
-                     "\n  cause: %s is newer than the driver, which supports CUDA %d.%d"
-                     "\n  fix: update the driver, or build %s",
-                     ptx ? "the kernel's PTX" : "this program's cudart", driver / 1000, driver % 1000 / 10,
-                     ptx ? "machine code for this GPU (-arch=native)" : "with an older toolkit");
-    }
 }
 
-/* Returns the status of a call to the runtime, and explains it if it is a failure. */
+CULI_COLD void culi_explain_missing_code(char *text) {
+    int device = 0;
+    if (cudaGetDevice(&device) != cudaSuccess)
+        return;
+    const int arch = culi_capability(device);
+    culi_say(text,
+             "\n  cause: the kernel has no code for this GPU, whose compute capability is %d.%d"
+             "\n  fix: add -gencode arch=compute_%d,code=sm_%d (Clang: --cuda-gpu-arch=sm_%d)",
+             arch / 10, arch % 10, arch, arch, arch);
+}
+
+/* `what` is too new for the driver, and `how` is the way to build that avoids it. */
+CULI_COLD void culi_explain_old_driver(char *text, const char *what, const char *how) {
+    int driver = 0;
+    if (cudaDriverGetVersion(&driver) != cudaSuccess)
+        return;
+    if (driver == 0)
+        culi_say(text,
+                 "\n  cause: no NVIDIA driver was found"
+                 "\n  fix: run on a machine with a GPU and its driver; give a container access to them");
+    else
+        culi_say(text,
+                 "\n  cause: %s is newer than the driver, which supports CUDA %d.%d"
+                 "\n  fix: update the driver, or build %s",
+                 what, driver / 1000, driver % 1000 / 10, how);
+}
+
+/* Adds whatever is known about a status to a message. */
+CULI_COLD void culi_explain_status(char *text, const struct culi_thread *thread, cudaError_t status) {
+    if (culi_is_fault(status))
+        culi_explain_fault(text, thread);
+    else if (status == cudaErrorNoKernelImageForDevice)
+        culi_explain_missing_code(text);
+    else if (status == cudaErrorInsufficientDriver)
+        culi_explain_old_driver(text, "this program's cudart", "with an older toolkit");
+    else if (status == cudaErrorUnsupportedPtxVersion)
+        culi_explain_old_driver(text, "the kernel's PTX", "machine code for this GPU (-arch=native)");
+    else
+        culi_explain_from_table(text, status);
+}
+
+/* Returns the status of a call of cudart. If it is a failure, this thread's message is about it. */
 CULI_COLD cudaError_t culi_report(struct culi_site site, cudaError_t status) {
-    if (status != cudaSuccess) {
-        const cudaError_t pending = cudaPeekAtLastError();
-        culi_explain_status(culi_heading(&CULI_THREAD, status, site, ""), &CULI_THREAD, status);
-        culi_leave_no_error(pending);
-    }
+    if (status == cudaSuccess)
+        return status;
+    struct culi_thread *thread = culi_this_thread();
+    char *text = culi_heading(thread, status, site, "");
+    CULI_QUIETLY(culi_explain_status(text, thread, status));
     return status;
 }
 
-/* ======== core/require.h: CUDA_REQUIRE, and handing a failure to CUDA_LAUNCH_ON_ERROR. */
+/* ======== core/reporting/require.h: CUDA_REQUIRE, and handing a failure to CUDA_LAUNCH_ON_ERROR.
+ *
+ * CUDA_REQUIRE(call) comes to
+ *
+ *     const cudaError_t status = culi_after_call((culi_before_call(), call), "main.c", 12, "call");
+ *     if (status != cudaSuccess) { CUDA_LAUNCH_ON_ERROR(status, cuda_launch_last_message()); }
+ *
+ * The first function tells the library that a failure in the call will be reported. The second writes the
+ * message. */
+
+/* CUDA_SYMBOL_HANDLE passes through this, so that a failed copy can tell the variable's size. */
+CULI_FUNCTION const void *culi_note_symbol(const void *handle) {
+    culi_this_thread()->symbol = handle;
+    return handle;
+}
 
 /* `symbol` is NULL unless the call had a CUDA_SYMBOL_HANDLE. */
 CULI_COLD void culi_explain_symbol_copy(char *text, const void *symbol) {
@@ -2188,52 +1377,75 @@ CULI_COLD void culi_explain_symbol_copy(char *text, const void *symbol) {
              ", or its other pointer is bad\n  fix: check the count and the offset, which are in bytes");
 }
 
-CULI_FUNCTION const void *culi_symbol(const void *handle) { return CULI_THREAD.symbol = handle; }
-
-/* A call that failed inside this library, as a submit may, has left a better message than its status. */
-CULI_COLD cudaError_t culi_explain_call(cudaError_t status, const char *file, size_t line, const char *call) {
-    char inner[CULI_TEXT_SIZE], *text = culi_message();
-    if (CULI_THREAD.explained != status) {
-        culi_report(culi_at(file, line, call), status);
-        if (status == cudaErrorInvalidValue && (strstr(call, "ToSymbol") || strstr(call, "FromSymbol")))
-            culi_explain_symbol_copy(text, CULI_THREAD.symbol);
-        return status;
-    }
-    memcpy(inner, text, sizeof inner);
-    culi_heading(&CULI_THREAD, status, culi_at(file, line, call), "");
-    if (strncmp(inner, "error:", 6) != 0)
-        culi_say(text, "\n  the last failure inside that call:\n%s", inner);
-    else /* its heading has no line, and this one replaces it */
+/* The call has failed inside this library, which has left a message. This puts the call's own heading on top.
+ * An inner heading that has no file and line is dropped. */
+CULI_COLD void culi_explain_inner_failure(struct culi_thread *thread, cudaError_t status,
+                                          struct culi_site site) {
+    char inner[CULI_TEXT_SIZE];
+    memcpy(inner, thread->message, sizeof inner);
+    char *text = culi_heading(thread, status, site, "");
+    if (strncmp(inner, "error:", strlen("error:")) == 0)
         culi_say(text, "%s", inner + strcspn(inner, "\n"));
+    else
+        culi_say(text, "\n  the last failure inside that call:\n%s", inner);
+}
+
+/* The site's name is the call's text. */
+CULI_COLD void culi_explain_call(cudaError_t status, struct culi_site site) {
+    struct culi_thread *thread = culi_this_thread();
+    if (thread->explained == status) {
+        culi_explain_inner_failure(thread, status, site);
+        return;
+    }
+    culi_report(site, status);
+    if (status == cudaErrorInvalidValue && (strstr(site.name, "ToSymbol") || strstr(site.name, "FromSymbol")))
+        culi_explain_symbol_copy(thread->message, thread->symbol);
+}
+
+#define culi_before_call CULI_ENTRY_NAME(before_call)
+#define culi_after_call CULI_ENTRY_NAME(after_call)
+CULI_DECLARED void culi_before_call(void);
+CULI_DECLARED cudaError_t culi_after_call(cudaError_t status, const char *file, size_t line,
+                                          const char *call);
+
+#if CULI_DEFINES_ENTRIES
+
+CULI_DEFINED CULI_UNOPTIMISED void culi_before_call(void) {
+    struct culi_thread *thread = culi_this_thread();
+    culi_announce_call(NULL);
+    thread->is_requiring = 1;
+    thread->explained = cudaSuccess;
+    thread->symbol = NULL;
+}
+
+CULI_DEFINED CULI_UNOPTIMISED cudaError_t culi_after_call(cudaError_t status, const char *file, size_t line,
+                                                          const char *call) {
+    culi_this_thread()->is_requiring = 0;
+    if (status != cudaSuccess)
+        culi_explain_call(status, culi_at(file, line, call));
     return status;
 }
 
-/* These two stand before and after the call. */
-CULI_COLD void culi_expect(void) {
-    culi_announce_call(NULL);
-    CULI_THREAD.is_requiring = 1;
-    CULI_THREAD.explained = cudaSuccess;
-    CULI_THREAD.symbol = NULL;
-}
+#endif
 
-CULI_COLD cudaError_t culi_require(cudaError_t status, const char *file, size_t line, const char *call) {
-    CULI_THREAD.is_requiring = 0;
-    return status == cudaSuccess ? status : culi_explain_call(status, file, line, call);
-}
-
+/* A status passes through this where the program must not ignore it. */
 CULI_FUNCTION CULI_MUST_USE cudaError_t culi_result(cudaError_t status) { return status; }
 
-/* C lets any enum pass for any other. An int, such as the constant cudaSuccess, is compatible with the enum
- * below; another library's enum is compatible with neither. With Microsoft's ABI every enum is an int. */
+/* CULI_STATUS takes a cudaError_t and refuses another library's status, although C lets any enum pass for any
+ * other. A plain int, such as the constant cudaSuccess, is compatible with enum culi_int. Another library's
+ * enum is compatible with neither case. With Microsoft's ABI, every enum is an int, and nothing can be
+ * refused. */
 #if defined(__cplusplus) || defined(_MSC_VER)
 #define CULI_STATUS(...) culi_result(__VA_ARGS__)
 #else
 enum culi_int { CULI_NEGATIVE = -1 };
+CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status; }
+
+/* Nothing converts to this function's parameter, and compilers quote its type. */
 struct culi_only_a_cudaError_t {
     char unused;
 };
 cudaError_t culi_needs_a_status(struct culi_only_a_cudaError_t);
-CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status; }
 
 #define CULI_STATUS(...)                            \
     CULI_QUIET(cudaError_t, _Generic((__VA_ARGS__), \
@@ -2243,8 +1455,9 @@ CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status
 #endif
 
 #define CULI_REQUIRE(text, ...) \
-    culi_require((culi_expect(), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
+    culi_after_call((culi_before_call(), CULI_STATUS(__VA_ARGS__)), __FILE__, __LINE__, text)
 
+/* This is a statement that hands a failed status to CUDA_LAUNCH_ON_ERROR. */
 #define CULI_CHECK(...)                              \
     do {                                             \
         const cudaError_t culi_status = __VA_ARGS__; \
@@ -2255,659 +1468,1981 @@ CULI_FUNCTION cudaError_t culi_from_int(int status) { return (cudaError_t)status
         CUDA_LAUNCH_ON_ERROR(status, cuda_launch_last_message()); \
     }
 
-#endif /* CUDA_LAUNCH_H */
+/* ======== core/declaring/half.h: The 16-bit floats, which the toolkit defines only for C++.
+ *
+ * C gets their names and their layout, and conversions that round as the toolkit's do: to the nearest, and
+ * ties to even. */
 
-/* The rest executes commands. A file that leaves that to another compiles sooner. */
-#if !defined(CULI_EXECUTES) && \
-    (defined(CULI_EXECUTES_HERE) || defined(CULI_COMPANION) || defined(CUDA_LAUNCH_IMPLEMENTATION))
-#define CULI_EXECUTES
+/* `(__half){1.5f}` must not make the bits 1. Where the compiler has such numbers, the first member is one,
+ * and the value is right. An older compiler refuses all but `{.bits = ...}`: Clang and tcc since an empty
+ * struct takes no number, and gcc by an attribute. */
+#if defined(__cplusplus)
+#define CULI_HALF(name, bits_type, numbers) struct name
+#elif defined(__FLT16_MAX__) && (__GNUC__ >= 13 || __clang_major__ >= 17)
+#define CULI_HALF(name, bits_type, numbers) \
+    __extension__ typedef struct name {     \
+        union {                             \
+            numbers;                        \
+            bits_type bits;                 \
+        };                                  \
+    } name
+#elif defined(__clang__) || defined(__TINYC__)
+#define CULI_HALVES_TAKE_NO_NUMBER
+#define CULI_HALF(name, bits_type, numbers) \
+    typedef struct name {                   \
+        __extension__ struct {              \
+        } use_cuda_launch_to_half;          \
+        bits_type bits;                     \
+    } name
+#else
+#ifdef __GNUC__
+#pragma GCC diagnostic error "-Wdesignated-init"
+#endif
+#define CULI_HALF(name, bits_type, numbers)                    \
+    typedef struct CULI_ATTRIBUTES(__designated_init__) name { \
+        bits_type bits;                                        \
+    } name
+#endif
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+CULI_HALF(__half, uint16_t, _Float16 impl_number);
+CULI_HALF(__half2, uint32_t, _Float16 impl_numbers[2]);
+CULI_HALF(__nv_bfloat16, uint16_t, __bf16 impl_number);
+CULI_HALF(__nv_bfloat162, uint32_t, __bf16 impl_numbers[2]);
+/* NOLINTEND(bugprone-reserved-identifier) */
 
-/* ======== core/buffer.h: Bytes that grow, for the other headers' lists and sources. */
+#ifndef __cplusplus
 
-/* Zeros are an empty one. A '\0' follows its bytes. Once memory has run out, it takes nothing more. */
-struct culi_buffer {
-    char *bytes;
-    size_t length, capacity;
-    int failed;
+/* A float has a sign, 8 bits of exponent with a bias of 127, and 23 bits of fraction. A half has 5 with a
+ * bias of 15, and 10. A bfloat16 is the upper half of a float. */
+enum {
+    CULI_FLOAT_MAGNITUDE = 0x7FFFFFFF, /* all but the sign; also the NaN that the toolkit gives */
+    CULI_FLOAT_INFINITY = 0x7F800000,
+    CULI_FLOAT_LEAST_NORMAL = 0x800000,
+    CULI_HALF_SIGN = 0x8000,
+    CULI_HALF_MAGNITUDE = 0x7FFF, /* likewise, for a half and for a bfloat16 */
+    CULI_HALF_INFINITY = 0x7C00,
+    CULI_HALF_LEAST_NORMAL = 0x400,
+    CULI_BIAS_DIFFERENCE = (127 - 15) << 23 /* in a float's bits */
 };
 
-/* Adds `length` bytes for the caller to fill, and returns them; or NULL. */
-CULI_FUNCTION char *culi_extend(struct culi_buffer *buffer, size_t length) {
-    if (!buffer->failed && length >= buffer->capacity - buffer->length) {
-        const size_t capacity = buffer->length * 2 + length + 256;
-        char *bytes = length < SIZE_MAX / 4 ? (char *)realloc(buffer->bytes, capacity) : NULL;
-        buffer->failed = !bytes;
-        buffer->bytes = bytes ? bytes : buffer->bytes;
-        buffer->capacity = bytes ? capacity : buffer->capacity;
-    }
-    if (buffer->failed)
-        return NULL;
-    buffer->length += length;
-    buffer->bytes[buffer->length] = '\0';
-    return buffer->bytes + buffer->length - length;
-}
-
-CULI_FUNCTION void culi_append(struct culi_buffer *buffer, const void *bytes, size_t length) {
-    char *end = culi_extend(buffer, length);
-    if (end && length)
-        memcpy(end, bytes, length);
-}
-
-CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_buffer *buffer, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    const size_t length = (size_t)vsnprintf(NULL, 0, format, values);
-    va_end(values);
-    char *end = culi_extend(buffer, length);
-    va_start(values, format);
-    if (end)
-        vsnprintf(end, length + 1, format, values);
-    va_end(values);
-}
-
-/* Keeps the memory for the next use. */
-CULI_FUNCTION void culi_clear(struct culi_buffer *buffer) {
-    buffer->length = 0;
-    buffer->failed = 0;
-}
-
-/* ======== core/plan.h: A command on its way to the runtime, and refusing one. */
-
-enum { CULI_MAX_ATTRIBUTES = 16 };
-
-struct culi_plan {
-    const struct culi_command *command;
-    const void *handle;        /* NULL for a launch by chevrons */
-    cudaLaunchConfig_t launch; /* the config, resolved as far as it has got */
-    cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES + CULI_OPTIONS_SIZE / sizeof(int)];
-    char *message; /* the caller's, once the launch has been refused with a cause; otherwise NULL */
+union culi_float {
+    float value;
+    uint32_t bits;
 };
 
-CULI_FUNCTION void culi_start_plan(struct culi_plan *plan, const struct culi_command *command) {
-    const struct culi_kernel *kernel = &command->kernel;
-    plan->command = command;
-    plan->handle = kernel->handle ? kernel->handle : kernel->exported->handle;
-    plan->launch.gridDim = command->config->grid;
-    plan->launch.blockDim = command->config->block;
-    plan->launch.dynamicSmemBytes = command->config->shared;
-    plan->launch.stream = command->stream;
-    plan->launch.attrs = NULL;
-    plan->launch.numAttrs = 0;
-    plan->message = NULL;
+/* Divides by a power of two, with ties to even. */
+CULI_FUNCTION uint32_t culi_shift_rounding(uint32_t bits, uint32_t shift) {
+    const uint32_t just_below_half = (1u << (shift - 1)) - 1;
+    const uint32_t is_odd = bits >> shift & 1;
+    return (bits + just_below_half + is_odd) >> shift;
 }
 
-/* Starts the caller's message, with a cause, and returns `status`. */
-CULI_COLD CULI_PRINTF(3, 4) cudaError_t
-    culi_refuse(struct culi_plan *plan, cudaError_t status, const char *cause, ...) {
-    va_list values;
-    va_start(values, cause);
-    plan->message = culi_heading(plan->command->thread, status, plan->command->site, "launch of ");
-    culi_say(plan->message, "\n  cause: ");
-    culi_vsay(plan->message, cause, values);
-    va_end(values);
-    return status;
+CULI_FUNCTION __half cuda_launch_to_half(float value) {
+    const uint32_t bits = (union culi_float){value}.bits;
+    const uint32_t magnitude = bits & CULI_FLOAT_MAGNITUDE;
+    const int exponent = (int)(magnitude >> 23) - 127;
+    const uint32_t significand = magnitude % CULI_FLOAT_LEAST_NORMAL + CULI_FLOAT_LEAST_NORMAL;
+    uint32_t rounded = 0;
+    if (magnitude > CULI_FLOAT_INFINITY)
+        return (__half){.bits = CULI_HALF_MAGNITUDE};
+    if (exponent >= 16)
+        rounded = CULI_HALF_INFINITY;
+    else if (exponent >= -14)
+        rounded = culi_shift_rounding(magnitude - CULI_BIAS_DIFFERENCE, 23 - 10);
+    else if (exponent >= -25) /* a subnormal half counts in units of 2^-24 */
+        rounded = culi_shift_rounding(significand, (uint32_t)(23 - 24 - exponent));
+    return (__half){.bits = (uint16_t)((bits >> 16 & CULI_HALF_SIGN) | rounded)};
 }
 
-/* The last attribute of that kind, whether it came from a field or raw; or NULL. */
-CULI_COLD const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
-                                                         cudaLaunchAttributeID id) {
-    for (unsigned i = plan->launch.numAttrs; i-- > 0;)
-        if (plan->attributes[i].id == id)
-            return &plan->attributes[i].val;
-    return NULL;
+CULI_FUNCTION float cuda_launch_from_half(__half number) {
+    const uint32_t magnitude = number.bits & (uint32_t)CULI_HALF_MAGNITUDE;
+    union culi_float result;
+    if (magnitude > CULI_HALF_INFINITY)
+        return (union culi_float){.bits = CULI_FLOAT_MAGNITUDE}.value;
+    if (magnitude == CULI_HALF_INFINITY)
+        result.bits = CULI_FLOAT_INFINITY;
+    else if (magnitude >= CULI_HALF_LEAST_NORMAL)
+        result.bits = (magnitude << (23 - 10)) + CULI_BIAS_DIFFERENCE;
+    else
+        result.value = (float)magnitude * 0x1p-24f;
+    result.bits |= (number.bits & (uint32_t)CULI_HALF_SIGN) << 16;
+    return result.value;
 }
 
-CULI_COLD dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
-    const dim3 axes = {x + !x, y + !y, z + !z};
+CULI_FUNCTION __nv_bfloat16 cuda_launch_to_bfloat16(float value) {
+    const uint32_t bits = (union culi_float){value}.bits;
+    if ((bits & CULI_FLOAT_MAGNITUDE) > CULI_FLOAT_INFINITY)
+        return (__nv_bfloat16){.bits = CULI_HALF_MAGNITUDE};
+    return (__nv_bfloat16){.bits = (uint16_t)culi_shift_rounding(bits, 16)};
+}
+
+CULI_FUNCTION float cuda_launch_from_bfloat16(__nv_bfloat16 number) {
+    return (union culi_float){.bits = (uint32_t)number.bits << 16}.value;
+}
+
+#endif
+
+/* ======== core/declaring/config.h: From a launch's items to a cuda_launch_config.
+ *
+ * A grid, a block or a shared size may be any kind of number, and a wrong one must not wrap round into one
+ * that CUDA accepts. So each travels as a double, which holds every valid value exactly. config_c.h and
+ * config_cxx.h turn the user's items into these doubles, and call one of the three makers below.
+ *
+ * A maker cannot fail. What it cannot settle, it notes in the config's form for the launch: a number that
+ * does not fit, CUDA_GRID_FOR and CUDA_BLOCK_AUTO. */
+
+/* These are the flags of a config's form. At most one number is unfit, and it is kept in impl_numbers[0]. */
+enum culi_form {
+    CULI_AS_GIVEN = 0,
+    CULI_UNFIT_GRID = 1,
+    CULI_UNFIT_BLOCK = 2,
+    CULI_UNFIT_SHARED = 4,
+    CULI_COUNTED_GRID = 8, /* impl_numbers has the counts of CUDA_GRID_FOR */
+    CULI_AUTO_BLOCK = 16
+};
+
+/* This is a grid or a block, as the user gave it. */
+struct culi_item {
+    double x;
+    unsigned y, z;
+};
+
+/* This is the type of CUDA_GRID_FOR. */
+struct culi_counts {
+    double x, y, z;
+};
+
+/* This is the type of CUDA_BLOCK_AUTO. Compilers quote its name when it stands beside an ordinary grid. */
+struct culi_auto_needs_grid_for {
+    const void *unused; /* is a pointer, so that no numbers in braces pass for this struct */
+};
+
+/* Compilers quote this name when a launch has something else in the config's place. */
+typedef cuda_launch_config culi_config_needs_parentheses;
+
+CULI_FUNCTION struct culi_counts culi_grid_for(double x, double y, double z) {
+    const struct culi_counts counts = {x, y, z};
+    return counts;
+}
+
+CULI_FUNCTION struct culi_auto_needs_grid_for culi_block_auto(void) {
+    const struct culi_auto_needs_grid_for block = {NULL};
+    return block;
+}
+
+CULI_FUNCTION dim3 culi_dim3(unsigned x, unsigned y, unsigned z) {
+    const dim3 axes = {x, y, z};
     return axes;
 }
 
-/* The cluster that the config gives; failing that, `own`. */
-CULI_COLD dim3 culi_cluster(const struct culi_plan *plan, dim3 own) {
-    const cudaLaunchAttributeValue *value = culi_attribute(plan, cudaLaunchAttributeClusterDimension);
-    return value ? culi_at_least_1(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z) : own;
+CULI_FUNCTION struct culi_item culi_from_number(double number) {
+    const struct culi_item item = {number, 1, 1};
+    return item;
 }
 
-CULI_COLD double culi_volume(dim3 axes) { return (double)axes.x * axes.y * axes.z; }
-
-/* ======== core/describe.h: A launch's config in words. */
-
-CULI_COLD void culi_say_axes(char *text, const char *what, dim3 axes) {
-    culi_say(text, "%s (%u, %u, %u)", what, axes.x, axes.y, axes.z);
+CULI_OUT_OF_LINE struct culi_item culi_from_dim3(dim3 axes) {
+    const struct culi_item item = {(double)axes.x, axes.y, axes.z};
+    return item;
 }
 
-CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
-    const cuda_launch_config *config = plan->command->config;
-    const cudaLaunchConfig_t *launch = &plan->launch;
-    const unsigned form = culi_form_of(config);
-    const double *numbers = config->impl_numbers;
-    if (form & CULI_UNFIT_GRID)
-        culi_say(text, "grid %.17g", numbers[0]);
-    else if (form & CULI_COUNTED_GRID && !launch->gridDim.x)
-        culi_say(text, "grid for (%.17g, %.17g, %.17g)", numbers[0], numbers[1], numbers[2]);
-    else
-        culi_say_axes(text, "grid", launch->gridDim);
-    if (form & CULI_UNFIT_BLOCK)
-        culi_say(text, ", block %.17g", numbers[0]);
-    else if (form & CULI_AUTO_BLOCK && !launch->blockDim.x)
-        culi_say(text, ", block auto");
-    else
-        culi_say_axes(text, ", block", launch->blockDim);
-    culi_say(text, ", shared %.17g, ", form & CULI_UNFIT_SHARED ? numbers[0] : (double)config->shared);
-    if (launch->stream == cudaStreamLegacy || launch->stream == cudaStreamPerThread)
-        culi_say(text, "%s stream", launch->stream == cudaStreamLegacy ? "default" : "per-thread");
-    else
-        culi_say(text, "stream %p", (void *)launch->stream);
-    if (culi_attribute(plan, cudaLaunchAttributeClusterDimension)) /* perhaps a raw one */
-        culi_say_axes(text, ", cluster", culi_cluster(plan, config->cluster));
-    culi_say(text, "%s%s", config->cooperative ? ", cooperative" : "",
-             config->overlap_previous ? ", overlap_previous" : "");
-    if (config->priority)
-        culi_say(text, ", priority %d", config->priority);
-    if (config->attribute_count)
-        culi_say(text, ", attribute_count %u", config->attribute_count);
+/* Returns whether a number is from 0 to `most`. Under -ffast-math, a comparison with NaN could come out
+ * either way. So the bits are compared, which for doubles that are not negative have the same order. */
+CULI_FUNCTION int culi_is_within(double number, double most) {
+    const uint64_t negative_zero = (uint64_t)1 << 63;
+    uint64_t bits = 0;
+    uint64_t most_bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    memcpy(&most_bits, &most, sizeof most_bits);
+    return bits <= most_bits || bits == negative_zero;
 }
 
-/* ======== core/lock.h: A mutex, and a counter that threads share. */
+CULI_FUNCTION int culi_fits(double number) { return culi_is_within(number, UINT_MAX); }
+
+/* Returns UINT_MAX, which no launch accepts, for a number that does not fit. */
+CULI_FUNCTION unsigned culi_axis(double number) { return culi_fits(number) ? (unsigned)number : UINT_MAX; }
+
+/* ---- The makers ---- */
+
+CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block, double shared,
+                                                cudaStream_t stream) {
+    cuda_launch_config config = {{culi_axis(grid.x), grid.y, grid.z},
+                                 {culi_axis(block.x), block.y, block.z},
+                                 culi_axis(shared),
+                                 stream,
+                                 {0, 0, 0},
+                                 0,
+                                 0,
+                                 0,
+                                 NULL,
+                                 0,
+                                 CULI_AS_GIVEN,
+                                 {0, 0, 0}};
+    if (!culi_fits(grid.x)) {
+        config.impl_form = CULI_UNFIT_GRID;
+        config.impl_numbers[0] = grid.x;
+    } else if (!culi_fits(block.x)) {
+        config.impl_form = CULI_UNFIT_BLOCK;
+        config.impl_numbers[0] = block.x;
+    } else if (!culi_fits(shared)) {
+        config.impl_form = CULI_UNFIT_SHARED;
+        config.impl_numbers[0] = shared;
+    }
+    return config;
+}
+
+CULI_OUT_OF_LINE cuda_launch_config culi_config_for(struct culi_counts counts, struct culi_item block,
+                                                    double shared, cudaStream_t stream) {
+    const struct culi_item no_grid = {0, 0, 0};
+    cuda_launch_config config = culi_config(no_grid, block, shared, stream);
+    if (config.impl_form == CULI_AS_GIVEN) {
+        config.impl_form = CULI_COUNTED_GRID;
+        memcpy(config.impl_numbers, &counts, sizeof counts);
+    }
+    return config;
+}
+
+CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
+                                                     struct culi_auto_needs_grid_for block, double shared,
+                                                     cudaStream_t stream) {
+    const struct culi_item no_block = {0, 0, 0};
+    cuda_launch_config config = culi_config_for(counts, no_block, shared, stream);
+    (void)block;
+    config.impl_form |= CULI_AUTO_BLOCK;
+    return config;
+}
+
+/* ---- Reading a config ---- */
+
+CULI_FUNCTION int culi_is_set(dim3 axes) { return axes.x || axes.y || axes.z; }
+
+/* The options are the fields that become launch attributes, and the raw attributes. */
+CULI_FUNCTION int culi_has_options(const cuda_launch_config *config) {
+    return culi_is_set(config->cluster) || config->cooperative || config->overlap_previous ||
+           config->priority || config->attribute_count;
+}
+
+/* Returns the flags of a config's form that still hold. A field that the program has set since then wins. */
+CULI_FUNCTION unsigned culi_form_of(const cuda_launch_config *config) {
+    unsigned overridden = 0;
+    if (config->grid.x != UINT_MAX)
+        overridden |= CULI_UNFIT_GRID;
+    if (config->block.x != UINT_MAX)
+        overridden |= CULI_UNFIT_BLOCK;
+    if (config->shared != UINT_MAX)
+        overridden |= CULI_UNFIT_SHARED;
+    if (culi_is_set(config->grid))
+        overridden |= CULI_COUNTED_GRID;
+    if (culi_is_set(config->block))
+        overridden |= CULI_AUTO_BLOCK;
+    return config->impl_form & ~overridden;
+}
+
+/* ======== core/declaring/config_c.h: A launch's items in C.
+ *
+ * _Generic picks a function for each item, by the item's type, and then a maker of config.h. The functions'
+ * parameters do the checking: an item of the wrong kind goes to one that cannot take it. So
+ *
+ *     (blocks, CUDA_DIM3(16, 16))
+ *
+ * with an int `blocks` comes to
+ *
+ *     culi_config(culi_from_signed(blocks), culi_from_dim3(culi_dim3(16, 16, 1)), 0, NULL) */
+
+#ifndef __cplusplus
+
+/* ---- Rules ---- */
+
+/* These are an expression and a constant that compile only if the condition holds. The words are a
+ * bit-field's name, which the compiler quotes. Before C11, glibc would drop the words of a _Static_assert. */
+#define CULI_ASSERT(condition, words) (void)CULI_RULE_SIZE(condition, words)
+#define CULI_RULE_SIZE(condition, words) sizeof(struct { unsigned words : (condition) ? 1 : -1; })
+
+/* The commas in `(dim3){x, y, z}` split a config. That cannot compile, but the first error can say why. */
+#if defined(__GNUC__) || defined(__clang__)
+#define CULI_NOT_SPLIT(text)                                                               \
+    CULI_ASSERT(!CULI_FOLDED(__builtin_strchr(text, '{') && !__builtin_strchr(text, '}')), \
+                write_CUDA_DIM3_for_a_compound_literal)
+#define CULI_FOLDED(condition) __builtin_choose_expr(__builtin_constant_p(condition), condition, 0)
+#else
+#define CULI_NOT_SPLIT(text) (void)0
+#endif
+
+/* C++ gives each axis of a dim3 the value 1, and C leaves it as the stack had it. gcc notices an axis that
+ * was never set, but only where the code reads that axis by its name. So CULI_CHECK_AXES reads all three, and
+ * makes gcc's warning an error. An item with a side effect cannot be read twice. It is told by its product
+ * with 0, which gcc then does not take for a constant. */
+#ifdef CULI_READ_AXES
+#define CULI_READ_IF_DIM3(item)                                                               \
+    __extension__({                                                                           \
+        enum { culi_is_dim3 = _Generic((item), dim3: 1, default: 0) };                        \
+        CULI_PUSH_WARNINGS                                                                    \
+        CULI_FORBID("-Wuninitialized")                                                        \
+        CULI_FORBID("-Wmaybe-uninitialized")                                                  \
+        __builtin_choose_expr(culi_is_dim3 && __builtin_constant_p(0 * CULI_AS_DIM3(item).z), \
+                              CULI_READ_AXES(CULI_AS_DIM3(item)), (void)0);                   \
+        CULI_POP_WARNINGS                                                                     \
+    })
+#define CULI_AS_DIM3(item) __builtin_choose_expr(culi_is_dim3, (item), *(dim3 *)0)
+
+/* A mistake in an item is reported each time that the item is repeated. CUDA_DIM3 and CUDA_GRID_FOR need no
+ * check, and are spared it: they start with parentheses that hold a comma. */
+#define CULI_CHECK_AXES(item) CULI_SECOND(CULI_CHECK_UNLESS_COMMA item, CULI_READ_IF_DIM3)(item)
+#define CULI_CHECK_UNLESS_COMMA(...) ~, CULI_IF_ONE(CULI_READ_IF_DIM3, (void)0 CULI_NOTHING, __VA_ARGS__),
+
+/* gcc must believe that this uses its arguments. */
+__attribute__((__unused__, __noipa__)) static void culi_read_axes(unsigned x, unsigned y, unsigned z) {
+    (void)x, (void)y, (void)z;
+}
+#else
+#define CULI_CHECK_AXES(item) (void)0
+#endif
+
+/* ---- Items ---- */
+
+/* Integers have functions of their own, since an implicit conversion to double would warn of the wide ones.
+ */
+CULI_OUT_OF_LINE struct culi_item culi_from_signed(long long number) {
+    return culi_from_number((double)number);
+}
+CULI_OUT_OF_LINE struct culi_item culi_from_unsigned(unsigned long long number) {
+    return culi_from_number((double)number);
+}
+
+CULI_FUNCTION struct culi_counts culi_from_counts(struct culi_counts counts) { return counts; }
+CULI_FUNCTION struct culi_auto_needs_grid_for culi_from_auto(struct culi_auto_needs_grid_for block) {
+    return block;
+}
+
+/* These are the cases of a _Generic that takes any number. Whatever is not listed goes to a `double`
+ * parameter, where a pointer or a struct is a hard error. tcc would convert a pointer there in silence, but
+ * warns of one for an integer. */
+/* clang-format off */
+#ifdef __TINYC__
+#define CULI_OTHER_NUMBERS \
+    float: culi_from_number, double: culi_from_number, long double: culi_from_number, default: culi_from_signed
+#else
+#define CULI_OTHER_NUMBERS int: culi_from_signed, unsigned: culi_from_unsigned, default: culi_from_number
+#endif
+#define CULI_NUMBERS                                                                     \
+    long: culi_from_signed, unsigned long: culi_from_unsigned,                           \
+    long long: culi_from_signed, unsigned long long: culi_from_unsigned, CULI_OTHER_NUMBERS
+/* clang-format on */
+
+#define CULI_SCALAR(item) _Generic((item), CULI_NUMBERS)(item).x
+#define CULI_GRID(item) \
+    _Generic((item), dim3: culi_from_dim3, struct culi_counts: culi_from_counts, CULI_NUMBERS)(item)
+#define CULI_BLOCK(item)                                                                                   \
+    _Generic((item), dim3: culi_from_dim3, struct culi_auto_needs_grid_for: culi_from_auto, CULI_NUMBERS)( \
+        item)
+
+/* The conditional has a stream's type for a stream, 0 or NULL. It has not for a `void *`, which C would
+ * convert in silence. */
+#define CULI_STREAM(item) \
+    _Generic(1 ? (item) : (cudaStream_t)0, cudaStream_t: culi_stream, default: culi_needs_a_stream)(item)
+
+CULI_FUNCTION cudaStream_t culi_stream(cudaStream_t stream) { return stream; }
+
+/* Nothing converts to this function's parameter, and compilers quote its type. */
+struct culi_a_stream_or_0 {
+    char unused;
+};
+cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
+
+/* ---- Configs ---- */
+
+#define CULI_MAKER(grid, block) \
+    _Generic((grid), struct culi_counts: CULI_MAKER_FOR(block), default: culi_config)
+#define CULI_MAKER_FOR(block) \
+    _Generic((block), struct culi_auto_needs_grid_for: culi_config_auto, default: culi_config_for)
+
+/* CULI_CONFIG takes a list of items, or one whole config. CULI_WHOLE_CONFIG is for its use outside a launch.
+ */
+#define CULI_WHOLE_CONFIG(config) CULI_STRICT(cuda_launch_config, config)
+#define CULI_CONFIG(...) CULI_CAT(CULI_CONFIG_OF_, CULI_COUNT(__VA_ARGS__))(__VA_ARGS__)
+#define CULI_CONFIG_OF_1(config) (config)
+#define CULI_CONFIG_OF_2(grid, block)               \
+    (CULI_CHECK_AXES(grid), CULI_CHECK_AXES(block), \
+     CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), 0, NULL))
+#define CULI_CONFIG_OF_3(grid, block, shared) CULI_CONFIG_OF_4(grid, block, shared, 0)
+#define CULI_CONFIG_OF_4(grid, block, shared, stream)                             \
+    (CULI_NOT_SPLIT(#grid #block), CULI_CHECK_AXES(grid), CULI_CHECK_AXES(block), \
+     CULI_MAKER(grid, block)(CULI_GRID(grid), CULI_BLOCK(block), CULI_SCALAR(shared), CULI_STREAM(stream)))
+#define CULI_CONFIG_OF_5(...) (a_config_has_at_most_4_items)
+
+/* ---- CUDA_DIM3 and CUDA_GRID_FOR ---- */
+
+#define CULI_AXIS(number) culi_axis(CULI_SCALAR(number))
+#define CULI_DIM3(...) ((void)0, CULI_QUIET(dim3, culi_dim3(CULI_EACH_AXIS(CULI_AXIS, __VA_ARGS__))))
+#define CULI_GRID_FOR(...) ((void)0, culi_grid_for(CULI_EACH_AXIS((double), __VA_ARGS__)))
+
+/* This gives f(x), f(y), f(z), with 1 for an axis that is left out. */
+#define CULI_EACH_AXIS(f, ...) CULI_CAT(CULI_AXES_OF_, CULI_COUNT(__VA_ARGS__))(f, __VA_ARGS__)
+#define CULI_AXES_OF_1(f, x) f(x), 1, 1
+#define CULI_AXES_OF_2(f, x, y) f(x), f(y), 1
+#define CULI_AXES_OF_3(f, x, y, z) f(x), f(y), f(z)
+
+#endif
+
+/* ======== core/declaring/layout.h: Samples a struct, so that two files can tell that they disagree about it.
+ *
+ * Neither C nor C++ can list a struct's members. But an initialiser without inner braces gives its values to
+ * the scalars in their order, through nested structs and arrays, and to the first member of a union. So each
+ * file initialises a constant of the parameter's type, with the same large integer for each of its first 64
+ * scalars. The constant's bytes are the parameter's layout:
+ *
+ *     struct { float dt; float *out; }     7b d6 9e 5e 00 00 00 00  01 72 a3 c5 97 3d 6b 4f
+ *     struct { double dt; float *out; }    dd 68 f1 65 cf da d3 43  01 72 a3 c5 97 3d 6b 4f
+ *
+ * C++ cannot give that integer to a pointer, to an enum or to a class with a constructor, and leaves them
+ * zero. So a zero says nothing, and signature.h looks only for bytes that contradict each other. Where no
+ * such constant can be made, there is no layout.
+ *
+ * This part uses nothing of the standard library, since modules give it to NVRTC too. */
+
+/* Its lowest byte is 1, which is what a bool and a default dim3 hold. The others are irregular, so that
+ * bit-fields cannot imitate them. */
+#define CULI_SAMPLE 0x4F6B3D97C5A37201LL
+
+#define CULI_SAMPLED_SCALARS 64
+#define CULI_8_TIMES(x) x, x, x, x, x, x, x, x
+#define CULI_FOR_EACH_SCALAR(x)                                                                           \
+    CULI_8_TIMES(x), CULI_8_TIMES(x), CULI_8_TIMES(x), CULI_8_TIMES(x), CULI_8_TIMES(x), CULI_8_TIMES(x), \
+        CULI_8_TIMES(x), CULI_8_TIMES(x)
+
+#if defined(__cplusplus) && (defined(__GNUC__) || defined(__CUDACC_RTC__))
+
+/* The namespace is unnamed, or the linker would keep only one file's sample of a struct. */
+namespace {
+namespace culi_sampling {
+
+enum kind {
+    AGGREGATE, /* is filled scalar by scalar */
+    NUMBER,    /* gets the sample */
+    OPAQUE,    /* is left as zeros */
+    UNKNOWN    /* has a constructor that may write anything, so the whole struct has no layout */
+};
+
+template <kind Kind> struct is_of {
+    static constexpr kind get() { return Kind; }
+};
+template <class T, bool = __is_aggregate(T)> struct kind_of : is_of<AGGREGATE> {};
+template <class T> struct kind_of<T, false> : is_of<__is_trivially_constructible(T) ? OPAQUE : UNKNOWN> {};
+#define CULI_HAS_KIND(type, its_kind) \
+    template <> struct kind_of<type> : is_of<its_kind> {}
+#define CULI_ARE_NUMBERS(integer)          \
+    CULI_HAS_KIND(signed integer, NUMBER); \
+    CULI_HAS_KIND(unsigned integer, NUMBER)
+CULI_ARE_NUMBERS(char);
+CULI_ARE_NUMBERS(short);
+CULI_ARE_NUMBERS(int);
+CULI_ARE_NUMBERS(long);
+CULI_ARE_NUMBERS(long long);
+CULI_HAS_KIND(float, NUMBER);
+CULI_HAS_KIND(double, NUMBER);
+CULI_HAS_KIND(::dim3, OPAQUE);
+
+template <kind Actual, kind Wanted> struct only_if {};
+template <kind Wanted> struct only_if<Wanted, Wanted> {
+    typedef int type;
+};
+
+/* This stands for the integer in the initialiser. It converts to no aggregate, so the compiler offers it to
+ * the aggregate's first member. */
+struct any_scalar {
+    template <class T, typename only_if<kind_of<T>::get(), NUMBER>::type = 0> constexpr operator T() const {
+        return static_cast<T>(CULI_SAMPLE);
+    }
+    template <class T, typename only_if<kind_of<T>::get(), OPAQUE>::type = 0> constexpr operator T() const {
+        return T();
+    }
+    template <class T, typename only_if<kind_of<T>::get(), UNKNOWN>::type = 0> operator T() const = delete;
+};
+
+/* The array takes the values that the parameter has no use for. */
+template <class T> struct sampled {
+    T parameter;
+    bool rest[CULI_SAMPLED_SCALARS];
+};
+
+#ifndef __CUDACC_RTC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#pragma GCC diagnostic ignored "-Woverflow"
+#endif
+
+/* The first of these exists only if the initialiser compiles, and is a constant. */
+template <class T, bool = sampled<T>{CULI_FOR_EACH_SCALAR(any_scalar())}.rest[0]>
+constexpr bool initialises(int) {
+    return true;
+}
+template <class T> constexpr bool initialises(long) { return false; }
+
+/* A struct with a reference, whose sample would hold an address, has no standard layout. */
+template <class T, bool = __is_aggregate(T) && __is_standard_layout(T)> struct can_sample {
+    static constexpr bool value = false;
+};
+template <class T> struct can_sample<T, true> {
+    static constexpr bool value = initialises<T>(0);
+};
+
+/* layout_of<T>::address() is the layout of a parameter of type T, or null. */
+template <class T, bool = can_sample<T>::value> struct layout_of {
+    static constexpr const void *address() { return nullptr; }
+};
+template <class T> struct layout_of<T, true> {
+    static constexpr sampled<T> sample{CULI_FOR_EACH_SCALAR(any_scalar())};
+    static constexpr const void *address() { return &sample; }
+};
+#if __cplusplus < 201703L
+template <class T> constexpr sampled<T> layout_of<T, true>::sample;
+#endif
+
+#ifndef __CUDACC_RTC__
+#pragma GCC diagnostic pop
+#endif
+
+} // namespace culi_sampling
+} // namespace
+
+#elif defined(__cplusplus)
+
+namespace culi_sampling {
+template <class T> struct layout_of {
+    static constexpr const void *address() { return nullptr; }
+};
+} // namespace culi_sampling
+
+#endif
+
+/* ======== core/declaring/declaration.h: What declaring a kernel and packing its launch have in common in C and C++.
+ *
+ * A declaration gives a file the kernel's types, and the name of a function that returns the kernel's export.
+ * A launch converts its arguments to those types, makes a command, and gives it to the export. pack_c.h does
+ * that for C, pack_cxx.h for C++, and pack_cu.h for a .cu file. Each language defines these macros:
+ *
+ *     CULI_DECLARE_SOME(name, parameters...)      CUDA_KERNEL, with at least one parameter or `void`
+ *     CULI_DEFINE_TYPE(type, parameters...)       CUDA_KERNEL_TYPE, likewise
+ *     CULI_REF(type, name)                        CUDA_KERNEL_REF
+ *     CULI_KERNEL(name)                           the struct culi_kernel of a declared name, or of a value in
+ * parentheses CULI_PACK((config, arguments...), kernel)   makes the command, launches it, and is its status
+ */
+
+/* ---- Declarations ---- */
+
+/* CUDA_KERNEL_EXPORT defines this function. A variable would not do: a second plug-in with a kernel of that
+ * name would get the first one's, and a protected variable does not link. */
+#define CULI_EXPORT_OF(name) CULI_VERSIONED(export_of_##name)
+#define CULI_GETTER(name) const struct culi_export *CULI_EXPORT_OF(name)(void)
+
+#define CULI_SYMBOL(name) CULI_CAT(cuda_launch_v1_symbol_of_, name)
+
+/* No parameter starts with a parenthesis, so if the second argument is the `()`, there are none. */
+#define CULI_DECLARE(...) \
+    CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_DECLARE_VOID, CULI_DECLARE_SOME)(__VA_ARGS__)
+#define CULI_DECLARE_VOID(name) CULI_DECLARE_SOME(name, void)
+#define CULI_DEFINE_TYPE_VOID(type) CULI_DEFINE_TYPE(type, void)
+
+/* This is a kernel as C declares it. C packs a launch into one struct, which holds the config and then the
+ * arguments. */
+struct culi_declaration {
+    const struct culi_export *(*find_export)(void);
+    struct culi_signature signature;
+    const size_t *offsets; /* in a pack: of each argument, and then of their end */
+    const char *name;
+    const char *labels; /* the text of the parameter list */
+};
+
+/* ---- Values of a CUDA_KERNEL_TYPE ---- */
+
+/* This is what such a value holds, in C and C++ alike. */
+struct culi_ref {
+    const struct culi_export *(*find_export)(void); /* NULL in a zeroed value */
+    const char *name;
+    const struct culi_declaration *(*type)(void); /* gives the type as the file that made the value saw it */
+};
+
+CULI_COLD cudaError_t culi_refuse_value(const struct culi_command *command) {
+    char *text = culi_heading(command->thread, cudaErrorInvalidDeviceFunction, command->site, "launch of ");
+    culi_say(text, "\n  cause: %s", command->kernel.exported->absent);
+    return cudaErrorInvalidDeviceFunction;
+}
+
+/* These two stand in for the export of a value that cannot be launched. */
+CULI_COLD const struct culi_export *culi_zeroed_value(void) {
+    static const struct culi_export refused = {
+        NULL,
+        "the kernel value is zeroed\n  fix: initialise it with CUDA_KERNEL_REF",
+        0,
+        {0, NULL},
+        culi_refuse_value};
+    return &refused;
+}
+
+CULI_COLD const struct culi_export *culi_foreign_value(void) {
+    static const struct culi_export refused = {
+        NULL,
+        "its type has other parameters in this file than where the value was made"
+        "\n  fix: build both files from the same headers, with the same -D options",
+        0,
+        {0, NULL},
+        culi_refuse_value};
+    return &refused;
+}
+
+/* ---- Launches ---- */
+
+/* CULI_CONFIGURED(f, ((4, 256), n, x)) gives f(4, 256), n, x. If the list starts with a whole config, and not
+ * with items in parentheses, it gives config, n, x. */
+#define CULI_CONFIGURED(macro, list) CULI_APPLY(CULI_IF_PAREN(CULI_FIRST list, macro, ), CULI_SAME list)
+#define CULI_APPLY(macro, ...) macro __VA_ARGS__
+
+/* Returns a stream, with 0 spelled out as the file that is being compiled means it. */
+CULI_STATIC cudaStream_t culi_own_stream(cudaStream_t stream) {
+    return stream ? stream : CULI_DEFAULT_STREAM;
+}
+
+/* Returns a command of the calling thread's. */
+CULI_STATIC struct culi_command culi_make_command(struct culi_site site, struct culi_kernel kernel,
+                                                  const cuda_launch_config *config, void *const *values) {
+    const struct culi_command command = {
+        site, kernel, config, values, culi_own_stream(config->stream), culi_this_thread()};
+    return command;
+}
+
+/* Gives a command to the kernel's owner. */
+CULI_FUNCTION cudaError_t culi_launch(const struct culi_command *command) {
+    return command->kernel.exported->execute(command);
+}
+
+/* ======== core/declaring/pack_c.h: Declaring a kernel, and packing its launch, in C.
+ *
+ * The preprocessor cannot split `const float *x` into a type and a name. But it can make that text the one
+ * member of a struct, which we call a field. A pack is a config and a field for each parameter. Initialising
+ * it converts the arguments as a call would, and its offsets then give their addresses. So
+ *
+ *     CUDA_KERNEL(scale, float a, float *x);
+ *
+ * comes to this, beside its checks:
+ *
+ *     struct culi_pack_of_scale {
+ *         cuda_launch_config culi_config;
+ *         struct {
+ *             struct { float a; } culi_field2;
+ *             struct { float *x; } culi_field1;
+ *             struct culi_end culi_end;
+ *         } culi_fields;
+ *     };
+ *     union culi_kernel_scale {
+ *         struct culi_declaration culi_declaration;
+ *         struct culi_pack_of_scale *culi_pack;
+ *         struct culi_scale_takes_2_arguments { char culi_config_and_arguments[3]; } culi_count;
+ *         char (*culi_these_arguments)(int, cuda_launch_config, float a, float *x, struct
+ * culi_scale_takes_2_arguments, ...);
+ *     };
+ *     static const union culi_kernel_scale *culi_kernel_scale(void) { ... }
+ *
+ * The function returns a constant that holds the declaration. The union's other members are never set, and
+ * only lend their types to a launch. Then
+ *
+ *     CUDA_LAUNCH_TRY(scale, (4, 256), 2.0, x)
+ *
+ * comes to
+ *
+ *     const union culi_kernel_scale *k = culi_kernel_scale();
+ *     (void)sizeof k->culi_these_arguments(0, config, 2.0, x, k->culi_count);
+ *     culi_unpack("main.c", 12, &k->culi_declaration, &(struct culi_pack_of_scale){config, 2.0, x, end});
+ *
+ * The call inside the sizeof is never made. It checks the number and the kinds of the arguments, about which
+ * an initialiser is lax. Neither it nor the initialiser splits the arguments at their commas, so a compound
+ * literal passes. */
+
+#ifndef __cplusplus
+
+/* ---- At run time ---- */
+
+CULI_FUNCTION const struct culi_export *culi_find_export(const struct culi_declaration *declaration) {
+    return declaration->find_export();
+}
+
+CULI_FUNCTION struct culi_kernel culi_find_kernel(const struct culi_declaration *declaration) {
+    const struct culi_kernel kernel = {culi_find_export(declaration), NULL, declaration->signature,
+                                       declaration->labels, CULI_PARAMETER_LIST};
+    return kernel;
+}
+
+/* Returns the declaration of a value's kernel. `pack_end` is where the arguments end in this file's pack, or
+ * 0 if nothing is being packed. */
+CULI_FUNCTION struct culi_declaration culi_declaration_of(struct culi_ref ref, size_t pack_end) {
+    struct culi_declaration declaration = {culi_zeroed_value, {0, NULL}, NULL, "a kernel value", ""};
+    if (!ref.find_export)
+        return declaration;
+    const struct culi_declaration *type = ref.type();
+    if (pack_end && type->offsets[type->signature.count] != pack_end) {
+        declaration.find_export = culi_foreign_value;
+    } else {
+        declaration = *type;
+        declaration.find_export = ref.find_export;
+    }
+    declaration.name = ref.name;
+    return declaration;
+}
+
+/* Launches a pack. */
+CULI_OUT_OF_LINE cudaError_t culi_unpack(const char *file, size_t line,
+                                         const struct culi_declaration *declaration, void *pack) {
+    const struct culi_site site = {file, line, declaration->name};
+    const cuda_launch_config *config = pack;
+    void *values[CULI_MAX_PARAMETERS];
+    CULI_INVARIANT(declaration->signature.count <= CULI_MAX_PARAMETERS);
+    for (size_t i = 0; i < declaration->signature.count; i++)
+        values[i] = (char *)pack + declaration->offsets[i];
+    const struct culi_command command =
+        culi_make_command(site, culi_find_kernel(declaration), config, values);
+    return culi_launch(&command);
+}
+
+/* ---- Declaring ---- */
+
+/* This ends a pack. It has a type of its own, so that an array in the last field cannot swallow it. */
+struct culi_end {
+    char of_arguments;
+};
+
+/* The `struct culi_end` takes the user's semicolon. */
+#define CULI_DECLARE_SOME(name, ...)                                                             \
+    CULI_DECLARE_COUNTED(name, CULI_EXPORT_OF(name), CULI_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, \
+                         __VA_ARGS__)                                                            \
+    CULI_FUNCTION const struct culi_export *culi_export_of_##name(void) {                        \
+        return culi_find_export(&culi_kernel_##name()->culi_declaration);                        \
+    }                                                                                            \
+    struct culi_end
+
+/* A type is declared like a kernel that has no export. */
+#define CULI_DEFINE_TYPE(type, ...)                                                           \
+    CULI_DECLARE_COUNTED(type, NULL, CULI_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, __VA_ARGS__) \
+    CULI_FUNCTION const struct culi_declaration *culi_type_##type(void) {                     \
+        return &culi_kernel_##type()->culi_declaration;                                       \
+    }                                                                                         \
+    typedef void (*culi_signature_of_##type)(__VA_ARGS__);                                    \
+    typedef struct type {                                                                     \
+        struct culi_ref culi_ref;                                                             \
+        const union culi_kernel_##type *culi_types; /* is never set */                        \
+    } type
+
+/* The check hides in an index of 0, since the whole must be a constant initialiser. */
+#define CULI_REF(type, name) \
+    {{culi_export_of_##name, &#name[CULI_ZERO_IF_OF(type, name)], culi_type_##type}, NULL}
+#define CULI_ZERO_IF_OF(type, name)                                                                        \
+    (0 * CULI_RULE_SIZE(                                                                                   \
+             CULI_EXTENSION _Generic(culi_kernel_##name()->name, culi_signature_of_##type: 1, default: 0), \
+             name##_has_another_signature_than_##type))
+
+/* This gives the length of a list of parameters, in the form of CULI_LENGTH. A lone `void` is none. Only then
+ * is the pasted name followed at once by the parentheses, and not as in `void *p` or `void (*f)(int)`. */
+#define CULI_PARAMETERS(...) \
+    CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), (, 0), CULI_LENGTH(__VA_ARGS__))
+#define CULI_LONE_void(...) CULI_PROBE __VA_ARGS__
+
+#define CULI_DECLARE_COUNTED(name, getter, digits, ...) \
+    CULI_DECLARE_C(name, getter, CULI_NUMBER(digits), digits, __VA_ARGS__)
+#define CULI_DECLARE_C(name, getter, count, digits, text, ...)                                       \
+    CULI_FUNCTION const union culi_kernel_##name {                                                   \
+        struct culi_declaration culi_declaration;                                                    \
+        void (*name)(__VA_ARGS__);                                                                   \
+        struct culi_pack_of_##name {                                                                 \
+            cuda_launch_config culi_config;                                                          \
+            struct {                                                                                 \
+                CULI_EACH(digits, CULI_FIELD, __VA_ARGS__) struct culi_end culi_end;                 \
+            } culi_fields;                                                                           \
+        } *culi_pack;                                                                                \
+        CULI_TAKES(name, count) { char culi_config_and_arguments[count + 1]; }                       \
+        culi_count;                                                                                  \
+        char (*culi_these_arguments)(int,                                                            \
+                                     culi_config_needs_parentheses CULI_EACH(digits, CULI_PARAMETER, \
+                                                                             __VA_ARGS__),           \
+                                     CULI_TAKES(name, count), ...);                                  \
+    } *culi_kernel_##name(void) {                                                                    \
+        extern CULI_GETTER(name);                                                                    \
+        typedef struct culi_pack_of_##name culi_pack;                                                \
+        CULI_ASSERT(count <= CULI_MAX_PARAMETERS, a_kernel_takes_at_most_64_parameters);             \
+        CULI_ASSERT(1 CULI_EACH(digits, CULI_AND_NOT_EMPTY, __VA_ARGS__),                            \
+                    each_parameter_needs_a_name_and_none_may_be_an_array);                           \
+        CULI_ASSERT(offsetof(culi_pack, culi_fields.culi_end) - offsetof(culi_pack, culi_fields) <=  \
+                        CULI_MAX_BYTES,                                                              \
+                    the_parameters_take_more_bytes_than_the_toolkit_allows);                         \
+        CULI_SAMPLES(digits, __VA_ARGS__)                                                            \
+        static const struct culi_parameter culi_parameters[] = {                                     \
+            CULI_EACH(digits, CULI_DESCRIBE_FIELD, __VA_ARGS__){0, 0, NULL}};                        \
+        static const size_t culi_offsets[] = {CULI_EACH(digits, CULI_FIELD_OFFSET, __VA_ARGS__)      \
+                                                  offsetof(culi_pack, culi_fields.culi_end)};        \
+        static const union culi_kernel_##name culi_own = {                                           \
+            {getter, {count, culi_parameters}, culi_offsets, #name, text}};                          \
+        return &culi_own;                                                                            \
+    }
+
+/* Compilers quote this type when a launch has too few or too many arguments. */
+#define CULI_TAKES(name, count) struct culi_##name##_takes_##count##_arguments
+
+/* CULI_EACH applies these to each parameter. */
+#define CULI_PARAMETER(n, parameter) , parameter
+#define CULI_FIELD(n, parameter) \
+    struct {                     \
+        parameter;               \
+    } culi_field##n;
+#define CULI_FIELD_OF(n) ((culi_pack *)0)->culi_fields.culi_field##n
+#define CULI_AND_NOT_EMPTY(n, parameter) &&sizeof CULI_FIELD_OF(n)
+#define CULI_FIELD_OFFSET(n, parameter) offsetof(culi_pack, culi_fields.culi_field##n),
+#define CULI_DESCRIBE_FIELD(n, parameter) {sizeof CULI_FIELD_OF(n), culi_code##n, CULI_LAYOUT(n)},
+
+/* CULI_SAMPLES defines each parameter's type code, and the constant that layout.h describes. The initialiser
+ * breaks several rules on purpose. Only a parameter with no type code can be a struct, and the compiler drops
+ * the others' constants. */
+#if defined(__GNUC__) && !defined(CULI_HALVES_TAKE_NO_NUMBER)
+#define CULI_SAMPLES(digits, ...)                      \
+    CULI_EACH(digits, CULI_DEFINE_CODE, __VA_ARGS__)   \
+    CULI_PUSH_WARNINGS                                 \
+    CULI_IGNORE_SAMPLES_WARNINGS                       \
+    CULI_EACH(digits, CULI_DEFINE_SAMPLE, __VA_ARGS__) \
+    CULI_POP_WARNINGS
+#define CULI_DEFINE_SAMPLE(n, parameter)         \
+    static const struct {                        \
+        __typeof__(CULI_FIELD_OF(n)) culi_field; \
+        _Bool culi_rest[CULI_SAMPLED_SCALARS];   \
+    } culi_sample##n = {CULI_FOR_EACH_SCALAR(CULI_SAMPLE)};
+#define CULI_LAYOUT(n) culi_code##n ? NULL : (const void *)&culi_sample##n
+#else
+#define CULI_SAMPLES(digits, ...) CULI_EACH(digits, CULI_DEFINE_CODE, __VA_ARGS__)
+#define CULI_LAYOUT(n) NULL
+#endif
+#define CULI_DEFINE_CODE(n, parameter) enum { culi_code##n = CULI_TYPE_CODE(parameter) };
+
+/* This gives a parameter's type code. A function's type sees through typedefs, and drops the parameter's name
+ * and qualifiers. */
+#define CULI_TYPE_CODE(parameter)                                                                            \
+    CULI_EXTENSION _Generic((void (*)(parameter))0,                                                          \
+        CULI_INTEGER_CASES(short) CULI_INTEGER_CASES(int) CULI_INTEGER_CASES(long)                           \
+            CULI_INTEGER_CASES(long long) CULI_CASES(float, CULI_FLOATING) CULI_CASES(double, CULI_FLOATING) \
+                CULI_CASES(long double, CULI_FLOATING) CULI_CASES(__half, 0)                                 \
+                    CULI_CASES(__nv_bfloat16, 0) void (*)(void *): CULI_POINTER,                             \
+        void (*)(const void *): CULI_POINTER,                                                                \
+        default: 0)
+#define CULI_INTEGER_CASES(type) CULI_CASES(signed type, CULI_SIGNED) CULI_CASES(unsigned type, CULI_UNSIGNED)
+/* clang-format off */
+#define CULI_CASES(type, flags)                                                                   \
+    void (*)(type): sizeof(type) + flags, void (*)(type *): sizeof(type) + flags + CULI_POINTER, \
+    void (*)(const type *): sizeof(type) + flags + CULI_POINTER,
+/* clang-format on */
+
+/* ---- Launching ---- */
+
+/* A launch's kernel is a declared name, or a value in parentheses. For either, CULI_TYPES is a pointer that
+ * has the union's type, and CULI_DECLARATION is the address of the declaration. */
+#define CULI_TYPES(kernel) CULI_IF_PAREN(kernel, CULI_TYPES_OF_VALUE, CULI_TYPES_OF_NAME)(kernel)
+#define CULI_TYPES_OF_NAME(name) (culi_kernel_##name)()
+#define CULI_TYPES_OF_VALUE(value) ((__typeof__(value.culi_types))0)
+#define CULI_DECLARATION(kernel, types, pack_end) \
+    CULI_IF_PAREN(kernel, CULI_OF_VALUE, CULI_OF_NAME)(kernel, types, pack_end)
+#define CULI_OF_NAME(name, types, pack_end) &types->culi_declaration
+#define CULI_OF_VALUE(value, types, pack_end) \
+    (struct culi_declaration[]) { culi_declaration_of(value.culi_ref, pack_end) }
+#define CULI_PACK_END(types) offsetof(__typeof__(*types->culi_pack), culi_fields.culi_end)
+
+#define CULI_KERNEL(name) culi_find_kernel(CULI_DECLARATION(name, CULI_TYPES(name), 0))
+
+/* These are the arguments of the call that is never made. They start with a 0, so that the number which a
+ * compiler gives an argument is its place in CUDA_LAUNCH. A list of items is replaced by any config, so that
+ * a wrong item is reported only once, by the initialiser. */
+#define CULI_TRIAL(list, end) (0, CULI_CONFIGURED(CULI_ANY_CONFIG, list), end)
+#define CULI_ANY_CONFIG(...) \
+    CULI_IF_ONE(CULI_CONFIG_OF_1, *(cuda_launch_config *)0 CULI_NOTHING, __VA_ARGS__)(__VA_ARGS__)
+
+/* These are the values of the pack's initialiser. */
+#define CULI_VALUES(list) CULI_CONFIGURED(CULI_CONFIG, list), (struct culi_end){0}
+
+#if defined(__GNUC__) || defined(__clang__)
+
+/* The pack is an array of one, and that 1 is the size of the call's result. So after a mistake in the call,
+ * compilers skip the initialiser, and do not report the mistake twice. Wrong pointers are the exception: they
+ * are left to the initialiser, whose error names the parameter. The first sizeof lets an editor follow the
+ * kernel's name to its declaration. */
+#define CULI_PACK(list, name)                                                                               \
+    __extension__({                                                                                         \
+        CULI_PUSH_WARNINGS                                                                                  \
+        CULI_IGNORE_OWN_WARNINGS                                                                            \
+        CULI_IGNORE("-Wmissing-braces")                                                                     \
+        CULI_POINTER_WARNINGS(CULI_IGNORE)                                                                  \
+        const __auto_type culi_k = CULI_TYPES(name);                                                        \
+        CULI_IF_PAREN(name, CULI_NOTHING, (void)sizeof culi_k->) name;                                      \
+        const cudaError_t culi_value =                                                                      \
+            culi_unpack(__FILE__, __LINE__, CULI_DECLARATION(name, culi_k, CULI_PACK_END(culi_k)),          \
+                        (__typeof__ (*culi_k->culi_pack)[sizeof({                                           \
+                            CULI_IF_ENOUGH(list).culi_these_arguments CULI_TRIAL(list, culi_k->culi_count); \
+                            CULI_POINTER_WARNINGS(CULI_FORBID)                                              \
+                        })]){{CULI_VALUES(list)}});                                                         \
+        CULI_POP_WARNINGS                                                                                   \
+        culi_value;                                                                                         \
+    })
+
+/* With too few arguments, the union gives way to the struct whose name says how many the kernel takes. That
+ * has no member to call, and so the compiler quotes it. */
+#define CULI_IF_ENOUGH(list) \
+    __builtin_choose_expr(CULI_COUNT list >= sizeof culi_k->culi_count, *culi_k, culi_k->culi_count)
+
+#else
+
+#define CULI_PACK(list, name)                                                                             \
+    ((void)sizeof(CULI_TYPES(name)->culi_these_arguments CULI_TRIAL(list, CULI_TYPES(name)->culi_count)), \
+     culi_unpack(__FILE__, __LINE__,                                                                      \
+                 CULI_DECLARATION(name, CULI_TYPES(name), CULI_PACK_END(CULI_TYPES(name))),               \
+                 &(CULI_IF_PAREN(name, CULI_PACK_OF_VALUE, CULI_PACK_OF_NAME)(name)){CULI_VALUES(list)}))
+#define CULI_PACK_OF_NAME(name) struct culi_pack_of_##name
+#define CULI_PACK_OF_VALUE(value) __typeof__(*value.culi_types->culi_pack)
+
+#endif
+#endif
+
+/* ======== core/declaring/config_cxx.h: A launch's items in C++.
+ *
+ * The items are the arguments of culi_make_config, whose overloads call the makers of config.h. Each
+ * parameter's type converts from any type at all, so that a wrong item meets a static_assert that says what
+ * is wanted, and not a list of overloads.
+ *
+ * The library's C++ stands in an unnamed namespace, so that each file keeps its own instances, and with them
+ * its own meaning of stream 0. A name that a macro expands to has our prefix even there. */
+
+#ifdef __cplusplus
+
+namespace {
+namespace culi CULI_LOCAL {
+
+template <class T> using is_number = std::is_convertible<T, double>;
+template <class T>
+using is_dim3 = std::integral_constant<bool, !is_number<T>::value && std::is_convertible<T, dim3>::value>;
+
+/* The second of each pair lets a wrong item compile, so that the static_assert is its only error. */
+template <class T> double to_double(T &value, std::true_type) { return static_cast<double>(value); }
+template <class T> double to_double(T &, std::false_type) { return 0; }
+template <class T> culi_item to_item(T &value, std::true_type /* is_dim3 */) { return culi_from_dim3(value); }
+template <class T> culi_item to_item(T &value, std::false_type) {
+    return culi_from_number(to_double(value, is_number<T>()));
+}
+
+struct number {
+    double value;
+    template <class T> number(T given) : value(to_double(given, is_number<T>())) {
+        static_assert(is_number<T>::value, "an axis or a shared size must be a number");
+    }
+};
+
+CULI_STATIC dim3 culi_make_dim3(number x, number y = 1, number z = 1) {
+    return dim3(culi_axis(x.value), culi_axis(y.value), culi_axis(z.value));
+}
+
+template <class X, class Y = int, class Z = int> culi_counts culi_make_counts(X x, Y y = 1, Z z = 1) {
+    return {static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)};
+}
+
+/* This takes what chevrons take for a grid or a block: a number, what converts to dim3, or {x, y[, z]}. */
+struct grid_or_block : culi_item {
+    template <class T> grid_or_block(T given) : culi_item(to_item(given, is_dim3<T>())) {
+        static_assert(is_number<T>::value || is_dim3<T>::value,
+                      "a grid is a number, a dim3 or CUDA_GRID_FOR; a block is a number, a dim3 or, beside "
+                      "CUDA_GRID_FOR, CUDA_BLOCK_AUTO");
+    }
+    grid_or_block(number nx, number ny, number nz = 1) : grid_or_block(culi_make_dim3(nx, ny, nz)) {}
+};
+
+/* A config with CUDA_BLOCK_AUTO has this type, from which a launch by chevrons learns that it cannot be made.
+ */
+struct auto_config : cuda_launch_config {
+    auto_config(const cuda_launch_config &whole) : cuda_launch_config(whole) {}
+};
+
+/* A whole config and CUDA_GRID_FOR have deduced types, so that numbers in braces never pass for either. */
+template <class T> using if_counts = typename std::enable_if<std::is_same<T, culi_counts>::value, int>::type;
+
+template <class Whole> cuda_launch_config culi_make_config(const Whole &whole) { return whole; }
+
+CULI_STATIC cuda_launch_config culi_make_config(grid_or_block grid, grid_or_block block, number shared = 0,
+                                                cudaStream_t stream = nullptr) {
+    return culi_config(grid, block, shared.value, stream);
+}
+
+template <class Counts, if_counts<Counts> = 0>
+cuda_launch_config culi_make_config(Counts grid, grid_or_block block, number shared = 0,
+                                    cudaStream_t stream = nullptr) {
+    return culi_config_for(grid, block, shared.value, stream);
+}
+
+template <class Counts, if_counts<Counts> = 0>
+auto_config culi_make_config(Counts grid, culi_auto_needs_grid_for block, number shared = 0,
+                             cudaStream_t stream = nullptr) {
+    return culi_config_auto(grid, block, shared.value, stream);
+}
+
+} // namespace culi CULI_LOCAL
+} // namespace
+
+#define CULI_WHOLE_CONFIG(...) ::culi::culi_make_config<cuda_launch_config>(__VA_ARGS__)
+#define CULI_CONFIG ::culi::culi_make_config
+#define CULI_DIM3 ::culi::culi_make_dim3
+#define CULI_GRID_FOR ::culi::culi_make_counts
+
+#endif
+
+/* ======== core/declaring/pack_cxx.h: Declaring a kernel, and packing its launch, in C++.
+ *
+ * C++ can take a function's type apart, so the pack is a real call whose parameters are the kernel's. A
+ * declaration defines a function of the kernel's name, in a namespace of ours, that returns an object to make
+ * this call on. So
+ *
+ *     CUDA_KERNEL(scale, float a, float *x);
+ *
+ * comes to
+ *
+ *     __global__ void culi_prototype_of_scale(float a, float *x);
+ *     typedef decltype(culi_prototype_of_scale) culi_type_of_scale;
+ *     namespace culi_declared_kernels {
+ *     static culi_typed<void(float, float *)> scale(culi_placeholder) { ... }
+ *     }
+ *
+ * and
+ *
+ *     CUDA_LAUNCH_TRY(scale, (4, 256), 2.0, x)
+ *
+ * comes to
+ *
+ *     culi_declared_kernels::scale({})
+ *         .culi_at("main.cpp", 12, "scale", culi_make_config(4, 256))
+ *         .culi_kernel(2.0, x)
+ *
+ * The config has a call of its own, so that it is evaluated before the arguments, as it is between chevrons.
+ */
+
+#ifdef __cplusplus
+
+namespace {
+namespace culi CULI_LOCAL {
+
+/* ---- A parameter's description ---- */
+
+/* shape_of<T> is a type with the size and the alignment of T. That is T itself, except for the 16-bit floats,
+ * which are incomplete without the toolkit's header. */
+struct half_bits {
+    uint16_t bits;
+};
+struct half2_bits {
+    uint32_t bits;
+};
+template <class T> struct shape {
+    typedef T type;
+};
+template <> struct shape<__half> : shape<half_bits> {};
+template <> struct shape<__nv_bfloat16> : shape<half_bits> {};
+template <> struct shape<__half2> : shape<half2_bits> {};
+template <> struct shape<__nv_bfloat162> : shape<half2_bits> {};
+template <class T> using shape_of = typename shape<T>::type;
+
+/* number_code<T>::value is the type code of a number, and 0 for any other type. */
+template <class T, bool = std::is_arithmetic<T>::value>
+struct number_code : std::integral_constant<unsigned, std::is_same<shape_of<T>, half_bits>::value ? 2 : 0> {};
+template <class T> struct number_code<T, true> {
+    static constexpr unsigned sign = std::is_signed<T>::value ? CULI_SIGNED : CULI_UNSIGNED;
+    static constexpr unsigned value =
+        sizeof(T) + (std::is_floating_point<T>::value ? unsigned(CULI_FLOATING) : sign);
+};
+
+/* type_code<T>::value also covers enums, and pointers to data. */
+template <class T, bool = std::is_enum<T>::value> struct type_code : number_code<T> {};
+template <class T> struct type_code<T, true> : number_code<typename std::underlying_type<T>::type> {};
+template <class T> struct type_code<T *, false> {
+    static constexpr unsigned if_data = CULI_POINTER + number_code<typename std::remove_cv<T>::type>::value;
+    static constexpr unsigned value = std::is_function<T>::value ? 0 : if_data;
+};
+
+/* A signature has layouts only if the kernel is declared, since only then can two files disagree about it. */
+template <class T, bool WithLayout> struct layout_if {
+    static constexpr const void *address() { return nullptr; }
+};
+template <class T> struct layout_if<T, true> : culi_sampling::layout_of<T> {};
+
+template <class T, bool WithLayout> constexpr culi_parameter describe() {
+    return {sizeof(shape_of<T>), type_code<T>::value, layout_if < T,
+            WithLayout && std::is_same<T, shape_of<T>>::value &&
+                (std::is_class<T>::value || std::is_union<T>::value) > ::address()};
+}
+
+/* The list has one element to spare, since C++ allows no empty array. */
+template <bool WithLayouts, class... P> struct described {
+    static constexpr culi_parameter parameters[sizeof...(P) + 1] = {describe<P, WithLayouts>()...,
+                                                                    {0, 0, nullptr}};
+    static constexpr culi_signature signature() { return {sizeof...(P), parameters}; }
+};
+#if __cplusplus < 201703L
+template <bool WithLayouts, class... P>
+constexpr culi_parameter described<WithLayouts, P...>::parameters[sizeof...(P) + 1];
+#endif
+
+/* ---- The rules for parameters ---- */
+
+constexpr size_t round_up(size_t at, size_t step) { return (at + step - 1) / step * step; }
+
+/* This is where parameters end, if they are laid out as a launch does it, from the offset `At`. */
+template <size_t At, class... P> struct end_of : std::integral_constant<size_t, At> {};
+template <size_t At, class P, class... Rest>
+struct end_of<At, P, Rest...> : end_of<round_up(At, alignof(P)) + sizeof(P), Rest...> {};
+
+/* The two lists are equal only if each element is false. C++11 has no fold expressions. */
+template <bool...> struct bools;
+template <bool... Each> using none_of = std::is_same<bools<Each..., false>, bools<false, Each...>>;
+
+/* This says whether values can be copied as bytes. std::is_trivially_copyable would refuse __half2, which is
+ * an ordinary parameter. */
+template <class... P>
+using are_bytes = none_of<!std::is_trivially_destructible<P>::value || std::is_polymorphic<P>::value...>;
+
+/* ---- Launching ---- */
+
+/* These give an object's address, and the object at an address. A class may overload &. A variable may be
+ * __restrict__, and then gcc and nvcc convert between its address and `void *` only by way of an integer. */
+/* NOLINTBEGIN(performance-no-int-to-ptr) */
+template <class T> void *culi_address_of(T &value) {
+    return reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(__builtin_addressof(value)));
+}
+template <class T> T &object_at(void *address) {
+    return *reinterpret_cast<T *>(reinterpret_cast<uintptr_t>(address));
+}
+/* NOLINTEND(performance-no-int-to-ptr) */
+
+/* This is what a launch knows before it has its arguments. */
+struct launcher {
+    culi_kernel kernel;
+    culi_site site; /* has a name from the start if the kernel is a value */
+    const cuda_launch_config *config;
+
+    CULI_NOT_INLINED void place(const char *file, size_t line, const char *name,
+                                const cuda_launch_config *given) {
+        site = {file, line, site.name ? site.name : name};
+        config = given;
+    }
+    CULI_NOT_INLINED cudaError_t launch(void *const *values) const {
+        const culi_command command = culi_make_command(site, kernel, config, values);
+        return culi_launch(&command);
+    }
+};
+
+/* This is a launch of a kernel whose type is known. */
+template <class Function> struct culi_typed;
+template <class... P> struct culi_typed<void(P...)> {
+    static_assert(
+        are_bytes<shape_of<P>...>::value,
+        "a kernel gets a copy of the bytes: a parameter may have no destructor or virtual functions");
+    static_assert(none_of<std::is_reference<P>::value...>::value,
+                  "a kernel's parameter may not be a reference: pass a pointer");
+    static_assert(end_of<0, shape_of<P>...>::value <= CULI_MAX_BYTES,
+                  "the parameters take more bytes than the toolkit allows");
+    static constexpr size_t culi_count = sizeof...(P);
+
+    launcher own;
+
+    static constexpr culi_signature culi_declared_signature() { return described<true, P...>::signature(); }
+
+    /* `labels` is the text of the declaration's parameter list. */
+    static CULI_NOT_INLINED culi_typed culi_declared(const culi_export *exported, const char *labels) {
+        return {{{exported, nullptr, culi_declared_signature(), labels, CULI_PARAMETER_LIST}, {}, nullptr}};
+    }
+
+    ::culi_kernel culi_record() const { return own.kernel; }
+
+    culi_typed &culi_at(const char *file, size_t line, const char *name,
+                        const culi_config_needs_parentheses &config) {
+        own.place(file, line, name, &config);
+        return *this;
+    }
+
+    CULI_NOT_INLINED cudaError_t culi_kernel(P... values) const {
+        void *addresses[] = {culi_address_of(values)..., nullptr};
+        return own.launch(addresses);
+    }
+};
+
+/* A declared kernel's function has a parameter of this type, so that it takes no argument of the program's.
+ */
+enum class culi_placeholder {};
+
+/* ---- Values of a CUDA_KERNEL_TYPE ---- */
+
+/* A C file may launch a value that C++ has made. This gives it the value's type as C would declare it. */
+template <class Value, class = typename Value::culi_function> struct declaration_for_c;
+template <class Value, class... P> struct declaration_for_c<Value, void(P...)> {
+    size_t offsets[sizeof...(P) + 1];
+    culi_declaration declaration = {nullptr, described<true, P...>::signature(), offsets, "",
+                                    Value::culi_labels()};
+
+    /* The arguments follow the config, in a struct that is as aligned as the most aligned of them. */
+    declaration_for_c() {
+        const size_t alignments[] = {alignof(shape_of<P>)..., 1};
+        size_t at = sizeof(cuda_launch_config);
+        for (const size_t alignment : alignments)
+            at = round_up(at, alignment);
+        for (size_t i = 0; i <= sizeof...(P); i++) {
+            offsets[i] = round_up(at, alignments[i]);
+            at = offsets[i] + declaration.signature.parameters[i].size;
+        }
+    }
+    static const culi_declaration *get() {
+        static const declaration_for_c only;
+        return &only.declaration;
+    }
+};
+
+template <class Value, class Function>
+constexpr culi_ref culi_make_ref(const culi_export *(*find_export)(), const char *name) noexcept {
+    static_assert(std::is_same<typename Value::culi_function, Function>::value,
+                  "the kernel has another signature than this CUDA_KERNEL_TYPE");
+    return {find_export, name, declaration_for_c<Value>::get};
+}
+
+} // namespace culi CULI_LOCAL
+} // namespace
+
+/* Each declared kernel has a function of its name here. Compilers quote the namespace when a launch names a
+ * kernel that is not declared. */
+namespace culi_declared_kernels {
+template <class Value>
+static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value &value) {
+    const culi_ref ref = value.culi_own;
+    const culi_export *exported = ref.find_export ? ref.find_export() : culi_zeroed_value();
+    auto typed =
+        culi::culi_typed<typename Value::culi_function>::culi_declared(exported, Value::culi_labels());
+    typed.own.site.name = ref.find_export ? ref.name : "a kernel value";
+    return typed;
+}
+} // namespace culi_declared_kernels
+
+/* The prototype is __global__, since only such a function may have a __grid_constant__ parameter. */
+#define CULI_DECLARE_SOME(name, ...)                                                              \
+    CULI_NOTE_DECLARATION                                                                         \
+    extern "C++" {                                                                                \
+    __global__ void culi_prototype_of_##name(__VA_ARGS__);                                        \
+    typedef decltype(culi_prototype_of_##name) culi_type_of_##name;                               \
+    namespace culi_exports {                                                                      \
+    extern "C" CULI_GETTER(name);                                                                 \
+    }                                                                                             \
+    namespace culi_declared_kernels {                                                             \
+    CULI_STATIC auto(name)(::culi::culi_placeholder) -> ::culi::culi_typed<culi_type_of_##name> { \
+        return ::culi::culi_typed<culi_type_of_##name>::culi_declared(                            \
+            ::culi_exports::CULI_EXPORT_OF(name)(), #__VA_ARGS__);                                \
+    }                                                                                             \
+    }                                                                                             \
+    CULI_DECLARE_FOR_CU(name, #__VA_ARGS__)                                                       \
+    }                                                                                             \
+    static_assert(::culi::culi_typed<culi_type_of_##name>::culi_count <= CULI_MAX_PARAMETERS,     \
+                  "a kernel takes at most 64 parameters")
+
+#define CULI_DEFINE_TYPE(type, ...)                                                           \
+    CULI_NOTE_DECLARATION                                                                     \
+    extern "C++" {                                                                            \
+    __global__ void culi_prototype_of_##type(__VA_ARGS__);                                    \
+    struct type {                                                                             \
+        typedef decltype(culi_prototype_of_##type) culi_function;                             \
+        static const char *culi_labels() { return #__VA_ARGS__; }                             \
+        culi_ref culi_own;                                                                    \
+        const void *culi_types; /* only C uses this */                                        \
+    };                                                                                        \
+    }                                                                                         \
+    static_assert(::culi::culi_typed<type::culi_function>::culi_count <= CULI_MAX_PARAMETERS, \
+                  "a kernel takes at most 64 parameters")
+
+#define CULI_REF(type, name) \
+    {::culi::culi_make_ref<type, culi_type_of_##name>(::culi_exports::CULI_EXPORT_OF(name), #name), nullptr}
+
+/* Written round a declared name, these two make `(name)({})`. Round a value in parentheses, they make
+ * `(culi_of_value(value))`. */
+#define CULI_IF_VALUE(name) CULI_IF_PAREN(name, culi_of_value, )
+#define CULI_IF_NAME(name) CULI_IF_PAREN(name, , (::culi::culi_placeholder()))
+
+#define CULI_KERNEL(name) (::culi_declared_kernels::CULI_IF_VALUE(name) name) CULI_IF_NAME(name).culi_record()
+
+/* This follows a culi_typed and a dot, and makes the launch. */
+#define CULI_CALL(list, name)                                                          \
+    culi_at(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
+        .culi_kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
+#define CULI_ARGUMENTS(config, ...) __VA_ARGS__
+
+#ifndef __CUDACC__ /* pack_cu.h has these for a .cu file */
+#define CULI_DECLARE_FOR_CU(name, text)
+#define CULI_PACK(list, name) \
+    (::culi_declared_kernels::CULI_IF_VALUE(name) name) CULI_IF_NAME(name).CULI_CALL(list, #name)
+#endif
+
+#endif
+
+/* ======== core/declaring/export.h: Publishing a kernel or a variable from its .cu file.
+ *
+ * An export holds the kernel's address, this file's view of its signature, and culi_execute as this binary
+ * has it. Through that function, a launch from any binary reaches the copy of cudart that knows the address.
+ */
+
+#define culi_execute CULI_ENTRY_NAME(execute)
+#define culi_execute_chevrons CULI_ENTRY_NAME(execute_chevrons)
+
+#ifdef __CUDACC__
+
+CULI_DECLARED cudaError_t culi_execute(const culi_command *);
+CULI_DECLARED cudaError_t culi_execute_chevrons(const culi_command *);
+
+namespace {
+namespace culi CULI_LOCAL {
+
+/* These stand for a body and for an argument in code that never runs. */
+[[noreturn]] inline void culi_never() { abort(); }
+template <class P> P &culi_unreached() { culi_never(); }
+
+} // namespace culi CULI_LOCAL
+} // namespace
+
+/* Initialising a pointer of the declared type picks the overload, and checks the signature. Only chevrons can
+ * tell a kernel from a host function, so there is a pair of them, which never runs. */
+#define CULI_EXPORT(name, ...) CULI_EXPORT_(name, __VA_ARGS__)
+#define CULI_EXPORT_(name, ...)                                                                \
+    extern "C++" template <class... culi_parameters>                                           \
+    static void culi_chevrons_of_##name(void (*)(culi_parameters...)) {                        \
+        __VA_ARGS__<<<1, 1>>>(::culi::culi_unreached<culi_parameters>()...);                   \
+    }                                                                                          \
+    extern "C" CULI_PROTECTED CULI_GETTER(name);                                               \
+    extern "C" CULI_GETTER(name) {                                                             \
+        constexpr culi_type_of_##name *culi_address = __VA_ARGS__;                             \
+        static const culi_export culi_own = {                                                  \
+            reinterpret_cast<const void *>(culi_address), nullptr, 0,                          \
+            ::culi::culi_typed<culi_type_of_##name>::culi_declared_signature(), culi_execute}; \
+        CULI_HIDE(culi_address);                                                               \
+        if (false)                                                                             \
+            culi_chevrons_of_##name(culi_address);                                             \
+        return &culi_own;                                                                      \
+    }                                                                                          \
+    static_assert(true, "takes the semicolon")
+
+#define CULI_EXPORT_SYMBOL(name)                                                    \
+    extern "C" CULI_PROTECTED const void *CULI_SYMBOL(name)(void) {                 \
+        CULI_HIDE_VARIABLE(&name);                                                  \
+        return const_cast<const void *>(static_cast<const volatile void *>(&name)); \
+    }                                                                               \
+    static_assert(true, "takes the semicolon")
+
+#endif
+
+/* ======== core/declaring/by_chevrons.h: Launches in a .cu file that may need the compiler's own chevrons.
+ *
+ * A template whose arguments are deduced, or an overloaded name, has no one address. And a launch by address
+ * would lose a default argument or a parameter's destructor. For these, pack_cu.h writes two lambdas round
+ * the user's kernel:
+ *
+ *     Chevrons   launches it with any config and any arguments.
+ *     Accepts    is never called. It can be called with just those arguments that the kernel's chevrons
+ * accept, so it answers questions at compile time.
+ *
+ * The classes here stand where a culi_typed would. Their command holds the first lambda in place of a kernel,
+ * and unknown_address.h calls it. */
+
+#if defined(__CUDACC__) && (__cplusplus >= 201402L || defined(_MSC_VER))
+
+/* This is an argument that a parameter of type P accepts, unless the parameter's type is deduced. */
+template <class P> struct culi_only {
+    culi_only(const culi_only &) = delete;
+    operator P() const;
+};
+
+/* This is an integer that a pointer accepts too. */
+template <class A> struct culi_maybe_null {
+    operator A() const;
+    template <class P> operator P *() const;
+};
+
+namespace {
+namespace culi CULI_LOCAL {
+
+template <class F, class... A>
+auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::true_type());
+template <class F, class... A> std::false_type test_call(...);
+template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
+
+/* Once it has been passed on, a literal 0 or NULL is a mere integer of one of these types. */
+template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
+template <class A> using as_literal = std::conditional_t<may_be_null<A>, culi_maybe_null<A>, A>;
+
+CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, culi_chevrons chevrons) {
+    static const culi_export no_address = {nullptr, nullptr, 0, {}, culi_execute_chevrons};
+    void *value = &chevrons;
+    own.kernel = {&no_address, nullptr, {}, "", CULI_PARAMETER_LIST};
+    return own.launch(&value);
+}
+
+/* This has what needs both the arguments' types and their indices. */
+template <class Indices, class... A> struct indexed_arguments;
+template <size_t... Index, class... A> struct indexed_arguments<std::index_sequence<Index...>, A...> {
+    /* An integer was a null pointer if the kernel refuses it as an integer, whatever the other integers were.
+     */
+    template <class Accepts, size_t At>
+    using takes_as_it_is = can_call<Accepts, std::conditional_t<Index == At, A, as_literal<A>>...>;
+
+    template <class T> static T &restore(T &value, bool &, std::false_type /* was_null */) { return value; }
+    template <class T> static std::nullptr_t restore(T &value, bool &loses_integer, std::true_type) {
+        loses_integer |= value != 0;
+        return nullptr;
+    }
+
+    template <class Accepts, class Launch>
+    static cudaError_t launch_with_nulls(Launch &launch, A &...values) {
+        return launch.launch(restore(
+            values, launch.loses_integer,
+            std::integral_constant<bool, may_be_null<A> && !takes_as_it_is<Accepts, Index>::value>())...);
+    }
+
+    /* The first address is that of the Chevrons, and the arguments' follow. */
+    template <class Chevrons>
+    static void call_chevrons(void *const *addresses, const cudaLaunchConfig_t *config) {
+        Chevrons &chevrons = *static_cast<Chevrons *>(addresses[0]);
+        chevrons(config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream,
+                 object_at<std::remove_reference_t<A>>(addresses[Index + 1])...);
+    }
+};
+template <class... A> using arguments = indexed_arguments<std::index_sequence_for<A...>, A...>;
+
+/* This takes any arguments, and gives them to the chevrons. */
+template <class Accepts, class Chevrons> struct always_by_chevrons {
+    Chevrons chevrons;
+    launcher own;
+    bool loses_integer; /* an integer that is not 0 was taken for a null pointer */
+
+    template <class Config>
+    always_by_chevrons &culi_at(const char *file, size_t line, const char *name, const Config &config) {
+        static_assert(
+            !std::is_same<Config, auto_config>::value,
+            "CUDA_BLOCK_AUTO needs the kernel's address: give all its template arguments, or cast an "
+            "overload to its type");
+        static_assert(std::is_base_of<cuda_launch_config, Config>::value, "a config needs parentheses");
+        own.place(file, line, name, &config);
+        return *this;
+    }
+
+    template <class... A> cudaError_t launch(A &&...values) {
+        void *addresses[] = {&chevrons, culi_address_of(values)...};
+        return launch_chevrons(own,
+                               {arguments<A...>::template call_chevrons<Chevrons>, addresses, loses_integer});
+    }
+
+    template <class... A, std::enable_if_t<can_call<Accepts, A...>::value, int> = 0>
+    cudaError_t culi_kernel(A &&...values) {
+        return launch(values...);
+    }
+    template <class... A, std::enable_if_t<!can_call<Accepts, A...>::value, int> = 0>
+    cudaError_t culi_kernel(A &&...values) {
+        return arguments<A...>::template launch_with_nulls<Accepts>(*this, values...);
+    }
+};
+
+/* This launches a typed kernel, unless its `Rule` says that chevrons would do otherwise with the arguments.
+ */
+template <class Accepts, class Chevrons, class Rule, class Typed> struct perhaps_by_chevrons : Typed {
+    Chevrons chevrons;
+    perhaps_by_chevrons(const Typed &typed, Chevrons given) : Typed(typed), chevrons(given) {}
+
+    perhaps_by_chevrons &culi_at(const char *file, size_t line, const char *name,
+                                 const culi_config_needs_parentheses &config) {
+        this->own.place(file, line, name, &config);
+        return *this;
+    }
+
+    using Typed::culi_kernel;
+    template <class... A, class = std::enable_if_t<Rule::template needs_chevrons<A...>::value>>
+    cudaError_t culi_kernel(A &&...values) {
+        return always_by_chevrons<Accepts, Chevrons>{chevrons, this->own, false}.culi_kernel(
+            static_cast<A &&>(values)...);
+    }
+};
+
+/* This is the rule for a kernel with one address. Chevrons would do otherwise if the arguments are fewer or
+ * more than its parameters, or would override a template's default. Both show when the arguments that need a
+ * conversion are disguised, so that nothing can be deduced from them. */
+template <class Accepts, class Typed> struct unless_address_agrees;
+template <class Accepts, class... P> struct unless_address_agrees<Accepts, culi_typed<void(P...)>> {
+    template <class A, class Parameter>
+    using disguised = std::conditional_t<std::is_same<std::decay_t<A>, Parameter>::value, Parameter,
+                                         const culi_only<Parameter> &>;
+    template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
+    template <class... A> static std::false_type agrees(long);
+
+    template <bool IsExact, class... A> struct verdict : std::false_type {};
+    template <class... A>
+    struct verdict<false, A...>
+        : std::integral_constant<bool, !decltype(agrees<A...>(0))::value && can_call<Accepts, P...>::value> {
+    };
+    template <class... A>
+    using needs_chevrons = verdict<std::is_same<void(std::decay_t<A>...), void(P...)>::value, A...>;
+};
+
+/* This is the rule for a declared name that other functions may have too. Chevrons would launch one of those
+ * if it accepts the arguments. That is the typed kernel only if it is one of them, and matches exactly.
+ *
+ * `Calls` is like Accepts, but for a plain call. nvcc's host compiler decides all this again, and takes any
+ * function for a kernel. So a host function must go to the chevrons too, which refuse it. Otherwise it would
+ * be called. */
+template <class Accepts, class Calls, class Function, bool IsOneOfThem> struct if_another_accepts {
+    template <class... A>
+    struct is_accepted
+        : std::integral_constant<bool, can_call<Accepts, A...>::value || can_call<Calls, A...>::value> {};
+    template <class... A> struct needs_chevrons {
+        static constexpr bool is_typed =
+            IsOneOfThem && std::is_same<void(std::decay_t<A>...), Function>::value;
+        static constexpr bool value =
+            !is_typed && (is_accepted<A...>::value || is_accepted<as_literal<A>...>::value);
+    };
+};
+
+} // namespace culi CULI_LOCAL
+} // namespace
+
+#endif
+
+/* ======== core/declaring/pack_cu.h: Packing a launch in a .cu file, where it must start the kernel that chevrons would start.
+ *
+ * There the kernel may be any expression, and need not be declared. The macro cannot know what it is, so it
+ * wraps it in generic lambdas, and lets templates find out. Only the lambdas that a launch turns out to need
+ * are instantiated. So
+ *
+ *     CUDA_LAUNCH_TRY(scale, (4, 256), 2.0, x)
+ *
+ * comes to
+ *
+ *     culi_chooser<...>::culi_choose(
+ *         lambdas that ask what `scale` is, and which arguments its chevrons accept,
+ *         [&](auto finder) { return finder.culi_find(scale, "(4, 256), 2.0, x"); },
+ *         [&](config, auto &...arguments) { scale<<<config>>>(arguments...); })
+ *     .culi_at("main.cu", 12, "scale", culi_make_config(4, 256)).culi_kernel(2.0, x)
+ *
+ * The chooser returns one of three objects:
+ *
+ * - If the kernel has one address, and the arguments are as many as its parameters, it is a culi_typed of
+ * pack_cxx.h. This is the usual case.
+ * - If it has no one address, it is an always_by_chevrons.
+ * - If the answer depends on the arguments, it is a perhaps_by_chevrons.
+ *
+ * A declared kernel need not be defined in this file. So the expression is read with `using namespace
+ * culi_declared_kernels`, and its name then always means something. The declared kernel's export is launched
+ * only if chevrons would find nothing else under that name. */
+
+#ifdef __CUDACC__
+
+namespace {
+namespace culi CULI_LOCAL {
+
+/* ---- What a launch's text says ---- */
+
+/* A macro cannot paste an expression into a name, so a declaration is found by the hash of the kernel's text.
+ * What is plainly no identifier has the hash 0. */
+constexpr bool ends_identifier(char c) { return c == ' ' || c == '<' || c == '('; }
+constexpr uint64_t hash_from(const char *name, uint64_t sum);
+constexpr uint64_t hash_on(const char *name, uint64_t sum) {
+    return ends_identifier(*name)
+               ? 0
+               : hash_from(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
+}
+constexpr uint64_t hash_from(const char *name, uint64_t sum) { return *name ? hash_on(name, sum) : sum; }
+constexpr uint64_t culi_hash(const char *name) { return hash_from(name, 0xCBF29CE484222325u); }
+
+/* Returns whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text, to keep the
+ * recursion shallow. */
+constexpr bool ends_name(const char *last) {
+    return *last == ' ' ? ends_name(last - 1) : *last != ')' && *last != ']';
+}
+constexpr bool culi_has_array(const char *text, size_t size) {
+    return size == 1 ? text[1] == '[' && ends_name(text)
+                     : culi_has_array(text, size / 2) || culi_has_array(text + size / 2, size - size / 2);
+}
+
+/* CUDA_KERNEL specialises this for the hash of its name, with its type and its function in
+ * culi_declared_kernels. */
+struct not_declared {};
+template <class Function> using getter = culi_typed<Function> (*)(culi_placeholder);
+template <class Function, getter<Function> Get> struct culi_declared {};
+template <uint64_t Hash> struct culi_name_with {
+    typedef not_declared culi_declaration;
+};
+
+/* ---- Finders ---- */
+
+/* Each of these has a function culi_find, which makes a culi_typed of the kernel's expression. Its second
+ * argument is the text of the launch's config and arguments. */
+
+/* This takes what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. One export
+ * stands for all the kernels of a type, and the command has the address. */
+struct address_finder {
+    template <class... P>
+    static CULI_NOT_INLINED culi_typed<void(P...)> culi_find(void (*kernel)(P...), const char *labels) {
+        static const culi_export any = {nullptr, nullptr, 0, described<false, P...>::signature(),
+                                        culi_execute};
+        return {{{&any, reinterpret_cast<const void *>(kernel), any.signature, labels, CULI_ARGUMENT_LIST},
+                 {},
+                 nullptr}};
+    }
+    template <class Value>
+    static culi_typed<typename Value::culi_function> culi_find(const Value &value, const char *) {
+        return culi_declared_kernels::culi_of_value(value);
+    }
+};
+
+/* This takes a declared name that stands for no kernel of the declared type in this file. */
+template <class Function> struct export_finder {
+    static culi_typed<Function> culi_find(getter<Function> get, const char *) { return get({}); }
+};
+
+/* This takes a declared name that does. If that kernel is the exported one, the export is used, since it has
+ * the other file's signature. */
+template <class Function, getter<Function> Get> struct declared_address_finder {
+    static CULI_NOT_INLINED culi_typed<Function> culi_find(Function *kernel, const char *labels) {
+        const culi_typed<Function> declared = Get({});
+        if (declared.own.kernel.exported->handle == reinterpret_cast<const void *>(kernel))
+            return declared;
+        return address_finder::culi_find(kernel, labels);
+    }
+};
+
+#if __cplusplus >= 201402L || defined(_MSC_VER)
+
+/* ---- Questions ---- */
+
+/* The answer to a question is whether the kernel's expression can be given to its culi_take. */
+
+/* Has it one address, and can its parameters be copied as bytes? The result says whether there are `Count` of
+ * them. */
+template <int Count> struct has_address {
+    template <class... P, class = std::enable_if_t<are_bytes<shape_of<P>...>::value>>
+    static std::integral_constant<bool, Count == int(sizeof...(P))> culi_take(void (*)(P...));
+    template <class Value, class = typename Value::culi_function>
+    static std::true_type culi_take(const Value &);
+};
+
+/* Has it one address, of that type? The functions in culi_declared_kernels do not count, since they return
+ * something. */
+template <class Function> struct is_only {
+    template <class... P, class = std::enable_if_t<std::is_same<void(P...), Function>::value>>
+    static void culi_take(void (*)(P...));
+};
+
+/* Is it just one function, apart from any that has an ellipsis? */
+struct is_single {
+    template <class Result, class... P> static void culi_take(Result (*)(P...));
+};
+
+/* Is there a function of that type among those that it names? */
+template <class Pointer> struct includes {
+    static void culi_take(Pointer);
+};
+
+/* This holds the types of three lambdas: one that puts a question, and the Accepts and the Calls of
+ * by_chevrons.h. */
+template <class Takes, class Accepts, class Calls> struct questions {
+    typedef Takes takes;
+    typedef Accepts accepts;
+    typedef Calls calls;
+};
+template <class Takes, class Accepts, class Calls>
+questions<Takes, Accepts, Calls> culi_questions(Takes, Accepts, Calls) {
+    return {};
+}
+
+/* ---- Choosing ---- */
+
+enum launch_kind {
+    ADDRESS,                      /* it has one address, and there is an argument for each parameter */
+    ADDRESS_OR_CHEVRONS,          /* it has one address, but there are not, or it has template arguments */
+    CHEVRONS,                     /* it has no one address */
+    EXPORT,                       /* it is declared, and is nothing else */
+    DECLARED_ADDRESS,             /* it is declared, and is also one function of that type */
+    DECLARED_ADDRESS_OR_CHEVRONS, /* it is declared, and is also several functions, one of that type */
+    EXPORT_OR_CHEVRONS            /* it is declared, and is also functions of other types only */
+};
+template <launch_kind Kind> using kind_tag = std::integral_constant<launch_kind, Kind>;
+
+template <class Takes, int Count>
+auto kind_by_address(int)
+    -> kind_tag<decltype(std::declval<Takes>()(has_address<Count>()))::value ? ADDRESS : ADDRESS_OR_CHEVRONS>;
+template <class Takes, int Count> kind_tag<CHEVRONS> kind_by_address(long);
+
+template <class Takes, class Declaration, int Count>
+struct kind_of : decltype(kind_by_address<Takes, Count>(0)) {};
+template <class Takes, class Function, getter<Function> Get, int Count>
+struct kind_of<Takes, culi_declared<Function, Get>, Count> {
+    static constexpr launch_kind decide() {
+        if (!can_call<Takes, includes<getter<Function>>>::value) /* something in an inner scope hides the
+                                                                    declaration */
+            return kind_of<Takes, not_declared, Count>::value;
+        if (can_call<Takes, is_single>::value)
+            return EXPORT;
+        if (can_call<Takes, is_only<Function>>::value)
+            return DECLARED_ADDRESS;
+        return can_call<Takes, includes<Function *>>::value ? DECLARED_ADDRESS_OR_CHEVRONS
+                                                            : EXPORT_OR_CHEVRONS;
+    }
+    static constexpr launch_kind value = decide();
+};
+
+/* These say how a declared name is launched. */
+template <class Declaration> struct declared_launches;
+template <class... P, getter<void(P...)> Get> struct declared_launches<culi_declared<void(P...), Get>> {
+    typedef culi_typed<void(P...)> typed;
+    typedef declared_address_finder<void(P...), Get> by_address;
+    typedef export_finder<void(P...)> by_export;
+    template <class Questions, class Chevrons, bool IsOneOfThem>
+    using among_others = perhaps_by_chevrons<
+        typename Questions::accepts, Chevrons,
+        if_another_accepts<typename Questions::accepts, typename Questions::calls, void(P...), IsOneOfThem>,
+        typed>;
+
+    /* Only chevrons can tell a kernel from a host function, so these are compiled, and never run. */
+    template <class Chevrons> static void require_kernel(Chevrons &chevrons) {
+        if (false)
+            chevrons(1, 1, 0, nullptr, culi_unreached<P>()...);
+    }
+};
+
+/* `Ask` is a lambda that returns the questions. `Count` is the number of arguments, or -1 if the kernel has
+ * template arguments. */
+template <class Declaration, bool MayUseThis, int Count> struct culi_chooser {
+    template <class Ask> using asked = decltype(std::declval<Ask>()(0));
+    template <class Ask> using accepts = typename asked<Ask>::accepts;
+    template <class Ask, launch_kind Kind>
+    using when =
+        std::enable_if_t<kind_of<typename asked<Ask>::takes, Declaration, Count>::value == Kind, int>;
+    typedef declared_launches<Declaration> declared;
+
+    template <class Ask, class Find, class Chevrons, when<Ask, ADDRESS> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons) {
+        return find(address_finder());
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, ADDRESS_OR_CHEVRONS> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
+        typedef decltype(find(address_finder())) typed;
+        typedef unless_address_agrees<accepts<Ask>, typed> rule;
+        return perhaps_by_chevrons<accepts<Ask>, Chevrons, rule, typed>(find(address_finder()), chevrons);
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, CHEVRONS> = 0>
+    static auto culi_choose(Ask, Find, Chevrons chevrons) {
+        return always_by_chevrons<accepts<Ask>, Chevrons>{chevrons, {}, false};
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, EXPORT> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons) {
+        return find(typename declared::by_export());
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, DECLARED_ADDRESS> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
+        declared::require_kernel(chevrons);
+        return find(typename declared::by_address());
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, DECLARED_ADDRESS_OR_CHEVRONS> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
+        declared::require_kernel(chevrons);
+        typedef typename declared::template among_others<asked<Ask>, Chevrons, true> launch;
+        return launch(find(typename declared::by_address()), chevrons);
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, EXPORT_OR_CHEVRONS> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
+        typedef typename declared::template among_others<asked<Ask>, Chevrons, false> launch;
+        return launch(find(typename declared::by_export()), chevrons);
+    }
+};
+
+/* nvcc takes `this` in a lambda's return type for the lambda itself, so no question can be put about an
+ * expression that may use it. A member or a call has one address anyway. */
+template <class Declaration, int Count> struct culi_chooser<Declaration, true, Count> {
+    template <class Ask, class Find, class Chevrons> static auto culi_choose(Ask, Find find, Chevrons) {
+        return find(address_finder());
+    }
+};
+
+/* Returns whether a text contains a part, in which the first character must not recur. */
+constexpr bool culi_contains(const char *text, const char *part) {
+    size_t matched = 0;
+    for (; *text && part[matched]; text++)
+        matched = *text == part[matched] ? matched + 1 : 0;
+    return !part[matched];
+}
+
+template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]) {
+    const bool is_call = text[0] != '(' && text[Size - 2] == ')';
+    return is_call || culi_contains(text, "this-");
+}
+
+/* The launch's arguments stay outside these lambdas, since nvcc allows no extended lambda inside them. The
+ * questions stand in a lambda of their own that is never called, since Clang cannot name a function whose
+ * type holds chevrons. They are mutable, or nvcc would take `this` for const in them. */
+/* clang-format off */
+#define CULI_FIND(kernel, labels, count)                                                                   \
+    ::culi::culi_chooser<CULI_DECLARATION_OF(kernel), ::culi::culi_may_use_this(CULI_TEXT_ kernel),        \
+                         ::culi::culi_contains(CULI_TEXT_ kernel, "<") ? -1 : count>::culi_choose(         \
+        [&](auto) {                                                                                        \
+            return ::culi::culi_questions(                                                                 \
+                [&](auto culi_question) mutable -> decltype(culi_question.culi_take(kernel)) {             \
+                    CULI_MENTION(kernel) ::culi::culi_never();                                             \
+                },                                                                                         \
+                [&](auto &&...culi_values) mutable -> decltype(kernel<<<1, 1>>>(culi_values...)) {},       \
+                CULI_IF_ANY_DECLARED([&](auto &&...culi_values) mutable                                    \
+                                         -> decltype(void(kernel(culi_values...))) {}, 0));                \
+        },                                                                                                 \
+        [&](auto culi_finder) { return culi_finder.culi_find(kernel, labels); },                           \
+        [&](dim3 culi_grid, dim3 culi_block, size_t culi_shared, cudaStream_t culi_stream,                 \
+            auto &...culi_values) {                                                                        \
+            _Pragma("GCC diagnostic push") CULI_ALLOW_NARROWING                                            \
+            kernel<<<culi_grid, culi_block, culi_shared, culi_stream>>>(culi_values...);                   \
+            _Pragma("GCC diagnostic pop")                                                                  \
+        })
+/* clang-format on */
+
+#else
+
+/* C++11 has no generic lambdas, and so no launch by chevrons. The kernel's expression is given to a finder at
+ * once. The two zeros rank its overloads: a function of the declared type, then any other with one address,
+ * and then the export. */
+template <class Declaration> struct culi_ranked_finder {
+    template <class... P>
+    static culi_typed<void(P...)> culi_find(void (*kernel)(P...), const char *labels, int, long) {
+        return address_finder::culi_find(kernel, labels);
+    }
+    template <class Value>
+    static culi_typed<typename Value::culi_function> culi_find(const Value &value, const char *labels, int,
+                                                               long) {
+        return address_finder::culi_find(value, labels);
+    }
+};
+template <class Function, getter<Function> Get>
+struct culi_ranked_finder<culi_declared<Function, Get>> : culi_ranked_finder<not_declared> {
+    using culi_ranked_finder<not_declared>::culi_find;
+    static culi_typed<Function> culi_find(Function *kernel, const char *labels, int, int) {
+        return declared_address_finder<Function, Get>::culi_find(kernel, labels);
+    }
+    static culi_typed<Function> culi_find(getter<Function> get, const char *, long, long) { return get({}); }
+};
+
+#define CULI_FIND(kernel, labels, count) \
+    ::culi::culi_ranked_finder<CULI_DECLARATION_OF(kernel)>::culi_find(kernel, labels, 0, 0)
+
+#endif
+
+} // namespace culi CULI_LOCAL
+} // namespace
+
+/* This is the part of CUDA_KERNEL that only a .cu file has. The second overload is never used. It makes nvcc
+ * put off judging chevrons on the name until it has their arguments. */
+#define CULI_DECLARE_FOR_CU(name, text)                                                                     \
+    namespace culi_declared_kernels {                                                                       \
+    CULI_STATIC int(name)(::culi::culi_placeholder, int, ...) { return 0; }                                 \
+    }                                                                                                       \
+    static_assert(!::culi::culi_has_array(text, sizeof text - 1), "C cannot pack x[]: write *x");           \
+    template <> struct culi::culi_name_with<::culi::culi_hash(#name)> {                                     \
+        typedef ::culi::culi_declared<culi_type_of_##name, ::culi_declared_kernels::name> culi_declaration; \
+    };
+
+/* In these macros, `kernel` is in parentheses, since it may hold commas. */
+#define CULI_DECLARATION_OF(kernel) \
+    ::culi::culi_name_with<::culi::culi_hash(CULI_TEXT_ kernel)>::culi_declaration
+
+/* A kernel that the user has put in parentheses is not looked for among the declared ones. */
+#define CULI_PACK_AMONG_DECLARED(list, ...) \
+    CULI_PACK_IN(CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME, CULI_AMONG_DECLARED), list, __VA_ARGS__)
+#define CULI_PACK_IN(scope, list, ...) \
+    scope(CULI_FIND((__VA_ARGS__), CULI_TEXT_ list, CULI_COUNT list - 1)).CULI_CALL(list, #__VA_ARGS__)
+#define CULI_AMONG_DECLARED(...)                 \
+    [&] {                                        \
+        using namespace ::culi_declared_kernels; \
+        return __VA_ARGS__;                      \
+    }()
+
+/* While no kernel is declared, a launch is simpler. The pass that compiles device code has then only to learn
+ * which kernels are used, which plain chevrons tell it. */
+#ifdef __CUDA_ARCH__
+#define CULI_PACK_UNDECLARED(list, ...) CULI_PLAIN_CHEVRONS((__VA_ARGS__), list)
+#define CULI_PLAIN_CHEVRONS(kernel, list)                                              \
+    ((void)CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list)),                            \
+     kernel<<<1, 1>>>(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list), \
+     culi_result(cudaSuccess))
+#else
+#define CULI_PACK_UNDECLARED(list, ...) CULI_PACK_IN(CULI_SAME, list, __VA_ARGS__)
+#endif
+
+#define CULI_PACK(list, ...) \
+    CULI_IF_ANY_DECLARED(CULI_PACK_AMONG_DECLARED, CULI_PACK_UNDECLARED)(list, __VA_ARGS__)
+
+#endif
+
+#endif /* CUDA_LAUNCH_H */
+
+/* The rest gives commands to cudart. A file needs it only if it owns kernels: as a .cu file does, or through
+ * one of the other headers. */
+#if !defined(CULI_HAS_LAUNCHING) && (defined(CULI_COMPANION) || defined(CUDA_LAUNCH_IMPLEMENTATION) || \
+                                     (defined(__CUDACC__) && CULI_DEFINES_ENTRIES))
+#define CULI_HAS_LAUNCHING
+
+/* ======== core/base/lock.h: A mutex. One that is all zeros is unlocked, so a static one needs no initialiser. */
 
 #ifdef _MSC_VER
-typedef long culi_mutex;
-CULI_EXTERN long _InterlockedExchange(long volatile *, long);
-#define culi_lock(mutex) while (_InterlockedExchange(mutex, 1))
-#define culi_unlock(mutex) (void)_InterlockedExchange(mutex, 0)
+
+/* This is Windows' SRWLOCK. The functions are declared as <windows.h> declares them, which is not ours to
+ * include. */
+typedef void *culi_mutex;
+struct _RTL_SRWLOCK;
+CULI_EXTERN __declspec(dllimport) void __stdcall AcquireSRWLockExclusive(struct _RTL_SRWLOCK *);
+CULI_EXTERN __declspec(dllimport) void __stdcall ReleaseSRWLockExclusive(struct _RTL_SRWLOCK *);
+CULI_FUNCTION void culi_lock(culi_mutex *mutex) { AcquireSRWLockExclusive((struct _RTL_SRWLOCK *)mutex); }
+CULI_FUNCTION void culi_unlock(culi_mutex *mutex) { ReleaseSRWLockExclusive((struct _RTL_SRWLOCK *)mutex); }
+
 #else
+
 #include <pthread.h>
-typedef pthread_mutex_t culi_mutex; /* on Linux, zeros are PTHREAD_MUTEX_INITIALIZER */
-#define culi_lock pthread_mutex_lock
-#define culi_unlock pthread_mutex_unlock
+typedef pthread_mutex_t culi_mutex;
+CULI_FUNCTION void culi_lock(culi_mutex *mutex) { (void)pthread_mutex_lock(mutex); }
+CULI_FUNCTION void culi_unlock(culi_mutex *mutex) { (void)pthread_mutex_unlock(mutex); }
+
 #endif
 
-#if defined(__TINYC__) || defined(_MSC_VER)
-#define CULI_ACQUIRE(place) (place)
-#define CULI_RELEASE(place, value) ((place) = (value))
-#define CULI_INCREMENT(place) (++(place))
-#else
-#define CULI_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
-#define CULI_RELEASE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
-#define CULI_INCREMENT(place) __atomic_add_fetch(&(place), 1, __ATOMIC_ACQ_REL)
-#endif
+/* ======== core/base/driver.h: The few things that only the driver can be asked, or that it answers without touching cudart's last error.
+ *
+ * The program need not link with the driver, since cudart hands out its functions. Its header cannot be
+ * included either, since many projects have a cuda.h of their own. The types that are needed are therefore
+ * copied here, and the test batch.driver_types compares them with the originals. The driver's status codes
+ * are cudart's. */
 
-/* Each bind and each module's end raises this. After one, a handle or a name may mean another kernel. */
-#define CULI_BINDS CULI_VERSIONED(binds)
-CULI_SHARED_COPY(unsigned CULI_BINDS);
-
-/* ======== core/memo.h: What is remembered of a kernel, since asking the runtime at each launch would be slow. */
-
-enum culi_trait {
-    CULI_KNOWN = 1,
-    CULI_MAY_CLUSTER = 2,  /* the device has clusters, and the kernel has none of its own */
-    CULI_MUST_CLUSTER = 4, /* it has __cluster_dims__, perhaps with no size */
-    CULI_FIXED_BLOCK = 8   /* it has __block_size__, and so its grid counts clusters */
+/* These three stand side by side in several of the driver's records. */
+struct culi_sizes {
+    dim3 grid, block;
+    unsigned shared;
 };
 
-/* One kernel on one device. A launch works on a copy, and puts it back if it has learnt something. */
-struct culi_memo {
-    const void *handle;
-    unsigned binds;
-    int device;
-    dim3 block;      /* from __block_size__; 1 x 1 x 1 for none, and zeros until it has been sought */
-    unsigned traits; /* from here on, all is asked again after a failure, which it may have caused */
-    dim3 cluster;
-    unsigned most_threads;
-    size_t shared_anyway, shared_now, shared_most; /* dynamic bytes: with no opt-in, with today's, with any */
-    size_t last_shared;
-    int last_resident;             /* the blocks with that many bytes that a multiprocessor holds */
-    unsigned short best_block[33]; /* by that number of blocks, with 0 for no bytes */
+/* This is the driver's CUDA_KERNEL_NODE_PARAMS. The arguments are given either by `addresses` or by `extra`.
+ */
+struct culi_node_parameters {
+    void *function;
+    struct culi_sizes sizes;
+    void **addresses;
+    void **extra;
+    void *kernel;
+    void *context;
 };
 
-/* Copies a memo into the table, or out of it if it is there. A crowded table forgets. */
-CULI_COLD void culi_exchange_memo(struct culi_memo *memo, int stores) {
-    static struct culi_memo memos[256];
-    static culi_mutex mutex;
-    const uint64_t first = culi_mix((uintptr_t)memo->handle, (unsigned)memo->device) >> 40;
-    struct culi_memo *place = NULL;
-    culi_lock(&mutex);
-    for (unsigned probe = 0; probe < 16; probe++) {
-        place = &memos[(first + probe) % (sizeof memos / sizeof *memos)];
-        if (!place->handle || (place->handle == memo->handle && place->device == memo->device))
-            break;
-    }
-    if (stores)
-        *place = *memo;
-    else if (place->handle == memo->handle && place->device == memo->device && place->binds == memo->binds)
-        *memo = *place;
-    culi_unlock(&mutex);
-}
-
-CULI_COLD void culi_remember(struct culi_memo *memo) { culi_exchange_memo(memo, 1); }
-
-/* All that most launches need to know is that a kernel is ordinary: it has no cluster or block of its own. So
- * that they take no lock, such a kernel's key is kept in the place that this returns. */
-CULI_FUNCTION uint64_t *culi_ordinary(const void *handle, unsigned binds, int device, uint64_t *key) {
-    static uint64_t keys[1024];
-    *key = culi_mix(culi_mix(0, (uintptr_t)handle), (uint64_t)binds << 32 | (unsigned)device);
-    return &keys[*key % 1024];
-}
-
-/* No call tells a kernel's __block_size__, but a graph takes no node of any other block, save (1, 1, 1). A
- * kernel that takes both 2 and 3 threads only had its cluster set at run time. */
-CULI_COLD cudaError_t culi_seek_own_block(const struct culi_plan *plan, struct culi_memo *memo) {
-    struct cudaKernelNodeParams trial = {culi_writable(plan->handle),
-                                         memo->cluster,
-                                         {3, 1, 1},
-                                         0,
-                                         (void **)culi_writable((const void *)plan->command->values),
-                                         NULL};
-    const cudaError_t pending = cudaPeekAtLastError();
-    cudaGraph_t graph = NULL;
-    cudaGraphNode_t node = NULL;
-    dim3 *block = &trial.blockDim;
-    CULI_PASS(cudaGraphCreate(&graph, 0));
-    const int takes_3 = cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) == cudaSuccess;
-    for (block->z = 1; !memo->block.x && block->z <= 64; block->z++)
-        for (block->y = 1; !memo->block.x && block->y * block->z <= 1024; block->y++)
-            for (block->x = block->y * block->z > 1 ? 1 : 2;
-                 !memo->block.x && block->x * block->y * block->z <= 1024; block->x++)
-                if (cudaGraphAddKernelNode(&node, graph, NULL, 0, &trial) == cudaSuccess)
-                    memo->block = *block;
-    if (!memo->block.x || (takes_3 && memo->block.x != 3))
-        memo->block = culi_at_least_1(0, 0, 0);
-    CULI_RELAXED((void)cudaGraphDestroy(graph));
-    culi_leave_no_error(pending);
-    return cudaSuccess;
-}
-
-CULI_COLD cudaError_t culi_ask_kernel(const struct culi_plan *plan, struct culi_memo *memo) {
-    struct cudaFuncAttributes kernel;
-    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const size_t fixed = kernel.sharedSizeBytes;
-    const size_t anyway = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlock, memo->device);
-    const size_t most = (size_t)culi_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, memo->device);
-    memo->shared_anyway = anyway > fixed ? anyway - fixed : 0;
-    memo->shared_now = (size_t)kernel.maxDynamicSharedSizeBytes;
-    memo->shared_most = most > fixed ? most - fixed : 0;
-    memo->most_threads = (unsigned)kernel.maxThreadsPerBlock; /* reflects launch bounds and registers */
-    memo->cluster =
-        culi_at_least_1((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
-                        (unsigned)kernel.requiredClusterDepth);
-    if (kernel.requiredClusterWidth && !kernel.clusterDimMustBeSet && !memo->block.x)
-        CULI_PASS(culi_seek_own_block(plan, memo));
-    memo->traits = CULI_KNOWN;
-    if (kernel.clusterDimMustBeSet)
-        memo->traits |= CULI_MUST_CLUSTER;
-    if (!kernel.requiredClusterWidth && culi_ask(cudaDevAttrClusterLaunch, memo->device))
-        memo->traits |= CULI_MAY_CLUSTER;
-    if (culi_volume(memo->block) > 1)
-        memo->traits |= CULI_FIXED_BLOCK;
-    uint64_t key = 0, *place = culi_ordinary(memo->handle, memo->binds, memo->device, &key);
-    CULI_RELEASE(*place, kernel.requiredClusterWidth ? 0 : key);
-    culi_remember(memo);
-    return cudaSuccess;
-}
-
-/* Gives the memo of the plan's kernel on the current device. A `fresh` one is asked for anew. */
-CULI_COLD cudaError_t culi_recall(const struct culi_plan *plan, struct culi_memo *memo, int fresh) {
-    memset((void *)memo, 0, sizeof *memo);
-    memo->handle = plan->handle;
-    memo->binds = CULI_ACQUIRE(CULI_BINDS);
-    CULI_PASS(cudaGetDevice(&memo->device));
-    culi_exchange_memo(memo, 0);
-    if (fresh)
-        memset(&memo->traits, 0, sizeof *memo - offsetof(struct culi_memo, traits));
-    return memo->traits ? cudaSuccess : culi_ask_kernel(plan, memo);
-}
-
-/* ======== core/limits.h: Finds which of the device's or the kernel's limits a failed launch broke. */
-
-/* A rule is broken when its value is above its limit. */
-struct culi_rule {
-    const char *what;
-    double value;
-    const char *whose;
-    double limit;
-    const char *fix;
+/* These are the driver's CU_FUNC_ATTRIBUTE_*. */
+enum {
+    CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    CULI_CLUSTER_SIZE_MUST_BE_SET = 10,
+    CULI_REQUIRED_CLUSTER_WIDTH = 11
 };
-
-CULI_COLD int culi_say_broken(char *text, struct culi_rule rule) {
-    const int broken = rule.limit > 0 && rule.value > rule.limit; /* a limit of 0 was not to be had */
-    if (broken)
-        culi_say(text,
-                 "\n  cause: %s is %.17g; %s %.17g"
-                 "\n  fix: %s",
-                 rule.what, rule.value, rule.whose, rule.limit,
-                 rule.value == UINT_MAX ? "look for a negative or oversized number in a dim3 or CUDA_DIM3"
-                                        : rule.fix);
-    return broken;
-}
-
-CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
-                                 const struct cudaFuncAttributes *kernel, int device) {
-    const dim3 grid = plan->launch.gridDim, block = plan->launch.blockDim;
-    const double threads = culi_volume(block);
-    const int most = culi_ask(cudaDevAttrMaxThreadsPerBlock, device);
-    const char *allows = "this device allows",
-               *other_axis = "put the long axis in x, or let each thread loop";
-    const char *fewer = culi_volume(grid) <= most && culi_volume(grid) >= 32
-                            ? "use a smaller block; perhaps grid and block were swapped"
-                            : "use a smaller block";
-    char own[96], shared[96];
-    snprintf(own, sizeof own, "the kernel's __launch_bounds__ or its %d registers a thread allow",
-             kernel->numRegs);
-    snprintf(shared, sizeof shared, "shared memory (%zu bytes dynamic + %zu static)",
-             plan->launch.dynamicSmemBytes, kernel->sharedSizeBytes);
-
-    const struct culi_rule rules[] = {
-        {shared, (double)plan->launch.dynamicSmemBytes + (double)kernel->sharedSizeBytes, allows,
-         (double)culi_ask(cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
-         "ask for less, as with smaller tiles"},
-        {"grid.x", (double)grid.x, allows, (double)culi_ask(cudaDevAttrMaxGridDimX, device),
-         "let each thread loop"},
-        {"grid.y", (double)grid.y, allows, (double)culi_ask(cudaDevAttrMaxGridDimY, device), other_axis},
-        {"grid.z", (double)grid.z, allows, (double)culi_ask(cudaDevAttrMaxGridDimZ, device), other_axis},
-        {"block.x", (double)block.x, allows, (double)culi_ask(cudaDevAttrMaxBlockDimX, device), fewer},
-        {"block.y", (double)block.y, allows, (double)culi_ask(cudaDevAttrMaxBlockDimY, device), fewer},
-        {"block.z", (double)block.z, allows, (double)culi_ask(cudaDevAttrMaxBlockDimZ, device),
-         "put the long axis in x"},
-        {"threads per block", threads, allows, (double)most, fewer},
-        {"threads per block", threads, own, (double)kernel->maxThreadsPerBlock,
-         "use a smaller block or CUDA_BLOCK_AUTO, or give the kernel __launch_bounds__ of this block's size"},
-    };
-    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
-        if (culi_say_broken(text, rules[i]))
-            return 1;
-
-    const unsigned axes[] = {grid.x, grid.y, grid.z, block.x, block.y, block.z};
-    for (int i = 0; i < 6; i++)
-        if (!axes[i]) {
-            culi_say(text,
-                     "\n  cause: %s.%c is 0; every axis must be at least 1"
-                     "\n  fix: %s",
-                     i < 3 ? "grid" : "block", "xyz"[i % 3],
-                     i % 3 ? "in C, `dim3 d = {n}` leaves y and z at 0; write CUDA_DIM3(n)"
-                     : i   ? "give the block at least one thread"
-                           : "skip the launch when there is no work, as CUDA_GRID_FOR does");
-            return 1;
-        }
-    return 0;
-}
-
-CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_memo *own) {
-    if (!(own->traits & CULI_FIXED_BLOCK) || culi_volume(block) == 1 ||
-        memcmp(&block, &own->block, sizeof block) == 0)
-        return 0;
-    culi_say_axes(text, "\n  cause: the kernel's __block_size__ requires a block of", own->block);
-    culi_say(text, "\n  fix: give that block, or CUDA_BLOCK_AUTO");
-    return 1;
-}
-
-CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
-                                   const struct cudaFuncAttributes *kernel, const struct culi_memo *own) {
-    const int given = culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
-    const dim3 grid = plan->launch.gridDim, built = own->cluster, cluster = culi_cluster(plan, built);
-    const unsigned axes[3][3] = {
-        {grid.x, cluster.x, built.x}, {grid.y, cluster.y, built.y}, {grid.z, cluster.z, built.z}};
-    if (!given && !kernel->requiredClusterWidth) {
-        if (kernel->clusterDimMustBeSet)
-            culi_say(
-                text,
-                "\n  cause: the kernel's __cluster_dims__ leave the cluster to the launch, which gives none"
-                "\n  fix: set cluster in a cuda_launch_config");
-        return kernel->clusterDimMustBeSet;
-    }
-    if (!culi_ask(cudaDevAttrClusterLaunch, own->device)) {
-        culi_say(text, "\n  cause: this device has no clusters"
-                       "\n  fix: leave cluster at 0 below compute capability 9.0");
-        return 1;
-    }
-    for (int i = 0; i < 3; i++) {
-        const char axis = "xyz"[i];
-        if (kernel->requiredClusterWidth && axes[i][1] != axes[i][2])
-            culi_say(text,
-                     "\n  cause: cluster.%c is %u; the kernel's __cluster_dims__ require %u"
-                     "\n  fix: leave cluster at 0",
-                     axis, axes[i][1], axes[i][2]);
-        else if (!(own->traits & CULI_FIXED_BLOCK) && axes[i][0] % axes[i][1])
-            culi_say(text,
-                     "\n  cause: grid.%c is %u, which is not a multiple of cluster.%c, %u"
-                     "\n  fix: round the grid up",
-                     axis, axes[i][0], axis, axes[i][1]);
-        else
-            continue;
-        return 1;
-    }
-    cudaLaunchConfig_t bare = plan->launch;
-    int most = 0;
-    bare.numAttrs = 0;
-    if (cudaOccupancyMaxPotentialClusterSize(&most, plan->handle, &bare) != cudaSuccess)
-        return 0;
-    const struct culi_rule rule = {
-        "blocks per cluster", culi_volume(cluster), "for this kernel, this device allows", (double)most,
-        kernel->nonPortableClusterSizeAllowed
-            ? "use a smaller cluster"
-            : "use a smaller cluster, or try cudaFuncAttributeNonPortableClusterSizeAllowed"};
-    return culi_say_broken(text, rule);
-}
-
-CULI_COLD void culi_explain_cooperative(char *text, const struct culi_plan *plan,
-                                        const struct culi_memo *own) {
-    const int device = own->device;
-    const cudaLaunchConfig_t *launch = &plan->launch;
-    const int clustered = !(own->traits & CULI_MAY_CLUSTER)
-                              ? culi_ask(cudaDevAttrClusterLaunch, device)
-                              : culi_attribute(plan, cudaLaunchAttributeClusterDimension) != NULL;
-    const double cluster = culi_volume(culi_cluster(plan, own->cluster));
-    int resident = 0;
-    if (clustered)
-        (void)cudaOccupancyMaxActiveClusters(&resident, plan->handle, launch);
-    else
-        (void)cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-            &resident, plan->handle, (int)culi_volume(launch->blockDim), launch->dynamicSmemBytes);
-    const struct culi_rule rule = {
-        "blocks in the cooperative grid",
-        culi_volume(launch->gridDim) * (own->traits & CULI_FIXED_BLOCK ? cluster : 1),
-        clustered ? "at once, in such clusters, this device holds" : "at once, this device holds",
-        resident * (clustered ? cluster : culi_ask(cudaDevAttrMultiProcessorCount, device)),
-        "use a smaller grid, and let each block loop"};
-    culi_say_broken(text, rule);
-}
-
-/* Returns whether it found something to say. CUDA 13 answers most of these mistakes with
- * cudaErrorInvalidValue; CUDA 12 has more codes for them. The kernel is asked afresh, in case a stale memo
- * was to blame. */
-CULI_COLD int culi_explain_limits(const struct culi_plan *plan, cudaError_t status) {
-    char *text = plan->message;
-    const size_t heading = strlen(text);
-    struct cudaFuncAttributes kernel;
-    struct culi_memo own;
-    const int is_limit = status == cudaErrorInvalidValue || status == cudaErrorInvalidConfiguration ||
-                         status == cudaErrorLaunchOutOfResources || status == cudaErrorInvalidClusterSize ||
-                         status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported;
-    memset(&kernel, 0, sizeof kernel);
-    if (!plan->handle) {
-        if (is_limit && cudaGetDevice(&own.device) == cudaSuccess &&
-            !culi_explain_sizes(text, plan, &kernel, own.device))
-            culi_say(text,
-                     "\n  check: the kernel's launch bounds, registers and opt-in for shared memory; give "
-                     "all its template arguments and arguments to be told which");
-    } else if (status == cudaErrorInvalidResourceHandle) { /* the kernel or the stream */
-        if (cudaFuncGetAttributes(&kernel, plan->handle) == status)
-            culi_say(text, CULI_UNKNOWN_KERNEL);
-    } else if (is_limit && culi_recall(plan, &own, 1) == cudaSuccess &&
-               cudaFuncGetAttributes(&kernel, plan->handle) == cudaSuccess &&
-               !culi_explain_sizes(text, plan, &kernel, own.device) &&
-               !culi_explain_own_block(text, plan->launch.blockDim, &own) &&
-               !culi_explain_cluster(text, plan, &kernel, &own) &&
-               status == cudaErrorCooperativeLaunchTooLarge) {
-        culi_explain_cooperative(text, plan, &own);
-    }
-    return strlen(text) > heading;
-}
-
-/* ======== core/arguments.h: A launch's arguments in words. */
-
-CULI_COLD int culi_is_name(char c) {
-    return c == '_' || c == '$' || c & 0x80 || (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z');
-}
-
-/* Where the list's item that starts at `at` ends. Angle brackets nest in types, but not in expressions. */
-CULI_COLD const char *culi_item_end(const char *at, int types) {
-    for (int depth = 0; *at && (depth > 0 || *at != ','); at++)
-        depth +=
-            (strchr(types ? "([{<" : "([{", *at) != NULL) - (strchr(types ? ")]}>" : ")]}", *at) != NULL);
-    return at;
-}
-
-/* Says what the caller calls an argument: its parameter's name, its own text, or failing those its number. */
-CULI_COLD void culi_say_label(char *text, const struct culi_kernel *kernel, size_t index) {
-    const int types = *kernel->labels != ',';
-    const char *at = types ? kernel->labels : culi_item_end(kernel->labels + 1, 0);
-    const char *start = at, *end = at;
-    size_t count = 0;
-    for (; *at; count++) {
-        at += strspn(at, ", ");
-        const char *next = culi_item_end(at, types);
-        if (count == index) {
-            start = at;
-            end = next;
-        }
-        at = next;
-    }
-    if (types) { /* the name ends the declaration, or else the parentheses of `(*name)` */
-        const char *pointer = strstr(start, "(*"), *close = pointer ? strchr(pointer, ')') : NULL;
-        const char *first = start;
-        for (end = close && close < end ? close : end; end > first && end[-1] == ' ';)
-            end--;
-        for (start = end; start > first && culi_is_name(start[-1]);)
-            start--;
-        start = start == first ? end : start; /* a type alone */
-    }
-    if (count == kernel->signature.count && start < end)
-        culi_say(text, "%.*s", culi_clip(start, (size_t)(end - start), 60), start);
-    else
-        culi_say(text, "#%zu", index + 1);
-}
-
-/* Refuses a launch with a cause that is about one argument. The caller ends the sentence. */
-CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t index) {
-    culi_refuse(plan, cudaErrorInvalidValue, "%s ", noun);
-    culi_say_label(plan->message, &plan->command->kernel, index);
-    return plan->message;
-}
-
-CULI_COLD void culi_say_value(char *text, struct culi_parameter parameter, const void *address) {
-    union {
-        unsigned char bytes[16];
-        uint64_t integer; /* CUDA's hosts are little-endian */
-        float f32;
-        double f64;
-    } value = {{0}};
-    const size_t size = parameter.size, shown = size < sizeof value ? size : sizeof value;
-    memcpy(&value, address, shown);
-    if (parameter.type <= CULI_NUMBER_SIZE || size > 8) {
-        for (size_t i = 0; i < shown; i++)
-            culi_say(text, "%c%02x", i ? ' ' : '{', value.bytes[i]);
-        culi_say(text, "%s}", shown < size ? " ..." : "");
-    } else if (parameter.type & CULI_POINTER) {
-        culi_say(text, "%#llx", (unsigned long long)value.integer);
-    } else if (parameter.type & CULI_FLOATING) {
-        culi_say(text, "%.*g", size == 4 ? 7 : 15, size == 4 ? (double)value.f32 : value.f64);
-    } else {
-        const uint64_t sign =
-            parameter.type & CULI_SIGNED ? value.integer & (uint64_t)1 << (size * 8 - 1) : 0;
-        culi_say(text, "%s%llu", sign ? "-" : "",
-                 (unsigned long long)(sign ? 2 * sign - value.integer : value.integer));
-    }
-}
-
-CULI_COLD void culi_say_arguments(char *text, const struct culi_command *command) {
-    const struct culi_signature *signature = &command->kernel.exported->signature;
-    for (size_t i = 0; i < signature->count; i++) {
-        culi_say(text, "%s", i ? ", " : "");
-        culi_say_label(text, &command->kernel, i);
-        culi_say(text, " = ");
-        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it does not tie an array to its count */
-        culi_say_value(text, signature->parameters[i], command->values[i]);
-    }
-}
-
-/* ======== core/debug.h: What CUDA_LAUNCH_DEBUG checks before a launch. */
-
-/* Compares the declaration with what the device compiler made of the kernel. */
-CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
-#if CUDART_VERSION >= 12040
-    const struct culi_signature *declared = &plan->command->kernel.signature;
-    int driver = 0;
-    /* Asking overwrites the last error, so it waits until there is none. */
-    if (cudaPeekAtLastError() != cudaSuccess || cudaDriverGetVersion(&driver) != cudaSuccess ||
-        driver < 12040)
-        return cudaSuccess;
-    for (size_t i = 0; i <= declared->count; i++) {
-        size_t offset = 0, size = 0;
-        const cudaError_t status = cudaFuncGetParamInfo(plan->handle, i, &offset, &size);
-        if (status != cudaSuccess)
-            (void)cudaGetLastError();
-        if (status != cudaSuccess && (status != cudaErrorInvalidValue || i == declared->count))
-            break; /* the end, or a failure that the launch will meet and explain */
-        if (status != cudaSuccess || i == declared->count)
-            return culi_refuse(plan, cudaErrorInvalidValue,
-                               "%zu parameters are declared, but the compiled kernel has %s", declared->count,
-                               status == cudaSuccess ? "more" : "fewer");
-        if (size != declared->parameters[i].size) {
-            culi_say(culi_blame(plan, "parameter", i),
-                     " is %u bytes on the host, but %zu in the compiled kernel"
-                     "\n  fix: look for a type that depends on __CUDA_ARCH__ or on the compiler",
-                     declared->parameters[i].size, size);
-            return cudaErrorInvalidValue;
-        }
-    }
-#endif
-    (void)plan;
-    return cudaSuccess;
-}
-
-/* What the runtime cannot tell is let through. */
-CULI_COLD int culi_reaches(const char *pointer, int device) {
-    struct cudaPointerAttributes memory;
-    if (cudaPointerGetAttributes(&memory, pointer) != cudaSuccess)
-        return 1;
-    if (memory.type == cudaMemoryTypeUnregistered)
-        return culi_ask(cudaDevAttrPageableMemoryAccess, device);
-    return memory.devicePointer == pointer ||
-           (memory.type == cudaMemoryTypeHost &&
-            culi_ask(cudaDevAttrCanUseHostPointerForRegisteredMem, device));
-}
-
-CULI_COLD cudaError_t culi_check_pointers(struct culi_plan *plan) {
-    const struct culi_signature *signature = &plan->command->kernel.exported->signature;
-    int device = 0;
-    CULI_PASS(cudaGetDevice(&device));
-    for (size_t i = 0; i < signature->count; i++) {
-        const char *pointer = NULL;
-        if (signature->parameters[i].type & CULI_POINTER)
-            memcpy(&pointer, plan->command->values[i], sizeof pointer);
-        /* The byte before it vouches for a pointer that is one past the end. */
-        if (pointer && !culi_reaches(pointer, device) && !culi_reaches(pointer - 1, device)) {
-            culi_say(culi_blame(plan, "argument", i),
-                     " is %p, which device %d cannot reach"
-                     "\n  fix: pass live memory from cudaMalloc on this device, cudaMallocHost "
-                     "or cudaMallocManaged",
-                     (const void *)pointer, device);
-            return cudaErrorInvalidValue;
-        }
-    }
-    return cudaSuccess;
-}
-
-/* What a capture allocates has no memory behind it yet, so there the pointers go unchecked. */
-CULI_COLD cudaError_t culi_check_launch(struct culi_plan *plan, int runs) {
-    CULI_PASS(culi_check_compiled(plan));
-    const cudaError_t pending = cudaPeekAtLastError();
-    const cudaError_t status = runs ? culi_check_pointers(plan) : cudaSuccess;
-    culi_leave_no_error(pending);
-    return status;
-}
-
-/* ======== core/driver.h: The few things that only the driver can be asked. Its status codes are the runtime's. */
 
 /* Each member has the driver's name for the function, without its `cu`. */
 struct culi_driver_calls {
@@ -2917,6 +3452,11 @@ struct culi_driver_calls {
     cudaError_t(CUDARTAPI *DevicePrimaryCtxGetState)(int device, unsigned *flags, int *active);
     cudaError_t(CUDARTAPI *DevicePrimaryCtxRetain)(void **context, int device);
     cudaError_t(CUDARTAPI *DevicePrimaryCtxRelease)(int device);
+    cudaError_t(CUDARTAPI *KernelGetFunction)(void **function, const void *kernel);
+    cudaError_t(CUDARTAPI *FuncGetAttribute)(int *value, int attribute, void *function);
+    cudaError_t(CUDARTAPI *GraphAddKernelNode)(cudaGraphNode_t *, cudaGraph_t,
+                                               const cudaGraphNode_t *dependencies, size_t count,
+                                               const struct culi_node_parameters *);
     cudaError_t(CUDARTAPI *PointerGetAttributes)(unsigned count, const int *which, void **answers,
                                                  const void *pointer);
 };
@@ -2943,6 +3483,7 @@ CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, int ver
 
 #define CULI_FROM_DRIVER(calls, name) culi_from_driver((void *)&(calls)->name, "cu" #name, 12000)
 
+/* The last function is set only if all the others have been found. */
 CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
     CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetCurrent));
     CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetDevice));
@@ -2950,10 +3491,25 @@ CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
     CULI_PASS(CULI_FROM_DRIVER(calls, DevicePrimaryCtxGetState));
     CULI_PASS(CULI_FROM_DRIVER(calls, DevicePrimaryCtxRetain));
     CULI_PASS(CULI_FROM_DRIVER(calls, DevicePrimaryCtxRelease));
+    CULI_PASS(CULI_FROM_DRIVER(calls, KernelGetFunction));
+    CULI_PASS(CULI_FROM_DRIVER(calls, FuncGetAttribute));
+    CULI_PASS(CULI_FROM_DRIVER(calls, GraphAddKernelNode));
     return CULI_FROM_DRIVER(calls, PointerGetAttributes);
 }
 
-/* A context of the driver's. After cudaDeviceReset, a device's context has the same handle and another id. */
+/* Gives the driver's functions, which are looked up at the first call that succeeds. */
+CULI_FUNCTION cudaError_t culi_get_driver(const struct culi_driver_calls **driver) {
+    static struct culi_driver_calls calls;
+    static culi_mutex mutex;
+    culi_lock(&mutex);
+    const cudaError_t status = calls.PointerGetAttributes ? cudaSuccess : culi_find_driver(&calls);
+    culi_unlock(&mutex);
+    *driver = &calls;
+    return status;
+}
+
+/* This is a context of the driver's. After cudaDeviceReset, a device's context has the same handle and
+ * another id. */
 struct culi_context {
     void *handle;
     unsigned long long id; /* 0 if there is no context */
@@ -2975,11 +3531,12 @@ CULI_COLD unsigned long long culi_primary_context_id(const struct culi_driver_ca
     void *handle = NULL;
     unsigned flags = 0;
     int active = 0;
-    if (driver->DevicePrimaryCtxGetState(device, &flags, &active) == cudaSuccess && active &&
-        driver->DevicePrimaryCtxRetain(&handle, device) == cudaSuccess) {
-        (void)driver->CtxGetId(handle, &id);
-        (void)driver->DevicePrimaryCtxRelease(device);
-    }
+    if (driver->DevicePrimaryCtxGetState(device, &flags, &active) != cudaSuccess || !active)
+        return 0;
+    if (driver->DevicePrimaryCtxRetain(&handle, device) != cudaSuccess)
+        return 0;
+    (void)driver->CtxGetId(handle, &id);
+    (void)driver->DevicePrimaryCtxRelease(device);
     return id;
 }
 
@@ -2990,41 +3547,336 @@ CULI_FUNCTION int culi_is_gone(const struct culi_driver_calls *driver, struct cu
            culi_primary_context_id(driver, context.device) != context.id;
 }
 
-/* What a pointer leads into. Pools and mapped memory are virtual. */
-enum culi_memory { CULI_PAGEABLE, CULI_ALLOCATED, CULI_VIRTUAL };
+/* ======== core/launching/plan.h: A plan: a command on its way to cudart.
+ *
+ * It starts as a copy of the config. Each later step may fill in more of it, or refuse the launch with a
+ * cause. A failure that leaves no cause is explained afterwards. */
 
-struct culi_allocation {
-    enum culi_memory memory;
-    uint64_t start;
-    int is_pinned;
+/* A config has up to 16 raw attributes, and each of its four options may become one more. */
+enum { CULI_MAX_RAW_ATTRIBUTES = 16, CULI_MAX_ATTRIBUTES = CULI_MAX_RAW_ATTRIBUTES + 4 };
+
+struct culi_plan {
+    const struct culi_command *command;
+    const void *handle;        /* NULL for a launch by chevrons */
+    cudaLaunchConfig_t launch; /* the config, as far as it has been resolved */
+    cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES];
+    int is_empty;  /* a count of CUDA_GRID_FOR is 0, so there is nothing to launch */
+    char *message; /* the caller's, once the launch has been refused with a cause; otherwise NULL */
 };
 
-CULI_FUNCTION struct culi_allocation culi_allocation_of(const struct culi_driver_calls *driver,
-                                                        const void *pointer) {
-    static const int which[] = {1, 2, 11}; /* CU_POINTER_ATTRIBUTE_CONTEXT, _MEMORY_TYPE, _RANGE_START_ADDR */
-    struct culi_allocation found = {CULI_PAGEABLE, 0, 0};
-    void *context = NULL;
-    unsigned type = 0;
-    void *answers[] = {(void *)&context, &type, &found.start};
-    (void)driver->PointerGetAttributes(3, which, answers, pointer);
-    found.memory = !type ? CULI_PAGEABLE : context ? CULI_ALLOCATED : CULI_VIRTUAL;
-    found.is_pinned = type == 1; /* CU_MEMORYTYPE_HOST */
-    return found;
+CULI_FUNCTION void culi_start_plan(struct culi_plan *plan, const struct culi_command *command) {
+    const struct culi_kernel *kernel = &command->kernel;
+    CULI_INVARIANT(command->stream && command->thread);
+    plan->command = command;
+    plan->handle = kernel->handle ? kernel->handle : kernel->exported->handle;
+    plan->launch.gridDim = command->config->grid;
+    plan->launch.blockDim = command->config->block;
+    plan->launch.dynamicSmemBytes = command->config->shared;
+    plan->launch.stream = command->stream;
+    plan->launch.attrs = NULL;
+    plan->launch.numAttrs = 0;
+    plan->is_empty = 0;
+    plan->message = NULL;
 }
 
-/* ======== core/profile.h: CUDA_LAUNCH_PROFILE: events around each launch, read once they have passed, and a table at exit. */
+/* Starts the caller's message, with a cause, and returns `status`. */
+CULI_COLD CULI_PRINTF(3, 4) cudaError_t
+    culi_refuse(struct culi_plan *plan, cudaError_t status, const char *cause, ...) {
+    va_list values;
+    va_start(values, cause);
+    plan->message = culi_heading(plan->command->thread, status, plan->command->site, "launch of ");
+    culi_say(plan->message, "\n  cause: ");
+    culi_vsay(plan->message, cause, values);
+    va_end(values);
+    return status;
+}
 
-/* There is one for each source line and kernel. */
+/* Gives the driver's handle of the plan's kernel, in the current context. */
+CULI_FUNCTION cudaError_t culi_driver_function(const struct culi_plan *plan,
+                                               const struct culi_driver_calls *driver, void **function) {
+    if (plan->command->kernel.exported->flags & CULI_IS_OF_MODULE)
+        return driver->KernelGetFunction(function, plan->handle);
+    cudaFunction_t found = NULL;
+    const cudaError_t status = cudaGetFuncBySymbol(&found, plan->handle);
+    *function = found;
+    return status;
+}
+
+/* Returns the plan's last attribute of that kind, whether it came from an option or was raw; or NULL. */
+CULI_FUNCTION const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
+                                                             cudaLaunchAttributeID id) {
+    for (unsigned i = plan->launch.numAttrs; i > 0; i--)
+        if (plan->attributes[i - 1].id == id)
+            return &plan->attributes[i - 1].val;
+    return NULL;
+}
+
+/* In a cluster, an axis of 0 means 1. */
+CULI_FUNCTION dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
+    return culi_dim3(x ? x : 1, y ? y : 1, z ? z : 1);
+}
+
+/* Returns the cluster that the plan gives, or else `otherwise`. */
+CULI_FUNCTION dim3 culi_cluster(const struct culi_plan *plan, dim3 otherwise) {
+    const cudaLaunchAttributeValue *value = culi_attribute(plan, cudaLaunchAttributeClusterDimension);
+    return value ? culi_at_least_1(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z) : otherwise;
+}
+
+CULI_COLD double culi_volume(dim3 axes) { return (double)axes.x * axes.y * axes.z; }
+
+/* ======== core/reporting/argument_text.h: A launch's arguments in words, such as `n = 1000, x = 0x7f2c40000000`.
+ *
+ * An argument's label is cut out of the text that the macro kept: the parameter's name if the kernel is
+ * declared, and otherwise the argument as it was written. Where commas make that uncertain, the label is a
+ * number. The value is shown as its type code says, or else as bytes. */
+
+/* This is a part of a longer text. */
+struct culi_span {
+    const char *start, *end;
+};
+
+/* Returns whether a character may be part of an identifier. */
+CULI_COLD int culi_is_name(char c) {
+    const int is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    const int is_beyond_ascii = (c & 0x80) != 0;
+    return is_letter || is_beyond_ascii || (c >= '0' && c <= '9') || c == '_' || c == '$';
+}
+
+/* Returns the comma, or the end of the text, that ends a list's element. Angle brackets nest in parameters,
+ * but not in arguments. */
+CULI_COLD const char *culi_element_end(const char *at, enum culi_label_kind kind) {
+    const char *opening = kind == CULI_PARAMETER_LIST ? "([{<" : "([{";
+    const char *closing = kind == CULI_PARAMETER_LIST ? ")]}>" : ")]}";
+    int depth = 0;
+    for (; *at && (depth > 0 || *at != ','); at++) {
+        if (strchr(opening, *at))
+            depth++;
+        else if (strchr(closing, *at))
+            depth--;
+    }
+    return at;
+}
+
+/* Returns a parameter's name, which ends the parameter, or else the parentheses of `(*name)`. It is empty for
+ * a type alone. */
+CULI_COLD struct culi_span culi_name_in(struct culi_span parameter) {
+    const char *pointer = strstr(parameter.start, "(*");
+    const char *closing = pointer ? strchr(pointer, ')') : NULL;
+    struct culi_span name = parameter;
+    if (closing && closing < parameter.end)
+        name.end = closing;
+    while (name.end > parameter.start && name.end[-1] == ' ')
+        name.end--;
+    name.start = name.end;
+    while (name.start > parameter.start && culi_is_name(name.start[-1]))
+        name.start--;
+    if (name.start == parameter.start)
+        name.start = name.end;
+    return name;
+}
+
+/* Returns an argument's label, which is empty if the text has another number of elements than the kernel has
+ * parameters. */
+CULI_COLD struct culi_span culi_label_of(const struct culi_kernel *kernel, size_t index) {
+    const enum culi_label_kind kind = kernel->label_kind;
+    const struct culi_span none = {kernel->labels, kernel->labels};
+    struct culi_span label = none;
+    const char *at = kernel->labels;
+    size_t count = 0;
+    if (kind == CULI_ARGUMENT_LIST) /* its first element is the config */
+        at = culi_element_end(at, kind);
+    for (; *at; count++) {
+        const char *start = at + strspn(at, ", ");
+        at = culi_element_end(start, kind);
+        if (count == index) {
+            label.start = start;
+            label.end = at;
+        }
+    }
+    if (count != kernel->signature.count)
+        return none;
+    return kind == CULI_PARAMETER_LIST ? culi_name_in(label) : label;
+}
+
+CULI_COLD void culi_say_label(char *text, const struct culi_kernel *kernel, size_t index) {
+    const struct culi_span label = culi_label_of(kernel, index);
+    if (label.start < label.end)
+        culi_say(text, "%.*s", culi_clip(label.start, (size_t)(label.end - label.start), 60), label.start);
+    else
+        culi_say(text, "#%zu", index + 1);
+}
+
+/* Refuses a launch with a cause that starts with a noun and an argument's label. Returns the message, in
+ * which the caller ends the sentence. */
+CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t index) {
+    culi_refuse(plan, cudaErrorInvalidValue, "%s ", noun);
+    culi_say_label(plan->message, &plan->command->kernel, index);
+    return plan->message;
+}
+
+CULI_COLD void culi_say_bytes(char *text, const unsigned char *bytes, size_t size) {
+    const size_t shown = size < 16 ? size : 16;
+    for (size_t i = 0; i < shown; i++)
+        culi_say(text, "%c%02x", i ? ' ' : '{', bytes[i]);
+    culi_say(text, "%s}", shown < size ? " ..." : "");
+}
+
+CULI_COLD void culi_say_value(char *text, struct culi_parameter parameter, const void *address) {
+    union {
+        unsigned long long integer; /* holds a narrower one too, since CUDA's hosts are little-endian */
+        float as_float;
+        double as_double;
+    } value = {0};
+    const int is_number = (parameter.type & ~(unsigned)CULI_NUMBER_SIZE) != 0;
+    if (!is_number || parameter.size > sizeof value) {
+        culi_say_bytes(text, (const unsigned char *)address, parameter.size);
+        return;
+    }
+    memcpy(&value, address, parameter.size);
+    const unsigned long long sign_bit = 1ULL << (parameter.size * 8 - 1);
+    if (parameter.type & CULI_POINTER)
+        culi_say(text, "%#llx", value.integer);
+    else if (parameter.type & CULI_FLOATING && parameter.size == sizeof(float))
+        culi_say(text, "%.7g", (double)value.as_float);
+    else if (parameter.type & CULI_FLOATING)
+        culi_say(text, "%.15g", value.as_double);
+    else if (parameter.type & CULI_SIGNED && value.integer & sign_bit)
+        culi_say(text, "-%llu", 2 * sign_bit - value.integer);
+    else
+        culi_say(text, "%llu", value.integer);
+}
+
+CULI_COLD void culi_say_arguments(char *text, const struct culi_command *command) {
+    const struct culi_signature *signature = &command->kernel.exported->signature;
+    for (size_t i = 0; i < signature->count; i++) {
+        if (i > 0)
+            culi_say(text, ", ");
+        culi_say_label(text, &command->kernel, i);
+        culi_say(text, " = ");
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it does not tie an array to its count */
+        culi_say_value(text, signature->parameters[i], command->values[i]);
+    }
+}
+
+/* ======== core/launching/debug.h: What CUDA_LAUNCH_DEBUG checks before a launch.
+ *
+ * The parameters' sizes are compared with those of the compiled kernel, and each pointer among the arguments
+ * must lead to memory that the device can reach. What cudart cannot tell is let through. */
+
+#if CUDART_VERSION >= 12040
+
+/* Gives the size of a parameter of the compiled kernel. Past the last one, it returns cudaErrorInvalidValue.
+ */
+CULI_COLD cudaError_t culi_compiled_size(const struct culi_plan *plan, size_t index, size_t *size) {
+    size_t offset = 0;
+    cudaError_t status;
+    CULI_QUIETLY(status = cudaFuncGetParamInfo(plan->handle, index, &offset, size));
+    return status;
+}
+
+CULI_COLD cudaError_t culi_refuse_count(struct culi_plan *plan, const char *more_or_fewer) {
+    return culi_refuse(plan, cudaErrorInvalidValue,
+                       "%zu parameters are declared, but the compiled kernel has %s",
+                       plan->command->kernel.signature.count, more_or_fewer);
+}
+
+/* The query that finds the end of the list sets the last error. So nothing is checked while the program has
+ * an error to read. */
+CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
+    const struct culi_signature *declared = &plan->command->kernel.signature;
+    int driver = 0;
+    size_t size = 0;
+    if (cudaPeekAtLastError() != cudaSuccess || cudaDriverGetVersion(&driver) != cudaSuccess ||
+        driver < 12040)
+        return cudaSuccess;
+    for (size_t i = 0; i < declared->count; i++) {
+        const cudaError_t status = culi_compiled_size(plan, i, &size);
+        if (status == cudaErrorInvalidValue)
+            return culi_refuse_count(plan, "fewer");
+        if (status != cudaSuccess) /* the launch will meet this failure too, and explain it */
+            return cudaSuccess;
+        if (size != declared->parameters[i].size) {
+            culi_say(culi_blame(plan, "parameter", i),
+                     " is %u bytes on the host, but %zu in the compiled kernel"
+                     "\n  fix: look for a type that depends on __CUDA_ARCH__ or on the compiler",
+                     declared->parameters[i].size, size);
+            return cudaErrorInvalidValue;
+        }
+    }
+    const int has_more = culi_compiled_size(plan, declared->count, &size) == cudaSuccess;
+    return has_more ? culi_refuse_count(plan, "more") : cudaSuccess;
+}
+
+#else /* older toolkits cannot ask about parameters */
+
+CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
+    (void)plan;
+    return cudaSuccess;
+}
+
+#endif
+
+/* Returns whether a device can reach an address. */
+CULI_COLD int culi_reaches(const char *pointer, int device) {
+    struct cudaPointerAttributes memory;
+    if (cudaPointerGetAttributes(&memory, pointer) != cudaSuccess)
+        return 1;
+    if (memory.type == cudaMemoryTypeUnregistered)
+        return culi_device_attribute(cudaDevAttrPageableMemoryAccess, device);
+    if (memory.devicePointer == pointer)
+        return 1;
+    return memory.type == cudaMemoryTypeHost &&
+           culi_device_attribute(cudaDevAttrCanUseHostPointerForRegisteredMem, device);
+}
+
+CULI_COLD cudaError_t culi_check_pointers(struct culi_plan *plan) {
+    const struct culi_signature *signature = &plan->command->kernel.exported->signature;
+    int device = 0;
+    CULI_PASS(cudaGetDevice(&device));
+    for (size_t i = 0; i < signature->count; i++) {
+        const char *pointer = NULL;
+        if (signature->parameters[i].type & CULI_POINTER)
+            memcpy((void *)&pointer, plan->command->values[i], sizeof pointer);
+        /* A pointer may be one past the end of its array, so the byte before it counts too. */
+        if (pointer && !culi_reaches(pointer, device) && !culi_reaches(pointer - 1, device)) {
+            culi_say(culi_blame(plan, "argument", i),
+                     " is %p, which device %d cannot reach"
+                     "\n  fix: pass live memory from cudaMalloc on this device, cudaMallocHost "
+                     "or cudaMallocManaged",
+                     (const void *)pointer, device);
+            return cudaErrorInvalidValue;
+        }
+    }
+    return cudaSuccess;
+}
+
+/* What a capture allocates has no memory behind it yet. So pointers are checked only if the launch
+ * `runs_now`. */
+CULI_COLD cudaError_t culi_check_launch(struct culi_plan *plan, int runs_now) {
+    cudaError_t status = culi_check_compiled(plan);
+    if (status == cudaSuccess && runs_now)
+        CULI_QUIETLY(status = culi_check_pointers(plan));
+    return status;
+}
+
+/* ======== core/launching/profile.h: CUDA_LAUNCH_PROFILE: the device's time for each line that launches.
+ *
+ * A timer is a pair of events round a launch. Nothing waits for it. It joins a queue, from which each later
+ * launch reads those that have stopped, and adds their times to a table. An exit handler reads the rest, and
+ * prints the table. */
+
+/* The table has a row for each source line and kernel. */
 struct culi_row {
     size_t line;
-    char name[200];
-    unsigned long long count, timed;
-    double milliseconds; /* of those that were timed */
+    char name[200];           /* has the file and the line too */
+    unsigned long long count; /* of launches */
+    unsigned long long timed; /* those of them whose timers have been read */
+    double milliseconds;      /* the sum of those */
 };
 
 struct culi_timer {
-    int counts;
-    cudaEvent_t start, stop; /* NULL if this launch is not timed */
+    int is_counted;          /* whether the launch goes into the table at all */
+    cudaEvent_t start, stop; /* NULL if it is only counted */
     struct culi_context context;
     size_t row;
 };
@@ -3032,51 +3884,85 @@ struct culi_timer {
 enum { CULI_TIMERS = 4096 }; /* launches in flight beyond these are only counted */
 
 struct culi_profile {
-    culi_mutex mutex;
-    struct culi_driver_calls driver;
+    culi_mutex mutex; /* guards all the rest */
+    const struct culi_driver_calls *driver;
     struct culi_row *rows;
     size_t row_count;
-    struct culi_timer *timers; /* a ring of those that have yet to be read; NULL until the first launch */
-    unsigned oldest, next;
+    struct culi_timer *timers; /* the queue, as a ring; NULL until the first launch */
+    unsigned oldest, next;     /* count round that ring */
 };
-CULI_ONE_COPY(struct culi_profile CULI_VERSIONED(profile));
+#define CULI_THE_PROFILE CULI_VERSIONED(profile)
+CULI_ONE_COPY(struct culi_profile CULI_THE_PROFILE);
 
-/* Finds or adds a site's row, and returns its index; or `row_count`, if there is no memory. */
-CULI_COLD size_t culi_find_row(struct culi_profile *profile, const struct culi_site *site) {
+/* ---- The table ---- */
+
+/* A row's name has the last 100 bytes of the file's name, and the first 60 of the kernel's. */
+CULI_COLD struct culi_row culi_empty_row(const struct culi_site *site) {
     struct culi_row row = {site->line, "", 0, 0, 0};
-    const char *file = site->file ? site->file : "";
-    size_t index = 0;
-    file += strlen(file) > 100 ? strlen(file) - 100 : 0;
-    while ((*file & 0xC0) == 0x80)
-        file++;
-    const int used = site->file ? snprintf(row.name, sizeof row.name, "%s:%zu: ", file, site->line) : 0;
-    snprintf(row.name + used, sizeof row.name - (size_t)used, "%.*s",
-             culi_clip(site->name, strlen(site->name), 60), site->name);
-    for (; index < profile->row_count; index++)
-        if (profile->rows[index].line == row.line && strcmp(profile->rows[index].name, row.name) == 0)
-            return index;
-    struct culi_row *rows = (struct culi_row *)realloc(profile->rows, (index + 1) * sizeof row);
-    if (rows) {
-        profile->rows = rows;
-        rows[profile->row_count++] = row;
+    size_t used = 0;
+    if (site->file) {
+        const size_t size = strlen(site->file);
+        const char *file = size > 100 ? site->file + size - 100 : site->file;
+        while (culi_continues_character(*file))
+            file++;
+        used = (size_t)snprintf(row.name, sizeof row.name, "%s:%zu: ", file, site->line);
     }
-    return index;
+    snprintf(row.name + used, sizeof row.name - used, "%.*s", culi_clip(site->name, strlen(site->name), 60),
+             site->name);
+    return row;
 }
 
-CULI_COLD void culi_drop_timer(struct culi_timer *timer) {
+/* Finds or adds a site's row, and gives its index. Returns 0 if there is no memory. */
+CULI_COLD int culi_find_row(struct culi_profile *profile, const struct culi_site *site, size_t *index) {
+    const struct culi_row row = culi_empty_row(site);
+    for (*index = 0; *index < profile->row_count; ++*index)
+        if (profile->rows[*index].line == row.line && strcmp(profile->rows[*index].name, row.name) == 0)
+            return 1;
+    struct culi_row *rows = (struct culi_row *)realloc(profile->rows, (profile->row_count + 1) * sizeof row);
+    if (!rows)
+        return 0;
+    profile->rows = rows;
+    rows[profile->row_count++] = row;
+    return 1;
+}
+
+/* Returns a row's total time. Launches that were not timed count as the mean of the rest. */
+CULI_COLD double culi_total(const struct culi_row *row) {
+    return row->timed ? row->milliseconds / (double)row->timed * (double)row->count : 0;
+}
+
+CULI_COLD int culi_longer_first(const void *a, const void *b) {
+    const double a_total = culi_total((const struct culi_row *)a);
+    const double b_total = culi_total((const struct culi_row *)b);
+    return (a_total < b_total) - (a_total > b_total);
+}
+
+CULI_COLD void culi_print_row(const struct culi_row *row) {
+    const double total = culi_total(row);
+    fprintf(stderr, "%12.3f %10llu %12.1f  %s", total, row->count, total * 1e3 / (double)row->count,
+            row->name);
+    if (row->timed < row->count)
+        fprintf(stderr, " (%llu of them timed)", row->timed);
+    fputc('\n', stderr);
+}
+
+/* ---- The queue ---- */
+
+CULI_COLD void culi_destroy_events(struct culi_timer *timer) {
     if (timer->start)
         (void)cudaEventDestroy(timer->start);
     if (timer->stop)
         (void)cudaEventDestroy(timer->stop);
-    timer->start = timer->stop = NULL;
+    timer->start = NULL;
+    timer->stop = NULL;
 }
 
-/* Reads the timers that have stopped, oldest first; or, at exit, waits for all of them. */
+/* Reads the timers that have stopped, oldest first. If it `waits`, that is all of them. */
 CULI_COLD void culi_read_timers(struct culi_profile *profile, int waits) {
     for (; profile->oldest != profile->next; profile->oldest++) {
         struct culi_timer *timer = &profile->timers[profile->oldest % CULI_TIMERS];
         float milliseconds = 0;
-        if (culi_is_gone(&profile->driver, timer->context))
+        if (culi_is_gone(profile->driver, timer->context))
             continue;
         const cudaError_t status = waits ? cudaEventSynchronize(timer->stop) : cudaEventQuery(timer->stop);
         if (status == cudaErrorNotReady)
@@ -3086,96 +3972,149 @@ CULI_COLD void culi_read_timers(struct culi_profile *profile, int waits) {
             profile->rows[timer->row].timed++;
             profile->rows[timer->row].milliseconds += (double)milliseconds;
         }
-        culi_drop_timer(timer);
+        culi_destroy_events(timer);
     }
-}
-
-/* Those that were not timed count as the mean of the rest. */
-CULI_COLD double culi_total(const void *of) {
-    const struct culi_row *row = (const struct culi_row *)of;
-    return row->timed ? row->milliseconds / (double)row->timed * (double)row->count : 0;
-}
-
-CULI_COLD int culi_longer_first(const void *a, const void *b) {
-    return (culi_total(a) < culi_total(b)) - (culi_total(a) > culi_total(b));
 }
 
 CULI_COLD void culi_print_profile(void) {
-    struct culi_profile *profile = &CULI_VERSIONED(profile);
+    struct culi_profile *profile = &CULI_THE_PROFILE;
     culi_lock(&profile->mutex);
     CULI_RELAXED(culi_read_timers(profile, 1));
-    if (profile->rows)
-        qsort(profile->rows, profile->row_count, sizeof *profile->rows, culi_longer_first);
     fprintf(stderr, "profile: CUDA: time on the device\n    total ms      count      mean us  where\n");
-    for (size_t i = 0; profile->rows && i < profile->row_count; i++) {
-        const struct culi_row *row = &profile->rows[i];
-        fprintf(stderr, "%12.3f %10llu %12.1f  %s", culi_total(row), row->count,
-                culi_total(row) * 1e3 / (double)row->count, row->name);
-        fprintf(stderr, row->timed < row->count ? " (%llu of them timed)\n" : "\n", row->timed);
+    if (profile->rows) {
+        qsort(profile->rows, profile->row_count, sizeof *profile->rows, culi_longer_first);
+        for (size_t i = 0; i < profile->row_count; i++)
+            culi_print_row(&profile->rows[i]);
     }
     culi_unlock(&profile->mutex);
 }
 
-/* Does nothing unless `wanted`. An exit handler that is set after cudart's runs before it. */
-CULI_COLD void culi_start_timer(struct culi_timer *timer, cudaStream_t stream, int wanted) {
-    struct culi_profile *profile = &CULI_VERSIONED(profile);
-    memset(timer, 0, sizeof *timer);
-    if (!wanted)
-        return;
-    const cudaError_t pending = cudaPeekAtLastError();
+/* Returns whether the profile is ready. Its exit handler is set after a call of cudart, and so runs before
+ * cudart's own. */
+CULI_COLD int culi_open_profile(struct culi_profile *profile) {
     culi_lock(&profile->mutex);
-    if (!profile->timers && culi_find_driver(&profile->driver) == cudaSuccess) {
-        profile->timers = (struct culi_timer *)calloc(CULI_TIMERS, sizeof *timer);
+    if (!profile->timers && culi_get_driver(&profile->driver) == cudaSuccess) {
+        profile->timers = (struct culi_timer *)calloc(CULI_TIMERS, sizeof *profile->timers);
         if (profile->timers)
-            atexit(culi_print_profile);
+            (void)atexit(culi_print_profile);
     }
-    timer->counts = profile->timers != NULL;
+    const int is_ready = profile->timers != NULL;
     culi_unlock(&profile->mutex);
-    if (timer->counts && cudaEventCreate(&timer->start) == cudaSuccess) {
-        timer->context = culi_current_context(&profile->driver);
-        if (cudaEventCreate(&timer->stop) != cudaSuccess ||
-            cudaEventRecord(timer->start, stream) != cudaSuccess)
-            culi_drop_timer(timer);
-    }
-    culi_leave_no_error(pending);
+    return is_ready;
 }
 
-/* `status` is the launch's. */
-CULI_COLD void culi_stop_timer(struct culi_timer *timer, cudaStream_t stream, const struct culi_site *site,
-                               cudaError_t status) {
-    struct culi_profile *profile = &CULI_VERSIONED(profile);
-    if (!timer->counts)
+CULI_COLD void culi_record_start(struct culi_timer *timer, cudaStream_t stream) {
+    timer->is_counted = culi_open_profile(&CULI_THE_PROFILE);
+    if (!timer->is_counted || cudaEventCreate(&timer->start) != cudaSuccess)
         return;
-    const cudaError_t pending = cudaPeekAtLastError();
-    const int timed = timer->stop && cudaEventRecord(timer->stop, stream) == cudaSuccess;
+    timer->context = culi_current_context(CULI_THE_PROFILE.driver);
+    if (cudaEventCreate(&timer->stop) != cudaSuccess || cudaEventRecord(timer->start, stream) != cudaSuccess)
+        culi_destroy_events(timer);
+}
+
+CULI_COLD void culi_record_stop(struct culi_timer *timer, cudaStream_t stream, const struct culi_site *site,
+                                cudaError_t status) {
+    struct culi_profile *profile = &CULI_THE_PROFILE;
+    const int is_timed = timer->stop && cudaEventRecord(timer->stop, stream) == cudaSuccess;
     culi_lock(&profile->mutex);
     CULI_RELAXED(culi_read_timers(profile, 0));
-    timer->row = status == cudaSuccess ? culi_find_row(profile, site) : profile->row_count;
-    if (timer->row < profile->row_count)
+    const int has_row = status == cudaSuccess && culi_find_row(profile, site, &timer->row);
+    if (has_row)
         profile->rows[timer->row].count++;
-    if (timer->row < profile->row_count && timed && profile->next - profile->oldest < CULI_TIMERS)
+    if (has_row && is_timed && profile->next - profile->oldest < CULI_TIMERS)
         profile->timers[profile->next++ % CULI_TIMERS] = *timer;
     else
-        culi_drop_timer(timer);
+        culi_destroy_events(timer);
     culi_unlock(&profile->mutex);
-    culi_leave_no_error(pending);
 }
 
-/* ======== core/modes.h: Runs a launch under what the environment asks for: a trace, debugging and a profile. */
+/* ---- Timing a launch ---- */
 
-/* Gives a resolved launch to the runtime. */
+CULI_COLD void culi_start_timer(struct culi_timer *timer, cudaStream_t stream) {
+    memset(timer, 0, sizeof *timer);
+    CULI_QUIETLY(culi_record_start(timer, stream));
+}
+
+/* `status` is the launch's. A timer that is not counted is ignored. */
+CULI_COLD void culi_stop_timer(struct culi_timer *timer, cudaStream_t stream, const struct culi_site *site,
+                               cudaError_t status) {
+    if (timer->is_counted)
+        CULI_QUIETLY(culi_record_stop(timer, stream, site, status));
+}
+
+/* ======== core/reporting/config_text.h: A launch's config in words, such as `grid (4, 1, 1), block (256, 1, 1), shared 0, default stream`.
+ *
+ * It shows the plan as far as that was resolved, and otherwise what the program asked for. */
+
+CULI_COLD void culi_say_axes(char *text, const char *what, dim3 axes) {
+    culi_say(text, "%s (%u, %u, %u)", what, axes.x, axes.y, axes.z);
+}
+
+CULI_COLD void culi_say_sizes(char *text, const struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    const cudaLaunchConfig_t *launch = &plan->launch;
+    const unsigned form = culi_form_of(config);
+    const double *numbers = config->impl_numbers;
+    if (form & CULI_UNFIT_GRID)
+        culi_say(text, "grid %.17g", numbers[0]);
+    else if (form & CULI_COUNTED_GRID && !launch->gridDim.x)
+        culi_say(text, "grid for (%.17g, %.17g, %.17g)", numbers[0], numbers[1], numbers[2]);
+    else
+        culi_say_axes(text, "grid", launch->gridDim);
+    if (form & CULI_UNFIT_BLOCK)
+        culi_say(text, ", block %.17g", numbers[0]);
+    else if (form & CULI_AUTO_BLOCK && !launch->blockDim.x)
+        culi_say(text, ", block auto");
+    else
+        culi_say_axes(text, ", block", launch->blockDim);
+    culi_say(text, ", shared %.17g", form & CULI_UNFIT_SHARED ? numbers[0] : (double)config->shared);
+}
+
+CULI_COLD void culi_say_stream(char *text, cudaStream_t stream) {
+    if (stream == cudaStreamLegacy)
+        culi_say(text, ", default stream");
+    else if (stream == cudaStreamPerThread)
+        culi_say(text, ", per-thread stream");
+    else
+        culi_say(text, ", stream %p", (void *)stream);
+}
+
+CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    culi_say_sizes(text, plan);
+    culi_say_stream(text, plan->launch.stream);
+    if (culi_attribute(plan, cudaLaunchAttributeClusterDimension)) /* it may be a raw attribute */
+        culi_say_axes(text, ", cluster", culi_cluster(plan, config->cluster));
+    if (config->cooperative)
+        culi_say(text, ", cooperative");
+    if (config->overlap_previous)
+        culi_say(text, ", overlap_previous");
+    if (config->priority)
+        culi_say(text, ", priority %d", config->priority);
+    if (config->attribute_count)
+        culi_say(text, ", attribute_count %u", config->attribute_count);
+}
+
+/* ======== core/launching/modes.h: Issues a launch under what the environment asks for: a trace, debugging and a profile.
+ *
+ * Each thread reads the environment at its first launch. With none of the three, its later launches do not
+ * come here. */
+
+/* A function of this type gives a resolved launch to cudart. */
 typedef cudaError_t culi_issuer(struct culi_plan *);
 
-CULI_COLD unsigned culi_flag(const char *variable, unsigned flag) {
+/* Returns `mode` if a variable of the environment is set to anything but 0. */
+CULI_COLD unsigned culi_mode_if_set(const char *variable, unsigned mode) {
     const char *value = getenv(variable);
-    return value && *value && strcmp(value, "0") != 0 ? flag : 0;
+    return value && *value && strcmp(value, "0") != 0 ? mode : 0;
 }
 
+/* Returns a thread's flags of enum culi_mode. */
 CULI_COLD unsigned culi_modes(struct culi_thread *thread) {
     if (!thread->modes)
-        thread->modes = CULI_MODES_READ | culi_flag("CUDA_LAUNCH_DEBUG", CULI_DEBUG) |
-                        culi_flag("CUDA_LAUNCH_TRACE", CULI_TRACE) |
-                        culi_flag("CUDA_LAUNCH_PROFILE", CULI_PROFILE);
+        thread->modes = CULI_MODES_ARE_READ | culi_mode_if_set("CUDA_LAUNCH_DEBUG", CULI_DEBUG) |
+                        culi_mode_if_set("CUDA_LAUNCH_TRACE", CULI_TRACE) |
+                        culi_mode_if_set("CUDA_LAUNCH_PROFILE", CULI_PROFILE);
     return thread->modes;
 }
 
@@ -3191,27 +4130,26 @@ CULI_COLD void culi_trace(const struct culi_plan *plan) {
     fprintf(stderr, "%s\n", line);
 }
 
-/* A launch that is captured, or that a batch holds, does not run now, so there is nothing to wait for or to
- * time. In a step, the batch times what it starts. */
-CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *issue) {
-    const unsigned modes = culi_modes(plan->command->thread);
-    cudaStream_t stream = plan->launch.stream;
-    const int is_in_step = CULI_OPEN_STEP && CULI_THREAD.has_wrappers;
-    const int is_held = is_in_step && CULI_OPEN_STEP->holds_work;
-    const int runs = modes & (CULI_DEBUG | CULI_PROFILE) && !is_held && !culi_is_capturing(stream);
+/* A launch that is captured, or that a batch holds, does not run now. There is then nothing to wait for or to
+ * time. */
+CULI_COLD int culi_runs_now(cudaStream_t stream) {
+    const struct culi_step_hook *step = culi_watching_step();
+    return !(step && step->holds_work) && !culi_is_capturing(stream);
+}
+
+/* In a step, it is the batch that times what it starts. */
+CULI_COLD cudaError_t culi_issue_timed(struct culi_plan *plan, culi_issuer *issue, int is_profiled) {
     struct culi_timer timer;
-    if (modes & CULI_TRACE)
-        culi_trace(plan);
-    if (modes & CULI_DEBUG && runs)
-        CULI_PASS(culi_wait(stream)); /* earlier work keeps its own fault */
-    if (modes & CULI_DEBUG && plan->handle)
-        CULI_PASS(culi_check_launch(plan, runs));
-    culi_start_timer(&timer, stream, modes & CULI_PROFILE && runs && !is_in_step);
-    cudaError_t status = issue(plan);
-    culi_stop_timer(&timer, stream, &plan->command->site, status);
-    if (status != cudaSuccess || !(modes & CULI_DEBUG && runs))
-        return status;
-    status = culi_wait(stream);
+    if (!is_profiled || culi_watching_step())
+        return issue(plan);
+    culi_start_timer(&timer, plan->launch.stream);
+    const cudaError_t status = issue(plan);
+    culi_stop_timer(&timer, plan->launch.stream, &plan->command->site, status);
+    return status;
+}
+
+CULI_COLD cudaError_t culi_wait_for_launch(struct culi_plan *plan) {
+    const cudaError_t status = culi_wait_for_stream(plan->launch.stream);
     if (culi_is_fault(status))
         culi_refuse(plan, status,
                     "the device faulted while this launch ran"
@@ -3219,106 +4157,295 @@ CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *i
     return status;
 }
 
-/* ======== core/shared_memory.h: Static and dynamic shared memory above 48 KiB need an opt-in, for each kernel and device. */
+CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *issue) {
+    const unsigned modes = culi_modes(plan->command->thread);
+    const int runs_now = modes & (CULI_DEBUG | CULI_PROFILE) && culi_runs_now(plan->launch.stream);
+    const int waits = modes & CULI_DEBUG && runs_now;
+    if (modes & CULI_TRACE)
+        culi_trace(plan);
+    if (waits) /* so that a fault of earlier work is not blamed on this launch */
+        CULI_PASS(culi_wait_for_stream(plan->launch.stream));
+    if (modes & CULI_DEBUG && plan->handle)
+        CULI_PASS(culi_check_launch(plan, runs_now));
+    CULI_PASS(culi_issue_timed(plan, issue, modes & CULI_PROFILE && runs_now));
+    return waits ? culi_wait_for_launch(plan) : cudaSuccess;
+}
 
-/* It is always to the device's maximum, so that threads cannot lower each other's. */
-CULI_COLD cudaError_t culi_opt_in(struct culi_memo *memo) {
-    CULI_PASS(cudaFuncSetAttribute(memo->handle, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                   (int)memo->shared_most));
-    memo->shared_now = memo->shared_most;
-    culi_remember(memo);
+/* ======== core/launching/kernel_facts.h: What is remembered of a kernel, since asking cudart at each launch would be slow.
+ *
+ * Only a launch that leaves its grid or its block to the library, or that has a cluster, needs these facts.
+ * They stand in one table, under one mutex. A launch works on a copy, and puts it back if it has learnt
+ * something. After a failure they are asked for anew, in case a stale one was to blame. */
+
+enum culi_trait {
+    CULI_MAY_CLUSTER = 1,  /* the device has clusters, and the kernel has none of its own */
+    CULI_MUST_CLUSTER = 2, /* the kernel has __cluster_dims__, perhaps with no size */
+    CULI_FIXED_BLOCK = 4   /* it has a __block_size__, and so its grid counts clusters */
+};
+
+/* A multiprocessor holds at most this many blocks. */
+enum { CULI_MOST_RESIDENT = 32 };
+
+/* These are the facts about one kernel on one device. */
+struct culi_facts {
+    const void *handle; /* NULL in a free place of the table */
+    int device;
+    unsigned bind_count; /* as it was when they were learnt */
+
+    unsigned traits;       /* flags of enum culi_trait */
+    dim3 cluster;          /* the kernel's own; 1 x 1 x 1 for none */
+    dim3 block;            /* its __block_size__; 1 x 1 x 1 for none, and zeros if it has not been sought */
+    unsigned most_threads; /* in a block, given its launch bounds and its registers */
+
+    /* These serve CUDA_BLOCK_AUTO, and are filled as it needs them. */
+    size_t last_shared; /* the dynamic shared bytes of the last such launch that had any */
+    int last_resident;  /* the blocks with that many bytes that a multiprocessor holds */
+    unsigned short best_block[CULI_MOST_RESIDENT + 1]; /* by that number of blocks, or at 0 for no bytes */
+};
+
+/* ---- The table ---- */
+
+enum { CULI_FACTS_PLACES = 256, CULI_FACTS_PROBES = 16 };
+
+struct culi_facts_table {
+    culi_mutex mutex;
+    struct culi_facts places[CULI_FACTS_PLACES];
+};
+
+CULI_FUNCTION struct culi_facts_table *culi_lock_facts(void) {
+    static struct culi_facts_table table;
+    culi_lock(&table.mutex);
+    return &table;
+}
+
+/* Returns the place of a kernel's facts, or a free one. In a crowded table, it returns another kernel's,
+ * which may be replaced. The caller holds the mutex. */
+CULI_FUNCTION struct culi_facts *culi_place_of(struct culi_facts_table *table, const void *handle,
+                                               int device) {
+    const uint64_t first = culi_mix((uintptr_t)handle, (unsigned)device) >> 40;
+    struct culi_facts *place = NULL;
+    for (unsigned probe = 0; probe < CULI_FACTS_PROBES; probe++) {
+        place = &table->places[(first + probe) % CULI_FACTS_PLACES];
+        if (!place->handle || (place->handle == handle && place->device == device))
+            break;
+    }
+    return place;
+}
+
+CULI_COLD void culi_store_facts(const struct culi_facts *facts) {
+    struct culi_facts_table *table = culi_lock_facts();
+    *culi_place_of(table, facts->handle, facts->device) = *facts;
+    culi_unlock(&table->mutex);
+}
+
+/* Copies a kernel's facts out of the table, and returns whether they were there. */
+CULI_FUNCTION int culi_load_facts(const void *handle, int device, struct culi_facts *facts) {
+    struct culi_facts_table *table = culi_lock_facts();
+    *facts = *culi_place_of(table, handle, device);
+    culi_unlock(&table->mutex);
+    return facts->handle == handle && facts->device == device && facts->bind_count == culi_bind_count();
+}
+
+/* ---- Learning them ---- */
+
+/* This tries blocks on a graph that never runs. */
+struct culi_block_trial {
+    const struct culi_driver_calls *driver;
+    cudaGraph_t graph;
+    struct culi_node_parameters node;
+};
+
+/* The driver is asked, since each refusal by cudart would replace an error that the program has yet to read.
+ */
+CULI_COLD int culi_takes_block(struct culi_block_trial *trial, dim3 block) {
+    cudaGraphNode_t node = NULL;
+    trial->node.sizes.block = block;
+    return trial->driver->GraphAddKernelNode(&node, trial->graph, NULL, 0, &trial->node) == cudaSuccess;
+}
+
+/* Returns the first block of more than one thread that the kernel takes, or else 1 x 1 x 1. */
+CULI_COLD dim3 culi_first_block_taken(struct culi_block_trial *trial) {
+    for (unsigned z = 1; z <= 64; z++)
+        for (unsigned y = 1; y * z <= 1024; y++)
+            for (unsigned x = 1; x * y * z <= 1024; x++)
+                if (x * y * z > 1 && culi_takes_block(trial, culi_dim3(x, y, z)))
+                    return culi_dim3(x, y, z);
+    return culi_dim3(1, 1, 1);
+}
+
+/* No call tells a kernel's __block_size__. But a graph takes no node of that kernel with any other block,
+ * save 1 x 1 x 1. A kernel that takes both 2 and 3 threads has no __block_size__, and only had its cluster
+ * set at run time. */
+CULI_COLD cudaError_t culi_seek_own_block(const struct culi_plan *plan, struct culi_facts *facts) {
+    struct culi_block_trial trial;
+    memset((void *)&trial, 0, sizeof trial);
+    CULI_PASS(culi_get_driver(&trial.driver));
+    CULI_PASS(culi_driver_function(plan, trial.driver, &trial.node.function));
+    trial.node.sizes.grid = facts->cluster;
+    trial.node.addresses = (void **)culi_writable((const void *)plan->command->values);
+    CULI_PASS(cudaGraphCreate(&trial.graph, 0));
+    const int takes_any =
+        culi_takes_block(&trial, culi_dim3(2, 1, 1)) && culi_takes_block(&trial, culi_dim3(3, 1, 1));
+    facts->block = takes_any ? culi_dim3(1, 1, 1) : culi_first_block_taken(&trial);
+    CULI_RELAXED((void)cudaGraphDestroy(trial.graph));
     return cudaSuccess;
 }
 
-/* A memo can be stale, since cudaDeviceReset undoes an opt-in. Then the launch fails, and is tried again. But
- * a failed launch invalidates a capture, so there the memo is not trusted. */
-CULI_COLD cudaError_t culi_resolve_shared(const struct culi_plan *plan, struct culi_memo *memo) {
-    const size_t wanted = plan->launch.dynamicSmemBytes;
-    if (wanted <= memo->shared_anyway)
-        return cudaSuccess;
-    if (wanted > memo->shared_most)
-        return cudaErrorInvalidValue; /* not left to the runtime, which takes 2^32 + 16 for 16 */
-    if (wanted <= memo->shared_now && culi_is_capturing(plan->launch.stream))
-        CULI_PASS(culi_ask_kernel(plan, memo));
-    return wanted <= memo->shared_now ? cudaSuccess : culi_opt_in(memo);
+/* Asks cudart about the plan's kernel on a device, and stores the facts. A __block_size__ is slow to find and
+ * never changes, so one that is known is kept. */
+CULI_COLD cudaError_t culi_learn_facts(const struct culi_plan *plan, int device, struct culi_facts *facts) {
+    struct cudaFuncAttributes kernel;
+    const dim3 known_block = culi_load_facts(plan->handle, device, facts) ? facts->block : culi_dim3(0, 0, 0);
+    memset((void *)facts, 0, sizeof *facts);
+    facts->handle = plan->handle;
+    facts->device = device;
+    facts->bind_count = culi_bind_count();
+    facts->block = known_block;
+    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
+    facts->most_threads = (unsigned)kernel.maxThreadsPerBlock;
+    facts->cluster =
+        culi_at_least_1((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
+                        (unsigned)kernel.requiredClusterDepth);
+    const int may_have_own_block = kernel.requiredClusterWidth && !kernel.clusterDimMustBeSet;
+    if (may_have_own_block && !culi_is_set(facts->block))
+        CULI_PASS(culi_seek_own_block(plan, facts));
+    if (kernel.clusterDimMustBeSet)
+        facts->traits |= CULI_MUST_CLUSTER;
+    if (!kernel.requiredClusterWidth && culi_device_attribute(cudaDevAttrClusterLaunch, device))
+        facts->traits |= CULI_MAY_CLUSTER;
+    if (culi_volume(facts->block) > 1)
+        facts->traits |= CULI_FIXED_BLOCK;
+    culi_store_facts(facts);
+    return cudaSuccess;
 }
 
-/* Whether a launch failed because its kernel had lost the opt-in, which it now has again. */
-CULI_COLD int culi_renews_opt_in(const struct culi_plan *plan, cudaError_t status) {
-    const size_t wanted = plan->launch.dynamicSmemBytes;
-    struct culi_memo memo;
-    if ((status != cudaErrorInvalidValue && status != cudaErrorCooperativeLaunchTooLarge) || !wanted ||
-        culi_is_capturing(plan->launch.stream) || culi_recall(plan, &memo, 1) != cudaSuccess ||
-        wanted <= memo.shared_now || culi_opt_in(&memo) != cudaSuccess)
-        return 0;
-    (void)cudaGetLastError();
-    return 1;
+/* Gives the facts about the plan's kernel on the current device. */
+CULI_FUNCTION cudaError_t culi_get_facts(const struct culi_plan *plan, struct culi_facts *facts) {
+    int device = 0;
+    CULI_INVARIANT(plan->handle);
+    CULI_PASS(cudaGetDevice(&device));
+    return culi_load_facts(plan->handle, device, facts) ? cudaSuccess : culi_learn_facts(plan, device, facts);
 }
 
-/* ======== core/fit.h: CUDA_GRID_FOR and CUDA_BLOCK_AUTO: a grid and a block that fit the work, the kernel and the device. */
+/* ======== core/launching/fit.h: CUDA_GRID_FOR and CUDA_BLOCK_AUTO: a grid and a block that fit the work, the kernel and the device.
+ *
+ * The block comes first. Its number of threads is the one that keeps most of them on the device, and its
+ * shape follows the counts. The grid then covers the counts in whole blocks and whole clusters. Counts are
+ * doubles, so that no step can overflow. */
 
-/* The block size that keeps most threads resident. Among equals it takes the nearest to 256, since smaller
+/* ---- The grid ---- */
+
+/* Returns the blocks that `count` threads need, in whole clusters. The count may have a fraction. */
+CULI_FUNCTION double culi_cover(double count, unsigned block, unsigned cluster) {
+    const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
+    if (count >= 1e18) /* far beyond any grid, so that it need not be exact */
+        return count * cluster / (double)step;
+    const uint64_t whole = (uint64_t)(int64_t)count;
+    const uint64_t threads = (double)(int64_t)whole < count ? whole + 1 : whole;
+    const uint64_t steps = threads / step + (threads % step != 0);
+    return (double)(int64_t)steps * cluster;
+}
+
+/* Refuses a number that is no valid axis, size or count. */
+CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *what, double number) {
+    const char *fault = "is not a finite number";
+    if (culi_is_within(number, DBL_MAX))
+        fault = "does not fit in 32 bits";
+    else if (culi_is_within(-number, DBL_MAX))
+        fault = "is negative";
+    return culi_refuse(plan, cudaErrorInvalidValue,
+                       "%s is %.17g, which %s"
+                       "\n  fix: check the arithmetic that gave it",
+                       what, number, fault);
+}
+
+CULI_FUNCTION cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3 cluster) {
+    static const char names[][8] = {"grid.x", "grid.y", "grid.z"};
+    const double *counts = plan->command->config->impl_numbers;
+    const unsigned threads[] = {block.x, block.y, block.z};
+    const unsigned clustered[] = {cluster.x, cluster.y, cluster.z};
+    unsigned grid[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const double blocks = culi_cover(counts[axis], threads[axis], clustered[axis]);
+        if (blocks > UINT_MAX)
+            return culi_refuse_number(plan, names[axis], blocks);
+        grid[axis] = (unsigned)blocks;
+    }
+    plan->launch.gridDim = culi_dim3(grid[0], grid[1], grid[2]);
+    return cudaSuccess;
+}
+
+/* ---- The block's number of threads ---- */
+
+/* Finds the number that keeps most threads resident. Among equals it takes the nearest to 256, since smaller
  * blocks spread a small grid over more of the device. */
-CULI_COLD cudaError_t culi_search_block(const struct culi_plan *plan, int limit, unsigned short *best) {
-    int most = -1;
-    for (int size = limit < 32 ? limit : limit / 32 * 32; size > 0; size -= 32) {
+CULI_COLD cudaError_t culi_search_threads(const struct culi_plan *plan, int limit, unsigned short *best) {
+    int most_resident = -1;
+    for (int threads = limit < 32 ? limit : limit / 32 * 32; threads > 0; threads -= 32) {
         int blocks = 0;
-        CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, plan->handle, size,
+        CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, plan->handle, threads,
                                                                 plan->launch.dynamicSmemBytes));
-        if (blocks * size > most || (blocks * size == most && size >= 256)) {
-            most = blocks * size;
-            *best = (unsigned short)size;
+        const int resident = blocks * threads;
+        if (resident > most_resident || (resident == most_resident && threads >= 256)) {
+            most_resident = resident;
+            *best = (unsigned short)threads;
         }
     }
     return cudaSuccess;
 }
 
-/* A shared size counts in that search only by how many blocks it lets be resident, which many share. */
-CULI_COLD cudaError_t culi_count_resident(size_t shared, struct culi_memo *memo) {
-    int *blocks = &memo->last_resident;
-    CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, memo->handle, 1, shared));
-    if (!*blocks) { /* a reset has undone the opt-in */
-        CULI_PASS(culi_opt_in(memo));
-        CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, memo->handle, 1, shared));
-    }
-    *blocks = *blocks < 32 ? *blocks : 32;
-    memo->last_shared = shared;
-    culi_remember(memo);
+/* A shared size matters to that search only by how many blocks it lets be resident. Many sizes have the same
+ * number, and so share one search. */
+CULI_COLD cudaError_t culi_count_resident(size_t shared, struct culi_facts *facts) {
+    int blocks = 0;
+    CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, facts->handle, 1, shared));
+    facts->last_resident = blocks < CULI_MOST_RESIDENT ? blocks : CULI_MOST_RESIDENT;
+    facts->last_shared = shared;
+    culi_store_facts(facts);
     return cudaSuccess;
 }
 
-/* Blocks for `count` threads, in whole clusters. No step can overflow: each result is a double. */
-CULI_COLD double culi_cover(double count, unsigned block, unsigned cluster) {
-    const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
-    if (count >= 1e18)
-        return count * cluster / (double)step;
-    const uint64_t whole = (uint64_t)count,
-                   steps = whole / step + (whole % step != 0 || (double)whole < count);
-    return (double)steps * cluster;
+CULI_FUNCTION cudaError_t culi_best_threads(const struct culi_plan *plan, struct culi_facts *facts,
+                                            unsigned *threads) {
+    const size_t shared = plan->launch.dynamicSmemBytes;
+    if (shared && shared != facts->last_shared)
+        CULI_PASS(culi_count_resident(shared, facts));
+    unsigned short *best = &facts->best_block[shared ? facts->last_resident : 0];
+    if (!*best) {
+        CULI_PASS(culi_search_threads(plan, (int)facts->most_threads, best));
+        culi_store_facts(facts);
+    }
+    *threads = *best;
+    return cudaSuccess;
 }
 
-/* For two or three counts, a row of the block is one warp. */
+/* ---- The block's shape ---- */
+
+/* For two or three counts, a row of the block is one warp. For three, the block is up to four deep. */
 CULI_COLD dim3 culi_usual_block(const double *counts, unsigned threads) {
-    const unsigned warps = threads / 32, depth = counts[2] <= 1   ? 1
-                                                 : warps % 4 == 0 ? 4
-                                                 : warps % 2 == 0 ? 2
-                                                                  : 1;
-    return warps == 0 || (counts[1] <= 1 && counts[2] <= 1) ? culi_dim3(threads, 1, 1)
-                                                            : culi_dim3(32, warps / depth, depth);
+    const unsigned warps = threads / 32;
+    unsigned depth = counts[2] > 1 ? 4 : 1;
+    if (warps == 0 || (counts[1] <= 1 && counts[2] <= 1))
+        return culi_dim3(threads, 1, 1);
+    while (warps % depth != 0)
+        depth /= 2;
+    return culi_dim3(32, warps / depth, depth);
 }
 
-/* Where the usual block would need more grid than any device has, this starts from the least that does not,
- * and widens it to `threads`. If there is none within `most` threads, the launch's failure says why. */
-CULI_COLD dim3 culi_auto_block(const double *counts, dim3 cluster, unsigned threads, unsigned most) {
+/* Where the usual block would need a larger grid than any device has, this starts from the least block that
+ * does not, and widens it to `threads`. If that is more than `most_threads`, it keeps the usual one, and the
+ * launch's failure says why. */
+CULI_COLD dim3 culi_shape_block(const double *counts, dim3 cluster, unsigned threads, unsigned most_threads) {
     const dim3 usual = culi_usual_block(counts, threads);
-    const unsigned grid[] = {INT_MAX / cluster.x * cluster.x, 65535 / cluster.y * cluster.y,
-                             65535 / cluster.z * cluster.z};
-    if (counts[0] <= (double)usual.x * grid[0] && counts[1] <= (double)usual.y * grid[1] &&
-        counts[2] <= (double)usual.z * grid[2])
+    const dim3 most_grid = {INT_MAX / cluster.x * cluster.x, 65535 / cluster.y * cluster.y,
+                            65535 / cluster.z * cluster.z};
+    if (counts[0] <= (double)usual.x * most_grid.x && counts[1] <= (double)usual.y * most_grid.y &&
+        counts[2] <= (double)usual.z * most_grid.z)
         return usual;
-    const double x = culi_cover(counts[0], grid[0], 1), y = culi_cover(counts[1], grid[1], 1),
-                 z = culi_cover(counts[2], grid[2], 1);
-    if (x * y * z > most || z > 64)
+    const double x = culi_cover(counts[0], most_grid.x, 1);
+    const double y = culi_cover(counts[1], most_grid.y, 1);
+    const double z = culi_cover(counts[2], most_grid.z, 1);
+    if (x * y * z > most_threads || z > 64)
         return usual;
     dim3 block = culi_dim3((unsigned)x, (unsigned)y, (unsigned)z);
     while (block.x < counts[0] && (block.x + 1) * block.y * block.z <= threads)
@@ -3328,98 +4455,142 @@ CULI_COLD dim3 culi_auto_block(const double *counts, dim3 cluster, unsigned thre
     return block;
 }
 
-CULI_COLD cudaError_t culi_resolve_block(struct culi_plan *plan, struct culi_memo *memo, dim3 cluster) {
-    const size_t shared = plan->launch.dynamicSmemBytes;
-    if (shared && shared != memo->last_shared)
-        CULI_PASS(culi_count_resident(shared, memo));
-    unsigned short *best = &memo->best_block[shared ? memo->last_resident : 0];
-    if (!*best) {
-        CULI_PASS(culi_search_block(plan, (int)memo->most_threads, best));
-        culi_remember(memo);
-    }
-    plan->launch.blockDim =
-        culi_auto_block(plan->command->config->impl_numbers, cluster, *best, memo->most_threads);
-    return cudaSuccess;
-}
-
-CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *what, double number) {
-    return culi_refuse(plan, cudaErrorInvalidValue,
-                       "%s is %.17g, which %s"
-                       "\n  fix: check the arithmetic that gave it",
-                       what, number,
-                       culi_is_within(number, DBL_MAX)    ? "does not fit in 32 bits"
-                       : culi_is_within(-number, DBL_MAX) ? "is negative"
-                                                          : "is not a finite number");
-}
-
-CULI_COLD cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3 cluster) {
-    static const char names[][8] = {"grid.x", "grid.y", "grid.z"};
-    const double *counts = plan->command->config->impl_numbers;
-    const double blocks[] = {culi_cover(counts[0], block.x, cluster.x),
-                             culi_cover(counts[1], block.y, cluster.y),
-                             culi_cover(counts[2], block.z, cluster.z)};
-    for (int axis = 0; axis < 3; axis++)
-        if (blocks[axis] > UINT_MAX)
-            return culi_refuse_number(plan, names[axis], blocks[axis]);
-    plan->launch.gridDim = culi_dim3((unsigned)blocks[0], (unsigned)blocks[1], (unsigned)blocks[2]);
-    return cudaSuccess;
-}
+/* ---- Both ---- */
 
 /* Fills in what `form` leaves to the launch. */
-CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_memo *memo, unsigned form) {
-    const dim3 cluster = culi_cluster(plan, memo->cluster), own = memo->block;
-    if (memo->traits & CULI_FIXED_BLOCK) {
-        const dim3 threads = {own.x * cluster.x, own.y * cluster.y, own.z * cluster.z}, one = {1, 1, 1};
-        plan->launch.blockDim = form & CULI_AUTO_BLOCK ? own : plan->launch.blockDim;
-        return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, threads, one) : cudaSuccess;
+CULI_FUNCTION cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *facts, unsigned form) {
+    const int has_own_block = (facts->traits & CULI_FIXED_BLOCK) != 0;
+    dim3 cluster = culi_cluster(plan, facts->cluster);
+    if (form & CULI_AUTO_BLOCK && has_own_block) {
+        plan->launch.blockDim = facts->block;
+    } else if (form & CULI_AUTO_BLOCK) {
+        unsigned threads = 0;
+        CULI_PASS(culi_best_threads(plan, facts, &threads));
+        plan->launch.blockDim =
+            culi_shape_block(plan->command->config->impl_numbers, cluster, threads, facts->most_threads);
     }
-    if (form & CULI_AUTO_BLOCK)
-        CULI_PASS(culi_resolve_block(plan, memo, cluster));
-    return form & CULI_COUNTED_GRID ? culi_resolve_grid(plan, plan->launch.blockDim, cluster) : cudaSuccess;
+    if (!(form & CULI_COUNTED_GRID))
+        return cudaSuccess;
+    dim3 block = plan->launch.blockDim;
+    if (has_own_block) { /* then each element of the grid is a whole cluster */
+        block = culi_dim3(facts->block.x * cluster.x, facts->block.y * cluster.y, facts->block.z * cluster.z);
+        cluster = culi_dim3(1, 1, 1);
+    }
+    return culi_resolve_grid(plan, block, cluster);
 }
 
-/* culi_cover for a whole count of 32 bits; otherwise 0. */
-CULI_FUNCTION unsigned culi_cover_simply(double count, unsigned block) {
-    const unsigned whole = culi_axis(count);
-    return block && whole - 1 < INT_MAX && whole >= count ? (whole - 1) / block + 1 : 0;
+/* ======== core/launching/shared_memory.h: The opt-in that a kernel needs, on each device, for more than 48 KiB of shared memory.
+ *
+ * The kernel's present limit is not remembered, since cudaDeviceReset or the program itself may have lowered
+ * it. A launch that then failed could not be repeated: it would have replaced the last error, and invalidated
+ * any capture. The driver tells the limit in a few nanoseconds. */
+
+/* Returns the dynamic shared bytes that the kernel may be launched with now, or 0 if the driver will not say.
+ */
+CULI_FUNCTION size_t culi_shared_limit(const struct culi_plan *plan) {
+    const struct culi_driver_calls *driver = NULL;
+    void *function = NULL;
+    int limit = 0;
+    if (culi_get_driver(&driver) == cudaSuccess &&
+        culi_driver_function(plan, driver, &function) == cudaSuccess)
+        (void)driver->FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
+    return (size_t)limit;
 }
 
-/* The shortcut for a config with CUDA_GRID_FOR and nothing else to resolve. Returns whether it served. */
-CULI_FUNCTION int culi_fit_simply(struct culi_plan *plan) {
-    const double *counts = plan->command->config->impl_numbers;
-    const dim3 block = plan->launch.blockDim,
-               grid = {culi_cover_simply(counts[0], block.x), culi_cover_simply(counts[1], block.y),
-                       culi_cover_simply(counts[2], block.z)};
-    uint64_t key = 0;
+/* Raises the kernel's limit. It goes to the device's maximum, so that threads cannot lower each other's. A
+ * launch that wants more is refused here, since cudart would take 2^32 + 16 bytes for 16. */
+CULI_COLD cudaError_t culi_opt_in(const struct culi_plan *plan) {
+    const size_t wanted = plan->launch.dynamicSmemBytes;
+    struct cudaFuncAttributes kernel;
     int device = 0;
-    if (culi_is_set(plan->launch.gridDim) || !grid.x || !grid.y || !grid.z ||
-        cudaGetDevice(&device) != cudaSuccess)
-        return 0;
-    const uint64_t *place = culi_ordinary(plan->handle, CULI_ACQUIRE(CULI_BINDS), device, &key);
-    if (CULI_ACQUIRE(*place) != key)
-        return 0;
-    plan->launch.gridDim = grid;
-    return 1;
+    int most = 0;
+    CULI_PASS(cudaGetDevice(&device));
+    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
+    if (wanted <= (size_t)kernel.maxDynamicSharedSizeBytes)
+        return cudaSuccess;
+    CULI_PASS(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
+    const int most_dynamic = most - (int)kernel.sharedSizeBytes;
+    if (most_dynamic < 0 || wanted > (size_t)most_dynamic)
+        return cudaErrorInvalidValue;
+    return cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, most_dynamic);
 }
 
-/* ======== core/signature.h: Compares two views of a kernel's parameters. */
+CULI_FUNCTION cudaError_t culi_resolve_shared(const struct culi_plan *plan) {
+    return plan->launch.dynamicSmemBytes <= culi_shared_limit(plan) ? cudaSuccess : culi_opt_in(plan);
+}
 
-/* Whether two types cannot both be right. Signs may differ, bytes may stand for anything, and between two
- * source files an integer may hold an address. */
+/* ======== core/launching/signature.h: Compares the caller's view of a kernel's parameters with the owner's.
+ *
+ * The two were compiled apart, perhaps with different macros. They must agree on the number of parameters,
+ * and on each one's size. Type codes and layouts are compared where both sides have them, and only a
+ * contradiction counts, so that no right program is refused. */
+
+/* Returns whether two type codes cannot both be right. Signs may differ, bytes may stand for anything, and
+ * between two source files an integer may hold an address. */
 CULI_COLD int culi_types_clash(unsigned a, unsigned b) {
-    if ((a ^ b) & CULI_POINTER)
-        return ((a & CULI_POINTER ? b : a) & CULI_FLOATING) != 0;
-    return (a & CULI_NUMBER_SIZE) > 1 && (b & CULI_NUMBER_SIZE) > 1 &&
-           (a ^ b) & (CULI_NUMBER_SIZE | CULI_FLOATING);
+    if ((a & CULI_POINTER) != (b & CULI_POINTER)) {
+        const unsigned number = a & CULI_POINTER ? b : a;
+        return (number & CULI_FLOATING) != 0;
+    }
+    const unsigned a_size = a & CULI_NUMBER_SIZE;
+    const unsigned b_size = b & CULI_NUMBER_SIZE;
+    if (a_size <= 1 || b_size <= 1)
+        return 0;
+    return a_size != b_size || (a & CULI_FLOATING) != (b & CULI_FLOATING);
+}
+
+/* Returns how many bytes of layout.h's sample start at `bytes`, of which there are `size`. An integer member
+ * shows as many as it is wide. */
+CULI_FUNCTION size_t culi_sample_width(const unsigned char *bytes, size_t size) {
+    size_t width = 0;
+    while (width < size && width < 8 && bytes[width] == (unsigned char)(CULI_SAMPLE >> 8 * width))
+        width++;
+    return width;
+}
+
+/* Returns whether two layouts contradict each other at a byte. Either may lack bits that the other has, since
+ * C++ leaves some members zero, and may hold a 1 for a member that the other fills. So each must have a bit
+ * that the other lacks, or an integer must be wider in one than in the other. */
+CULI_FUNCTION int culi_layouts_clash_at(const unsigned char *a, const unsigned char *b, size_t size) {
+    if (*a != 1 && *b != 1)
+        return (*a & ~*b) && (*b & ~*a);
+    const size_t a_width = culi_sample_width(a, size);
+    const size_t b_width = culi_sample_width(b, size);
+    return a_width != b_width && a_width % 2 + b_width % 2 == 0 && a_width && b_width;
+}
+
+/* Returns the offset at which two layouts first contradict each other, or else their size. Most words are
+ * equal, or zero in one of them. */
+CULI_FUNCTION size_t culi_first_clash(const void *a_layout, const void *b_layout, size_t size) {
+    const unsigned char *a = (const unsigned char *)a_layout;
+    const unsigned char *b = (const unsigned char *)b_layout;
+    for (size_t at = 0; at < size; at++) {
+        uint64_t a_word = 1;
+        uint64_t b_word = 2;
+        if (size - at >= 8) {
+            memcpy(&a_word, a + at, 8);
+            memcpy(&b_word, b + at, 8);
+        }
+        if (a_word == b_word || !a_word || !b_word)
+            at += 7;
+        else if (culi_layouts_clash_at(a + at, b + at, size - at))
+            return at;
+    }
+    return size;
 }
 
 CULI_FUNCTION int culi_clashes(struct culi_parameter a, struct culi_parameter b) {
-    return a.size != b.size || (a.type != b.type && a.type && culi_types_clash(a.type, b.type));
+    if (a.size != b.size)
+        return 1;
+    if (a.layout && b.layout)
+        return a.layout != b.layout && culi_first_clash(a.layout, b.layout, a.size) < a.size;
+    return a.type != b.type && a.type && culi_types_clash(a.type, b.type);
 }
 
-/* Whether the kernel is there, and its caller and its owner agree on the parameters. */
+/* Returns whether the kernel is there, and its caller and its owner agree on its parameters. */
 CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
-    const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
+    const struct culi_signature here = kernel->signature;
+    const struct culi_signature there = kernel->exported->signature;
     if (kernel->exported->absent || here.count != there.count)
         return 0;
     for (size_t i = 0; i < here.count; i++)
@@ -3432,51 +4603,69 @@ CULI_COLD void culi_say_type(char *text, unsigned type) {
     const unsigned size = type & CULI_NUMBER_SIZE;
     if (type & CULI_POINTER)
         culi_say(text, "a pointer%s", size ? " to " : "");
-    if (type & CULI_FLOATING)
-        culi_say(text, "%s", size == 4 ? "float" : size == 8 ? "double" : "long double");
-    else if (size && !(type & (CULI_SIGNED | CULI_UNSIGNED)))
-        culi_say(text, "a 16-bit float");
-    else if (size)
+    if (type & CULI_FLOATING && size == sizeof(float))
+        culi_say(text, "float");
+    else if (type & CULI_FLOATING)
+        culi_say(text, "%sdouble", size == sizeof(double) ? "" : "long ");
+    else if (type & (CULI_SIGNED | CULI_UNSIGNED))
         culi_say(text, "an integer of %u bytes", size);
+    else if (size)
+        culi_say(text, "a 16-bit float");
 }
 
-/* Says what a parameter is `here`, which is `where`, and what it is `there`. */
+/* Goes on from a parameter's name, to say how it is `here` and how it is `there`. `where` says what "here"
+ * is, and the caller then says what "there" is. */
 CULI_COLD void culi_say_clash(char *text, struct culi_parameter here, const char *where,
                               struct culi_parameter there) {
     if (here.size != there.size) {
         culi_say(text, " is %u bytes %s, but %u", here.size, where, there.size);
-        return;
+    } else if (here.layout && there.layout) {
+        culi_say(text, " has another member near byte %zu %s than",
+                 culi_first_clash(here.layout, there.layout, here.size), where);
+    } else {
+        culi_say(text, " is ");
+        culi_say_type(text, here.type);
+        culi_say(text, " %s, but ", where);
+        culi_say_type(text, there.type);
     }
-    culi_say(text, " is ");
-    culi_say_type(text, here.type);
-    culi_say(text, " %s, but ", where);
-    culi_say_type(text, there.type);
 }
 
+/* Refuses a launch whose kernel is not there, or whose signatures disagree. */
 CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
     const struct culi_kernel *kernel = &plan->command->kernel;
-    const struct culi_signature here = kernel->signature, there = kernel->exported->signature;
+    const struct culi_signature here = kernel->signature;
+    const struct culi_signature there = kernel->exported->signature;
     if (kernel->exported->absent)
         return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "%s", kernel->exported->absent);
-    if (here.count != there.count)
+    if (culi_agrees(kernel))
+        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
+    if (here.count != there.count) {
         culi_refuse(plan, cudaErrorInvalidValue,
                     "the kernel has %zu parameters in this file, but %zu where it is exported", here.count,
                     there.count);
-    for (size_t i = 0; !plan->message && i < here.count; i++)
-        if (culi_clashes(here.parameters[i], there.parameters[i])) {
-            culi_say_clash(culi_blame(plan, "parameter", i), here.parameters[i], "in this file",
-                           there.parameters[i]);
-            culi_say(plan->message, " where the kernel is exported");
-        }
-    if (!plan->message)
-        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
+    } else {
+        size_t i = 0;
+        while (!culi_clashes(here.parameters[i], there.parameters[i]))
+            i++;
+        culi_say_clash(culi_blame(plan, "parameter", i), here.parameters[i], "in this file",
+                       there.parameters[i]);
+        culi_say(plan->message, " where the kernel is exported");
+    }
     culi_say(plan->message, "\n  fix: build both files from the same headers, with the same -D options");
     return cudaErrorInvalidValue;
 }
 
-/* ======== core/resolve.h: Checks a launch, and turns its config into the runtime's. */
+/* ======== core/launching/resolve.h: Checks a command, and turns its config into cudart's.
+ *
+ * The signatures are compared at every launch. A config of plain numbers needs nothing more. Otherwise its
+ * numbers are checked, its options become attributes, the kernel is given its shared memory, and the grid and
+ * the block are fitted, in that order, since each step uses those before it. */
 
+/* ---- Options ---- */
+
+/* Adds an attribute, and returns its value for the caller to set. */
 CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, cudaLaunchAttributeID id) {
+    CULI_INVARIANT(plan->launch.numAttrs < CULI_MAX_ATTRIBUTES);
     cudaLaunchAttribute *attribute = &plan->attributes[plan->launch.numAttrs++];
     memset(attribute, 0, sizeof *attribute);
     attribute->id = id;
@@ -3484,20 +4673,29 @@ CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, c
     return &attribute->val;
 }
 
-/* The raw attributes come first, so that they keep their indices. A cluster of one block is left out where it
- * could only do harm: on a device that has none, against the kernel's own, and in a cooperative grid that can
- * do without, since fewer blocks would fit. */
-CULI_COLD cudaError_t culi_resolve_attributes(struct culi_plan *plan, unsigned traits) {
+/* A cluster of one block is left out where it could only do harm: on a device that has no clusters, against
+ * the kernel's own cluster, and in a cooperative grid that can do without, since fewer blocks would then fit.
+ */
+CULI_COLD void culi_resolve_cluster(struct culi_plan *plan, unsigned traits) {
     const cuda_launch_config *config = plan->command->config;
     const dim3 cluster = culi_at_least_1(config->cluster.x, config->cluster.y, config->cluster.z);
-    const int wants_one = traits & CULI_MAY_CLUSTER && (traits & CULI_MUST_CLUSTER || !config->cooperative);
-    if (config->attribute_count > CULI_MAX_ATTRIBUTES || (config->attribute_count && !config->attributes))
+    const int keeps_one = traits & CULI_MAY_CLUSTER && (traits & CULI_MUST_CLUSTER || !config->cooperative);
+    if (culi_volume(cluster) > 1 || keeps_one)
+        memcpy(&culi_add_attribute(plan, cudaLaunchAttributeClusterDimension)->clusterDim, &cluster,
+               sizeof cluster);
+}
+
+/* The raw attributes come first, so that they keep their indices. `traits` matters only if there is a
+ * cluster. */
+CULI_COLD cudaError_t culi_resolve_options(struct culi_plan *plan, unsigned traits) {
+    const cuda_launch_config *config = plan->command->config;
+    if (config->attribute_count > CULI_MAX_RAW_ATTRIBUTES || (config->attribute_count && !config->attributes))
         return culi_refuse(plan, cudaErrorInvalidValue, "attribute_count is %u; %s", config->attribute_count,
                            config->attributes ? "a config allows 16" : "but attributes is NULL");
     for (unsigned i = 0; i < config->attribute_count; i++)
         *culi_add_attribute(plan, config->attributes[i].id) = config->attributes[i].val;
-    if (culi_volume(cluster) > 1 || (culi_is_set(config->cluster) && wants_one))
-        memcpy(culi_add_attribute(plan, cudaLaunchAttributeClusterDimension), &cluster, sizeof cluster);
+    if (culi_is_set(config->cluster))
+        culi_resolve_cluster(plan, traits);
     if (config->cooperative)
         culi_add_attribute(plan, cudaLaunchAttributeCooperative)->cooperative = 1;
     if (config->overlap_previous)
@@ -3508,88 +4706,331 @@ CULI_COLD cudaError_t culi_resolve_attributes(struct culi_plan *plan, unsigned t
     return cudaSuccess;
 }
 
-/* What culi_resolve_config returns for a sound launch with no elements to cover. It does nothing. */
-#define CULI_EMPTY cudaErrorNotReady
+/* ---- Numbers ---- */
 
-CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
-    static const char items[][8] = {"grid.x", "block.x", "shared"};
+/* Refuses the number that the form has kept, or a wrong count. It also notes whether there is nothing to
+ * cover. */
+CULI_FUNCTION cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
     const double *numbers = plan->command->config->impl_numbers;
-    for (unsigned i = 0; i < 3; i++)
-        if (form & (unsigned)CULI_UNFIT_GRID << i)
-            return culi_refuse_number(plan, items[i], numbers[0]);
-        else if (form & CULI_COUNTED_GRID && !culi_is_within(numbers[i], DBL_MAX))
-            return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[i]);
-    const int empty = form & CULI_COUNTED_GRID && (numbers[0] <= 0 || numbers[1] <= 0 || numbers[2] <= 0);
-    return empty ? CULI_EMPTY : cudaSuccess;
+    if (form & CULI_UNFIT_GRID)
+        return culi_refuse_number(plan, "grid.x", numbers[0]);
+    if (form & CULI_UNFIT_BLOCK)
+        return culi_refuse_number(plan, "block.x", numbers[0]);
+    if (form & CULI_UNFIT_SHARED)
+        return culi_refuse_number(plan, "shared", numbers[0]);
+    if (!(form & CULI_COUNTED_GRID))
+        return cudaSuccess;
+    for (int axis = 0; axis < 3; axis++) {
+        if (!culi_is_within(numbers[axis], DBL_MAX))
+            return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[axis]);
+        if (numbers[axis] <= 0)
+            plan->is_empty = 1;
+    }
+    return cudaSuccess;
 }
 
-CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
+/* ---- The whole ---- */
+
+CULI_FUNCTION cudaError_t culi_resolve_config(struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     const unsigned form = culi_form_of(config);
-    struct culi_memo memo;
-    memset((void *)&memo, 0, sizeof memo);
-    if (form)
-        CULI_PASS(culi_check_numbers(plan, form));
-    if (form || config->shared || culi_is_set(config->cluster))
-        CULI_PASS(culi_recall(plan, &memo, 0));
+    struct culi_facts facts;
+    facts.traits = 0;
+    CULI_PASS(culi_check_numbers(plan, form));
+    if (plan->is_empty)
+        return cudaSuccess;
+    if (form || culi_is_set(config->cluster))
+        CULI_PASS(culi_get_facts(plan, &facts));
     if (culi_has_options(config))
-        CULI_PASS(culi_resolve_attributes(plan, memo.traits));
+        CULI_PASS(culi_resolve_options(plan, facts.traits));
     if (config->shared)
-        CULI_PASS(culi_resolve_shared(plan, &memo));
-    return form ? culi_fit(plan, &memo, form) : cudaSuccess;
+        CULI_PASS(culi_resolve_shared(plan));
+    return form ? culi_fit(plan, &facts, form) : cudaSuccess;
 }
 
+/* Makes a plan of a command. */
 CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi_command *command) {
     const cuda_launch_config *config = command->config;
     culi_start_plan(plan, command);
     if (!culi_agrees(&command->kernel) || !plan->handle)
         return culi_refuse_kernel(plan);
-    if (config->shared || culi_has_options(config))
-        return culi_resolve_config(plan);
-    return !config->impl_form || (config->impl_form == CULI_COUNTED_GRID && culi_fit_simply(plan))
-               ? cudaSuccess
-               : culi_resolve_config(plan);
+    const int is_plain = config->impl_form == CULI_AS_GIVEN && !config->shared && !culi_has_options(config);
+    return is_plain ? cudaSuccess : culi_resolve_config(plan);
 }
 
-/* ======== core/execute.h: The one path of every launch:
+/* ======== core/reporting/limits.h: Finds which of the device's or the kernel's limits a failed launch broke.
  *
- *     declare*.h    a macro packs the site, the config and the arguments into a command
- *     state.h       culi_launch gives it to the kernel's export
- *     resolve.h     the two files' signatures are compared, and the config becomes the runtime's
- *     execute.h     the runtime is called, under modes.h if the environment asks
- *     limits.h      only after a failure, the device and the kernel are asked for its cause
- *
- * The export's `execute` is this code as the kernel's own executable or shared library has it. So a host file
- * compiles only the packing, and a launch reaches the copy of cudart that knows the kernel.
- *
- * Invariants:
- * - A command's stream is never 0, since each source file has its own idea of what that means.
- * - A launch is judged by the runtime's answer to it, never by an error that was there before.
- * - A failure leaves a message about its own status with the caller's thread. */
+ * CUDA 13 answers nearly all of these mistakes with cudaErrorInvalidValue. So after a failure, the limits are
+ * asked for, and compared with the plan one by one. Each function here returns whether it has found the
+ * cause. */
 
-/* Adds to the thread's list of recent launches. */
-CULI_FUNCTION void culi_note(struct culi_thread *thread, const struct culi_site *site) {
-    struct culi_recent_launch *recent = &thread->recent[thread->launches++ % CULI_RECENT];
-    size_t length = 0;
+/* A rule is broken when its value is above its limit. Its message reads "<what> is <value>; <whose> <limit>".
+ */
+struct culi_rule {
+    const char *what;
+    double value;
+    const char *whose;
+    double limit; /* 0 if cudart would not tell it */
+    const char *fix;
+};
+
+CULI_COLD int culi_say_broken(char *text, struct culi_rule rule) {
+    const int broken = rule.limit > 0 && rule.value > rule.limit;
+    if (broken)
+        culi_say(text,
+                 "\n  cause: %s is %.17g; %s %.17g"
+                 "\n  fix: %s",
+                 rule.what, rule.value, rule.whose, rule.limit,
+                 rule.value == UINT_MAX ? "look for a negative or oversized number in a dim3 or CUDA_DIM3"
+                                        : rule.fix);
+    return broken;
+}
+
+CULI_COLD int culi_explain_zero_axis(char *text, dim3 grid, dim3 block) {
+    const char *in_c = "in C, `dim3 d = {n}` leaves y and z at 0; write CUDA_DIM3(n)";
+    const struct {
+        const char *name;
+        unsigned value;
+        const char *fix;
+    } axes[] = {
+        {"grid.x", grid.x, "skip the launch when there is no work, as CUDA_GRID_FOR does"},
+        {"grid.y", grid.y, in_c},
+        {"grid.z", grid.z, in_c},
+        {"block.x", block.x, "give the block at least one thread"},
+        {"block.y", block.y, in_c},
+        {"block.z", block.z, in_c},
+    };
+    for (size_t i = 0; i < sizeof axes / sizeof *axes; i++) {
+        if (axes[i].value == 0) {
+            culi_say(text, "\n  cause: %s is 0; every axis must be at least 1\n  fix: %s", axes[i].name,
+                     axes[i].fix);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
+                                 const struct cudaFuncAttributes *kernel, int device) {
+    const dim3 grid = plan->launch.gridDim;
+    const dim3 block = plan->launch.blockDim;
+    const double threads = culi_volume(block);
+    const int most = culi_device_attribute(cudaDevAttrMaxThreadsPerBlock, device);
+    const char *allows = "this device allows";
+    const char *other_axis = "put the long axis in x, or let each thread loop";
+    const char *fewer = culi_volume(grid) <= most && culi_volume(grid) >= 32
+                            ? "use a smaller block; perhaps grid and block were swapped"
+                            : "use a smaller block";
+    char own[96];
+    char shared[96];
+    snprintf(own, sizeof own, "the kernel's __launch_bounds__ or its %d registers a thread allow",
+             kernel->numRegs);
+    snprintf(shared, sizeof shared, "shared memory (%zu bytes dynamic + %zu static)",
+             plan->launch.dynamicSmemBytes, kernel->sharedSizeBytes);
+
+    const struct culi_rule rules[] = {
+        {shared, (double)plan->launch.dynamicSmemBytes + (double)kernel->sharedSizeBytes, allows,
+         (double)culi_device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+         "ask for less, as with smaller tiles"},
+        {"grid.x", (double)grid.x, allows, (double)culi_device_attribute(cudaDevAttrMaxGridDimX, device),
+         "let each thread loop"},
+        {"grid.y", (double)grid.y, allows, (double)culi_device_attribute(cudaDevAttrMaxGridDimY, device),
+         other_axis},
+        {"grid.z", (double)grid.z, allows, (double)culi_device_attribute(cudaDevAttrMaxGridDimZ, device),
+         other_axis},
+        {"block.x", (double)block.x, allows, (double)culi_device_attribute(cudaDevAttrMaxBlockDimX, device),
+         fewer},
+        {"block.y", (double)block.y, allows, (double)culi_device_attribute(cudaDevAttrMaxBlockDimY, device),
+         fewer},
+        {"block.z", (double)block.z, allows, (double)culi_device_attribute(cudaDevAttrMaxBlockDimZ, device),
+         "put the long axis in x"},
+        {"threads per block", threads, allows, (double)most, fewer},
+        {"threads per block", threads, own, (double)kernel->maxThreadsPerBlock,
+         "use a smaller block or CUDA_BLOCK_AUTO, or give the kernel __launch_bounds__ of this block's size"},
+    };
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
+        if (culi_say_broken(text, rules[i]))
+            return 1;
+    return culi_explain_zero_axis(text, grid, block);
+}
+
+CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_facts *facts) {
+    if (!(facts->traits & CULI_FIXED_BLOCK) || culi_volume(block) == 1 ||
+        memcmp(&block, &facts->block, sizeof block) == 0)
+        return 0;
+    culi_say_axes(text, "\n  cause: the kernel's __block_size__ requires a block of", facts->block);
+    culi_say(text, "\n  fix: give that block, or CUDA_BLOCK_AUTO");
+    return 1;
+}
+
+/* Compares each axis of the cluster with the kernel's own, if it has one, and with the grid. */
+CULI_COLD int culi_explain_cluster_axes(char *text, const struct culi_plan *plan,
+                                        const struct culi_facts *facts, int has_own) {
+    const dim3 used = culi_cluster(plan, facts->cluster);
+    const unsigned grid[] = {plan->launch.gridDim.x, plan->launch.gridDim.y, plan->launch.gridDim.z};
+    const unsigned cluster[] = {used.x, used.y, used.z};
+    const unsigned own[] = {facts->cluster.x, facts->cluster.y, facts->cluster.z};
+    for (int i = 0; i < 3; i++) {
+        const char axis = "xyz"[i];
+        if (has_own && cluster[i] != own[i]) {
+            culi_say(text,
+                     "\n  cause: cluster.%c is %u; the kernel's __cluster_dims__ require %u"
+                     "\n  fix: leave cluster at 0",
+                     axis, cluster[i], own[i]);
+            return 1;
+        }
+        if (!(facts->traits & CULI_FIXED_BLOCK) && grid[i] % cluster[i] != 0) {
+            culi_say(text,
+                     "\n  cause: grid.%c is %u, which is not a multiple of cluster.%c, %u"
+                     "\n  fix: round the grid up",
+                     axis, grid[i], axis, cluster[i]);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+CULI_COLD int culi_explain_cluster_size(char *text, const struct culi_plan *plan,
+                                        const struct cudaFuncAttributes *kernel,
+                                        const struct culi_facts *facts) {
+    cudaLaunchConfig_t without_cluster = plan->launch;
+    int most = 0;
+    without_cluster.numAttrs = 0;
+    if (cudaOccupancyMaxPotentialClusterSize(&most, plan->handle, &without_cluster) != cudaSuccess)
+        return 0;
+    const struct culi_rule rule = {
+        "blocks per cluster", culi_volume(culi_cluster(plan, facts->cluster)),
+        "for this kernel, this device allows", (double)most,
+        kernel->nonPortableClusterSizeAllowed
+            ? "use a smaller cluster"
+            : "use a smaller cluster, or try cudaFuncAttributeNonPortableClusterSizeAllowed"};
+    return culi_say_broken(text, rule);
+}
+
+CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
+                                   const struct cudaFuncAttributes *kernel, const struct culi_facts *facts) {
+    const int has_own = kernel->requiredClusterWidth != 0;
+    const int has_any = has_own || culi_attribute(plan, cudaLaunchAttributeClusterDimension);
+    if (!has_any && kernel->clusterDimMustBeSet) {
+        culi_say(text,
+                 "\n  cause: the kernel's __cluster_dims__ leave the cluster to the launch, which gives none"
+                 "\n  fix: set cluster in a cuda_launch_config");
+        return 1;
+    }
+    if (!has_any)
+        return 0;
+    if (!culi_device_attribute(cudaDevAttrClusterLaunch, facts->device)) {
+        culi_say(text, "\n  cause: this device has no clusters"
+                       "\n  fix: leave cluster at 0 below compute capability 9.0");
+        return 1;
+    }
+    return culi_explain_cluster_axes(text, plan, facts, has_own) ||
+           culi_explain_cluster_size(text, plan, kernel, facts);
+}
+
+CULI_COLD int culi_explain_cooperative(char *text, const struct culi_plan *plan,
+                                       const struct culi_facts *facts) {
+    const cudaLaunchConfig_t *launch = &plan->launch;
+    const double cluster = culi_volume(culi_cluster(plan, facts->cluster));
+    const int has_own_cluster =
+        !(facts->traits & CULI_MAY_CLUSTER) && culi_device_attribute(cudaDevAttrClusterLaunch, facts->device);
+    const int is_given_cluster =
+        facts->traits & CULI_MAY_CLUSTER && culi_attribute(plan, cudaLaunchAttributeClusterDimension);
+    struct culi_rule rule = {"blocks in the cooperative grid", culi_volume(launch->gridDim),
+                             "at once, this device holds", 0, "use a smaller grid, and let each block loop"};
+    int resident = 0;
+    if (facts->traits & CULI_FIXED_BLOCK)
+        rule.value *= cluster;
+    if (has_own_cluster || is_given_cluster) {
+        (void)cudaOccupancyMaxActiveClusters(&resident, plan->handle, launch);
+        rule.whose = "at once, in such clusters, this device holds";
+        rule.limit = resident * cluster;
+    } else {
+        (void)cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+            &resident, plan->handle, (int)culi_volume(launch->blockDim), launch->dynamicSmemBytes);
+        rule.limit = (double)resident * culi_device_attribute(cudaDevAttrMultiProcessorCount, facts->device);
+    }
+    return culi_say_broken(text, rule);
+}
+
+/* The facts are learnt anew, in case a stale one was to blame. */
+CULI_COLD int culi_explain_kernel_limits(const struct culi_plan *plan, cudaError_t status, int device) {
+    char *text = plan->message;
+    struct cudaFuncAttributes kernel;
+    struct culi_facts facts;
+    if (culi_learn_facts(plan, device, &facts) != cudaSuccess ||
+        cudaFuncGetAttributes(&kernel, plan->handle) != cudaSuccess)
+        return 0;
+    return culi_explain_sizes(text, plan, &kernel, device) ||
+           culi_explain_own_block(text, plan->launch.blockDim, &facts) ||
+           culi_explain_cluster(text, plan, &kernel, &facts) ||
+           (status == cudaErrorCooperativeLaunchTooLarge && culi_explain_cooperative(text, plan, &facts));
+}
+
+/* For a launch by chevrons, only the device's limits are known. */
+CULI_COLD int culi_explain_device_limits(const struct culi_plan *plan, int device) {
+    struct cudaFuncAttributes unknown;
+    memset(&unknown, 0, sizeof unknown);
+    if (!culi_explain_sizes(plan->message, plan, &unknown, device))
+        culi_say(plan->message,
+                 "\n  check: the kernel's launch bounds, registers and opt-in for shared memory; give "
+                 "all its template arguments and arguments to be told which");
+    return 1;
+}
+
+/* This status may be about the kernel or about the stream. It is the kernel if a query gets the same answer.
+ */
+CULI_COLD int culi_explain_handle(const struct culi_plan *plan) {
+    struct cudaFuncAttributes kernel;
+    if (!plan->handle || cudaFuncGetAttributes(&kernel, plan->handle) != cudaErrorInvalidResourceHandle)
+        return 0;
+    culi_say(plan->message, CULI_UNKNOWN_KERNEL);
+    return 1;
+}
+
+CULI_COLD int culi_explain_limits(const struct culi_plan *plan, cudaError_t status) {
+    const int is_limit = status == cudaErrorInvalidValue || status == cudaErrorInvalidConfiguration ||
+                         status == cudaErrorLaunchOutOfResources || status == cudaErrorInvalidClusterSize ||
+                         status == cudaErrorCooperativeLaunchTooLarge || status == cudaErrorNotSupported;
+    int device = 0;
+    CULI_INVARIANT(plan->message);
+    if (status == cudaErrorInvalidResourceHandle)
+        return culi_explain_handle(plan);
+    if (!is_limit || cudaGetDevice(&device) != cudaSuccess)
+        return 0;
+    return plan->handle ? culi_explain_kernel_limits(plan, status, device)
+                        : culi_explain_device_limits(plan, device);
+}
+
+/* ======== core/launching/execute.h: The path of every launch, on the owner's side.
+ *
+ * culi_execute resolves a command, and issues it: gives it to cudart. A launch that succeeds is noted among
+ * the thread's recent ones, in case it faults later. One that fails is explained. */
+
+CULI_FUNCTION void culi_note_launch(struct culi_thread *thread, const struct culi_site *site) {
+    struct culi_recent_launch *recent = &thread->recent[thread->launch_count % CULI_RECENT_LAUNCHES];
+    size_t size = 0;
+    thread->launch_count++;
     recent->file = site->file;
     recent->line = (unsigned)site->line;
-    for (; length < sizeof recent->name - 1 && site->name[length]; length++)
-        recent->name[length] = site->name[length];
-    recent->name[length] = '\0';
+    for (; size < sizeof recent->name - 1 && site->name[size]; size++)
+        recent->name[size] = site->name[size];
+    recent->name[size] = '\0';
 }
 
-/* The description comes last, so that a long list of arguments cannot push the cause out of the message. */
-CULI_COLD cudaError_t culi_explain(struct culi_plan *plan, cudaError_t status) {
+CULI_COLD void culi_find_cause(struct culi_plan *plan, cudaError_t status) {
     const struct culi_command *command = plan->command;
-    const cudaError_t pending = cudaPeekAtLastError();
-    if (status == CULI_EMPTY)
-        return cudaSuccess;
-    if (!plan->message) {
-        plan->message = culi_heading(command->thread, status, command->site, "launch of ");
-        if (!culi_explain_limits(plan, status))
-            culi_explain_status(plan->message, command->thread, status);
-    }
-    culi_leave_no_error(pending);
+    plan->message = culi_heading(command->thread, status, command->site, "launch of ");
+    if (!culi_explain_limits(plan, status))
+        culi_explain_status(plan->message, command->thread, status);
+}
+
+/* Completes the message about a failed launch, and returns `status`. The config and the arguments come last,
+ * so that a long list of them cannot push the cause out of the message. */
+CULI_COLD cudaError_t culi_explain_launch(struct culi_plan *plan, cudaError_t status) {
+    const struct culi_command *command = plan->command;
+    if (!plan->message)
+        CULI_QUIETLY(culi_find_cause(plan, status));
     CULI_INVARIANT(command->thread->explained == status);
     if (command->kernel.exported->absent)
         return status;
@@ -3602,78 +5043,100 @@ CULI_COLD cudaError_t culi_explain(struct culi_plan *plan, cudaError_t status) {
     return status;
 }
 
-/* Takes a plan on from being resolved, with that `status`. */
+/* Takes a plan on from being resolved with that `status`. A batch that sees the call finds the plan in this
+ * binary's state for the thread, which need not be the caller's. */
 CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, culi_issuer *issue) {
-    struct culi_thread *thread = plan->command->thread;
-    CULI_INVARIANT(plan->launch.stream);
-    if (status == cudaSuccess) {
-        culi_announce_call(plan->launch.stream);
-        CULI_THREAD.launching = plan;
-        status = thread->modes == CULI_MODES_READ ? issue(plan) : culi_issue_in_modes(plan, issue);
-        CULI_THREAD.launching = NULL;
-    }
+    struct culi_thread *caller = plan->command->thread;
     if (status != cudaSuccess)
-        return culi_explain(plan, status);
-    culi_note(thread, &plan->command->site);
+        return culi_explain_launch(plan, status);
+    if (plan->is_empty)
+        return cudaSuccess;
+    struct culi_thread *owner = culi_this_thread();
+    culi_announce_call(plan->launch.stream);
+    owner->launching = plan;
+    status = caller->modes == CULI_MODES_ARE_READ ? issue(plan) : culi_issue_in_modes(plan, issue);
+    owner->launching = NULL;
+    if (status != cudaSuccess)
+        return culi_explain_launch(plan, status);
+    culi_note_launch(caller, &plan->command->site);
     return cudaSuccess;
 }
 
-/* Hands back the one attribute into which the runtime writes. */
+/* cudart writes a result into one kind of attribute. This hands it back to the program's array, which need be
+ * writable only then. */
 CULI_COLD void culi_return_device_node(const struct culi_plan *plan) {
 #if CUDART_VERSION >= 12040
     const cuda_launch_config *config = plan->command->config;
     cudaLaunchAttribute *given = (cudaLaunchAttribute *)culi_writable(config->attributes);
-    for (unsigned i = 0; i < config->attribute_count; i++)
-        if (plan->attributes[i].id == cudaLaunchAttributeDeviceUpdatableKernelNode &&
-            plan->attributes[i].val.deviceUpdatableKernelNode.devNode !=
-                given[i].val.deviceUpdatableKernelNode.devNode)
-            given[i] = plan->attributes[i];
+    for (unsigned i = 0; i < config->attribute_count; i++) {
+        const cudaLaunchAttribute *used = &plan->attributes[i];
+        if (used->id == cudaLaunchAttributeDeviceUpdatableKernelNode &&
+            used->val.deviceUpdatableKernelNode.devNode != given[i].val.deviceUpdatableKernelNode.devNode)
+            given[i] = *used;
+    }
 #endif
     (void)plan;
 }
 
 CULI_FUNCTION cudaError_t culi_issue(struct culi_plan *plan) {
     void **values = (void **)culi_writable((const void *)plan->command->values);
-    cudaError_t status = cudaLaunchKernelExC(&plan->launch, plan->handle, values);
-    if (status != cudaSuccess && culi_renews_opt_in(plan, status))
-        status = cudaLaunchKernelExC(&plan->launch, plan->handle, values);
+    const cudaError_t status = cudaLaunchKernelExC(&plan->launch, plan->handle, values);
     if (plan->launch.numAttrs)
         culi_return_device_node(plan);
     return status;
 }
 
-CULI_FUNCTION cudaError_t culi_execute(const struct culi_command *command) {
+CULI_DECLARED cudaError_t culi_execute(const struct culi_command *command);
+
+#if CULI_DEFINES_ENTRIES
+CULI_DEFINED cudaError_t culi_execute(const struct culi_command *command) {
     struct culi_plan plan;
-    return culi_run(&plan, culi_resolve(&plan, command), culi_issue);
+    const cudaError_t status = culi_resolve(&plan, command);
+    return culi_run(&plan, status, culi_issue);
+}
+#endif
+
+/* ======== core/launching/unknown_address.h: Executes a launch whose kernel's address is not known, by the compiler's own chevrons.
+ *
+ * The command comes from by_chevrons.h. Nothing can be asked about its kernel, so only those configs are
+ * taken that chevrons have, and CUDA_GRID_FOR. Otherwise the path is that of execute.h. */
+
+CULI_FUNCTION const struct culi_chevrons *culi_chevrons_of(const struct culi_plan *plan) {
+    return (const struct culi_chevrons *)plan->command->values[0];
 }
 
-/* ======== core/by_chevrons.h: Executes a launch whose kernel's address is not known, by the compiler's own chevrons. */
-
-/* Captures the chevrons on a stream of their own, and returns whether that left a node to read. */
-CULI_COLD int culi_capture_chevrons(const struct culi_chevrons *chevrons, cudaLaunchConfig_t trial,
-                                    cudaGraph_t *graph, struct cudaKernelNodeParams *kernel) {
-    cudaGraphNode_t node = NULL;
-    size_t count = 1;
+/* Captures the chevrons on a stream of their own, and returns the graph; or NULL. */
+CULI_COLD cudaGraph_t culi_capture_chevrons(const struct culi_plan *plan) {
+    const struct culi_chevrons *chevrons = culi_chevrons_of(plan);
+    cudaLaunchConfig_t trial = plan->launch;
+    cudaGraph_t graph = NULL;
     if (cudaStreamCreateWithFlags(&trial.stream, cudaStreamNonBlocking) != cudaSuccess)
-        return 0;
+        return NULL;
     if (cudaStreamBeginCapture(trial.stream, cudaStreamCaptureModeRelaxed) == cudaSuccess) {
         chevrons->launch(chevrons->addresses, &trial);
-        (void)cudaStreamEndCapture(trial.stream, graph);
+        (void)cudaStreamEndCapture(trial.stream, &graph);
     }
     (void)cudaStreamDestroy(trial.stream);
-    return *graph && cudaGraphGetNodes(*graph, &node, &count) == cudaSuccess && count == 1 &&
+    return graph;
+}
+
+/* Returns whether a graph has just one node, whose parameters it then gives. */
+CULI_COLD int culi_read_only_node(cudaGraph_t graph, struct cudaKernelNodeParams *kernel) {
+    cudaGraphNode_t node = NULL;
+    size_t count = 1;
+    return cudaGraphGetNodes(graph, &node, &count) == cudaSuccess && count == 1 &&
            cudaGraphKernelNodeGetParams(node, kernel) == cudaSuccess;
 }
 
-/* Chevrons report only through the last error, which nothing can put back. So while an older one waits there,
- * they are captured, and their node is launched by a call that has a result. If they leave no node, they are
- * about to replace the older error anyway. */
+/* Chevrons report only through the last error, which nothing can put back. So while an older error waits
+ * there, they are captured, and their node is launched by a call that has a result. If they leave no node,
+ * they fail, and are about to replace the older error anyway. */
 CULI_COLD cudaError_t culi_issue_chevrons(struct culi_plan *plan) {
-    const struct culi_chevrons *chevrons = (const struct culi_chevrons *)plan->command->values[0];
+    const struct culi_chevrons *chevrons = culi_chevrons_of(plan);
+    cudaGraph_t graph = cudaPeekAtLastError() == cudaSuccess ? NULL : culi_capture_chevrons(plan);
     struct cudaKernelNodeParams kernel;
-    cudaGraph_t graph = NULL;
-    cudaError_t status = cudaPeekAtLastError();
-    if (status != cudaSuccess && culi_capture_chevrons(chevrons, plan->launch, &graph, &kernel)) {
+    cudaError_t status;
+    if (graph && culi_read_only_node(graph, &kernel)) {
         status = cudaLaunchKernelExC(&plan->launch, kernel.func, kernel.kernelParams);
     } else {
         (void)cudaGetLastError();
@@ -3690,7 +5153,9 @@ CULI_COLD cudaError_t culi_resolve_chevrons(struct culi_plan *plan, const struct
     const unsigned form = culi_form_of(config);
     culi_start_plan(plan, command);
     CULI_PASS(culi_check_numbers(plan, form));
-    if (((const struct culi_chevrons *)command->values[0])->loses_integer)
+    if (plan->is_empty)
+        return cudaSuccess;
+    if (culi_chevrons_of(plan)->loses_integer)
         return culi_refuse(plan, cudaErrorInvalidValue, "an integer other than 0 is passed for a pointer");
     if (form & CULI_AUTO_BLOCK || culi_has_options(config))
         return culi_refuse(
@@ -3703,30 +5168,35 @@ CULI_COLD cudaError_t culi_resolve_chevrons(struct culi_plan *plan, const struct
                                     : cudaSuccess;
 }
 
-CULI_COLD cudaError_t culi_execute_chevrons(const struct culi_command *command) {
+CULI_DECLARED cudaError_t culi_execute_chevrons(const struct culi_command *command);
+
+#if CULI_DEFINES_ENTRIES
+CULI_DEFINED CULI_UNOPTIMISED cudaError_t culi_execute_chevrons(const struct culi_command *command) {
     struct culi_plan plan;
-    return culi_run(&plan, culi_resolve_chevrons(&plan, command), culi_issue_chevrons);
+    const cudaError_t status = culi_resolve_chevrons(&plan, command);
+    return culi_run(&plan, status, culi_issue_chevrons);
 }
-
-/* ======== core/implementation.h: Executes the launches of the files that have CUDA_LAUNCH_NO_IMPLEMENTATION. */
-
-#if defined(CUDA_LAUNCH_IMPLEMENTATION) && !defined(__CUDA_ARCH__)
-
-/* Weak, since each of a program's static libraries may bring such a file. */
-CULI_EXTERN CULI_ATTRIBUTES(weak)
-cudaError_t CULI_ELSEWHERE(execute)(const struct culi_command *command) { return culi_execute(command); }
-CULI_EXTERN CULI_ATTRIBUTES(weak)
-cudaError_t CULI_ELSEWHERE(execute_chevrons)(const struct culi_command *command) {
-    return culi_execute_chevrons(command);
-}
-
 #endif
 
-#endif /* CULI_EXECUTES */
+/* ======== core/interface.h: What the other headers use of the core.
+ *
+ * cuda_launch_batch.h, cuda_launch_module.h and cuda_launch_inline.h are the companions. They stand on base/,
+ * as the core's own folders do. Of those folders they use only the names below, and the test parts.interface
+ * holds them to that. What only they need is in common/.
+ *
+ * To check their macros' arguments:
+ *     CULI_ASSERT, CULI_CHECK, CULI_CONFIG, CULI_CONFIGURED, CULI_GETTER, CULI_KERNEL,
+ * CULI_STREAM, culi_address_of, culi_counts, culi_result, culi_typed To launch: culi_dim3, culi_execute,
+ * culi_is_set, culi_is_within, culi_launch, culi_make_command, culi_own_stream, culi_plan, culi_refuse,
+ * culi_resolve, culi_volume To compare signatures: culi_clashes, culi_element_end, culi_say_clash,
+ * culi_say_label To report a failure: culi_clip, culi_heading, culi_is_fault,
+ * culi_is_name, culi_message, culi_report, culi_say, culi_vsay To debug and to profile: culi_modes,
+ * culi_reaches, culi_start_timer, culi_stop_timer, culi_timer */
 
-/* A file's last such attribute decides whether the linker may merge its strings with other files'. */
-#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
-__attribute__((optimize("O1"))) void culi_merge_strings(void);
+#endif /* CULI_HAS_LAUNCHING */
+
+#ifdef CULI_KEEP_STRINGS_MERGEABLE
+CULI_KEEP_STRINGS_MERGEABLE;
 #endif
 
 #ifdef __cplusplus

@@ -22,7 +22,11 @@
 #define CULI_COMPANION
 #include "cuda_launch.h"
 
-#if !defined(__linux__) || !defined(__GNUC__)
+#if CUDA_LAUNCH_VERSION != 400
+#error \
+    "cuda_launch_batch.h and cuda_launch.h are of different versions: copy all the headers from one release"
+#endif
+#if !CULI_HAS_GLIBC
 #error "cuda_launch_batch.h needs Linux, and gcc or Clang for the host"
 #endif
 
@@ -30,16 +34,119 @@
 extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
+#ifndef CULI_COMMON_BUFFER_H
+#define CULI_COMMON_BUFFER_H
+
+/* ======== common/buffer.h: Bytes that grow, for the other headers' lists and sources.
+ *
+ * Once memory has run out, a buffer takes nothing more. So its user may append many times, and check only at
+ * the end. */
+
+/* One that is all zeros is empty. */
+struct culi_buffer {
+    char *bytes; /* a '\0' follows them */
+    size_t length, capacity;
+    int failed; /* memory has run out */
+};
+
+/* Makes room for `more` bytes and the '\0'. */
+CULI_FUNCTION void culi_grow(struct culi_buffer *buffer, size_t more) {
+    const size_t capacity = buffer->length * 2 + more + 256;
+    char *bytes = more < SIZE_MAX / 4 ? (char *)realloc(buffer->bytes, capacity) : NULL;
+    if (bytes) {
+        buffer->bytes = bytes;
+        buffer->capacity = capacity;
+    } else {
+        buffer->failed = 1;
+    }
+}
+
+/* Adds `more` bytes for the caller to fill, and returns them; or NULL. */
+CULI_FUNCTION char *culi_extend(struct culi_buffer *buffer, size_t more) {
+    if (!buffer->failed && more >= buffer->capacity - buffer->length)
+        culi_grow(buffer, more);
+    if (buffer->failed)
+        return NULL;
+    char *added = buffer->bytes + buffer->length;
+    buffer->length += more;
+    added[more] = '\0';
+    return added;
+}
+
+CULI_FUNCTION void culi_append(struct culi_buffer *buffer, const void *bytes, size_t size) {
+    char *added = culi_extend(buffer, size);
+    if (added && size)
+        memcpy(added, bytes, size);
+}
+
+CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_buffer *buffer, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, values);
+    va_end(values);
+    char *added = culi_extend(buffer, size);
+    va_start(values, format);
+    if (added)
+        vsnprintf(added, size + 1, format, values);
+    va_end(values);
+}
+
+/* Empties a buffer, and keeps its memory for the next use. */
+CULI_FUNCTION void culi_clear(struct culi_buffer *buffer) {
+    buffer->length = 0;
+    buffer->failed = 0;
+}
+
+#endif /* CULI_COMMON_BUFFER_H */
+
+#ifndef CULI_COMMON_FAILURE_H
+#define CULI_COMMON_FAILURE_H
+
+/* ======== common/failure.h: How a function of the other headers fails: it leaves a message with the calling thread, and returns the
+ * status. */
+
+/* Starts this thread's message, with a cause, and returns `status`. */
+CULI_COLD CULI_PRINTF(3, 4) cudaError_t
+    culi_fail(struct culi_site site, cudaError_t status, const char *cause, ...) {
+    char *text = culi_heading(culi_this_thread(), status, site, "");
+    va_list values;
+    va_start(values, cause);
+    culi_say(text, "\n  cause: ");
+    culi_vsay(text, cause, values);
+    va_end(values);
+    return status;
+}
+
+/* Makes a message that was kept a thread's message again. */
+CULI_COLD cudaError_t culi_fail_again(struct culi_thread *thread, cudaError_t status, const char *message) {
+    thread->explained = status;
+    snprintf(thread->message, sizeof thread->message, "%s", message);
+    return status;
+}
+
+/* These two spell out their status. Otherwise compilers would think that the caller may go on with a NULL. */
+CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
+    culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
+    return cudaErrorMemoryAllocation;
+}
+
+CULI_COLD cudaError_t culi_refuse_null(struct culi_site site, const char *argument) {
+    culi_fail(site, cudaErrorInvalidValue, "%s is NULL", argument);
+    return cudaErrorInvalidValue;
+}
+
+#endif /* CULI_COMMON_FAILURE_H */
+
 /* ======== batch/api.h: The public names. */
 
 /* A batch keeps the graphs that its steps have earned. One thread uses it at a time, with any streams. */
 typedef struct cuda_launch_batch cuda_launch_batch;
 
-CULI_DECLARED cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
+CULI_DECLARED_ONCE cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
 
 /* Frees the batch. Work that has been started still runs. A step that is still open is submitted first, and
  * is reported with cudaErrorIllegalState. */
-CULI_DECLARED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
+CULI_DECLARED_ONCE cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
 
 /* cudaError_t cuda_launch_batch_begin(cuda_launch_batch *batch, cudaStream_t stream)
  *
@@ -62,15 +169,15 @@ CULI_DECLARED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
 
 /* Closes the step. When this returns, all of the step's work has been started, as it would have been in plain
  * code. If some of it was lost, this returns the cause, and no later launch has been started. */
-CULI_DECLARED CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
-                                                                 cudaStream_t stream);
+CULI_DECLARED_ONCE CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
+                                                                      cudaStream_t stream);
 
 /* The work that follows goes to that lane. A lane keeps its own order and may run beside the other lanes,
  * after all the work that came before the first of them. */
-CULI_DECLARED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane);
+CULI_DECLARED_ONCE cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane);
 
 /* Leaves the lanes, as a submit does too. The work that follows waits for all of them. */
-CULI_DECLARED cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch);
+CULI_DECLARED_ONCE cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch);
 
 /* CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... }
  *
@@ -93,14 +200,14 @@ typedef struct cuda_launch_batch_counters {
     const char *why_direct;      /* the reason for most of the direct launches, and what to do about it */
 } cuda_launch_batch_counters;
 
-CULI_DECLARED cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch);
+CULI_DECLARED_ONCE cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch);
 
 /* The two macros above call these. `default_stream` is what stream 0 means in the caller's file. */
-CULI_DECLARED cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
-                                          cudaStream_t default_stream, const char *file, size_t line);
-CULI_DECLARED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
-                                          cudaStream_t default_stream, const int *go_on, uint64_t most_turns,
-                                          const char *file, size_t line);
+CULI_DECLARED_ONCE cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
+                                               cudaStream_t default_stream, const char *file, size_t line);
+CULI_DECLARED_ONCE cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
+                                               cudaStream_t default_stream, const int *go_on,
+                                               uint64_t most_turns, const char *file, size_t line);
 
 /* Nothing defines this function. The flags turn a call of it into a call of its wrapper, so a link without
  * them fails at the program's begin, and the linker quotes the name. */
@@ -165,7 +272,7 @@ struct culi_key {
 
 /* The variable of the `for` statement. */
 struct culi_pass {
-    int runs;                 /* whether the block's code is yet to run */
+    int culi_runs;            /* whether the block's code is yet to run */
     cuda_launch_batch *batch; /* NULL unless the block is being recorded; the rest is about that */
     struct culi_block *block;
     struct culi_site site;
@@ -173,14 +280,14 @@ struct culi_pass {
     int64_t began;
 };
 
-CULI_DECLARED struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
-                                               const char *file, size_t line, const void *place,
-                                               const struct culi_key *keys);
-CULI_DECLARED void culi_end_pass(const struct culi_pass *pass);
+CULI_DECLARED_ONCE struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
+                                                    const char *file, size_t line, const void *place,
+                                                    const struct culi_key *keys);
+CULI_DECLARED_ONCE void culi_end_pass(const struct culi_pass *pass);
 
 #define CULI_FOR_ONE_PASS(begin)                                                              \
     for (struct culi_pass culi_this_pass __attribute__((__cleanup__(culi_end_pass))) = begin; \
-         culi_this_pass.runs; culi_this_pass.runs = 0)
+         culi_this_pass.culi_runs; culi_this_pass.culi_runs = 0)
 
 /* CULI_PLACE_OF_BLOCK is an address that no other block has, even on the same line or in the same template.
  */
@@ -189,9 +296,9 @@ CULI_DECLARED void culi_end_pass(const struct culi_pass *pass);
 template <class... Key>
 static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, const char *file, size_t line,
                                  const void *place, Key... key) {
-    const culi_key keys[] = {{CULI_ADDRESS(key), sizeof key}..., {nullptr, 0}};
-    (void)sizeof(
-        ::culi::typed<void(Key...)>); /* refuses a type such as std::string, whose bytes are not its value */
+    const culi_key keys[] = {{::culi::culi_address_of(key), sizeof key}..., {nullptr, 0}};
+    (void)sizeof(::culi::culi_typed<void(Key...)>); /* refuses a type such as std::string, whose bytes are not
+                                                       its value */
     return culi_begin_pass(batch, stream, file, line, place, keys);
 }
 
@@ -244,14 +351,8 @@ extern "C++" {
  *
  * cudart knows only the kernels that were registered with it, and a process may have several copies of
  * cudart. The driver knows every kernel, so tasks are launched and patched through it. It also answers a
- * question about a stream or a node in a third of cudart's time. Its header cannot be included, since many
- * projects have a cuda.h of their own. The few types that are needed are therefore copied here, and a test
- * compares them with the originals. The driver's status codes are cudart's. */
-
-struct culi_sizes {
-    dim3 grid, block;
-    unsigned shared;
-};
+ * question about a stream or a node in a third of cudart's time. As in the core's driver.h, the types that
+ * are needed are copies of the driver's. */
 
 /* The driver's CUlaunchConfig. */
 struct culi_driver_config {
@@ -261,32 +362,13 @@ struct culi_driver_config {
     unsigned attribute_count;
 };
 
-/* The driver's CUDA_KERNEL_NODE_PARAMS. The arguments are given either by `addresses` or by `extra`. */
-struct culi_node_parameters {
-    void *function;
-    struct culi_sizes sizes;
-    void **addresses;
-    void **extra;
-    void *kernel;
-    void *context;
-};
-
 /* The driver's CU_LAUNCH_PARAM_*. In `extra`, each of these tags is followed by its value. */
 enum culi_extra_tag { CULI_EXTRA_END, CULI_EXTRA_BUFFER, CULI_EXTRA_BUFFER_SIZE };
-
-/* The driver's CU_FUNC_ATTRIBUTE_*. */
-enum {
-    CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
-    CULI_CLUSTER_SIZE_MUST_BE_SET = 10,
-    CULI_REQUIRED_CLUSTER_WIDTH = 11
-};
 
 /* Each member has the driver's name for the function, without its `cu`. */
 struct culi_batch_driver {
     struct culi_driver_calls common;
     cudaError_t (*CtxSetCurrent)(void *context);
-    cudaError_t (*KernelGetFunction)(void **function, const void *kernel);
-    cudaError_t (*FuncGetAttribute)(int *value, int attribute, void *function);
     cudaError_t (*FuncGetParamInfo)(void *function, size_t index, size_t *offset, size_t *size); /* or NULL */
     cudaError_t (*LaunchKernelEx)(const struct culi_driver_config *, void *function, void **addresses,
                                   void **extra);
@@ -305,8 +387,6 @@ CULI_FUNCTION cudaError_t culi_find_batch_driver(struct culi_batch_driver *drive
     CULI_PASS(culi_find_driver(&driver->common));
     (void)culi_from_driver((void *)&driver->FuncGetParamInfo, "cuFuncGetParamInfo", 12040);
     CULI_PASS(CULI_FROM_DRIVER(driver, CtxSetCurrent));
-    CULI_PASS(CULI_FROM_DRIVER(driver, KernelGetFunction));
-    CULI_PASS(CULI_FROM_DRIVER(driver, FuncGetAttribute));
     CULI_PASS(CULI_FROM_DRIVER(driver, LaunchKernelEx));
     CULI_PASS(CULI_FROM_DRIVER(driver, StreamGetCaptureInfo));
     CULI_PASS(CULI_FROM_DRIVER(driver, GraphNodeGetType));
@@ -512,7 +592,7 @@ CULI_FUNCTION int culi_imports_cuda(const struct culi_loaded_file *file,
     if (start < file->base) /* the loader leaves the addresses in a read-only table relative */
         start += file->base;
     const char *names = (const char *)start; /* NOLINT(performance-no-int-to-ptr) */
-    for (size_t at = 0; at < size; at += strlen(names + at) + 1)
+    for (size_t at = 0; names && at < size; at += strlen(names + at) + 1)
         if (culi_starts_with_any(names + at, signs))
             return 1;
     return 0;
@@ -1120,6 +1200,11 @@ struct culi_setting {
     cudaLaunchAttributeValue window, domain, domain_map;
 };
 
+/* A setting is zeroed before it is filled, so its padding compares equal too. */
+CULI_FUNCTION int culi_is_same_setting(const struct culi_setting *a, const struct culi_setting *b) {
+    return memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
+}
+
 /* A list of tasks that has been handed over, and its graph once it has earned one. */
 struct culi_graph {
     uint64_t hash;
@@ -1278,8 +1363,17 @@ CULI_SHARED_COPY(__thread struct culi_batch_thread CULI_BATCH_THREAD);
 
 CULI_FUNCTION int culi_is_turn(const cuda_launch_batch *batch) { return batch->step.go_on != NULL; }
 
-CULI_FUNCTION int culi_is_debugging(void) { return (culi_modes(&CULI_THREAD) & CULI_DEBUG) != 0; }
-CULI_FUNCTION int culi_is_profiling(void) { return (culi_modes(&CULI_THREAD) & CULI_PROFILE) != 0; }
+CULI_FUNCTION int culi_is_debugging(void) { return (culi_modes(culi_this_thread()) & CULI_DEBUG) != 0; }
+CULI_FUNCTION int culi_is_profiling(void) { return (culi_modes(culi_this_thread()) & CULI_PROFILE) != 0; }
+
+/* Starts a timer for the profile, or returns one that culi_stop_timer will ignore. */
+CULI_FUNCTION struct culi_timer culi_timer_if_profiling(cudaStream_t stream) {
+    struct culi_timer timer;
+    timer.is_counted = 0;
+    if (culi_is_profiling())
+        culi_start_timer(&timer, stream);
+    return timer;
+}
 
 CULI_FUNCTION void culi_count_direct(cuda_launch_batch *batch, enum culi_reason reason, uint64_t launches) {
     batch->step.last_reason = reason;
@@ -1307,7 +1401,7 @@ CULI_FUNCTION cudaError_t culi_tell_failure(cuda_launch_batch *batch) {
     if (batch->step.failure == cudaSuccess)
         return cudaSuccess;
     batch->step.failure_was_told = 1;
-    return culi_fail_again(&CULI_THREAD, batch->step.failure, batch->message);
+    return culi_fail_again(culi_this_thread(), batch->step.failure, batch->message);
 }
 
 /* ======== batch/own_calls.h: Lets a batch call cudart without the program noticing.
@@ -1673,6 +1767,7 @@ CULI_FUNCTION cudaError_t culi_examine_edges(cuda_launch_batch *batch, struct cu
     void *data = (void *)(ends + 2 * count);
     memset(data, 0, count * CULI_EDGE_DATA_SIZE);
     CULI_PASS(culi_get_edges(capture->graph, ends, ends + count, data, &count));
+    CULI_INVARIANT(count == 0 || capture->node_count > 0);
     size_t index = 0; /* most edges join neighbours, so each search goes on from the last */
     for (size_t i = 0; i < 2 * count; i++) {
         while (nodes[index] != ends[i])
@@ -2148,8 +2243,8 @@ CULI_FUNCTION enum culi_reason culi_add_launch(cuda_launch_batch *batch, const s
     model.values.sizes = culi_sizes_of(call);
     model.arguments_size = precedent->arguments_size;
     model.site = batch->step.site;
-    if (CULI_THREAD.launching) {
-        const struct culi_command *command = CULI_THREAD.launching->command;
+    if (culi_this_thread()->launching) {
+        const struct culi_command *command = culi_this_thread()->launching->command;
         model.site = command->site;
         model.shape.waits_for_inputs = (command->kernel.exported->flags & CULI_WAITS_FOR_INPUTS) != 0;
     }
@@ -2172,7 +2267,7 @@ CULI_FUNCTION void *culi_function_of(const struct culi_batch_driver *driver, con
     void *by_kernel = NULL;
     if (cudaGetFuncBySymbol(&by_symbol, kernel) == cudaSuccess)
         return by_symbol;
-    return driver->KernelGetFunction(&by_kernel, kernel) == cudaSuccess ? by_kernel : NULL;
+    return driver->common.KernelGetFunction(&by_kernel, kernel) == cudaSuccess ? by_kernel : NULL;
 }
 
 /* Asks the driver about a kernel, and appends the places of its parameters. Returns whether it answered. */
@@ -2182,9 +2277,11 @@ CULI_FUNCTION int culi_ask_about_kernel(const struct culi_batch_driver *driver,
     int most_shared = 0;
     int needs_cluster = 0;
     int cluster_width = 0;
-    if (driver->FuncGetAttribute(&most_shared, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function) != cudaSuccess ||
-        driver->FuncGetAttribute(&needs_cluster, CULI_CLUSTER_SIZE_MUST_BE_SET, function) != cudaSuccess ||
-        driver->FuncGetAttribute(&cluster_width, CULI_REQUIRED_CLUSTER_WIDTH, function) != cudaSuccess)
+    if (driver->common.FuncGetAttribute(&most_shared, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function) !=
+            cudaSuccess ||
+        driver->common.FuncGetAttribute(&needs_cluster, CULI_CLUSTER_SIZE_MUST_BE_SET, function) !=
+            cudaSuccess ||
+        driver->common.FuncGetAttribute(&cluster_width, CULI_REQUIRED_CLUSTER_WIDTH, function) != cudaSuccess)
         return 0;
     precedent->most_shared = (size_t)most_shared;
     precedent->is_rigid = needs_cluster || cluster_width;
@@ -2239,7 +2336,7 @@ CULI_FUNCTION void culi_sets_attribute(struct culi_call *call, const void *kerne
     struct cudaFuncAttributes attributes;
     cudaFunction_t function = NULL;
     if (has_driver && cudaGetFuncBySymbol(&function, kernel) == cudaSuccess) /* this way is the faster */
-        (void)batch->driver.FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
+        (void)batch->driver.common.FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
     else if (cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess)
         limit = attributes.maxDynamicSharedSizeBytes;
     culi_end_own_calls(before);
@@ -2640,7 +2737,7 @@ CULI_FUNCTION int culi_patch_graph(cuda_launch_batch *batch, struct culi_graph *
     const struct culi_list *list = &batch->hold.list;
     const uint64_t patches_before = batch->counters.patches;
     if (!graph->exec || culi_task_count(&graph->list) != culi_task_count(list) ||
-        memcmp(&graph->setting, &batch->hold.setting, sizeof graph->setting) != 0)
+        !culi_is_same_setting(&graph->setting, &batch->hold.setting))
         return 0;
     for (size_t i = 0; i < culi_task_count(list); i++) {
         const struct culi_task *task = culi_task_at(list, i);
@@ -2698,8 +2795,7 @@ CULI_FUNCTION cudaError_t culi_wait_for_task(const struct culi_task *task, cudaS
 
 CULI_FUNCTION cudaError_t culi_start_task(cuda_launch_batch *batch, const struct culi_task *task) {
     cudaStream_t stream = culi_target_stream(batch);
-    struct culi_timer timer;
-    culi_start_timer(&timer, stream, culi_is_profiling());
+    struct culi_timer timer = culi_timer_if_profiling(stream);
     const cudaError_t status =
         task->capture ? culi_launch_capture(task->capture, stream)
                       : culi_send_task(batch, task, stream, task->shape.options.overlap_previous);
@@ -2720,8 +2816,7 @@ CULI_FUNCTION cudaError_t culi_start_one_by_one(cuda_launch_batch *batch, enum c
 /* Launches a graph that has been made to run the hold's tasks. */
 CULI_FUNCTION cudaError_t culi_launch_graph(cuda_launch_batch *batch, const struct culi_graph *graph) {
     cudaStream_t stream = culi_target_stream(batch);
-    struct culi_timer timer;
-    culi_start_timer(&timer, stream, culi_is_profiling());
+    struct culi_timer timer = culi_timer_if_profiling(stream);
     const cudaError_t status = cudaGraphLaunch(graph->exec, stream);
     culi_stop_timer(&timer, stream, &batch->step.site, status);
     CULI_PASS(status);
@@ -3025,7 +3120,7 @@ CULI_FUNCTION cudaError_t culi_start_loop(cuda_launch_batch *batch) {
 /* Returns a number that grows whenever a kernel may have been changed, bound anew or unloaded. */
 CULI_FUNCTION unsigned long long culi_changes_to_kernels(void) {
     return CULI_BATCH_THREAD.libraries.unloads + CULI_LOAD(CULI_BATCH_PROCESS.kernel_changes) +
-           CULI_ACQUIRE(CULI_BINDS);
+           culi_bind_count();
 }
 
 /* Reads what the stream gives to its launches now. */
@@ -3562,15 +3657,15 @@ CULI_FUNCTION cuda_launch_batch *culi_failed_step(const struct culi_batch_thread
  * own state for this thread. A program's own checks know nothing of our message. So unless one of our macros
  * will report it, it is printed, but only if it `is_news` and has not been told before. */
 CULI_FUNCTION void culi_fail_call(struct culi_call *call, cudaError_t status, int is_news) {
-    struct culi_plan *plan = CULI_THREAD.launching;
+    struct culi_plan *plan = culi_this_thread()->launching;
     call->status = status;
     (void)cudaGetLastError();
     CULI_BATCH_THREAD.last_error = status;
     if (plan) {
-        if (plan->command->thread != &CULI_THREAD)
+        if (plan->command->thread != culi_this_thread())
             (void)culi_fail_again(plan->command->thread, status, culi_message());
-        plan->message = culi_message_of(plan->command->thread);
-    } else if (is_news && !CULI_THREAD.is_requiring) {
+        plan->message = plan->command->thread->message;
+    } else if (is_news && !culi_this_thread()->is_requiring) {
         fprintf(stderr, "%s\n", culi_message());
     }
 }
@@ -3726,8 +3821,9 @@ CULI_FUNCTION void culi_begin_plain_call(struct culi_batch_thread *thread, struc
         thread->plain_calls++;
         call->is_timed = thread->calls_to_time > 0;
     }
-    if (thread->steps && CULI_THREAD.launching && culi_is_profiling() && !culi_is_capturing(call->stream))
-        culi_start_timer(&call->timer, call->stream, 1);
+    if (thread->steps && culi_this_thread()->launching && culi_is_profiling() &&
+        !culi_is_capturing(call->stream))
+        culi_start_timer(&call->timer, call->stream);
     if (call->is_timed)
         call->began = culi_now();
 }
@@ -3759,8 +3855,9 @@ CULI_FUNCTION void culi_end_plain_call(struct culi_batch_thread *thread, struct 
     const int has_launched = call->work == CULI_LAUNCH_WORK && call->status == cudaSuccess;
     if (call->is_timed && !call->batch)
         culi_note_wait(thread, culi_now() - call->began);
-    if (call->timer.counts)
-        culi_stop_timer(&call->timer, call->stream, &CULI_THREAD.launching->command->site, call->status);
+    if (call->timer.is_counted)
+        culi_stop_timer(&call->timer, call->stream, &culi_this_thread()->launching->command->site,
+                        call->status);
     if (has_launched && call->batch)
         culi_learn_from_launch(call->batch, call);
     else if (has_launched && thread->steps)
@@ -3788,7 +3885,7 @@ CULI_FUNCTION void culi_end_captured_call(cuda_launch_batch *holder, const struc
                              "\n  fix: check that call's result, or make it by CUDA_LAUNCH to be told why",
                              call->name));
     culi_end_hold(holder, NULL);
-    CULI_THREAD.explained = cudaSuccess; /* the call's own failure is yet to be explained */
+    culi_this_thread()->explained = cudaSuccess; /* the call's own failure is yet to be explained */
 }
 
 /* ---- The two ends of a wrapper ---- */
@@ -3955,7 +4052,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
     }
     if (!culi_hold_for_block(batch, block->uses_legacy_stream ? cudaStreamLegacy : stream))
         return;
-    if (block->setting && memcmp(block->setting, &batch->hold.setting, sizeof *block->setting) != 0) {
+    if (block->setting && !culi_is_same_setting(block->setting, &batch->hold.setting)) {
         const struct culi_own_calls before = culi_begin_own_calls();
         culi_forget_recording(batch, block);
         culi_end_own_calls(before);
@@ -3963,7 +4060,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
     }
     block->phase++;
     if (culi_skip_block(batch, block)) {
-        pass->runs = 0;
+        pass->culi_runs = 0;
         culi_end_request(batch);
         return;
     }
@@ -3977,8 +4074,9 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
 
 /* A block inside one that is being recorded is part of that one's work. In a turn, the code runs once anyway.
  */
-CULI_DEFINED struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
-                                              size_t line, const void *place, const struct culi_key *keys) {
+CULI_DEFINED_ONCE struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
+                                                   const char *file, size_t line, const void *place,
+                                                   const struct culi_key *keys) {
     struct culi_pass pass = {1, NULL, NULL, {file, line, "CUDA_BATCH_CAPTURE_ONCE"}, 0, 0};
     if (!stream && batch) /* the block's own launches decide which of the two default streams 0 is */
         stream = culi_is_default_stream(batch->step.stream) ? batch->step.stream : cudaStreamLegacy;
@@ -3992,7 +4090,7 @@ CULI_DEFINED struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStre
         pass.block = culi_find_block(batch, place, stream, keys);
     if (pass.block)
         culi_pass_again(batch, stream, &pass);
-    if (pass.runs)
+    if (pass.culi_runs)
         batch->counters.blocks_recorded++;
     else
         batch->counters.blocks_skipped++;
@@ -4082,7 +4180,7 @@ CULI_FUNCTION void culi_end_recording(cuda_launch_batch *batch, const struct cul
 
 /* Is called when a block's `for` statement is left, by whatever way. The block may have submitted its step or
  * destroyed its batch, so the batch is first sought among those that are still open. */
-CULI_DEFINED void culi_end_pass(const struct culi_pass *pass) {
+CULI_DEFINED_ONCE void culi_end_pass(const struct culi_pass *pass) {
     for (cuda_launch_batch *batch = pass->batch ? CULI_BATCH_THREAD.steps : NULL; batch;
          batch = batch->step.outer)
         if (batch == pass->batch && batch->step.block_state != CULI_OUTSIDE_BLOCK) {
@@ -4159,7 +4257,6 @@ CULI_FUNCTION void culi_open_step(cuda_launch_batch *batch, cudaStream_t stream,
     thread->steps = batch;
     thread->for_core.before_unseen_call = culi_before_unseen_call;
     CULI_OPEN_STEP = &thread->for_core;
-    CULI_THREAD.has_wrappers = 1;
 }
 
 /* If the step is inside another on the same stream, it is that one which holds its work, and which knows
@@ -4210,8 +4307,8 @@ CULI_FUNCTION cudaError_t culi_check_closed(cuda_launch_batch *batch, struct cul
                      culi_is_turn(batch) ? "its loop has not run" : "some of its work may have started late");
 }
 
-CULI_DEFINED cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
-                                         cudaStream_t default_stream, const char *file, size_t line) {
+CULI_DEFINED_ONCE cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
+                                              cudaStream_t default_stream, const char *file, size_t line) {
     const struct culi_site site = {file, line, "cuda_launch_batch_begin"};
     if (!batch)
         return culi_refuse_null(site, "the batch");
@@ -4233,9 +4330,9 @@ CULI_FUNCTION cudaError_t culi_hold_turn(cuda_launch_batch *batch, struct culi_s
                                                     : culi_reason_text(reason));
 }
 
-CULI_DEFINED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
-                                         cudaStream_t default_stream, const int *go_on, uint64_t most_turns,
-                                         const char *file, size_t line) {
+CULI_DEFINED_ONCE cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
+                                              cudaStream_t default_stream, const int *go_on,
+                                              uint64_t most_turns, const char *file, size_t line) {
     const struct culi_site site = {file, line, "cuda_launch_batch_begin_while"};
     struct cudaPointerAttributes memory;
     if (!batch)
@@ -4260,7 +4357,7 @@ CULI_DEFINED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t 
     return status;
 }
 
-CULI_DEFINED cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
+CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit"};
     if (batch && batch->step.state == CULI_STEP_ABANDONED &&
         !culi_is_turn(batch)) { /* as in an exit handler */
@@ -4288,7 +4385,7 @@ CULI_FUNCTION cudaError_t culi_before_lane_change(cuda_launch_batch *batch, cons
 
 /* The calls of a static library cannot be told from the program's, and they may share a workspace. So with
  * such a library, all lanes are one. */
-CULI_DEFINED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
+CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
     CULI_PASS(culi_before_lane_change(batch, "cuda_launch_batch_lane"));
     struct culi_libraries *libraries = &batch->step.thread->libraries;
     if (batch->step.lanes.count == 0)
@@ -4297,13 +4394,13 @@ CULI_DEFINED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsign
     return cudaSuccess;
 }
 
-CULI_DEFINED cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
+CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
     CULI_PASS(culi_before_lane_change(batch, "cuda_launch_batch_join"));
     culi_leave_lanes(&batch->step.lanes);
     return cudaSuccess;
 }
 
-CULI_DEFINED cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
+CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_create"};
     if (!batch)
         return culi_refuse_null(site, "the batch");
@@ -4328,7 +4425,7 @@ CULI_FUNCTION void culi_free_graphs(cuda_launch_batch *batch) {
     culi_end_own_calls(before);
 }
 
-CULI_DEFINED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
+CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_destroy"};
     if (!batch)
         return cudaSuccess;
@@ -4357,7 +4454,7 @@ CULI_FUNCTION const char *culi_why_step_had_no_graph(const struct culi_step *ste
     return culi_reason_text(step->last_reason);
 }
 
-CULI_DEFINED cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
+CULI_DEFINED_ONCE cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
     cuda_launch_batch_counters counters = {0, 0, 0, 0, 0, 0, "", "", 0, ""};
     if (!batch)
         return counters;
@@ -4456,6 +4553,10 @@ CULI_DEFINED cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launc
 
 CULI_WRAPPER void __wrap_cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void);
 CULI_C_LINKAGE void __wrap_cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void) {}
+
+/* The core tells from this function's address that the batch sees this binary's calls. */
+CULI_WRAPPER void __wrap_cuda_launch_v1_has_batch_flags(void);
+CULI_C_LINKAGE void __wrap_cuda_launch_v1_has_batch_flags(void) {}
 
 /* ---- Functions with no parameters ---- */
 

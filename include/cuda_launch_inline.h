@@ -60,13 +60,21 @@
 
 #ifndef CUDA_LAUNCH_ON_HOST
 #include "cuda_launch_module.h"
+#if CUDA_LAUNCH_VERSION != 400
+#error \
+    "cuda_launch_inline.h and cuda_launch.h are of different versions: copy all the headers from one release"
+#endif
 #endif
 
 #ifdef __cplusplus
 extern "C++" {
 #endif
 
-/* ======== core/preprocessor.h: A test for parentheses, a counter and a for-each. */
+/* ======== core/base/preprocessor.h: What the macros need of the preprocessor: a test for parentheses, a count of arguments, and a for-each.
+ *
+ * The test and the count work by shifting arguments. Something that may expand to an extra comma is put
+ * before a list of answers, and a macro then picks the answer at a fixed place. A name that ends in an
+ * underscore is a second step, which lets the arguments of the first be expanded. */
 
 #define CULI_NOTHING(...)
 #define CULI_SAME(...) __VA_ARGS__
@@ -79,13 +87,16 @@ extern "C++" {
 #define CULI_SECOND(...) CULI_SECOND_(__VA_ARGS__, ~)
 #define CULI_SECOND_(a, b, ...) b
 
-/* `yes` if `x` starts with a parenthesis, otherwise `no`. */
+/* CULI_IF_PAREN gives `yes` if `x` starts with a parenthesis, and otherwise `no`. Only a parenthesis makes
+ * CULI_PROBE a call, and so adds a comma. */
 #define CULI_IF_PAREN(x, yes, no) CULI_FOUND(CULI_PROBE x, yes, no)
 #define CULI_PROBE(...) ~,
 #define CULI_FOUND(probe, yes, no) CULI_THIRD(probe, yes, no, ~)
 #define CULI_THIRD(a, b, c, ...) c
 
-/* The number of arguments, from 1; 65 stands for any more than 64. A length is its digits, (tens, ones). */
+/* CULI_COUNT gives the number of its arguments, which is at least 1. Any number above 64 is given as 65.
+ * CULI_LENGTH gives the same number as its two digits, such as (1, 2) or (, 7), which is the form that
+ * CULI_EACH takes. */
 #define CULI_COUNT(...) CULI_NUMBER(CULI_LENGTH(__VA_ARGS__))
 #define CULI_NUMBER(length) CULI_CAT_ length
 /* clang-format off */
@@ -102,10 +113,14 @@ extern "C++" {
     _63, _64, n, ...) \
     CULI_SECOND(CULI_COUNTED n, (6, 5))
 /* clang-format on */
-#define CULI_COUNTED(...) ~, CULI_THIRD(__VA_ARGS__, (__VA_ARGS__), (6, 5), ~), /* a cast has no comma */
 
-/* EACH(length, f, a, b, ...) is f(id, a) f(id, b) ..., each with a number of its own. It takes rows of ten,
- * and gives what is left to `o`, one of the ONES. */
+/* With more than 64 arguments, `n` above is one of the user's. This tells that from a pair of digits, even if
+ * it starts with a cast. */
+#define CULI_COUNTED(...) ~, CULI_THIRD(__VA_ARGS__, (__VA_ARGS__), (6, 5), ~),
+
+/* CULI_EACH(length, f, a, b, c) gives f(3, a) f(2, b) f(1, c). The first argument of `f` is a number that no
+ * other element gets. A long list is taken ten at a time, and `o` is the CULI_ONES macro for what is then
+ * left. */
 #define CULI_EACH(length, f, ...) CULI_TENS length(f, CULI_ONES length, __VA_ARGS__, ~)
 #define CULI_TENS(tens, ones) CULI_TENS_##tens
 #define CULI_ONES(tens, ones) CULI_ONES_##ones
@@ -129,47 +144,66 @@ extern "C++" {
 #define CULI_ONES_8(f, row, a, ...) f(row##8, a) CULI_ONES_7(f, row, __VA_ARGS__)
 #define CULI_ONES_9(f, row, a, ...) f(row##9, a) CULI_ONES_8(f, row, __VA_ARGS__)
 
-/* ======== core/warnings.h: Turns the compiler's warnings off, or into errors, inside a macro. */
+/* CULI_IF_ONE gives `one` if there is a single argument after `more`, and otherwise `more`. */
+#define CULI_IF_ONE(one, more, ...) CULI_FOUND(CULI_CAT(CULI_ONLY_, CULI_COUNT(__VA_ARGS__)), one, more)
+#define CULI_ONLY_1 ~,
 
+/* ======== core/base/warnings.h: Turns the compiler's warnings off, or into errors, inside a macro.
+ *
+ * C only warns of a wrong pointer, and a kernel would then read the wrong bytes. So the macros make those
+ * warnings errors for the user's arguments, and silence the ones that the macros themselves provoke. */
+
+/* The pragma's words are turned into a string at once, so a macro called `error` cannot change them. */
 #if defined(__GNUC__) || defined(__clang__)
 #define CULI_PRAGMA(...) _Pragma(#__VA_ARGS__)
 #else
 #define CULI_PRAGMA(...)
 #endif
-#define CULI_WARNING(level, name) CULI_PRAGMA(GCC diagnostic level name)
-#define CULI_POINTER_WARNINGS(level)                    \
-    CULI_WARNING(level, "-Wincompatible-pointer-types") \
-    CULI_WARNING(level, "-Wint-conversion")             \
-    CULI_WARNING(level, "-Wpointer-sign")               \
-    CULI_QUALIFIER_WARNINGS(level)
+#define CULI_PUSH_WARNINGS CULI_PRAGMA(GCC diagnostic push)
+#define CULI_POP_WARNINGS CULI_PRAGMA(GCC diagnostic pop)
+#define CULI_IGNORE(warning) CULI_PRAGMA(GCC diagnostic ignored warning)
+#define CULI_FORBID(warning) CULI_PRAGMA(GCC diagnostic error warning)
 
+/* In these, `treat` is CULI_IGNORE or CULI_FORBID. */
+#define CULI_POINTER_WARNINGS(treat)                                                        \
+    treat("-Wincompatible-pointer-types") treat("-Wint-conversion") treat("-Wpointer-sign") \
+        CULI_QUALIFIER_WARNINGS(treat)
 #ifdef __clang__
-#define CULI_QUALIFIER_WARNINGS(level) CULI_WARNING(level, "-Wincompatible-pointer-types-discards-qualifiers")
-#define CULI_OWN_NOISE()                              \
-    CULI_WARNING(ignored, "-Wunevaluated-expression") \
-    CULI_WARNING(ignored, "-Wgnu-folding-constant")
+#define CULI_QUALIFIER_WARNINGS(treat) treat("-Wincompatible-pointer-types-discards-qualifiers")
+#define CULI_IGNORE_OWN_WARNINGS \
+    CULI_IGNORE("-Wshadow") CULI_IGNORE("-Wunevaluated-expression") CULI_IGNORE("-Wgnu-folding-constant")
 #else
-#define CULI_QUALIFIER_WARNINGS(level)            \
-    CULI_WARNING(level, "-Wdiscarded-qualifiers") \
-    CULI_WARNING(level, "-Wdiscarded-array-qualifiers")
-#define CULI_OWN_NOISE()
+#define CULI_QUALIFIER_WARNINGS(treat) treat("-Wdiscarded-qualifiers") treat("-Wdiscarded-array-qualifiers")
+#define CULI_IGNORE_OWN_WARNINGS CULI_IGNORE("-Wshadow")
 #endif
 
-/* C only warns of a wrong pointer, and the kernel would read the wrong bytes. STRICT(type, expression) makes
- * those warnings errors in one expression; QUIET only hushes what these macros themselves provoke. */
-#define CULI_STRICT(type, ...) CULI_WITH(CULI_POINTER_WARNINGS, type, __VA_ARGS__)
-#define CULI_QUIET(type, ...) CULI_WITH(CULI_NOTHING, type, __VA_ARGS__)
-#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
-#define CULI_WITH(pragmas, type, ...) __VA_ARGS__
+/* The sample of a parameter gives an integer to members of every type, without braces. */
+#ifdef __clang__
+#define CULI_IGNORE_SAMPLES_WARNINGS CULI_IGNORE("-Weverything") CULI_IGNORE("-Wint-conversion")
 #else
-#define CULI_WITH(pragmas, type, ...)                 \
-    __extension__({                                   \
-        CULI_PRAGMA(GCC diagnostic push)              \
-        CULI_WARNING(ignored, "-Wshadow")             \
-        CULI_OWN_NOISE()                              \
-        pragmas(error) type culi_value = __VA_ARGS__; \
-        CULI_PRAGMA(GCC diagnostic pop)               \
-        culi_value;                                   \
+#define CULI_IGNORE_SAMPLES_WARNINGS  \
+    CULI_IGNORE("-Wint-conversion")   \
+    CULI_IGNORE("-Woverflow")         \
+    CULI_IGNORE("-Wconversion")       \
+    CULI_IGNORE("-Wfloat-conversion") \
+    CULI_IGNORE("-Wmissing-braces")   \
+    CULI_IGNORE("-Wmissing-field-initializers") CULI_IGNORE("-Wdesignated-init") CULI_IGNORE("-Wc++-compat")
+#endif
+
+/* Both of these are the expression's value, which has that type. In CULI_STRICT a wrong pointer is an error.
+ * CULI_QUIET only silences our own warnings. */
+#define CULI_STRICT(type, ...) CULI_WITH_WARNINGS(CULI_POINTER_WARNINGS, type, __VA_ARGS__)
+#define CULI_QUIET(type, ...) CULI_WITH_WARNINGS(CULI_NOTHING, type, __VA_ARGS__)
+#if defined(__cplusplus) || !(defined(__GNUC__) || defined(__clang__))
+#define CULI_WITH_WARNINGS(warnings, type, ...) __VA_ARGS__
+#else
+#define CULI_WITH_WARNINGS(warnings, type, ...)              \
+    __extension__({                                          \
+        CULI_PUSH_WARNINGS                                   \
+        CULI_IGNORE_OWN_WARNINGS                             \
+        warnings(CULI_FORBID) type culi_value = __VA_ARGS__; \
+        CULI_POP_WARNINGS                                    \
+        culi_value;                                          \
     })
 #endif
 
@@ -407,16 +441,16 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 #endif
 
 /* The host need not use what the device does. */
-#define CULI_HOST_COPY(...)                          \
-    CULI_PRAGMA(GCC diagnostic push)                 \
-    CULI_WARNING(ignored, "-Wunused-function")       \
-    CULI_WARNING(ignored, "-Wunused-variable")       \
-    CULI_WARNING(ignored, "-Wunused-const-variable") \
-    CULI_NVCC(nv_diagnostic push)                    \
-    CULI_NVCC(nv_diag_suppress 177)                  \
-    __VA_ARGS__                                      \
-    CULI_NVCC(nv_diagnostic pop)                     \
-    CULI_PRAGMA(GCC diagnostic pop)
+#define CULI_HOST_COPY(...)                \
+    CULI_PUSH_WARNINGS                     \
+    CULI_IGNORE("-Wunused-function")       \
+    CULI_IGNORE("-Wunused-variable")       \
+    CULI_IGNORE("-Wunused-const-variable") \
+    CULI_NVCC(nv_diagnostic push)          \
+    CULI_NVCC(nv_diag_suppress 177)        \
+    __VA_ARGS__                            \
+    CULI_NVCC(nv_diagnostic pop)           \
+    CULI_POP_WARNINGS
 #define CULI_DEVICE_COPY(name, text)                 \
     struct culi_packing_of_##name {                  \
         long double widest;                          \
@@ -488,10 +522,10 @@ template <class T> struct culi_reduced_pointer {
 
 #define CULI_EXTREME(both, a, beaten, b)                   \
     __extension__({                                        \
-        CULI_PRAGMA(GCC diagnostic push)                   \
-        CULI_WARNING(ignored, "-Wshadow")                  \
+        CULI_PUSH_WARNINGS                                 \
+        CULI_IGNORE("-Wshadow")                            \
         const both culi_a = (both)(a), culi_b = (both)(b); \
-        CULI_PRAGMA(GCC diagnostic pop)                    \
+        CULI_POP_WARNINGS                                  \
         CULI_UNLESS(culi_a, beaten, culi_b);               \
     })
 #if !defined(min) && !defined(max)
@@ -506,9 +540,9 @@ template <class T> struct culi_reduced_pointer {
 #define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
 
 /* C would take a barrier for an undeclared function, and any pointer for any other. */
-#define CULI_FORBID_MISTAKES                               \
-    CULI_WARNING(error, "-Wimplicit-function-declaration") \
-    CULI_QUALIFIER_WARNINGS(error)
+#define CULI_FORBID_MISTAKES                       \
+    CULI_FORBID("-Wimplicit-function-declaration") \
+    CULI_QUALIFIER_WARNINGS(CULI_FORBID)
 
 #endif
 
@@ -572,8 +606,8 @@ template <class T> struct culi_reduced_pointer {
             __attribute__((unused)) bool culi_wins = false, culi_ties = false;                               \
             CULI_ITEMS(CULI_TOTAL, captures)                                                                 \
             loops {                                                                                          \
-                CULI_PRAGMA(GCC diagnostic push)                                                             \
-                CULI_WARNING(ignored, "-Wshadow")                                                            \
+                CULI_PUSH_WARNINGS                                                                           \
+                CULI_IGNORE("-Wshadow")                                                                      \
                 CULI_FORBID_MISTAKES                                                                         \
                 CULI_ITEMS(CULI_INDEX, indices)                                                              \
                 CULI_ITEMS(CULI_OWN, captures)                                                               \
@@ -581,7 +615,7 @@ template <class T> struct culi_reduced_pointer {
                     __VA_ARGS__;                                                                             \
                 }                                                                                            \
                 CULI_ITEMS(CULI_ADD_ELEMENT, captures)                                                       \
-                CULI_PRAGMA(GCC diagnostic pop)                                                              \
+                CULI_POP_WARNINGS                                                                            \
             }                                                                                                \
             CULI_OPENMP(critical) { CULI_ITEMS(CULI_ADD_THREAD, captures) }                                  \
         }                                                                                                    \
@@ -590,7 +624,7 @@ template <class T> struct culi_reduced_pointer {
 
 #elif defined(CULI_NO_NVRTC)
 #error "cuda_launch_inline.h needs nvrtc.h, or CUDA_LAUNCH_ON_HOST"
-#elif CUDART_VERSION >= 12080
+#elif CULI_HAS_GLIBC && CUDART_VERSION >= 12080
 
 /* ======== inline/records.h: A loop, its captures and its kernels. */
 
@@ -1284,7 +1318,7 @@ CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
     if (status == cudaSuccess)
         status = culi_launch(command);
     if (status == cudaSuccess)
-        status = culi_report(command->site, culi_wait(command->stream));
+        status = culi_report(command->site, culi_wait_for_stream(command->stream));
     for (size_t i = 0; status == cudaSuccess && i < last; i++)
         if (build->results >> i & 1)
             memcpy(given->values[i], page + i * sizeof(uint64_t), build->parameters[i].size);
@@ -1293,6 +1327,28 @@ CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
 }
 
 /* ======== inline/pointers.h: What the driver knows of a launch's captured pointers. `values` has the address of each variable. */
+
+/* What a pointer leads into. Pools and mapped memory are virtual. */
+enum culi_memory { CULI_PAGEABLE, CULI_ALLOCATED, CULI_VIRTUAL };
+
+struct culi_allocation {
+    enum culi_memory memory;
+    uint64_t start;
+    int is_pinned;
+};
+
+CULI_FUNCTION struct culi_allocation culi_allocation_of(const struct culi_driver_calls *driver,
+                                                        const void *pointer) {
+    static const int which[] = {1, 2, 11}; /* CU_POINTER_ATTRIBUTE_CONTEXT, _MEMORY_TYPE, _RANGE_START_ADDR */
+    struct culi_allocation found = {CULI_PAGEABLE, 0, 0};
+    void *context = NULL;
+    unsigned type = 0;
+    void *answers[] = {(void *)&context, &type, &found.start};
+    (void)driver->PointerGetAttributes(3, which, answers, pointer);
+    found.memory = !type ? CULI_PAGEABLE : context ? CULI_ALLOCATED : CULI_VIRTUAL;
+    found.is_pinned = type == 1; /* CU_MEMORYTYPE_HOST */
+    return found;
+}
 
 /* A struct, a byte or a 64-bit integer in memory may hold an address, and so be a second way into an array. A
  * reduction is unrolled anyway. */
@@ -1354,9 +1410,9 @@ CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *con
             CULI_RELEASE(reachable[range % 1021], range);
             continue;
         }
-        CULI_THREAD.suspect.file = loop->site.file;
-        CULI_THREAD.suspect.line = (unsigned)loop->site.line;
-        snprintf(CULI_THREAD.suspect.name, sizeof CULI_THREAD.suspect.name, "%s", each->name);
+        culi_this_thread()->suspect.file = loop->site.file;
+        culi_this_thread()->suspect.line = (unsigned)loop->site.line;
+        snprintf(culi_this_thread()->suspect.name, sizeof culi_this_thread()->suspect.name, "%s", each->name);
     }
 }
 
@@ -1383,7 +1439,8 @@ CULI_FUNCTION cudaError_t culi_need_build(struct culi_loop *loop, enum culi_vari
 CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
                                                   const struct culi_build *build,
                                                   const cuda_launch_config *config, void *const *values) {
-    const struct culi_kernel kernel = {&build->kernel, NULL, build->kernel.signature, build->labels.bytes};
+    const struct culi_kernel kernel = {&build->kernel, NULL, build->kernel.signature, build->labels.bytes + 1,
+                                       CULI_ARGUMENT_LIST};
     culi_note_unreachable(loop, values);
     return culi_make_command(loop->site, kernel, config, values);
 }
@@ -1391,7 +1448,7 @@ CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
 /* CUDA_DO_ALL's block index is an int. Any other mistake is the launch's to explain. */
 CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
     struct culi_plan plan;
-    if (culi_resolve(&plan, command) != cudaSuccess || plan.launch.gridDim.x > INT_MAX ||
+    if (culi_resolve(&plan, command) != cudaSuccess || plan.is_empty || plan.launch.gridDim.x > INT_MAX ||
         culi_volume(plan.launch.gridDim) <= INT_MAX)
         return cudaSuccess;
     return culi_refuse(&plan, cudaErrorInvalidValue,
@@ -1400,7 +1457,27 @@ CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
                        culi_volume(plan.launch.gridDim));
 }
 
+/* The macros call these two entries, with a stream that is not 0. */
+#define culi_run_do_all CULI_ENTRY_NAME(do_all)
+#define culi_run_for_all CULI_ENTRY_NAME(for_all)
+CULI_DECLARED cudaError_t culi_run_do_all(struct culi_loop *, struct culi_arguments *, cuda_launch_config);
+CULI_DECLARED cudaError_t culi_run_for_all(struct culi_loop *, struct culi_arguments *, struct culi_counts,
+                                           cudaStream_t);
+
 CULI_OUT_OF_LINE cudaError_t culi_do_all(struct culi_loop *loop, struct culi_arguments *given,
+                                         cuda_launch_config config) {
+    config.stream = culi_own_stream(config.stream);
+    return culi_run_do_all(loop, given, config);
+}
+
+CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_arguments *given,
+                                          struct culi_counts counts, cudaStream_t stream) {
+    return culi_run_for_all(loop, given, counts, culi_own_stream(stream));
+}
+
+#if CULI_DEFINES_ENTRIES
+
+CULI_DEFINED cudaError_t culi_run_do_all(struct culi_loop *loop, struct culi_arguments *given,
                                          cuda_launch_config config) {
     const struct culi_build *build;
     CULI_PASS(culi_need_build(loop, CULI_PLAIN, &build));
@@ -1444,7 +1521,7 @@ CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank,
     return CUDA_LAUNCH_CONFIG(grid, block, 0, stream);
 }
 
-CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_arguments *given,
+CULI_DEFINED cudaError_t culi_run_for_all(struct culi_loop *loop, struct culi_arguments *given,
                                           struct culi_counts counts, cudaStream_t stream) {
     const double asked[] = {counts.x, counts.y, counts.z};
     for (size_t axis = 0; axis < 3; axis++) {
@@ -1472,6 +1549,8 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_ar
     culi_announce_call(NULL);
     return culi_launch_and_wait(build, &command, given);
 }
+
+#endif
 
 /* ======== inline/prepare.h: Finds every loop of this executable or shared library, and compiles it ahead of its first launch. */
 
@@ -1557,8 +1636,12 @@ CULI_COLD int culi_is_linked_again(const struct culi_link *link) {
     return later != NULL;
 }
 
+CULI_DECLARED cudaError_t cuda_launch_inline_prepare(void);
+
+#if CULI_DEFINES_ENTRIES
+
 /* The places come first, so that long messages cannot push them out. */
-CULI_COLD cudaError_t cuda_launch_inline_prepare(void) {
+CULI_DEFINED CULI_UNOPTIMISED cudaError_t cuda_launch_inline_prepare(void) {
     struct culi_findings findings = {0, "", ""};
     for (struct culi_loop **at = __start_culi_loops; (uintptr_t)at < (uintptr_t)__stop_culi_loops; at++)
         CULI_PASS(culi_prepare_loop(*at, &findings));
@@ -1571,6 +1654,8 @@ CULI_COLD cudaError_t cuda_launch_inline_prepare(void) {
                      "%zu %s not compile:%s%s", findings.bad, findings.bad > 1 ? "loops do" : "loop does",
                      findings.places, findings.messages);
 }
+
+#endif
 
 /* ======== inline/on_gpu.h: The GPU build's macros: they describe a loop, and launch it. */
 
@@ -1596,8 +1681,8 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 #define CULI_CODE_OF(id, name) CULI_IS(id, culi_code) ? ::culi_inline::code(name) : nullptr
 #define CULI_POINTEE_SIZE(name) ::culi_inline::pointee<CULI_TYPE_OF(name)>::size
 #define CULI_ONLY_STREAM(stream) (stream)
-#define CULI_ADDRESS_OF CULI_ADDRESS
-#define CULI_BYTES_ONLY(id) (void)sizeof(::culi::typed<void(CULI_TYPE_OF(id))>);
+#define CULI_ADDRESS_OF ::culi::culi_address_of
+#define CULI_BYTES_ONLY(id) (void)sizeof(::culi::culi_typed<void(CULI_TYPE_OF(id))>);
 #else
 #define CULI_IN_C 1
 #define CULI_CODE_OF(id, name) \

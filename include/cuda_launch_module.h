@@ -24,13 +24,122 @@
 #define CULI_COMPANION
 #include "cuda_launch.h"
 
-#if CUDART_VERSION < 12080
+#if CUDA_LAUNCH_VERSION != 400
+#error \
+    "cuda_launch_module.h and cuda_launch.h are of different versions: copy all the headers from one release"
+#endif
+#if !CULI_HAS_GLIBC
+#error "cuda_launch_module.h and cuda_launch_inline.h need Linux, and gcc or Clang for the host"
+#elif CUDART_VERSION < 12080
 #error "cuda_launch_module.h and cuda_launch_inline.h need CUDA 12.8 or later"
 #else
 
 #ifdef __cplusplus
 extern "C++" { /* undoes an includer's extern "C" */
 #endif
+
+#ifndef CULI_COMMON_BUFFER_H
+#define CULI_COMMON_BUFFER_H
+
+/* ======== common/buffer.h: Bytes that grow, for the other headers' lists and sources.
+ *
+ * Once memory has run out, a buffer takes nothing more. So its user may append many times, and check only at
+ * the end. */
+
+/* One that is all zeros is empty. */
+struct culi_buffer {
+    char *bytes; /* a '\0' follows them */
+    size_t length, capacity;
+    int failed; /* memory has run out */
+};
+
+/* Makes room for `more` bytes and the '\0'. */
+CULI_FUNCTION void culi_grow(struct culi_buffer *buffer, size_t more) {
+    const size_t capacity = buffer->length * 2 + more + 256;
+    char *bytes = more < SIZE_MAX / 4 ? (char *)realloc(buffer->bytes, capacity) : NULL;
+    if (bytes) {
+        buffer->bytes = bytes;
+        buffer->capacity = capacity;
+    } else {
+        buffer->failed = 1;
+    }
+}
+
+/* Adds `more` bytes for the caller to fill, and returns them; or NULL. */
+CULI_FUNCTION char *culi_extend(struct culi_buffer *buffer, size_t more) {
+    if (!buffer->failed && more >= buffer->capacity - buffer->length)
+        culi_grow(buffer, more);
+    if (buffer->failed)
+        return NULL;
+    char *added = buffer->bytes + buffer->length;
+    buffer->length += more;
+    added[more] = '\0';
+    return added;
+}
+
+CULI_FUNCTION void culi_append(struct culi_buffer *buffer, const void *bytes, size_t size) {
+    char *added = culi_extend(buffer, size);
+    if (added && size)
+        memcpy(added, bytes, size);
+}
+
+CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_buffer *buffer, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, values);
+    va_end(values);
+    char *added = culi_extend(buffer, size);
+    va_start(values, format);
+    if (added)
+        vsnprintf(added, size + 1, format, values);
+    va_end(values);
+}
+
+/* Empties a buffer, and keeps its memory for the next use. */
+CULI_FUNCTION void culi_clear(struct culi_buffer *buffer) {
+    buffer->length = 0;
+    buffer->failed = 0;
+}
+
+#endif /* CULI_COMMON_BUFFER_H */
+
+#ifndef CULI_COMMON_FAILURE_H
+#define CULI_COMMON_FAILURE_H
+
+/* ======== common/failure.h: How a function of the other headers fails: it leaves a message with the calling thread, and returns the
+ * status. */
+
+/* Starts this thread's message, with a cause, and returns `status`. */
+CULI_COLD CULI_PRINTF(3, 4) cudaError_t
+    culi_fail(struct culi_site site, cudaError_t status, const char *cause, ...) {
+    char *text = culi_heading(culi_this_thread(), status, site, "");
+    va_list values;
+    va_start(values, cause);
+    culi_say(text, "\n  cause: ");
+    culi_vsay(text, cause, values);
+    va_end(values);
+    return status;
+}
+
+/* Makes a message that was kept a thread's message again. */
+CULI_COLD cudaError_t culi_fail_again(struct culi_thread *thread, cudaError_t status, const char *message) {
+    thread->explained = status;
+    snprintf(thread->message, sizeof thread->message, "%s", message);
+    return status;
+}
+
+/* These two spell out their status. Otherwise compilers would think that the caller may go on with a NULL. */
+CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
+    culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
+    return cudaErrorMemoryAllocation;
+}
+
+CULI_COLD cudaError_t culi_refuse_null(struct culi_site site, const char *argument) {
+    culi_fail(site, cudaErrorInvalidValue, "%s is NULL", argument);
+    return cudaErrorInvalidValue;
+}
+
+#endif /* CULI_COMMON_FAILURE_H */
 
 /* ======== module/api.h: The public names. */
 
@@ -102,7 +211,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
  * Invariants:
  * - Once a module is made, only its list of slots changes. So launches and calls need no lock.
  * - A slot has a handle only while it is bound, and only then is it in a module's list.
- * - CULI_BINDS is raised whenever a slot or a handle may come to mean another kernel. */
+ * - The count of binds is raised whenever a slot or a handle may come to mean another kernel. */
 
 /* One of a module's kernels. */
 struct culi_entry {
@@ -551,13 +660,14 @@ CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, cudaKernel_t han
     CULI_PASS(culi_from_driver(&get_parameter, "cuKernelGetParamInfo", 12040));
     CULI_PASS(get_name(&entry->symbol, handle));
     for (; (status = get_parameter(handle, count, &offset, &size)) == cudaSuccess; count++) {
-        const struct culi_parameter parameter = {(unsigned)size, 0};
+        const struct culi_parameter parameter = {(unsigned)size, 0, NULL};
         culi_append(&parameters, &parameter, sizeof parameter);
     }
     entry->parameters = (struct culi_parameter *)(void *)parameters.bytes;
     if (parameters.failed || status != cudaErrorInvalidValue)
         return parameters.failed ? cudaErrorMemoryAllocation : status;
-    const struct culi_export kernel = CULI_OWN_EXPORT(handle, count, entry->parameters);
+    const struct culi_export kernel = {
+        handle, NULL, CULI_IS_OF_MODULE, {count, entry->parameters}, culi_execute};
     entry->kernel = kernel;
     entry->name = entry->symbol;
     culi_read_types(entry, entry->symbol);
@@ -599,7 +709,7 @@ CULI_COLD cudaError_t culi_read_module(cuda_launch_module *module, const char *i
 CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
     cudaError_t status = cudaSuccess;
     CULI_INVARIANT(!module->slots);
-    CULI_INCREMENT(CULI_BINDS);
+    culi_count_bind();
     if (module->library)
         CULI_RELAXED(status = cudaLibraryUnload(module->library));
     for (size_t i = 0; i < module->entry_count; i++)
@@ -738,11 +848,12 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
 #define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
 #define CULI_DESTROYED "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST
-#define CULI_EMPTY_SLOT {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT, {0, NULL}, culi_execute}
+#define CULI_EMPTY_SLOT {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT | CULI_IS_OF_MODULE, {0, NULL}, culi_execute}
 
 /* The slot of a plug-in that is unloaded leaves its module's list. */
 #define CULI_SLOT_OF(name)                                                                                  \
-    static struct culi_slot culi_slot_of_##name = {CULI_EMPTY_SLOT, NULL, NULL, CULI_DESTROYED, {{0, 0}}};  \
+    static struct culi_slot culi_slot_of_##name = {                                                         \
+        CULI_EMPTY_SLOT, NULL, NULL, CULI_DESTROYED, {{0, 0, NULL}}};                                       \
     CULI_ATTRIBUTES(destructor) static void culi_end_of_##name(void) { culi_unlink(&culi_slot_of_##name); } \
     CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                                           \
     CULI_EXTERN CULI_GETTER(name) {                                                                         \
@@ -769,11 +880,12 @@ CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel
                          "the declaration has %zu parameters, but the compiled kernel %s has %zu",
                          kernel->signature.count, entry->symbol, entry->kernel.signature.count);
     for (size_t i = 0; i < kernel->signature.count; i++) {
-        const char *end = culi_item_end(label, 1), *star = label + strcspn(label, "*(<");
+        const char *end = culi_element_end(label, CULI_PARAMETER_LIST), *star = label + strcspn(label, "*(<");
         const struct culi_parameter there = entry->parameters[i];
         here[i] = kernel->signature.parameters[i];
         if (star < end && *star == '*') /* C has no other way to tell a pointer to a struct */
             here[i].type |= CULI_POINTER;
+        here[i].layout = NULL;
         label = end + (*end == ',');
         /* No compiler has seen both, so an integer for a pointer is more likely two parameters swapped. */
         if (culi_clashes(here[i], there) ||
@@ -816,7 +928,7 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     if (slot->next)
         slot->next->previous = &slot->next;
     module->slots = slot;
-    CULI_INCREMENT(CULI_BINDS);
+    culi_count_bind();
     return cudaSuccess;
 }
 
@@ -845,7 +957,8 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
     const struct culi_entry *entry = culi_find_entry(site, module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
-    const struct culi_kernel kernel = {&entry->kernel, NULL, entry->kernel.signature, ""};
+    const struct culi_kernel kernel = {&entry->kernel, NULL, entry->kernel.signature, "",
+                                       CULI_PARAMETER_LIST};
     if (count != kernel.signature.count)
         return culi_fail(site, cudaErrorInvalidValue, "%s takes %zu arguments, but was given %zu", name,
                          kernel.signature.count, count);
@@ -1043,7 +1156,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *mo
 
 /* clang-format off */
 /* What a header of kernels needs of cuda_launch.h. An export only checks the signature. */
-#define CULI_LAUNCH_H "#pragma once\n#define CUDA_LAUNCH_H\n#define CULI_EXECUTES\n" \
+#define CULI_LAUNCH_H "#pragma once\n#define CUDA_LAUNCH_H\n#define CULI_HAS_LAUNCHING\n" \
     CULI_AS_ON_HOST(CUDA_LAUNCH_VERSION) \
     "#include <float.h>\n#include <limits.h>\n#include <stddef.h>\n#include <stdint.h>\n" \
     "struct __half; struct __half2; struct __nv_bfloat16; struct __nv_bfloat162; struct cuda_launch_config;\n" \

@@ -25,14 +25,17 @@
  * To define first:  CUDA_LAUNCH_ON_ERROR(status, message), to choose what a failure does
  *                   CUDA_LAUNCH_NO_SHORT_NAMES, to have only CUDA_LAUNCH_DECLARE, CUDA_LAUNCH_KERNEL and
  *                   CUDA_LAUNCH_REQUIRE for CUDA_KERNEL, CUDA_LAUNCH and CUDA_REQUIRE
- *                   CUDA_LAUNCH_NO_IMPLEMENTATION, so that .cu files compile sooner, and then
+ *                   CUDA_LAUNCH_NO_IMPLEMENTATION, so that files compile sooner and are smaller, and then
  *                   CUDA_LAUNCH_IMPLEMENTATION in one file of each executable or shared library
  *
- * CUDA_LAUNCH_VERSION is the version. The environment may set CUDA_LAUNCH_DEBUG, CUDA_LAUNCH_TRACE and
- * CUDA_LAUNCH_PROFILE. Needs C99 or C++11, and cudart 12.0 or later. A name that starts with `culi` or
- * `CULI`, or holds `impl` or `v1`, is private.
- */
-#ifdef __CUDACC_RTC__ /* a module's source came here by a path; this name gives it the device's version */
+ * The environment may set CUDA_LAUNCH_DEBUG, CUDA_LAUNCH_TRACE and CUDA_LAUNCH_PROFILE. The header needs C99
+ * or C++11, and cudart 12.0 or later. A name that starts with `culi` or `CULI`, or holds `impl` or `v1`, is
+ * private.
+ *
+ * The public names come next, each with its contract. An overview of a launch follows them, and then the
+ * machinery. */
+#ifdef __CUDACC_RTC__ /* NVRTC found this file by a path; under its bare name, it has a version for the \
+                         device */
 #include <cuda_launch.h>
 #endif
 
@@ -42,25 +45,31 @@ extern "C++" { /* undoes an includer's extern "C" */
 
 #ifndef CUDA_LAUNCH_H
 #define CUDA_LAUNCH_H
+
 #include "core/api.h"
-#include "core/chevrons.h"
-#include "core/declare_c.h"
-#include "core/declare_cxx.h"
-#include "core/half.h"
-#include "core/require.h"
+
+#include "core/overview.h"
+
+#include "core/reporting/require.h"
+
+#include "core/declaring/half.h"
+#include "core/declaring/pack_c.h"
+#include "core/declaring/pack_cu.h"
+
 #endif /* CUDA_LAUNCH_H */
 
-/* The rest executes commands. A file that leaves that to another compiles sooner. */
-#if !defined(CULI_EXECUTES) && \
-    (defined(CULI_EXECUTES_HERE) || defined(CULI_COMPANION) || defined(CUDA_LAUNCH_IMPLEMENTATION))
-#define CULI_EXECUTES
-#include "core/buffer.h"
-#include "core/implementation.h"
-#endif /* CULI_EXECUTES */
+/* The rest gives commands to cudart. A file needs it only if it owns kernels: as a .cu file does, or through
+ * one of the other headers. */
+#if !defined(CULI_HAS_LAUNCHING) && (defined(CULI_COMPANION) || defined(CUDA_LAUNCH_IMPLEMENTATION) || \
+                                     (defined(__CUDACC__) && CULI_DEFINES_ENTRIES))
+#define CULI_HAS_LAUNCHING
 
-/* A file's last such attribute decides whether the linker may merge its strings with other files'. */
-#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
-__attribute__((optimize("O1"))) void culi_merge_strings(void);
+#include "core/interface.h"
+
+#endif /* CULI_HAS_LAUNCHING */
+
+#ifdef CULI_KEEP_STRINGS_MERGEABLE
+CULI_KEEP_STRINGS_MERGEABLE;
 #endif
 
 #ifdef __cplusplus

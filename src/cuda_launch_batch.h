@@ -20,7 +20,11 @@
 #define CULI_COMPANION
 #include "cuda_launch.h"
 
-#if !defined(__linux__) || !defined(__GNUC__)
+#if CUDA_LAUNCH_VERSION != 0 /* the join writes the version here */
+#error \
+    "cuda_launch_batch.h and cuda_launch.h are of different versions: copy all the headers from one release"
+#endif
+#if !CULI_HAS_GLIBC
 #error "cuda_launch_batch.h needs Linux, and gcc or Clang for the host"
 #endif
 

@@ -24,6 +24,10 @@
 
 #ifndef CUDA_LAUNCH_ON_HOST
 #include "cuda_launch_module.h"
+#if CUDA_LAUNCH_VERSION != 0 /* the join writes the version here */
+#error \
+    "cuda_launch_inline.h and cuda_launch.h are of different versions: copy all the headers from one release"
+#endif
 #endif
 
 #ifdef __cplusplus
@@ -36,7 +40,7 @@ extern "C++" {
 #include "inline/on_host.h"
 #elif defined(CULI_NO_NVRTC)
 #error "cuda_launch_inline.h needs nvrtc.h, or CUDA_LAUNCH_ON_HOST"
-#elif CUDART_VERSION >= 12080
+#elif CULI_HAS_GLIBC && CUDART_VERSION >= 12080
 #include "inline/on_gpu.h"
 #endif
 

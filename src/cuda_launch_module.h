@@ -22,7 +22,13 @@
 #define CULI_COMPANION
 #include "cuda_launch.h"
 
-#if CUDART_VERSION < 12080
+#if CUDA_LAUNCH_VERSION != 0 /* the join writes the version here */
+#error \
+    "cuda_launch_module.h and cuda_launch.h are of different versions: copy all the headers from one release"
+#endif
+#if !CULI_HAS_GLIBC
+#error "cuda_launch_module.h and cuda_launch_inline.h need Linux, and gcc or Clang for the host"
+#elif CUDART_VERSION < 12080
 #error "cuda_launch_module.h and cuda_launch_inline.h need CUDA 12.8 or later"
 #else
 

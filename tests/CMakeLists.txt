@@ -29,6 +29,9 @@ endif()
 list(FILTER host_compilers EXCLUDE REGEX "-NOTFOUND$")
 if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
   set(cuda_compiler "${CMAKE_CUDA_COMPILER}" -x cu -arch=sm_75)
+  if(CMAKE_CUDA_HOST_COMPILER)
+    list(APPEND cuda_compiler -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
 else()
   set(cuda_compiler "${CMAKE_CUDA_COMPILER}" -x cuda --cuda-gpu-arch=sm_75 -Wno-unknown-cuda-version
                     "--cuda-path=${CUDAToolkit_LIBRARY_ROOT}")
@@ -36,7 +39,8 @@ endif()
 
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 
-# The benchmarks compare the compilers. A build's tests use one.
+# The benchmarks compare the compilers. Nearly all of a build's tests use one.
+set(all_host_compilers ${host_compilers})
 list(SUBLIST host_compilers 0 1 host_compilers)
 if(NOT CUDA_LAUNCH_TEST_OPTIMISED)
   foreach(language IN ITEMS C CXX CUDA)
@@ -47,7 +51,7 @@ endif()
 add_compile_definitions(CULI_CHECK_INVARIANTS)
 
 add_subdirectory(support)
-foreach(subject IN ITEMS launch oracle options errors dialects compile_fail examples batch module inline hosts
+foreach(subject IN ITEMS launch layouts oracle options errors dialects compile_fail examples batch module inline hosts
                          linking consumers compilers parts docs port)
   add_subdirectory(${subject})
   set_property(DIRECTORY ${subject} PROPERTY LABELS ${subject})

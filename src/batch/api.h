@@ -1,19 +1,17 @@
 /* The public names. */
 #pragma once
-#include "core/buffer.h"
-#include "core/declare_c.h"
-#include "core/declare_cxx.h"
-#include "core/execute.h"
-#include "core/require.h"
+#include "common/buffer.h"
+#include "common/failure.h"
+#include "core/interface.h"
 
 /* A batch keeps the graphs that its steps have earned. One thread uses it at a time, with any streams. */
 typedef struct cuda_launch_batch cuda_launch_batch;
 
-CULI_DECLARED cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
+CULI_DECLARED_ONCE cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
 
 /* Frees the batch. Work that has been started still runs. A step that is still open is submitted first, and
  * is reported with cudaErrorIllegalState. */
-CULI_DECLARED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
+CULI_DECLARED_ONCE cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
 
 /* cudaError_t cuda_launch_batch_begin(cuda_launch_batch *batch, cudaStream_t stream)
  *
@@ -36,15 +34,15 @@ CULI_DECLARED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch);
 
 /* Closes the step. When this returns, all of the step's work has been started, as it would have been in plain
  * code. If some of it was lost, this returns the cause, and no later launch has been started. */
-CULI_DECLARED CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
-                                                                 cudaStream_t stream);
+CULI_DECLARED_ONCE CULI_MUST_USE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
+                                                                      cudaStream_t stream);
 
 /* The work that follows goes to that lane. A lane keeps its own order and may run beside the other lanes,
  * after all the work that came before the first of them. */
-CULI_DECLARED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane);
+CULI_DECLARED_ONCE cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane);
 
 /* Leaves the lanes, as a submit does too. The work that follows waits for all of them. */
-CULI_DECLARED cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch);
+CULI_DECLARED_ONCE cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch);
 
 /* CUDA_BATCH_CAPTURE_ONCE(batch, stream, keys...) { ... }
  *
@@ -67,14 +65,14 @@ typedef struct cuda_launch_batch_counters {
     const char *why_direct;      /* the reason for most of the direct launches, and what to do about it */
 } cuda_launch_batch_counters;
 
-CULI_DECLARED cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch);
+CULI_DECLARED_ONCE cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch);
 
 /* The two macros above call these. `default_stream` is what stream 0 means in the caller's file. */
-CULI_DECLARED cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
-                                          cudaStream_t default_stream, const char *file, size_t line);
-CULI_DECLARED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
-                                          cudaStream_t default_stream, const int *go_on, uint64_t most_turns,
-                                          const char *file, size_t line);
+CULI_DECLARED_ONCE cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
+                                               cudaStream_t default_stream, const char *file, size_t line);
+CULI_DECLARED_ONCE cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
+                                               cudaStream_t default_stream, const int *go_on,
+                                               uint64_t most_turns, const char *file, size_t line);
 
 /* Nothing defines this function. The flags turn a call of it into a call of its wrapper, so a link without
  * them fails at the program's begin, and the linker quotes the name. */

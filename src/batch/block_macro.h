@@ -15,7 +15,7 @@ struct culi_key {
 
 /* The variable of the `for` statement. */
 struct culi_pass {
-    int runs;                 /* whether the block's code is yet to run */
+    int culi_runs;            /* whether the block's code is yet to run */
     cuda_launch_batch *batch; /* NULL unless the block is being recorded; the rest is about that */
     struct culi_block *block;
     struct culi_site site;
@@ -23,14 +23,14 @@ struct culi_pass {
     int64_t began;
 };
 
-CULI_DECLARED struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
-                                               const char *file, size_t line, const void *place,
-                                               const struct culi_key *keys);
-CULI_DECLARED void culi_end_pass(const struct culi_pass *pass);
+CULI_DECLARED_ONCE struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
+                                                    const char *file, size_t line, const void *place,
+                                                    const struct culi_key *keys);
+CULI_DECLARED_ONCE void culi_end_pass(const struct culi_pass *pass);
 
 #define CULI_FOR_ONE_PASS(begin)                                                              \
     for (struct culi_pass culi_this_pass __attribute__((__cleanup__(culi_end_pass))) = begin; \
-         culi_this_pass.runs; culi_this_pass.runs = 0)
+         culi_this_pass.culi_runs; culi_this_pass.culi_runs = 0)
 
 /* CULI_PLACE_OF_BLOCK is an address that no other block has, even on the same line or in the same template.
  */
@@ -39,9 +39,9 @@ CULI_DECLARED void culi_end_pass(const struct culi_pass *pass);
 template <class... Key>
 static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, const char *file, size_t line,
                                  const void *place, Key... key) {
-    const culi_key keys[] = {{CULI_ADDRESS(key), sizeof key}..., {nullptr, 0}};
-    (void)sizeof(
-        ::culi::typed<void(Key...)>); /* refuses a type such as std::string, whose bytes are not its value */
+    const culi_key keys[] = {{::culi::culi_address_of(key), sizeof key}..., {nullptr, 0}};
+    (void)sizeof(::culi::culi_typed<void(Key...)>); /* refuses a type such as std::string, whose bytes are not
+                                                       its value */
     return culi_begin_pass(batch, stream, file, line, place, keys);
 }
 

@@ -118,7 +118,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
     }
     if (!culi_hold_for_block(batch, block->uses_legacy_stream ? cudaStreamLegacy : stream))
         return;
-    if (block->setting && memcmp(block->setting, &batch->hold.setting, sizeof *block->setting) != 0) {
+    if (block->setting && !culi_is_same_setting(block->setting, &batch->hold.setting)) {
         const struct culi_own_calls before = culi_begin_own_calls();
         culi_forget_recording(batch, block);
         culi_end_own_calls(before);
@@ -126,7 +126,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
     }
     block->phase++;
     if (culi_skip_block(batch, block)) {
-        pass->runs = 0;
+        pass->culi_runs = 0;
         culi_end_request(batch);
         return;
     }
@@ -140,8 +140,9 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
 
 /* A block inside one that is being recorded is part of that one's work. In a turn, the code runs once anyway.
  */
-CULI_DEFINED struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream, const char *file,
-                                              size_t line, const void *place, const struct culi_key *keys) {
+CULI_DEFINED_ONCE struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
+                                                   const char *file, size_t line, const void *place,
+                                                   const struct culi_key *keys) {
     struct culi_pass pass = {1, NULL, NULL, {file, line, "CUDA_BATCH_CAPTURE_ONCE"}, 0, 0};
     if (!stream && batch) /* the block's own launches decide which of the two default streams 0 is */
         stream = culi_is_default_stream(batch->step.stream) ? batch->step.stream : cudaStreamLegacy;
@@ -155,7 +156,7 @@ CULI_DEFINED struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStre
         pass.block = culi_find_block(batch, place, stream, keys);
     if (pass.block)
         culi_pass_again(batch, stream, &pass);
-    if (pass.runs)
+    if (pass.culi_runs)
         batch->counters.blocks_recorded++;
     else
         batch->counters.blocks_skipped++;
@@ -245,7 +246,7 @@ CULI_FUNCTION void culi_end_recording(cuda_launch_batch *batch, const struct cul
 
 /* Is called when a block's `for` statement is left, by whatever way. The block may have submitted its step or
  * destroyed its batch, so the batch is first sought among those that are still open. */
-CULI_DEFINED void culi_end_pass(const struct culi_pass *pass) {
+CULI_DEFINED_ONCE void culi_end_pass(const struct culi_pass *pass) {
     for (cuda_launch_batch *batch = pass->batch ? CULI_BATCH_THREAD.steps : NULL; batch;
          batch = batch->step.outer)
         if (batch == pass->batch && batch->step.block_state != CULI_OUTSIDE_BLOCK) {

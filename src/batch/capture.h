@@ -116,6 +116,7 @@ CULI_FUNCTION cudaError_t culi_examine_edges(cuda_launch_batch *batch, struct cu
     void *data = (void *)(ends + 2 * count);
     memset(data, 0, count * CULI_EDGE_DATA_SIZE);
     CULI_PASS(culi_get_edges(capture->graph, ends, ends + count, data, &count));
+    CULI_INVARIANT(count == 0 || capture->node_count > 0);
     size_t index = 0; /* most edges join neighbours, so each search goes on from the last */
     for (size_t i = 0; i < 2 * count; i++) {
         while (nodes[index] != ends[i])

@@ -2,16 +2,10 @@
  *
  * cudart knows only the kernels that were registered with it, and a process may have several copies of
  * cudart. The driver knows every kernel, so tasks are launched and patched through it. It also answers a
- * question about a stream or a node in a third of cudart's time. Its header cannot be included, since many
- * projects have a cuda.h of their own. The few types that are needed are therefore copied here, and a test
- * compares them with the originals. The driver's status codes are cudart's. */
+ * question about a stream or a node in a third of cudart's time. As in the core's driver.h, the types that
+ * are needed are copies of the driver's. */
 #pragma once
 #include "batch/api.h"
-
-struct culi_sizes {
-    dim3 grid, block;
-    unsigned shared;
-};
 
 /* The driver's CUlaunchConfig. */
 struct culi_driver_config {
@@ -21,32 +15,13 @@ struct culi_driver_config {
     unsigned attribute_count;
 };
 
-/* The driver's CUDA_KERNEL_NODE_PARAMS. The arguments are given either by `addresses` or by `extra`. */
-struct culi_node_parameters {
-    void *function;
-    struct culi_sizes sizes;
-    void **addresses;
-    void **extra;
-    void *kernel;
-    void *context;
-};
-
 /* The driver's CU_LAUNCH_PARAM_*. In `extra`, each of these tags is followed by its value. */
 enum culi_extra_tag { CULI_EXTRA_END, CULI_EXTRA_BUFFER, CULI_EXTRA_BUFFER_SIZE };
-
-/* The driver's CU_FUNC_ATTRIBUTE_*. */
-enum {
-    CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
-    CULI_CLUSTER_SIZE_MUST_BE_SET = 10,
-    CULI_REQUIRED_CLUSTER_WIDTH = 11
-};
 
 /* Each member has the driver's name for the function, without its `cu`. */
 struct culi_batch_driver {
     struct culi_driver_calls common;
     cudaError_t (*CtxSetCurrent)(void *context);
-    cudaError_t (*KernelGetFunction)(void **function, const void *kernel);
-    cudaError_t (*FuncGetAttribute)(int *value, int attribute, void *function);
     cudaError_t (*FuncGetParamInfo)(void *function, size_t index, size_t *offset, size_t *size); /* or NULL */
     cudaError_t (*LaunchKernelEx)(const struct culi_driver_config *, void *function, void **addresses,
                                   void **extra);
@@ -65,8 +40,6 @@ CULI_FUNCTION cudaError_t culi_find_batch_driver(struct culi_batch_driver *drive
     CULI_PASS(culi_find_driver(&driver->common));
     (void)culi_from_driver((void *)&driver->FuncGetParamInfo, "cuFuncGetParamInfo", 12040);
     CULI_PASS(CULI_FROM_DRIVER(driver, CtxSetCurrent));
-    CULI_PASS(CULI_FROM_DRIVER(driver, KernelGetFunction));
-    CULI_PASS(CULI_FROM_DRIVER(driver, FuncGetAttribute));
     CULI_PASS(CULI_FROM_DRIVER(driver, LaunchKernelEx));
     CULI_PASS(CULI_FROM_DRIVER(driver, StreamGetCaptureInfo));
     CULI_PASS(CULI_FROM_DRIVER(driver, GraphNodeGetType));

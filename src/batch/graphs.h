@@ -209,7 +209,7 @@ CULI_FUNCTION int culi_patch_graph(cuda_launch_batch *batch, struct culi_graph *
     const struct culi_list *list = &batch->hold.list;
     const uint64_t patches_before = batch->counters.patches;
     if (!graph->exec || culi_task_count(&graph->list) != culi_task_count(list) ||
-        memcmp(&graph->setting, &batch->hold.setting, sizeof graph->setting) != 0)
+        !culi_is_same_setting(&graph->setting, &batch->hold.setting))
         return 0;
     for (size_t i = 0; i < culi_task_count(list); i++) {
         const struct culi_task *task = culi_task_at(list, i);

@@ -10,7 +10,7 @@
 /* Returns a number that grows whenever a kernel may have been changed, bound anew or unloaded. */
 CULI_FUNCTION unsigned long long culi_changes_to_kernels(void) {
     return CULI_BATCH_THREAD.libraries.unloads + CULI_LOAD(CULI_BATCH_PROCESS.kernel_changes) +
-           CULI_ACQUIRE(CULI_BINDS);
+           culi_bind_count();
 }
 
 /* Reads what the stream gives to its launches now. */

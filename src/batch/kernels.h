@@ -119,8 +119,8 @@ CULI_FUNCTION enum culi_reason culi_add_launch(cuda_launch_batch *batch, const s
     model.values.sizes = culi_sizes_of(call);
     model.arguments_size = precedent->arguments_size;
     model.site = batch->step.site;
-    if (CULI_THREAD.launching) {
-        const struct culi_command *command = CULI_THREAD.launching->command;
+    if (culi_this_thread()->launching) {
+        const struct culi_command *command = culi_this_thread()->launching->command;
         model.site = command->site;
         model.shape.waits_for_inputs = (command->kernel.exported->flags & CULI_WAITS_FOR_INPUTS) != 0;
     }
@@ -143,7 +143,7 @@ CULI_FUNCTION void *culi_function_of(const struct culi_batch_driver *driver, con
     void *by_kernel = NULL;
     if (cudaGetFuncBySymbol(&by_symbol, kernel) == cudaSuccess)
         return by_symbol;
-    return driver->KernelGetFunction(&by_kernel, kernel) == cudaSuccess ? by_kernel : NULL;
+    return driver->common.KernelGetFunction(&by_kernel, kernel) == cudaSuccess ? by_kernel : NULL;
 }
 
 /* Asks the driver about a kernel, and appends the places of its parameters. Returns whether it answered. */
@@ -153,9 +153,11 @@ CULI_FUNCTION int culi_ask_about_kernel(const struct culi_batch_driver *driver,
     int most_shared = 0;
     int needs_cluster = 0;
     int cluster_width = 0;
-    if (driver->FuncGetAttribute(&most_shared, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function) != cudaSuccess ||
-        driver->FuncGetAttribute(&needs_cluster, CULI_CLUSTER_SIZE_MUST_BE_SET, function) != cudaSuccess ||
-        driver->FuncGetAttribute(&cluster_width, CULI_REQUIRED_CLUSTER_WIDTH, function) != cudaSuccess)
+    if (driver->common.FuncGetAttribute(&most_shared, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function) !=
+            cudaSuccess ||
+        driver->common.FuncGetAttribute(&needs_cluster, CULI_CLUSTER_SIZE_MUST_BE_SET, function) !=
+            cudaSuccess ||
+        driver->common.FuncGetAttribute(&cluster_width, CULI_REQUIRED_CLUSTER_WIDTH, function) != cudaSuccess)
         return 0;
     precedent->most_shared = (size_t)most_shared;
     precedent->is_rigid = needs_cluster || cluster_width;
@@ -210,7 +212,7 @@ CULI_FUNCTION void culi_sets_attribute(struct culi_call *call, const void *kerne
     struct cudaFuncAttributes attributes;
     cudaFunction_t function = NULL;
     if (has_driver && cudaGetFuncBySymbol(&function, kernel) == cudaSuccess) /* this way is the faster */
-        (void)batch->driver.FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
+        (void)batch->driver.common.FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
     else if (cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess)
         limit = attributes.maxDynamicSharedSizeBytes;
     culi_end_own_calls(before);

@@ -74,7 +74,7 @@ CULI_FUNCTION int culi_imports_cuda(const struct culi_loaded_file *file,
     if (start < file->base) /* the loader leaves the addresses in a read-only table relative */
         start += file->base;
     const char *names = (const char *)start; /* NOLINT(performance-no-int-to-ptr) */
-    for (size_t at = 0; at < size; at += strlen(names + at) + 1)
+    for (size_t at = 0; names && at < size; at += strlen(names + at) + 1)
         if (culi_starts_with_any(names + at, signs))
             return 1;
     return 0;

@@ -9,6 +9,10 @@
 CULI_WRAPPER void __wrap_cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void);
 CULI_C_LINKAGE void __wrap_cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void) {}
 
+/* The core tells from this function's address that the batch sees this binary's calls. */
+CULI_WRAPPER void __wrap_cuda_launch_v1_has_batch_flags(void);
+CULI_C_LINKAGE void __wrap_cuda_launch_v1_has_batch_flags(void) {}
+
 /* ---- Functions with no parameters ---- */
 
 CULI_FUNCTION cudaError_t culi_call_with_no_arguments(cudaError_t (*real)(void), const char *name,

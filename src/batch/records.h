@@ -86,6 +86,11 @@ struct culi_setting {
     cudaLaunchAttributeValue window, domain, domain_map;
 };
 
+/* A setting is zeroed before it is filled, so its padding compares equal too. */
+CULI_FUNCTION int culi_is_same_setting(const struct culi_setting *a, const struct culi_setting *b) {
+    return memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
+}
+
 /* A list of tasks that has been handed over, and its graph once it has earned one. */
 struct culi_graph {
     uint64_t hash;
@@ -244,8 +249,17 @@ CULI_SHARED_COPY(__thread struct culi_batch_thread CULI_BATCH_THREAD);
 
 CULI_FUNCTION int culi_is_turn(const cuda_launch_batch *batch) { return batch->step.go_on != NULL; }
 
-CULI_FUNCTION int culi_is_debugging(void) { return (culi_modes(&CULI_THREAD) & CULI_DEBUG) != 0; }
-CULI_FUNCTION int culi_is_profiling(void) { return (culi_modes(&CULI_THREAD) & CULI_PROFILE) != 0; }
+CULI_FUNCTION int culi_is_debugging(void) { return (culi_modes(culi_this_thread()) & CULI_DEBUG) != 0; }
+CULI_FUNCTION int culi_is_profiling(void) { return (culi_modes(culi_this_thread()) & CULI_PROFILE) != 0; }
+
+/* Starts a timer for the profile, or returns one that culi_stop_timer will ignore. */
+CULI_FUNCTION struct culi_timer culi_timer_if_profiling(cudaStream_t stream) {
+    struct culi_timer timer;
+    timer.is_counted = 0;
+    if (culi_is_profiling())
+        culi_start_timer(&timer, stream);
+    return timer;
+}
 
 CULI_FUNCTION void culi_count_direct(cuda_launch_batch *batch, enum culi_reason reason, uint64_t launches) {
     batch->step.last_reason = reason;
@@ -273,5 +287,5 @@ CULI_FUNCTION cudaError_t culi_tell_failure(cuda_launch_batch *batch) {
     if (batch->step.failure == cudaSuccess)
         return cudaSuccess;
     batch->step.failure_was_told = 1;
-    return culi_fail_again(&CULI_THREAD, batch->step.failure, batch->message);
+    return culi_fail_again(culi_this_thread(), batch->step.failure, batch->message);
 }

@@ -39,15 +39,15 @@ CULI_FUNCTION cuda_launch_batch *culi_failed_step(const struct culi_batch_thread
  * own state for this thread. A program's own checks know nothing of our message. So unless one of our macros
  * will report it, it is printed, but only if it `is_news` and has not been told before. */
 CULI_FUNCTION void culi_fail_call(struct culi_call *call, cudaError_t status, int is_news) {
-    struct culi_plan *plan = CULI_THREAD.launching;
+    struct culi_plan *plan = culi_this_thread()->launching;
     call->status = status;
     (void)cudaGetLastError();
     CULI_BATCH_THREAD.last_error = status;
     if (plan) {
-        if (plan->command->thread != &CULI_THREAD)
+        if (plan->command->thread != culi_this_thread())
             (void)culi_fail_again(plan->command->thread, status, culi_message());
-        plan->message = culi_message_of(plan->command->thread);
-    } else if (is_news && !CULI_THREAD.is_requiring) {
+        plan->message = plan->command->thread->message;
+    } else if (is_news && !culi_this_thread()->is_requiring) {
         fprintf(stderr, "%s\n", culi_message());
     }
 }
@@ -203,8 +203,9 @@ CULI_FUNCTION void culi_begin_plain_call(struct culi_batch_thread *thread, struc
         thread->plain_calls++;
         call->is_timed = thread->calls_to_time > 0;
     }
-    if (thread->steps && CULI_THREAD.launching && culi_is_profiling() && !culi_is_capturing(call->stream))
-        culi_start_timer(&call->timer, call->stream, 1);
+    if (thread->steps && culi_this_thread()->launching && culi_is_profiling() &&
+        !culi_is_capturing(call->stream))
+        culi_start_timer(&call->timer, call->stream);
     if (call->is_timed)
         call->began = culi_now();
 }
@@ -236,8 +237,9 @@ CULI_FUNCTION void culi_end_plain_call(struct culi_batch_thread *thread, struct 
     const int has_launched = call->work == CULI_LAUNCH_WORK && call->status == cudaSuccess;
     if (call->is_timed && !call->batch)
         culi_note_wait(thread, culi_now() - call->began);
-    if (call->timer.counts)
-        culi_stop_timer(&call->timer, call->stream, &CULI_THREAD.launching->command->site, call->status);
+    if (call->timer.is_counted)
+        culi_stop_timer(&call->timer, call->stream, &culi_this_thread()->launching->command->site,
+                        call->status);
     if (has_launched && call->batch)
         culi_learn_from_launch(call->batch, call);
     else if (has_launched && thread->steps)
@@ -265,7 +267,7 @@ CULI_FUNCTION void culi_end_captured_call(cuda_launch_batch *holder, const struc
                              "\n  fix: check that call's result, or make it by CUDA_LAUNCH to be told why",
                              call->name));
     culi_end_hold(holder, NULL);
-    CULI_THREAD.explained = cudaSuccess; /* the call's own failure is yet to be explained */
+    culi_this_thread()->explained = cudaSuccess; /* the call's own failure is yet to be explained */
 }
 
 /* ---- The two ends of a wrapper ---- */

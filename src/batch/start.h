@@ -32,8 +32,7 @@ CULI_FUNCTION cudaError_t culi_wait_for_task(const struct culi_task *task, cudaS
 
 CULI_FUNCTION cudaError_t culi_start_task(cuda_launch_batch *batch, const struct culi_task *task) {
     cudaStream_t stream = culi_target_stream(batch);
-    struct culi_timer timer;
-    culi_start_timer(&timer, stream, culi_is_profiling());
+    struct culi_timer timer = culi_timer_if_profiling(stream);
     const cudaError_t status =
         task->capture ? culi_launch_capture(task->capture, stream)
                       : culi_send_task(batch, task, stream, task->shape.options.overlap_previous);
@@ -54,8 +53,7 @@ CULI_FUNCTION cudaError_t culi_start_one_by_one(cuda_launch_batch *batch, enum c
 /* Launches a graph that has been made to run the hold's tasks. */
 CULI_FUNCTION cudaError_t culi_launch_graph(cuda_launch_batch *batch, const struct culi_graph *graph) {
     cudaStream_t stream = culi_target_stream(batch);
-    struct culi_timer timer;
-    culi_start_timer(&timer, stream, culi_is_profiling());
+    struct culi_timer timer = culi_timer_if_profiling(stream);
     const cudaError_t status = cudaGraphLaunch(graph->exec, stream);
     culi_stop_timer(&timer, stream, &batch->step.site, status);
     CULI_PASS(status);

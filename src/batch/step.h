@@ -68,7 +68,6 @@ CULI_FUNCTION void culi_open_step(cuda_launch_batch *batch, cudaStream_t stream,
     thread->steps = batch;
     thread->for_core.before_unseen_call = culi_before_unseen_call;
     CULI_OPEN_STEP = &thread->for_core;
-    CULI_THREAD.has_wrappers = 1;
 }
 
 /* If the step is inside another on the same stream, it is that one which holds its work, and which knows
@@ -119,8 +118,8 @@ CULI_FUNCTION cudaError_t culi_check_closed(cuda_launch_batch *batch, struct cul
                      culi_is_turn(batch) ? "its loop has not run" : "some of its work may have started late");
 }
 
-CULI_DEFINED cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
-                                         cudaStream_t default_stream, const char *file, size_t line) {
+CULI_DEFINED_ONCE cudaError_t culi_begin_step(cuda_launch_batch *batch, cudaStream_t stream,
+                                              cudaStream_t default_stream, const char *file, size_t line) {
     const struct culi_site site = {file, line, "cuda_launch_batch_begin"};
     if (!batch)
         return culi_refuse_null(site, "the batch");
@@ -142,9 +141,9 @@ CULI_FUNCTION cudaError_t culi_hold_turn(cuda_launch_batch *batch, struct culi_s
                                                     : culi_reason_text(reason));
 }
 
-CULI_DEFINED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
-                                         cudaStream_t default_stream, const int *go_on, uint64_t most_turns,
-                                         const char *file, size_t line) {
+CULI_DEFINED_ONCE cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t stream,
+                                              cudaStream_t default_stream, const int *go_on,
+                                              uint64_t most_turns, const char *file, size_t line) {
     const struct culi_site site = {file, line, "cuda_launch_batch_begin_while"};
     struct cudaPointerAttributes memory;
     if (!batch)
@@ -169,7 +168,7 @@ CULI_DEFINED cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStream_t 
     return status;
 }
 
-CULI_DEFINED cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
+CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit"};
     if (batch && batch->step.state == CULI_STEP_ABANDONED &&
         !culi_is_turn(batch)) { /* as in an exit handler */
@@ -197,7 +196,7 @@ CULI_FUNCTION cudaError_t culi_before_lane_change(cuda_launch_batch *batch, cons
 
 /* The calls of a static library cannot be told from the program's, and they may share a workspace. So with
  * such a library, all lanes are one. */
-CULI_DEFINED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
+CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsigned lane) {
     CULI_PASS(culi_before_lane_change(batch, "cuda_launch_batch_lane"));
     struct culi_libraries *libraries = &batch->step.thread->libraries;
     if (batch->step.lanes.count == 0)
@@ -206,13 +205,13 @@ CULI_DEFINED cudaError_t cuda_launch_batch_lane(cuda_launch_batch *batch, unsign
     return cudaSuccess;
 }
 
-CULI_DEFINED cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
+CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_join(cuda_launch_batch *batch) {
     CULI_PASS(culi_before_lane_change(batch, "cuda_launch_batch_join"));
     culi_leave_lanes(&batch->step.lanes);
     return cudaSuccess;
 }
 
-CULI_DEFINED cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
+CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_create"};
     if (!batch)
         return culi_refuse_null(site, "the batch");
@@ -237,7 +236,7 @@ CULI_FUNCTION void culi_free_graphs(cuda_launch_batch *batch) {
     culi_end_own_calls(before);
 }
 
-CULI_DEFINED cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
+CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_destroy(cuda_launch_batch *batch) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_destroy"};
     if (!batch)
         return cudaSuccess;
@@ -266,7 +265,7 @@ CULI_FUNCTION const char *culi_why_step_had_no_graph(const struct culi_step *ste
     return culi_reason_text(step->last_reason);
 }
 
-CULI_DEFINED cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
+CULI_DEFINED_ONCE cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_launch_batch *batch) {
     cuda_launch_batch_counters counters = {0, 0, 0, 0, 0, 0, "", "", 0, ""};
     if (!batch)
         return counters;

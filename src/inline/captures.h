@@ -185,16 +185,16 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
 #endif
 
 /* The host need not use what the device does. */
-#define CULI_HOST_COPY(...)                          \
-    CULI_PRAGMA(GCC diagnostic push)                 \
-    CULI_WARNING(ignored, "-Wunused-function")       \
-    CULI_WARNING(ignored, "-Wunused-variable")       \
-    CULI_WARNING(ignored, "-Wunused-const-variable") \
-    CULI_NVCC(nv_diagnostic push)                    \
-    CULI_NVCC(nv_diag_suppress 177)                  \
-    __VA_ARGS__                                      \
-    CULI_NVCC(nv_diagnostic pop)                     \
-    CULI_PRAGMA(GCC diagnostic pop)
+#define CULI_HOST_COPY(...)                \
+    CULI_PUSH_WARNINGS                     \
+    CULI_IGNORE("-Wunused-function")       \
+    CULI_IGNORE("-Wunused-variable")       \
+    CULI_IGNORE("-Wunused-const-variable") \
+    CULI_NVCC(nv_diagnostic push)          \
+    CULI_NVCC(nv_diag_suppress 177)        \
+    __VA_ARGS__                            \
+    CULI_NVCC(nv_diagnostic pop)           \
+    CULI_POP_WARNINGS
 #define CULI_DEVICE_COPY(name, text)                 \
     struct culi_packing_of_##name {                  \
         long double widest;                          \

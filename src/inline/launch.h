@@ -10,8 +10,7 @@
  * - The kernel's parameters are the indices and captures that have a size, then any mailbox.
  * - A reduction, and an unrolled loop with one index, have blocks of 256 threads. */
 #pragma once
-#include "core/config_c.h"
-#include "core/config_cxx.h"
+#include "core/interface.h"
 #include "inline/build.h"
 #include "inline/mailbox.h"
 #include "inline/pointers.h"
@@ -27,7 +26,8 @@ CULI_FUNCTION cudaError_t culi_need_build(struct culi_loop *loop, enum culi_vari
 CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
                                                   const struct culi_build *build,
                                                   const cuda_launch_config *config, void *const *values) {
-    const struct culi_kernel kernel = {&build->kernel, NULL, build->kernel.signature, build->labels.bytes};
+    const struct culi_kernel kernel = {&build->kernel, NULL, build->kernel.signature, build->labels.bytes + 1,
+                                       CULI_ARGUMENT_LIST};
     culi_note_unreachable(loop, values);
     return culi_make_command(loop->site, kernel, config, values);
 }
@@ -35,7 +35,7 @@ CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
 /* CUDA_DO_ALL's block index is an int. Any other mistake is the launch's to explain. */
 CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
     struct culi_plan plan;
-    if (culi_resolve(&plan, command) != cudaSuccess || plan.launch.gridDim.x > INT_MAX ||
+    if (culi_resolve(&plan, command) != cudaSuccess || plan.is_empty || plan.launch.gridDim.x > INT_MAX ||
         culi_volume(plan.launch.gridDim) <= INT_MAX)
         return cudaSuccess;
     return culi_refuse(&plan, cudaErrorInvalidValue,
@@ -44,7 +44,27 @@ CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
                        culi_volume(plan.launch.gridDim));
 }
 
+/* The macros call these two entries, with a stream that is not 0. */
+#define culi_run_do_all CULI_ENTRY_NAME(do_all)
+#define culi_run_for_all CULI_ENTRY_NAME(for_all)
+CULI_DECLARED cudaError_t culi_run_do_all(struct culi_loop *, struct culi_arguments *, cuda_launch_config);
+CULI_DECLARED cudaError_t culi_run_for_all(struct culi_loop *, struct culi_arguments *, struct culi_counts,
+                                           cudaStream_t);
+
 CULI_OUT_OF_LINE cudaError_t culi_do_all(struct culi_loop *loop, struct culi_arguments *given,
+                                         cuda_launch_config config) {
+    config.stream = culi_own_stream(config.stream);
+    return culi_run_do_all(loop, given, config);
+}
+
+CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_arguments *given,
+                                          struct culi_counts counts, cudaStream_t stream) {
+    return culi_run_for_all(loop, given, counts, culi_own_stream(stream));
+}
+
+#if CULI_DEFINES_ENTRIES
+
+CULI_DEFINED cudaError_t culi_run_do_all(struct culi_loop *loop, struct culi_arguments *given,
                                          cuda_launch_config config) {
     const struct culi_build *build;
     CULI_PASS(culi_need_build(loop, CULI_PLAIN, &build));
@@ -88,7 +108,7 @@ CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank,
     return CUDA_LAUNCH_CONFIG(grid, block, 0, stream);
 }
 
-CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_arguments *given,
+CULI_DEFINED cudaError_t culi_run_for_all(struct culi_loop *loop, struct culi_arguments *given,
                                           struct culi_counts counts, cudaStream_t stream) {
     const double asked[] = {counts.x, counts.y, counts.z};
     for (size_t axis = 0; axis < 3; axis++) {
@@ -116,3 +136,5 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_ar
     culi_announce_call(NULL);
     return culi_launch_and_wait(build, &command, given);
 }
+
+#endif

@@ -1,6 +1,6 @@
 /* Takes a loop's lists apart. */
 #pragma once
-#include "core/warnings.h"
+#include "core/base/warnings.h"
 #include "inline/api.h"
 
 #define CULI_SPREAD(f, ...) f(__VA_ARGS__)

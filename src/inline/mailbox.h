@@ -63,7 +63,7 @@ CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
     if (status == cudaSuccess)
         status = culi_launch(command);
     if (status == cudaSuccess)
-        status = culi_report(command->site, culi_wait(command->stream));
+        status = culi_report(command->site, culi_wait_for_stream(command->stream));
     for (size_t i = 0; status == cudaSuccess && i < last; i++)
         if (build->results >> i & 1)
             memcpy(given->values[i], page + i * sizeof(uint64_t), build->parameters[i].size);

@@ -24,8 +24,8 @@ constexpr const culi_code *code(const culi_code &named) { return &named; }
 #define CULI_CODE_OF(id, name) CULI_IS(id, culi_code) ? ::culi_inline::code(name) : nullptr
 #define CULI_POINTEE_SIZE(name) ::culi_inline::pointee<CULI_TYPE_OF(name)>::size
 #define CULI_ONLY_STREAM(stream) (stream)
-#define CULI_ADDRESS_OF CULI_ADDRESS
-#define CULI_BYTES_ONLY(id) (void)sizeof(::culi::typed<void(CULI_TYPE_OF(id))>);
+#define CULI_ADDRESS_OF ::culi::culi_address_of
+#define CULI_BYTES_ONLY(id) (void)sizeof(::culi::culi_typed<void(CULI_TYPE_OF(id))>);
 #else
 #define CULI_IN_C 1
 #define CULI_CODE_OF(id, name) \

@@ -62,10 +62,10 @@ template <class T> struct culi_reduced_pointer {
 
 #define CULI_EXTREME(both, a, beaten, b)                   \
     __extension__({                                        \
-        CULI_PRAGMA(GCC diagnostic push)                   \
-        CULI_WARNING(ignored, "-Wshadow")                  \
+        CULI_PUSH_WARNINGS                                 \
+        CULI_IGNORE("-Wshadow")                            \
         const both culi_a = (both)(a), culi_b = (both)(b); \
-        CULI_PRAGMA(GCC diagnostic pop)                    \
+        CULI_POP_WARNINGS                                  \
         CULI_UNLESS(culi_a, beaten, culi_b);               \
     })
 #if !defined(min) && !defined(max)
@@ -80,9 +80,9 @@ template <class T> struct culi_reduced_pointer {
 #define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
 
 /* C would take a barrier for an undeclared function, and any pointer for any other. */
-#define CULI_FORBID_MISTAKES                               \
-    CULI_WARNING(error, "-Wimplicit-function-declaration") \
-    CULI_QUALIFIER_WARNINGS(error)
+#define CULI_FORBID_MISTAKES                       \
+    CULI_FORBID("-Wimplicit-function-declaration") \
+    CULI_QUALIFIER_WARNINGS(CULI_FORBID)
 
 #endif
 
@@ -146,8 +146,8 @@ template <class T> struct culi_reduced_pointer {
             __attribute__((unused)) bool culi_wins = false, culi_ties = false;                               \
             CULI_ITEMS(CULI_TOTAL, captures)                                                                 \
             loops {                                                                                          \
-                CULI_PRAGMA(GCC diagnostic push)                                                             \
-                CULI_WARNING(ignored, "-Wshadow")                                                            \
+                CULI_PUSH_WARNINGS                                                                           \
+                CULI_IGNORE("-Wshadow")                                                                      \
                 CULI_FORBID_MISTAKES                                                                         \
                 CULI_ITEMS(CULI_INDEX, indices)                                                              \
                 CULI_ITEMS(CULI_OWN, captures)                                                               \
@@ -155,7 +155,7 @@ template <class T> struct culi_reduced_pointer {
                     __VA_ARGS__;                                                                             \
                 }                                                                                            \
                 CULI_ITEMS(CULI_ADD_ELEMENT, captures)                                                       \
-                CULI_PRAGMA(GCC diagnostic pop)                                                              \
+                CULI_POP_WARNINGS                                                                            \
             }                                                                                                \
             CULI_OPENMP(critical) { CULI_ITEMS(CULI_ADD_THREAD, captures) }                                  \
         }                                                                                                    \

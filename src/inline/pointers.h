@@ -2,6 +2,28 @@
 #pragma once
 #include "inline/records.h"
 
+/* What a pointer leads into. Pools and mapped memory are virtual. */
+enum culi_memory { CULI_PAGEABLE, CULI_ALLOCATED, CULI_VIRTUAL };
+
+struct culi_allocation {
+    enum culi_memory memory;
+    uint64_t start;
+    int is_pinned;
+};
+
+CULI_FUNCTION struct culi_allocation culi_allocation_of(const struct culi_driver_calls *driver,
+                                                        const void *pointer) {
+    static const int which[] = {1, 2, 11}; /* CU_POINTER_ATTRIBUTE_CONTEXT, _MEMORY_TYPE, _RANGE_START_ADDR */
+    struct culi_allocation found = {CULI_PAGEABLE, 0, 0};
+    void *context = NULL;
+    unsigned type = 0;
+    void *answers[] = {(void *)&context, &type, &found.start};
+    (void)driver->PointerGetAttributes(3, which, answers, pointer);
+    found.memory = !type ? CULI_PAGEABLE : context ? CULI_ALLOCATED : CULI_VIRTUAL;
+    found.is_pinned = type == 1; /* CU_MEMORYTYPE_HOST */
+    return found;
+}
+
 /* A struct, a byte or a 64-bit integer in memory may hold an address, and so be a second way into an array. A
  * reduction is unrolled anyway. */
 CULI_COLD int culi_can_unroll(const struct culi_loop *loop) {
@@ -62,8 +84,8 @@ CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *con
             CULI_RELEASE(reachable[range % 1021], range);
             continue;
         }
-        CULI_THREAD.suspect.file = loop->site.file;
-        CULI_THREAD.suspect.line = (unsigned)loop->site.line;
-        snprintf(CULI_THREAD.suspect.name, sizeof CULI_THREAD.suspect.name, "%s", each->name);
+        culi_this_thread()->suspect.file = loop->site.file;
+        culi_this_thread()->suspect.line = (unsigned)loop->site.line;
+        snprintf(culi_this_thread()->suspect.name, sizeof culi_this_thread()->suspect.name, "%s", each->name);
     }
 }

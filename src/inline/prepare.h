@@ -84,8 +84,12 @@ CULI_COLD int culi_is_linked_again(const struct culi_link *link) {
     return later != NULL;
 }
 
+CULI_DECLARED cudaError_t cuda_launch_inline_prepare(void);
+
+#if CULI_DEFINES_ENTRIES
+
 /* The places come first, so that long messages cannot push them out. */
-CULI_COLD cudaError_t cuda_launch_inline_prepare(void) {
+CULI_DEFINED CULI_UNOPTIMISED cudaError_t cuda_launch_inline_prepare(void) {
     struct culi_findings findings = {0, "", ""};
     for (struct culi_loop **at = __start_culi_loops; (uintptr_t)at < (uintptr_t)__stop_culi_loops; at++)
         CULI_PASS(culi_prepare_loop(*at, &findings));
@@ -98,3 +102,5 @@ CULI_COLD cudaError_t cuda_launch_inline_prepare(void) {
                      "%zu %s not compile:%s%s", findings.bad, findings.bad > 1 ? "loops do" : "loop does",
                      findings.places, findings.messages);
 }
+
+#endif

@@ -1,6 +1,6 @@
 /* The public names. */
 #pragma once
-#include "core/api.h"
+#include "core/base/records.h"
 
 #ifdef __has_include
 #if !__has_include(<nvrtc.h>)

@@ -5,11 +5,12 @@
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
 #define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
 #define CULI_DESTROYED "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST
-#define CULI_EMPTY_SLOT {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT, {0, NULL}, culi_execute}
+#define CULI_EMPTY_SLOT {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT | CULI_IS_OF_MODULE, {0, NULL}, culi_execute}
 
 /* The slot of a plug-in that is unloaded leaves its module's list. */
 #define CULI_SLOT_OF(name)                                                                                  \
-    static struct culi_slot culi_slot_of_##name = {CULI_EMPTY_SLOT, NULL, NULL, CULI_DESTROYED, {{0, 0}}};  \
+    static struct culi_slot culi_slot_of_##name = {                                                         \
+        CULI_EMPTY_SLOT, NULL, NULL, CULI_DESTROYED, {{0, 0, NULL}}};                                       \
     CULI_ATTRIBUTES(destructor) static void culi_end_of_##name(void) { culi_unlink(&culi_slot_of_##name); } \
     CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                                           \
     CULI_EXTERN CULI_GETTER(name) {                                                                         \
@@ -36,11 +37,12 @@ CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel
                          "the declaration has %zu parameters, but the compiled kernel %s has %zu",
                          kernel->signature.count, entry->symbol, entry->kernel.signature.count);
     for (size_t i = 0; i < kernel->signature.count; i++) {
-        const char *end = culi_item_end(label, 1), *star = label + strcspn(label, "*(<");
+        const char *end = culi_element_end(label, CULI_PARAMETER_LIST), *star = label + strcspn(label, "*(<");
         const struct culi_parameter there = entry->parameters[i];
         here[i] = kernel->signature.parameters[i];
         if (star < end && *star == '*') /* C has no other way to tell a pointer to a struct */
             here[i].type |= CULI_POINTER;
+        here[i].layout = NULL;
         label = end + (*end == ',');
         /* No compiler has seen both, so an integer for a pointer is more likely two parameters swapped. */
         if (culi_clashes(here[i], there) ||
@@ -83,7 +85,7 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     if (slot->next)
         slot->next->previous = &slot->next;
     module->slots = slot;
-    CULI_INCREMENT(CULI_BINDS);
+    culi_count_bind();
     return cudaSuccess;
 }
 
@@ -112,7 +114,8 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
     const struct culi_entry *entry = culi_find_entry(site, module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
-    const struct culi_kernel kernel = {&entry->kernel, NULL, entry->kernel.signature, ""};
+    const struct culi_kernel kernel = {&entry->kernel, NULL, entry->kernel.signature, "",
+                                       CULI_PARAMETER_LIST};
     if (count != kernel.signature.count)
         return culi_fail(site, cudaErrorInvalidValue, "%s takes %zu arguments, but was given %zu", name,
                          kernel.signature.count, count);

@@ -7,7 +7,7 @@
 
 /* clang-format off */
 /* What a header of kernels needs of cuda_launch.h. An export only checks the signature. */
-#define CULI_LAUNCH_H "#pragma once\n#define CUDA_LAUNCH_H\n#define CULI_EXECUTES\n" \
+#define CULI_LAUNCH_H "#pragma once\n#define CUDA_LAUNCH_H\n#define CULI_HAS_LAUNCHING\n" \
     CULI_AS_ON_HOST(CUDA_LAUNCH_VERSION) \
     "#include <float.h>\n#include <limits.h>\n#include <stddef.h>\n#include <stdint.h>\n" \
     "struct __half; struct __half2; struct __nv_bfloat16; struct __nv_bfloat162; struct cuda_launch_config;\n" \

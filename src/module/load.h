@@ -17,13 +17,14 @@ CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, cudaKernel_t han
     CULI_PASS(culi_from_driver(&get_parameter, "cuKernelGetParamInfo", 12040));
     CULI_PASS(get_name(&entry->symbol, handle));
     for (; (status = get_parameter(handle, count, &offset, &size)) == cudaSuccess; count++) {
-        const struct culi_parameter parameter = {(unsigned)size, 0};
+        const struct culi_parameter parameter = {(unsigned)size, 0, NULL};
         culi_append(&parameters, &parameter, sizeof parameter);
     }
     entry->parameters = (struct culi_parameter *)(void *)parameters.bytes;
     if (parameters.failed || status != cudaErrorInvalidValue)
         return parameters.failed ? cudaErrorMemoryAllocation : status;
-    const struct culi_export kernel = CULI_OWN_EXPORT(handle, count, entry->parameters);
+    const struct culi_export kernel = {
+        handle, NULL, CULI_IS_OF_MODULE, {count, entry->parameters}, culi_execute};
     entry->kernel = kernel;
     entry->name = entry->symbol;
     culi_read_types(entry, entry->symbol);
@@ -65,7 +66,7 @@ CULI_COLD cudaError_t culi_read_module(cuda_launch_module *module, const char *i
 CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
     cudaError_t status = cudaSuccess;
     CULI_INVARIANT(!module->slots);
-    CULI_INCREMENT(CULI_BINDS);
+    culi_count_bind();
     if (module->library)
         CULI_RELAXED(status = cudaLibraryUnload(module->library));
     for (size_t i = 0; i < module->entry_count; i++)

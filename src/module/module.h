@@ -10,11 +10,11 @@
  * Invariants:
  * - Once a module is made, only its list of slots changes. So launches and calls need no lock.
  * - A slot has a handle only while it is bound, and only then is it in a module's list.
- * - CULI_BINDS is raised whenever a slot or a handle may come to mean another kernel. */
+ * - The count of binds is raised whenever a slot or a handle may come to mean another kernel. */
 #pragma once
-#include "core/buffer.h"
-#include "core/driver.h"
-#include "core/execute.h"
+#include "common/buffer.h"
+#include "common/failure.h"
+#include "core/interface.h"
 #include "module/api.h"
 
 /* One of a module's kernels. */

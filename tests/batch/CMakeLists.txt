@@ -40,10 +40,10 @@ if(TARGET CUDA::cublas AND TARGET CUDA::cufft AND TARGET CUDA::curand AND TARGET
    AND TARGET cuda_launch::inline AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   add_library(batch_elsewhere SHARED EXCLUDE_FROM_ALL elsewhere.cu)
   target_link_libraries(batch_elsewhere PRIVATE cuda_launch::cuda_launch)
-  add_check(batch_libraries GPU SOURCES foreign.c libraries.c programs.c
+  add_check(batch_libraries GPU SOURCES foreign.c libraries.c programs.c with_loops.c
             LIBRARIES batch_support batch_elsewhere cuda_launch::inline CUDA::cublas CUDA::cufft CUDA::curand)
   target_compile_definitions(batch_libraries_objects PRIVATE WITH_LIBRARIES)
-  add_check(batch_sparse GPU SOURCES sparse.c LIBRARIES batch_support cuda_launch::inline CUDA::cusparse)
+  add_check(batch_sparse GPU SOURCES sparse.c with_loops.c LIBRARIES batch_support cuda_launch::inline CUDA::cusparse)
 else()
   add_skipped_test(batch_libraries.gpu "it needs CUDA 12.8 or later, with NVRTC, cuBLAS, cuFFT, cuRAND and cuSPARSE")
   set_tests_properties(batch_libraries.gpu PROPERTIES LABELS gpu)

@@ -4,7 +4,8 @@
 A case names its languages and its error in its first comment. With -DWRONG and default flags it must fail, and
 the first error, with its notes, must match and name the line after `#ifdef WRONG`. Without, it must compile.
 The output of gcc and clang must be at most 50 lines long, or as long as the comment's `lines:` allows. The
-lengths that count towards the median go to LENGTHS_FILE.
+lengths that count towards the median go to LENGTHS_FILE. A compiler for which the condition after `unless:` holds
+need only compile the twin.
 """
 import json
 import os
@@ -22,7 +23,7 @@ text = case.read_text()
 comment = " ".join(text[: text.index(" */")].replace("\n *", "").split())
 languages, expected = re.match(r"/\* languages: (.*) error: (.*)", comment).groups()
 allowed = re.search(r"lines: (\d+)", languages)
-languages = languages.split(" lines:")[0]
+languages, _, unless = languages.split(" lines:")[0].partition(" unless: ")
 line = text.splitlines().index("#ifdef WRONG") + 2
 
 
@@ -42,6 +43,11 @@ def first_error(output):
     return "\n".join(block), "\n".join(said)
 
 
+def is_excused(command):
+    condition = f"#if {unless or 0}\nexcused\n#endif\n"
+    return unless and "excused" in subprocess.check_output([*command, "-E", "-"], input=condition, text=True)
+
+
 commands = []
 for language in languages.split():
     if language == "cuda" and not hosts:
@@ -53,6 +59,8 @@ for language in languages.split():
 
 problems, lengths = [], {}
 for command in commands:
+    if is_excused(command):
+        continue
     wrong = compile_case([*command, "-DWRONG"])
     block, error = first_error(wrong.stdout)
     if wrong.returncode == 0:

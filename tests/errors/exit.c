@@ -5,20 +5,17 @@
 #include <cuda_launch.h>
 #include <pthread.h>
 #include <time.h>
-#include <unistd.h>
 
 /* From exit_elsewhere.cpp. */
 void fail_in_a_library(void);
+int usleep(unsigned microseconds);
 
 enum { THREADS = 4 };
 static pthread_t threads[THREADS];
 static pthread_barrier_t all_started;
 
 /* Replaces the C library's, so that half a minute passes in a second and a half. */
-unsigned sleep(unsigned seconds) {
-    nanosleep(&(struct timespec){seconds / 20, seconds % 20 * 50000000L}, NULL);
-    return 0;
-}
+int usleep(unsigned microseconds) { return nanosleep(&(struct timespec){0, microseconds * 50L}, NULL); }
 
 static void *fail(void *in_library) {
     pthread_barrier_wait(&all_started);
@@ -73,10 +70,37 @@ static void join_at_exit(void) {
     fputs("went on\n", stderr);
 }
 
-TEST(an_exit_handler_that_joins_them_neither_hangs_nor_goes_on) {
-    const struct check_child *child = check_run_child(join_at_exit);
+TEST(an_exit_handler_may_join_them) { check_saved_once(join_at_exit); }
+
+static void wait_for_ever(void) { pthread_barrier_wait(&all_started); }
+
+static void hang_at_exit(void) {
+    fail_together(wait_for_ever);
+    nanosleep(&(struct timespec){30, 0}, NULL);
+}
+
+TEST(one_that_waits_for_them_otherwise_is_ended) {
+    const struct check_child *child = check_run_child(hang_at_exit);
     CHECK_EQUAL(child->exit_status, EXIT_FAILURE);
     CHECK_HAS(child->errors, "the exit handlers have not finished 30 s after a second thread failed");
-    CHECK_LACKS(child->errors, "saved");
     CHECK_LACKS(child->errors, "went on");
+}
+
+static void say_last(void) { fputs("the last handler ran\n", stderr); }
+
+static void fail_and_save(void) {
+    CUDA_REQUIRE(cudaErrorInvalidValue);
+    fputs("saved\n", stderr);
+}
+
+static void exit_well(void) {
+    CHECK(atexit(say_last) == 0 && atexit(fail_and_save) == 0);
+    exit(EXIT_SUCCESS);
+}
+
+TEST(a_failure_in_the_programs_own_exit_prints_and_sets_the_status) {
+    const struct check_child *child = check_run_child(exit_well);
+    CHECK_EQUAL(child->exit_status, EXIT_FAILURE);
+    CHECK_HAS(child->errors, "cudaErrorInvalidValue");
+    CHECK_HAS(child->errors, "saved\nthe last handler ran\n");
 }

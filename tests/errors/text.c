@@ -113,11 +113,11 @@ TEST(long_text_is_cut_between_characters) {
             memcpy(text + at, "\xE2\x82\xAC", 4);
 
         /* No macro could be given text this long, so these go where the macros go. */
-        culi_explain_call(cudaErrorNoDevice, "here", 1, text);
+        culi_explain_call(cudaErrorNoDevice, culi_at("here", 1, text));
         check_whole_characters(cuda_launch_last_message());
         CHECK_HAS(cuda_launch_last_message(), "... failed: cudaErrorNoDevice");
 
-        culi_explain_call(cudaErrorIllegalAddress, text, 1, "call()");
+        culi_explain_call(cudaErrorIllegalAddress, culi_at(text, 1, "call()"));
         const size_t length = strlen(cuda_launch_last_message());
         check_whole_characters(cuda_launch_last_message());
         CHECK(length < 4096 && strcmp(cuda_launch_last_message() + length - 3, "...") == 0);

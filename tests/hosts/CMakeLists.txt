@@ -24,7 +24,7 @@ function(add_own_build example)
   set_tests_properties(hosts.${example}.build PROPERTIES FIXTURES_SETUP hosts.${example} ENVIRONMENT "${environment}")
 endfunction()
 
-# add_beside_test(PERL|PYTHON options...) compiles beside.c in both orders.
+# add_beside_test(PERL|PYTHON|R options...) compiles beside.c in both orders.
 function(add_beside_test interpreter)
   string(TOLOWER ${interpreter} name)
   foreach(order IN ITEMS FIRST LAST)
@@ -118,4 +118,15 @@ if(GNU_MAKE AND MPICC AND MPIEXEC)
                 sh "${CMAKE_CURRENT_SOURCE_DIR}/mpi.sh" "${MPIEXEC}" mpi/sum)
 else()
   add_skipped_test(hosts.mpi "it needs make, mpicc and mpiexec")
+endif()
+
+# R's headers define `error`, `length` and hundreds of other plain words.
+find_path(R_INCLUDE_DIR Rinternals.h PATHS /usr/share/R/include /usr/lib/R/include)
+if(R_INCLUDE_DIR)
+  add_beside_test(R -isystem "${R_INCLUDE_DIR}")
+  add_test(NAME hosts.r.cuda COMMAND ${cuda_compiler} -DBESIDE_R "-I${PROJECT_SOURCE_DIR}/include" -isystem "${R_INCLUDE_DIR}"
+                                     -c "${CMAKE_CURRENT_SOURCE_DIR}/beside.c" -o beside_r.o)
+  set_tests_properties(hosts.r.cuda PROPERTIES LABELS "compile;slow")
+else()
+  add_skipped_test(hosts.r "it needs R's headers")
 endif()

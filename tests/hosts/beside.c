@@ -1,5 +1,5 @@
-/* Uses every header. With -DBESIDE_PERL or -DBESIDE_PYTHON they come after an interpreter's, or with
- * -DOURS_FIRST before them, and its macros are in force at each use. */
+/* Uses every header. With -DBESIDE_PERL, -DBESIDE_PYTHON or -DBESIDE_R they come after an interpreter's, or
+ * with -DOURS_FIRST before them, and its macros are in force at each use. */
 #ifdef OURS_FIRST
 #include "ours.h"
 #endif
@@ -11,6 +11,10 @@
 #include <XSUB.h>
 #elif defined(BESIDE_PYTHON)
 #include <Python.h>
+#elif defined(BESIDE_R)
+#include <R.h>
+#include <Rinternals.h>
+#include <Rmath.h>
 #endif
 
 #include "ours.h"
@@ -34,7 +38,7 @@ const void *use_everything(float *values) {
     CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
     CUDA_REQUIRE(cuda_launch_batch_begin_while(batch, 0, &config.priority, 1));
 #endif
-#if CUDART_VERSION >= 12080
+#ifdef CUDA_LAUNCH_MODULE_H
     cuda_launch_module *module = NULL;
     CUDA_REQUIRE(cuda_launch_module_open(&module, "fill.cubin"));
     CUDA_REQUIRE(cuda_launch_module_destroy(module));

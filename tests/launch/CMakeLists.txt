@@ -6,3 +6,4 @@ add_check(forms STANDIN GPU SOURCES forms.cu LIBRARIES cuda_launch::batch)
 target_compile_options(forms_objects PRIVATE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
 
 add_check(halves STANDIN GPU SOURCES halves.c halves.cu)
+add_check(names STANDIN GPU SOURCES names.cu)

@@ -19,10 +19,10 @@ TEST(one_runtime_call_a_launch) {
     CHECK(standin_calls(NULL) == learnt + 30 && standin_launches() == 22);
     CHECK_EQUAL(standin_calls("cudaGetDevice"), devices + 10); /* what was learnt is of one device */
 
-    CUDA_LAUNCH(nothing, (1, 1, 1024)); /* learns the kernel's static size */
+    CUDA_LAUNCH(nothing, (1, 1, 1024)); /* finds the driver */
     const long before = standin_calls(NULL);
     CUDA_LAUNCH(nothing, (1, 1, 49152));
-    CHECK_EQUAL(standin_calls(NULL), before + 2);
+    CHECK_EQUAL(standin_calls(NULL), before + 3); /* the kernel's handle, its limit and the launch */
 }
 
 static void *launch_and_fail(void *unused) {

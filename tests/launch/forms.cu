@@ -95,6 +95,19 @@ TEST(every_form_agrees_with_chevrons) {
     BOTH_WAYS(41, with_destructor, owner{5});
 }
 
+static void launch_with_restricted(float *__restrict__ floats, const double *__restrict__ const doubles) {
+    BOTH_WAYS(4, deduced, 1.5f, floats);
+    BOTH_WAYS(8, deduced, 1.5, doubles);
+    BOTH_WAYS(9, partly<9>, 'c', floats, 0);
+}
+
+TEST(a_variable_may_be_restricted) {
+    echo_prepare();
+    float one_float = 0;
+    const double one_double = 0;
+    launch_with_restricted(&one_float, &one_double);
+}
+
 TEST(extended_lambdas) {
     int *out, factor = 21;
     CUDA_REQUIRE(cudaMallocHost(reinterpret_cast<void **>(&out), sizeof *out));

@@ -46,3 +46,13 @@ TEST(floats_do_not_pass_for_halves) {
     CHECK_HAS(cuda_launch_last_message(),
               "is a pointer to float in this file, but a pointer to a 16-bit float");
 }
+
+#if __GNUC__ >= 13 || __clang_major__ >= 17 /* older compilers refuse these, as tests/compile_fail checks */
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+
+TEST(a_number_in_braces_is_converted) {
+    CHECK_EQUAL((__half){1.5f}.bits, 0x3E00);
+    CHECK_EQUAL((__nv_bfloat16){1.5f}.bits, 0x3FC0);
+    CHECK_EQUAL(((__half2){1, -2}).bits, 0xC0003C00);
+}
+#endif

@@ -145,23 +145,18 @@ TEST(the_config_is_evaluated_before_the_arguments_as_between_chevrons) {
     CHECK_ARGUMENT(echo, at, int, 2);
 }
 
-/* Three things that share the name of a declared kernel. */
-void wrapped(int) { check_fail(__FILE__, __LINE__, "the host function was called"); }
-template <class T> void sum_f32(T) { check_fail(__FILE__, __LINE__, "the host template was called"); }
+/* A host function may share a declared kernel's name, unless it could take the launch's arguments. */
+void wrapped(int, cudaStream_t) { check_fail(__FILE__, __LINE__, "the host function was called"); }
 
-TEST(a_declared_name_beats_whatever_shares_it) {
+TEST(a_declared_name_gives_way_only_to_what_chevrons_would_launch) {
     echo_prepare();
     CUDA_LAUNCH(wrapped, (1, 1), 1);
     CHECK_EQUAL(echo_read()->kernel, 13);
-    CUDA_LAUNCH(sum_f32, (1, 1), nullptr);
-    CHECK_EQUAL(echo_read()->kernel, 256);
     CUDA_LAUNCH(overloaded, (1, 1), 1);
-    CHECK_EQUAL(echo_read()->kernel, 11);
+    CHECK_EQUAL(echo_read()->kernel, 10);
 
     void (*overloaded_int)(int) = decoy;
     CUDA_LAUNCH(overloaded_int, (1, 1), 1);
-    CHECK_EQUAL(echo_read()->kernel, 10);
-    CUDA_LAUNCH((overloaded_int), (1, 1), 1);
     CHECK_EQUAL(echo_read()->kernel, 16);
 }
 

@@ -15,14 +15,21 @@ else()
   add_test(NAME parts.names.c COMMAND ${names} c "${CMAKE_C_COMPILER}" -isystem "${toolkit}")
   add_test(NAME parts.names.cxx COMMAND ${names} c++ "${CMAKE_CXX_COMPILER}" -std=c++17 -isystem "${toolkit}")
   add_test(NAME parts.names.cuda COMMAND ${names} cuda ${cuda_compiler} -std=c++17)
+  set(macros Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/macros.py" "${PROJECT_SOURCE_DIR}/include")
+  add_test(NAME parts.macros.c COMMAND ${macros} c "${CMAKE_C_COMPILER}" -isystem "${toolkit}")
+  add_test(NAME parts.macros.cxx COMMAND ${macros} c++ "${CMAKE_CXX_COMPILER}" -isystem "${toolkit}")
+  add_test(NAME parts.macros.cuda COMMAND ${macros} cuda ${cuda_compiler})
+  add_test(NAME parts.interface COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/interface.py" "${PROJECT_SOURCE_DIR}/src")
   add_test(NAME parts.objects
            COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/objects.py" "${PROJECT_SOURCE_DIR}/include" "${toolkit}"
                    $<TARGET_FILE:standin> "${CMAKE_C_COMPILER}" "${CMAKE_CXX_COMPILER}" ${cuda_compiler})
-  set_tests_properties(parts.names.c parts.names.cxx parts.names.cuda parts.objects PROPERTIES LABELS "compile;slow")
+  set_tests_properties(parts.names.c parts.names.cxx parts.names.cuda parts.macros.cuda parts.objects
+                       PROPERTIES LABELS "compile;slow")
 endif()
 
 # The `system_header` pragma ends with core/api.h here, so gcc's warnings count too.
-file(GLOB parts RELATIVE "${PROJECT_SOURCE_DIR}/src" CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*/*.h")
+file(GLOB parts RELATIVE "${PROJECT_SOURCE_DIR}/src" CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*/*.h"
+     "${PROJECT_SOURCE_DIR}/src/*/*/*.h")
 if(CUDAToolkit_VERSION VERSION_LESS 12.8 OR NOT TARGET cuda_launch::inline)
   list(FILTER parts EXCLUDE REGEX "^(module|inline)/")
 endif()

@@ -73,7 +73,30 @@ with tempfile.TemporaryDirectory() as scratch:
     pathlib.Path("other/cuda_launch.h").write_text(re.sub(r"(?<![a-z])abi\d+", "abi99", header))
     expect("a caller of another release", link(caller("first", "other"), first), r".*undefined.*abi99_export_of_first.*")
 
+    for companion in ("batch", "module", "inline"):
+        text = pathlib.Path(include, f"cuda_launch_{companion}.h").read_text()
+        pathlib.Path(f"other/cuda_launch_{companion}.h").write_text(text)
+    pathlib.Path("other/cuda_launch.h").write_text(re.sub(r"(#define CUDA_LAUNCH_VERSION )", r"\g<1>1", header))
+    for companion in ("batch", "module", "inline"):
+        mixed = subprocess.run([cc, "-fsyntax-only", "-isystem", toolkit, "-x", "c", f"other/cuda_launch_{companion}.h"],
+                               capture_output=True, text=True)
+        expect("a header of another release", mixed.stderr, f".*cuda_launch_{companion}.h and cuda_launch.h are of different versions.*")
+
     subprocess.run([cxx, "-shared", first, second, caller("first"), "-o", "library.so"], check=True)
     sections = subprocess.check_output(["size", "-A", "library.so"], text=True)
     thread_local = sum(map(int, re.findall(r"^\.t(?:bss|data) +(\d+)", sections, re.M)))
-    expect(f"three files' {thread_local} bytes of thread-local storage are within 1 KB", 0 < thread_local <= 1024, "True")
+    expect(f"three files' {thread_local} bytes of thread-local storage are a pointer each", 0 < thread_local <= 24, "True")
+
+    pathlib.Path("further.c").write_text("""#define CUDA_LAUNCH_NO_IMPLEMENTATION
+        #include <cuda_launch_batch.h>
+        #include <cuda_launch_inline.h>
+        CUDA_KERNEL(first, int n);
+        void further(cuda_launch_batch *batch, int n, float *x) {
+            CUDA_REQUIRE(cuda_launch_batch_begin(batch, 0));
+            CUDA_LAUNCH(first, (n, 1), n);
+            CUDA_FOR_ALL((i), (n), (x), { x[i] = 0; });
+            CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
+        }\n""")
+    subprocess.run([cc, "-O2", "-isystem", toolkit, f"-I{include}", "-c", "further.c"], check=True)
+    size = int(subprocess.check_output(["size", "further.o"], text=True).splitlines()[1].split()[3])
+    expect(f"the {size} bytes of a further file with a batch and a loop are within 4 KB", size <= 4096, "True")

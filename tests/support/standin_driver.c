@@ -186,14 +186,25 @@ static cudaError_t get_kernel_node(cudaGraphNode_t node, CUDA_KERNEL_NODE_PARAMS
     return cudaSuccess;
 }
 
-static cudaError_t set_kernel_node(cudaGraphExec_t exec, cudaGraphNode_t node,
-                                   const CUDA_KERNEL_NODE_PARAMS *values) {
+static cudaError_t unpack_node(struct standin_work *work, const CUDA_KERNEL_NODE_PARAMS *values) {
     const cudaLaunchConfig_t config = {.gridDim = {values->gridDimX, values->gridDimY, values->gridDimZ},
                                        .blockDim = {values->blockDimX, values->blockDimY, values->blockDimZ},
                                        .dynamicSmemBytes = values->sharedMemBytes};
+    return unpack(work, &config, values->func, values->kernelParams, values->extra);
+}
+
+static cudaError_t set_kernel_node(cudaGraphExec_t exec, cudaGraphNode_t node,
+                                   const CUDA_KERNEL_NODE_PARAMS *values) {
     struct standin_work work = {0};
-    return STANDIN_DRIVER_CALL(standin_patch(
-        exec, node, &work, unpack(&work, &config, values->func, values->kernelParams, values->extra)));
+    return STANDIN_DRIVER_CALL(standin_patch(exec, node, &work, unpack_node(&work, values)));
+}
+
+static cudaError_t add_kernel_node(cudaGraphNode_t *node, cudaGraph_t graph,
+                                   const cudaGraphNode_t *dependencies, size_t count,
+                                   const CUDA_KERNEL_NODE_PARAMS *values) {
+    struct standin_work work = {0};
+    return STANDIN_DRIVER_CALL(
+        standin_add_node(node, graph, dependencies, count, &work, unpack_node(&work, values)));
 }
 
 /* ---- Finding them ---- */
@@ -220,6 +231,7 @@ static cudaError_t get_address(const char *symbol, void **address, int version, 
         OFFER(cuFuncGetParamInfo, parameter, 12040, 99999),
         OFFER(cuLaunchKernelEx, launch, 0, 99999),
         OFFER(cuStreamGetCaptureInfo, capture_info, 0, 12030),
+        OFFER(cuGraphAddKernelNode, add_kernel_node, 12000, 99999),
         OFFER(cuGraphNodeGetType, node_type, 0, 99999),
         OFFER(cuGraphKernelNodeGetAttribute, node_attribute, 0, 99999),
         OFFER(cuGraphKernelNodeGetParams, get_kernel_node, 12000, 99999),

@@ -97,8 +97,8 @@ cudaError_t standin_destroy_graph(cudaGraph_t graph) {
     return cudaSuccess;
 }
 
-static cudaError_t add(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, size_t count,
-                       const struct standin_work *work, cudaError_t checked) {
+cudaError_t standin_add_node(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after,
+                             size_t count, const struct standin_work *work, cudaError_t checked) {
     if (checked == cudaSuccess)
         *node = standin_append(graph, work, after, count);
     return checked;
@@ -211,8 +211,8 @@ cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *pGraphNode, cudaGraph_t grap
                                    const cudaGraphNode_t *pDependencies, size_t numDependencies,
                                    const struct cudaKernelNodeParams *pNodeParams) {
     struct standin_work work = {0};
-    return STANDIN_CALL(
-        add(pGraphNode, graph, pDependencies, numDependencies, &work, kernel_work(&work, pNodeParams)));
+    return STANDIN_CALL(standin_add_node(pGraphNode, graph, pDependencies, numDependencies, &work,
+                                         kernel_work(&work, pNodeParams)));
 }
 
 const struct standin_work *standin_work_of(cudaGraphNode_t node) { return &node->work; }
@@ -228,8 +228,8 @@ cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *pGraphNode, cudaGraph_t 
                                        const cudaGraphNode_t *pDependencies, size_t numDependencies,
                                        cudaGraph_t childGraph) {
     const struct standin_work work = {.kind = STANDIN_CHILD, .child = childGraph};
-    return STANDIN_CALL(add(pGraphNode, graph, pDependencies, numDependencies, &work,
-                            graph ? check_child(childGraph) : cudaErrorInvalidValue));
+    return STANDIN_CALL(standin_add_node(pGraphNode, graph, pDependencies, numDependencies, &work,
+                                         graph ? check_child(childGraph) : cudaErrorInvalidValue));
 }
 
 cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t hGraphExec, cudaGraphNode_t node,

@@ -117,6 +117,8 @@ standin_ticket standin_queue_graph(cudaGraph_t graph, cudaStream_t stream, stand
 
 const struct standin_work *standin_work_of(cudaGraphNode_t node);
 enum cudaGraphNodeType standin_node_type(cudaGraphNode_t node);
+cudaError_t standin_add_node(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after,
+                             size_t count, const struct standin_work *work, cudaError_t checked);
 cudaError_t standin_patch(cudaGraphExec_t exec, cudaGraphNode_t node, struct standin_work *work,
                           cudaError_t checked);
 

@@ -388,7 +388,11 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
     (void)flags;
     return cudaEventCreate(event);
 }
-cudaError_t cudaEventDestroy(cudaEvent_t event) { return STANDIN_CALL(free(event), cudaSuccess); }
+/* After a fault the call fails, but a leak checker should not blame the library for that. */
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    free(event);
+    return STANDIN_CALL(cudaSuccess);
+}
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     return STANDIN_CALL(record(event, state(stream)));
 }

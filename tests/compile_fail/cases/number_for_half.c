@@ -1,4 +1,4 @@
-/* languages: c
+/* languages: c unless: __GNUC__ >= 13 || __clang_major__ >= 17
  * error: designated_init|initializer for aggregate with no elements */
 #include "../prelude.h"
 

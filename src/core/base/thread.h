@@ -1,0 +1,142 @@
+/* What a thread remembers: its last message, its last launches, and the environment's modes.
+ *
+ * Each binary has its own state for each thread. It is too large for thread-local storage, which the C
+ * library takes out of every thread's stack, and which each C file would define again. So it is allocated at
+ * the thread's first launch, and found through a pthread key. A state is never freed while its binary is
+ * loaded: when its thread ends, it waits for the next new thread. */
+#pragma once
+#include "core/base/records.h"
+
+enum { CULI_TEXT_SIZE = 4096, CULI_RECENT_LAUNCHES = 8 };
+
+enum culi_mode { CULI_MODES_ARE_READ = 1, CULI_DEBUG = 2, CULI_TRACE = 4, CULI_PROFILE = 8 };
+
+struct culi_recent_launch {
+    const char *file; /* lasts as long as the binary that launched */
+    unsigned line;
+    char name[84]; /* is a copy, since the kernel's plug-in may be unloaded */
+};
+
+struct culi_thread {
+    unsigned modes;              /* flags of enum culi_mode; 0 until the environment has been read */
+    struct culi_plan *launching; /* the launch that this binary is giving to cudart now, or NULL */
+    int is_requiring;            /* whether CUDA_REQUIRE is making a call now, and will report its failure */
+    const void *symbol;          /* the last CUDA_SYMBOL_HANDLE in that call, or NULL */
+
+    unsigned launch_count;
+    struct culi_recent_launch recent[CULI_RECENT_LAUNCHES]; /* a ring, indexed by that count */
+    struct culi_recent_launch suspect; /* an inline loop's capture that the device cannot reach; or no file */
+
+    cudaError_t explained; /* the status that the message is about */
+    char message[CULI_TEXT_SIZE];
+};
+
+/* Returns the calling thread's state. It never fails. */
+#define culi_this_thread CULI_ENTRY_NAME(thread)
+CULI_DECLARED struct culi_thread *culi_this_thread(void);
+
+#if CULI_DEFINES_ENTRIES && CULI_HAS_GLIBC
+
+struct culi_thread_entry {
+    struct culi_thread thread;
+    struct culi_thread_entry *next;
+    int is_taken; /* atomic: a living thread has it */
+};
+
+/* The first three members are atomic. */
+struct culi_threads {
+    unsigned key_plus_1; /* 0 until there is a key */
+    struct culi_thread_entry *entries;
+    int is_closed; /* the key has been deleted */
+    int process_is_exiting;
+};
+
+#define CULI_THREADS CULI_VERSIONED(threads)
+CULI_ONE_COPY(struct culi_threads CULI_THREADS);
+
+/* The C library calls this as a thread ends. */
+CULI_COLD void culi_give_back_entry(void *entry) {
+    CULI_RELEASE(((struct culi_thread_entry *)entry)->is_taken, 0);
+}
+
+CULI_COLD void culi_note_exit(void) { CULI_THREADS.process_is_exiting = 1; }
+
+/* Of threads that race to make the key, all but one delete theirs again. */
+CULI_COLD void culi_make_thread_key(void) {
+    unsigned key = 0;
+    if (culi_pthread_key_create(&key, culi_give_back_entry) != 0)
+        return;
+    if (CULI_REPLACE(CULI_THREADS.key_plus_1, 0, key + 1))
+        (void)atexit(culi_note_exit);
+    else
+        (void)culi_pthread_key_delete(key);
+}
+
+/* Returns an entry that no living thread has, or NULL if there is no memory. */
+CULI_COLD struct culi_thread_entry *culi_take_entry(void) {
+    struct culi_thread_entry *entry = CULI_ACQUIRE(CULI_THREADS.entries);
+    for (; entry; entry = entry->next) {
+        if (CULI_REPLACE(entry->is_taken, 0, 1)) {
+            memset((void *)&entry->thread, 0, sizeof entry->thread);
+            return entry;
+        }
+    }
+    entry = (struct culi_thread_entry *)calloc(1, sizeof *entry);
+    if (!entry)
+        return NULL;
+    entry->is_taken = 1;
+    do
+        entry->next = CULI_ACQUIRE(CULI_THREADS.entries);
+    while (!CULI_REPLACE(CULI_THREADS.entries, entry->next, entry));
+    return entry;
+}
+
+CULI_COLD struct culi_thread *culi_meet_thread(void) {
+    static struct culi_thread spare; /* serves any thread that cannot have its own */
+    if (!CULI_ACQUIRE(CULI_THREADS.key_plus_1) && !CULI_ACQUIRE(CULI_THREADS.is_closed))
+        culi_make_thread_key();
+    const unsigned key_plus_1 = CULI_ACQUIRE(CULI_THREADS.key_plus_1);
+    struct culi_thread_entry *entry = key_plus_1 ? culi_take_entry() : NULL;
+    if (!entry)
+        return &spare;
+    if (culi_pthread_setspecific(key_plus_1 - 1, entry) == 0)
+        return &entry->thread;
+    culi_give_back_entry(entry);
+    return &spare;
+}
+
+CULI_DEFINED struct culi_thread *culi_this_thread(void) {
+    const unsigned key_plus_1 = CULI_ACQUIRE(CULI_THREADS.key_plus_1);
+    struct culi_thread_entry *entry =
+        key_plus_1 ? (struct culi_thread_entry *)culi_pthread_getspecific(key_plus_1 - 1) : NULL;
+    return entry ? &entry->thread : culi_meet_thread();
+}
+
+/* A plug-in that is unloaded gives back its key, of which a process has only 1,024, and its memory. At an
+ * exit it keeps them, since other threads may still be running. The two cases differ in their order: an exit
+ * runs the atexit handlers before the destructors, and dlclose runs them after. */
+__attribute__((__destructor__)) static void culi_close_threads(void) {
+    const unsigned key_plus_1 = CULI_THREADS.key_plus_1;
+    if (CULI_THREADS.process_is_exiting)
+        return;
+    CULI_RELEASE(CULI_THREADS.is_closed, 1);
+    CULI_RELEASE(CULI_THREADS.key_plus_1, 0);
+    if (key_plus_1)
+        (void)culi_pthread_key_delete(key_plus_1 - 1);
+    while (CULI_THREADS.entries) {
+        struct culi_thread_entry *entry = CULI_THREADS.entries;
+        CULI_THREADS.entries = entry->next;
+        free(entry);
+    }
+}
+
+#elif CULI_DEFINES_ENTRIES
+
+#ifdef _MSC_VER
+CULI_ONE_COPY(__declspec(thread) struct culi_thread CULI_VERSIONED(thread));
+#else /* tcc has no thread-local storage, so its programs may have only one thread */
+CULI_ONE_COPY(struct culi_thread CULI_VERSIONED(thread));
+#endif
+CULI_DEFINED struct culi_thread *culi_this_thread(void) { return &CULI_VERSIONED(thread); }
+
+#endif

@@ -1,0 +1,174 @@
+/* Launches in a .cu file that may need the compiler's own chevrons.
+ *
+ * A template whose arguments are deduced, or an overloaded name, has no one address. And a launch by address
+ * would lose a default argument or a parameter's destructor. For these, pack_cu.h writes two lambdas round
+ * the user's kernel:
+ *
+ *     Chevrons   launches it with any config and any arguments.
+ *     Accepts    is never called. It can be called with just those arguments that the kernel's chevrons
+ * accept, so it answers questions at compile time.
+ *
+ * The classes here stand where a culi_typed would. Their command holds the first lambda in place of a kernel,
+ * and unknown_address.h calls it. */
+#pragma once
+#include "core/declaring/export.h"
+
+#if defined(__CUDACC__) && (__cplusplus >= 201402L || defined(_MSC_VER))
+
+/* This is an argument that a parameter of type P accepts, unless the parameter's type is deduced. */
+template <class P> struct culi_only {
+    culi_only(const culi_only &) = delete;
+    operator P() const;
+};
+
+/* This is an integer that a pointer accepts too. */
+template <class A> struct culi_maybe_null {
+    operator A() const;
+    template <class P> operator P *() const;
+};
+
+namespace {
+namespace culi CULI_LOCAL {
+
+template <class F, class... A>
+auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::true_type());
+template <class F, class... A> std::false_type test_call(...);
+template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
+
+/* Once it has been passed on, a literal 0 or NULL is a mere integer of one of these types. */
+template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
+template <class A> using as_literal = std::conditional_t<may_be_null<A>, culi_maybe_null<A>, A>;
+
+CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, culi_chevrons chevrons) {
+    static const culi_export no_address = {nullptr, nullptr, 0, {}, culi_execute_chevrons};
+    void *value = &chevrons;
+    own.kernel = {&no_address, nullptr, {}, "", CULI_PARAMETER_LIST};
+    return own.launch(&value);
+}
+
+/* This has what needs both the arguments' types and their indices. */
+template <class Indices, class... A> struct indexed_arguments;
+template <size_t... Index, class... A> struct indexed_arguments<std::index_sequence<Index...>, A...> {
+    /* An integer was a null pointer if the kernel refuses it as an integer, whatever the other integers were.
+     */
+    template <class Accepts, size_t At>
+    using takes_as_it_is = can_call<Accepts, std::conditional_t<Index == At, A, as_literal<A>>...>;
+
+    template <class T> static T &restore(T &value, bool &, std::false_type /* was_null */) { return value; }
+    template <class T> static std::nullptr_t restore(T &value, bool &loses_integer, std::true_type) {
+        loses_integer |= value != 0;
+        return nullptr;
+    }
+
+    template <class Accepts, class Launch>
+    static cudaError_t launch_with_nulls(Launch &launch, A &...values) {
+        return launch.launch(restore(
+            values, launch.loses_integer,
+            std::integral_constant<bool, may_be_null<A> && !takes_as_it_is<Accepts, Index>::value>())...);
+    }
+
+    /* The first address is that of the Chevrons, and the arguments' follow. */
+    template <class Chevrons>
+    static void call_chevrons(void *const *addresses, const cudaLaunchConfig_t *config) {
+        Chevrons &chevrons = *static_cast<Chevrons *>(addresses[0]);
+        chevrons(config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream,
+                 object_at<std::remove_reference_t<A>>(addresses[Index + 1])...);
+    }
+};
+template <class... A> using arguments = indexed_arguments<std::index_sequence_for<A...>, A...>;
+
+/* This takes any arguments, and gives them to the chevrons. */
+template <class Accepts, class Chevrons> struct always_by_chevrons {
+    Chevrons chevrons;
+    launcher own;
+    bool loses_integer; /* an integer that is not 0 was taken for a null pointer */
+
+    template <class Config>
+    always_by_chevrons &culi_at(const char *file, size_t line, const char *name, const Config &config) {
+        static_assert(
+            !std::is_same<Config, auto_config>::value,
+            "CUDA_BLOCK_AUTO needs the kernel's address: give all its template arguments, or cast an "
+            "overload to its type");
+        static_assert(std::is_base_of<cuda_launch_config, Config>::value, "a config needs parentheses");
+        own.place(file, line, name, &config);
+        return *this;
+    }
+
+    template <class... A> cudaError_t launch(A &&...values) {
+        void *addresses[] = {&chevrons, culi_address_of(values)...};
+        return launch_chevrons(own,
+                               {arguments<A...>::template call_chevrons<Chevrons>, addresses, loses_integer});
+    }
+
+    template <class... A, std::enable_if_t<can_call<Accepts, A...>::value, int> = 0>
+    cudaError_t culi_kernel(A &&...values) {
+        return launch(values...);
+    }
+    template <class... A, std::enable_if_t<!can_call<Accepts, A...>::value, int> = 0>
+    cudaError_t culi_kernel(A &&...values) {
+        return arguments<A...>::template launch_with_nulls<Accepts>(*this, values...);
+    }
+};
+
+/* This launches a typed kernel, unless its `Rule` says that chevrons would do otherwise with the arguments.
+ */
+template <class Accepts, class Chevrons, class Rule, class Typed> struct perhaps_by_chevrons : Typed {
+    Chevrons chevrons;
+    perhaps_by_chevrons(const Typed &typed, Chevrons given) : Typed(typed), chevrons(given) {}
+
+    perhaps_by_chevrons &culi_at(const char *file, size_t line, const char *name,
+                                 const culi_config_needs_parentheses &config) {
+        this->own.place(file, line, name, &config);
+        return *this;
+    }
+
+    using Typed::culi_kernel;
+    template <class... A, class = std::enable_if_t<Rule::template needs_chevrons<A...>::value>>
+    cudaError_t culi_kernel(A &&...values) {
+        return always_by_chevrons<Accepts, Chevrons>{chevrons, this->own, false}.culi_kernel(
+            static_cast<A &&>(values)...);
+    }
+};
+
+/* This is the rule for a kernel with one address. Chevrons would do otherwise if the arguments are fewer or
+ * more than its parameters, or would override a template's default. Both show when the arguments that need a
+ * conversion are disguised, so that nothing can be deduced from them. */
+template <class Accepts, class Typed> struct unless_address_agrees;
+template <class Accepts, class... P> struct unless_address_agrees<Accepts, culi_typed<void(P...)>> {
+    template <class A, class Parameter>
+    using disguised = std::conditional_t<std::is_same<std::decay_t<A>, Parameter>::value, Parameter,
+                                         const culi_only<Parameter> &>;
+    template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
+    template <class... A> static std::false_type agrees(long);
+
+    template <bool IsExact, class... A> struct verdict : std::false_type {};
+    template <class... A>
+    struct verdict<false, A...>
+        : std::integral_constant<bool, !decltype(agrees<A...>(0))::value && can_call<Accepts, P...>::value> {
+    };
+    template <class... A>
+    using needs_chevrons = verdict<std::is_same<void(std::decay_t<A>...), void(P...)>::value, A...>;
+};
+
+/* This is the rule for a declared name that other functions may have too. Chevrons would launch one of those
+ * if it accepts the arguments. That is the typed kernel only if it is one of them, and matches exactly.
+ *
+ * `Calls` is like Accepts, but for a plain call. nvcc's host compiler decides all this again, and takes any
+ * function for a kernel. So a host function must go to the chevrons too, which refuse it. Otherwise it would
+ * be called. */
+template <class Accepts, class Calls, class Function, bool IsOneOfThem> struct if_another_accepts {
+    template <class... A>
+    struct is_accepted
+        : std::integral_constant<bool, can_call<Accepts, A...>::value || can_call<Calls, A...>::value> {};
+    template <class... A> struct needs_chevrons {
+        static constexpr bool is_typed =
+            IsOneOfThem && std::is_same<void(std::decay_t<A>...), Function>::value;
+        static constexpr bool value =
+            !is_typed && (is_accepted<A...>::value || is_accepted<as_literal<A>...>::value);
+    };
+};
+
+} // namespace culi CULI_LOCAL
+} // namespace
+
+#endif

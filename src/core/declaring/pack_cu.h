@@ -1,0 +1,377 @@
+/* Packing a launch in a .cu file, where it must start the kernel that chevrons would start.
+ *
+ * There the kernel may be any expression, and need not be declared. The macro cannot know what it is, so it
+ * wraps it in generic lambdas, and lets templates find out. Only the lambdas that a launch turns out to need
+ * are instantiated. So
+ *
+ *     CUDA_LAUNCH_TRY(scale, (4, 256), 2.0, x)
+ *
+ * comes to
+ *
+ *     culi_chooser<...>::culi_choose(
+ *         lambdas that ask what `scale` is, and which arguments its chevrons accept,
+ *         [&](auto finder) { return finder.culi_find(scale, "(4, 256), 2.0, x"); },
+ *         [&](config, auto &...arguments) { scale<<<config>>>(arguments...); })
+ *     .culi_at("main.cu", 12, "scale", culi_make_config(4, 256)).culi_kernel(2.0, x)
+ *
+ * The chooser returns one of three objects:
+ *
+ * - If the kernel has one address, and the arguments are as many as its parameters, it is a culi_typed of
+ * pack_cxx.h. This is the usual case.
+ * - If it has no one address, it is an always_by_chevrons.
+ * - If the answer depends on the arguments, it is a perhaps_by_chevrons.
+ *
+ * A declared kernel need not be defined in this file. So the expression is read with `using namespace
+ * culi_declared_kernels`, and its name then always means something. The declared kernel's export is launched
+ * only if chevrons would find nothing else under that name. */
+#pragma once
+#include "core/declaring/by_chevrons.h"
+
+#ifdef __CUDACC__
+
+namespace {
+namespace culi CULI_LOCAL {
+
+/* ---- What a launch's text says ---- */
+
+/* A macro cannot paste an expression into a name, so a declaration is found by the hash of the kernel's text.
+ * What is plainly no identifier has the hash 0. */
+constexpr bool ends_identifier(char c) { return c == ' ' || c == '<' || c == '('; }
+constexpr uint64_t hash_from(const char *name, uint64_t sum);
+constexpr uint64_t hash_on(const char *name, uint64_t sum) {
+    return ends_identifier(*name)
+               ? 0
+               : hash_from(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
+}
+constexpr uint64_t hash_from(const char *name, uint64_t sum) { return *name ? hash_on(name, sum) : sum; }
+constexpr uint64_t culi_hash(const char *name) { return hash_from(name, 0xCBF29CE484222325u); }
+
+/* Returns whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text, to keep the
+ * recursion shallow. */
+constexpr bool ends_name(const char *last) {
+    return *last == ' ' ? ends_name(last - 1) : *last != ')' && *last != ']';
+}
+constexpr bool culi_has_array(const char *text, size_t size) {
+    return size == 1 ? text[1] == '[' && ends_name(text)
+                     : culi_has_array(text, size / 2) || culi_has_array(text + size / 2, size - size / 2);
+}
+
+/* CUDA_KERNEL specialises this for the hash of its name, with its type and its function in
+ * culi_declared_kernels. */
+struct not_declared {};
+template <class Function> using getter = culi_typed<Function> (*)(culi_placeholder);
+template <class Function, getter<Function> Get> struct culi_declared {};
+template <uint64_t Hash> struct culi_name_with {
+    typedef not_declared culi_declaration;
+};
+
+/* ---- Finders ---- */
+
+/* Each of these has a function culi_find, which makes a culi_typed of the kernel's expression. Its second
+ * argument is the text of the launch's config and arguments. */
+
+/* This takes what has one address: a kernel, a pointer to one, or a value of a CUDA_KERNEL_TYPE. One export
+ * stands for all the kernels of a type, and the command has the address. */
+struct address_finder {
+    template <class... P>
+    static CULI_NOT_INLINED culi_typed<void(P...)> culi_find(void (*kernel)(P...), const char *labels) {
+        static const culi_export any = {nullptr, nullptr, 0, described<false, P...>::signature(),
+                                        culi_execute};
+        return {{{&any, reinterpret_cast<const void *>(kernel), any.signature, labels, CULI_ARGUMENT_LIST},
+                 {},
+                 nullptr}};
+    }
+    template <class Value>
+    static culi_typed<typename Value::culi_function> culi_find(const Value &value, const char *) {
+        return culi_declared_kernels::culi_of_value(value);
+    }
+};
+
+/* This takes a declared name that stands for no kernel of the declared type in this file. */
+template <class Function> struct export_finder {
+    static culi_typed<Function> culi_find(getter<Function> get, const char *) { return get({}); }
+};
+
+/* This takes a declared name that does. If that kernel is the exported one, the export is used, since it has
+ * the other file's signature. */
+template <class Function, getter<Function> Get> struct declared_address_finder {
+    static CULI_NOT_INLINED culi_typed<Function> culi_find(Function *kernel, const char *labels) {
+        const culi_typed<Function> declared = Get({});
+        if (declared.own.kernel.exported->handle == reinterpret_cast<const void *>(kernel))
+            return declared;
+        return address_finder::culi_find(kernel, labels);
+    }
+};
+
+#if __cplusplus >= 201402L || defined(_MSC_VER)
+
+/* ---- Questions ---- */
+
+/* The answer to a question is whether the kernel's expression can be given to its culi_take. */
+
+/* Has it one address, and can its parameters be copied as bytes? The result says whether there are `Count` of
+ * them. */
+template <int Count> struct has_address {
+    template <class... P, class = std::enable_if_t<are_bytes<shape_of<P>...>::value>>
+    static std::integral_constant<bool, Count == int(sizeof...(P))> culi_take(void (*)(P...));
+    template <class Value, class = typename Value::culi_function>
+    static std::true_type culi_take(const Value &);
+};
+
+/* Has it one address, of that type? The functions in culi_declared_kernels do not count, since they return
+ * something. */
+template <class Function> struct is_only {
+    template <class... P, class = std::enable_if_t<std::is_same<void(P...), Function>::value>>
+    static void culi_take(void (*)(P...));
+};
+
+/* Is it just one function, apart from any that has an ellipsis? */
+struct is_single {
+    template <class Result, class... P> static void culi_take(Result (*)(P...));
+};
+
+/* Is there a function of that type among those that it names? */
+template <class Pointer> struct includes {
+    static void culi_take(Pointer);
+};
+
+/* This holds the types of three lambdas: one that puts a question, and the Accepts and the Calls of
+ * by_chevrons.h. */
+template <class Takes, class Accepts, class Calls> struct questions {
+    typedef Takes takes;
+    typedef Accepts accepts;
+    typedef Calls calls;
+};
+template <class Takes, class Accepts, class Calls>
+questions<Takes, Accepts, Calls> culi_questions(Takes, Accepts, Calls) {
+    return {};
+}
+
+/* ---- Choosing ---- */
+
+enum launch_kind {
+    ADDRESS,                      /* it has one address, and there is an argument for each parameter */
+    ADDRESS_OR_CHEVRONS,          /* it has one address, but there are not, or it has template arguments */
+    CHEVRONS,                     /* it has no one address */
+    EXPORT,                       /* it is declared, and is nothing else */
+    DECLARED_ADDRESS,             /* it is declared, and is also one function of that type */
+    DECLARED_ADDRESS_OR_CHEVRONS, /* it is declared, and is also several functions, one of that type */
+    EXPORT_OR_CHEVRONS            /* it is declared, and is also functions of other types only */
+};
+template <launch_kind Kind> using kind_tag = std::integral_constant<launch_kind, Kind>;
+
+template <class Takes, int Count>
+auto kind_by_address(int)
+    -> kind_tag<decltype(std::declval<Takes>()(has_address<Count>()))::value ? ADDRESS : ADDRESS_OR_CHEVRONS>;
+template <class Takes, int Count> kind_tag<CHEVRONS> kind_by_address(long);
+
+template <class Takes, class Declaration, int Count>
+struct kind_of : decltype(kind_by_address<Takes, Count>(0)) {};
+template <class Takes, class Function, getter<Function> Get, int Count>
+struct kind_of<Takes, culi_declared<Function, Get>, Count> {
+    static constexpr launch_kind decide() {
+        if (!can_call<Takes, includes<getter<Function>>>::value) /* something in an inner scope hides the
+                                                                    declaration */
+            return kind_of<Takes, not_declared, Count>::value;
+        if (can_call<Takes, is_single>::value)
+            return EXPORT;
+        if (can_call<Takes, is_only<Function>>::value)
+            return DECLARED_ADDRESS;
+        return can_call<Takes, includes<Function *>>::value ? DECLARED_ADDRESS_OR_CHEVRONS
+                                                            : EXPORT_OR_CHEVRONS;
+    }
+    static constexpr launch_kind value = decide();
+};
+
+/* These say how a declared name is launched. */
+template <class Declaration> struct declared_launches;
+template <class... P, getter<void(P...)> Get> struct declared_launches<culi_declared<void(P...), Get>> {
+    typedef culi_typed<void(P...)> typed;
+    typedef declared_address_finder<void(P...), Get> by_address;
+    typedef export_finder<void(P...)> by_export;
+    template <class Questions, class Chevrons, bool IsOneOfThem>
+    using among_others = perhaps_by_chevrons<
+        typename Questions::accepts, Chevrons,
+        if_another_accepts<typename Questions::accepts, typename Questions::calls, void(P...), IsOneOfThem>,
+        typed>;
+
+    /* Only chevrons can tell a kernel from a host function, so these are compiled, and never run. */
+    template <class Chevrons> static void require_kernel(Chevrons &chevrons) {
+        if (false)
+            chevrons(1, 1, 0, nullptr, culi_unreached<P>()...);
+    }
+};
+
+/* `Ask` is a lambda that returns the questions. `Count` is the number of arguments, or -1 if the kernel has
+ * template arguments. */
+template <class Declaration, bool MayUseThis, int Count> struct culi_chooser {
+    template <class Ask> using asked = decltype(std::declval<Ask>()(0));
+    template <class Ask> using accepts = typename asked<Ask>::accepts;
+    template <class Ask, launch_kind Kind>
+    using when =
+        std::enable_if_t<kind_of<typename asked<Ask>::takes, Declaration, Count>::value == Kind, int>;
+    typedef declared_launches<Declaration> declared;
+
+    template <class Ask, class Find, class Chevrons, when<Ask, ADDRESS> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons) {
+        return find(address_finder());
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, ADDRESS_OR_CHEVRONS> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
+        typedef decltype(find(address_finder())) typed;
+        typedef unless_address_agrees<accepts<Ask>, typed> rule;
+        return perhaps_by_chevrons<accepts<Ask>, Chevrons, rule, typed>(find(address_finder()), chevrons);
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, CHEVRONS> = 0>
+    static auto culi_choose(Ask, Find, Chevrons chevrons) {
+        return always_by_chevrons<accepts<Ask>, Chevrons>{chevrons, {}, false};
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, EXPORT> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons) {
+        return find(typename declared::by_export());
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, DECLARED_ADDRESS> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
+        declared::require_kernel(chevrons);
+        return find(typename declared::by_address());
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, DECLARED_ADDRESS_OR_CHEVRONS> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
+        declared::require_kernel(chevrons);
+        typedef typename declared::template among_others<asked<Ask>, Chevrons, true> launch;
+        return launch(find(typename declared::by_address()), chevrons);
+    }
+
+    template <class Ask, class Find, class Chevrons, when<Ask, EXPORT_OR_CHEVRONS> = 0>
+    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
+        typedef typename declared::template among_others<asked<Ask>, Chevrons, false> launch;
+        return launch(find(typename declared::by_export()), chevrons);
+    }
+};
+
+/* nvcc takes `this` in a lambda's return type for the lambda itself, so no question can be put about an
+ * expression that may use it. A member or a call has one address anyway. */
+template <class Declaration, int Count> struct culi_chooser<Declaration, true, Count> {
+    template <class Ask, class Find, class Chevrons> static auto culi_choose(Ask, Find find, Chevrons) {
+        return find(address_finder());
+    }
+};
+
+/* Returns whether a text contains a part, in which the first character must not recur. */
+constexpr bool culi_contains(const char *text, const char *part) {
+    size_t matched = 0;
+    for (; *text && part[matched]; text++)
+        matched = *text == part[matched] ? matched + 1 : 0;
+    return !part[matched];
+}
+
+template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]) {
+    const bool is_call = text[0] != '(' && text[Size - 2] == ')';
+    return is_call || culi_contains(text, "this-");
+}
+
+/* The launch's arguments stay outside these lambdas, since nvcc allows no extended lambda inside them. The
+ * questions stand in a lambda of their own that is never called, since Clang cannot name a function whose
+ * type holds chevrons. They are mutable, or nvcc would take `this` for const in them. */
+/* clang-format off */
+#define CULI_FIND(kernel, labels, count)                                                                   \
+    ::culi::culi_chooser<CULI_DECLARATION_OF(kernel), ::culi::culi_may_use_this(CULI_TEXT_ kernel),        \
+                         ::culi::culi_contains(CULI_TEXT_ kernel, "<") ? -1 : count>::culi_choose(         \
+        [&](auto) {                                                                                        \
+            return ::culi::culi_questions(                                                                 \
+                [&](auto culi_question) mutable -> decltype(culi_question.culi_take(kernel)) {             \
+                    CULI_MENTION(kernel) ::culi::culi_never();                                             \
+                },                                                                                         \
+                [&](auto &&...culi_values) mutable -> decltype(kernel<<<1, 1>>>(culi_values...)) {},       \
+                CULI_IF_ANY_DECLARED([&](auto &&...culi_values) mutable                                    \
+                                         -> decltype(void(kernel(culi_values...))) {}, 0));                \
+        },                                                                                                 \
+        [&](auto culi_finder) { return culi_finder.culi_find(kernel, labels); },                           \
+        [&](dim3 culi_grid, dim3 culi_block, size_t culi_shared, cudaStream_t culi_stream,                 \
+            auto &...culi_values) {                                                                        \
+            _Pragma("GCC diagnostic push") CULI_ALLOW_NARROWING                                            \
+            kernel<<<culi_grid, culi_block, culi_shared, culi_stream>>>(culi_values...);                   \
+            _Pragma("GCC diagnostic pop")                                                                  \
+        })
+/* clang-format on */
+
+#else
+
+/* C++11 has no generic lambdas, and so no launch by chevrons. The kernel's expression is given to a finder at
+ * once. The two zeros rank its overloads: a function of the declared type, then any other with one address,
+ * and then the export. */
+template <class Declaration> struct culi_ranked_finder {
+    template <class... P>
+    static culi_typed<void(P...)> culi_find(void (*kernel)(P...), const char *labels, int, long) {
+        return address_finder::culi_find(kernel, labels);
+    }
+    template <class Value>
+    static culi_typed<typename Value::culi_function> culi_find(const Value &value, const char *labels, int,
+                                                               long) {
+        return address_finder::culi_find(value, labels);
+    }
+};
+template <class Function, getter<Function> Get>
+struct culi_ranked_finder<culi_declared<Function, Get>> : culi_ranked_finder<not_declared> {
+    using culi_ranked_finder<not_declared>::culi_find;
+    static culi_typed<Function> culi_find(Function *kernel, const char *labels, int, int) {
+        return declared_address_finder<Function, Get>::culi_find(kernel, labels);
+    }
+    static culi_typed<Function> culi_find(getter<Function> get, const char *, long, long) { return get({}); }
+};
+
+#define CULI_FIND(kernel, labels, count) \
+    ::culi::culi_ranked_finder<CULI_DECLARATION_OF(kernel)>::culi_find(kernel, labels, 0, 0)
+
+#endif
+
+} // namespace culi CULI_LOCAL
+} // namespace
+
+/* This is the part of CUDA_KERNEL that only a .cu file has. The second overload is never used. It makes nvcc
+ * put off judging chevrons on the name until it has their arguments. */
+#define CULI_DECLARE_FOR_CU(name, text)                                                                     \
+    namespace culi_declared_kernels {                                                                       \
+    CULI_STATIC int(name)(::culi::culi_placeholder, int, ...) { return 0; }                                 \
+    }                                                                                                       \
+    static_assert(!::culi::culi_has_array(text, sizeof text - 1), "C cannot pack x[]: write *x");           \
+    template <> struct culi::culi_name_with<::culi::culi_hash(#name)> {                                     \
+        typedef ::culi::culi_declared<culi_type_of_##name, ::culi_declared_kernels::name> culi_declaration; \
+    };
+
+/* In these macros, `kernel` is in parentheses, since it may hold commas. */
+#define CULI_DECLARATION_OF(kernel) \
+    ::culi::culi_name_with<::culi::culi_hash(CULI_TEXT_ kernel)>::culi_declaration
+
+/* A kernel that the user has put in parentheses is not looked for among the declared ones. */
+#define CULI_PACK_AMONG_DECLARED(list, ...) \
+    CULI_PACK_IN(CULI_IF_PAREN(CULI_FIRST(__VA_ARGS__), CULI_SAME, CULI_AMONG_DECLARED), list, __VA_ARGS__)
+#define CULI_PACK_IN(scope, list, ...) \
+    scope(CULI_FIND((__VA_ARGS__), CULI_TEXT_ list, CULI_COUNT list - 1)).CULI_CALL(list, #__VA_ARGS__)
+#define CULI_AMONG_DECLARED(...)                 \
+    [&] {                                        \
+        using namespace ::culi_declared_kernels; \
+        return __VA_ARGS__;                      \
+    }()
+
+/* While no kernel is declared, a launch is simpler. The pass that compiles device code has then only to learn
+ * which kernels are used, which plain chevrons tell it. */
+#ifdef __CUDA_ARCH__
+#define CULI_PACK_UNDECLARED(list, ...) CULI_PLAIN_CHEVRONS((__VA_ARGS__), list)
+#define CULI_PLAIN_CHEVRONS(kernel, list)                                              \
+    ((void)CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list)),                            \
+     kernel<<<1, 1>>>(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list), \
+     culi_result(cudaSuccess))
+#else
+#define CULI_PACK_UNDECLARED(list, ...) CULI_PACK_IN(CULI_SAME, list, __VA_ARGS__)
+#endif
+
+#define CULI_PACK(list, ...) \
+    CULI_IF_ANY_DECLARED(CULI_PACK_AMONG_DECLARED, CULI_PACK_UNDECLARED)(list, __VA_ARGS__)
+
+#endif

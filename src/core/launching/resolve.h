@@ -1,0 +1,106 @@
+/* Checks a command, and turns its config into cudart's.
+ *
+ * The signatures are compared at every launch. A config of plain numbers needs nothing more. Otherwise its
+ * numbers are checked, its options become attributes, the kernel is given its shared memory, and the grid and
+ * the block are fitted, in that order, since each step uses those before it. */
+#pragma once
+#include "core/launching/fit.h"
+#include "core/launching/shared_memory.h"
+#include "core/launching/signature.h"
+
+/* ---- Options ---- */
+
+/* Adds an attribute, and returns its value for the caller to set. */
+CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, cudaLaunchAttributeID id) {
+    CULI_INVARIANT(plan->launch.numAttrs < CULI_MAX_ATTRIBUTES);
+    cudaLaunchAttribute *attribute = &plan->attributes[plan->launch.numAttrs++];
+    memset(attribute, 0, sizeof *attribute);
+    attribute->id = id;
+    plan->launch.attrs = plan->attributes;
+    return &attribute->val;
+}
+
+/* A cluster of one block is left out where it could only do harm: on a device that has no clusters, against
+ * the kernel's own cluster, and in a cooperative grid that can do without, since fewer blocks would then fit.
+ */
+CULI_COLD void culi_resolve_cluster(struct culi_plan *plan, unsigned traits) {
+    const cuda_launch_config *config = plan->command->config;
+    const dim3 cluster = culi_at_least_1(config->cluster.x, config->cluster.y, config->cluster.z);
+    const int keeps_one = traits & CULI_MAY_CLUSTER && (traits & CULI_MUST_CLUSTER || !config->cooperative);
+    if (culi_volume(cluster) > 1 || keeps_one)
+        memcpy(&culi_add_attribute(plan, cudaLaunchAttributeClusterDimension)->clusterDim, &cluster,
+               sizeof cluster);
+}
+
+/* The raw attributes come first, so that they keep their indices. `traits` matters only if there is a
+ * cluster. */
+CULI_COLD cudaError_t culi_resolve_options(struct culi_plan *plan, unsigned traits) {
+    const cuda_launch_config *config = plan->command->config;
+    if (config->attribute_count > CULI_MAX_RAW_ATTRIBUTES || (config->attribute_count && !config->attributes))
+        return culi_refuse(plan, cudaErrorInvalidValue, "attribute_count is %u; %s", config->attribute_count,
+                           config->attributes ? "a config allows 16" : "but attributes is NULL");
+    for (unsigned i = 0; i < config->attribute_count; i++)
+        *culi_add_attribute(plan, config->attributes[i].id) = config->attributes[i].val;
+    if (culi_is_set(config->cluster))
+        culi_resolve_cluster(plan, traits);
+    if (config->cooperative)
+        culi_add_attribute(plan, cudaLaunchAttributeCooperative)->cooperative = 1;
+    if (config->overlap_previous)
+        culi_add_attribute(plan, cudaLaunchAttributeProgrammaticStreamSerialization)
+            ->programmaticStreamSerializationAllowed = 1;
+    if (config->priority)
+        culi_add_attribute(plan, cudaLaunchAttributePriority)->priority = config->priority;
+    return cudaSuccess;
+}
+
+/* ---- Numbers ---- */
+
+/* Refuses the number that the form has kept, or a wrong count. It also notes whether there is nothing to
+ * cover. */
+CULI_FUNCTION cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
+    const double *numbers = plan->command->config->impl_numbers;
+    if (form & CULI_UNFIT_GRID)
+        return culi_refuse_number(plan, "grid.x", numbers[0]);
+    if (form & CULI_UNFIT_BLOCK)
+        return culi_refuse_number(plan, "block.x", numbers[0]);
+    if (form & CULI_UNFIT_SHARED)
+        return culi_refuse_number(plan, "shared", numbers[0]);
+    if (!(form & CULI_COUNTED_GRID))
+        return cudaSuccess;
+    for (int axis = 0; axis < 3; axis++) {
+        if (!culi_is_within(numbers[axis], DBL_MAX))
+            return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[axis]);
+        if (numbers[axis] <= 0)
+            plan->is_empty = 1;
+    }
+    return cudaSuccess;
+}
+
+/* ---- The whole ---- */
+
+CULI_FUNCTION cudaError_t culi_resolve_config(struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    const unsigned form = culi_form_of(config);
+    struct culi_facts facts;
+    facts.traits = 0;
+    CULI_PASS(culi_check_numbers(plan, form));
+    if (plan->is_empty)
+        return cudaSuccess;
+    if (form || culi_is_set(config->cluster))
+        CULI_PASS(culi_get_facts(plan, &facts));
+    if (culi_has_options(config))
+        CULI_PASS(culi_resolve_options(plan, facts.traits));
+    if (config->shared)
+        CULI_PASS(culi_resolve_shared(plan));
+    return form ? culi_fit(plan, &facts, form) : cudaSuccess;
+}
+
+/* Makes a plan of a command. */
+CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi_command *command) {
+    const cuda_launch_config *config = command->config;
+    culi_start_plan(plan, command);
+    if (!culi_agrees(&command->kernel) || !plan->handle)
+        return culi_refuse_kernel(plan);
+    const int is_plain = config->impl_form == CULI_AS_GIVEN && !config->shared && !culi_has_options(config);
+    return is_plain ? cudaSuccess : culi_resolve_config(plan);
+}

@@ -1,0 +1,41 @@
+/* The opt-in that a kernel needs, on each device, for more than 48 KiB of shared memory.
+ *
+ * The kernel's present limit is not remembered, since cudaDeviceReset or the program itself may have lowered
+ * it. A launch that then failed could not be repeated: it would have replaced the last error, and invalidated
+ * any capture. The driver tells the limit in a few nanoseconds. */
+#pragma once
+#include "core/launching/plan.h"
+
+/* Returns the dynamic shared bytes that the kernel may be launched with now, or 0 if the driver will not say.
+ */
+CULI_FUNCTION size_t culi_shared_limit(const struct culi_plan *plan) {
+    const struct culi_driver_calls *driver = NULL;
+    void *function = NULL;
+    int limit = 0;
+    if (culi_get_driver(&driver) == cudaSuccess &&
+        culi_driver_function(plan, driver, &function) == cudaSuccess)
+        (void)driver->FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
+    return (size_t)limit;
+}
+
+/* Raises the kernel's limit. It goes to the device's maximum, so that threads cannot lower each other's. A
+ * launch that wants more is refused here, since cudart would take 2^32 + 16 bytes for 16. */
+CULI_COLD cudaError_t culi_opt_in(const struct culi_plan *plan) {
+    const size_t wanted = plan->launch.dynamicSmemBytes;
+    struct cudaFuncAttributes kernel;
+    int device = 0;
+    int most = 0;
+    CULI_PASS(cudaGetDevice(&device));
+    CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
+    if (wanted <= (size_t)kernel.maxDynamicSharedSizeBytes)
+        return cudaSuccess;
+    CULI_PASS(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
+    const int most_dynamic = most - (int)kernel.sharedSizeBytes;
+    if (most_dynamic < 0 || wanted > (size_t)most_dynamic)
+        return cudaErrorInvalidValue;
+    return cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, most_dynamic);
+}
+
+CULI_FUNCTION cudaError_t culi_resolve_shared(const struct culi_plan *plan) {
+    return plan->launch.dynamicSmemBytes <= culi_shared_limit(plan) ? cudaSuccess : culi_opt_in(plan);
+}

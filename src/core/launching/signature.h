@@ -1,0 +1,138 @@
+/* Compares the caller's view of a kernel's parameters with the owner's.
+ *
+ * The two were compiled apart, perhaps with different macros. They must agree on the number of parameters,
+ * and on each one's size. Type codes and layouts are compared where both sides have them, and only a
+ * contradiction counts, so that no right program is refused. */
+#pragma once
+#include "core/declaring/layout.h"
+#include "core/reporting/argument_text.h"
+
+/* Returns whether two type codes cannot both be right. Signs may differ, bytes may stand for anything, and
+ * between two source files an integer may hold an address. */
+CULI_COLD int culi_types_clash(unsigned a, unsigned b) {
+    if ((a & CULI_POINTER) != (b & CULI_POINTER)) {
+        const unsigned number = a & CULI_POINTER ? b : a;
+        return (number & CULI_FLOATING) != 0;
+    }
+    const unsigned a_size = a & CULI_NUMBER_SIZE;
+    const unsigned b_size = b & CULI_NUMBER_SIZE;
+    if (a_size <= 1 || b_size <= 1)
+        return 0;
+    return a_size != b_size || (a & CULI_FLOATING) != (b & CULI_FLOATING);
+}
+
+/* Returns how many bytes of layout.h's sample start at `bytes`, of which there are `size`. An integer member
+ * shows as many as it is wide. */
+CULI_FUNCTION size_t culi_sample_width(const unsigned char *bytes, size_t size) {
+    size_t width = 0;
+    while (width < size && width < 8 && bytes[width] == (unsigned char)(CULI_SAMPLE >> 8 * width))
+        width++;
+    return width;
+}
+
+/* Returns whether two layouts contradict each other at a byte. Either may lack bits that the other has, since
+ * C++ leaves some members zero, and may hold a 1 for a member that the other fills. So each must have a bit
+ * that the other lacks, or an integer must be wider in one than in the other. */
+CULI_FUNCTION int culi_layouts_clash_at(const unsigned char *a, const unsigned char *b, size_t size) {
+    if (*a != 1 && *b != 1)
+        return (*a & ~*b) && (*b & ~*a);
+    const size_t a_width = culi_sample_width(a, size);
+    const size_t b_width = culi_sample_width(b, size);
+    return a_width != b_width && a_width % 2 + b_width % 2 == 0 && a_width && b_width;
+}
+
+/* Returns the offset at which two layouts first contradict each other, or else their size. Most words are
+ * equal, or zero in one of them. */
+CULI_FUNCTION size_t culi_first_clash(const void *a_layout, const void *b_layout, size_t size) {
+    const unsigned char *a = (const unsigned char *)a_layout;
+    const unsigned char *b = (const unsigned char *)b_layout;
+    for (size_t at = 0; at < size; at++) {
+        uint64_t a_word = 1;
+        uint64_t b_word = 2;
+        if (size - at >= 8) {
+            memcpy(&a_word, a + at, 8);
+            memcpy(&b_word, b + at, 8);
+        }
+        if (a_word == b_word || !a_word || !b_word)
+            at += 7;
+        else if (culi_layouts_clash_at(a + at, b + at, size - at))
+            return at;
+    }
+    return size;
+}
+
+CULI_FUNCTION int culi_clashes(struct culi_parameter a, struct culi_parameter b) {
+    if (a.size != b.size)
+        return 1;
+    if (a.layout && b.layout)
+        return a.layout != b.layout && culi_first_clash(a.layout, b.layout, a.size) < a.size;
+    return a.type != b.type && a.type && culi_types_clash(a.type, b.type);
+}
+
+/* Returns whether the kernel is there, and its caller and its owner agree on its parameters. */
+CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
+    const struct culi_signature here = kernel->signature;
+    const struct culi_signature there = kernel->exported->signature;
+    if (kernel->exported->absent || here.count != there.count)
+        return 0;
+    for (size_t i = 0; i < here.count; i++)
+        if (culi_clashes(here.parameters[i], there.parameters[i]))
+            return 0;
+    return 1;
+}
+
+CULI_COLD void culi_say_type(char *text, unsigned type) {
+    const unsigned size = type & CULI_NUMBER_SIZE;
+    if (type & CULI_POINTER)
+        culi_say(text, "a pointer%s", size ? " to " : "");
+    if (type & CULI_FLOATING && size == sizeof(float))
+        culi_say(text, "float");
+    else if (type & CULI_FLOATING)
+        culi_say(text, "%sdouble", size == sizeof(double) ? "" : "long ");
+    else if (type & (CULI_SIGNED | CULI_UNSIGNED))
+        culi_say(text, "an integer of %u bytes", size);
+    else if (size)
+        culi_say(text, "a 16-bit float");
+}
+
+/* Goes on from a parameter's name, to say how it is `here` and how it is `there`. `where` says what "here"
+ * is, and the caller then says what "there" is. */
+CULI_COLD void culi_say_clash(char *text, struct culi_parameter here, const char *where,
+                              struct culi_parameter there) {
+    if (here.size != there.size) {
+        culi_say(text, " is %u bytes %s, but %u", here.size, where, there.size);
+    } else if (here.layout && there.layout) {
+        culi_say(text, " has another member near byte %zu %s than",
+                 culi_first_clash(here.layout, there.layout, here.size), where);
+    } else {
+        culi_say(text, " is ");
+        culi_say_type(text, here.type);
+        culi_say(text, " %s, but ", where);
+        culi_say_type(text, there.type);
+    }
+}
+
+/* Refuses a launch whose kernel is not there, or whose signatures disagree. */
+CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
+    const struct culi_kernel *kernel = &plan->command->kernel;
+    const struct culi_signature here = kernel->signature;
+    const struct culi_signature there = kernel->exported->signature;
+    if (kernel->exported->absent)
+        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "%s", kernel->exported->absent);
+    if (culi_agrees(kernel))
+        return culi_refuse(plan, cudaErrorInvalidDeviceFunction, "the kernel pointer is null");
+    if (here.count != there.count) {
+        culi_refuse(plan, cudaErrorInvalidValue,
+                    "the kernel has %zu parameters in this file, but %zu where it is exported", here.count,
+                    there.count);
+    } else {
+        size_t i = 0;
+        while (!culi_clashes(here.parameters[i], there.parameters[i]))
+            i++;
+        culi_say_clash(culi_blame(plan, "parameter", i), here.parameters[i], "in this file",
+                       there.parameters[i]);
+        culi_say(plan->message, " where the kernel is exported");
+    }
+    culi_say(plan->message, "\n  fix: build both files from the same headers, with the same -D options");
+    return cudaErrorInvalidValue;
+}

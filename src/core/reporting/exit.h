@@ -1,0 +1,110 @@
+/* What a failure does by default: it prints its message, and ends the process once.
+ *
+ * C allows only one call of exit. So the first thread that fails makes it, and the exit handlers run. A later
+ * failure in one of those handlers only prints. A later failure on another thread prints, and never returns,
+ * so that nothing goes on with its unfinished results. */
+#pragma once
+#include "core/reporting/message.h"
+
+#define culi_exit CULI_ENTRY_NAME(exit)
+CULI_DECLARED void culi_exit(cudaError_t status, const char *message);
+
+#if CULI_DEFINES_ENTRIES && CULI_HAS_GLIBC
+
+/* This is the id of the thread that has called exit for a failure, or 0. */
+#define CULI_EXITING_THREAD CULI_VERSIONED(exiting_thread)
+CULI_SHARED_COPY(long CULI_EXITING_THREAD);
+
+/* This is set by a failure in an exit that the program began itself, with a status of its own. */
+#define CULI_OWES_FAILURE CULI_VERSIONED(owes_failure)
+CULI_ONE_COPY(int CULI_OWES_FAILURE);
+
+/* These are Linux's numbers of three system calls. */
+#ifdef __x86_64__
+enum { CULI_SYS_EXIT = 60, CULI_SYS_GETTID = 186, CULI_SYS_FUTEX = 202 };
+#else
+enum { CULI_SYS_EXIT = 93, CULI_SYS_GETTID = 178, CULI_SYS_FUTEX = 98 };
+#endif
+
+/* Returns whether this thread is inside exit, as it is in a handler after main has returned. */
+CULI_COLD int culi_is_inside_exit(void) {
+    void *frames[256];
+    int is_inside = 0;
+    const int count = culi_backtrace ? culi_backtrace(frames, 256) : 0;
+    for (int i = 0; i < count; i++) /* exit never returns, so its return address lies just past its end */
+        frames[i] = (char *)frames[i] - 1;
+    char **names = count ? culi_backtrace_symbols(frames, count) : NULL;
+    for (int i = 0; names && i < count; i++)
+        is_inside |= strstr(names[i], "(exit+") != NULL;
+    free((void *)names);
+    return is_inside;
+}
+
+/* This runs after the exit handlers and the binary's other destructors, and gives the process a failure's
+ * status. */
+__attribute__((__destructor__(101))) static void culi_pay_failure(void) {
+    if (CULI_OWES_FAILURE) {
+        (void)fflush(NULL);
+        _Exit(EXIT_FAILURE);
+    }
+}
+
+/* Returns whether the thread `joiner` is in pthread_join for the thread `joined`. glibc then waits on a futex
+ * that holds the latter's id. */
+CULI_COLD int culi_is_joining(long joiner, long joined) {
+    char text[128];
+    snprintf(text, sizeof text, "/proc/self/task/%ld/syscall", joiner);
+    FILE *file = fopen(text, "re");
+    if (!file)
+        return 0;
+    const int is_read = fscanf(file, "%127[^\n]", text) == 1;
+    (void)fclose(file);
+    char *rest = text;
+    long fields[4]; /* the call's number, and then the futex's address, operation and value */
+    for (int i = 0; i < 4; i++)
+        fields[i] = strtol(rest, &rest, 0);
+    return is_read && fields[0] == CULI_SYS_FUTEX && fields[3] == joined;
+}
+
+/* Waits for another thread to end the process. If one of its exit handlers joins this thread, this thread
+ * ends, and runs no more of the program's code. A handler may also wait for it in a way that cannot be seen,
+ * so the wait has a limit. */
+CULI_COLD void culi_wait_for_exit(long exiting, long self) {
+    for (int hundredths = 0; hundredths < 3000; hundredths++) {
+        if (culi_is_joining(exiting, self))
+            (void)culi_syscall(CULI_SYS_EXIT, 0);
+        (void)culi_usleep(10000);
+    }
+    fputs("error: CUDA: the exit handlers have not finished 30 s after a second thread failed\n", stderr);
+    (void)fflush(NULL);
+    _Exit(EXIT_FAILURE);
+}
+
+/* A call after cudart has shut down is harmless, and the process is already ending. */
+CULI_DEFINED CULI_UNOPTIMISED void culi_exit(cudaError_t status, const char *message) {
+    const long self = culi_syscall(CULI_SYS_GETTID);
+    const int is_harmless = status == cudaErrorCudartUnloading;
+    fprintf(stderr, "%s\n", message);
+    const int is_first = !is_harmless && CULI_REPLACE(CULI_EXITING_THREAD, 0, self);
+    const long exiting = CULI_ACQUIRE(CULI_EXITING_THREAD);
+    if (is_first && culi_is_inside_exit())
+        CULI_OWES_FAILURE = 1;
+    else if (is_first)
+        exit(EXIT_FAILURE);
+    else if (exiting && exiting != self)
+        culi_wait_for_exit(exiting, self);
+}
+
+#elif CULI_DEFINES_ENTRIES
+
+CULI_ONE_COPY(int CULI_VERSIONED(has_exited));
+
+CULI_DEFINED void culi_exit(cudaError_t status, const char *message) {
+    fprintf(stderr, "%s\n", message);
+    if (status == cudaErrorCudartUnloading || CULI_VERSIONED(has_exited))
+        return;
+    CULI_VERSIONED(has_exited) = 1;
+    exit(EXIT_FAILURE);
+}
+
+#endif
