@@ -401,6 +401,14 @@ typedef struct cuda_launch_config {
 #endif
 #define CULI_COLD CULI_FUNCTION CULI_UNOPTIMISED
 
+/* A function on that path is optimised. If it has several callers, this keeps it from being optimised again
+ * inside each. */
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && defined(__cplusplus)
+#define CULI_NOT_COPIED CULI_FUNCTION __attribute__((__noinline__))
+#else
+#define CULI_NOT_COPIED CULI_FUNCTION
+#endif
+
 /* gcc 12 lets the last `optimize` attribute in a file decide whether the linker may merge that file's strings
  * with those of other files. After CULI_COLD, each .cu file would add its own copy of all our messages to the
  * program. So the header ends with this declaration. tests/bench/cu_cost.py shows the size. */
@@ -503,7 +511,7 @@ __asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden f
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus) && __INCLUDE_LEVEL__ > 0
 /* clang-format off */
 #pragma GCC system_header
-# 507 __FILE__
+# 515 __FILE__
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wuninitialized"
 #pragma GCC diagnostic error "-Wmaybe-uninitialized"
@@ -964,7 +972,7 @@ CULI_FUNCTION char *culi_message(void) { return culi_this_thread()->message; }
 CULI_COLD const char *cuda_launch_last_message(void) { return culi_message(); }
 
 /* Returns whether a byte of UTF-8 is not the first of its character. */
-CULI_FUNCTION int culi_continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+CULI_COLD int culi_continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 /* Returns how much to show of a text of `size` bytes: at most `most`, and no part of a character. */
 CULI_COLD int culi_clip(const char *text, size_t size, size_t most) {
@@ -1722,7 +1730,7 @@ CULI_FUNCTION int culi_has_options(const cuda_launch_config *config) {
 }
 
 /* Returns the flags of a config's form that still hold. A field that the program has set since then wins. */
-CULI_FUNCTION unsigned culi_form_of(const cuda_launch_config *config) {
+CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
     unsigned overridden = 0;
     if (config->grid.x != UINT_MAX)
         overridden |= CULI_UNFIT_GRID;
@@ -3094,13 +3102,8 @@ struct address_finder {
     }
 };
 
-/* This takes a declared name that stands for no kernel of the declared type in this file. */
-template <class Function> struct export_finder {
-    static culi_typed<Function> culi_find(getter<Function> get, const char *) { return get({}); }
-};
-
-/* This takes a declared name that does. If that kernel is the exported one, the export is used, since it has
- * the other file's signature. */
+/* This takes a declared name that is also a kernel of the declared type. If that kernel is the exported one,
+ * the export is used, since it has the other file's signature. */
 template <class Function, getter<Function> Get> struct declared_address_finder {
     static CULI_NOT_INLINED culi_typed<Function> culi_find(Function *kernel, const char *labels) {
         const culi_typed<Function> declared = Get({});
@@ -3112,159 +3115,144 @@ template <class Function, getter<Function> Get> struct declared_address_finder {
 
 #if __cplusplus >= 201402L || defined(_MSC_VER)
 
-/* ---- Questions ---- */
+/* ---- What the kernel is ---- */
 
-/* The answer to a question is whether the kernel's expression can be given to its culi_take. */
+enum launch_kind {
+    ADDRESS,                     /* it has one address, and there is an argument for each parameter */
+    ADDRESS_OR_CHEVRONS,         /* it has one address, but there is not, or it has template arguments */
+    CHEVRONS,                    /* it has no one address */
+    EXPORT,                      /* it is declared, and is nothing else */
+    EXPORT_OR_CHEVRONS,          /* it is declared, and is also functions of other types */
+    DECLARED_ADDRESS,            /* it is declared, and is also one function of the declared type */
+    DECLARED_ADDRESS_OR_CHEVRONS /* it is declared, and is also several functions, one of that type */
+};
+template <launch_kind Kind> using is = std::integral_constant<launch_kind, Kind>;
 
-/* Has it one address, and can its parameters be copied as bytes? The result says whether there are `Count` of
- * them. */
-template <int Count> struct has_address {
+/* Of the overloads that can take a kernel's expression, the one with the highest rank wins. */
+template <int N> struct rank : rank<N - 1> {};
+template <> struct rank<0> {};
+
+/* A question is a table of overloads, whose result types give the kind. `Count` is the number of the launch's
+ * arguments, or -1 if the kernel has template arguments. */
+template <class Declaration, int Count> struct question : rank<4> {
     template <class... P, class = std::enable_if_t<are_bytes<shape_of<P>...>::value>>
-    static std::integral_constant<bool, Count == int(sizeof...(P))> culi_take(void (*)(P...));
+    static is<Count == int(sizeof...(P)) ? ADDRESS : ADDRESS_OR_CHEVRONS> culi_take(void (*)(P...), rank<0>);
     template <class Value, class = typename Value::culi_function>
-    static std::true_type culi_take(const Value &);
+    static is<ADDRESS> culi_take(const Value &, rank<0>);
 };
 
-/* Has it one address, of that type? The functions in culi_declared_kernels do not count, since they return
- * something. */
-template <class Function> struct is_only {
+/* A deduced parameter takes a name only if just one of its functions fits the pattern. If the getter is not
+ * among them at all, something in an inner scope hides the declaration. */
+template <class Function, getter<Function> Get, int Count>
+struct question<culi_declared<Function, Get>, Count> : question<not_declared, Count> {
     template <class... P, class = std::enable_if_t<std::is_same<void(P...), Function>::value>>
-    static void culi_take(void (*)(P...));
+    static is<DECLARED_ADDRESS> culi_take(void (*)(P...), rank<4>);
+    template <class Result, class... P,
+              class = std::enable_if_t<std::is_same<Result (*)(P...), getter<Function>>::value>>
+    static is<EXPORT> culi_take(Result (*)(P...), rank<3>);
+    static is<DECLARED_ADDRESS_OR_CHEVRONS> culi_take(Function *, rank<2>);
+    static is<EXPORT_OR_CHEVRONS> culi_take(getter<Function>, rank<1>);
+    using question<not_declared, Count>::culi_take;
 };
 
-/* Is it just one function, apart from any that has an ellipsis? */
-struct is_single {
-    template <class Result, class... P> static void culi_take(Result (*)(P...));
-};
+/* `Puts` is the type of a lambda that gives the kernel's expression to a question. */
+template <class Puts, class Question> auto answer(int) -> decltype(std::declval<Puts>()(Question()));
+template <class Puts, class Question> is<CHEVRONS> answer(long);
 
-/* Is there a function of that type among those that it names? */
-template <class Pointer> struct includes {
-    static void culi_take(Pointer);
-};
-
-/* This holds the types of three lambdas: one that puts a question, and the Accepts and the Calls of
- * by_chevrons.h. */
-template <class Takes, class Accepts, class Calls> struct questions {
-    typedef Takes takes;
+/* This holds the types of three lambdas: Puts, and the Accepts and the Calls of by_chevrons.h. */
+template <class Puts, class Accepts, class Calls> struct probes {
+    typedef Puts puts;
     typedef Accepts accepts;
     typedef Calls calls;
 };
-template <class Takes, class Accepts, class Calls>
-questions<Takes, Accepts, Calls> culi_questions(Takes, Accepts, Calls) {
+template <class Puts, class Accepts, class Calls>
+probes<Puts, Accepts, Calls> culi_probes(Puts, Accepts, Calls) {
     return {};
 }
 
-/* ---- Choosing ---- */
+/* ---- How each kind is launched ---- */
 
-enum launch_kind {
-    ADDRESS,                      /* it has one address, and there is an argument for each parameter */
-    ADDRESS_OR_CHEVRONS,          /* it has one address, but there are not, or it has template arguments */
-    CHEVRONS,                     /* it has no one address */
-    EXPORT,                       /* it is declared, and is nothing else */
-    DECLARED_ADDRESS,             /* it is declared, and is also one function of that type */
-    DECLARED_ADDRESS_OR_CHEVRONS, /* it is declared, and is also several functions, one of that type */
-    EXPORT_OR_CHEVRONS            /* it is declared, and is also functions of other types only */
-};
-template <launch_kind Kind> using kind_tag = std::integral_constant<launch_kind, Kind>;
+/* In each of these, `find` gives the kernel's expression to a finder. */
+template <launch_kind Kind, class Declaration> struct launch_of;
 
-template <class Takes, int Count>
-auto kind_by_address(int)
-    -> kind_tag<decltype(std::declval<Takes>()(has_address<Count>()))::value ? ADDRESS : ADDRESS_OR_CHEVRONS>;
-template <class Takes, int Count> kind_tag<CHEVRONS> kind_by_address(long);
-
-template <class Takes, class Declaration, int Count>
-struct kind_of : decltype(kind_by_address<Takes, Count>(0)) {};
-template <class Takes, class Function, getter<Function> Get, int Count>
-struct kind_of<Takes, culi_declared<Function, Get>, Count> {
-    static constexpr launch_kind decide() {
-        if (!can_call<Takes, includes<getter<Function>>>::value) /* something in an inner scope hides the
-                                                                    declaration */
-            return kind_of<Takes, not_declared, Count>::value;
-        if (can_call<Takes, is_single>::value)
-            return EXPORT;
-        if (can_call<Takes, is_only<Function>>::value)
-            return DECLARED_ADDRESS;
-        return can_call<Takes, includes<Function *>>::value ? DECLARED_ADDRESS_OR_CHEVRONS
-                                                            : EXPORT_OR_CHEVRONS;
-    }
-    static constexpr launch_kind value = decide();
-};
-
-/* These say how a declared name is launched. */
-template <class Declaration> struct declared_launches;
-template <class... P, getter<void(P...)> Get> struct declared_launches<culi_declared<void(P...), Get>> {
-    typedef culi_typed<void(P...)> typed;
-    typedef declared_address_finder<void(P...), Get> by_address;
-    typedef export_finder<void(P...)> by_export;
-    template <class Questions, class Chevrons, bool IsOneOfThem>
-    using among_others = perhaps_by_chevrons<
-        typename Questions::accepts, Chevrons,
-        if_another_accepts<typename Questions::accepts, typename Questions::calls, void(P...), IsOneOfThem>,
-        typed>;
-
-    /* Only chevrons can tell a kernel from a host function, so these are compiled, and never run. */
-    template <class Chevrons> static void require_kernel(Chevrons &chevrons) {
-        if (false)
-            chevrons(1, 1, 0, nullptr, culi_unreached<P>()...);
-    }
-};
-
-/* `Ask` is a lambda that returns the questions. `Count` is the number of arguments, or -1 if the kernel has
- * template arguments. */
-template <class Declaration, bool MayUseThis, int Count> struct culi_chooser {
-    template <class Ask> using asked = decltype(std::declval<Ask>()(0));
-    template <class Ask> using accepts = typename asked<Ask>::accepts;
-    template <class Ask, launch_kind Kind>
-    using when =
-        std::enable_if_t<kind_of<typename asked<Ask>::takes, Declaration, Count>::value == Kind, int>;
-    typedef declared_launches<Declaration> declared;
-
-    template <class Ask, class Find, class Chevrons, when<Ask, ADDRESS> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons) {
+template <class Declaration> struct launch_of<ADDRESS, Declaration> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &) {
         return find(address_finder());
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, ADDRESS_OR_CHEVRONS> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
+template <class Declaration> struct launch_of<ADDRESS_OR_CHEVRONS, Declaration> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
         typedef decltype(find(address_finder())) typed;
-        typedef unless_address_agrees<accepts<Ask>, typed> rule;
-        return perhaps_by_chevrons<accepts<Ask>, Chevrons, rule, typed>(find(address_finder()), chevrons);
+        typedef unless_address_agrees<typename Probes::accepts, typed> rule;
+        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, typed>(find(address_finder()),
+                                                                                    chevrons);
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, CHEVRONS> = 0>
-    static auto culi_choose(Ask, Find, Chevrons chevrons) {
-        return always_by_chevrons<accepts<Ask>, Chevrons>{chevrons, {}, false};
+template <class Declaration> struct launch_of<CHEVRONS, Declaration> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &chevrons) {
+        return always_by_chevrons<typename Probes::accepts, Chevrons>{chevrons, {}, false};
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, EXPORT> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons) {
-        return find(typename declared::by_export());
+template <class Function, getter<Function> Get> struct launch_of<EXPORT, culi_declared<Function, Get>> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &) {
+        return Get({});
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, DECLARED_ADDRESS> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
-        declared::require_kernel(chevrons);
-        return find(typename declared::by_address());
+template <class Function, getter<Function> Get>
+struct launch_of<EXPORT_OR_CHEVRONS, culi_declared<Function, Get>> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &chevrons) {
+        typedef if_another_accepts<typename Probes::accepts, typename Probes::calls, Function, false> rule;
+        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, culi_typed<Function>>(Get({}),
+                                                                                                   chevrons);
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, DECLARED_ADDRESS_OR_CHEVRONS> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
-        declared::require_kernel(chevrons);
-        typedef typename declared::template among_others<asked<Ask>, Chevrons, true> launch;
-        return launch(find(typename declared::by_address()), chevrons);
+/* Only chevrons can tell a kernel from a host function, so here they are compiled, and never run. Of nvcc's
+ * passes, one is enough. */
+template <class... P, getter<void(P...)> Get>
+struct launch_of<DECLARED_ADDRESS, culi_declared<void(P...), Get>> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
+#if defined(__CUDA_ARCH__) || !defined(__NVCC__)
+        if (false)
+            chevrons(1, 1, 0, nullptr, culi_unreached<P>()...);
+#endif
+        (void)chevrons;
+        return find(declared_address_finder<void(P...), Get>());
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, EXPORT_OR_CHEVRONS> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
-        typedef typename declared::template among_others<asked<Ask>, Chevrons, false> launch;
-        return launch(find(typename declared::by_export()), chevrons);
+template <class Function, getter<Function> Get>
+struct launch_of<DECLARED_ADDRESS_OR_CHEVRONS, culi_declared<Function, Get>> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
+        typedef if_another_accepts<typename Probes::accepts, typename Probes::calls, Function, true> rule;
+        const culi_typed<Function> typed =
+            launch_of<DECLARED_ADDRESS, culi_declared<Function, Get>>::template make<Probes>(find, chevrons);
+        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, culi_typed<Function>>(typed,
+                                                                                                   chevrons);
+    }
+};
+
+/* ---- Choosing ---- */
+
+/* `GetProbes` is a lambda that returns the probes. */
+template <class Declaration, bool MayUseThis, int Count> struct culi_chooser {
+    template <class GetProbes, class Find, class Chevrons>
+    static auto culi_choose(GetProbes, Find find, Chevrons chevrons) {
+        typedef decltype(std::declval<GetProbes>()(0)) probes;
+        typedef decltype(answer<typename probes::puts, question<Declaration, Count>>(0)) kind;
+        return launch_of<kind::value, Declaration>::template make<probes>(find, chevrons);
     }
 };
 
 /* nvcc takes `this` in a lambda's return type for the lambda itself, so no question can be put about an
  * expression that may use it. A member or a call has one address anyway. */
 template <class Declaration, int Count> struct culi_chooser<Declaration, true, Count> {
-    template <class Ask, class Find, class Chevrons> static auto culi_choose(Ask, Find find, Chevrons) {
+    template <class GetProbes, class Find, class Chevrons>
+    static auto culi_choose(GetProbes, Find find, Chevrons) {
         return find(address_finder());
     }
 };
@@ -3283,15 +3271,16 @@ template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]
 }
 
 /* The launch's arguments stay outside these lambdas, since nvcc allows no extended lambda inside them. The
- * questions stand in a lambda of their own that is never called, since Clang cannot name a function whose
- * type holds chevrons. They are mutable, or nvcc would take `this` for const in them. */
+ * probes stand in a lambda of their own that is never called, since Clang cannot name a function whose type
+ * holds chevrons. They are mutable, or nvcc would take `this` for const in them. */
 /* clang-format off */
 #define CULI_FIND(kernel, labels, count)                                                                   \
     ::culi::culi_chooser<CULI_DECLARATION_OF(kernel), ::culi::culi_may_use_this(CULI_TEXT_ kernel),        \
                          ::culi::culi_contains(CULI_TEXT_ kernel, "<") ? -1 : count>::culi_choose(         \
         [&](auto) {                                                                                        \
-            return ::culi::culi_questions(                                                                 \
-                [&](auto culi_question) mutable -> decltype(culi_question.culi_take(kernel)) {             \
+            return ::culi::culi_probes(                                                                    \
+                [&](auto culi_question) mutable                                                            \
+                    -> decltype(culi_question.culi_take(kernel, culi_question)) {                          \
                     CULI_MENTION(kernel) ::culi::culi_never();                                             \
                 },                                                                                         \
                 [&](auto &&...culi_values) mutable -> decltype(kernel<<<1, 1>>>(culi_values...)) {},       \
@@ -3498,7 +3487,7 @@ CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
 }
 
 /* Gives the driver's functions, which are looked up at the first call that succeeds. */
-CULI_FUNCTION cudaError_t culi_get_driver(const struct culi_driver_calls **driver) {
+CULI_COLD cudaError_t culi_get_driver(const struct culi_driver_calls **driver) {
     static struct culi_driver_calls calls;
     static culi_mutex mutex;
     culi_lock(&mutex);
@@ -3542,7 +3531,7 @@ CULI_COLD unsigned long long culi_primary_context_id(const struct culi_driver_ca
 
 /* A context's graphs and events end with it, and touching one after that crashes. Only the current context
  * and the devices' primary ones can be asked about safely, so any other counts as gone. */
-CULI_FUNCTION int culi_is_gone(const struct culi_driver_calls *driver, struct culi_context context) {
+CULI_COLD int culi_is_gone(const struct culi_driver_calls *driver, struct culi_context context) {
     return culi_current_context(driver).id != context.id &&
            culi_primary_context_id(driver, context.device) != context.id;
 }
@@ -3592,8 +3581,8 @@ CULI_COLD CULI_PRINTF(3, 4) cudaError_t
 }
 
 /* Gives the driver's handle of the plan's kernel, in the current context. */
-CULI_FUNCTION cudaError_t culi_driver_function(const struct culi_plan *plan,
-                                               const struct culi_driver_calls *driver, void **function) {
+CULI_COLD cudaError_t culi_driver_function(const struct culi_plan *plan,
+                                           const struct culi_driver_calls *driver, void **function) {
     if (plan->command->kernel.exported->flags & CULI_IS_OF_MODULE)
         return driver->KernelGetFunction(function, plan->handle);
     cudaFunction_t found = NULL;
@@ -3603,8 +3592,8 @@ CULI_FUNCTION cudaError_t culi_driver_function(const struct culi_plan *plan,
 }
 
 /* Returns the plan's last attribute of that kind, whether it came from an option or was raw; or NULL. */
-CULI_FUNCTION const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
-                                                             cudaLaunchAttributeID id) {
+CULI_COLD const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
+                                                         cudaLaunchAttributeID id) {
     for (unsigned i = plan->launch.numAttrs; i > 0; i--)
         if (plan->attributes[i - 1].id == id)
             return &plan->attributes[i - 1].val;
@@ -3612,12 +3601,12 @@ CULI_FUNCTION const cudaLaunchAttributeValue *culi_attribute(const struct culi_p
 }
 
 /* In a cluster, an axis of 0 means 1. */
-CULI_FUNCTION dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
+CULI_COLD dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
     return culi_dim3(x ? x : 1, y ? y : 1, z ? z : 1);
 }
 
 /* Returns the cluster that the plan gives, or else `otherwise`. */
-CULI_FUNCTION dim3 culi_cluster(const struct culi_plan *plan, dim3 otherwise) {
+CULI_COLD dim3 culi_cluster(const struct culi_plan *plan, dim3 otherwise) {
     const cudaLaunchAttributeValue *value = culi_attribute(plan, cudaLaunchAttributeClusterDimension);
     return value ? culi_at_least_1(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z) : otherwise;
 }
@@ -4188,7 +4177,7 @@ enum { CULI_MOST_RESIDENT = 32 };
 
 /* These are the facts about one kernel on one device. */
 struct culi_facts {
-    const void *handle; /* NULL in a free place of the table */
+    const void *handle;
     int device;
     unsigned bind_count; /* as it was when they were learnt */
 
@@ -4207,23 +4196,34 @@ struct culi_facts {
 
 enum { CULI_FACTS_PLACES = 256, CULI_FACTS_PROBES = 16 };
 
-struct culi_facts_table {
-    culi_mutex mutex;
-    struct culi_facts places[CULI_FACTS_PLACES];
+/* The facts are kept as bytes, since in C++ a dim3 has a constructor that would have to run for each place.
+ */
+struct culi_place {
+    const void *handle; /* NULL while the place is free */
+    int device;
+    unsigned bind_count;   /* as it was when the facts were learnt */
+    int is_ordinary;       /* the kernel has no cluster and no block of its own */
+    unsigned best_threads; /* a copy of its best_block[0] */
+    unsigned char facts[sizeof(struct culi_facts)];
 };
 
-CULI_FUNCTION struct culi_facts_table *culi_lock_facts(void) {
+struct culi_facts_table {
+    culi_mutex mutex;
+    struct culi_place places[CULI_FACTS_PLACES];
+};
+
+CULI_FUNCTION struct culi_facts_table *culi_the_facts(void) {
     static struct culi_facts_table table;
-    culi_lock(&table.mutex);
     return &table;
 }
 
-/* Returns the place of a kernel's facts, or a free one. In a crowded table, it returns another kernel's,
- * which may be replaced. The caller holds the mutex. */
-CULI_FUNCTION struct culi_facts *culi_place_of(struct culi_facts_table *table, const void *handle,
-                                               int device) {
+/* Locks the table, and returns a kernel's place, or else a free one. In a crowded table, it returns another
+ * kernel's, which may be replaced. */
+CULI_NOT_COPIED struct culi_place *culi_lock_place(const void *handle, int device) {
+    struct culi_facts_table *table = culi_the_facts();
     const uint64_t first = culi_mix((uintptr_t)handle, (unsigned)device) >> 40;
-    struct culi_facts *place = NULL;
+    struct culi_place *place = NULL;
+    culi_lock(&table->mutex);
     for (unsigned probe = 0; probe < CULI_FACTS_PROBES; probe++) {
         place = &table->places[(first + probe) % CULI_FACTS_PLACES];
         if (!place->handle || (place->handle == handle && place->device == device))
@@ -4232,18 +4232,30 @@ CULI_FUNCTION struct culi_facts *culi_place_of(struct culi_facts_table *table, c
     return place;
 }
 
+CULI_FUNCTION void culi_unlock_place(void) { culi_unlock(&culi_the_facts()->mutex); }
+
+CULI_FUNCTION int culi_is_about(const struct culi_place *place, const void *handle, int device) {
+    return place->handle == handle && place->device == device && place->bind_count == culi_bind_count();
+}
+
 CULI_COLD void culi_store_facts(const struct culi_facts *facts) {
-    struct culi_facts_table *table = culi_lock_facts();
-    *culi_place_of(table, facts->handle, facts->device) = *facts;
-    culi_unlock(&table->mutex);
+    struct culi_place *place = culi_lock_place(facts->handle, facts->device);
+    place->handle = facts->handle;
+    place->device = facts->device;
+    place->bind_count = facts->bind_count;
+    place->is_ordinary = culi_volume(facts->cluster) == 1 && !(facts->traits & CULI_FIXED_BLOCK);
+    place->best_threads = facts->best_block[0];
+    memcpy(place->facts, (const void *)facts, sizeof *facts);
+    culi_unlock_place();
 }
 
 /* Copies a kernel's facts out of the table, and returns whether they were there. */
-CULI_FUNCTION int culi_load_facts(const void *handle, int device, struct culi_facts *facts) {
-    struct culi_facts_table *table = culi_lock_facts();
-    *facts = *culi_place_of(table, handle, device);
-    culi_unlock(&table->mutex);
-    return facts->handle == handle && facts->device == device && facts->bind_count == culi_bind_count();
+CULI_COLD int culi_load_facts(const void *handle, int device, struct culi_facts *facts) {
+    const struct culi_place *place = culi_lock_place(handle, device);
+    const int is_there = culi_is_about(place, handle, device);
+    memcpy((void *)facts, place->facts, sizeof *facts);
+    culi_unlock_place();
+    return is_there;
 }
 
 /* ---- Learning them ---- */
@@ -4320,7 +4332,7 @@ CULI_COLD cudaError_t culi_learn_facts(const struct culi_plan *plan, int device,
 }
 
 /* Gives the facts about the plan's kernel on the current device. */
-CULI_FUNCTION cudaError_t culi_get_facts(const struct culi_plan *plan, struct culi_facts *facts) {
+CULI_COLD cudaError_t culi_get_facts(const struct culi_plan *plan, struct culi_facts *facts) {
     int device = 0;
     CULI_INVARIANT(plan->handle);
     CULI_PASS(cudaGetDevice(&device));
@@ -4336,7 +4348,7 @@ CULI_FUNCTION cudaError_t culi_get_facts(const struct culi_plan *plan, struct cu
 /* ---- The grid ---- */
 
 /* Returns the blocks that `count` threads need, in whole clusters. The count may have a fraction. */
-CULI_FUNCTION double culi_cover(double count, unsigned block, unsigned cluster) {
+CULI_COLD double culi_cover(double count, unsigned block, unsigned cluster) {
     const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
     if (count >= 1e18) /* far beyond any grid, so that it need not be exact */
         return count * cluster / (double)step;
@@ -4359,7 +4371,7 @@ CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *wha
                        what, number, fault);
 }
 
-CULI_FUNCTION cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3 cluster) {
+CULI_COLD cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3 cluster) {
     static const char names[][8] = {"grid.x", "grid.y", "grid.z"};
     const double *counts = plan->command->config->impl_numbers;
     const unsigned threads[] = {block.x, block.y, block.z};
@@ -4405,8 +4417,8 @@ CULI_COLD cudaError_t culi_count_resident(size_t shared, struct culi_facts *fact
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t culi_best_threads(const struct culi_plan *plan, struct culi_facts *facts,
-                                            unsigned *threads) {
+CULI_COLD cudaError_t culi_best_threads(const struct culi_plan *plan, struct culi_facts *facts,
+                                        unsigned *threads) {
     const size_t shared = plan->launch.dynamicSmemBytes;
     if (shared && shared != facts->last_shared)
         CULI_PASS(culi_count_resident(shared, facts));
@@ -4458,7 +4470,7 @@ CULI_COLD dim3 culi_shape_block(const double *counts, dim3 cluster, unsigned thr
 /* ---- Both ---- */
 
 /* Fills in what `form` leaves to the launch. */
-CULI_FUNCTION cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *facts, unsigned form) {
+CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *facts, unsigned form) {
     const int has_own_block = (facts->traits & CULI_FIXED_BLOCK) != 0;
     dim3 cluster = culi_cluster(plan, facts->cluster);
     if (form & CULI_AUTO_BLOCK && has_own_block) {
@@ -4479,6 +4491,43 @@ CULI_FUNCTION cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *fa
     return culi_resolve_grid(plan, block, cluster);
 }
 
+/* ---- The usual case ----
+ *
+ * The code above is not optimised, which saves each .cu file a tenth of a second. These two serve most
+ * launches with CUDA_GRID_FOR in its place: those of an ordinary kernel, with whole counts of 31 bits, and
+ * with CUDA_BLOCK_AUTO only for one count. */
+
+/* Returns what culi_cover would, or 0 for any other count. */
+CULI_NOT_COPIED unsigned culi_cover_usual(double count, unsigned block) {
+    const unsigned threads = culi_axis(count);
+    const int is_usual = block > 0 && threads >= 1 && threads <= INT_MAX && threads >= count;
+    return is_usual ? (threads - 1) / block + 1 : 0;
+}
+
+/* Returns whether it has resolved the plan. The config has no options and no shared memory. */
+CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    const double *counts = config->impl_numbers;
+    const int is_auto =
+        config->impl_form == (CULI_COUNTED_GRID | CULI_AUTO_BLOCK) && !culi_is_set(config->block);
+    const int is_counted = (config->impl_form == CULI_COUNTED_GRID || is_auto) && !culi_is_set(config->grid);
+    const int has_work = counts[0] * counts[1] * counts[2] >= 1;
+    int device = 0;
+    if (!is_counted || !has_work || cudaGetDevice(&device) != cudaSuccess)
+        return 0;
+    const struct culi_place *place = culi_lock_place(plan->handle, device);
+    const int is_ordinary = culi_is_about(place, plan->handle, device) && place->is_ordinary;
+    const dim3 block = is_auto ? culi_dim3(place->best_threads, 1, 1) : config->block;
+    culi_unlock_place();
+    const dim3 grid = {culi_cover_usual(counts[0], block.x), culi_cover_usual(counts[1], block.y),
+                       culi_cover_usual(counts[2], block.z)};
+    if (!is_ordinary || !grid.x || !grid.y || !grid.z || (is_auto && (grid.y > 1 || grid.z > 1)))
+        return 0;
+    plan->launch.gridDim = grid;
+    plan->launch.blockDim = block;
+    return 1;
+}
+
 /* ======== core/launching/shared_memory.h: The opt-in that a kernel needs, on each device, for more than 48 KiB of shared memory.
  *
  * The kernel's present limit is not remembered, since cudaDeviceReset or the program itself may have lowered
@@ -4487,7 +4536,7 @@ CULI_FUNCTION cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *fa
 
 /* Returns the dynamic shared bytes that the kernel may be launched with now, or 0 if the driver will not say.
  */
-CULI_FUNCTION size_t culi_shared_limit(const struct culi_plan *plan) {
+CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan) {
     const struct culi_driver_calls *driver = NULL;
     void *function = NULL;
     int limit = 0;
@@ -4515,7 +4564,7 @@ CULI_COLD cudaError_t culi_opt_in(const struct culi_plan *plan) {
     return cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, most_dynamic);
 }
 
-CULI_FUNCTION cudaError_t culi_resolve_shared(const struct culi_plan *plan) {
+CULI_COLD cudaError_t culi_resolve_shared(const struct culi_plan *plan) {
     return plan->launch.dynamicSmemBytes <= culi_shared_limit(plan) ? cudaSuccess : culi_opt_in(plan);
 }
 
@@ -4541,7 +4590,7 @@ CULI_COLD int culi_types_clash(unsigned a, unsigned b) {
 
 /* Returns how many bytes of layout.h's sample start at `bytes`, of which there are `size`. An integer member
  * shows as many as it is wide. */
-CULI_FUNCTION size_t culi_sample_width(const unsigned char *bytes, size_t size) {
+CULI_COLD size_t culi_sample_width(const unsigned char *bytes, size_t size) {
     size_t width = 0;
     while (width < size && width < 8 && bytes[width] == (unsigned char)(CULI_SAMPLE >> 8 * width))
         width++;
@@ -4551,7 +4600,7 @@ CULI_FUNCTION size_t culi_sample_width(const unsigned char *bytes, size_t size) 
 /* Returns whether two layouts contradict each other at a byte. Either may lack bits that the other has, since
  * C++ leaves some members zero, and may hold a 1 for a member that the other fills. So each must have a bit
  * that the other lacks, or an integer must be wider in one than in the other. */
-CULI_FUNCTION int culi_layouts_clash_at(const unsigned char *a, const unsigned char *b, size_t size) {
+CULI_COLD int culi_layouts_clash_at(const unsigned char *a, const unsigned char *b, size_t size) {
     if (*a != 1 && *b != 1)
         return (*a & ~*b) && (*b & ~*a);
     const size_t a_width = culi_sample_width(a, size);
@@ -4561,7 +4610,7 @@ CULI_FUNCTION int culi_layouts_clash_at(const unsigned char *a, const unsigned c
 
 /* Returns the offset at which two layouts first contradict each other, or else their size. Most words are
  * equal, or zero in one of them. */
-CULI_FUNCTION size_t culi_first_clash(const void *a_layout, const void *b_layout, size_t size) {
+CULI_COLD size_t culi_first_clash(const void *a_layout, const void *b_layout, size_t size) {
     const unsigned char *a = (const unsigned char *)a_layout;
     const unsigned char *b = (const unsigned char *)b_layout;
     for (size_t at = 0; at < size; at++) {
@@ -4579,7 +4628,7 @@ CULI_FUNCTION size_t culi_first_clash(const void *a_layout, const void *b_layout
     return size;
 }
 
-CULI_FUNCTION int culi_clashes(struct culi_parameter a, struct culi_parameter b) {
+CULI_COLD int culi_clashes(struct culi_parameter a, struct culi_parameter b) {
     if (a.size != b.size)
         return 1;
     if (a.layout && b.layout)
@@ -4587,14 +4636,20 @@ CULI_FUNCTION int culi_clashes(struct culi_parameter a, struct culi_parameter b)
     return a.type != b.type && a.type && culi_types_clash(a.type, b.type);
 }
 
+/* Most parameters are equal in all that can be compared, and need no closer look. */
+CULI_FUNCTION int culi_is_plainly_same(const struct culi_parameter *a, const struct culi_parameter *b) {
+    return a->size == b->size && (a->type == b->type || !a->type) && (a->layout == b->layout || !b->layout);
+}
+
 /* Returns whether the kernel is there, and its caller and its owner agree on its parameters. */
-CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
+CULI_NOT_COPIED int culi_agrees(const struct culi_kernel *kernel) {
     const struct culi_signature here = kernel->signature;
     const struct culi_signature there = kernel->exported->signature;
     if (kernel->exported->absent || here.count != there.count)
         return 0;
     for (size_t i = 0; i < here.count; i++)
-        if (culi_clashes(here.parameters[i], there.parameters[i]))
+        if (!culi_is_plainly_same(&here.parameters[i], &there.parameters[i]) &&
+            culi_clashes(here.parameters[i], there.parameters[i]))
             return 0;
     return 1;
 }
@@ -4710,7 +4765,7 @@ CULI_COLD cudaError_t culi_resolve_options(struct culi_plan *plan, unsigned trai
 
 /* Refuses the number that the form has kept, or a wrong count. It also notes whether there is nothing to
  * cover. */
-CULI_FUNCTION cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
+CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
     const double *numbers = plan->command->config->impl_numbers;
     if (form & CULI_UNFIT_GRID)
         return culi_refuse_number(plan, "grid.x", numbers[0]);
@@ -4731,7 +4786,7 @@ CULI_FUNCTION cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned fo
 
 /* ---- The whole ---- */
 
-CULI_FUNCTION cudaError_t culi_resolve_config(struct culi_plan *plan) {
+CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     const unsigned form = culi_form_of(config);
     struct culi_facts facts;
@@ -4754,8 +4809,11 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi
     culi_start_plan(plan, command);
     if (!culi_agrees(&command->kernel) || !plan->handle)
         return culi_refuse_kernel(plan);
-    const int is_plain = config->impl_form == CULI_AS_GIVEN && !config->shared && !culi_has_options(config);
-    return is_plain ? cudaSuccess : culi_resolve_config(plan);
+    if (config->shared || culi_has_options(config))
+        return culi_resolve_config(plan);
+    if (config->impl_form == CULI_AS_GIVEN || culi_fit_usual(plan))
+        return cudaSuccess;
+    return culi_resolve_config(plan);
 }
 
 /* ======== core/reporting/limits.h: Finds which of the device's or the kernel's limits a failed launch broke.

@@ -43,13 +43,11 @@ def large(ours):
 
 
 def plain(ours):
-    """120 ordinary kernels of one loop, each launched from a function of its own."""
+    """Twelve small kernels, and one function that launches each ten times."""
     return "#include <cuda_launch.h>\n" * ours + "".join(
-        f"__global__ void k{i}(int n, float a, const float *x, float *y) {{\n"
-        f"    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) y[i] += a * x[i] + {i};\n}}\n"
-        f"void run{i}(int n, float a, const float *x, float *y) {{\n"
-        + launch(ours, f"k{i}", "(n + 255) / 256, 256", "n, a, x, y") + "}\n"
-        for i in range(120))
+        f"__global__ void k{i}(int n, float a, const float *x, float *y) {{ y[threadIdx.x] += a * x[threadIdx.x] + n + {i}; }}\n"
+        for i in range(12)) + "void run(int n, float a, const float *x, float *y) {\n" + "".join(
+        launch(ours, f"k{i % 12}", "(n + 255) / 256, 256", f"n + {i}, a, x, y") for i in range(120)) + "}\n"
 
 
 def build(level, *arguments):

@@ -6,6 +6,7 @@
 
 #include <cuda_launch_batch.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,6 +76,20 @@ static void check_replacement(void) {
 TEST(local) {
     check_replacement();
     check_side_by_side(RTLD_LOCAL);
+}
+
+/* glibc gives out the lowest key that is free. */
+static pthread_key_t next_key(void) {
+    pthread_key_t key = 0;
+    CHECK(pthread_key_create(&key, NULL) == 0 && pthread_key_delete(key) == 0);
+    return key;
+}
+
+TEST(an_unloaded_plugin_keeps_no_key) {
+    check_replacement(); /* the runtime may take keys of its own, once */
+    const pthread_key_t before = next_key();
+    check_replacement();
+    CHECK_EQUAL(next_key(), before);
 }
 
 TEST(global) {

@@ -4,7 +4,7 @@ target_compile_definitions(option_kernels PRIVATE STANDIN_OPTIONAL)
 target_include_directories(option_kernels PUBLIC . PRIVATE ../support)
 target_link_libraries(option_kernels PUBLIC cuda_launch::cuda_launch)
 
-add_check(options STANDIN GPU SOURCES capture.c per_thread.c threads.c LIBRARIES option_kernels)
+add_check(options STANDIN GPU SOURCES capture.c pending.c per_thread.c threads.c LIBRARIES option_kernels)
 target_sources(options.standin PRIVATE resolve.c)
 add_check(attributes GPU SOURCES attributes.cu LIBRARIES cuda_launch::batch)
 add_check(effects GPU SOURCES effects.c LIBRARIES option_kernels)

@@ -85,6 +85,14 @@ TEST(a_block_of_its_own) {
                  32 * 8 * 4, 2);
 }
 
+TEST(seeking_that_block_keeps_a_pending_error) {
+    prepare();
+    CHECK_EQUAL(cudaSetDevice(999), cudaErrorInvalidDevice);
+    CUDA_LAUNCH(boxes, (CUDA_GRID_FOR(17, 5, 3), CUDA_BLOCK_AUTO), dim3(17, 5, 3), out);
+    CHECK_EQUAL(cudaGetLastError(), cudaErrorInvalidDevice);
+    check_tally(17 * 5 * 3, 32 * 8 * 4, 2);
+}
+
 TEST(a_cluster_of_its_own) {
     prepare();
     check_covers(fours, CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(1000), 200), 1000, 1600, 4);

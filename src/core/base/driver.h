@@ -86,7 +86,7 @@ CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
 }
 
 /* Gives the driver's functions, which are looked up at the first call that succeeds. */
-CULI_FUNCTION cudaError_t culi_get_driver(const struct culi_driver_calls **driver) {
+CULI_COLD cudaError_t culi_get_driver(const struct culi_driver_calls **driver) {
     static struct culi_driver_calls calls;
     static culi_mutex mutex;
     culi_lock(&mutex);
@@ -130,7 +130,7 @@ CULI_COLD unsigned long long culi_primary_context_id(const struct culi_driver_ca
 
 /* A context's graphs and events end with it, and touching one after that crashes. Only the current context
  * and the devices' primary ones can be asked about safely, so any other counts as gone. */
-CULI_FUNCTION int culi_is_gone(const struct culi_driver_calls *driver, struct culi_context context) {
+CULI_COLD int culi_is_gone(const struct culi_driver_calls *driver, struct culi_context context) {
     return culi_current_context(driver).id != context.id &&
            culi_primary_context_id(driver, context.device) != context.id;
 }

@@ -23,6 +23,14 @@
 #endif
 #define CULI_COLD CULI_FUNCTION CULI_UNOPTIMISED
 
+/* A function on that path is optimised. If it has several callers, this keeps it from being optimised again
+ * inside each. */
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && defined(__cplusplus)
+#define CULI_NOT_COPIED CULI_FUNCTION __attribute__((__noinline__))
+#else
+#define CULI_NOT_COPIED CULI_FUNCTION
+#endif
+
 /* gcc 12 lets the last `optimize` attribute in a file decide whether the linker may merge that file's strings
  * with those of other files. After CULI_COLD, each .cu file would add its own copy of all our messages to the
  * program. So the header ends with this declaration. tests/bench/cu_cost.py shows the size. */

@@ -141,7 +141,7 @@ CULI_FUNCTION int culi_has_options(const cuda_launch_config *config) {
 }
 
 /* Returns the flags of a config's form that still hold. A field that the program has set since then wins. */
-CULI_FUNCTION unsigned culi_form_of(const cuda_launch_config *config) {
+CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
     unsigned overridden = 0;
     if (config->grid.x != UINT_MAX)
         overridden |= CULI_UNFIT_GRID;

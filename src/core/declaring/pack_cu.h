@@ -87,13 +87,8 @@ struct address_finder {
     }
 };
 
-/* This takes a declared name that stands for no kernel of the declared type in this file. */
-template <class Function> struct export_finder {
-    static culi_typed<Function> culi_find(getter<Function> get, const char *) { return get({}); }
-};
-
-/* This takes a declared name that does. If that kernel is the exported one, the export is used, since it has
- * the other file's signature. */
+/* This takes a declared name that is also a kernel of the declared type. If that kernel is the exported one,
+ * the export is used, since it has the other file's signature. */
 template <class Function, getter<Function> Get> struct declared_address_finder {
     static CULI_NOT_INLINED culi_typed<Function> culi_find(Function *kernel, const char *labels) {
         const culi_typed<Function> declared = Get({});
@@ -105,159 +100,144 @@ template <class Function, getter<Function> Get> struct declared_address_finder {
 
 #if __cplusplus >= 201402L || defined(_MSC_VER)
 
-/* ---- Questions ---- */
+/* ---- What the kernel is ---- */
 
-/* The answer to a question is whether the kernel's expression can be given to its culi_take. */
+enum launch_kind {
+    ADDRESS,                     /* it has one address, and there is an argument for each parameter */
+    ADDRESS_OR_CHEVRONS,         /* it has one address, but there is not, or it has template arguments */
+    CHEVRONS,                    /* it has no one address */
+    EXPORT,                      /* it is declared, and is nothing else */
+    EXPORT_OR_CHEVRONS,          /* it is declared, and is also functions of other types */
+    DECLARED_ADDRESS,            /* it is declared, and is also one function of the declared type */
+    DECLARED_ADDRESS_OR_CHEVRONS /* it is declared, and is also several functions, one of that type */
+};
+template <launch_kind Kind> using is = std::integral_constant<launch_kind, Kind>;
 
-/* Has it one address, and can its parameters be copied as bytes? The result says whether there are `Count` of
- * them. */
-template <int Count> struct has_address {
+/* Of the overloads that can take a kernel's expression, the one with the highest rank wins. */
+template <int N> struct rank : rank<N - 1> {};
+template <> struct rank<0> {};
+
+/* A question is a table of overloads, whose result types give the kind. `Count` is the number of the launch's
+ * arguments, or -1 if the kernel has template arguments. */
+template <class Declaration, int Count> struct question : rank<4> {
     template <class... P, class = std::enable_if_t<are_bytes<shape_of<P>...>::value>>
-    static std::integral_constant<bool, Count == int(sizeof...(P))> culi_take(void (*)(P...));
+    static is<Count == int(sizeof...(P)) ? ADDRESS : ADDRESS_OR_CHEVRONS> culi_take(void (*)(P...), rank<0>);
     template <class Value, class = typename Value::culi_function>
-    static std::true_type culi_take(const Value &);
+    static is<ADDRESS> culi_take(const Value &, rank<0>);
 };
 
-/* Has it one address, of that type? The functions in culi_declared_kernels do not count, since they return
- * something. */
-template <class Function> struct is_only {
+/* A deduced parameter takes a name only if just one of its functions fits the pattern. If the getter is not
+ * among them at all, something in an inner scope hides the declaration. */
+template <class Function, getter<Function> Get, int Count>
+struct question<culi_declared<Function, Get>, Count> : question<not_declared, Count> {
     template <class... P, class = std::enable_if_t<std::is_same<void(P...), Function>::value>>
-    static void culi_take(void (*)(P...));
+    static is<DECLARED_ADDRESS> culi_take(void (*)(P...), rank<4>);
+    template <class Result, class... P,
+              class = std::enable_if_t<std::is_same<Result (*)(P...), getter<Function>>::value>>
+    static is<EXPORT> culi_take(Result (*)(P...), rank<3>);
+    static is<DECLARED_ADDRESS_OR_CHEVRONS> culi_take(Function *, rank<2>);
+    static is<EXPORT_OR_CHEVRONS> culi_take(getter<Function>, rank<1>);
+    using question<not_declared, Count>::culi_take;
 };
 
-/* Is it just one function, apart from any that has an ellipsis? */
-struct is_single {
-    template <class Result, class... P> static void culi_take(Result (*)(P...));
-};
+/* `Puts` is the type of a lambda that gives the kernel's expression to a question. */
+template <class Puts, class Question> auto answer(int) -> decltype(std::declval<Puts>()(Question()));
+template <class Puts, class Question> is<CHEVRONS> answer(long);
 
-/* Is there a function of that type among those that it names? */
-template <class Pointer> struct includes {
-    static void culi_take(Pointer);
-};
-
-/* This holds the types of three lambdas: one that puts a question, and the Accepts and the Calls of
- * by_chevrons.h. */
-template <class Takes, class Accepts, class Calls> struct questions {
-    typedef Takes takes;
+/* This holds the types of three lambdas: Puts, and the Accepts and the Calls of by_chevrons.h. */
+template <class Puts, class Accepts, class Calls> struct probes {
+    typedef Puts puts;
     typedef Accepts accepts;
     typedef Calls calls;
 };
-template <class Takes, class Accepts, class Calls>
-questions<Takes, Accepts, Calls> culi_questions(Takes, Accepts, Calls) {
+template <class Puts, class Accepts, class Calls>
+probes<Puts, Accepts, Calls> culi_probes(Puts, Accepts, Calls) {
     return {};
 }
 
-/* ---- Choosing ---- */
+/* ---- How each kind is launched ---- */
 
-enum launch_kind {
-    ADDRESS,                      /* it has one address, and there is an argument for each parameter */
-    ADDRESS_OR_CHEVRONS,          /* it has one address, but there are not, or it has template arguments */
-    CHEVRONS,                     /* it has no one address */
-    EXPORT,                       /* it is declared, and is nothing else */
-    DECLARED_ADDRESS,             /* it is declared, and is also one function of that type */
-    DECLARED_ADDRESS_OR_CHEVRONS, /* it is declared, and is also several functions, one of that type */
-    EXPORT_OR_CHEVRONS            /* it is declared, and is also functions of other types only */
-};
-template <launch_kind Kind> using kind_tag = std::integral_constant<launch_kind, Kind>;
+/* In each of these, `find` gives the kernel's expression to a finder. */
+template <launch_kind Kind, class Declaration> struct launch_of;
 
-template <class Takes, int Count>
-auto kind_by_address(int)
-    -> kind_tag<decltype(std::declval<Takes>()(has_address<Count>()))::value ? ADDRESS : ADDRESS_OR_CHEVRONS>;
-template <class Takes, int Count> kind_tag<CHEVRONS> kind_by_address(long);
-
-template <class Takes, class Declaration, int Count>
-struct kind_of : decltype(kind_by_address<Takes, Count>(0)) {};
-template <class Takes, class Function, getter<Function> Get, int Count>
-struct kind_of<Takes, culi_declared<Function, Get>, Count> {
-    static constexpr launch_kind decide() {
-        if (!can_call<Takes, includes<getter<Function>>>::value) /* something in an inner scope hides the
-                                                                    declaration */
-            return kind_of<Takes, not_declared, Count>::value;
-        if (can_call<Takes, is_single>::value)
-            return EXPORT;
-        if (can_call<Takes, is_only<Function>>::value)
-            return DECLARED_ADDRESS;
-        return can_call<Takes, includes<Function *>>::value ? DECLARED_ADDRESS_OR_CHEVRONS
-                                                            : EXPORT_OR_CHEVRONS;
-    }
-    static constexpr launch_kind value = decide();
-};
-
-/* These say how a declared name is launched. */
-template <class Declaration> struct declared_launches;
-template <class... P, getter<void(P...)> Get> struct declared_launches<culi_declared<void(P...), Get>> {
-    typedef culi_typed<void(P...)> typed;
-    typedef declared_address_finder<void(P...), Get> by_address;
-    typedef export_finder<void(P...)> by_export;
-    template <class Questions, class Chevrons, bool IsOneOfThem>
-    using among_others = perhaps_by_chevrons<
-        typename Questions::accepts, Chevrons,
-        if_another_accepts<typename Questions::accepts, typename Questions::calls, void(P...), IsOneOfThem>,
-        typed>;
-
-    /* Only chevrons can tell a kernel from a host function, so these are compiled, and never run. */
-    template <class Chevrons> static void require_kernel(Chevrons &chevrons) {
-        if (false)
-            chevrons(1, 1, 0, nullptr, culi_unreached<P>()...);
-    }
-};
-
-/* `Ask` is a lambda that returns the questions. `Count` is the number of arguments, or -1 if the kernel has
- * template arguments. */
-template <class Declaration, bool MayUseThis, int Count> struct culi_chooser {
-    template <class Ask> using asked = decltype(std::declval<Ask>()(0));
-    template <class Ask> using accepts = typename asked<Ask>::accepts;
-    template <class Ask, launch_kind Kind>
-    using when =
-        std::enable_if_t<kind_of<typename asked<Ask>::takes, Declaration, Count>::value == Kind, int>;
-    typedef declared_launches<Declaration> declared;
-
-    template <class Ask, class Find, class Chevrons, when<Ask, ADDRESS> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons) {
+template <class Declaration> struct launch_of<ADDRESS, Declaration> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &) {
         return find(address_finder());
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, ADDRESS_OR_CHEVRONS> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
+template <class Declaration> struct launch_of<ADDRESS_OR_CHEVRONS, Declaration> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
         typedef decltype(find(address_finder())) typed;
-        typedef unless_address_agrees<accepts<Ask>, typed> rule;
-        return perhaps_by_chevrons<accepts<Ask>, Chevrons, rule, typed>(find(address_finder()), chevrons);
+        typedef unless_address_agrees<typename Probes::accepts, typed> rule;
+        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, typed>(find(address_finder()),
+                                                                                    chevrons);
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, CHEVRONS> = 0>
-    static auto culi_choose(Ask, Find, Chevrons chevrons) {
-        return always_by_chevrons<accepts<Ask>, Chevrons>{chevrons, {}, false};
+template <class Declaration> struct launch_of<CHEVRONS, Declaration> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &chevrons) {
+        return always_by_chevrons<typename Probes::accepts, Chevrons>{chevrons, {}, false};
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, EXPORT> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons) {
-        return find(typename declared::by_export());
+template <class Function, getter<Function> Get> struct launch_of<EXPORT, culi_declared<Function, Get>> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &) {
+        return Get({});
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, DECLARED_ADDRESS> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
-        declared::require_kernel(chevrons);
-        return find(typename declared::by_address());
+template <class Function, getter<Function> Get>
+struct launch_of<EXPORT_OR_CHEVRONS, culi_declared<Function, Get>> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &chevrons) {
+        typedef if_another_accepts<typename Probes::accepts, typename Probes::calls, Function, false> rule;
+        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, culi_typed<Function>>(Get({}),
+                                                                                                   chevrons);
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, DECLARED_ADDRESS_OR_CHEVRONS> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
-        declared::require_kernel(chevrons);
-        typedef typename declared::template among_others<asked<Ask>, Chevrons, true> launch;
-        return launch(find(typename declared::by_address()), chevrons);
+/* Only chevrons can tell a kernel from a host function, so here they are compiled, and never run. Of nvcc's
+ * passes, one is enough. */
+template <class... P, getter<void(P...)> Get>
+struct launch_of<DECLARED_ADDRESS, culi_declared<void(P...), Get>> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
+#if defined(__CUDA_ARCH__) || !defined(__NVCC__)
+        if (false)
+            chevrons(1, 1, 0, nullptr, culi_unreached<P>()...);
+#endif
+        (void)chevrons;
+        return find(declared_address_finder<void(P...), Get>());
     }
+};
 
-    template <class Ask, class Find, class Chevrons, when<Ask, EXPORT_OR_CHEVRONS> = 0>
-    static auto culi_choose(Ask, Find find, Chevrons chevrons) {
-        typedef typename declared::template among_others<asked<Ask>, Chevrons, false> launch;
-        return launch(find(typename declared::by_export()), chevrons);
+template <class Function, getter<Function> Get>
+struct launch_of<DECLARED_ADDRESS_OR_CHEVRONS, culi_declared<Function, Get>> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
+        typedef if_another_accepts<typename Probes::accepts, typename Probes::calls, Function, true> rule;
+        const culi_typed<Function> typed =
+            launch_of<DECLARED_ADDRESS, culi_declared<Function, Get>>::template make<Probes>(find, chevrons);
+        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, culi_typed<Function>>(typed,
+                                                                                                   chevrons);
+    }
+};
+
+/* ---- Choosing ---- */
+
+/* `GetProbes` is a lambda that returns the probes. */
+template <class Declaration, bool MayUseThis, int Count> struct culi_chooser {
+    template <class GetProbes, class Find, class Chevrons>
+    static auto culi_choose(GetProbes, Find find, Chevrons chevrons) {
+        typedef decltype(std::declval<GetProbes>()(0)) probes;
+        typedef decltype(answer<typename probes::puts, question<Declaration, Count>>(0)) kind;
+        return launch_of<kind::value, Declaration>::template make<probes>(find, chevrons);
     }
 };
 
 /* nvcc takes `this` in a lambda's return type for the lambda itself, so no question can be put about an
  * expression that may use it. A member or a call has one address anyway. */
 template <class Declaration, int Count> struct culi_chooser<Declaration, true, Count> {
-    template <class Ask, class Find, class Chevrons> static auto culi_choose(Ask, Find find, Chevrons) {
+    template <class GetProbes, class Find, class Chevrons>
+    static auto culi_choose(GetProbes, Find find, Chevrons) {
         return find(address_finder());
     }
 };
@@ -276,15 +256,16 @@ template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]
 }
 
 /* The launch's arguments stay outside these lambdas, since nvcc allows no extended lambda inside them. The
- * questions stand in a lambda of their own that is never called, since Clang cannot name a function whose
- * type holds chevrons. They are mutable, or nvcc would take `this` for const in them. */
+ * probes stand in a lambda of their own that is never called, since Clang cannot name a function whose type
+ * holds chevrons. They are mutable, or nvcc would take `this` for const in them. */
 /* clang-format off */
 #define CULI_FIND(kernel, labels, count)                                                                   \
     ::culi::culi_chooser<CULI_DECLARATION_OF(kernel), ::culi::culi_may_use_this(CULI_TEXT_ kernel),        \
                          ::culi::culi_contains(CULI_TEXT_ kernel, "<") ? -1 : count>::culi_choose(         \
         [&](auto) {                                                                                        \
-            return ::culi::culi_questions(                                                                 \
-                [&](auto culi_question) mutable -> decltype(culi_question.culi_take(kernel)) {             \
+            return ::culi::culi_probes(                                                                    \
+                [&](auto culi_question) mutable                                                            \
+                    -> decltype(culi_question.culi_take(kernel, culi_question)) {                          \
                     CULI_MENTION(kernel) ::culi::culi_never();                                             \
                 },                                                                                         \
                 [&](auto &&...culi_values) mutable -> decltype(kernel<<<1, 1>>>(culi_values...)) {},       \

@@ -9,7 +9,7 @@
 /* ---- The grid ---- */
 
 /* Returns the blocks that `count` threads need, in whole clusters. The count may have a fraction. */
-CULI_FUNCTION double culi_cover(double count, unsigned block, unsigned cluster) {
+CULI_COLD double culi_cover(double count, unsigned block, unsigned cluster) {
     const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
     if (count >= 1e18) /* far beyond any grid, so that it need not be exact */
         return count * cluster / (double)step;
@@ -32,7 +32,7 @@ CULI_COLD cudaError_t culi_refuse_number(struct culi_plan *plan, const char *wha
                        what, number, fault);
 }
 
-CULI_FUNCTION cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3 cluster) {
+CULI_COLD cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3 cluster) {
     static const char names[][8] = {"grid.x", "grid.y", "grid.z"};
     const double *counts = plan->command->config->impl_numbers;
     const unsigned threads[] = {block.x, block.y, block.z};
@@ -78,8 +78,8 @@ CULI_COLD cudaError_t culi_count_resident(size_t shared, struct culi_facts *fact
     return cudaSuccess;
 }
 
-CULI_FUNCTION cudaError_t culi_best_threads(const struct culi_plan *plan, struct culi_facts *facts,
-                                            unsigned *threads) {
+CULI_COLD cudaError_t culi_best_threads(const struct culi_plan *plan, struct culi_facts *facts,
+                                        unsigned *threads) {
     const size_t shared = plan->launch.dynamicSmemBytes;
     if (shared && shared != facts->last_shared)
         CULI_PASS(culi_count_resident(shared, facts));
@@ -131,7 +131,7 @@ CULI_COLD dim3 culi_shape_block(const double *counts, dim3 cluster, unsigned thr
 /* ---- Both ---- */
 
 /* Fills in what `form` leaves to the launch. */
-CULI_FUNCTION cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *facts, unsigned form) {
+CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *facts, unsigned form) {
     const int has_own_block = (facts->traits & CULI_FIXED_BLOCK) != 0;
     dim3 cluster = culi_cluster(plan, facts->cluster);
     if (form & CULI_AUTO_BLOCK && has_own_block) {
@@ -150,4 +150,41 @@ CULI_FUNCTION cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *fa
         cluster = culi_dim3(1, 1, 1);
     }
     return culi_resolve_grid(plan, block, cluster);
+}
+
+/* ---- The usual case ----
+ *
+ * The code above is not optimised, which saves each .cu file a tenth of a second. These two serve most
+ * launches with CUDA_GRID_FOR in its place: those of an ordinary kernel, with whole counts of 31 bits, and
+ * with CUDA_BLOCK_AUTO only for one count. */
+
+/* Returns what culi_cover would, or 0 for any other count. */
+CULI_NOT_COPIED unsigned culi_cover_usual(double count, unsigned block) {
+    const unsigned threads = culi_axis(count);
+    const int is_usual = block > 0 && threads >= 1 && threads <= INT_MAX && threads >= count;
+    return is_usual ? (threads - 1) / block + 1 : 0;
+}
+
+/* Returns whether it has resolved the plan. The config has no options and no shared memory. */
+CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
+    const cuda_launch_config *config = plan->command->config;
+    const double *counts = config->impl_numbers;
+    const int is_auto =
+        config->impl_form == (CULI_COUNTED_GRID | CULI_AUTO_BLOCK) && !culi_is_set(config->block);
+    const int is_counted = (config->impl_form == CULI_COUNTED_GRID || is_auto) && !culi_is_set(config->grid);
+    const int has_work = counts[0] * counts[1] * counts[2] >= 1;
+    int device = 0;
+    if (!is_counted || !has_work || cudaGetDevice(&device) != cudaSuccess)
+        return 0;
+    const struct culi_place *place = culi_lock_place(plan->handle, device);
+    const int is_ordinary = culi_is_about(place, plan->handle, device) && place->is_ordinary;
+    const dim3 block = is_auto ? culi_dim3(place->best_threads, 1, 1) : config->block;
+    culi_unlock_place();
+    const dim3 grid = {culi_cover_usual(counts[0], block.x), culi_cover_usual(counts[1], block.y),
+                       culi_cover_usual(counts[2], block.z)};
+    if (!is_ordinary || !grid.x || !grid.y || !grid.z || (is_auto && (grid.y > 1 || grid.z > 1)))
+        return 0;
+    plan->launch.gridDim = grid;
+    plan->launch.blockDim = block;
+    return 1;
 }

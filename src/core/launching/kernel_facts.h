@@ -17,7 +17,7 @@ enum { CULI_MOST_RESIDENT = 32 };
 
 /* These are the facts about one kernel on one device. */
 struct culi_facts {
-    const void *handle; /* NULL in a free place of the table */
+    const void *handle;
     int device;
     unsigned bind_count; /* as it was when they were learnt */
 
@@ -36,23 +36,34 @@ struct culi_facts {
 
 enum { CULI_FACTS_PLACES = 256, CULI_FACTS_PROBES = 16 };
 
-struct culi_facts_table {
-    culi_mutex mutex;
-    struct culi_facts places[CULI_FACTS_PLACES];
+/* The facts are kept as bytes, since in C++ a dim3 has a constructor that would have to run for each place.
+ */
+struct culi_place {
+    const void *handle; /* NULL while the place is free */
+    int device;
+    unsigned bind_count;   /* as it was when the facts were learnt */
+    int is_ordinary;       /* the kernel has no cluster and no block of its own */
+    unsigned best_threads; /* a copy of its best_block[0] */
+    unsigned char facts[sizeof(struct culi_facts)];
 };
 
-CULI_FUNCTION struct culi_facts_table *culi_lock_facts(void) {
+struct culi_facts_table {
+    culi_mutex mutex;
+    struct culi_place places[CULI_FACTS_PLACES];
+};
+
+CULI_FUNCTION struct culi_facts_table *culi_the_facts(void) {
     static struct culi_facts_table table;
-    culi_lock(&table.mutex);
     return &table;
 }
 
-/* Returns the place of a kernel's facts, or a free one. In a crowded table, it returns another kernel's,
- * which may be replaced. The caller holds the mutex. */
-CULI_FUNCTION struct culi_facts *culi_place_of(struct culi_facts_table *table, const void *handle,
-                                               int device) {
+/* Locks the table, and returns a kernel's place, or else a free one. In a crowded table, it returns another
+ * kernel's, which may be replaced. */
+CULI_NOT_COPIED struct culi_place *culi_lock_place(const void *handle, int device) {
+    struct culi_facts_table *table = culi_the_facts();
     const uint64_t first = culi_mix((uintptr_t)handle, (unsigned)device) >> 40;
-    struct culi_facts *place = NULL;
+    struct culi_place *place = NULL;
+    culi_lock(&table->mutex);
     for (unsigned probe = 0; probe < CULI_FACTS_PROBES; probe++) {
         place = &table->places[(first + probe) % CULI_FACTS_PLACES];
         if (!place->handle || (place->handle == handle && place->device == device))
@@ -61,18 +72,30 @@ CULI_FUNCTION struct culi_facts *culi_place_of(struct culi_facts_table *table, c
     return place;
 }
 
+CULI_FUNCTION void culi_unlock_place(void) { culi_unlock(&culi_the_facts()->mutex); }
+
+CULI_FUNCTION int culi_is_about(const struct culi_place *place, const void *handle, int device) {
+    return place->handle == handle && place->device == device && place->bind_count == culi_bind_count();
+}
+
 CULI_COLD void culi_store_facts(const struct culi_facts *facts) {
-    struct culi_facts_table *table = culi_lock_facts();
-    *culi_place_of(table, facts->handle, facts->device) = *facts;
-    culi_unlock(&table->mutex);
+    struct culi_place *place = culi_lock_place(facts->handle, facts->device);
+    place->handle = facts->handle;
+    place->device = facts->device;
+    place->bind_count = facts->bind_count;
+    place->is_ordinary = culi_volume(facts->cluster) == 1 && !(facts->traits & CULI_FIXED_BLOCK);
+    place->best_threads = facts->best_block[0];
+    memcpy(place->facts, (const void *)facts, sizeof *facts);
+    culi_unlock_place();
 }
 
 /* Copies a kernel's facts out of the table, and returns whether they were there. */
-CULI_FUNCTION int culi_load_facts(const void *handle, int device, struct culi_facts *facts) {
-    struct culi_facts_table *table = culi_lock_facts();
-    *facts = *culi_place_of(table, handle, device);
-    culi_unlock(&table->mutex);
-    return facts->handle == handle && facts->device == device && facts->bind_count == culi_bind_count();
+CULI_COLD int culi_load_facts(const void *handle, int device, struct culi_facts *facts) {
+    const struct culi_place *place = culi_lock_place(handle, device);
+    const int is_there = culi_is_about(place, handle, device);
+    memcpy((void *)facts, place->facts, sizeof *facts);
+    culi_unlock_place();
+    return is_there;
 }
 
 /* ---- Learning them ---- */
@@ -149,7 +172,7 @@ CULI_COLD cudaError_t culi_learn_facts(const struct culi_plan *plan, int device,
 }
 
 /* Gives the facts about the plan's kernel on the current device. */
-CULI_FUNCTION cudaError_t culi_get_facts(const struct culi_plan *plan, struct culi_facts *facts) {
+CULI_COLD cudaError_t culi_get_facts(const struct culi_plan *plan, struct culi_facts *facts) {
     int device = 0;
     CULI_INVARIANT(plan->handle);
     CULI_PASS(cudaGetDevice(&device));

@@ -47,8 +47,8 @@ CULI_COLD CULI_PRINTF(3, 4) cudaError_t
 }
 
 /* Gives the driver's handle of the plan's kernel, in the current context. */
-CULI_FUNCTION cudaError_t culi_driver_function(const struct culi_plan *plan,
-                                               const struct culi_driver_calls *driver, void **function) {
+CULI_COLD cudaError_t culi_driver_function(const struct culi_plan *plan,
+                                           const struct culi_driver_calls *driver, void **function) {
     if (plan->command->kernel.exported->flags & CULI_IS_OF_MODULE)
         return driver->KernelGetFunction(function, plan->handle);
     cudaFunction_t found = NULL;
@@ -58,8 +58,8 @@ CULI_FUNCTION cudaError_t culi_driver_function(const struct culi_plan *plan,
 }
 
 /* Returns the plan's last attribute of that kind, whether it came from an option or was raw; or NULL. */
-CULI_FUNCTION const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
-                                                             cudaLaunchAttributeID id) {
+CULI_COLD const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
+                                                         cudaLaunchAttributeID id) {
     for (unsigned i = plan->launch.numAttrs; i > 0; i--)
         if (plan->attributes[i - 1].id == id)
             return &plan->attributes[i - 1].val;
@@ -67,12 +67,12 @@ CULI_FUNCTION const cudaLaunchAttributeValue *culi_attribute(const struct culi_p
 }
 
 /* In a cluster, an axis of 0 means 1. */
-CULI_FUNCTION dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
+CULI_COLD dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
     return culi_dim3(x ? x : 1, y ? y : 1, z ? z : 1);
 }
 
 /* Returns the cluster that the plan gives, or else `otherwise`. */
-CULI_FUNCTION dim3 culi_cluster(const struct culi_plan *plan, dim3 otherwise) {
+CULI_COLD dim3 culi_cluster(const struct culi_plan *plan, dim3 otherwise) {
     const cudaLaunchAttributeValue *value = culi_attribute(plan, cudaLaunchAttributeClusterDimension);
     return value ? culi_at_least_1(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z) : otherwise;
 }

@@ -57,7 +57,7 @@ CULI_COLD cudaError_t culi_resolve_options(struct culi_plan *plan, unsigned trai
 
 /* Refuses the number that the form has kept, or a wrong count. It also notes whether there is nothing to
  * cover. */
-CULI_FUNCTION cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
+CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
     const double *numbers = plan->command->config->impl_numbers;
     if (form & CULI_UNFIT_GRID)
         return culi_refuse_number(plan, "grid.x", numbers[0]);
@@ -78,7 +78,7 @@ CULI_FUNCTION cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned fo
 
 /* ---- The whole ---- */
 
-CULI_FUNCTION cudaError_t culi_resolve_config(struct culi_plan *plan) {
+CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     const unsigned form = culi_form_of(config);
     struct culi_facts facts;
@@ -101,6 +101,9 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi
     culi_start_plan(plan, command);
     if (!culi_agrees(&command->kernel) || !plan->handle)
         return culi_refuse_kernel(plan);
-    const int is_plain = config->impl_form == CULI_AS_GIVEN && !config->shared && !culi_has_options(config);
-    return is_plain ? cudaSuccess : culi_resolve_config(plan);
+    if (config->shared || culi_has_options(config))
+        return culi_resolve_config(plan);
+    if (config->impl_form == CULI_AS_GIVEN || culi_fit_usual(plan))
+        return cudaSuccess;
+    return culi_resolve_config(plan);
 }

@@ -8,7 +8,7 @@
 
 /* Returns the dynamic shared bytes that the kernel may be launched with now, or 0 if the driver will not say.
  */
-CULI_FUNCTION size_t culi_shared_limit(const struct culi_plan *plan) {
+CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan) {
     const struct culi_driver_calls *driver = NULL;
     void *function = NULL;
     int limit = 0;
@@ -36,6 +36,6 @@ CULI_COLD cudaError_t culi_opt_in(const struct culi_plan *plan) {
     return cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, most_dynamic);
 }
 
-CULI_FUNCTION cudaError_t culi_resolve_shared(const struct culi_plan *plan) {
+CULI_COLD cudaError_t culi_resolve_shared(const struct culi_plan *plan) {
     return plan->launch.dynamicSmemBytes <= culi_shared_limit(plan) ? cudaSuccess : culi_opt_in(plan);
 }

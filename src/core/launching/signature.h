@@ -23,7 +23,7 @@ CULI_COLD int culi_types_clash(unsigned a, unsigned b) {
 
 /* Returns how many bytes of layout.h's sample start at `bytes`, of which there are `size`. An integer member
  * shows as many as it is wide. */
-CULI_FUNCTION size_t culi_sample_width(const unsigned char *bytes, size_t size) {
+CULI_COLD size_t culi_sample_width(const unsigned char *bytes, size_t size) {
     size_t width = 0;
     while (width < size && width < 8 && bytes[width] == (unsigned char)(CULI_SAMPLE >> 8 * width))
         width++;
@@ -33,7 +33,7 @@ CULI_FUNCTION size_t culi_sample_width(const unsigned char *bytes, size_t size) 
 /* Returns whether two layouts contradict each other at a byte. Either may lack bits that the other has, since
  * C++ leaves some members zero, and may hold a 1 for a member that the other fills. So each must have a bit
  * that the other lacks, or an integer must be wider in one than in the other. */
-CULI_FUNCTION int culi_layouts_clash_at(const unsigned char *a, const unsigned char *b, size_t size) {
+CULI_COLD int culi_layouts_clash_at(const unsigned char *a, const unsigned char *b, size_t size) {
     if (*a != 1 && *b != 1)
         return (*a & ~*b) && (*b & ~*a);
     const size_t a_width = culi_sample_width(a, size);
@@ -43,7 +43,7 @@ CULI_FUNCTION int culi_layouts_clash_at(const unsigned char *a, const unsigned c
 
 /* Returns the offset at which two layouts first contradict each other, or else their size. Most words are
  * equal, or zero in one of them. */
-CULI_FUNCTION size_t culi_first_clash(const void *a_layout, const void *b_layout, size_t size) {
+CULI_COLD size_t culi_first_clash(const void *a_layout, const void *b_layout, size_t size) {
     const unsigned char *a = (const unsigned char *)a_layout;
     const unsigned char *b = (const unsigned char *)b_layout;
     for (size_t at = 0; at < size; at++) {
@@ -61,7 +61,7 @@ CULI_FUNCTION size_t culi_first_clash(const void *a_layout, const void *b_layout
     return size;
 }
 
-CULI_FUNCTION int culi_clashes(struct culi_parameter a, struct culi_parameter b) {
+CULI_COLD int culi_clashes(struct culi_parameter a, struct culi_parameter b) {
     if (a.size != b.size)
         return 1;
     if (a.layout && b.layout)
@@ -69,14 +69,20 @@ CULI_FUNCTION int culi_clashes(struct culi_parameter a, struct culi_parameter b)
     return a.type != b.type && a.type && culi_types_clash(a.type, b.type);
 }
 
+/* Most parameters are equal in all that can be compared, and need no closer look. */
+CULI_FUNCTION int culi_is_plainly_same(const struct culi_parameter *a, const struct culi_parameter *b) {
+    return a->size == b->size && (a->type == b->type || !a->type) && (a->layout == b->layout || !b->layout);
+}
+
 /* Returns whether the kernel is there, and its caller and its owner agree on its parameters. */
-CULI_FUNCTION int culi_agrees(const struct culi_kernel *kernel) {
+CULI_NOT_COPIED int culi_agrees(const struct culi_kernel *kernel) {
     const struct culi_signature here = kernel->signature;
     const struct culi_signature there = kernel->exported->signature;
     if (kernel->exported->absent || here.count != there.count)
         return 0;
     for (size_t i = 0; i < here.count; i++)
-        if (culi_clashes(here.parameters[i], there.parameters[i]))
+        if (!culi_is_plainly_same(&here.parameters[i], &there.parameters[i]) &&
+            culi_clashes(here.parameters[i], there.parameters[i]))
             return 0;
     return 1;
 }

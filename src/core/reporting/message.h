@@ -11,7 +11,7 @@ CULI_FUNCTION char *culi_message(void) { return culi_this_thread()->message; }
 CULI_COLD const char *cuda_launch_last_message(void) { return culi_message(); }
 
 /* Returns whether a byte of UTF-8 is not the first of its character. */
-CULI_FUNCTION int culi_continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+CULI_COLD int culi_continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 /* Returns how much to show of a text of `size` bytes: at most `most`, and no part of a character. */
 CULI_COLD int culi_clip(const char *text, size_t size, size_t most) {
