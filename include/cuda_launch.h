@@ -838,6 +838,11 @@ struct culi_recent_launch {
 };
 
 struct culi_thread {
+    /* These two hold for any thread, and so pass to the next that gets this state. Each is NULL until it is
+     * needed. */
+    struct culi_facts *facts; /* the table of kernel_facts.h */
+    const struct culi_driver_calls *driver;
+
     unsigned modes;              /* flags of enum culi_mode; 0 until the environment has been read */
     struct culi_plan *launching; /* the launch that this binary is giving to cudart now, or NULL */
     int is_requiring;            /* whether CUDA_REQUIRE is making a call now, and will report its failure */
@@ -897,7 +902,8 @@ CULI_COLD struct culi_thread_entry *culi_take_entry(void) {
     struct culi_thread_entry *entry = CULI_ACQUIRE(CULI_THREADS.entries);
     for (; entry; entry = entry->next) {
         if (CULI_REPLACE(entry->is_taken, 0, 1)) {
-            memset((void *)&entry->thread, 0, sizeof entry->thread);
+            memset((char *)&entry->thread + offsetof(struct culi_thread, modes), 0,
+                   sizeof entry->thread - offsetof(struct culi_thread, modes));
             return entry;
         }
     }
@@ -946,6 +952,7 @@ __attribute__((__destructor__)) static void culi_close_threads(void) {
     while (CULI_THREADS.entries) {
         struct culi_thread_entry *entry = CULI_THREADS.entries;
         CULI_THREADS.entries = entry->next;
+        free(entry->thread.facts);
         free(entry);
     }
 }
@@ -3443,6 +3450,7 @@ struct culi_driver_calls {
     cudaError_t(CUDARTAPI *DevicePrimaryCtxRelease)(int device);
     cudaError_t(CUDARTAPI *KernelGetFunction)(void **function, const void *kernel);
     cudaError_t(CUDARTAPI *FuncGetAttribute)(int *value, int attribute, void *function);
+    cudaError_t(CUDARTAPI *FuncSetAttribute)(void *function, int attribute, int value);
     cudaError_t(CUDARTAPI *GraphAddKernelNode)(cudaGraphNode_t *, cudaGraph_t,
                                                const cudaGraphNode_t *dependencies, size_t count,
                                                const struct culi_node_parameters *);
@@ -3482,6 +3490,7 @@ CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
     CULI_PASS(CULI_FROM_DRIVER(calls, DevicePrimaryCtxRelease));
     CULI_PASS(CULI_FROM_DRIVER(calls, KernelGetFunction));
     CULI_PASS(CULI_FROM_DRIVER(calls, FuncGetAttribute));
+    CULI_PASS(CULI_FROM_DRIVER(calls, FuncSetAttribute));
     CULI_PASS(CULI_FROM_DRIVER(calls, GraphAddKernelNode));
     return CULI_FROM_DRIVER(calls, PointerGetAttributes);
 }
@@ -3493,7 +3502,8 @@ CULI_COLD cudaError_t culi_get_driver(const struct culi_driver_calls **driver) {
     culi_lock(&mutex);
     const cudaError_t status = calls.PointerGetAttributes ? cudaSuccess : culi_find_driver(&calls);
     culi_unlock(&mutex);
-    *driver = &calls;
+    if (status == cudaSuccess)
+        *driver = &calls;
     return status;
 }
 
@@ -3546,6 +3556,7 @@ enum { CULI_MAX_RAW_ATTRIBUTES = 16, CULI_MAX_ATTRIBUTES = CULI_MAX_RAW_ATTRIBUT
 
 struct culi_plan {
     const struct culi_command *command;
+    struct culi_thread *owner; /* the thread's state in the owner's binary, which need not be the caller's */
     const void *handle;        /* NULL for a launch by chevrons */
     cudaLaunchConfig_t launch; /* the config, as far as it has been resolved */
     cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES];
@@ -3557,6 +3568,7 @@ CULI_FUNCTION void culi_start_plan(struct culi_plan *plan, const struct culi_com
     const struct culi_kernel *kernel = &command->kernel;
     CULI_INVARIANT(command->stream && command->thread);
     plan->command = command;
+    plan->owner = culi_this_thread();
     plan->handle = kernel->handle ? kernel->handle : kernel->exported->handle;
     plan->launch.gridDim = command->config->grid;
     plan->launch.blockDim = command->config->block;
@@ -4162,14 +4174,15 @@ CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *i
 
 /* ======== core/launching/kernel_facts.h: What is remembered of a kernel, since asking cudart at each launch would be slow.
  *
- * Only a launch that leaves its grid or its block to the library, or that has a cluster, needs these facts.
- * They stand in one table, under one mutex. A launch works on a copy, and puts it back if it has learnt
- * something. After a failure they are asked for anew, in case a stale one was to blame. */
+ * Only a launch that has shared memory or a cluster, or that leaves its grid or its block to the library,
+ * needs these facts. Each thread has its own table of them, so it takes no lock. After a failure they are
+ * learnt anew, in case a stale one was to blame. */
 
 enum culi_trait {
     CULI_MAY_CLUSTER = 1,  /* the device has clusters, and the kernel has none of its own */
     CULI_MUST_CLUSTER = 2, /* the kernel has __cluster_dims__, perhaps with no size */
-    CULI_FIXED_BLOCK = 4   /* it has a __block_size__, and so its grid counts clusters */
+    CULI_FIXED_BLOCK = 4,  /* it has a __block_size__, and so its grid counts clusters */
+    CULI_ORDINARY = 8      /* it has no cluster and no block of its own */
 };
 
 /* A multiprocessor holds at most this many blocks. */
@@ -4177,7 +4190,7 @@ enum { CULI_MOST_RESIDENT = 32 };
 
 /* These are the facts about one kernel on one device. */
 struct culi_facts {
-    const void *handle;
+    const void *handle; /* NULL in a free place of the table */
     int device;
     unsigned bind_count; /* as it was when they were learnt */
 
@@ -4185,6 +4198,7 @@ struct culi_facts {
     dim3 cluster;          /* the kernel's own; 1 x 1 x 1 for none */
     dim3 block;            /* its __block_size__; 1 x 1 x 1 for none, and zeros if it has not been sought */
     unsigned most_threads; /* in a block, given its launch bounds and its registers */
+    size_t free_shared;    /* the dynamic shared bytes that need no opt-in */
 
     /* These serve CUDA_BLOCK_AUTO, and are filled as it needs them. */
     size_t last_shared; /* the dynamic shared bytes of the last such launch that had any */
@@ -4196,66 +4210,34 @@ struct culi_facts {
 
 enum { CULI_FACTS_PLACES = 256, CULI_FACTS_PROBES = 16 };
 
-/* The facts are kept as bytes, since in C++ a dim3 has a constructor that would have to run for each place.
- */
-struct culi_place {
-    const void *handle; /* NULL while the place is free */
-    int device;
-    unsigned bind_count;   /* as it was when the facts were learnt */
-    int is_ordinary;       /* the kernel has no cluster and no block of its own */
-    unsigned best_threads; /* a copy of its best_block[0] */
-    unsigned char facts[sizeof(struct culi_facts)];
-};
-
-struct culi_facts_table {
-    culi_mutex mutex;
-    struct culi_place places[CULI_FACTS_PLACES];
-};
-
-CULI_FUNCTION struct culi_facts_table *culi_the_facts(void) {
-    static struct culi_facts_table table;
-    return &table;
-}
-
-/* Locks the table, and returns a kernel's place, or else a free one. In a crowded table, it returns another
- * kernel's, which may be replaced. */
-CULI_NOT_COPIED struct culi_place *culi_lock_place(const void *handle, int device) {
-    struct culi_facts_table *table = culi_the_facts();
+/* Returns the place of a kernel's facts, or else a free one. In a crowded table, it returns another kernel's,
+ * which may be replaced. */
+CULI_NOT_COPIED struct culi_facts *culi_place_of(struct culi_facts *table, const void *handle, int device) {
     const uint64_t first = culi_mix((uintptr_t)handle, (unsigned)device) >> 40;
-    struct culi_place *place = NULL;
-    culi_lock(&table->mutex);
+    struct culi_facts *place = NULL;
     for (unsigned probe = 0; probe < CULI_FACTS_PROBES; probe++) {
-        place = &table->places[(first + probe) % CULI_FACTS_PLACES];
+        place = &table[(first + probe) % CULI_FACTS_PLACES];
         if (!place->handle || (place->handle == handle && place->device == device))
             break;
     }
     return place;
 }
 
-CULI_FUNCTION void culi_unlock_place(void) { culi_unlock(&culi_the_facts()->mutex); }
-
-CULI_FUNCTION int culi_is_about(const struct culi_place *place, const void *handle, int device) {
-    return place->handle == handle && place->device == device && place->bind_count == culi_bind_count();
+CULI_FUNCTION int culi_are_about(const struct culi_facts *facts, const void *handle, int device) {
+    return facts->handle == handle && facts->device == device && facts->bind_count == culi_bind_count();
 }
 
-CULI_COLD void culi_store_facts(const struct culi_facts *facts) {
-    struct culi_place *place = culi_lock_place(facts->handle, facts->device);
-    place->handle = facts->handle;
-    place->device = facts->device;
-    place->bind_count = facts->bind_count;
-    place->is_ordinary = culi_volume(facts->cluster) == 1 && !(facts->traits & CULI_FIXED_BLOCK);
-    place->best_threads = facts->best_block[0];
-    memcpy(place->facts, (const void *)facts, sizeof *facts);
-    culi_unlock_place();
-}
-
-/* Copies a kernel's facts out of the table, and returns whether they were there. */
-CULI_COLD int culi_load_facts(const void *handle, int device, struct culi_facts *facts) {
-    const struct culi_place *place = culi_lock_place(handle, device);
-    const int is_there = culi_is_about(place, handle, device);
-    memcpy((void *)facts, place->facts, sizeof *facts);
-    culi_unlock_place();
-    return is_there;
+/* Returns whether a thread has a table, which is made when it is first needed. */
+CULI_COLD int culi_has_table(struct culi_thread *thread) {
+#ifdef _MSC_VER /* there nothing could free the table at the thread's end */
+    static
+        __declspec(thread) uint64_t table[CULI_FACTS_PLACES * sizeof(struct culi_facts) / sizeof(uint64_t)];
+    thread->facts = (struct culi_facts *)(void *)table;
+#else
+    if (!thread->facts)
+        thread->facts = (struct culi_facts *)calloc(CULI_FACTS_PLACES, sizeof *thread->facts);
+#endif
+    return thread->facts != NULL;
 }
 
 /* ---- Learning them ---- */
@@ -4303,40 +4285,59 @@ CULI_COLD cudaError_t culi_seek_own_block(const struct culi_plan *plan, struct c
     return cudaSuccess;
 }
 
-/* Asks cudart about the plan's kernel on a device, and stores the facts. A __block_size__ is slow to find and
+CULI_COLD unsigned culi_traits_of(const struct cudaFuncAttributes *kernel, const struct culi_facts *facts) {
+    unsigned traits = 0;
+    if (kernel->clusterDimMustBeSet)
+        traits |= CULI_MUST_CLUSTER;
+    if (!kernel->requiredClusterWidth)
+        traits |= CULI_ORDINARY;
+    if (!kernel->requiredClusterWidth && culi_device_attribute(cudaDevAttrClusterLaunch, facts->device))
+        traits |= CULI_MAY_CLUSTER;
+    if (culi_volume(facts->block) > 1)
+        traits |= CULI_FIXED_BLOCK;
+    return traits;
+}
+
+/* Asks cudart about the plan's kernel on a device, and fills its place. A __block_size__ is slow to find and
  * never changes, so one that is known is kept. */
-CULI_COLD cudaError_t culi_learn_facts(const struct culi_plan *plan, int device, struct culi_facts *facts) {
+CULI_COLD cudaError_t culi_learn_facts(const struct culi_plan *plan, int device, struct culi_facts *place) {
     struct cudaFuncAttributes kernel;
-    const dim3 known_block = culi_load_facts(plan->handle, device, facts) ? facts->block : culi_dim3(0, 0, 0);
-    memset((void *)facts, 0, sizeof *facts);
-    facts->handle = plan->handle;
-    facts->device = device;
-    facts->bind_count = culi_bind_count();
-    facts->block = known_block;
+    struct culi_facts facts;
+    memset((void *)&facts, 0, sizeof facts);
+    facts.handle = plan->handle;
+    facts.device = device;
+    facts.bind_count = culi_bind_count();
+    if (culi_are_about(place, plan->handle, device))
+        facts.block = place->block;
     CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    facts->most_threads = (unsigned)kernel.maxThreadsPerBlock;
-    facts->cluster =
+    const size_t free_shared = (size_t)culi_device_attribute(cudaDevAttrMaxSharedMemoryPerBlock, device);
+    facts.free_shared = free_shared > kernel.sharedSizeBytes ? free_shared - kernel.sharedSizeBytes : 0;
+    facts.most_threads = (unsigned)kernel.maxThreadsPerBlock;
+    facts.cluster =
         culi_at_least_1((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
                         (unsigned)kernel.requiredClusterDepth);
     const int may_have_own_block = kernel.requiredClusterWidth && !kernel.clusterDimMustBeSet;
-    if (may_have_own_block && !culi_is_set(facts->block))
-        CULI_PASS(culi_seek_own_block(plan, facts));
-    if (kernel.clusterDimMustBeSet)
-        facts->traits |= CULI_MUST_CLUSTER;
-    if (!kernel.requiredClusterWidth && culi_device_attribute(cudaDevAttrClusterLaunch, device))
-        facts->traits |= CULI_MAY_CLUSTER;
-    if (culi_volume(facts->block) > 1)
-        facts->traits |= CULI_FIXED_BLOCK;
-    culi_store_facts(facts);
+    if (may_have_own_block && !culi_is_set(facts.block))
+        CULI_PASS(culi_seek_own_block(plan, &facts));
+    facts.traits = culi_traits_of(&kernel, &facts);
+    *place = facts;
     return cudaSuccess;
 }
 
-/* Gives the facts about the plan's kernel on the current device. */
-CULI_COLD cudaError_t culi_get_facts(const struct culi_plan *plan, struct culi_facts *facts) {
+enum culi_freshness { CULI_AS_REMEMBERED, CULI_LEARNT_ANEW };
+
+/* Gives the facts about the plan's kernel on the current device. They last until the thread's next launch. */
+CULI_COLD cudaError_t culi_get_facts(const struct culi_plan *plan, enum culi_freshness freshness,
+                                     struct culi_facts **facts) {
     int device = 0;
     CULI_INVARIANT(plan->handle);
     CULI_PASS(cudaGetDevice(&device));
-    return culi_load_facts(plan->handle, device, facts) ? cudaSuccess : culi_learn_facts(plan, device, facts);
+    if (!culi_has_table(plan->owner))
+        return cudaErrorMemoryAllocation;
+    *facts = culi_place_of(plan->owner->facts, plan->handle, device);
+    if (freshness == CULI_AS_REMEMBERED && culi_are_about(*facts, plan->handle, device))
+        return cudaSuccess;
+    return culi_learn_facts(plan, device, *facts);
 }
 
 /* ======== core/launching/fit.h: CUDA_GRID_FOR and CUDA_BLOCK_AUTO: a grid and a block that fit the work, the kernel and the device.
@@ -4393,6 +4394,7 @@ CULI_COLD cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3
  * blocks spread a small grid over more of the device. */
 CULI_COLD cudaError_t culi_search_threads(const struct culi_plan *plan, int limit, unsigned short *best) {
     int most_resident = -1;
+    int found = 0;
     for (int threads = limit < 32 ? limit : limit / 32 * 32; threads > 0; threads -= 32) {
         int blocks = 0;
         CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, plan->handle, threads,
@@ -4400,9 +4402,10 @@ CULI_COLD cudaError_t culi_search_threads(const struct culi_plan *plan, int limi
         const int resident = blocks * threads;
         if (resident > most_resident || (resident == most_resident && threads >= 256)) {
             most_resident = resident;
-            *best = (unsigned short)threads;
+            found = threads;
         }
     }
+    *best = (unsigned short)found;
     return cudaSuccess;
 }
 
@@ -4413,7 +4416,6 @@ CULI_COLD cudaError_t culi_count_resident(size_t shared, struct culi_facts *fact
     CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, facts->handle, 1, shared));
     facts->last_resident = blocks < CULI_MOST_RESIDENT ? blocks : CULI_MOST_RESIDENT;
     facts->last_shared = shared;
-    culi_store_facts(facts);
     return cudaSuccess;
 }
 
@@ -4423,10 +4425,8 @@ CULI_COLD cudaError_t culi_best_threads(const struct culi_plan *plan, struct cul
     if (shared && shared != facts->last_shared)
         CULI_PASS(culi_count_resident(shared, facts));
     unsigned short *best = &facts->best_block[shared ? facts->last_resident : 0];
-    if (!*best) {
+    if (!*best)
         CULI_PASS(culi_search_threads(plan, (int)facts->most_threads, best));
-        culi_store_facts(facts);
-    }
     *threads = *best;
     return cudaSuccess;
 }
@@ -4513,15 +4513,15 @@ CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
     const int is_counted = (config->impl_form == CULI_COUNTED_GRID || is_auto) && !culi_is_set(config->grid);
     const int has_work = counts[0] * counts[1] * counts[2] >= 1;
     int device = 0;
-    if (!is_counted || !has_work || cudaGetDevice(&device) != cudaSuccess)
+    if (!is_counted || !has_work || !plan->owner->facts || cudaGetDevice(&device) != cudaSuccess)
         return 0;
-    const struct culi_place *place = culi_lock_place(plan->handle, device);
-    const int is_ordinary = culi_is_about(place, plan->handle, device) && place->is_ordinary;
-    const dim3 block = is_auto ? culi_dim3(place->best_threads, 1, 1) : config->block;
-    culi_unlock_place();
+    const struct culi_facts *facts = culi_place_of(plan->owner->facts, plan->handle, device);
+    if (!culi_are_about(facts, plan->handle, device) || !(facts->traits & CULI_ORDINARY))
+        return 0;
+    const dim3 block = is_auto ? culi_dim3(facts->best_block[0], 1, 1) : config->block;
     const dim3 grid = {culi_cover_usual(counts[0], block.x), culi_cover_usual(counts[1], block.y),
                        culi_cover_usual(counts[2], block.z)};
-    if (!is_ordinary || !grid.x || !grid.y || !grid.z || (is_auto && (grid.y > 1 || grid.z > 1)))
+    if (!grid.x || !grid.y || !grid.z || (is_auto && (grid.y > 1 || grid.z > 1)))
         return 0;
     plan->launch.gridDim = grid;
     plan->launch.blockDim = block;
@@ -4532,18 +4532,30 @@ CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
  *
  * The kernel's present limit is not remembered, since cudaDeviceReset or the program itself may have lowered
  * it. A launch that then failed could not be repeated: it would have replaced the last error, and invalidated
- * any capture. The driver tells the limit in a few nanoseconds. */
+ * any capture. */
 
 /* Returns the dynamic shared bytes that the kernel may be launched with now, or 0 if the driver will not say.
  */
 CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan) {
-    const struct culi_driver_calls *driver = NULL;
+    struct culi_thread *owner = plan->owner;
     void *function = NULL;
     int limit = 0;
-    if (culi_get_driver(&driver) == cudaSuccess &&
-        culi_driver_function(plan, driver, &function) == cudaSuccess)
-        (void)driver->FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
+    if (!owner->driver && culi_get_driver(&owner->driver) != cudaSuccess)
+        return 0;
+    if (culi_driver_function(plan, owner->driver, &function) == cudaSuccess)
+        (void)owner->driver->FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
     return (size_t)limit;
+}
+
+/* cudaFuncSetAttribute clears the last error even when it succeeds. So while the program has one to read, the
+ * driver is told instead. */
+CULI_COLD cudaError_t culi_set_shared_limit(const struct culi_plan *plan, int limit) {
+    const struct culi_driver_calls *driver = plan->owner->driver;
+    void *function = NULL;
+    if (!driver || cudaPeekAtLastError() == cudaSuccess)
+        return cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, limit);
+    CULI_PASS(culi_driver_function(plan, driver, &function));
+    return driver->FuncSetAttribute(function, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit);
 }
 
 /* Raises the kernel's limit. It goes to the device's maximum, so that threads cannot lower each other's. A
@@ -4561,7 +4573,7 @@ CULI_COLD cudaError_t culi_opt_in(const struct culi_plan *plan) {
     const int most_dynamic = most - (int)kernel.sharedSizeBytes;
     if (most_dynamic < 0 || wanted > (size_t)most_dynamic)
         return cudaErrorInvalidValue;
-    return cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, most_dynamic);
+    return culi_set_shared_limit(plan, most_dynamic);
 }
 
 CULI_COLD cudaError_t culi_resolve_shared(const struct culi_plan *plan) {
@@ -4789,18 +4801,18 @@ CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) 
 CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     const unsigned form = culi_form_of(config);
-    struct culi_facts facts;
-    facts.traits = 0;
+    struct culi_facts *facts = NULL;
     CULI_PASS(culi_check_numbers(plan, form));
     if (plan->is_empty)
         return cudaSuccess;
-    if (form || culi_is_set(config->cluster))
-        CULI_PASS(culi_get_facts(plan, &facts));
+    if (!form && !config->shared && !culi_is_set(config->cluster)) /* the other options need no facts */
+        return culi_resolve_options(plan, 0);
+    CULI_PASS(culi_get_facts(plan, CULI_AS_REMEMBERED, &facts));
     if (culi_has_options(config))
-        CULI_PASS(culi_resolve_options(plan, facts.traits));
-    if (config->shared)
+        CULI_PASS(culi_resolve_options(plan, facts->traits));
+    if (config->shared > facts->free_shared)
         CULI_PASS(culi_resolve_shared(plan));
-    return form ? culi_fit(plan, &facts, form) : cudaSuccess;
+    return form ? culi_fit(plan, facts, form) : cudaSuccess;
 }
 
 /* Makes a plan of a command. */
@@ -5015,14 +5027,14 @@ CULI_COLD int culi_explain_cooperative(char *text, const struct culi_plan *plan,
 CULI_COLD int culi_explain_kernel_limits(const struct culi_plan *plan, cudaError_t status, int device) {
     char *text = plan->message;
     struct cudaFuncAttributes kernel;
-    struct culi_facts facts;
-    if (culi_learn_facts(plan, device, &facts) != cudaSuccess ||
+    struct culi_facts *facts = NULL;
+    if (culi_get_facts(plan, CULI_LEARNT_ANEW, &facts) != cudaSuccess ||
         cudaFuncGetAttributes(&kernel, plan->handle) != cudaSuccess)
         return 0;
     return culi_explain_sizes(text, plan, &kernel, device) ||
-           culi_explain_own_block(text, plan->launch.blockDim, &facts) ||
-           culi_explain_cluster(text, plan, &kernel, &facts) ||
-           (status == cudaErrorCooperativeLaunchTooLarge && culi_explain_cooperative(text, plan, &facts));
+           culi_explain_own_block(text, plan->launch.blockDim, facts) ||
+           culi_explain_cluster(text, plan, &kernel, facts) ||
+           (status == cudaErrorCooperativeLaunchTooLarge && culi_explain_cooperative(text, plan, facts));
 }
 
 /* For a launch by chevrons, only the device's limits are known. */
@@ -5101,19 +5113,18 @@ CULI_COLD cudaError_t culi_explain_launch(struct culi_plan *plan, cudaError_t st
     return status;
 }
 
-/* Takes a plan on from being resolved with that `status`. A batch that sees the call finds the plan in this
- * binary's state for the thread, which need not be the caller's. */
+/* Takes a plan on from being resolved with that `status`. A batch that sees the call finds the plan in the
+ * owner's state. */
 CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, culi_issuer *issue) {
     struct culi_thread *caller = plan->command->thread;
     if (status != cudaSuccess)
         return culi_explain_launch(plan, status);
     if (plan->is_empty)
         return cudaSuccess;
-    struct culi_thread *owner = culi_this_thread();
     culi_announce_call(plan->launch.stream);
-    owner->launching = plan;
+    plan->owner->launching = plan;
     status = caller->modes == CULI_MODES_ARE_READ ? issue(plan) : culi_issue_in_modes(plan, issue);
-    owner->launching = NULL;
+    plan->owner->launching = NULL;
     if (status != cudaSuccess)
         return culi_explain_launch(plan, status);
     culi_note_launch(caller, &plan->command->site);

@@ -3295,10 +3295,15 @@ enum { CULI_CALLS_TO_TIME = 8 };
 enum { CULI_COST_OF_A_WAITING_THREAD = 1000 * CULI_MICROSECOND };
 
 /* Work for the per-thread stream may just have been started on the legacy one. A wait for the per-thread
- * stream would miss it, unless something is sent there after it. */
+ * stream would miss it, unless that stream is told to wait for it. */
 CULI_FUNCTION void culi_keep_per_thread_stream_behind(cuda_launch_batch *batch) {
-    if (batch->hold.uses_legacy_stream && batch->hold.uses_per_thread_stream)
-        culi_set_marker(batch, &batch->per_thread_marker, cudaStreamPerThread);
+    if (!batch->hold.uses_legacy_stream || !batch->hold.uses_per_thread_stream)
+        return;
+    culi_set_marker(batch, &batch->per_thread_marker, cudaStreamLegacy);
+    if (batch->per_thread_marker.event)
+        (void)cudaStreamWaitEvent(cudaStreamPerThread, batch->per_thread_marker.event, 0);
+    else
+        (void)cudaStreamSynchronize(cudaStreamLegacy);
 }
 
 /* Finishes a hold whose capture has ended. If `start` is NULL, the tasks are dropped. */

@@ -28,6 +28,15 @@ static void by_hand(void) {
             abort();
 }
 
+static void by_hand_with_config(void) {
+    void *arguments[] = {&n, &a, &x, &y};
+    const void *handle = CUDA_KERNEL_HANDLE(saxpy);
+    const cudaLaunchConfig_t config = {CUDA_DIM3(blocks), CUDA_DIM3(256), 0, stream, NULL, 0};
+    for (int i = 0; i < LAUNCHES; i++)
+        if (cudaLaunchKernelExC(&config, handle, arguments) != cudaSuccess)
+            abort();
+}
+
 #define WAY(name, config)                           \
     static void name(void) {                        \
         for (int i = 0; i < LAUNCHES; i++)          \
@@ -36,6 +45,7 @@ static void by_hand(void) {
 WAY(ordinary, (blocks, 256, 0, stream))
 WAY(counted, (CUDA_GRID_FOR(n), 256, 0, stream))
 WAY(automatic, (CUDA_GRID_FOR(n), CUDA_BLOCK_AUTO, 0, stream))
+WAY(small_shared, (blocks, 256, 1024, stream))
 WAY(large_shared, (blocks, 256, 65536, stream))
 
 CUDA_KERNEL_TYPE(axpy, int n, float a, const float *x, float *y);
@@ -57,12 +67,14 @@ int main(void) {
         {.name = "chevrons, cudaGetLastError", .run = chevrons},
         {.name = "cuLaunchKernel", .run = driver},
         {.name = "cudaLaunchKernel", .run = by_hand},
+        {.name = "cudaLaunchKernelExC", .run = by_hand_with_config},
         {.name = "CUDA_LAUNCH", .run = ordinary},
         {.name = "CUDA_LAUNCH, timed again", .run = ordinary},
         {.name = "of a kernel value", .run = by_value},
         {.name = "with CUDA_GRID_FOR", .run = counted},
         {.name = "and CUDA_BLOCK_AUTO", .run = automatic},
         {.name = "and 1,000 shared sizes", .run = many_sizes},
+        {.name = "with 1 KiB shared", .run = small_shared},
         {.name = "with 64 KiB shared", .run = large_shared},
     };
     const int count = sizeof ways / sizeof *ways;

@@ -19,10 +19,10 @@ TEST(one_runtime_call_a_launch) {
     CHECK(standin_calls(NULL) == learnt + 30 && standin_launches() == 22);
     CHECK_EQUAL(standin_calls("cudaGetDevice"), devices + 10); /* what was learnt is of one device */
 
-    CUDA_LAUNCH(nothing, (1, 1, 1024)); /* finds the driver */
+    CUDA_LAUNCH(nothing, (1, 1, 1024)); /* learns the kernel's static size */
     const long before = standin_calls(NULL);
     CUDA_LAUNCH(nothing, (1, 1, 49152));
-    CHECK_EQUAL(standin_calls(NULL), before + 3); /* the kernel's handle, its limit and the launch */
+    CHECK_EQUAL(standin_calls(NULL), before + 2);
 }
 
 static void *launch_and_fail(void *unused) {
@@ -33,10 +33,11 @@ static void *launch_and_fail(void *unused) {
 }
 
 /* A cluster that was set at run time looks like that of a __block_size__, which only trials can find. */
-TEST(a_block_size_is_sought_once_whatever_threads_and_failures_follow) {
-    pthread_t thread;
+TEST(a_block_size_is_sought_once_by_threads_that_follow_each_other) {
     CUDA_REQUIRE(cudaFuncSetAttribute(CUDA_KERNEL_HANDLE(nothing), cudaFuncAttributeRequiredClusterWidth, 2));
-    launch_and_fail(NULL);
-    CHECK(pthread_create(&thread, NULL, launch_and_fail, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    for (int i = 0; i < 3; i++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, launch_and_fail, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    }
     CHECK_EQUAL(standin_calls("cudaGraphCreate"), 1);
 }

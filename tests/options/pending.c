@@ -19,8 +19,8 @@ TEST(a_first_opt_in_and_one_that_a_reset_undid) {
 }
 
 TEST(an_opt_in_that_the_program_lowered) {
-    CHECK_KEEPS_ERROR(fill_shared, (1, 32, 2000), 0);
+    CHECK_KEEPS_ERROR(fill_shared, (1, 32, 60000), 0);
     CUDA_REQUIRE(cudaFuncSetAttribute(CUDA_KERNEL_HANDLE(fill_shared),
-                                      cudaFuncAttributeMaxDynamicSharedMemorySize, 1000));
-    CHECK_KEEPS_ERROR(fill_shared, (1, 32, 2000), 0);
+                                      cudaFuncAttributeMaxDynamicSharedMemorySize, 50000));
+    CHECK_KEEPS_ERROR(fill_shared, (1, 32, 60000), 0);
 }

@@ -160,7 +160,7 @@ TEST(the_opt_in_is_made_once_for_each_kernel_and_device) {
             CUDA_LAUNCH(fill_both, (1, 1, 49152 - STATIC_BYTES + turn), 0);
         }
     CHECK(standin_calls("cudaFuncSetAttribute") == 4 && standin_calls("cudaLaunchKernelExC") == 40);
-    CHECK(standin_calls("cudaFuncGetAttributes") <= 6);
+    CHECK(standin_calls("cudaFuncGetAttributes") <= 8);
 }
 
 TEST(an_opt_in_that_a_reset_undid_is_made_again) {

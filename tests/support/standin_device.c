@@ -53,6 +53,8 @@ cudaError_t standin_leave_driver(cudaError_t status) {
     return status;
 }
 
+void standin_clear_last_error(void) { last_error = cudaSuccess; }
+
 cudaError_t standin_leave(cudaError_t status) {
     pthread_mutex_unlock(&lock);
     if (status != cudaSuccess && status != cudaErrorNotReady)

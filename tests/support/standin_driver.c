@@ -106,6 +106,10 @@ static cudaError_t function_attribute(int *value, CUfunction_attribute attribute
     return STANDIN_DRIVER_CALL(read_attribute(value, attribute, function));
 }
 
+static cudaError_t set_function_attribute(const void *function, CUfunction_attribute attribute, int value) {
+    return STANDIN_DRIVER_CALL(standin_set_attribute(function, (enum cudaFuncAttribute)attribute, value));
+}
+
 /* Alignments are not known here, so each parameter starts at a multiple of 16 bytes. */
 static cudaError_t parameter(const void *function, size_t index, size_t *offset, size_t *size) {
     const struct standin_kernel *kernel = standin_kernel(function);
@@ -228,6 +232,7 @@ static cudaError_t get_address(const char *symbol, void **address, int version, 
         OFFER(cuPointerGetAttributes, describe_pointer, 0, 99999),
         OFFER(cuKernelGetFunction, kernel_function, 12000, 99999),
         OFFER(cuFuncGetAttribute, function_attribute, 0, 99999),
+        OFFER(cuFuncSetAttribute, set_function_attribute, 0, 99999),
         OFFER(cuFuncGetParamInfo, parameter, 12040, 99999),
         OFFER(cuLaunchKernelEx, launch, 0, 99999),
         OFFER(cuStreamGetCaptureInfo, capture_info, 0, 12030),

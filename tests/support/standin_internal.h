@@ -14,6 +14,7 @@
 int standin_enter(const char *function);
 cudaError_t standin_refusal(void);
 cudaError_t standin_leave(cudaError_t status);
+void standin_clear_last_error(void);
 
 /* The same for a function of the driver's, which leaves the last error alone. */
 #define STANDIN_DRIVER_CALL(...) \
@@ -125,6 +126,7 @@ cudaError_t standin_patch(cudaGraphExec_t exec, cudaGraphNode_t node, struct sta
 /* ---- The others ---- */
 
 unsigned long long standin_context(int device); /* its id, which a reset changes */
+cudaError_t standin_set_attribute(const void *handle, enum cudaFuncAttribute attribute, int value);
 cudaError_t standin_kernel_attributes(struct cudaFuncAttributes *attributes, const void *handle);
 
 /* The driver's functions for libraries, or NULL. It needs CUDA 12.8. */

@@ -67,7 +67,7 @@ cudaError_t standin_kernel_attributes(struct cudaFuncAttributes *attributes, con
     return cudaSuccess;
 }
 
-static cudaError_t set_attribute(const void *handle, enum cudaFuncAttribute attribute, int value) {
+cudaError_t standin_set_attribute(const void *handle, enum cudaFuncAttribute attribute, int value) {
     struct standin_kernel *kernel = standin_kernel(handle);
     if (usable(handle) != cudaSuccess)
         return usable(handle);
@@ -154,8 +154,10 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *f
     return STANDIN_CALL(standin_kernel_attributes(attr, func));
 }
 
+/* The real one, too, clears the last error. */
 cudaError_t cudaFuncSetAttribute(const void *func, enum cudaFuncAttribute attr, int value) {
-    return STANDIN_CALL(set_attribute(func, attr, value));
+    standin_clear_last_error();
+    return STANDIN_CALL(standin_set_attribute(func, attr, value));
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const void *func, int blockSize,

@@ -42,6 +42,7 @@ struct culi_driver_calls {
     cudaError_t(CUDARTAPI *DevicePrimaryCtxRelease)(int device);
     cudaError_t(CUDARTAPI *KernelGetFunction)(void **function, const void *kernel);
     cudaError_t(CUDARTAPI *FuncGetAttribute)(int *value, int attribute, void *function);
+    cudaError_t(CUDARTAPI *FuncSetAttribute)(void *function, int attribute, int value);
     cudaError_t(CUDARTAPI *GraphAddKernelNode)(cudaGraphNode_t *, cudaGraph_t,
                                                const cudaGraphNode_t *dependencies, size_t count,
                                                const struct culi_node_parameters *);
@@ -81,6 +82,7 @@ CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
     CULI_PASS(CULI_FROM_DRIVER(calls, DevicePrimaryCtxRelease));
     CULI_PASS(CULI_FROM_DRIVER(calls, KernelGetFunction));
     CULI_PASS(CULI_FROM_DRIVER(calls, FuncGetAttribute));
+    CULI_PASS(CULI_FROM_DRIVER(calls, FuncSetAttribute));
     CULI_PASS(CULI_FROM_DRIVER(calls, GraphAddKernelNode));
     return CULI_FROM_DRIVER(calls, PointerGetAttributes);
 }
@@ -92,7 +94,8 @@ CULI_COLD cudaError_t culi_get_driver(const struct culi_driver_calls **driver) {
     culi_lock(&mutex);
     const cudaError_t status = calls.PointerGetAttributes ? cudaSuccess : culi_find_driver(&calls);
     culi_unlock(&mutex);
-    *driver = &calls;
+    if (status == cudaSuccess)
+        *driver = &calls;
     return status;
 }
 

@@ -18,6 +18,11 @@ struct culi_recent_launch {
 };
 
 struct culi_thread {
+    /* These two hold for any thread, and so pass to the next that gets this state. Each is NULL until it is
+     * needed. */
+    struct culi_facts *facts; /* the table of kernel_facts.h */
+    const struct culi_driver_calls *driver;
+
     unsigned modes;              /* flags of enum culi_mode; 0 until the environment has been read */
     struct culi_plan *launching; /* the launch that this binary is giving to cudart now, or NULL */
     int is_requiring;            /* whether CUDA_REQUIRE is making a call now, and will report its failure */
@@ -77,7 +82,8 @@ CULI_COLD struct culi_thread_entry *culi_take_entry(void) {
     struct culi_thread_entry *entry = CULI_ACQUIRE(CULI_THREADS.entries);
     for (; entry; entry = entry->next) {
         if (CULI_REPLACE(entry->is_taken, 0, 1)) {
-            memset((void *)&entry->thread, 0, sizeof entry->thread);
+            memset((char *)&entry->thread + offsetof(struct culi_thread, modes), 0,
+                   sizeof entry->thread - offsetof(struct culi_thread, modes));
             return entry;
         }
     }
@@ -126,6 +132,7 @@ __attribute__((__destructor__)) static void culi_close_threads(void) {
     while (CULI_THREADS.entries) {
         struct culi_thread_entry *entry = CULI_THREADS.entries;
         CULI_THREADS.entries = entry->next;
+        free(entry->thread.facts);
         free(entry);
     }
 }

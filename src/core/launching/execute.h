@@ -44,19 +44,18 @@ CULI_COLD cudaError_t culi_explain_launch(struct culi_plan *plan, cudaError_t st
     return status;
 }
 
-/* Takes a plan on from being resolved with that `status`. A batch that sees the call finds the plan in this
- * binary's state for the thread, which need not be the caller's. */
+/* Takes a plan on from being resolved with that `status`. A batch that sees the call finds the plan in the
+ * owner's state. */
 CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, culi_issuer *issue) {
     struct culi_thread *caller = plan->command->thread;
     if (status != cudaSuccess)
         return culi_explain_launch(plan, status);
     if (plan->is_empty)
         return cudaSuccess;
-    struct culi_thread *owner = culi_this_thread();
     culi_announce_call(plan->launch.stream);
-    owner->launching = plan;
+    plan->owner->launching = plan;
     status = caller->modes == CULI_MODES_ARE_READ ? issue(plan) : culi_issue_in_modes(plan, issue);
-    owner->launching = NULL;
+    plan->owner->launching = NULL;
     if (status != cudaSuccess)
         return culi_explain_launch(plan, status);
     culi_note_launch(caller, &plan->command->site);

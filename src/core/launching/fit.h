@@ -54,6 +54,7 @@ CULI_COLD cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3
  * blocks spread a small grid over more of the device. */
 CULI_COLD cudaError_t culi_search_threads(const struct culi_plan *plan, int limit, unsigned short *best) {
     int most_resident = -1;
+    int found = 0;
     for (int threads = limit < 32 ? limit : limit / 32 * 32; threads > 0; threads -= 32) {
         int blocks = 0;
         CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, plan->handle, threads,
@@ -61,9 +62,10 @@ CULI_COLD cudaError_t culi_search_threads(const struct culi_plan *plan, int limi
         const int resident = blocks * threads;
         if (resident > most_resident || (resident == most_resident && threads >= 256)) {
             most_resident = resident;
-            *best = (unsigned short)threads;
+            found = threads;
         }
     }
+    *best = (unsigned short)found;
     return cudaSuccess;
 }
 
@@ -74,7 +76,6 @@ CULI_COLD cudaError_t culi_count_resident(size_t shared, struct culi_facts *fact
     CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, facts->handle, 1, shared));
     facts->last_resident = blocks < CULI_MOST_RESIDENT ? blocks : CULI_MOST_RESIDENT;
     facts->last_shared = shared;
-    culi_store_facts(facts);
     return cudaSuccess;
 }
 
@@ -84,10 +85,8 @@ CULI_COLD cudaError_t culi_best_threads(const struct culi_plan *plan, struct cul
     if (shared && shared != facts->last_shared)
         CULI_PASS(culi_count_resident(shared, facts));
     unsigned short *best = &facts->best_block[shared ? facts->last_resident : 0];
-    if (!*best) {
+    if (!*best)
         CULI_PASS(culi_search_threads(plan, (int)facts->most_threads, best));
-        culi_store_facts(facts);
-    }
     *threads = *best;
     return cudaSuccess;
 }
@@ -174,15 +173,15 @@ CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
     const int is_counted = (config->impl_form == CULI_COUNTED_GRID || is_auto) && !culi_is_set(config->grid);
     const int has_work = counts[0] * counts[1] * counts[2] >= 1;
     int device = 0;
-    if (!is_counted || !has_work || cudaGetDevice(&device) != cudaSuccess)
+    if (!is_counted || !has_work || !plan->owner->facts || cudaGetDevice(&device) != cudaSuccess)
         return 0;
-    const struct culi_place *place = culi_lock_place(plan->handle, device);
-    const int is_ordinary = culi_is_about(place, plan->handle, device) && place->is_ordinary;
-    const dim3 block = is_auto ? culi_dim3(place->best_threads, 1, 1) : config->block;
-    culi_unlock_place();
+    const struct culi_facts *facts = culi_place_of(plan->owner->facts, plan->handle, device);
+    if (!culi_are_about(facts, plan->handle, device) || !(facts->traits & CULI_ORDINARY))
+        return 0;
+    const dim3 block = is_auto ? culi_dim3(facts->best_block[0], 1, 1) : config->block;
     const dim3 grid = {culi_cover_usual(counts[0], block.x), culi_cover_usual(counts[1], block.y),
                        culi_cover_usual(counts[2], block.z)};
-    if (!is_ordinary || !grid.x || !grid.y || !grid.z || (is_auto && (grid.y > 1 || grid.z > 1)))
+    if (!grid.x || !grid.y || !grid.z || (is_auto && (grid.y > 1 || grid.z > 1)))
         return 0;
     plan->launch.gridDim = grid;
     plan->launch.blockDim = block;

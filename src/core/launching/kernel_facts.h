@@ -1,15 +1,16 @@
 /* What is remembered of a kernel, since asking cudart at each launch would be slow.
  *
- * Only a launch that leaves its grid or its block to the library, or that has a cluster, needs these facts.
- * They stand in one table, under one mutex. A launch works on a copy, and puts it back if it has learnt
- * something. After a failure they are asked for anew, in case a stale one was to blame. */
+ * Only a launch that has shared memory or a cluster, or that leaves its grid or its block to the library,
+ * needs these facts. Each thread has its own table of them, so it takes no lock. After a failure they are
+ * learnt anew, in case a stale one was to blame. */
 #pragma once
 #include "core/launching/plan.h"
 
 enum culi_trait {
     CULI_MAY_CLUSTER = 1,  /* the device has clusters, and the kernel has none of its own */
     CULI_MUST_CLUSTER = 2, /* the kernel has __cluster_dims__, perhaps with no size */
-    CULI_FIXED_BLOCK = 4   /* it has a __block_size__, and so its grid counts clusters */
+    CULI_FIXED_BLOCK = 4,  /* it has a __block_size__, and so its grid counts clusters */
+    CULI_ORDINARY = 8      /* it has no cluster and no block of its own */
 };
 
 /* A multiprocessor holds at most this many blocks. */
@@ -17,7 +18,7 @@ enum { CULI_MOST_RESIDENT = 32 };
 
 /* These are the facts about one kernel on one device. */
 struct culi_facts {
-    const void *handle;
+    const void *handle; /* NULL in a free place of the table */
     int device;
     unsigned bind_count; /* as it was when they were learnt */
 
@@ -25,6 +26,7 @@ struct culi_facts {
     dim3 cluster;          /* the kernel's own; 1 x 1 x 1 for none */
     dim3 block;            /* its __block_size__; 1 x 1 x 1 for none, and zeros if it has not been sought */
     unsigned most_threads; /* in a block, given its launch bounds and its registers */
+    size_t free_shared;    /* the dynamic shared bytes that need no opt-in */
 
     /* These serve CUDA_BLOCK_AUTO, and are filled as it needs them. */
     size_t last_shared; /* the dynamic shared bytes of the last such launch that had any */
@@ -36,66 +38,34 @@ struct culi_facts {
 
 enum { CULI_FACTS_PLACES = 256, CULI_FACTS_PROBES = 16 };
 
-/* The facts are kept as bytes, since in C++ a dim3 has a constructor that would have to run for each place.
- */
-struct culi_place {
-    const void *handle; /* NULL while the place is free */
-    int device;
-    unsigned bind_count;   /* as it was when the facts were learnt */
-    int is_ordinary;       /* the kernel has no cluster and no block of its own */
-    unsigned best_threads; /* a copy of its best_block[0] */
-    unsigned char facts[sizeof(struct culi_facts)];
-};
-
-struct culi_facts_table {
-    culi_mutex mutex;
-    struct culi_place places[CULI_FACTS_PLACES];
-};
-
-CULI_FUNCTION struct culi_facts_table *culi_the_facts(void) {
-    static struct culi_facts_table table;
-    return &table;
-}
-
-/* Locks the table, and returns a kernel's place, or else a free one. In a crowded table, it returns another
- * kernel's, which may be replaced. */
-CULI_NOT_COPIED struct culi_place *culi_lock_place(const void *handle, int device) {
-    struct culi_facts_table *table = culi_the_facts();
+/* Returns the place of a kernel's facts, or else a free one. In a crowded table, it returns another kernel's,
+ * which may be replaced. */
+CULI_NOT_COPIED struct culi_facts *culi_place_of(struct culi_facts *table, const void *handle, int device) {
     const uint64_t first = culi_mix((uintptr_t)handle, (unsigned)device) >> 40;
-    struct culi_place *place = NULL;
-    culi_lock(&table->mutex);
+    struct culi_facts *place = NULL;
     for (unsigned probe = 0; probe < CULI_FACTS_PROBES; probe++) {
-        place = &table->places[(first + probe) % CULI_FACTS_PLACES];
+        place = &table[(first + probe) % CULI_FACTS_PLACES];
         if (!place->handle || (place->handle == handle && place->device == device))
             break;
     }
     return place;
 }
 
-CULI_FUNCTION void culi_unlock_place(void) { culi_unlock(&culi_the_facts()->mutex); }
-
-CULI_FUNCTION int culi_is_about(const struct culi_place *place, const void *handle, int device) {
-    return place->handle == handle && place->device == device && place->bind_count == culi_bind_count();
+CULI_FUNCTION int culi_are_about(const struct culi_facts *facts, const void *handle, int device) {
+    return facts->handle == handle && facts->device == device && facts->bind_count == culi_bind_count();
 }
 
-CULI_COLD void culi_store_facts(const struct culi_facts *facts) {
-    struct culi_place *place = culi_lock_place(facts->handle, facts->device);
-    place->handle = facts->handle;
-    place->device = facts->device;
-    place->bind_count = facts->bind_count;
-    place->is_ordinary = culi_volume(facts->cluster) == 1 && !(facts->traits & CULI_FIXED_BLOCK);
-    place->best_threads = facts->best_block[0];
-    memcpy(place->facts, (const void *)facts, sizeof *facts);
-    culi_unlock_place();
-}
-
-/* Copies a kernel's facts out of the table, and returns whether they were there. */
-CULI_COLD int culi_load_facts(const void *handle, int device, struct culi_facts *facts) {
-    const struct culi_place *place = culi_lock_place(handle, device);
-    const int is_there = culi_is_about(place, handle, device);
-    memcpy((void *)facts, place->facts, sizeof *facts);
-    culi_unlock_place();
-    return is_there;
+/* Returns whether a thread has a table, which is made when it is first needed. */
+CULI_COLD int culi_has_table(struct culi_thread *thread) {
+#ifdef _MSC_VER /* there nothing could free the table at the thread's end */
+    static
+        __declspec(thread) uint64_t table[CULI_FACTS_PLACES * sizeof(struct culi_facts) / sizeof(uint64_t)];
+    thread->facts = (struct culi_facts *)(void *)table;
+#else
+    if (!thread->facts)
+        thread->facts = (struct culi_facts *)calloc(CULI_FACTS_PLACES, sizeof *thread->facts);
+#endif
+    return thread->facts != NULL;
 }
 
 /* ---- Learning them ---- */
@@ -143,38 +113,57 @@ CULI_COLD cudaError_t culi_seek_own_block(const struct culi_plan *plan, struct c
     return cudaSuccess;
 }
 
-/* Asks cudart about the plan's kernel on a device, and stores the facts. A __block_size__ is slow to find and
+CULI_COLD unsigned culi_traits_of(const struct cudaFuncAttributes *kernel, const struct culi_facts *facts) {
+    unsigned traits = 0;
+    if (kernel->clusterDimMustBeSet)
+        traits |= CULI_MUST_CLUSTER;
+    if (!kernel->requiredClusterWidth)
+        traits |= CULI_ORDINARY;
+    if (!kernel->requiredClusterWidth && culi_device_attribute(cudaDevAttrClusterLaunch, facts->device))
+        traits |= CULI_MAY_CLUSTER;
+    if (culi_volume(facts->block) > 1)
+        traits |= CULI_FIXED_BLOCK;
+    return traits;
+}
+
+/* Asks cudart about the plan's kernel on a device, and fills its place. A __block_size__ is slow to find and
  * never changes, so one that is known is kept. */
-CULI_COLD cudaError_t culi_learn_facts(const struct culi_plan *plan, int device, struct culi_facts *facts) {
+CULI_COLD cudaError_t culi_learn_facts(const struct culi_plan *plan, int device, struct culi_facts *place) {
     struct cudaFuncAttributes kernel;
-    const dim3 known_block = culi_load_facts(plan->handle, device, facts) ? facts->block : culi_dim3(0, 0, 0);
-    memset((void *)facts, 0, sizeof *facts);
-    facts->handle = plan->handle;
-    facts->device = device;
-    facts->bind_count = culi_bind_count();
-    facts->block = known_block;
+    struct culi_facts facts;
+    memset((void *)&facts, 0, sizeof facts);
+    facts.handle = plan->handle;
+    facts.device = device;
+    facts.bind_count = culi_bind_count();
+    if (culi_are_about(place, plan->handle, device))
+        facts.block = place->block;
     CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    facts->most_threads = (unsigned)kernel.maxThreadsPerBlock;
-    facts->cluster =
+    const size_t free_shared = (size_t)culi_device_attribute(cudaDevAttrMaxSharedMemoryPerBlock, device);
+    facts.free_shared = free_shared > kernel.sharedSizeBytes ? free_shared - kernel.sharedSizeBytes : 0;
+    facts.most_threads = (unsigned)kernel.maxThreadsPerBlock;
+    facts.cluster =
         culi_at_least_1((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
                         (unsigned)kernel.requiredClusterDepth);
     const int may_have_own_block = kernel.requiredClusterWidth && !kernel.clusterDimMustBeSet;
-    if (may_have_own_block && !culi_is_set(facts->block))
-        CULI_PASS(culi_seek_own_block(plan, facts));
-    if (kernel.clusterDimMustBeSet)
-        facts->traits |= CULI_MUST_CLUSTER;
-    if (!kernel.requiredClusterWidth && culi_device_attribute(cudaDevAttrClusterLaunch, device))
-        facts->traits |= CULI_MAY_CLUSTER;
-    if (culi_volume(facts->block) > 1)
-        facts->traits |= CULI_FIXED_BLOCK;
-    culi_store_facts(facts);
+    if (may_have_own_block && !culi_is_set(facts.block))
+        CULI_PASS(culi_seek_own_block(plan, &facts));
+    facts.traits = culi_traits_of(&kernel, &facts);
+    *place = facts;
     return cudaSuccess;
 }
 
-/* Gives the facts about the plan's kernel on the current device. */
-CULI_COLD cudaError_t culi_get_facts(const struct culi_plan *plan, struct culi_facts *facts) {
+enum culi_freshness { CULI_AS_REMEMBERED, CULI_LEARNT_ANEW };
+
+/* Gives the facts about the plan's kernel on the current device. They last until the thread's next launch. */
+CULI_COLD cudaError_t culi_get_facts(const struct culi_plan *plan, enum culi_freshness freshness,
+                                     struct culi_facts **facts) {
     int device = 0;
     CULI_INVARIANT(plan->handle);
     CULI_PASS(cudaGetDevice(&device));
-    return culi_load_facts(plan->handle, device, facts) ? cudaSuccess : culi_learn_facts(plan, device, facts);
+    if (!culi_has_table(plan->owner))
+        return cudaErrorMemoryAllocation;
+    *facts = culi_place_of(plan->owner->facts, plan->handle, device);
+    if (freshness == CULI_AS_REMEMBERED && culi_are_about(*facts, plan->handle, device))
+        return cudaSuccess;
+    return culi_learn_facts(plan, device, *facts);
 }

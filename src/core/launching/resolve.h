@@ -81,18 +81,18 @@ CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) 
 CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     const unsigned form = culi_form_of(config);
-    struct culi_facts facts;
-    facts.traits = 0;
+    struct culi_facts *facts = NULL;
     CULI_PASS(culi_check_numbers(plan, form));
     if (plan->is_empty)
         return cudaSuccess;
-    if (form || culi_is_set(config->cluster))
-        CULI_PASS(culi_get_facts(plan, &facts));
+    if (!form && !config->shared && !culi_is_set(config->cluster)) /* the other options need no facts */
+        return culi_resolve_options(plan, 0);
+    CULI_PASS(culi_get_facts(plan, CULI_AS_REMEMBERED, &facts));
     if (culi_has_options(config))
-        CULI_PASS(culi_resolve_options(plan, facts.traits));
-    if (config->shared)
+        CULI_PASS(culi_resolve_options(plan, facts->traits));
+    if (config->shared > facts->free_shared)
         CULI_PASS(culi_resolve_shared(plan));
-    return form ? culi_fit(plan, &facts, form) : cudaSuccess;
+    return form ? culi_fit(plan, facts, form) : cudaSuccess;
 }
 
 /* Makes a plan of a command. */

@@ -2,20 +2,32 @@
  *
  * The kernel's present limit is not remembered, since cudaDeviceReset or the program itself may have lowered
  * it. A launch that then failed could not be repeated: it would have replaced the last error, and invalidated
- * any capture. The driver tells the limit in a few nanoseconds. */
+ * any capture. */
 #pragma once
 #include "core/launching/plan.h"
 
 /* Returns the dynamic shared bytes that the kernel may be launched with now, or 0 if the driver will not say.
  */
 CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan) {
-    const struct culi_driver_calls *driver = NULL;
+    struct culi_thread *owner = plan->owner;
     void *function = NULL;
     int limit = 0;
-    if (culi_get_driver(&driver) == cudaSuccess &&
-        culi_driver_function(plan, driver, &function) == cudaSuccess)
-        (void)driver->FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
+    if (!owner->driver && culi_get_driver(&owner->driver) != cudaSuccess)
+        return 0;
+    if (culi_driver_function(plan, owner->driver, &function) == cudaSuccess)
+        (void)owner->driver->FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
     return (size_t)limit;
+}
+
+/* cudaFuncSetAttribute clears the last error even when it succeeds. So while the program has one to read, the
+ * driver is told instead. */
+CULI_COLD cudaError_t culi_set_shared_limit(const struct culi_plan *plan, int limit) {
+    const struct culi_driver_calls *driver = plan->owner->driver;
+    void *function = NULL;
+    if (!driver || cudaPeekAtLastError() == cudaSuccess)
+        return cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, limit);
+    CULI_PASS(culi_driver_function(plan, driver, &function));
+    return driver->FuncSetAttribute(function, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit);
 }
 
 /* Raises the kernel's limit. It goes to the device's maximum, so that threads cannot lower each other's. A
@@ -33,7 +45,7 @@ CULI_COLD cudaError_t culi_opt_in(const struct culi_plan *plan) {
     const int most_dynamic = most - (int)kernel.sharedSizeBytes;
     if (most_dynamic < 0 || wanted > (size_t)most_dynamic)
         return cudaErrorInvalidValue;
-    return cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, most_dynamic);
+    return culi_set_shared_limit(plan, most_dynamic);
 }
 
 CULI_COLD cudaError_t culi_resolve_shared(const struct culi_plan *plan) {

@@ -201,14 +201,14 @@ CULI_COLD int culi_explain_cooperative(char *text, const struct culi_plan *plan,
 CULI_COLD int culi_explain_kernel_limits(const struct culi_plan *plan, cudaError_t status, int device) {
     char *text = plan->message;
     struct cudaFuncAttributes kernel;
-    struct culi_facts facts;
-    if (culi_learn_facts(plan, device, &facts) != cudaSuccess ||
+    struct culi_facts *facts = NULL;
+    if (culi_get_facts(plan, CULI_LEARNT_ANEW, &facts) != cudaSuccess ||
         cudaFuncGetAttributes(&kernel, plan->handle) != cudaSuccess)
         return 0;
     return culi_explain_sizes(text, plan, &kernel, device) ||
-           culi_explain_own_block(text, plan->launch.blockDim, &facts) ||
-           culi_explain_cluster(text, plan, &kernel, &facts) ||
-           (status == cudaErrorCooperativeLaunchTooLarge && culi_explain_cooperative(text, plan, &facts));
+           culi_explain_own_block(text, plan->launch.blockDim, facts) ||
+           culi_explain_cluster(text, plan, &kernel, facts) ||
+           (status == cudaErrorCooperativeLaunchTooLarge && culi_explain_cooperative(text, plan, facts));
 }
 
 /* For a launch by chevrons, only the device's limits are known. */
