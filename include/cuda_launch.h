@@ -4200,6 +4200,10 @@ struct culi_facts {
     unsigned most_threads; /* in a block, given its launch bounds and its registers */
     size_t free_shared;    /* the dynamic shared bytes that need no opt-in */
 
+    /* These serve a launch that needs the opt-in. */
+    void *function;                /* the driver's handle, or NULL */
+    unsigned long long context_id; /* of the context that it belongs to */
+
     /* These serve CUDA_BLOCK_AUTO, and are filled as it needs them. */
     size_t last_shared; /* the dynamic shared bytes of the last such launch that had any */
     int last_resident;  /* the blocks with that many bytes that a multiprocessor holds */
@@ -4534,15 +4538,31 @@ CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
  * it. A launch that then failed could not be repeated: it would have replaced the last error, and invalidated
  * any capture. */
 
+/* Returns the driver's handle of the kernel, or NULL. It is slow to find, so it is remembered for as long as
+ * its context lasts. A kernel that is known only by its address is asked for each time, since it may belong
+ * to a plug-in that has been replaced. */
+CULI_COLD void *culi_remembered_function(const struct culi_plan *plan, struct culi_facts *facts) {
+    const struct culi_driver_calls *driver = plan->owner->driver;
+    unsigned long long context_id = 0;
+    if (driver->CtxGetId(NULL, &context_id) != cudaSuccess)
+        return NULL;
+    if (facts->function && facts->context_id == context_id && !plan->command->kernel.handle)
+        return facts->function;
+    facts->context_id = context_id;
+    if (culi_driver_function(plan, driver, &facts->function) != cudaSuccess)
+        facts->function = NULL;
+    return facts->function;
+}
+
 /* Returns the dynamic shared bytes that the kernel may be launched with now, or 0 if the driver will not say.
  */
-CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan) {
+CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan, struct culi_facts *facts) {
     struct culi_thread *owner = plan->owner;
-    void *function = NULL;
     int limit = 0;
     if (!owner->driver && culi_get_driver(&owner->driver) != cudaSuccess)
         return 0;
-    if (culi_driver_function(plan, owner->driver, &function) == cudaSuccess)
+    void *function = culi_remembered_function(plan, facts);
+    if (function)
         (void)owner->driver->FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
     return (size_t)limit;
 }
@@ -4576,8 +4596,8 @@ CULI_COLD cudaError_t culi_opt_in(const struct culi_plan *plan) {
     return culi_set_shared_limit(plan, most_dynamic);
 }
 
-CULI_COLD cudaError_t culi_resolve_shared(const struct culi_plan *plan) {
-    return plan->launch.dynamicSmemBytes <= culi_shared_limit(plan) ? cudaSuccess : culi_opt_in(plan);
+CULI_COLD cudaError_t culi_resolve_shared(const struct culi_plan *plan, struct culi_facts *facts) {
+    return plan->launch.dynamicSmemBytes <= culi_shared_limit(plan, facts) ? cudaSuccess : culi_opt_in(plan);
 }
 
 /* ======== core/launching/signature.h: Compares the caller's view of a kernel's parameters with the owner's.
@@ -4811,7 +4831,7 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     if (culi_has_options(config))
         CULI_PASS(culi_resolve_options(plan, facts->traits));
     if (config->shared > facts->free_shared)
-        CULI_PASS(culi_resolve_shared(plan));
+        CULI_PASS(culi_resolve_shared(plan, facts));
     return form ? culi_fit(plan, facts, form) : cudaSuccess;
 }
 

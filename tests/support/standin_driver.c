@@ -38,7 +38,7 @@ static cudaError_t context_device(int *device) {
 }
 
 static cudaError_t context_id(const char *context, unsigned long long *id) {
-    *id = standin_context((int)(context - contexts));
+    *id = standin_context(context ? (int)(context - contexts) : standin_device());
     return cudaSuccess;
 }
 

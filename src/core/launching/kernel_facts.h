@@ -28,6 +28,10 @@ struct culi_facts {
     unsigned most_threads; /* in a block, given its launch bounds and its registers */
     size_t free_shared;    /* the dynamic shared bytes that need no opt-in */
 
+    /* These serve a launch that needs the opt-in. */
+    void *function;                /* the driver's handle, or NULL */
+    unsigned long long context_id; /* of the context that it belongs to */
+
     /* These serve CUDA_BLOCK_AUTO, and are filled as it needs them. */
     size_t last_shared; /* the dynamic shared bytes of the last such launch that had any */
     int last_resident;  /* the blocks with that many bytes that a multiprocessor holds */

@@ -91,7 +91,7 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     if (culi_has_options(config))
         CULI_PASS(culi_resolve_options(plan, facts->traits));
     if (config->shared > facts->free_shared)
-        CULI_PASS(culi_resolve_shared(plan));
+        CULI_PASS(culi_resolve_shared(plan, facts));
     return form ? culi_fit(plan, facts, form) : cudaSuccess;
 }
 
