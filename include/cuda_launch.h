@@ -36,8 +36,7 @@
  *
  * The public names come next, each with its contract. An overview of a launch follows them, and then the
  * machinery. */
-#ifdef __CUDACC_RTC__ /* NVRTC found this file by a path; under its bare name, it has a version for the \
-                         device */
+#ifdef __CUDACC_RTC__ /* modules give NVRTC a header of this name that is for the device only */
 #include <cuda_launch.h>
 #endif
 
@@ -53,8 +52,9 @@ extern "C++" { /* undoes an includer's extern "C" */
 /* The version is major * 10000 + minor * 100 + patch. CMake reads the project's version from this line. */
 #define CUDA_LAUNCH_VERSION 400
 
-/* CUDA_KERNEL(name, parameters...), at global scope, declares a kernel to C, C++ and CUDA. It takes up to 64
- * named parameters, as in a prototype, with `*x` in place of `x[]`. */
+/* CUDA_KERNEL(name, parameters...), whose long name is defined here, stands at global scope and declares a
+ * kernel to C, C++ and CUDA. It takes up to 64 named parameters, as in a prototype, with `*x` in place of
+ * `x[]`. */
 #define CUDA_LAUNCH_DECLARE(...) CULI_DECLARE(__VA_ARGS__)
 
 /* In one .cu file, these tie the declaration to a __global__ function with the same signature. */
@@ -79,8 +79,8 @@ extern "C++" { /* undoes an includer's extern "C" */
 
 /* CUDA_LAUNCH_TRY(kernel, config, arguments...) launches, and returns a cudaError_t. After a failure,
  * cuda_launch_last_message() has the text. `config` is (grid, block[, shared[, stream]]) or a
- * cuda_launch_config. In a .cu file, `kernel` may be whatever chevrons take, such as a kernel pointer, an
- * overloaded name or a template whose arguments are deduced. */
+ * cuda_launch_config. In a .cu file, `kernel` may be a kernel pointer, and from C++14 on also an overloaded
+ * name or a template whose arguments are deduced. If it holds a comma, put it in parentheses. */
 #define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK((__VA_ARGS__), kernel))
 
 /* gcc calls the rest a system header. Otherwise it would print three lines for each of our macros on the way
@@ -90,11 +90,12 @@ extern "C++" { /* undoes an includer's extern "C" */
 #pragma GCC system_header
 #endif
 
-/* CUDA_LAUNCH(kernel, config, arguments...) is a statement that launches in the same way, and hands a failure
- * to CUDA_LAUNCH_ON_ERROR. */
+/* CUDA_LAUNCH(kernel, config, arguments...), whose long name is defined here, is a statement that launches in
+ * the same way, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK((__VA_ARGS__), kernel))
 
-/* CUDA_REQUIRE(call) makes a call that returns cudaError_t, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
+/* CUDA_REQUIRE(call), whose long name is defined here, makes a call that returns cudaError_t, and hands a
+ * failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 
 /* These are the short names of three macros above. They repeat those definitions, since each further level of
@@ -109,9 +110,10 @@ extern "C++" { /* undoes an includer's extern "C" */
 #define CUDA_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 #endif
 
-/* By default, a failure prints its message and exits. Your own definition is expanded at the failing line, so
- * it may throw, croak, goto or return. If it completes, the program goes on. It may not use break, continue
- * or these macros. `message` lasts until this thread's next failure. */
+/* By default, a failure prints its message and exits, unless the process is exiting already. Your own
+ * definition is expanded at the failing line, so it may throw, goto or return. If it completes, the program
+ * goes on. It may not use break, continue or these macros. `message` lasts until this thread's next failure.
+ */
 #ifndef CUDA_LAUNCH_ON_ERROR
 #define CUDA_LAUNCH_ON_ERROR(status, message) culi_exit(status, message)
 #endif
@@ -130,6 +132,9 @@ extern "C++" { /* undoes an includer's extern "C" */
 #define CUDA_LAUNCH_CONFIG(...) CULI_WHOLE_CONFIG(CULI_CONFIG(__VA_ARGS__))
 
 /* const char *cuda_launch_last_message(void) returns the text of this thread's last failure, or "". */
+
+/* C also gets the types __half, __half2, __nv_bfloat16 and __nv_bfloat162. cuda_launch_to_half(float) and
+ * cuda_launch_from_half(__half) convert as the toolkit does, and so do the two for bfloat16. */
 
 /* ======== core/base/toolkit.h: The headers of the C library and of the toolkit.
  *
@@ -204,11 +209,12 @@ typedef struct cuda_launch_config {
     int cooperative;      /* the kernel may synchronise its whole grid */
     int overlap_previous; /* may start before the previous kernel ends, and must itself wait for its inputs */
     int priority;         /* as for streams: lower runs sooner */
-    const cudaLaunchAttribute *attributes; /* up to 16 more, passed on as they are */
+    const cudaLaunchAttribute *attributes; /* up to 16 more, passed on; CUDA may write a result into one */
     unsigned attribute_count;
 
     unsigned impl_form;     /* private: flags of enum culi_form */
-    double impl_numbers[3]; /* private: CUDA_GRID_FOR's counts, or the number that did not fit */
+    double impl_numbers[3]; /* private: CUDA_GRID_FOR's counts */
+    double impl_unfit;      /* private: a number that did not fit in its field */
 } cuda_launch_config;
 
 /* ======== core/overview.h: How a launch works.
@@ -224,17 +230,26 @@ typedef struct cuda_launch_config {
  *     signature   The sizes and types of a kernel's parameters, as one source file sees them.
  *     layout      A sample of a struct parameter, from which two files can tell that they disagree about it.
  *     item        One of the up to four values in a launch's parentheses: grid, block, shared, stream.
+ *     option      A further field of a config, such as its cluster, which becomes a launch attribute.
+ *     form        What a config leaves to the launch, such as CUDA_GRID_FOR.
  *     command     One launch as the caller asks for it: its line, kernel, config and arguments.
  *     plan        A command on its way to cudart, with its config as far as that has been resolved.
+ *     facts       What cudart has told about a kernel, and is not asked again.
  *     entry       A function that the macros call, and that CUDA_LAUNCH_NO_IMPLEMENTATION leaves to one file.
+ *
+ * Three more headers, the companions, build on this one. A few of their words occur here:
+ *
+ *     module      Kernels that are loaded at run time. A bind ties one of them to a declared name's slot.
+ *     loop        A kernel that is written inline. It captures the variables that it uses.
+ *     batch       What holds launches back, to start them as a graph. It does that during a step.
  *
  * A launch goes through three folders, which stand on a fourth, base/:
  *
- *     declaring/   The macros check the launch at compile time, and pack it into a command. This is all that
- * a C file compiles for it. launching/   The owner's code compares the two signatures, resolves the config
- * into cudart's, and calls cudaLaunchKernelExC. An ordinary launch makes no other call, and takes no lock.
- *     reporting/   Only after a failure, the device and the kernel are asked for its cause, and a message is
- * written.
+ *     declaring/   The macros check the launch at compile time, and pack it into a command.
+ *     launching/   The owner's code compares the two signatures, resolves the config, and calls cudart.
+ *     reporting/   After a failure, the device and the kernel are asked for a cause, which is put into words.
+ *
+ * A launch whose config is plain numbers makes one call of cudart, and takes no lock.
  *
  * These always hold:
  *
@@ -285,9 +300,18 @@ typedef struct cuda_launch_config {
 #define CULI_C_LINKAGE
 #endif
 
-/* ---- Functions ---- */
+/* ---- Functions ----
+ *
+ * Each function starts with one of these. The last two are in workarounds.h.
+ *
+ *     CULI_FUNCTION      The usual kind.
+ *     CULI_STATIC        Each file has its own copy, as it must if the function reads stream 0.
+ *     CULI_OUT_OF_LINE   Likewise, and it is not inlined into the program's code.
+ *     CULI_DEFINED       An entry.
+ *     CULI_COLD          A CULI_FUNCTION that is not worth the time of optimising it.
+ *     CULI_NOT_COPIED    A CULI_FUNCTION that is optimised once, and not inside each caller.
+ */
 
-/* Each source file has its own copy of a CULI_STATIC function, as it must if the function reads stream 0. */
 #define CULI_STATIC static inline CULI_ATTRIBUTES(__unused__)
 
 #ifdef __cplusplus
@@ -296,10 +320,10 @@ typedef struct cuda_launch_config {
 #define CULI_FUNCTION CULI_STATIC
 #endif
 
-/* Every launch calls the functions that have these. Inlined, they would save nanoseconds and multiply the
- * time of compiling. */
+/* Inlining what the macros call would save nanoseconds, and multiply the time of compiling. Where nothing is
+ * optimised, `inline` only excuses a function that is unused. */
 #if !defined(__GNUC__) || !defined(__OPTIMIZE__)
-#define CULI_NOT_INLINED inline
+#define CULI_NOT_INLINED inline CULI_ATTRIBUTES(__unused__)
 #elif defined(__clang__)
 #define CULI_NOT_INLINED __attribute__((__unused__, __noinline__))
 #else
@@ -380,13 +404,13 @@ typedef struct cuda_launch_config {
 
 /* ======== core/base/workarounds.h: What the library does only because of a toolchain's fault or cost.
  *
- * Each entry names the compiler, says what a user would see without it, and gives the test or the benchmark
- * that shows it. Nothing here is needed to follow a launch. */
+ * Each section names the compiler, says what a user would see without it, and gives the test or the benchmark
+ * that shows it. None of them changes what a launch does. */
 
 /* ---- Time of compiling ---- */
 
 /* gcc 12 takes longer to optimise the code that explains failures than to compile the rest of a small .cu
- * file. So a function that is off an ordinary launch's path is CULI_COLD, and gcc leaves it unoptimised.
+ * file. So a function that most launches do not call is CULI_COLD, and gcc leaves it unoptimised.
  * tests/bench/cu_cost.py shows the gain.
  *
  * Such a function may not call fgets or fread, whose fortified forms warn unless they are optimised; the test
@@ -401,7 +425,7 @@ typedef struct cuda_launch_config {
 #endif
 #define CULI_COLD CULI_FUNCTION CULI_UNOPTIMISED
 
-/* A function on that path is optimised. If it has several callers, this keeps it from being optimised again
+/* Any other function is optimised. If it has several callers, this keeps it from being optimised again
  * inside each. */
 #if defined(__GNUC__) && defined(__OPTIMIZE__) && defined(__cplusplus)
 #define CULI_NOT_COPIED CULI_FUNCTION __attribute__((__noinline__))
@@ -421,11 +445,12 @@ typedef struct cuda_launch_config {
  * `no`, and each declaration has CULI_NOTE_DECLARATION, which brings back the definition that was pushed.
  * tests/bench/cu_cost.py shows the gain. */
 #define CULI_IF_ANY_DECLARED(yes, no) yes
-#if defined(__NVCC__) && defined(__GNUC__) && !defined(__clang__)
+#if defined(__NVCC__) && defined(__GNUC__)
 #pragma push_macro("CULI_IF_ANY_DECLARED")
 #undef CULI_IF_ANY_DECLARED
 #define CULI_IF_ANY_DECLARED(yes, no) no
-#define CULI_NOTE_DECLARATION _Pragma("pop_macro(\"CULI_IF_ANY_DECLARED\")")
+#define CULI_NOTE_DECLARATION \
+    _Pragma("pop_macro(\"CULI_IF_ANY_DECLARED\")") _Pragma("push_macro(\"CULI_IF_ANY_DECLARED\")")
 #else
 #define CULI_NOTE_DECLARATION
 #endif
@@ -511,7 +536,7 @@ __asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden f
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus) && __INCLUDE_LEVEL__ > 0
 /* clang-format off */
 #pragma GCC system_header
-# 515 __FILE__
+# 540 __FILE__
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wuninitialized"
 #pragma GCC diagnostic error "-Wmaybe-uninitialized"
@@ -526,14 +551,17 @@ __asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden f
 
 /* glibc's <pthread.h>, <unistd.h> and <execinfo.h> would take names such as `time`, `clock` and `sync` from
  * every C file that launches. So the few functions that such a file needs are declared under names of ours.
- * They are weak, since before glibc 2.34 some are in libpthread, which only cudart may have brought along.
- * The test is parts.names.c. */
+ * The test is parts.names.c.
+ *
+ * Some are weak, and may be NULL: before glibc 2.34 they are in libpthread, which only cudart may have
+ * brought along. */
 #if CULI_HAS_GLIBC
-#define CULI_FROM_LIBC(name) __asm__(#name) __attribute__((__weak__))
-int culi_pthread_key_create(unsigned *key, void (*destroy)(void *)) CULI_FROM_LIBC(pthread_key_create);
-int culi_pthread_key_delete(unsigned key) CULI_FROM_LIBC(pthread_key_delete);
-int culi_pthread_setspecific(unsigned key, const void *value) CULI_FROM_LIBC(pthread_setspecific);
-void *culi_pthread_getspecific(unsigned key) CULI_FROM_LIBC(pthread_getspecific);
+#define CULI_FROM_LIBC(name) __asm__(#name)
+#define CULI_WEAKLY_FROM_LIBC(name) __asm__(#name) __attribute__((__weak__))
+int culi_pthread_key_create(unsigned *key, void (*destroy)(void *)) CULI_WEAKLY_FROM_LIBC(pthread_key_create);
+int culi_pthread_key_delete(unsigned key) CULI_WEAKLY_FROM_LIBC(pthread_key_delete);
+int culi_pthread_setspecific(unsigned key, const void *value) CULI_WEAKLY_FROM_LIBC(pthread_setspecific);
+void *culi_pthread_getspecific(unsigned key) CULI_WEAKLY_FROM_LIBC(pthread_getspecific);
 unsigned long culi_pthread_self(void) CULI_FROM_LIBC(pthread_self);
 int culi_usleep(unsigned microseconds) CULI_FROM_LIBC(usleep);
 long culi_syscall(long number, ...) CULI_FROM_LIBC(syscall);
@@ -625,8 +653,8 @@ CULI_FUNCTION void culi_announce_call(cudaStream_t stream) { (void)stream; }
     CULI_SECOND(CULI_COUNTED n, (6, 5))
 /* clang-format on */
 
-/* With more than 64 arguments, `n` above is one of the user's. This tells that from a pair of digits, even if
- * it starts with a cast. */
+/* A real count is a pair of digits, such as (1, 2). Anything else in the place of `n` is the user's 65th
+ * argument, which may start with a cast. */
 #define CULI_COUNTED(...) ~, CULI_THIRD(__VA_ARGS__, (__VA_ARGS__), (6, 5), ~),
 
 /* CULI_EACH(length, f, a, b, c) gives f(3, a) f(2, b) f(1, c). The first argument of `f` is a number that no
@@ -720,8 +748,10 @@ CULI_FUNCTION void culi_announce_call(cudaStream_t stream) { (void)stream; }
 
 /* ======== core/base/records.h: The records that pass from one source file to another.
  *
- * The caller of a launch and the kernel's owner are compiled apart, perhaps by different compilers, and these
- * are all that they share. Whoever changes one after a release must raise the number in CULI_VERSIONED. */
+ * The caller of a launch and the kernel's owner are compiled apart, perhaps by different compilers. They
+ * share these records, and also cuda_launch_config, culi_thread, culi_step_hook, culi_declaration and
+ * culi_ref. Whoever changes one of them after a release must raise the number in CULI_VERSIONED and in
+ * CULI_ABI_TAG. */
 
 /* A site is where something was asked for, and what a message calls it. */
 struct culi_site {
@@ -845,8 +875,9 @@ struct culi_thread {
 
     unsigned modes;              /* flags of enum culi_mode; 0 until the environment has been read */
     struct culi_plan *launching; /* the launch that this binary is giving to cudart now, or NULL */
-    int is_requiring;            /* whether CUDA_REQUIRE is making a call now, and will report its failure */
-    const void *symbol;          /* the last CUDA_SYMBOL_HANDLE in that call, or NULL */
+    int is_requiring; /* whether CUDA_REQUIRE is making a call now, so that a batch need not print its failure
+                       */
+    const void *symbol; /* the last CUDA_SYMBOL_HANDLE in that call, or NULL */
 
     unsigned launch_count;
     struct culi_recent_launch recent[CULI_RECENT_LAUNCHES]; /* a ring, indexed by that count */
@@ -862,16 +893,16 @@ CULI_DECLARED struct culi_thread *culi_this_thread(void);
 
 #if CULI_DEFINES_ENTRIES && CULI_HAS_GLIBC
 
-struct culi_thread_entry {
+struct culi_thread_record {
     struct culi_thread thread;
-    struct culi_thread_entry *next;
+    struct culi_thread_record *next;
     int is_taken; /* atomic: a living thread has it */
 };
 
 /* The first three members are atomic. */
 struct culi_threads {
     unsigned key_plus_1; /* 0 until there is a key */
-    struct culi_thread_entry *entries;
+    struct culi_thread_record *records;
     int is_closed; /* the key has been deleted */
     int process_is_exiting;
 };
@@ -880,8 +911,8 @@ struct culi_threads {
 CULI_ONE_COPY(struct culi_threads CULI_THREADS);
 
 /* The C library calls this as a thread ends. */
-CULI_COLD void culi_give_back_entry(void *entry) {
-    CULI_RELEASE(((struct culi_thread_entry *)entry)->is_taken, 0);
+CULI_COLD void culi_give_back_record(void *record) {
+    CULI_RELEASE(((struct culi_thread_record *)record)->is_taken, 0);
 }
 
 CULI_COLD void culi_note_exit(void) { CULI_THREADS.process_is_exiting = 1; }
@@ -889,7 +920,10 @@ CULI_COLD void culi_note_exit(void) { CULI_THREADS.process_is_exiting = 1; }
 /* Of threads that race to make the key, all but one delete theirs again. */
 CULI_COLD void culi_make_thread_key(void) {
     unsigned key = 0;
-    if (culi_pthread_key_create(&key, culi_give_back_entry) != 0)
+    if (!culi_pthread_key_create || !culi_pthread_key_delete || !culi_pthread_setspecific ||
+        !culi_pthread_getspecific)
+        return;
+    if (culi_pthread_key_create(&key, culi_give_back_record) != 0)
         return;
     if (CULI_REPLACE(CULI_THREADS.key_plus_1, 0, key + 1))
         (void)atexit(culi_note_exit);
@@ -897,24 +931,24 @@ CULI_COLD void culi_make_thread_key(void) {
         (void)culi_pthread_key_delete(key);
 }
 
-/* Returns an entry that no living thread has, or NULL if there is no memory. */
-CULI_COLD struct culi_thread_entry *culi_take_entry(void) {
-    struct culi_thread_entry *entry = CULI_ACQUIRE(CULI_THREADS.entries);
-    for (; entry; entry = entry->next) {
-        if (CULI_REPLACE(entry->is_taken, 0, 1)) {
-            memset((char *)&entry->thread + offsetof(struct culi_thread, modes), 0,
-                   sizeof entry->thread - offsetof(struct culi_thread, modes));
-            return entry;
+/* Returns a record that no living thread has, or NULL if there is no memory. */
+CULI_COLD struct culi_thread_record *culi_take_record(void) {
+    struct culi_thread_record *record = CULI_ACQUIRE(CULI_THREADS.records);
+    for (; record; record = record->next) {
+        if (CULI_REPLACE(record->is_taken, 0, 1)) {
+            memset((char *)&record->thread + offsetof(struct culi_thread, modes), 0,
+                   sizeof record->thread - offsetof(struct culi_thread, modes));
+            return record;
         }
     }
-    entry = (struct culi_thread_entry *)calloc(1, sizeof *entry);
-    if (!entry)
+    record = (struct culi_thread_record *)calloc(1, sizeof *record);
+    if (!record)
         return NULL;
-    entry->is_taken = 1;
+    record->is_taken = 1;
     do
-        entry->next = CULI_ACQUIRE(CULI_THREADS.entries);
-    while (!CULI_REPLACE(CULI_THREADS.entries, entry->next, entry));
-    return entry;
+        record->next = CULI_ACQUIRE(CULI_THREADS.records);
+    while (!CULI_REPLACE(CULI_THREADS.records, record->next, record));
+    return record;
 }
 
 CULI_COLD struct culi_thread *culi_meet_thread(void) {
@@ -922,38 +956,52 @@ CULI_COLD struct culi_thread *culi_meet_thread(void) {
     if (!CULI_ACQUIRE(CULI_THREADS.key_plus_1) && !CULI_ACQUIRE(CULI_THREADS.is_closed))
         culi_make_thread_key();
     const unsigned key_plus_1 = CULI_ACQUIRE(CULI_THREADS.key_plus_1);
-    struct culi_thread_entry *entry = key_plus_1 ? culi_take_entry() : NULL;
-    if (!entry)
+    struct culi_thread_record *record = key_plus_1 ? culi_take_record() : NULL;
+    if (!record)
         return &spare;
-    if (culi_pthread_setspecific(key_plus_1 - 1, entry) == 0)
-        return &entry->thread;
-    culi_give_back_entry(entry);
+    if (culi_pthread_setspecific(key_plus_1 - 1, record) == 0)
+        return &record->thread;
+    culi_give_back_record(record);
     return &spare;
 }
 
 CULI_DEFINED struct culi_thread *culi_this_thread(void) {
     const unsigned key_plus_1 = CULI_ACQUIRE(CULI_THREADS.key_plus_1);
-    struct culi_thread_entry *entry =
-        key_plus_1 ? (struct culi_thread_entry *)culi_pthread_getspecific(key_plus_1 - 1) : NULL;
-    return entry ? &entry->thread : culi_meet_thread();
+    struct culi_thread_record *record =
+        key_plus_1 ? (struct culi_thread_record *)culi_pthread_getspecific(key_plus_1 - 1) : NULL;
+    return record ? &record->thread : culi_meet_thread();
+}
+
+/* Returns whether this thread is inside exit, as it is in a handler after main has returned. */
+CULI_COLD int culi_is_inside_exit(void) {
+    void *frames[256];
+    int is_inside = 0;
+    const int count = culi_backtrace(frames, 256);
+    for (int i = 0; i < count; i++) /* exit never returns, so its return address lies just past its end */
+        frames[i] = (char *)frames[i] - 1;
+    char **names = count ? culi_backtrace_symbols(frames, count) : NULL;
+    for (int i = 0; names && i < count; i++)
+        is_inside |= strstr(names[i], "(exit+") != NULL;
+    free((void *)names);
+    return is_inside;
 }
 
 /* A plug-in that is unloaded gives back its key, of which a process has only 1,024, and its memory. At an
- * exit it keeps them, since other threads may still be running. The two cases differ in their order: an exit
- * runs the atexit handlers before the destructors, and dlclose runs them after. */
+ * exit it keeps them, since other threads may still be running. An exit usually runs our atexit handler
+ * before this, and dlclose runs it after. The exception is a handler that was set before main. */
 __attribute__((__destructor__)) static void culi_close_threads(void) {
     const unsigned key_plus_1 = CULI_THREADS.key_plus_1;
-    if (CULI_THREADS.process_is_exiting)
+    if (CULI_THREADS.process_is_exiting || (key_plus_1 && culi_is_inside_exit()))
         return;
     CULI_RELEASE(CULI_THREADS.is_closed, 1);
     CULI_RELEASE(CULI_THREADS.key_plus_1, 0);
     if (key_plus_1)
         (void)culi_pthread_key_delete(key_plus_1 - 1);
-    while (CULI_THREADS.entries) {
-        struct culi_thread_entry *entry = CULI_THREADS.entries;
-        CULI_THREADS.entries = entry->next;
-        free(entry->thread.facts);
-        free(entry);
+    while (CULI_THREADS.records) {
+        struct culi_thread_record *record = CULI_THREADS.records;
+        CULI_THREADS.records = record->next;
+        free(record->thread.facts);
+        free(record);
     }
 }
 
@@ -970,8 +1018,9 @@ CULI_DEFINED struct culi_thread *culi_this_thread(void) { return &CULI_VERSIONED
 
 /* ======== core/reporting/message.h: Writing a thread's message.
  *
- * A message is a heading, and then lines that start with "cause:", "fix:" or "check:". It is built by
- * appending to a text of a fixed size, so writing one cannot fail. */
+ * A message is a heading, and then lines that start with "cause:", "fix:" or "check:". A launch's ends with
+ * its config and its arguments. It is built by appending to a text of a fixed size, so writing one cannot
+ * fail. */
 
 /* Returns the calling thread's message. */
 CULI_FUNCTION char *culi_message(void) { return culi_this_thread()->message; }
@@ -979,7 +1028,7 @@ CULI_FUNCTION char *culi_message(void) { return culi_this_thread()->message; }
 CULI_COLD const char *cuda_launch_last_message(void) { return culi_message(); }
 
 /* Returns whether a byte of UTF-8 is not the first of its character. */
-CULI_COLD int culi_continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+CULI_COLD int culi_continues_character(char c) { return (c & 0xC0) == 0x80; }
 
 /* Returns how much to show of a text of `size` bytes: at most `most`, and no part of a character. */
 CULI_COLD int culi_clip(const char *text, size_t size, size_t most) {
@@ -1037,9 +1086,13 @@ CULI_DECLARED void culi_exit(cudaError_t status, const char *message);
 
 #if CULI_DEFINES_ENTRIES && CULI_HAS_GLIBC
 
-/* This is the id of the thread that has called exit for a failure, or 0. */
-#define CULI_EXITING_THREAD CULI_VERSIONED(exiting_thread)
-CULI_SHARED_COPY(long CULI_EXITING_THREAD);
+/* This is the thread that has called exit for a failure, or zeros. Both members are atomic. */
+struct culi_exiting {
+    unsigned long thread; /* by pthread_self, which a child of its fork shares with it */
+    long id;              /* Linux's */
+};
+#define CULI_EXITING CULI_VERSIONED(exiting)
+CULI_SHARED_COPY(struct culi_exiting CULI_EXITING);
 
 /* This is set by a failure in an exit that the program began itself, with a status of its own. */
 #define CULI_OWES_FAILURE CULI_VERSIONED(owes_failure)
@@ -1048,23 +1101,11 @@ CULI_ONE_COPY(int CULI_OWES_FAILURE);
 /* These are Linux's numbers of three system calls. */
 #ifdef __x86_64__
 enum { CULI_SYS_EXIT = 60, CULI_SYS_GETTID = 186, CULI_SYS_FUTEX = 202 };
-#else
+#elif defined(__aarch64__)
 enum { CULI_SYS_EXIT = 93, CULI_SYS_GETTID = 178, CULI_SYS_FUTEX = 98 };
+#else /* each call then fails, and no join is seen */
+enum { CULI_SYS_EXIT = -1, CULI_SYS_GETTID = -1, CULI_SYS_FUTEX = -1 };
 #endif
-
-/* Returns whether this thread is inside exit, as it is in a handler after main has returned. */
-CULI_COLD int culi_is_inside_exit(void) {
-    void *frames[256];
-    int is_inside = 0;
-    const int count = culi_backtrace ? culi_backtrace(frames, 256) : 0;
-    for (int i = 0; i < count; i++) /* exit never returns, so its return address lies just past its end */
-        frames[i] = (char *)frames[i] - 1;
-    char **names = count ? culi_backtrace_symbols(frames, count) : NULL;
-    for (int i = 0; names && i < count; i++)
-        is_inside |= strstr(names[i], "(exit+") != NULL;
-    free((void *)names);
-    return is_inside;
-}
 
 /* This runs after the exit handlers and the binary's other destructors, and gives the process a failure's
  * status. */
@@ -1095,9 +1136,10 @@ CULI_COLD int culi_is_joining(long joiner, long joined) {
 /* Waits for another thread to end the process. If one of its exit handlers joins this thread, this thread
  * ends, and runs no more of the program's code. A handler may also wait for it in a way that cannot be seen,
  * so the wait has a limit. */
-CULI_COLD void culi_wait_for_exit(long exiting, long self) {
+CULI_COLD __attribute__((__noreturn__)) void culi_wait_for_exit(void) {
+    const long self = culi_syscall(CULI_SYS_GETTID);
     for (int hundredths = 0; hundredths < 3000; hundredths++) {
-        if (culi_is_joining(exiting, self))
+        if (culi_is_joining(CULI_ACQUIRE(CULI_EXITING.id), self))
             (void)culi_syscall(CULI_SYS_EXIT, 0);
         (void)culi_usleep(10000);
     }
@@ -1108,17 +1150,18 @@ CULI_COLD void culi_wait_for_exit(long exiting, long self) {
 
 /* A call after cudart has shut down is harmless, and the process is already ending. */
 CULI_DEFINED CULI_UNOPTIMISED void culi_exit(cudaError_t status, const char *message) {
-    const long self = culi_syscall(CULI_SYS_GETTID);
+    const unsigned long self = culi_pthread_self();
     const int is_harmless = status == cudaErrorCudartUnloading;
     fprintf(stderr, "%s\n", message);
-    const int is_first = !is_harmless && CULI_REPLACE(CULI_EXITING_THREAD, 0, self);
-    const long exiting = CULI_ACQUIRE(CULI_EXITING_THREAD);
-    if (is_first && culi_is_inside_exit())
+    if (!is_harmless && CULI_REPLACE(CULI_EXITING.thread, 0, self)) {
+        CULI_RELEASE(CULI_EXITING.id, culi_syscall(CULI_SYS_GETTID));
+        if (!culi_is_inside_exit())
+            exit(EXIT_FAILURE);
         CULI_OWES_FAILURE = 1;
-    else if (is_first)
-        exit(EXIT_FAILURE);
-    else if (exiting && exiting != self)
-        culi_wait_for_exit(exiting, self);
+    }
+    const unsigned long exiting = CULI_ACQUIRE(CULI_EXITING.thread);
+    if (exiting && exiting != self)
+        culi_wait_for_exit();
 }
 
 #elif CULI_DEFINES_ENTRIES
@@ -1159,8 +1202,8 @@ CULI_DEFINED void culi_exit(cudaError_t status, const char *message) {
             (void)cudaGetLastError();                           \
     } while (0)
 
-/* Runs a statement with this thread's capture mode relaxed. Otherwise a wait, an allocation or the making of
- * a graph would invalidate a capture that is under way on another stream. */
+/* Runs a statement with this thread's capture mode relaxed. Otherwise a wait, an allocation or the destroying
+ * of a graph could invalidate a capture that is under way on another stream. */
 #define CULI_RELAXED(statement)                                              \
     do {                                                                     \
         enum cudaStreamCaptureMode culi_mode = cudaStreamCaptureModeRelaxed; \
@@ -1488,9 +1531,9 @@ cudaError_t culi_needs_a_status(struct culi_only_a_cudaError_t);
  * C gets their names and their layout, and conversions that round as the toolkit's do: to the nearest, and
  * ties to even. */
 
-/* `(__half){1.5f}` must not make the bits 1. Where the compiler has such numbers, the first member is one,
- * and the value is right. An older compiler refuses all but `{.bits = ...}`: Clang and tcc since an empty
- * struct takes no number, and gcc by an attribute. */
+/* `(__half){1.5f}` must not make the bits 1. Where the compiler has _Float16 and __bf16, the first member has
+ * that type, and the value is right. An older compiler refuses all but `{.bits = ...}`: Clang and tcc since
+ * an empty struct takes no number, and gcc by an attribute. */
 #if defined(__cplusplus)
 #define CULI_HALF(name, bits_type, numbers) struct name
 #elif defined(__FLT16_MAX__) && (__GNUC__ >= 13 || __clang_major__ >= 17)
@@ -1606,7 +1649,7 @@ CULI_FUNCTION float cuda_launch_from_bfloat16(__nv_bfloat16 number) {
  * A maker cannot fail. What it cannot settle, it notes in the config's form for the launch: a number that
  * does not fit, CUDA_GRID_FOR and CUDA_BLOCK_AUTO. */
 
-/* These are the flags of a config's form. At most one number is unfit, and it is kept in impl_numbers[0]. */
+/* These are the flags of a config's form. At most one number is unfit, and it is kept in impl_unfit. */
 enum culi_form {
     CULI_AS_GIVEN = 0,
     CULI_UNFIT_GRID = 1,
@@ -1691,16 +1734,17 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct cu
                                  NULL,
                                  0,
                                  CULI_AS_GIVEN,
-                                 {0, 0, 0}};
+                                 {0, 0, 0},
+                                 0};
     if (!culi_fits(grid.x)) {
         config.impl_form = CULI_UNFIT_GRID;
-        config.impl_numbers[0] = grid.x;
+        config.impl_unfit = grid.x;
     } else if (!culi_fits(block.x)) {
         config.impl_form = CULI_UNFIT_BLOCK;
-        config.impl_numbers[0] = block.x;
+        config.impl_unfit = block.x;
     } else if (!culi_fits(shared)) {
         config.impl_form = CULI_UNFIT_SHARED;
-        config.impl_numbers[0] = shared;
+        config.impl_unfit = shared;
     }
     return config;
 }
@@ -1709,10 +1753,8 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_for(struct culi_counts counts, s
                                                     double shared, cudaStream_t stream) {
     const struct culi_item no_grid = {0, 0, 0};
     cuda_launch_config config = culi_config(no_grid, block, shared, stream);
-    if (config.impl_form == CULI_AS_GIVEN) {
-        config.impl_form = CULI_COUNTED_GRID;
-        memcpy(config.impl_numbers, &counts, sizeof counts);
-    }
+    config.impl_form |= CULI_COUNTED_GRID;
+    memcpy(config.impl_numbers, &counts, sizeof counts);
     return config;
 }
 
@@ -1784,8 +1826,8 @@ CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
 
 /* C++ gives each axis of a dim3 the value 1, and C leaves it as the stack had it. gcc notices an axis that
  * was never set, but only where the code reads that axis by its name. So CULI_CHECK_AXES reads all three, and
- * makes gcc's warning an error. An item with a side effect cannot be read twice. It is told by its product
- * with 0, which gcc then does not take for a constant. */
+ * makes gcc's warning an error. An item with a side effect cannot be read twice. gcc takes `0 * item.z` for a
+ * constant only if the item has none. */
 #ifdef CULI_READ_AXES
 #define CULI_READ_IF_DIM3(item)                                                               \
     __extension__({                                                                           \
@@ -1850,8 +1892,8 @@ CULI_FUNCTION struct culi_auto_needs_grid_for culi_from_auto(struct culi_auto_ne
     _Generic((item), dim3: culi_from_dim3, struct culi_auto_needs_grid_for: culi_from_auto, CULI_NUMBERS)( \
         item)
 
-/* The conditional has a stream's type for a stream, 0 or NULL. It has not for a `void *`, which C would
- * convert in silence. */
+/* For a stream, 0 or NULL, the conditional has a stream's type. A `void *` gives it another, and is refused.
+ */
 #define CULI_STREAM(item) \
     _Generic(1 ? (item) : (cudaStream_t)0, cudaStream_t: culi_stream, default: culi_needs_a_stream)(item)
 
@@ -1908,11 +1950,12 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
  *     struct { float dt; float *out; }     7b d6 9e 5e 00 00 00 00  01 72 a3 c5 97 3d 6b 4f
  *     struct { double dt; float *out; }    dd 68 f1 65 cf da d3 43  01 72 a3 c5 97 3d 6b 4f
  *
- * C++ cannot give that integer to a pointer, to an enum or to a class with a constructor, and leaves them
- * zero. So a zero says nothing, and signature.h looks only for bytes that contradict each other. Where no
- * such constant can be made, there is no layout.
+ * C++ cannot give that integer to a pointer, to an enum or to a class such as __half, and leaves them zero.
+ * So a zero says nothing, and signature.h looks only for bytes that contradict each other. A struct has no
+ * layout if a member's default constructor does any work.
  *
- * This part uses nothing of the standard library, since modules give it to NVRTC too. */
+ * Modules give this part to NVRTC too, without its include. So it needs nothing but dim3, which NVRTC has
+ * built in. */
 
 /* Its lowest byte is 1, which is what a bool and a default dim3 hold. The others are irregular, so that
  * bit-fields cannot imitate them. */
@@ -1931,30 +1974,36 @@ namespace {
 namespace culi_sampling {
 
 enum kind {
-    AGGREGATE, /* is filled scalar by scalar */
-    NUMBER,    /* gets the sample */
-    OPAQUE,    /* is left as zeros */
-    UNKNOWN    /* has a constructor that may write anything, so the whole struct has no layout */
+    CULI_AGGREGATE_MEMBER, /* is filled scalar by scalar */
+    CULI_NUMBER_MEMBER,    /* gets the sample */
+    CULI_OPAQUE_MEMBER,    /* is left as zeros */
+    CULI_UNKNOWN_MEMBER    /* has a constructor that may write anything, so the whole struct has no layout */
 };
 
 template <kind Kind> struct is_of {
     static constexpr kind get() { return Kind; }
 };
-template <class T, bool = __is_aggregate(T)> struct kind_of : is_of<AGGREGATE> {};
-template <class T> struct kind_of<T, false> : is_of<__is_trivially_constructible(T) ? OPAQUE : UNKNOWN> {};
+template <class T, bool = __is_aggregate(T)> struct kind_of : is_of<CULI_AGGREGATE_MEMBER> {};
+
+/* A class that can be made of this has a constructor that takes anything, and would take our stand-in too. */
+struct stranger {};
+template <class T>
+struct kind_of<T, false>
+    : is_of<__is_trivially_constructible(T) && !__is_constructible(T, stranger) ? CULI_OPAQUE_MEMBER
+                                                                                : CULI_UNKNOWN_MEMBER> {};
 #define CULI_HAS_KIND(type, its_kind) \
     template <> struct kind_of<type> : is_of<its_kind> {}
-#define CULI_ARE_NUMBERS(integer)          \
-    CULI_HAS_KIND(signed integer, NUMBER); \
-    CULI_HAS_KIND(unsigned integer, NUMBER)
+#define CULI_ARE_NUMBERS(integer)                      \
+    CULI_HAS_KIND(signed integer, CULI_NUMBER_MEMBER); \
+    CULI_HAS_KIND(unsigned integer, CULI_NUMBER_MEMBER)
 CULI_ARE_NUMBERS(char);
 CULI_ARE_NUMBERS(short);
 CULI_ARE_NUMBERS(int);
 CULI_ARE_NUMBERS(long);
 CULI_ARE_NUMBERS(long long);
-CULI_HAS_KIND(float, NUMBER);
-CULI_HAS_KIND(double, NUMBER);
-CULI_HAS_KIND(::dim3, OPAQUE);
+CULI_HAS_KIND(float, CULI_NUMBER_MEMBER);
+CULI_HAS_KIND(double, CULI_NUMBER_MEMBER);
+CULI_HAS_KIND(::dim3, CULI_OPAQUE_MEMBER);
 
 template <kind Actual, kind Wanted> struct only_if {};
 template <kind Wanted> struct only_if<Wanted, Wanted> {
@@ -1964,13 +2013,16 @@ template <kind Wanted> struct only_if<Wanted, Wanted> {
 /* This stands for the integer in the initialiser. It converts to no aggregate, so the compiler offers it to
  * the aggregate's first member. */
 struct any_scalar {
-    template <class T, typename only_if<kind_of<T>::get(), NUMBER>::type = 0> constexpr operator T() const {
+    template <class T, typename only_if<kind_of<T>::get(), CULI_NUMBER_MEMBER>::type = 0>
+    constexpr operator T() const && {
         return static_cast<T>(CULI_SAMPLE);
     }
-    template <class T, typename only_if<kind_of<T>::get(), OPAQUE>::type = 0> constexpr operator T() const {
+    template <class T, typename only_if<kind_of<T>::get(), CULI_OPAQUE_MEMBER>::type = 0>
+    constexpr operator T() const && {
         return T();
     }
-    template <class T, typename only_if<kind_of<T>::get(), UNKNOWN>::type = 0> operator T() const = delete;
+    template <class T, typename only_if<kind_of<T>::get(), CULI_UNKNOWN_MEMBER>::type = 0>
+    operator T() && = delete;
 };
 
 /* The array takes the values that the parameter has no use for. */
@@ -2040,8 +2092,8 @@ template <class T> struct layout_of {
  *     CULI_DECLARE_SOME(name, parameters...)      CUDA_KERNEL, with at least one parameter or `void`
  *     CULI_DEFINE_TYPE(type, parameters...)       CUDA_KERNEL_TYPE, likewise
  *     CULI_REF(type, name)                        CUDA_KERNEL_REF
- *     CULI_KERNEL(name)                           the struct culi_kernel of a declared name, or of a value in
- * parentheses CULI_PACK((config, arguments...), kernel)   makes the command, launches it, and is its status
+ *     CULI_KERNEL(name)                           the struct culi_kernel of a name, or of a (value)
+ *     CULI_PACK((config, arguments...), kernel)   makes the command, launches it, and is its status
  */
 
 /* ---- Declarations ---- */
@@ -2153,8 +2205,8 @@ CULI_FUNCTION cudaError_t culi_launch(const struct culi_command *command) {
  *         struct culi_declaration culi_declaration;
  *         struct culi_pack_of_scale *culi_pack;
  *         struct culi_scale_takes_2_arguments { char culi_config_and_arguments[3]; } culi_count;
- *         char (*culi_these_arguments)(int, cuda_launch_config, float a, float *x, struct
- * culi_scale_takes_2_arguments, ...);
+ *         char (*culi_these_arguments)(int, cuda_launch_config, float a, float *x,
+ *                                      struct culi_scale_takes_2_arguments, ...);
  *     };
  *     static const union culi_kernel_scale *culi_kernel_scale(void) { ... }
  *
@@ -2254,8 +2306,9 @@ struct culi_end {
              CULI_EXTENSION _Generic(culi_kernel_##name()->name, culi_signature_of_##type: 1, default: 0), \
              name##_has_another_signature_than_##type))
 
-/* This gives the length of a list of parameters, in the form of CULI_LENGTH. A lone `void` is none. Only then
- * is the pasted name followed at once by the parentheses, and not as in `void *p` or `void (*f)(int)`. */
+/* This gives the length of a list of parameters, in the form of CULI_LENGTH. A lone `void` counts as none. It
+ * becomes `CULI_LONE_void(())`, which expands and adds a comma, while `void *p` becomes `CULI_LONE_void
+ * *p(())`, which does not. */
 #define CULI_PARAMETERS(...) \
     CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), (, 0), CULI_LENGTH(__VA_ARGS__))
 #define CULI_LONE_void(...) CULI_PROBE __VA_ARGS__
@@ -2313,7 +2366,8 @@ struct culi_end {
 
 /* CULI_SAMPLES defines each parameter's type code, and the constant that layout.h describes. The initialiser
  * breaks several rules on purpose. Only a parameter with no type code can be a struct, and the compiler drops
- * the others' constants. */
+ * the others' constants. Where half.h gives the 16-bit floats an empty member, which would refuse the sample,
+ * C has no layouts. */
 #if defined(__GNUC__) && !defined(CULI_HALVES_TAKE_NO_NUMBER)
 #define CULI_SAMPLES(digits, ...)                      \
     CULI_EACH(digits, CULI_DEFINE_CODE, __VA_ARGS__)   \
@@ -2378,10 +2432,10 @@ struct culi_end {
 
 #if defined(__GNUC__) || defined(__clang__)
 
-/* The pack is an array of one, and that 1 is the size of the call's result. So after a mistake in the call,
- * compilers skip the initialiser, and do not report the mistake twice. Wrong pointers are the exception: they
- * are left to the initialiser, whose error names the parameter. The first sizeof lets an editor follow the
- * kernel's name to its declaration. */
+/* The call that is never made returns a char. Its sizeof, which is 1, is the bound of an array that holds the
+ * pack. So after a mistake in the call, compilers skip the initialiser, and do not report the mistake twice.
+ * Wrong pointers are the exception: they are left to the initialiser, whose error names the parameter. The
+ * first sizeof lets an editor follow the kernel's name to its declaration. */
 #define CULI_PACK(list, name)                                                                               \
     __extension__({                                                                                         \
         CULI_PUSH_WARNINGS                                                                                  \
@@ -2530,8 +2584,8 @@ auto_config culi_make_config(Counts grid, culi_auto_needs_grid_for block, number
  * comes to
  *
  *     culi_declared_kernels::scale({})
- *         .culi_at("main.cpp", 12, "scale", culi_make_config(4, 256))
- *         .culi_kernel(2.0, x)
+ *         .culi_with_config("main.cpp", 12, "scale", culi_make_config(4, 256))
+ *         .culi_launch_with(2.0, x)
  *
  * The config has a call of its own, so that it is evaluated before the arguments, as it is between chevrons.
  */
@@ -2584,9 +2638,9 @@ template <class T, bool WithLayout> struct layout_if {
 template <class T> struct layout_if<T, true> : culi_sampling::layout_of<T> {};
 
 template <class T, bool WithLayout> constexpr culi_parameter describe() {
-    return {sizeof(shape_of<T>), type_code<T>::value, layout_if < T,
-            WithLayout && std::is_same<T, shape_of<T>>::value &&
-                (std::is_class<T>::value || std::is_union<T>::value) > ::address()};
+    typedef std::integral_constant<bool, std::is_class<T>::value || std::is_union<T>::value> is_struct;
+    typedef layout_if<T, (WithLayout && is_struct::value && std::is_same<T, shape_of<T>>::value)> layout;
+    return {sizeof(shape_of<T>), type_code<T>::value, layout::address()};
 }
 
 /* The list has one element to spare, since C++ allows no empty array. */
@@ -2664,24 +2718,28 @@ template <class... P> struct culi_typed<void(P...)> {
 
     static constexpr culi_signature culi_declared_signature() { return described<true, P...>::signature(); }
 
-    /* `labels` is the text of the declaration's parameter list. */
-    static CULI_NOT_INLINED culi_typed culi_declared(const culi_export *exported, const char *labels) {
-        return {{{exported, nullptr, culi_declared_signature(), labels, CULI_PARAMETER_LIST}, {}, nullptr}};
-    }
+    culi_kernel culi_record() const { return own.kernel; }
 
-    ::culi_kernel culi_record() const { return own.kernel; }
-
-    culi_typed &culi_at(const char *file, size_t line, const char *name,
-                        const culi_config_needs_parentheses &config) {
+    culi_typed &culi_with_config(const char *file, size_t line, const char *name,
+                                 const culi_config_needs_parentheses &config) {
         own.place(file, line, name, &config);
         return *this;
     }
 
-    CULI_NOT_INLINED cudaError_t culi_kernel(P... values) const {
+    CULI_NOT_INLINED cudaError_t culi_launch_with(P... values) const {
         void *addresses[] = {culi_address_of(values)..., nullptr};
         return own.launch(addresses);
     }
 };
+
+/* Starts the launch of a declared kernel. The first argument is null, and only gives the type. `labels` is
+ * the text of the parameter list. */
+template <class... P>
+CULI_NOT_INLINED culi_typed<void(P...)> culi_from_export(void (*)(P...), const culi_export *exported,
+                                                         const char *labels) {
+    return {
+        {{exported, nullptr, described<true, P...>::signature(), labels, CULI_PARAMETER_LIST}, {}, nullptr}};
+}
 
 /* A declared kernel's function has a parameter of this type, so that it takes no argument of the program's.
  */
@@ -2730,8 +2788,8 @@ template <class Value>
 static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value &value) {
     const culi_ref ref = value.culi_own;
     const culi_export *exported = ref.find_export ? ref.find_export() : culi_zeroed_value();
-    auto typed =
-        culi::culi_typed<typename Value::culi_function>::culi_declared(exported, Value::culi_labels());
+    auto typed = culi::culi_from_export(static_cast<typename Value::culi_function *>(nullptr), exported,
+                                        Value::culi_labels());
     typed.own.site.name = ref.find_export ? ref.name : "a kernel value";
     return typed;
 }
@@ -2748,8 +2806,8 @@ static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value
     }                                                                                             \
     namespace culi_declared_kernels {                                                             \
     CULI_STATIC auto(name)(::culi::culi_placeholder) -> ::culi::culi_typed<culi_type_of_##name> { \
-        return ::culi::culi_typed<culi_type_of_##name>::culi_declared(                            \
-            ::culi_exports::CULI_EXPORT_OF(name)(), #__VA_ARGS__);                                \
+        return ::culi::culi_from_export(static_cast<culi_type_of_##name *>(nullptr),              \
+                                        ::culi_exports::CULI_EXPORT_OF(name)(), #__VA_ARGS__);    \
     }                                                                                             \
     }                                                                                             \
     CULI_DECLARE_FOR_CU(name, #__VA_ARGS__)                                                       \
@@ -2782,9 +2840,9 @@ static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value
 #define CULI_KERNEL(name) (::culi_declared_kernels::CULI_IF_VALUE(name) name) CULI_IF_NAME(name).culi_record()
 
 /* This follows a culi_typed and a dot, and makes the launch. */
-#define CULI_CALL(list, name)                                                          \
-    culi_at(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
-        .culi_kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
+#define CULI_CALL(list, name)                                                                   \
+    culi_with_config(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
+        .culi_launch_with(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
 #define CULI_ARGUMENTS(config, ...) __VA_ARGS__
 
 #ifndef __CUDACC__ /* pack_cu.h has these for a .cu file */
@@ -2852,12 +2910,12 @@ template <class P> P &culi_unreached() { culi_never(); }
 /* ======== core/declaring/by_chevrons.h: Launches in a .cu file that may need the compiler's own chevrons.
  *
  * A template whose arguments are deduced, or an overloaded name, has no one address. And a launch by address
- * would lose a default argument or a parameter's destructor. For these, pack_cu.h writes two lambdas round
+ * would lose a default argument or a parameter's destructor. For these, pack_cu.h writes three lambdas round
  * the user's kernel:
  *
  *     Chevrons   launches it with any config and any arguments.
- *     Accepts    is never called. It can be called with just those arguments that the kernel's chevrons
- * accept, so it answers questions at compile time.
+ *     Accepts    is never called, but can be called with just those arguments that its chevrons accept.
+ *     Calls      is the same for a plain call, without chevrons.
  *
  * The classes here stand where a culi_typed would. Their command holds the first lambda in place of a kernel,
  * and unknown_address.h calls it. */
@@ -2868,6 +2926,16 @@ template <class P> P &culi_unreached() { culi_never(); }
 template <class P> struct culi_only {
     culi_only(const culi_only &) = delete;
     operator P() const;
+};
+
+/* This is an argument of type A that a parameter of type P does not accept. An integer may have been a null
+ * pointer. */
+template <class A, class P> struct culi_all_but {
+    template <class Other,
+              class = std::enable_if_t<(std::is_convertible<A, Other>::value ||
+                                        (std::is_integral<A>::value && std::is_pointer<Other>::value)) &&
+                                       !std::is_same<Other, P>::value>>
+    operator Other() const;
 };
 
 /* This is an integer that a pointer accepts too. */
@@ -2933,7 +3001,8 @@ template <class Accepts, class Chevrons> struct always_by_chevrons {
     bool loses_integer; /* an integer that is not 0 was taken for a null pointer */
 
     template <class Config>
-    always_by_chevrons &culi_at(const char *file, size_t line, const char *name, const Config &config) {
+    always_by_chevrons &culi_with_config(const char *file, size_t line, const char *name,
+                                         const Config &config) {
         static_assert(
             !std::is_same<Config, auto_config>::value,
             "CUDA_BLOCK_AUTO needs the kernel's address: give all its template arguments, or cast an "
@@ -2950,75 +3019,225 @@ template <class Accepts, class Chevrons> struct always_by_chevrons {
     }
 
     template <class... A, std::enable_if_t<can_call<Accepts, A...>::value, int> = 0>
-    cudaError_t culi_kernel(A &&...values) {
+    cudaError_t culi_launch_with(A &&...values) {
         return launch(values...);
     }
     template <class... A, std::enable_if_t<!can_call<Accepts, A...>::value, int> = 0>
-    cudaError_t culi_kernel(A &&...values) {
+    cudaError_t culi_launch_with(A &&...values) {
         return arguments<A...>::template launch_with_nulls<Accepts>(*this, values...);
     }
 };
 
-/* This launches a typed kernel, unless its `Rule` says that chevrons would do otherwise with the arguments.
- */
-template <class Accepts, class Chevrons, class Rule, class Typed> struct perhaps_by_chevrons : Typed {
+/* This launches a typed kernel, unless its `Rule` says that chevrons may do otherwise with the arguments. */
+template <class Rule, class Typed, class Chevrons> struct perhaps_by_chevrons : Typed {
     Chevrons chevrons;
     perhaps_by_chevrons(const Typed &typed, Chevrons given) : Typed(typed), chevrons(given) {}
 
-    perhaps_by_chevrons &culi_at(const char *file, size_t line, const char *name,
-                                 const culi_config_needs_parentheses &config) {
+    perhaps_by_chevrons &culi_with_config(const char *file, size_t line, const char *name,
+                                          const culi_config_needs_parentheses &config) {
         this->own.place(file, line, name, &config);
         return *this;
     }
 
-    using Typed::culi_kernel;
+    using Typed::culi_launch_with;
     template <class... A, class = std::enable_if_t<Rule::template needs_chevrons<A...>::value>>
-    cudaError_t culi_kernel(A &&...values) {
-        return always_by_chevrons<Accepts, Chevrons>{chevrons, this->own, false}.culi_kernel(
-            static_cast<A &&>(values)...);
+    cudaError_t culi_launch_with(A &&...values) {
+        return always_by_chevrons<typename Rule::accepts, Chevrons>{chevrons, this->own, false}
+            .culi_launch_with(static_cast<A &&>(values)...);
     }
 };
 
-/* This is the rule for a kernel with one address. Chevrons would do otherwise if the arguments are fewer or
- * more than its parameters, or would override a template's default. Both show when the arguments that need a
- * conversion are disguised, so that nothing can be deduced from them. */
+template <class Rule, class Typed, class Chevrons>
+perhaps_by_chevrons<Rule, Typed, Chevrons> with_rule(const Typed &typed, Chevrons chevrons) {
+    return {typed, chevrons};
+}
+
+/* ---- The rules ----
+ *
+ * In these, A is the arguments' types, and P is the typed kernel's parameters. */
+
+template <bool Value> using truth = std::integral_constant<bool, Value>;
+template <class A, class P> using is_exact = std::is_same<std::decay_t<A>, P>;
+
+/* This is for a kernel with one address. Chevrons launch something else if the arguments are fewer or more
+ * than its parameters. They also do if an argument overrides a template's default: for `template <int Size,
+ * class T = float> k(T)`, the address of k<4> takes a float, but chevrons given a double launch k<4, double>.
+ * Both cases show when the arguments that need a conversion are disguised, so that nothing can be deduced
+ * from them. */
 template <class Accepts, class Typed> struct unless_address_agrees;
 template <class Accepts, class... P> struct unless_address_agrees<Accepts, culi_typed<void(P...)>> {
+    typedef Accepts accepts;
     template <class A, class Parameter>
-    using disguised = std::conditional_t<std::is_same<std::decay_t<A>, Parameter>::value, Parameter,
-                                         const culi_only<Parameter> &>;
+    using disguised =
+        std::conditional_t<is_exact<A, Parameter>::value, Parameter, const culi_only<Parameter> &>;
     template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
     template <class... A> static std::false_type agrees(long);
 
-    template <bool IsExact, class... A> struct verdict : std::false_type {};
+    template <bool AllAreExact, class... A> struct verdict : std::false_type {};
     template <class... A>
-    struct verdict<false, A...>
-        : std::integral_constant<bool, !decltype(agrees<A...>(0))::value && can_call<Accepts, P...>::value> {
+    struct verdict<false, A...> : truth<!decltype(agrees<A...>(0))::value && can_call<Accepts, P...>::value> {
     };
     template <class... A>
     using needs_chevrons = verdict<std::is_same<void(std::decay_t<A>...), void(P...)>::value, A...>;
 };
 
-/* This is the rule for a declared name that other functions may have too. Chevrons would launch one of those
- * if it accepts the arguments. That is the typed kernel only if it is one of them, and matches exactly.
+/* This is for a declared name that is also functions of other types. Chevrons launch one of those if it
+ * accepts the arguments.
  *
- * `Calls` is like Accepts, but for a plain call. nvcc's host compiler decides all this again, and takes any
- * function for a kernel. So a host function must go to the chevrons too, which refuse it. Otherwise it would
- * be called. */
-template <class Accepts, class Calls, class Function, bool IsOneOfThem> struct if_another_accepts {
+ * A host function counts too. nvcc's host compiler decides all this again, and takes any function for a
+ * kernel, so it would call that function. Sent to the chevrons, it is a compile error. */
+template <class Probes> struct if_accepted {
+    typedef typename Probes::accepts accepts;
     template <class... A>
     struct is_accepted
-        : std::integral_constant<bool, can_call<Accepts, A...>::value || can_call<Calls, A...>::value> {};
-    template <class... A> struct needs_chevrons {
-        static constexpr bool is_typed =
-            IsOneOfThem && std::is_same<void(std::decay_t<A>...), Function>::value;
+        : truth<can_call<accepts, A...>::value || can_call<typename Probes::calls, A...>::value> {};
+    template <class... A>
+    struct needs_chevrons : truth<is_accepted<A...>::value || is_accepted<as_literal<A>...>::value> {};
+};
+
+/* This is for a declared name that is also a template. Only arguments of just the declared types are sure to
+ * choose the declared instance. */
+template <class Probes, class Typed> struct unless_exact;
+template <class Probes, class... P> struct unless_exact<Probes, culi_typed<void(P...)>> {
+    typedef typename Probes::accepts accepts;
+    template <class... A>
+    struct needs_chevrons : truth<!std::is_same<void(std::decay_t<A>...), void(P...)>::value &&
+                                  if_accepted<Probes>::template needs_chevrons<A...>::value> {};
+};
+
+/* This is for a declared name that is overloaded. Another overload can win only if it has another type for an
+ * argument that needs a conversion. So each such argument in turn is replaced by one that converts to
+ * anything but its declared type. */
+template <class Probes, class Typed> struct if_another_overload_accepts;
+template <class Probes, class... P> struct if_another_overload_accepts<Probes, culi_typed<void(P...)>> {
+    typedef typename Probes::accepts accepts;
+    typedef if_accepted<Probes> any_overload;
+
+    template <class Indices, class... A> struct verdict;
+    template <size_t... Index, class... A> struct verdict<std::index_sequence<Index...>, A...> {
+        template <size_t At, class Stranger>
+        using accepts_at =
+            typename any_overload::template needs_chevrons<std::conditional_t<Index == At, Stranger, A>...>;
         static constexpr bool value =
-            !is_typed && (is_accepted<A...>::value || is_accepted<as_literal<A>...>::value);
+            !none_of<(!is_exact<A, P>::value && accepts_at<Index, culi_all_but<A, P>>::value)...>::value;
     };
+
+    template <class... A>
+    struct needs_chevrons
+        : std::conditional_t<sizeof...(A) == sizeof...(P), verdict<std::index_sequence_for<A...>, A...>,
+                             typename any_overload::template needs_chevrons<A...>> {};
 };
 
 } // namespace culi CULI_LOCAL
 } // namespace
+
+#endif
+
+/* ======== core/declaring/kernel_kind.h: Finds out at compile time what the kernel of a launch in a .cu file is.
+ *
+ * It may be any expression: a function, a pointer, a template, several overloads, or a declared name that is
+ * also any of those. C++ cannot name the type of an overloaded name, but it can pass the name to a function.
+ * So the expression is given to a table of overloads, which we call a classifier, and the overload that takes
+ * it tells its kind.
+ *
+ * pack_cu.h reads the expression with `using namespace culi_declared_kernels`. A declared name is therefore
+ * always overloaded with the function that pack_cxx.h has put there, which we call its getter. */
+
+#ifdef __CUDACC__
+
+namespace {
+namespace culi CULI_LOCAL {
+
+/* ---- Finding a declaration ---- */
+
+/* A macro cannot paste an expression into a name, so a declaration is found by the hash of the kernel's text.
+ * What is plainly no identifier has the hash 0. */
+constexpr bool ends_identifier(char c) { return c == ' ' || c == '<' || c == '('; }
+constexpr uint64_t hash_from(const char *name, uint64_t sum);
+constexpr uint64_t hash_on(const char *name, uint64_t sum) {
+    return ends_identifier(*name)
+               ? 0
+               : hash_from(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
+}
+constexpr uint64_t hash_from(const char *name, uint64_t sum) { return *name ? hash_on(name, sum) : sum; }
+constexpr uint64_t culi_hash(const char *name) { return hash_from(name, 0xCBF29CE484222325u); }
+
+/* CUDA_KERNEL specialises this for the hash of its name, with its type and its function in
+ * culi_declared_kernels. */
+struct not_declared {};
+template <class Function> using getter = culi_typed<Function> (*)(culi_placeholder);
+template <class Function, getter<Function> Get> struct culi_declared {};
+template <uint64_t Hash> struct culi_name_with {
+    typedef not_declared culi_declaration;
+};
+
+/* ---- The classifier ---- */
+
+enum class kernel_kind {
+    one_address,             /* it has one address, and the launch has an argument for each parameter */
+    one_address_perhaps,     /* it has one address, but the count differs, or it has template arguments */
+    no_address,              /* it is overloaded, or its template arguments must be deduced */
+    declared_only,           /* it is declared, and is nothing else */
+    declared_and_defined,    /* it is declared, and is also one function of the declared type */
+    declared_and_overloaded, /* it is declared, and is also several functions, one of that type */
+    declared_and_template,   /* likewise, but there is a template among them */
+    declared_and_other       /* it is declared, and is also functions of other types only */
+};
+template <kernel_kind Value> using is = std::integral_constant<kernel_kind, Value>;
+template <bool Condition> using only_if = typename std::enable_if<Condition>::type;
+
+/* Each overload has one of these as its second parameter, and is given the classifier itself there. Of those
+ * that can take the expression, the one with the highest rank wins. */
+template <int Level> struct rank : rank<Level - 1> {};
+template <> struct rank<0> {};
+
+/* `Count` is the number of the launch's arguments, or -1 if the kernel has template arguments. If no overload
+ * takes the expression, it has no address. */
+template <class Declaration, int Count> struct culi_classifier : rank<5> {
+    template <class... P, class = only_if<are_bytes<shape_of<P>...>::value>>
+    static is<Count == int(sizeof...(P)) ? kernel_kind::one_address : kernel_kind::one_address_perhaps>
+    culi_kind_of(void (*)(P...), rank<0>);
+    template <class Value, class = typename Value::culi_function>
+    static is<kernel_kind::one_address> culi_kind_of(const Value &, rank<0>);
+};
+
+/* For a name that was declared as `k(int)`, these find:
+ *
+ *     rank 5   only `void k(int)` beside the getter
+ *     rank 4   the getter alone
+ *     rank 3   `void k(int)` and, say, `void k(double)`
+ *     rank 2   `template <class T> void k(T)`
+ *     rank 1   `void k(double)` only
+ *
+ * The first three rely on a rule of C++: a type is deduced from an overloaded name only if no template has
+ * that name, and just one of its functions fits the pattern. If none of the five fits, something in an inner
+ * scope hides the declaration, and the overloads above apply. */
+template <class... Declared, getter<void(Declared...)> Get, int Count>
+struct culi_classifier<culi_declared<void(Declared...), Get>, Count> : culi_classifier<not_declared, Count> {
+    typedef void function(Declared...);
+
+    template <class... P, class = only_if<std::is_same<void(P...), function>::value>>
+    static is<kernel_kind::declared_and_defined> culi_kind_of(void (*)(P...), rank<5>);
+
+    template <class Result, class... P,
+              class = only_if<std::is_same<Result (*)(P...), getter<function>>::value>>
+    static is<kernel_kind::declared_only> culi_kind_of(Result (*)(P...), rank<4>);
+
+    template <class Result, class = only_if<std::is_void<Result>::value>>
+    static is<kernel_kind::declared_and_overloaded> culi_kind_of(Result (*)(Declared...), rank<3>);
+
+    static is<kernel_kind::declared_and_template> culi_kind_of(function *, rank<2>);
+    static is<kernel_kind::declared_and_other> culi_kind_of(getter<function>, rank<1>);
+    using culi_classifier<not_declared, Count>::culi_kind_of;
+};
+
+} // namespace culi CULI_LOCAL
+} // namespace
+
+/* This is the declaration that a launch's kernel names, or else not_declared. `kernel` is in parentheses,
+ * since it may hold commas. */
+#define CULI_DECLARATION_OF(kernel) \
+    ::culi::culi_name_with<::culi::culi_hash(CULI_TEXT_ kernel)>::culi_declaration
 
 #endif
 
@@ -3036,12 +3255,12 @@ template <class Accepts, class Calls, class Function, bool IsOneOfThem> struct i
  *         lambdas that ask what `scale` is, and which arguments its chevrons accept,
  *         [&](auto finder) { return finder.culi_find(scale, "(4, 256), 2.0, x"); },
  *         [&](config, auto &...arguments) { scale<<<config>>>(arguments...); })
- *     .culi_at("main.cu", 12, "scale", culi_make_config(4, 256)).culi_kernel(2.0, x)
+ *     .culi_with_config("main.cu", 12, "scale", culi_make_config(4, 256))
+ *     .culi_launch_with(2.0, x)
  *
  * The chooser returns one of three objects:
  *
- * - If the kernel has one address, and the arguments are as many as its parameters, it is a culi_typed of
- * pack_cxx.h. This is the usual case.
+ * - Usually, the kernel has one address, and it is a culi_typed of pack_cxx.h.
  * - If it has no one address, it is an always_by_chevrons.
  * - If the answer depends on the arguments, it is a perhaps_by_chevrons.
  *
@@ -3054,20 +3273,6 @@ template <class Accepts, class Calls, class Function, bool IsOneOfThem> struct i
 namespace {
 namespace culi CULI_LOCAL {
 
-/* ---- What a launch's text says ---- */
-
-/* A macro cannot paste an expression into a name, so a declaration is found by the hash of the kernel's text.
- * What is plainly no identifier has the hash 0. */
-constexpr bool ends_identifier(char c) { return c == ' ' || c == '<' || c == '('; }
-constexpr uint64_t hash_from(const char *name, uint64_t sum);
-constexpr uint64_t hash_on(const char *name, uint64_t sum) {
-    return ends_identifier(*name)
-               ? 0
-               : hash_from(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
-}
-constexpr uint64_t hash_from(const char *name, uint64_t sum) { return *name ? hash_on(name, sum) : sum; }
-constexpr uint64_t culi_hash(const char *name) { return hash_from(name, 0xCBF29CE484222325u); }
-
 /* Returns whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text, to keep the
  * recursion shallow. */
 constexpr bool ends_name(const char *last) {
@@ -3077,15 +3282,6 @@ constexpr bool culi_has_array(const char *text, size_t size) {
     return size == 1 ? text[1] == '[' && ends_name(text)
                      : culi_has_array(text, size / 2) || culi_has_array(text + size / 2, size - size / 2);
 }
-
-/* CUDA_KERNEL specialises this for the hash of its name, with its type and its function in
- * culi_declared_kernels. */
-struct not_declared {};
-template <class Function> using getter = culi_typed<Function> (*)(culi_placeholder);
-template <class Function, getter<Function> Get> struct culi_declared {};
-template <uint64_t Hash> struct culi_name_with {
-    typedef not_declared culi_declaration;
-};
 
 /* ---- Finders ---- */
 
@@ -3122,106 +3318,60 @@ template <class Function, getter<Function> Get> struct declared_address_finder {
 
 #if __cplusplus >= 201402L || defined(_MSC_VER)
 
-/* ---- What the kernel is ---- */
+/* ---- Probes ---- */
 
-enum launch_kind {
-    ADDRESS,                     /* it has one address, and there is an argument for each parameter */
-    ADDRESS_OR_CHEVRONS,         /* it has one address, but there is not, or it has template arguments */
-    CHEVRONS,                    /* it has no one address */
-    EXPORT,                      /* it is declared, and is nothing else */
-    EXPORT_OR_CHEVRONS,          /* it is declared, and is also functions of other types */
-    DECLARED_ADDRESS,            /* it is declared, and is also one function of the declared type */
-    DECLARED_ADDRESS_OR_CHEVRONS /* it is declared, and is also several functions, one of that type */
-};
-template <launch_kind Kind> using is = std::integral_constant<launch_kind, Kind>;
-
-/* Of the overloads that can take a kernel's expression, the one with the highest rank wins. */
-template <int N> struct rank : rank<N - 1> {};
-template <> struct rank<0> {};
-
-/* A question is a table of overloads, whose result types give the kind. `Count` is the number of the launch's
- * arguments, or -1 if the kernel has template arguments. */
-template <class Declaration, int Count> struct question : rank<4> {
-    template <class... P, class = std::enable_if_t<are_bytes<shape_of<P>...>::value>>
-    static is<Count == int(sizeof...(P)) ? ADDRESS : ADDRESS_OR_CHEVRONS> culi_take(void (*)(P...), rank<0>);
-    template <class Value, class = typename Value::culi_function>
-    static is<ADDRESS> culi_take(const Value &, rank<0>);
-};
-
-/* A deduced parameter takes a name only if just one of its functions fits the pattern. If the getter is not
- * among them at all, something in an inner scope hides the declaration. */
-template <class Function, getter<Function> Get, int Count>
-struct question<culi_declared<Function, Get>, Count> : question<not_declared, Count> {
-    template <class... P, class = std::enable_if_t<std::is_same<void(P...), Function>::value>>
-    static is<DECLARED_ADDRESS> culi_take(void (*)(P...), rank<4>);
-    template <class Result, class... P,
-              class = std::enable_if_t<std::is_same<Result (*)(P...), getter<Function>>::value>>
-    static is<EXPORT> culi_take(Result (*)(P...), rank<3>);
-    static is<DECLARED_ADDRESS_OR_CHEVRONS> culi_take(Function *, rank<2>);
-    static is<EXPORT_OR_CHEVRONS> culi_take(getter<Function>, rank<1>);
-    using question<not_declared, Count>::culi_take;
-};
-
-/* `Puts` is the type of a lambda that gives the kernel's expression to a question. */
-template <class Puts, class Question> auto answer(int) -> decltype(std::declval<Puts>()(Question()));
-template <class Puts, class Question> is<CHEVRONS> answer(long);
-
-/* This holds the types of three lambdas: Puts, and the Accepts and the Calls of by_chevrons.h. */
-template <class Puts, class Accepts, class Calls> struct probes {
-    typedef Puts puts;
+/* This holds the types of three lambdas that are never called. `Classify` gives the kernel's expression to a
+ * classifier. The other two are the Accepts and the Calls of by_chevrons.h. */
+template <class Classify, class Accepts, class Calls> struct probes {
+    typedef Classify classify;
     typedef Accepts accepts;
     typedef Calls calls;
 };
-template <class Puts, class Accepts, class Calls>
-probes<Puts, Accepts, Calls> culi_probes(Puts, Accepts, Calls) {
+template <class Classify, class Accepts, class Calls>
+probes<Classify, Accepts, Calls> culi_probes(Classify, Accepts, Calls) {
     return {};
 }
 
+template <class Classify, class Classifier>
+auto answer(int) -> decltype(std::declval<Classify>()(Classifier()));
+template <class Classify, class Classifier> is<kernel_kind::no_address> answer(long);
+
 /* ---- How each kind is launched ---- */
 
-/* In each of these, `find` gives the kernel's expression to a finder. */
-template <launch_kind Kind, class Declaration> struct launch_of;
+/* Each `make` returns the object that takes the launch's config and arguments. `find` is a lambda that gives
+ * the kernel's expression to a finder. */
+template <kernel_kind Value, class Declaration> struct launch_of;
 
-template <class Declaration> struct launch_of<ADDRESS, Declaration> {
+template <class Declaration> struct launch_of<kernel_kind::one_address, Declaration> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &) {
         return find(address_finder());
     }
 };
 
-template <class Declaration> struct launch_of<ADDRESS_OR_CHEVRONS, Declaration> {
+template <class Declaration> struct launch_of<kernel_kind::one_address_perhaps, Declaration> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
-        typedef decltype(find(address_finder())) typed;
-        typedef unless_address_agrees<typename Probes::accepts, typed> rule;
-        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, typed>(find(address_finder()),
-                                                                                    chevrons);
+        typedef unless_address_agrees<typename Probes::accepts, decltype(find(address_finder()))> rule;
+        return with_rule<rule>(find(address_finder()), chevrons);
     }
 };
 
-template <class Declaration> struct launch_of<CHEVRONS, Declaration> {
+template <class Declaration> struct launch_of<kernel_kind::no_address, Declaration> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &chevrons) {
         return always_by_chevrons<typename Probes::accepts, Chevrons>{chevrons, {}, false};
     }
 };
 
-template <class Function, getter<Function> Get> struct launch_of<EXPORT, culi_declared<Function, Get>> {
+template <class Function, getter<Function> Get>
+struct launch_of<kernel_kind::declared_only, culi_declared<Function, Get>> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &) {
         return Get({});
-    }
-};
-
-template <class Function, getter<Function> Get>
-struct launch_of<EXPORT_OR_CHEVRONS, culi_declared<Function, Get>> {
-    template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &chevrons) {
-        typedef if_another_accepts<typename Probes::accepts, typename Probes::calls, Function, false> rule;
-        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, culi_typed<Function>>(Get({}),
-                                                                                                   chevrons);
     }
 };
 
 /* Only chevrons can tell a kernel from a host function, so here they are compiled, and never run. Of nvcc's
  * passes, one is enough. */
 template <class... P, getter<void(P...)> Get>
-struct launch_of<DECLARED_ADDRESS, culi_declared<void(P...), Get>> {
+struct launch_of<kernel_kind::declared_and_defined, culi_declared<void(P...), Get>> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
 #if defined(__CUDA_ARCH__) || !defined(__NVCC__)
         if (false)
@@ -3232,14 +3382,26 @@ struct launch_of<DECLARED_ADDRESS, culi_declared<void(P...), Get>> {
     }
 };
 
-template <class Function, getter<Function> Get>
-struct launch_of<DECLARED_ADDRESS_OR_CHEVRONS, culi_declared<Function, Get>> {
+template <class Declaration> struct launch_of<kernel_kind::declared_and_overloaded, Declaration> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
-        typedef if_another_accepts<typename Probes::accepts, typename Probes::calls, Function, true> rule;
-        const culi_typed<Function> typed =
-            launch_of<DECLARED_ADDRESS, culi_declared<Function, Get>>::template make<Probes>(find, chevrons);
-        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, culi_typed<Function>>(typed,
-                                                                                                   chevrons);
+        const auto typed =
+            launch_of<kernel_kind::declared_and_defined, Declaration>::template make<Probes>(find, chevrons);
+        return with_rule<if_another_overload_accepts<Probes, std::decay_t<decltype(typed)>>>(typed, chevrons);
+    }
+};
+
+template <class Declaration> struct launch_of<kernel_kind::declared_and_template, Declaration> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
+        const auto typed =
+            launch_of<kernel_kind::declared_and_defined, Declaration>::template make<Probes>(find, chevrons);
+        return with_rule<unless_exact<Probes, std::decay_t<decltype(typed)>>>(typed, chevrons);
+    }
+};
+
+template <class Function, getter<Function> Get>
+struct launch_of<kernel_kind::declared_and_other, culi_declared<Function, Get>> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &chevrons) {
+        return with_rule<if_accepted<Probes>>(Get({}), chevrons);
     }
 };
 
@@ -3250,13 +3412,13 @@ template <class Declaration, bool MayUseThis, int Count> struct culi_chooser {
     template <class GetProbes, class Find, class Chevrons>
     static auto culi_choose(GetProbes, Find find, Chevrons chevrons) {
         typedef decltype(std::declval<GetProbes>()(0)) probes;
-        typedef decltype(answer<typename probes::puts, question<Declaration, Count>>(0)) kind;
+        typedef decltype(answer<typename probes::classify, culi_classifier<Declaration, Count>>(0)) kind;
         return launch_of<kind::value, Declaration>::template make<probes>(find, chevrons);
     }
 };
 
-/* nvcc takes `this` in a lambda's return type for the lambda itself, so no question can be put about an
- * expression that may use it. A member or a call has one address anyway. */
+/* nvcc takes `this` in a lambda's return type for the lambda itself, so an expression that may use it cannot
+ * be classified. A member or a call has one address anyway. */
 template <class Declaration, int Count> struct culi_chooser<Declaration, true, Count> {
     template <class GetProbes, class Find, class Chevrons>
     static auto culi_choose(GetProbes, Find find, Chevrons) {
@@ -3286,8 +3448,8 @@ template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]
                          ::culi::culi_contains(CULI_TEXT_ kernel, "<") ? -1 : count>::culi_choose(         \
         [&](auto) {                                                                                        \
             return ::culi::culi_probes(                                                                    \
-                [&](auto culi_question) mutable                                                            \
-                    -> decltype(culi_question.culi_take(kernel, culi_question)) {                          \
+                [&](auto culi_judge) mutable                                                               \
+                    -> decltype(culi_judge.culi_kind_of(kernel, culi_judge)) {                                \
                     CULI_MENTION(kernel) ::culi::culi_never();                                             \
                 },                                                                                         \
                 [&](auto &&...culi_values) mutable -> decltype(kernel<<<1, 1>>>(culi_values...)) {},       \
@@ -3305,31 +3467,27 @@ template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]
 
 #else
 
-/* C++11 has no generic lambdas, and so no launch by chevrons. The kernel's expression is given to a finder at
- * once. The two zeros rank its overloads: a function of the declared type, then any other with one address,
- * and then the export. */
-template <class Declaration> struct culi_ranked_finder {
-    template <class... P>
-    static culi_typed<void(P...)> culi_find(void (*kernel)(P...), const char *labels, int, long) {
-        return address_finder::culi_find(kernel, labels);
-    }
-    template <class Value>
-    static culi_typed<typename Value::culi_function> culi_find(const Value &value, const char *labels, int,
-                                                               long) {
-        return address_finder::culi_find(value, labels);
-    }
+/* C++11 has no generic lambdas, and so no launch by chevrons. The expression is classified at once, and its
+ * kind picks a finder. */
+template <kernel_kind Value, class Declaration> struct culi_finder_for : address_finder {
+    static_assert(Value == kernel_kind::one_address || Value == kernel_kind::one_address_perhaps,
+                  "a declared name that is overloaded needs C++14: use that, or launch a kernel value");
 };
 template <class Function, getter<Function> Get>
-struct culi_ranked_finder<culi_declared<Function, Get>> : culi_ranked_finder<not_declared> {
-    using culi_ranked_finder<not_declared>::culi_find;
-    static culi_typed<Function> culi_find(Function *kernel, const char *labels, int, int) {
-        return declared_address_finder<Function, Get>::culi_find(kernel, labels);
-    }
-    static culi_typed<Function> culi_find(getter<Function> get, const char *, long, long) { return get({}); }
+struct culi_finder_for<kernel_kind::declared_only, culi_declared<Function, Get>> {
+    static culi_typed<Function> culi_find(getter<Function> get, const char *) { return get({}); }
 };
+template <class Function, getter<Function> Get>
+struct culi_finder_for<kernel_kind::declared_and_defined, culi_declared<Function, Get>>
+    : declared_address_finder<Function, Get> {};
 
-#define CULI_FIND(kernel, labels, count) \
-    ::culi::culi_ranked_finder<CULI_DECLARATION_OF(kernel)>::culi_find(kernel, labels, 0, 0)
+template <class Answer, class Declaration> using culi_finder = culi_finder_for<Answer::value, Declaration>;
+
+#define CULI_FIND(kernel, labels, count) CULI_FIND_IN(kernel, labels, CULI_DECLARATION_OF(kernel))
+#define CULI_FIND_IN(kernel, labels, declaration)                                       \
+    ::culi::culi_finder<decltype(::culi::culi_classifier<declaration, 0>::culi_kind_of( \
+                            kernel, ::culi::culi_classifier<declaration, 0>())),        \
+                        declaration>::culi_find(kernel, labels)
 
 #endif
 
@@ -3346,10 +3504,6 @@ struct culi_ranked_finder<culi_declared<Function, Get>> : culi_ranked_finder<not
     template <> struct culi::culi_name_with<::culi::culi_hash(#name)> {                                     \
         typedef ::culi::culi_declared<culi_type_of_##name, ::culi_declared_kernels::name> culi_declaration; \
     };
-
-/* In these macros, `kernel` is in parentheses, since it may hold commas. */
-#define CULI_DECLARATION_OF(kernel) \
-    ::culi::culi_name_with<::culi::culi_hash(CULI_TEXT_ kernel)>::culi_declaration
 
 /* A kernel that the user has put in parentheses is not looked for among the declared ones. */
 #define CULI_PACK_AMONG_DECLARED(list, ...) \
@@ -3382,7 +3536,7 @@ struct culi_ranked_finder<culi_declared<Function, Get>> : culi_ranked_finder<not
 #endif /* CUDA_LAUNCH_H */
 
 /* The rest gives commands to cudart. A file needs it only if it owns kernels: as a .cu file does, or through
- * one of the other headers. */
+ * a companion header, which defines CULI_COMPANION. */
 #if !defined(CULI_HAS_LAUNCHING) && (defined(CULI_COMPANION) || defined(CUDA_LAUNCH_IMPLEMENTATION) || \
                                      (defined(__CUDACC__) && CULI_DEFINES_ENTRIES))
 #define CULI_HAS_LAUNCHING
@@ -3556,7 +3710,8 @@ enum { CULI_MAX_RAW_ATTRIBUTES = 16, CULI_MAX_ATTRIBUTES = CULI_MAX_RAW_ATTRIBUT
 
 struct culi_plan {
     const struct culi_command *command;
-    struct culi_thread *owner; /* the thread's state in the owner's binary, which need not be the caller's */
+    struct culi_thread
+        *owner_thread;         /* the thread's state in the owner's binary, which need not be the caller's */
     const void *handle;        /* NULL for a launch by chevrons */
     cudaLaunchConfig_t launch; /* the config, as far as it has been resolved */
     cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES];
@@ -3568,7 +3723,7 @@ CULI_FUNCTION void culi_start_plan(struct culi_plan *plan, const struct culi_com
     const struct culi_kernel *kernel = &command->kernel;
     CULI_INVARIANT(command->stream && command->thread);
     plan->command = command;
-    plan->owner = culi_this_thread();
+    plan->owner_thread = culi_this_thread();
     plan->handle = kernel->handle ? kernel->handle : kernel->exported->handle;
     plan->launch.gridDim = command->config->grid;
     plan->launch.blockDim = command->config->block;
@@ -4057,18 +4212,18 @@ CULI_COLD void culi_say_sizes(char *text, const struct culi_plan *plan) {
     const unsigned form = culi_form_of(config);
     const double *numbers = config->impl_numbers;
     if (form & CULI_UNFIT_GRID)
-        culi_say(text, "grid %.17g", numbers[0]);
+        culi_say(text, "grid %.17g", config->impl_unfit);
     else if (form & CULI_COUNTED_GRID && !launch->gridDim.x)
         culi_say(text, "grid for (%.17g, %.17g, %.17g)", numbers[0], numbers[1], numbers[2]);
     else
         culi_say_axes(text, "grid", launch->gridDim);
     if (form & CULI_UNFIT_BLOCK)
-        culi_say(text, ", block %.17g", numbers[0]);
+        culi_say(text, ", block %.17g", config->impl_unfit);
     else if (form & CULI_AUTO_BLOCK && !launch->blockDim.x)
         culi_say(text, ", block auto");
     else
         culi_say_axes(text, ", block", launch->blockDim);
-    culi_say(text, ", shared %.17g", form & CULI_UNFIT_SHARED ? numbers[0] : (double)config->shared);
+    culi_say(text, ", shared %.17g", form & CULI_UNFIT_SHARED ? config->impl_unfit : (double)config->shared);
 }
 
 CULI_COLD void culi_say_stream(char *text, cudaStream_t stream) {
@@ -4149,12 +4304,12 @@ CULI_COLD cudaError_t culi_issue_timed(struct culi_plan *plan, culi_issuer *issu
     return status;
 }
 
-CULI_COLD cudaError_t culi_wait_for_launch(struct culi_plan *plan) {
+/* Waits for the launch's stream. `cause` is for a fault. */
+CULI_COLD cudaError_t culi_wait_for_fault(struct culi_plan *plan, const char *cause) {
     const cudaError_t status = culi_wait_for_stream(plan->launch.stream);
     if (culi_is_fault(status))
-        culi_refuse(plan, status,
-                    "the device faulted while this launch ran"
-                    "\n  fix: run under compute-sanitizer to find the line in the kernel");
+        culi_refuse(plan, status, "%s\n  fix: run under compute-sanitizer to find the line in the kernel",
+                    cause);
     return status;
 }
 
@@ -4164,12 +4319,13 @@ CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *i
     const int waits = modes & CULI_DEBUG && runs_now;
     if (modes & CULI_TRACE)
         culi_trace(plan);
-    if (waits) /* so that a fault of earlier work is not blamed on this launch */
-        CULI_PASS(culi_wait_for_stream(plan->launch.stream));
+    if (waits)
+        CULI_PASS(culi_wait_for_fault(
+            plan, "earlier work that no CUDA_LAUNCH started has faulted, so this line may be innocent"));
     if (modes & CULI_DEBUG && plan->handle)
         CULI_PASS(culi_check_launch(plan, runs_now));
     CULI_PASS(culi_issue_timed(plan, issue, modes & CULI_PROFILE && runs_now));
-    return waits ? culi_wait_for_launch(plan) : cudaSuccess;
+    return waits ? culi_wait_for_fault(plan, "the device faulted while this launch ran") : cudaSuccess;
 }
 
 /* ======== core/launching/kernel_facts.h: What is remembered of a kernel, since asking cudart at each launch would be slow.
@@ -4198,7 +4354,7 @@ struct culi_facts {
     dim3 cluster;          /* the kernel's own; 1 x 1 x 1 for none */
     dim3 block;            /* its __block_size__; 1 x 1 x 1 for none, and zeros if it has not been sought */
     unsigned most_threads; /* in a block, given its launch bounds and its registers */
-    size_t free_shared;    /* the dynamic shared bytes that need no opt-in */
+    size_t shared_without_opt_in; /* the dynamic shared bytes that need no opt-in */
 
     /* These serve a launch that needs the opt-in. */
     void *function;                /* the driver's handle, or NULL */
@@ -4314,8 +4470,10 @@ CULI_COLD cudaError_t culi_learn_facts(const struct culi_plan *plan, int device,
     if (culi_are_about(place, plan->handle, device))
         facts.block = place->block;
     CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const size_t free_shared = (size_t)culi_device_attribute(cudaDevAttrMaxSharedMemoryPerBlock, device);
-    facts.free_shared = free_shared > kernel.sharedSizeBytes ? free_shared - kernel.sharedSizeBytes : 0;
+    const size_t shared_without_opt_in =
+        (size_t)culi_device_attribute(cudaDevAttrMaxSharedMemoryPerBlock, device);
+    facts.shared_without_opt_in =
+        shared_without_opt_in > kernel.sharedSizeBytes ? shared_without_opt_in - kernel.sharedSizeBytes : 0;
     facts.most_threads = (unsigned)kernel.maxThreadsPerBlock;
     facts.cluster =
         culi_at_least_1((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
@@ -4336,9 +4494,9 @@ CULI_COLD cudaError_t culi_get_facts(const struct culi_plan *plan, enum culi_fre
     int device = 0;
     CULI_INVARIANT(plan->handle);
     CULI_PASS(cudaGetDevice(&device));
-    if (!culi_has_table(plan->owner))
+    if (!culi_has_table(plan->owner_thread))
         return cudaErrorMemoryAllocation;
-    *facts = culi_place_of(plan->owner->facts, plan->handle, device);
+    *facts = culi_place_of(plan->owner_thread->facts, plan->handle, device);
     if (freshness == CULI_AS_REMEMBERED && culi_are_about(*facts, plan->handle, device))
         return cudaSuccess;
     return culi_learn_facts(plan, device, *facts);
@@ -4394,8 +4552,8 @@ CULI_COLD cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3
 
 /* ---- The block's number of threads ---- */
 
-/* Finds the number that keeps most threads resident. Among equals it takes the nearest to 256, since smaller
- * blocks spread a small grid over more of the device. */
+/* Finds the number that keeps most threads resident. Among equals it takes the smallest of at least 256, or
+ * else the largest, since smaller blocks spread a small grid over more of the device. */
 CULI_COLD cudaError_t culi_search_threads(const struct culi_plan *plan, int limit, unsigned short *best) {
     int most_resident = -1;
     int found = 0;
@@ -4461,7 +4619,7 @@ CULI_COLD dim3 culi_shape_block(const double *counts, dim3 cluster, unsigned thr
     const double x = culi_cover(counts[0], most_grid.x, 1);
     const double y = culi_cover(counts[1], most_grid.y, 1);
     const double z = culi_cover(counts[2], most_grid.z, 1);
-    if (x * y * z > most_threads || z > 64)
+    if (x * y * z < 1 || x * y * z > most_threads || z > 64)
         return usual;
     dim3 block = culi_dim3((unsigned)x, (unsigned)y, (unsigned)z);
     while (block.x < counts[0] && (block.x + 1) * block.y * block.z <= threads)
@@ -4497,9 +4655,9 @@ CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *facts,
 
 /* ---- The usual case ----
  *
- * The code above is not optimised, which saves each .cu file a tenth of a second. These two serve most
- * launches with CUDA_GRID_FOR in its place: those of an ordinary kernel, with whole counts of 31 bits, and
- * with CUDA_BLOCK_AUTO only for one count. */
+ * The code above is not optimised, which saves each .cu file a tenth of a second. The next two functions are
+ * an optimised path for most launches with CUDA_GRID_FOR: those of a kernel with no cluster or block of its
+ * own, with whole counts of 31 bits, and with CUDA_BLOCK_AUTO only for one count. */
 
 /* Returns what culi_cover would, or 0 for any other count. */
 CULI_NOT_COPIED unsigned culi_cover_usual(double count, unsigned block) {
@@ -4517,9 +4675,9 @@ CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
     const int is_counted = (config->impl_form == CULI_COUNTED_GRID || is_auto) && !culi_is_set(config->grid);
     const int has_work = counts[0] * counts[1] * counts[2] >= 1;
     int device = 0;
-    if (!is_counted || !has_work || !plan->owner->facts || cudaGetDevice(&device) != cudaSuccess)
+    if (!is_counted || !has_work || !plan->owner_thread->facts || cudaGetDevice(&device) != cudaSuccess)
         return 0;
-    const struct culi_facts *facts = culi_place_of(plan->owner->facts, plan->handle, device);
+    const struct culi_facts *facts = culi_place_of(plan->owner_thread->facts, plan->handle, device);
     if (!culi_are_about(facts, plan->handle, device) || !(facts->traits & CULI_ORDINARY))
         return 0;
     const dim3 block = is_auto ? culi_dim3(facts->best_block[0], 1, 1) : config->block;
@@ -4542,7 +4700,7 @@ CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
  * its context lasts. A kernel that is known only by its address is asked for each time, since it may belong
  * to a plug-in that has been replaced. */
 CULI_COLD void *culi_remembered_function(const struct culi_plan *plan, struct culi_facts *facts) {
-    const struct culi_driver_calls *driver = plan->owner->driver;
+    const struct culi_driver_calls *driver = plan->owner_thread->driver;
     unsigned long long context_id = 0;
     if (driver->CtxGetId(NULL, &context_id) != cudaSuccess)
         return NULL;
@@ -4557,7 +4715,7 @@ CULI_COLD void *culi_remembered_function(const struct culi_plan *plan, struct cu
 /* Returns the dynamic shared bytes that the kernel may be launched with now, or 0 if the driver will not say.
  */
 CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan, struct culi_facts *facts) {
-    struct culi_thread *owner = plan->owner;
+    struct culi_thread *owner = plan->owner_thread;
     int limit = 0;
     if (!owner->driver && culi_get_driver(&owner->driver) != cudaSuccess)
         return 0;
@@ -4570,7 +4728,7 @@ CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan, struct culi_fac
 /* cudaFuncSetAttribute clears the last error even when it succeeds. So while the program has one to read, the
  * driver is told instead. */
 CULI_COLD cudaError_t culi_set_shared_limit(const struct culi_plan *plan, int limit) {
-    const struct culi_driver_calls *driver = plan->owner->driver;
+    const struct culi_driver_calls *driver = plan->owner_thread->driver;
     void *function = NULL;
     if (!driver || cudaPeekAtLastError() == cudaSuccess)
         return cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, limit);
@@ -4629,15 +4787,21 @@ CULI_COLD size_t culi_sample_width(const unsigned char *bytes, size_t size) {
     return width;
 }
 
-/* Returns whether two layouts contradict each other at a byte. Either may lack bits that the other has, since
- * C++ leaves some members zero, and may hold a 1 for a member that the other fills. So each must have a bit
- * that the other lacks, or an integer must be wider in one than in the other. */
+/* Returns whether each of two bytes has a bit that the other lacks. One may lack bits of the other's in a
+ * right program, since C++ leaves some members zero. */
+CULI_COLD int culi_bytes_clash(unsigned char a, unsigned char b) { return (a & ~b) && (b & ~a); }
+
+/* Returns whether two layouts contradict each other from their first byte on. A single byte proves nothing:
+ * it may be a bool or a default dim3's 1, or hold bit-fields of which one file sampled more. So two bytes in
+ * a row must clash, or an integer must be wider in one layout than in the other. */
 CULI_COLD int culi_layouts_clash_at(const unsigned char *a, const unsigned char *b, size_t size) {
-    if (*a != 1 && *b != 1)
-        return (*a & ~*b) && (*b & ~*a);
+    if (size >= 2 && culi_bytes_clash(a[0], b[0]) && culi_bytes_clash(a[1], b[1]))
+        return 1;
     const size_t a_width = culi_sample_width(a, size);
     const size_t b_width = culi_sample_width(b, size);
-    return a_width != b_width && a_width % 2 + b_width % 2 == 0 && a_width && b_width;
+    /* An odd width is no integer's. It is a 1 that proves nothing, or bit-fields that match by chance. */
+    const int are_integers = a_width >= 2 && b_width >= 2 && a_width % 2 == 0 && b_width % 2 == 0;
+    return are_integers && a_width != b_width;
 }
 
 /* Returns the offset at which two layouts first contradict each other, or else their size. Most words are
@@ -4645,17 +4809,17 @@ CULI_COLD int culi_layouts_clash_at(const unsigned char *a, const unsigned char 
 CULI_COLD size_t culi_first_clash(const void *a_layout, const void *b_layout, size_t size) {
     const unsigned char *a = (const unsigned char *)a_layout;
     const unsigned char *b = (const unsigned char *)b_layout;
-    for (size_t at = 0; at < size; at++) {
-        uint64_t a_word = 1;
-        uint64_t b_word = 2;
-        if (size - at >= 8) {
-            memcpy(&a_word, a + at, 8);
-            memcpy(&b_word, b + at, 8);
-        }
+    for (size_t word = 0; word < size; word += 8) {
+        const size_t end = size - word < 8 ? size : word + 8;
+        uint64_t a_word = 0;
+        uint64_t b_word = 0;
+        memcpy(&a_word, a + word, end - word);
+        memcpy(&b_word, b + word, end - word);
         if (a_word == b_word || !a_word || !b_word)
-            at += 7;
-        else if (culi_layouts_clash_at(a + at, b + at, size - at))
-            return at;
+            continue;
+        for (size_t at = word; at < end; at++)
+            if (a[at] != 0 && culi_layouts_clash_at(a + at, b + at, size - at))
+                return at;
     }
     return size;
 }
@@ -4707,7 +4871,7 @@ CULI_COLD void culi_say_clash(char *text, struct culi_parameter here, const char
     if (here.size != there.size) {
         culi_say(text, " is %u bytes %s, but %u", here.size, where, there.size);
     } else if (here.layout && there.layout) {
-        culi_say(text, " has another member near byte %zu %s than",
+        culi_say(text, " is laid out differently near byte %zu %s and",
                  culi_first_clash(here.layout, there.layout, here.size), where);
     } else {
         culi_say(text, " is ");
@@ -4760,9 +4924,8 @@ CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, c
     return &attribute->val;
 }
 
-/* A cluster of one block is left out where it could only do harm: on a device that has no clusters, against
- * the kernel's own cluster, and in a cooperative grid that can do without, since fewer blocks would then fit.
- */
+/* A cluster of one block is passed on only if the kernel may take one, and either needs one or is not
+ * cooperative. In a cooperative grid, it would let fewer blocks fit. */
 CULI_COLD void culi_resolve_cluster(struct culi_plan *plan, unsigned traits) {
     const cuda_launch_config *config = plan->command->config;
     const dim3 cluster = culi_at_least_1(config->cluster.x, config->cluster.y, config->cluster.z);
@@ -4798,19 +4961,20 @@ CULI_COLD cudaError_t culi_resolve_options(struct culi_plan *plan, unsigned trai
 /* Refuses the number that the form has kept, or a wrong count. It also notes whether there is nothing to
  * cover. */
 CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
-    const double *numbers = plan->command->config->impl_numbers;
+    const cuda_launch_config *config = plan->command->config;
+    const double *numbers = config->impl_numbers;
     if (form & CULI_UNFIT_GRID)
-        return culi_refuse_number(plan, "grid.x", numbers[0]);
+        return culi_refuse_number(plan, "grid.x", config->impl_unfit);
     if (form & CULI_UNFIT_BLOCK)
-        return culi_refuse_number(plan, "block.x", numbers[0]);
+        return culi_refuse_number(plan, "block.x", config->impl_unfit);
     if (form & CULI_UNFIT_SHARED)
-        return culi_refuse_number(plan, "shared", numbers[0]);
-    if (!(form & CULI_COUNTED_GRID))
+        return culi_refuse_number(plan, "shared", config->impl_unfit);
+    if (!(form & (CULI_COUNTED_GRID | CULI_AUTO_BLOCK)))
         return cudaSuccess;
     for (int axis = 0; axis < 3; axis++) {
         if (!culi_is_within(numbers[axis], DBL_MAX))
             return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[axis]);
-        if (numbers[axis] <= 0)
+        if (numbers[axis] <= 0 && form & CULI_COUNTED_GRID)
             plan->is_empty = 1;
     }
     return cudaSuccess;
@@ -4830,7 +4994,7 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     CULI_PASS(culi_get_facts(plan, CULI_AS_REMEMBERED, &facts));
     if (culi_has_options(config))
         CULI_PASS(culi_resolve_options(plan, facts->traits));
-    if (config->shared > facts->free_shared)
+    if (config->shared > facts->shared_without_opt_in)
         CULI_PASS(culi_resolve_shared(plan, facts));
     return form ? culi_fit(plan, facts, form) : cudaSuccess;
 }
@@ -4851,15 +5015,16 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi
 /* ======== core/reporting/limits.h: Finds which of the device's or the kernel's limits a failed launch broke.
  *
  * CUDA 13 answers nearly all of these mistakes with cudaErrorInvalidValue. So after a failure, the limits are
- * asked for, and compared with the plan one by one. Each function here returns whether it has found the
- * cause. */
+ * asked for, and compared with the plan one by one. Each function here returns whether it has added to the
+ * message, and the first that does ends the search. */
 
-/* A rule is broken when its value is above its limit. Its message reads "<what> is <value>; <whose> <limit>".
+/* A rule is broken when its value is above its limit. Its message reads "<what> is <value>; <limit_text>
+ * <limit>".
  */
 struct culi_rule {
     const char *what;
     double value;
-    const char *whose;
+    const char *limit_text;
     double limit; /* 0 if cudart would not tell it */
     const char *fix;
 };
@@ -4870,7 +5035,7 @@ CULI_COLD int culi_say_broken(char *text, struct culi_rule rule) {
         culi_say(text,
                  "\n  cause: %s is %.17g; %s %.17g"
                  "\n  fix: %s",
-                 rule.what, rule.value, rule.whose, rule.limit,
+                 rule.what, rule.value, rule.limit_text, rule.limit,
                  rule.value == UINT_MAX ? "look for a negative or oversized number in a dim3 or CUDA_DIM3"
                                         : rule.fix);
     return broken;
@@ -5033,7 +5198,7 @@ CULI_COLD int culi_explain_cooperative(char *text, const struct culi_plan *plan,
         rule.value *= cluster;
     if (has_own_cluster || is_given_cluster) {
         (void)cudaOccupancyMaxActiveClusters(&resident, plan->handle, launch);
-        rule.whose = "at once, in such clusters, this device holds";
+        rule.limit_text = "at once, in such clusters, this device holds";
         rule.limit = resident * cluster;
     } else {
         (void)cudaOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -5133,8 +5298,8 @@ CULI_COLD cudaError_t culi_explain_launch(struct culi_plan *plan, cudaError_t st
     return status;
 }
 
-/* Takes a plan on from being resolved with that `status`. A batch that sees the call finds the plan in the
- * owner's state. */
+/* Issues a plan, or explains why resolving it has failed with `status`. While cudart is being called, a batch
+ * can find the plan in the owner's state. */
 CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, culi_issuer *issue) {
     struct culi_thread *caller = plan->command->thread;
     if (status != cudaSuccess)
@@ -5142,9 +5307,9 @@ CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, c
     if (plan->is_empty)
         return cudaSuccess;
     culi_announce_call(plan->launch.stream);
-    plan->owner->launching = plan;
+    plan->owner_thread->launching = plan;
     status = caller->modes == CULI_MODES_ARE_READ ? issue(plan) : culi_issue_in_modes(plan, issue);
-    plan->owner->launching = NULL;
+    plan->owner_thread->launching = NULL;
     if (status != cudaSuccess)
         return culi_explain_launch(plan, status);
     culi_note_launch(caller, &plan->command->site);
@@ -5210,7 +5375,7 @@ CULI_COLD cudaGraph_t culi_capture_chevrons(const struct culi_plan *plan) {
 }
 
 /* Returns whether a graph has just one node, whose parameters it then gives. */
-CULI_COLD int culi_read_only_node(cudaGraph_t graph, struct cudaKernelNodeParams *kernel) {
+CULI_COLD int culi_get_sole_node(cudaGraph_t graph, struct cudaKernelNodeParams *kernel) {
     cudaGraphNode_t node = NULL;
     size_t count = 1;
     return cudaGraphGetNodes(graph, &node, &count) == cudaSuccess && count == 1 &&
@@ -5225,7 +5390,7 @@ CULI_COLD cudaError_t culi_issue_chevrons(struct culi_plan *plan) {
     cudaGraph_t graph = cudaPeekAtLastError() == cudaSuccess ? NULL : culi_capture_chevrons(plan);
     struct cudaKernelNodeParams kernel;
     cudaError_t status;
-    if (graph && culi_read_only_node(graph, &kernel)) {
+    if (graph && culi_get_sole_node(graph, &kernel)) {
         status = cudaLaunchKernelExC(&plan->launch, kernel.func, kernel.kernelParams);
     } else {
         (void)cudaGetLastError();
@@ -5267,20 +5432,33 @@ CULI_DEFINED CULI_UNOPTIMISED cudaError_t culi_execute_chevrons(const struct cul
 }
 #endif
 
-/* ======== core/interface.h: What the other headers use of the core.
+/* ======== core/interface.h: What the companions use of the core.
  *
- * cuda_launch_batch.h, cuda_launch_module.h and cuda_launch_inline.h are the companions. They stand on base/,
- * as the core's own folders do. Of those folders they use only the names below, and the test parts.interface
- * holds them to that. What only they need is in common/.
+ * They use base/ as the core's own folders do. Of those folders they use only the names below, and the test
+ * parts.interface holds them to that. What only they need is in common/. This part also brings in launching/.
  *
  * To check their macros' arguments:
- *     CULI_ASSERT, CULI_CHECK, CULI_CONFIG, CULI_CONFIGURED, CULI_GETTER, CULI_KERNEL,
- * CULI_STREAM, culi_address_of, culi_counts, culi_result, culi_typed To launch: culi_dim3, culi_execute,
- * culi_is_set, culi_is_within, culi_launch, culi_make_command, culi_own_stream, culi_plan, culi_refuse,
- * culi_resolve, culi_volume To compare signatures: culi_clashes, culi_element_end, culi_say_clash,
- * culi_say_label To report a failure: culi_clip, culi_heading, culi_is_fault,
- * culi_is_name, culi_message, culi_report, culi_say, culi_vsay To debug and to profile: culi_modes,
- * culi_reaches, culi_start_timer, culi_stop_timer, culi_timer */
+ *
+ *     CULI_ASSERT, CULI_CHECK, CULI_CONFIG, CULI_CONFIGURED, CULI_GETTER, CULI_KERNEL, CULI_STREAM,
+ *     culi_address_of, culi_counts, culi_result, culi_typed
+ *
+ * To launch:
+ *
+ *     culi_dim3, culi_execute, culi_is_set, culi_is_within, culi_launch, culi_make_command, culi_own_stream,
+ *     culi_plan, culi_refuse, culi_resolve, culi_volume
+ *
+ * To compare signatures:
+ *
+ *     culi_clashes, culi_element_end, culi_say_clash, culi_say_label
+ *
+ * To report a failure:
+ *
+ *     culi_clip, culi_heading, culi_is_fault, culi_is_name, culi_message, culi_report, culi_say, culi_vsay
+ *
+ * To debug and to profile:
+ *
+ *     culi_modes, culi_reaches, culi_start_timer, culi_stop_timer, culi_timer
+ */
 
 #endif /* CULI_HAS_LAUNCHING */
 

@@ -93,6 +93,8 @@ CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_buffer *buffer, const ch
 
 /* Empties a buffer, and keeps its memory for the next use. */
 CULI_FUNCTION void culi_clear(struct culi_buffer *buffer) {
+    if (buffer->bytes)
+        buffer->bytes[0] = '\0';
     buffer->length = 0;
     buffer->failed = 0;
 }
@@ -124,7 +126,7 @@ CULI_COLD cudaError_t culi_fail_again(struct culi_thread *thread, cudaError_t st
     return status;
 }
 
-/* These two spell out their status. Otherwise compilers would think that the caller may go on with a NULL. */
+/* These two return a constant, so that the compiler sees that they never succeed. */
 CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
     culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
     return cudaErrorMemoryAllocation;
@@ -1150,7 +1152,7 @@ struct culi_shape {
 struct culi_values {
     void *function; /* the driver's handle of the kernel */
     struct culi_sizes sizes;
-    int byte; /* that a memset writes */
+    int value; /* that a memset writes */
     void *to;
     const void *from;
     size_t size;
@@ -1638,7 +1640,7 @@ CULI_FUNCTION cudaError_t culi_send_task(const cuda_launch_batch *batch, const s
     const struct culi_values *values = &task->values;
     CULI_INVARIANT(task->shape.kind != CULI_CAPTURE_TASK);
     if (task->shape.kind == CULI_MEMSET_TASK)
-        return cudaMemsetAsync(values->to, values->byte, values->size, stream);
+        return cudaMemsetAsync(values->to, values->value, values->size, stream);
     if (task->shape.kind == CULI_COPY_TASK)
         return cudaMemcpyAsync(values->to, values->from, values->size, cudaMemcpyDefault, stream);
     return culi_send_launch(batch, task, stream, may_overlap);
@@ -1935,7 +1937,7 @@ struct culi_call {
     void *to;
     const void *from;
     size_t size;
-    int byte;
+    int value;
     enum cudaMemcpyKind direction;
 
     /* These are set on the call's way through route.h. */
@@ -1978,12 +1980,12 @@ CULI_FUNCTION void culi_as_capturable(struct culi_call *call, cudaStream_t *stre
     call->work = CULI_CAPTURABLE_WORK;
 }
 
-CULI_FUNCTION void culi_as_memset(struct culi_call *call, void *to, int byte, size_t size,
+CULI_FUNCTION void culi_as_memset(struct culi_call *call, void *to, int value, size_t size,
                                   cudaStream_t *stream) {
     culi_on_stream(call, stream);
     call->work = CULI_MEMSET_WORK;
     call->to = to;
-    call->byte = byte;
+    call->value = value;
     call->size = size;
 }
 
@@ -2113,7 +2115,7 @@ CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct cul
     task->values.size = call->size;
     if (!is_copy) {
         task->shape.kind = CULI_MEMSET_TASK;
-        task->values.byte = (unsigned char)call->byte;
+        task->values.value = (unsigned char)call->value;
         return to.kind == CULI_DEVICE_MEMORY || (to.kind == CULI_MANAGED_MEMORY && culi_is_turn(batch));
     }
     const struct culi_allocation_info from = culi_allocation_at(&batch->driver, call->from);
@@ -2728,7 +2730,7 @@ CULI_FUNCTION cudaError_t culi_patch_node(const cuda_launch_batch *batch, const 
     if (task->shape.kind == CULI_COPY_TASK)
         return cudaGraphExecMemcpyNodeSetParams1D(exec, node, values->to, values->from, values->size,
                                                   cudaMemcpyDefault);
-    const struct cudaMemsetParams one_row = {values->to, 0, (unsigned)values->byte, 1, values->size, 1};
+    const struct cudaMemsetParams one_row = {values->to, 0, (unsigned)values->value, 1, values->size, 1};
     return cudaGraphExecMemsetNodeSetParams(exec, node, &one_row);
 }
 
@@ -4565,13 +4567,13 @@ CULI_C_LINKAGE void __wrap_cuda_launch_v1_has_batch_flags(void) {}
 
 /* ---- Functions with no parameters ---- */
 
-CULI_FUNCTION cudaError_t culi_call_with_no_arguments(cudaError_t (*real)(void), const char *name,
+CULI_FUNCTION cudaError_t culi_call_with_no_arguments(cudaError_t (*real_function)(void), const char *name,
                                                       enum culi_scope scope) {
     struct culi_call call;
     culi_init_call(&call, name, cudaStreamLegacy);
     call.scope = scope;
     if (culi_enter(&call))
-        call.status = real();
+        call.status = real_function();
     return culi_leave(&call);
 }
 

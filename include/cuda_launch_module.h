@@ -97,6 +97,8 @@ CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_buffer *buffer, const ch
 
 /* Empties a buffer, and keeps its memory for the next use. */
 CULI_FUNCTION void culi_clear(struct culi_buffer *buffer) {
+    if (buffer->bytes)
+        buffer->bytes[0] = '\0';
     buffer->length = 0;
     buffer->failed = 0;
 }
@@ -128,7 +130,7 @@ CULI_COLD cudaError_t culi_fail_again(struct culi_thread *thread, cudaError_t st
     return status;
 }
 
-/* These two spell out their status. Otherwise compilers would think that the caller may go on with a NULL. */
+/* These two return a constant, so that the compiler sees that they never succeed. */
 CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
     culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
     return cudaErrorMemoryAllocation;

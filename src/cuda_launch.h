@@ -34,8 +34,7 @@
  *
  * The public names come next, each with its contract. An overview of a launch follows them, and then the
  * machinery. */
-#ifdef __CUDACC_RTC__ /* NVRTC found this file by a path; under its bare name, it has a version for the \
-                         device */
+#ifdef __CUDACC_RTC__ /* modules give NVRTC a header of this name that is for the device only */
 #include <cuda_launch.h>
 #endif
 
@@ -59,7 +58,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 #endif /* CUDA_LAUNCH_H */
 
 /* The rest gives commands to cudart. A file needs it only if it owns kernels: as a .cu file does, or through
- * one of the other headers. */
+ * a companion header, which defines CULI_COMPANION. */
 #if !defined(CULI_HAS_LAUNCHING) && (defined(CULI_COMPANION) || defined(CUDA_LAUNCH_IMPLEMENTATION) || \
                                      (defined(__CUDACC__) && CULI_DEFINES_ENTRIES))
 #define CULI_HAS_LAUNCHING

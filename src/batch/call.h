@@ -40,7 +40,7 @@ struct culi_call {
     void *to;
     const void *from;
     size_t size;
-    int byte;
+    int value;
     enum cudaMemcpyKind direction;
 
     /* These are set on the call's way through route.h. */
@@ -83,12 +83,12 @@ CULI_FUNCTION void culi_as_capturable(struct culi_call *call, cudaStream_t *stre
     call->work = CULI_CAPTURABLE_WORK;
 }
 
-CULI_FUNCTION void culi_as_memset(struct culi_call *call, void *to, int byte, size_t size,
+CULI_FUNCTION void culi_as_memset(struct culi_call *call, void *to, int value, size_t size,
                                   cudaStream_t *stream) {
     culi_on_stream(call, stream);
     call->work = CULI_MEMSET_WORK;
     call->to = to;
-    call->byte = byte;
+    call->value = value;
     call->size = size;
 }
 

@@ -51,7 +51,7 @@ CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct cul
     task->values.size = call->size;
     if (!is_copy) {
         task->shape.kind = CULI_MEMSET_TASK;
-        task->values.byte = (unsigned char)call->byte;
+        task->values.value = (unsigned char)call->value;
         return to.kind == CULI_DEVICE_MEMORY || (to.kind == CULI_MANAGED_MEMORY && culi_is_turn(batch));
     }
     const struct culi_allocation_info from = culi_allocation_at(&batch->driver, call->from);

@@ -200,7 +200,7 @@ CULI_FUNCTION cudaError_t culi_patch_node(const cuda_launch_batch *batch, const 
     if (task->shape.kind == CULI_COPY_TASK)
         return cudaGraphExecMemcpyNodeSetParams1D(exec, node, values->to, values->from, values->size,
                                                   cudaMemcpyDefault);
-    const struct cudaMemsetParams one_row = {values->to, 0, (unsigned)values->byte, 1, values->size, 1};
+    const struct cudaMemsetParams one_row = {values->to, 0, (unsigned)values->value, 1, values->size, 1};
     return cudaGraphExecMemsetNodeSetParams(exec, node, &one_row);
 }
 

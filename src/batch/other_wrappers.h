@@ -15,13 +15,13 @@ CULI_C_LINKAGE void __wrap_cuda_launch_v1_has_batch_flags(void) {}
 
 /* ---- Functions with no parameters ---- */
 
-CULI_FUNCTION cudaError_t culi_call_with_no_arguments(cudaError_t (*real)(void), const char *name,
+CULI_FUNCTION cudaError_t culi_call_with_no_arguments(cudaError_t (*real_function)(void), const char *name,
                                                       enum culi_scope scope) {
     struct culi_call call;
     culi_init_call(&call, name, cudaStreamLegacy);
     call.scope = scope;
     if (culi_enter(&call))
-        call.status = real();
+        call.status = real_function();
     return culi_leave(&call);
 }
 

@@ -36,7 +36,7 @@ struct culi_shape {
 struct culi_values {
     void *function; /* the driver's handle of the kernel */
     struct culi_sizes sizes;
-    int byte; /* that a memset writes */
+    int value; /* that a memset writes */
     void *to;
     const void *from;
     size_t size;

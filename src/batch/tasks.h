@@ -190,7 +190,7 @@ CULI_FUNCTION cudaError_t culi_send_task(const cuda_launch_batch *batch, const s
     const struct culi_values *values = &task->values;
     CULI_INVARIANT(task->shape.kind != CULI_CAPTURE_TASK);
     if (task->shape.kind == CULI_MEMSET_TASK)
-        return cudaMemsetAsync(values->to, values->byte, values->size, stream);
+        return cudaMemsetAsync(values->to, values->value, values->size, stream);
     if (task->shape.kind == CULI_COPY_TASK)
         return cudaMemcpyAsync(values->to, values->from, values->size, cudaMemcpyDefault, stream);
     return culi_send_launch(batch, task, stream, may_overlap);

@@ -56,6 +56,8 @@ CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_buffer *buffer, const ch
 
 /* Empties a buffer, and keeps its memory for the next use. */
 CULI_FUNCTION void culi_clear(struct culi_buffer *buffer) {
+    if (buffer->bytes)
+        buffer->bytes[0] = '\0';
     buffer->length = 0;
     buffer->failed = 0;
 }

@@ -22,7 +22,7 @@ CULI_COLD cudaError_t culi_fail_again(struct culi_thread *thread, cudaError_t st
     return status;
 }
 
-/* These two spell out their status. Otherwise compilers would think that the caller may go on with a NULL. */
+/* These two return a constant, so that the compiler sees that they never succeed. */
 CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
     culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
     return cudaErrorMemoryAllocation;

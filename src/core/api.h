@@ -4,8 +4,9 @@
 /* The version is major * 10000 + minor * 100 + patch. CMake reads the project's version from this line. */
 #define CUDA_LAUNCH_VERSION 400
 
-/* CUDA_KERNEL(name, parameters...), at global scope, declares a kernel to C, C++ and CUDA. It takes up to 64
- * named parameters, as in a prototype, with `*x` in place of `x[]`. */
+/* CUDA_KERNEL(name, parameters...), whose long name is defined here, stands at global scope and declares a
+ * kernel to C, C++ and CUDA. It takes up to 64 named parameters, as in a prototype, with `*x` in place of
+ * `x[]`. */
 #define CUDA_LAUNCH_DECLARE(...) CULI_DECLARE(__VA_ARGS__)
 
 /* In one .cu file, these tie the declaration to a __global__ function with the same signature. */
@@ -30,8 +31,8 @@
 
 /* CUDA_LAUNCH_TRY(kernel, config, arguments...) launches, and returns a cudaError_t. After a failure,
  * cuda_launch_last_message() has the text. `config` is (grid, block[, shared[, stream]]) or a
- * cuda_launch_config. In a .cu file, `kernel` may be whatever chevrons take, such as a kernel pointer, an
- * overloaded name or a template whose arguments are deduced. */
+ * cuda_launch_config. In a .cu file, `kernel` may be a kernel pointer, and from C++14 on also an overloaded
+ * name or a template whose arguments are deduced. If it holds a comma, put it in parentheses. */
 #define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK((__VA_ARGS__), kernel))
 
 /* gcc calls the rest a system header. Otherwise it would print three lines for each of our macros on the way
@@ -41,11 +42,12 @@
 #pragma GCC system_header
 #endif
 
-/* CUDA_LAUNCH(kernel, config, arguments...) is a statement that launches in the same way, and hands a failure
- * to CUDA_LAUNCH_ON_ERROR. */
+/* CUDA_LAUNCH(kernel, config, arguments...), whose long name is defined here, is a statement that launches in
+ * the same way, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK((__VA_ARGS__), kernel))
 
-/* CUDA_REQUIRE(call) makes a call that returns cudaError_t, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
+/* CUDA_REQUIRE(call), whose long name is defined here, makes a call that returns cudaError_t, and hands a
+ * failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 
 /* These are the short names of three macros above. They repeat those definitions, since each further level of
@@ -60,9 +62,10 @@
 #define CUDA_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 #endif
 
-/* By default, a failure prints its message and exits. Your own definition is expanded at the failing line, so
- * it may throw, croak, goto or return. If it completes, the program goes on. It may not use break, continue
- * or these macros. `message` lasts until this thread's next failure. */
+/* By default, a failure prints its message and exits, unless the process is exiting already. Your own
+ * definition is expanded at the failing line, so it may throw, goto or return. If it completes, the program
+ * goes on. It may not use break, continue or these macros. `message` lasts until this thread's next failure.
+ */
 #ifndef CUDA_LAUNCH_ON_ERROR
 #define CUDA_LAUNCH_ON_ERROR(status, message) culi_exit(status, message)
 #endif
@@ -82,6 +85,9 @@
 
 /* const char *cuda_launch_last_message(void) returns the text of this thread's last failure, or "". */
 
+/* C also gets the types __half, __half2, __nv_bfloat16 and __nv_bfloat162. cuda_launch_to_half(float) and
+ * cuda_launch_from_half(__half) convert as the toolkit does, and so do the two for bfloat16. */
+
 #include "core/base/toolkit.h"
 
 /* A config has all that a launch can say, beside its kernel and its arguments. Zero means the default. */
@@ -93,9 +99,10 @@ typedef struct cuda_launch_config {
     int cooperative;      /* the kernel may synchronise its whole grid */
     int overlap_previous; /* may start before the previous kernel ends, and must itself wait for its inputs */
     int priority;         /* as for streams: lower runs sooner */
-    const cudaLaunchAttribute *attributes; /* up to 16 more, passed on as they are */
+    const cudaLaunchAttribute *attributes; /* up to 16 more, passed on; CUDA may write a result into one */
     unsigned attribute_count;
 
     unsigned impl_form;     /* private: flags of enum culi_form */
-    double impl_numbers[3]; /* private: CUDA_GRID_FOR's counts, or the number that did not fit */
+    double impl_numbers[3]; /* private: CUDA_GRID_FOR's counts */
+    double impl_unfit;      /* private: a number that did not fit in its field */
 } cuda_launch_config;

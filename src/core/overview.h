@@ -11,17 +11,26 @@
  *     signature   The sizes and types of a kernel's parameters, as one source file sees them.
  *     layout      A sample of a struct parameter, from which two files can tell that they disagree about it.
  *     item        One of the up to four values in a launch's parentheses: grid, block, shared, stream.
+ *     option      A further field of a config, such as its cluster, which becomes a launch attribute.
+ *     form        What a config leaves to the launch, such as CUDA_GRID_FOR.
  *     command     One launch as the caller asks for it: its line, kernel, config and arguments.
  *     plan        A command on its way to cudart, with its config as far as that has been resolved.
+ *     facts       What cudart has told about a kernel, and is not asked again.
  *     entry       A function that the macros call, and that CUDA_LAUNCH_NO_IMPLEMENTATION leaves to one file.
+ *
+ * Three more headers, the companions, build on this one. A few of their words occur here:
+ *
+ *     module      Kernels that are loaded at run time. A bind ties one of them to a declared name's slot.
+ *     loop        A kernel that is written inline. It captures the variables that it uses.
+ *     batch       What holds launches back, to start them as a graph. It does that during a step.
  *
  * A launch goes through three folders, which stand on a fourth, base/:
  *
- *     declaring/   The macros check the launch at compile time, and pack it into a command. This is all that
- * a C file compiles for it. launching/   The owner's code compares the two signatures, resolves the config
- * into cudart's, and calls cudaLaunchKernelExC. An ordinary launch makes no other call, and takes no lock.
- *     reporting/   Only after a failure, the device and the kernel are asked for its cause, and a message is
- * written.
+ *     declaring/   The macros check the launch at compile time, and pack it into a command.
+ *     launching/   The owner's code compares the two signatures, resolves the config, and calls cudart.
+ *     reporting/   After a failure, the device and the kernel are asked for a cause, which is put into words.
+ *
+ * A launch whose config is plain numbers makes one call of cudart, and takes no lock.
  *
  * These always hold:
  *

@@ -4,7 +4,9 @@
 
 #include <cuda_launch.h>
 #include <pthread.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 /* From exit_elsewhere.cpp. */
 void fail_in_a_library(void);
@@ -85,6 +87,24 @@ TEST(one_that_waits_for_them_otherwise_is_ended) {
     CHECK_HAS(child->errors, "the exit handlers have not finished 30 s after a second thread failed");
     CHECK_LACKS(child->errors, "went on");
 }
+
+static void fail_in_a_child(void) {
+    int status = 0;
+    const pid_t child = fork();
+    if (child == 0) {
+        CUDA_REQUIRE(cudaErrorInvalidValue);
+        _Exit(EXIT_SUCCESS);
+    }
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+    fputs("saved\n", stderr);
+}
+
+static void fork_at_exit(void) {
+    CHECK(atexit(fail_in_a_child) == 0);
+    CUDA_REQUIRE(cudaErrorInvalidValue);
+}
+
+TEST(a_child_of_an_exit_handler_waits_for_nobody) { check_saved_once(fork_at_exit); }
 
 static void say_last(void) { fputs("the last handler ran\n", stderr); }
 

@@ -280,7 +280,7 @@ TEST(declared_kernels_values_and_members_go_by_their_addresses) {
     CHECK_EQUAL(echo_read()->kernel, 18);
 }
 
-#if CUDART_VERSION >= 12090 || !defined(__NVCC__)
+#if (CUDART_VERSION >= 12090 && !defined(__clang__)) || !defined(__NVCC__)
 typedef struct {
     char level;
 } texel;

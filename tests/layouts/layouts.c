@@ -7,15 +7,16 @@
 TEST(a_member_of_another_type_is_refused) {
     const struct step step = {0.1, NULL};
     CHECK_EQUAL(CUDA_LAUNCH_TRY(advance, (1, 1), 1, step), cudaErrorInvalidValue);
-    CHECK_HAS(cuda_launch_last_message(),
-              "cause: parameter step has another member near byte 0 in this file than where the kernel is "
-              "exported\n  fix: build both files from the same headers");
+    CHECK_HAS(
+        cuda_launch_last_message(),
+        "cause: parameter step is laid out differently near byte 0 in this file and where the kernel is "
+        "exported\n  fix: build both files from the same headers");
 }
 
 TEST(so_are_a_pointer_and_an_integer_that_have_changed_places) {
     const struct swapped counted = {NULL, 1};
     CHECK_EQUAL(CUDA_LAUNCH_TRY(count, (1, 1), counted), cudaErrorInvalidValue);
-    CHECK_HAS(cuda_launch_last_message(), "parameter counted has another member");
+    CHECK_HAS(cuda_launch_last_message(), "parameter counted is laid out differently");
 }
 
 #endif
@@ -29,4 +30,9 @@ TEST(constructors_and_default_values_refuse_nothing) {
     CUDA_REQUIRE(cudaDeviceSynchronize());
     CHECK(!check_on_gpu || *out == 7);
     CUDA_REQUIRE(cudaFreeHost(out));
+}
+
+TEST(nor_do_samples_that_end_at_different_members) {
+    static const struct cut_off value;
+    CHECK_EQUAL(CUDA_LAUNCH_TRY(use_cut_off, (1, 1), value), cudaSuccess);
 }

@@ -86,7 +86,7 @@ KERNELS = '#include "structs.h"\n' + "".join(
 HOST = """#include "structs.h"
 static int wrong;
 static void expect(int index, int is_refused, cudaError_t status) {
-    if (is_refused ? status == cudaSuccess || !strstr(cuda_launch_last_message(), "parameter value has another member")
+    if (is_refused ? status == cudaSuccess || !strstr(cuda_launch_last_message(), "parameter value is laid out differently")
                    : status != cudaSuccess) {
         printf("struct %d: %s\\n", index, status ? cuda_launch_last_message() : "its twin was launched");
         wrong++;

@@ -1,6 +1,7 @@
 /* Structs that the C file and the .cu file see differently, rightly and wrongly. */
 #pragma once
 #include <cuda_launch.h>
+#include <stdbool.h>
 
 #ifdef __CUDACC__
 typedef float real;
@@ -48,6 +49,29 @@ struct with_defaults {
     float *out;
 };
 
+/* C spends three of its samples on the dim3 and C++ one, so they end at different bit-fields of one byte. */
+struct cut_off {
+    dim3 size;
+    float weights[59];
+    unsigned on : 1;
+    bool fast : 1;
+    unsigned level : 4;
+};
+
+#ifdef __cplusplus
+struct view {
+    view() = default;
+    /* NOLINTNEXTLINE(bugprone-forwarding-reference-overload): that is what is tested */
+    template <class Range> constexpr view(Range &&range) : first(range.data()) {}
+    float *first;
+};
+struct with_view {
+    view values;
+};
+CUDA_KERNEL(use_view, with_view value);
+#endif
+
+CUDA_KERNEL(use_cut_off, struct cut_off value);
 CUDA_KERNEL(advance, int n, struct step step);
 CUDA_KERNEL(count, struct swapped counted);
 CUDA_KERNEL(use_class, struct with_class value);

@@ -183,7 +183,18 @@ TEST(static_size_may_differ_between_devices) {
     CUDA_REQUIRE(cudaGraphDestroy(graph));
 }
 
-TEST(more_questions_than_memos) {
+TEST(a_field_that_is_set_later_replaces_only_its_own_item) {
+    cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(1000), CUDA_BLOCK_AUTO, -1);
+    config.shared = 1024;
+    CUDA_LAUNCH(meet, config);
+    CHECK(standin_last()->grid.x * standin_last()->block.x >= 1000 && standin_last()->shared == 1024);
+    config = CUDA_LAUNCH_CONFIG(CUDA_GRID_FOR(0, 1e6), CUDA_BLOCK_AUTO);
+    config.grid = CUDA_DIM3(3);
+    CUDA_LAUNCH(meet, config);
+    CHECK(standin_launches() == 2 && standin_last()->grid.x == 3);
+}
+
+TEST(more_shared_sizes_than_can_be_remembered) {
     for (int shared = 1; shared < 1000; shared++) {
         CUDA_LAUNCH(meet, (CUDA_GRID_FOR(1), CUDA_BLOCK_AUTO, shared % 2 ? shared : 200000 + shared));
         CHECK_EQUAL(standin_last()->block.x, shared % 2 ? 256 : 1024);

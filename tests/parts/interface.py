@@ -20,7 +20,7 @@ used = names_in("batch/*", "common/*", "inline/*", "module/*")
 listed = set(re.findall(r"\b(?:culi|CULI)_\w+", (source / "core/interface.h").read_text()))
 
 # Both sides have these names, for things that have nothing to do with each other.
-LOCAL = {"culi_block", "culi_code", "culi_count", "culi_field", "culi_never", "culi_own", "culi_prototype_of_", "culi_take",
+LOCAL = {"culi_block", "culi_code", "culi_count", "culi_field", "culi_never", "culi_own", "culi_prototype_of_",
          "culi_values"}
 unlisted, unused = (used & private) - listed - LOCAL, listed - used
 if unlisted or unused:

@@ -59,8 +59,12 @@ template <class user_any> __global__ void user_deduced(user_any *) {}
 void user_first_launch(int *user_values) { CUDA_LAUNCH(user_deduced, (1, 1), user_values); }
 #endif
 """
-source = ("#include <cuda_launch_batch.h>\n" + "".join(f"#undef {word}\n#define {word} @\n" for word in poisoned)
-          + BEFORE_ANY_DECLARATION + USES + "".join(f"#undef {word}\n" for word in poisoned))
+# Programs often define these before any header.
+EARLIER = """N M K NX NY BLOCK SIZE TILE EXPORT UNKNOWN NUMBER ADDRESS OPAQUE DEBUG byte real bx by tx ty error warning
+    match""".split()
+source = ("#include <cuda_runtime_api.h>\n#include <pthread.h>\n" + "".join(f"#define {word} @\n" for word in EARLIER)
+          + "#include <cuda_launch_batch.h>\n" + "".join(f"#undef {word}\n#define {word} @\n" for word in poisoned)
+          + BEFORE_ANY_DECLARATION + USES + "".join(f"#undef {word}\n" for word in poisoned + EARLIER))
 
 
 def build(number):

@@ -59,7 +59,7 @@ launch = "void user_launch_@(void) { CUDA_LAUNCH(@, (1, 1), 1); }"
 if language == "cuda":
     # Every kernel comes before the headers. A launch is slow to compile, and can meet only the names of the C++ parts.
     inner = set(re.findall(r"\w+", "".join(re.findall(r"^namespace culi \w+ \{.*?^\}\s*\n\}", code, re.S | re.M))))
-    assert {"number", "shape", "launcher", "bools", "question"} <= inner
+    assert {"number", "shape", "launcher", "bools", "probes"} <= inner
     sources = [SYSTEM + each("__global__ void @(int);") + OURS + each(launch, inner),
                OURS + each("CUDA_KERNEL(@, int user_n);") + each("__global__ void @(int) {}\nCUDA_KERNEL_EXPORT(@);\n" + launch, inner)]
 else:

@@ -41,9 +41,18 @@
 #define CULI_C_LINKAGE
 #endif
 
-/* ---- Functions ---- */
+/* ---- Functions ----
+ *
+ * Each function starts with one of these. The last two are in workarounds.h.
+ *
+ *     CULI_FUNCTION      The usual kind.
+ *     CULI_STATIC        Each file has its own copy, as it must if the function reads stream 0.
+ *     CULI_OUT_OF_LINE   Likewise, and it is not inlined into the program's code.
+ *     CULI_DEFINED       An entry.
+ *     CULI_COLD          A CULI_FUNCTION that is not worth the time of optimising it.
+ *     CULI_NOT_COPIED    A CULI_FUNCTION that is optimised once, and not inside each caller.
+ */
 
-/* Each source file has its own copy of a CULI_STATIC function, as it must if the function reads stream 0. */
 #define CULI_STATIC static inline CULI_ATTRIBUTES(__unused__)
 
 #ifdef __cplusplus
@@ -52,10 +61,10 @@
 #define CULI_FUNCTION CULI_STATIC
 #endif
 
-/* Every launch calls the functions that have these. Inlined, they would save nanoseconds and multiply the
- * time of compiling. */
+/* Inlining what the macros call would save nanoseconds, and multiply the time of compiling. Where nothing is
+ * optimised, `inline` only excuses a function that is unused. */
 #if !defined(__GNUC__) || !defined(__OPTIMIZE__)
-#define CULI_NOT_INLINED inline
+#define CULI_NOT_INLINED inline CULI_ATTRIBUTES(__unused__)
 #elif defined(__clang__)
 #define CULI_NOT_INLINED __attribute__((__unused__, __noinline__))
 #else

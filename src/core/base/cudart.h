@@ -24,8 +24,8 @@
             (void)cudaGetLastError();                           \
     } while (0)
 
-/* Runs a statement with this thread's capture mode relaxed. Otherwise a wait, an allocation or the making of
- * a graph would invalidate a capture that is under way on another stream. */
+/* Runs a statement with this thread's capture mode relaxed. Otherwise a wait, an allocation or the destroying
+ * of a graph could invalidate a capture that is under way on another stream. */
 #define CULI_RELAXED(statement)                                              \
     do {                                                                     \
         enum cudaStreamCaptureMode culi_mode = cudaStreamCaptureModeRelaxed; \

@@ -43,8 +43,8 @@
     CULI_SECOND(CULI_COUNTED n, (6, 5))
 /* clang-format on */
 
-/* With more than 64 arguments, `n` above is one of the user's. This tells that from a pair of digits, even if
- * it starts with a cast. */
+/* A real count is a pair of digits, such as (1, 2). Anything else in the place of `n` is the user's 65th
+ * argument, which may start with a cast. */
 #define CULI_COUNTED(...) ~, CULI_THIRD(__VA_ARGS__, (__VA_ARGS__), (6, 5), ~),
 
 /* CULI_EACH(length, f, a, b, c) gives f(3, a) f(2, b) f(1, c). The first argument of `f` is a number that no

@@ -1,7 +1,9 @@
 /* The records that pass from one source file to another.
  *
- * The caller of a launch and the kernel's owner are compiled apart, perhaps by different compilers, and these
- * are all that they share. Whoever changes one after a release must raise the number in CULI_VERSIONED. */
+ * The caller of a launch and the kernel's owner are compiled apart, perhaps by different compilers. They
+ * share these records, and also cuda_launch_config, culi_thread, culi_step_hook, culi_declaration and
+ * culi_ref. Whoever changes one of them after a release must raise the number in CULI_VERSIONED and in
+ * CULI_ABI_TAG. */
 #pragma once
 #include "core/api.h"
 #include "core/base/workarounds.h"

@@ -25,8 +25,9 @@ struct culi_thread {
 
     unsigned modes;              /* flags of enum culi_mode; 0 until the environment has been read */
     struct culi_plan *launching; /* the launch that this binary is giving to cudart now, or NULL */
-    int is_requiring;            /* whether CUDA_REQUIRE is making a call now, and will report its failure */
-    const void *symbol;          /* the last CUDA_SYMBOL_HANDLE in that call, or NULL */
+    int is_requiring; /* whether CUDA_REQUIRE is making a call now, so that a batch need not print its failure
+                       */
+    const void *symbol; /* the last CUDA_SYMBOL_HANDLE in that call, or NULL */
 
     unsigned launch_count;
     struct culi_recent_launch recent[CULI_RECENT_LAUNCHES]; /* a ring, indexed by that count */
@@ -42,16 +43,16 @@ CULI_DECLARED struct culi_thread *culi_this_thread(void);
 
 #if CULI_DEFINES_ENTRIES && CULI_HAS_GLIBC
 
-struct culi_thread_entry {
+struct culi_thread_record {
     struct culi_thread thread;
-    struct culi_thread_entry *next;
+    struct culi_thread_record *next;
     int is_taken; /* atomic: a living thread has it */
 };
 
 /* The first three members are atomic. */
 struct culi_threads {
     unsigned key_plus_1; /* 0 until there is a key */
-    struct culi_thread_entry *entries;
+    struct culi_thread_record *records;
     int is_closed; /* the key has been deleted */
     int process_is_exiting;
 };
@@ -60,8 +61,8 @@ struct culi_threads {
 CULI_ONE_COPY(struct culi_threads CULI_THREADS);
 
 /* The C library calls this as a thread ends. */
-CULI_COLD void culi_give_back_entry(void *entry) {
-    CULI_RELEASE(((struct culi_thread_entry *)entry)->is_taken, 0);
+CULI_COLD void culi_give_back_record(void *record) {
+    CULI_RELEASE(((struct culi_thread_record *)record)->is_taken, 0);
 }
 
 CULI_COLD void culi_note_exit(void) { CULI_THREADS.process_is_exiting = 1; }
@@ -69,7 +70,10 @@ CULI_COLD void culi_note_exit(void) { CULI_THREADS.process_is_exiting = 1; }
 /* Of threads that race to make the key, all but one delete theirs again. */
 CULI_COLD void culi_make_thread_key(void) {
     unsigned key = 0;
-    if (culi_pthread_key_create(&key, culi_give_back_entry) != 0)
+    if (!culi_pthread_key_create || !culi_pthread_key_delete || !culi_pthread_setspecific ||
+        !culi_pthread_getspecific)
+        return;
+    if (culi_pthread_key_create(&key, culi_give_back_record) != 0)
         return;
     if (CULI_REPLACE(CULI_THREADS.key_plus_1, 0, key + 1))
         (void)atexit(culi_note_exit);
@@ -77,24 +81,24 @@ CULI_COLD void culi_make_thread_key(void) {
         (void)culi_pthread_key_delete(key);
 }
 
-/* Returns an entry that no living thread has, or NULL if there is no memory. */
-CULI_COLD struct culi_thread_entry *culi_take_entry(void) {
-    struct culi_thread_entry *entry = CULI_ACQUIRE(CULI_THREADS.entries);
-    for (; entry; entry = entry->next) {
-        if (CULI_REPLACE(entry->is_taken, 0, 1)) {
-            memset((char *)&entry->thread + offsetof(struct culi_thread, modes), 0,
-                   sizeof entry->thread - offsetof(struct culi_thread, modes));
-            return entry;
+/* Returns a record that no living thread has, or NULL if there is no memory. */
+CULI_COLD struct culi_thread_record *culi_take_record(void) {
+    struct culi_thread_record *record = CULI_ACQUIRE(CULI_THREADS.records);
+    for (; record; record = record->next) {
+        if (CULI_REPLACE(record->is_taken, 0, 1)) {
+            memset((char *)&record->thread + offsetof(struct culi_thread, modes), 0,
+                   sizeof record->thread - offsetof(struct culi_thread, modes));
+            return record;
         }
     }
-    entry = (struct culi_thread_entry *)calloc(1, sizeof *entry);
-    if (!entry)
+    record = (struct culi_thread_record *)calloc(1, sizeof *record);
+    if (!record)
         return NULL;
-    entry->is_taken = 1;
+    record->is_taken = 1;
     do
-        entry->next = CULI_ACQUIRE(CULI_THREADS.entries);
-    while (!CULI_REPLACE(CULI_THREADS.entries, entry->next, entry));
-    return entry;
+        record->next = CULI_ACQUIRE(CULI_THREADS.records);
+    while (!CULI_REPLACE(CULI_THREADS.records, record->next, record));
+    return record;
 }
 
 CULI_COLD struct culi_thread *culi_meet_thread(void) {
@@ -102,38 +106,52 @@ CULI_COLD struct culi_thread *culi_meet_thread(void) {
     if (!CULI_ACQUIRE(CULI_THREADS.key_plus_1) && !CULI_ACQUIRE(CULI_THREADS.is_closed))
         culi_make_thread_key();
     const unsigned key_plus_1 = CULI_ACQUIRE(CULI_THREADS.key_plus_1);
-    struct culi_thread_entry *entry = key_plus_1 ? culi_take_entry() : NULL;
-    if (!entry)
+    struct culi_thread_record *record = key_plus_1 ? culi_take_record() : NULL;
+    if (!record)
         return &spare;
-    if (culi_pthread_setspecific(key_plus_1 - 1, entry) == 0)
-        return &entry->thread;
-    culi_give_back_entry(entry);
+    if (culi_pthread_setspecific(key_plus_1 - 1, record) == 0)
+        return &record->thread;
+    culi_give_back_record(record);
     return &spare;
 }
 
 CULI_DEFINED struct culi_thread *culi_this_thread(void) {
     const unsigned key_plus_1 = CULI_ACQUIRE(CULI_THREADS.key_plus_1);
-    struct culi_thread_entry *entry =
-        key_plus_1 ? (struct culi_thread_entry *)culi_pthread_getspecific(key_plus_1 - 1) : NULL;
-    return entry ? &entry->thread : culi_meet_thread();
+    struct culi_thread_record *record =
+        key_plus_1 ? (struct culi_thread_record *)culi_pthread_getspecific(key_plus_1 - 1) : NULL;
+    return record ? &record->thread : culi_meet_thread();
+}
+
+/* Returns whether this thread is inside exit, as it is in a handler after main has returned. */
+CULI_COLD int culi_is_inside_exit(void) {
+    void *frames[256];
+    int is_inside = 0;
+    const int count = culi_backtrace(frames, 256);
+    for (int i = 0; i < count; i++) /* exit never returns, so its return address lies just past its end */
+        frames[i] = (char *)frames[i] - 1;
+    char **names = count ? culi_backtrace_symbols(frames, count) : NULL;
+    for (int i = 0; names && i < count; i++)
+        is_inside |= strstr(names[i], "(exit+") != NULL;
+    free((void *)names);
+    return is_inside;
 }
 
 /* A plug-in that is unloaded gives back its key, of which a process has only 1,024, and its memory. At an
- * exit it keeps them, since other threads may still be running. The two cases differ in their order: an exit
- * runs the atexit handlers before the destructors, and dlclose runs them after. */
+ * exit it keeps them, since other threads may still be running. An exit usually runs our atexit handler
+ * before this, and dlclose runs it after. The exception is a handler that was set before main. */
 __attribute__((__destructor__)) static void culi_close_threads(void) {
     const unsigned key_plus_1 = CULI_THREADS.key_plus_1;
-    if (CULI_THREADS.process_is_exiting)
+    if (CULI_THREADS.process_is_exiting || (key_plus_1 && culi_is_inside_exit()))
         return;
     CULI_RELEASE(CULI_THREADS.is_closed, 1);
     CULI_RELEASE(CULI_THREADS.key_plus_1, 0);
     if (key_plus_1)
         (void)culi_pthread_key_delete(key_plus_1 - 1);
-    while (CULI_THREADS.entries) {
-        struct culi_thread_entry *entry = CULI_THREADS.entries;
-        CULI_THREADS.entries = entry->next;
-        free(entry->thread.facts);
-        free(entry);
+    while (CULI_THREADS.records) {
+        struct culi_thread_record *record = CULI_THREADS.records;
+        CULI_THREADS.records = record->next;
+        free(record->thread.facts);
+        free(record);
     }
 }
 

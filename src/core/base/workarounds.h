@@ -1,14 +1,14 @@
 /* What the library does only because of a toolchain's fault or cost.
  *
- * Each entry names the compiler, says what a user would see without it, and gives the test or the benchmark
- * that shows it. Nothing here is needed to follow a launch. */
+ * Each section names the compiler, says what a user would see without it, and gives the test or the benchmark
+ * that shows it. None of them changes what a launch does. */
 #pragma once
 #include "core/base/compiler.h"
 
 /* ---- Time of compiling ---- */
 
 /* gcc 12 takes longer to optimise the code that explains failures than to compile the rest of a small .cu
- * file. So a function that is off an ordinary launch's path is CULI_COLD, and gcc leaves it unoptimised.
+ * file. So a function that most launches do not call is CULI_COLD, and gcc leaves it unoptimised.
  * tests/bench/cu_cost.py shows the gain.
  *
  * Such a function may not call fgets or fread, whose fortified forms warn unless they are optimised; the test
@@ -23,7 +23,7 @@
 #endif
 #define CULI_COLD CULI_FUNCTION CULI_UNOPTIMISED
 
-/* A function on that path is optimised. If it has several callers, this keeps it from being optimised again
+/* Any other function is optimised. If it has several callers, this keeps it from being optimised again
  * inside each. */
 #if defined(__GNUC__) && defined(__OPTIMIZE__) && defined(__cplusplus)
 #define CULI_NOT_COPIED CULI_FUNCTION __attribute__((__noinline__))
@@ -43,11 +43,12 @@
  * `no`, and each declaration has CULI_NOTE_DECLARATION, which brings back the definition that was pushed.
  * tests/bench/cu_cost.py shows the gain. */
 #define CULI_IF_ANY_DECLARED(yes, no) yes
-#if defined(__NVCC__) && defined(__GNUC__) && !defined(__clang__)
+#if defined(__NVCC__) && defined(__GNUC__)
 #pragma push_macro("CULI_IF_ANY_DECLARED")
 #undef CULI_IF_ANY_DECLARED
 #define CULI_IF_ANY_DECLARED(yes, no) no
-#define CULI_NOTE_DECLARATION _Pragma("pop_macro(\"CULI_IF_ANY_DECLARED\")")
+#define CULI_NOTE_DECLARATION \
+    _Pragma("pop_macro(\"CULI_IF_ANY_DECLARED\")") _Pragma("push_macro(\"CULI_IF_ANY_DECLARED\")")
 #else
 #define CULI_NOTE_DECLARATION
 #endif
@@ -148,14 +149,17 @@ __asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden f
 
 /* glibc's <pthread.h>, <unistd.h> and <execinfo.h> would take names such as `time`, `clock` and `sync` from
  * every C file that launches. So the few functions that such a file needs are declared under names of ours.
- * They are weak, since before glibc 2.34 some are in libpthread, which only cudart may have brought along.
- * The test is parts.names.c. */
+ * The test is parts.names.c.
+ *
+ * Some are weak, and may be NULL: before glibc 2.34 they are in libpthread, which only cudart may have
+ * brought along. */
 #if CULI_HAS_GLIBC
-#define CULI_FROM_LIBC(name) __asm__(#name) __attribute__((__weak__))
-int culi_pthread_key_create(unsigned *key, void (*destroy)(void *)) CULI_FROM_LIBC(pthread_key_create);
-int culi_pthread_key_delete(unsigned key) CULI_FROM_LIBC(pthread_key_delete);
-int culi_pthread_setspecific(unsigned key, const void *value) CULI_FROM_LIBC(pthread_setspecific);
-void *culi_pthread_getspecific(unsigned key) CULI_FROM_LIBC(pthread_getspecific);
+#define CULI_FROM_LIBC(name) __asm__(#name)
+#define CULI_WEAKLY_FROM_LIBC(name) __asm__(#name) __attribute__((__weak__))
+int culi_pthread_key_create(unsigned *key, void (*destroy)(void *)) CULI_WEAKLY_FROM_LIBC(pthread_key_create);
+int culi_pthread_key_delete(unsigned key) CULI_WEAKLY_FROM_LIBC(pthread_key_delete);
+int culi_pthread_setspecific(unsigned key, const void *value) CULI_WEAKLY_FROM_LIBC(pthread_setspecific);
+void *culi_pthread_getspecific(unsigned key) CULI_WEAKLY_FROM_LIBC(pthread_getspecific);
 unsigned long culi_pthread_self(void) CULI_FROM_LIBC(pthread_self);
 int culi_usleep(unsigned microseconds) CULI_FROM_LIBC(usleep);
 long culi_syscall(long number, ...) CULI_FROM_LIBC(syscall);

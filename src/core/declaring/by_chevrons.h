@@ -1,12 +1,12 @@
 /* Launches in a .cu file that may need the compiler's own chevrons.
  *
  * A template whose arguments are deduced, or an overloaded name, has no one address. And a launch by address
- * would lose a default argument or a parameter's destructor. For these, pack_cu.h writes two lambdas round
+ * would lose a default argument or a parameter's destructor. For these, pack_cu.h writes three lambdas round
  * the user's kernel:
  *
  *     Chevrons   launches it with any config and any arguments.
- *     Accepts    is never called. It can be called with just those arguments that the kernel's chevrons
- * accept, so it answers questions at compile time.
+ *     Accepts    is never called, but can be called with just those arguments that its chevrons accept.
+ *     Calls      is the same for a plain call, without chevrons.
  *
  * The classes here stand where a culi_typed would. Their command holds the first lambda in place of a kernel,
  * and unknown_address.h calls it. */
@@ -19,6 +19,16 @@
 template <class P> struct culi_only {
     culi_only(const culi_only &) = delete;
     operator P() const;
+};
+
+/* This is an argument of type A that a parameter of type P does not accept. An integer may have been a null
+ * pointer. */
+template <class A, class P> struct culi_all_but {
+    template <class Other,
+              class = std::enable_if_t<(std::is_convertible<A, Other>::value ||
+                                        (std::is_integral<A>::value && std::is_pointer<Other>::value)) &&
+                                       !std::is_same<Other, P>::value>>
+    operator Other() const;
 };
 
 /* This is an integer that a pointer accepts too. */
@@ -84,7 +94,8 @@ template <class Accepts, class Chevrons> struct always_by_chevrons {
     bool loses_integer; /* an integer that is not 0 was taken for a null pointer */
 
     template <class Config>
-    always_by_chevrons &culi_at(const char *file, size_t line, const char *name, const Config &config) {
+    always_by_chevrons &culi_with_config(const char *file, size_t line, const char *name,
+                                         const Config &config) {
         static_assert(
             !std::is_same<Config, auto_config>::value,
             "CUDA_BLOCK_AUTO needs the kernel's address: give all its template arguments, or cast an "
@@ -101,71 +112,113 @@ template <class Accepts, class Chevrons> struct always_by_chevrons {
     }
 
     template <class... A, std::enable_if_t<can_call<Accepts, A...>::value, int> = 0>
-    cudaError_t culi_kernel(A &&...values) {
+    cudaError_t culi_launch_with(A &&...values) {
         return launch(values...);
     }
     template <class... A, std::enable_if_t<!can_call<Accepts, A...>::value, int> = 0>
-    cudaError_t culi_kernel(A &&...values) {
+    cudaError_t culi_launch_with(A &&...values) {
         return arguments<A...>::template launch_with_nulls<Accepts>(*this, values...);
     }
 };
 
-/* This launches a typed kernel, unless its `Rule` says that chevrons would do otherwise with the arguments.
- */
-template <class Accepts, class Chevrons, class Rule, class Typed> struct perhaps_by_chevrons : Typed {
+/* This launches a typed kernel, unless its `Rule` says that chevrons may do otherwise with the arguments. */
+template <class Rule, class Typed, class Chevrons> struct perhaps_by_chevrons : Typed {
     Chevrons chevrons;
     perhaps_by_chevrons(const Typed &typed, Chevrons given) : Typed(typed), chevrons(given) {}
 
-    perhaps_by_chevrons &culi_at(const char *file, size_t line, const char *name,
-                                 const culi_config_needs_parentheses &config) {
+    perhaps_by_chevrons &culi_with_config(const char *file, size_t line, const char *name,
+                                          const culi_config_needs_parentheses &config) {
         this->own.place(file, line, name, &config);
         return *this;
     }
 
-    using Typed::culi_kernel;
+    using Typed::culi_launch_with;
     template <class... A, class = std::enable_if_t<Rule::template needs_chevrons<A...>::value>>
-    cudaError_t culi_kernel(A &&...values) {
-        return always_by_chevrons<Accepts, Chevrons>{chevrons, this->own, false}.culi_kernel(
-            static_cast<A &&>(values)...);
+    cudaError_t culi_launch_with(A &&...values) {
+        return always_by_chevrons<typename Rule::accepts, Chevrons>{chevrons, this->own, false}
+            .culi_launch_with(static_cast<A &&>(values)...);
     }
 };
 
-/* This is the rule for a kernel with one address. Chevrons would do otherwise if the arguments are fewer or
- * more than its parameters, or would override a template's default. Both show when the arguments that need a
- * conversion are disguised, so that nothing can be deduced from them. */
+template <class Rule, class Typed, class Chevrons>
+perhaps_by_chevrons<Rule, Typed, Chevrons> with_rule(const Typed &typed, Chevrons chevrons) {
+    return {typed, chevrons};
+}
+
+/* ---- The rules ----
+ *
+ * In these, A is the arguments' types, and P is the typed kernel's parameters. */
+
+template <bool Value> using truth = std::integral_constant<bool, Value>;
+template <class A, class P> using is_exact = std::is_same<std::decay_t<A>, P>;
+
+/* This is for a kernel with one address. Chevrons launch something else if the arguments are fewer or more
+ * than its parameters. They also do if an argument overrides a template's default: for `template <int Size,
+ * class T = float> k(T)`, the address of k<4> takes a float, but chevrons given a double launch k<4, double>.
+ * Both cases show when the arguments that need a conversion are disguised, so that nothing can be deduced
+ * from them. */
 template <class Accepts, class Typed> struct unless_address_agrees;
 template <class Accepts, class... P> struct unless_address_agrees<Accepts, culi_typed<void(P...)>> {
+    typedef Accepts accepts;
     template <class A, class Parameter>
-    using disguised = std::conditional_t<std::is_same<std::decay_t<A>, Parameter>::value, Parameter,
-                                         const culi_only<Parameter> &>;
+    using disguised =
+        std::conditional_t<is_exact<A, Parameter>::value, Parameter, const culi_only<Parameter> &>;
     template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
     template <class... A> static std::false_type agrees(long);
 
-    template <bool IsExact, class... A> struct verdict : std::false_type {};
+    template <bool AllAreExact, class... A> struct verdict : std::false_type {};
     template <class... A>
-    struct verdict<false, A...>
-        : std::integral_constant<bool, !decltype(agrees<A...>(0))::value && can_call<Accepts, P...>::value> {
+    struct verdict<false, A...> : truth<!decltype(agrees<A...>(0))::value && can_call<Accepts, P...>::value> {
     };
     template <class... A>
     using needs_chevrons = verdict<std::is_same<void(std::decay_t<A>...), void(P...)>::value, A...>;
 };
 
-/* This is the rule for a declared name that other functions may have too. Chevrons would launch one of those
- * if it accepts the arguments. That is the typed kernel only if it is one of them, and matches exactly.
+/* This is for a declared name that is also functions of other types. Chevrons launch one of those if it
+ * accepts the arguments.
  *
- * `Calls` is like Accepts, but for a plain call. nvcc's host compiler decides all this again, and takes any
- * function for a kernel. So a host function must go to the chevrons too, which refuse it. Otherwise it would
- * be called. */
-template <class Accepts, class Calls, class Function, bool IsOneOfThem> struct if_another_accepts {
+ * A host function counts too. nvcc's host compiler decides all this again, and takes any function for a
+ * kernel, so it would call that function. Sent to the chevrons, it is a compile error. */
+template <class Probes> struct if_accepted {
+    typedef typename Probes::accepts accepts;
     template <class... A>
     struct is_accepted
-        : std::integral_constant<bool, can_call<Accepts, A...>::value || can_call<Calls, A...>::value> {};
-    template <class... A> struct needs_chevrons {
-        static constexpr bool is_typed =
-            IsOneOfThem && std::is_same<void(std::decay_t<A>...), Function>::value;
+        : truth<can_call<accepts, A...>::value || can_call<typename Probes::calls, A...>::value> {};
+    template <class... A>
+    struct needs_chevrons : truth<is_accepted<A...>::value || is_accepted<as_literal<A>...>::value> {};
+};
+
+/* This is for a declared name that is also a template. Only arguments of just the declared types are sure to
+ * choose the declared instance. */
+template <class Probes, class Typed> struct unless_exact;
+template <class Probes, class... P> struct unless_exact<Probes, culi_typed<void(P...)>> {
+    typedef typename Probes::accepts accepts;
+    template <class... A>
+    struct needs_chevrons : truth<!std::is_same<void(std::decay_t<A>...), void(P...)>::value &&
+                                  if_accepted<Probes>::template needs_chevrons<A...>::value> {};
+};
+
+/* This is for a declared name that is overloaded. Another overload can win only if it has another type for an
+ * argument that needs a conversion. So each such argument in turn is replaced by one that converts to
+ * anything but its declared type. */
+template <class Probes, class Typed> struct if_another_overload_accepts;
+template <class Probes, class... P> struct if_another_overload_accepts<Probes, culi_typed<void(P...)>> {
+    typedef typename Probes::accepts accepts;
+    typedef if_accepted<Probes> any_overload;
+
+    template <class Indices, class... A> struct verdict;
+    template <size_t... Index, class... A> struct verdict<std::index_sequence<Index...>, A...> {
+        template <size_t At, class Stranger>
+        using accepts_at =
+            typename any_overload::template needs_chevrons<std::conditional_t<Index == At, Stranger, A>...>;
         static constexpr bool value =
-            !is_typed && (is_accepted<A...>::value || is_accepted<as_literal<A>...>::value);
+            !none_of<(!is_exact<A, P>::value && accepts_at<Index, culi_all_but<A, P>>::value)...>::value;
     };
+
+    template <class... A>
+    struct needs_chevrons
+        : std::conditional_t<sizeof...(A) == sizeof...(P), verdict<std::index_sequence_for<A...>, A...>,
+                             typename any_overload::template needs_chevrons<A...>> {};
 };
 
 } // namespace culi CULI_LOCAL

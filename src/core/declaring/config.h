@@ -10,7 +10,7 @@
 #include "core/base/records.h"
 #include "core/base/warnings.h"
 
-/* These are the flags of a config's form. At most one number is unfit, and it is kept in impl_numbers[0]. */
+/* These are the flags of a config's form. At most one number is unfit, and it is kept in impl_unfit. */
 enum culi_form {
     CULI_AS_GIVEN = 0,
     CULI_UNFIT_GRID = 1,
@@ -95,16 +95,17 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct cu
                                  NULL,
                                  0,
                                  CULI_AS_GIVEN,
-                                 {0, 0, 0}};
+                                 {0, 0, 0},
+                                 0};
     if (!culi_fits(grid.x)) {
         config.impl_form = CULI_UNFIT_GRID;
-        config.impl_numbers[0] = grid.x;
+        config.impl_unfit = grid.x;
     } else if (!culi_fits(block.x)) {
         config.impl_form = CULI_UNFIT_BLOCK;
-        config.impl_numbers[0] = block.x;
+        config.impl_unfit = block.x;
     } else if (!culi_fits(shared)) {
         config.impl_form = CULI_UNFIT_SHARED;
-        config.impl_numbers[0] = shared;
+        config.impl_unfit = shared;
     }
     return config;
 }
@@ -113,10 +114,8 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_for(struct culi_counts counts, s
                                                     double shared, cudaStream_t stream) {
     const struct culi_item no_grid = {0, 0, 0};
     cuda_launch_config config = culi_config(no_grid, block, shared, stream);
-    if (config.impl_form == CULI_AS_GIVEN) {
-        config.impl_form = CULI_COUNTED_GRID;
-        memcpy(config.impl_numbers, &counts, sizeof counts);
-    }
+    config.impl_form |= CULI_COUNTED_GRID;
+    memcpy(config.impl_numbers, &counts, sizeof counts);
     return config;
 }
 

@@ -32,8 +32,8 @@
 
 /* C++ gives each axis of a dim3 the value 1, and C leaves it as the stack had it. gcc notices an axis that
  * was never set, but only where the code reads that axis by its name. So CULI_CHECK_AXES reads all three, and
- * makes gcc's warning an error. An item with a side effect cannot be read twice. It is told by its product
- * with 0, which gcc then does not take for a constant. */
+ * makes gcc's warning an error. An item with a side effect cannot be read twice. gcc takes `0 * item.z` for a
+ * constant only if the item has none. */
 #ifdef CULI_READ_AXES
 #define CULI_READ_IF_DIM3(item)                                                               \
     __extension__({                                                                           \
@@ -98,8 +98,8 @@ CULI_FUNCTION struct culi_auto_needs_grid_for culi_from_auto(struct culi_auto_ne
     _Generic((item), dim3: culi_from_dim3, struct culi_auto_needs_grid_for: culi_from_auto, CULI_NUMBERS)( \
         item)
 
-/* The conditional has a stream's type for a stream, 0 or NULL. It has not for a `void *`, which C would
- * convert in silence. */
+/* For a stream, 0 or NULL, the conditional has a stream's type. A `void *` gives it another, and is refused.
+ */
 #define CULI_STREAM(item) \
     _Generic(1 ? (item) : (cudaStream_t)0, cudaStream_t: culi_stream, default: culi_needs_a_stream)(item)
 

@@ -7,8 +7,8 @@
  *     CULI_DECLARE_SOME(name, parameters...)      CUDA_KERNEL, with at least one parameter or `void`
  *     CULI_DEFINE_TYPE(type, parameters...)       CUDA_KERNEL_TYPE, likewise
  *     CULI_REF(type, name)                        CUDA_KERNEL_REF
- *     CULI_KERNEL(name)                           the struct culi_kernel of a declared name, or of a value in
- * parentheses CULI_PACK((config, arguments...), kernel)   makes the command, launches it, and is its status
+ *     CULI_KERNEL(name)                           the struct culi_kernel of a name, or of a (value)
+ *     CULI_PACK((config, arguments...), kernel)   makes the command, launches it, and is its status
  */
 #pragma once
 #include "core/base/preprocessor.h"

@@ -8,11 +8,12 @@
  *     struct { float dt; float *out; }     7b d6 9e 5e 00 00 00 00  01 72 a3 c5 97 3d 6b 4f
  *     struct { double dt; float *out; }    dd 68 f1 65 cf da d3 43  01 72 a3 c5 97 3d 6b 4f
  *
- * C++ cannot give that integer to a pointer, to an enum or to a class with a constructor, and leaves them
- * zero. So a zero says nothing, and signature.h looks only for bytes that contradict each other. Where no
- * such constant can be made, there is no layout.
+ * C++ cannot give that integer to a pointer, to an enum or to a class such as __half, and leaves them zero.
+ * So a zero says nothing, and signature.h looks only for bytes that contradict each other. A struct has no
+ * layout if a member's default constructor does any work.
  *
- * This part uses nothing of the standard library, since modules give it to NVRTC too. */
+ * Modules give this part to NVRTC too, without its include. So it needs nothing but dim3, which NVRTC has
+ * built in. */
 #pragma once
 #include "core/base/toolkit.h"
 
@@ -33,30 +34,36 @@ namespace {
 namespace culi_sampling {
 
 enum kind {
-    AGGREGATE, /* is filled scalar by scalar */
-    NUMBER,    /* gets the sample */
-    OPAQUE,    /* is left as zeros */
-    UNKNOWN    /* has a constructor that may write anything, so the whole struct has no layout */
+    CULI_AGGREGATE_MEMBER, /* is filled scalar by scalar */
+    CULI_NUMBER_MEMBER,    /* gets the sample */
+    CULI_OPAQUE_MEMBER,    /* is left as zeros */
+    CULI_UNKNOWN_MEMBER    /* has a constructor that may write anything, so the whole struct has no layout */
 };
 
 template <kind Kind> struct is_of {
     static constexpr kind get() { return Kind; }
 };
-template <class T, bool = __is_aggregate(T)> struct kind_of : is_of<AGGREGATE> {};
-template <class T> struct kind_of<T, false> : is_of<__is_trivially_constructible(T) ? OPAQUE : UNKNOWN> {};
+template <class T, bool = __is_aggregate(T)> struct kind_of : is_of<CULI_AGGREGATE_MEMBER> {};
+
+/* A class that can be made of this has a constructor that takes anything, and would take our stand-in too. */
+struct stranger {};
+template <class T>
+struct kind_of<T, false>
+    : is_of<__is_trivially_constructible(T) && !__is_constructible(T, stranger) ? CULI_OPAQUE_MEMBER
+                                                                                : CULI_UNKNOWN_MEMBER> {};
 #define CULI_HAS_KIND(type, its_kind) \
     template <> struct kind_of<type> : is_of<its_kind> {}
-#define CULI_ARE_NUMBERS(integer)          \
-    CULI_HAS_KIND(signed integer, NUMBER); \
-    CULI_HAS_KIND(unsigned integer, NUMBER)
+#define CULI_ARE_NUMBERS(integer)                      \
+    CULI_HAS_KIND(signed integer, CULI_NUMBER_MEMBER); \
+    CULI_HAS_KIND(unsigned integer, CULI_NUMBER_MEMBER)
 CULI_ARE_NUMBERS(char);
 CULI_ARE_NUMBERS(short);
 CULI_ARE_NUMBERS(int);
 CULI_ARE_NUMBERS(long);
 CULI_ARE_NUMBERS(long long);
-CULI_HAS_KIND(float, NUMBER);
-CULI_HAS_KIND(double, NUMBER);
-CULI_HAS_KIND(::dim3, OPAQUE);
+CULI_HAS_KIND(float, CULI_NUMBER_MEMBER);
+CULI_HAS_KIND(double, CULI_NUMBER_MEMBER);
+CULI_HAS_KIND(::dim3, CULI_OPAQUE_MEMBER);
 
 template <kind Actual, kind Wanted> struct only_if {};
 template <kind Wanted> struct only_if<Wanted, Wanted> {
@@ -66,13 +73,16 @@ template <kind Wanted> struct only_if<Wanted, Wanted> {
 /* This stands for the integer in the initialiser. It converts to no aggregate, so the compiler offers it to
  * the aggregate's first member. */
 struct any_scalar {
-    template <class T, typename only_if<kind_of<T>::get(), NUMBER>::type = 0> constexpr operator T() const {
+    template <class T, typename only_if<kind_of<T>::get(), CULI_NUMBER_MEMBER>::type = 0>
+    constexpr operator T() const && {
         return static_cast<T>(CULI_SAMPLE);
     }
-    template <class T, typename only_if<kind_of<T>::get(), OPAQUE>::type = 0> constexpr operator T() const {
+    template <class T, typename only_if<kind_of<T>::get(), CULI_OPAQUE_MEMBER>::type = 0>
+    constexpr operator T() const && {
         return T();
     }
-    template <class T, typename only_if<kind_of<T>::get(), UNKNOWN>::type = 0> operator T() const = delete;
+    template <class T, typename only_if<kind_of<T>::get(), CULI_UNKNOWN_MEMBER>::type = 0>
+    operator T() && = delete;
 };
 
 /* The array takes the values that the parameter has no use for. */

@@ -20,8 +20,8 @@
  *         struct culi_declaration culi_declaration;
  *         struct culi_pack_of_scale *culi_pack;
  *         struct culi_scale_takes_2_arguments { char culi_config_and_arguments[3]; } culi_count;
- *         char (*culi_these_arguments)(int, cuda_launch_config, float a, float *x, struct
- * culi_scale_takes_2_arguments, ...);
+ *         char (*culi_these_arguments)(int, cuda_launch_config, float a, float *x,
+ *                                      struct culi_scale_takes_2_arguments, ...);
  *     };
  *     static const union culi_kernel_scale *culi_kernel_scale(void) { ... }
  *
@@ -124,8 +124,9 @@ struct culi_end {
              CULI_EXTENSION _Generic(culi_kernel_##name()->name, culi_signature_of_##type: 1, default: 0), \
              name##_has_another_signature_than_##type))
 
-/* This gives the length of a list of parameters, in the form of CULI_LENGTH. A lone `void` is none. Only then
- * is the pasted name followed at once by the parentheses, and not as in `void *p` or `void (*f)(int)`. */
+/* This gives the length of a list of parameters, in the form of CULI_LENGTH. A lone `void` counts as none. It
+ * becomes `CULI_LONE_void(())`, which expands and adds a comma, while `void *p` becomes `CULI_LONE_void
+ * *p(())`, which does not. */
 #define CULI_PARAMETERS(...) \
     CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), (, 0), CULI_LENGTH(__VA_ARGS__))
 #define CULI_LONE_void(...) CULI_PROBE __VA_ARGS__
@@ -183,7 +184,8 @@ struct culi_end {
 
 /* CULI_SAMPLES defines each parameter's type code, and the constant that layout.h describes. The initialiser
  * breaks several rules on purpose. Only a parameter with no type code can be a struct, and the compiler drops
- * the others' constants. */
+ * the others' constants. Where half.h gives the 16-bit floats an empty member, which would refuse the sample,
+ * C has no layouts. */
 #if defined(__GNUC__) && !defined(CULI_HALVES_TAKE_NO_NUMBER)
 #define CULI_SAMPLES(digits, ...)                      \
     CULI_EACH(digits, CULI_DEFINE_CODE, __VA_ARGS__)   \
@@ -248,10 +250,10 @@ struct culi_end {
 
 #if defined(__GNUC__) || defined(__clang__)
 
-/* The pack is an array of one, and that 1 is the size of the call's result. So after a mistake in the call,
- * compilers skip the initialiser, and do not report the mistake twice. Wrong pointers are the exception: they
- * are left to the initialiser, whose error names the parameter. The first sizeof lets an editor follow the
- * kernel's name to its declaration. */
+/* The call that is never made returns a char. Its sizeof, which is 1, is the bound of an array that holds the
+ * pack. So after a mistake in the call, compilers skip the initialiser, and do not report the mistake twice.
+ * Wrong pointers are the exception: they are left to the initialiser, whose error names the parameter. The
+ * first sizeof lets an editor follow the kernel's name to its declaration. */
 #define CULI_PACK(list, name)                                                                               \
     __extension__({                                                                                         \
         CULI_PUSH_WARNINGS                                                                                  \

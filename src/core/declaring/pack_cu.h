@@ -12,12 +12,12 @@
  *         lambdas that ask what `scale` is, and which arguments its chevrons accept,
  *         [&](auto finder) { return finder.culi_find(scale, "(4, 256), 2.0, x"); },
  *         [&](config, auto &...arguments) { scale<<<config>>>(arguments...); })
- *     .culi_at("main.cu", 12, "scale", culi_make_config(4, 256)).culi_kernel(2.0, x)
+ *     .culi_with_config("main.cu", 12, "scale", culi_make_config(4, 256))
+ *     .culi_launch_with(2.0, x)
  *
  * The chooser returns one of three objects:
  *
- * - If the kernel has one address, and the arguments are as many as its parameters, it is a culi_typed of
- * pack_cxx.h. This is the usual case.
+ * - Usually, the kernel has one address, and it is a culi_typed of pack_cxx.h.
  * - If it has no one address, it is an always_by_chevrons.
  * - If the answer depends on the arguments, it is a perhaps_by_chevrons.
  *
@@ -26,25 +26,12 @@
  * only if chevrons would find nothing else under that name. */
 #pragma once
 #include "core/declaring/by_chevrons.h"
+#include "core/declaring/kernel_kind.h"
 
 #ifdef __CUDACC__
 
 namespace {
 namespace culi CULI_LOCAL {
-
-/* ---- What a launch's text says ---- */
-
-/* A macro cannot paste an expression into a name, so a declaration is found by the hash of the kernel's text.
- * What is plainly no identifier has the hash 0. */
-constexpr bool ends_identifier(char c) { return c == ' ' || c == '<' || c == '('; }
-constexpr uint64_t hash_from(const char *name, uint64_t sum);
-constexpr uint64_t hash_on(const char *name, uint64_t sum) {
-    return ends_identifier(*name)
-               ? 0
-               : hash_from(name + 1, (sum ^ static_cast<unsigned char>(*name)) * 0x100000001B3u);
-}
-constexpr uint64_t hash_from(const char *name, uint64_t sum) { return *name ? hash_on(name, sum) : sum; }
-constexpr uint64_t culi_hash(const char *name) { return hash_from(name, 0xCBF29CE484222325u); }
 
 /* Returns whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text, to keep the
  * recursion shallow. */
@@ -55,15 +42,6 @@ constexpr bool culi_has_array(const char *text, size_t size) {
     return size == 1 ? text[1] == '[' && ends_name(text)
                      : culi_has_array(text, size / 2) || culi_has_array(text + size / 2, size - size / 2);
 }
-
-/* CUDA_KERNEL specialises this for the hash of its name, with its type and its function in
- * culi_declared_kernels. */
-struct not_declared {};
-template <class Function> using getter = culi_typed<Function> (*)(culi_placeholder);
-template <class Function, getter<Function> Get> struct culi_declared {};
-template <uint64_t Hash> struct culi_name_with {
-    typedef not_declared culi_declaration;
-};
 
 /* ---- Finders ---- */
 
@@ -100,106 +78,60 @@ template <class Function, getter<Function> Get> struct declared_address_finder {
 
 #if __cplusplus >= 201402L || defined(_MSC_VER)
 
-/* ---- What the kernel is ---- */
+/* ---- Probes ---- */
 
-enum launch_kind {
-    ADDRESS,                     /* it has one address, and there is an argument for each parameter */
-    ADDRESS_OR_CHEVRONS,         /* it has one address, but there is not, or it has template arguments */
-    CHEVRONS,                    /* it has no one address */
-    EXPORT,                      /* it is declared, and is nothing else */
-    EXPORT_OR_CHEVRONS,          /* it is declared, and is also functions of other types */
-    DECLARED_ADDRESS,            /* it is declared, and is also one function of the declared type */
-    DECLARED_ADDRESS_OR_CHEVRONS /* it is declared, and is also several functions, one of that type */
-};
-template <launch_kind Kind> using is = std::integral_constant<launch_kind, Kind>;
-
-/* Of the overloads that can take a kernel's expression, the one with the highest rank wins. */
-template <int N> struct rank : rank<N - 1> {};
-template <> struct rank<0> {};
-
-/* A question is a table of overloads, whose result types give the kind. `Count` is the number of the launch's
- * arguments, or -1 if the kernel has template arguments. */
-template <class Declaration, int Count> struct question : rank<4> {
-    template <class... P, class = std::enable_if_t<are_bytes<shape_of<P>...>::value>>
-    static is<Count == int(sizeof...(P)) ? ADDRESS : ADDRESS_OR_CHEVRONS> culi_take(void (*)(P...), rank<0>);
-    template <class Value, class = typename Value::culi_function>
-    static is<ADDRESS> culi_take(const Value &, rank<0>);
-};
-
-/* A deduced parameter takes a name only if just one of its functions fits the pattern. If the getter is not
- * among them at all, something in an inner scope hides the declaration. */
-template <class Function, getter<Function> Get, int Count>
-struct question<culi_declared<Function, Get>, Count> : question<not_declared, Count> {
-    template <class... P, class = std::enable_if_t<std::is_same<void(P...), Function>::value>>
-    static is<DECLARED_ADDRESS> culi_take(void (*)(P...), rank<4>);
-    template <class Result, class... P,
-              class = std::enable_if_t<std::is_same<Result (*)(P...), getter<Function>>::value>>
-    static is<EXPORT> culi_take(Result (*)(P...), rank<3>);
-    static is<DECLARED_ADDRESS_OR_CHEVRONS> culi_take(Function *, rank<2>);
-    static is<EXPORT_OR_CHEVRONS> culi_take(getter<Function>, rank<1>);
-    using question<not_declared, Count>::culi_take;
-};
-
-/* `Puts` is the type of a lambda that gives the kernel's expression to a question. */
-template <class Puts, class Question> auto answer(int) -> decltype(std::declval<Puts>()(Question()));
-template <class Puts, class Question> is<CHEVRONS> answer(long);
-
-/* This holds the types of three lambdas: Puts, and the Accepts and the Calls of by_chevrons.h. */
-template <class Puts, class Accepts, class Calls> struct probes {
-    typedef Puts puts;
+/* This holds the types of three lambdas that are never called. `Classify` gives the kernel's expression to a
+ * classifier. The other two are the Accepts and the Calls of by_chevrons.h. */
+template <class Classify, class Accepts, class Calls> struct probes {
+    typedef Classify classify;
     typedef Accepts accepts;
     typedef Calls calls;
 };
-template <class Puts, class Accepts, class Calls>
-probes<Puts, Accepts, Calls> culi_probes(Puts, Accepts, Calls) {
+template <class Classify, class Accepts, class Calls>
+probes<Classify, Accepts, Calls> culi_probes(Classify, Accepts, Calls) {
     return {};
 }
 
+template <class Classify, class Classifier>
+auto answer(int) -> decltype(std::declval<Classify>()(Classifier()));
+template <class Classify, class Classifier> is<kernel_kind::no_address> answer(long);
+
 /* ---- How each kind is launched ---- */
 
-/* In each of these, `find` gives the kernel's expression to a finder. */
-template <launch_kind Kind, class Declaration> struct launch_of;
+/* Each `make` returns the object that takes the launch's config and arguments. `find` is a lambda that gives
+ * the kernel's expression to a finder. */
+template <kernel_kind Value, class Declaration> struct launch_of;
 
-template <class Declaration> struct launch_of<ADDRESS, Declaration> {
+template <class Declaration> struct launch_of<kernel_kind::one_address, Declaration> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &) {
         return find(address_finder());
     }
 };
 
-template <class Declaration> struct launch_of<ADDRESS_OR_CHEVRONS, Declaration> {
+template <class Declaration> struct launch_of<kernel_kind::one_address_perhaps, Declaration> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
-        typedef decltype(find(address_finder())) typed;
-        typedef unless_address_agrees<typename Probes::accepts, typed> rule;
-        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, typed>(find(address_finder()),
-                                                                                    chevrons);
+        typedef unless_address_agrees<typename Probes::accepts, decltype(find(address_finder()))> rule;
+        return with_rule<rule>(find(address_finder()), chevrons);
     }
 };
 
-template <class Declaration> struct launch_of<CHEVRONS, Declaration> {
+template <class Declaration> struct launch_of<kernel_kind::no_address, Declaration> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &chevrons) {
         return always_by_chevrons<typename Probes::accepts, Chevrons>{chevrons, {}, false};
     }
 };
 
-template <class Function, getter<Function> Get> struct launch_of<EXPORT, culi_declared<Function, Get>> {
+template <class Function, getter<Function> Get>
+struct launch_of<kernel_kind::declared_only, culi_declared<Function, Get>> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &) {
         return Get({});
-    }
-};
-
-template <class Function, getter<Function> Get>
-struct launch_of<EXPORT_OR_CHEVRONS, culi_declared<Function, Get>> {
-    template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &chevrons) {
-        typedef if_another_accepts<typename Probes::accepts, typename Probes::calls, Function, false> rule;
-        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, culi_typed<Function>>(Get({}),
-                                                                                                   chevrons);
     }
 };
 
 /* Only chevrons can tell a kernel from a host function, so here they are compiled, and never run. Of nvcc's
  * passes, one is enough. */
 template <class... P, getter<void(P...)> Get>
-struct launch_of<DECLARED_ADDRESS, culi_declared<void(P...), Get>> {
+struct launch_of<kernel_kind::declared_and_defined, culi_declared<void(P...), Get>> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
 #if defined(__CUDA_ARCH__) || !defined(__NVCC__)
         if (false)
@@ -210,14 +142,26 @@ struct launch_of<DECLARED_ADDRESS, culi_declared<void(P...), Get>> {
     }
 };
 
-template <class Function, getter<Function> Get>
-struct launch_of<DECLARED_ADDRESS_OR_CHEVRONS, culi_declared<Function, Get>> {
+template <class Declaration> struct launch_of<kernel_kind::declared_and_overloaded, Declaration> {
     template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
-        typedef if_another_accepts<typename Probes::accepts, typename Probes::calls, Function, true> rule;
-        const culi_typed<Function> typed =
-            launch_of<DECLARED_ADDRESS, culi_declared<Function, Get>>::template make<Probes>(find, chevrons);
-        return perhaps_by_chevrons<typename Probes::accepts, Chevrons, rule, culi_typed<Function>>(typed,
-                                                                                                   chevrons);
+        const auto typed =
+            launch_of<kernel_kind::declared_and_defined, Declaration>::template make<Probes>(find, chevrons);
+        return with_rule<if_another_overload_accepts<Probes, std::decay_t<decltype(typed)>>>(typed, chevrons);
+    }
+};
+
+template <class Declaration> struct launch_of<kernel_kind::declared_and_template, Declaration> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &find, Chevrons &chevrons) {
+        const auto typed =
+            launch_of<kernel_kind::declared_and_defined, Declaration>::template make<Probes>(find, chevrons);
+        return with_rule<unless_exact<Probes, std::decay_t<decltype(typed)>>>(typed, chevrons);
+    }
+};
+
+template <class Function, getter<Function> Get>
+struct launch_of<kernel_kind::declared_and_other, culi_declared<Function, Get>> {
+    template <class Probes, class Find, class Chevrons> static auto make(Find &, Chevrons &chevrons) {
+        return with_rule<if_accepted<Probes>>(Get({}), chevrons);
     }
 };
 
@@ -228,13 +172,13 @@ template <class Declaration, bool MayUseThis, int Count> struct culi_chooser {
     template <class GetProbes, class Find, class Chevrons>
     static auto culi_choose(GetProbes, Find find, Chevrons chevrons) {
         typedef decltype(std::declval<GetProbes>()(0)) probes;
-        typedef decltype(answer<typename probes::puts, question<Declaration, Count>>(0)) kind;
+        typedef decltype(answer<typename probes::classify, culi_classifier<Declaration, Count>>(0)) kind;
         return launch_of<kind::value, Declaration>::template make<probes>(find, chevrons);
     }
 };
 
-/* nvcc takes `this` in a lambda's return type for the lambda itself, so no question can be put about an
- * expression that may use it. A member or a call has one address anyway. */
+/* nvcc takes `this` in a lambda's return type for the lambda itself, so an expression that may use it cannot
+ * be classified. A member or a call has one address anyway. */
 template <class Declaration, int Count> struct culi_chooser<Declaration, true, Count> {
     template <class GetProbes, class Find, class Chevrons>
     static auto culi_choose(GetProbes, Find find, Chevrons) {
@@ -264,8 +208,8 @@ template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]
                          ::culi::culi_contains(CULI_TEXT_ kernel, "<") ? -1 : count>::culi_choose(         \
         [&](auto) {                                                                                        \
             return ::culi::culi_probes(                                                                    \
-                [&](auto culi_question) mutable                                                            \
-                    -> decltype(culi_question.culi_take(kernel, culi_question)) {                          \
+                [&](auto culi_judge) mutable                                                               \
+                    -> decltype(culi_judge.culi_kind_of(kernel, culi_judge)) {                                \
                     CULI_MENTION(kernel) ::culi::culi_never();                                             \
                 },                                                                                         \
                 [&](auto &&...culi_values) mutable -> decltype(kernel<<<1, 1>>>(culi_values...)) {},       \
@@ -283,31 +227,27 @@ template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]
 
 #else
 
-/* C++11 has no generic lambdas, and so no launch by chevrons. The kernel's expression is given to a finder at
- * once. The two zeros rank its overloads: a function of the declared type, then any other with one address,
- * and then the export. */
-template <class Declaration> struct culi_ranked_finder {
-    template <class... P>
-    static culi_typed<void(P...)> culi_find(void (*kernel)(P...), const char *labels, int, long) {
-        return address_finder::culi_find(kernel, labels);
-    }
-    template <class Value>
-    static culi_typed<typename Value::culi_function> culi_find(const Value &value, const char *labels, int,
-                                                               long) {
-        return address_finder::culi_find(value, labels);
-    }
+/* C++11 has no generic lambdas, and so no launch by chevrons. The expression is classified at once, and its
+ * kind picks a finder. */
+template <kernel_kind Value, class Declaration> struct culi_finder_for : address_finder {
+    static_assert(Value == kernel_kind::one_address || Value == kernel_kind::one_address_perhaps,
+                  "a declared name that is overloaded needs C++14: use that, or launch a kernel value");
 };
 template <class Function, getter<Function> Get>
-struct culi_ranked_finder<culi_declared<Function, Get>> : culi_ranked_finder<not_declared> {
-    using culi_ranked_finder<not_declared>::culi_find;
-    static culi_typed<Function> culi_find(Function *kernel, const char *labels, int, int) {
-        return declared_address_finder<Function, Get>::culi_find(kernel, labels);
-    }
-    static culi_typed<Function> culi_find(getter<Function> get, const char *, long, long) { return get({}); }
+struct culi_finder_for<kernel_kind::declared_only, culi_declared<Function, Get>> {
+    static culi_typed<Function> culi_find(getter<Function> get, const char *) { return get({}); }
 };
+template <class Function, getter<Function> Get>
+struct culi_finder_for<kernel_kind::declared_and_defined, culi_declared<Function, Get>>
+    : declared_address_finder<Function, Get> {};
 
-#define CULI_FIND(kernel, labels, count) \
-    ::culi::culi_ranked_finder<CULI_DECLARATION_OF(kernel)>::culi_find(kernel, labels, 0, 0)
+template <class Answer, class Declaration> using culi_finder = culi_finder_for<Answer::value, Declaration>;
+
+#define CULI_FIND(kernel, labels, count) CULI_FIND_IN(kernel, labels, CULI_DECLARATION_OF(kernel))
+#define CULI_FIND_IN(kernel, labels, declaration)                                       \
+    ::culi::culi_finder<decltype(::culi::culi_classifier<declaration, 0>::culi_kind_of( \
+                            kernel, ::culi::culi_classifier<declaration, 0>())),        \
+                        declaration>::culi_find(kernel, labels)
 
 #endif
 
@@ -324,10 +264,6 @@ struct culi_ranked_finder<culi_declared<Function, Get>> : culi_ranked_finder<not
     template <> struct culi::culi_name_with<::culi::culi_hash(#name)> {                                     \
         typedef ::culi::culi_declared<culi_type_of_##name, ::culi_declared_kernels::name> culi_declaration; \
     };
-
-/* In these macros, `kernel` is in parentheses, since it may hold commas. */
-#define CULI_DECLARATION_OF(kernel) \
-    ::culi::culi_name_with<::culi::culi_hash(CULI_TEXT_ kernel)>::culi_declaration
 
 /* A kernel that the user has put in parentheses is not looked for among the declared ones. */
 #define CULI_PACK_AMONG_DECLARED(list, ...) \

@@ -21,8 +21,8 @@
  * comes to
  *
  *     culi_declared_kernels::scale({})
- *         .culi_at("main.cpp", 12, "scale", culi_make_config(4, 256))
- *         .culi_kernel(2.0, x)
+ *         .culi_with_config("main.cpp", 12, "scale", culi_make_config(4, 256))
+ *         .culi_launch_with(2.0, x)
  *
  * The config has a call of its own, so that it is evaluated before the arguments, as it is between chevrons.
  */
@@ -78,9 +78,9 @@ template <class T, bool WithLayout> struct layout_if {
 template <class T> struct layout_if<T, true> : culi_sampling::layout_of<T> {};
 
 template <class T, bool WithLayout> constexpr culi_parameter describe() {
-    return {sizeof(shape_of<T>), type_code<T>::value, layout_if < T,
-            WithLayout && std::is_same<T, shape_of<T>>::value &&
-                (std::is_class<T>::value || std::is_union<T>::value) > ::address()};
+    typedef std::integral_constant<bool, std::is_class<T>::value || std::is_union<T>::value> is_struct;
+    typedef layout_if<T, (WithLayout && is_struct::value && std::is_same<T, shape_of<T>>::value)> layout;
+    return {sizeof(shape_of<T>), type_code<T>::value, layout::address()};
 }
 
 /* The list has one element to spare, since C++ allows no empty array. */
@@ -158,24 +158,28 @@ template <class... P> struct culi_typed<void(P...)> {
 
     static constexpr culi_signature culi_declared_signature() { return described<true, P...>::signature(); }
 
-    /* `labels` is the text of the declaration's parameter list. */
-    static CULI_NOT_INLINED culi_typed culi_declared(const culi_export *exported, const char *labels) {
-        return {{{exported, nullptr, culi_declared_signature(), labels, CULI_PARAMETER_LIST}, {}, nullptr}};
-    }
+    culi_kernel culi_record() const { return own.kernel; }
 
-    ::culi_kernel culi_record() const { return own.kernel; }
-
-    culi_typed &culi_at(const char *file, size_t line, const char *name,
-                        const culi_config_needs_parentheses &config) {
+    culi_typed &culi_with_config(const char *file, size_t line, const char *name,
+                                 const culi_config_needs_parentheses &config) {
         own.place(file, line, name, &config);
         return *this;
     }
 
-    CULI_NOT_INLINED cudaError_t culi_kernel(P... values) const {
+    CULI_NOT_INLINED cudaError_t culi_launch_with(P... values) const {
         void *addresses[] = {culi_address_of(values)..., nullptr};
         return own.launch(addresses);
     }
 };
+
+/* Starts the launch of a declared kernel. The first argument is null, and only gives the type. `labels` is
+ * the text of the parameter list. */
+template <class... P>
+CULI_NOT_INLINED culi_typed<void(P...)> culi_from_export(void (*)(P...), const culi_export *exported,
+                                                         const char *labels) {
+    return {
+        {{exported, nullptr, described<true, P...>::signature(), labels, CULI_PARAMETER_LIST}, {}, nullptr}};
+}
 
 /* A declared kernel's function has a parameter of this type, so that it takes no argument of the program's.
  */
@@ -224,8 +228,8 @@ template <class Value>
 static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value &value) {
     const culi_ref ref = value.culi_own;
     const culi_export *exported = ref.find_export ? ref.find_export() : culi_zeroed_value();
-    auto typed =
-        culi::culi_typed<typename Value::culi_function>::culi_declared(exported, Value::culi_labels());
+    auto typed = culi::culi_from_export(static_cast<typename Value::culi_function *>(nullptr), exported,
+                                        Value::culi_labels());
     typed.own.site.name = ref.find_export ? ref.name : "a kernel value";
     return typed;
 }
@@ -242,8 +246,8 @@ static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value
     }                                                                                             \
     namespace culi_declared_kernels {                                                             \
     CULI_STATIC auto(name)(::culi::culi_placeholder) -> ::culi::culi_typed<culi_type_of_##name> { \
-        return ::culi::culi_typed<culi_type_of_##name>::culi_declared(                            \
-            ::culi_exports::CULI_EXPORT_OF(name)(), #__VA_ARGS__);                                \
+        return ::culi::culi_from_export(static_cast<culi_type_of_##name *>(nullptr),              \
+                                        ::culi_exports::CULI_EXPORT_OF(name)(), #__VA_ARGS__);    \
     }                                                                                             \
     }                                                                                             \
     CULI_DECLARE_FOR_CU(name, #__VA_ARGS__)                                                       \
@@ -276,9 +280,9 @@ static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value
 #define CULI_KERNEL(name) (::culi_declared_kernels::CULI_IF_VALUE(name) name) CULI_IF_NAME(name).culi_record()
 
 /* This follows a culi_typed and a dot, and makes the launch. */
-#define CULI_CALL(list, name)                                                          \
-    culi_at(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
-        .culi_kernel(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
+#define CULI_CALL(list, name)                                                                   \
+    culi_with_config(__FILE__, __LINE__, name, CULI_CONFIGURED(CULI_CONFIG, (CULI_FIRST list))) \
+        .culi_launch_with(CULI_IF_ONE(CULI_NOTHING, CULI_ARGUMENTS, CULI_SAME list) list)
 #define CULI_ARGUMENTS(config, ...) __VA_ARGS__
 
 #ifndef __CUDACC__ /* pack_cu.h has these for a .cu file */

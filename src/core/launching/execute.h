@@ -44,8 +44,8 @@ CULI_COLD cudaError_t culi_explain_launch(struct culi_plan *plan, cudaError_t st
     return status;
 }
 
-/* Takes a plan on from being resolved with that `status`. A batch that sees the call finds the plan in the
- * owner's state. */
+/* Issues a plan, or explains why resolving it has failed with `status`. While cudart is being called, a batch
+ * can find the plan in the owner's state. */
 CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, culi_issuer *issue) {
     struct culi_thread *caller = plan->command->thread;
     if (status != cudaSuccess)
@@ -53,9 +53,9 @@ CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, c
     if (plan->is_empty)
         return cudaSuccess;
     culi_announce_call(plan->launch.stream);
-    plan->owner->launching = plan;
+    plan->owner_thread->launching = plan;
     status = caller->modes == CULI_MODES_ARE_READ ? issue(plan) : culi_issue_in_modes(plan, issue);
-    plan->owner->launching = NULL;
+    plan->owner_thread->launching = NULL;
     if (status != cudaSuccess)
         return culi_explain_launch(plan, status);
     culi_note_launch(caller, &plan->command->site);

@@ -50,8 +50,8 @@ CULI_COLD cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3
 
 /* ---- The block's number of threads ---- */
 
-/* Finds the number that keeps most threads resident. Among equals it takes the nearest to 256, since smaller
- * blocks spread a small grid over more of the device. */
+/* Finds the number that keeps most threads resident. Among equals it takes the smallest of at least 256, or
+ * else the largest, since smaller blocks spread a small grid over more of the device. */
 CULI_COLD cudaError_t culi_search_threads(const struct culi_plan *plan, int limit, unsigned short *best) {
     int most_resident = -1;
     int found = 0;
@@ -117,7 +117,7 @@ CULI_COLD dim3 culi_shape_block(const double *counts, dim3 cluster, unsigned thr
     const double x = culi_cover(counts[0], most_grid.x, 1);
     const double y = culi_cover(counts[1], most_grid.y, 1);
     const double z = culi_cover(counts[2], most_grid.z, 1);
-    if (x * y * z > most_threads || z > 64)
+    if (x * y * z < 1 || x * y * z > most_threads || z > 64)
         return usual;
     dim3 block = culi_dim3((unsigned)x, (unsigned)y, (unsigned)z);
     while (block.x < counts[0] && (block.x + 1) * block.y * block.z <= threads)
@@ -153,9 +153,9 @@ CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *facts,
 
 /* ---- The usual case ----
  *
- * The code above is not optimised, which saves each .cu file a tenth of a second. These two serve most
- * launches with CUDA_GRID_FOR in its place: those of an ordinary kernel, with whole counts of 31 bits, and
- * with CUDA_BLOCK_AUTO only for one count. */
+ * The code above is not optimised, which saves each .cu file a tenth of a second. The next two functions are
+ * an optimised path for most launches with CUDA_GRID_FOR: those of a kernel with no cluster or block of its
+ * own, with whole counts of 31 bits, and with CUDA_BLOCK_AUTO only for one count. */
 
 /* Returns what culi_cover would, or 0 for any other count. */
 CULI_NOT_COPIED unsigned culi_cover_usual(double count, unsigned block) {
@@ -173,9 +173,9 @@ CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
     const int is_counted = (config->impl_form == CULI_COUNTED_GRID || is_auto) && !culi_is_set(config->grid);
     const int has_work = counts[0] * counts[1] * counts[2] >= 1;
     int device = 0;
-    if (!is_counted || !has_work || !plan->owner->facts || cudaGetDevice(&device) != cudaSuccess)
+    if (!is_counted || !has_work || !plan->owner_thread->facts || cudaGetDevice(&device) != cudaSuccess)
         return 0;
-    const struct culi_facts *facts = culi_place_of(plan->owner->facts, plan->handle, device);
+    const struct culi_facts *facts = culi_place_of(plan->owner_thread->facts, plan->handle, device);
     if (!culi_are_about(facts, plan->handle, device) || !(facts->traits & CULI_ORDINARY))
         return 0;
     const dim3 block = is_auto ? culi_dim3(facts->best_block[0], 1, 1) : config->block;

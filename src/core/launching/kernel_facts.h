@@ -26,7 +26,7 @@ struct culi_facts {
     dim3 cluster;          /* the kernel's own; 1 x 1 x 1 for none */
     dim3 block;            /* its __block_size__; 1 x 1 x 1 for none, and zeros if it has not been sought */
     unsigned most_threads; /* in a block, given its launch bounds and its registers */
-    size_t free_shared;    /* the dynamic shared bytes that need no opt-in */
+    size_t shared_without_opt_in; /* the dynamic shared bytes that need no opt-in */
 
     /* These serve a launch that needs the opt-in. */
     void *function;                /* the driver's handle, or NULL */
@@ -142,8 +142,10 @@ CULI_COLD cudaError_t culi_learn_facts(const struct culi_plan *plan, int device,
     if (culi_are_about(place, plan->handle, device))
         facts.block = place->block;
     CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const size_t free_shared = (size_t)culi_device_attribute(cudaDevAttrMaxSharedMemoryPerBlock, device);
-    facts.free_shared = free_shared > kernel.sharedSizeBytes ? free_shared - kernel.sharedSizeBytes : 0;
+    const size_t shared_without_opt_in =
+        (size_t)culi_device_attribute(cudaDevAttrMaxSharedMemoryPerBlock, device);
+    facts.shared_without_opt_in =
+        shared_without_opt_in > kernel.sharedSizeBytes ? shared_without_opt_in - kernel.sharedSizeBytes : 0;
     facts.most_threads = (unsigned)kernel.maxThreadsPerBlock;
     facts.cluster =
         culi_at_least_1((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
@@ -164,9 +166,9 @@ CULI_COLD cudaError_t culi_get_facts(const struct culi_plan *plan, enum culi_fre
     int device = 0;
     CULI_INVARIANT(plan->handle);
     CULI_PASS(cudaGetDevice(&device));
-    if (!culi_has_table(plan->owner))
+    if (!culi_has_table(plan->owner_thread))
         return cudaErrorMemoryAllocation;
-    *facts = culi_place_of(plan->owner->facts, plan->handle, device);
+    *facts = culi_place_of(plan->owner_thread->facts, plan->handle, device);
     if (freshness == CULI_AS_REMEMBERED && culi_are_about(*facts, plan->handle, device))
         return cudaSuccess;
     return culi_learn_facts(plan, device, *facts);

@@ -57,12 +57,12 @@ CULI_COLD cudaError_t culi_issue_timed(struct culi_plan *plan, culi_issuer *issu
     return status;
 }
 
-CULI_COLD cudaError_t culi_wait_for_launch(struct culi_plan *plan) {
+/* Waits for the launch's stream. `cause` is for a fault. */
+CULI_COLD cudaError_t culi_wait_for_fault(struct culi_plan *plan, const char *cause) {
     const cudaError_t status = culi_wait_for_stream(plan->launch.stream);
     if (culi_is_fault(status))
-        culi_refuse(plan, status,
-                    "the device faulted while this launch ran"
-                    "\n  fix: run under compute-sanitizer to find the line in the kernel");
+        culi_refuse(plan, status, "%s\n  fix: run under compute-sanitizer to find the line in the kernel",
+                    cause);
     return status;
 }
 
@@ -72,10 +72,11 @@ CULI_COLD cudaError_t culi_issue_in_modes(struct culi_plan *plan, culi_issuer *i
     const int waits = modes & CULI_DEBUG && runs_now;
     if (modes & CULI_TRACE)
         culi_trace(plan);
-    if (waits) /* so that a fault of earlier work is not blamed on this launch */
-        CULI_PASS(culi_wait_for_stream(plan->launch.stream));
+    if (waits)
+        CULI_PASS(culi_wait_for_fault(
+            plan, "earlier work that no CUDA_LAUNCH started has faulted, so this line may be innocent"));
     if (modes & CULI_DEBUG && plan->handle)
         CULI_PASS(culi_check_launch(plan, runs_now));
     CULI_PASS(culi_issue_timed(plan, issue, modes & CULI_PROFILE && runs_now));
-    return waits ? culi_wait_for_launch(plan) : cudaSuccess;
+    return waits ? culi_wait_for_fault(plan, "the device faulted while this launch ran") : cudaSuccess;
 }

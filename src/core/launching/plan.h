@@ -12,7 +12,8 @@ enum { CULI_MAX_RAW_ATTRIBUTES = 16, CULI_MAX_ATTRIBUTES = CULI_MAX_RAW_ATTRIBUT
 
 struct culi_plan {
     const struct culi_command *command;
-    struct culi_thread *owner; /* the thread's state in the owner's binary, which need not be the caller's */
+    struct culi_thread
+        *owner_thread;         /* the thread's state in the owner's binary, which need not be the caller's */
     const void *handle;        /* NULL for a launch by chevrons */
     cudaLaunchConfig_t launch; /* the config, as far as it has been resolved */
     cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES];
@@ -24,7 +25,7 @@ CULI_FUNCTION void culi_start_plan(struct culi_plan *plan, const struct culi_com
     const struct culi_kernel *kernel = &command->kernel;
     CULI_INVARIANT(command->stream && command->thread);
     plan->command = command;
-    plan->owner = culi_this_thread();
+    plan->owner_thread = culi_this_thread();
     plan->handle = kernel->handle ? kernel->handle : kernel->exported->handle;
     plan->launch.gridDim = command->config->grid;
     plan->launch.blockDim = command->config->block;

@@ -20,9 +20,8 @@ CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, c
     return &attribute->val;
 }
 
-/* A cluster of one block is left out where it could only do harm: on a device that has no clusters, against
- * the kernel's own cluster, and in a cooperative grid that can do without, since fewer blocks would then fit.
- */
+/* A cluster of one block is passed on only if the kernel may take one, and either needs one or is not
+ * cooperative. In a cooperative grid, it would let fewer blocks fit. */
 CULI_COLD void culi_resolve_cluster(struct culi_plan *plan, unsigned traits) {
     const cuda_launch_config *config = plan->command->config;
     const dim3 cluster = culi_at_least_1(config->cluster.x, config->cluster.y, config->cluster.z);
@@ -58,19 +57,20 @@ CULI_COLD cudaError_t culi_resolve_options(struct culi_plan *plan, unsigned trai
 /* Refuses the number that the form has kept, or a wrong count. It also notes whether there is nothing to
  * cover. */
 CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
-    const double *numbers = plan->command->config->impl_numbers;
+    const cuda_launch_config *config = plan->command->config;
+    const double *numbers = config->impl_numbers;
     if (form & CULI_UNFIT_GRID)
-        return culi_refuse_number(plan, "grid.x", numbers[0]);
+        return culi_refuse_number(plan, "grid.x", config->impl_unfit);
     if (form & CULI_UNFIT_BLOCK)
-        return culi_refuse_number(plan, "block.x", numbers[0]);
+        return culi_refuse_number(plan, "block.x", config->impl_unfit);
     if (form & CULI_UNFIT_SHARED)
-        return culi_refuse_number(plan, "shared", numbers[0]);
-    if (!(form & CULI_COUNTED_GRID))
+        return culi_refuse_number(plan, "shared", config->impl_unfit);
+    if (!(form & (CULI_COUNTED_GRID | CULI_AUTO_BLOCK)))
         return cudaSuccess;
     for (int axis = 0; axis < 3; axis++) {
         if (!culi_is_within(numbers[axis], DBL_MAX))
             return culi_refuse_number(plan, "a count in CUDA_GRID_FOR", numbers[axis]);
-        if (numbers[axis] <= 0)
+        if (numbers[axis] <= 0 && form & CULI_COUNTED_GRID)
             plan->is_empty = 1;
     }
     return cudaSuccess;
@@ -90,7 +90,7 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     CULI_PASS(culi_get_facts(plan, CULI_AS_REMEMBERED, &facts));
     if (culi_has_options(config))
         CULI_PASS(culi_resolve_options(plan, facts->traits));
-    if (config->shared > facts->free_shared)
+    if (config->shared > facts->shared_without_opt_in)
         CULI_PASS(culi_resolve_shared(plan, facts));
     return form ? culi_fit(plan, facts, form) : cudaSuccess;
 }

@@ -10,7 +10,7 @@
  * its context lasts. A kernel that is known only by its address is asked for each time, since it may belong
  * to a plug-in that has been replaced. */
 CULI_COLD void *culi_remembered_function(const struct culi_plan *plan, struct culi_facts *facts) {
-    const struct culi_driver_calls *driver = plan->owner->driver;
+    const struct culi_driver_calls *driver = plan->owner_thread->driver;
     unsigned long long context_id = 0;
     if (driver->CtxGetId(NULL, &context_id) != cudaSuccess)
         return NULL;
@@ -25,7 +25,7 @@ CULI_COLD void *culi_remembered_function(const struct culi_plan *plan, struct cu
 /* Returns the dynamic shared bytes that the kernel may be launched with now, or 0 if the driver will not say.
  */
 CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan, struct culi_facts *facts) {
-    struct culi_thread *owner = plan->owner;
+    struct culi_thread *owner = plan->owner_thread;
     int limit = 0;
     if (!owner->driver && culi_get_driver(&owner->driver) != cudaSuccess)
         return 0;
@@ -38,7 +38,7 @@ CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan, struct culi_fac
 /* cudaFuncSetAttribute clears the last error even when it succeeds. So while the program has one to read, the
  * driver is told instead. */
 CULI_COLD cudaError_t culi_set_shared_limit(const struct culi_plan *plan, int limit) {
-    const struct culi_driver_calls *driver = plan->owner->driver;
+    const struct culi_driver_calls *driver = plan->owner_thread->driver;
     void *function = NULL;
     if (!driver || cudaPeekAtLastError() == cudaSuccess)
         return cudaFuncSetAttribute(plan->handle, cudaFuncAttributeMaxDynamicSharedMemorySize, limit);

@@ -30,15 +30,21 @@ CULI_COLD size_t culi_sample_width(const unsigned char *bytes, size_t size) {
     return width;
 }
 
-/* Returns whether two layouts contradict each other at a byte. Either may lack bits that the other has, since
- * C++ leaves some members zero, and may hold a 1 for a member that the other fills. So each must have a bit
- * that the other lacks, or an integer must be wider in one than in the other. */
+/* Returns whether each of two bytes has a bit that the other lacks. One may lack bits of the other's in a
+ * right program, since C++ leaves some members zero. */
+CULI_COLD int culi_bytes_clash(unsigned char a, unsigned char b) { return (a & ~b) && (b & ~a); }
+
+/* Returns whether two layouts contradict each other from their first byte on. A single byte proves nothing:
+ * it may be a bool or a default dim3's 1, or hold bit-fields of which one file sampled more. So two bytes in
+ * a row must clash, or an integer must be wider in one layout than in the other. */
 CULI_COLD int culi_layouts_clash_at(const unsigned char *a, const unsigned char *b, size_t size) {
-    if (*a != 1 && *b != 1)
-        return (*a & ~*b) && (*b & ~*a);
+    if (size >= 2 && culi_bytes_clash(a[0], b[0]) && culi_bytes_clash(a[1], b[1]))
+        return 1;
     const size_t a_width = culi_sample_width(a, size);
     const size_t b_width = culi_sample_width(b, size);
-    return a_width != b_width && a_width % 2 + b_width % 2 == 0 && a_width && b_width;
+    /* An odd width is no integer's. It is a 1 that proves nothing, or bit-fields that match by chance. */
+    const int are_integers = a_width >= 2 && b_width >= 2 && a_width % 2 == 0 && b_width % 2 == 0;
+    return are_integers && a_width != b_width;
 }
 
 /* Returns the offset at which two layouts first contradict each other, or else their size. Most words are
@@ -46,17 +52,17 @@ CULI_COLD int culi_layouts_clash_at(const unsigned char *a, const unsigned char 
 CULI_COLD size_t culi_first_clash(const void *a_layout, const void *b_layout, size_t size) {
     const unsigned char *a = (const unsigned char *)a_layout;
     const unsigned char *b = (const unsigned char *)b_layout;
-    for (size_t at = 0; at < size; at++) {
-        uint64_t a_word = 1;
-        uint64_t b_word = 2;
-        if (size - at >= 8) {
-            memcpy(&a_word, a + at, 8);
-            memcpy(&b_word, b + at, 8);
-        }
+    for (size_t word = 0; word < size; word += 8) {
+        const size_t end = size - word < 8 ? size : word + 8;
+        uint64_t a_word = 0;
+        uint64_t b_word = 0;
+        memcpy(&a_word, a + word, end - word);
+        memcpy(&b_word, b + word, end - word);
         if (a_word == b_word || !a_word || !b_word)
-            at += 7;
-        else if (culi_layouts_clash_at(a + at, b + at, size - at))
-            return at;
+            continue;
+        for (size_t at = word; at < end; at++)
+            if (a[at] != 0 && culi_layouts_clash_at(a + at, b + at, size - at))
+                return at;
     }
     return size;
 }
@@ -108,7 +114,7 @@ CULI_COLD void culi_say_clash(char *text, struct culi_parameter here, const char
     if (here.size != there.size) {
         culi_say(text, " is %u bytes %s, but %u", here.size, where, there.size);
     } else if (here.layout && there.layout) {
-        culi_say(text, " has another member near byte %zu %s than",
+        culi_say(text, " is laid out differently near byte %zu %s and",
                  culi_first_clash(here.layout, there.layout, here.size), where);
     } else {
         culi_say(text, " is ");

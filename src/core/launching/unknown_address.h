@@ -25,7 +25,7 @@ CULI_COLD cudaGraph_t culi_capture_chevrons(const struct culi_plan *plan) {
 }
 
 /* Returns whether a graph has just one node, whose parameters it then gives. */
-CULI_COLD int culi_read_only_node(cudaGraph_t graph, struct cudaKernelNodeParams *kernel) {
+CULI_COLD int culi_get_sole_node(cudaGraph_t graph, struct cudaKernelNodeParams *kernel) {
     cudaGraphNode_t node = NULL;
     size_t count = 1;
     return cudaGraphGetNodes(graph, &node, &count) == cudaSuccess && count == 1 &&
@@ -40,7 +40,7 @@ CULI_COLD cudaError_t culi_issue_chevrons(struct culi_plan *plan) {
     cudaGraph_t graph = cudaPeekAtLastError() == cudaSuccess ? NULL : culi_capture_chevrons(plan);
     struct cudaKernelNodeParams kernel;
     cudaError_t status;
-    if (graph && culi_read_only_node(graph, &kernel)) {
+    if (graph && culi_get_sole_node(graph, &kernel)) {
         status = cudaLaunchKernelExC(&plan->launch, kernel.func, kernel.kernelParams);
     } else {
         (void)cudaGetLastError();

@@ -14,18 +14,18 @@ CULI_COLD void culi_say_sizes(char *text, const struct culi_plan *plan) {
     const unsigned form = culi_form_of(config);
     const double *numbers = config->impl_numbers;
     if (form & CULI_UNFIT_GRID)
-        culi_say(text, "grid %.17g", numbers[0]);
+        culi_say(text, "grid %.17g", config->impl_unfit);
     else if (form & CULI_COUNTED_GRID && !launch->gridDim.x)
         culi_say(text, "grid for (%.17g, %.17g, %.17g)", numbers[0], numbers[1], numbers[2]);
     else
         culi_say_axes(text, "grid", launch->gridDim);
     if (form & CULI_UNFIT_BLOCK)
-        culi_say(text, ", block %.17g", numbers[0]);
+        culi_say(text, ", block %.17g", config->impl_unfit);
     else if (form & CULI_AUTO_BLOCK && !launch->blockDim.x)
         culi_say(text, ", block auto");
     else
         culi_say_axes(text, ", block", launch->blockDim);
-    culi_say(text, ", shared %.17g", form & CULI_UNFIT_SHARED ? numbers[0] : (double)config->shared);
+    culi_say(text, ", shared %.17g", form & CULI_UNFIT_SHARED ? config->impl_unfit : (double)config->shared);
 }
 
 CULI_COLD void culi_say_stream(char *text, cudaStream_t stream) {

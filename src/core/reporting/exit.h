@@ -11,9 +11,13 @@ CULI_DECLARED void culi_exit(cudaError_t status, const char *message);
 
 #if CULI_DEFINES_ENTRIES && CULI_HAS_GLIBC
 
-/* This is the id of the thread that has called exit for a failure, or 0. */
-#define CULI_EXITING_THREAD CULI_VERSIONED(exiting_thread)
-CULI_SHARED_COPY(long CULI_EXITING_THREAD);
+/* This is the thread that has called exit for a failure, or zeros. Both members are atomic. */
+struct culi_exiting {
+    unsigned long thread; /* by pthread_self, which a child of its fork shares with it */
+    long id;              /* Linux's */
+};
+#define CULI_EXITING CULI_VERSIONED(exiting)
+CULI_SHARED_COPY(struct culi_exiting CULI_EXITING);
 
 /* This is set by a failure in an exit that the program began itself, with a status of its own. */
 #define CULI_OWES_FAILURE CULI_VERSIONED(owes_failure)
@@ -22,23 +26,11 @@ CULI_ONE_COPY(int CULI_OWES_FAILURE);
 /* These are Linux's numbers of three system calls. */
 #ifdef __x86_64__
 enum { CULI_SYS_EXIT = 60, CULI_SYS_GETTID = 186, CULI_SYS_FUTEX = 202 };
-#else
+#elif defined(__aarch64__)
 enum { CULI_SYS_EXIT = 93, CULI_SYS_GETTID = 178, CULI_SYS_FUTEX = 98 };
+#else /* each call then fails, and no join is seen */
+enum { CULI_SYS_EXIT = -1, CULI_SYS_GETTID = -1, CULI_SYS_FUTEX = -1 };
 #endif
-
-/* Returns whether this thread is inside exit, as it is in a handler after main has returned. */
-CULI_COLD int culi_is_inside_exit(void) {
-    void *frames[256];
-    int is_inside = 0;
-    const int count = culi_backtrace ? culi_backtrace(frames, 256) : 0;
-    for (int i = 0; i < count; i++) /* exit never returns, so its return address lies just past its end */
-        frames[i] = (char *)frames[i] - 1;
-    char **names = count ? culi_backtrace_symbols(frames, count) : NULL;
-    for (int i = 0; names && i < count; i++)
-        is_inside |= strstr(names[i], "(exit+") != NULL;
-    free((void *)names);
-    return is_inside;
-}
 
 /* This runs after the exit handlers and the binary's other destructors, and gives the process a failure's
  * status. */
@@ -69,9 +61,10 @@ CULI_COLD int culi_is_joining(long joiner, long joined) {
 /* Waits for another thread to end the process. If one of its exit handlers joins this thread, this thread
  * ends, and runs no more of the program's code. A handler may also wait for it in a way that cannot be seen,
  * so the wait has a limit. */
-CULI_COLD void culi_wait_for_exit(long exiting, long self) {
+CULI_COLD __attribute__((__noreturn__)) void culi_wait_for_exit(void) {
+    const long self = culi_syscall(CULI_SYS_GETTID);
     for (int hundredths = 0; hundredths < 3000; hundredths++) {
-        if (culi_is_joining(exiting, self))
+        if (culi_is_joining(CULI_ACQUIRE(CULI_EXITING.id), self))
             (void)culi_syscall(CULI_SYS_EXIT, 0);
         (void)culi_usleep(10000);
     }
@@ -82,17 +75,18 @@ CULI_COLD void culi_wait_for_exit(long exiting, long self) {
 
 /* A call after cudart has shut down is harmless, and the process is already ending. */
 CULI_DEFINED CULI_UNOPTIMISED void culi_exit(cudaError_t status, const char *message) {
-    const long self = culi_syscall(CULI_SYS_GETTID);
+    const unsigned long self = culi_pthread_self();
     const int is_harmless = status == cudaErrorCudartUnloading;
     fprintf(stderr, "%s\n", message);
-    const int is_first = !is_harmless && CULI_REPLACE(CULI_EXITING_THREAD, 0, self);
-    const long exiting = CULI_ACQUIRE(CULI_EXITING_THREAD);
-    if (is_first && culi_is_inside_exit())
+    if (!is_harmless && CULI_REPLACE(CULI_EXITING.thread, 0, self)) {
+        CULI_RELEASE(CULI_EXITING.id, culi_syscall(CULI_SYS_GETTID));
+        if (!culi_is_inside_exit())
+            exit(EXIT_FAILURE);
         CULI_OWES_FAILURE = 1;
-    else if (is_first)
-        exit(EXIT_FAILURE);
-    else if (exiting && exiting != self)
-        culi_wait_for_exit(exiting, self);
+    }
+    const unsigned long exiting = CULI_ACQUIRE(CULI_EXITING.thread);
+    if (exiting && exiting != self)
+        culi_wait_for_exit();
 }
 
 #elif CULI_DEFINES_ENTRIES

@@ -1,19 +1,20 @@
 /* Finds which of the device's or the kernel's limits a failed launch broke.
  *
  * CUDA 13 answers nearly all of these mistakes with cudaErrorInvalidValue. So after a failure, the limits are
- * asked for, and compared with the plan one by one. Each function here returns whether it has found the
- * cause. */
+ * asked for, and compared with the plan one by one. Each function here returns whether it has added to the
+ * message, and the first that does ends the search. */
 #pragma once
 #include "core/launching/kernel_facts.h"
 #include "core/reporting/config_text.h"
 #include "core/reporting/status.h"
 
-/* A rule is broken when its value is above its limit. Its message reads "<what> is <value>; <whose> <limit>".
+/* A rule is broken when its value is above its limit. Its message reads "<what> is <value>; <limit_text>
+ * <limit>".
  */
 struct culi_rule {
     const char *what;
     double value;
-    const char *whose;
+    const char *limit_text;
     double limit; /* 0 if cudart would not tell it */
     const char *fix;
 };
@@ -24,7 +25,7 @@ CULI_COLD int culi_say_broken(char *text, struct culi_rule rule) {
         culi_say(text,
                  "\n  cause: %s is %.17g; %s %.17g"
                  "\n  fix: %s",
-                 rule.what, rule.value, rule.whose, rule.limit,
+                 rule.what, rule.value, rule.limit_text, rule.limit,
                  rule.value == UINT_MAX ? "look for a negative or oversized number in a dim3 or CUDA_DIM3"
                                         : rule.fix);
     return broken;
@@ -187,7 +188,7 @@ CULI_COLD int culi_explain_cooperative(char *text, const struct culi_plan *plan,
         rule.value *= cluster;
     if (has_own_cluster || is_given_cluster) {
         (void)cudaOccupancyMaxActiveClusters(&resident, plan->handle, launch);
-        rule.whose = "at once, in such clusters, this device holds";
+        rule.limit_text = "at once, in such clusters, this device holds";
         rule.limit = resident * cluster;
     } else {
         (void)cudaOccupancyMaxActiveBlocksPerMultiprocessor(

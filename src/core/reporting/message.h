@@ -1,7 +1,8 @@
 /* Writing a thread's message.
  *
- * A message is a heading, and then lines that start with "cause:", "fix:" or "check:". It is built by
- * appending to a text of a fixed size, so writing one cannot fail. */
+ * A message is a heading, and then lines that start with "cause:", "fix:" or "check:". A launch's ends with
+ * its config and its arguments. It is built by appending to a text of a fixed size, so writing one cannot
+ * fail. */
 #pragma once
 #include "core/base/thread.h"
 
@@ -11,7 +12,7 @@ CULI_FUNCTION char *culi_message(void) { return culi_this_thread()->message; }
 CULI_COLD const char *cuda_launch_last_message(void) { return culi_message(); }
 
 /* Returns whether a byte of UTF-8 is not the first of its character. */
-CULI_COLD int culi_continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+CULI_COLD int culi_continues_character(char c) { return (c & 0xC0) == 0x80; }
 
 /* Returns how much to show of a text of `size` bytes: at most `most`, and no part of a character. */
 CULI_COLD int culi_clip(const char *text, size_t size, size_t most) {

@@ -1,5 +1,5 @@
 /* languages: c unless: defined(__clang__) && __clang_major__ < 17
- * error: flexible array member */
+ * error: flexible array member|aggregate with no elements */
 #include "../prelude.h"
 
 struct list {
