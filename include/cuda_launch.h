@@ -2472,6 +2472,148 @@ struct culi_end {
 #endif
 #endif
 
+/* ======== core/declaring/device_sample.h: Decides whether a struct's sample can be a variable on the device.
+ *
+ * These three kinds of struct get no layout in an image:
+ *
+ * - One that has a union, or a class that may hide one. If a union starts with a bit-field, nvcc 13.0 ends
+ *   with an internal error.
+ * - One that has more scalars than are sampled. The rest may have default values, such as a host's address.
+ * - One whose copy is no constant, as with a volatile member.
+ *
+ * The first two show in another initialiser, whose values no union takes, and which must reach the marks
+ * after the parameter. The test is layouts.random. */
+
+#ifdef __CUDA_ARCH__
+
+namespace {
+namespace culi_sampling {
+
+enum class mark { UNREACHED, REACHED };
+
+/* This stands in for kind_of. Any class that brace elision cannot enter counts as UNKNOWN. */
+template <class T, bool = __is_aggregate(T)> struct role_of : is_of<__is_union(T) ? UNKNOWN : AGGREGATE> {};
+template <class T> struct role_of<T, false> : is_of<__is_union(T) || __is_class(T) ? UNKNOWN : OPAQUE> {};
+template <> struct role_of<::dim3> : is_of<OPAQUE> {};
+struct no_union {
+    template <class T, typename only_if<role_of<T>::get(), OPAQUE>::type = 0> constexpr operator T() const {
+        return T();
+    }
+    template <class T, typename only_if<role_of<T>::get(), UNKNOWN>::type = 0> operator T() const = delete;
+    constexpr operator mark() const { return mark::REACHED; }
+};
+template <class T> struct marked {
+    T parameter;
+    mark rest[CULI_SAMPLED_SCALARS];
+};
+
+#ifndef __CUDACC_RTC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#endif
+template <class T, mark First = marked<T>{CULI_FOR_EACH_SCALAR(no_union())}.rest[0],
+          bool = sampled<T>(layout_of<T>::sample).rest[0]>
+constexpr bool suits_device(int) {
+    return First == mark::REACHED && __is_trivially_copyable(T);
+}
+template <class T> constexpr bool suits_device(long) { return false; }
+#ifndef __CUDACC_RTC__
+#pragma GCC diagnostic pop
+#endif
+
+template <class T, bool = can_sample<T>::value> struct can_record {
+    static constexpr bool value = false;
+};
+template <class T> struct can_record<T, true> {
+    static constexpr bool value = suits_device<T>(0);
+};
+
+} // namespace culi_sampling
+} // namespace
+
+#endif
+
+/* ======== core/declaring/image_signature.h: Leaves a declaration's signature in the device code, for a bind to read.
+ *
+ * A .cu file may be built into an image, and loaded as a module. The symbol of an extern "C" kernel then
+ * tells the bind no types, and no symbol tells it a struct's layout. So each export leaves a constant in the
+ * image, with a record for each parameter. module/image_signature.h reads it.
+ *
+ * The constant is a static variable of a device function that nothing calls. A variable outside a function
+ * would need a twin in the host's code, to be registered at each start of the program.
+ *
+ * This part uses nothing of the standard library, since modules give it to NVRTC too. */
+
+#ifdef __CUDA_ARCH__
+
+namespace {
+namespace culi_sampling {
+
+/* A type that is incomplete here, as a 16-bit float may be, gets the size 0 and no layout. */
+template <class T, class = void> struct facts_of {
+    static constexpr unsigned size = 0;
+    static constexpr bool has_layout = false;
+};
+template <class T> struct facts_of<T, decltype(void(sizeof(T)))> {
+    static constexpr unsigned size = sizeof(T);
+    static constexpr bool has_layout = can_record<T>::value;
+};
+
+/* A record starts with these. The offsets count from its own start. */
+struct record_head {
+    unsigned size, type;
+    unsigned layout_at; /* 0 if there is no layout */
+    unsigned next_at;   /* 0 in the record that ends the list */
+};
+
+template <class T, bool = facts_of<T>::has_layout> struct record {
+    record_head head;
+    __host__ __device__ static constexpr record make(unsigned type, unsigned next_at) {
+        return {{facts_of<T>::size, type, 0, next_at}};
+    }
+};
+template <class T> struct record<T, true> {
+    record_head head;
+    sampled<T> sample;
+    static constexpr unsigned layout_at = alignof(T) > sizeof(record_head) ? alignof(T) : sizeof(record_head);
+    __host__ __device__ static constexpr record make(unsigned type, unsigned next_at) {
+        return {{sizeof(T), type, layout_at, next_at}, layout_of<T>::sample};
+    }
+};
+
+/* Code<T>::value is the type code of T. */
+template <template <class> class Code, class Function> struct culi_record_list {
+    record_head end;
+    __host__ __device__ static constexpr culi_record_list culi_make() { return {{0, 0, 0, 0}}; }
+};
+template <template <class> class Code, class First, class... Rest>
+struct culi_record_list<Code, void(First, Rest...)> {
+    typedef culi_record_list<Code, void(Rest...)> others;
+    record<First> first;
+    others rest;
+    static constexpr unsigned rest_at =
+        (sizeof(record<First>) + alignof(others) - 1) / alignof(others) * alignof(others);
+    __host__ __device__ static constexpr culi_record_list culi_make() {
+        return {record<First>::make(Code<First>::value, rest_at), others::culi_make()};
+    }
+};
+
+} // namespace culi_sampling
+} // namespace
+
+#define CULI_LEAVE_SIGNATURE(name, code, ...)                                                \
+    extern "C" __device__ __attribute__((__used__)) const void *culi_signature_of_##name() { \
+        static __device__ auto culi_records =                                                \
+            ::culi_sampling::culi_record_list<code, __VA_ARGS__>::culi_make();               \
+        return &culi_records;                                                                \
+    }
+
+#else
+#define CULI_LEAVE_SIGNATURE(name, code, ...)
+#endif
+
 /* ======== core/declaring/config_cxx.h: A launch's items in C++.
  *
  * The items are the arguments of culi_make_config, whose overloads call the makers of config.h. Each
@@ -2874,6 +3016,8 @@ namespace culi CULI_LOCAL {
 [[noreturn]] inline void culi_never() { abort(); }
 template <class P> P &culi_unreached() { culi_never(); }
 
+template <class T> struct culi_type_code : type_code<T> {};
+
 } // namespace culi CULI_LOCAL
 } // namespace
 
@@ -2885,6 +3029,7 @@ template <class P> P &culi_unreached() { culi_never(); }
     static void culi_chevrons_of_##name(void (*)(culi_parameters...)) {                        \
         __VA_ARGS__<<<1, 1>>>(::culi::culi_unreached<culi_parameters>()...);                   \
     }                                                                                          \
+    CULI_LEAVE_SIGNATURE(name, ::culi::culi_type_code, culi_type_of_##name)                    \
     extern "C" CULI_PROTECTED CULI_GETTER(name);                                               \
     extern "C" CULI_GETTER(name) {                                                             \
         constexpr culi_type_of_##name *culi_address = __VA_ARGS__;                             \
@@ -5450,6 +5595,10 @@ CULI_DEFINED CULI_UNOPTIMISED cudaError_t culi_execute_chevrons(const struct cul
  * To compare signatures:
  *
  *     culi_clashes, culi_element_end, culi_say_clash, culi_say_label
+ *
+ * To leave a signature in an image, and find it:
+ *
+ *     CULI_LEAVE_SIGNATURE, culi_signature_of_
  *
  * To report a failure:
  *

@@ -17,6 +17,10 @@
  *
  *     culi_clashes, culi_element_end, culi_say_clash, culi_say_label
  *
+ * To leave a signature in an image, and find it:
+ *
+ *     CULI_LEAVE_SIGNATURE, culi_signature_of_
+ *
  * To report a failure:
  *
  *     culi_clip, culi_heading, culi_is_fault, culi_is_name, culi_message, culi_report, culi_say, culi_vsay

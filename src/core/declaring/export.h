@@ -4,6 +4,7 @@
  * has it. Through that function, a launch from any binary reaches the copy of cudart that knows the address.
  */
 #pragma once
+#include "core/declaring/image_signature.h"
 #include "core/declaring/pack_cxx.h"
 
 #define culi_execute CULI_ENTRY_NAME(execute)
@@ -21,6 +22,8 @@ namespace culi CULI_LOCAL {
 [[noreturn]] inline void culi_never() { abort(); }
 template <class P> P &culi_unreached() { culi_never(); }
 
+template <class T> struct culi_type_code : type_code<T> {};
+
 } // namespace culi CULI_LOCAL
 } // namespace
 
@@ -32,6 +35,7 @@ template <class P> P &culi_unreached() { culi_never(); }
     static void culi_chevrons_of_##name(void (*)(culi_parameters...)) {                        \
         __VA_ARGS__<<<1, 1>>>(::culi::culi_unreached<culi_parameters>()...);                   \
     }                                                                                          \
+    CULI_LEAVE_SIGNATURE(name, ::culi::culi_type_code, culi_type_of_##name)                    \
     extern "C" CULI_PROTECTED CULI_GETTER(name);                                               \
     extern "C" CULI_GETTER(name) {                                                             \
         constexpr culi_type_of_##name *culi_address = __VA_ARGS__;                             \

@@ -1,0 +1,64 @@
+/* Decides whether a struct's sample can be a variable on the device.
+ *
+ * These three kinds of struct get no layout in an image:
+ *
+ * - One that has a union, or a class that may hide one. If a union starts with a bit-field, nvcc 13.0 ends
+ *   with an internal error.
+ * - One that has more scalars than are sampled. The rest may have default values, such as a host's address.
+ * - One whose copy is no constant, as with a volatile member.
+ *
+ * The first two show in another initialiser, whose values no union takes, and which must reach the marks
+ * after the parameter. The test is layouts.random. */
+#pragma once
+#include "core/declaring/layout.h"
+
+#ifdef __CUDA_ARCH__
+
+namespace {
+namespace culi_sampling {
+
+enum class mark { UNREACHED, REACHED };
+
+/* This stands in for kind_of. Any class that brace elision cannot enter counts as UNKNOWN. */
+template <class T, bool = __is_aggregate(T)> struct role_of : is_of<__is_union(T) ? UNKNOWN : AGGREGATE> {};
+template <class T> struct role_of<T, false> : is_of<__is_union(T) || __is_class(T) ? UNKNOWN : OPAQUE> {};
+template <> struct role_of<::dim3> : is_of<OPAQUE> {};
+struct no_union {
+    template <class T, typename only_if<role_of<T>::get(), OPAQUE>::type = 0> constexpr operator T() const {
+        return T();
+    }
+    template <class T, typename only_if<role_of<T>::get(), UNKNOWN>::type = 0> operator T() const = delete;
+    constexpr operator mark() const { return mark::REACHED; }
+};
+template <class T> struct marked {
+    T parameter;
+    mark rest[CULI_SAMPLED_SCALARS];
+};
+
+#ifndef __CUDACC_RTC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#endif
+template <class T, mark First = marked<T>{CULI_FOR_EACH_SCALAR(no_union())}.rest[0],
+          bool = sampled<T>(layout_of<T>::sample).rest[0]>
+constexpr bool suits_device(int) {
+    return First == mark::REACHED && __is_trivially_copyable(T);
+}
+template <class T> constexpr bool suits_device(long) { return false; }
+#ifndef __CUDACC_RTC__
+#pragma GCC diagnostic pop
+#endif
+
+template <class T, bool = can_sample<T>::value> struct can_record {
+    static constexpr bool value = false;
+};
+template <class T> struct can_record<T, true> {
+    static constexpr bool value = suits_device<T>(0);
+};
+
+} // namespace culi_sampling
+} // namespace
+
+#endif
