@@ -1,6 +1,7 @@
 # What .ci/run and .ci/matrix share. Each defines its stages as functions named stage_NAME.
 toolkits=${TOOLKITS:-/opt/toolkits}
 jobs=${JOBS:-$(nproc)}
+export CUDA_LAUNCH_CACHE=0 # nothing here may touch the user's cache of compiled kernels
 
 install_packages() {
     if [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>&1 | sort -u) != installed ]]; then

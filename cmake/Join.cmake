@@ -12,6 +12,23 @@
 cmake_minimum_required(VERSION 3.25)
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 
+# prefix_words(VARIABLE) gives our prefix to each plain word of the code in VARIABLE, since a module's source includes
+# some parts of the core, and a macro of its own must not change them. It also drops the indentation and gcc's
+# pragmas, since C99 allows a string only 4,095 characters.
+function(prefix_words variable)
+  string(REGEX REPLACE "#pragma GCC[^\n]*" "" text "${${variable}}")
+  string(REGEX REPLACE "([A-Za-z0-9_]+)" "@\\1@" text "${text}")
+  foreach(word IN ITEMS alignof auto bool char class const constexpr decltype define defined delete dim3 double elif else
+                        endif enum extern false float if ifdef ifndef int long namespace nullptr operator return short
+                        signed sizeof static static_cast struct template true typedef typename unsigned void C)
+    string(REPLACE "@${word}@" "${word}" text "${text}")
+  endforeach()
+  string(REGEX REPLACE "@((_|[0-9]|culi_|CULI_)[A-Za-z0-9_]*)@" "\\1" text "${text}")
+  string(REGEX REPLACE "@([A-Za-z0-9_]+)@" "culi_\\1" text "${text}")
+  string(REGEX REPLACE "\n +" "\n" text "${text}")
+  set(${variable} "${text}" PARENT_SCOPE)
+endfunction()
+
 # quote(FILE) sets `quoted` to src/FILE as a C string, a line at a time, without comments, includes and blank lines.
 function(quote file)
   file(READ "${root}/src/${file}" text)
@@ -19,6 +36,9 @@ function(quote file)
   string(REGEX REPLACE "#(pragma once|include)[^\n]*" "" text "${text}")
   string(REGEX REPLACE " */\\*([^*]|\\*[^/])*\\*/" "" text "${text}")
   string(REGEX REPLACE " *\\\\\n *" " " text "${text}")
+  if(file MATCHES "^core/")
+    prefix_words(text)
+  endif()
   string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" text "${text}")
   string(REGEX REPLACE "\n*([^\n]+)\n+" "\n        \"\\1\\\\n\"" text "${text}")
   set(quoted "${text}" PARENT_SCOPE)

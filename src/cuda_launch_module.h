@@ -15,7 +15,8 @@
  *                    CUDA_REQUIRE(cuda_launch_module_symbol(module, "weights", &address, &size));
  *                    CUDA_REQUIRE(cuda_launch_module_destroy(module));
  *
- * Needs cudart 12.8 or later. Only a program that calls cuda_launch_module_compile needs NVRTC. */
+ * Needs cudart 12.8 or later. Only a program that calls cuda_launch_module_compile needs NVRTC. What that
+ * compiles is kept on disk, in the folder that CUDA_LAUNCH_CACHE names or else in ~/.cache/cuda-launch. */
 #ifndef CUDA_LAUNCH_MODULE_H
 #define CUDA_LAUNCH_MODULE_H
 
@@ -36,8 +37,13 @@
 extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
+#include "module/api.h"
+#include "module/overview.h"
+
 #include "module/bind.h"
+#include "module/call.h"
 #include "module/compile.h"
+#include "module/variables.h"
 
 #ifdef __cplusplus
 } /* extern "C++" */

@@ -50,11 +50,15 @@ endif()
 
 add_compile_definitions(CULI_CHECK_INVARIANTS)
 
+# No test reads or writes the user's cache of compiled kernels. Those of the cache choose a folder of their own.
+file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/no_cache.cmake" "set(ENV{CUDA_LAUNCH_CACHE} 0)\n")
+
 add_subdirectory(support)
 foreach(subject IN ITEMS launch layouts oracle options errors dialects compile_fail examples batch module inline hosts
                          linking consumers compilers parts docs port)
   add_subdirectory(${subject})
   set_property(DIRECTORY ${subject} PROPERTY LABELS ${subject})
+  set_property(DIRECTORY ${subject} APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/no_cache.cmake")
 
   get_directory_property(omitted DIRECTORY ${subject} BUILDSYSTEM_TARGETS)
   list(FILTER omitted INCLUDE REGEX "${CUDA_LAUNCH_TEST_OMIT}")

@@ -12,8 +12,8 @@
 #endif
 
 /* Each function returns a status, and on failure leaves its cause in cuda_launch_last_message(). Any number
- * of threads may launch and call at once, but not while another binds the same slot, binds to the same module
- * or destroys it. */
+ * of threads may make modules, bind, launch and call at once. Only a destroy must not overlap another
+ * thread's use of that module, or of a slot that is bound to it. */
 typedef struct cuda_launch_module cuda_launch_module;
 
 /* How to compile. Zero means default, and each list ends with NULL. */
@@ -36,7 +36,8 @@ CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, c
                                                   size_t size);
 CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, const char *path);
 
-/* Unbinds the module's slots, waits for its running kernels and unloads it. NULL is no module. */
+/* Empties the module's slots, waits for its running kernels and unloads it. A graph that has captured its
+ * kernels keeps them for as long as it lasts. NULL is no module. */
 CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module);
 
 /* CUDA_KERNEL_SLOT(name), at global scope in one host file, takes the place of a declared kernel's export. */

@@ -1,67 +1,146 @@
-/* Binds a module's kernel to a slot or calls it, finds a variable, and ends the module. */
+/* Checks a declaration against one of a module's kernels, and binds the declaration's slot to it. */
 #pragma once
+#include "module/image_signature.h"
 #include "module/load.h"
+#include "module/slots.h"
 
-#define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
-#define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
-#define CULI_DESTROYED "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST
-#define CULI_EMPTY_SLOT {NULL, CULI_NEVER_BOUND, CULI_IS_SLOT | CULI_IS_OF_MODULE, {0, NULL}, culi_execute}
-
-/* The slot of a plug-in that is unloaded leaves its module's list. */
-#define CULI_SLOT_OF(name)                                                                                  \
-    static struct culi_slot culi_slot_of_##name = {                                                         \
-        CULI_EMPTY_SLOT, NULL, NULL, CULI_DESTROYED, {{0, 0, NULL}}};                                       \
-    CULI_ATTRIBUTES(destructor) static void culi_end_of_##name(void) { culi_unlink(&culi_slot_of_##name); } \
-    CULI_EXTERN CULI_PROTECTED CULI_GETTER(name);                                                           \
-    CULI_EXTERN CULI_GETTER(name) {                                                                         \
-        (void)sizeof CULI_KERNEL(name); /* it must be declared */                                           \
-        return &culi_slot_of_##name.kernel;                                                                 \
-    }                                                                                                       \
-    struct culi_slot
-
-CULI_COLD void culi_unlink(struct culi_slot *slot) {
-    CULI_INVARIANT(!slot->previous || (*slot->previous == slot && slot->kernel.handle));
-    if (slot->previous)
-        *slot->previous = slot->next;
-    if (slot->previous && slot->next)
-        slot->next->previous = slot->previous;
-    slot->previous = NULL;
+/* Whether the parameter whose text is from `label` to `end` is a pointer. C has no other way to tell that of
+ * a pointer to a struct. */
+CULI_COLD int culi_spells_pointer(const char *label, const char *end) {
+    const char *first = label + strcspn(label, "*(<");
+    return first < end && *first == '*';
 }
 
-/* Fills `here` with the declaration's parameters, and compares them with the compiled kernel's. */
-CULI_COLD cudaError_t culi_match(struct culi_site site, const struct culi_kernel *kernel,
-                                 struct culi_parameter *here, const struct culi_entry *entry) {
+/* Copies the parameters of a declaration. */
+CULI_COLD void culi_copy_declared(struct culi_parameter *parameters, const struct culi_kernel *kernel) {
     const char *label = kernel->labels;
+    for (size_t i = 0; i < kernel->signature.count; i++) {
+        const char *end = culi_element_end(label, CULI_PARAMETER_LIST);
+        parameters[i] = kernel->signature.parameters[i];
+        if (culi_spells_pointer(label, end))
+            parameters[i].type |= CULI_POINTER;
+        label = *end == ',' ? end + 1 : end;
+    }
+}
+
+/* Between two source files, an integer may hold an address. But no compiler has seen both a declaration and a
+ * module's kernel, so here it is more likely that two parameters are swapped. */
+CULI_COLD int culi_cannot_bind(struct culi_parameter declared, struct culi_parameter compiled) {
+    const int is_one_a_pointer =
+        declared.type && compiled.type && ((declared.type ^ compiled.type) & CULI_POINTER);
+    return is_one_a_pointer || culi_clashes(declared, compiled);
+}
+
+/* `compiled` has as many parameters as the declaration. */
+CULI_COLD cudaError_t culi_compare_parameters(struct culi_site site, const struct culi_kernel *kernel,
+                                              const struct culi_parameter *compiled, const char *symbol) {
+    const struct culi_parameter *declared = kernel->signature.parameters;
+    for (size_t i = 0; i < kernel->signature.count; i++)
+        if (culi_cannot_bind(declared[i], compiled[i])) {
+            culi_fail(site, cudaErrorInvalidValue, "parameter ");
+            culi_say_label(culi_message(), kernel, i);
+            culi_say_clash(culi_message(), declared[i], "in the declaration", compiled[i]);
+            culi_say(culi_message(), " in the compiled kernel %s", symbol);
+            return cudaErrorInvalidValue;
+        }
+    return cudaSuccess;
+}
+
+/* Whether the signature in the image could tell more about a declaration than the kernel's symbol has. */
+CULI_COLD int culi_wants_signature(struct culi_signature declared, const struct culi_entry *entry) {
+    for (size_t i = 0; i < declared.count; i++)
+        if (declared.parameters[i].layout)
+            return 1;
+    return !entry->has_types;
+}
+
+CULI_COLD cudaError_t culi_check_declaration(struct culi_site site, const struct culi_kernel *kernel,
+                                             const char *declared_as, const cuda_launch_module *module,
+                                             const struct culi_entry *entry) {
+    struct culi_parameter compiled[CULI_MAX_PARAMETERS];
+    struct culi_buffer records = {NULL, 0, 0, 0};
     if (kernel->signature.count != entry->kernel.signature.count)
         return culi_fail(site, cudaErrorInvalidValue,
                          "the declaration has %zu parameters, but the compiled kernel %s has %zu",
                          kernel->signature.count, entry->symbol, entry->kernel.signature.count);
-    for (size_t i = 0; i < kernel->signature.count; i++) {
-        const char *end = culi_element_end(label, CULI_PARAMETER_LIST), *star = label + strcspn(label, "*(<");
-        const struct culi_parameter there = entry->parameters[i];
-        here[i] = kernel->signature.parameters[i];
-        if (star < end && *star == '*') /* C has no other way to tell a pointer to a struct */
-            here[i].type |= CULI_POINTER;
-        here[i].layout = NULL;
-        label = end + (*end == ',');
-        /* No compiler has seen both, so an integer for a pointer is more likely two parameters swapped. */
-        if (culi_clashes(here[i], there) ||
-            (here[i].type && there.type && (here[i].type ^ there.type) & CULI_POINTER)) {
-            culi_fail(site, cudaErrorInvalidValue, "parameter ");
-            culi_say_label(culi_message(), kernel, i);
-            culi_say_clash(culi_message(), here[i], "in the declaration", there);
-            culi_say(culi_message(), " in the compiled kernel %s", entry->symbol);
-            return cudaErrorInvalidValue;
-        }
-    }
-    return cudaSuccess;
+    if (!culi_wants_signature(kernel->signature, entry))
+        return culi_compare_parameters(site, kernel, entry->parameters, entry->symbol);
+    cudaError_t status =
+        culi_report(site, culi_describe_entry(compiled, &records, module, entry, declared_as));
+    if (status == cudaSuccess)
+        status = culi_compare_parameters(site, kernel, compiled, entry->symbol);
+    free(records.bytes);
+    return status;
 }
 
+CULI_COLD int culi_is_same_parameter(struct culi_parameter a, struct culi_parameter b) {
+    if (a.size != b.size || a.type != b.type)
+        return 0;
+    return a.layout && b.layout ? memcmp(a.layout, b.layout, a.size) == 0 : a.layout == b.layout;
+}
+
+/* Files may differ in their declarations, and a plug-in that is loaded again may have its slot at the old
+ * address. */
+CULI_COLD int culi_is_same_binding(const struct culi_binding *a, const struct culi_binding *b) {
+    const struct culi_signature a_signature = a->kernel.signature, b_signature = b->kernel.signature;
+    if (a->slot != b->slot || a->kernel.handle != b->kernel.handle ||
+        a->kernel.execute != b->kernel.execute || a_signature.count != b_signature.count)
+        return 0;
+    for (size_t i = 0; i < a_signature.count; i++)
+        if (!culi_is_same_parameter(a_signature.parameters[i], b_signature.parameters[i]))
+            return 0;
+    return 1;
+}
+
+/* Returns the module's binding that is the same as `wanted`, or NULL. */
+CULI_COLD struct culi_binding *culi_find_binding(cuda_launch_module *module,
+                                                 const struct culi_binding *wanted) {
+    culi_lock(&module->lock);
+    struct culi_binding *binding = module->bindings;
+    while (binding && !culi_is_same_binding(binding, wanted))
+        binding = binding->next;
+    culi_unlock(&module->lock);
+    return binding;
+}
+
+/* Gives the module a copy of a binding, and returns that; or NULL. Its parameters and their layouts follow it
+ * in one block of memory. */
+CULI_COLD struct culi_binding *culi_add_binding(cuda_launch_module *module,
+                                                const struct culi_binding *wanted) {
+    const struct culi_signature signature = wanted->kernel.signature;
+    size_t size = sizeof *wanted + signature.count * sizeof *signature.parameters;
+    for (size_t i = 0; i < signature.count; i++)
+        if (signature.parameters[i].layout)
+            size += signature.parameters[i].size;
+    struct culi_binding *binding = (struct culi_binding *)malloc(size);
+    if (!binding)
+        return NULL;
+
+    struct culi_parameter *parameters = (struct culi_parameter *)(void *)(binding + 1);
+    char *layout = (char *)(parameters + signature.count);
+    for (size_t i = 0; i < signature.count; i++) {
+        parameters[i] = signature.parameters[i];
+        if (parameters[i].layout) {
+            parameters[i].layout = memcpy(layout, parameters[i].layout, parameters[i].size);
+            layout += parameters[i].size;
+        }
+    }
+    *binding = *wanted;
+    binding->kernel.signature.parameters = parameters;
+
+    culi_lock(&module->lock);
+    binding->next = module->bindings;
+    module->bindings = binding;
+    culi_unlock(&module->lock);
+    return binding;
+}
+
+/* This is CUDA_KERNEL_BIND. The binding takes its `execute` from the slot and copies the declaration, since
+ * the caller may be a plug-in that goes before either. */
 CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_as,
                                 cuda_launch_module *module, const char *name) {
     const struct culi_site site = culi_at(NULL, 0, "CUDA_KERNEL_BIND");
-    struct culi_slot *slot = (struct culi_slot *)culi_writable(kernel.exported);
-    struct culi_parameter here[64];
+    struct culi_parameter parameters[CULI_MAX_PARAMETERS];
     if (!module || !name)
         return culi_refuse_null(site, module ? "the name" : "the module");
     if (!(kernel.exported->flags & CULI_IS_SLOT))
@@ -72,100 +151,20 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     const struct culi_entry *entry = culi_find_entry(site, module, name);
     if (!entry)
         return cudaErrorSymbolNotFound;
-    CULI_PASS(culi_match(site, &kernel, here, entry));
+    culi_copy_declared(parameters, &kernel);
+    kernel.signature.parameters = parameters;
 
-    culi_unlink(slot);
-    memcpy(slot->parameters, here, kernel.signature.count * sizeof *here);
-    slot->kernel.handle = entry->kernel.handle;
-    slot->kernel.absent = NULL;
-    slot->kernel.signature.count = kernel.signature.count;
-    slot->kernel.signature.parameters = slot->parameters;
-    slot->next = module->slots;
-    slot->previous = &module->slots;
-    if (slot->next)
-        slot->next->previous = &slot->next;
-    module->slots = slot;
-    culi_count_bind();
+    struct culi_binding wanted = {*kernel.exported, culi_binding_of(kernel.exported)->slot, module, NULL, 0};
+    wanted.kernel.handle = entry->kernel.handle;
+    wanted.kernel.absent = NULL;
+    wanted.kernel.signature = kernel.signature;
+    struct culi_binding *binding = culi_find_binding(module, &wanted); /* which has passed the check */
+    if (!binding) {
+        CULI_PASS(culi_check_declaration(site, &kernel, declared_as, module, entry));
+        binding = culi_add_binding(module, &wanted);
+    }
+    if (!binding)
+        return culi_no_memory(site);
+    culi_set_binding(wanted.slot, binding);
     return cudaSuccess;
-}
-
-/* An open step may hold launches of the module's kernels, so it hands them over first. */
-CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module) {
-    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_destroy");
-    if (!module)
-        return cudaSuccess;
-    culi_announce_call(NULL);
-    for (struct culi_slot *slot = module->slots; slot; slot = slot->next) {
-        culi_unlink(slot);
-        slot->kernel.handle = NULL;
-        slot->kernel.absent = slot->destroyed;
-    }
-    return culi_report(site, culi_unload(module));
-}
-
-CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *module, const char *name,
-                                                  cuda_launch_config config, size_t count,
-                                                  void *const *addresses, const size_t *sizes) {
-    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_call");
-    if (!module || !name)
-        return culi_refuse_null(site, module ? "the name" : "the module");
-    if (count && (!addresses || !sizes))
-        return culi_refuse_null(site, sizes ? "addresses" : "sizes");
-    const struct culi_entry *entry = culi_find_entry(site, module, name);
-    if (!entry)
-        return cudaErrorSymbolNotFound;
-    const struct culi_kernel kernel = {&entry->kernel, NULL, entry->kernel.signature, "",
-                                       CULI_PARAMETER_LIST};
-    if (count != kernel.signature.count)
-        return culi_fail(site, cudaErrorInvalidValue, "%s takes %zu arguments, but was given %zu", name,
-                         kernel.signature.count, count);
-    for (size_t i = 0; i < count; i++) {
-        if (!addresses[i])
-            return culi_fail(site, cudaErrorInvalidValue,
-                             "the address of argument #%zu of %s is NULL"
-                             "\n  fix: give the address of each value, a pointer's too",
-                             i + 1, name);
-        if (sizes[i] != entry->parameters[i].size)
-            return culi_fail(site, cudaErrorInvalidValue,
-                             "argument #%zu of %s is %zu bytes, but the kernel takes %u", i + 1, name,
-                             sizes[i], entry->parameters[i].size);
-    }
-    const struct culi_command command =
-        culi_make_command(culi_at(NULL, 0, entry->name), kernel, &config, addresses);
-    return culi_launch(&command);
-}
-
-/* The driver is asked, since a miss in the runtime would replace an error that the program has yet to
- * collect. It is asked each time: after cudaDeviceReset the variable is elsewhere. */
-CULI_COLD cudaError_t culi_get_variable(const cuda_launch_module *module, const char *symbol, void **address,
-                                        size_t *size) {
-    cudaError_t(CUDARTAPI * get)(void **, size_t *, cudaLibrary_t, const char *);
-    CULI_PASS(cudaFree(NULL)); /* gives this thread the current device's context */
-    CULI_PASS(culi_from_driver(&get, "cuLibraryGetGlobal", 12040));
-    const cudaError_t status = get(address, size, module->library, symbol);
-    return status == cudaErrorInvalidValue ? cudaErrorSymbolNotFound : status; /* as for a kernel's name */
-}
-
-CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *module, const char *name,
-                                                    void **address, size_t *size) {
-    const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_symbol");
-    char mangled[CULI_TEXT_SIZE] = "_ZN";
-    size_t unwanted;
-    cudaError_t status;
-    if (address)
-        *address = NULL;
-    size = size ? size : &unwanted;
-    *size = 0;
-    if (!module || !name)
-        return culi_refuse_null(site, module ? "the name" : "the module");
-    for (const char *at = name, *end; *at; at = end + strspn(end, ":")) {
-        end = at + strcspn(at, ":");
-        culi_say(mangled, "%d%.*s%s", (int)(end - at), (int)(end - at), at, *end ? "" : "E");
-    }
-    const char *listed = culi_symbol_of(module, name, NULL);
-    CULI_RELAXED(status = culi_get_variable(module, strstr(name, "::") ? mangled : name, address, size));
-    if (status == cudaErrorSymbolNotFound && listed)
-        CULI_RELAXED(status = culi_get_variable(module, listed, address, size));
-    return status == cudaErrorSymbolNotFound ? culi_refuse_name(site, module, name, 0)
-                                             : culi_report(site, status);
 }

@@ -1,91 +1,142 @@
-/* Checks an image. The runtime takes one without its size, and reads as far as the image's own headers say,
- * so a short one has to be caught here. A kind that is not known here is the driver's to judge. */
+/* Checks an image before the driver sees it.
+ *
+ * cudart takes an image without its size, and reads as far as the image's own headers say. So a cubin or a
+ * fatbin that is cut short has to be caught here, by following those headers. PTX, and any kind that is not
+ * known here, is the driver's to judge. */
 #pragma once
-#include "module/module.h"
+#include "module/text.h"
 
-#define CULI_ELF 0x464C457F
-#define CULI_FATBIN 0xBA55ED50
-enum { CULI_CUBIN_ENTRY = 2, CULI_LTO_ENTRY = 8 }; /* PTX is 1 */
+/* An image's first four bytes tell its kind. */
+#define CULI_CUBIN_MAGIC 0x464C457F /* that of any ELF file */
+#define CULI_FATBIN_MAGIC 0xBA55ED50
+#define CULI_LTO_MAGIC 0x7F4E43ED
 
-/* The little-endian number at `at`, or 0 if the image ends before it does. */
-CULI_COLD uint64_t culi_field(const struct culi_buffer *image, uint64_t at, size_t width) {
+/* Returns the little-endian number of `width` bytes at `at`, or 0 if the image ends before it does. */
+CULI_COLD uint64_t culi_number_at(const struct culi_buffer *image, uint64_t at, size_t width) {
     uint64_t value = 0;
     if (at <= image->length && width <= image->length - at)
         memcpy(&value, image->bytes + at, width);
     return value;
 }
 
-/* The greater of `end` and `start + size`, which does not wrap. */
-CULI_COLD uint64_t culi_reach(uint64_t end, uint64_t start, uint64_t size) {
-    return size > UINT64_MAX - start ? UINT64_MAX : start + size > end ? start + size : end;
-}
+CULI_COLD uint64_t culi_magic_of(const struct culi_buffer *image) { return culi_number_at(image, 0, 4); }
 
-/* Where an ELF64 file's header, its two tables and its sections end. */
-CULI_COLD uint64_t culi_elf_end(const struct culi_buffer *image) {
-    const uint64_t table = culi_field(image, 40, 8), count = culi_field(image, 60, 2);
-    uint64_t end = culi_reach(64, table, count * 64);
-    end = culi_reach(end, culi_field(image, 32, 8), culi_field(image, 56, 2) * 56);
-    for (uint64_t at = table; end <= image->length && at < table + count * 64; at += 64) {
-        const uint64_t type = culi_field(image, at + 4, 4);
-        if (type >= 1 && type <= 4) /* code, data, symbols, strings, relocations: others may hold no bytes */
-            end = culi_reach(end, culi_field(image, at + 24, 8), culi_field(image, at + 32, 8));
-    }
-    return end;
+/* Returns `end`, or the end of a part of the image if that is further. The sum does not wrap. */
+CULI_COLD uint64_t culi_furthest(uint64_t end, uint64_t start, uint64_t size) {
+    if (size > UINT64_MAX - start)
+        return UINT64_MAX;
+    return start + size > end ? start + size : end;
 }
 
 /* No cubin, PTX or compressed stream ends in so many zeros, but a download that was cut short may. */
 CULI_COLD int culi_ends_in_zeros(const struct culi_buffer *image, uint64_t end) {
     static const char zeros[32] = "";
+    CULI_INVARIANT(end <= image->length);
     return end < sizeof zeros || memcmp(image->bytes + end - sizeof zeros, zeros, sizeof zeros) == 0;
 }
 
-/* The kinds of a fatbin's entries; or 0 unless they lead to its end. At one with no length, the runtime would
- * loop for ever. */
-CULI_COLD uint64_t culi_entry_kinds(const struct culi_buffer *image) {
-    const uint64_t first = culi_field(image, 6, 2), end = first + culi_field(image, 8, 8);
+/* ---- Cubins, which are ELF64 files ---- */
+
+enum {
+    CULI_ELF_HEADER_SIZE = 64,
+    CULI_ELF_SECTION_SIZE = 64,
+    CULI_ELF_SEGMENT_SIZE = 56,
+    CULI_EM_CUDA = 190
+};
+
+/* Returns where the file's header, its two tables and its sections end. The locals have the names of ELF's
+ * fields. */
+CULI_COLD uint64_t culi_cubin_end(const struct culi_buffer *image) {
+    const uint64_t e_phoff = culi_number_at(image, 32, 8);
+    const uint64_t e_shoff = culi_number_at(image, 40, 8);
+    const uint64_t e_phnum = culi_number_at(image, 56, 2);
+    const uint64_t e_shnum = culi_number_at(image, 60, 2);
+    uint64_t end = culi_furthest(CULI_ELF_HEADER_SIZE, e_shoff, e_shnum * CULI_ELF_SECTION_SIZE);
+    end = culi_furthest(end, e_phoff, e_phnum * CULI_ELF_SEGMENT_SIZE);
+    for (uint64_t i = 0; i < e_shnum && end <= image->length; i++) {
+        const uint64_t section = e_shoff + i * CULI_ELF_SECTION_SIZE;
+        const uint64_t sh_type = culi_number_at(image, section + 4, 4);
+        const uint64_t sh_offset = culi_number_at(image, section + 24, 8);
+        const uint64_t sh_size = culi_number_at(image, section + 32, 8);
+
+        /* These types are code and data, symbols, strings and relocations. Others may take no room in the
+         * file. */
+        if (sh_type >= 1 && sh_type <= 4)
+            end = culi_furthest(end, sh_offset, sh_size);
+    }
+    return end;
+}
+
+CULI_COLD int culi_is_for_host(const struct culi_buffer *image) {
+    const uint64_t e_machine = culi_number_at(image, 18, 2);
+    return image->length >= CULI_ELF_HEADER_SIZE && e_machine != CULI_EM_CUDA;
+}
+
+/* ---- Fatbins, which are a header and then members, each with a header of its own ---- */
+
+enum { CULI_FATBIN_HEADER_SIZE = 16 };
+enum culi_member_kind { CULI_PTX_MEMBER = 1, CULI_CUBIN_MEMBER = 2, CULI_LTO_MEMBER = 8 };
+
+CULI_COLD uint64_t culi_fatbin_start(const struct culi_buffer *image) { return culi_number_at(image, 6, 2); }
+
+CULI_COLD uint64_t culi_fatbin_end(const struct culi_buffer *image) {
+    const uint64_t members_size = culi_number_at(image, 8, 8);
+    return culi_furthest(CULI_FATBIN_HEADER_SIZE, culi_fatbin_start(image), members_size);
+}
+
+/* Returns the kinds of a fatbin's members as a mask, or 0 if one is damaged. At a member with no length,
+ * cudart would loop for ever. */
+CULI_COLD uint64_t culi_member_kinds(const struct culi_buffer *image) {
+    const uint64_t end = culi_fatbin_end(image);
     uint64_t kinds = 0;
-    for (uint64_t at = first, next; at < end; at = next) {
-        const uint64_t kind = culi_field(image, at, 2), start = at + culi_field(image, at + 4, 4);
-        next = culi_reach(0, start, culi_field(image, at + 8, 8));
-        if (start == at || next > end || (kind <= CULI_CUBIN_ENTRY && culi_ends_in_zeros(image, next)))
+    uint64_t member = culi_fatbin_start(image);
+    while (member < end) {
+        const uint64_t kind = culi_number_at(image, member, 2);
+        const uint64_t header_size = culi_number_at(image, member + 4, 4);
+        const uint64_t code_size = culi_number_at(image, member + 8, 8);
+        member = culi_furthest(0, member + header_size, code_size);
+        if (!header_size || member > end || (kind <= CULI_CUBIN_MEMBER && culi_ends_in_zeros(image, member)))
             return 0;
         kinds |= kind;
     }
     return kinds;
 }
 
-#define CULI_UNLINKED                                                                    \
-    "%s is not linked: it was built with -rdc or -dlto, or uses what it does not define" \
-    "\n  fix: build it without those flags, or link it first with nvcc -dlink -fatbin"
+/* ---- The check. `noun` is what a message calls the image. ---- */
 
-CULI_COLD const char *culi_skip_mark(const char *text) {
-    return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
+CULI_COLD cudaError_t culi_refuse_unlinked(struct culi_site site, cudaError_t status, const char *noun) {
+    return culi_fail(site, status,
+                     "%s is not linked: it was built with -rdc or -dlto, or uses what it does not define"
+                     "\n  fix: build it without those flags, or link it first with nvcc -dlink -fatbin",
+                     noun);
 }
 
-CULI_COLD cudaError_t culi_check_encoding(struct culi_site site, const char *text, const char *noun) {
-    if (strncmp(text, "\xFF\xFE", 2) != 0 && strncmp(text, "\xFE\xFF", 2) != 0)
-        return cudaSuccess;
-    return culi_fail(site, cudaErrorInvalidSource, "%s is UTF-16 text\n  fix: save it as UTF-8", noun);
+/* Returns what is wrong with a cubin or a fatbin, in a word; or NULL. */
+CULI_COLD const char *culi_damage_of(const struct culi_buffer *image) {
+    const int is_cubin = culi_magic_of(image) == CULI_CUBIN_MAGIC;
+    const uint64_t end = is_cubin ? culi_cubin_end(image) : culi_fatbin_end(image);
+    if (end > image->length)
+        return "truncated";
+    const int is_damaged = is_cubin ? culi_ends_in_zeros(image, end) : !culi_member_kinds(image);
+    return is_damaged ? "damaged" : NULL;
 }
 
 CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_buffer *image,
                                        const char *noun) {
-    const cudaError_t bad = cudaErrorInvalidKernelImage;
-    const uint64_t magic = culi_field(image, 0, 4);
-    const int elf = magic == CULI_ELF;
+    const cudaError_t invalid = cudaErrorInvalidKernelImage;
+    const uint64_t magic = culi_magic_of(image);
     if (!image->length)
-        return culi_fail(site, bad, "%s is empty", noun);
-    if (magic == 0x7F4E43ED) /* LTO-IR */
-        return culi_fail(site, bad, CULI_UNLINKED, noun);
-    if (!elf && magic != CULI_FATBIN)
+        return culi_fail(site, invalid, "%s is empty", noun);
+    if (magic == CULI_LTO_MAGIC)
+        return culi_refuse_unlinked(site, invalid, noun);
+    if (magic != CULI_CUBIN_MAGIC && magic != CULI_FATBIN_MAGIC)
         return culi_check_encoding(site, image->bytes, noun);
-    if (elf && image->length >= 64 && culi_field(image, 18, 2) != 190) /* EM_CUDA */
-        return culi_fail(site, bad, "%s holds code for the host\n  fix: build it with nvcc -fatbin", noun);
-    const uint64_t end =
-        elf ? culi_elf_end(image) : culi_reach(16, culi_field(image, 6, 2), culi_field(image, 8, 8));
-    if (end > image->length || (elf ? culi_ends_in_zeros(image, end) : !culi_entry_kinds(image)))
-        return culi_fail(site, bad, "%s is a %s %s, of %zu bytes\n  fix: download or build it again", noun,
-                         end > image->length ? "truncated" : "damaged", elf ? "cubin" : "fatbin",
-                         image->length);
+    if (magic == CULI_CUBIN_MAGIC && culi_is_for_host(image))
+        return culi_fail(site, invalid, "%s holds code for the host\n  fix: build it with nvcc -fatbin",
+                         noun);
+    const char *damage = culi_damage_of(image);
+    if (damage)
+        return culi_fail(site, invalid, "%s is a %s %s, of %zu bytes\n  fix: download or build it again",
+                         noun, damage, magic == CULI_CUBIN_MAGIC ? "cubin" : "fatbin", image->length);
     return cudaSuccess;
 }

@@ -1,89 +1,114 @@
-/* What a source can include: the headers that NVRTC is handed, and the toolkit's. */
+/* The headers that NVRTC is handed with each source.
+ *
+ * There are three kinds. C's headers have the texts in device_headers.h. C++'s lead to the toolkit's
+ * cuda/std. Our own are stand-ins, so that a source can include the project's header of kernels. */
 #pragma once
 #include "module/device_headers.h"
-#include "module/module.h"
+#include "module/text.h"
 
 #ifndef CULI_NO_NVRTC
 
 /* clang-format off */
-/* What a header of kernels needs of cuda_launch.h. An export only checks the signature. */
-#define CULI_LAUNCH_H "#pragma once\n#define CUDA_LAUNCH_H\n#define CULI_HAS_LAUNCHING\n" \
+/* This stands in for cuda_launch.h. A declaration leaves its signature in the image, for the sake of its
+ * layouts. An export only checks that the kernel has that signature. */
+#define CULI_LAUNCH_H \
+    "#pragma once\n" \
+    "#define CUDA_LAUNCH_H\n" \
+    "#define CULI_HAS_LAUNCHING\n" \
     CULI_AS_ON_HOST(CUDA_LAUNCH_VERSION) \
-    "#include <float.h>\n#include <limits.h>\n#include <stddef.h>\n#include <stdint.h>\n" \
+    "#include <float.h>\n" \
+    "#include <limits.h>\n" \
+    "#include <stddef.h>\n" \
+    "#include <stdint.h>\n" \
     "struct __half; struct __half2; struct __nv_bfloat16; struct __nv_bfloat162; struct cuda_launch_config;\n" \
-    "#define IMPL_DECLARE(name, ...) __global__ void culi_prototype_of_##name(__VA_ARGS__)\n" \
-    "#define IMPL_EXPORT(name, ...)" \
+    "#if __cplusplus >= 201103\n" \
+    "#include <culi_layout.h>\n" \
+    "#include <culi_device_sample.h>\n" \
+    "#include <culi_signature.h>\n" \
+    "template <class> struct culi_no_code { static constexpr unsigned culi_value = 0; };\n" \
+    "#else\n" \
+    "#define CULI_LEAVE_SIGNATURE(...)\n" \
+    "#endif\n" \
+    "#define CULI_DECLARE(name, ...) __global__ void culi_prototype_of_##name(__VA_ARGS__);" \
+    " CULI_LEAVE_SIGNATURE(name, culi_no_code, decltype(culi_prototype_of_##name)) struct culi_takes_semicolon\n" \
+    "#define CULI_EXPORT(name, ...)" \
     " static_assert(sizeof static_cast<decltype(&culi_prototype_of_##name)>(__VA_ARGS__), \"\")\n" \
-    "#define CUDA_LAUNCH_DECLARE(...) IMPL_DECLARE(__VA_ARGS__)\n" \
-    "#ifndef CUDA_LAUNCH_NO_SHORT_NAMES\n#define CUDA_KERNEL CUDA_LAUNCH_DECLARE\n#endif\n" \
-    "#define CUDA_KERNEL_EXPORT(name) IMPL_EXPORT(name, name)\n" \
-    "#define CUDA_KERNEL_EXPORT_AS(name, ...) IMPL_EXPORT(name, __VA_ARGS__)\n" \
+    "#define CUDA_LAUNCH_DECLARE(...) CULI_DECLARE(__VA_ARGS__)\n" \
+    "#ifndef CUDA_LAUNCH_NO_SHORT_NAMES\n" \
+    "#define CUDA_KERNEL CUDA_LAUNCH_DECLARE\n" \
+    "#endif\n" \
+    "#define CUDA_KERNEL_EXPORT(name) CULI_EXPORT(name, name)\n" \
+    "#define CUDA_KERNEL_EXPORT_AS(name, ...) CULI_EXPORT(name, __VA_ARGS__)\n" \
     "#define CUDA_KERNEL_TYPE(type, ...) struct type { const void *culi_own[4]; }\n" \
-    "#define CUDA_SYMBOL(name)\n#define CUDA_SYMBOL_EXPORT(name)\n"
+    "#define CUDA_SYMBOL(name)\n" \
+    "#define CUDA_SYMBOL_EXPORT(name)\n"
 
-/* NVRTC looks among our headers first, and by their exact text, so "./" reaches the include path. A project's
- * header there wins, and gets ours if it includes its own name. The host's C library does not win. */
-#define CULI_UNLESS_OWN(id, name, text) \
+/* NVRTC looks among our headers first, which would hide a project's own header of that name. So each of
+ * ours starts by looking for one. It does so as <./name>, since NVRTC knows ours only by their exact text. A
+ * project's header that includes its own name gets ours. The host's C library, which <gnu-versions.h> gives
+ * away, does not count as a project's.
+ *
+ * `otherwise` is the rest of the #if, from an #else or an #elif on. */
+#define CULI_UNLESS_PROJECT_HAS(id, name, otherwise) \
     {name, "#if __has_include(<./" name ">) && !__has_include(<gnu-versions.h>) && !defined(CULI_OWN_" #id ")\n" \
-           "#define CULI_OWN_" #id "\n#include <./" name ">\n#undef CULI_OWN_" #id "\n" text "\n#endif\n"}
-#define CULI_C(id, text) CULI_UNLESS_OWN(id, #id ".h", "#elif !defined(CULI_HAS_" #id ")\n#define CULI_HAS_" #id "\n" text)
-#define CULI_STD(name) "#else\n#include <cuda/std/" name ">\nnamespace std { using namespace cuda::std; }\n"
-#define CULI_CXX(id) CULI_UNLESS_OWN(id, #id, CULI_STD(#id))
-#define CULI_CXX_AND_C(id) CULI_UNLESS_OWN(c##id, "c" #id, CULI_STD("c" #id) "#include <" #id ".h>")
-#define CULI_TOOLKIT_TAKES_DIALECT "__cplusplus >= (__CUDACC_VER_MAJOR__ < 13 ? 201103 : 201703)"
+           "#define CULI_OWN_" #id "\n" \
+           "#include <./" name ">\n" \
+           "#undef CULI_OWN_" #id "\n" \
+           otherwise "\n" \
+           "#endif\n"}
 
-CULI_COLD nvrtcResult culi_create_program(nvrtcProgram *program, const char *source, const char *name) {
-    static const struct culi_header { const char *name, *text; } headers[] = {
-        CULI_C(stdint, "#if __has_include(<cuda/std/cstdint>) && " CULI_TOOLKIT_TAKES_DIALECT "\n"
-                       CULI_TOOLKIT_INTEGERS "#else\n" CULI_OWN_INTEGERS "#endif\n" CULI_INTEGER_LIMITS),
-        CULI_C(limits, CULI_LIMITS_H), CULI_C(float, CULI_FLOAT_H), CULI_C(stdbool, CULI_STDBOOL_H),
-        CULI_C(stddef, CULI_STDDEF_H), CULI_C(stdio, "#define EOF (-1)"),
-        CULI_UNLESS_OWN(assert, "assert.h", "#else\n" CULI_ASSERT_H),
-        CULI_C(math, CULI_MATH_H "#include <culi_math.h>"), /* C99 limits the length of a string */
+/* These make <id.h> of a text, <id> of the toolkit's, and <cid> of both. */
+#define CULI_C_HEADER(id, text) \
+    CULI_UNLESS_PROJECT_HAS(id, #id ".h", "#elif !defined(CULI_HAS_" #id ")\n#define CULI_HAS_" #id "\n" text)
+#define CULI_ELSE_CUDA_STD(name) "#else\n#include <cuda/std/" name ">\nnamespace std { using namespace cuda::std; }\n"
+#define CULI_CXX_HEADER(id) CULI_UNLESS_PROJECT_HAS(id, #id, CULI_ELSE_CUDA_STD(#id))
+#define CULI_C_HEADER_OF_CXX(id) \
+    CULI_UNLESS_PROJECT_HAS(c##id, "c" #id, CULI_ELSE_CUDA_STD("c" #id) "#include <" #id ".h>")
+
+/* Where the toolkit's headers are within reach and take the dialect, the integer types must be theirs. */
+#define CULI_STDINT_H_BESIDE_TOOLKIT \
+    "#if __has_include(<cuda/std/cstdint>) && __cplusplus >= (__CUDACC_VER_MAJOR__ < 13 ? 201103 : 201703)\n" \
+    CULI_TOOLKIT_INTEGERS \
+    "#else\n" \
+    CULI_OWN_INTEGERS \
+    "#endif\n" \
+    CULI_INTEGER_LIMITS
+
+struct culi_header {
+    const char *name, *text;
+};
+enum { CULI_BUILT_IN_HEADERS = 36 };
+
+/* Those whose names start with culi_ are apart because C99 limits the length of a string. */
+CULI_COLD struct culi_header culi_built_in_header(int index) {
+    static const struct culi_header headers[] = {
+        CULI_UNLESS_PROJECT_HAS(assert, "assert.h", "#else\n" CULI_ASSERT_H), /* may be included again */
+        CULI_C_HEADER(float, CULI_FLOAT_H),
+        CULI_C_HEADER(limits, CULI_LIMITS_H),
+        CULI_C_HEADER(math, CULI_MATH_H "#include <culi_math.h>"),
+        CULI_C_HEADER(stdbool, CULI_STDBOOL_H),
+        CULI_C_HEADER(stddef, CULI_STDDEF_H),
+        CULI_C_HEADER(stdint, CULI_STDINT_H_BESIDE_TOOLKIT),
+        CULI_C_HEADER(stdio, "#define EOF (-1)"),
         {"culi_math.h", CULI_MATH_OVERLOADS},
-        CULI_CXX_AND_C(assert), CULI_CXX_AND_C(float), CULI_CXX_AND_C(limits), CULI_CXX_AND_C(math),
-        CULI_CXX_AND_C(stddef), CULI_CXX_AND_C(stdint), CULI_CXX(cstdlib), CULI_CXX(array), CULI_CXX(bit),
-        CULI_CXX(complex), CULI_CXX(concepts), CULI_CXX(functional), CULI_CXX(initializer_list),
-        CULI_CXX(iterator), CULI_CXX(limits), CULI_CXX(numeric), CULI_CXX(optional), CULI_CXX(span),
-        CULI_CXX(tuple), CULI_CXX(type_traits), CULI_CXX(utility),
+
+        CULI_C_HEADER_OF_CXX(assert), CULI_C_HEADER_OF_CXX(float), CULI_C_HEADER_OF_CXX(limits),
+        CULI_C_HEADER_OF_CXX(math), CULI_C_HEADER_OF_CXX(stddef), CULI_C_HEADER_OF_CXX(stdint),
+        CULI_CXX_HEADER(array), CULI_CXX_HEADER(bit), CULI_CXX_HEADER(complex), CULI_CXX_HEADER(concepts),
+        CULI_CXX_HEADER(cstdlib), CULI_CXX_HEADER(functional), CULI_CXX_HEADER(initializer_list),
+        CULI_CXX_HEADER(iterator), CULI_CXX_HEADER(limits), CULI_CXX_HEADER(numeric), CULI_CXX_HEADER(optional),
+        CULI_CXX_HEADER(span), CULI_CXX_HEADER(tuple), CULI_CXX_HEADER(type_traits), CULI_CXX_HEADER(utility),
+
         {"cuda_launch.h", CULI_LAUNCH_H},
         {"cuda_launch_batch.h", "#include <cuda_launch.h>\nstruct cuda_launch_batch;"},
-        {"cuda_launch_module.h", "#include <cuda_launch.h>\nstruct cuda_launch_module;"}};
+        {"cuda_launch_module.h", "#include <cuda_launch.h>\nstruct cuda_launch_module;"},
+        {"culi_layout.h", "" /* quote core/declaring/layout.h */},
+        {"culi_device_sample.h", "" /* quote core/declaring/device_sample.h */},
+        {"culi_signature.h", "" /* quote core/declaring/image_signature.h */},
+    };
     /* clang-format on */
-    enum { count = sizeof headers / sizeof *headers };
-    const char *names[count], *texts[count];
-    for (int i = 0; i < count; i++) {
-        names[i] = headers[i].name;
-        texts[i] = headers[i].text;
-    }
-    return nvrtcCreateProgram(program, source, name ? name : "source", count, texts, names);
+    CULI_INVARIANT(sizeof headers / sizeof *headers == CULI_BUILT_IN_HEADERS);
+    return headers[index];
 }
-
-#ifdef __linux__ /* by other names, since glibc declares them only on request */
-int culi_dladdr(const void *address, const char *file_and_more[4]) __asm__("dladdr") CULI_ATTRIBUTES(weak);
-char *culi_realpath(const char *path, char *resolved) __asm__("realpath");
-
-/* Finds the folder that holds one of the toolkit's headers. It lies beside the NVRTC in use: in a toolkit,
- * conda or CUDA 13's wheels; in CUDA 12's wheels; or one level further up, as on Debian. */
-CULI_COLD int culi_find_folder(char folder[CULI_TEXT_SIZE], const char *header) {
-    static const char *const places[] = {
-        "include",    "include/cccl",   "../cuda_runtime/include", "../cuda_cccl/include",
-        "../include", "../include/cccl"};
-    const char *library[4] = {NULL};
-    char *nvrtc =
-        culi_dladdr(nvrtcGetErrorString(NVRTC_SUCCESS), library) ? culi_realpath(*library, NULL) : NULL;
-    FILE *file = NULL;
-    for (size_t i = 0; nvrtc && !file && i < sizeof places / sizeof *places; i++) {
-        *folder = '\0';
-        culi_say(folder, "%.*s/../%s/%s", (int)(strrchr(nvrtc, '/') - nvrtc), nvrtc, places[i], header);
-        file = fopen(folder, "r");
-        folder[strlen(folder) - strlen(header) - 1] = '\0';
-    }
-    free(nvrtc);
-    return file && fclose(file) == 0;
-}
-#else
-#define culi_find_folder(folder, header) (*(folder) = '\0')
-#endif
 
 #endif /* NVRTC */

@@ -30,9 +30,14 @@ add_custom_command(OUTPUT unlinked.ptx unlinked.fatbin lto.fatbin DEPENDS unlink
                    COMMAND ${nvcc} -rdc=true -ptx -arch=compute_75 "${unlinked}" -o unlinked.ptx
                    COMMAND ${nvcc} -rdc=true -fatbin ${gencodes} unlinked.ptx -o unlinked.fatbin
                    COMMAND ${nvcc} -rdc=true -fatbin -gencode arch=compute_75,code=lto_75 "${unlinked}" -o lto.fatbin)
-add_custom_target(module_images DEPENDS ${cubins} images.fatbin lto.fatbin)
+add_custom_command(OUTPUT exports.fatbin VERBATIM
+                   DEPENDS exports.cu include/steps.h "${PROJECT_SOURCE_DIR}/include/cuda_launch.h"
+                   COMMAND ${nvcc} -ptx -arch=compute_75 "-I${PROJECT_SOURCE_DIR}/include"
+                           "${CMAKE_CURRENT_SOURCE_DIR}/exports.cu" -o exports.ptx
+                   COMMAND ${fatbin} ${gencodes} exports.ptx -o exports.fatbin)
+add_custom_target(module_images DEPENDS ${cubins} exports.fatbin images.fatbin lto.fatbin)
 file(TOUCH "${CMAKE_CURRENT_BINARY_DIR}/empty.cubin")
-foreach(header IN ITEMS c99.h kernels.h offset.h own/math.h standard.h)
+foreach(header IN ITEMS c99.h kernels.h offset.h own/math.h standard.h steps.h)
   configure_file(include/${header} "my headers/${header}" COPYONLY)
 endforeach()
 configure_file("${PROJECT_SOURCE_DIR}/include/cuda_launch.h" library/cuda_launch.h COPYONLY)
@@ -45,14 +50,18 @@ target_compile_definitions(module_slots PRIVATE STANDIN_OPTIONAL)
 target_link_libraries(module_slots PUBLIC cuda_launch::cuda_launch)
 add_dependencies(module_slots module_images)
 
-add_check(module STANDIN GPU SOURCES images.c bind.c batches.c call.c variables.c languages.cu LIBRARIES module_slots cuda_launch::batch)
-add_check(module_failures STANDIN SOURCES failures.c LIBRARIES module_slots ${CMAKE_DL_LIBS})
+add_check(module STANDIN GPU SOURCES images.c bind.c batches.c call.c exports.c graphs.c threads.c variables.c languages.cu
+          LIBRARIES module_slots cuda_launch::batch)
+add_check(module_failures STANDIN SOURCES failures.c system.c LIBRARIES module_slots ${CMAKE_DL_LIBS})
+target_link_options(module_failures_objects INTERFACE LINKER:--wrap=dlopen)
 add_library(module_plugin MODULE plugin.c)
 target_link_libraries(module_plugin PRIVATE cuda_launch::cuda_launch)
 target_compile_definitions(module_failures_objects PRIVATE "PLUGIN=\"$<TARGET_FILE:module_plugin>\"")
 add_dependencies(module_failures.standin module_plugin)
 if(TARGET cuda_launch::inline)
-  add_check(module_source STANDIN GPU SOURCES source.c headers.c signatures.c LIBRARIES module_slots cuda_launch::inline)
+  add_check(module_source STANDIN GPU SOURCES source.c headers.c layouts.c signatures.c LIBRARIES module_slots cuda_launch::inline)
+  add_check(module_cache STANDIN GPU SOURCES cache.c traps.c LIBRARIES module_slots cuda_launch::inline m ${CMAKE_DL_LIBS})
+  target_link_options(module_cache_objects INTERFACE LINKER:--wrap=nvrtcCompileProgram,--wrap=dladdr,--wrap=geteuid)
   target_link_options(module_source_objects INTERFACE LINKER:--wrap=dladdr)
   target_link_libraries(module_source_objects INTERFACE ${CMAKE_DL_LIBS})
   file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/bare/lib/nvrtc" "text")

@@ -109,6 +109,7 @@ TEST(a_block_follows_a_slot_that_is_bound_during_a_hold) {
     cuda_launch_module *module = open_fatbin();
     CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "store_twice"));
     CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+    CUDA_REQUIRE(cuda_launch_batch_lane(batch, 0)); /* so that the hold does not depend on the clock */
     for (int pass = 0; pass < 10; pass++) {
         if (pass == 9)
             CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "ops::negate"));

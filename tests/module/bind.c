@@ -32,6 +32,20 @@ TEST(names_as_the_source_has_them) {
     CUDA_REQUIRE(cuda_launch_module_destroy(module));
 }
 
+TEST(a_template_s_instances_in_an_image) {
+    cuda_launch_module *module = open_fatbin();
+    CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "scale<int, 3>"));
+    CUDA_LAUNCH(store, (1, 1), cell(), 7);
+    check_stored("IiLi3E", 7, 21);
+    CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "scale<int,2>"));
+    CUDA_LAUNCH(store, (1, 1), cell(), 7);
+    check_stored("IiLi2E", 7, 14);
+    CHECK_REFUSED(CUDA_KERNEL_BIND(store, module, "scale<float, 3>"), cudaErrorInvalidValue,
+                  "but a pointer to float");
+    CHECK_REFUSED(CUDA_KERNEL_BIND(store, module, "scale"), cudaErrorSymbolNotFound, "more than one");
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
+}
+
 TEST(kernels_in_anonymous_namespaces) {
     cuda_launch_module *module = open_fatbin();
     CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "hidden"));

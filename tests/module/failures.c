@@ -44,6 +44,24 @@ TEST(a_driver_that_is_too_old) {
                   "the driver supports CUDA 12.6, which is too old for modules");
 }
 
+static int hides_libstdcxx;
+void *real_dlopen(const char *file, int mode) __asm__("__real_dlopen");
+void *wrapped_dlopen(const char *file, int mode) __asm__("__wrap_dlopen");
+void *wrapped_dlopen(const char *file, int mode) {
+    return hides_libstdcxx && strstr(file, "libstdc++") ? NULL : real_dlopen(file, mode);
+}
+
+TEST(without_libstdcxx_only_cxx_symbols_are_refused) {
+    cuda_launch_module *module;
+    hides_libstdcxx = 1;
+    CHECK_REFUSED(cuda_launch_module_open(&module, "images.fatbin"), cudaErrorSharedObjectInitFailed,
+                  "libstdc++.so.6, which reads them, was not found");
+    CUDA_REQUIRE(cuda_launch_module_load(&module, "\x7FTileIR\0\1", 9));
+    CUDA_REQUIRE(cuda_launch_module_destroy(module));
+    hides_libstdcxx = 0;
+    CUDA_REQUIRE(cuda_launch_module_destroy(open_fatbin()));
+}
+
 TEST(an_image_of_another_kind_is_left_to_the_driver) {
     cuda_launch_module *module;
     CUDA_REQUIRE(cuda_launch_module_load(&module, "\x7FTileIR\0\1", 9));
@@ -53,15 +71,17 @@ TEST(an_image_of_another_kind_is_left_to_the_driver) {
 
 TEST(a_module_outlives_a_plug_in_that_is_bound_to_it) {
     cudaError_t (*bind_plugged)(cuda_launch_module *);
-    cuda_launch_module *module = open_fatbin();
+    cuda_launch_module *module = open_fatbin(), *earlier = open_fatbin();
     void *plugin = dlopen(PLUGIN, RTLD_LAZY);
     CHECK(plugin);
     *(void **)&bind_plugged = dlsym(plugin, "bind_plugged");
     CUDA_REQUIRE(CUDA_KERNEL_BIND(store, module, "store"));
+    CUDA_REQUIRE(bind_plugged(earlier));
     CUDA_REQUIRE(bind_plugged(module));
     CUDA_REQUIRE(CUDA_KERNEL_BIND(other, module, "store"));
     CHECK_EQUAL(dlclose(plugin), 0);
     CHECK(!dlopen(PLUGIN, RTLD_LAZY | RTLD_NOLOAD));
+    CUDA_REQUIRE(cuda_launch_module_destroy(earlier));
     CUDA_REQUIRE(cuda_launch_module_destroy(module));
     CHECK(!CUDA_KERNEL_HANDLE(store) && !CUDA_KERNEL_HANDLE(other));
 }

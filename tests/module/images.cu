@@ -18,6 +18,11 @@ __global__ void negate(int *out, int value) { *out = -value; }
 __global__ void truncate(int *out, float value) { *out = (int)value; }
 } // namespace ops
 
+template <class T, int N> __global__ void scale(T *out, T value) { *out = N * value; }
+template __global__ void scale<int, 2>(int *, int);
+template __global__ void scale<int, 3>(int *, int);
+template __global__ void scale<float, 3>(float *, float);
+
 extern "C" __global__ void store_late(int *out, int value) {
     for (const long long start = clock64(); clock64() - start < 100000000;)
         continue;

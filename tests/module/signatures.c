@@ -47,6 +47,15 @@ TEST(types_that_a_template_works_out_are_checked) {
     check_bind(source, "sum<float>", wrong_b);
 }
 
+TEST(a_kernel_with_a_lambda_or_a_decltype_in_its_symbol_is_checked) {
+    const char *source =
+        "__device__ inline auto less() { return [](int a, int b) { return a < b; }; }\n"
+        "template <class F, class T> __global__ decltype(void(T() < T())) add(float *, T *, float *) {}\n"
+        "template __global__ void add<decltype(less()), real>(float *, real *, float *);\n";
+    check_bind(check_format("typedef double real;\n%s", source), "add", NULL);
+    check_bind(check_format("typedef float real;\n%s", source), "add", wrong_b);
+}
+
 /* ---- Seeded signatures, which NVRTC mangles. */
 
 static const char prelude[] =
@@ -105,13 +114,22 @@ static struct type make_type(const struct type *argument, int depth) {
     static const struct {
         const char *before, *after;
         int pointers;
-    } wrappers[] = {{"::a::Box<", ">", 0},        {"typename ::a::Box<", ">::In", 0},
-                    {"::a::b::List<S, ", ">", 0}, {"std::Pair<", ", float *>", 0},
-                    {"std::allocator<", ">", 0},  {"Vec<", ", -2>", 0},
-                    {"Vec<", ", N>", 0},          {"Vec<", ", 2 * N + 1>", 0},
-                    {"Function<", ">", 1},        {"Row<", ", N> *", 1},
-                    {"Row<", ", N + 1> *", 1},    {"Member<", ">", 0},
-                    {"Method<", ">", 0}};
+    } wrappers[] = {{"::a::Box<", ">", 0},
+                    {"typename ::a::Box<", ">::In", 0},
+                    {"::a::b::List<S, ", ">", 0},
+                    {"std::Pair<", ", float *>", 0},
+                    {"std::allocator<", ">", 0},
+                    {"Vec<", ", -2>", 0},
+                    {"Vec<", ", N>", 0},
+                    {"Vec<", ", 2 * N + 1>", 0},
+                    {"Function<", ">", 1},
+                    {"Row<", ", N> *", 1},
+                    {"Row<", ", N + 1> *", 1},
+                    {"Member<", ">", 0},
+                    {"Method<", ">", 0},
+                    {"Vec<", ", (N < 4) + (N << 1)>", 0},
+                    {"Vec<", ", (N > 1) + (N >> 1)>", 0},
+                    {"Vec<", ", (N >= 1)>", 0}};
     static const char *const stars[] = {
         " *", " *", " const *", " const *", " const volatile *", " *__restrict__"};
     struct type type = {"", 0, 0};
@@ -177,20 +195,26 @@ static void make_kernel(struct culi_buffer *source, struct kernel *kernel, int n
         kernel->codes[kernel->count++] = code_of(pack[i], pointers);
 }
 
-/* A damaged symbol may give any types, but must be read within its bounds. */
+/* A declaration that the reader does not expect may give any types, but must be read within its bounds. */
 static void read_damaged(const char *symbol) {
-    struct culi_parameter parameters[3];
-    struct culi_entry entry = {.kernel.signature.count = 3, .parameters = parameters};
-    for (int trial = 0; trial < 200; trial++) {
-        const size_t length = trial % 2 ? strlen(symbol) : 1 + pick(strlen(symbol));
+    char *whole = culi_demangle(symbol);
+    CHECK(whole);
+    for (int trial = 0; trial < 100; trial++) {
+        const size_t length = trial % 2 ? strlen(whole) : 1 + pick(strlen(whole));
         char *copy = calloc(length + 1, 1);
         CHECK(copy);
-        memcpy(copy, symbol, length);
+        memcpy(copy, whole + strlen(whole) - length, length);
         for (int i = 0; i < trial % 4; i++)
-            copy[pick(length)] = PICK("_019AEFIJKLMNPSTXZDpf");
-        culi_read_types(&entry, copy);
+            copy[pick(length)] = PICK("()<>, *:[]=a");
+        struct culi_piece list = culi_take_apart(copy).parameters;
+        while (list.start < list.end) {
+            const struct culi_piece type = culi_take_parameter(&list);
+            CHECK(type.start >= copy && type.end <= copy + length);
+            (void)culi_code_of_type(type);
+        }
         free(copy);
     }
+    free(whole);
 }
 
 /* culi_compile asks for no twins, so the types are those that an image would give. */

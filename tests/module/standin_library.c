@@ -6,7 +6,7 @@
 #include <elf.h>
 #include <stdio.h>
 
-enum { LIBRARIES = 16, KERNELS = 64, VARIABLES = 64, NAME = 1024 };
+enum { LIBRARIES = 64, KERNELS = 64, VARIABLES = 64, NAME = 1024 };
 
 struct CUkern_st {
     char name[NAME];
@@ -16,6 +16,7 @@ struct CUkern_st {
 struct variable {
     char name[NAME];
     size_t size;
+    char bytes[1024]; /* only of a signature */
 };
 
 struct CUlib_st {
@@ -54,12 +55,16 @@ static void read_parameters(struct standin_kernel *kernel, const unsigned char *
         }
 }
 
-static void read_variables(cudaLibrary_t library, const Elf64_Sym *at, size_t size, const char *names) {
+static void read_variables(cudaLibrary_t library, const Elf64_Sym *at, size_t size, const char *names,
+                           const char *image) {
+    const Elf64_Shdr *sections = (const void *)(image + ((const Elf64_Ehdr *)(const void *)image)->e_shoff);
     for (; size && library->variable_count < VARIABLES; at++, size -= sizeof *at)
         if (ELF64_ST_TYPE(at->st_info) == STT_OBJECT) {
             struct variable *variable = &library->variables[library->variable_count++];
             snprintf(variable->name, NAME, "%s", names + at->st_name);
             variable->size = at->st_size;
+            if (strstr(variable->name, "culi_signature_of_") && at->st_size <= sizeof variable->bytes)
+                memcpy(variable->bytes, image + sections[at->st_shndx].sh_offset + at->st_value, at->st_size);
         }
 }
 
@@ -79,7 +84,7 @@ static cudaError_t read_cubin(cudaLibrary_t library, const char *image) {
                             (const void *)(image + sections[i].sh_offset), sections[i].sh_size);
         if (sections[i].sh_type == SHT_SYMTAB)
             read_variables(library, (const void *)(image + sections[i].sh_offset), sections[i].sh_size,
-                           image + sections[sections[i].sh_link].sh_offset);
+                           image + sections[sections[i].sh_link].sh_offset, image);
     }
     return cudaSuccess;
 }
@@ -112,6 +117,8 @@ static cudaError_t read_ptx(cudaLibrary_t library, const char *text, char *log) 
         sprintf(log, "ptxas fatal   : Unresolved extern function");
         return cudaErrorInvalidPtx;
     }
+    volatile double cost = 1e300; /* a compiler's estimates may overflow */
+    cost = cost * cost;
     for (const char *at = text; (at = strstr(at, ".entry ")); at++) {
         struct standin_kernel *kernel = add_kernel(library, at + 7, strcspn(at + 7, "("));
         const char *end = strchr(at, ')');
@@ -178,24 +185,55 @@ static cudaError_t get_parameter(cudaKernel_t kernel, size_t index, size_t *offs
     return cudaSuccess;
 }
 
-/* A variable has a size and an address, but no memory. */
+/* A variable has a size and an address. Only a signature has its value. */
 static cudaError_t get_global(void **address, size_t *size, cudaLibrary_t library, const char *name) {
     for (unsigned i = 0; i < library->variable_count; i++)
         if (strcmp(library->variables[i].name, name) == 0) {
             *size = library->variables[i].size;
             if (address)
-                *address = &library->variables[i];
+                *address = library->variables[i].bytes;
             return cudaSuccess;
         }
     return *name ? cudaErrorSymbolNotFound : cudaErrorInvalidValue;
 }
 
+static cudaError_t create_object(cudaUserObject_t *object, void *data, cudaHostFn_t destroy,
+                                 unsigned references, unsigned flags) {
+    if (references != 1 || flags != cudaUserObjectNoDestructorSync)
+        abort();
+    return STANDIN_DRIVER_CALL(*object = standin_new_user_object(data, destroy), cudaSuccess);
+}
+
+static cudaError_t retain_object(cudaGraph_t graph, cudaUserObject_t object, unsigned references,
+                                 unsigned flags) {
+    if (references != 1 || flags)
+        abort();
+    return STANDIN_DRIVER_CALL(standin_retain_user_object(graph, object));
+}
+
+static cudaError_t release_object(cudaUserObject_t object, unsigned references) {
+    if (references != 1)
+        abort();
+    return STANDIN_DRIVER_CALL(standin_release_user_object(object), cudaSuccess);
+}
+
 standin_function *standin_library_function(const char *symbol) {
-    return strcmp(symbol, "cuLibraryGetModule") == 0     ? (standin_function *)get_module
-           : strcmp(symbol, "cuLibraryGetGlobal") == 0   ? (standin_function *)get_global
-           : strcmp(symbol, "cuKernelGetName") == 0      ? (standin_function *)get_name
-           : strcmp(symbol, "cuKernelGetParamInfo") == 0 ? (standin_function *)get_parameter
-                                                         : NULL;
+    static const struct {
+        const char *symbol;
+        standin_function *function;
+    } known[] = {
+        {"cuLibraryGetModule", (standin_function *)get_module},
+        {"cuLibraryGetGlobal", (standin_function *)get_global},
+        {"cuKernelGetName", (standin_function *)get_name},
+        {"cuKernelGetParamInfo", (standin_function *)get_parameter},
+        {"cuUserObjectCreate", (standin_function *)create_object},
+        {"cuGraphRetainUserObject", (standin_function *)retain_object},
+        {"cuUserObjectRelease", (standin_function *)release_object},
+    };
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (strcmp(symbol, known[i].symbol) == 0)
+            return known[i].function;
+    return NULL;
 }
 
 /* The toolkit chooses these parameters. */

@@ -102,6 +102,7 @@ static void find_gpu(void) {
 
 int main(int argc, char **argv) {
     int passed = 0, failed = 0, skipped = 0, left = 0;
+    CHECK(setenv("CUDA_LAUNCH_CACHE", "0", 1) == 0); /* also when the program is run by hand */
     const int no_gpu = check_on_gpu ? run(find_gpu, NULL) : 0;
     if (no_gpu)
         return no_gpu;

@@ -12,6 +12,14 @@ struct CUgraph_st {
     size_t count, capacity;
     unsigned long long context;
     cudaGraph_t older;
+    cudaUserObject_t objects[STANDIN_USER_OBJECTS]; /* it has one reference to each */
+    size_t object_count;
+};
+
+struct CUuserObject_st {
+    void *data;
+    cudaHostFn_t destroy;
+    unsigned references;
 };
 
 struct CUgraphExec_st {
@@ -22,6 +30,30 @@ static long live_graphs;
 static cudaGraph_t newest; /* as a driver does, it keeps hold of those that a reset has orphaned */
 
 long standin_live_graphs(void) { return live_graphs; }
+
+cudaUserObject_t standin_new_user_object(void *data, cudaHostFn_t destroy) {
+    cudaUserObject_t object = standin_must(malloc(sizeof *object));
+    *object = (struct CUuserObject_st){data, destroy, 1};
+    return object;
+}
+
+cudaError_t standin_retain_user_object(cudaGraph_t graph, cudaUserObject_t object) {
+    for (size_t i = 0; i < graph->object_count; i++)
+        if (graph->objects[i] == object)
+            return cudaSuccess;
+    if (graph->object_count == STANDIN_USER_OBJECTS)
+        return cudaErrorMemoryAllocation;
+    graph->objects[graph->object_count++] = object;
+    object->references++;
+    return cudaSuccess;
+}
+
+void standin_release_user_object(cudaUserObject_t object) {
+    if (--object->references)
+        return;
+    object->destroy(object->data);
+    free(object);
+}
 
 static cudaGraph_t clone(cudaGraph_t graph);
 
@@ -76,6 +108,8 @@ static cudaGraph_t clone(cudaGraph_t graph) {
         memcpy(node->after, graph->nodes[i]->after, sizeof node->after);
         node->count = graph->nodes[i]->count;
     }
+    for (size_t i = 0; i < graph->object_count; i++)
+        (void)standin_retain_user_object(copy, graph->objects[i]);
     return copy;
 }
 
@@ -87,6 +121,8 @@ cudaError_t standin_destroy_graph(cudaGraph_t graph) {
         assign(graph->nodes[i], &(struct standin_work){0});
         free(graph->nodes[i]);
     }
+    for (size_t i = 0; i < graph->object_count; i++)
+        standin_release_user_object(graph->objects[i]);
     cudaGraph_t *link = &newest;
     while (*link != graph)
         link = &(*link)->older;

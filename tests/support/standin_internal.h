@@ -113,6 +113,12 @@ int standin_ends_with(cudaGraph_t graph, const cudaGraphNode_t *nodes, size_t co
 cudaGraph_t standin_new_graph(void);
 cudaError_t standin_destroy_graph(cudaGraph_t graph);
 
+/* A new user object has one reference. Its destructor runs as soon as the last has gone. */
+enum { STANDIN_USER_OBJECTS = 8 }; /* in one graph */
+cudaUserObject_t standin_new_user_object(void *data, cudaHostFn_t destroy);
+cudaError_t standin_retain_user_object(cudaGraph_t graph, cudaUserObject_t object);
+void standin_release_user_object(cudaUserObject_t object);
+
 /* Queues a graph's nodes after `start`, and returns a ticket that follows them all. */
 standin_ticket standin_queue_graph(cudaGraph_t graph, cudaStream_t stream, standin_ticket start);
 

@@ -296,9 +296,12 @@ cudaError_t standin_capture_info(cudaStream_t stream, enum cudaStreamCaptureStat
                                  size_t *count) {
     const struct place *place = &state(stream)->place;
     *status = status_of(state(stream));
-    if (*status == cudaStreamCaptureStatusActive) {
+    if (*status != cudaStreamCaptureStatusActive)
+        return cudaSuccess;
+    *graph = place->capture->graph;
+    if (id)
         *id = place->id;
-        *graph = place->capture->graph;
+    if (last) {
         *last = place->last;
         *count = place->count;
     }

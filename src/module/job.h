@@ -1,0 +1,118 @@
+/* A job is one run of NVRTC, and an outcome is all that it gives. */
+#pragma once
+#include "module/float_traps.h"
+#include "module/includes.h"
+
+#ifndef CULI_NO_NVRTC
+
+struct culi_job {
+    const char *source;
+    const char *file_name;          /* what the log calls the source; `#include "x.h"` looks beside it */
+    const char *const *flags;       /* all of NVRTC's options, and then NULL */
+    const char *const *expressions; /* the names whose symbols are wanted, and then NULL; or NULL for none */
+};
+
+/* Zeros are an empty outcome. */
+struct culi_outcome {
+    nvrtcResult result;
+    struct culi_buffer log;
+    struct culi_buffer image;   /* a cubin, or PTX if the architecture is a virtual one */
+    struct culi_buffer symbols; /* a list of texts: each expression, followed by its symbol */
+};
+
+/* Frees an outcome's memory, and leaves it empty. */
+CULI_COLD void culi_release_outcome(struct culi_outcome *outcome) {
+    free(outcome->log.bytes);
+    free(outcome->image.bytes);
+    free(outcome->symbols.bytes);
+    memset(outcome, 0, sizeof *outcome);
+}
+
+CULI_COLD const char *culi_log_of(const struct culi_outcome *outcome) {
+    return outcome->log.length ? outcome->log.bytes : "";
+}
+
+/* Counts the texts before a list's NULL. */
+CULI_COLD int culi_count_texts(const char *const *list) {
+    int count = 0;
+    while (list && list[count])
+        count++;
+    return count;
+}
+
+/* Adds an option to a buffer of pointers. `value` is NULL, unless the option takes it as a second word. */
+CULI_COLD void culi_add_flag(struct culi_buffer *flags, const char *flag, const char *value) {
+    culi_append(flags, (const void *)&flag, sizeof flag);
+    if (value)
+        culi_append(flags, (const void *)&value, sizeof value);
+}
+
+/* Ends such a buffer with NULL, and returns it as a list; or returns NULL if memory has run out. */
+CULI_COLD const char *const *culi_end_list(struct culi_buffer *pointers) {
+    culi_add_flag(pointers, NULL, NULL);
+    return pointers->failed ? NULL : (const char *const *)(void *)pointers->bytes;
+}
+
+CULI_COLD nvrtcResult culi_create_program(nvrtcProgram *program, const struct culi_job *job) {
+    const char *names[CULI_BUILT_IN_HEADERS], *texts[CULI_BUILT_IN_HEADERS];
+    for (int i = 0; i < CULI_BUILT_IN_HEADERS; i++) {
+        names[i] = culi_built_in_header(i).name;
+        texts[i] = culi_built_in_header(i).text;
+    }
+    nvrtcResult result =
+        nvrtcCreateProgram(program, job->source, job->file_name, CULI_BUILT_IN_HEADERS, texts, names);
+    const int count = culi_count_texts(job->expressions);
+    for (int i = 0; i < count && result == NVRTC_SUCCESS; i++)
+        result = nvrtcAddNameExpression(*program, job->expressions[i]);
+    return result;
+}
+
+CULI_COLD nvrtcResult culi_take_image(nvrtcProgram program, struct culi_buffer *image) {
+    size_t size = 0;
+    nvrtcResult result = nvrtcGetCUBINSize(program, &size);
+    const int is_cubin = size > 0;
+    if (result == NVRTC_SUCCESS && !is_cubin)
+        result = nvrtcGetPTXSize(program, &size);
+    if (result != NVRTC_SUCCESS)
+        return result;
+    if (!culi_extend(image, size))
+        return NVRTC_ERROR_OUT_OF_MEMORY;
+    return is_cubin ? nvrtcGetCUBIN(program, image->bytes) : nvrtcGetPTX(program, image->bytes);
+}
+
+CULI_COLD nvrtcResult culi_take_symbols(nvrtcProgram program, const char *const *expressions,
+                                        struct culi_buffer *symbols) {
+    const int count = culi_count_texts(expressions);
+    for (int i = 0; i < count; i++) {
+        const char *symbol = "";
+        const nvrtcResult result = nvrtcGetLoweredName(program, expressions[i], &symbol);
+        if (result != NVRTC_SUCCESS)
+            return result;
+        culi_append_text(symbols, expressions[i]);
+        culi_append_text(symbols, symbol);
+    }
+    return symbols->failed ? NVRTC_ERROR_OUT_OF_MEMORY : NVRTC_SUCCESS;
+}
+
+/* Runs the job without the cache. The outcome must be empty. */
+CULI_COLD void culi_run_nvrtc(const struct culi_job *job, struct culi_outcome *outcome) {
+    struct culi_float_environment environment;
+    nvrtcProgram program = NULL;
+    size_t log_size = 0;
+    CULI_INVARIANT(!outcome->log.length && !outcome->image.length);
+    culi_suspend_float_traps(&environment);
+    nvrtcResult result = culi_create_program(&program, job);
+    if (result == NVRTC_SUCCESS)
+        result = nvrtcCompileProgram(program, culi_count_texts(job->flags), job->flags);
+    if (nvrtcGetProgramLogSize(program, &log_size) == NVRTC_SUCCESS && culi_extend(&outcome->log, log_size))
+        (void)nvrtcGetProgramLog(program, outcome->log.bytes);
+    if (result == NVRTC_SUCCESS)
+        result = culi_take_image(program, &outcome->image);
+    if (result == NVRTC_SUCCESS)
+        result = culi_take_symbols(program, job->expressions, &outcome->symbols);
+    outcome->result = result;
+    (void)nvrtcDestroyProgram(&program);
+    culi_restore_float_traps(&environment);
+}
+
+#endif /* NVRTC */

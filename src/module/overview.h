@@ -1,0 +1,32 @@
+/* How a module works.
+ *
+ * A module is a cudaLibrary_t, together with what is known of its kernels. The rest of this header uses these
+ * words:
+ *
+ *     image      Compiled code: PTX, a cubin or a fatbin.
+ *     symbol     What the driver calls a kernel or a variable, such as _ZN3ops6negateEPii.
+ *     name       What the source calls it, such as ops::negate.
+ *     entry      A module's record of one kernel.
+ *     slot       What CUDA_KERNEL_SLOT defines. It takes the place of a .cu file's export.
+ *     binding    The export that a slot gives while it is bound to one kernel.
+ *     job        One run of NVRTC. Its outcome is an image, or a log of errors.
+ *
+ * A kernel goes through these parts:
+ *
+ *     compile.h    A source and its options become jobs. The source may include what includes.h offers.
+ *     cache.h      A job's outcome is read from disk, or else job.h runs NVRTC.
+ *     image.h      An image that would mislead the driver is refused.
+ *     load.h       The driver loads the image, and tells each kernel's symbol and its parameters' sizes.
+ *     symbols.h    The symbol tells the kernel's name and its parameters' types.
+ *     names.h      A name leads to a symbol, and that to an entry.
+ *     bind.h       The entry is checked against a declaration, with the help of image_signature.h.
+ *     slots.h      The slot points to the entry, and a launch then goes the way of any other.
+ *     call.h       Or the entry is launched without a declaration.
+ *     unload.h     A module that is destroyed is unloaded, once no graph has its kernels.
+ *
+ * These always hold:
+ *
+ * - A module's entries and names do not change once it is made, so finding a kernel takes no lock.
+ * - The count of binds is raised whenever a slot or a handle may come to mean another kernel.
+ * - The cache decides only how long a compile takes, and never what it gives. */
+#pragma once

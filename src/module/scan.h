@@ -1,0 +1,95 @@
+/* Finds the names of the headers that a text may include.
+ *
+ * NVRTC does not say which headers it has read, so the cache reads the texts itself. It takes each <name> or
+ * "name" that follows the word `include`, even in a comment or under an #if that is false. A name too many
+ * costs a little time. A name too few would give stale code, so where a macro hides a name, the scan says
+ * that it cannot tell. */
+#pragma once
+#include "module/text.h"
+
+/* Steps over blanks and comments, within a directive. */
+CULI_COLD const char *culi_skip_blanks(const char *at) {
+    at += strspn(at, " \t\f\v");
+    while (culi_has_prefix(at, "/*") && strstr(at + 2, "*/")) {
+        at = strstr(at + 2, "*/") + 2;
+        at += strspn(at, " \t\f\v");
+    }
+    return at;
+}
+
+/* Whether a word of a text may be the name of a directive. Only a `#`, or one of its other spellings, then
+ * stands between the word and the start of its line or the end of a comment. */
+CULI_COLD int culi_may_be_directive(const char *text, const char *word) {
+    const char *start = word;
+    while (start > text && strchr(" \t\f\v#%:?=", start[-1]))
+        start--;
+    if (culi_has_suffix(text, start, "*/"))
+        return 1;
+    const int starts_line = start == text || start[-1] == '\n' || start[-1] == '\r';
+    return starts_line && culi_skip_blanks(start) != word;
+}
+
+/* Whether `at` is on a line of the text that defines __has_include, or a macro with HAS_INCLUDE in its name.
+ */
+CULI_COLD int culi_defines_query(const char *text, const char *at) {
+    char macro[64] = "";
+    while (at > text && at[-1] != '\n')
+        at--;
+    (void)sscanf(at, " # define %63[^(\n ]", macro);
+    return strstr(macro, "has_include") || strstr(macro, "HAS_INCLUDE");
+}
+
+/* If `at` is the start of <name> or "name", adds that to a list without its last character, and returns 1. */
+CULI_COLD int culi_take_header_name(struct culi_buffer *names, const char *at) {
+    if (*at != '<' && *at != '"')
+        return 0;
+    const size_t length = 1 + strcspn(at + 1, *at == '<' ? ">\r\n" : "\"\r\n");
+    culi_write(names, "%.*s%c", (int)length, at, 0);
+    return 1;
+}
+
+/* Adds the names in #include and #include_next. Returns 0 if a macro hides one. */
+CULI_COLD int culi_scan_directives(struct culi_buffer *names, const char *text) {
+    int are_all_named = 1;
+    for (const char *word = strstr(text, "include"); word; word = strstr(word + 1, "include")) {
+        const char *end = word + strlen(culi_has_prefix(word, "include_next") ? "include_next" : "include");
+        if (culi_is_name(*end) || culi_take_header_name(names, culi_skip_blanks(end)))
+            continue;
+        if (culi_may_be_directive(text, word))
+            are_all_named = 0;
+    }
+    return are_all_named;
+}
+
+/* Adds the names that are given to __has_include, or to a macro that wraps it, as CCCL's _CCCL_HAS_INCLUDE
+ * does. `part` is what their own names have in common. Returns 0 if any other macro hides one. */
+CULI_COLD int culi_scan_queries(struct culi_buffer *names, const char *text, const char *part) {
+    for (const char *found = strstr(text, part); found; found = strstr(found + 1, part)) {
+        const char *end = found;
+        while (culi_is_name(*end))
+            end++;
+        end = culi_skip_blanks(end);
+        if (*end != '(' || culi_take_header_name(names, culi_skip_blanks(end + 1)))
+            continue;
+        if (!culi_defines_query(text, found))
+            return 0;
+    }
+    return 1;
+}
+
+/* Whether a text may compile to other code from one moment to the next, or has the trigraph for a backslash,
+ * which the scan does not follow. */
+CULI_COLD int culi_defies_scan(const char *text) {
+    static const char *const words[] = {"__DATE__", "__TIME__", "__TIMESTAMP__", "?\?/", NULL};
+    return culi_holds_any(text, words);
+}
+
+/* Adds to a list each header that a text may include, after its opening `<` or `"`. Returns 0 if a macro
+ * hides any. Lines that end in a backslash are joined in place. */
+CULI_COLD int culi_scan_text(struct culi_buffer *names, char *text) {
+    culi_remove_all(text, "\\\r\n");
+    culi_remove_all(text, "\\\n");
+    const char *start = culi_skip_byte_order_mark(text);
+    return culi_scan_queries(names, start, "has_include") && culi_scan_queries(names, start, "HAS_INCLUDE") &&
+           culi_scan_directives(names, start);
+}
