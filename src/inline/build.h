@@ -7,15 +7,15 @@
  * each one that is not const; it objects to functions too, and CULI_STOP spares it the rest of its work. */
 CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const char *source) {
     const char *const own[] = {"-w", "--modify-stack-limit=false", "-DCULI_STOP"};
-    struct culi_buffer flags = {NULL, 0, 0, 0}, log = flags;
+    const struct culi_job job = {source, loop->site.file, NULL, NULL};
+    struct culi_buffer flags = {NULL, 0, 0, 0};
+    struct culi_outcome outcome;
+    memset(&outcome, 0, sizeof outcome);
     culi_append(&flags, own, sizeof own);
     for (const char *const *at = loop->flags; *at; at++)
         culi_add_flag(&flags, *at, NULL);
-    nvrtcProgram program = NULL;
-    if (culi_create_program(&program, source, loop->site.file) == NVRTC_SUCCESS)
-        (void)culi_run_with(program, &flags, &log);
-    nvrtcDestroyProgram(&program);
-    const char *found = log.length ? strstr(log.bytes, "is considered a host variable") : NULL;
+    culi_run_with_flags(job, &flags, &outcome);
+    const char *found = strstr(culi_log_of(&outcome), "is considered a host variable");
     found = found ? strchr(found, '\n') : NULL;
     if (found)
         culi_fail(
@@ -23,7 +23,7 @@ CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const c
             "the device's copy of this variable would never see what the host assigns:\n  %.*s\n  fix: make "
             "it const; or define it outside that code, capture it, and pass it to the functions that need it",
             (int)strcspn(found + 1, "\n"), found + 1);
-    free(log.bytes);
+    culi_release_outcome(&outcome);
     free(flags.bytes);
     return found ? cudaErrorInvalidSource : cudaSuccess;
 }

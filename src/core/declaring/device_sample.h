@@ -17,18 +17,23 @@
 namespace {
 namespace culi_sampling {
 
-enum class mark { UNREACHED, REACHED };
+enum class mark { CULI_UNREACHED, CULI_REACHED };
 
-/* This stands in for kind_of. Any class that brace elision cannot enter counts as UNKNOWN. */
-template <class T, bool = __is_aggregate(T)> struct role_of : is_of<__is_union(T) ? UNKNOWN : AGGREGATE> {};
-template <class T> struct role_of<T, false> : is_of<__is_union(T) || __is_class(T) ? UNKNOWN : OPAQUE> {};
-template <> struct role_of<::dim3> : is_of<OPAQUE> {};
+/* This stands in for kind_of. Any class that brace elision cannot enter counts as unknown. */
+template <class T, bool = __is_aggregate(T)>
+struct role_of : is_of<__is_union(T) ? CULI_UNKNOWN_MEMBER : CULI_AGGREGATE_MEMBER> {};
+template <class T>
+struct role_of<T, false> : is_of<__is_union(T) || __is_class(T) ? CULI_UNKNOWN_MEMBER : CULI_OPAQUE_MEMBER> {
+};
+template <> struct role_of<::dim3> : is_of<CULI_OPAQUE_MEMBER> {};
 struct no_union {
-    template <class T, typename only_if<role_of<T>::get(), OPAQUE>::type = 0> constexpr operator T() const {
+    template <class T, typename only_if<role_of<T>::get(), CULI_OPAQUE_MEMBER>::type = 0>
+    constexpr operator T() const {
         return T();
     }
-    template <class T, typename only_if<role_of<T>::get(), UNKNOWN>::type = 0> operator T() const = delete;
-    constexpr operator mark() const { return mark::REACHED; }
+    template <class T, typename only_if<role_of<T>::get(), CULI_UNKNOWN_MEMBER>::type = 0>
+    operator T() const = delete;
+    constexpr operator mark() const { return mark::CULI_REACHED; }
 };
 template <class T> struct marked {
     T parameter;
@@ -44,7 +49,7 @@ template <class T> struct marked {
 template <class T, mark First = marked<T>{CULI_FOR_EACH_SCALAR(no_union())}.rest[0],
           bool = sampled<T>(layout_of<T>::sample).rest[0]>
 constexpr bool suits_device(int) {
-    return First == mark::REACHED && __is_trivially_copyable(T);
+    return First == mark::CULI_REACHED && __is_trivially_copyable(T);
 }
 template <class T> constexpr bool suits_device(long) { return false; }
 #ifndef __CUDACC_RTC__
