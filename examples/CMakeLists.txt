@@ -11,6 +11,7 @@ endforeach()
 add_subdirectory(decode)
 add_subdirectory(mandelbrot)
 add_subdirectory(heat)
+add_subdirectory(kmeans)
 add_subdirectory(mistakes)
 add_subdirectory(poisson)
 

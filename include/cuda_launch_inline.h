@@ -7,7 +7,9 @@
  *
  * Captures:         n, (struct point *, points), (float *, x, s->x),
  *                   CUDA_CAPTURE_MACRO(AT(x, y)), CUDA_CAPTURE_CONSTANT(Q),
- *                   CUDA_REDUCE(sum, total), CUDA_REDUCE_AT(max, best, where)
+ *
+ * Reductions:       CUDA_REDUCE(sum, total), CUDA_REDUCE_AT(max, best, where),
+ *                   CUDA_REDUCE_EACH(sum, totals, row), CUDA_REDUCE_ARRAY(sum, bins, 256)
  *
  * To capture:       CUDA_DEVICE_CODE(helpers, static int square(int v) { return v * v; });
  *                   CUDA_DEVICE_ONLY_CODE(warp, static int lane(void) { return threadIdx.x % 32; });
@@ -25,25 +27,40 @@
 /* ======== inline/api.h: The public names. */
 
 /* CUDA_FOR_ALL((x[, y[, z]]), (one extent for each[, stream]), (captures), body) runs the body for each
- * element. The indices are int64_t, and neighbouring threads have neighbouring x. The body sees only its
- * captures, up to 32, as constants; `continue` ends one element. */
+ * element. The indices are int64_t, and the first should be the one along which memory is contiguous. The
+ * body sees only its captures, of which there may be 32, as constants. `continue` ends one element.
+ *
+ * If every captured pointer is declared `restrict`, a large loop relies on that, and is faster. */
 #define CUDA_FOR_ALL(indices, ranges, captures, ...) \
     CULI_FOR_ALL(indices, ranges, CULI_SORTED(captures), #__VA_ARGS__, __VA_ARGS__)
 
 /* CUDA_DO_ALL((block, thread), config, (captures), body) runs the body in each thread of a launch, where it
- * may use threadIdx, shared memory and barriers. The indices are ints, which count through all three axes. */
+ * may use threadIdx, shared memory, barriers and a warp's collectives. The indices are ints, which count
+ * through all three axes. */
 #define CUDA_DO_ALL(indices, config, captures, ...) \
     CULI_DO_ALL(indices, config, CULI_SORTED(captures), #__VA_ARGS__, __VA_ARGS__)
 
-/* Captures of CUDA_FOR_ALL; `op` is sum, min or max. Each element updates a copy of the variable, and the
- * copies are combined with its earlier value. For a number the loop waits. For a pointer to device memory the
- * body updates `*variable`, and the loop does not wait. Of equal values, the lowest `where` wins. */
-#define CUDA_REDUCE(op, variable) CULI_REDUCE(CULI_OP_##op, variable)
-#define CUDA_REDUCE_AT(op, value, where) CULI_REDUCE(CULI_EXTREME_##op, value), CULI_REDUCE(('@'), where)
+/* These are captures of CUDA_FOR_ALL, in which `op` is sum, min or max. Each element updates a copy of the
+ * variable, and the copies are combined with its earlier value. For a number, the loop waits. For a pointer
+ * to device memory, the body updates `*variable`, and the loop does not wait. Of equal values, the lowest
+ * `where` wins. */
+#define CUDA_REDUCE(op, variable) CULI_REDUCTION(CULI_OP_##op, _REDUCE, variable, CULI_OP_##op)
+#define CUDA_REDUCE_AT(op, value, where)                                                          \
+    CULI_REDUCTION(CULI_EXTREME_##op, _REDUCE_AT, value, CULI_EXTREME_##op, CULI_REDUCED(where)), \
+        CULI_SECOND_CAPTURE
 
-/* Captures that are known when the body compiles. Write a macro's name and parameters as its #define does. */
-#define CUDA_CAPTURE_MACRO(macro) ((_KNOWN, #macro, CULI_TEXT(macro), 0, 'm'))
-#define CUDA_CAPTURE_CONSTANT(name) ((_KNOWN, #name, CULI_SPELLING(+(name)), name, 'c'))
+/* This reduces into results[index], in device memory, for each value of one of the loop's indices. */
+#define CUDA_REDUCE_EACH(op, results, index) \
+    CULI_REDUCTION(CULI_OP_##op, _REDUCE_EACH, results, CULI_OP_##op, index)
+
+/* This lets the body use +=, -=, ++ and -- on any of `count` numbers in device memory. `op` is sum. */
+#define CUDA_REDUCE_ARRAY(op, bins, count) \
+    CULI_REDUCTION(CULI_ARRAY_OP_##op, _REDUCE_ARRAY, bins, count), CULI_SECOND_CAPTURE
+
+/* These capture what is known when the body compiles. Write a macro's name and parameters as its #define
+ * does. */
+#define CUDA_CAPTURE_MACRO(macro) ((_KNOWN, #macro, CULI_TEXT(macro), 0, CULI_MACRO))
+#define CUDA_CAPTURE_CONSTANT(name) ((_KNOWN, #name, CULI_SPELLING(+(name)), name, CULI_CONSTANT))
 
 /* These define functions, types and constants for each body that captures `name`, in the order of its
  * captures. The first also defines them here. The host never compiles the second. */
@@ -53,10 +70,40 @@
 /* cudaError_t cuda_launch_inline_prepare(void) compiles every loop of this executable or shared library, and
  * if there is a GPU, loads them on the current one. The message lists each loop that does not compile. */
 
-/* Or gcc would list each macro on the way to an error. */
+/* For a system header, gcc does not list each macro on the way to an error. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && __INCLUDE_LEVEL__ > 0
 #pragma GCC system_header
 #endif
+
+/* ======== inline/overview.h: How an inline kernel works.
+ *
+ * A loop's macro turns its body into a string, and notes the name and the type of each capture. When the line
+ * is first reached, those become the source of a kernel, which NVRTC compiles as a module. From then on a
+ * loop is a launch like any other. The rest of this header uses these words:
+ *
+ *     loop        One CUDA_FOR_ALL or CUDA_DO_ALL in the user's source.
+ *     element     One combination of a loop's indices, for which the body runs once.
+ *     axis        The position of an index in its list: 0 for the first, which goes with threadIdx.x.
+ *     kept axis   The axis of the index that a CUDA_REDUCE_EACH names. The other axes are reduced away.
+ *     inner axis  The axis along which a thread's own loop is unrolled.
+ *     variant     One way to unroll a loop. The extents and the pointers of each launch choose one.
+ *     build       A loop's compiled kernel, for one variant and one kind of device.
+ *
+ * Both builds take the lists apart with list.h, and check and copy the captures with captures.h. The host
+ * build then goes on in on_host.h. The GPU build goes through these parts:
+ *
+ *     on_gpu.h    The macro describes the loop in static storage, and lists the addresses of its captures.
+ *     variant.h   A variant is chosen, and grid.h makes a grid for it.
+ *     source.h    The first time, the variant's source is written. It shows one whole kernel.
+ *     build.h     That is compiled and loaded, and kept for as long as the process lasts.
+ *     launch.h    The command goes to the core. pool.h and results.h add the memory that reductions need.
+ *
+ * These always hold:
+ *
+ * - A variant decides only speed. The one thing that it may take on trust is the user's `restrict`.
+ * - A kernel's parameters are the extents, the captures that have a value, and then what reductions need.
+ * - A loop with a reduction has blocks of 256 threads, whose sides are powers of two.
+ * - A reduction's grid depends only on the launch's arguments, so the same launch gives the same bits. */
 
 #ifndef CUDA_LAUNCH_ON_HOST
 #include "cuda_launch_module.h"
@@ -207,62 +254,110 @@ extern "C++" {
     })
 #endif
 
-/* ======== inline/list.h: Takes a loop's lists apart. */
+/* ======== inline/list.h: Takes a loop's lists apart, for both builds.
+ *
+ * The user writes a capture in one of several ways. CULI_SORTED rewrites each as an item in parentheses,
+ * whose first word is its form:
+ *
+ *     (_VARIABLE, name, type, value, copier)   a name, a pair or a triple; `copier` is a macro of captures.h
+ *     (_KNOWN, "name", "text", value, kind)    a macro or a constant
+ *     (_REDUCE, name, type, value, op)
+ *     (_REDUCE_AT, name, type, value, op, place_name, place_type, place_value)
+ *     (_REDUCE_EACH, name, type, value, op, index)
+ *     (_REDUCE_ARRAY, name, type, value, count)
+ *
+ * A loop's macro then goes through the items several times, once for each step of its work. For a step called
+ * CULI_COPY, an item of the first form becomes CULI_COPY_VARIABLE(id, name, type, value, copier). The `id` is
+ * an identifier such as culi_3, which is the item's own, and from which its variables get their names. */
 
+/* Calls a macro after its arguments have been expanded, so that one argument can become several. */
 #define CULI_SPREAD(f, ...) f(__VA_ARGS__)
+
+/* Picks one of four words by the length of a list in parentheses. */
+#define CULI_BY_LENGTH(list, one, two, three, more) CULI_SIXTH(CULI_SAME list, more, more, three, two, one, ~)
 #define CULI_SIXTH(...) CULI_SIXTH_(__VA_ARGS__)
 #define CULI_SIXTH_(a, b, c, d, e, f, ...) f
-#define CULI_BY_LENGTH(list, one, two, three, more) CULI_SIXTH(CULI_SAME list, more, more, three, two, one, ~)
+
+/* Expands f(number, item) for each item of a list in parentheses. */
 #define CULI_ITEMS(f, list) CULI_EACH(CULI_LENGTH list, f, CULI_SAME list)
 
-/* Expands f_1, f_2 or f_3, by the number of indices, with the indices and then the ranges, padded with 0. */
+/* Expands f_1, f_2 or f_3, by the number of indices. Its arguments are the indices, the ranges, and some
+ * zeros. */
 #define CULI_BY_RANK(f, indices, ranges)                                                                     \
     CULI_SPREAD(CULI_BY_LENGTH(indices, f##_1, f##_2, f##_3, f##_3), CULI_SAME indices, CULI_SAME ranges, 0, \
                 0, 0, 0)
 
-/* SORTED(captures) gives every capture the shape (form, name, type, value, how), and leaves a blank one
- * blank. For a _VARIABLE, `how` copies it; for a _REDUCE, it is a sign in parentheses. What is _KNOWN when
- * the body compiles has texts for its name and type. The public macros give these shapes in two parentheses.
- */
+/* ---- From captures to items ---- */
+
+/* A blank capture stays blank. A public macro such as CUDA_REDUCE has made its item already, and has put it
+ * in a second pair of parentheses, so that it is a list of one. */
 #define CULI_SORTED(captures) (CULI_ITEMS(CULI_SORT, captures))
-#define CULI_SORT(n, x) CULI_IF_PAREN(x, CULI_SORT_LIST, CULI_SORT_NAME)(x),
-#define CULI_SORT_NAME(x) CULI_IF_PAREN(CULI_NAME_##x, , (_VARIABLE, x, , x, CULI_COPY_BARE))
-#define CULI_NAME_ ()
-#define CULI_SORT_LIST(x) CULI_SORT_BY(CULI_BY_LENGTH(x, CULI_SINGLE, CULI_PAIR, CULI_TRIPLE, CULI_ODD), x)
-#define CULI_SORT_BY(f, x) f x
-#define CULI_SINGLE(x) CULI_IF_PAREN(x, x, CULI_ODD(~))
+#define CULI_SORT(n, capture) CULI_IF_PAREN(capture, CULI_SORT_LIST, CULI_SORT_NAME)(capture),
+#define CULI_SORT_NAME(name) CULI_IF_PAREN(CULI_BLANK_##name, , (_VARIABLE, name, , name, CULI_COPY_BARE))
+#define CULI_BLANK_ ()
+#define CULI_SORT_LIST(list) \
+    CULI_SORT_BY(CULI_BY_LENGTH(list, CULI_SINGLE, CULI_PAIR, CULI_TRIPLE, CULI_ODD), list)
+#define CULI_SORT_BY(f, list) f list
+#define CULI_SINGLE(item) CULI_IF_PAREN(item, item, CULI_ODD(~))
 #define CULI_PAIR(type, name) (_VARIABLE, name, type, name, CULI_COPY_PAIR)
 #define CULI_TRIPLE(type, name, value) (_VARIABLE, name, type, value, CULI_COPY_TRIPLE)
 #define CULI_ODD(...) CULI_WRONG(in_parentheses_a_capture_has_a_type_and_a_name_then_perhaps_a_value)
-#define CULI_WRONG(words) (_KNOWN, "", "", words, 'c') /* the compiler quotes an undeclared name */
 
-#define CULI_OP_sum ('+')
-#define CULI_OP_min ('<')
-#define CULI_OP_max ('>')
+/* A mistake becomes a constant whose value is an undeclared name, which the compiler quotes. */
+#define CULI_WRONG(words) (_KNOWN, "", "", words, CULI_CONSTANT)
+
+/* A known `op` expands to something in parentheses, and any other stays a word. */
+#define CULI_OP_sum (CULI_SUM)
+#define CULI_OP_min (CULI_MIN)
+#define CULI_OP_max (CULI_MAX)
 #define CULI_EXTREME_min CULI_OP_min
 #define CULI_EXTREME_max CULI_OP_max
-#define CULI_REDUCE(op, x)                                                             \
-    (CULI_IF_PAREN(op, CULI_REDUCED(op, CULI_IF_PAREN(x, x, (CULI_TYPE_OF(x), x, x))), \
-                   CULI_WRONG(a_reduction_is_sum_or_min_or_max_and_with_a_place_min_or_max)))
-#define CULI_REDUCED(op, triple) (_REDUCE, CULI_NAME_FIRST triple, op)
-#define CULI_NAME_FIRST(type, ...) CULI_FIRST(__VA_ARGS__), type, CULI_SECOND(__VA_ARGS__, __VA_ARGS__)
+#define CULI_ARRAY_OP_sum CULI_OP_sum
+#define CULI_REDUCTION(op, form, variable, ...)          \
+    (CULI_IF_PAREN(                                      \
+        op, (form, CULI_REDUCED(variable), __VA_ARGS__), \
+        CULI_WRONG(a_reduction_is_sum_or_min_or_max_and_with_a_place_min_or_max_and_of_an_array_sum)))
 
-/* ITEMS(f, sorted) goes on by one of these. The first gives f_form(id, name, type, value, how), where `id`
- * is a name for the item's place. The second gives f_(id, name, sign), for reductions only. */
-#define CULI_BY_FORM(f, n, x) CULI_VISIT(CULI_FORM, f, n, x)
-#define CULI_IF_REDUCED(f, n, x) CULI_VISIT(CULI_PICK, f, n, x)
-#define CULI_VISIT(by, f, n, x) CULI_IF_PAREN(x, CULI_VISIT_, CULI_NOTHING)(by, f, culi_##n, CULI_SAME x)
-#define CULI_VISIT_(by, ...) by(__VA_ARGS__)
-#define CULI_FORM(f, id, form, name, type, value, how) f##form(id, name, type, value, how)
-#define CULI_PICK(f, id, form, name, type, value, how) CULI_IF_PAREN(how, f##_, CULI_NOTHING)(id, name, how)
+/* Gives the name, the type and the value of a reduced variable, which is written as a name, a pair or a
+ * triple. */
+#define CULI_REDUCED(variable) \
+    CULI_NAME_FIRST(CULI_IF_PAREN(variable, variable, (CULI_TYPE_OF(variable), variable)))
+#define CULI_NAME_FIRST(list) CULI_NAME_FIRST_ list
+#define CULI_NAME_FIRST_(type, ...) CULI_FIRST(__VA_ARGS__), type, CULI_SECOND(__VA_ARGS__, __VA_ARGS__)
 
-/* ======== inline/captures.h: Checks and copies the captures, for both builds. */
+/* A place and a count are parameters of the kernel too. This blank makes them count towards the 32 captures.
+ */
+#define CULI_SECOND_CAPTURE
+
+/* ---- From items to steps ---- */
+
+/* A step is defined as `#define CULI_COPY(n, item) CULI_BY_FORM(CULI_COPY, n, item)`, and is used with
+ * CULI_ITEMS. */
+#define CULI_BY_FORM(step, n, item) \
+    CULI_IF_PAREN(item, CULI_OPEN_ITEM, CULI_NOTHING)(step, culi_##n, CULI_SAME item)
+#define CULI_OPEN_ITEM(...) CULI_TAKE_STEP(__VA_ARGS__)
+#define CULI_TAKE_STEP(step, id, form, ...) step##form(id, __VA_ARGS__)
+
+/* ======== inline/types.h: Asks the host's compiler about the type of a capture, for both builds.
+ *
+ * C has _Generic and gcc's builtins for that, and C++ has templates. Each language defines the same macros,
+ * all of which are constants:
+ *
+ *     CULI_TYPE_OF(x)        the type of a copy of x, which has no qualifiers
+ *     CULI_IS(x, type)       whether that is this type
+ *     CULI_SPELLING(x)       what the device calls that type, or "" if it is none of those that are listed
+ * below CULI_IS_ARRAY(x)       whether x is an array CULI_IS_RESTRICT(x)    whether x is a pointer that is
+ * declared restrict CULI_POINTEE_SIZE(x)   the size of what x points to, which is 1 for void; or 0 if x is no
+ * pointer CULI_IS_NAME("x")      whether the text is an identifier
+ *
+ * CULI_RULE(condition, subject, words) is a static assertion, whose message is its last two arguments joined.
+ */
 
 #ifdef __cplusplus
 #include <type_traits>
 #endif
 
-/* What a body may use on the device, so that the host's copy of it may too. */
+/* A body may use these on the device, so the host's copy of it may too. */
 #include <float.h>
 #include <limits.h>
 #include <math.h>
@@ -273,57 +368,14 @@ extern "C++" {
 #include <stdlib.h>
 #include <string.h>
 
-#define CULI_MAX_EXTENT 9007199254740991. /* 2^53 - 1: an extent passes through a double */
-
-/* Text for the device, with the most alignment that #pragma pack allows where it stands. */
+/* This is the type of a CUDA_DEVICE_CODE's name. */
 struct culi_code {
     const char *text, *file;
-    int line, packing;
+    int line;
+    int packing; /* the most alignment that #pragma pack allows where the code stands */
 };
 
-/* Declares a capture's copy, called `id`. A reduction's is the address of its number. */
-#define CULI_COPY(n, x) CULI_BY_FORM(CULI_COPY, n, x)
-#define CULI_COPY_KNOWN(id, name, text, value, form) enum { id = (value) % 1 };
-#define CULI_COPY_VARIABLE(id, name, type, value, how) how(id, name, type, value) CULI_RULES_FOR_ALL(id, name)
-#define CULI_COPY_BARE(id, name, type, value)                       \
-    CULI_LET_UNLESS_ARRAY(id, name, value, value)                   \
-    CULI_RULE(CULI_IS_SPELLED(id) || CULI_IS_LONG_DOUBLE(id), name, \
-              _is_no_number_or_pointer_to_one_so_capture_it_as_a_pair_with_a_type_from_CUDA_DEVICE_CODE)
-#define CULI_COPY_PAIR(id, name, type, value)                                          \
-    CULI_LET_UNLESS_ARRAY(id, name, value, value)                                      \
-    CULI_RULE(CULI_IS(value, type), name, _does_not_have_the_type_that_its_pair_gives) \
-    CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference)
-#define CULI_COPY_TRIPLE(id, name, type, value)           \
-    CULI_TYPEDEF(type, id##_type)                         \
-    id##_type id##_value = CULI_STRICT(id##_type, value); \
-    CULI_COPY_PAIR(id, name, type, id##_value)
-#define CULI_COPY_REDUCE(id, name, type, value, sign)                                                   \
-    CULI_TYPEDEF(type, id##_type)                                                                       \
-    CULI_RULE(CULI_IS(value, id##_type), name, _does_not_have_the_type_that_its_triple_gives)           \
-    CULI_LET_UNLESS_ARRAY(id, name, value, CULI_TARGET(CULI_IS_NUMBER(id), value))                      \
-    CULI_RULES_FOR_ALL(id, name)                                                                        \
-    CULI_RULE(CULI_IS_SPELLED(id) && !CULI_IS(id, void *), name,                                        \
-              _is_reduced_so_it_must_be_a_number_or_a_pointer_to_one_so_reduce_each_member_as_a_triple) \
-    CULI_RULE(sign != '@' || !(CULI_IS(*id, float) || CULI_IS(*id, double)), name,                      \
-              _is_a_place_so_it_must_be_an_integer)
-
-#define CULI_LET_UNLESS_ARRAY(id, name, value, copy)                                                  \
-    CULI_RULE(!CULI_IS_ARRAY(value), name, _is_an_array_so_capture_a_pointer_to_memory_on_the_device) \
-    CULI_TYPE_OF(copy) id = copy;
-#define CULI_RULES_FOR_ALL(id, name)                                                                   \
-    CULI_RULE(CULI_IS_NAME(#name), name, _is_no_name_so_capture_it_as_a_triple_of_type_name_and_value) \
-    CULI_RULE(!CULI_IS_LONG_DOUBLE(id), name, _is_a_long_double_which_a_gpu_does_not_have)
-#define CULI_IS_LONG_DOUBLE(x) \
-    (CULI_IS(x, long double) || CULI_IS(x, long double *) || CULI_IS(x, const long double *))
-#define CULI_IS_NUMBER(id) CULI_IS_SPELLED((id##_type *)0)
-
-/* The types that a bare name may have, f(type, what the device calls it). "#" marks device code. */
-#define CULI_NUMBER_TYPE(f, type, text) f(type, text) CULI_POINTER_TYPES(f, type, text)
-#define CULI_POINTER_TYPES(f, type, text)                                                              \
-    f(type *, text " *") f(const type *, "const " text " *") f(volatile type *, "volatile " text " *") \
-        f(const volatile type *, "const volatile " text " *")
-#define CULI_INTEGER_TYPES(f, type) \
-    CULI_NUMBER_TYPE(f, signed type, "signed " #type) CULI_NUMBER_TYPE(f, unsigned type, "unsigned " #type)
+/* A capture that is a bare name may have these types. Each is given to `f` with what the device calls it. */
 #define CULI_BARE_TYPES(f)                \
     CULI_NUMBER_TYPE(f, bool, "bool")     \
     CULI_NUMBER_TYPE(f, char, "char")     \
@@ -334,7 +386,13 @@ struct culi_code {
     CULI_INTEGER_TYPES(f, int)            \
     CULI_INTEGER_TYPES(f, long)           \
     CULI_INTEGER_TYPES(f, long long)      \
-    CULI_HALF_TYPES(f) CULI_POINTER_TYPES(f, void, "void") f(struct culi_code, "#")
+    CULI_HALF_TYPES(f) CULI_POINTER_TYPES(f, void, "void") f(struct culi_code, "culi_code")
+#define CULI_NUMBER_TYPE(f, type, text) f(type, text) CULI_POINTER_TYPES(f, type, text)
+#define CULI_POINTER_TYPES(f, type, text)                                                              \
+    f(type *, text " *") f(const type *, "const " text " *") f(volatile type *, "volatile " text " *") \
+        f(const volatile type *, "const volatile " text " *")
+#define CULI_INTEGER_TYPES(f, type) \
+    CULI_NUMBER_TYPE(f, signed type, "signed " #type) CULI_NUMBER_TYPE(f, unsigned type, "unsigned " #type)
 #ifdef CUDA_LAUNCH_H
 #define CULI_HALF_TYPES(f)                              \
     CULI_NUMBER_TYPE(f, __half, "__half")               \
@@ -347,20 +405,38 @@ struct culi_code {
 
 #ifndef __cplusplus
 
+#define CULI_IN_C 1
+
 /* A comma drops qualifiers, and turns an array into a pointer. */
-#define CULI_TYPE_OF(name) __typeof__(((void)0, name))
-#define CULI_IS(name, type) __builtin_types_compatible_p(CULI_TYPE_OF(name), type)
+#define CULI_TYPE_OF(x) __typeof__(((void)0, x))
+#define CULI_IS(x, type) __builtin_types_compatible_p(CULI_TYPE_OF(x), type)
 #define CULI_TYPEDEF(type, name) typedef __typeof__(type) name;
 #define CULI_IS_REFERENCE(type) 0
-#define CULI_IS_ARRAY(name) !CULI_IS(name, __typeof__(name))
-#define CULI_TARGET(is_number, x) \
-    __builtin_choose_expr(is_number, &__builtin_choose_expr(is_number, x, *(int *)0), x)
-#define CULI_SPELL(type, text) __typeof__(type) : text,
-#define CULI_SPELLING(name) (__extension__ _Generic(name, CULI_BARE_TYPES(CULI_SPELL) default: ""))
-#define CULI_IS_SPELLED(name) (sizeof CULI_SPELLING(name) > 1)
+#define CULI_IS_ARRAY(x) !CULI_IS(x, __typeof__(x))
 
-/* Before C11, glibc may replace _Static_assert with a macro that drops the message. */
-#if defined(_Static_assert) || defined(__TINYC__)
+#define CULI_SPELLING(x) (__extension__ _Generic(x, CULI_BARE_TYPES(CULI_SPELL) default: ""))
+#define CULI_SPELL(type, text) __typeof__(type) : text,
+#define CULI_IS_SPELLED(x) (sizeof CULI_SPELLING(x) > 1)
+
+#define CULI_IS_POINTER(x) (__builtin_classify_type(x) == __builtin_classify_type((void *)0))
+#define CULI_AS_POINTER(x) __builtin_choose_expr(CULI_IS_POINTER(x), x, (char *)0)
+#define CULI_POINTEE_SIZE(x) (CULI_IS_POINTER(x) * __extension__ sizeof *CULI_AS_POINTER(x))
+
+/* Naming `restrict` is an error for some types. So this asks whether x has a qualifier that is none of the
+ * other three. */
+#define CULI_IS_RESTRICT(x) \
+    __extension__ CULI_HAS_FOURTH_QUALIFIER(__typeof__(CULI_AS_POINTER(x)), CULI_TYPE_OF(CULI_AS_POINTER(x)))
+#define CULI_HAS_FOURTH_QUALIFIER(declared, plain)                                       \
+    (!__builtin_types_compatible_p(const volatile declared *, const volatile plain *) && \
+     !__builtin_types_compatible_p(const volatile declared *, const volatile _Atomic plain *))
+
+/* Gives the address of x if it is a number, and otherwise x itself. */
+#define CULI_POINTER_TO(is_number, x) \
+    __builtin_choose_expr(is_number, &__builtin_choose_expr(is_number, x, *(int *)0), x)
+
+/* Before C11, glibc may replace _Static_assert with a macro that drops the message. The compiler does quote
+ * the name of a bit-field whose width is negative. */
+#ifdef _Static_assert
 #define CULI_RULE(condition, subject, words) (void)sizeof(struct { unsigned words : (condition) ? 1 : -1; });
 #define CULI_IS_NAME(text) 1
 #else
@@ -375,23 +451,51 @@ struct culi_code {
 
 namespace culi_inline {
 
-template <class T> T value(T); /* unlike std::decay, drops __restrict */
-template <class T> T &some();
-template <class T> T *target(std::true_type, T &number) { return &number; }
-template <class T> T target(std::false_type, T pointer) { return pointer; }
+/* These two are only declared, for decltype. Unlike std::decay, the first drops __restrict. */
+template <class T> T culi_copy_of(T);
+template <class T> T &culi_some();
 
-constexpr bool is_name(const char *at, bool first) {
-    return !*at || ((*at == '_' || *at == '$' || *at == '\\' || *at & 0x80 ||
-                     (*at >= '0' && *at <= '9' && !first) || ((*at | 32) >= 'a' && (*at | 32) <= 'z')) &&
-                    is_name(at + 1, false));
+template <class A, class B> constexpr bool culi_are_same() { return std::is_same<A, B>::value; }
+template <class T> constexpr bool culi_is_reference() { return std::is_reference<T>::value; }
+template <class T> constexpr bool culi_is_array() {
+    return std::is_array<typename std::remove_reference<T>::type>::value;
 }
 
-template <class T, class = void> struct spelled {
-    static constexpr const char *text = "";
+template <class T> struct culi_restricted : std::false_type {};
+template <class T> struct culi_restricted<T *__restrict> : std::true_type {};
+template <class T> struct culi_restricted<T *const __restrict> : std::true_type {};
+template <class T> constexpr bool culi_is_restrict() {
+    return culi_restricted<typename std::remove_reference<T>::type>::value;
+}
+
+template <class T> struct culi_pointee {
+    static constexpr size_t culi_size = 0;
 };
-#define CULI_SPELL(type, words)                    \
-    template <> struct spelled<type> {             \
-        static constexpr const char *text = words; \
+template <class T> struct culi_pointee<T *> {
+    static constexpr size_t culi_size =
+        sizeof(typename std::conditional<std::is_object<T>::value, T, char>::type);
+};
+
+template <bool> struct culi_is_number {};
+template <class T> T *culi_pointer_to(culi_is_number<true>, T &number) { return &number; }
+template <class T> T culi_pointer_to(culi_is_number<false>, T pointer) { return pointer; }
+
+/* A backslash or a high bit is part of a character that is not ASCII. */
+constexpr bool culi_is_letter(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' || c == '\\' ||
+           (c & 0x80);
+}
+constexpr bool culi_ends_name(const char *rest) {
+    return !*rest || ((culi_is_letter(*rest) || (*rest >= '0' && *rest <= '9')) && culi_ends_name(rest + 1));
+}
+constexpr bool culi_is_identifier(const char *text) { return culi_is_letter(*text) && culi_ends_name(text); }
+
+template <class T, class = void> struct culi_spelled {
+    static constexpr const char *culi_text = "";
+};
+#define CULI_SPELL(type, words)                         \
+    template <> struct culi_spelled<type> {             \
+        static constexpr const char *culi_text = words; \
     };
 CULI_BARE_TYPES(CULI_SPELL)
 CULI_NUMBER_TYPE(CULI_SPELL, wchar_t, "wchar_t")
@@ -403,42 +507,174 @@ CULI_NUMBER_TYPE(CULI_SPELL, char8_t, "char8_t")
 
 /* A plain enum goes as what it is in arithmetic, an int, though its underlying type may be unsigned. */
 template <class T>
-struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_convertible<T, int>::value>::type>
-    : spelled<typename std::conditional<sizeof(T) < sizeof(int), typename std::underlying_type<T>::type,
-                                        decltype(+some<T>())>::type> {};
+struct culi_spelled<
+    T, typename std::enable_if<std::is_enum<T>::value && std::is_convertible<T, int>::value>::type>
+    : culi_spelled<typename std::conditional<sizeof(T) < sizeof(int), typename std::underlying_type<T>::type,
+                                             decltype(+culi_some<T>())>::type> {};
 
 } // namespace culi_inline
 
-#define CULI_TYPE_OF(name) decltype(::culi_inline::value(name))
-#define CULI_IS(name, type) std::is_same<CULI_TYPE_OF(name), CULI_TYPE_OF(::culi_inline::some<type>())>::value
-#define CULI_TYPEDEF(type, name) using name = type; /* nvcc garbles a template's __typeof__(decltype) */
-#define CULI_IS_REFERENCE(type) std::is_reference<type>::value
-#define CULI_IS_ARRAY(name) std::is_array<typename std::remove_reference<decltype(name)>::type>::value
-#define CULI_TARGET(is_number, x) ::culi_inline::target(std::integral_constant<bool, is_number>(), x)
+#define CULI_IN_C 0
+#define CULI_TYPE_OF(x) decltype(::culi_inline::culi_copy_of(x))
+#define CULI_IS(x, type) \
+    (::culi_inline::culi_are_same<CULI_TYPE_OF(x), CULI_TYPE_OF(::culi_inline::culi_some<type>())>())
+#define CULI_TYPEDEF(type, name)                                              \
+    using name = type; /* in a template, nvcc garbles __typeof__(decltype(x)) \
+                        */
+#define CULI_IS_REFERENCE(type) ::culi_inline::culi_is_reference<type>()
+#define CULI_IS_ARRAY(x) ::culi_inline::culi_is_array<decltype(x)>()
+#define CULI_SPELLING(x) ::culi_inline::culi_spelled<CULI_TYPE_OF(x)>::culi_text
+#define CULI_IS_SPELLED(x) (*CULI_SPELLING(x) != '\0')
+#define CULI_POINTEE_SIZE(x) ::culi_inline::culi_pointee<CULI_TYPE_OF(x)>::culi_size
+#define CULI_IS_RESTRICT(x) ::culi_inline::culi_is_restrict<decltype(x)>()
+#define CULI_POINTER_TO(is_number, x) \
+    ::culi_inline::culi_pointer_to(::culi_inline::culi_is_number<is_number>(), x)
 #define CULI_RULE(condition, subject, words) static_assert(condition, #subject #words);
-#define CULI_IS_NAME(text) ::culi_inline::is_name(text, true)
-#define CULI_SPELLING(name) ::culi_inline::spelled<CULI_TYPE_OF(name)>::text
-#define CULI_IS_SPELLED(name) (*CULI_SPELLING(name) != '\0')
+#define CULI_IS_NAME(text) ::culi_inline::culi_is_identifier(text)
 
 #endif
 
-#define CULI_COPY_ALL(captures)                                                  \
-    CULI_RULE(CULI_COUNT captures <= 32 + 1, , a_body_takes_at_most_32_captures) \
-    CULI_ITEMS(CULI_COPY, captures)
-#define CULI_RANGES_FIT(indices, ranges)                                                        \
-    CULI_RULE(CULI_COUNT indices <= 3 && ((CULI_COUNT ranges - CULI_COUNT indices) | 1) == 1, , \
-              give_one_to_three_indices_and_one_extent_for_each_then_perhaps_a_stream)
-#define CULI_CAN_DO_ALL(indices, captures)                                          \
+/* ======== inline/captures.h: Checks a loop's lists at compile time, and copies its captures, for both builds.
+ *
+ * Each capture is evaluated once, into a variable that has the item's id for a name. For a reduction, that
+ * variable is a pointer to the reduced number or numbers. */
+
+/* An extent passes through a double, which is exact up to 2^53. */
+#define CULI_MAX_EXTENT 9007199254740991.
+
+enum { CULI_MAX_CAPTURES = 32 };
+
+enum culi_operation {
+    CULI_NOT_REDUCED,
+    CULI_SUM,
+    CULI_MIN,
+    CULI_MAX,
+    CULI_PLACE /* the `where` of a CUDA_REDUCE_AT */
+};
+
+/* ---- The loop as a whole ---- */
+
+#define CULI_CHECK_FOR_ALL(indices, ranges, captures)                                                       \
+    CULI_RULE(CULI_COUNT indices <= 3 &&                                                                    \
+                  (CULI_COUNT ranges == CULI_COUNT indices || CULI_COUNT ranges == CULI_COUNT indices + 1), \
+              , give_one_to_three_indices_and_one_extent_for_each_then_perhaps_a_stream)                    \
+    enum { CULI_ITEMS(CULI_NAME_AXIS, indices) culi_kept_axes = 0 CULI_ITEMS(CULI_KEPT, captures) };        \
+    CULI_RULE((culi_kept_axes & (culi_kept_axes - 1)) == 0, ,                                               \
+              each_CUDA_REDUCE_EACH_of_a_loop_must_name_the_same_index_so_write_two_loops)
+
+/* Each index gets an enumerator, whose value is its axis. A compiler quotes the name if there is no such
+ * index. */
+#define CULI_NAME_AXIS(n, index) CULI_AXIS_OF(index),
+#define CULI_AXIS_OF(index) culi_the_loop_needs_an_index_called_##index
+
+/* This step gives a bit for the axis of each CUDA_REDUCE_EACH. */
+#define CULI_KEPT(n, item) CULI_BY_FORM(CULI_KEPT, n, item)
+#define CULI_KEPT_VARIABLE CULI_NOTHING
+#define CULI_KEPT_KNOWN CULI_NOTHING
+#define CULI_KEPT_REDUCE CULI_NOTHING
+#define CULI_KEPT_REDUCE_AT CULI_NOTHING
+#define CULI_KEPT_REDUCE_EACH(id, name, type, value, op, index) | 1 << CULI_AXIS_OF(index)
+#define CULI_KEPT_REDUCE_ARRAY CULI_NOTHING
+
+#define CULI_CHECK_DO_ALL(indices, captures)                                        \
     CULI_RULE(CULI_COUNT indices == 2, , name_two_indices_the_block_and_the_thread) \
     CULI_ITEMS(CULI_UNREDUCED, captures)
-#define CULI_UNREDUCED(n, x) CULI_IF_REDUCED(CULI_UNREDUCED, n, x)
-#define CULI_UNREDUCED_(id, name, op) CULI_RULE(0, name, _is_reduced_which_needs_CUDA_FOR_ALL)
+
+#define CULI_UNREDUCED(n, item) CULI_BY_FORM(CULI_UNREDUCED, n, item)
+#define CULI_UNREDUCED_VARIABLE CULI_NOTHING
+#define CULI_UNREDUCED_KNOWN CULI_NOTHING
+#define CULI_UNREDUCED_REDUCE(id, name, ...) CULI_RULE(0, name, _is_reduced_which_needs_CUDA_FOR_ALL)
+#define CULI_UNREDUCED_REDUCE_AT CULI_UNREDUCED_REDUCE
+#define CULI_UNREDUCED_REDUCE_EACH CULI_UNREDUCED_REDUCE
+#define CULI_UNREDUCED_REDUCE_ARRAY CULI_UNREDUCED_REDUCE
+
+/* The sorted list ends with a comma, and so with one more blank. */
+#define CULI_COPY_ALL(captures)                                                                 \
+    CULI_RULE(CULI_COUNT captures <= CULI_MAX_CAPTURES + 1, , a_body_takes_at_most_32_captures) \
+    CULI_ITEMS(CULI_COPY, captures)
+#define CULI_COPY(n, item) CULI_BY_FORM(CULI_COPY, n, item)
+
+/* ---- Variables and constants ---- */
+
+/* Only an integer constant can be an enumerator's value. */
+#define CULI_COPY_KNOWN(id, name, text, value, kind) enum { id = (value) % 1 };
+
+#define CULI_COPY_VARIABLE(id, name, type, value, copier) \
+    copier(id, name, type, value) CULI_CHECK_CAPTURE(id, name)
+
+#define CULI_COPY_BARE(id, name, type, value)                       \
+    CULI_COPY_VALUE(id, name, value)                                \
+    CULI_RULE(CULI_IS_SPELLED(id) || CULI_IS_LONG_DOUBLE(id), name, \
+              _is_no_number_or_pointer_to_one_so_capture_it_as_a_pair_with_a_type_from_CUDA_DEVICE_CODE)
+
+#define CULI_COPY_PAIR(id, name, type, value)                                          \
+    CULI_COPY_VALUE(id, name, value)                                                   \
+    CULI_RULE(CULI_IS(value, type), name, _does_not_have_the_type_that_its_pair_gives) \
+    CULI_RULE(!CULI_IS_REFERENCE(type), name, _is_copied_so_its_type_cannot_be_a_reference)
+
+#define CULI_COPY_TRIPLE(id, name, type, value)           \
+    CULI_TYPEDEF(type, id##_type)                         \
+    id##_type id##_value = CULI_STRICT(id##_type, value); \
+    CULI_COPY_PAIR(id, name, type, id##_value)
+
+/* A triple's pointer is restrict if its type says so. Any other goes by its variable's declaration. */
+#define CULI_COPY_VALUE(id, name, value)                 \
+    CULI_REFUSE_ARRAY(name, value)                       \
+    enum { id##_is_restrict = CULI_IS_RESTRICT(value) }; \
+    CULI_TYPE_OF(value) id = value;
+
+#define CULI_REFUSE_ARRAY(name, value) \
+    CULI_RULE(!CULI_IS_ARRAY(value), name, _is_an_array_so_capture_a_pointer_to_memory_on_the_device)
+
+#define CULI_CHECK_CAPTURE(id, name)                                                                   \
+    CULI_RULE(CULI_IS_NAME(#name), name, _is_no_name_so_capture_it_as_a_triple_of_type_name_and_value) \
+    CULI_RULE(!CULI_IS_LONG_DOUBLE(id), name, _is_a_long_double_which_a_gpu_does_not_have)
+#define CULI_IS_LONG_DOUBLE(x) \
+    (CULI_IS(x, long double) || CULI_IS(x, long double *) || CULI_IS(x, const long double *))
+
+/* ---- Reductions ---- */
+
+/* Tells whether the user has given a number, and not a pointer. Only pointers to numbers are spelled. */
+#define CULI_IS_NUMBER(id) CULI_IS_SPELLED((id##_type *)0)
+
+#define CULI_COPY_REDUCE(id, name, type, value, op)                                           \
+    CULI_TYPEDEF(type, id##_type)                                                             \
+    CULI_RULE(CULI_IS(value, id##_type), name, _does_not_have_the_type_that_its_triple_gives) \
+    CULI_REFUSE_ARRAY(name, value)                                                            \
+    CULI_TYPE_OF(CULI_POINTER_TO(CULI_IS_NUMBER(id), value))                                  \
+    id = CULI_POINTER_TO(CULI_IS_NUMBER(id), value);                                          \
+    CULI_CHECK_CAPTURE(id, name)                                                              \
+    CULI_RULE(CULI_IS_SPELLED(id) && !CULI_IS(id, void *), name,                              \
+              _is_reduced_so_it_must_be_a_number_or_a_pointer_to_one_so_reduce_each_member_as_a_triple)
+
+#define CULI_COPY_REDUCE_AT(id, name, type, value, op, place_name, place_type, place_value) \
+    CULI_COPY_REDUCE(id, name, type, value, op)                                             \
+    CULI_COPY_REDUCE(id##_at, place_name, place_type, place_value, op)                      \
+    CULI_RULE(!CULI_IS(*id##_at, float) && !CULI_IS(*id##_at, double), place_name,          \
+              _is_a_place_so_it_must_be_an_integer)
+
+#define CULI_COPY_REDUCE_EACH(id, name, type, value, op, index) \
+    CULI_COPY_REDUCE(id, name, type, value, op)                 \
+    CULI_RULE(!CULI_IS_NUMBER(id), name, _holds_many_results_so_it_must_be_a_pointer)
+
+/* A device has no atomic addition for a narrower integer, and a 16-bit float would soon stop growing. */
+#define CULI_COPY_REDUCE_ARRAY(id, name, type, value, count)                           \
+    CULI_COPY_REDUCE_EACH(id, name, type, value, ~, ~)                                 \
+    CULI_RULE(sizeof *id >= 4, name, _is_too_narrow_for_bins_so_use_an_int_or_a_float) \
+    const double id##_count = (double)(count);
+
+/* ---- CUDA_DEVICE_CODE ---- */
 
 #ifdef __NVCC__
-#define CULI_NVCC(text) CULI_PRAGMA(text)
+#define CULI_NVCC CULI_PRAGMA
 #else
 #define CULI_NVCC(text)
 #endif
+
+/* These are errors on the device, so the host's copy of a body or a function has them too. */
+#define CULI_FORBID_WRONG_CODE \
+    CULI_FORBID("-Wformat")    \
+    CULI_FORBID("-Wreturn-type")
 
 /* The host need not use what the device does. */
 #define CULI_HOST_COPY(...)                \
@@ -446,38 +682,486 @@ struct spelled<T, typename std::enable_if<std::is_enum<T>::value && std::is_conv
     CULI_IGNORE("-Wunused-function")       \
     CULI_IGNORE("-Wunused-variable")       \
     CULI_IGNORE("-Wunused-const-variable") \
+    CULI_FORBID_WRONG_CODE                 \
     CULI_NVCC(nv_diagnostic push)          \
     CULI_NVCC(nv_diag_suppress 177)        \
     __VA_ARGS__                            \
     CULI_NVCC(nv_diagnostic pop)           \
     CULI_POP_WARNINGS
+
+/* The struct's alignment shows any #pragma pack that is in force here. */
 #define CULI_DEVICE_COPY(name, text)                 \
     struct culi_packing_of_##name {                  \
-        long double widest;                          \
+        long double culi_widest;                     \
     };                                               \
     __extension__ static const struct culi_code name \
-        __attribute__((unused)) = {text, __FILE__, __LINE__, __alignof__(struct culi_packing_of_##name)}
+        __attribute__((__unused__)) = {text, __FILE__, __LINE__, __alignof__(struct culi_packing_of_##name)}
+
+/* ======== inline/tokens.h: Splits the text of a body into tokens, for both builds.
+ *
+ * The preprocessor has made that text: it is one line, and has no comments. A token here is a word, a number,
+ * a literal, or any other single character. */
+
+/* After the last token comes one of length 0. */
+struct culi_token {
+    const char *start;
+    size_t length;
+};
+
+static inline bool culi_is_digit(char c) { return c >= '0' && c <= '9'; }
+
+static inline bool culi_is_in_word(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || culi_is_digit(c) || c == '_' || c == '$' ||
+           (c & 0x80);
+}
+
+static inline const char *culi_end_of_literal(const char *at) {
+    const char quote = *at++;
+    for (; *at && *at != quote; at++)
+        if (*at == '\\' && at[1])
+            at++;
+    return *at ? at + 1 : at;
+}
+
+/* C++ lets a number hold apostrophes. A raw string takes all the rest of the text, which is then left as it
+ * is. */
+static inline const char *culi_end_of_word(const char *at) {
+    const bool is_number = culi_is_digit(*at);
+    while (culi_is_in_word(*at) || (is_number && *at == '\''))
+        at++;
+    return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
+}
+
+/* Returns the first token of a text. */
+static inline struct culi_token culi_first_token(const char *text) {
+    const char *start = text + strspn(text, " ");
+    const char *end = *start ? start + 1 : start;
+    if (*start == '"' || *start == '\'')
+        end = culi_end_of_literal(start);
+    else if (culi_is_in_word(*start))
+        end = culi_end_of_word(start);
+    const struct culi_token token = {start, (size_t)(end - start)};
+    return token;
+}
+
+static inline struct culi_token culi_next_token(struct culi_token token) {
+    return culi_first_token(token.start + token.length);
+}
+
+static inline bool culi_token_is(struct culi_token token, const char *text) {
+    return token.length == strlen(text) && memcmp(token.start, text, token.length) == 0;
+}
+
+/* Takes an opening parenthesis or bracket, and returns the token that closes it. */
+static inline struct culi_token culi_closing_token(struct culi_token token) {
+    for (int depth = 0; token.length; token = culi_next_token(token)) {
+        depth += *token.start == '(' || *token.start == '[';
+        depth -= *token.start == ')' || *token.start == ']';
+        if (depth == 0)
+            break;
+    }
+    return token;
+}
 
 #ifdef CUDA_LAUNCH_ON_HOST
 
-/* ======== inline/on_host.h: The host build: ordinary loops. */
+/* ======== inline/host_checks.h: What the host build checks as it runs.
+ *
+ * On the device, a body sees a reduction as an object that allows only the right uses. C has no such objects,
+ * so on the host it sees a pointer. In their place, a loop's first run reads the text of its body, and looks
+ * at each use of the reduced name. A failure ends the program, since the host build has no cudaError_t to
+ * return. */
 
-static inline int64_t culi_range(double range, double most, const char *file, int line) {
-    if (!(range >= 0 && range <= most)) {
-        fprintf(stderr, "%s:%d: error: a range is %.17g; it must be from 0 to %.17g\n", file, line, range,
-                most);
-        exit(EXIT_FAILURE);
-    }
-    return (int64_t)range;
-}
-
-/* On a GPU, `return` ends one element. Here it would end the caller, which only OpenMP refuses. */
-static inline void culi_check_left(const char **place) {
-    if (!*place)
-        return;
-    fprintf(stderr, "%s: error: a body left its loop; end an element with continue\n", *place);
+/* `place` is the loop's file and line. `subject` is the name that the words are about, or "". */
+__attribute__((__noreturn__)) static inline void culi_stop(const char *place, const char *subject,
+                                                           const char *words) {
+    fprintf(stderr, "%s: error: %s%s\n", place, subject, words);
     exit(EXIT_FAILURE);
 }
+
+static inline int64_t culi_checked_range(double range, double most, const char *place) {
+    char words[128];
+    if (range >= 0 && range <= most)
+        return (int64_t)range;
+    snprintf(words, sizeof words, "a range is %.17g; it must be from 0 to %.17g", range, most);
+    culi_stop(place, "", words);
+}
+
+__attribute__((__noreturn__)) static inline void culi_stop_for_leaving(const char *place) {
+    culi_stop(place, "", "a body left its loop; end an element with continue");
+}
+
+/* This runs as a loop's block is left. A loop that has reached its end has cleared the place. */
+static inline void culi_check_ended(const char **place) {
+    if (*place)
+        culi_stop_for_leaving(*place);
+}
+
+/* Returns zeroed memory for `count` things. */
+static inline void *culi_allocate(int64_t count, size_t size, const char *place) {
+    void *memory = calloc((size_t)count + 1, size);
+    if (!memory)
+        culi_stop(place, "", "the host is out of memory");
+    return memory;
+}
+
+/* ---- Uses of a reduced name ---- */
+
+/* This is one use of a name in a body. Macros add parentheses, so those round the name are passed over. */
+struct culi_use {
+    char before[3];    /* the two characters before it */
+    const char *after; /* the text after it */
+    int unclosed;      /* how many more parentheses open before it than close after it */
+};
+
+static inline struct culi_use culi_use_at(const char *body, struct culi_token name) {
+    struct culi_use use = {"  ", name.start + name.length, 0};
+    const char *start = name.start;
+    for (; start > body && (start[-1] == ' ' || start[-1] == '('); start--)
+        use.unclosed += start[-1] == '(';
+    for (; *use.after == ' ' || *use.after == ')'; use.after++)
+        use.unclosed -= *use.after == ')';
+    if (start - body >= 2)
+        memcpy(use.before, start - 2, 2);
+    else if (start > body)
+        use.before[1] = start[-1];
+    return use;
+}
+
+/* Each of these tells whether a use is right for one kind of reduction. Only the second has an index. */
+typedef bool culi_use_rule(struct culi_use use, const char *index);
+
+static inline bool culi_is_dereferenced(struct culi_use use, const char *index) {
+    (void)index;
+    return use.before[1] == '*' && use.unclosed <= 0 && *use.after != '[';
+}
+
+static inline bool culi_is_subscripted_by(struct culi_use use, const char *index) {
+    if (*use.after != '[')
+        return false;
+    const struct culi_token subscript = culi_first_token(use.after + 1 + strspn(use.after + 1, " ("));
+    const char *end = subscript.start + subscript.length;
+    return culi_token_is(subscript, index) && end[strspn(end, " )")] == ']';
+}
+
+static inline bool culi_starts_with_step(const char *text) {
+    return strncmp(text, "++", 2) == 0 || strncmp(text, "--", 2) == 0;
+}
+
+static inline bool culi_is_added_to(struct culi_use use, const char *index) {
+    (void)index;
+    if (*use.after != '[')
+        return false;
+    const char *next = culi_next_token(culi_closing_token(culi_first_token(use.after))).start;
+    next += strspn(next, " )");
+    return culi_starts_with_step(use.before) || culi_starts_with_step(next) || strncmp(next, "+=", 2) == 0 ||
+           strncmp(next, "-=", 2) == 0;
+}
+
+/* Tells whether each use of `name` follows the rule. A member of that name is no use. `is_checked` is the
+ * loop's own static variable, and spares its later runs the search. */
+static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const char *name,
+                                    const char *index, int *is_checked) {
+    if (__atomic_load_n(is_checked, __ATOMIC_RELAXED))
+        return true;
+    for (struct culi_token token = culi_first_token(body); token.length; token = culi_next_token(token)) {
+        if (!culi_token_is(token, name))
+            continue;
+        const struct culi_use use = culi_use_at(body, token);
+        const bool is_member = use.before[1] == '.' || strcmp(use.before, "->") == 0;
+        if (!is_member && !rule(use, index))
+            return false;
+    }
+    __atomic_store_n(is_checked, 1, __ATOMIC_RELAXED);
+    return true;
+}
+
+#define CULI_CHECK_USES(id, name, rule, index, words)                                                   \
+    static int id##_is_checked;                                                                         \
+    if (!CULI_IS_NUMBER(id) && !culi_uses_follow(rule, culi_body_text, #name, index, &id##_is_checked)) \
+        culi_stop(culi_place, #name, words);
+
+/* ---- Subscripts of bins ---- */
+
+#define CULI_OUT_OF_RANGE " has a subscript that is out of the range of its CUDA_REDUCE_ARRAY"
+
+/* C cannot check a subscript. So a thread's bins have a margin on each side, of this many bins, which must
+ * stay zero. */
+static inline int64_t culi_margin(int64_t count) { return count < 65536 ? count + 1024 : 65536; }
+
+static inline bool culi_is_zero(const void *bytes, size_t size) {
+    const unsigned char *first = (const unsigned char *)bytes;
+    return *first == 0 && memcmp(first, first + 1, size - 1) == 0;
+}
+
+/* ======== inline/host_reductions.h: Reductions in the host build.
+ *
+ * They have the rules that operations.cuh gives for the device, except that a float is added as a double. The
+ * body works on a copy that starts afresh for each element. That copy is added to a total of the thread's,
+ * the threads' totals are added in the order of the threads, and the outcome is combined with the earlier
+ * value. Each form of reduction has a macro for each of these steps:
+ *
+ *     CULI_BEGIN_LOOP      declares the types, and the total of the whole loop
+ *     CULI_BEGIN_THREAD    declares the thread's total
+ *     CULI_BEGIN_ELEMENT   declares the copy, and what the body sees under the reduced name
+ *     CULI_END_ELEMENT     adds the copy to the thread's total
+ *     CULI_END_THREAD      adds that to the loop's total
+ *     CULI_END_LOOP        writes the result */
+
+/* ---- What a body sees ---- */
+
+#ifdef __cplusplus
+
+template <class Number> struct culi_reduced_pointer {
+    Number &number;
+    Number &operator*() const { return number; }
+};
+
+template <class Number> struct culi_reduced_array {
+    Number *bins;
+    int64_t count;
+    const char *place, *name;
+    template <class Integer> Number &operator[](Integer subscript) const {
+        if (static_cast<uint64_t>(subscript) >= static_cast<uint64_t>(count))
+            culi_stop(place, name, CULI_OUT_OF_RANGE);
+        return bins[subscript];
+    }
+};
+
+template <bool is_number, class Number>
+using culi_shown = typename std::conditional<is_number, Number &, const culi_reduced_pointer<Number>>::type;
+template <class Number>
+using culi_wide = typename std::conditional<std::is_integral<Number>::value, Number, double>::type;
+
+#define CULI_WIDE(id) culi_wide<id##_number>
+#define CULI_SHOW(id, name) \
+    __attribute__((__unused__)) culi_shown<CULI_IS_NUMBER(id), id##_number> name{id##_own};
+#define CULI_TAKE_BACK(id, name)
+#define CULI_SHOW_BINS(id, name)                                                                           \
+    __attribute__((__unused__)) const culi_reduced_array<id##_wide> name{id##_bins, id##_size, culi_place, \
+                                                                         #name};
+#define CULI_CHECK_POINTER(id, name)
+
+#else
+
+#define CULI_WIDE(id) __typeof__(__builtin_choose_expr(CULI_IS(*id, float), 0., (id##_number)0))
+
+/* C has no references, so the body gets a second copy of a number, which is taken back after it. A pointer is
+ * shown as one to volatile, which no ordinary function takes. */
+#define CULI_SHOW(id, name)                                                                         \
+    __attribute__((__unused__)) __typeof__(__builtin_choose_expr(CULI_IS_NUMBER(id), id##_own,      \
+                                                                 (volatile id##_number *)0)) name = \
+        __builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)&id##_own);
+#define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
+#define CULI_SHOW_BINS(id, name) __attribute__((__unused__)) id##_wide *const name = id##_bins;
+#define CULI_CHECK_POINTER(id, name)                                                                        \
+    CULI_CHECK_USES(id, name, culi_is_dereferenced, "",                                                     \
+                    " is a reduced pointer, which leads to one number and has only `*`; for an array, use " \
+                    "CUDA_REDUCE_EACH or CUDA_REDUCE_ARRAY")
+
+#endif
+
+/* ---- Totals ---- */
+
+enum culi_ranking { CULI_WORSE, CULI_ALIKE, CULI_BETTER };
+
+static inline bool culi_is_nan(double value) { return __builtin_isnan(value); }
+
+/* Ranks `a` against `b`. The macro compares them in their own type, since a double does not hold every
+ * integer. A NaN is better than a number, unless the earlier value is a NaN too. */
+#define CULI_RANK(op, a, b, earlier) \
+    culi_rank(op, (a) < (b), (a) > (b), (double)(a), (double)(b), (double)(earlier))
+
+static inline enum culi_ranking culi_rank(enum culi_operation op, bool is_less, bool is_greater, double a,
+                                          double b, double earlier) {
+    if (is_less || is_greater)
+        return is_greater == (op == CULI_MAX) ? CULI_BETTER : CULI_WORSE;
+    if (culi_is_nan(a) == culi_is_nan(b))
+        return CULI_ALIKE;
+    return culi_is_nan(a) != culi_is_nan(earlier) ? CULI_BETTER : CULI_WORSE;
+}
+
+static inline bool culi_wins(enum culi_ranking ranking, bool has_lower_place) {
+    return ranking == CULI_BETTER || (ranking == CULI_ALIKE && has_lower_place);
+}
+
+/* A total counts once an element has been added to it. For a min or a max, that is an element whose body has
+ * changed its copy. A total of zeros is an empty one. */
+#define CULI_DECLARE_TOTAL(id, place_type) \
+    typedef CULI_TYPE_OF(*id) id##_number; \
+    typedef CULI_WIDE(id) id##_wide;       \
+    typedef struct {                       \
+        id##_wide culi_value;              \
+        bool culi_counts;                  \
+        place_type culi_where;             \
+    } id##_total;
+
+/* Minus zero is the one number that changes no float that it is added to. */
+#define CULI_EMPTY_TOTAL(id) {(id##_wide) - 0., false, 0}
+#define CULI_FRESH_COPY(id, op, earlier) (op == CULI_SUM ? (id##_number) - 0. : earlier)
+
+#define CULI_ADD_TOTAL(id, op, total, more, earlier)                                                       \
+    if (op == CULI_SUM) {                                                                                  \
+        total.culi_value = (id##_wide)(total.culi_value + more.culi_value);                                \
+        total.culi_counts |= more.culi_counts;                                                             \
+    } else if (more.culi_counts &&                                                                         \
+               (!total.culi_counts || culi_wins(CULI_RANK(op, more.culi_value, total.culi_value, earlier), \
+                                                more.culi_where < total.culi_where))) {                    \
+        total = more;                                                                                      \
+    }
+
+#define CULI_ADD_COPY(id, op, total, copy, earlier, where, has_moved)                                        \
+    const id##_total id##_more = {                                                                           \
+        (id##_wide)copy, op == CULI_SUM || has_moved || CULI_RANK(op, copy, earlier, earlier) != CULI_ALIKE, \
+        where};                                                                                              \
+    CULI_ADD_TOTAL(id, op, total, id##_more, earlier)
+
+/* Tells whether a total changes the result. The earlier value of a min or a max stays only if it is strictly
+ * beyond the total. */
+#define CULI_CHANGES(id, op, result, total)                                            \
+    (total.culi_counts && !(op == CULI_MAX && (id##_wide)result > total.culi_value) && \
+     !(op == CULI_MIN && (id##_wide)result < total.culi_value))
+
+#define CULI_WRITE_TOTAL(id, op, result, total) \
+    if (CULI_CHANGES(id, op, result, total))    \
+        result = (id##_number)(op == CULI_SUM ? (id##_wide)result + total.culi_value : total.culi_value);
+
+/* ---- CUDA_REDUCE ---- */
+
+#define CULI_BEGIN_NUMBER(id, name, place_type) \
+    CULI_DECLARE_TOTAL(id, place_type)          \
+    CULI_CHECK_POINTER(id, name)                \
+    const id##_number id##_earlier = *id;       \
+    id##_total id##_of_loop = CULI_EMPTY_TOTAL(id);
+
+#define CULI_BEGIN_LOOP_REDUCE(id, name, ...) CULI_BEGIN_NUMBER(id, name, char)
+#define CULI_BEGIN_THREAD_REDUCE(id, ...) id##_total id##_of_thread = CULI_EMPTY_TOTAL(id);
+#define CULI_BEGIN_ELEMENT_REDUCE(id, name, type, value, op)      \
+    id##_number id##_own = CULI_FRESH_COPY(id, op, id##_earlier); \
+    CULI_SHOW(id, name)
+#define CULI_END_ELEMENT_REDUCE(id, name, type, value, op) \
+    CULI_TAKE_BACK(id, name)                               \
+    CULI_ADD_COPY(id, op, id##_of_thread, id##_own, id##_earlier, 0, false)
+#define CULI_END_THREAD_REDUCE(id, name, type, value, op) \
+    CULI_ADD_TOTAL(id, op, id##_of_loop, id##_of_thread, id##_earlier)
+#define CULI_END_LOOP_REDUCE(id, name, type, value, op) CULI_WRITE_TOTAL(id, op, *id, id##_of_loop)
+
+/* ---- CUDA_REDUCE_AT, whose place has the id followed by _at ---- */
+
+#define CULI_BEGIN_LOOP_REDUCE_AT(id, name, type, value, op, place_name, ...) \
+    typedef CULI_TYPE_OF(*id##_at) id##_at_number;                            \
+    const id##_at_number id##_at_earlier = *id##_at;                          \
+    CULI_CHECK_POINTER(id##_at, place_name)                                   \
+    CULI_BEGIN_NUMBER(id, name, id##_at_number)
+#define CULI_BEGIN_THREAD_REDUCE_AT CULI_BEGIN_THREAD_REDUCE
+#define CULI_BEGIN_ELEMENT_REDUCE_AT(id, name, type, value, op, place_name, ...) \
+    CULI_BEGIN_ELEMENT_REDUCE(id, name, type, value, op)                         \
+    id##_at_number id##_at_own = id##_at_earlier;                                \
+    CULI_SHOW(id##_at, place_name)
+#define CULI_END_ELEMENT_REDUCE_AT(id, name, type, value, op, place_name, ...) \
+    CULI_TAKE_BACK(id, name)                                                   \
+    CULI_TAKE_BACK(id##_at, place_name)                                        \
+    CULI_ADD_COPY(id, op, id##_of_thread, id##_own, id##_earlier, id##_at_own, id##_at_own != id##_at_earlier)
+#define CULI_END_THREAD_REDUCE_AT(id, name, type, value, op, ...) \
+    CULI_END_THREAD_REDUCE(id, name, type, value, op)
+#define CULI_END_LOOP_REDUCE_AT(id, name, type, value, op, ...) \
+    if (CULI_CHANGES(id, op, *id, id##_of_loop))                \
+        *id##_at = id##_of_loop.culi_where;                     \
+    CULI_WRITE_TOTAL(id, op, *id, id##_of_loop)
+
+/* ---- CUDA_REDUCE_EACH ---- */
+
+/* The copies and the totals are arrays, with an entry for each value of the index. A thread notes which
+ * stretch of them it has used, since the rest has not even been paged in. */
+#define CULI_INDEX_OF(index) index##_culi_index
+#define CULI_EXTENT_OF(index) index##_culi_extent
+#define CULI_NEW_ARRAY(type, count) (type *)culi_allocate(count, sizeof(type), culi_place)
+
+#define CULI_BEGIN_LOOP_REDUCE_EACH(id, name, type, value, op, index)                    \
+    CULI_DECLARE_TOTAL(id, char)                                                         \
+    CULI_CHECK_USES(id, name, culi_is_subscripted_by, #index,                            \
+                    " is reduced for each " #index ", so its subscript must be " #index) \
+    id##_total *const id##_of_loop = CULI_NEW_ARRAY(id##_total, CULI_EXTENT_OF(index));
+#define CULI_BEGIN_THREAD_REDUCE_EACH(id, name, type, value, op, index)                   \
+    id##_total *const id##_of_thread = CULI_NEW_ARRAY(id##_total, CULI_EXTENT_OF(index)); \
+    id##_number *const id##_copies = CULI_NEW_ARRAY(id##_number, CULI_EXTENT_OF(index));  \
+    culi_index id##_first = CULI_EXTENT_OF(index), id##_last = -1;
+#define CULI_BEGIN_ELEMENT_REDUCE_EACH(id, name, type, value, op, index) \
+    const culi_index id##_k = CULI_INDEX_OF(index);                      \
+    id##_copies[id##_k] = CULI_FRESH_COPY(id, op, id[id##_k]);           \
+    __attribute__((__unused__)) id##_number *const name = id##_copies;
+#define CULI_END_ELEMENT_REDUCE_EACH(id, name, type, value, op, index) \
+    id##_first = id##_k < id##_first ? id##_k : id##_first;            \
+    id##_last = id##_k > id##_last ? id##_k : id##_last;               \
+    CULI_ADD_COPY(id, op, id##_of_thread[id##_k], id##_copies[id##_k], id[id##_k], 0, false)
+#define CULI_END_THREAD_REDUCE_EACH(id, name, type, value, op, index)                    \
+    for (culi_index culi_k = id##_first; culi_k <= id##_last; culi_k++) {                \
+        CULI_ADD_TOTAL(id, op, id##_of_loop[culi_k], id##_of_thread[culi_k], id[culi_k]) \
+    }                                                                                    \
+    __builtin_free(id##_of_thread);                                                      \
+    __builtin_free(id##_copies);
+#define CULI_END_LOOP_REDUCE_EACH(id, name, type, value, op, index)         \
+    for (culi_index culi_k = 0; culi_k < CULI_EXTENT_OF(index); culi_k++) { \
+        CULI_WRITE_TOTAL(id, op, id[culi_k], id##_of_loop[culi_k])          \
+    }                                                                       \
+    __builtin_free(id##_of_loop);
+
+/* ---- CUDA_REDUCE_ARRAY ---- */
+
+/* The body adds straight into bins that are its thread's own. */
+#define CULI_BEGIN_LOOP_REDUCE_ARRAY(id, name, ...)                                                 \
+    typedef CULI_TYPE_OF(*id) id##_number;                                                          \
+    typedef CULI_WIDE(id) id##_wide;                                                                \
+    CULI_CHECK_USES(id, name, culi_is_added_to, "",                                                 \
+                    " is a reduced array, so a body can only add to its bins, by +=, -=, ++ or --") \
+    const culi_index id##_size = culi_checked_range(id##_count, CULI_MAX_EXTENT, culi_place);       \
+    const culi_index id##_margin = culi_margin(id##_size);
+#define CULI_BEGIN_THREAD_REDUCE_ARRAY(id, ...)                                            \
+    id##_wide *const id##_memory = CULI_NEW_ARRAY(id##_wide, id##_size + 2 * id##_margin); \
+    id##_wide *const id##_bins = id##_memory + id##_margin;
+#define CULI_BEGIN_ELEMENT_REDUCE_ARRAY(id, name, ...) CULI_SHOW_BINS(id, name)
+#define CULI_END_ELEMENT_REDUCE_ARRAY CULI_NOTHING
+#define CULI_END_THREAD_REDUCE_ARRAY(id, name, ...)                                    \
+    if (!culi_is_zero(id##_memory, (size_t)id##_margin * sizeof(id##_wide)) ||         \
+        !culi_is_zero(id##_bins + id##_size, (size_t)id##_margin * sizeof(id##_wide))) \
+        culi_stop(culi_place, #name, CULI_OUT_OF_RANGE);                               \
+    for (culi_index culi_k = 0; culi_k < id##_size; culi_k++)                          \
+        id[culi_k] = (id##_number)((id##_wide)id[culi_k] + id##_bins[culi_k]);         \
+    __builtin_free(id##_memory);
+#define CULI_END_LOOP_REDUCE_ARRAY CULI_NOTHING
+
+/* ---- The steps, and the captures that are not reduced ---- */
+
+#define CULI_BEGIN_LOOP(n, item) CULI_BY_FORM(CULI_BEGIN_LOOP, n, item)
+#define CULI_BEGIN_THREAD(n, item) CULI_BY_FORM(CULI_BEGIN_THREAD, n, item)
+#define CULI_BEGIN_ELEMENT(n, item) CULI_BY_FORM(CULI_BEGIN_ELEMENT, n, item)
+#define CULI_END_ELEMENT(n, item) CULI_BY_FORM(CULI_END_ELEMENT, n, item)
+#define CULI_END_THREAD(n, item) CULI_BY_FORM(CULI_END_THREAD, n, item)
+#define CULI_END_LOOP(n, item) CULI_BY_FORM(CULI_END_LOOP, n, item)
+
+#define CULI_BEGIN_LOOP_VARIABLE CULI_NOTHING
+#define CULI_BEGIN_THREAD_VARIABLE CULI_NOTHING
+#define CULI_BEGIN_ELEMENT_VARIABLE(id, name, ...) __attribute__((__unused__)) const __typeof__(id) name = id;
+#define CULI_END_ELEMENT_VARIABLE CULI_NOTHING
+#define CULI_END_THREAD_VARIABLE CULI_NOTHING
+#define CULI_END_LOOP_VARIABLE CULI_NOTHING
+
+#define CULI_BEGIN_LOOP_KNOWN CULI_NOTHING
+#define CULI_BEGIN_THREAD_KNOWN CULI_NOTHING
+#define CULI_BEGIN_ELEMENT_KNOWN CULI_NOTHING
+#define CULI_END_ELEMENT_KNOWN CULI_NOTHING
+#define CULI_END_THREAD_KNOWN CULI_NOTHING
+#define CULI_END_LOOP_KNOWN CULI_NOTHING
+
+/* ======== inline/on_host.h: The host build's macros, which are ordinary loops.
+ *
+ * The body is compiled where it stands. Each element hides the captured variables behind constant copies of
+ * the same names, so that the body can do to them only what it could on the device. With OpenMP, the
+ * outermost index is shared among threads. */
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 /* The toolkit's headers define this as nothing, and a body that needs shared memory must not compile. */
 #ifndef __CUDACC__
@@ -487,448 +1171,1207 @@ static inline void culi_check_left(const char **place) {
 /* The host's compiler has checked every body already. */
 static inline int cuda_launch_inline_prepare(void) { return 0; }
 
-#ifdef _OPENMP
-#define CULI_OPENMP(...) CULI_PRAGMA(omp __VA_ARGS__)
-#else
-#define CULI_OPENMP(...)
-#endif
+/* ---- min and max ---- */
 
-/* As on the device, min and max convert as `+` does, and pass over a NaN. */
-#define CULI_UNLESS(a, beaten, b) (b beaten a || isnan((double)a) ? b : a)
+/* As on the device, they convert as `+` does, and pass over a NaN. `beats` is < or >. */
+#define CULI_PICK(a, beats, b) (b beats a || culi_is_nan((double)a) ? b : a)
 
 #ifdef __cplusplus
 
-/* The `int` leaves max<float>(a, b) to the standard library. */
-#define CULI_EXTREME(name, beaten)                                               \
+/* The first parameter, which is no type, leaves max<float>(a, b) to the standard library. */
+#define CULI_DEFINE_PICK(name, beats)                                            \
     template <int = 0, class A, class B> auto(name)(A a, B b)->decltype(a + b) { \
-        typedef decltype(a + b) both;                                            \
-        return CULI_UNLESS(both(a), beaten, both(b));                            \
+        typedef decltype(a + b) Both;                                            \
+        return CULI_PICK(Both(a), beats, Both(b));                               \
     }
-CULI_EXTREME(min, <)
-CULI_EXTREME(max, >)
-
-/* What a body sees of a reduction: its own copy of a number, or something that has only `*`. */
-template <class T> struct culi_reduced_pointer {
-    T &number;
-    T &operator*() const { return number; }
-};
-#define CULI_SHOW(id, name)                                      \
-    typename std::conditional<CULI_IS_NUMBER(id), id##_number &, \
-                              const culi_reduced_pointer<id##_number>>::type name{id##_own};
-#define CULI_TAKE_BACK(id, name)
-#define CULI_FORBID_MISTAKES
+CULI_DEFINE_PICK(min, <)
+CULI_DEFINE_PICK(max, >)
 
 #else
 
-#define CULI_EXTREME(both, a, beaten, b)                   \
+#define CULI_PICK_ONCE(both, a, beats, b)                  \
     __extension__({                                        \
         CULI_PUSH_WARNINGS                                 \
         CULI_IGNORE("-Wshadow")                            \
         const both culi_a = (both)(a), culi_b = (both)(b); \
         CULI_POP_WARNINGS                                  \
-        CULI_UNLESS(culi_a, beaten, culi_b);               \
+        CULI_PICK(culi_a, beats, culi_b);                  \
     })
 #if !defined(min) && !defined(max)
-#define min(a, b) CULI_EXTREME(__typeof__((a) + (b)), a, <, b)
-#define max(a, b) CULI_EXTREME(__typeof__((a) + (b)), a, >, b)
+#define min(a, b) CULI_PICK_ONCE(__typeof__((a) + (b)), a, <, b)
+#define max(a, b) CULI_PICK_ONCE(__typeof__((a) + (b)), a, >, b)
 #endif
-
-/* C has no type with only `*`. The nearest is a pointer to volatile, which no ordinary function takes. */
-#define CULI_SHOW(id, name)                                                                           \
-    __typeof__(__builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)0)) name = \
-        __builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)&id##_own);
-#define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
-
-/* C would take a barrier for an undeclared function, and any pointer for any other. */
-#define CULI_FORBID_MISTAKES                       \
-    CULI_FORBID("-Wimplicit-function-declaration") \
-    CULI_QUALIFIER_WARNINGS(CULI_FORBID)
 
 #endif
 
-#define CULI_FOR_ALL(indices, ranges, captures, text, ...)                                  \
-    CULI_ON_HOST(CULI_RANGES_FIT(indices, ranges) CULI_BY_RANK(CULI_ENDS, indices, ranges), \
-                 CULI_BY_RANK(CULI_LOOPS, indices, (~)), int64_t, indices, captures, __VA_ARGS__)
-#define CULI_DO_ALL(indices, config, captures, text, ...)                                             \
-    CULI_ON_HOST(CULI_CAN_DO_ALL(indices, captures)                                                   \
-                     CULI_SPREAD(CULI_SIZES, CULI_SAME indices, CULI_SAME config, ~),                 \
-                 CULI_SPREAD(CULI_LOOPS_2, CULI_SECOND indices, CULI_FIRST indices, ~), int, indices, \
-                 captures, __VA_ARGS__)
+/* ---- Extents and indices ---- */
 
-#define CULI_END_OF(x, range, most) \
-    const culi_index x##_culi_end = (culi_index)culi_range((double)(range), most, __FILE__, __LINE__);
-#define CULI_SIZES(b, t, grid, block, ...) CULI_END_OF(b, grid, INT_MAX) CULI_END_OF(t, block, INT_MAX)
-#define CULI_ENDS_1(x, nx, ...) CULI_END_OF(x, nx, CULI_MAX_EXTENT)
-#define CULI_ENDS_2(x, y, nx, ny, ...) CULI_ENDS_1(x, nx, ~) CULI_ENDS_1(y, ny, ~)
-#define CULI_ENDS_3(x, y, z, nx, ny, nz, ...) CULI_ENDS_2(x, y, nx, ny, ~) CULI_ENDS_1(z, nz, ~)
+#define CULI_EXTENT(index, range, most)      \
+    const culi_index CULI_EXTENT_OF(index) = \
+        (culi_index)culi_checked_range((double)(range), most, culi_place);
+#define CULI_EXTENTS_1(x, nx, ...) CULI_EXTENT(x, nx, CULI_MAX_EXTENT)
+#define CULI_EXTENTS_2(x, y, nx, ny, ...) CULI_EXTENTS_1(x, nx, ~) CULI_EXTENTS_1(y, ny, ~)
+#define CULI_EXTENTS_3(x, y, z, nx, ny, nz, ...) CULI_EXTENTS_2(x, y, nx, ny, ~) CULI_EXTENTS_1(z, nz, ~)
+#define CULI_GRID_AND_BLOCK(b, t, grid, block, ...) \
+    CULI_EXTENT(b, grid, __INT_MAX__) CULI_EXTENT(t, block, __INT_MAX__)
 
-#define CULI_LOOP(x) for (culi_index x##_culi_index = 0; x##_culi_index < x##_culi_end; x##_culi_index++)
-#define CULI_LOOPS_1(x, ...) CULI_OPENMP(for nowait) CULI_LOOP(x)
-#define CULI_LOOPS_2(x, y, ...) CULI_LOOPS_1(y, ~) CULI_LOOP(x)
-#define CULI_LOOPS_3(x, y, z, ...) CULI_OPENMP(for nowait collapse(2)) CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
+#ifdef _OPENMP
+#define CULI_OPENMP(...) CULI_PRAGMA(omp __VA_ARGS__)
 
-/* An element's copy of a reduction is added to its thread's total, and that to the variable. A place follows
- * its value in the list, and goes by how that compared. */
-#define CULI_ADD(id, op, total, more)                                                                    \
-    if (op != '@')                                                                                       \
-        culi_wins = op == '<' ? more < total : more > total, culi_ties = more <= total && more >= total; \
-    if (op == '+')                                                                                       \
-        total = (id##_number)(total + more);                                                             \
-    else if (culi_wins || (op == '@' && culi_ties && more < total))                                      \
-        total = more;
-#define CULI_START(n, x) CULI_IF_REDUCED(CULI_START, n, x)
-#define CULI_START_(id, name, op)          \
-    typedef CULI_TYPE_OF(*id) id##_number; \
-    const id##_number id##_start = op == '+' ? (id##_number)(-0.) : *id;
-#define CULI_TOTAL(n, x) CULI_IF_REDUCED(CULI_TOTAL, n, x)
-#define CULI_TOTAL_(id, name, op) id##_number id##_total = id##_start;
-#define CULI_ADD_ELEMENT(n, x) CULI_IF_REDUCED(CULI_ADD_ELEMENT, n, x)
-#define CULI_ADD_ELEMENT_(id, name, op) CULI_TAKE_BACK(id, name) CULI_ADD(id, op, id##_total, id##_own)
-#define CULI_ADD_THREAD(n, x) CULI_IF_REDUCED(CULI_ADD_THREAD, n, x)
-#define CULI_ADD_THREAD_(id, name, op) CULI_ADD(id, op, *id, id##_total)
+/* The block after this runs in each thread, one after another, in the order of their numbers. */
+#define CULI_IN_THREAD_ORDER                                                \
+    CULI_OPENMP(for ordered schedule(static, 1) nowait)                     \
+    for (int culi_turn = 0; culi_turn < omp_get_num_threads(); culi_turn++) \
+    CULI_OPENMP(ordered)
+#else
+#define CULI_OPENMP(...)
+#define CULI_IN_THREAD_ORDER
+#endif
 
-#define CULI_INDEX(n, x) __attribute__((unused)) culi_index x = x##_culi_index;
-#define CULI_OWN(n, x) CULI_BY_FORM(CULI_OWN, n, x)
-#define CULI_OWN_VARIABLE(id, name, type, value, how) __attribute__((unused)) const __typeof__(id) name = id;
-#define CULI_OWN_REDUCE(id, name, type, value, op) \
-    id##_number id##_own = id##_start;             \
-    __attribute__((unused)) CULI_SHOW(id, name)
-#define CULI_OWN_KNOWN CULI_NOTHING
+#define CULI_LOOP(x) \
+    for (culi_index CULI_INDEX_OF(x) = 0; CULI_INDEX_OF(x) < CULI_EXTENT_OF(x); CULI_INDEX_OF(x)++)
+#define CULI_FOR_LOOPS_1(x, ...) CULI_OPENMP(for schedule(static) nowait) CULI_LOOP(x)
+#define CULI_FOR_LOOPS_2(x, y, ...) CULI_FOR_LOOPS_1(y, ~) CULI_LOOP(x)
+#define CULI_FOR_LOOPS_3(x, y, z, ...) CULI_OPENMP(for schedule(static) nowait collapse(2)) CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
 
-/* Each element shadows the captures with its own copies, and is a loop of one turn for `continue` to end. */
-#define CULI_ON_HOST(ends, loops, index, indices, captures, ...)                                             \
+#define CULI_SHOW_INDEX(n, index) __attribute__((__unused__)) culi_index index = CULI_INDEX_OF(index);
+
+/* ---- The loops ---- */
+
+/* C would take a barrier for an undeclared function, and a pointer to volatile for any other. */
+#ifdef __cplusplus
+#define CULI_FORBID_IN_BODY CULI_FORBID_WRONG_CODE
+#else
+#define CULI_FORBID_IN_BODY \
+    CULI_FORBID_WRONG_CODE CULI_FORBID("-Wimplicit-function-declaration") CULI_QUALIFIER_WARNINGS(CULI_FORBID)
+#endif
+
+#define CULI_FOR_ALL(indices, ranges, captures, text, ...)                                                   \
+    CULI_ON_HOST(CULI_CHECK_FOR_ALL(indices, ranges, captures), CULI_BY_RANK(CULI_EXTENTS, indices, ranges), \
+                 CULI_BY_RANK(CULI_FOR_LOOPS, indices, (~)), int64_t, true, indices, captures, __VA_ARGS__)
+
+#define CULI_DO_ALL(indices, config, captures, text, ...)                                               \
+    CULI_ON_HOST(CULI_CHECK_DO_ALL(indices, captures),                                                  \
+                 CULI_SPREAD(CULI_GRID_AND_BLOCK, CULI_SAME indices, CULI_SAME config, ~),              \
+                 CULI_SPREAD(CULI_FOR_LOOPS_2, CULI_SECOND indices, CULI_FIRST indices, ~), int, false, \
+                 indices, captures, __VA_ARGS__)
+
+/* The body stands in a loop of one turn, which `continue` ends. A `break` leaves that turn unfinished, and a
+ * `return` or a `goto` leaves `culi_unended` set. */
+#define CULI_ON_HOST(checks, extents, loops, index_type, refuses_break, indices, captures, ...)              \
     do {                                                                                                     \
-        typedef index culi_index;                                                                            \
-        __attribute__((cleanup(culi_check_left))) const char *culi_place = __FILE__ ":" CULI_TEXT(__LINE__); \
+        typedef index_type culi_index;                                                                       \
+        const char *const culi_place = __FILE__ ":" CULI_TEXT(__LINE__);                                     \
+        __attribute__((__cleanup__(culi_check_ended))) const char *culi_unended = culi_place;                \
+        __attribute__((__unused__)) const char *const culi_body_text = __extension__ CULI_TEXT(__VA_ARGS__); \
         CULI_RULE(sizeof CULI_TEXT(__shared__) > 1, , include_the_toolkit_before_cuda_launch_inline_h)       \
-        CULI_COPY_ALL(captures)                                                                              \
-        ends CULI_ITEMS(CULI_START, captures) CULI_OPENMP(parallel) {                                        \
-            __attribute__((unused)) bool culi_wins = false, culi_ties = false;                               \
-            CULI_ITEMS(CULI_TOTAL, captures)                                                                 \
+        checks CULI_COPY_ALL(captures) extents CULI_ITEMS(CULI_BEGIN_LOOP, captures) CULI_OPENMP(parallel) { \
+            CULI_ITEMS(CULI_BEGIN_THREAD, captures)                                                          \
             loops {                                                                                          \
                 CULI_PUSH_WARNINGS                                                                           \
                 CULI_IGNORE("-Wshadow")                                                                      \
-                CULI_FORBID_MISTAKES                                                                         \
-                CULI_ITEMS(CULI_INDEX, indices)                                                              \
-                CULI_ITEMS(CULI_OWN, captures)                                                               \
-                for (int culi_once = 1; culi_once; culi_once = 0) {                                          \
+                CULI_FORBID_IN_BODY                                                                          \
+                CULI_ITEMS(CULI_SHOW_INDEX, indices)                                                         \
+                CULI_ITEMS(CULI_BEGIN_ELEMENT, captures)                                                     \
+                int culi_turns_left = 1;                                                                     \
+                for (; culi_turns_left; culi_turns_left = 0) {                                               \
                     __VA_ARGS__;                                                                             \
                 }                                                                                            \
-                CULI_ITEMS(CULI_ADD_ELEMENT, captures)                                                       \
+                if (refuses_break && culi_turns_left)                                                        \
+                    culi_stop_for_leaving(culi_place);                                                       \
+                CULI_ITEMS(CULI_END_ELEMENT, captures)                                                       \
                 CULI_POP_WARNINGS                                                                            \
             }                                                                                                \
-            CULI_OPENMP(critical) { CULI_ITEMS(CULI_ADD_THREAD, captures) }                                  \
+            if (0 CULI_ITEMS(CULI_OR_REDUCED, captures)) {                                                   \
+                CULI_IN_THREAD_ORDER { CULI_ITEMS(CULI_END_THREAD, captures) }                               \
+            }                                                                                                \
         }                                                                                                    \
-        culi_place = NULL;                                                                                   \
+        CULI_ITEMS(CULI_END_LOOP, captures)                                                                  \
+        culi_unended = NULL;                                                                                 \
     } while (0)
+
+/* This step gives `| 1` for each reduction. */
+#define CULI_OR_REDUCED(n, item) CULI_BY_FORM(CULI_OR_REDUCED, n, item)
+#define CULI_OR_REDUCED_VARIABLE CULI_NOTHING
+#define CULI_OR_REDUCED_KNOWN CULI_NOTHING
+#define CULI_OR_REDUCED_REDUCE(...) | 1
+#define CULI_OR_REDUCED_REDUCE_AT CULI_OR_REDUCED_REDUCE
+#define CULI_OR_REDUCED_REDUCE_EACH CULI_OR_REDUCED_REDUCE
+#define CULI_OR_REDUCED_REDUCE_ARRAY CULI_OR_REDUCED_REDUCE
 
 #elif defined(CULI_NO_NVRTC)
 #error "cuda_launch_inline.h needs nvrtc.h, or CUDA_LAUNCH_ON_HOST"
 #elif CULI_HAS_GLIBC && CUDART_VERSION >= 12080
 
-/* ======== inline/records.h: A loop, its captures and its kernels. */
+/* ======== inline/records.h: A loop, its captures and its builds. */
 
-#include <pthread.h>
+/* A loop's kernel takes up to 3 extents and 32 captures. With reductions, it also takes the pool and a page
+ * for its results. */
+enum { CULI_MAX_LOOP_PARAMETERS = 3 + CULI_MAX_CAPTURES + 2 };
 
-/* A kernel's are the extents, the captured variables, and where awaited results go. */
-enum { CULI_MOST_PARAMETERS = 3 + 32 + 1 };
+enum { CULI_NO_AXIS = -1 };
 
-/* An index or a capture. The form is 'e' for an index with an extent, 't' for a block's or a thread's, 'v'
- * for a variable, 'n' for a reduced number, 'p' for a reduced pointer, 'd' for device code, 'm' for a macro
- * and 'c' for a constant. A list of these ends with a form of 0. */
+enum culi_capture_kind {
+    CULI_END_OF_CAPTURES,
+
+    /* These go into the kernel's source. */
+    CULI_DEVICE_CODE,
+    CULI_MACRO,
+    CULI_CONSTANT,
+
+    /* These are parameters of the kernel. */
+    CULI_VARIABLE,
+    CULI_REDUCED_NUMBER,  /* CUDA_REDUCE of a variable on the host; the parameter is its earlier value */
+    CULI_REDUCED_POINTER, /* CUDA_REDUCE through a pointer */
+    CULI_REDUCED_EACH,
+    CULI_REDUCED_ARRAY,
+    CULI_BIN_COUNT /* follows its CULI_REDUCED_ARRAY; the parameter is a struct culi_bins */
+};
+
+/* This describes a capture. A CUDA_REDUCE_AT has two, of which the second has the operation CULI_PLACE. */
 struct culi_captured {
-    char form, sign;
-    const char *name, *text; /* the text is a type as the user wrote it, a macro's expansion, or "" */
-    const char *spelling;    /* the device's name for the type, or for a reduced number's; or "" */
-    size_t size;             /* as a parameter of the kernel; 0 if it is none */
-    size_t pointee_size;     /* 0 unless it is a pointer */
-    const struct culi_code *code;
-    uint64_t constant;
+    enum culi_capture_kind kind;
+    enum culi_operation operation;
+    const char *name;             /* with any parameters, for a macro */
+    const char *text;             /* the type as the user wrote it, or a macro's expansion; or "" */
+    const char *spelling;         /* the device's name for the type, or for a reduced number's; or "" */
+    size_t size;                  /* of that type */
+    size_t pointee_size;          /* of what a variable points to; 0 if it is no pointer */
+    bool is_restrict;             /* whether a variable is declared so */
+    const struct culi_code *code; /* of CULI_DEVICE_CODE */
+    uint64_t constant;            /* the value of a CULI_CONSTANT, or the axis of a CULI_REDUCED_EACH */
 };
 
-/* One launch's. The macro gives the address of each captured variable, and the launch adds the others. */
-struct culi_arguments {
-    void *values[CULI_MOST_PARAMETERS], *mailbox;
-    int64_t extents[3];
+/* This says where a CUDA_REDUCE_ARRAY keeps a block's bins. reductions.cuh has the same struct. */
+struct culi_bins {
+    int64_t count;
+    unsigned offset; /* in bytes of shared memory */
+    unsigned copies; /* of each bin; 0 if the bins do not fit into shared memory */
 };
 
-/* The unrolled variant is for large loops whose arrays cannot overlap. */
-enum culi_variant { CULI_PLAIN, CULI_UNROLLED };
+/* This is what the user's file has settled about the meaning of a body. */
+struct culi_dialect {
+    bool is_c;
+    bool has_tgmath; /* <tgmath.h> gives C the overloads that C++ has */
+    bool char_is_signed;
+    const char *ndebug; /* what NDEBUG expands to, which is itself if it is not defined */
+};
 
-/* One kernel of a loop. It lasts as long as the process. */
+/* settings.cuh and elements.cuh say what most of these do. */
+struct culi_variant {
+    int inner_axis;
+    int runs, run_length;
+    bool grid_covers;
+    bool is_aligned;    /* every captured pointer is a multiple of 16 */
+    bool uses_restrict; /* the kernel's pointers are declared restrict */
+    bool bins_are_shared;
+};
+
 struct culi_build {
     const struct culi_build *next;
+    struct culi_variant variant;
     int capability;
-    enum culi_variant variant;
+    bool suits_every_device; /* all devices have that capability, so a launch need not ask for the current one
+                              */
     cuda_launch_module *module;
-    struct culi_buffer labels;
     struct culi_export kernel;
-    struct culi_parameter parameters[CULI_MOST_PARAMETERS];
-    int reduces;
-    uint64_t results; /* a bit for each parameter that is a reduced number */
+    struct culi_parameter parameters[CULI_MAX_LOOP_PARAMETERS]; /* of the kernel's signature */
+    struct culi_buffer labels;                                  /* of those parameters, for messages */
 };
 
-/* One loop in the user's source, in static storage. */
+/* A loop has one of these, which starts as zeros. Launches read the list without the lock. */
+struct culi_builds {
+    culi_mutex lock;                /* is held while one is compiled and added */
+    const struct culi_build *first; /* atomic */
+};
+
+/* The macro leaves one of these in static storage. */
 struct culi_loop {
     struct culi_site site;
     const char *body;
+    const char *indices[3]; /* their names; NULL after the last */
+    int rank;               /* the number of extents, which is 0 for CUDA_DO_ALL */
     const struct culi_captured *captures;
-    const char *const *flags; /* for NVRTC; the first is --minimal */
-    size_t rank;              /* the number of extents; 0 for CUDA_DO_ALL */
-    int is_c;                 /* it may be compiled from a file in the other language */
-    pthread_mutex_t lock;     /* for the list of builds; held while compiling */
-    const struct culi_build *builds, *for_any_device[2];
+    const char *const *flags; /* the file's CUDA_LAUNCH_INLINE_FLAGS, and then NULL */
+    struct culi_dialect dialect;
+    struct culi_builds *builds;
 };
-#define CULI_NOT_BUILT \
-    PTHREAD_MUTEX_INITIALIZER, NULL, { NULL, NULL }
 
-/* ======== inline/advice.h: Adds a fix to a message that ends with the compiler's log. */
+/* ---- Questions about captures ---- */
+
+CULI_FUNCTION bool culi_is_parameter(const struct culi_captured *capture) {
+    return capture->kind >= CULI_VARIABLE;
+}
+
+CULI_FUNCTION bool culi_is_reduced_through_pointer(const struct culi_captured *capture) {
+    return capture->kind == CULI_REDUCED_POINTER || capture->kind == CULI_REDUCED_EACH ||
+           capture->kind == CULI_REDUCED_ARRAY;
+}
+
+CULI_FUNCTION bool culi_is_pointer(const struct culi_captured *capture) {
+    return capture->pointee_size || culi_is_reduced_through_pointer(capture);
+}
+
+/* A place is no reduction of its own. The list's last entry has no operation, so the next one can always be
+ * read. */
+CULI_FUNCTION bool culi_is_reduction(const struct culi_captured *capture) {
+    return capture->operation != CULI_NOT_REDUCED && capture->operation != CULI_PLACE;
+}
+CULI_FUNCTION bool culi_has_place(const struct culi_captured *capture) {
+    return capture[1].operation == CULI_PLACE;
+}
+
+/* Returns the loop's first capture of a kind, or NULL. */
+CULI_FUNCTION const struct culi_captured *culi_find_capture(const struct culi_loop *loop,
+                                                            enum culi_capture_kind kind) {
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        if (capture->kind == kind)
+            return capture;
+    return NULL;
+}
+
+CULI_FUNCTION bool culi_has_reductions(const struct culi_loop *loop) {
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        if (culi_is_reduction(capture))
+            return true;
+    return false;
+}
+
+/* Tells whether the loop has a CUDA_REDUCE or a CUDA_REDUCE_AT, whose result is made of the whole grid's
+ * totals. */
+CULI_FUNCTION bool culi_reduces_whole(const struct culi_loop *loop) {
+    return culi_find_capture(loop, CULI_REDUCED_NUMBER) || culi_find_capture(loop, CULI_REDUCED_POINTER);
+}
+
+CULI_FUNCTION int culi_kept_axis(const struct culi_loop *loop) {
+    const struct culi_captured *each = culi_find_capture(loop, CULI_REDUCED_EACH);
+    return each ? (int)each->constant : (int)CULI_NO_AXIS;
+}
+
+/* Reads a captured pointer from the address that the macro has given for it. */
+CULI_FUNCTION const char *culi_pointer_at(const void *address) {
+    const char *pointer = NULL;
+    memcpy((void *)&pointer, address, sizeof pointer);
+    return pointer;
+}
+
+/* ======== inline/advice.h: Adds a fix to a message that ends with the compiler's log.
+ *
+ * A table pairs words of NVRTC's errors with advice. The first error that has any decides. Where the advice
+ * says NAME, it gets the first name that the error has in quotes. */
 
 #define CULI_DEFINE_IT \
     "put its definition in a CUDA_DEVICE_CODE(name, ...), and add that name to the captures"
-#define CULI_IS_A_FUNCTION \
-    "add @ to the captures; or, to use CUDA's function as a value, first store it in a pointer of its type"
+#define CULI_IS_A_FUNCTION                                                                                 \
+    "add NAME to the captures; or, to use CUDA's function as a value, first store it in a pointer of its " \
+    "type"
+#define CULI_USE_CONTINUE                                                                                \
+    "the elements of a loop run at once, so none can end it with break or return; end one element with " \
+    "continue"
+#define CULI_MOVE_ATTRIBUTE                                                                               \
+    "write the attribute straight after the word struct, as in `struct __attribute__((packed)) record { " \
+    "... }`"
 
-/* What follows an undefined name in the statement that is quoted below it, and so what the name can be. */
-CULI_COLD const char *culi_advice_for_name(const char *error) {
-    const char *statement = strchr(error, '\n'), *below = statement ? strchr(statement + 1, '\n') : NULL;
-    const size_t column = below ? strspn(below + 1, " ") + 1 : 0;
-    const char *next = below && below[column] == '^' && statement + column < below ? statement + column : "";
-    while (culi_is_name(*next))
-        next++;
-    next += strspn(next, " ");
-    if (culi_is_name(*next))
-        return "the device does not know the type @; " CULI_DEFINE_IT;
-    if (*next == '(')
-        return "if @ is a macro, capture it with the parameters of its #define, as in "
-               "CUDA_CAPTURE_MACRO(@(a, b)); "
-               "if it is a function, " CULI_DEFINE_IT;
-    return "add @ to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(@); if it is an enumerator, add "
-           "CUDA_CAPTURE_CONSTANT(@); if it is a type, " CULI_DEFINE_IT;
+/* Below an error, NVRTC quotes the statement, and below that it puts a caret. This returns the statement from
+ * the caret on, or "". */
+CULI_COLD const char *culi_text_at_caret(const char *error) {
+    const char *statement = strchr(error, '\n');
+    const char *below = statement ? strchr(statement + 1, '\n') : NULL;
+    if (!below)
+        return "";
+    const size_t column = strspn(below + 1, " ") + 1;
+    return below[column] == '^' && statement + column < below ? statement + column : "";
 }
 
-/* The advice is for the first error that has any. In it, @ is the name that the error quotes. */
-CULI_COLD void culi_say_advice(char *text) {
-    static const struct {
-        const char *words, *advice;
-    } known[] = {
+/* What follows an undefined name tells what the name can be. */
+CULI_COLD const char *culi_advice_for_undefined(const char *error) {
+    const char next = *culi_next_token(culi_first_token(culi_text_at_caret(error))).start;
+    if (culi_is_in_word(next))
+        return "the device does not know the type NAME; " CULI_DEFINE_IT;
+    if (next == '(')
+        return "if NAME is a macro, capture it with the parameters of its #define, as in "
+               "CUDA_CAPTURE_MACRO(NAME(a, b)); if it is a function, " CULI_DEFINE_IT;
+    return "add NAME to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(NAME); if it is an "
+           "enumerator, add "
+           "CUDA_CAPTURE_CONSTANT(NAME); if it is a type, " CULI_DEFINE_IT;
+}
+
+struct culi_advice {
+    const char *words; /* in an error */
+    const char *fix;   /* or NULL for an undefined name */
+};
+
+/* Returns the advice for a log, and sets `error` to where its words stand; or returns NULL. Of two rows whose
+ * words start at one place, the upper one wins. */
+CULI_COLD const char *culi_find_advice(const char *log, const char **error) {
+    static const struct culi_advice table[] = {
         {"error: identifier \"", NULL},
         {"which instance of overloaded function \"", CULI_IS_A_FUNCTION},
+        {"which instance of function template \"", CULI_IS_A_FUNCTION},
         {"\" matches the required type", CULI_IS_A_FUNCTION},
         {"incomplete type", "the device does not know that type; " CULI_DEFINE_IT},
         {"different sizes", "give the type one definition, in a CUDA_DEVICE_CODE"},
-        {"the value of parameter \"", "if @ is an enumerator, capture it as CUDA_CAPTURE_CONSTANT(@)"},
+        {"the value of parameter \"", "if NAME is an enumerator, capture it as CUDA_CAPTURE_CONSTANT(NAME)"},
         {"\" is not a macro as",
-         "if @ has parameters, write them as its #define does, as in CUDA_CAPTURE_MACRO(@(a, b)); "
-         "if it is an enumerator, write CUDA_CAPTURE_CONSTANT(@); if it is a variable, write just @"},
+         "if NAME has parameters, write them as its #define does, as in CUDA_CAPTURE_MACRO(NAME(a, b)); "
+         "if it is an enumerator, write CUDA_CAPTURE_CONSTANT(NAME); if it is a variable, write just NAME"},
         {"modifiable lvalue", "captures are const, since a write to one would be lost; to get a result out, "
                               "capture it with CUDA_REDUCE; to work on it, make a local copy"},
         {"argument of type \"const ",
          "captures are const; pass a local copy, or let the function take a pointer to const"},
         {"const culi_reduced_pointer<",
          "a reduced pointer leads to one number, and has only `*`; for an array, "
-         "capture the pointer by its name and use atomicAdd"},
-        {"culi_reduction<", "this type has no reduction; reduce a float for each of its members"},
+         "use CUDA_REDUCE_EACH or CUDA_REDUCE_ARRAY"},
+        {"const culi_reduced_each<",
+         "the results of a CUDA_REDUCE_EACH can only be subscripted, with its index"},
+        {"const culi_reduced_array<", "the bins of a CUDA_REDUCE_ARRAY can only be subscripted"},
+        {"culi_reduced_bin<",
+         "a body can only add to a bin, by +=, -=, ++ or --; read the bins in a later loop"},
+        {"this type has no reduction", "this type has no reduction; reduce a float for each of its members"},
+        {"culi_body\" should return a value", CULI_USE_CONTINUE},
+        {"missing return statement at end of non-void function \"culi_dialect::culi_user::culi_body\"",
+         CULI_USE_CONTINUE},
+        {"missing return statement", "end the function with a return"},
+        {"format string", "make the format match its arguments; an index is an int64_t, which %ld prints"},
+        {"in C, abs takes an int", "write fabsf for a float, or fabs for a double"},
+        {"char has another sign", "write signed char or unsigned char in place of char, and a number in "
+                                  "place of a character above 127"},
+        {"the attribute after a closing brace", CULI_MOVE_ATTRIBUTE},
+        {"attribute does not apply", CULI_MOVE_ATTRIBUTE},
+        {"\" does not apply here", CULI_MOVE_ATTRIBUTE},
+        {"unknown attribute", "the device would ignore the attribute NAME, so do without it"},
         {"invalid combination of type specifiers", "a GPU has no long double, so use double"},
         {"unrecognized token", "NVRTC takes only ASCII in a name, so choose another"},
     };
-    const char *first = NULL, *advice = NULL;
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
-        const char *found = strstr(text, known[i].words);
-        if (found && (!first || found < first)) {
-            first = found;
-            advice = known[i].advice ? known[i].advice : culi_advice_for_name(found);
-        }
+    const char *fix = NULL;
+    *error = NULL;
+    for (size_t i = 0; i < sizeof table / sizeof *table; i++) {
+        const char *found = strstr(log, table[i].words);
+        if (!found || (*error && found >= *error))
+            continue;
+        *error = found;
+        fix = table[i].fix ? table[i].fix : culi_advice_for_undefined(found);
     }
-    if (!first)
-        return;
-    while (first[-1] != '\n')
-        first--;
-    const char *error = strstr(first, "): "), *quote = strchr(error ? error : first, '"');
-    char name[128] = "";
-    if (quote)
-        memcpy(name, quote + 1, (size_t)culi_clip(quote + 1, strcspn(quote + 1, "\""), sizeof name - 1));
-    culi_say(text, "\n  fix: ");
-    for (; *advice; advice++)
-        culi_say(text, "%.*s", *advice == '@' ? INT_MAX : 1, *advice == '@' ? name : advice);
+    return fix;
 }
 
-/* ======== inline/text.h: Writes the user's text for the device. */
+/* Returns the first quoted name on a line of the message. A file's name may have quotes too, and ends at "):
+ * ". */
+CULI_COLD struct culi_token culi_quoted_name(const char *message, const char *in_line) {
+    enum { longest = 127 };
+    struct culi_token name = {"", 0};
+    while (in_line > message && in_line[-1] != '\n')
+        in_line--;
+    const char *after_file = strstr(in_line, "): ");
+    const char *quote = strchr(after_file ? after_file : in_line, '"');
+    if (!quote)
+        return name;
+    name.start = quote + 1;
+    const size_t namespace_length = strlen("culi_dialect::");
+    if (strncmp(name.start, "culi_dialect::", namespace_length) == 0)
+        name.start += namespace_length;
+    name.length = (size_t)culi_clip(name.start, strcspn(name.start, "\""), longest);
+    return name;
+}
 
-/* The toolkit defines a host file's __shared__ as nothing. A body that came through a macro of the user's has
- * been expanded, and would compile without it and be wrong. This means as little, and the device turns it
- * back. */
+CULI_COLD void culi_say_advice(char *message) {
+    const char *error = NULL;
+    const char *fix = culi_find_advice(message, &error);
+    if (!fix)
+        return;
+    const struct culi_token quoted = culi_quoted_name(message, error);
+    char name[CULI_TEXT_SIZE] = "";
+    memcpy(name, quoted.start, quoted.length);
+    culi_say(message, "\n  fix: ");
+    for (const char *gap = strstr(fix, "NAME"); gap; gap = strstr(fix, "NAME")) {
+        culi_say(message, "%.*s%s", (int)(gap - fix), fix, name);
+        fix = gap + strlen("NAME");
+    }
+    culi_say(message, "%s", fix);
+}
+
+/* ======== inline/text.h: Writes the user's own text into a kernel's source: a body, device code or a macro. */
+
+/* In a host file, the toolkit defines __shared__ as nothing. If a body comes through a macro of the user's,
+ * it has been expanded, and would compile without the word and be wrong. This attribute means as little to
+ * the host, and dialect.h turns it back. */
 #ifndef __CUDACC__
 #undef __shared__
 #define __shared__ __attribute__((__nocommon__)) /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
+/* This is the `packing` of code that stands under no #pragma pack. */
 enum { CULI_UNPACKED = 16 };
 
-/* Where the token at `at` ends, as far as splitting statements needs. A raw string takes the rest. */
-CULI_COLD const char *culi_token_end(const char *at) {
-    const char first = *at++;
-    if (first == '"' || first == '\'') {
-        while (*at && *at != first)
-            at += *at == '\\' && at[1] ? 2 : 1;
-        return at + (*at != '\0');
+/* Makes the compiler take what follows for the user's line. */
+CULI_COLD void culi_write_place(struct culi_buffer *source, const char *file, int line) {
+    culi_write(source, "\n#line %d \"", line);
+    for (const unsigned char *at = (const unsigned char *)file; *at; at++) {
+        if (*at < ' ' || *at == '"' || *at == '\\')
+            culi_write(source, "\\%03o", *at);
+        else
+            culi_append(source, at, 1);
     }
-    while (culi_is_name(first) && (culi_is_name(*at) || (*at == '\'' && first >= '0' && first <= '9')))
-        at++;
-    return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
-}
-
-CULI_COLD void culi_write_place(struct culi_buffer *source, const struct culi_code *code) {
-    culi_write(source, "\n#line %d \"", code->line);
-    for (const unsigned char *at = (const unsigned char *)code->file; *at; at++)
-        culi_write(source, *at < ' ' || *at == '"' || *at == '\\' ? "\\%03o" : "%c", *at);
     culi_write(source, "\"\n");
 }
 
-/* The preprocessor has made the text one line. Giving each statement its own, all with the macro's number,
- * lets the compiler quote just the one that is wrong. */
-CULI_COLD void culi_write_code(struct culi_buffer *source, const struct culi_code *code) {
-    int depth = 0;
-    if (code->packing < CULI_UNPACKED)
-        culi_write(source, "\n#pragma pack(push, %d)", code->packing);
-    culi_write_place(source, code);
-    for (const char *at = code->text, *end; *at; at = end) {
-        end = culi_token_end(at);
-        culi_append(source, at, (size_t)(end - at));
-        depth += (*at == '(') - (*at == ')');
-        if (!depth && strchr(";{}", *at))
-            culi_write(source, "\n#line %d\n", code->line);
+/* Returns the first token that a word stands for: that of a captured macro, or else the word itself. */
+CULI_COLD struct culi_token culi_expand(const struct culi_loop *loop, struct culi_token word) {
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
+        const struct culi_token name = culi_first_token(capture->name);
+        if (capture->kind == CULI_MACRO && name.length == word.length &&
+            memcmp(name.start, word.start, word.length) == 0)
+            return culi_first_token(capture->text);
     }
-    culi_write(source, "%s\n", code->packing < CULI_UNPACKED ? "\n#pragma pack(pop)" : "");
+    return word;
 }
 
-/* `head` is the name, with any parameters. What is no macro expands to itself. */
-CULI_COLD void culi_write_macro(struct culi_buffer *source, const char *head, const char *text) {
-    const int length = (int)(culi_token_end(head) - head);
-    if (strcmp(head, text) == 0)
-        culi_write(source, "#error \"%.*s\" is not a macro as it was captured\n", length, head);
-    culi_write(source, "#undef %.*s\n#define %.*s%s %s\n", length, head, length, head,
-               head + length + strspn(head + length, " "), text);
+/* Tells whether attributes start at this token, and one of them changes a struct's layout. */
+CULI_COLD bool culi_changes_layout(struct culi_token token) {
+    while (culi_token_is(token, "__attribute__")) {
+        const struct culi_token end = culi_closing_token(culi_next_token(token));
+        for (; token.start < end.start; token = culi_next_token(token))
+            if (culi_token_is(token, "packed") || culi_token_is(token, "__packed__") ||
+                culi_token_is(token, "aligned") || culi_token_is(token, "__aligned__"))
+                return true;
+        token = culi_next_token(end);
+    }
+    return culi_token_is(token, "__align__");
 }
 
-/* What the host's words mean here. A `long double` would get the host's bytes as a double, so it must not
- * compile. In a namespace, the user's `max` hides CUDA's rather than clashing with it. */
-CULI_COLD void culi_write_dialect(struct culi_buffer *source, int is_c) {
-    static const char *const reserved[] = {
+/* The preprocessor has made the text one line. Here each statement gets a line of its own, with the macro's
+ * number, so that the compiler quotes just the one that is wrong. NVRTC 13.0 ignores an attribute after a
+ * struct's brace, and not always with a warning, so that is refused here. */
+CULI_COLD void culi_write_statements(struct culi_buffer *source, const struct culi_loop *loop,
+                                     const char *text, int line) {
+    int depth = 0; /* of parentheses, inside which a semicolon ends no statement */
+    for (struct culi_token token = culi_first_token(text); token.length; token = culi_next_token(token)) {
+        const char first = *token.start;
+        culi_append(source, text, (size_t)(token.start - text) + token.length);
+        text = token.start + token.length;
+        depth += (first == '(') - (first == ')');
+        if (first == '}' && culi_changes_layout(culi_expand(loop, culi_next_token(token))))
+            culi_write(source,
+                       "\n#line %d\n#error the device would ignore the attribute after a closing brace\n",
+                       line);
+        if (depth == 0 && (first == ';' || first == '{' || first == '}'))
+            culi_write(source, "\n#line %d\n", line);
+    }
+}
+
+CULI_COLD void culi_write_device_code(struct culi_buffer *source, const struct culi_loop *loop,
+                                      const struct culi_code *code) {
+    const bool is_packed = code->packing < CULI_UNPACKED;
+    if (is_packed)
+        culi_write(source, "\n#pragma pack(push, %d)", code->packing);
+    culi_write_place(source, code->file, code->line);
+    culi_write_statements(source, loop, code->text, code->line);
+    culi_write(source, "%s\n", is_packed ? "\n#pragma pack(pop)" : "");
+}
+
+/* If the host had no such macro, the expansion is the same as the name. */
+CULI_COLD void culi_write_macro(struct culi_buffer *source, const struct culi_captured *macro) {
+    const struct culi_token name = culi_first_token(macro->name);
+    const int length = (int)name.length;
+    const char *parameters = culi_next_token(name).start;
+    if (strcmp(macro->name, macro->text) == 0)
+        culi_write(source, "#error \"%.*s\" is not a macro as it was captured\n", length, name.start);
+    culi_write(source, "#undef %.*s\n#define %.*s%s %s\n", length, name.start, length, name.start, parameters,
+               macro->text);
+}
+
+/* Writes the captured constants, macros and device code, in that order, since each may use those before it.
+ */
+CULI_COLD void culi_write_definitions(struct culi_buffer *source, const struct culi_loop *loop) {
+    const struct culi_captured *capture;
+    for (capture = loop->captures; capture->kind; capture++)
+        if (capture->kind == CULI_CONSTANT)
+            culi_write(source, "constexpr auto %s = (%s)%lluu;\n", capture->name, capture->text,
+                       (unsigned long long)capture->constant);
+    for (capture = loop->captures; capture->kind; capture++)
+        if (capture->kind == CULI_MACRO)
+            culi_write_macro(source, capture);
+    for (capture = loop->captures; capture->kind; capture++)
+        if (capture->kind == CULI_DEVICE_CODE)
+            culi_write_device_code(source, loop, capture->code);
+}
+
+/* Puts together all the text that a loop brings to its kernel, so that it can be searched. */
+CULI_COLD void culi_gather_text(struct culi_buffer *text, const struct culi_loop *loop) {
+    for (const char *const *flag = loop->flags; *flag; flag++)
+        if (strncmp(*flag, "-D", 2) == 0 || strstr(*flag, "include"))
+            culi_write(text, "%s ; ", *flag);
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        culi_write(text, "%s ; %s ; %s ; ", capture->spelling, capture->text,
+                   capture->kind == CULI_DEVICE_CODE ? capture->code->text : "");
+    culi_write(text, "%s", loop->body);
+}
+
+/* ======== inline/dialect.h: Makes the user's text mean on the device what it means in its own file, or not compile.
+ *
+ * NVRTC compiles C++, with its own idea of `char` and of NDEBUG, and a body may come from a C file. These
+ * functions write the macros and declarations that make up the difference. The user's code stands in the
+ * namespace culi_user, inside culi_dialect. So the functions here hide CUDA's, and a function of the user's
+ * called `max` hides both. */
+
+/* A character above 127 is negative if `char` is signed. An octal escape that starts with 2 or 3 may be one.
+ */
+CULI_COLD bool culi_is_high_character(struct culi_token token) {
+    const char *at = token.start;
+    return at[0] == '\'' &&
+           ((at[1] & 0x80) || (at[1] == '\\' && (at[2] == 'x' || at[2] == '2' || at[2] == '3')));
+}
+
+CULI_COLD bool culi_is_sign(struct culi_token token) {
+    return culi_token_is(token, "signed") || culi_token_is(token, "unsigned");
+}
+
+CULI_COLD bool culi_depends_on_sign_of_char(const char *text) {
+    bool follows_sign = false;
+    for (struct culi_token token = culi_first_token(text); token.length; token = culi_next_token(token)) {
+        if (culi_token_is(token, "char") && !follows_sign && !culi_is_sign(culi_next_token(token)))
+            return true;
+        if (culi_token_is(token, "CHAR_MIN") || culi_token_is(token, "CHAR_MAX") ||
+            culi_is_high_character(token))
+            return true;
+        follows_sign = culi_is_sign(token);
+    }
+    return false;
+}
+
+/* In C, abs takes an int. It would cut off a float's fraction, which nobody means. In C++ and under
+ * <tgmath.h>, pow of a float and an int is a double, where CUDA's is a float. */
+CULI_COLD void culi_write_maths(struct culi_buffer *source, struct culi_dialect dialect) {
+    const char *const c_maths = __extension__
+        "#define CULI_OF_ONE(name) template <int = 0> __device__ auto name(double x) { return ::name(x); }\n"
+        "#define CULI_OF_TWO(name, First, Second) template <int = 0> __device__ auto name(First x, Second y) { return ::name(x, y); }\n"
+        "#define CULI_OF_THREE(name, Third) template <int = 0> __device__ auto name(double x, double y, Third z) { return ::name(x, y, z); }\n"
+        "CULI_OF_ONE(acos) CULI_OF_ONE(acosh) CULI_OF_ONE(asin) CULI_OF_ONE(asinh) CULI_OF_ONE(atan) CULI_OF_ONE(atanh)\n"
+        "CULI_OF_ONE(cbrt) CULI_OF_ONE(ceil) CULI_OF_ONE(cos) CULI_OF_ONE(cosh) CULI_OF_ONE(erf) CULI_OF_ONE(erfc)\n"
+        "CULI_OF_ONE(exp) CULI_OF_ONE(exp10) CULI_OF_ONE(exp2) CULI_OF_ONE(expm1) CULI_OF_ONE(fabs) CULI_OF_ONE(floor)\n"
+        "CULI_OF_ONE(ilogb) CULI_OF_ONE(j0) CULI_OF_ONE(j1) CULI_OF_ONE(lgamma) CULI_OF_ONE(llrint) CULI_OF_ONE(llround)\n"
+        "CULI_OF_ONE(log) CULI_OF_ONE(log10) CULI_OF_ONE(log1p) CULI_OF_ONE(log2) CULI_OF_ONE(logb) CULI_OF_ONE(lrint)\n"
+        "CULI_OF_ONE(lround) CULI_OF_ONE(nearbyint) CULI_OF_ONE(rint) CULI_OF_ONE(round) CULI_OF_ONE(sin) CULI_OF_ONE(sinh)\n"
+        "CULI_OF_ONE(sqrt) CULI_OF_ONE(tan) CULI_OF_ONE(tanh) CULI_OF_ONE(tgamma) CULI_OF_ONE(trunc) CULI_OF_ONE(y0)\n"
+        "CULI_OF_ONE(y1)\n"
+        "CULI_OF_TWO(atan2, double, double) CULI_OF_TWO(copysign, double, double) CULI_OF_TWO(fdim, double, double)\n"
+        "CULI_OF_TWO(fmax, double, double) CULI_OF_TWO(fmin, double, double) CULI_OF_TWO(fmod, double, double)\n"
+        "CULI_OF_TWO(hypot, double, double) CULI_OF_TWO(nextafter, double, double) CULI_OF_TWO(pow, double, double)\n"
+        "CULI_OF_TWO(remainder, double, double) CULI_OF_TWO(frexp, double, int *) CULI_OF_TWO(ldexp, double, int)\n"
+        "CULI_OF_TWO(modf, double, double *) CULI_OF_TWO(scalbln, double, long) CULI_OF_TWO(scalbn, double, int)\n"
+        "CULI_OF_TWO(jn, int, double) CULI_OF_TWO(yn, int, double)\n"
+        "CULI_OF_THREE(fma, double) CULI_OF_THREE(remquo, int *)\n";
+    if (dialect.is_c)
+        culi_write(source, "template <class T> __device__ int abs(T x) {\n"
+                           "static_assert(culi_is_integer<decltype(+x)>, \"in C, abs takes an int\");\n"
+                           "return ::abs(int(x)); }\n");
+    if (dialect.is_c && !dialect.has_tgmath)
+        culi_write(source, "%s", c_maths);
+    else
+        culi_write(source, "template <class A, class B> __device__ auto pow(A a, B b) {\n"
+                           "using Both = decltype(culi_as_floating(a) + culi_as_floating(b));\n"
+                           "return ::pow(Both(a), Both(b)); }\n");
+}
+
+/* A C file may use the keywords of C++ as names. */
+CULI_COLD void culi_write_c_keywords(struct culi_buffer *source) {
+    static const char *const only_in_cxx[] = {
         "new",     "delete",  "class",    "this",     "template", "private",  "public", "protected",
         "virtual", "friend",  "operator", "using",    "try",      "catch",    "throw",  "typename",
         "export",  "mutable", "concept",  "requires", "explicit", "namespace"};
-    culi_write(source, "#define restrict __restrict__\n#define __nocommon__ shared\n"
+    culi_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
+                       "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
+    for (size_t i = 0; i < sizeof only_in_cxx / sizeof *only_in_cxx; i++)
+        culi_write(source, "#define %s %s_\n", only_in_cxx[i], only_in_cxx[i]);
+}
+
+/* Opens the two namespaces. `text` is all of the loop's. The builtins are what the host's INFINITY and NAN
+ * expand to in a captured macro. The device would take a `long double` for a double, and the macro for
+ * `double` keeps that from compiling. */
+CULI_COLD void culi_write_dialect(struct culi_buffer *source, const struct culi_loop *loop,
+                                  const char *text) {
+    const struct culi_dialect dialect = loop->dialect;
+    if (strcmp(dialect.ndebug, "NDEBUG") != 0)
+        culi_write(source, "#undef NDEBUG\n#define NDEBUG\n#undef assert\n#define assert(...) ((void)0)\n");
+    culi_write(source, "namespace culi_dialect {\n");
+    culi_write_maths(source, dialect);
+    culi_write(source, "namespace culi_user {\n"
+                       "#define restrict __restrict__\n#define __nocommon__ shared\n"
                        "#define __builtin_inff() INFINITY\n#define __builtin_huge_valf() INFINITY\n"
                        "#define __builtin_inf() HUGE_VAL\n#define __builtin_huge_val() HUGE_VAL\n"
-                       "#define __builtin_nanf(payload) NAN\n#define double decltype(0.)\n"
-                       "namespace culi_user {\n");
-    if (is_c)
-        culi_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
-                           "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
-    for (size_t i = 0; is_c && i < sizeof reserved / sizeof *reserved; i++)
-        culi_write(source, "#define %s %s_\n", reserved[i], reserved[i]);
+                       "#define __builtin_nanf(payload) NAN\n#define double decltype(0.)\n");
+    if (dialect.is_c)
+        culi_write_c_keywords(source);
+    culi_write_place(source, loop->site.file, (int)loop->site.line);
+    if (culi_depends_on_sign_of_char(text))
+        culi_write(
+            source,
+            "static_assert((char(-1) < 0) == %d, \"char has another sign on the device than in this file\");",
+            dialect.char_is_signed);
+    culi_write_place(source, loop->site.file, (int)loop->site.line);
 }
 
-/* ======== inline/source.h: Writes a loop's source. The body is a function, so that it sees nothing else, and inside that a loop, so
- * that `continue` ends it. The kernel finds its indices and calls it. */
+/* ---- What CUDA_FOR_ALL refuses ----
+ *
+ * A thread of such a loop may have no element, or several, so threads that wait for each other would hang.
+ * Each function that waits becomes CULI_REFUSE. In captured device code, that is a call of a function which
+ * does not exist, and is an error only if the body reaches it. In the body it is an error at once, so that
+ * the compiler quotes the statement. */
 
-CULI_COLD int culi_has(const struct culi_loop *loop, const char *forms) {
-    const struct culi_captured *each = loop->captures;
-    while (each->form && !strchr(forms, each->form))
-        each++;
-    return each->form != 0;
+CULI_COLD void culi_refuse_in_device_code(struct culi_buffer *source) {
+    static const char *const barriers[] = {"__syncthreads",    "__syncthreads_count", "__syncthreads_and",
+                                           "__syncthreads_or", "__barrier_sync",      "__barrier_sync_count"};
+    static const char *const collectives[] = {"__syncwarp",        "__all_sync",        "__any_sync",
+                                              "__uni_sync",        "__ballot_sync",     "__match_any_sync",
+                                              "__match_all_sync",  "__shfl_sync",       "__shfl_up_sync",
+                                              "__shfl_down_sync",  "__shfl_xor_sync",   "__reduce_add_sync",
+                                              "__reduce_min_sync", "__reduce_max_sync", "__reduce_and_sync",
+                                              "__reduce_or_sync",  "__reduce_xor_sync"};
+    culi_write(source,
+               "extern \"C\" void a_barrier_needs_CUDA_DO_ALL(), a_warp_collective_needs_CUDA_DO_ALL();\n"
+               "#define CULI_REFUSE(function, what) (function##_needs_CUDA_DO_ALL(), 0)\n");
+    for (size_t i = 0; i < sizeof barriers / sizeof *barriers; i++)
+        culi_write(source, "#define %s(...) CULI_REFUSE(a_barrier, \"a barrier\")\n", barriers[i]);
+    for (size_t i = 0; i < sizeof collectives / sizeof *collectives; i++)
+        culi_write(source, "#define %s(...) CULI_REFUSE(a_warp_collective, \"a warp's collective\")\n",
+                   collectives[i]);
 }
 
-/* Writes `pattern` for each capture of those forms, without the comma that would start a list. In it, $n is
- * the name, $t the type, $o a reduction's sign, $* a reduced pointer's star, and $r any pointer's `restrict`;
- * $i is the index of the parameter, $s its size, $p that of what it points to, and $c a constant. */
-CULI_COLD void culi_write_each(struct culi_buffer *source, const struct culi_loop *loop, const char *forms,
-                               const char *pattern) {
-    static const char keys[] = "nto*rispc";
-    size_t i = 0;
-    for (const struct culi_captured *each = loop->captures; each->form; i += each->size != 0, each++) {
-        const char sign[] = {each->sign, '\0'},
-                   *at = strchr(forms, each->form) && !source->failed ? pattern : "";
-        const char *texts[] = {each->name, *each->text ? each->text : each->spelling, sign,
-                               each->form == 'p' ? "*" : "", each->pointee_size ? "restrict" : ""};
-        const unsigned long long numbers[] = {i, each->size, each->pointee_size, each->constant};
-        for (at += *at == ',' && source->bytes[source->length - 1] == '('; *at; at += 1 + (*at == '$')) {
-            const ptrdiff_t key = *at == '$' ? strchr(keys, at[1]) - keys : -1;
-            if (key < 0)
-                culi_append(source, at, 1);
-            else if (key < 5)
-                culi_write(source, "%s", texts[key]);
-            else
-                culi_write(source, "%llu", numbers[key - 5]);
+/* The last macro is for a __shared__ that text.h has turned into an attribute. */
+CULI_COLD void culi_refuse_in_body(struct culi_buffer *source) {
+    culi_write(source,
+               "#undef CULI_REFUSE\n"
+               "#define CULI_REFUSE(function, what) [] { static_assert(0, what \" needs CUDA_DO_ALL\"); "
+               "return 8; }()\n"
+               "#undef __shared__\n#define __shared__ CULI_REFUSE(, \"shared memory\");\n"
+               "#undef __nocommon__\n#define __nocommon__ aligned(CULI_REFUSE(, \"shared memory\"))\n");
+}
+
+/* ======== inline/pool.h: The pool of device memory in which the blocks of reductions exchange their totals.
+ *
+ * All loops of a binary share one pool on each device, and each launch claims a slot of it as reduce.cuh
+ * describes. The pool is a variable of a module of its own, so CUDA gives it zeroed memory on each device,
+ * and again after a reset. The module is loaded when a reduction first has more than one block. */
+
+/* A slot has this many bytes for the totals of CUDA_REDUCE, and for those of CUDA_REDUCE_EACH. grid.h keeps
+ * within them. */
+enum { CULI_WHOLE_BYTES = 32 << 10, CULI_EACH_BYTES = 96 << 10, CULI_MAX_TILES = 1024 };
+
+struct culi_pool_module {
+    const struct culi_pool_module *next;
+    int capability;
+    cuda_launch_module *module;
+};
+
+/* Launches read the list without the lock. */
+struct culi_pool_modules {
+    culi_mutex lock;
+    const struct culi_pool_module *first; /* atomic */
+};
+
+#define CULI_POOL_MODULES CULI_VERSIONED(pool_modules)
+CULI_ONE_COPY(struct culi_pool_modules CULI_POOL_MODULES);
+
+CULI_COLD void culi_write_pool_types(struct culi_buffer *source) {
+    const char *const types = __extension__
+        "constexpr unsigned culi_slot_count = 128;\n"
+        "struct culi_pool_slot {\n"
+        "    unsigned arrivals;\n"
+        "    unsigned tile_arrivals[culi_most_tiles];\n"
+        "    alignas(128) char whole_totals[culi_whole_bytes + 256];\n"
+        "    alignas(128) char each_totals[culi_each_bytes + 256];\n"
+        "};\n"
+        "struct culi_pool {\n"
+        "    unsigned long long owners[culi_slot_count];\n"
+        "    culi_pool_slot slots[culi_slot_count];\n"
+        "};\n";
+    culi_write(source,
+               "constexpr unsigned culi_whole_bytes = %d, culi_each_bytes = %d, culi_most_tiles = %d;\n%s",
+               CULI_WHOLE_BYTES, CULI_EACH_BYTES, CULI_MAX_TILES, types);
+}
+
+/* A module must have a kernel, so this one has an empty one. */
+CULI_COLD cudaError_t culi_compile_pool(struct culi_site site, cuda_launch_module **module) {
+    static const char *const flags[] = {"--minimal", NULL};
+    const cuda_launch_module_options options = {"culi_pool", flags, NULL, NULL};
+    struct culi_buffer source = {NULL, 0, 0, 0};
+    culi_write_pool_types(&source);
+    culi_write(&source, "__device__ culi_pool culi_the_pool;\nextern \"C\" __global__ void culi_idle() {}\n");
+    const cudaError_t status =
+        source.failed ? culi_no_memory(site) : culi_compile(site, module, source.bytes, &options);
+    free(source.bytes);
+    return status;
+}
+
+CULI_FUNCTION const struct culi_pool_module *culi_find_pool_module(int capability) {
+    const struct culi_pool_module *pool = CULI_ACQUIRE(CULI_POOL_MODULES.first);
+    while (pool && pool->capability != capability)
+        pool = pool->next;
+    return pool;
+}
+
+/* Call this with the lock. */
+CULI_COLD cudaError_t culi_add_pool_module(struct culi_site site, int capability) {
+    if (culi_find_pool_module(capability))
+        return cudaSuccess;
+    struct culi_pool_module *pool = (struct culi_pool_module *)calloc(1, sizeof *pool);
+    if (!pool)
+        return culi_no_memory(site);
+    const cudaError_t status = culi_compile_pool(site, &pool->module);
+    if (status != cudaSuccess) {
+        free(pool);
+        return status;
+    }
+    pool->capability = capability;
+    pool->next = CULI_POOL_MODULES.first;
+    CULI_RELEASE(CULI_POOL_MODULES.first, pool);
+    return cudaSuccess;
+}
+
+/* Finds the pool of the current device, which has that capability. CUDA is asked each time, since a reset
+ * moves it. */
+CULI_FUNCTION cudaError_t culi_get_pool(struct culi_site site, int capability, void **address) {
+    cudaError_t status = cudaSuccess;
+    if (!culi_find_pool_module(capability)) {
+        culi_lock(&CULI_POOL_MODULES.lock);
+        status = culi_add_pool_module(site, capability);
+        culi_unlock(&CULI_POOL_MODULES.lock);
+        CULI_PASS(status);
+    }
+    cudaLibrary_t library = culi_find_pool_module(capability)->module->library;
+    CULI_RELAXED(status = cudaLibraryGetGlobal(address, NULL, library, "culi_the_pool"));
+    return culi_report(site, status);
+}
+
+/* ======== inline/variant.h: Chooses how a loop is unrolled.
+ *
+ * A device starts blocks too slowly to be kept busy by a short body with one element for each thread. So in a
+ * large loop a thread takes several elements, and in a reduction it always does. That is right for any body,
+ * since the compiler keeps the order of accesses that may overlap. With the user's `restrict`, it can also
+ * start the loads of all those elements at once. */
+
+/* A loop is large from this many elements. A quarter as many threads still keep a device busy. */
+#define CULI_LARGE_LOOP ((double)culi_knob("LARGE", 524288))
+
+static inline int culi_knob(const char *name, int otherwise) { /* KNOB */
+    const char *value = getenv(name);
+    return value ? atoi(value) : otherwise;
+}
+
+/* This is all that a variant depends on, besides the loop. prepare.h tries each combination. */
+struct culi_occasion {
+    bool is_large;
+    bool is_aligned; /* every captured pointer is a multiple of 16 */
+    bool bins_fit;   /* into shared memory, for each CUDA_REDUCE_ARRAY */
+    int long_axis;   /* the axis along which unrolling would pay most */
+};
+
+/* In C, a restrict pointer may still be reached through another that was computed from it. So the promise
+ * counts only if every captured pointer makes it, and no captured struct might hold one. */
+CULI_FUNCTION bool culi_is_promised_apart(const struct culi_loop *loop) {
+    bool has_promise = false;
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
+        if (capture->kind != CULI_VARIABLE)
+            continue;
+        if (capture->pointee_size ? !capture->is_restrict : !*capture->spelling)
+            return false;
+        has_promise |= capture->is_restrict;
+    }
+    return has_promise;
+}
+
+/* Guesses whether a body has much work of its own, and so gains little from being copied many times. */
+CULI_FUNCTION bool culi_seems_long(const struct culi_loop *loop) {
+    return strstr(loop->body, "for (") || strstr(loop->body, "for(") || strstr(loop->body, "while");
+}
+
+/* A warp's load of single bytes or halves leaves most of the memory's width unused. This returns how many
+ * adjacent elements a thread should take so that the compiler can load 16 bytes at once, or 1. The compiler
+ * does that only if it can tell the arrays apart. */
+CULI_FUNCTION int culi_adjacent_elements(const struct culi_loop *loop) {
+    size_t widest = 0, pointers = 0;
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
+        pointers += capture->pointee_size != 0;
+        widest = capture->pointee_size > widest ? capture->pointee_size : widest;
+    }
+    if (widest < 1 || widest > (size_t)culi_knob("WIDEST", 2) ||
+        (pointers > 1 && !culi_is_promised_apart(loop)))
+        return 1;
+    return loop->rank == 1 && culi_kept_axis(loop) == CULI_NO_AXIS && !culi_seems_long(loop)
+               ? 16 / (int)widest
+               : 1;
+}
+
+CULI_FUNCTION int culi_run_length(const struct culi_loop *loop, struct culi_occasion occasion) {
+    return occasion.is_large && occasion.is_aligned ? culi_adjacent_elements(loop) : 1;
+}
+
+/* A thread of a small loop has one element, unless the grid's limits give it more. */
+CULI_FUNCTION struct culi_variant culi_plain_variant(const struct culi_loop *loop) {
+    const struct culi_variant variant = {loop->rank > 1, 1, 1, false, false, false, false};
+    return variant;
+}
+
+/* Along x, a thread's elements lie a block apart, so that a warp's are adjacent. Along y it takes adjacent
+ * rows, which a stencil reads again. */
+CULI_FUNCTION struct culi_variant culi_large_variant(const struct culi_loop *loop,
+                                                     struct culi_occasion occasion) {
+    struct culi_variant variant = culi_plain_variant(loop);
+    variant.grid_covers = true;
+    variant.uses_restrict = culi_is_promised_apart(loop);
+    if (loop->rank > 1 && occasion.long_axis > 0) {
+        variant.run_length = culi_knob("ROWS", 4);
+        return variant;
+    }
+    variant.inner_axis = 0;
+    variant.run_length = culi_run_length(loop, occasion);
+    variant.is_aligned = variant.run_length > 1;
+    variant.runs = variant.is_aligned
+                       ? (culi_knob("ADJ_TOTAL", 16) + variant.run_length - 1) / variant.run_length
+                       : culi_knob("XRUNS", 4);
+    return variant;
+}
+
+/* Returns the axis if a reduction can be unrolled along it, and otherwise the first one that it can. A loop
+ * whose only index is kept gets axis 1, whose extent is 1. */
+CULI_FUNCTION int culi_reduced_axis(const struct culi_loop *loop, int axis) {
+    const int kept = culi_kept_axis(loop);
+    if (axis != kept && axis < loop->rank)
+        return axis;
+    return kept == 0 ? 1 : 0;
+}
+
+CULI_FUNCTION struct culi_variant culi_reducing_variant(const struct culi_loop *loop,
+                                                        struct culi_occasion occasion) {
+    struct culi_variant variant = culi_plain_variant(loop);
+    variant.inner_axis = culi_reduced_axis(loop, occasion.long_axis);
+    variant.run_length = culi_run_length(loop, occasion);
+    variant.is_aligned = variant.run_length > 1;
+    variant.uses_restrict = occasion.is_large && culi_is_promised_apart(loop);
+    variant.bins_are_shared = occasion.bins_fit && culi_find_capture(loop, CULI_REDUCED_ARRAY);
+    if (variant.inner_axis < loop->rank)
+        variant.runs =
+            variant.is_aligned || culi_seems_long(loop) ? culi_knob("ADJ_RUNS", 2) : culi_knob("RUNS", 8);
+    return variant;
+}
+
+CULI_FUNCTION struct culi_variant culi_choose_variant(const struct culi_loop *loop,
+                                                      struct culi_occasion occasion) {
+    if (culi_has_reductions(loop))
+        return culi_reducing_variant(loop, occasion);
+    return occasion.is_large && loop->rank ? culi_large_variant(loop, occasion) : culi_plain_variant(loop);
+}
+
+CULI_FUNCTION bool culi_is_same_variant(const struct culi_variant *a, const struct culi_variant *b) {
+    return a->inner_axis == b->inner_axis && a->runs == b->runs && a->run_length == b->run_length &&
+           a->grid_covers == b->grid_covers && a->is_aligned == b->is_aligned &&
+           a->uses_restrict == b->uses_restrict && a->bins_are_shared == b->bins_are_shared;
+}
+
+/* ======== inline/grid.h: Makes the grid of a CUDA_FOR_ALL, and with it chooses the variant.
+ *
+ * A block has at most 256 threads, which fit at any number of registers. A loop without reductions gets
+ * enough blocks to cover its extents. The blocks of a reduction cost more, since each has totals to combine,
+ * so there are only enough of them to fill a device. */
+
+enum {
+    CULI_BLOCK_SIZE = 256,
+    CULI_MAX_BLOCK_Z = 64,   /* CUDA's limit */
+    CULI_MAX_GRID_Y = 65535, /* CUDA's limit, also for z */
+    CULI_BIN_BYTES =
+        40 << 10 /* with what reduce.cuh needs, that is within the 48 KiB that every block may have */
+};
+
+/* This is one launch of a CUDA_FOR_ALL. */
+struct culi_loop_layout {
+    int64_t extents[3]; /* 1 for each axis that the loop does not have */
+    double elements;    /* their product */
+    unsigned block[3], grid[3];
+    unsigned shared; /* in bytes */
+    struct culi_variant variant;
+};
+
+/* Returns the least power of two that covers an extent, up to `most`, which is one too. */
+CULI_FUNCTION unsigned culi_side_for(double extent, unsigned most) {
+    unsigned side = 1;
+    while (side < extent && side < most)
+        side *= 2;
+    return side;
+}
+
+CULI_FUNCTION int64_t culi_divide_up(int64_t count, int64_t divisor) {
+    return (count + divisor - 1) / divisor;
+}
+
+CULI_FUNCTION unsigned culi_at_most(int64_t count, unsigned most) {
+    return count < most ? (unsigned)count : most;
+}
+
+CULI_FUNCTION bool culi_are_aligned(const struct culi_loop *loop, void *const *addresses) {
+    for (size_t i = 0; loop->captures[i].kind; i++)
+        if (loop->captures[i].pointee_size && (uintptr_t)culi_pointer_at(addresses[i]) % 16)
+            return false;
+    return true;
+}
+
+/* ---- Loops without reductions ---- */
+
+/* A block is four warps wide if the other axes can fill it. A thin axis gives its threads to the others. */
+CULI_FUNCTION void culi_shape_loop_block(unsigned block[3], const int64_t threads[3]) {
+    const unsigned rest = CULI_BLOCK_SIZE / culi_side_for((double)threads[0], (unsigned)culi_knob("BX", 128));
+    block[1] = culi_side_for((double)threads[1], rest);
+    block[2] = culi_side_for((double)threads[2], culi_at_most(rest / block[1], CULI_MAX_BLOCK_Z));
+    block[0] = culi_side_for((double)threads[0], CULI_BLOCK_SIZE / block[1] / block[2]);
+}
+
+/* A large loop's grid must cover the axes other than the inner one. Extents for which no grid can are left to
+ * the plain variant. */
+CULI_FUNCTION void culi_lay_out_elements(struct culi_loop_layout *layout, const struct culi_loop *loop,
+                                         struct culi_occasion occasion) {
+    const int64_t *extents = layout->extents;
+    int64_t threads[3] = {extents[0], extents[1], extents[2]};
+    occasion.long_axis = extents[1] < 16 && extents[0] >= 1024 ? 0 : 1;
+    if (extents[2] > CULI_MAX_GRID_Y || (occasion.long_axis > 0 && extents[0] > INT_MAX))
+        occasion.is_large = false;
+    layout->variant = culi_choose_variant(loop, occasion);
+
+    const struct culi_variant *variant = &layout->variant;
+    threads[variant->inner_axis] =
+        culi_divide_up(extents[variant->inner_axis], (int64_t)variant->runs * variant->run_length);
+    if (variant->inner_axis == 0)
+        layout->block[0] = CULI_BLOCK_SIZE;
+    else
+        culi_shape_loop_block(layout->block, threads);
+    for (int axis = 0; axis < 3; axis++)
+        layout->grid[axis] = culi_at_most(culi_divide_up(threads[axis], layout->block[axis]),
+                                          axis ? (int)CULI_MAX_GRID_Y : INT_MAX);
+}
+
+/* ---- Reductions ---- */
+
+/* Returns at least the size of a reduction's Total in operations.cuh. The generated source asserts that. */
+CULI_FUNCTION unsigned culi_total_size(const struct culi_captured *reduction) {
+    const unsigned wide = reduction->size < 4 ? 4 : (unsigned)reduction->size;
+    return culi_has_place(reduction) ? 16 : wide;
+}
+
+/* Adds up those sizes for one kind of capture. */
+CULI_FUNCTION unsigned culi_size_of_totals(const struct culi_loop *loop, enum culi_capture_kind kind) {
+    unsigned size = 0;
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        if (capture->kind == kind && culi_is_reduction(capture))
+            size += culi_total_size(capture);
+    return size;
+}
+
+/* Returns how many of a block's threads work on one result of a CUDA_REDUCE_EACH. There must be enough
+ * threads in all to fill a device. If x is kept, a warp should lie along it, since memory does. Otherwise the
+ * group lies along x, and is wide enough to read whole sectors, and so wide that its threads end soon. */
+CULI_FUNCTION unsigned culi_threads_for_each(const struct culi_loop_layout *layout, int kept) {
+    const double threads_to_fill = culi_knob("FILL", 1024) * (double)CULI_BLOCK_SIZE;
+    const double results = (double)layout->extents[kept], width = (double)layout->extents[0];
+    const double elements_each = layout->elements / results;
+    const double to_fill =
+        (layout->elements < threads_to_fill ? layout->elements : threads_to_fill) / results;
+    if (kept == 0)
+        return culi_side_for(to_fill,
+                             CULI_BLOCK_SIZE / culi_side_for(width, (unsigned)culi_knob("TILE", 32)));
+    const unsigned wanted = culi_side_for(
+        to_fill > elements_each / culi_knob("PER", 16) ? to_fill : elements_each / culi_knob("PER", 16),
+        CULI_BLOCK_SIZE);
+    const unsigned least = kept == 2 ? 8 : culi_side_for(width, 8);
+    return wanted > least ? wanted : least;
+}
+
+/* A group's threads go to the reduced axes in their order, and any that are left over go to the first. */
+CULI_FUNCTION void culi_shape_reducing_block(struct culi_loop_layout *layout, int kept) {
+    unsigned left = CULI_BLOCK_SIZE;
+    if (kept != CULI_NO_AXIS) {
+        left = culi_threads_for_each(layout, kept);
+        layout->block[kept] = CULI_BLOCK_SIZE / left;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis == kept)
+            continue;
+        layout->block[axis] = culi_side_for((double)layout->extents[axis],
+                                            axis == 2 ? culi_at_most(left, CULI_MAX_BLOCK_Z) : left);
+        left /= layout->block[axis];
+    }
+    layout->block[kept == 0 ? 1 : 0] *= left;
+    CULI_INVARIANT(layout->block[0] * layout->block[1] * layout->block[2] == CULI_BLOCK_SIZE);
+}
+
+/* Returns the most blocks that a reduction should have, and for which a slot of the pool has room. */
+CULI_FUNCTION unsigned culi_most_blocks(const struct culi_loop_layout *layout, const struct culi_loop *loop) {
+    const unsigned size =
+        culi_size_of_totals(loop, CULI_REDUCED_NUMBER) + culi_size_of_totals(loop, CULI_REDUCED_POINTER);
+    unsigned wanted = layout->elements > 1 << 21 ? (unsigned)culi_knob("MOST", 2 * CULI_MAX_TILES)
+                                                 : (unsigned)culi_knob("FEW", 512);
+    if (culi_find_capture(loop, CULI_REDUCED_ARRAY))
+        wanted = culi_at_most(wanted, (unsigned)culi_knob("BIN_BLOCKS", 1024));
+    return size ? culi_at_most(CULI_WHOLE_BYTES / size, wanted) : wanted;
+}
+
+/* Sets the grid along the kept axis, and returns how many blocks may share each tile. Sharing costs a trip
+ * through the pool, so it is not done for a few elements a thread. If the loop has no other kind of
+ * reduction, a block has nothing to do after its tile, and the tiles are not limited. */
+CULI_FUNCTION unsigned culi_lay_out_tiles(struct culi_loop_layout *layout, const struct culi_loop *loop,
+                                          int kept, unsigned most) {
+    const bool has_other_kind = culi_reduces_whole(loop) || culi_find_capture(loop, CULI_REDUCED_ARRAY);
+    const int64_t tiles = culi_divide_up(layout->extents[kept], layout->block[kept]);
+    layout->grid[kept] = culi_at_most(tiles, has_other_kind ? most : (unsigned)CULI_MAX_GRID_Y);
+
+    const int64_t row_size =
+        (int64_t)layout->grid[kept] * layout->block[kept] * culi_size_of_totals(loop, CULI_REDUCED_EACH);
+    CULI_INVARIANT(row_size > 0);
+    const double worthwhile = layout->elements / (double)tiles / (4 * CULI_BLOCK_SIZE);
+    unsigned sharing =
+        culi_at_most(CULI_EACH_BYTES / row_size,
+                     culi_at_most(most, (unsigned)culi_knob("SHARE", 2048)) / layout->grid[kept]);
+    if (worthwhile < sharing)
+        sharing = (unsigned)worthwhile;
+    return sharing > 1 ? sharing : 1;
+}
+
+/* Gives shared memory to each CUDA_REDUCE_ARRAY that fits, and returns whether all do. Each has a spare bin,
+ * and is aligned to 8 bytes. A block must clear and add up every copy, so there are more copies only if it
+ * has many more elements than bins. */
+CULI_FUNCTION bool culi_lay_out_bins(struct culi_loop_layout *layout, const struct culi_loop *loop,
+                                     void *const *addresses) {
+    const double elements_a_block = layout->elements / (layout->grid[0] * layout->grid[1] * layout->grid[2]);
+    bool all_fit = true;
+    for (size_t i = 0; loop->captures[i].kind; i++) {
+        if (loop->captures[i].kind != CULI_REDUCED_ARRAY)
+            continue;
+        struct culi_bins *bins = (struct culi_bins *)addresses[i + 1];
+        const int64_t size = culi_divide_up((bins->count + 1) * (int64_t)loop->captures[i].size, 8) * 8;
+        const int64_t room = CULI_BIN_BYTES - (int64_t)layout->shared;
+        all_fit &= size <= room;
+        bins->offset = layout->shared;
+        bins->copies = size <= room;
+        while (bins->copies && bins->copies < (unsigned)culi_knob("COPIES", 16) &&
+               2 * size * bins->copies <= room / culi_knob("HALF", 2) &&
+               8. * (double)bins->count * bins->copies <= elements_a_block)
+            bins->copies *= 2;
+        layout->shared += (unsigned)size * bins->copies;
+    }
+    return all_fit;
+}
+
+/* The reduced axes take the blocks in their order. The inner axis is the one along which a thread then has
+ * the most elements. */
+CULI_FUNCTION void culi_lay_out_reduction(struct culi_loop_layout *layout, const struct culi_loop *loop,
+                                          struct culi_occasion occasion, void *const *addresses) {
+    const int kept = culi_kept_axis(loop);
+    const int run_length = culi_run_length(loop, occasion);
+    unsigned blocks_left = culi_most_blocks(layout, loop);
+    int64_t most_turns = 0;
+    culi_shape_reducing_block(layout, kept);
+    if (kept != CULI_NO_AXIS)
+        blocks_left = culi_lay_out_tiles(layout, loop, kept, blocks_left);
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis == kept)
+            continue;
+        const int64_t blocks =
+            culi_divide_up(layout->extents[axis], (int64_t)layout->block[axis] * run_length);
+        layout->grid[axis] = culi_at_most(blocks, blocks_left);
+        blocks_left /= layout->grid[axis];
+        const int64_t turns = culi_divide_up(blocks, layout->grid[axis]);
+        if (turns > most_turns) {
+            most_turns = turns;
+            occasion.long_axis = axis;
         }
     }
+    occasion.bins_fit = culi_lay_out_bins(layout, loop, addresses);
+    layout->variant = culi_choose_variant(loop, occasion);
 }
 
-/* In CUDA_FOR_ALL a thread may have no element, or several. A helper's barrier is refused if it is called. */
-CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_loop *loop) {
-    const struct culi_code body = {loop->body, loop->site.file, (int)loop->site.line, CULI_UNPACKED};
-    if (loop->rank)
-        culi_write(source, "extern \"C\" void a_barrier_needs_CUDA_DO_ALL();\n"
-                           "#define __syncthreads a_barrier_needs_CUDA_DO_ALL");
-    culi_write_place(source, &body);
-    culi_write_each(source, loop, "c", "constexpr auto $n = ($t)$cu;\n");
-    for (const struct culi_captured *each = loop->captures; each->form; each++)
-        if (each->form == 'm')
-            culi_write_macro(source, each->name, each->text);
-    for (const struct culi_captured *each = loop->captures; each->form; each++)
-        if (each->form == 'd')
-            culi_write_code(source, each->code);
-    if (loop->rank)
-        culi_write(source,
-                   "#define CULI_REFUSE(what) static_assert(0, what \" needs CUDA_DO_ALL\");\n"
-                   "#undef __syncthreads\n#define __syncthreads() CULI_REFUSE(\"a barrier\")\n"
-                   "#undef __shared__\n#define __shared__ CULI_REFUSE(\"shared memory\")\n"
-                   "#undef __nocommon__\n#define __nocommon__ aligned([] { __shared__ return 8; }())");
-    culi_write_place(source, &body);
-    culi_write(source, "static __device__ __forceinline__ void culi_body(");
-    culi_write_each(source, loop, "et", loop->rank ? ", int64_t $n" : ", int $n");
-    culi_write_each(source, loop, "v", ", const culi_type<$t> $n");
-    culi_write_each(source, loop, "n", ", $t &$n");
-    culi_write_each(source, loop, "p", ", const culi_reduced_pointer<$t> $n");
-    culi_write(source, ") {");
-    culi_write_place(source, &body);
-    culi_write_each(source, loop, "v",
-                    "static_assert(sizeof($n) == $s && culi_points_to<decltype($n), $p>, "
-                    "\"the host and the device give the type of $n different sizes\");");
-    culi_write(source, "do {");
-    culi_write_code(source, &body);
-    culi_write(source, ";} while (0); }\n");
+/* Tells whether any result is made of several blocks' totals. */
+CULI_FUNCTION bool culi_needs_pool(const struct culi_loop_layout *layout, const struct culi_loop *loop) {
+    const int kept = culi_kept_axis(loop);
+    const uint64_t blocks = (uint64_t)layout->grid[0] * layout->grid[1] * layout->grid[2];
+    if (culi_reduces_whole(loop))
+        return blocks > 1;
+    return kept != CULI_NO_AXIS && blocks > layout->grid[kept];
 }
 
-/* Loads through `restrict` may move above a wait, so an unrolled kernel has none, and starts as usual. */
-CULI_COLD void culi_write_kernel(struct culi_buffer *source, const struct culi_loop *loop, int unrolled) {
-    culi_write(source, "extern \"C\" __global__ void %s_at_line_%zu(", loop->site.name, loop->site.line);
-    culi_write_each(source, loop, "evnp",
-                    unrolled ? ", culi_type<$t> $r culi_$i" : ", culi_type<$t> $*culi_$i");
-    culi_write(source, "%s) {\n%s", culi_has(loop, "n") ? ", uint64_t *culi_out" : "",
-               loop->rank && !unrolled ? "culi_wait_for_inputs(culi_0);\n" : "");
-    culi_write_each(source, loop, "n",
-                    "culi_reduction<$i, '$o', $t> culi_r$i{culi_$i, ($t *)(culi_out + $i)};\n");
-    culi_write_each(source, loop, "p", "culi_reduction<$i, '$o', $t> culi_r$i{*culi_$i, culi_$i};\n");
-    culi_write(source, "%s([&](auto... culi_i) { culi_body(culi_i...",
-               !loop->rank            ? "culi_each_thread"
-               : unrolled             ? "culi_each_run"
-               : culi_has(loop, "np") ? "culi_reduce"
-                                      : "culi_each_element");
-    culi_write_each(source, loop, "v", ", culi_$i");
-    culi_write_each(source, loop, "n", ", culi_r$i.more");
-    culi_write_each(source, loop, "p", ", {culi_r$i.more}");
-    culi_write(source, "); }, culi_extents<%zu>{", loop->rank);
-    culi_write_each(source, loop, "e", "culi_$i, ");
-    culi_write(source, "}");
-    culi_write_each(source, loop, "np", ", culi_r$i");
-    culi_write(source, ");\n}\n}\n#ifdef CULI_STOP\n#error\n#endif\n");
+/* Completes a layout that has its extents, none of which is 0. `addresses` has that of each capture. */
+CULI_FUNCTION void culi_lay_out(struct culi_loop_layout *layout, const struct culi_loop *loop,
+                                void *const *addresses) {
+    layout->elements = 1;
+    layout->shared = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        layout->elements *= (double)layout->extents[axis];
+        layout->block[axis] = layout->grid[axis] = 1;
+    }
+    const struct culi_occasion occasion = {layout->elements >= CULI_LARGE_LOOP,
+                                           culi_are_aligned(loop, addresses), true, 0};
+    if (culi_has_reductions(loop))
+        culi_lay_out_reduction(layout, loop, occasion, addresses);
+    else
+        culi_lay_out_elements(layout, loop, occasion);
 }
 
-CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_loop *loop,
-                                 enum culi_variant variant) {
-    const char *const prelude = __extension__
+/* ======== inline/source.h: Writes the source of a loop's kernel.
+ *
+ * The body becomes a function whose parameters are the indices and the captures, so that it sees nothing
+ * else. The kernel hands that function to the device code of the .cuh files, which calls it for each element.
+ * For this loop, at line 7 of main.c:
+ *
+ *     CUDA_FOR_ALL((col, row), (width, height), (x, width, CUDA_REDUCE_EACH(sum, totals, row)),
+ *                  { totals[row] += x[row * width + col]; });
+ *
+ * the source is as follows, apart from its #line directives and its static assertions:
+ *
+ *     constexpr int culi_rank = 2, culi_kept_axis = 1, culi_inner_axis = 0, culi_runs = 8, ...;
+ *     ... the .cuh files that the loop needs ...
+ *     namespace culi_dialect { ... C's maths functions ...
+ *     namespace culi_user { ... captured constants, macros and device code ...
+ *
+ *     static __device__ __forceinline__ culi_end_of_element culi_body(int64_t col, int64_t row,
+ *             const culi_type<const float *> x, const culi_type<signed int> width,
+ *             const culi_reduced_each<float> totals) {
+ *         for (bool culi_is_done = false;; culi_is_done = true) {
+ *             if (culi_is_done) return {};
+ *             { totals[row] += x[row * width + col]; }
+ *         }
+ *     }
+ *
+ *     extern "C" __global__ void CUDA_FOR_ALL_at_line_7(int64_t culi_extent_0, int64_t culi_extent_1,
+ *             culi_type<const float *> culi_0, culi_type<signed int> culi_1, float *culi_2,
+ *             culi_pool *culi_shared_pool) {
+ *         culi_wait_for_inputs(culi_extent_0);
+ *         culi_each<float, culi_sum<float, float>> culi_reduction_2{{}, culi_2};
+ *         culi_run_reductions([&](culi_point culi_at) {
+ *             culi_body(culi_at.culi_along[0], culi_at.culi_along[1], culi_0, culi_1,
+ *                       culi_view(culi_reduction_2));
+ *         }, {culi_extent_0, culi_extent_1, 1}, culi_shared_pool, culi_2, culi_reduction_2);
+ *         culi_check_subscripts(culi_reduction_2, "the subscript of totals is row", __FILE__, __LINE__);
+ *     }
+ *     } }
+ *
+ * A parameter is numbered by its capture's place in the list. The user's macros are in force in the kernel,
+ * so each name there has our prefix. */
+
+CULI_COLD const char *culi_type_of(const struct culi_captured *capture) {
+    return *capture->text ? capture->text : capture->spelling;
+}
+
+CULI_COLD size_t culi_number_of(const struct culi_loop *loop, const struct culi_captured *capture) {
+    return (size_t)(capture - loop->captures);
+}
+
+/* Writes a comma, unless a list has only just been opened. */
+CULI_COLD void culi_write_comma(struct culi_buffer *source) {
+    if (source->length && source->bytes[source->length - 1] != '(')
+        culi_write(source, ", ");
+}
+
+/* ---- The library's device code ---- */
+
+CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_loop *loop,
+                                  const struct culi_variant *variant) {
+    const char *const helpers = __extension__
         "template <class A, class B> __device__ auto min(A a, B b) -> decltype(a + b) {\n"
         "    return b < a || isnan(double(a)) ? b : a;\n"
         "}\n"
@@ -937,23 +2380,32 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "}\n"
         "template <int> struct culi_never;\n"
         "template <int n> using culi_overload = void(culi_never<n> *);\n"
-        "#define CULI_LONE_FUNCTIONS acosf, acoshf, all, any, asinf, asinhf, atan2f, atanf, atanhf, ballot, cbrtf, ceilf, clock, clock64, copysignf, cosf, coshf, cospif, dadd, dmul, dsub, erfcf, erfcinvf, erfcxf, erff, erfinvf, exp10f, exp2f, expf, expm1f, fabsf, fdimf, fdivide, fdividef, floorf, fmaf, fmaxf, fminf, fmodf, free, frexpf, hypotf, ilogbf, j0f, j1f, jnf, labs, ldexpf, lgammaf, llabs, llmax, llmin, llrintf, llroundf, log10f, log1pf, log2f, logbf, logf, lrintf, lroundf, malloc, memcpy, memset, modff, nan, nanf, nearbyintf, nextafterf, norm, norm3d, norm3df, norm4d, norm4df, normcdff, normcdfinvf, normf, powf, printf, rcbrtf, remainderf, remquof, rhypot, rhypotf, rintf, rnorm, rnorm3d, rnorm3df, rnorm4d, rnorm4df, rnormf, roundf, rsqrtf, scalblnf, scalbnf, sincosf, sincospif, sinf, sinhf, sinpif, sqrtf, tanf, tanhf, tgammaf, truncf, ullmax, ullmin, umax, umin, y0f, y1f, ynf\n"
+        "#define CULI_LONE_FUNCTIONS acosf, acoshf, all, any, asinf, asinhf, atan2f, atanf, atanhf, ballot, cbrtf, ceilf, clock, clock64, copysignf, cosf, coshf, cospif, dadd, dmul, dsub, erfcf, erfcinvf, erfcxf, erff, erfinvf, exp10f, exp2f, expf, expm1f, fabsf, fdimf, fdivide, fdividef, floorf, fmaf, fmaxf, fminf, fmodf, free, frexpf, hypotf, ilogbf, j0f, j1f, jnf, labs, ldexpf, lgammaf, llabs, llmax, llmin, llrintf, llroundf, log10f, log1pf, log2f, logbf, logf, lrintf, lroundf, malloc, memcpy, memset, modff, nan, nanf, nearbyintf, nextafterf, norm, norm3d, norm3df, norm4d, norm4df, normcdff, normcdfinvf, normf, powf, rcbrtf, remainderf, remquof, rhypot, rhypotf, rintf, rnorm, rnorm3d, rnorm3df, rnorm4d, rnorm4df, rnormf, roundf, rsqrtf, scalblnf, scalbnf, sincosf, sincospif, sinf, sinhf, sinpif, sqrtf, tanf, tanhf, tgammaf, truncf, ullmax, ullmin, umax, umin, y0f, y1f, ynf\n"
         "__device__ culi_overload<1> CULI_LONE_FUNCTIONS;\n"
         "__device__ culi_overload<2> CULI_LONE_FUNCTIONS;\n"
-        "template <class T> using culi_type = T;\n"
+        "template <class T> struct culi_unrestricted {\n"
+        "    using Type = T;\n"
+        "};\n"
+        "template <class T> struct culi_unrestricted<T *__restrict__> : culi_unrestricted<T *> {};\n"
+        "template <class T> struct culi_unrestricted<T *const __restrict__> : culi_unrestricted<T *> {};\n"
+        "template <class T> using culi_type = typename culi_unrestricted<T>::Type;\n"
         "template <class T, size_t size>\n"
         "constexpr bool culi_points_to = size <= 1 || requires(T p) { requires sizeof *p == size; };\n"
-        "template <int rank> struct culi_extents {\n"
-        "    int64_t x, y, z;\n"
-        "};\n"
-        "template <class Body> __device__ void culi_each_thread(Body body, culi_extents<0>) {\n"
-        "    unsigned b = blockIdx.x, t = threadIdx.x;\n"
+        "template <class T> constexpr bool culi_is_integer = T(0.5) != 0.5;\n"
+        "__device__ float culi_as_floating(float);\n"
+        "template <class T> __device__ double culi_as_floating(T);\n"
+        "template <class T> __device__ T *culi_aligned(T *pointer) {\n"
+        "    return (T *)__builtin_assume_aligned((const void *)pointer, 16);\n"
+        "}\n"
+        "struct culi_end_of_element {};\n"
+        "template <class Body> __device__ void culi_run_thread(Body body) {\n"
+        "    unsigned block = blockIdx.x, thread = threadIdx.x;\n"
         "    if ((gridDim.y | gridDim.z | blockDim.y | blockDim.z) > 1) {\n"
         "        asm volatile(\"\");\n"
-        "        b += gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);\n"
-        "        t += blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);\n"
+        "        block += gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);\n"
+        "        thread += blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);\n"
         "    }\n"
-        "    body(int(b), int(t));\n"
+        "    body(int(block), int(thread));\n"
         "}\n"
         "__device__ inline void culi_wait_for_inputs(int64_t &extent) {\n"
         "#if __CUDA_ARCH__ >= 900\n"
@@ -961,269 +2413,985 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
         "    if (gridDim.x * gridDim.y * gridDim.z <= 1024)\n"
         "        asm volatile(\"griddepcontrol.launch_dependents;\");\n"
         "#endif\n"
-        "}\n"
-        "template <int depth, class Body>\n"
-        "__device__ void culi_stride(int64_t at, int64_t gap, int64_t threads, int64_t end, Body body) {\n"
-        "#pragma unroll 1\n"
-        "    for (; depth > 1 && at + (depth - 1) * gap < end; at += depth * threads) {\n"
-        "        asm volatile(\"\" : \"+l\"(at));\n"
-        "#pragma unroll\n"
-        "        for (int k = 0; k < depth; k++)\n"
-        "            body(at + k * gap);\n"
-        "    }\n"
-        "#pragma unroll 1\n"
-        "    for (; at < end; at += gap) {\n"
-        "        asm volatile(\"\" : \"+l\"(at));\n"
-        "        body(at);\n"
-        "    }\n"
-        "}\n"
-        "#define CULI_INDEX(axis) (int64_t(blockIdx.axis) * blockDim.axis + threadIdx.axis)\n"
-        "#define CULI_SPAN(axis) (int64_t(gridDim.axis) * blockDim.axis)\n"
-        "#define CULI_ALONG(axis) CULI_INDEX(axis), CULI_SPAN(axis), CULI_SPAN(axis), n.axis\n"
-        "template <int depth = 1, int rank, class Body>\n"
-        "__device__ void culi_each_element(Body body, culi_extents<rank> n) {\n"
-        "    if constexpr (rank == 1)\n"
-        "        culi_stride<depth>(CULI_ALONG(x), body);\n"
-        "    else if constexpr (rank == 2)\n"
-        "        culi_stride<1>(CULI_ALONG(x),\n"
-        "                       [&](int64_t x) { culi_stride<depth>(CULI_ALONG(y), [&](int64_t y) { body(x, y); }); });\n"
-        "    else\n"
-        "        culi_stride<1>(CULI_ALONG(z), [&](int64_t z) {\n"
-        "            culi_each_element<depth>([&](int64_t x, int64_t y) { body(x, y, z); }, culi_extents<2>{n.x, n.y});\n"
-        "        });\n"
-        "}\n"
-        "template <int rank, class Body> __device__ void culi_each_run(Body body, culi_extents<rank> n) {\n"
-        "    const int64_t x = CULI_INDEX(x), z = CULI_INDEX(z);\n"
-        "    if constexpr (rank == 1)\n"
-        "        culi_stride<4>(int64_t(blockIdx.x) * 1024 + threadIdx.x, 256, CULI_SPAN(x), n.x, body);\n"
-        "    else if constexpr (rank == 2)\n"
-        "        culi_stride<4>(CULI_INDEX(y) * 4, 1, CULI_SPAN(y), x < n.x ? n.y : 0, [&](int64_t y) { body(x, y); });\n"
-        "    else\n"
-        "        culi_stride<4>(CULI_INDEX(y) * 4, 1, CULI_SPAN(y), x < n.x && z < n.z ? n.y : 0,\n"
-        "                       [&](int64_t y) { body(x, y, z); });\n"
         "}\n";
-    const char *const reducer = __extension__
-        "constexpr unsigned culi_rooms = 128, culi_most_blocks = 2048, culi_warps = 8;\n"
-        "static __device__ unsigned long long culi_owners[culi_rooms];\n"
-        "static __device__ unsigned culi_arrived[culi_rooms];\n"
+    const char *const elements = __extension__
+        "struct culi_point {\n"
+        "    int64_t culi_along[3];\n"
+        "};\n"
+        "template <int axis, class Axes> __device__ unsigned culi_along(Axes axes) {\n"
+        "    const unsigned all[] = {axes.x, axes.y, axes.z};\n"
+        "    return all[axis];\n"
+        "}\n"
+        "template <int axis> __device__ int64_t culi_place_in_grid() {\n"
+        "    return int64_t(culi_along<axis>(blockIdx)) * culi_along<axis>(blockDim) + culi_along<axis>(threadIdx);\n"
+        "}\n"
+        "template <int axis> __device__ int64_t culi_threads_in_grid() {\n"
+        "    return int64_t(culi_along<axis>(gridDim)) * culi_along<axis>(blockDim);\n"
+        "}\n"
+        "#ifndef CULI_LADDER\n"
+        "#define CULI_LADDER 4\n"
+        "#endif\n"
+        "template <int runs, class Visit>\n"
+        "__device__ void culi_take_turns(int64_t run, int64_t gap, int64_t step, int64_t extent, Visit visit) {\n"
+        "    const int64_t whole_runs = int64_t(uint64_t(extent) / culi_run_length);\n"
+        "#pragma unroll 1\n"
+        "    for (; run + (runs - 1) * gap < whole_runs; run += step) {\n"
+        "        asm volatile(\"\" : \"+l\"(run));\n"
+        "#pragma unroll\n"
+        "        for (int k = 0; k < runs * culi_run_length; k++)\n"
+        "            visit((run + k / culi_run_length * gap) * culi_run_length + k % culi_run_length,\n"
+        "                  k + 1 == runs * culi_run_length);\n"
+        "    }\n"
+        "    if constexpr (runs > 1) {\n"
+        "        constexpr int fewer = (runs + CULI_LADDER - 1) / CULI_LADDER;\n"
+        "        culi_take_turns<fewer>(run, gap, fewer * gap, extent, visit);\n"
+        "    } else if constexpr (culi_run_length > 1) {\n"
+        "#pragma unroll 1\n"
+        "        for (int64_t index = run * culi_run_length; index < extent; index++)\n"
+        "            visit(index, true);\n"
+        "    }\n"
+        "}\n"
+        "template <class Visit> __device__ void culi_walk_inner_axis(int64_t extent, Visit visit) {\n"
+        "    const int64_t threads = culi_threads_in_grid<culi_inner_axis>();\n"
+        "    if constexpr (culi_reduces || culi_runs == 1)\n"
+        "        culi_take_turns<culi_runs>(culi_place_in_grid<culi_inner_axis>(), threads, culi_runs * threads,\n"
+        "                                   extent, visit);\n"
+        "    else\n"
+        "        culi_take_turns<culi_runs>(int64_t(blockIdx.x) * 256 * culi_runs + threadIdx.x, 256,\n"
+        "                                   culi_runs * threads, extent, visit);\n"
+        "}\n"
+        "template <int axis, class Visit> __device__ void culi_walk(culi_point at, culi_point extents, Visit visit) {\n"
+        "    if constexpr (axis < 0) {\n"
+        "        culi_walk_inner_axis(extents.culi_along[culi_inner_axis], [&](int64_t index, bool ends_turn) {\n"
+        "            at.culi_along[culi_inner_axis] = index;\n"
+        "            visit(at, ends_turn);\n"
+        "        });\n"
+        "    } else if constexpr (axis == culi_inner_axis || axis == culi_kept_axis) {\n"
+        "        culi_walk<axis - 1>(at, extents, visit);\n"
+        "    } else {\n"
+        "#pragma unroll 1\n"
+        "        for (int64_t index = culi_place_in_grid<axis>(); index < extents.culi_along[axis];\n"
+        "             index += culi_threads_in_grid<axis>()) {\n"
+        "            asm volatile(\"\" : \"+l\"(index));\n"
+        "            at.culi_along[axis] = index;\n"
+        "            culi_walk<axis - 1>(at, extents, visit);\n"
+        "            if constexpr (culi_grid_covers)\n"
+        "                break;\n"
+        "        }\n"
+        "    }\n"
+        "}\n"
+        "template <class Body> __device__ void culi_run_elements(Body body, culi_point extents) {\n"
+        "    culi_walk<culi_rank - 1>({}, extents, [&](culi_point at, bool) { body(at); });\n"
+        "}\n";
+    const char *const operations = __extension__
+        "template <class Work> struct culi_held {\n"
+        "    static constexpr int size = culi_runs * culi_run_length + 1;\n"
+        "    struct {\n"
+        "        bool is_pending;\n"
+        "        Work work;\n"
+        "    } entries[size] = {};\n"
+        "    __device__ bool is_taken() const { return entries[0].is_pending; }\n"
+        "    __device__ void hold(Work work, bool is_needed = true) { entries[0] = {is_needed, work}; }\n"
+        "    __device__ void end_element() {\n"
+        "#pragma unroll\n"
+        "        for (int k = size - 1; k > 0; k--)\n"
+        "            entries[k] = entries[k - 1];\n"
+        "        entries[0] = {};\n"
+        "    }\n"
+        "    template <class Do> __device__ void end_turn(Do perform) {\n"
+        "#pragma unroll\n"
+        "        for (int k = size - 1; k > 0; k--) {\n"
+        "            if (entries[k].is_pending)\n"
+        "                perform(entries[k].work);\n"
+        "            entries[k] = {};\n"
+        "        }\n"
+        "    }\n"
+        "};\n"
+        "template <class Number, class Wide> constexpr bool culi_can_widen = requires(Number number) { Wide(number); };\n"
+        "template <class Number, class Wide> struct culi_sum {\n"
+        "    static_assert(culi_can_widen<Number, Wide>, \"this type has no reduction\");\n"
+        "    using Total = Wide;\n"
+        "    Number earlier, *result;\n"
+        "    Number own = Number(-0.f);\n"
+        "    Total total = nothing();\n"
+        "    __device__ static Total nothing() { return Wide(-0.f); }\n"
+        "    __device__ void add(Total more) { total = Wide(total + more); }\n"
+        "    __device__ void end_element() {\n"
+        "        add(Wide(own));\n"
+        "        own = Number(-0.f);\n"
+        "    }\n"
+        "    __device__ void end_turn() {}\n"
+        "    __device__ void write() const { *result = Number(Wide(earlier) + total); }\n"
+        "};\n"
+        "template <bool is_max, class Wide> __device__ bool culi_is_beyond(Wide a, Wide b) {\n"
+        "    return is_max ? a > b : a < b;\n"
+        "}\n"
+        "template <class Wide> __device__ bool culi_is_nan(Wide value) { return value != value; }\n"
+        "template <bool is_max, class Wide> __device__ bool culi_replaces(Wide more, Wide total, Wide earlier) {\n"
+        "    const bool by_nan = culi_is_nan(culi_is_nan(earlier) ? total : more);\n"
+        "    return culi_is_beyond<is_max>(more, total) || by_nan;\n"
+        "}\n"
+        "template <class Number, class Wide, bool is_max> struct culi_extreme {\n"
+        "    static_assert(culi_can_widen<Number, Wide>, \"this type has no reduction\");\n"
+        "    using Total = Wide;\n"
+        "    Number earlier, *result;\n"
+        "    Number own = earlier;\n"
+        "    Total total = nothing();\n"
+        "    __device__ Total nothing() const { return Wide(earlier); }\n"
+        "    __device__ void add(Total more) {\n"
+        "        total = culi_replaces<is_max>(more, total, Wide(earlier)) ? more : total;\n"
+        "    }\n"
+        "    __device__ void end_element() {\n"
+        "        add(Wide(own));\n"
+        "        own = earlier;\n"
+        "    }\n"
+        "    __device__ void end_turn() {}\n"
+        "    __device__ void write() const { *result = Number(total); }\n"
+        "};\n"
+        "template <class Number, class Wide, bool is_max, class Place> struct culi_extreme_at {\n"
+        "    static_assert(culi_can_widen<Number, Wide>, \"this type has no reduction\");\n"
+        "    struct Total {\n"
+        "        Wide value;\n"
+        "        Place place;\n"
+        "    };\n"
+        "    Number earlier, *result;\n"
+        "    Place earlier_place, *place_result;\n"
+        "    Number own = earlier;\n"
+        "    Place own_place = earlier_place;\n"
+        "    Total total = nothing();\n"
+        "    culi_held<Total> held = {};\n"
+        "    __device__ Total nothing() const { return {Wide(earlier), earlier_place}; }\n"
+        "    __device__ static bool are_alike(Wide a, Wide b) { return (a == b) | (culi_is_nan(a) & culi_is_nan(b)); }\n"
+        "    __device__ bool is_earlier(Total some) const {\n"
+        "        return are_alike(some.value, Wide(earlier)) & (some.place == earlier_place);\n"
+        "    }\n"
+        "    __device__ bool wins(Total more) const {\n"
+        "        if (!are_alike(more.value, total.value))\n"
+        "            return culi_replaces<is_max>(more.value, total.value, Wide(earlier));\n"
+        "        return !is_earlier(more) & (is_earlier(total) | (more.place < total.place));\n"
+        "    }\n"
+        "    __device__ void add(Total more) {\n"
+        "        if (wins(more))\n"
+        "            total = more;\n"
+        "    }\n"
+        "    __device__ void end_element() {\n"
+        "        const bool is_unchanged = (Wide(own) == Wide(earlier)) & (own_place == earlier_place);\n"
+        "        held.hold({Wide(own), own_place}, !(is_unchanged | culi_is_beyond<is_max>(total.value, Wide(own))));\n"
+        "        held.end_element();\n"
+        "        own = earlier;\n"
+        "        own_place = earlier_place;\n"
+        "    }\n"
+        "    __device__ void end_turn() {\n"
+        "        held.end_turn([&](Total more) { add(more); });\n"
+        "    }\n"
+        "    __device__ void write() const {\n"
+        "        *result = Number(total.value);\n"
+        "        *place_result = total.place;\n"
+        "    }\n"
+        "};\n";
+    const char *const reductions = __extension__
+        "enum class culi_scope { whole, each, array };\n"
+        "constexpr unsigned culi_block_size = 256;\n"
         "__device__ inline unsigned culi_thread() {\n"
         "    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);\n"
         "}\n"
-        "__device__ inline unsigned culi_block() {\n"
-        "    return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);\n"
-        "}\n"
-        "__device__ inline unsigned culi_blocks() { return gridDim.x * gridDim.y * gridDim.z; }\n"
-        "template <class T> struct culi_reduced_pointer {\n"
-        "    T &number;\n"
-        "    __device__ T &operator*() const { return number; }\n"
+        "template <class Operation> struct culi_whole : Operation {\n"
+        "    static constexpr culi_scope scope = culi_scope::whole;\n"
         "};\n"
-        "template <int id, char sign, class T> struct culi_reduction {\n"
-        "    T earlier, *result, start = sign == '+' ? T(-0.f) : earlier, total = start, more = start;\n"
-        "    __device__ void add(bool &wins, bool &ties) {\n"
-        "        if constexpr (sign == '<' || sign == '>')\n"
-        "            wins = sign == '<' ? more < total : more > total, ties = more == total;\n"
-        "        if constexpr (sign == '+')\n"
-        "            total = T(total + more);\n"
-        "        else if (wins || (sign == '@' && ties && more < total))\n"
-        "            total = more;\n"
-        "    }\n"
-        "    __device__ static T &of_warp(unsigned warp) {\n"
-        "        __shared__ T all[culi_warps];\n"
-        "        return all[warp];\n"
-        "    }\n"
-        "    __device__ static T &of_block(unsigned room, unsigned block) {\n"
-        "        static T all[culi_rooms][culi_most_blocks];\n"
-        "        return all[room][block];\n"
+        "template <class Operation> __device__ auto &culi_view(culi_whole<Operation> &reduction) {\n"
+        "    return reduction.own;\n"
+        "}\n"
+        "template <class Operation> __device__ auto &culi_view_place(culi_whole<Operation> &reduction) {\n"
+        "    return reduction.own_place;\n"
+        "}\n"
+        "template <class Number> struct culi_reduced_pointer {\n"
+        "    Number &number;\n"
+        "    __device__ Number &operator*() const { return number; }\n"
+        "};\n"
+        "template <class Number, class Operation> struct culi_each : Operation {\n"
+        "    static constexpr culi_scope scope = culi_scope::each;\n"
+        "    Number *results;\n"
+        "    int64_t index = 0;\n"
+        "    bool is_misused = false;\n"
+        "    __device__ void begin(int64_t value) {\n"
+        "        index = value;\n"
+        "        static_cast<Operation &>(*this) = {results[index], &results[index]};\n"
         "    }\n"
         "};\n"
-        "template <class... R> __device__ void culi_add(R &...each) {\n"
-        "    bool wins = false, ties = false;\n"
-        "    ((each.add(wins, ties), each.more = each.start), ...);\n"
-        "}\n"
-        "template <class... R> __device__ void culi_add_threads(R &...each) {\n"
-        "    for (unsigned gap = 16; gap > 0; gap /= 2) {\n"
-        "        ((each.more = decltype(each.more)(__shfl_down_sync(~0u, each.total, gap))), ...);\n"
-        "        culi_add(each...);\n"
+        "template <class Number> struct culi_reduced_each {\n"
+        "    Number &number;\n"
+        "    int64_t index;\n"
+        "    bool &is_misused;\n"
+        "    __device__ Number &operator[](int64_t subscript) const {\n"
+        "        is_misused |= subscript != index;\n"
+        "        return number;\n"
         "    }\n"
-        "    if (culi_thread() % 32 == 0)\n"
-        "        ((each.of_warp(culi_thread() / 32) = each.total), ...);\n"
+        "};\n"
+        "template <class Number, class Operation>\n"
+        "__device__ culi_reduced_each<Number> culi_view(culi_each<Number, Operation> &reduction) {\n"
+        "    return {reduction.own, reduction.index, reduction.is_misused};\n"
+        "}\n"
+        "struct culi_bins {\n"
+        "    int64_t count;\n"
+        "    unsigned offset;\n"
+        "    unsigned copies;\n"
+        "};\n"
+        "extern __shared__ uint64_t culi_shared_bins[];\n"
+        "template <class Number> __device__ void culi_add_atomically(Number *to, Number more) {\n"
+        "    if constexpr (!culi_is_integer<Number>)\n"
+        "        atomicAdd(to, more);\n"
+        "    else if constexpr (sizeof(Number) == 8)\n"
+        "        atomicAdd((unsigned long long *)to, (unsigned long long)more);\n"
+        "    else\n"
+        "        atomicAdd((unsigned *)to, unsigned(more));\n"
+        "}\n"
+        "template <class Number> struct culi_array {\n"
+        "    static constexpr culi_scope scope = culi_scope::array;\n"
+        "    Number *results;\n"
+        "    culi_bins bins;\n"
+        "    bool is_misused = false;\n"
+        "    struct Addition {\n"
+        "        unsigned bin;\n"
+        "        Number more;\n"
+        "    };\n"
+        "    culi_held<Addition> held = {};\n"
+        "    __device__ bool is_shared() const { return culi_bins_are_shared || bins.copies; }\n"
+        "    __device__ Number *own_bins() const { return (Number *)((char *)culi_shared_bins + bins.offset); }\n"
+        "    __device__ void begin() {\n"
+        "        for (unsigned i = culi_thread(); i < unsigned(bins.count) * bins.copies; i += culi_block_size)\n"
+        "            own_bins()[i] = 0;\n"
+        "        __syncthreads();\n"
+        "    }\n"
+        "    __device__ void add_to_own(Addition addition) {\n"
+        "        Number *const first = own_bins() + (culi_thread() & (bins.copies - 1));\n"
+        "        culi_add_atomically(first + addition.bin * bins.copies, addition.more);\n"
+        "    }\n"
+        "    __device__ void add(uint64_t subscript, Number more) {\n"
+        "        if (is_shared()) {\n"
+        "            const unsigned bin = umin(subscript > ~0u ? ~0u : unsigned(subscript), unsigned(bins.count));\n"
+        "            is_misused |= bin == unsigned(bins.count);\n"
+        "            if (held.is_taken())\n"
+        "                add_to_own({bin, more});\n"
+        "            else\n"
+        "                held.hold({bin, more});\n"
+        "        } else if (subscript < uint64_t(bins.count)) {\n"
+        "            culi_add_atomically(&results[subscript], more);\n"
+        "        } else {\n"
+        "            is_misused = true;\n"
+        "        }\n"
+        "    }\n"
+        "    __device__ void end_element() { held.end_element(); }\n"
+        "    __device__ void end_turn() {\n"
+        "        held.end_turn([&](Addition addition) { add_to_own(addition); });\n"
+        "    }\n"
+        "    __device__ void write() {\n"
+        "        __syncthreads();\n"
+        "        for (unsigned bin = culi_thread(); is_shared() && bin < unsigned(bins.count);\n"
+        "             bin += culi_block_size) {\n"
+        "            Number sum = 0;\n"
+        "            for (unsigned copy = 0; copy < bins.copies; copy++)\n"
+        "                sum += own_bins()[bin * bins.copies + ((bin + copy) & (bins.copies - 1))];\n"
+        "            if (sum != 0)\n"
+        "                culi_add_atomically(&results[bin], sum);\n"
+        "        }\n"
+        "    }\n"
+        "};\n"
+        "template <class Number> struct culi_reduced_bin {\n"
+        "    culi_array<Number> &array;\n"
+        "    uint64_t subscript;\n"
+        "    __device__ void operator+=(Number more) const { array.add(subscript, more); }\n"
+        "    __device__ void operator-=(Number less) const { array.add(subscript, -less); }\n"
+        "    __device__ void operator++() const { *this += 1; }\n"
+        "    __device__ void operator--() const { *this -= 1; }\n"
+        "    __device__ void operator++(int) const { *this += 1; }\n"
+        "    __device__ void operator--(int) const { *this -= 1; }\n"
+        "};\n"
+        "template <class Number> struct culi_reduced_array {\n"
+        "    culi_array<Number> &array;\n"
+        "    template <class Integer> __device__ culi_reduced_bin<Number> operator[](Integer subscript) const {\n"
+        "        static_assert(culi_is_integer<decltype(+subscript)>, \"a subscript must be an integer\");\n"
+        "        return {array, uint64_t(subscript)};\n"
+        "    }\n"
+        "};\n"
+        "template <class Number> __device__ culi_reduced_array<Number> culi_view(culi_array<Number> &reduction) {\n"
+        "    return {reduction};\n"
+        "}\n"
+        "template <class Reduction>\n"
+        "__device__ void culi_check_subscripts(const Reduction &reduction, const char *words, const char *file,\n"
+        "                                      unsigned line) {\n"
+        "    static unsigned is_reported;\n"
+        "    if (reduction.is_misused && atomicExch(&is_reported, 1u) == 0)\n"
+        "        __assertfail(words, file, line, \"CUDA_FOR_ALL\", 1);\n"
+        "}\n";
+    const char *const reduce = __extension__
+        "template <int skipped, class Place, class Size>\n"
+        "__device__ unsigned culi_number_without(Place place, Size size) {\n"
+        "    unsigned number = skipped == 2 ? 0 : place.z;\n"
+        "    number = skipped == 1 ? number : number * size.y + place.y;\n"
+        "    return skipped == 0 ? number : number * size.x + place.x;\n"
+        "}\n"
+        "template <int skipped, class Size> __device__ unsigned culi_count_without(Size size) {\n"
+        "    return (skipped == 0 ? 1 : size.x) * (skipped == 1 ? 1 : size.y) * (skipped == 2 ? 1 : size.z);\n"
+        "}\n"
+        "struct culi_group {\n"
+        "    unsigned thread,\n"
+        "        threads;\n"
+        "    unsigned block, blocks;\n"
+        "    unsigned tile = 0;\n"
+        "    unsigned id = 0, ids = 1;\n"
+        "    unsigned thread_bits = culi_block_size - 1;\n"
+        "};\n"
+        "template <int kept> __device__ culi_group culi_find_group() {\n"
+        "    culi_group group = {culi_number_without<kept>(threadIdx, blockDim), culi_count_without<kept>(blockDim),\n"
+        "                        culi_number_without<kept>(blockIdx, gridDim), culi_count_without<kept>(gridDim)};\n"
+        "    if constexpr (kept >= 0) {\n"
+        "        const unsigned lowest_bit = (kept > 0 ? blockDim.x : 1) * (kept > 1 ? blockDim.y : 1);\n"
+        "        group.tile = culi_along<kept>(blockIdx);\n"
+        "        group.id = unsigned(culi_place_in_grid<kept>());\n"
+        "        group.ids = unsigned(culi_threads_in_grid<kept>());\n"
+        "        group.thread_bits -= (culi_along<kept>(blockDim) - 1) * lowest_bit;\n"
+        "    }\n"
+        "    return group;\n"
+        "}\n"
+        "template <class Total> __device__ Total culi_shuffle_down(Total total, unsigned lanes) {\n"
+        "    unsigned words[(sizeof total + 3) / 4] = {};\n"
+        "    memcpy(words, &total, sizeof total);\n"
+        "    for (unsigned &word : words)\n"
+        "        word = __shfl_down_sync(~0u, word, lanes);\n"
+        "    memcpy(&total, words, sizeof total);\n"
+        "    return total;\n"
+        "}\n"
+        "template <class Reduction> constexpr size_t culi_total_size = sizeof(typename Reduction::Total);\n"
+        "__device__ inline void *culi_totals_of_threads() {\n"
+        "    __shared__ uint64_t totals[2 * culi_block_size];\n"
+        "    return totals;\n"
+        "}\n"
+        "template <class Reduction>\n"
+        "__device__ void culi_combine_threads(Reduction &reduction, const culi_group &group) {\n"
+        "#pragma unroll 1\n"
+        "    for (unsigned lanes = 16; lanes > 0; lanes /= 2)\n"
+        "        if (group.thread_bits & lanes)\n"
+        "            reduction.add(culi_shuffle_down(reduction.total, lanes));\n"
+        "    if (group.thread_bits < 32)\n"
+        "        return;\n"
+        "    auto *const mine = (typename Reduction::Total *)culi_totals_of_threads() + culi_thread();\n"
+        "    *mine = reduction.total;\n"
         "    __syncthreads();\n"
-        "    for (unsigned warp = 1; warp < culi_warps && culi_thread() == 0; warp++) {\n"
-        "        ((each.more = each.of_warp(warp)), ...);\n"
-        "        culi_add(each...);\n"
-        "    }\n"
+        "#pragma unroll 1\n"
+        "    for (unsigned distance = 32; group.thread == 0 && distance < culi_block_size; distance += 32)\n"
+        "        if ((distance & group.thread_bits) == distance)\n"
+        "            reduction.add(mine[distance]);\n"
+        "    __syncthreads();\n"
         "}\n"
-        "__device__ inline bool culi_arrives_last(unsigned room) {\n"
-        "    const unsigned last = culi_blocks() - 1;\n"
-        "    unsigned before = 0;\n"
-        "#if __CUDA_ARCH__ >= 700\n"
-        "    asm volatile(\"atom.acq_rel.gpu.inc.u32 %0, [%1], %2;\"\n"
-        "                 : \"=r\"(before)\n"
-        "                 : \"l\"(&culi_arrived[room]), \"r\"(last)\n"
-        "                 : \"memory\");\n"
-        "#else\n"
-        "    __threadfence();\n"
-        "    before = atomicInc(&culi_arrived[room], last);\n"
-        "    __threadfence();\n"
-        "#endif\n"
-        "    return before == last;\n"
-        "}\n"
-        "template <class Body, int rank, class... R>\n"
-        "__device__ void culi_reduce(Body body, culi_extents<rank> extents, R &...each) {\n"
-        "    __shared__ unsigned room;\n"
-        "    const unsigned t = culi_thread();\n"
+        "struct culi_claim {\n"
+        "    culi_pool *pool;\n"
         "    unsigned long long key = 0;\n"
-        "    asm(\"mov.u64 %0, %%gridid;\" : \"=l\"(key));\n"
-        "    key = key << 48 ^ ((unsigned long long)each.result, ...);\n"
-        "    const bool claims = culi_blocks() > 1 && culi_block() == 0 && t == 0;\n"
-        "    unsigned long long holder = claims ? atomicCAS(&culi_owners[0], 0, key) : 0;\n"
-        "    constexpr int depth = rank == 1 && sizeof...(R) > 1 ? 8 : 4;\n"
-        "    culi_each_element<depth>([&](auto... indices) { body(indices...), culi_add(each...); }, extents);\n"
-        "    for (unsigned tried = 1; holder; tried++)\n"
-        "        holder = atomicCAS(&culi_owners[tried % culi_rooms], 0, key);\n"
-        "    const volatile unsigned long long &owner = culi_owners[t % culi_rooms];\n"
-        "    bool found = culi_blocks() > 1 && t < culi_rooms && owner == key;\n"
-        "    culi_add_threads(each...);\n"
-        "    if (culi_blocks() > 1) {\n"
-        "        for (;; found = t < culi_rooms && owner == key) {\n"
-        "            if (found)\n"
-        "                room = t;\n"
-        "            if (__syncthreads_or(found))\n"
+        "    unsigned long long rival = 0;\n"
+        "    unsigned slot = 0;\n"
+        "    __device__ void begin(const void *result) {\n"
+        "        asm(\"mov.u64 %0, %%gridid;\" : \"=l\"(key));\n"
+        "        key = key << 48 ^ (unsigned long long)result;\n"
+        "        if (pool && culi_number_without<-1>(blockIdx, gridDim) == 0 && culi_thread() == 0)\n"
+        "            rival = atomicCAS(&pool->owners[0], 0, key);\n"
+        "    }\n"
+        "    __device__ bool sees_key() {\n"
+        "        for (unsigned tried = 1; rival; tried++)\n"
+        "            rival = atomicCAS(&pool->owners[tried % culi_slot_count], 0, key);\n"
+        "        const volatile unsigned long long *owners = pool->owners;\n"
+        "        return culi_thread() < culi_slot_count && owners[culi_thread()] == key;\n"
+        "    }\n"
+        "    __device__ culi_pool_slot &wait_for_slot(bool is_seen) {\n"
+        "        __shared__ unsigned found;\n"
+        "        for (;; is_seen = sees_key()) {\n"
+        "            if (is_seen)\n"
+        "                found = culi_thread();\n"
+        "            if (__syncthreads_or(is_seen))\n"
         "                break;\n"
         "        }\n"
-        "        if (t == 0)\n"
-        "            ((each.of_block(room, culi_block()) = each.total), ...);\n"
-        "        if (!__syncthreads_or(t == 0 && culi_arrives_last(room)))\n"
-        "            return;\n"
-        "        ((each.total = each.start), ...);\n"
-        "        for (unsigned block = t; block < culi_blocks(); block += 32 * culi_warps) {\n"
-        "            ((each.more = each.of_block(room, block)), ...);\n"
-        "            culi_add(each...);\n"
+        "        slot = found;\n"
+        "        return pool->slots[slot];\n"
+        "    }\n"
+        "    __device__ void end() {\n"
+        "        if (pool && culi_thread() == 0)\n"
+        "            atomicExch(&pool->owners[slot], 0);\n"
+        "    }\n"
+        "};\n"
+        "__device__ inline bool culi_arrives_last(unsigned *arrivals, unsigned blocks) {\n"
+        "    unsigned before = 0;\n"
+        "    __syncthreads();\n"
+        "    if (culi_thread() == 0) {\n"
+        "#if __CUDA_ARCH__ >= 700\n"
+        "        asm volatile(\"atom.acq_rel.gpu.inc.u32 %0, [%1], %2;\"\n"
+        "                     : \"=r\"(before)\n"
+        "                     : \"l\"(arrivals), \"r\"(blocks - 1)\n"
+        "                     : \"memory\");\n"
+        "#else\n"
+        "        __threadfence();\n"
+        "        before = atomicInc(arrivals, blocks - 1);\n"
+        "        __threadfence();\n"
+        "#endif\n"
+        "    }\n"
+        "    return __syncthreads_or(before == blocks - 1);\n"
+        "}\n"
+        "template <class Reduction> __device__ auto *culi_next_table(char *&tables, const culi_group &group) {\n"
+        "    auto *const table = (typename Reduction::Total *)tables;\n"
+        "    tables += (sizeof *table * group.blocks * group.ids + 7) / 8 * 8;\n"
+        "    return table + group.id;\n"
+        "}\n"
+        "template <class Reduction>\n"
+        "__device__ void culi_store_total(const Reduction &reduction, char *&tables, const culi_group &group) {\n"
+        "    auto *const column = culi_next_table<Reduction>(tables, group);\n"
+        "    if (group.thread == 0)\n"
+        "        column[group.block * group.ids] = reduction.total;\n"
+        "}\n"
+        "template <class Reduction>\n"
+        "__device__ void culi_combine_blocks(Reduction &reduction, char *&tables, const culi_group &group) {\n"
+        "    const auto *const column = culi_next_table<Reduction>(tables, group);\n"
+        "    reduction.total = reduction.nothing();\n"
+        "#pragma unroll 4\n"
+        "    for (unsigned block = group.thread; block < group.blocks; block += group.threads)\n"
+        "        reduction.add(column[block * group.ids]);\n"
+        "    culi_combine_threads(reduction, group);\n"
+        "}\n"
+        "template <culi_scope scope, class Step, class... Reductions>\n"
+        "__device__ void culi_for_scope(Step step, Reductions &...reductions) {\n"
+        "    const auto step_if_in_scope = [&]<class Reduction>(Reduction &reduction) {\n"
+        "        if constexpr (Reduction::scope == scope)\n"
+        "            step(reduction);\n"
+        "    };\n"
+        "    (step_if_in_scope(reductions), ...);\n"
+        "}\n"
+        "template <culi_scope scope, class... Reductions>\n"
+        "__device__ bool culi_combine(const culi_group &group, culi_claim &claim, Reductions &...reductions) {\n"
+        "    const bool has_stage_3 = claim.pool && group.blocks > 1;\n"
+        "    const bool is_seen = has_stage_3 && claim.sees_key();\n"
+        "    culi_for_scope<scope>([&](auto &reduction) { culi_combine_threads(reduction, group); }, reductions...);\n"
+        "    if (!has_stage_3)\n"
+        "        return true;\n"
+        "    constexpr bool is_whole = scope == culi_scope::whole;\n"
+        "    culi_pool_slot &slot = claim.wait_for_slot(is_seen);\n"
+        "    char *to_store = is_whole ? slot.whole_totals : slot.each_totals;\n"
+        "    char *to_load = to_store;\n"
+        "    culi_for_scope<scope>([&](auto &reduction) { culi_store_total(reduction, to_store, group); },\n"
+        "                          reductions...);\n"
+        "    if (!culi_arrives_last(is_whole ? &slot.arrivals : &slot.tile_arrivals[group.tile], group.blocks))\n"
+        "        return false;\n"
+        "    culi_for_scope<scope>([&](auto &reduction) { culi_combine_blocks(reduction, to_load, group); },\n"
+        "                          reductions...);\n"
+        "    return true;\n"
+        "}\n"
+        "template <int kept, class Visit, class... Reductions>\n"
+        "__device__ void culi_run_tiles(Visit visit, culi_point extents, culi_claim &claim,\n"
+        "                               Reductions &...reductions) {\n"
+        "    const culi_group group = culi_find_group<kept>();\n"
+        "    const int64_t extent = extents.culi_along[kept];\n"
+        "    const unsigned in_tile = culi_along<kept>(threadIdx);\n"
+        "#pragma unroll 1\n"
+        "    for (int64_t index = culi_place_in_grid<kept>(); index - in_tile < extent;\n"
+        "         index += culi_threads_in_grid<kept>()) {\n"
+        "        const bool is_inside = index < extent;\n"
+        "        if (is_inside) {\n"
+        "            culi_point at = {};\n"
+        "            at.culi_along[kept] = index;\n"
+        "            culi_for_scope<culi_scope::each>([&](auto &reduction) { reduction.begin(index); }, reductions...);\n"
+        "            culi_walk<culi_rank - 1>(at, extents, visit);\n"
         "        }\n"
-        "        culi_add_threads(each...);\n"
-        "        if (t == 0)\n"
-        "            atomicExch(&culi_owners[room], 0);\n"
+        "        const bool has_result = culi_combine<culi_scope::each>(group, claim, reductions...);\n"
+        "        if (has_result && is_inside && group.thread == 0)\n"
+        "            culi_for_scope<culi_scope::each>([](auto &reduction) { reduction.write(); }, reductions...);\n"
         "    }\n"
-        "    if (t == 0) {\n"
-        "        ((each.more = each.earlier), ...);\n"
-        "        culi_add(each...);\n"
-        "        ((*each.result = each.total), ...);\n"
-        "    }\n"
+        "}\n"
+        "template <class Body, class... Reductions>\n"
+        "__device__ void culi_run_reductions(Body body, culi_point extents, culi_pool *pool, const void *result,\n"
+        "                                    Reductions &...reductions) {\n"
+        "    const auto visit = [&](culi_point at, bool ends_turn) {\n"
+        "        body(at);\n"
+        "        (reductions.end_element(), ...);\n"
+        "        if (ends_turn)\n"
+        "            (reductions.end_turn(), ...);\n"
+        "    };\n"
+        "    culi_claim claim = {pool};\n"
+        "    claim.begin(result);\n"
+        "    culi_for_scope<culi_scope::array>([](auto &reduction) { reduction.begin(); }, reductions...);\n"
+        "    if constexpr (culi_kept_axis < 0)\n"
+        "        culi_walk<culi_rank - 1>({}, extents, visit);\n"
+        "    else\n"
+        "        culi_run_tiles<culi_kept_axis>(visit, extents, claim, reductions...);\n"
+        "    culi_for_scope<culi_scope::array>([](auto &reduction) { reduction.write(); }, reductions...);\n"
+        "    if (!culi_combine<culi_scope::whole>(culi_find_group<-1>(), claim, reductions...))\n"
+        "        return;\n"
+        "    if (culi_thread() == 0)\n"
+        "        culi_for_scope<culi_scope::whole>([](auto &reduction) { reduction.write(); }, reductions...);\n"
+        "    claim.end();\n"
         "}\n";
-    culi_write(source, "#include <float.h>\n#include <limits.h>\n#include <math.h>\n%s%s%s", CULI_STDINT_H,
-               prelude, culi_has(loop, "np") ? reducer : "");
-    culi_write_dialect(source, loop->is_c);
-    culi_write_body(source, loop);
-    culi_write_kernel(source, loop, variant == CULI_UNROLLED);
+    culi_write(source, "#define CULI_LADDER %d\n", culi_knob("LADDER", 4)); /* KNOB */
+    culi_write(source,
+               "constexpr int culi_rank = %d, culi_kept_axis = %d, culi_inner_axis = %d, culi_runs = %d, "
+               "culi_run_length = %d;\n",
+               loop->rank, culi_kept_axis(loop), variant->inner_axis, variant->runs, variant->run_length);
+    culi_write(source,
+               "constexpr bool culi_reduces = %d, culi_grid_covers = %d, culi_bins_are_shared = %d;\n",
+               culi_has_reductions(loop), variant->grid_covers, variant->bins_are_shared);
+    culi_write(source, "#include <float.h>\n#include <limits.h>\n#include <math.h>\n%s%s", CULI_STDINT_H,
+               helpers);
+    if (loop->rank)
+        culi_write(source, "%s", elements);
+    if (culi_has_reductions(loop)) {
+        culi_write_pool_types(source);
+        culi_write(source, "%s%s%s", operations, reductions, reduce);
+    }
 }
 
-/* ======== inline/build.h: Compiles a loop, once for each architecture and variant. */
+/* ---- The body ---- */
 
-/* The device's copy of a variable would never see what the host assigns. Without -default-device, NVRTC names
- * each one that is not const; it objects to functions too, and CULI_STOP spares it the rest of its work. */
-CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const char *source) {
-    const char *const own[] = {"-w", "--modify-stack-limit=false", "-DCULI_STOP"};
+CULI_COLD void culi_write_body_parameter(struct culi_buffer *source, const struct culi_captured *capture) {
+    const char *type = culi_type_of(capture);
+    if (capture->kind == CULI_VARIABLE)
+        culi_write(source, ", const culi_type<%s> %s", type, capture->name);
+    else if (capture->kind == CULI_REDUCED_NUMBER)
+        culi_write(source, ", %s &%s", type, capture->name);
+    else if (capture->kind == CULI_REDUCED_POINTER)
+        culi_write(source, ", const culi_reduced_pointer<%s> %s", type, capture->name);
+    else if (capture->kind == CULI_REDUCED_EACH)
+        culi_write(source, ", const culi_reduced_each<%s> %s", type, capture->name);
+    else if (capture->kind == CULI_REDUCED_ARRAY)
+        culi_write(source, ", const culi_reduced_array<%s> %s", type, capture->name);
+}
+
+CULI_COLD void culi_write_size_checks(struct culi_buffer *source, const struct culi_loop *loop) {
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        if (capture->kind == CULI_VARIABLE)
+            culi_write(source,
+                       "static_assert(sizeof(%s) == %zu && culi_points_to<decltype(%s), %zu>, "
+                       "\"the host and the device give the type of %s different sizes\");",
+                       capture->name, capture->size, capture->name, capture->pointee_size, capture->name);
+}
+
+/* The user's statements stand in a loop of one turn, so that `continue` ends them. In C, a `break` or a
+ * `return` would end all the later elements too, which a CUDA_FOR_ALL cannot do. So its function must return
+ * a value, and either word is an error of a missing one. */
+CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_loop *loop) {
+    const int line = (int)loop->site.line;
+    culi_write_place(source, loop->site.file, line);
+    culi_write(source, "static __device__ __forceinline__ %s culi_body(",
+               loop->rank ? "culi_end_of_element" : "void");
+    for (int axis = 0; axis < 3 && loop->indices[axis]; axis++)
+        culi_write(source, "%s%s %s", axis ? ", " : "", loop->rank ? "int64_t" : "int", loop->indices[axis]);
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        culi_write_body_parameter(source, capture);
+    culi_write(source, ") {\n#line %d\n", line);
+    culi_write_size_checks(source, loop);
+    culi_write(source, "%s\n#line %d\n",
+               loop->rank
+                   ? "for (bool culi_is_done = false;; culi_is_done = true) { if (culi_is_done) return {};"
+                   : "do {",
+               line);
+    culi_write_statements(source, loop, loop->body, line);
+    culi_write(source, "%s }", loop->rank ? ";}" : ";} while (0);");
+}
+
+/* ---- Reductions ---- */
+
+/* Writes a reduction's class from operations.cuh. Only the 16-bit floats have names that start with an
+ * underscore. */
+CULI_COLD void culi_write_operation(struct culi_buffer *source, const struct culi_captured *reduction) {
+    const char *number = reduction->spelling;
+    const char *wide = *number == '_' ? "float" : number;
+    const int is_max = reduction->operation == CULI_MAX;
+    if (reduction->operation == CULI_SUM)
+        culi_write(source, "culi_sum<%s, %s>", number, wide);
+    else if (culi_has_place(reduction))
+        culi_write(source, "culi_extreme_at<%s, %s, %d, %s>", number, wide, is_max, reduction[1].spelling);
+    else
+        culi_write(source, "culi_extreme<%s, %s, %d>", number, wide, is_max);
+}
+
+/* Writes the earlier value of a reduced number or place, and the address for its result. */
+CULI_COLD void culi_write_earlier_and_result(struct culi_buffer *source, const struct culi_loop *loop,
+                                             const struct culi_captured *capture) {
+    const size_t number = culi_number_of(loop, capture);
+    if (capture->kind == CULI_REDUCED_NUMBER)
+        culi_write(source, "culi_%zu, (%s *)&culi_results[%zu], ", number, capture->spelling, number);
+    else
+        culi_write(source, "*culi_%zu, culi_%zu, ", number, number);
+}
+
+/* Declares a reduction's object from reductions.cuh. */
+CULI_COLD void culi_write_reduction(struct culi_buffer *source, const struct culi_loop *loop,
+                                    const struct culi_captured *reduction) {
+    const size_t number = culi_number_of(loop, reduction);
+    if (reduction->kind == CULI_REDUCED_ARRAY) {
+        culi_write(source, "culi_array<%s> culi_reduction_%zu{culi_%zu, culi_%zu}; ", reduction->spelling,
+                   number, number, number + 1);
+        return;
+    }
+    if (reduction->kind == CULI_REDUCED_EACH) {
+        culi_write(source, "culi_each<%s, ", reduction->spelling);
+        culi_write_operation(source, reduction);
+        culi_write(source, "> culi_reduction_%zu{{}, culi_%zu}; ", number, number);
+    } else {
+        culi_write(source, "culi_whole<");
+        culi_write_operation(source, reduction);
+        culi_write(source, "> culi_reduction_%zu{{", number);
+        culi_write_earlier_and_result(source, loop, reduction);
+        if (culi_has_place(reduction))
+            culi_write_earlier_and_result(source, loop, reduction + 1);
+        culi_write(source, "}}; ");
+    }
+    culi_write(source, "static_assert(culi_total_size<decltype(culi_reduction_%zu)> <= %u); ", number,
+               culi_total_size(reduction));
+}
+
+/* Writes the arguments of culi_run_reductions that follow the extents. The launch's key needs an address to
+ * which no other running launch may write. Bins are no such address, but a loop that has only bins needs no
+ * key. */
+CULI_COLD void culi_write_reducing_arguments(struct culi_buffer *source, const struct culi_loop *loop) {
+    const struct culi_captured *pointer = culi_find_capture(loop, CULI_REDUCED_POINTER);
+    pointer = pointer ? pointer : culi_find_capture(loop, CULI_REDUCED_EACH);
+    if (culi_find_capture(loop, CULI_REDUCED_NUMBER))
+        culi_write(source, ", culi_shared_pool, culi_results");
+    else if (pointer)
+        culi_write(source, ", culi_shared_pool, culi_%zu", culi_number_of(loop, pointer));
+    else
+        culi_write(source, ", nullptr, nullptr");
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        if (culi_is_reduction(capture))
+            culi_write(source, ", culi_reduction_%zu", culi_number_of(loop, capture));
+}
+
+/* The device prints these words as those of an assertion that has failed. */
+CULI_COLD void culi_write_subscript_checks(struct culi_buffer *source, const struct culi_loop *loop) {
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
+        if (capture->kind != CULI_REDUCED_EACH && capture->kind != CULI_REDUCED_ARRAY)
+            continue;
+        culi_write(
+            source,
+            "culi_check_subscripts(culi_reduction_%zu, \"the subscript of %s is %s\", __FILE__, __LINE__); ",
+            culi_number_of(loop, capture), capture->name,
+            capture->kind == CULI_REDUCED_EACH ? loop->indices[capture->constant]
+                                               : "within the count of its CUDA_REDUCE_ARRAY");
+    }
+}
+
+/* ---- The kernel ---- */
+
+CULI_COLD void culi_write_kernel_parameter(struct culi_buffer *source, const struct culi_captured *capture,
+                                           const struct culi_variant *variant) {
+    if (capture->kind == CULI_VARIABLE)
+        culi_write(source, "culi_type<%s> %s", culi_type_of(capture),
+                   variant->uses_restrict && capture->pointee_size ? "__restrict__ " : "");
+    else if (capture->kind == CULI_BIN_COUNT)
+        culi_write(source, "culi_bins ");
+    else
+        culi_write(source, "%s %s", capture->spelling, culi_is_pointer(capture) ? "*" : "");
+}
+
+CULI_COLD void culi_write_kernel_parameters(struct culi_buffer *source, const struct culi_loop *loop,
+                                            const struct culi_variant *variant) {
+    for (int axis = 0; axis < loop->rank; axis++) {
+        culi_write_comma(source);
+        culi_write(source, "int64_t culi_extent_%d", axis);
+    }
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
+        if (!culi_is_parameter(capture))
+            continue;
+        culi_write_comma(source);
+        culi_write_kernel_parameter(source, capture, variant);
+        culi_write(source, "culi_%zu", culi_number_of(loop, capture));
+    }
+    if (culi_has_reductions(loop))
+        culi_write(source, ", culi_pool *culi_shared_pool");
+    if (culi_find_capture(loop, CULI_REDUCED_NUMBER))
+        culi_write(source, ", uint64_t *culi_results");
+}
+
+/* Writes what the kernel gives the body for a capture. The braces make a culi_reduced_pointer, where that is
+ * wanted. */
+CULI_COLD void culi_write_body_argument(struct culi_buffer *source, const struct culi_captured *capture,
+                                        size_t number, const struct culi_variant *variant) {
+    if (capture->kind == CULI_VARIABLE && variant->is_aligned && capture->pointee_size)
+        culi_write(source, ", culi_aligned(culi_%zu)", number);
+    else if (capture->kind == CULI_VARIABLE)
+        culi_write(source, ", culi_%zu", number);
+    else if (capture->operation == CULI_PLACE)
+        culi_write(source, ", {culi_view_place(culi_reduction_%zu)}", number - 1);
+    else if (culi_is_reduction(capture))
+        culi_write(source, ", {culi_view(culi_reduction_%zu)}", number);
+}
+
+/* Writes the lambda that runs the body for one element, or in one thread. */
+CULI_COLD void culi_write_visit(struct culi_buffer *source, const struct culi_loop *loop,
+                                const struct culi_variant *variant) {
+    if (loop->rank)
+        culi_write(source, "[&](culi_point culi_at) { culi_body(");
+    else
+        culi_write(source,
+                   "[&](int culi_in_grid, int culi_in_block) { culi_body(culi_in_grid, culi_in_block");
+    for (int axis = 0; axis < loop->rank; axis++) {
+        culi_write_comma(source);
+        culi_write(source, "culi_at.culi_along[%d]", axis);
+    }
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        culi_write_body_argument(source, capture, culi_number_of(loop, capture), variant);
+    culi_write(source, "); }");
+}
+
+CULI_COLD void culi_write_for_all(struct culi_buffer *source, const struct culi_loop *loop,
+                                  const struct culi_variant *variant) {
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        if (culi_is_reduction(capture))
+            culi_write_reduction(source, loop, capture);
+    culi_write(source, "%s(", culi_has_reductions(loop) ? "culi_run_reductions" : "culi_run_elements");
+    culi_write_visit(source, loop, variant);
+    culi_write(source, ", {culi_extent_0, %s, %s}", loop->rank > 1 ? "culi_extent_1" : "1",
+               loop->rank > 2 ? "culi_extent_2" : "1");
+    if (culi_has_reductions(loop))
+        culi_write_reducing_arguments(source, loop);
+    culi_write(source, "); ");
+    culi_write_subscript_checks(source, loop);
+}
+
+/* A load through a restrict pointer may move above a wait. So such a kernel has none, and a batch starts it
+ * only after the one before. */
+CULI_FUNCTION bool culi_waits_for_inputs(const struct culi_loop *loop, const struct culi_variant *variant) {
+    return loop->rank && !variant->uses_restrict;
+}
+
+/* A profiler shows this name. */
+CULI_COLD void culi_write_kernel_name(struct culi_buffer *text, const struct culi_loop *loop) {
+    culi_write(text, "%s_at_line_%zu", loop->site.name, loop->site.line);
+}
+
+/* The kernel is one line, which is the loop's. */
+CULI_COLD void culi_write_kernel(struct culi_buffer *source, const struct culi_loop *loop,
+                                 const struct culi_variant *variant) {
+    culi_write(source, "\n#line %zu\nextern \"C\" __global__ void ", loop->site.line);
+    culi_write_kernel_name(source, loop);
+    culi_write(source, "(");
+    culi_write_kernel_parameters(source, loop, variant);
+    culi_write(source, ") { %s",
+               culi_waits_for_inputs(loop, variant) ? "culi_wait_for_inputs(culi_extent_0); " : "");
+    if (loop->rank) {
+        culi_write_for_all(source, loop, variant);
+    } else {
+        culi_write(source, "culi_run_thread(");
+        culi_write_visit(source, loop, variant);
+        culi_write(source, "); ");
+    }
+    culi_write(source, "}\n");
+}
+
+/* `text` is what culi_gather_text gives. */
+CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_loop *loop,
+                                 const struct culi_variant *variant, const char *text) {
+    culi_write_library(source, loop, variant);
+    if (loop->rank)
+        culi_refuse_in_device_code(source);
+    culi_write_dialect(source, loop, text);
+    culi_write_definitions(source, loop);
+    if (loop->rank)
+        culi_refuse_in_body(source);
+    culi_write_body(source, loop);
+    culi_write_kernel(source, loop, variant);
+    culi_write(source, "} }\n");
+}
+
+/* ======== inline/compile.h: Compiles one variant of a loop, as a module.
+ *
+ * Two things slow NVRTC down for every loop, and few need them: the headers of the 16-bit floats, and its own
+ * declarations of textures and of the runtime. So the loop's text is searched for signs of them first. */
+
+/* These warnings of NVRTC's mean that the code would be wrong: a missing return (117, 940), a wrong format
+ * for printf (181, 224 to 226), and an attribute that is ignored (1097, 1835, 1866). */
+#define CULI_WRONG_CODE_IS_AN_ERROR "--diag-error=117,940,181,224,225,226,1097,1835,1866"
+
+CULI_COLD bool culi_mentions_halves(const char *text) {
+    return strstr(text, "__half") || strstr(text, "2half") || strstr(text, "bfloat16");
+}
+
+/* A header that a flag includes may need anything. */
+CULI_COLD bool culi_may_need_runtime(const char *text) {
+    static const char *const signs[] = {"cuda",       "CUDA",   "CU_",    "tex1D",  "tex2D",       "tex3D",
+                                        "texCubemap", "surf1D", "surf2D", "surf3D", "surfCubemap", "include"};
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (strstr(text, signs[i]))
+            return true;
+    return false;
+}
+
+/* Lists NVRTC's flags for a loop, and ends the list with NULL. C's designated initialisers need C++20. */
+CULI_COLD void culi_list_loop_flags(struct culi_buffer *flags, const struct culi_loop *loop,
+                                    const char *text) {
+    if (!culi_may_need_runtime(text))
+        culi_add_flag(flags, "--minimal", NULL);
+    culi_add_flag(flags, "-std=c++20", CULI_WRONG_CODE_IS_AN_ERROR);
+    for (const char *const *flag = loop->flags; *flag; flag++)
+        culi_add_flag(flags, *flag, NULL);
+    culi_add_flag(flags, NULL, NULL);
+}
+
+/* The device's copy of a variable in device code would never see what the host assigns. Without
+ * -default-device, NVRTC names each such variable that is not const. It objects to the functions too, so only
+ * its log matters. */
+CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const char *source,
+                                           const char *const *loop_flags) {
     const struct culi_job job = {source, loop->site.file, NULL, NULL};
     struct culi_buffer flags = {NULL, 0, 0, 0};
     struct culi_outcome outcome;
     memset(&outcome, 0, sizeof outcome);
-    culi_append(&flags, own, sizeof own);
-    for (const char *const *at = loop->flags; *at; at++)
-        culi_add_flag(&flags, *at, NULL);
+    culi_add_flag(&flags, "-w", "--modify-stack-limit=false");
+    culi_add_flag(&flags, "-DCULI_ONLY_CHECK", NULL);
+    for (const char *const *flag = loop_flags; *flag; flag++)
+        culi_add_flag(&flags, *flag, NULL);
     culi_run_with_flags(job, &flags, &outcome);
-    const char *found = strstr(culi_log_of(&outcome), "is considered a host variable");
-    found = found ? strchr(found, '\n') : NULL;
-    if (found)
+    const char *error = strstr(culi_log_of(&outcome), "is considered a host variable");
+    const char *statement = error ? strchr(error, '\n') : NULL;
+    if (statement)
         culi_fail(
             loop->site, cudaErrorInvalidSource,
             "the device's copy of this variable would never see what the host assigns:\n  %.*s\n  fix: make "
             "it const; or define it outside that code, capture it, and pass it to the functions that need it",
-            (int)strcspn(found + 1, "\n"), found + 1);
+            (int)strcspn(statement + 1, "\n"), statement + 1);
     culi_release_outcome(&outcome);
     free(flags.bytes);
-    return found ? cudaErrorInvalidSource : cudaSuccess;
+    return statement ? cudaErrorInvalidSource : cudaSuccess;
 }
 
-/* The first try goes without the headers of the 16-bit floats, and without NVRTC's declarations of textures
- * and the runtime, which few bodies need and all would pay for. With no `module`, this needs no GPU. */
-CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, enum culi_variant variant,
-                                        cuda_launch_module **module) {
-    static const char halves[] = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n";
-    cuda_launch_module_options options = {loop->site.file, loop->flags, NULL, NULL};
-    struct culi_buffer source = {NULL, 0, 0, 0};
-    size_t skipped = sizeof halves - 1;
+/* The #error at the source's end spares that check the rest of NVRTC's work. */
+CULI_COLD cudaError_t culi_compile_with_text(const struct culi_loop *loop, const struct culi_variant *variant,
+                                             const char *text, cuda_launch_module **module) {
+    struct culi_buffer source = {NULL, 0, 0, 0}, flags = source;
+    const char *const halves =
+        culi_mentions_halves(text) ? "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n" : "";
     culi_write(&source, "%s", halves);
-    culi_write_source(&source, loop, variant);
-    cudaError_t status = source.failed ? culi_no_memory(loop->site)
-                                       : culi_compile(loop->site, module, source.bytes + skipped, &options);
-    if (status == cudaErrorInvalidSource) {
-        const char *log =
-            culi_message(); /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the thread keeps it */
-        int has_halves = strstr(log, "__half") || strstr(log, "2half") || strstr(log, "bfloat16");
-        for (const struct culi_captured *each = loop->captures; each->form; each++)
-            has_halves |= strstr(each->spelling, "__") != NULL;
-        options.flags++;
-        status = culi_compile(loop->site, module, source.bytes + (has_halves ? 0 : skipped), &options);
-    }
+    culi_write_source(&source, loop, variant, text);
+    culi_write(&source, "#ifdef CULI_ONLY_CHECK\n#error\n#endif\n");
+    culi_list_loop_flags(&flags, loop, text);
+
+    const cuda_launch_module_options options = {loop->site.file, (const char *const *)(void *)flags.bytes,
+                                                NULL, NULL};
+    cudaError_t status = source.failed || flags.failed
+                             ? culi_no_memory(loop->site)
+                             : culi_compile(loop->site, module, source.bytes, &options);
     if (status == cudaErrorInvalidSource)
         culi_say_advice(culi_message());
-    if (status == cudaSuccess && culi_has(loop, "d"))
-        status = culi_check_variables(loop, source.bytes + skipped);
+    if (status == cudaSuccess && culi_find_capture(loop, CULI_DEVICE_CODE))
+        status = culi_check_variables(loop, source.bytes + strlen(halves), options.flags);
+    free(flags.bytes);
     free(source.bytes);
     return status;
 }
 
-/* The parameters' types are only for a message to show their values. */
-CULI_COLD void culi_add_parameters(struct culi_build *build, const struct culi_captured *each) {
-    struct culi_parameter *next = build->parameters;
-    culi_write(&build->labels, ",");
-    for (; each->form; each++) {
-        const char first = *each->spelling;
-        const unsigned number = first == 'f' || first == 'd' ? CULI_FLOATING
-                                : first == 's'               ? CULI_SIGNED
-                                                             : CULI_UNSIGNED;
-        if (!each->size)
-            continue;
-        culi_write(&build->labels, ",%s%s", each->form == 'e' ? "extent of " : "", each->name);
-        build->results |= (uint64_t)(each->form == 'n') << (next - build->parameters);
-        next->size = (unsigned)each->size;
-        next++->type = each->pointee_size ? (unsigned)CULI_POINTER : first && first != '_' ? number : 0;
-    }
-    culi_write(&build->labels, "%s", build->results ? ",results" : "");
-    next->size = sizeof(void *);
-    next->type = CULI_POINTER;
-    CULI_INVARIANT(build->kernel.signature.count == (size_t)(next - build->parameters) + !!build->results);
-    build->kernel.signature.parameters = build->parameters;
+/* If `module` is NULL, this only checks the loop, and needs no GPU. The caller unloads any module, also after
+ * a failure. */
+CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, const struct culi_variant *variant,
+                                        cuda_launch_module **module) {
+    struct culi_buffer text = {NULL, 0, 0, 0};
+    culi_gather_text(&text, loop);
+    const cudaError_t status =
+        text.failed ? culi_no_memory(loop->site) : culi_compile_with_text(loop, variant, text.bytes, module);
+    free(text.bytes);
+    return status;
 }
 
-CULI_COLD cudaError_t culi_fill_build(const struct culi_loop *loop, struct culi_build *build) {
-    struct cudaFuncAttributes attributes;
-    char name[64];
-    snprintf(name, sizeof name, "%s_at_line_%zu", loop->site.name, loop->site.line);
-    CULI_PASS(culi_compile_loop(loop, build->variant, &build->module));
-    const struct culi_entry *entry = build->module ? culi_find_entry(loop->site, build->module, name) : NULL;
+/* ======== inline/build.h: Keeps a loop's compiled kernels, one for each variant and kind of device that has been needed.
+ *
+ * A build is never changed or freed once it is in its loop's list, so a launch finds it without a lock. A
+ * failure is not kept, and the next launch tries again. */
+
+/* ---- The kernel's signature, with which a message shows the arguments ---- */
+
+CULI_COLD unsigned culi_type_code_of(const struct culi_captured *capture) {
+    const char *spelling = capture->spelling;
+    if (culi_is_pointer(capture))
+        return CULI_POINTER;
+    if (strcmp(spelling, "float") == 0 || strcmp(spelling, "double") == 0)
+        return CULI_FLOATING;
+    if (strncmp(spelling, "signed", strlen("signed")) == 0)
+        return CULI_SIGNED;
+    const bool is_integer = *spelling && *spelling != '_'; /* neither a struct nor a 16-bit float */
+    return is_integer ? (unsigned)CULI_UNSIGNED : 0;
+}
+
+CULI_COLD void culi_add_parameter(struct culi_build *build, size_t size, unsigned type, const char *prefix,
+                                  const char *name) {
+    const struct culi_parameter parameter = {(unsigned)size, type, NULL};
+    build->parameters[build->kernel.signature.count++] = parameter;
+    culi_write(&build->labels, ",%s%s", prefix, name);
+}
+
+/* The labels are those of a launch whose config is blank. */
+CULI_COLD void culi_describe_parameters(struct culi_build *build, const struct culi_loop *loop) {
+    build->kernel.signature.count = 0;
+    build->kernel.signature.parameters = build->parameters;
+    culi_write(&build->labels, "%s", "");
+    for (int axis = 0; axis < loop->rank; axis++)
+        culi_add_parameter(build, sizeof(int64_t), CULI_SIGNED, "extent of ", loop->indices[axis]);
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        if (culi_is_parameter(capture))
+            culi_add_parameter(build, culi_is_pointer(capture) ? sizeof(void *) : capture->size,
+                               culi_type_code_of(capture), capture->kind == CULI_BIN_COUNT ? "count of " : "",
+                               capture->name);
+    if (culi_has_reductions(loop))
+        culi_add_parameter(build, sizeof(void *), CULI_POINTER, "", "pool");
+    if (culi_find_capture(loop, CULI_REDUCED_NUMBER))
+        culi_add_parameter(build, sizeof(void *), CULI_POINTER, "", "results");
+}
+
+/* ---- Making a build ---- */
+
+CULI_COLD cudaError_t culi_find_loop_kernel(struct culi_build *build, const struct culi_loop *loop) {
+    struct culi_buffer name = {NULL, 0, 0, 0};
+    culi_write_kernel_name(&name, loop);
+    if (name.failed) {
+        free(name.bytes);
+        return culi_no_memory(loop->site);
+    }
+    const struct culi_entry *entry =
+        build->module ? culi_find_entry(loop->site, build->module, name.bytes) : NULL;
+    free(name.bytes);
     if (!entry)
         return cudaErrorSymbolNotFound;
     build->kernel = entry->kernel;
+    return cudaSuccess;
+}
+
+/* Asking for the attributes also makes the driver load the kernel now. The file's flags may have chosen an
+ * architecture below 9.0, for which the kernel does not wait for its inputs. */
+CULI_COLD cudaError_t culi_fill_build(struct culi_build *build, const struct culi_loop *loop) {
+    struct cudaFuncAttributes attributes;
+    CULI_PASS(culi_compile_loop(loop, &build->variant, &build->module));
+    CULI_PASS(culi_find_loop_kernel(build, loop));
     CULI_PASS(culi_report(loop->site, cudaFuncGetAttributes(&attributes, build->kernel.handle)));
-    if (loop->rank && build->variant == CULI_PLAIN && attributes.ptxVersion >= 90) /* flags may lower it */
+    if (culi_waits_for_inputs(loop, &build->variant) && attributes.ptxVersion >= 90)
         build->kernel.flags |= CULI_WAITS_FOR_INPUTS;
-    build->reduces = culi_has(loop, "np");
-    culi_add_parameters(build, loop->captures);
+    culi_describe_parameters(build, loop);
     return build->labels.failed ? culi_no_memory(loop->site) : cudaSuccess;
 }
 
-/* Call with the loop's lock. */
-CULI_COLD cudaError_t culi_add_build(struct culi_loop *loop, int capability, enum culi_variant variant) {
+CULI_COLD bool culi_all_devices_have(int capability) {
+    int count = 0;
+    if (cudaGetDeviceCount(&count) != cudaSuccess)
+        return false;
+    for (int device = 0; device < count; device++)
+        if (culi_capability(device) != capability)
+            return false;
+    return true;
+}
+
+/* Call this with the loop's lock. */
+CULI_COLD cudaError_t culi_add_build(const struct culi_loop *loop, const struct culi_variant *variant,
+                                     int capability) {
     struct culi_build *build = (struct culi_build *)calloc(1, sizeof *build);
     if (!build)
         return culi_no_memory(loop->site);
+    build->variant = *variant;
     build->capability = capability;
-    build->variant = variant;
-    build->next = loop->builds;
-    const cudaError_t status = culi_fill_build(loop, build);
+    build->suits_every_device = culi_all_devices_have(capability);
+    build->next = loop->builds->first;
+    const cudaError_t status = culi_fill_build(build, loop);
     if (status == cudaSuccess) {
-        loop->builds = build;
+        CULI_RELEASE(loop->builds->first, build);
         return status;
     }
     if (build->module)
@@ -1233,531 +3401,609 @@ CULI_COLD cudaError_t culi_add_build(struct culi_loop *loop, int capability, enu
     return status;
 }
 
-/* The current device's build. Of threads that race here, one compiles and the rest wait for it. Where all
- * devices are alike, later launches need not ask which is current. */
-CULI_COLD cudaError_t culi_get_build(struct culi_loop *loop, enum culi_variant variant,
-                                     const struct culi_build **found) {
-    int device = 0, unlike = 0;
+/* ---- Finding one ---- */
+
+/* Returns NULL if there is none. A capability of 0 finds only a build that suits every device. */
+CULI_FUNCTION const struct culi_build *culi_find_build(const struct culi_loop *loop,
+                                                       const struct culi_variant *variant, int capability) {
+    for (const struct culi_build *build = CULI_ACQUIRE(loop->builds->first); build; build = build->next)
+        if ((build->suits_every_device || build->capability == capability) &&
+            culi_is_same_variant(&build->variant, variant))
+            return build;
+    return NULL;
+}
+
+/* Of threads that race here, one compiles and the others wait for it. */
+CULI_COLD cudaError_t culi_build_for_current_device(const struct culi_loop *loop,
+                                                    const struct culi_variant *variant,
+                                                    const struct culi_build **build) {
+    int device = 0;
     CULI_PASS(culi_report(loop->site, cudaGetDevice(&device)));
-    CULI_PASS(culi_report(loop->site, cudaGetDeviceCount(&unlike)));
     const int capability = culi_capability(device);
-    while (unlike && culi_capability(unlike - 1) == capability)
-        unlike--;
-    pthread_mutex_lock(&loop->lock);
-    const struct culi_build *build = loop->builds;
-    while (build && (build->capability != capability || build->variant != variant))
-        build = build->next;
-    const cudaError_t status = build ? cudaSuccess : culi_add_build(loop, capability, variant);
-    *found = build ? build : loop->builds;
-    if (status == cudaSuccess && !unlike)
-        CULI_RELEASE(loop->for_any_device[variant], *found);
-    pthread_mutex_unlock(&loop->lock);
+    culi_lock(&loop->builds->lock);
+    const cudaError_t status =
+        culi_find_build(loop, variant, capability) ? cudaSuccess : culi_add_build(loop, variant, capability);
+    culi_unlock(&loop->builds->lock);
+    *build = culi_find_build(loop, variant, capability);
+    CULI_INVARIANT(*build || status != cudaSuccess);
     return status;
 }
 
-/* ======== inline/mailbox.h: The wait for a reduction into numbers. */
+/* Gives the current device's build of a variant, and compiles it if need be. */
+CULI_FUNCTION cudaError_t culi_get_build(const struct culi_loop *loop, const struct culi_variant *variant,
+                                         const struct culi_build **build) {
+    *build = culi_find_build(loop, variant, 0);
+    return *build ? cudaSuccess : culi_build_for_current_device(loop, variant, build);
+}
 
-/* A page of pinned memory, in which a kernel leaves a word for each parameter. The memory is the heap's, so a
- * reset only unpins it. It stays pinned at an exit, since unpinning waits for every running kernel. */
-struct culi_mailbox {
-    struct culi_mailbox *next;
-    char holds_a_page[2 * 4096];
+/* ======== inline/pointers.h: Notes a captured pointer that leads to memory which the device cannot reach.
+ *
+ * A body need not use every pointer, so such a one is no error. If a kernel faults later, the message names
+ * it. The driver maps memory 2 MiB at a time, and is asked only once about each such range that it can reach.
+ */
+
+/* The byte before it vouches for a pointer that is one past the end of an array. */
+CULI_FUNCTION bool culi_seems_reachable(const char *pointer) {
+    enum { range_bits = 21, remembered = 1021 };
+    static uintptr_t reachable_ranges[remembered]; /* atomic; each range has one place here */
+    const uintptr_t range = (uintptr_t)pointer >> range_bits;
+    int device = 0;
+    if (!range || CULI_ACQUIRE(reachable_ranges[range % remembered]) == range)
+        return true;
+    if (cudaGetDevice(&device) == cudaSuccess && !culi_reaches(pointer, device) &&
+        !culi_reaches(pointer - 1, device))
+        return false;
+    CULI_RELEASE(reachable_ranges[range % remembered], range);
+    return true;
+}
+
+/* `addresses` has that of each capture. */
+CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *const *addresses) {
+    for (size_t i = 0; loop->captures[i].kind; i++) {
+        if (!culi_is_pointer(&loop->captures[i]) || culi_seems_reachable(culi_pointer_at(addresses[i])))
+            continue;
+        struct culi_recent_launch *suspect = &culi_this_thread()->suspect;
+        suspect->file = loop->site.file;
+        suspect->line = (unsigned)loop->site.line;
+        snprintf(suspect->name, sizeof suspect->name, "%s", loop->captures[i].name);
+    }
+}
+
+/* ======== inline/results.h: Brings back the results of reductions into variables of the host's.
+ *
+ * The kernel writes them into a page of pinned memory, which has a word for each capture, and the host reads
+ * that once it has waited. A page serves one waiting launch at a time, and then goes into a list of idle
+ * ones. It is memory of the heap's, which a reset of the device only unpins. It is left pinned at an exit,
+ * since unpinning waits for every running kernel. */
+
+enum { CULI_PAGE_SIZE = 4096 };
+
+struct culi_result_page {
+    struct culi_result_page *next;
+    char bytes[2 * CULI_PAGE_SIZE]; /* the page is the aligned part of these */
 };
 
-/* There are as many as threads have waited at once. With NULL this takes one, if there is any. */
-CULI_FUNCTION struct culi_mailbox *culi_idle_mailbox(struct culi_mailbox *given) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct culi_mailbox *idle;
-    pthread_mutex_lock(&lock);
-    struct culi_mailbox *const first = idle;
-    if (given)
-        given->next = first;
-    idle = given || !first ? given : first->next;
-    pthread_mutex_unlock(&lock);
-    return first;
+struct culi_idle_pages {
+    culi_mutex lock;
+    struct culi_result_page *first;
+};
+
+#define CULI_IDLE_PAGES CULI_VERSIONED(idle_pages)
+CULI_ONE_COPY(struct culi_idle_pages CULI_IDLE_PAGES);
+
+CULI_FUNCTION char *culi_start_of_page(struct culi_result_page *page) {
+    return page->bytes + -(uintptr_t)page->bytes % CULI_PAGE_SIZE;
 }
 
-CULI_FUNCTION char *culi_page_of(struct culi_mailbox *box) {
-    return box->holds_a_page + -(uintptr_t)box->holds_a_page % 4096;
+/* Returns NULL if none is idle. */
+CULI_FUNCTION struct culi_result_page *culi_take_idle_page(void) {
+    culi_lock(&CULI_IDLE_PAGES.lock);
+    struct culi_result_page *page = CULI_IDLE_PAGES.first;
+    if (page)
+        CULI_IDLE_PAGES.first = page->next;
+    culi_unlock(&CULI_IDLE_PAGES.lock);
+    return page;
 }
 
-CULI_COLD void culi_free_mailboxes(void) {
-    for (struct culi_mailbox *box; (box = culi_idle_mailbox(NULL)) != NULL; free(box))
-        (void)cudaHostUnregister(culi_page_of(box));
+CULI_FUNCTION void culi_give_back_page(struct culi_result_page *page) {
+    culi_lock(&CULI_IDLE_PAGES.lock);
+    page->next = CULI_IDLE_PAGES.first;
+    CULI_IDLE_PAGES.first = page;
+    culi_unlock(&CULI_IDLE_PAGES.lock);
 }
 
-CULI_FUNCTION cudaError_t culi_pin(void *page, void **on_device) {
+CULI_COLD void culi_free_idle_pages(void) {
+    for (struct culi_result_page *page = culi_take_idle_page(); page; page = culi_take_idle_page()) {
+        (void)cudaHostUnregister(culi_start_of_page(page));
+        free(page);
+    }
+}
+
+/* Returns NULL if there is no memory. compute-sanitizer sets that variable, and would report a pinned page as
+ * a leak. */
+CULI_FUNCTION struct culi_result_page *culi_take_page(void) {
+    struct culi_result_page *page = culi_take_idle_page();
+    if (page)
+        return page;
+    if (getenv("NV_SANITIZER_INJECTION_PORT_BASE"))
+        (void)atexit(culi_free_idle_pages);
+    return (struct culi_result_page *)calloc(1, sizeof *page);
+}
+
+/* Pins a page unless it is pinned, and gives the device's address for it. */
+CULI_FUNCTION cudaError_t culi_pin_page(struct culi_result_page *page, void **on_device) {
+    char *start = culi_start_of_page(page);
     struct cudaPointerAttributes memory;
-    cudaError_t status = cudaPointerGetAttributes(&memory, page);
+    cudaError_t status = cudaPointerGetAttributes(&memory, start);
     if (status == cudaSuccess && memory.type == cudaMemoryTypeUnregistered)
-        CULI_RELAXED(status =
-                         cudaHostRegister(page, 4096, cudaHostRegisterPortable | cudaHostRegisterMapped));
-    return status == cudaSuccess ? cudaHostGetDevicePointer(on_device, page, 0) : status;
+        CULI_RELAXED(status = cudaHostRegister(start, CULI_PAGE_SIZE,
+                                               cudaHostRegisterPortable | cudaHostRegisterMapped));
+    return status == cudaSuccess ? cudaHostGetDevicePointer(on_device, start, 0) : status;
 }
 
-/* The values of the reduced numbers are the user's own variables. */
-CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_build *build,
-                                               const struct culi_command *command,
-                                               struct culi_arguments *given) {
-    const size_t last = build->kernel.signature.count - 1;
-    given->values[last] = (void *)&given->mailbox;
+/* The address of a reduced number is that of the user's own variable. */
+CULI_FUNCTION void culi_copy_results(const struct culi_loop *loop, void *const *addresses,
+                                     struct culi_result_page *page) {
+    for (size_t i = 0; loop->captures[i].kind; i++)
+        if (loop->captures[i].kind == CULI_REDUCED_NUMBER)
+            memcpy(addresses[i], culi_start_of_page(page) + i * sizeof(uint64_t), loop->captures[i].size);
+}
+
+/* `results` is the command's last argument, which is set here. `addresses` has that of each capture. */
+CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_command *command, void **results,
+                                               const struct culi_loop *loop, void *const *addresses) {
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    CULI_PASS(culi_report(command->site, cudaStreamIsCapturing(command->stream, &capture)));
+    culi_announce_call(NULL);
+    CULI_PASS(culi_report(loop->site, cudaStreamIsCapturing(command->stream, &capture)));
     if (capture != cudaStreamCaptureStatusNone)
-        return culi_fail(command->site, cudaErrorStreamCaptureUnsupported,
+        return culi_fail(loop->site, cudaErrorStreamCaptureUnsupported,
                          "a reduction into a number waits for the loop, but captured work runs only later"
                          "\n  fix: give CUDA_REDUCE a pointer to device memory");
-    struct culi_mailbox *box = culi_idle_mailbox(NULL);
-    if (!box && getenv("NV_SANITIZER_INJECTION_PORT_BASE")) /* compute-sanitizer would report a leak */
-        (void)atexit(culi_free_mailboxes);
-    box = box ? box : (struct culi_mailbox *)calloc(1, sizeof *box);
-    if (!box)
-        return culi_no_memory(command->site);
-    char *page = culi_page_of(box);
-    cudaError_t status = culi_report(command->site, culi_pin(page, &given->mailbox));
+    struct culi_result_page *page = culi_take_page();
+    if (!page)
+        return culi_no_memory(loop->site);
+    cudaError_t status = culi_report(loop->site, culi_pin_page(page, results));
     if (status == cudaSuccess)
         status = culi_launch(command);
     if (status == cudaSuccess)
-        status = culi_report(command->site, culi_wait_for_stream(command->stream));
-    for (size_t i = 0; status == cudaSuccess && i < last; i++)
-        if (build->results >> i & 1)
-            memcpy(given->values[i], page + i * sizeof(uint64_t), build->parameters[i].size);
-    culi_idle_mailbox(box);
+        status = culi_report(loop->site, culi_wait_for_stream(command->stream));
+    if (status == cudaSuccess)
+        culi_copy_results(loop, addresses, page);
+    culi_give_back_page(page);
     return status;
 }
 
-/* ======== inline/pointers.h: What the driver knows of a launch's captured pointers. `values` has the address of each variable. */
-
-/* What a pointer leads into. Pools and mapped memory are virtual. */
-enum culi_memory { CULI_PAGEABLE, CULI_ALLOCATED, CULI_VIRTUAL };
-
-struct culi_allocation {
-    enum culi_memory memory;
-    uint64_t start;
-    int is_pinned;
-};
-
-CULI_FUNCTION struct culi_allocation culi_allocation_of(const struct culi_driver_calls *driver,
-                                                        const void *pointer) {
-    static const int which[] = {1, 2, 11}; /* CU_POINTER_ATTRIBUTE_CONTEXT, _MEMORY_TYPE, _RANGE_START_ADDR */
-    struct culi_allocation found = {CULI_PAGEABLE, 0, 0};
-    void *context = NULL;
-    unsigned type = 0;
-    void *answers[] = {(void *)&context, &type, &found.start};
-    (void)driver->PointerGetAttributes(3, which, answers, pointer);
-    found.memory = !type ? CULI_PAGEABLE : context ? CULI_ALLOCATED : CULI_VIRTUAL;
-    found.is_pinned = type == 1; /* CU_MEMORYTYPE_HOST */
-    return found;
-}
-
-/* A struct, a byte or a 64-bit integer in memory may hold an address, and so be a second way into an array. A
- * reduction is unrolled anyway. */
-CULI_COLD int culi_can_unroll(const struct culi_loop *loop) {
-    for (const struct culi_captured *each = loop->captures; each->form; each++)
-        if (each->sign || (each->size && !*each->spelling) || each->pointee_size == 1 ||
-            (each->pointee_size && (strstr(each->spelling, "long") || strstr(each->spelling, "volatile"))))
-            return 0;
-    return loop->rank > 0;
-}
-
-/* Whether each pointer leads into an allocation of its own. So must an integer that turns out to be an
- * address. Pooled and mapped memory can have several addresses, or run on into its neighbour. A pointer to an
- * allocation's start may also be the end of the one before it, and so counts for both. */
-CULI_COLD int culi_are_apart(const struct culi_captured *each, void *const *values) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct culi_driver_calls driver;
-    uint64_t starts[2 * CULI_MOST_PARAMETERS];
-    size_t count = 0;
-    pthread_mutex_lock(&lock);
-    const int can_ask = driver.PointerGetAttributes || culi_find_driver(&driver) == cudaSuccess;
-    pthread_mutex_unlock(&lock);
-    for (; can_ask && each->form; values += each->size != 0, each++) {
-        const char *pointer = NULL;
-        if (each->pointee_size || (each->form == 'v' && strstr(each->spelling, "long")))
-            memcpy((void *)&pointer, *values, sizeof pointer);
-        if ((uintptr_t)pointer <= 1)
-            continue;
-        const struct culi_allocation found = culi_allocation_of(&driver, pointer),
-                                     before = culi_allocation_of(&driver, pointer - 1);
-        if (found.memory == CULI_PAGEABLE && before.memory == CULI_PAGEABLE && !each->pointee_size)
-            continue;
-        for (size_t i = 0; i < count; i++)
-            if (starts[i] == found.start || starts[i] == before.start)
-                return 0;
-        if (found.memory != CULI_ALLOCATED)
-            return 0;
-        starts[count++] = found.start;
-        if (before.memory != CULI_PAGEABLE)
-            starts[count++] = before.start;
-    }
-    return can_ask;
-}
-
-/* A body need not use a pointer, so one that the device cannot reach is only noted, for a fault's message.
- * The driver maps 2 MiB at a time, and is asked once about each such range. */
-CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *const *values) {
-    static uintptr_t reachable[1021];
-    for (const struct culi_captured *each = loop->captures; each->form; values += each->size != 0, each++) {
-        const char *pointer = NULL;
-        if (each->pointee_size)
-            memcpy((void *)&pointer, *values, sizeof pointer);
-        const uintptr_t range = (uintptr_t)pointer >> 21;
-        if (!range || CULI_ACQUIRE(reachable[range % 1021]) == range)
-            continue;
-        int device = 0;
-        if (cudaGetDevice(&device) != cudaSuccess || culi_reaches(pointer, device) ||
-            culi_reaches(pointer - 1, device)) {
-            CULI_RELEASE(reachable[range % 1021], range);
-            continue;
-        }
-        culi_this_thread()->suspect.file = loop->site.file;
-        culi_this_thread()->suspect.line = (unsigned)loop->site.line;
-        snprintf(culi_this_thread()->suspect.name, sizeof culi_this_thread()->suspect.name, "%s", each->name);
-    }
-}
-
-/* ======== inline/launch.h: The path of a loop on the GPU:
+/* ======== inline/launch.h: Launches a loop.
  *
- *     on_gpu.h      a macro describes the loop in static storage, and lists its captures' addresses
- *     pointers.h    for a large loop, the driver says whether the arrays can overlap
- *     build.h       the first launch of a variant compiles what source.h writes, round prelude.cuh
- *     launch.h      the extents become a grid, and the command goes to culi_launch like any other
- *     mailbox.h     a reduction into a number waits for its result
- *
- * Invariants:
- * - The kernel's parameters are the indices and captures that have a size, then any mailbox.
- * - A reduction, and an unrolled loop with one index, have blocks of 256 threads. */
+ * The macros call the two entries here, with the address of each capture's copy. An entry finds the build,
+ * lists the kernel's arguments, and gives the core a command like any other. Once a loop has its build, a
+ * launch without reductions makes one call to cudart. */
 
-#define CULI_LARGE_LOOP 4194304. /* elements; a quarter as many threads still fill any device */
+/* The stream is not 0. */
+#define culi_launch_do_all CULI_ENTRY_NAME(do_all)
+#define culi_launch_for_all CULI_ENTRY_NAME(for_all)
+CULI_DECLARED cudaError_t culi_launch_do_all(const struct culi_loop *, void *const *addresses,
+                                             cuda_launch_config);
+CULI_DECLARED cudaError_t culi_launch_for_all(const struct culi_loop *, void *const *addresses,
+                                              struct culi_counts, cudaStream_t);
 
-CULI_FUNCTION cudaError_t culi_need_build(struct culi_loop *loop, enum culi_variant variant,
-                                          const struct culi_build **build) {
-    *build = CULI_ACQUIRE(loop->for_any_device[variant]);
-    return *build ? cudaSuccess : culi_get_build(loop, variant, build);
-}
-
-CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
-                                                  const struct culi_build *build,
-                                                  const cuda_launch_config *config, void *const *values) {
-    const struct culi_kernel kernel = {&build->kernel, NULL, build->kernel.signature, build->labels.bytes + 1,
-                                       CULI_ARGUMENT_LIST};
-    culi_note_unreachable(loop, values);
-    return culi_make_command(loop->site, kernel, config, values);
-}
-
-/* CUDA_DO_ALL's block index is an int. Any other mistake is the launch's to explain. */
-CULI_COLD cudaError_t culi_check_blocks(const struct culi_command *command) {
-    struct culi_plan plan;
-    if (culi_resolve(&plan, command) != cudaSuccess || plan.is_empty || plan.launch.gridDim.x > INT_MAX ||
-        culi_volume(plan.launch.gridDim) <= INT_MAX)
-        return cudaSuccess;
-    return culi_refuse(&plan, cudaErrorInvalidValue,
-                       "the grid has %.17g blocks, more than an int can count"
-                       "\n  fix: use CUDA_FOR_ALL, or let each thread loop",
-                       culi_volume(plan.launch.gridDim));
-}
-
-/* The macros call these two entries, with a stream that is not 0. */
-#define culi_run_do_all CULI_ENTRY_NAME(do_all)
-#define culi_run_for_all CULI_ENTRY_NAME(for_all)
-CULI_DECLARED cudaError_t culi_run_do_all(struct culi_loop *, struct culi_arguments *, cuda_launch_config);
-CULI_DECLARED cudaError_t culi_run_for_all(struct culi_loop *, struct culi_arguments *, struct culi_counts,
-                                           cudaStream_t);
-
-CULI_OUT_OF_LINE cudaError_t culi_do_all(struct culi_loop *loop, struct culi_arguments *given,
+/* Each file has its own copy of these two, since it has its own idea of stream 0. */
+CULI_OUT_OF_LINE cudaError_t culi_do_all(const struct culi_loop *loop, void *const *addresses,
                                          cuda_launch_config config) {
     config.stream = culi_own_stream(config.stream);
-    return culi_run_do_all(loop, given, config);
+    return culi_launch_do_all(loop, addresses, config);
 }
 
-CULI_OUT_OF_LINE cudaError_t culi_for_all(struct culi_loop *loop, struct culi_arguments *given,
-                                          struct culi_counts counts, cudaStream_t stream) {
-    return culi_run_for_all(loop, given, counts, culi_own_stream(stream));
+CULI_OUT_OF_LINE cudaError_t culi_for_all(const struct culi_loop *loop, void *const *addresses,
+                                          struct culi_counts extents, cudaStream_t stream) {
+    return culi_launch_for_all(loop, addresses, extents, culi_own_stream(stream));
+}
+
+/* Keeps a count of bins that is out of range until the launch refuses it. */
+CULI_FUNCTION struct culi_bins culi_count_bins(double count) {
+    const struct culi_bins bins = {culi_is_within(count, CULI_MAX_EXTENT) ? (int64_t)count : -1, 0, 0};
+    return bins;
 }
 
 #if CULI_DEFINES_ENTRIES
 
-CULI_DEFINED cudaError_t culi_run_do_all(struct culi_loop *loop, struct culi_arguments *given,
-                                         cuda_launch_config config) {
-    const struct culi_build *build;
-    CULI_PASS(culi_need_build(loop, CULI_PLAIN, &build));
-    const struct culi_command command = culi_loop_command(loop, build, &config, given->values);
-    if ((config.grid.y | config.grid.z) > 1 || config.impl_numbers[1] > 1 || config.impl_numbers[2] > 1)
-        CULI_PASS(culi_check_blocks(&command));
+/* This has the address of each argument of a loop's kernel. */
+struct culi_arguments {
+    void *values[CULI_MAX_LOOP_PARAMETERS];
+    size_t count;
+};
+
+CULI_FUNCTION void culi_add_argument(struct culi_arguments *arguments, void *address) {
+    arguments->values[arguments->count++] = address;
+}
+
+CULI_FUNCTION void culi_add_captures(struct culi_arguments *arguments, const struct culi_loop *loop,
+                                     void *const *addresses) {
+    culi_note_unreachable(loop, addresses);
+    for (size_t i = 0; loop->captures[i].kind; i++)
+        if (culi_is_parameter(&loop->captures[i]))
+            culi_add_argument(arguments, addresses[i]);
+}
+
+CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
+                                                  const struct culi_build *build,
+                                                  const cuda_launch_config *config,
+                                                  const struct culi_arguments *arguments) {
+    const struct culi_kernel kernel = {&build->kernel, NULL, build->kernel.signature, build->labels.bytes,
+                                       CULI_ARGUMENT_LIST};
+    CULI_INVARIANT(arguments->count == kernel.signature.count);
+    return culi_make_command(loop->site, kernel, config, arguments->values);
+}
+
+/* ---- CUDA_DO_ALL ---- */
+
+/* The body's index of a block is an int. Any other mistake in the config is the launch's to explain. */
+CULI_COLD cudaError_t culi_check_block_count(const struct culi_command *command) {
+    struct culi_plan plan;
+    if (culi_resolve(&plan, command) != cudaSuccess || plan.is_empty)
+        return cudaSuccess;
+    const double blocks = culi_volume(plan.launch.gridDim);
+    if (blocks <= INT_MAX || plan.launch.gridDim.x > INT_MAX)
+        return cudaSuccess;
+    return culi_refuse(&plan, cudaErrorInvalidValue,
+                       "the grid has %.17g blocks, more than an int can count"
+                       "\n  fix: use CUDA_FOR_ALL, or let each thread loop",
+                       blocks);
+}
+
+/* A CUDA_GRID_FOR keeps its counts in `impl_numbers`. */
+CULI_FUNCTION bool culi_has_several_axes(const cuda_launch_config *config) {
+    return config->grid.y > 1 || config->grid.z > 1 || config->impl_numbers[1] > 1 ||
+           config->impl_numbers[2] > 1;
+}
+
+CULI_DEFINED cudaError_t culi_launch_do_all(const struct culi_loop *loop, void *const *addresses,
+                                            cuda_launch_config config) {
+    const struct culi_variant variant = culi_plain_variant(loop);
+    const struct culi_build *build = NULL;
+    struct culi_arguments arguments;
+    CULI_PASS(culi_get_build(loop, &variant, &build));
+    arguments.count = 0;
+    culi_add_captures(&arguments, loop, addresses);
+    const struct culi_command command = culi_loop_command(loop, build, &config, &arguments);
+    if (culi_has_several_axes(&config))
+        CULI_PASS(culi_check_block_count(&command));
     return culi_launch(&command);
 }
 
-/* The power of two that covers `extent`, up to `most`. */
-CULI_FUNCTION unsigned culi_side(int64_t extent, unsigned most) {
-    while (most / 2 >= extent && most > 1)
-        most /= 2;
-    return most;
-}
+/* ---- CUDA_FOR_ALL ---- */
 
-CULI_FUNCTION unsigned culi_blocks_for(int64_t extent, int64_t side, unsigned most) {
-    const int64_t blocks = (extent + side - 1) / side;
-    return blocks > most ? most : (unsigned)blocks;
-}
-
-/* A block has up to 256 threads, which fit at any number of registers. It is four warps wide where the other
- * axes can fill it, and thin axes give their threads to the rest. A device starts blocks too slowly for a
- * short body, so in a large image a thread takes four rows. The blocks of a reduction cost more still. */
-CULI_FUNCTION cuda_launch_config culi_config_over(const int64_t *n, size_t rank, double elements,
-                                                  const struct culi_build *build, cudaStream_t stream) {
-    const unsigned most = !build->reduces ? INT_MAX : elements > 1 << 21 ? 2048 : 512;
-    if (rank == 1)
-        return CUDA_LAUNCH_CONFIG(culi_blocks_for(n[0], build->variant == CULI_UNROLLED ? 1024 : 256, most),
-                                  256, 0, stream);
-    const int64_t rows = elements >= CULI_LARGE_LOOP && !build->reduces ? (n[1] + 3) / 4 : n[1];
-    const unsigned rest = 256 / culi_side(n[0], 128);
-    dim3 block, grid;
-    block.y = culi_side(rows, rest);
-    block.z = culi_side(n[2], rest / block.y < 64 ? rest / block.y : 64);
-    block.x = culi_side(build->reduces ? 256 : n[0], 256 / block.y / block.z);
-    grid.x = culi_blocks_for(n[0], block.x, most);
-    grid.z = culi_blocks_for(n[2], block.z, build->reduces ? most / grid.x : 65535);
-    grid.y = culi_blocks_for(rows, block.y, build->reduces ? most / grid.x / grid.z : 65535);
-    CULI_INVARIANT(!build->reduces || block.x * block.y * block.z == 256);
-    return CUDA_LAUNCH_CONFIG(grid, block, 0, stream);
-}
-
-CULI_DEFINED cudaError_t culi_run_for_all(struct culi_loop *loop, struct culi_arguments *given,
-                                          struct culi_counts counts, cudaStream_t stream) {
-    const double asked[] = {counts.x, counts.y, counts.z};
-    for (size_t axis = 0; axis < 3; axis++) {
-        if (!culi_is_within(asked[axis], CULI_MAX_EXTENT))
-            return culi_fail(loop->site, cudaErrorInvalidValue,
-                             "extent #%zu is %.17g; it must be at least 0, and below 2^53"
-                             "\n  fix: check the arithmetic that gave it",
-                             axis + 1, asked[axis]);
-        given->extents[axis] = (int64_t)asked[axis];
-        if (axis < loop->rank)
-            given->values[axis] = &given->extents[axis];
+CULI_FUNCTION cudaError_t culi_read_extents(int64_t extents[3], const struct culi_loop *loop,
+                                            struct culi_counts counts) {
+    const double given[] = {counts.x, counts.y, counts.z};
+    for (int axis = 0; axis < 3; axis++) {
+        if (!culi_is_within(given[axis], CULI_MAX_EXTENT)) {
+            culi_fail(loop->site, cudaErrorInvalidValue,
+                      "extent #%d is %.17g; it must be at least 0, and below 2^53"
+                      "\n  fix: check the arithmetic that gave it",
+                      axis + 1, given[axis]);
+            return cudaErrorInvalidValue;
+        }
+        extents[axis] = (int64_t)given[axis];
     }
-    if (!given->extents[0] || !given->extents[1] || !given->extents[2])
+    return cudaSuccess;
+}
+
+CULI_FUNCTION cudaError_t culi_check_bin_counts(const struct culi_loop *loop, void *const *addresses) {
+    for (size_t i = 0; loop->captures[i].kind; i++)
+        if (loop->captures[i].kind == CULI_BIN_COUNT && ((const struct culi_bins *)addresses[i])->count < 0)
+            return culi_fail(loop->site, cudaErrorInvalidValue,
+                             "the count of %s must be at least 0, and below 2^53\n  fix: check the "
+                             "arithmetic that gave it",
+                             loop->captures[i].name);
+    return cudaSuccess;
+}
+
+CULI_STATIC cudaError_t culi_launch_layout(const struct culi_loop *loop, void *const *addresses,
+                                           struct culi_loop_layout *layout, cudaStream_t stream) {
+    const struct culi_build *build = NULL;
+    void *pool = NULL, *results = NULL;
+    const bool waits = culi_find_capture(loop, CULI_REDUCED_NUMBER) != NULL;
+    CULI_PASS(culi_get_build(loop, &layout->variant, &build));
+    if (culi_needs_pool(layout, loop))
+        CULI_PASS(culi_get_pool(loop->site, build->capability, &pool));
+
+    struct culi_arguments arguments;
+    arguments.count = 0;
+    for (int axis = 0; axis < loop->rank; axis++)
+        culi_add_argument(&arguments, &layout->extents[axis]);
+    culi_add_captures(&arguments, loop, addresses);
+    if (culi_has_reductions(loop))
+        culi_add_argument(&arguments, (void *)&pool);
+    if (waits)
+        culi_add_argument(&arguments, (void *)&results);
+
+    const dim3 grid = culi_dim3(layout->grid[0], layout->grid[1], layout->grid[2]);
+    const dim3 block = culi_dim3(layout->block[0], layout->block[1], layout->block[2]);
+    const cuda_launch_config config = CUDA_LAUNCH_CONFIG(grid, block, layout->shared, stream);
+    const struct culi_command command = culi_loop_command(loop, build, &config, &arguments);
+    return waits ? culi_launch_and_wait(&command, &results, loop, addresses) : culi_launch(&command);
+}
+
+CULI_DEFINED cudaError_t culi_launch_for_all(const struct culi_loop *loop, void *const *addresses,
+                                             struct culi_counts extents, cudaStream_t stream) {
+    struct culi_loop_layout layout;
+    CULI_PASS(culi_read_extents(layout.extents, loop, extents));
+    CULI_PASS(culi_check_bin_counts(loop, addresses));
+    if (!layout.extents[0] || !layout.extents[1] || !layout.extents[2])
         return cudaSuccess;
-    const double elements = counts.x * counts.y * counts.z;
-    const int fits_a_grid = counts.x <= INT_MAX && counts.z <= 65535;
-    const int unrolls = elements >= CULI_LARGE_LOOP && fits_a_grid && culi_can_unroll(loop) &&
-                        culi_are_apart(loop->captures, given->values);
-    const struct culi_build *build;
-    CULI_PASS(culi_need_build(loop, unrolls ? CULI_UNROLLED : CULI_PLAIN, &build));
-    const cuda_launch_config config = culi_config_over(given->extents, loop->rank, elements, build, stream);
-    const struct culi_command command = culi_loop_command(loop, build, &config, given->values);
-    if (!build->results)
-        return culi_launch(&command);
-    culi_announce_call(NULL);
-    return culi_launch_and_wait(build, &command, given);
+    culi_lay_out(&layout, loop, addresses);
+    return culi_launch_layout(loop, addresses, &layout, stream);
 }
 
 #endif
 
-/* ======== inline/prepare.h: Finds every loop of this executable or shared library, and compiles it ahead of its first launch. */
+/* ======== inline/prepare.h: Finds every loop of this binary, and compiles it ahead of its first launch.
+ *
+ * Each loop enlists itself, whether or not it is ever reached. In C, it leaves its address in a section of
+ * its own, whose two ends the linker names. C++ cannot do that in a template or an inline function, so there
+ * a constructor links the loop into a list as the program starts. */
 
-/* C lists its loops in a section, whose ends the linker names. */
+/* ---- Enlisting a loop ---- */
+
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
-extern struct culi_loop *__start_culi_loops[] __attribute__((weak, visibility("hidden")));
-extern struct culi_loop *__stop_culi_loops[] __attribute__((weak, visibility("hidden")));
+extern const struct culi_loop *__start_culi_loops[] __attribute__((__weak__, __visibility__("hidden")));
+extern const struct culi_loop *__stop_culi_loops[] __attribute__((__weak__, __visibility__("hidden")));
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-/* In a template or an inline function, C++ cannot. It links its loops together as the program starts. */
-struct culi_link {
-    struct culi_loop *loop;
-    const struct culi_link *next;
+struct culi_loop_link {
+    const struct culi_loop *loop;
+    const struct culi_loop_link *next;
 };
-CULI_ONE_COPY(const struct culi_link *culi_links);
+
+#define CULI_LOOP_LINKS CULI_VERSIONED(loop_links)
+CULI_ONE_COPY(const struct culi_loop_link *CULI_LOOP_LINKS);
 
 #ifdef __cplusplus
-template <class Site> __attribute__((constructor)) static void culi_enlist() {
-    static const culi_link link = {Site::loop(), culi_links};
-    culi_links = &link;
+template <class Site> __attribute__((__constructor__)) static void culi_enlist() {
+    static const culi_loop_link link = {Site::culi_its_loop(), CULI_LOOP_LINKS};
+    CULI_LOOP_LINKS = &link;
 }
-#define CULI_ENLIST(record)                                   \
-    struct culi_here {                                        \
-        static culi_loop *loop() noexcept { return &record; } \
-    };                                                        \
-    (void)&culi_enlist<culi_here>;                            \
+#define CULI_ENLIST(loop)                                                  \
+    struct culi_here {                                                     \
+        static const culi_loop *culi_its_loop() noexcept { return &loop; } \
+    };                                                                     \
+    (void)&culi_enlist<culi_here>;                                         \
     CULI_KEEP_STATICS
 #else
-#define CULI_ENLIST(record)                                                                           \
-    static struct culi_loop *culi_enlisted __attribute__((section("culi_loops"), used CULI_RETAIN)) = \
-        &record;                                                                                      \
+#define CULI_ENLIST(loop)                                                         \
+    static const struct culi_loop *culi_enlisted                                  \
+        __attribute__((__section__("culi_loops"), __used__ CULI_RETAIN)) = &loop; \
     CULI_KEEP_STATICS
 #endif
 
-/* Without a label, Clang leaves out the statics of a branch that is never taken. */
+/* Clang 22 leaves out the static variables of a branch that is never taken, unless the branch has a label.
+ * The test is inline_unreached. */
 #define CULI_KEEP_STATICS    \
     __extension__({          \
         __label__ culi_kept; \
         goto culi_kept;      \
     culi_kept:;              \
     });
+
+/* Without this attribute, the linker's --gc-sections may drop the address. */
 #if (defined(__clang__) && __clang_major__ >= 13) || (defined(__GNUC__) && __GNUC__ >= 11)
-#define CULI_RETAIN , retain /* or --gc-sections may drop it */
+#define CULI_RETAIN , __retain__
 #else
 #define CULI_RETAIN
 #endif
 
-/* What is wrong with the loops so far. */
-struct culi_findings {
-    size_t bad;
-    char places[CULI_TEXT_SIZE], messages[CULI_TEXT_SIZE];
-};
-
-/* The driver may put off loading a kernel until it is asked about it. */
-CULI_COLD cudaError_t culi_load_loop(struct culi_loop *loop, enum culi_variant variant) {
-    const struct culi_build *build = NULL;
-    struct cudaFuncAttributes attributes;
-    CULI_PASS(culi_get_build(loop, variant, &build));
-    return culi_report(loop->site, cudaFuncGetAttributes(&attributes, build->kernel.handle));
-}
-
-/* Fails only for what is not the loop's own fault. */
-CULI_COLD cudaError_t culi_prepare_loop(struct culi_loop *loop, struct culi_findings *findings) {
-    int device = 0;
-    const int has_gpu = cudaGetDevice(&device) == cudaSuccess;
-    cudaError_t status =
-        has_gpu ? culi_load_loop(loop, CULI_PLAIN) : culi_compile_loop(loop, CULI_PLAIN, NULL);
-    if (status == cudaSuccess && has_gpu && culi_can_unroll(loop))
-        status = culi_load_loop(loop, CULI_UNROLLED);
-    if (status != cudaErrorInvalidSource)
-        return status;
-    findings->bad++;
-    culi_say(findings->places, "\n    %s:%zu", loop->site.file, loop->site.line);
-    culi_say(findings->messages, "\n%s", culi_message());
-    return cudaSuccess;
-}
-
-/* Each file that uses an inline function links its loops. */
-CULI_COLD int culi_is_linked_again(const struct culi_link *link) {
-    const struct culi_link *later = link->next;
-    while (later && later->loop != link->loop)
-        later = later->next;
-    return later != NULL;
-}
+/* ---- Preparing them ---- */
 
 CULI_DECLARED cudaError_t cuda_launch_inline_prepare(void);
 
 #if CULI_DEFINES_ENTRIES
 
-/* The places come first, so that long messages cannot push them out. */
+/* This is what is wrong with the loops so far. */
+struct culi_findings {
+    size_t count;
+    char places[CULI_TEXT_SIZE], messages[CULI_TEXT_SIZE];
+};
+
+/* A build that exists already may not be loaded on this device yet, until the driver is asked about it. */
+CULI_COLD cudaError_t culi_load_variant(const struct culi_loop *loop, struct culi_occasion occasion) {
+    const struct culi_variant variant = culi_choose_variant(loop, occasion);
+    const struct culi_build *build = NULL;
+    struct cudaFuncAttributes attributes;
+    void *pool = NULL;
+    CULI_PASS(culi_get_build(loop, &variant, &build));
+    CULI_PASS(culi_report(loop->site, cudaFuncGetAttributes(&attributes, build->kernel.handle)));
+    const bool may_need_pool = culi_reduces_whole(loop) || culi_kept_axis(loop) != CULI_NO_AXIS;
+    return may_need_pool ? culi_get_pool(loop->site, build->capability, &pool) : cudaSuccess;
+}
+
+/* Goes through every occasion. Most of them choose a variant that is built already. */
+CULI_COLD cudaError_t culi_load_variants(const struct culi_loop *loop) {
+    for (int axis = 0; axis < 3; axis++) {
+        for (unsigned bits = 0; bits < 8; bits++) {
+            const struct culi_occasion occasion = {(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0, axis};
+            CULI_PASS(culi_load_variant(loop, occasion));
+        }
+    }
+    return cudaSuccess;
+}
+
+/* All variants have the same body, so without a device one is enough to find its mistakes. */
+CULI_COLD cudaError_t culi_check_loop(const struct culi_loop *loop) {
+    const struct culi_occasion occasion = {false, false, true, 0};
+    const struct culi_variant variant = culi_choose_variant(loop, occasion);
+    return culi_compile_loop(loop, &variant, NULL);
+}
+
+/* A loop that does not compile goes into the findings. Any other failure is returned. */
+CULI_COLD cudaError_t culi_prepare_loop(const struct culi_loop *loop, struct culi_findings *findings) {
+    int device = 0;
+    const cudaError_t status =
+        cudaGetDevice(&device) == cudaSuccess ? culi_load_variants(loop) : culi_check_loop(loop);
+    if (status != cudaErrorInvalidSource)
+        return status;
+    findings->count++;
+    culi_say(findings->places, "\n    %s:%zu", loop->site.file, loop->site.line);
+    culi_say(findings->messages, "\n%s", culi_message());
+    return cudaSuccess;
+}
+
+/* Each file that uses an inline function links that function's loops again. And `if constexpr` may leave a
+ * loop's record as zeros. */
+CULI_COLD bool culi_is_new_loop(const struct culi_loop_link *link) {
+    for (const struct culi_loop_link *later = link->next; later; later = later->next)
+        if (later->loop == link->loop)
+            return false;
+    return link->loop->site.file != NULL;
+}
+
+/* The places come first in the message, so that long logs cannot push them out. */
 CULI_DEFINED CULI_UNOPTIMISED cudaError_t cuda_launch_inline_prepare(void) {
     struct culi_findings findings = {0, "", ""};
-    for (struct culi_loop **at = __start_culi_loops; (uintptr_t)at < (uintptr_t)__stop_culi_loops; at++)
+    for (const struct culi_loop **at = __start_culi_loops; (uintptr_t)at < (uintptr_t)__stop_culi_loops; at++)
         CULI_PASS(culi_prepare_loop(*at, &findings));
-    for (const struct culi_link *link = culi_links; link; link = link->next)
-        if (link->loop->site.file && !culi_is_linked_again(link)) /* `if constexpr` may leave a loop empty */
+    for (const struct culi_loop_link *link = CULI_LOOP_LINKS; link; link = link->next)
+        if (culi_is_new_loop(link))
             CULI_PASS(culi_prepare_loop(link->loop, &findings));
-    if (!findings.bad)
+    if (!findings.count)
         return cudaSuccess;
     return culi_fail(culi_at(NULL, 0, "cuda_launch_inline_prepare"), cudaErrorInvalidSource,
-                     "%zu %s not compile:%s%s", findings.bad, findings.bad > 1 ? "loops do" : "loop does",
+                     "%zu %s not compile:%s%s", findings.count, findings.count > 1 ? "loops do" : "loop does",
                      findings.places, findings.messages);
 }
 
 #endif
 
-/* ======== inline/on_gpu.h: The GPU build's macros: they describe a loop, and launch it. */
+/* ======== inline/on_gpu.h: The GPU build's macros.
+ *
+ * The host never compiles a body here. The macro leaves the body's text and a description of each capture in
+ * static storage, as a struct culi_loop. Each time it is reached, it copies the captures, and gives their
+ * addresses to launch.h. */
 
 #ifndef CUDA_LAUNCH_INLINE_FLAGS
 #define CUDA_LAUNCH_INLINE_FLAGS NULL
 #endif
 
-#if defined(__cplusplus)
+/* CULI_CODE_OF gives the address of a CUDA_DEVICE_CODE, and NULL for any other capture. CULI_IS_PLAIN_DATA is
+ * an expression that does not compile for a type which a kernel cannot take. */
+#ifdef __cplusplus
 namespace culi_inline {
-
-template <class T> struct pointee {
-    static constexpr size_t size = 0;
-};
-template <class T> struct pointee<T *> {
-    static constexpr size_t size = sizeof(typename std::conditional<std::is_object<T>::value, T, char>::type);
-};
-template <class T> constexpr const culi_code *code(const T &) { return nullptr; }
-constexpr const culi_code *code(const culi_code &named) { return &named; }
-
+template <class T> constexpr const culi_code *culi_code_of(const T &) { return nullptr; }
+constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 } // namespace culi_inline
 
-#define CULI_IN_C 0
-#define CULI_CODE_OF(id, name) CULI_IS(id, culi_code) ? ::culi_inline::code(name) : nullptr
-#define CULI_POINTEE_SIZE(name) ::culi_inline::pointee<CULI_TYPE_OF(name)>::size
-#define CULI_ONLY_STREAM(stream) (stream)
-#define CULI_ADDRESS_OF ::culi::culi_address_of
-#define CULI_BYTES_ONLY(id) (void)sizeof(::culi::culi_typed<void(CULI_TYPE_OF(id))>);
+#define CULI_CODE_OF(id, value) CULI_IS(id, culi_code) ? ::culi_inline::culi_code_of(value) : nullptr
+#define CULI_IS_PLAIN_DATA(id) sizeof(::culi::culi_typed<void(CULI_TYPE_OF(id))>)
+#define CULI_ADDRESS_OF(id) ::culi::culi_address_of(id)
+#define CULI_LOOP_STREAM(stream) (stream)
 #else
-#define CULI_IN_C 1
-#define CULI_CODE_OF(id, name) \
-    &__builtin_choose_expr(CULI_IS(id, struct culi_code), name, *(const struct culi_code *)0)
-#ifdef __TINYC__
-#define CULI_POINTEE_SIZE(name) CULI_IS_SPELLED(name) && !CULI_IS_SPELLED(&name)
-#define CULI_ADDRESS_OF(copy) (void *)&copy /* its comma keeps a const */
-#else                                       /* 5 is the class of pointers */
-#define CULI_POINTEE_SIZE(name)             \
-    ((__builtin_classify_type(name) == 5) * \
-     __extension__ sizeof *__builtin_choose_expr(__builtin_classify_type(name) == 5, name, ""))
-#define CULI_ADDRESS_OF(copy) &copy
-#endif
-#define CULI_ONLY_STREAM(stream) CULI_STRICT(cudaStream_t, CULI_STREAM(stream))
-#define CULI_BYTES_ONLY(id)
+#define CULI_CODE_OF(id, value) \
+    &__builtin_choose_expr(CULI_IS(id, struct culi_code), value, *(const struct culi_code *)0)
+#define CULI_IS_PLAIN_DATA(id) 0
+#define CULI_ADDRESS_OF(id) &id
+#define CULI_LOOP_STREAM(stream) CULI_STRICT(cudaStream_t, CULI_STREAM(stream))
 #endif
 
-#define CULI_DESCRIBE(n, x) CULI_BY_FORM(CULI_DESCRIBE, n, x)
-#define CULI_DESCRIPTION(...) {__VA_ARGS__},
-#define CULI_DESCRIBE_EXTENT(n, x) {'e', 0, #x, "", "signed long", sizeof(int64_t), 0, NULL, 0},
-#define CULI_DESCRIBE_THREAD(n, x) {'t', 0, #x, "", "", 0, 0, NULL, 0},
-#define CULI_DESCRIBE_KNOWN(id, name, text, value, form) \
-    {form, 0, name, text, "", 0, 0, NULL, (uint64_t)(value)},
-#define CULI_DESCRIBE_VARIABLE(id, name, type, value, how)                                              \
-    CULI_DESCRIPTION(CULI_IS(id, struct culi_code) ? 'd' : 'v', 0, #name, #type, CULI_SPELLING(id),     \
-                     CULI_IS(id, struct culi_code) ? 0 : sizeof(__typeof__(id)), CULI_POINTEE_SIZE(id), \
-                     CULI_CODE_OF(id, value), 0)
-#define CULI_DESCRIBE_REDUCE(id, name, type, value, sign)                                                    \
-    CULI_DESCRIPTION(CULI_IS_NUMBER(id) ? 'n' : 'p', sign, #name, "", CULI_SPELLING(*id), sizeof(id##_type), \
-                     CULI_IS_NUMBER(id) ? 0 : sizeof *id, NULL, 0)
+/* ---- The step that gives a struct culi_captured for each capture ---- */
 
-/* The declaration refuses a name that is listed twice. A reduced number is passed itself, not its copy. */
-#define CULI_PLACE(n, x) CULI_BY_FORM(CULI_PLACE, n, x)
-#define CULI_PLACE_KNOWN CULI_NOTHING
-#define CULI_PLACE_VARIABLE(id, name, type, value, how) CULI_PLACE_AT(id, name, CULI_ADDRESS_OF(id))
-#define CULI_PLACE_REDUCE(id, name, type, value, sign)  \
-    (void)sizeof(*id = *id); /* it must not be const */ \
-    CULI_PLACE_AT(id, name, CULI_IS_NUMBER(id) ? (void *)id : (void *)&id)
-#define CULI_PLACE_AT(id, name, address)              \
-    __attribute__((unused)) int culi_captured_##name; \
-    CULI_BYTES_ONLY(id)                               \
-    culi_given.values[culi_count] = address;          \
-    culi_count += !CULI_IS(id, struct culi_code);
+#define CULI_DESCRIBE(n, item) CULI_BY_FORM(CULI_DESCRIBE, n, item)
+#define CULI_ENTRY(...) {__VA_ARGS__},
+#define CULI_LAST_ENTRY CULI_ENTRY(CULI_END_OF_CAPTURES, CULI_NOT_REDUCED, "", "", "", 0, 0, false, NULL, 0)
 
-/* Makes `run(loop, arguments, ...)`. C's designated initialisers need C++20. */
-#define CULI_ON_GPU(run, macro, rank, indices, captures, text, ...)                                      \
-    CULI_COPY_ALL(captures)                                                                              \
-    static const struct culi_captured culi_captures[] = {                                                \
-        indices CULI_ITEMS(CULI_DESCRIBE, captures){0, 0, NULL, NULL, NULL, 0, 0, NULL, 0}};             \
-    static const char *const culi_flags[] = {"--minimal", "-std=c++20", CUDA_LAUNCH_INLINE_FLAGS, NULL}; \
-    __extension__ static struct culi_loop culi_this = {                                                  \
-        {__FILE__, __LINE__, macro}, text, culi_captures, culi_flags, rank, CULI_IN_C, CULI_NOT_BUILT};  \
-    CULI_ENLIST(culi_this)                                                                               \
-    struct culi_arguments culi_given;                                                                    \
-    __attribute__((unused)) size_t culi_count = rank;                                                    \
-    CULI_ITEMS(CULI_PLACE, captures)                                                                     \
-    CULI_CHECK(run(&culi_this, &culi_given, __VA_ARGS__));
+#define CULI_DESCRIBE_KNOWN(id, name, text, value, kind) \
+    CULI_ENTRY(kind, CULI_NOT_REDUCED, name, text, "", 0, 0, false, NULL, (uint64_t)(value))
 
-#define CULI_DO_ALL(indices, config, captures, text, ...)                                               \
-    do {                                                                                                \
-        CULI_CAN_DO_ALL(indices, captures)                                                              \
-        CULI_ON_GPU(culi_do_all, "CUDA_DO_ALL", 0, CULI_ITEMS(CULI_DESCRIBE_THREAD, indices), captures, \
-                    text, CULI_STRICT(cuda_launch_config, CULI_CONFIGURED(CULI_CONFIG, (config))))      \
+#define CULI_DESCRIBE_VARIABLE(id, name, type, value, copier)                                             \
+    CULI_ENTRY(CULI_IS(id, struct culi_code) ? CULI_DEVICE_CODE : CULI_VARIABLE, CULI_NOT_REDUCED, #name, \
+               #type, CULI_SPELLING(id), sizeof(__typeof__(id)), CULI_POINTEE_SIZE(id),                   \
+               id##_is_restrict != 0, CULI_CODE_OF(id, value), 0)
+
+#define CULI_REDUCED_ENTRY(kind, op, id, name, axis) \
+    CULI_ENTRY(kind, op, #name, "", CULI_SPELLING(*id), sizeof *id, 0, false, NULL, axis)
+
+#define CULI_DESCRIBE_REDUCE(id, name, type, value, op) \
+    CULI_REDUCED_ENTRY(CULI_IS_NUMBER(id) ? CULI_REDUCED_NUMBER : CULI_REDUCED_POINTER, op, id, name, 0)
+
+#define CULI_DESCRIBE_REDUCE_AT(id, name, type, value, op, place_name, ...) \
+    CULI_DESCRIBE_REDUCE(id, name, ~, ~, op)                                \
+    CULI_DESCRIBE_REDUCE(id##_at, place_name, ~, ~, CULI_PLACE)
+
+#define CULI_DESCRIBE_REDUCE_EACH(id, name, type, value, op, index) \
+    CULI_REDUCED_ENTRY(CULI_REDUCED_EACH, op, id, name, CULI_AXIS_OF(index))
+
+#define CULI_DESCRIBE_REDUCE_ARRAY(id, name, ...)                 \
+    CULI_REDUCED_ENTRY(CULI_REDUCED_ARRAY, CULI_SUM, id, name, 0) \
+    CULI_ENTRY(CULI_BIN_COUNT, CULI_NOT_REDUCED, #name, "", "", sizeof(struct culi_bins), 0, false, NULL, 0)
+
+/* ---- The step that checks what the host build finds by compiling the body ---- */
+
+/* The variable makes a name that is listed twice an error. A reduced number must be one that can be assigned
+ * to. */
+#define CULI_ADMIT(n, item) CULI_BY_FORM(CULI_ADMIT, n, item)
+#define CULI_ADMIT_NAME(name) __attribute__((__unused__)) int culi_captured_##name;
+#define CULI_ADMIT_KNOWN CULI_NOTHING
+#define CULI_ADMIT_VARIABLE(id, name, ...) CULI_ADMIT_NAME(name)(void) CULI_IS_PLAIN_DATA(id);
+#define CULI_ADMIT_REDUCE(id, name, ...) CULI_ADMIT_NAME(name)(void) sizeof(*id = *id);
+#define CULI_ADMIT_REDUCE_AT(id, name, type, value, op, place_name, ...) \
+    CULI_ADMIT_REDUCE(id, name, ~) CULI_ADMIT_REDUCE(id##_at, place_name, ~)
+#define CULI_ADMIT_REDUCE_EACH CULI_ADMIT_REDUCE
+#define CULI_ADMIT_REDUCE_ARRAY(id, name, ...) \
+    CULI_ADMIT_REDUCE(id, name, ~) struct culi_bins id##_bins = culi_count_bins(id##_count);
+
+/* ---- The step that gives an address for each of those descriptions ---- */
+
+/* For a reduced number, that is the address of the user's variable, which the result will replace. */
+#define CULI_LOCATE(n, item) CULI_BY_FORM(CULI_LOCATE, n, item)
+#define CULI_LOCATE_KNOWN(...) NULL,
+#define CULI_LOCATE_VARIABLE(id, ...) CULI_ADDRESS_OF(id),
+#define CULI_LOCATE_REDUCE(id, ...) CULI_IS_NUMBER(id) ? (void *)id : (void *)&id,
+#define CULI_LOCATE_REDUCE_AT(id, ...) CULI_LOCATE_REDUCE(id, ~) CULI_LOCATE_REDUCE(id##_at, ~)
+#define CULI_LOCATE_REDUCE_EACH CULI_LOCATE_REDUCE
+#define CULI_LOCATE_REDUCE_ARRAY(id, ...) CULI_LOCATE_REDUCE(id, ~) & id##_bins,
+
+/* ---- The loops ---- */
+
+/* <tgmath.h> makes a macro of sqrt, whose expansion is much longer than the call. */
+#define CULI_DIALECT_HERE {CULI_IN_C, sizeof CULI_TEXT(sqrt(0)) > 16, (int)(char)-1 == -1, CULI_TEXT(NDEBUG)}
+
+#define CULI_QUOTE_INDEX(n, index) #index,
+
+/* Describes the loop, and calls `launch` with it, the addresses of its captures, and the last arguments. */
+#define CULI_ON_GPU(launch, macro_name, rank, indices, captures, text, ...)                                \
+    CULI_COPY_ALL(captures)                                                                                \
+    CULI_ITEMS(CULI_ADMIT, captures)                                                                       \
+    static const struct culi_captured culi_captures[] = {CULI_ITEMS(CULI_DESCRIBE, captures)               \
+                                                             CULI_LAST_ENTRY};                             \
+    static const char *const culi_flags[] = {CUDA_LAUNCH_INLINE_FLAGS, NULL};                              \
+    static struct culi_builds culi_its_builds;                                                             \
+    __extension__ static const struct culi_loop culi_this_loop = {{__FILE__, __LINE__, macro_name},        \
+                                                                  text,                                    \
+                                                                  {CULI_ITEMS(CULI_QUOTE_INDEX, indices)}, \
+                                                                  rank,                                    \
+                                                                  culi_captures,                           \
+                                                                  culi_flags,                              \
+                                                                  CULI_DIALECT_HERE,                       \
+                                                                  &culi_its_builds};                       \
+    CULI_ENLIST(culi_this_loop)                                                                            \
+    void *const culi_addresses[] = {CULI_ITEMS(CULI_LOCATE, captures) NULL};                               \
+    CULI_CHECK(launch(&culi_this_loop, culi_addresses, __VA_ARGS__));
+
+#define CULI_DO_ALL(indices, config, captures, text, ...)                                    \
+    do {                                                                                     \
+        CULI_CHECK_DO_ALL(indices, captures)                                                 \
+        CULI_ON_GPU(culi_do_all, "CUDA_DO_ALL", 0, indices, captures, text,                  \
+                    CULI_STRICT(cuda_launch_config, CULI_CONFIGURED(CULI_CONFIG, (config)))) \
     } while (0)
 
-#define CULI_FOR_ALL(indices, ranges, captures, text, ...)                     \
-    do {                                                                       \
-        CULI_RANGES_FIT(indices, ranges)                                       \
-        CULI_ON_GPU(culi_for_all, "CUDA_FOR_ALL", CULI_COUNT indices,          \
-                    CULI_ITEMS(CULI_DESCRIBE_EXTENT, indices), captures, text, \
-                    CULI_BY_RANK(CULI_RANGES, indices, ranges))                \
+#define CULI_FOR_ALL(indices, ranges, captures, text, ...)                                     \
+    do {                                                                                       \
+        CULI_CHECK_FOR_ALL(indices, ranges, captures)                                          \
+        CULI_ON_GPU(culi_for_all, "CUDA_FOR_ALL", CULI_COUNT indices, indices, captures, text, \
+                    CULI_BY_RANK(CULI_RANGES, indices, ranges))                                \
     } while (0)
-#define CULI_RANGES_1(x, nx, stream, ...) CUDA_GRID_FOR(nx), CULI_ONLY_STREAM(stream)
-#define CULI_RANGES_2(x, y, nx, ny, stream, ...) CUDA_GRID_FOR(nx, ny), CULI_ONLY_STREAM(stream)
-#define CULI_RANGES_3(x, y, z, nx, ny, nz, stream, ...) CUDA_GRID_FOR(nx, ny, nz), CULI_ONLY_STREAM(stream)
+#define CULI_RANGES_1(x, nx, stream, ...) CUDA_GRID_FOR(nx), CULI_LOOP_STREAM(stream)
+#define CULI_RANGES_2(x, y, nx, ny, stream, ...) CUDA_GRID_FOR(nx, ny), CULI_LOOP_STREAM(stream)
+#define CULI_RANGES_3(x, y, z, nx, ny, nz, stream, ...) CUDA_GRID_FOR(nx, ny, nz), CULI_LOOP_STREAM(stream)
 
 #endif
 

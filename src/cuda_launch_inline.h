@@ -5,7 +5,9 @@
  *
  * Captures:         n, (struct point *, points), (float *, x, s->x),
  *                   CUDA_CAPTURE_MACRO(AT(x, y)), CUDA_CAPTURE_CONSTANT(Q),
- *                   CUDA_REDUCE(sum, total), CUDA_REDUCE_AT(max, best, where)
+ *
+ * Reductions:       CUDA_REDUCE(sum, total), CUDA_REDUCE_AT(max, best, where),
+ *                   CUDA_REDUCE_EACH(sum, totals, row), CUDA_REDUCE_ARRAY(sum, bins, 256)
  *
  * To capture:       CUDA_DEVICE_CODE(helpers, static int square(int v) { return v * v; });
  *                   CUDA_DEVICE_ONLY_CODE(warp, static int lane(void) { return threadIdx.x % 32; });
@@ -21,6 +23,7 @@
 #define CUDA_LAUNCH_INLINE_H
 
 #include "inline/api.h"
+#include "inline/overview.h"
 
 #ifndef CUDA_LAUNCH_ON_HOST
 #include "cuda_launch_module.h"
@@ -35,6 +38,7 @@ extern "C++" {
 #endif
 
 #include "inline/captures.h"
+#include "inline/tokens.h"
 
 #ifdef CUDA_LAUNCH_ON_HOST
 #include "inline/on_host.h"

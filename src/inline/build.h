@@ -1,113 +1,103 @@
-/* Compiles a loop, once for each architecture and variant. */
+/* Keeps a loop's compiled kernels, one for each variant and kind of device that has been needed.
+ *
+ * A build is never changed or freed once it is in its loop's list, so a launch finds it without a lock. A
+ * failure is not kept, and the next launch tries again. */
 #pragma once
-#include "inline/advice.h"
-#include "inline/source.h"
+#include "inline/compile.h"
 
-/* The device's copy of a variable would never see what the host assigns. Without -default-device, NVRTC names
- * each one that is not const; it objects to functions too, and CULI_STOP spares it the rest of its work. */
-CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const char *source) {
-    const char *const own[] = {"-w", "--modify-stack-limit=false", "-DCULI_STOP"};
-    const struct culi_job job = {source, loop->site.file, NULL, NULL};
-    struct culi_buffer flags = {NULL, 0, 0, 0};
-    struct culi_outcome outcome;
-    memset(&outcome, 0, sizeof outcome);
-    culi_append(&flags, own, sizeof own);
-    for (const char *const *at = loop->flags; *at; at++)
-        culi_add_flag(&flags, *at, NULL);
-    culi_run_with_flags(job, &flags, &outcome);
-    const char *found = strstr(culi_log_of(&outcome), "is considered a host variable");
-    found = found ? strchr(found, '\n') : NULL;
-    if (found)
-        culi_fail(
-            loop->site, cudaErrorInvalidSource,
-            "the device's copy of this variable would never see what the host assigns:\n  %.*s\n  fix: make "
-            "it const; or define it outside that code, capture it, and pass it to the functions that need it",
-            (int)strcspn(found + 1, "\n"), found + 1);
-    culi_release_outcome(&outcome);
-    free(flags.bytes);
-    return found ? cudaErrorInvalidSource : cudaSuccess;
+/* ---- The kernel's signature, with which a message shows the arguments ---- */
+
+CULI_COLD unsigned culi_type_code_of(const struct culi_captured *capture) {
+    const char *spelling = capture->spelling;
+    if (culi_is_pointer(capture))
+        return CULI_POINTER;
+    if (strcmp(spelling, "float") == 0 || strcmp(spelling, "double") == 0)
+        return CULI_FLOATING;
+    if (strncmp(spelling, "signed", strlen("signed")) == 0)
+        return CULI_SIGNED;
+    const bool is_integer = *spelling && *spelling != '_'; /* neither a struct nor a 16-bit float */
+    return is_integer ? (unsigned)CULI_UNSIGNED : 0;
 }
 
-/* The first try goes without the headers of the 16-bit floats, and without NVRTC's declarations of textures
- * and the runtime, which few bodies need and all would pay for. With no `module`, this needs no GPU. */
-CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, enum culi_variant variant,
-                                        cuda_launch_module **module) {
-    static const char halves[] = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n";
-    cuda_launch_module_options options = {loop->site.file, loop->flags, NULL, NULL};
-    struct culi_buffer source = {NULL, 0, 0, 0};
-    size_t skipped = sizeof halves - 1;
-    culi_write(&source, "%s", halves);
-    culi_write_source(&source, loop, variant);
-    cudaError_t status = source.failed ? culi_no_memory(loop->site)
-                                       : culi_compile(loop->site, module, source.bytes + skipped, &options);
-    if (status == cudaErrorInvalidSource) {
-        const char *log =
-            culi_message(); /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the thread keeps it */
-        int has_halves = strstr(log, "__half") || strstr(log, "2half") || strstr(log, "bfloat16");
-        for (const struct culi_captured *each = loop->captures; each->form; each++)
-            has_halves |= strstr(each->spelling, "__") != NULL;
-        options.flags++;
-        status = culi_compile(loop->site, module, source.bytes + (has_halves ? 0 : skipped), &options);
-    }
-    if (status == cudaErrorInvalidSource)
-        culi_say_advice(culi_message());
-    if (status == cudaSuccess && culi_has(loop, "d"))
-        status = culi_check_variables(loop, source.bytes + skipped);
-    free(source.bytes);
-    return status;
+CULI_COLD void culi_add_parameter(struct culi_build *build, size_t size, unsigned type, const char *prefix,
+                                  const char *name) {
+    const struct culi_parameter parameter = {(unsigned)size, type, NULL};
+    build->parameters[build->kernel.signature.count++] = parameter;
+    culi_write(&build->labels, ",%s%s", prefix, name);
 }
 
-/* The parameters' types are only for a message to show their values. */
-CULI_COLD void culi_add_parameters(struct culi_build *build, const struct culi_captured *each) {
-    struct culi_parameter *next = build->parameters;
-    culi_write(&build->labels, ",");
-    for (; each->form; each++) {
-        const char first = *each->spelling;
-        const unsigned number = first == 'f' || first == 'd' ? CULI_FLOATING
-                                : first == 's'               ? CULI_SIGNED
-                                                             : CULI_UNSIGNED;
-        if (!each->size)
-            continue;
-        culi_write(&build->labels, ",%s%s", each->form == 'e' ? "extent of " : "", each->name);
-        build->results |= (uint64_t)(each->form == 'n') << (next - build->parameters);
-        next->size = (unsigned)each->size;
-        next++->type = each->pointee_size ? (unsigned)CULI_POINTER : first && first != '_' ? number : 0;
-    }
-    culi_write(&build->labels, "%s", build->results ? ",results" : "");
-    next->size = sizeof(void *);
-    next->type = CULI_POINTER;
-    CULI_INVARIANT(build->kernel.signature.count == (size_t)(next - build->parameters) + !!build->results);
+/* The labels are those of a launch whose config is blank. */
+CULI_COLD void culi_describe_parameters(struct culi_build *build, const struct culi_loop *loop) {
+    build->kernel.signature.count = 0;
     build->kernel.signature.parameters = build->parameters;
+    culi_write(&build->labels, "%s", "");
+    for (int axis = 0; axis < loop->rank; axis++)
+        culi_add_parameter(build, sizeof(int64_t), CULI_SIGNED, "extent of ", loop->indices[axis]);
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        if (culi_is_parameter(capture))
+            culi_add_parameter(build, culi_is_pointer(capture) ? sizeof(void *) : capture->size,
+                               culi_type_code_of(capture), capture->kind == CULI_BIN_COUNT ? "count of " : "",
+                               capture->name);
+    if (culi_has_reductions(loop))
+        culi_add_parameter(build, sizeof(void *), CULI_POINTER, "", "pool");
+    if (culi_find_capture(loop, CULI_REDUCED_NUMBER))
+        culi_add_parameter(build, sizeof(void *), CULI_POINTER, "", "results");
 }
 
-CULI_COLD cudaError_t culi_fill_build(const struct culi_loop *loop, struct culi_build *build) {
-    struct cudaFuncAttributes attributes;
-    char name[64];
-    snprintf(name, sizeof name, "%s_at_line_%zu", loop->site.name, loop->site.line);
-    CULI_PASS(culi_compile_loop(loop, build->variant, &build->module));
-    const struct culi_entry *entry = build->module ? culi_find_entry(loop->site, build->module, name) : NULL;
+/* ---- Making a build ---- */
+
+CULI_COLD cudaError_t culi_find_loop_kernel(struct culi_build *build, const struct culi_loop *loop) {
+    struct culi_buffer name = {NULL, 0, 0, 0};
+    culi_write_kernel_name(&name, loop);
+    if (name.failed) {
+        free(name.bytes);
+        return culi_no_memory(loop->site);
+    }
+    const struct culi_entry *entry =
+        build->module ? culi_find_entry(loop->site, build->module, name.bytes) : NULL;
+    free(name.bytes);
     if (!entry)
         return cudaErrorSymbolNotFound;
     build->kernel = entry->kernel;
+    return cudaSuccess;
+}
+
+/* Asking for the attributes also makes the driver load the kernel now. The file's flags may have chosen an
+ * architecture below 9.0, for which the kernel does not wait for its inputs. */
+CULI_COLD cudaError_t culi_fill_build(struct culi_build *build, const struct culi_loop *loop) {
+    struct cudaFuncAttributes attributes;
+    CULI_PASS(culi_compile_loop(loop, &build->variant, &build->module));
+    CULI_PASS(culi_find_loop_kernel(build, loop));
     CULI_PASS(culi_report(loop->site, cudaFuncGetAttributes(&attributes, build->kernel.handle)));
-    if (loop->rank && build->variant == CULI_PLAIN && attributes.ptxVersion >= 90) /* flags may lower it */
+    if (culi_waits_for_inputs(loop, &build->variant) && attributes.ptxVersion >= 90)
         build->kernel.flags |= CULI_WAITS_FOR_INPUTS;
-    build->reduces = culi_has(loop, "np");
-    culi_add_parameters(build, loop->captures);
+    culi_describe_parameters(build, loop);
     return build->labels.failed ? culi_no_memory(loop->site) : cudaSuccess;
 }
 
-/* Call with the loop's lock. */
-CULI_COLD cudaError_t culi_add_build(struct culi_loop *loop, int capability, enum culi_variant variant) {
+CULI_COLD bool culi_all_devices_have(int capability) {
+    int count = 0;
+    if (cudaGetDeviceCount(&count) != cudaSuccess)
+        return false;
+    for (int device = 0; device < count; device++)
+        if (culi_capability(device) != capability)
+            return false;
+    return true;
+}
+
+/* Call this with the loop's lock. */
+CULI_COLD cudaError_t culi_add_build(const struct culi_loop *loop, const struct culi_variant *variant,
+                                     int capability) {
     struct culi_build *build = (struct culi_build *)calloc(1, sizeof *build);
     if (!build)
         return culi_no_memory(loop->site);
+    build->variant = *variant;
     build->capability = capability;
-    build->variant = variant;
-    build->next = loop->builds;
-    const cudaError_t status = culi_fill_build(loop, build);
+    build->suits_every_device = culi_all_devices_have(capability);
+    build->next = loop->builds->first;
+    const cudaError_t status = culi_fill_build(build, loop);
     if (status == cudaSuccess) {
-        loop->builds = build;
+        CULI_RELEASE(loop->builds->first, build);
         return status;
     }
     if (build->module)
@@ -117,24 +107,37 @@ CULI_COLD cudaError_t culi_add_build(struct culi_loop *loop, int capability, enu
     return status;
 }
 
-/* The current device's build. Of threads that race here, one compiles and the rest wait for it. Where all
- * devices are alike, later launches need not ask which is current. */
-CULI_COLD cudaError_t culi_get_build(struct culi_loop *loop, enum culi_variant variant,
-                                     const struct culi_build **found) {
-    int device = 0, unlike = 0;
+/* ---- Finding one ---- */
+
+/* Returns NULL if there is none. A capability of 0 finds only a build that suits every device. */
+CULI_FUNCTION const struct culi_build *culi_find_build(const struct culi_loop *loop,
+                                                       const struct culi_variant *variant, int capability) {
+    for (const struct culi_build *build = CULI_ACQUIRE(loop->builds->first); build; build = build->next)
+        if ((build->suits_every_device || build->capability == capability) &&
+            culi_is_same_variant(&build->variant, variant))
+            return build;
+    return NULL;
+}
+
+/* Of threads that race here, one compiles and the others wait for it. */
+CULI_COLD cudaError_t culi_build_for_current_device(const struct culi_loop *loop,
+                                                    const struct culi_variant *variant,
+                                                    const struct culi_build **build) {
+    int device = 0;
     CULI_PASS(culi_report(loop->site, cudaGetDevice(&device)));
-    CULI_PASS(culi_report(loop->site, cudaGetDeviceCount(&unlike)));
     const int capability = culi_capability(device);
-    while (unlike && culi_capability(unlike - 1) == capability)
-        unlike--;
-    pthread_mutex_lock(&loop->lock);
-    const struct culi_build *build = loop->builds;
-    while (build && (build->capability != capability || build->variant != variant))
-        build = build->next;
-    const cudaError_t status = build ? cudaSuccess : culi_add_build(loop, capability, variant);
-    *found = build ? build : loop->builds;
-    if (status == cudaSuccess && !unlike)
-        CULI_RELEASE(loop->for_any_device[variant], *found);
-    pthread_mutex_unlock(&loop->lock);
+    culi_lock(&loop->builds->lock);
+    const cudaError_t status =
+        culi_find_build(loop, variant, capability) ? cudaSuccess : culi_add_build(loop, variant, capability);
+    culi_unlock(&loop->builds->lock);
+    *build = culi_find_build(loop, variant, capability);
+    CULI_INVARIANT(*build || status != cudaSuccess);
     return status;
+}
+
+/* Gives the current device's build of a variant, and compiles it if need be. */
+CULI_FUNCTION cudaError_t culi_get_build(const struct culi_loop *loop, const struct culi_variant *variant,
+                                         const struct culi_build **build) {
+    *build = culi_find_build(loop, variant, 0);
+    return *build ? cudaSuccess : culi_build_for_current_device(loop, variant, build);
 }

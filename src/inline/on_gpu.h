@@ -1,4 +1,8 @@
-/* The GPU build's macros: they describe a loop, and launch it. */
+/* The GPU build's macros.
+ *
+ * The host never compiles a body here. The macro leaves the body's text and a description of each capture in
+ * static storage, as a struct culi_loop. Each time it is reached, it copies the captures, and gives their
+ * addresses to launch.h. */
 #pragma once
 #include "inline/prepare.h"
 
@@ -6,98 +10,123 @@
 #define CUDA_LAUNCH_INLINE_FLAGS NULL
 #endif
 
-#if defined(__cplusplus)
+/* CULI_CODE_OF gives the address of a CUDA_DEVICE_CODE, and NULL for any other capture. CULI_IS_PLAIN_DATA is
+ * an expression that does not compile for a type which a kernel cannot take. */
+#ifdef __cplusplus
 namespace culi_inline {
-
-template <class T> struct pointee {
-    static constexpr size_t size = 0;
-};
-template <class T> struct pointee<T *> {
-    static constexpr size_t size = sizeof(typename std::conditional<std::is_object<T>::value, T, char>::type);
-};
-template <class T> constexpr const culi_code *code(const T &) { return nullptr; }
-constexpr const culi_code *code(const culi_code &named) { return &named; }
-
+template <class T> constexpr const culi_code *culi_code_of(const T &) { return nullptr; }
+constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 } // namespace culi_inline
 
-#define CULI_IN_C 0
-#define CULI_CODE_OF(id, name) CULI_IS(id, culi_code) ? ::culi_inline::code(name) : nullptr
-#define CULI_POINTEE_SIZE(name) ::culi_inline::pointee<CULI_TYPE_OF(name)>::size
-#define CULI_ONLY_STREAM(stream) (stream)
-#define CULI_ADDRESS_OF ::culi::culi_address_of
-#define CULI_BYTES_ONLY(id) (void)sizeof(::culi::culi_typed<void(CULI_TYPE_OF(id))>);
+#define CULI_CODE_OF(id, value) CULI_IS(id, culi_code) ? ::culi_inline::culi_code_of(value) : nullptr
+#define CULI_IS_PLAIN_DATA(id) sizeof(::culi::culi_typed<void(CULI_TYPE_OF(id))>)
+#define CULI_ADDRESS_OF(id) ::culi::culi_address_of(id)
+#define CULI_LOOP_STREAM(stream) (stream)
 #else
-#define CULI_IN_C 1
-#define CULI_CODE_OF(id, name) \
-    &__builtin_choose_expr(CULI_IS(id, struct culi_code), name, *(const struct culi_code *)0)
-#ifdef __TINYC__
-#define CULI_POINTEE_SIZE(name) CULI_IS_SPELLED(name) && !CULI_IS_SPELLED(&name)
-#define CULI_ADDRESS_OF(copy) (void *)&copy /* its comma keeps a const */
-#else                                       /* 5 is the class of pointers */
-#define CULI_POINTEE_SIZE(name)             \
-    ((__builtin_classify_type(name) == 5) * \
-     __extension__ sizeof *__builtin_choose_expr(__builtin_classify_type(name) == 5, name, ""))
-#define CULI_ADDRESS_OF(copy) &copy
-#endif
-#define CULI_ONLY_STREAM(stream) CULI_STRICT(cudaStream_t, CULI_STREAM(stream))
-#define CULI_BYTES_ONLY(id)
+#define CULI_CODE_OF(id, value) \
+    &__builtin_choose_expr(CULI_IS(id, struct culi_code), value, *(const struct culi_code *)0)
+#define CULI_IS_PLAIN_DATA(id) 0
+#define CULI_ADDRESS_OF(id) &id
+#define CULI_LOOP_STREAM(stream) CULI_STRICT(cudaStream_t, CULI_STREAM(stream))
 #endif
 
-#define CULI_DESCRIBE(n, x) CULI_BY_FORM(CULI_DESCRIBE, n, x)
-#define CULI_DESCRIPTION(...) {__VA_ARGS__},
-#define CULI_DESCRIBE_EXTENT(n, x) {'e', 0, #x, "", "signed long", sizeof(int64_t), 0, NULL, 0},
-#define CULI_DESCRIBE_THREAD(n, x) {'t', 0, #x, "", "", 0, 0, NULL, 0},
-#define CULI_DESCRIBE_KNOWN(id, name, text, value, form) \
-    {form, 0, name, text, "", 0, 0, NULL, (uint64_t)(value)},
-#define CULI_DESCRIBE_VARIABLE(id, name, type, value, how)                                              \
-    CULI_DESCRIPTION(CULI_IS(id, struct culi_code) ? 'd' : 'v', 0, #name, #type, CULI_SPELLING(id),     \
-                     CULI_IS(id, struct culi_code) ? 0 : sizeof(__typeof__(id)), CULI_POINTEE_SIZE(id), \
-                     CULI_CODE_OF(id, value), 0)
-#define CULI_DESCRIBE_REDUCE(id, name, type, value, sign)                                                    \
-    CULI_DESCRIPTION(CULI_IS_NUMBER(id) ? 'n' : 'p', sign, #name, "", CULI_SPELLING(*id), sizeof(id##_type), \
-                     CULI_IS_NUMBER(id) ? 0 : sizeof *id, NULL, 0)
+/* ---- The step that gives a struct culi_captured for each capture ---- */
 
-/* The declaration refuses a name that is listed twice. A reduced number is passed itself, not its copy. */
-#define CULI_PLACE(n, x) CULI_BY_FORM(CULI_PLACE, n, x)
-#define CULI_PLACE_KNOWN CULI_NOTHING
-#define CULI_PLACE_VARIABLE(id, name, type, value, how) CULI_PLACE_AT(id, name, CULI_ADDRESS_OF(id))
-#define CULI_PLACE_REDUCE(id, name, type, value, sign)  \
-    (void)sizeof(*id = *id); /* it must not be const */ \
-    CULI_PLACE_AT(id, name, CULI_IS_NUMBER(id) ? (void *)id : (void *)&id)
-#define CULI_PLACE_AT(id, name, address)              \
-    __attribute__((unused)) int culi_captured_##name; \
-    CULI_BYTES_ONLY(id)                               \
-    culi_given.values[culi_count] = address;          \
-    culi_count += !CULI_IS(id, struct culi_code);
+#define CULI_DESCRIBE(n, item) CULI_BY_FORM(CULI_DESCRIBE, n, item)
+#define CULI_ENTRY(...) {__VA_ARGS__},
+#define CULI_LAST_ENTRY CULI_ENTRY(CULI_END_OF_CAPTURES, CULI_NOT_REDUCED, "", "", "", 0, 0, false, NULL, 0)
 
-/* Makes `run(loop, arguments, ...)`. C's designated initialisers need C++20. */
-#define CULI_ON_GPU(run, macro, rank, indices, captures, text, ...)                                      \
-    CULI_COPY_ALL(captures)                                                                              \
-    static const struct culi_captured culi_captures[] = {                                                \
-        indices CULI_ITEMS(CULI_DESCRIBE, captures){0, 0, NULL, NULL, NULL, 0, 0, NULL, 0}};             \
-    static const char *const culi_flags[] = {"--minimal", "-std=c++20", CUDA_LAUNCH_INLINE_FLAGS, NULL}; \
-    __extension__ static struct culi_loop culi_this = {                                                  \
-        {__FILE__, __LINE__, macro}, text, culi_captures, culi_flags, rank, CULI_IN_C, CULI_NOT_BUILT};  \
-    CULI_ENLIST(culi_this)                                                                               \
-    struct culi_arguments culi_given;                                                                    \
-    __attribute__((unused)) size_t culi_count = rank;                                                    \
-    CULI_ITEMS(CULI_PLACE, captures)                                                                     \
-    CULI_CHECK(run(&culi_this, &culi_given, __VA_ARGS__));
+#define CULI_DESCRIBE_KNOWN(id, name, text, value, kind) \
+    CULI_ENTRY(kind, CULI_NOT_REDUCED, name, text, "", 0, 0, false, NULL, (uint64_t)(value))
 
-#define CULI_DO_ALL(indices, config, captures, text, ...)                                               \
-    do {                                                                                                \
-        CULI_CAN_DO_ALL(indices, captures)                                                              \
-        CULI_ON_GPU(culi_do_all, "CUDA_DO_ALL", 0, CULI_ITEMS(CULI_DESCRIBE_THREAD, indices), captures, \
-                    text, CULI_STRICT(cuda_launch_config, CULI_CONFIGURED(CULI_CONFIG, (config))))      \
+#define CULI_DESCRIBE_VARIABLE(id, name, type, value, copier)                                             \
+    CULI_ENTRY(CULI_IS(id, struct culi_code) ? CULI_DEVICE_CODE : CULI_VARIABLE, CULI_NOT_REDUCED, #name, \
+               #type, CULI_SPELLING(id), sizeof(__typeof__(id)), CULI_POINTEE_SIZE(id),                   \
+               id##_is_restrict != 0, CULI_CODE_OF(id, value), 0)
+
+#define CULI_REDUCED_ENTRY(kind, op, id, name, axis) \
+    CULI_ENTRY(kind, op, #name, "", CULI_SPELLING(*id), sizeof *id, 0, false, NULL, axis)
+
+#define CULI_DESCRIBE_REDUCE(id, name, type, value, op) \
+    CULI_REDUCED_ENTRY(CULI_IS_NUMBER(id) ? CULI_REDUCED_NUMBER : CULI_REDUCED_POINTER, op, id, name, 0)
+
+#define CULI_DESCRIBE_REDUCE_AT(id, name, type, value, op, place_name, ...) \
+    CULI_DESCRIBE_REDUCE(id, name, ~, ~, op)                                \
+    CULI_DESCRIBE_REDUCE(id##_at, place_name, ~, ~, CULI_PLACE)
+
+#define CULI_DESCRIBE_REDUCE_EACH(id, name, type, value, op, index) \
+    CULI_REDUCED_ENTRY(CULI_REDUCED_EACH, op, id, name, CULI_AXIS_OF(index))
+
+#define CULI_DESCRIBE_REDUCE_ARRAY(id, name, ...)                 \
+    CULI_REDUCED_ENTRY(CULI_REDUCED_ARRAY, CULI_SUM, id, name, 0) \
+    CULI_ENTRY(CULI_BIN_COUNT, CULI_NOT_REDUCED, #name, "", "", sizeof(struct culi_bins), 0, false, NULL, 0)
+
+/* ---- The step that checks what the host build finds by compiling the body ---- */
+
+/* The variable makes a name that is listed twice an error. A reduced number must be one that can be assigned
+ * to. */
+#define CULI_ADMIT(n, item) CULI_BY_FORM(CULI_ADMIT, n, item)
+#define CULI_ADMIT_NAME(name) __attribute__((__unused__)) int culi_captured_##name;
+#define CULI_ADMIT_KNOWN CULI_NOTHING
+#define CULI_ADMIT_VARIABLE(id, name, ...) CULI_ADMIT_NAME(name)(void) CULI_IS_PLAIN_DATA(id);
+#define CULI_ADMIT_REDUCE(id, name, ...) CULI_ADMIT_NAME(name)(void) sizeof(*id = *id);
+#define CULI_ADMIT_REDUCE_AT(id, name, type, value, op, place_name, ...) \
+    CULI_ADMIT_REDUCE(id, name, ~) CULI_ADMIT_REDUCE(id##_at, place_name, ~)
+#define CULI_ADMIT_REDUCE_EACH CULI_ADMIT_REDUCE
+#define CULI_ADMIT_REDUCE_ARRAY(id, name, ...) \
+    CULI_ADMIT_REDUCE(id, name, ~) struct culi_bins id##_bins = culi_count_bins(id##_count);
+
+/* ---- The step that gives an address for each of those descriptions ---- */
+
+/* For a reduced number, that is the address of the user's variable, which the result will replace. */
+#define CULI_LOCATE(n, item) CULI_BY_FORM(CULI_LOCATE, n, item)
+#define CULI_LOCATE_KNOWN(...) NULL,
+#define CULI_LOCATE_VARIABLE(id, ...) CULI_ADDRESS_OF(id),
+#define CULI_LOCATE_REDUCE(id, ...) CULI_IS_NUMBER(id) ? (void *)id : (void *)&id,
+#define CULI_LOCATE_REDUCE_AT(id, ...) CULI_LOCATE_REDUCE(id, ~) CULI_LOCATE_REDUCE(id##_at, ~)
+#define CULI_LOCATE_REDUCE_EACH CULI_LOCATE_REDUCE
+#define CULI_LOCATE_REDUCE_ARRAY(id, ...) CULI_LOCATE_REDUCE(id, ~) & id##_bins,
+
+/* ---- The loops ---- */
+
+/* <tgmath.h> makes a macro of sqrt, whose expansion is much longer than the call. */
+#define CULI_DIALECT_HERE {CULI_IN_C, sizeof CULI_TEXT(sqrt(0)) > 16, (int)(char)-1 == -1, CULI_TEXT(NDEBUG)}
+
+#define CULI_QUOTE_INDEX(n, index) #index,
+
+/* Describes the loop, and calls `launch` with it, the addresses of its captures, and the last arguments. */
+#define CULI_ON_GPU(launch, macro_name, rank, indices, captures, text, ...)                                \
+    CULI_COPY_ALL(captures)                                                                                \
+    CULI_ITEMS(CULI_ADMIT, captures)                                                                       \
+    static const struct culi_captured culi_captures[] = {CULI_ITEMS(CULI_DESCRIBE, captures)               \
+                                                             CULI_LAST_ENTRY};                             \
+    static const char *const culi_flags[] = {CUDA_LAUNCH_INLINE_FLAGS, NULL};                              \
+    static struct culi_builds culi_its_builds;                                                             \
+    __extension__ static const struct culi_loop culi_this_loop = {{__FILE__, __LINE__, macro_name},        \
+                                                                  text,                                    \
+                                                                  {CULI_ITEMS(CULI_QUOTE_INDEX, indices)}, \
+                                                                  rank,                                    \
+                                                                  culi_captures,                           \
+                                                                  culi_flags,                              \
+                                                                  CULI_DIALECT_HERE,                       \
+                                                                  &culi_its_builds};                       \
+    CULI_ENLIST(culi_this_loop)                                                                            \
+    void *const culi_addresses[] = {CULI_ITEMS(CULI_LOCATE, captures) NULL};                               \
+    CULI_CHECK(launch(&culi_this_loop, culi_addresses, __VA_ARGS__));
+
+#define CULI_DO_ALL(indices, config, captures, text, ...)                                    \
+    do {                                                                                     \
+        CULI_CHECK_DO_ALL(indices, captures)                                                 \
+        CULI_ON_GPU(culi_do_all, "CUDA_DO_ALL", 0, indices, captures, text,                  \
+                    CULI_STRICT(cuda_launch_config, CULI_CONFIGURED(CULI_CONFIG, (config)))) \
     } while (0)
 
-#define CULI_FOR_ALL(indices, ranges, captures, text, ...)                     \
-    do {                                                                       \
-        CULI_RANGES_FIT(indices, ranges)                                       \
-        CULI_ON_GPU(culi_for_all, "CUDA_FOR_ALL", CULI_COUNT indices,          \
-                    CULI_ITEMS(CULI_DESCRIBE_EXTENT, indices), captures, text, \
-                    CULI_BY_RANK(CULI_RANGES, indices, ranges))                \
+#define CULI_FOR_ALL(indices, ranges, captures, text, ...)                                     \
+    do {                                                                                       \
+        CULI_CHECK_FOR_ALL(indices, ranges, captures)                                          \
+        CULI_ON_GPU(culi_for_all, "CUDA_FOR_ALL", CULI_COUNT indices, indices, captures, text, \
+                    CULI_BY_RANK(CULI_RANGES, indices, ranges))                                \
     } while (0)
-#define CULI_RANGES_1(x, nx, stream, ...) CUDA_GRID_FOR(nx), CULI_ONLY_STREAM(stream)
-#define CULI_RANGES_2(x, y, nx, ny, stream, ...) CUDA_GRID_FOR(nx, ny), CULI_ONLY_STREAM(stream)
-#define CULI_RANGES_3(x, y, z, nx, ny, nz, stream, ...) CUDA_GRID_FOR(nx, ny, nz), CULI_ONLY_STREAM(stream)
+#define CULI_RANGES_1(x, nx, stream, ...) CUDA_GRID_FOR(nx), CULI_LOOP_STREAM(stream)
+#define CULI_RANGES_2(x, y, nx, ny, stream, ...) CUDA_GRID_FOR(nx, ny), CULI_LOOP_STREAM(stream)
+#define CULI_RANGES_3(x, y, z, nx, ny, nz, stream, ...) CUDA_GRID_FOR(nx, ny, nz), CULI_LOOP_STREAM(stream)

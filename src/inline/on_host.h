@@ -1,23 +1,14 @@
-/* The host build: ordinary loops. */
+/* The host build's macros, which are ordinary loops.
+ *
+ * The body is compiled where it stands. Each element hides the captured variables behind constant copies of
+ * the same names, so that the body can do to them only what it could on the device. With OpenMP, the
+ * outermost index is shared among threads. */
 #pragma once
-#include "inline/captures.h"
+#include "inline/host_reductions.h"
 
-static inline int64_t culi_range(double range, double most, const char *file, int line) {
-    if (!(range >= 0 && range <= most)) {
-        fprintf(stderr, "%s:%d: error: a range is %.17g; it must be from 0 to %.17g\n", file, line, range,
-                most);
-        exit(EXIT_FAILURE);
-    }
-    return (int64_t)range;
-}
-
-/* On a GPU, `return` ends one element. Here it would end the caller, which only OpenMP refuses. */
-static inline void culi_check_left(const char **place) {
-    if (!*place)
-        return;
-    fprintf(stderr, "%s: error: a body left its loop; end an element with continue\n", *place);
-    exit(EXIT_FAILURE);
-}
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 /* The toolkit's headers define this as nothing, and a body that needs shared memory must not compile. */
 #ifndef __CUDACC__
@@ -27,137 +18,130 @@ static inline void culi_check_left(const char **place) {
 /* The host's compiler has checked every body already. */
 static inline int cuda_launch_inline_prepare(void) { return 0; }
 
-#ifdef _OPENMP
-#define CULI_OPENMP(...) CULI_PRAGMA(omp __VA_ARGS__)
-#else
-#define CULI_OPENMP(...)
-#endif
+/* ---- min and max ---- */
 
-/* As on the device, min and max convert as `+` does, and pass over a NaN. */
-#define CULI_UNLESS(a, beaten, b) (b beaten a || isnan((double)a) ? b : a)
+/* As on the device, they convert as `+` does, and pass over a NaN. `beats` is < or >. */
+#define CULI_PICK(a, beats, b) (b beats a || culi_is_nan((double)a) ? b : a)
 
 #ifdef __cplusplus
 
-/* The `int` leaves max<float>(a, b) to the standard library. */
-#define CULI_EXTREME(name, beaten)                                               \
+/* The first parameter, which is no type, leaves max<float>(a, b) to the standard library. */
+#define CULI_DEFINE_PICK(name, beats)                                            \
     template <int = 0, class A, class B> auto(name)(A a, B b)->decltype(a + b) { \
-        typedef decltype(a + b) both;                                            \
-        return CULI_UNLESS(both(a), beaten, both(b));                            \
+        typedef decltype(a + b) Both;                                            \
+        return CULI_PICK(Both(a), beats, Both(b));                               \
     }
-CULI_EXTREME(min, <)
-CULI_EXTREME(max, >)
-
-/* What a body sees of a reduction: its own copy of a number, or something that has only `*`. */
-template <class T> struct culi_reduced_pointer {
-    T &number;
-    T &operator*() const { return number; }
-};
-#define CULI_SHOW(id, name)                                      \
-    typename std::conditional<CULI_IS_NUMBER(id), id##_number &, \
-                              const culi_reduced_pointer<id##_number>>::type name{id##_own};
-#define CULI_TAKE_BACK(id, name)
-#define CULI_FORBID_MISTAKES
+CULI_DEFINE_PICK(min, <)
+CULI_DEFINE_PICK(max, >)
 
 #else
 
-#define CULI_EXTREME(both, a, beaten, b)                   \
+#define CULI_PICK_ONCE(both, a, beats, b)                  \
     __extension__({                                        \
         CULI_PUSH_WARNINGS                                 \
         CULI_IGNORE("-Wshadow")                            \
         const both culi_a = (both)(a), culi_b = (both)(b); \
         CULI_POP_WARNINGS                                  \
-        CULI_UNLESS(culi_a, beaten, culi_b);               \
+        CULI_PICK(culi_a, beats, culi_b);                  \
     })
 #if !defined(min) && !defined(max)
-#define min(a, b) CULI_EXTREME(__typeof__((a) + (b)), a, <, b)
-#define max(a, b) CULI_EXTREME(__typeof__((a) + (b)), a, >, b)
+#define min(a, b) CULI_PICK_ONCE(__typeof__((a) + (b)), a, <, b)
+#define max(a, b) CULI_PICK_ONCE(__typeof__((a) + (b)), a, >, b)
 #endif
-
-/* C has no type with only `*`. The nearest is a pointer to volatile, which no ordinary function takes. */
-#define CULI_SHOW(id, name)                                                                           \
-    __typeof__(__builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)0)) name = \
-        __builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)&id##_own);
-#define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
-
-/* C would take a barrier for an undeclared function, and any pointer for any other. */
-#define CULI_FORBID_MISTAKES                       \
-    CULI_FORBID("-Wimplicit-function-declaration") \
-    CULI_QUALIFIER_WARNINGS(CULI_FORBID)
 
 #endif
 
-#define CULI_FOR_ALL(indices, ranges, captures, text, ...)                                  \
-    CULI_ON_HOST(CULI_RANGES_FIT(indices, ranges) CULI_BY_RANK(CULI_ENDS, indices, ranges), \
-                 CULI_BY_RANK(CULI_LOOPS, indices, (~)), int64_t, indices, captures, __VA_ARGS__)
-#define CULI_DO_ALL(indices, config, captures, text, ...)                                             \
-    CULI_ON_HOST(CULI_CAN_DO_ALL(indices, captures)                                                   \
-                     CULI_SPREAD(CULI_SIZES, CULI_SAME indices, CULI_SAME config, ~),                 \
-                 CULI_SPREAD(CULI_LOOPS_2, CULI_SECOND indices, CULI_FIRST indices, ~), int, indices, \
-                 captures, __VA_ARGS__)
+/* ---- Extents and indices ---- */
 
-#define CULI_END_OF(x, range, most) \
-    const culi_index x##_culi_end = (culi_index)culi_range((double)(range), most, __FILE__, __LINE__);
-#define CULI_SIZES(b, t, grid, block, ...) CULI_END_OF(b, grid, INT_MAX) CULI_END_OF(t, block, INT_MAX)
-#define CULI_ENDS_1(x, nx, ...) CULI_END_OF(x, nx, CULI_MAX_EXTENT)
-#define CULI_ENDS_2(x, y, nx, ny, ...) CULI_ENDS_1(x, nx, ~) CULI_ENDS_1(y, ny, ~)
-#define CULI_ENDS_3(x, y, z, nx, ny, nz, ...) CULI_ENDS_2(x, y, nx, ny, ~) CULI_ENDS_1(z, nz, ~)
+#define CULI_EXTENT(index, range, most)      \
+    const culi_index CULI_EXTENT_OF(index) = \
+        (culi_index)culi_checked_range((double)(range), most, culi_place);
+#define CULI_EXTENTS_1(x, nx, ...) CULI_EXTENT(x, nx, CULI_MAX_EXTENT)
+#define CULI_EXTENTS_2(x, y, nx, ny, ...) CULI_EXTENTS_1(x, nx, ~) CULI_EXTENTS_1(y, ny, ~)
+#define CULI_EXTENTS_3(x, y, z, nx, ny, nz, ...) CULI_EXTENTS_2(x, y, nx, ny, ~) CULI_EXTENTS_1(z, nz, ~)
+#define CULI_GRID_AND_BLOCK(b, t, grid, block, ...) \
+    CULI_EXTENT(b, grid, __INT_MAX__) CULI_EXTENT(t, block, __INT_MAX__)
 
-#define CULI_LOOP(x) for (culi_index x##_culi_index = 0; x##_culi_index < x##_culi_end; x##_culi_index++)
-#define CULI_LOOPS_1(x, ...) CULI_OPENMP(for nowait) CULI_LOOP(x)
-#define CULI_LOOPS_2(x, y, ...) CULI_LOOPS_1(y, ~) CULI_LOOP(x)
-#define CULI_LOOPS_3(x, y, z, ...) CULI_OPENMP(for nowait collapse(2)) CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
+#ifdef _OPENMP
+#define CULI_OPENMP(...) CULI_PRAGMA(omp __VA_ARGS__)
 
-/* An element's copy of a reduction is added to its thread's total, and that to the variable. A place follows
- * its value in the list, and goes by how that compared. */
-#define CULI_ADD(id, op, total, more)                                                                    \
-    if (op != '@')                                                                                       \
-        culi_wins = op == '<' ? more < total : more > total, culi_ties = more <= total && more >= total; \
-    if (op == '+')                                                                                       \
-        total = (id##_number)(total + more);                                                             \
-    else if (culi_wins || (op == '@' && culi_ties && more < total))                                      \
-        total = more;
-#define CULI_START(n, x) CULI_IF_REDUCED(CULI_START, n, x)
-#define CULI_START_(id, name, op)          \
-    typedef CULI_TYPE_OF(*id) id##_number; \
-    const id##_number id##_start = op == '+' ? (id##_number)(-0.) : *id;
-#define CULI_TOTAL(n, x) CULI_IF_REDUCED(CULI_TOTAL, n, x)
-#define CULI_TOTAL_(id, name, op) id##_number id##_total = id##_start;
-#define CULI_ADD_ELEMENT(n, x) CULI_IF_REDUCED(CULI_ADD_ELEMENT, n, x)
-#define CULI_ADD_ELEMENT_(id, name, op) CULI_TAKE_BACK(id, name) CULI_ADD(id, op, id##_total, id##_own)
-#define CULI_ADD_THREAD(n, x) CULI_IF_REDUCED(CULI_ADD_THREAD, n, x)
-#define CULI_ADD_THREAD_(id, name, op) CULI_ADD(id, op, *id, id##_total)
+/* The block after this runs in each thread, one after another, in the order of their numbers. */
+#define CULI_IN_THREAD_ORDER                                                \
+    CULI_OPENMP(for ordered schedule(static, 1) nowait)                     \
+    for (int culi_turn = 0; culi_turn < omp_get_num_threads(); culi_turn++) \
+    CULI_OPENMP(ordered)
+#else
+#define CULI_OPENMP(...)
+#define CULI_IN_THREAD_ORDER
+#endif
 
-#define CULI_INDEX(n, x) __attribute__((unused)) culi_index x = x##_culi_index;
-#define CULI_OWN(n, x) CULI_BY_FORM(CULI_OWN, n, x)
-#define CULI_OWN_VARIABLE(id, name, type, value, how) __attribute__((unused)) const __typeof__(id) name = id;
-#define CULI_OWN_REDUCE(id, name, type, value, op) \
-    id##_number id##_own = id##_start;             \
-    __attribute__((unused)) CULI_SHOW(id, name)
-#define CULI_OWN_KNOWN CULI_NOTHING
+#define CULI_LOOP(x) \
+    for (culi_index CULI_INDEX_OF(x) = 0; CULI_INDEX_OF(x) < CULI_EXTENT_OF(x); CULI_INDEX_OF(x)++)
+#define CULI_FOR_LOOPS_1(x, ...) CULI_OPENMP(for schedule(static) nowait) CULI_LOOP(x)
+#define CULI_FOR_LOOPS_2(x, y, ...) CULI_FOR_LOOPS_1(y, ~) CULI_LOOP(x)
+#define CULI_FOR_LOOPS_3(x, y, z, ...) CULI_OPENMP(for schedule(static) nowait collapse(2)) CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
 
-/* Each element shadows the captures with its own copies, and is a loop of one turn for `continue` to end. */
-#define CULI_ON_HOST(ends, loops, index, indices, captures, ...)                                             \
+#define CULI_SHOW_INDEX(n, index) __attribute__((__unused__)) culi_index index = CULI_INDEX_OF(index);
+
+/* ---- The loops ---- */
+
+/* C would take a barrier for an undeclared function, and a pointer to volatile for any other. */
+#ifdef __cplusplus
+#define CULI_FORBID_IN_BODY CULI_FORBID_WRONG_CODE
+#else
+#define CULI_FORBID_IN_BODY \
+    CULI_FORBID_WRONG_CODE CULI_FORBID("-Wimplicit-function-declaration") CULI_QUALIFIER_WARNINGS(CULI_FORBID)
+#endif
+
+#define CULI_FOR_ALL(indices, ranges, captures, text, ...)                                                   \
+    CULI_ON_HOST(CULI_CHECK_FOR_ALL(indices, ranges, captures), CULI_BY_RANK(CULI_EXTENTS, indices, ranges), \
+                 CULI_BY_RANK(CULI_FOR_LOOPS, indices, (~)), int64_t, true, indices, captures, __VA_ARGS__)
+
+#define CULI_DO_ALL(indices, config, captures, text, ...)                                               \
+    CULI_ON_HOST(CULI_CHECK_DO_ALL(indices, captures),                                                  \
+                 CULI_SPREAD(CULI_GRID_AND_BLOCK, CULI_SAME indices, CULI_SAME config, ~),              \
+                 CULI_SPREAD(CULI_FOR_LOOPS_2, CULI_SECOND indices, CULI_FIRST indices, ~), int, false, \
+                 indices, captures, __VA_ARGS__)
+
+/* The body stands in a loop of one turn, which `continue` ends. A `break` leaves that turn unfinished, and a
+ * `return` or a `goto` leaves `culi_unended` set. */
+#define CULI_ON_HOST(checks, extents, loops, index_type, refuses_break, indices, captures, ...)              \
     do {                                                                                                     \
-        typedef index culi_index;                                                                            \
-        __attribute__((cleanup(culi_check_left))) const char *culi_place = __FILE__ ":" CULI_TEXT(__LINE__); \
+        typedef index_type culi_index;                                                                       \
+        const char *const culi_place = __FILE__ ":" CULI_TEXT(__LINE__);                                     \
+        __attribute__((__cleanup__(culi_check_ended))) const char *culi_unended = culi_place;                \
+        __attribute__((__unused__)) const char *const culi_body_text = __extension__ CULI_TEXT(__VA_ARGS__); \
         CULI_RULE(sizeof CULI_TEXT(__shared__) > 1, , include_the_toolkit_before_cuda_launch_inline_h)       \
-        CULI_COPY_ALL(captures)                                                                              \
-        ends CULI_ITEMS(CULI_START, captures) CULI_OPENMP(parallel) {                                        \
-            __attribute__((unused)) bool culi_wins = false, culi_ties = false;                               \
-            CULI_ITEMS(CULI_TOTAL, captures)                                                                 \
+        checks CULI_COPY_ALL(captures) extents CULI_ITEMS(CULI_BEGIN_LOOP, captures) CULI_OPENMP(parallel) { \
+            CULI_ITEMS(CULI_BEGIN_THREAD, captures)                                                          \
             loops {                                                                                          \
                 CULI_PUSH_WARNINGS                                                                           \
                 CULI_IGNORE("-Wshadow")                                                                      \
-                CULI_FORBID_MISTAKES                                                                         \
-                CULI_ITEMS(CULI_INDEX, indices)                                                              \
-                CULI_ITEMS(CULI_OWN, captures)                                                               \
-                for (int culi_once = 1; culi_once; culi_once = 0) {                                          \
+                CULI_FORBID_IN_BODY                                                                          \
+                CULI_ITEMS(CULI_SHOW_INDEX, indices)                                                         \
+                CULI_ITEMS(CULI_BEGIN_ELEMENT, captures)                                                     \
+                int culi_turns_left = 1;                                                                     \
+                for (; culi_turns_left; culi_turns_left = 0) {                                               \
                     __VA_ARGS__;                                                                             \
                 }                                                                                            \
-                CULI_ITEMS(CULI_ADD_ELEMENT, captures)                                                       \
+                if (refuses_break && culi_turns_left)                                                        \
+                    culi_stop_for_leaving(culi_place);                                                       \
+                CULI_ITEMS(CULI_END_ELEMENT, captures)                                                       \
                 CULI_POP_WARNINGS                                                                            \
             }                                                                                                \
-            CULI_OPENMP(critical) { CULI_ITEMS(CULI_ADD_THREAD, captures) }                                  \
+            if (0 CULI_ITEMS(CULI_OR_REDUCED, captures)) {                                                   \
+                CULI_IN_THREAD_ORDER { CULI_ITEMS(CULI_END_THREAD, captures) }                               \
+            }                                                                                                \
         }                                                                                                    \
-        culi_place = NULL;                                                                                   \
+        CULI_ITEMS(CULI_END_LOOP, captures)                                                                  \
+        culi_unended = NULL;                                                                                 \
     } while (0)
+
+/* This step gives `| 1` for each reduction. */
+#define CULI_OR_REDUCED(n, item) CULI_BY_FORM(CULI_OR_REDUCED, n, item)
+#define CULI_OR_REDUCED_VARIABLE CULI_NOTHING
+#define CULI_OR_REDUCED_KNOWN CULI_NOTHING
+#define CULI_OR_REDUCED_REDUCE(...) | 1
+#define CULI_OR_REDUCED_REDUCE_AT CULI_OR_REDUCED_REDUCE
+#define CULI_OR_REDUCED_REDUCE_EACH CULI_OR_REDUCED_REDUCE
+#define CULI_OR_REDUCED_REDUCE_ARRAY CULI_OR_REDUCED_REDUCE

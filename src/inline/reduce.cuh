@@ -1,136 +1,283 @@
-/* Device code for reductions. Joining the headers makes it a string.
+/* Runs a loop that has reductions, and combines the totals of its threads.
  *
- * A thread combines its elements, a block its threads, and the block that finishes last the blocks, each in a
- * fixed order. So a result does not depend on timing.
+ * The threads whose elements go into one result are a group. For CUDA_REDUCE, the whole grid is one group.
+ * For CUDA_REDUCE_EACH, a group is the threads that have the same place along the kept axis, which is that of
+ * the index it names. A block may hold parts of several such groups, whose results are called its tile.
  *
- * Blocks meet in a room of the kernel's own memory, which the first block claims under a key that is unique
- * to the launch. Rooms handed out by the host would not do: a graph runs on any stream, at any time. There
- * are as many as a device runs kernels at once. Like CUB's scan, this relies on the first block starting
- * first. */
+ * A group's result is made in three stages. Each has a fixed order, so the bits never depend on timing.
+ *
+ * 1. Each thread adds up its own elements.
+ * 2. In each block, the group's threads pass their totals to the first of them: by shuffles inside a warp,
+ * and through shared memory between warps. If the group has no other block, that thread writes the result.
+ * 3. Otherwise the thread stores the block's total in device memory, and the block counts itself as arrived.
+ * The block that arrives last then knows that all totals are there. Its threads share them out, stage 2 is
+ * repeated, and its first thread writes the result. The other blocks have ended by then, and nobody has
+ * waited for them.
+ *
+ * Stage 3 needs memory that no other running kernel uses. The host cannot hand that out, since a captured
+ * launch may run at any time, on any stream. So each launch claims a slot of the device's pool for itself.
+ * Its first block writes a key into a free entry of `owners`, with a compare-and-swap. The other blocks know
+ * the same key, and look for it there once they have done their elements. The last block to arrive frees the
+ * entry.
+ *
+ * The key is made of the launch's number and the address of its result. The number alone would not do, since
+ * kernels of different graphs can have the same one. The search ends because there are as many slots as a
+ * device runs kernels, and because the first block is the first to start. CUB's scan relies on that too. */
 #pragma once
-#include "inline/prelude.cuh"
+#include "inline/pool.cuh"
+#include "inline/reductions.cuh"
 
-constexpr unsigned culi_rooms = 128, culi_most_blocks = 2048, culi_warps = 8;
-static __device__ unsigned long long culi_owners[culi_rooms];
-static __device__ unsigned culi_arrived[culi_rooms];
+/* ---- Groups ---- */
 
-__device__ inline unsigned culi_thread() {
-    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+/* Numbers the threads of a block, or the blocks of a grid, through all axes but one. With an axis of -1 it
+ * takes all. */
+template <int skipped, class Place, class Size>
+__device__ unsigned culi_number_without(Place place, Size size) {
+    unsigned number = skipped == 2 ? 0 : place.z;
+    number = skipped == 1 ? number : number * size.y + place.y;
+    return skipped == 0 ? number : number * size.x + place.x;
 }
-__device__ inline unsigned culi_block() {
-    return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
-}
-__device__ inline unsigned culi_blocks() { return gridDim.x * gridDim.y * gridDim.z; }
 
-/* What a body sees of a reduction through a pointer. It cannot be indexed, or passed on as a pointer. */
-template <class T> struct culi_reduced_pointer {
-    T &number;
-    __device__ T &operator*() const { return number; }
+template <int skipped, class Size> __device__ unsigned culi_count_without(Size size) {
+    return (skipped == 0 ? 1 : size.x) * (skipped == 1 ? 1 : size.y) * (skipped == 2 ? 1 : size.z);
+}
+
+/* This is a group, as one of its threads sees it. */
+struct culi_group {
+    unsigned thread,
+        threads; /* this thread's number among the group's threads in this block, and their count */
+    unsigned block, blocks;   /* this block's number among the group's blocks, and their count */
+    unsigned tile = 0;        /* this block's place along the kept axis */
+    unsigned id = 0, ids = 1; /* the group's number among the grid's groups, and their count */
+
+    /* The sides of a block are powers of two. So a group's threads are those whose culi_thread() differs only
+     * in these bits. */
+    unsigned thread_bits = culi_block_size - 1;
 };
 
-/* One reduced variable in one thread. A place has the sign '@', and goes by how the value before it compared.
- */
-template <int id, char sign, class T> struct culi_reduction {
-    T earlier, *result, start = sign == '+' ? T(-0.f) : earlier, total = start, more = start;
-
-    __device__ void add(bool &wins, bool &ties) {
-        if constexpr (sign == '<' || sign == '>')
-            wins = sign == '<' ? more < total : more > total, ties = more == total;
-        if constexpr (sign == '+')
-            total = T(total + more);
-        else if (wins || (sign == '@' && ties && more < total))
-            total = more;
+template <int kept> __device__ culi_group culi_find_group() {
+    culi_group group = {culi_number_without<kept>(threadIdx, blockDim), culi_count_without<kept>(blockDim),
+                        culi_number_without<kept>(blockIdx, gridDim), culi_count_without<kept>(gridDim)};
+    if constexpr (kept >= 0) {
+        const unsigned lowest_bit = (kept > 0 ? blockDim.x : 1) * (kept > 1 ? blockDim.y : 1);
+        group.tile = culi_along<kept>(blockIdx);
+        group.id = unsigned(culi_place_in_grid<kept>());
+        group.ids = unsigned(culi_threads_in_grid<kept>());
+        group.thread_bits -= (culi_along<kept>(blockDim) - 1) * lowest_bit;
     }
-    __device__ static T &of_warp(unsigned warp) {
-        __shared__ T all[culi_warps];
-        return all[warp];
-    }
-    __device__ static T &of_block(unsigned room, unsigned block) {
-        static T all[culi_rooms][culi_most_blocks];
-        return all[room][block];
-    }
-};
-
-/* Adds `more` to the totals, and leaves it ready to be an element's own copy. */
-template <class... R> __device__ void culi_add(R &...each) {
-    bool wins = false, ties = false;
-    ((each.add(wins, ties), each.more = each.start), ...);
+    return group;
 }
 
-/* Leaves the block's totals in its first thread. */
-template <class... R> __device__ void culi_add_threads(R &...each) {
-    for (unsigned gap = 16; gap > 0; gap /= 2) {
-        ((each.more = decltype(each.more)(__shfl_down_sync(~0u, each.total, gap))), ...);
-        culi_add(each...);
-    }
-    if (culi_thread() % 32 == 0)
-        ((each.of_warp(culi_thread() / 32) = each.total), ...);
+/* ---- Stage 2: the threads of a block ---- */
+
+template <class Total> __device__ Total culi_shuffle_down(Total total, unsigned lanes) {
+    unsigned words[(sizeof total + 3) / 4] = {};
+    memcpy(words, &total, sizeof total);
+    for (unsigned &word : words)
+        word = __shfl_down_sync(~0u, word, lanes);
+    memcpy(&total, words, sizeof total);
+    return total;
+}
+
+/* The generated kernel checks this against what the host has allowed for. */
+template <class Reduction> constexpr size_t culi_total_size = sizeof(typename Reduction::Total);
+
+/* The reductions use this one after another. No total is larger than two words of 8 bytes. */
+__device__ inline void *culi_totals_of_threads() {
+    __shared__ uint64_t totals[2 * culi_block_size];
+    return totals;
+}
+
+/* Leaves the block's total for each group in the group's first thread. */
+template <class Reduction>
+__device__ void culi_combine_threads(Reduction &reduction, const culi_group &group) {
+#pragma unroll 1
+    for (unsigned lanes = 16; lanes > 0; lanes /= 2)
+        if (group.thread_bits & lanes)
+            reduction.add(culi_shuffle_down(reduction.total, lanes));
+    if (group.thread_bits < 32)
+        return;
+    auto *const mine = (typename Reduction::Total *)culi_totals_of_threads() + culi_thread();
+    *mine = reduction.total;
     __syncthreads();
-    for (unsigned warp = 1; warp < culi_warps && culi_thread() == 0; warp++) {
-        ((each.more = each.of_warp(warp)), ...);
-        culi_add(each...);
-    }
+
+#pragma unroll 1
+    for (unsigned distance = 32; group.thread == 0 && distance < culi_block_size; distance += 32)
+        if ((distance & group.thread_bits) == distance)
+            reduction.add(mine[distance]);
+    __syncthreads();
 }
 
-/* Publishes this block's totals. If it is the last to do so, it can then read the others'. */
-__device__ inline bool culi_arrives_last(unsigned room) {
-    const unsigned last = culi_blocks() - 1;
-    unsigned before = 0;
-#if __CUDA_ARCH__ >= 700
-    asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
-                 : "=r"(before)
-                 : "l"(&culi_arrived[room]), "r"(last)
-                 : "memory");
-#else
-    __threadfence();
-    before = atomicInc(&culi_arrived[room], last);
-    __threadfence();
-#endif
-    return before == last;
-}
+/* ---- Stage 3: the blocks of a grid ---- */
 
-template <class Body, int rank, class... R>
-__device__ void culi_reduce(Body body, culi_extents<rank> extents, R &...each) {
-    __shared__ unsigned room;
-    const unsigned t = culi_thread();
+/* This is a launch's claim to a slot. The host passes no pool if no group has more than one block. */
+struct culi_claim {
+    culi_pool *pool;
     unsigned long long key = 0;
-    asm("mov.u64 %0, %%gridid;" : "=l"(key));
-    key = key << 48 ^ ((unsigned long long)each.result, ...);
-    /* Trying again before the elements would split the warp, whose parts would then take turns. */
-    const bool claims = culi_blocks() > 1 && culi_block() == 0 && t == 0;
-    unsigned long long holder = claims ? atomicCAS(&culi_owners[0], 0, key) : 0;
-    /* With more work between loads, more of them have to be in flight. */
-    constexpr int depth = rank == 1 && sizeof...(R) > 1 ? 8 : 4;
-    culi_each_element<depth>([&](auto... indices) { body(indices...), culi_add(each...); }, extents);
-    for (unsigned tried = 1; holder; tried++)
-        holder = atomicCAS(&culi_owners[tried % culi_rooms], 0, key);
+    unsigned long long rival = 0; /* in the grid's first thread: the key that was in the way, or 0 */
+    unsigned slot = 0;
 
-    const volatile unsigned long long &owner = culi_owners[t % culi_rooms];
-    bool found = culi_blocks() > 1 && t < culi_rooms && owner == key;
-    culi_add_threads(each...);
-    if (culi_blocks() > 1) {
-        for (;; found = t < culi_rooms && owner == key) {
-            if (found)
-                room = t;
-            if (__syncthreads_or(found))
+    /* Makes a first try, and does not wait for its answer, so that the elements hide the delay. */
+    __device__ void begin(const void *result) {
+        asm("mov.u64 %0, %%gridid;" : "=l"(key));
+        key = key << 48 ^ (unsigned long long)result;
+        if (pool && culi_number_without<-1>(blockIdx, gridDim) == 0 && culi_thread() == 0)
+            rival = atomicCAS(&pool->owners[0], 0, key);
+    }
+
+    /* Each of a block's first threads looks at one entry. */
+    __device__ bool sees_key() {
+        for (unsigned tried = 1; rival; tried++)
+            rival = atomicCAS(&pool->owners[tried % culi_slot_count], 0, key);
+        const volatile unsigned long long *owners = pool->owners;
+        return culi_thread() < culi_slot_count && owners[culi_thread()] == key;
+    }
+
+    /* `is_seen` is what sees_key() has last said to this thread. */
+    __device__ culi_pool_slot &wait_for_slot(bool is_seen) {
+        __shared__ unsigned found;
+        for (;; is_seen = sees_key()) {
+            if (is_seen)
+                found = culi_thread();
+            if (__syncthreads_or(is_seen))
                 break;
         }
-        if (t == 0)
-            ((each.of_block(room, culi_block()) = each.total), ...);
-        if (!__syncthreads_or(t == 0 && culi_arrives_last(room)))
-            return;
-        ((each.total = each.start), ...);
-        for (unsigned block = t; block < culi_blocks(); block += 32 * culi_warps) {
-            ((each.more = each.of_block(room, block)), ...);
-            culi_add(each...);
+        slot = found;
+        return pool->slots[slot];
+    }
+
+    __device__ void end() {
+        if (pool && culi_thread() == 0)
+            atomicExch(&pool->owners[slot], 0);
+    }
+};
+
+/* Publishes what this block has stored, and counts the block. The last one can then read what the others have
+ * stored, and has set the counter back to 0. */
+__device__ inline bool culi_arrives_last(unsigned *arrivals, unsigned blocks) {
+    unsigned before = 0;
+    __syncthreads();
+    if (culi_thread() == 0) {
+#if __CUDA_ARCH__ >= 700
+        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                     : "=r"(before)
+                     : "l"(arrivals), "r"(blocks - 1)
+                     : "memory");
+#else
+        __threadfence();
+        before = atomicInc(arrivals, blocks - 1);
+        __threadfence();
+#endif
+    }
+    return __syncthreads_or(before == blocks - 1);
+}
+
+/* In a slot, each reduction has a table of totals, with a row for each of a group's blocks and a column for
+ * each group. This returns the group's column, and moves `tables` on to the next table. */
+template <class Reduction> __device__ auto *culi_next_table(char *&tables, const culi_group &group) {
+    auto *const table = (typename Reduction::Total *)tables;
+    tables += (sizeof *table * group.blocks * group.ids + 7) / 8 * 8;
+    return table + group.id;
+}
+
+template <class Reduction>
+__device__ void culi_store_total(const Reduction &reduction, char *&tables, const culi_group &group) {
+    auto *const column = culi_next_table<Reduction>(tables, group);
+    if (group.thread == 0)
+        column[group.block * group.ids] = reduction.total;
+}
+
+template <class Reduction>
+__device__ void culi_combine_blocks(Reduction &reduction, char *&tables, const culi_group &group) {
+    const auto *const column = culi_next_table<Reduction>(tables, group);
+    reduction.total = reduction.nothing();
+#pragma unroll 4
+    for (unsigned block = group.thread; block < group.blocks; block += group.threads)
+        reduction.add(column[block * group.ids]);
+    culi_combine_threads(reduction, group);
+}
+
+/* ---- The whole loop ---- */
+
+/* Calls `step` for each reduction of that scope. */
+template <culi_scope scope, class Step, class... Reductions>
+__device__ void culi_for_scope(Step step, Reductions &...reductions) {
+    const auto step_if_in_scope = [&]<class Reduction>(Reduction &reduction) {
+        if constexpr (Reduction::scope == scope)
+            step(reduction);
+    };
+    (step_if_in_scope(reductions), ...);
+}
+
+/* Does stages 2 and 3 for the reductions of one scope. Returns whether this block has the group's result. */
+template <culi_scope scope, class... Reductions>
+__device__ bool culi_combine(const culi_group &group, culi_claim &claim, Reductions &...reductions) {
+    const bool has_stage_3 = claim.pool && group.blocks > 1;
+    const bool is_seen = has_stage_3 && claim.sees_key(); /* stage 2 hides the delay of this first look */
+    culi_for_scope<scope>([&](auto &reduction) { culi_combine_threads(reduction, group); }, reductions...);
+    if (!has_stage_3)
+        return true;
+
+    constexpr bool is_whole = scope == culi_scope::whole;
+    culi_pool_slot &slot = claim.wait_for_slot(is_seen);
+    char *to_store = is_whole ? slot.whole_totals : slot.each_totals;
+    char *to_load = to_store;
+    culi_for_scope<scope>([&](auto &reduction) { culi_store_total(reduction, to_store, group); },
+                          reductions...);
+    if (!culi_arrives_last(is_whole ? &slot.arrivals : &slot.tile_arrivals[group.tile], group.blocks))
+        return false;
+    culi_for_scope<scope>([&](auto &reduction) { culi_combine_blocks(reduction, to_load, group); },
+                          reductions...);
+    return true;
+}
+
+/* Takes the block through its tiles. If a group has several blocks, each has just one tile. A thread beyond
+ * the extent has no elements, but the others need it at their barriers. */
+template <int kept, class Visit, class... Reductions>
+__device__ void culi_run_tiles(Visit visit, culi_point extents, culi_claim &claim,
+                               Reductions &...reductions) {
+    const culi_group group = culi_find_group<kept>();
+    const int64_t extent = extents.culi_along[kept];
+    const unsigned in_tile = culi_along<kept>(threadIdx);
+#pragma unroll 1
+    for (int64_t index = culi_place_in_grid<kept>(); index - in_tile < extent;
+         index += culi_threads_in_grid<kept>()) {
+        const bool is_inside = index < extent;
+        if (is_inside) {
+            culi_point at = {};
+            at.culi_along[kept] = index;
+            culi_for_scope<culi_scope::each>([&](auto &reduction) { reduction.begin(index); }, reductions...);
+            culi_walk<culi_rank - 1>(at, extents, visit);
         }
-        culi_add_threads(each...);
-        if (t == 0)
-            atomicExch(&culi_owners[room], 0);
+        const bool has_result = culi_combine<culi_scope::each>(group, claim, reductions...);
+        if (has_result && is_inside && group.thread == 0)
+            culi_for_scope<culi_scope::each>([](auto &reduction) { reduction.write(); }, reductions...);
     }
-    if (t == 0) {
-        ((each.more = each.earlier), ...);
-        culi_add(each...);
-        ((*each.result = each.total), ...);
-    }
+}
+
+/* Runs the body of a CUDA_FOR_ALL that has reductions. `result` is where one of its results goes. The whole
+ * grid arrives even if there is no CUDA_REDUCE, since the last block has to free the slot. */
+template <class Body, class... Reductions>
+__device__ void culi_run_reductions(Body body, culi_point extents, culi_pool *pool, const void *result,
+                                    Reductions &...reductions) {
+    const auto visit = [&](culi_point at, bool ends_turn) {
+        body(at);
+        (reductions.end_element(), ...);
+        if (ends_turn)
+            (reductions.end_turn(), ...);
+    };
+    culi_claim claim = {pool};
+    claim.begin(result);
+    culi_for_scope<culi_scope::array>([](auto &reduction) { reduction.begin(); }, reductions...);
+    if constexpr (culi_kept_axis < 0)
+        culi_walk<culi_rank - 1>({}, extents, visit);
+    else
+        culi_run_tiles<culi_kept_axis>(visit, extents, claim, reductions...);
+    culi_for_scope<culi_scope::array>([](auto &reduction) { reduction.write(); }, reductions...);
+
+    if (!culi_combine<culi_scope::whole>(culi_find_group<-1>(), claim, reductions...))
+        return;
+    if (culi_thread() == 0)
+        culi_for_scope<culi_scope::whole>([](auto &reduction) { reduction.write(); }, reductions...);
+    claim.end();
 }

@@ -1,78 +1,119 @@
-/* Writes the user's text for the device. */
+/* Writes the user's own text into a kernel's source: a body, device code or a macro. */
 #pragma once
 #include "inline/records.h"
+#include "inline/tokens.h"
 
-/* The toolkit defines a host file's __shared__ as nothing. A body that came through a macro of the user's has
- * been expanded, and would compile without it and be wrong. This means as little, and the device turns it
- * back. */
+/* In a host file, the toolkit defines __shared__ as nothing. If a body comes through a macro of the user's,
+ * it has been expanded, and would compile without the word and be wrong. This attribute means as little to
+ * the host, and dialect.h turns it back. */
 #ifndef __CUDACC__
 #undef __shared__
 #define __shared__ __attribute__((__nocommon__)) /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
+/* This is the `packing` of code that stands under no #pragma pack. */
 enum { CULI_UNPACKED = 16 };
 
-/* Where the token at `at` ends, as far as splitting statements needs. A raw string takes the rest. */
-CULI_COLD const char *culi_token_end(const char *at) {
-    const char first = *at++;
-    if (first == '"' || first == '\'') {
-        while (*at && *at != first)
-            at += *at == '\\' && at[1] ? 2 : 1;
-        return at + (*at != '\0');
+/* Makes the compiler take what follows for the user's line. */
+CULI_COLD void culi_write_place(struct culi_buffer *source, const char *file, int line) {
+    culi_write(source, "\n#line %d \"", line);
+    for (const unsigned char *at = (const unsigned char *)file; *at; at++) {
+        if (*at < ' ' || *at == '"' || *at == '\\')
+            culi_write(source, "\\%03o", *at);
+        else
+            culi_append(source, at, 1);
     }
-    while (culi_is_name(first) && (culi_is_name(*at) || (*at == '\'' && first >= '0' && first <= '9')))
-        at++;
-    return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
-}
-
-CULI_COLD void culi_write_place(struct culi_buffer *source, const struct culi_code *code) {
-    culi_write(source, "\n#line %d \"", code->line);
-    for (const unsigned char *at = (const unsigned char *)code->file; *at; at++)
-        culi_write(source, *at < ' ' || *at == '"' || *at == '\\' ? "\\%03o" : "%c", *at);
     culi_write(source, "\"\n");
 }
 
-/* The preprocessor has made the text one line. Giving each statement its own, all with the macro's number,
- * lets the compiler quote just the one that is wrong. */
-CULI_COLD void culi_write_code(struct culi_buffer *source, const struct culi_code *code) {
-    int depth = 0;
-    if (code->packing < CULI_UNPACKED)
-        culi_write(source, "\n#pragma pack(push, %d)", code->packing);
-    culi_write_place(source, code);
-    for (const char *at = code->text, *end; *at; at = end) {
-        end = culi_token_end(at);
-        culi_append(source, at, (size_t)(end - at));
-        depth += (*at == '(') - (*at == ')');
-        if (!depth && strchr(";{}", *at))
-            culi_write(source, "\n#line %d\n", code->line);
+/* Returns the first token that a word stands for: that of a captured macro, or else the word itself. */
+CULI_COLD struct culi_token culi_expand(const struct culi_loop *loop, struct culi_token word) {
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
+        const struct culi_token name = culi_first_token(capture->name);
+        if (capture->kind == CULI_MACRO && name.length == word.length &&
+            memcmp(name.start, word.start, word.length) == 0)
+            return culi_first_token(capture->text);
     }
-    culi_write(source, "%s\n", code->packing < CULI_UNPACKED ? "\n#pragma pack(pop)" : "");
+    return word;
 }
 
-/* `head` is the name, with any parameters. What is no macro expands to itself. */
-CULI_COLD void culi_write_macro(struct culi_buffer *source, const char *head, const char *text) {
-    const int length = (int)(culi_token_end(head) - head);
-    if (strcmp(head, text) == 0)
-        culi_write(source, "#error \"%.*s\" is not a macro as it was captured\n", length, head);
-    culi_write(source, "#undef %.*s\n#define %.*s%s %s\n", length, head, length, head,
-               head + length + strspn(head + length, " "), text);
+/* Tells whether attributes start at this token, and one of them changes a struct's layout. */
+CULI_COLD bool culi_changes_layout(struct culi_token token) {
+    while (culi_token_is(token, "__attribute__")) {
+        const struct culi_token end = culi_closing_token(culi_next_token(token));
+        for (; token.start < end.start; token = culi_next_token(token))
+            if (culi_token_is(token, "packed") || culi_token_is(token, "__packed__") ||
+                culi_token_is(token, "aligned") || culi_token_is(token, "__aligned__"))
+                return true;
+        token = culi_next_token(end);
+    }
+    return culi_token_is(token, "__align__");
 }
 
-/* What the host's words mean here. A `long double` would get the host's bytes as a double, so it must not
- * compile. In a namespace, the user's `max` hides CUDA's rather than clashing with it. */
-CULI_COLD void culi_write_dialect(struct culi_buffer *source, int is_c) {
-    static const char *const reserved[] = {
-        "new",     "delete",  "class",    "this",     "template", "private",  "public", "protected",
-        "virtual", "friend",  "operator", "using",    "try",      "catch",    "throw",  "typename",
-        "export",  "mutable", "concept",  "requires", "explicit", "namespace"};
-    culi_write(source, "#define restrict __restrict__\n#define __nocommon__ shared\n"
-                       "#define __builtin_inff() INFINITY\n#define __builtin_huge_valf() INFINITY\n"
-                       "#define __builtin_inf() HUGE_VAL\n#define __builtin_huge_val() HUGE_VAL\n"
-                       "#define __builtin_nanf(payload) NAN\n#define double decltype(0.)\n"
-                       "namespace culi_user {\n");
-    if (is_c)
-        culi_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
-                           "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
-    for (size_t i = 0; is_c && i < sizeof reserved / sizeof *reserved; i++)
-        culi_write(source, "#define %s %s_\n", reserved[i], reserved[i]);
+/* The preprocessor has made the text one line. Here each statement gets a line of its own, with the macro's
+ * number, so that the compiler quotes just the one that is wrong. NVRTC 13.0 ignores an attribute after a
+ * struct's brace, and not always with a warning, so that is refused here. */
+CULI_COLD void culi_write_statements(struct culi_buffer *source, const struct culi_loop *loop,
+                                     const char *text, int line) {
+    int depth = 0; /* of parentheses, inside which a semicolon ends no statement */
+    for (struct culi_token token = culi_first_token(text); token.length; token = culi_next_token(token)) {
+        const char first = *token.start;
+        culi_append(source, text, (size_t)(token.start - text) + token.length);
+        text = token.start + token.length;
+        depth += (first == '(') - (first == ')');
+        if (first == '}' && culi_changes_layout(culi_expand(loop, culi_next_token(token))))
+            culi_write(source,
+                       "\n#line %d\n#error the device would ignore the attribute after a closing brace\n",
+                       line);
+        if (depth == 0 && (first == ';' || first == '{' || first == '}'))
+            culi_write(source, "\n#line %d\n", line);
+    }
+}
+
+CULI_COLD void culi_write_device_code(struct culi_buffer *source, const struct culi_loop *loop,
+                                      const struct culi_code *code) {
+    const bool is_packed = code->packing < CULI_UNPACKED;
+    if (is_packed)
+        culi_write(source, "\n#pragma pack(push, %d)", code->packing);
+    culi_write_place(source, code->file, code->line);
+    culi_write_statements(source, loop, code->text, code->line);
+    culi_write(source, "%s\n", is_packed ? "\n#pragma pack(pop)" : "");
+}
+
+/* If the host had no such macro, the expansion is the same as the name. */
+CULI_COLD void culi_write_macro(struct culi_buffer *source, const struct culi_captured *macro) {
+    const struct culi_token name = culi_first_token(macro->name);
+    const int length = (int)name.length;
+    const char *parameters = culi_next_token(name).start;
+    if (strcmp(macro->name, macro->text) == 0)
+        culi_write(source, "#error \"%.*s\" is not a macro as it was captured\n", length, name.start);
+    culi_write(source, "#undef %.*s\n#define %.*s%s %s\n", length, name.start, length, name.start, parameters,
+               macro->text);
+}
+
+/* Writes the captured constants, macros and device code, in that order, since each may use those before it.
+ */
+CULI_COLD void culi_write_definitions(struct culi_buffer *source, const struct culi_loop *loop) {
+    const struct culi_captured *capture;
+    for (capture = loop->captures; capture->kind; capture++)
+        if (capture->kind == CULI_CONSTANT)
+            culi_write(source, "constexpr auto %s = (%s)%lluu;\n", capture->name, capture->text,
+                       (unsigned long long)capture->constant);
+    for (capture = loop->captures; capture->kind; capture++)
+        if (capture->kind == CULI_MACRO)
+            culi_write_macro(source, capture);
+    for (capture = loop->captures; capture->kind; capture++)
+        if (capture->kind == CULI_DEVICE_CODE)
+            culi_write_device_code(source, loop, capture->code);
+}
+
+/* Puts together all the text that a loop brings to its kernel, so that it can be searched. */
+CULI_COLD void culi_gather_text(struct culi_buffer *text, const struct culi_loop *loop) {
+    for (const char *const *flag = loop->flags; *flag; flag++)
+        if (strncmp(*flag, "-D", 2) == 0 || strstr(*flag, "include"))
+            culi_write(text, "%s ; ", *flag);
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        culi_write(text, "%s ; %s ; %s ; ", capture->spelling, capture->text,
+                   capture->kind == CULI_DEVICE_CODE ? capture->code->text : "");
+    culi_write(text, "%s", loop->body);
 }

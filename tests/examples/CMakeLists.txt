@@ -8,6 +8,10 @@ if(TARGET poisson)
   add_gpu_test(example.poisson $<TARGET_FILE:poisson>)
 endif()
 
+if(TARGET kmeans)
+  add_gpu_test(example.kmeans $<TARGET_FILE:kmeans>)
+endif()
+
 if(TARGET decode)
   add_gpu_test(example.decode $<TARGET_FILE:decode>)
   add_check(decoder GPU SOURCES decode.c LIBRARIES decode_model cuda_launch::batch)

@@ -30,23 +30,44 @@ function(add_dialects build)
   endforeach()
 endfunction()
 
+# Several targets compile the generated cases, and only one may write them.
+function(wait_for_cases target)
+  if(TARGET inline_differential_cases)
+    add_dependencies(${target} inline_differential_cases)
+  endif()
+endfunction()
+
 # The host build is compiled without the toolkit. Only the harness needs the stand-in.
 function(add_host_check name)
   add_library(${name}_objects OBJECT ${ARGN})
   target_include_directories(${name}_objects PRIVATE "${PROJECT_SOURCE_DIR}/include" ../support)
   target_compile_definitions(${name}_objects PRIVATE CUDA_LAUNCH_ON_HOST)
+  wait_for_cases(${name}_objects)
   add_executable(${name})
   target_link_libraries(${name} PRIVATE ${name}_objects check_0 standin m)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-add_host_check(inline_on_host results.c results.cpp host.c)
+set_source_files_properties(file_flags.c PROPERTIES COMPILE_OPTIONS "-funsigned-char;-DNDEBUG")
+if(Python3_FOUND)
+  set(cases "${CMAKE_CURRENT_BINARY_DIR}/differential_cases.c")
+  add_custom_command(OUTPUT "${cases}" DEPENDS differential.py
+                     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/differential.py" 1 48 "${cases}")
+  add_custom_target(inline_differential_cases DEPENDS "${cases}")
+  set_source_files_properties("${cases}" PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_SOURCE_DIR}"
+                              COMPILE_OPTIONS -w) # random expressions provoke every warning
+  set(differential differential.c "${cases}")
+else()
+  add_skipped_test(inline_differential "it needs Python 3")
+endif()
+
+add_host_check(inline_on_host results.c results.cpp host.c file_flags.c ${differential})
 if(NOT TARGET OpenMP::OpenMP_C)
   add_skipped_test(inline_on_host_parallel "the C compiler has no OpenMP")
 elseif("thread" IN_LIST CUDA_LAUNCH_SANITIZE)
   add_skipped_test(inline_on_host_parallel "ThreadSanitizer cannot see inside OpenMP's runtime")
 else()
-  add_host_check(inline_on_host_parallel results.c host.c)
+  add_host_check(inline_on_host_parallel results.c host.c ${differential})
   target_link_libraries(inline_on_host_parallel_objects PUBLIC OpenMP::OpenMP_C)
   set_tests_properties(inline_on_host_parallel PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=3;OMP_WAIT_POLICY=passive")
 endif()
@@ -57,7 +78,8 @@ add_misuse(host "C;CXX" -DCUDA_LAUNCH_ON_HOST
   write assign
   member_write assign
   barrier __syncthreads
-  shared __shared__)
+  shared __shared__
+  format format)
 add_misuse(reductions C -DCUDA_LAUNCH_ON_HOST
   operator sum_or_min_or_max
   reduced_struct p_is_reduced_so_it_must_be_a_number
@@ -66,6 +88,11 @@ add_misuse(reductions C -DCUDA_LAUNCH_ON_HOST
   reduced_type x_does_not_have_the_type
   sum_with_place with_a_place_min_or_max
   place enough_is_a_place_so_it_must_be_an_integer
+  each_index an_index_called_n
+  each_of_two_indices must_name_the_same_index
+  each_number n_holds_many_results
+  array_max of_an_array_sum
+  array_narrow narrow_is_too_narrow_for_bins
   reduced_by_threads n_is_reduced_which_needs_CUDA_FOR_ALL)
 add_misuse(reductions CXX -DCUDA_LAUNCH_ON_HOST
   reduced_pointer_passed_on culi_reduced_pointer
@@ -80,18 +107,21 @@ if(CUDAToolkit_VERSION VERSION_LESS 12.8 OR NOT TARGET cuda_launch::inline)
   return()
 endif()
 
-add_check(inline STANDIN GPU SOURCES results.c concurrent.c device.c large.c once.c mistakes.c compiles.c LIBRARIES cuda_launch::inline cuda_launch::batch m)
-add_check(inline_cpp STANDIN GPU SOURCES results.cpp beside_nvcc.cu LIBRARIES cuda_launch::inline)
+target_sources(standin PRIVATE standin_pool.c)
+add_check(inline STANDIN GPU LIBRARIES cuda_launch::inline cuda_launch::batch m
+          SOURCES results.c concurrent.c device.c large.c once.c mistakes.c compiles.c file_flags.c ${differential})
+wait_for_cases(inline_objects)
+add_check(inline_cpp STANDIN GPU SOURCES results.cpp beside_nvcc.cu compiles.c LIBRARIES cuda_launch::inline)
 add_check(inline_runtime STANDIN SOURCES runtime.c compiles.c LIBRARIES cuda_launch::inline)
 add_check(inline_prepare GPU SOURCES prepare.c compiles.c LIBRARIES cuda_launch::inline)
-foreach(target IN ITEMS inline_objects inline_prepare_objects inline_runtime_objects)
-  target_link_options(${target} INTERFACE LINKER:--wrap=nvrtcCompileProgram,--wrap=nvrtcGetSupportedArchs)
+foreach(target IN ITEMS inline_objects inline_cpp_objects inline_prepare_objects inline_runtime_objects)
+  target_link_options(${target} INTERFACE LINKER:--wrap=nvrtcCreateProgram,--wrap=nvrtcCompileProgram,--wrap=nvrtcGetSupportedArchs)
 endforeach()
 foreach(program IN ITEMS inline.standin inline_cpp.standin)
   target_sources(${program} PRIVATE emulate.c)
   target_compile_definitions(${program} PRIVATE "CXX=\"${CMAKE_CXX_COMPILER}\""
                                                 "EMULATE_H=\"${CMAKE_CURRENT_SOURCE_DIR}/emulate.hpp\"")
-  target_link_options(${program} PRIVATE LINKER:--wrap=nvrtcCreateProgram,--wrap=cudaLibraryEnumerateKernels)
+  target_link_options(${program} PRIVATE LINKER:--wrap=cudaLibraryEnumerateKernels)
   target_link_libraries(${program} PRIVATE ${CMAKE_DL_LIBS})
 endforeach()
 add_library(inline_unreached_library SHARED unreached.c unreached.cpp)

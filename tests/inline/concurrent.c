@@ -50,6 +50,20 @@ TEST(threads_get_the_same_bits_as_alone) {
         CHECK_EQUAL(pthread_join(threads[i], NULL), 0);
 }
 
+TEST(each_result_has_the_same_bits_on_every_run) {
+    enum { count = 40 };
+    float *first = memory(), *again = first + count;
+    for (int round = 0; round < (check_on_gpu ? 20 : 2); round++) {
+        float *sums = round ? again : first;
+        memset(sums, 0, count * sizeof *sums);
+        CUDA_FOR_ALL((col, row), (count, elements() / 10), (CUDA_REDUCE_EACH(sum, sums, col)),
+                     { sums[col] += (row % 3 - 0.9f) / (1 + (row + col) % 1009); });
+        finish();
+        for (int col = 0; col < count; col++)
+            CHECK(sums[col] == first[col] && sums[col] != 0);
+    }
+}
+
 TEST(one_loop_on_many_streams) {
     needs_a_gpu();
     enum { many = 60 };
@@ -92,6 +106,47 @@ TEST(the_pointer_form_in_the_steps_of_a_batch) {
     for (int lane = 0; lane < lanes; lane++)
         CHECK_EQUAL(totals[lane], triangle(elements() >> lane) * (1000L * steps + triangle(steps)));
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+}
+
+/* Long rows are shared among blocks, so each launch needs a slot of the pool. */
+static void add_rows(int width, long *rows, int *bins, cudaStream_t stream) {
+    CUDA_FOR_ALL((col, row), (width, 2, stream),
+                 (CUDA_REDUCE_EACH(sum, rows, row), CUDA_REDUCE_ARRAY(sum, bins, 2)),
+                 { rows[row] += col * (row + 1), bins[col % 2]++; });
+}
+
+TEST(rows_and_bins_in_a_capture_and_in_the_lanes_of_a_batch) {
+    const int lanes = check_on_gpu ? 8 : 2, steps = check_on_gpu ? 50 : 2, width = elements();
+    long *rows = memory();
+    int *bins = (int *)(rows + 100);
+    cuda_launch_batch *batch;
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    cudaGraphExec_t replay;
+    CUDA_REQUIRE(cudaStreamCreate(&stream));
+    CUDA_REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    for (size_t lane = 0; lane < (size_t)lanes; lane++)
+        add_rows(width, rows + 2 * lane, bins + 2 * lane, stream);
+    CUDA_REQUIRE(cudaStreamEndCapture(stream, &graph));
+    CUDA_REQUIRE(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+    CUDA_REQUIRE(cuda_launch_batch_create(&batch));
+    for (int step = 0; step < steps; step++) {
+        CUDA_REQUIRE(cudaGraphLaunch(replay, stream));
+        CUDA_REQUIRE(cuda_launch_batch_begin(batch, stream));
+        for (size_t lane = 0; lane < (size_t)lanes; lane++) {
+            CUDA_REQUIRE(cuda_launch_batch_lane(batch, (unsigned)lane));
+            add_rows(width, rows + 2 * lane, bins + 2 * lane, stream);
+        }
+        CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
+    }
+    finish();
+    for (int i = 0; i < 2 * lanes; i++) {
+        CHECK_EQUAL(rows[i], triangle(width) * (i % 2 + 1) * 2 * steps);
+        CHECK_EQUAL(bins[i], width * 2 * steps);
+    }
+    CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+    CUDA_REQUIRE(cudaGraphExecDestroy(replay));
+    CUDA_REQUIRE(cudaGraphDestroy(graph));
 }
 
 /* Each loop reads what other blocks of the one before it wrote, and the host waits in the middle. */

@@ -1,4 +1,5 @@
 /* What only a GPU does: shared memory, barriers, atomics, and more elements than a grid holds. */
+#include "compiles.h"
 #include "memory.h"
 
 static void sum(const int *in, int blocks, unsigned long long *total) {
@@ -73,6 +74,18 @@ TEST(sixteen_bit_floats) {
     CHECK(cuda_launch_from_bfloat16(b[3]) == 1.5f && cuda_launch_from_bfloat16(*total) == 95);
 }
 
+/* A thread's share is 2,048, and a __nv_bfloat16 stops growing at 256. */
+TEST(sixteen_bit_floats_are_added_as_floats) {
+    needs_a_gpu();
+    __nv_bfloat16 *rows = memory(), total = cuda_launch_to_bfloat16(0);
+    const int before = compiles();
+    CUDA_FOR_ALL((i, j), (1 << 29, 2), (CUDA_REDUCE(sum, total), CUDA_REDUCE_EACH(sum, rows, j)),
+                 { total += 1, rows[j] += 1; });
+    CHECK(compiles() - before <= 3); /* the pool, and the loop without the toolkit's folders and with them */
+    finish();
+    CHECK(cuda_launch_from_bfloat16(total) == 0x1p30f && cuda_launch_from_bfloat16(rows[1]) == 0x1p29f);
+}
+
 TEST(configs_with_three_axes) {
     int *out = memory();
     cuda_launch_config config = CUDA_LAUNCH_CONFIG(CUDA_DIM3(2, 3, 4), CUDA_DIM3(5, 6, 7));
@@ -89,7 +102,7 @@ TEST(configs_with_three_axes) {
     CHECK_EQUAL(out[6000], 1000);
 }
 
-/* From 2^22 elements a thread takes several rows. */
+/* In a large loop a thread takes several rows. */
 TEST(each_element_of_a_large_image_once) {
     const int shapes[][3] = {{2051, 2047, 1}, {3, 1400003, 1}, {130, 181, 183}};
     for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {

@@ -2,10 +2,10 @@
  */
 #define _POSIX_C_SOURCE 200809L
 #include "check.h"
+#include "compiles.h"
 #include "standin.h"
 
 #include <dlfcn.h>
-#include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,9 +26,11 @@ static void build(struct loop *loop) {
     FILE *file = fdopen(descriptor, "w");
     CHECK(file);
     fprintf(file,
-            "%s\nextern \"C\" void run(const unsigned *s, void *const *v) { emulate(culi_user::%s, %d, s, "
+            "%s\nextern \"C\" void run(const unsigned *s, void *const *v) { "
+            "emulate(culi_dialect::culi_user::%s, %d, s, "
             "v); }\n",
-            loop->source, standin_kernel(loop->handle)->name, strstr(loop->source, "culi_owners") != NULL);
+            loop->source, standin_kernel(loop->handle)->name,
+            strstr(loop->source, "culi_run_reductions") != NULL);
     fclose(file);
     snprintf(library, sizeof library, "%s.so", source);
     int status = 0;
@@ -54,19 +56,12 @@ static void run(const struct standin_launch *launch) {
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
-__typeof__(nvrtcCreateProgram) __real_nvrtcCreateProgram;
-nvrtcResult __wrap_nvrtcCreateProgram(nvrtcProgram *program, const char *source, const char *name,
-                                      int headers, const char *const *texts, const char *const *names) {
-    CHECK(count < 64);
-    free(loops[count].source);
-    loops[count].source = strdup(source);
-    return __real_nvrtcCreateProgram(program, source, name, headers, texts, names);
-}
-
 __typeof__(cudaLibraryEnumerateKernels) __real_cudaLibraryEnumerateKernels;
 cudaError_t __wrap_cudaLibraryEnumerateKernels(cudaKernel_t *kernels, unsigned most, cudaLibrary_t library) {
     const cudaError_t status = __real_cudaLibraryEnumerateKernels(kernels, most, library);
     if (status == cudaSuccess && !check_needs_gpu) {
+        CHECK(count < 64);
+        loops[count].source = strdup(last_source());
         loops[count++].handle = kernels[0];
         standin_kernel(kernels[0])->body = run;
     }

@@ -1,22 +1,38 @@
 /* Enough of CUDA for a host compiler to build a loop's source, and to run its threads one after another. */
+/* The C++ library's <math.h> would take longer to compile than all the rest, so this gets the C library's. */
+#define _GLIBCXX_INCLUDE_NEXT_C_HEADERS
+#include <assert.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <ucontext.h>
+#undef isnan
 
-#define __global__
-#define __device__
-#define __forceinline__ inline
-#define __shared__ static
-#define asm(...)
-#define volatile(...) ("")
-
-extern "C" int printf(const char *, ...);
-
-/* The C++ library's <math.h> would take longer to compile than all the rest. */
-#define _GLIBCXX_MATH_H
+/* A loop's source turns the builtins that these expand to back into their names. */
+#undef INFINITY
+#undef NAN
+#undef HUGE_VAL
 #define INFINITY __builtin_bit_cast(float, 0x7F800000)
 #define NAN __builtin_bit_cast(float, 0x7FC00000)
 #define HUGE_VAL double(INFINITY)
 
-template <class T> bool isnan(T x) { return __builtin_isnan(x); }
+#define __global__
+#define __device__
+#define __forceinline__ inline
+#define __shared__ thread_local
+#define asm(...)
+#define volatile(...) ("")
+
+thread_local unsigned long culi_shared_bins[48 << 7];
+
+inline void __assertfail(const char *words, const char *file, unsigned line, const char *function, size_t) {
+    fprintf(stderr, "%s:%u: %s: Assertion `%s` failed.\n", file, line, function, words);
+    exit(EXIT_FAILURE);
+}
+
+inline unsigned umin(unsigned a, unsigned b) { return a < b ? a : b; }
+template <class T> bool isnan(T x) { return __builtin_isnan(double(x)); }
 template <class T> T __ldg(const T *at) { return *at; }
 
 static struct {
@@ -51,7 +67,7 @@ static bool __syncthreads_or(bool vote) {
 static void __syncthreads() { __syncthreads_or(false); }
 
 template <class T> static T __shfl_down_sync(unsigned, T value, unsigned gap) {
-    static T values[256][5 * 32];
+    static T values[256][1024];
     values[current][shuffles] = value;
     return values[current % 32 + gap < 32 ? current + gap : current][shuffles++];
 }
@@ -64,7 +80,7 @@ template <class Axes, class Function> void each_index(Axes &index, Axes size, Fu
 }
 
 template <class Function> void take_turns(Function function) {
-    static char stacks[256][1 << 14];
+    static char stacks[256][1 << 15];
     static Function *thread;
     static unsigned running;
     thread = &function;

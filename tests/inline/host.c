@@ -29,6 +29,56 @@ TEST(a_body_cannot_end_its_caller_in_silence) {
 
 #endif
 
+static void break_from_a_body(void) {
+    CUDA_FOR_ALL((i), (3), (), { break; });
+}
+
+static void index_a_reduced_pointer(void) {
+    int *r = memory();
+    CUDA_FOR_ALL((i), (3), (CUDA_REDUCE(sum, r)), { r[1] += 1; });
+}
+
+static void add_to_a_reduced_pointer(void) {
+    int *r = memory();
+    CUDA_FOR_ALL((i), (3), (CUDA_REDUCE(sum, r)), { *(r + 1) += 1; });
+}
+
+static void assign_to_a_bin(void) {
+    int *bins = memory();
+    CUDA_FOR_ALL((i), (3), (CUDA_REDUCE_ARRAY(sum, bins, 3)), { bins[i] = 1; });
+}
+
+TEST(what_does_not_compile_for_a_device_is_refused_as_it_runs) {
+    void (*const mistakes[])(void) = {break_from_a_body, index_a_reduced_pointer, add_to_a_reduced_pointer,
+                                      assign_to_a_bin};
+    const char *const words[] = {"a body left its loop", "r is a reduced pointer", "r is a reduced pointer",
+                                 "can only add to its bins"};
+    for (int i = 0; i < 4; i++) {
+        const struct check_child *child = check_run_child(mistakes[i]);
+        CHECK_EQUAL(child->exit_status, EXIT_FAILURE);
+        CHECK_HAS(child->errors, __FILE__ ":");
+        CHECK_HAS(child->errors, words[i]);
+    }
+}
+
+struct holder {
+    int r[1];
+};
+#define BUMP(pointer) (*(pointer) += 1)
+#define ENTRY(array, k) ((array)[(k)])
+
+TEST(a_macro_or_a_member_is_no_wrong_use) {
+    int *r = memory(), *rows = r + 1, *bins = r + 4;
+    CUDA_FOR_ALL((i), (3),
+                 (CUDA_REDUCE(sum, r), CUDA_REDUCE_EACH(max, rows, i), CUDA_REDUCE_ARRAY(sum, bins, 2)), {
+                     const struct holder one = {{1}};
+                     _Pragma("GCC unroll 2") for (int k = 0; k < 2; k++) BUMP(r);
+                     ENTRY(rows, i) = max(ENTRY(rows, i), one.r[0]);
+                     ++ENTRY(bins, one.r[0]);
+                 });
+    CHECK(*r == 6 && rows[2] == 1 && bins[0] == 0 && bins[1] == 3);
+}
+
 static void negative_extent(void) { CUDA_FOR_ALL((x, y), (3, -2), (), {}); }
 
 TEST(a_negative_extent_is_refused) {

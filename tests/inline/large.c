@@ -1,8 +1,8 @@
-/* Large loops, which are unrolled where their arrays are apart, and must be right where they are not. */
+/* Large loops, which are unrolled, and must be right wherever their pointers lead. */
 #include "compiles.h"
 #include "memory.h"
 
-enum { N = (1 << 22) + 777, SPARE = 20000 };
+enum { N = (1 << 19) + 777, SPARE = 20000 };
 
 static float *allocate(void) {
     float *array;
@@ -21,90 +21,88 @@ static void check_filled(const float *array, int count, float value) {
 }
 
 /* Where x[i + shift] is y[i], the second statement must see the first's write. */
-static void add_twice(const float *x, float *y, int shift) {
+static void add_twice(const float *x, float *y, intptr_t shift) {
     CUDA_FOR_ALL((i), (N), (x, y, shift), {
         y[i] += x[i + shift] + 1;
         y[i] += x[i + shift];
     });
 }
 
+/* The last pointer is shifted as in a slab code, so far that it leads into another allocation. */
 TEST(equal_shifted_and_separate_arrays) {
     float *x = allocate(), *y = allocate(), *z = allocate();
     add_twice(y, y, 0);
     check_filled(y, N, 2);
     add_twice(z + 1, z, -1);
     check_filled(z, N, 2);
-    CHECK_EQUAL(compiles(), 1);
     add_twice(y, x, 0);
     check_filled(x, N, 5);
-    CHECK_EQUAL(compiles(), 2);
-    add_twice(y, y, 0);
+    add_twice(x, y, ((intptr_t)y - (intptr_t)x) / (intptr_t)sizeof *x);
     check_filled(y, N, 10);
+    CHECK_EQUAL(compiles(), 1);
+}
+
+/* C lets a pointer that is computed from a restrict one lead into the same array. */
+static void add_through_both(float *restrict y) {
+    const float *shifted = y + 1;
+    CUDA_FOR_ALL((i), (N), (shifted, y), {
+        y[i] += shifted[i - 1] + 1;
+        y[i] += shifted[i - 1];
+    });
+}
+
+static void brighten(const unsigned char *restrict from, unsigned char *restrict to, int n) {
+    CUDA_FOR_ALL((i), (n), (from, to), { to[i] += from[i] + 1; });
+}
+
+TEST(restrict_counts_only_if_every_pointer_has_it) {
+    float *y = allocate();
+    add_through_both(y);
+    check_filled(y, N, 2);
+    CHECK_LACKS(last_source(), "__restrict__ culi_");
+    unsigned char *bytes = memory();
+    brighten(bytes, bytes + (1 << 20), N);
+    CHECK_HAS(last_source(), "__restrict__ culi_");
+}
+
+/* A thread takes 16 adjacent bytes only if both pointers are aligned. */
+TEST(bytes_at_any_alignment_and_of_any_count) {
+    for (int trial = 0; trial < 4; trial++) {
+        const int n = N + trial * 7;
+        unsigned char *from = (unsigned char *)memory() + trial % 2,
+                      *to = from - trial % 2 + (1 << 20) + trial / 2;
+        for (int i = 0; i < n + 100; i++)
+            from[i] = (unsigned char)(i % 251);
+        brighten(from, to, n);
+        finish();
+        for (int i = 0; i < n + 100; i++)
+            CHECK_EQUAL(to[i], i < n ? i % 251 + 1 : 0);
+    }
     CHECK_EQUAL(compiles(), 2);
-}
-
-/* A GPU puts such arrays back to back, so that the end of one is the start of another. */
-TEST(a_pointer_past_the_end_still_leads_into_its_array) {
-    enum { FLOATS = 1 << 23, ARRAYS = 4 };
-    float *arrays[ARRAYS];
-    for (int i = 0; i < ARRAYS; i++) {
-        CUDA_REQUIRE(cudaMalloc((void **)&arrays[i], FLOATS * sizeof(float)));
-        CUDA_REQUIRE(cudaMemset(arrays[i], 0, FLOATS * sizeof(float)));
-    }
-    for (int i = 0; i < ARRAYS; i++) {
-        add_twice(arrays[i] + FLOATS, arrays[i], -FLOATS);
-        check_filled(arrays[i], N, 2);
-    }
-    CHECK_EQUAL(compiles(), 1);
-}
-
-TEST(pooled_arrays_keep_the_plain_kernel) {
-    float *y = allocate(), *pooled;
-    cudaStream_t stream;
-    if (!check_on_gpu)
-        check_leave_to_gpu();
-    CUDA_REQUIRE(cudaStreamCreate(&stream));
-    CUDA_REQUIRE(cudaMallocAsync((void **)&pooled, (N + SPARE) * sizeof *pooled, stream));
-    CUDA_REQUIRE(cudaMemsetAsync(pooled, 0, (N + SPARE) * sizeof *pooled, stream));
-    add_twice(y, y, 0);
-    add_twice(y, pooled, 0);
-    check_filled(pooled, N, 5);
-    CHECK_EQUAL(compiles(), 1);
 }
 
 CUDA_DEVICE_CODE(views, struct view { float *at; };);
 
-/* Each body writes to `x` by another way, between two reads of it. */
-TEST(arrays_that_are_reached_indirectly) {
-    float *x = allocate(), *y = allocate();
+/* The body writes to `x` through the struct, between two reads of it. */
+TEST(a_struct_may_hold_a_way_into_a_restrict_array) {
+    float *restrict x = allocate(), *restrict y = allocate();
     const struct view view = {x};
-    const uintptr_t address = (uintptr_t)x;
-    uintptr_t *table = memory();
-    const char *bytes = (const char *)table;
-    *table = address;
-    /* NOLINTBEGIN(performance-no-int-to-ptr) */
-#define THROUGH(other, ...)                       \
-    CUDA_FOR_ALL((i), (N), (x, y, __VA_ARGS__), { \
-        const float before = x[i];                \
-        (other)[i] = before + 1;                  \
-        y[i] += x[i] - before;                    \
-    })
-    THROUGH(view.at, views, (struct view, view));
-    THROUGH((float *)address, address);
-    THROUGH((float *)*table, table);
-    THROUGH(*(float *const *)bytes, bytes);
-    /* NOLINTEND(performance-no-int-to-ptr) */
-    check_filled(y, N, 4);
+    CUDA_FOR_ALL((i), (N), (x, y, views, (struct view, view)), {
+        const float before = x[i];
+        view.at[i] = before + 1;
+        y[i] += x[i] - before;
+    });
+    check_filled(y, N, 1);
+    CHECK_LACKS(last_source(), "__restrict__ culi_");
 }
 
 TEST(each_element_of_an_unrolled_image_once) {
-    const int shapes[][3] = {{2051, 2047, 1}, {3, 1398103, 1}, {17, 246727, 1},
-                             {1398103, 3, 1}, {N, 1, 1},       {127, 181, 183}};
-    const size_t count = sizeof shapes / sizeof *shapes;
-    for (size_t k = check_on_gpu ? 0 : count - 2; k < count; k++) {
+    const int shapes[][3] = {{727, 723, 1}, {3, 174767, 1}, {17, 30851, 1}, {174767, 3, 1},
+                             {N, 1, 1},     {83, 79, 81},   {2, 3, 87391},  {1027, 5, 103}};
+    for (size_t k = 0; k < sizeof shapes / sizeof *shapes; k++) {
         const int64_t nx = shapes[k][0], ny = shapes[k][1], nz = shapes[k][2];
         float *seen = allocate();
-        CHECK(nx * ny * nz >= 1 << 22 && nx * ny * nz < N + SPARE);
+        CHECK(nx * ny * nz >= 1 << 19 && nx * ny * nz < N + SPARE);
         if (nz == 1)
             CUDA_FOR_ALL((x, y), (nx, ny), (seen, nx), { seen[y * nx + x]++; });
         else

@@ -145,6 +145,8 @@ TEST(the_advice_for_a_forgotten_capture_that_cuda_has_a_function_for) {
     check_advised("fix: add clock to the captures");
     CUDA_DO_ALL((b, t), (1, 1), (x), { x[t] = !free; });
     check_advised("fix: add free to the captures");
+    CUDA_FOR_ALL((i), (1), (x), { x[i] = !y0; });
+    check_advised("fix: add y0 to the captures");
     CUDA_FOR_ALL((i), (1), (x), { x[i] = y0; });
     check_advised("fix: add y0 to the captures");
     CUDA_FOR_ALL((i), (1), (x, norm, any, clock, free, y0), { x[i] = norm ? 1 : any * clock * free * y0; });
@@ -228,12 +230,111 @@ CUDA_DEVICE_CODE(bumping, static void bump(int *bins, int k) { bins[k] += 1; });
 TEST(the_advice_for_a_reduced_pointer_that_is_indexed) {
     int *bins = memory();
     CUDA_FOR_ALL((i), (100), (CUDA_REDUCE(sum, bins)), { bins[i % 2] += 1; });
-    check_advised("for an array, capture the pointer by its name and use atomicAdd");
+    check_advised("for an array, use CUDA_REDUCE_EACH or CUDA_REDUCE_ARRAY");
     CUDA_FOR_ALL((i), (100), (bumping, CUDA_REDUCE(sum, bins)), { bump(bins, i % 2); });
     check_advised("fix: a reduced pointer leads to one number");
-    CUDA_FOR_ALL((i), (100), (bins), { atomicAdd(&bins[i % 2], 1); });
+    CUDA_FOR_ALL((i), (100), (bumping, CUDA_REDUCE_EACH(sum, bins, i)), { bump(bins, i); });
+    check_advised("fix: the results of a CUDA_REDUCE_EACH can only be subscripted");
+    CUDA_FOR_ALL((i), (100), (bumping, CUDA_REDUCE_ARRAY(sum, bins, 2)), { bump(bins, i % 2); });
+    check_advised("fix: the bins of a CUDA_REDUCE_ARRAY can only be subscripted");
+    CUDA_FOR_ALL((i), (100), (CUDA_REDUCE_ARRAY(sum, bins, 2)), { bins[i % 2] = bins[i % 2] + 1; });
+    check_advised("fix: a body can only add to a bin");
+    CUDA_FOR_ALL((i), (100), (CUDA_REDUCE_ARRAY(sum, bins, 2)), { bins[i % 2] = 1; });
+    check_advised("fix: a body can only add to a bin");
+    for (int count = -2; count <= 2; count += 4) {
+        CUDA_FOR_ALL((i), (100), (CUDA_REDUCE_ARRAY(sum, bins, count)), { bins[i % 2] += 1; });
+        if (count < 0)
+            check_failed(cudaErrorInvalidValue, "the count of bins must be at least 0");
+    }
     finish();
     CHECK(failures == 0 && bins[0] == 50 && bins[1] == 50);
+}
+
+CUDA_DEVICE_ONLY_CODE(
+    unfinished, static float positive(float v) {
+        if (v > 0)
+            return v;
+    });
+CUDA_DEVICE_ONLY_CODE(
+    finished, static float positive(float v) {
+        if (v > 0)
+            return v;
+        return 0;
+    });
+
+TEST(the_advice_for_a_body_that_would_not_mean_what_it_does_in_c) {
+    float *y = memory();
+    CUDA_FOR_ALL((i), (4), (y), { y[i] = abs(y[i] - 1.5f); });
+    check_advised("fix: write fabsf for a float");
+    CUDA_FOR_ALL((i), (4), (), { printf("%d", i); });
+    check_advised("an index is an int64_t, which %ld prints");
+    CUDA_FOR_ALL((i), (4), (), { printf("%ld %ld", i); });
+    check_advised("fix: make the format match its arguments");
+    CUDA_FOR_ALL((i), (4), (y, unfinished), { y[i] = positive(y[i]); });
+    check_advised("fix: end the function with a return");
+    CUDA_FOR_ALL((i), (4), (y), {
+        if (y[i])
+            break;
+    });
+    check_advised("end one element with continue");
+    CUDA_FOR_ALL((i), (4), (y), {
+        if (y[i])
+            return;
+    });
+    check_advised("end one element with continue");
+    CUDA_FOR_ALL((i), (4), (y, finished), {
+        if (i == 2)
+            continue;
+        for (;;)
+            break;
+        printf("%.0ld", i * 0);
+        y[i] = fabsf(y[i] - 1.5f) + positive(-1) + abs(1 - i);
+    });
+    finish();
+    CHECK(failures == 0 && y[0] == 2.5f && y[2] == 0 && y[3] == 3.5f);
+}
+
+#define ALIGNED __attribute__((aligned(16)))
+/* clang-format off */
+CUDA_DEVICE_CODE(packed_after, typedef struct { uint16_t kind; uint32_t length; } __attribute__((packed)) late;);
+CUDA_DEVICE_CODE(aligned_after, typedef struct { int kind; } ALIGNED wide;);
+CUDA_DEVICE_CODE(packed_before, typedef struct __attribute__((packed)) { uint16_t kind; uint32_t length; } early;);
+/* clang-format on */
+
+TEST(the_advice_for_an_attribute_that_the_device_would_ignore) {
+    early *records = memory();
+    const void *bytes = records;
+    long sum = 0;
+    records[1].length = 20, records[2].length = 40;
+    CUDA_FOR_ALL((i), (3), (packed_after, bytes, CUDA_REDUCE(sum, sum)),
+                 { sum += ((const late *)bytes)[i].length; });
+    check_advised("fix: write the attribute straight after the word struct");
+    CUDA_FOR_ALL((i), (3), (CUDA_CAPTURE_MACRO(ALIGNED), aligned_after, CUDA_REDUCE(sum, sum)),
+                 { sum += sizeof(wide); });
+    check_advised("fix: write the attribute straight after the word struct");
+    CUDA_FOR_ALL((i), (3), (), { typedef int four __attribute__((vector_size(16))); });
+    check_advised("fix: the device would ignore the attribute vector_size");
+    CUDA_FOR_ALL((i), (3), (packed_before, (early *, records), CUDA_REDUCE(sum, sum)),
+                 { sum += records[i].length; });
+    CHECK(failures == 0 && sum == 60);
+}
+
+CUDA_DEVICE_ONLY_CODE(shuffling, static float next(float v) { return __shfl_down_sync(~0u, v, 1); });
+
+TEST(the_advice_for_a_warps_collective) {
+    needs_a_gpu();
+    unsigned *words = memory();
+    int valid = 0;
+    CUDA_FOR_ALL((i), (1000), (CUDA_REDUCE(sum, valid)), { valid += __popc(__ballot_sync(~0u, i % 2)); });
+    check_failed(cudaErrorInvalidSource, "a warp's collective needs CUDA_DO_ALL");
+    CUDA_FOR_ALL((i), (1000), (words, shuffling), { words[i] = next(i); });
+    check_failed(cudaErrorInvalidSource, "a_warp_collective_needs_CUDA_DO_ALL");
+    CUDA_FOR_ALL((i), (1000), (words), { words[i] = __syncthreads_count(1); });
+    check_failed(cudaErrorInvalidSource, "a barrier needs CUDA_DO_ALL");
+    CUDA_DO_ALL((b, t), (1, 32), (words), { words[t] = __ballot_sync(~0u, t % 2); });
+    CHECK_EQUAL(failures, 0);
+    finish();
+    CHECK(words[0] == 0xAAAAAAAA);
 }
 
 CUDA_DEVICE_CODE(meshes, struct mesh { float area, cell; };);

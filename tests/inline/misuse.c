@@ -80,6 +80,27 @@ void misuse(float *y, int n, struct point p) {
     CUDA_FOR_ALL((i), (n), (types, y, CUDA_REDUCE(sum, (float, x, p.x))), { bump(y), x++; });
 #endif
 
+#if defined(WRONG_each_index)
+    CUDA_FOR_ALL((col, row), (n, n), (CUDA_REDUCE_EACH(sum, y, n)), {});
+#elif defined(WRONG_each_of_two_indices)
+    CUDA_FOR_ALL((col, row), (n, n), (CUDA_REDUCE_EACH(sum, y, row), CUDA_REDUCE_EACH(sum, pointer, col)),
+                 {});
+#elif defined(WRONG_each_number)
+    CUDA_FOR_ALL((col, row), (n, n), (CUDA_REDUCE_EACH(sum, n, row)), {});
+#elif defined(WRONG_array_max)
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE_ARRAY(max, y, 4)), {});
+#elif defined(WRONG_array_narrow)
+    short *narrow = NULL;
+    CUDA_FOR_ALL((i), (n), (CUDA_REDUCE_ARRAY(sum, narrow, 4)), {});
+#elif defined(WRONG_format)
+    CUDA_FOR_ALL((i), (n), (), { printf("%d", i); });
+#else
+    CUDA_FOR_ALL((col, row), (n, n), (CUDA_REDUCE_EACH(max, y, row), CUDA_REDUCE_ARRAY(sum, pointer, 4)), {
+        y[row] = 1, pointer[col % 4]++;
+        printf("%ld", col);
+    });
+#endif
+
 #if defined(WRONG_missing_extent)
     CUDA_FOR_ALL((col, row), (n), (y), { y[row + col] = 0; });
 #elif defined(WRONG_extent_for_stream)

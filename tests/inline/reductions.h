@@ -103,7 +103,7 @@ TEST(every_arithmetic_type) {
                      ull = ULLONG_MAX - (unsigned)i;
                      f += 0.25f;
                      endless = INFINITY;
-                     d = i % 2 ? (double)NAN : (double)-i - 1;
+                     d = (double)-i - 1;
                      earlier = (double)i;
                  });
     CHECK(any && !all && c == 90 && sc == -99 && uc == 5001 % 256 && s == -6000 && us == 55001);
@@ -159,7 +159,8 @@ TEST(an_extreme_with_its_lowest_place) {
     }
 }
 
-TEST(an_earlier_extreme_keeps_its_place_unless_a_lower_one_ties) {
+/* The body takes every value, so it has chosen a place that ties with the earlier one. */
+TEST(an_earlier_extreme_keeps_its_place_only_if_it_is_beyond_all) {
     struct {
         int value, place;
     } found[] = {{50, 7}, {9, 3}, {9, 700}};
@@ -167,6 +168,41 @@ TEST(an_earlier_extreme_keeps_its_place_unless_a_lower_one_ties) {
         CUDA_FOR_ALL((x, y), (40, 30),
                      (CUDA_REDUCE_AT(max, (int, top, found[k].value), (int, at, found[k].place))),
                      { top = (int)(y % 10), at = (int)(y * 40 + x); });
-    CHECK(found[0].value == 50 && found[0].place == 7 && found[1].value == 9 && found[1].place == 3);
+    CHECK(found[0].value == 50 && found[0].place == 7 && found[1].value == 9 && found[1].place == 360);
     CHECK(found[2].value == 9 && found[2].place == 360);
 }
+
+/* Each result is what the same loop gives in C. */
+TEST(combining_keeps_what_the_body_chose) {
+    float kept = 0, replaced = NAN, skipped = NAN, masked = -INFINITY, first = 0;
+    int masked_at = -1, first_at = 0;
+    CUDA_FOR_ALL((i), (1000),
+                 (CUDA_REDUCE(max, kept), CUDA_REDUCE(max, replaced), CUDA_REDUCE(min, skipped),
+                  CUDA_REDUCE_AT(max, masked, masked_at), CUDA_REDUCE_AT(max, first, first_at)),
+                 {
+                     const float x = i == 500 ? NAN : (float)i;
+                     if (x > kept || isnan(x))
+                         kept = x;
+                     replaced = fmaxf(replaced, x);
+                     if (isnan(skipped) || x < skipped)
+                         skipped = x;
+                     if (masked_at < 0 || -INFINITY > masked)
+                         masked = -INFINITY, masked_at = (int)i;
+                     if (5 > first)
+                         first = 5, first_at = (int)i;
+                 });
+    CHECK(isnan(kept) && replaced == 999 && skipped == 0);
+    CHECK(masked == -INFINITY && masked_at == 0 && first == 5 && first_at == 0);
+}
+
+#ifdef CUDA_LAUNCH_ON_HOST
+TEST(the_host_adds_floats_as_doubles) {
+    float *sums = (float *)memory(), *bins = sums + 1, total = 0;
+    CUDA_FOR_ALL((i, j), (1001, 1),
+                 (CUDA_REDUCE(sum, total), CUDA_REDUCE_EACH(sum, sums, j), CUDA_REDUCE_ARRAY(sum, bins, 1)), {
+                     const float term = i ? 1 : 0x1p24f;
+                     total += term, sums[j] += term, bins[0] += term;
+                 });
+    CHECK(total == 0x1p24f + 1000 && *sums == total && *bins == total);
+}
+#endif

@@ -2,6 +2,7 @@
 #define _XOPEN_SOURCE 700
 #include "memory.h"
 #if !defined(__cplusplus) || defined(CUDA_LAUNCH_ON_HOST) /* the device has the same code from both */
+#include "arrays.h"
 #include "reductions.h"
 #endif
 
@@ -331,6 +332,27 @@ TEST(printf_in_a_body_with_no_captures) {
 #undef max /* the host build's */
 CUDA_DEVICE_CODE(like_cuda, static int max(int a, int b) { return a > b ? a : b; });
 
+CUDA_DEVICE_CODE(
+    maths,
+    static double softplus(float v) {
+        return log(1 + exp(v));
+    } static long cell(float x, float y, int width) { return (long)(floor(y) * width + floor(x)); });
+
+/* In floats, the first would overflow and the second would round. The emulator has no overloads to tell
+ * apart. */
+TEST(maths_functions_take_doubles) {
+    needs_a_gpu();
+    double *out = memory();
+    const float v = 100, x = 4999.5f, y = 5000.5f;
+    CUDA_FOR_ALL((i), (1), (out, maths, v, x, y), {
+        double (*root)(double) = sqrt;
+        out[0] = softplus(v), out[1] = (double)cell(x, y, 5000), out[2] = root(v);
+        out[3] = sizeof pow(v, v) + sizeof fmax(v, v) + sizeof fma(v, v, v) + sizeof expf(v);
+    });
+    finish();
+    CHECK(fabs(out[0] - 100) < 1e-12 && out[1] == 25004999 && out[2] == 10 && out[3] == 28);
+}
+
 TEST(names_that_cpp_or_cuda_has_taken) {
     int *new = memory(), class = 3;
     CUDA_FOR_ALL((this), (2), (new, class, like_cuda), {
@@ -360,6 +382,16 @@ template<class T> struct filler {
         CUDA_FOR_ALL((i), (n), (out, value), { out[i] = value / 2; });
     }
 };
+
+TEST(maths_functions_have_their_overloads) {
+    needs_a_gpu();
+    size_t *sizes = static_cast<size_t *>(memory());
+    CUDA_FOR_ALL((i), (1), (sizes), {
+        sizes[0] = sizeof exp(1.f), sizes[1] = sizeof pow(1.f, 2.f), sizes[2] = sizeof pow(1.f, 2);
+    });
+    finish();
+    CHECK(sizes[0] == 4 && sizes[1] == 4 && sizes[2] == 8);
+}
 
 TEST(members_references_and_templates) {
     int *numbers = static_cast<int *>(memory());

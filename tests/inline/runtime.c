@@ -56,13 +56,41 @@ TEST(any_extents_give_a_valid_launch_that_wastes_little) {
         CUDA_FOR_ALL((x, y, z), (n[0], n[1], n[2]), (), {});
         const dim3 grid = standin_last()->grid, block = standin_last()->block;
         const int64_t sides[] = {block.x, block.y, block.z}, blocks[] = {grid.x, grid.y, grid.z};
-        const int64_t rows = (double)n[0] * (double)n[1] * (double)n[2] >= 1 << 22 ? 4 : 1;
+        const bool is_large = (double)n[0] * (double)n[1] * (double)n[2] >= 1 << 19;
         for (int axis = 0; axis < 3; axis++) {
-            const int64_t span = sides[axis] * (axis == 1 ? rows : 1);
-            CHECK(sides[axis] < 2 * n[axis] && (blocks[axis] - 1) * span < n[axis]);
-            CHECK(blocks[axis] * span >= n[axis] || blocks[axis] == (axis ? 65535 : INT_MAX));
+            const int64_t threads = blocks[axis] * sides[axis];
+            CHECK(sides[axis] < 2 * n[axis] && threads - sides[axis] < n[axis]);
+            CHECK(threads * (is_large && axis < 2 ? 4 : 1) >= n[axis] ||
+                  blocks[axis] == (axis ? 65535 : INT_MAX));
         }
         CHECK(sides[0] * sides[1] * sides[2] == 256 || (grid.x == 1 && grid.y == 1));
+    }
+}
+
+/* A slot of the pool has room for so many totals and counters, and grid.h asserts the size of a block. */
+TEST(any_extents_give_a_reduction_whose_totals_fit) {
+    uint64_t seed = 5;
+    double *sums = NULL;
+    for (int trial = 0; trial < 3000; trial++) {
+        int64_t n[3];
+        for (int axis = 0; axis < 3; axis++)
+            n[axis] =
+                1 + ((int64_t)check_random(&seed, 9) << check_random(&seed, 2) * check_random(&seed, 30));
+        const int kept = trial % 3;
+        if (kept == 0)
+            CUDA_FOR_ALL((x, y, z), (n[0], n[1], n[2]), (CUDA_REDUCE_EACH(sum, sums, x)), {});
+        else if (kept == 1)
+            CUDA_FOR_ALL((x, y, z), (n[0], n[1], n[2]), (CUDA_REDUCE_EACH(sum, sums, y)), {});
+        else
+            CUDA_FOR_ALL((x, y, z), (n[0], n[1], n[2]), (CUDA_REDUCE_EACH(sum, sums, z)), {});
+        const dim3 grid = standin_last()->grid, block = standin_last()->block;
+        const int64_t sides[] = {block.x, block.y, block.z}, blocks[] = {grid.x, grid.y, grid.z};
+        const int64_t all = blocks[0] * blocks[1] * blocks[2];
+        const bool shares_tiles = all > blocks[kept];
+        CHECK_EQUAL(*(void **)standin_last()->arguments[4] != NULL, shares_tiles);
+        if (shares_tiles)
+            CHECK(all * sides[kept] * 8 <= CULI_EACH_BYTES && blocks[kept] <= CULI_MAX_TILES &&
+                  blocks[kept] * sides[kept] >= n[kept]);
     }
 }
 
@@ -71,7 +99,7 @@ TEST(bodies_may_use_textures_and_the_runtime) {
     float *out = NULL;
     CUDA_FOR_ALL((i), (1), (image, out), { out[i] = tex1Dfetch<float>(image, i); });
     CUDA_DO_ALL((b, t), (1, 1), (), { const cudaError_t status = cudaSuccess; });
-    CHECK_EQUAL(standin_launches(), 2);
+    CHECK(standin_launches() == 2 && compiles() == 2);
 }
 
 static int try_fill(void) {

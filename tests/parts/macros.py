@@ -23,6 +23,16 @@ poisoned = sorted(word for word in words - RESERVED if not re.match(r"(?i)culi|c
                   and word.count("_") < 5)  # a longer one is a sentence for a compiler to quote
 assert {"error", "kernel", "config", "name"} <= set(poisoned)
 
+LOOPS = """
+CUDA_DEVICE_CODE(user_code, struct user_point { float user_x; };);
+#define USER_SIDE 4
+void user_loops(float *user_rows, int *user_bins, float user_best, int user_where) {
+    CUDA_DO_ALL((user_b, user_t), (1, 1), (user_code, (int *, user_bins), (int, user_one, 1), CUDA_CAPTURE_MACRO(USER_SIDE)), {});
+    CUDA_FOR_ALL((user_i, user_j), (2, 2), (CUDA_CAPTURE_CONSTANT(USER_SIDE), CUDA_REDUCE_AT(max, user_best, user_where),
+                                            CUDA_REDUCE_EACH(min, user_rows, user_j), CUDA_REDUCE_ARRAY(sum, user_bins, 4)), {});
+    CUDA_FOR_ALL((user_i), (2, 0), (CUDA_REDUCE(sum, user_best), CUDA_REDUCE(sum, user_rows)), {});
+}
+"""
 USES = """
 CUDA_KERNEL(user_fill, float *user_values, struct user_pair user_both);
 CUDA_KERNEL(user_idle);
@@ -49,6 +59,7 @@ const void *user_function(USER_NUMBER *user_values, struct user_pair user_both, 
 #ifdef __CUDACC__
     CUDA_LAUNCH(user_deduced, (1, 1), user_values);
 #endif
+    user_loops(0, 0, 0, 0);
     return user_values ? CUDA_KERNEL_HANDLE(user_fill) : CUDA_SYMBOL_HANDLE(user_table);
 }
 """
@@ -62,12 +73,20 @@ void user_first_launch(int *user_values) { CUDA_LAUNCH(user_deduced, (1, 1), use
 # Programs often define these before any header.
 EARLIER = """N M K NX NY BLOCK SIZE TILE EXPORT UNKNOWN NUMBER ADDRESS OPAQUE DEBUG byte real bx by tx ty error warning
     match""".split()
-source = ("#include <cuda_runtime_api.h>\n#include <pthread.h>\n" + "".join(f"#define {word} @\n" for word in EARLIER)
-          + "#include <cuda_launch_batch.h>\n" + "".join(f"#undef {word}\n#define {word} @\n" for word in poisoned)
-          + BEFORE_ANY_DECLARATION + USES + "".join(f"#undef {word}\n" for word in poisoned + EARLIER))
 
 
-def build(number):
+def poisoning(first, headers, uses):
+    return (first + "".join(f"#define {word} @\n" for word in EARLIER) + headers
+            + "".join(f"#undef {word}\n#define {word} @\n" for word in poisoned) + uses
+            + "".join(f"#undef {word}\n" for word in poisoned + EARLIER))
+
+
+on_gpu = poisoning("#include <cuda_runtime_api.h>\n#include <nvrtc.h>\n#include <pthread.h>\n",
+                   "#include <cuda_launch_batch.h>\n#include <cuda_launch_inline.h>\n", BEFORE_ANY_DECLARATION + LOOPS + USES)
+on_host = poisoning("#define CUDA_LAUNCH_ON_HOST\n", "#include <cuda_launch_inline.h>\n", LOOPS)
+
+
+def build(source, number):
     with tempfile.TemporaryDirectory() as scratch:
         path = pathlib.Path(scratch, {"c": "macros.c", "c++": "macros.cpp", "cuda": "macros.cu"}[language])
         path.write_text(source)
@@ -76,7 +95,8 @@ def build(number):
 
 
 print(f"{len(poisoned)} words")
-if (right := build("float")).returncode:
-    sys.exit(right.stderr[:8000])
-if language == "c" and "incompatible pointer type" not in build("double").stderr:
+for source in [on_gpu] + [on_host] * (language != "cuda"):
+    if (right := build(source, "float")).returncode:
+        sys.exit(right.stderr[:8000])
+if language == "c" and "incompatible pointer type" not in build(on_gpu, "double").stderr:
     sys.exit("a wrong pointer compiled")

@@ -19,7 +19,13 @@ if(TARGET OpenMP::OpenMP_C)
   target_link_libraries(bench_inline_openmp PRIVATE OpenMP::OpenMP_C)
 endif()
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8 AND TARGET cuda_launch::inline AND TARGET CUDA::cublas)
-  add_inline_bench(bench_inline_gpu on_gpu.c peers.cu)
-  set_target_properties(bench_inline_gpu PROPERTIES CUDA_STANDARD 17) # for CUB
-  target_link_libraries(bench_inline_gpu PRIVATE cuda_launch::inline CUDA::cublas)
+  add_library(inline_peers STATIC peers.cu)
+  set_target_properties(inline_peers PROPERTIES CUDA_STANDARD 17) # for CUB
+  target_link_libraries(inline_peers PUBLIC cuda_launch::inline CUDA::cublas m)
+  add_inline_bench(bench_inline_gpu on_gpu.c)
+  add_inline_bench(bench_inline_numerical numerical.c)
+  add_inline_bench(bench_inline_start start.c) # start.py runs it
+  target_link_libraries(bench_inline_gpu PRIVATE inline_peers)
+  target_link_libraries(bench_inline_numerical PRIVATE inline_peers)
+  target_link_libraries(bench_inline_start PRIVATE cuda_launch::inline)
 endif()

@@ -16,6 +16,10 @@ static void with_nvcc(int n) { CUDA_LAUNCH(saxpy, ((n + 255) / 256, 256, 0, stre
 static void with_for_all(int n) {
     CUDA_FOR_ALL((i), (n, stream), (a, x, y), { y[i] += a * x[i]; });
 }
+static void with_restrict(int n) {
+    CUDA_FOR_ALL((i), (n, stream), (a, (const float *restrict, from, x), (float *restrict, to, y)),
+                 { to[i] += a * from[i]; });
+}
 static void with_do_all(int n) {
     CUDA_DO_ALL((b, t), ((n + 255) / 256, 256, 0, stream), (n, a, x, y), {
         const int i = b * blockDim.x + t;
@@ -96,6 +100,16 @@ static void our_stencil(int unused) {
         const int64_t i = (row + 1) * side + col + 1;
         y[i] = 0.2f * (x[i] + x[i - 1] + x[i + 1] + x[i - side] + x[i + side]);
     });
+    (void)unused;
+}
+
+static void our_stencil_with_restrict(int unused) {
+    const int side = SIDE;
+    CUDA_FOR_ALL((col, row), (side - 2, side - 2, stream),
+                 ((const float *restrict, from, x), (float *restrict, to, y), side), {
+                     const int64_t i = (row + 1) * side + col + 1;
+                     to[i] = 0.2f * (from[i] + from[i - 1] + from[i + 1] + from[i - side] + from[i + side]);
+                 });
     (void)unused;
 }
 
@@ -250,23 +264,18 @@ static void compare_with_libraries(void) {
         abort();
 }
 
-/* Arrays of 2^28 floats may lie back to back, where a loop cannot rule out an overlap. These have a gap. */
-static void compare_with_a_gap(void) {
-    printf("the arrays above were %s\n", x + BIG == y || y + BIG == x ? "back to back" : "apart");
-    CUDA_REQUIRE(cudaFree(x));
-    CUDA_REQUIRE(cudaFree(y));
-    CUDA_REQUIRE(cudaMalloc((void **)&x, (BIG + 1) * sizeof *x));
-    CUDA_REQUIRE(cudaMalloc((void **)&y, (BIG + 1) * sizeof *y));
-    check_each_way();
-    compare_kernels("with a gap: stencil / nvcc's", our_stencil, peer_stencil, y, (size_t)SIDE * SIDE);
-    our_launch = with_for_all;
-    peer_launch = with_nvcc;
-    compare("with a gap: saxpy of 2^28 / nvcc's", our_kernel, peer_kernel, 21, 1e3, "ms");
+static void compare_with_restrict(void) {
+    printf("the arrays lie %s\n", x + BIG == y || y + BIG == x ? "back to back" : "apart");
+    compare_kernels("with restrict: stencil / nvcc's", our_stencil_with_restrict, peer_stencil, y,
+                    (size_t)SIDE * SIDE);
+    compare_kernels("with restrict: saxpy of 2^28 / nvcc's", with_restrict, with_nvcc, y,
+                    (size_t)SIDE * SIDE);
 }
 
 int main(void) {
     struct cudaDeviceProp device;
     setenv("CUDA_CACHE_DISABLE", "1", 0); /* a first launch is to compile; set it to 0 to time the cache */
+    setenv("CUDA_LAUNCH_CACHE", "0", 0);
     CUDA_REQUIRE(cudaGetDeviceProperties(&device, 0));
     printf("%s, CUDA %d.%d\n", device.name, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
     snprintf(architecture, sizeof architecture, "-arch=sm_%d%d", device.major, device.minor);
@@ -289,6 +298,6 @@ int main(void) {
         compare(what, our_kernel, peer_kernel, 21, 1e3, "ms");
     }
     compare("first launch / bare NVRTC", our_first, peer_first, FIRSTS, 1e3, "ms");
-    compare_with_a_gap();
+    compare_with_restrict();
     return 0;
 }

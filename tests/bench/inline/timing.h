@@ -1,4 +1,4 @@
-/* What the two benchmarks share: a clock, and the median of interleaved rounds. */
+/* What the benchmarks share: a clock, and the median of interleaved rounds. */
 #ifndef TIMING_H
 #define TIMING_H
 

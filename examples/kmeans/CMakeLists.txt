@@ -1,0 +1,6 @@
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8 AND TARGET cuda_launch::inline)
+  add_executable(kmeans kmeans.c)
+  target_link_libraries(kmeans PRIVATE cuda_launch::inline cuda_launch::batch m)
+else()
+  message(STATUS "kmeans is not built: it needs CUDA 12.8 or later, with NVRTC")
+endif()

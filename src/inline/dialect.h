@@ -1,0 +1,123 @@
+/* Makes the user's text mean on the device what it means in its own file, or not compile.
+ *
+ * NVRTC compiles C++, with its own idea of `char` and of NDEBUG, and a body may come from a C file. These
+ * functions write the macros and declarations that make up the difference. The user's code stands in the
+ * namespace culi_user, inside culi_dialect. So the functions here hide CUDA's, and a function of the user's
+ * called `max` hides both. */
+#pragma once
+#include "inline/text.h"
+
+/* A character above 127 is negative if `char` is signed. An octal escape that starts with 2 or 3 may be one.
+ */
+CULI_COLD bool culi_is_high_character(struct culi_token token) {
+    const char *at = token.start;
+    return at[0] == '\'' &&
+           ((at[1] & 0x80) || (at[1] == '\\' && (at[2] == 'x' || at[2] == '2' || at[2] == '3')));
+}
+
+CULI_COLD bool culi_is_sign(struct culi_token token) {
+    return culi_token_is(token, "signed") || culi_token_is(token, "unsigned");
+}
+
+CULI_COLD bool culi_depends_on_sign_of_char(const char *text) {
+    bool follows_sign = false;
+    for (struct culi_token token = culi_first_token(text); token.length; token = culi_next_token(token)) {
+        if (culi_token_is(token, "char") && !follows_sign && !culi_is_sign(culi_next_token(token)))
+            return true;
+        if (culi_token_is(token, "CHAR_MIN") || culi_token_is(token, "CHAR_MAX") ||
+            culi_is_high_character(token))
+            return true;
+        follows_sign = culi_is_sign(token);
+    }
+    return false;
+}
+
+/* In C, abs takes an int. It would cut off a float's fraction, which nobody means. In C++ and under
+ * <tgmath.h>, pow of a float and an int is a double, where CUDA's is a float. */
+CULI_COLD void culi_write_maths(struct culi_buffer *source, struct culi_dialect dialect) {
+    const char *const c_maths = __extension__ "" /* quote inline/c_maths.cuh */;
+    if (dialect.is_c)
+        culi_write(source, "template <class T> __device__ int abs(T x) {\n"
+                           "static_assert(culi_is_integer<decltype(+x)>, \"in C, abs takes an int\");\n"
+                           "return ::abs(int(x)); }\n");
+    if (dialect.is_c && !dialect.has_tgmath)
+        culi_write(source, "%s", c_maths);
+    else
+        culi_write(source, "template <class A, class B> __device__ auto pow(A a, B b) {\n"
+                           "using Both = decltype(culi_as_floating(a) + culi_as_floating(b));\n"
+                           "return ::pow(Both(a), Both(b)); }\n");
+}
+
+/* A C file may use the keywords of C++ as names. */
+CULI_COLD void culi_write_c_keywords(struct culi_buffer *source) {
+    static const char *const only_in_cxx[] = {
+        "new",     "delete",  "class",    "this",     "template", "private",  "public", "protected",
+        "virtual", "friend",  "operator", "using",    "try",      "catch",    "throw",  "typename",
+        "export",  "mutable", "concept",  "requires", "explicit", "namespace"};
+    culi_write(source, "#define _Bool bool\n#define _Static_assert static_assert\n"
+                       "#define _Alignas alignas\n#define _Alignof alignof\n#define register\n");
+    for (size_t i = 0; i < sizeof only_in_cxx / sizeof *only_in_cxx; i++)
+        culi_write(source, "#define %s %s_\n", only_in_cxx[i], only_in_cxx[i]);
+}
+
+/* Opens the two namespaces. `text` is all of the loop's. The builtins are what the host's INFINITY and NAN
+ * expand to in a captured macro. The device would take a `long double` for a double, and the macro for
+ * `double` keeps that from compiling. */
+CULI_COLD void culi_write_dialect(struct culi_buffer *source, const struct culi_loop *loop,
+                                  const char *text) {
+    const struct culi_dialect dialect = loop->dialect;
+    if (strcmp(dialect.ndebug, "NDEBUG") != 0)
+        culi_write(source, "#undef NDEBUG\n#define NDEBUG\n#undef assert\n#define assert(...) ((void)0)\n");
+    culi_write(source, "namespace culi_dialect {\n");
+    culi_write_maths(source, dialect);
+    culi_write(source, "namespace culi_user {\n"
+                       "#define restrict __restrict__\n#define __nocommon__ shared\n"
+                       "#define __builtin_inff() INFINITY\n#define __builtin_huge_valf() INFINITY\n"
+                       "#define __builtin_inf() HUGE_VAL\n#define __builtin_huge_val() HUGE_VAL\n"
+                       "#define __builtin_nanf(payload) NAN\n#define double decltype(0.)\n");
+    if (dialect.is_c)
+        culi_write_c_keywords(source);
+    culi_write_place(source, loop->site.file, (int)loop->site.line);
+    if (culi_depends_on_sign_of_char(text))
+        culi_write(
+            source,
+            "static_assert((char(-1) < 0) == %d, \"char has another sign on the device than in this file\");",
+            dialect.char_is_signed);
+    culi_write_place(source, loop->site.file, (int)loop->site.line);
+}
+
+/* ---- What CUDA_FOR_ALL refuses ----
+ *
+ * A thread of such a loop may have no element, or several, so threads that wait for each other would hang.
+ * Each function that waits becomes CULI_REFUSE. In captured device code, that is a call of a function which
+ * does not exist, and is an error only if the body reaches it. In the body it is an error at once, so that
+ * the compiler quotes the statement. */
+
+CULI_COLD void culi_refuse_in_device_code(struct culi_buffer *source) {
+    static const char *const barriers[] = {"__syncthreads",    "__syncthreads_count", "__syncthreads_and",
+                                           "__syncthreads_or", "__barrier_sync",      "__barrier_sync_count"};
+    static const char *const collectives[] = {"__syncwarp",        "__all_sync",        "__any_sync",
+                                              "__uni_sync",        "__ballot_sync",     "__match_any_sync",
+                                              "__match_all_sync",  "__shfl_sync",       "__shfl_up_sync",
+                                              "__shfl_down_sync",  "__shfl_xor_sync",   "__reduce_add_sync",
+                                              "__reduce_min_sync", "__reduce_max_sync", "__reduce_and_sync",
+                                              "__reduce_or_sync",  "__reduce_xor_sync"};
+    culi_write(source,
+               "extern \"C\" void a_barrier_needs_CUDA_DO_ALL(), a_warp_collective_needs_CUDA_DO_ALL();\n"
+               "#define CULI_REFUSE(function, what) (function##_needs_CUDA_DO_ALL(), 0)\n");
+    for (size_t i = 0; i < sizeof barriers / sizeof *barriers; i++)
+        culi_write(source, "#define %s(...) CULI_REFUSE(a_barrier, \"a barrier\")\n", barriers[i]);
+    for (size_t i = 0; i < sizeof collectives / sizeof *collectives; i++)
+        culi_write(source, "#define %s(...) CULI_REFUSE(a_warp_collective, \"a warp's collective\")\n",
+                   collectives[i]);
+}
+
+/* The last macro is for a __shared__ that text.h has turned into an attribute. */
+CULI_COLD void culi_refuse_in_body(struct culi_buffer *source) {
+    culi_write(source,
+               "#undef CULI_REFUSE\n"
+               "#define CULI_REFUSE(function, what) [] { static_assert(0, what \" needs CUDA_DO_ALL\"); "
+               "return 8; }()\n"
+               "#undef __shared__\n#define __shared__ CULI_REFUSE(, \"shared memory\");\n"
+               "#undef __nocommon__\n#define __nocommon__ aligned(CULI_REFUSE(, \"shared memory\"))\n");
+}

@@ -1,0 +1,246 @@
+/* Makes the grid of a CUDA_FOR_ALL, and with it chooses the variant.
+ *
+ * A block has at most 256 threads, which fit at any number of registers. A loop without reductions gets
+ * enough blocks to cover its extents. The blocks of a reduction cost more, since each has totals to combine,
+ * so there are only enough of them to fill a device. */
+#pragma once
+#include "inline/pool.h"
+#include "inline/variant.h"
+
+enum {
+    CULI_BLOCK_SIZE = 256,
+    CULI_MAX_BLOCK_Z = 64,   /* CUDA's limit */
+    CULI_MAX_GRID_Y = 65535, /* CUDA's limit, also for z */
+    CULI_BIN_BYTES =
+        40 << 10 /* with what reduce.cuh needs, that is within the 48 KiB that every block may have */
+};
+
+/* This is one launch of a CUDA_FOR_ALL. */
+struct culi_loop_layout {
+    int64_t extents[3]; /* 1 for each axis that the loop does not have */
+    double elements;    /* their product */
+    unsigned block[3], grid[3];
+    unsigned shared; /* in bytes */
+    struct culi_variant variant;
+};
+
+/* Returns the least power of two that covers an extent, up to `most`, which is one too. */
+CULI_FUNCTION unsigned culi_side_for(double extent, unsigned most) {
+    unsigned side = 1;
+    while (side < extent && side < most)
+        side *= 2;
+    return side;
+}
+
+CULI_FUNCTION int64_t culi_divide_up(int64_t count, int64_t divisor) {
+    return (count + divisor - 1) / divisor;
+}
+
+CULI_FUNCTION unsigned culi_at_most(int64_t count, unsigned most) {
+    return count < most ? (unsigned)count : most;
+}
+
+CULI_FUNCTION bool culi_are_aligned(const struct culi_loop *loop, void *const *addresses) {
+    for (size_t i = 0; loop->captures[i].kind; i++)
+        if (loop->captures[i].pointee_size && (uintptr_t)culi_pointer_at(addresses[i]) % 16)
+            return false;
+    return true;
+}
+
+/* ---- Loops without reductions ---- */
+
+/* A block is four warps wide if the other axes can fill it. A thin axis gives its threads to the others. */
+CULI_FUNCTION void culi_shape_loop_block(unsigned block[3], const int64_t threads[3]) {
+    const unsigned rest = CULI_BLOCK_SIZE / culi_side_for((double)threads[0], (unsigned)culi_knob("BX", 128));
+    block[1] = culi_side_for((double)threads[1], rest);
+    block[2] = culi_side_for((double)threads[2], culi_at_most(rest / block[1], CULI_MAX_BLOCK_Z));
+    block[0] = culi_side_for((double)threads[0], CULI_BLOCK_SIZE / block[1] / block[2]);
+}
+
+/* A large loop's grid must cover the axes other than the inner one. Extents for which no grid can are left to
+ * the plain variant. */
+CULI_FUNCTION void culi_lay_out_elements(struct culi_loop_layout *layout, const struct culi_loop *loop,
+                                         struct culi_occasion occasion) {
+    const int64_t *extents = layout->extents;
+    int64_t threads[3] = {extents[0], extents[1], extents[2]};
+    occasion.long_axis = extents[1] < 16 && extents[0] >= 1024 ? 0 : 1;
+    if (extents[2] > CULI_MAX_GRID_Y || (occasion.long_axis > 0 && extents[0] > INT_MAX))
+        occasion.is_large = false;
+    layout->variant = culi_choose_variant(loop, occasion);
+
+    const struct culi_variant *variant = &layout->variant;
+    threads[variant->inner_axis] =
+        culi_divide_up(extents[variant->inner_axis], (int64_t)variant->runs * variant->run_length);
+    if (variant->inner_axis == 0)
+        layout->block[0] = CULI_BLOCK_SIZE;
+    else
+        culi_shape_loop_block(layout->block, threads);
+    for (int axis = 0; axis < 3; axis++)
+        layout->grid[axis] = culi_at_most(culi_divide_up(threads[axis], layout->block[axis]),
+                                          axis ? (int)CULI_MAX_GRID_Y : INT_MAX);
+}
+
+/* ---- Reductions ---- */
+
+/* Returns at least the size of a reduction's Total in operations.cuh. The generated source asserts that. */
+CULI_FUNCTION unsigned culi_total_size(const struct culi_captured *reduction) {
+    const unsigned wide = reduction->size < 4 ? 4 : (unsigned)reduction->size;
+    return culi_has_place(reduction) ? 16 : wide;
+}
+
+/* Adds up those sizes for one kind of capture. */
+CULI_FUNCTION unsigned culi_size_of_totals(const struct culi_loop *loop, enum culi_capture_kind kind) {
+    unsigned size = 0;
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++)
+        if (capture->kind == kind && culi_is_reduction(capture))
+            size += culi_total_size(capture);
+    return size;
+}
+
+/* Returns how many of a block's threads work on one result of a CUDA_REDUCE_EACH. There must be enough
+ * threads in all to fill a device. If x is kept, a warp should lie along it, since memory does. Otherwise the
+ * group lies along x, and is wide enough to read whole sectors, and so wide that its threads end soon. */
+CULI_FUNCTION unsigned culi_threads_for_each(const struct culi_loop_layout *layout, int kept) {
+    const double threads_to_fill = culi_knob("FILL", 1024) * (double)CULI_BLOCK_SIZE;
+    const double results = (double)layout->extents[kept], width = (double)layout->extents[0];
+    const double elements_each = layout->elements / results;
+    const double to_fill =
+        (layout->elements < threads_to_fill ? layout->elements : threads_to_fill) / results;
+    if (kept == 0)
+        return culi_side_for(to_fill,
+                             CULI_BLOCK_SIZE / culi_side_for(width, (unsigned)culi_knob("TILE", 32)));
+    const unsigned wanted = culi_side_for(
+        to_fill > elements_each / culi_knob("PER", 16) ? to_fill : elements_each / culi_knob("PER", 16),
+        CULI_BLOCK_SIZE);
+    const unsigned least = kept == 2 ? 8 : culi_side_for(width, 8);
+    return wanted > least ? wanted : least;
+}
+
+/* A group's threads go to the reduced axes in their order, and any that are left over go to the first. */
+CULI_FUNCTION void culi_shape_reducing_block(struct culi_loop_layout *layout, int kept) {
+    unsigned left = CULI_BLOCK_SIZE;
+    if (kept != CULI_NO_AXIS) {
+        left = culi_threads_for_each(layout, kept);
+        layout->block[kept] = CULI_BLOCK_SIZE / left;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis == kept)
+            continue;
+        layout->block[axis] = culi_side_for((double)layout->extents[axis],
+                                            axis == 2 ? culi_at_most(left, CULI_MAX_BLOCK_Z) : left);
+        left /= layout->block[axis];
+    }
+    layout->block[kept == 0 ? 1 : 0] *= left;
+    CULI_INVARIANT(layout->block[0] * layout->block[1] * layout->block[2] == CULI_BLOCK_SIZE);
+}
+
+/* Returns the most blocks that a reduction should have, and for which a slot of the pool has room. */
+CULI_FUNCTION unsigned culi_most_blocks(const struct culi_loop_layout *layout, const struct culi_loop *loop) {
+    const unsigned size =
+        culi_size_of_totals(loop, CULI_REDUCED_NUMBER) + culi_size_of_totals(loop, CULI_REDUCED_POINTER);
+    unsigned wanted = layout->elements > 1 << 21 ? (unsigned)culi_knob("MOST", 2 * CULI_MAX_TILES)
+                                                 : (unsigned)culi_knob("FEW", 512);
+    if (culi_find_capture(loop, CULI_REDUCED_ARRAY))
+        wanted = culi_at_most(wanted, (unsigned)culi_knob("BIN_BLOCKS", 1024));
+    return size ? culi_at_most(CULI_WHOLE_BYTES / size, wanted) : wanted;
+}
+
+/* Sets the grid along the kept axis, and returns how many blocks may share each tile. Sharing costs a trip
+ * through the pool, so it is not done for a few elements a thread. If the loop has no other kind of
+ * reduction, a block has nothing to do after its tile, and the tiles are not limited. */
+CULI_FUNCTION unsigned culi_lay_out_tiles(struct culi_loop_layout *layout, const struct culi_loop *loop,
+                                          int kept, unsigned most) {
+    const bool has_other_kind = culi_reduces_whole(loop) || culi_find_capture(loop, CULI_REDUCED_ARRAY);
+    const int64_t tiles = culi_divide_up(layout->extents[kept], layout->block[kept]);
+    layout->grid[kept] = culi_at_most(tiles, has_other_kind ? most : (unsigned)CULI_MAX_GRID_Y);
+
+    const int64_t row_size =
+        (int64_t)layout->grid[kept] * layout->block[kept] * culi_size_of_totals(loop, CULI_REDUCED_EACH);
+    CULI_INVARIANT(row_size > 0);
+    const double worthwhile = layout->elements / (double)tiles / (4 * CULI_BLOCK_SIZE);
+    unsigned sharing =
+        culi_at_most(CULI_EACH_BYTES / row_size,
+                     culi_at_most(most, (unsigned)culi_knob("SHARE", 2048)) / layout->grid[kept]);
+    if (worthwhile < sharing)
+        sharing = (unsigned)worthwhile;
+    return sharing > 1 ? sharing : 1;
+}
+
+/* Gives shared memory to each CUDA_REDUCE_ARRAY that fits, and returns whether all do. Each has a spare bin,
+ * and is aligned to 8 bytes. A block must clear and add up every copy, so there are more copies only if it
+ * has many more elements than bins. */
+CULI_FUNCTION bool culi_lay_out_bins(struct culi_loop_layout *layout, const struct culi_loop *loop,
+                                     void *const *addresses) {
+    const double elements_a_block = layout->elements / (layout->grid[0] * layout->grid[1] * layout->grid[2]);
+    bool all_fit = true;
+    for (size_t i = 0; loop->captures[i].kind; i++) {
+        if (loop->captures[i].kind != CULI_REDUCED_ARRAY)
+            continue;
+        struct culi_bins *bins = (struct culi_bins *)addresses[i + 1];
+        const int64_t size = culi_divide_up((bins->count + 1) * (int64_t)loop->captures[i].size, 8) * 8;
+        const int64_t room = CULI_BIN_BYTES - (int64_t)layout->shared;
+        all_fit &= size <= room;
+        bins->offset = layout->shared;
+        bins->copies = size <= room;
+        while (bins->copies && bins->copies < (unsigned)culi_knob("COPIES", 16) &&
+               2 * size * bins->copies <= room / culi_knob("HALF", 2) &&
+               8. * (double)bins->count * bins->copies <= elements_a_block)
+            bins->copies *= 2;
+        layout->shared += (unsigned)size * bins->copies;
+    }
+    return all_fit;
+}
+
+/* The reduced axes take the blocks in their order. The inner axis is the one along which a thread then has
+ * the most elements. */
+CULI_FUNCTION void culi_lay_out_reduction(struct culi_loop_layout *layout, const struct culi_loop *loop,
+                                          struct culi_occasion occasion, void *const *addresses) {
+    const int kept = culi_kept_axis(loop);
+    const int run_length = culi_run_length(loop, occasion);
+    unsigned blocks_left = culi_most_blocks(layout, loop);
+    int64_t most_turns = 0;
+    culi_shape_reducing_block(layout, kept);
+    if (kept != CULI_NO_AXIS)
+        blocks_left = culi_lay_out_tiles(layout, loop, kept, blocks_left);
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis == kept)
+            continue;
+        const int64_t blocks =
+            culi_divide_up(layout->extents[axis], (int64_t)layout->block[axis] * run_length);
+        layout->grid[axis] = culi_at_most(blocks, blocks_left);
+        blocks_left /= layout->grid[axis];
+        const int64_t turns = culi_divide_up(blocks, layout->grid[axis]);
+        if (turns > most_turns) {
+            most_turns = turns;
+            occasion.long_axis = axis;
+        }
+    }
+    occasion.bins_fit = culi_lay_out_bins(layout, loop, addresses);
+    layout->variant = culi_choose_variant(loop, occasion);
+}
+
+/* Tells whether any result is made of several blocks' totals. */
+CULI_FUNCTION bool culi_needs_pool(const struct culi_loop_layout *layout, const struct culi_loop *loop) {
+    const int kept = culi_kept_axis(loop);
+    const uint64_t blocks = (uint64_t)layout->grid[0] * layout->grid[1] * layout->grid[2];
+    if (culi_reduces_whole(loop))
+        return blocks > 1;
+    return kept != CULI_NO_AXIS && blocks > layout->grid[kept];
+}
+
+/* Completes a layout that has its extents, none of which is 0. `addresses` has that of each capture. */
+CULI_FUNCTION void culi_lay_out(struct culi_loop_layout *layout, const struct culi_loop *loop,
+                                void *const *addresses) {
+    layout->elements = 1;
+    layout->shared = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        layout->elements *= (double)layout->extents[axis];
+        layout->block[axis] = layout->grid[axis] = 1;
+    }
+    const struct culi_occasion occasion = {layout->elements >= CULI_LARGE_LOOP,
+                                           culi_are_aligned(loop, addresses), true, 0};
+    if (culi_has_reductions(loop))
+        culi_lay_out_reduction(layout, loop, occasion, addresses);
+    else
+        culi_lay_out_elements(layout, loop, occasion);
+}

@@ -1,0 +1,130 @@
+/* What the host build checks as it runs.
+ *
+ * On the device, a body sees a reduction as an object that allows only the right uses. C has no such objects,
+ * so on the host it sees a pointer. In their place, a loop's first run reads the text of its body, and looks
+ * at each use of the reduced name. A failure ends the program, since the host build has no cudaError_t to
+ * return. */
+#pragma once
+#include "inline/tokens.h"
+
+/* `place` is the loop's file and line. `subject` is the name that the words are about, or "". */
+__attribute__((__noreturn__)) static inline void culi_stop(const char *place, const char *subject,
+                                                           const char *words) {
+    fprintf(stderr, "%s: error: %s%s\n", place, subject, words);
+    exit(EXIT_FAILURE);
+}
+
+static inline int64_t culi_checked_range(double range, double most, const char *place) {
+    char words[128];
+    if (range >= 0 && range <= most)
+        return (int64_t)range;
+    snprintf(words, sizeof words, "a range is %.17g; it must be from 0 to %.17g", range, most);
+    culi_stop(place, "", words);
+}
+
+__attribute__((__noreturn__)) static inline void culi_stop_for_leaving(const char *place) {
+    culi_stop(place, "", "a body left its loop; end an element with continue");
+}
+
+/* This runs as a loop's block is left. A loop that has reached its end has cleared the place. */
+static inline void culi_check_ended(const char **place) {
+    if (*place)
+        culi_stop_for_leaving(*place);
+}
+
+/* Returns zeroed memory for `count` things. */
+static inline void *culi_allocate(int64_t count, size_t size, const char *place) {
+    void *memory = calloc((size_t)count + 1, size);
+    if (!memory)
+        culi_stop(place, "", "the host is out of memory");
+    return memory;
+}
+
+/* ---- Uses of a reduced name ---- */
+
+/* This is one use of a name in a body. Macros add parentheses, so those round the name are passed over. */
+struct culi_use {
+    char before[3];    /* the two characters before it */
+    const char *after; /* the text after it */
+    int unclosed;      /* how many more parentheses open before it than close after it */
+};
+
+static inline struct culi_use culi_use_at(const char *body, struct culi_token name) {
+    struct culi_use use = {"  ", name.start + name.length, 0};
+    const char *start = name.start;
+    for (; start > body && (start[-1] == ' ' || start[-1] == '('); start--)
+        use.unclosed += start[-1] == '(';
+    for (; *use.after == ' ' || *use.after == ')'; use.after++)
+        use.unclosed -= *use.after == ')';
+    if (start - body >= 2)
+        memcpy(use.before, start - 2, 2);
+    else if (start > body)
+        use.before[1] = start[-1];
+    return use;
+}
+
+/* Each of these tells whether a use is right for one kind of reduction. Only the second has an index. */
+typedef bool culi_use_rule(struct culi_use use, const char *index);
+
+static inline bool culi_is_dereferenced(struct culi_use use, const char *index) {
+    (void)index;
+    return use.before[1] == '*' && use.unclosed <= 0 && *use.after != '[';
+}
+
+static inline bool culi_is_subscripted_by(struct culi_use use, const char *index) {
+    if (*use.after != '[')
+        return false;
+    const struct culi_token subscript = culi_first_token(use.after + 1 + strspn(use.after + 1, " ("));
+    const char *end = subscript.start + subscript.length;
+    return culi_token_is(subscript, index) && end[strspn(end, " )")] == ']';
+}
+
+static inline bool culi_starts_with_step(const char *text) {
+    return strncmp(text, "++", 2) == 0 || strncmp(text, "--", 2) == 0;
+}
+
+static inline bool culi_is_added_to(struct culi_use use, const char *index) {
+    (void)index;
+    if (*use.after != '[')
+        return false;
+    const char *next = culi_next_token(culi_closing_token(culi_first_token(use.after))).start;
+    next += strspn(next, " )");
+    return culi_starts_with_step(use.before) || culi_starts_with_step(next) || strncmp(next, "+=", 2) == 0 ||
+           strncmp(next, "-=", 2) == 0;
+}
+
+/* Tells whether each use of `name` follows the rule. A member of that name is no use. `is_checked` is the
+ * loop's own static variable, and spares its later runs the search. */
+static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const char *name,
+                                    const char *index, int *is_checked) {
+    if (__atomic_load_n(is_checked, __ATOMIC_RELAXED))
+        return true;
+    for (struct culi_token token = culi_first_token(body); token.length; token = culi_next_token(token)) {
+        if (!culi_token_is(token, name))
+            continue;
+        const struct culi_use use = culi_use_at(body, token);
+        const bool is_member = use.before[1] == '.' || strcmp(use.before, "->") == 0;
+        if (!is_member && !rule(use, index))
+            return false;
+    }
+    __atomic_store_n(is_checked, 1, __ATOMIC_RELAXED);
+    return true;
+}
+
+#define CULI_CHECK_USES(id, name, rule, index, words)                                                   \
+    static int id##_is_checked;                                                                         \
+    if (!CULI_IS_NUMBER(id) && !culi_uses_follow(rule, culi_body_text, #name, index, &id##_is_checked)) \
+        culi_stop(culi_place, #name, words);
+
+/* ---- Subscripts of bins ---- */
+
+#define CULI_OUT_OF_RANGE " has a subscript that is out of the range of its CUDA_REDUCE_ARRAY"
+
+/* C cannot check a subscript. So a thread's bins have a margin on each side, of this many bins, which must
+ * stay zero. */
+static inline int64_t culi_margin(int64_t count) { return count < 65536 ? count + 1024 : 65536; }
+
+static inline bool culi_is_zero(const void *bytes, size_t size) {
+    const unsigned char *first = (const unsigned char *)bytes;
+    return *first == 0 && memcmp(first, first + 1, size - 1) == 0;
+}

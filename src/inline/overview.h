@@ -1,0 +1,30 @@
+/* How an inline kernel works.
+ *
+ * A loop's macro turns its body into a string, and notes the name and the type of each capture. When the line
+ * is first reached, those become the source of a kernel, which NVRTC compiles as a module. From then on a
+ * loop is a launch like any other. The rest of this header uses these words:
+ *
+ *     loop        One CUDA_FOR_ALL or CUDA_DO_ALL in the user's source.
+ *     element     One combination of a loop's indices, for which the body runs once.
+ *     axis        The position of an index in its list: 0 for the first, which goes with threadIdx.x.
+ *     kept axis   The axis of the index that a CUDA_REDUCE_EACH names. The other axes are reduced away.
+ *     inner axis  The axis along which a thread's own loop is unrolled.
+ *     variant     One way to unroll a loop. The extents and the pointers of each launch choose one.
+ *     build       A loop's compiled kernel, for one variant and one kind of device.
+ *
+ * Both builds take the lists apart with list.h, and check and copy the captures with captures.h. The host
+ * build then goes on in on_host.h. The GPU build goes through these parts:
+ *
+ *     on_gpu.h    The macro describes the loop in static storage, and lists the addresses of its captures.
+ *     variant.h   A variant is chosen, and grid.h makes a grid for it.
+ *     source.h    The first time, the variant's source is written. It shows one whole kernel.
+ *     build.h     That is compiled and loaded, and kept for as long as the process lasts.
+ *     launch.h    The command goes to the core. pool.h and results.h add the memory that reductions need.
+ *
+ * These always hold:
+ *
+ * - A variant decides only speed. The one thing that it may take on trust is the user's `restrict`.
+ * - A kernel's parameters are the extents, the captures that have a value, and then what reductions need.
+ * - A loop with a reduction has blocks of 256 threads, whose sides are powers of two.
+ * - A reduction's grid depends only on the launch's arguments, so the same launch gives the same bits. */
+#pragma once

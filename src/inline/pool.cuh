@@ -1,0 +1,20 @@
+/* The memory in which the blocks of a reduction exchange their totals. reduce.cuh says how it is used. */
+#pragma once
+#include "inline/settings.cuh"
+
+/* A device runs at most this many kernels at once, so each can have a slot. */
+constexpr unsigned culi_slot_count = 128;
+
+/* The counters are 0 whenever the slot is free. Each array has 8 spare bytes for each capture, to align its
+ * totals. */
+struct culi_pool_slot {
+    unsigned arrivals;                       /* the blocks that have ended */
+    unsigned tile_arrivals[culi_most_tiles]; /* the same for each tile of a CUDA_REDUCE_EACH */
+    alignas(128) char whole_totals[culi_whole_bytes + 256];
+    alignas(128) char each_totals[culi_each_bytes + 256];
+};
+
+struct culi_pool {
+    unsigned long long owners[culi_slot_count]; /* the key of the launch that has each slot, or 0 */
+    culi_pool_slot slots[culi_slot_count];
+};

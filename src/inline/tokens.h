@@ -1,0 +1,67 @@
+/* Splits the text of a body into tokens, for both builds.
+ *
+ * The preprocessor has made that text: it is one line, and has no comments. A token here is a word, a number,
+ * a literal, or any other single character. */
+#pragma once
+#include "inline/types.h"
+
+/* After the last token comes one of length 0. */
+struct culi_token {
+    const char *start;
+    size_t length;
+};
+
+static inline bool culi_is_digit(char c) { return c >= '0' && c <= '9'; }
+
+static inline bool culi_is_in_word(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || culi_is_digit(c) || c == '_' || c == '$' ||
+           (c & 0x80);
+}
+
+static inline const char *culi_end_of_literal(const char *at) {
+    const char quote = *at++;
+    for (; *at && *at != quote; at++)
+        if (*at == '\\' && at[1])
+            at++;
+    return *at ? at + 1 : at;
+}
+
+/* C++ lets a number hold apostrophes. A raw string takes all the rest of the text, which is then left as it
+ * is. */
+static inline const char *culi_end_of_word(const char *at) {
+    const bool is_number = culi_is_digit(*at);
+    while (culi_is_in_word(*at) || (is_number && *at == '\''))
+        at++;
+    return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
+}
+
+/* Returns the first token of a text. */
+static inline struct culi_token culi_first_token(const char *text) {
+    const char *start = text + strspn(text, " ");
+    const char *end = *start ? start + 1 : start;
+    if (*start == '"' || *start == '\'')
+        end = culi_end_of_literal(start);
+    else if (culi_is_in_word(*start))
+        end = culi_end_of_word(start);
+    const struct culi_token token = {start, (size_t)(end - start)};
+    return token;
+}
+
+static inline struct culi_token culi_next_token(struct culi_token token) {
+    return culi_first_token(token.start + token.length);
+}
+
+static inline bool culi_token_is(struct culi_token token, const char *text) {
+    return token.length == strlen(text) && memcmp(token.start, text, token.length) == 0;
+}
+
+/* Takes an opening parenthesis or bracket, and returns the token that closes it. */
+static inline struct culi_token culi_closing_token(struct culi_token token) {
+    for (int depth = 0; token.length; token = culi_next_token(token)) {
+        depth += *token.start == '(' || *token.start == '[';
+        depth -= *token.start == ')' || *token.start == ']';
+        if (depth == 0)
+            break;
+    }
+    return token;
+}

@@ -1,0 +1,126 @@
+/* Chooses how a loop is unrolled.
+ *
+ * A device starts blocks too slowly to be kept busy by a short body with one element for each thread. So in a
+ * large loop a thread takes several elements, and in a reduction it always does. That is right for any body,
+ * since the compiler keeps the order of accesses that may overlap. With the user's `restrict`, it can also
+ * start the loads of all those elements at once. */
+#pragma once
+#include "inline/records.h"
+
+/* A loop is large from this many elements. A quarter as many threads still keep a device busy. */
+#define CULI_LARGE_LOOP ((double)culi_knob("LARGE", 524288))
+
+static inline int culi_knob(const char *name, int otherwise) { /* KNOB */
+    const char *value = getenv(name);
+    return value ? atoi(value) : otherwise;
+}
+
+/* This is all that a variant depends on, besides the loop. prepare.h tries each combination. */
+struct culi_occasion {
+    bool is_large;
+    bool is_aligned; /* every captured pointer is a multiple of 16 */
+    bool bins_fit;   /* into shared memory, for each CUDA_REDUCE_ARRAY */
+    int long_axis;   /* the axis along which unrolling would pay most */
+};
+
+/* In C, a restrict pointer may still be reached through another that was computed from it. So the promise
+ * counts only if every captured pointer makes it, and no captured struct might hold one. */
+CULI_FUNCTION bool culi_is_promised_apart(const struct culi_loop *loop) {
+    bool has_promise = false;
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
+        if (capture->kind != CULI_VARIABLE)
+            continue;
+        if (capture->pointee_size ? !capture->is_restrict : !*capture->spelling)
+            return false;
+        has_promise |= capture->is_restrict;
+    }
+    return has_promise;
+}
+
+/* Guesses whether a body has much work of its own, and so gains little from being copied many times. */
+CULI_FUNCTION bool culi_seems_long(const struct culi_loop *loop) {
+    return strstr(loop->body, "for (") || strstr(loop->body, "for(") || strstr(loop->body, "while");
+}
+
+/* A warp's load of single bytes or halves leaves most of the memory's width unused. This returns how many
+ * adjacent elements a thread should take so that the compiler can load 16 bytes at once, or 1. The compiler
+ * does that only if it can tell the arrays apart. */
+CULI_FUNCTION int culi_adjacent_elements(const struct culi_loop *loop) {
+    size_t widest = 0, pointers = 0;
+    for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
+        pointers += capture->pointee_size != 0;
+        widest = capture->pointee_size > widest ? capture->pointee_size : widest;
+    }
+    if (widest < 1 || widest > (size_t)culi_knob("WIDEST", 2) ||
+        (pointers > 1 && !culi_is_promised_apart(loop)))
+        return 1;
+    return loop->rank == 1 && culi_kept_axis(loop) == CULI_NO_AXIS && !culi_seems_long(loop)
+               ? 16 / (int)widest
+               : 1;
+}
+
+CULI_FUNCTION int culi_run_length(const struct culi_loop *loop, struct culi_occasion occasion) {
+    return occasion.is_large && occasion.is_aligned ? culi_adjacent_elements(loop) : 1;
+}
+
+/* A thread of a small loop has one element, unless the grid's limits give it more. */
+CULI_FUNCTION struct culi_variant culi_plain_variant(const struct culi_loop *loop) {
+    const struct culi_variant variant = {loop->rank > 1, 1, 1, false, false, false, false};
+    return variant;
+}
+
+/* Along x, a thread's elements lie a block apart, so that a warp's are adjacent. Along y it takes adjacent
+ * rows, which a stencil reads again. */
+CULI_FUNCTION struct culi_variant culi_large_variant(const struct culi_loop *loop,
+                                                     struct culi_occasion occasion) {
+    struct culi_variant variant = culi_plain_variant(loop);
+    variant.grid_covers = true;
+    variant.uses_restrict = culi_is_promised_apart(loop);
+    if (loop->rank > 1 && occasion.long_axis > 0) {
+        variant.run_length = culi_knob("ROWS", 4);
+        return variant;
+    }
+    variant.inner_axis = 0;
+    variant.run_length = culi_run_length(loop, occasion);
+    variant.is_aligned = variant.run_length > 1;
+    variant.runs = variant.is_aligned
+                       ? (culi_knob("ADJ_TOTAL", 16) + variant.run_length - 1) / variant.run_length
+                       : culi_knob("XRUNS", 4);
+    return variant;
+}
+
+/* Returns the axis if a reduction can be unrolled along it, and otherwise the first one that it can. A loop
+ * whose only index is kept gets axis 1, whose extent is 1. */
+CULI_FUNCTION int culi_reduced_axis(const struct culi_loop *loop, int axis) {
+    const int kept = culi_kept_axis(loop);
+    if (axis != kept && axis < loop->rank)
+        return axis;
+    return kept == 0 ? 1 : 0;
+}
+
+CULI_FUNCTION struct culi_variant culi_reducing_variant(const struct culi_loop *loop,
+                                                        struct culi_occasion occasion) {
+    struct culi_variant variant = culi_plain_variant(loop);
+    variant.inner_axis = culi_reduced_axis(loop, occasion.long_axis);
+    variant.run_length = culi_run_length(loop, occasion);
+    variant.is_aligned = variant.run_length > 1;
+    variant.uses_restrict = occasion.is_large && culi_is_promised_apart(loop);
+    variant.bins_are_shared = occasion.bins_fit && culi_find_capture(loop, CULI_REDUCED_ARRAY);
+    if (variant.inner_axis < loop->rank)
+        variant.runs =
+            variant.is_aligned || culi_seems_long(loop) ? culi_knob("ADJ_RUNS", 2) : culi_knob("RUNS", 8);
+    return variant;
+}
+
+CULI_FUNCTION struct culi_variant culi_choose_variant(const struct culi_loop *loop,
+                                                      struct culi_occasion occasion) {
+    if (culi_has_reductions(loop))
+        return culi_reducing_variant(loop, occasion);
+    return occasion.is_large && loop->rank ? culi_large_variant(loop, occasion) : culi_plain_variant(loop);
+}
+
+CULI_FUNCTION bool culi_is_same_variant(const struct culi_variant *a, const struct culi_variant *b) {
+    return a->inner_axis == b->inner_axis && a->runs == b->runs && a->run_length == b->run_length &&
+           a->grid_covers == b->grid_covers && a->is_aligned == b->is_aligned &&
+           a->uses_restrict == b->uses_restrict && a->bins_are_shared == b->bins_are_shared;
+}
