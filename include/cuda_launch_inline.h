@@ -1094,16 +1094,16 @@ static inline bool culi_wins(enum culi_ranking ranking, bool has_lower_place) {
     id##_first = id##_k < id##_first ? id##_k : id##_first;            \
     id##_last = id##_k > id##_last ? id##_k : id##_last;               \
     CULI_ADD_COPY(id, op, id##_of_thread[id##_k], id##_copies[id##_k], id[id##_k], 0, false)
-#define CULI_END_THREAD_REDUCE_EACH(id, name, type, value, op, index)                    \
-    for (culi_index culi_k = id##_first; culi_k <= id##_last; culi_k++) {                \
-        CULI_ADD_TOTAL(id, op, id##_of_loop[culi_k], id##_of_thread[culi_k], id[culi_k]) \
-    }                                                                                    \
-    __builtin_free(id##_of_thread);                                                      \
+#define CULI_END_THREAD_REDUCE_EACH(id, name, type, value, op, index)                          \
+    for (culi_index culi_nth = id##_first; culi_nth <= id##_last; culi_nth++) {                \
+        CULI_ADD_TOTAL(id, op, id##_of_loop[culi_nth], id##_of_thread[culi_nth], id[culi_nth]) \
+    }                                                                                          \
+    __builtin_free(id##_of_thread);                                                            \
     __builtin_free(id##_copies);
-#define CULI_END_LOOP_REDUCE_EACH(id, name, type, value, op, index)         \
-    for (culi_index culi_k = 0; culi_k < CULI_EXTENT_OF(index); culi_k++) { \
-        CULI_WRITE_TOTAL(id, op, id[culi_k], id##_of_loop[culi_k])          \
-    }                                                                       \
+#define CULI_END_LOOP_REDUCE_EACH(id, name, type, value, op, index)               \
+    for (culi_index culi_nth = 0; culi_nth < CULI_EXTENT_OF(index); culi_nth++) { \
+        CULI_WRITE_TOTAL(id, op, id[culi_nth], id##_of_loop[culi_nth])            \
+    }                                                                             \
     __builtin_free(id##_of_loop);
 
 /* ---- CUDA_REDUCE_ARRAY ---- */
@@ -1125,8 +1125,8 @@ static inline bool culi_wins(enum culi_ranking ranking, bool has_lower_place) {
     if (!culi_is_zero(id##_memory, (size_t)id##_margin * sizeof(id##_wide)) ||         \
         !culi_is_zero(id##_bins + id##_size, (size_t)id##_margin * sizeof(id##_wide))) \
         culi_stop(culi_place, #name, CULI_OUT_OF_RANGE);                               \
-    for (culi_index culi_k = 0; culi_k < id##_size; culi_k++)                          \
-        id[culi_k] = (id##_number)((id##_wide)id[culi_k] + id##_bins[culi_k]);         \
+    for (culi_index culi_nth = 0; culi_nth < id##_size; culi_nth++)                    \
+        id[culi_nth] = (id##_number)((id##_wide)id[culi_nth] + id##_bins[culi_nth]);   \
     __builtin_free(id##_memory);
 #define CULI_END_LOOP_REDUCE_ARRAY CULI_NOTHING
 
@@ -1474,8 +1474,8 @@ CULI_FUNCTION const char *culi_pointer_at(const void *address) {
 
 /* Below an error, NVRTC quotes the statement, and below that it puts a caret. This returns the statement from
  * the caret on, or "". */
-CULI_COLD const char *culi_text_at_caret(const char *error) {
-    const char *statement = strchr(error, '\n');
+CULI_COLD const char *culi_text_at_caret(const char *complaint) {
+    const char *statement = strchr(complaint, '\n');
     const char *below = statement ? strchr(statement + 1, '\n') : NULL;
     if (!below)
         return "";
@@ -1484,8 +1484,8 @@ CULI_COLD const char *culi_text_at_caret(const char *error) {
 }
 
 /* What follows an undefined name tells what the name can be. */
-CULI_COLD const char *culi_advice_for_undefined(const char *error) {
-    const char next = *culi_next_token(culi_first_token(culi_text_at_caret(error))).start;
+CULI_COLD const char *culi_advice_for_undefined(const char *complaint) {
+    const char next = *culi_next_token(culi_first_token(culi_text_at_caret(complaint))).start;
     if (culi_is_in_word(next))
         return "the device does not know the type NAME; " CULI_DEFINE_IT;
     if (next == '(')
@@ -1501,9 +1501,9 @@ struct culi_advice {
     const char *fix;   /* or NULL for an undefined name */
 };
 
-/* Returns the advice for a log, and sets `error` to where its words stand; or returns NULL. Of two rows whose
- * words start at one place, the upper one wins. */
-CULI_COLD const char *culi_find_advice(const char *log, const char **error) {
+/* Returns the advice for a log, and sets `complaint` to where its words stand; or returns NULL. Of two rows
+ * whose words start at one place, the upper one wins. */
+CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) {
     static const struct culi_advice table[] = {
         {"error: identifier \"", NULL},
         {"which instance of overloaded function \"", CULI_IS_A_FUNCTION},
@@ -1544,12 +1544,12 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **error) {
         {"unrecognized token", "NVRTC takes only ASCII in a name, so choose another"},
     };
     const char *fix = NULL;
-    *error = NULL;
+    *complaint = NULL;
     for (size_t i = 0; i < sizeof table / sizeof *table; i++) {
         const char *found = strstr(log, table[i].words);
-        if (!found || (*error && found >= *error))
+        if (!found || (*complaint && found >= *complaint))
             continue;
-        *error = found;
+        *complaint = found;
         fix = table[i].fix ? table[i].fix : culi_advice_for_undefined(found);
     }
     return fix;
@@ -1575,11 +1575,11 @@ CULI_COLD struct culi_token culi_quoted_name(const char *message, const char *in
 }
 
 CULI_COLD void culi_say_advice(char *message) {
-    const char *error = NULL;
-    const char *fix = culi_find_advice(message, &error);
+    const char *complaint = NULL;
+    const char *fix = culi_find_advice(message, &complaint);
     if (!fix)
         return;
-    const struct culi_token quoted = culi_quoted_name(message, error);
+    const struct culi_token quoted = culi_quoted_name(message, complaint);
     char name[CULI_TEXT_SIZE] = "";
     memcpy(name, quoted.start, quoted.length);
     culi_say(message, "\n  fix: ");
@@ -3244,8 +3244,8 @@ CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const c
     for (const char *const *flag = loop_flags; *flag; flag++)
         culi_add_flag(&flags, *flag, NULL);
     culi_run_with_flags(job, &flags, &outcome);
-    const char *error = strstr(culi_log_of(&outcome), "is considered a host variable");
-    const char *statement = error ? strchr(error, '\n') : NULL;
+    const char *complaint = strstr(culi_log_of(&outcome), "is considered a host variable");
+    const char *statement = complaint ? strchr(complaint, '\n') : NULL;
     if (statement)
         culi_fail(
             loop->site, cudaErrorInvalidSource,

@@ -20,8 +20,8 @@
 
 /* Below an error, NVRTC quotes the statement, and below that it puts a caret. This returns the statement from
  * the caret on, or "". */
-CULI_COLD const char *culi_text_at_caret(const char *error) {
-    const char *statement = strchr(error, '\n');
+CULI_COLD const char *culi_text_at_caret(const char *complaint) {
+    const char *statement = strchr(complaint, '\n');
     const char *below = statement ? strchr(statement + 1, '\n') : NULL;
     if (!below)
         return "";
@@ -30,8 +30,8 @@ CULI_COLD const char *culi_text_at_caret(const char *error) {
 }
 
 /* What follows an undefined name tells what the name can be. */
-CULI_COLD const char *culi_advice_for_undefined(const char *error) {
-    const char next = *culi_next_token(culi_first_token(culi_text_at_caret(error))).start;
+CULI_COLD const char *culi_advice_for_undefined(const char *complaint) {
+    const char next = *culi_next_token(culi_first_token(culi_text_at_caret(complaint))).start;
     if (culi_is_in_word(next))
         return "the device does not know the type NAME; " CULI_DEFINE_IT;
     if (next == '(')
@@ -47,9 +47,9 @@ struct culi_advice {
     const char *fix;   /* or NULL for an undefined name */
 };
 
-/* Returns the advice for a log, and sets `error` to where its words stand; or returns NULL. Of two rows whose
- * words start at one place, the upper one wins. */
-CULI_COLD const char *culi_find_advice(const char *log, const char **error) {
+/* Returns the advice for a log, and sets `complaint` to where its words stand; or returns NULL. Of two rows
+ * whose words start at one place, the upper one wins. */
+CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) {
     static const struct culi_advice table[] = {
         {"error: identifier \"", NULL},
         {"which instance of overloaded function \"", CULI_IS_A_FUNCTION},
@@ -90,12 +90,12 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **error) {
         {"unrecognized token", "NVRTC takes only ASCII in a name, so choose another"},
     };
     const char *fix = NULL;
-    *error = NULL;
+    *complaint = NULL;
     for (size_t i = 0; i < sizeof table / sizeof *table; i++) {
         const char *found = strstr(log, table[i].words);
-        if (!found || (*error && found >= *error))
+        if (!found || (*complaint && found >= *complaint))
             continue;
-        *error = found;
+        *complaint = found;
         fix = table[i].fix ? table[i].fix : culi_advice_for_undefined(found);
     }
     return fix;
@@ -121,11 +121,11 @@ CULI_COLD struct culi_token culi_quoted_name(const char *message, const char *in
 }
 
 CULI_COLD void culi_say_advice(char *message) {
-    const char *error = NULL;
-    const char *fix = culi_find_advice(message, &error);
+    const char *complaint = NULL;
+    const char *fix = culi_find_advice(message, &complaint);
     if (!fix)
         return;
-    const struct culi_token quoted = culi_quoted_name(message, error);
+    const struct culi_token quoted = culi_quoted_name(message, complaint);
     char name[CULI_TEXT_SIZE] = "";
     memcpy(name, quoted.start, quoted.length);
     culi_say(message, "\n  fix: ");

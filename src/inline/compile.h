@@ -49,8 +49,8 @@ CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const c
     for (const char *const *flag = loop_flags; *flag; flag++)
         culi_add_flag(&flags, *flag, NULL);
     culi_run_with_flags(job, &flags, &outcome);
-    const char *error = strstr(culi_log_of(&outcome), "is considered a host variable");
-    const char *statement = error ? strchr(error, '\n') : NULL;
+    const char *complaint = strstr(culi_log_of(&outcome), "is considered a host variable");
+    const char *statement = complaint ? strchr(complaint, '\n') : NULL;
     if (statement)
         culi_fail(
             loop->site, cudaErrorInvalidSource,

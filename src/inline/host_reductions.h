@@ -201,16 +201,16 @@ static inline bool culi_wins(enum culi_ranking ranking, bool has_lower_place) {
     id##_first = id##_k < id##_first ? id##_k : id##_first;            \
     id##_last = id##_k > id##_last ? id##_k : id##_last;               \
     CULI_ADD_COPY(id, op, id##_of_thread[id##_k], id##_copies[id##_k], id[id##_k], 0, false)
-#define CULI_END_THREAD_REDUCE_EACH(id, name, type, value, op, index)                    \
-    for (culi_index culi_k = id##_first; culi_k <= id##_last; culi_k++) {                \
-        CULI_ADD_TOTAL(id, op, id##_of_loop[culi_k], id##_of_thread[culi_k], id[culi_k]) \
-    }                                                                                    \
-    __builtin_free(id##_of_thread);                                                      \
+#define CULI_END_THREAD_REDUCE_EACH(id, name, type, value, op, index)                          \
+    for (culi_index culi_nth = id##_first; culi_nth <= id##_last; culi_nth++) {                \
+        CULI_ADD_TOTAL(id, op, id##_of_loop[culi_nth], id##_of_thread[culi_nth], id[culi_nth]) \
+    }                                                                                          \
+    __builtin_free(id##_of_thread);                                                            \
     __builtin_free(id##_copies);
-#define CULI_END_LOOP_REDUCE_EACH(id, name, type, value, op, index)         \
-    for (culi_index culi_k = 0; culi_k < CULI_EXTENT_OF(index); culi_k++) { \
-        CULI_WRITE_TOTAL(id, op, id[culi_k], id##_of_loop[culi_k])          \
-    }                                                                       \
+#define CULI_END_LOOP_REDUCE_EACH(id, name, type, value, op, index)               \
+    for (culi_index culi_nth = 0; culi_nth < CULI_EXTENT_OF(index); culi_nth++) { \
+        CULI_WRITE_TOTAL(id, op, id[culi_nth], id##_of_loop[culi_nth])            \
+    }                                                                             \
     __builtin_free(id##_of_loop);
 
 /* ---- CUDA_REDUCE_ARRAY ---- */
@@ -232,8 +232,8 @@ static inline bool culi_wins(enum culi_ranking ranking, bool has_lower_place) {
     if (!culi_is_zero(id##_memory, (size_t)id##_margin * sizeof(id##_wide)) ||         \
         !culi_is_zero(id##_bins + id##_size, (size_t)id##_margin * sizeof(id##_wide))) \
         culi_stop(culi_place, #name, CULI_OUT_OF_RANGE);                               \
-    for (culi_index culi_k = 0; culi_k < id##_size; culi_k++)                          \
-        id[culi_k] = (id##_number)((id##_wide)id[culi_k] + id##_bins[culi_k]);         \
+    for (culi_index culi_nth = 0; culi_nth < id##_size; culi_nth++)                    \
+        id[culi_nth] = (id##_number)((id##_wide)id[culi_nth] + id##_bins[culi_nth]);   \
     __builtin_free(id##_memory);
 #define CULI_END_LOOP_REDUCE_ARRAY CULI_NOTHING
 

@@ -29,11 +29,3 @@ if(TARGET CUDA::cuda_driver AND Python3_FOUND)
             ${host_compilers}
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/cu_cost.py" "${CUDAToolkit_NVCC_EXECUTABLE}")
 endif()
-
-# The target bench_second_start times the cache on disk, on a GPU.
-if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8 AND TARGET cuda_launch::inline AND Python3_FOUND)
-  add_executable(second_start second_start.c)
-  target_link_libraries(second_start PRIVATE cuda_launch::inline)
-  add_custom_target(bench_second_start USES_TERMINAL VERBATIM
-    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/second_start.py" $<TARGET_FILE:second_start>)
-endif()

@@ -200,9 +200,9 @@ TEST(the_host_adds_floats_as_doubles) {
     float *sums = (float *)memory(), *bins = sums + 1, total = 0;
     CUDA_FOR_ALL((i, j), (1001, 1),
                  (CUDA_REDUCE(sum, total), CUDA_REDUCE_EACH(sum, sums, j), CUDA_REDUCE_ARRAY(sum, bins, 1)), {
-                     const float term = i ? 1 : 0x1p24f;
+                     const float term = i ? 1 : 16777216.f;
                      total += term, sums[j] += term, bins[0] += term;
                  });
-    CHECK(total == 0x1p24f + 1000 && *sums == total && *bins == total);
+    CHECK(total == 16777216.f + 1000 && *sums == total && *bins == total);
 }
 #endif

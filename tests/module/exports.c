@@ -31,7 +31,7 @@ TEST(an_exported_extern_c_kernel_has_its_types_checked) {
 TEST(an_exported_kernel_has_its_structs_checked) {
     cuda_launch_module *module = open_exports();
     CHECK_REFUSED(CUDA_KERNEL_BIND(advance, module, "advance_any<step>"), cudaErrorInvalidValue,
-                  "parameter step has another member near byte");
+                  "parameter step is laid out differently near byte");
     CUDA_REQUIRE(cuda_launch_module_destroy(module));
 }
 
