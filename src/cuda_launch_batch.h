@@ -4,8 +4,8 @@
  *     cuda_launch_batch *batch;
  *     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
  *     CUDA_REQUIRE(cuda_launch_batch_begin(batch, 0));
- *     for (int turn = 0; turn < turns; turn++)
- *         forward(model, turn);
+ *     for (int position = 0; position < length; position++)
+ *         forward(model, position);
  *     CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
  *     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
  *

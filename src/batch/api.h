@@ -1,12 +1,14 @@
-/* The public names. */
+/* The public names of cuda_launch_batch.h, each with its contract. */
 #pragma once
 #include "common/buffer.h"
 #include "common/failure.h"
 #include "core/interface.h"
 
-/* A batch keeps the graphs that its steps have earned. One thread uses it at a time, with any streams. */
+/* A batch keeps the graphs that it has built for work that repeats. One thread uses it at a time, with any
+ * streams. */
 typedef struct cuda_launch_batch cuda_launch_batch;
 
+/* Makes an empty batch. This makes no call to CUDA. */
 CULI_DECLARED_ONCE cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
 
 /* Frees the batch. Work that has been started still runs. A step that is still open is submitted first, and

@@ -16,11 +16,11 @@ struct culi_key {
 /* The variable of the `for` statement. */
 struct culi_pass {
     int culi_runs;            /* whether the block's code is yet to run */
-    cuda_launch_batch *batch; /* NULL unless the block is being recorded; the rest is about that */
+    cuda_launch_batch *batch; /* NULL unless the block is being recorded, which the rest describe */
     struct culi_block *block;
     struct culi_site site;
-    size_t first_task; /* the index in the hold's list */
-    int64_t began;
+    size_t first_task; /* the index of the block's first task in the hold's list */
+    int64_t began;     /* the culi_time at which the block's code began */
 };
 
 CULI_DECLARED_ONCE struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
@@ -32,16 +32,16 @@ CULI_DECLARED_ONCE void culi_end_pass(const struct culi_pass *pass);
     for (struct culi_pass culi_this_pass __attribute__((__cleanup__(culi_end_pass))) = begin; \
          culi_this_pass.culi_runs; culi_this_pass.culi_runs = 0)
 
-/* CULI_PLACE_OF_BLOCK is an address that no other block has, even on the same line or in the same template.
- */
+/* C++ and C each have their own form of the two macros below. CULI_PLACE_OF_BLOCK is an address that no other
+ * block has, even on the same line or in the same template. CULI_ONCE is the head of the `for` statement. */
 #ifdef __cplusplus
 
 template <class... Key>
 static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, const char *file, size_t line,
                                  const void *place, Key... key) {
     const culi_key keys[] = {{::culi::culi_address_of(key), sizeof key}..., {nullptr, 0}};
-    (void)sizeof(::culi::culi_typed<void(Key...)>); /* refuses a type such as std::string, whose bytes are not
-                                                       its value */
+    /* This refuses a key of a type such as std::string, whose bytes are not its value. */
+    (void)sizeof(::culi::culi_typed<void(Key...)>);
     return culi_begin_pass(batch, stream, file, line, place, keys);
 }
 

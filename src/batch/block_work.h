@@ -9,14 +9,16 @@
 #pragma once
 #include "batch/capture.h"
 
+/* Zeroes the 32 KiB of stack below the caller, in which the block's calls are about to have their frames. */
 static __attribute__((unused, noinline)) void culi_clear_stack(void) {
     volatile uint64_t stack[4096];
     for (size_t i = 0; i < sizeof stack / sizeof *stack; i++)
         stack[i] = 0;
 }
 
-/* An address in the heap has the same top bits as the batch. One on the stack or in a library has the same as
- * a local variable. The driver is asked only about those. */
+/* Whether a word is an address in the host's pageable memory. Asking the driver takes time, so it is asked
+ * only about a word that looks like one. An address in the heap has the same top bits as the batch. One on
+ * the stack or in a library has the same as a local variable. */
 CULI_FUNCTION int culi_is_host_address(const cuda_launch_batch *batch, const void *word) {
     const unsigned low_bits = 40;
     const uintptr_t top = (uintptr_t)word >> low_bits;
@@ -25,6 +27,8 @@ CULI_FUNCTION int culi_is_host_address(const cuda_launch_batch *batch, const voi
     return culi_allocation_at(&batch->driver, word).kind == CULI_PAGEABLE_MEMORY;
 }
 
+/* Adds an argument's bytes to the description. An argument that is larger than a pointer is taken for a
+ * struct, and each host address in it is replaced with zeros. */
 CULI_FUNCTION void culi_describe_argument(cuda_launch_batch *batch, const char *bytes, size_t size) {
     char *copy = culi_extend(&batch->block_work, size);
     const void *word = NULL;

@@ -14,10 +14,14 @@ enum { CULI_AGREEMENTS_FOR_A_SKIP = 2, CULI_PASSES_BETWEEN_CHECKS = 16 };
 
 /* What a block has done under one set of keys. */
 struct culi_block {
-    uint64_t phase;      /* grows with each pass; blocks start at different numbers, so that their checks are
-                            spread out */
-    unsigned agreements; /* recordings in a row that were equal */
-    int uses_legacy_stream, uses_per_thread_stream; /* the hold in which it was recorded did */
+    /* This grows with each pass, and says when a check is due. Blocks start at different numbers, so that
+     * their checks are spread out. */
+    uint64_t phase;
+
+    /* These are copied from the hold in which the block was last recorded. */
+    int uses_legacy_stream, uses_per_thread_stream;
+
+    unsigned agreements;          /* recordings in a row that were equal */
     int was_skipped;              /* so a difference now means that earlier results may be wrong */
     const char *why_no_skip;      /* once this is set, the block is ordinary code for good */
     struct culi_list list;        /* the tasks of its first recording */
@@ -26,6 +30,7 @@ struct culi_block {
     culi_time host_time;          /* that the block's code took the last time */
 };
 
+/* Frees a block's recording. `value` is the block, in the type that culi_map_clear gives. */
 CULI_FUNCTION void culi_forget_recording(cuda_launch_batch *batch, void *value) {
     struct culi_block *block = (struct culi_block *)value;
     culi_free_list(batch, &block->list);
@@ -94,13 +99,13 @@ CULI_FUNCTION int culi_skip_block(cuda_launch_batch *batch, struct culi_block *b
 }
 
 /* Gets a hold whose stream capture is empty, so that a block's tasks are apart from what came before it. */
-CULI_FUNCTION int culi_hold_for_block(cuda_launch_batch *batch, cudaStream_t stream) {
+CULI_FUNCTION int culi_need_hold_for_block(cuda_launch_batch *batch, cudaStream_t stream) {
     /* If a slot has been bound since the hold began, a recording may have the wrong kernel. */
     if (batch->step.thread->holder == batch && batch->hold.setting.changes != culi_changes_to_kernels())
         culi_end_hold(batch, culi_start_tasks);
     batch->step.block_state = CULI_BLOCK_ASKS;
     culi_notice_plain_calls(batch);
-    const enum culi_reason reason = culi_hold_for(batch, stream);
+    const enum culi_reason reason = culi_need_hold(batch, stream);
     batch->step.block_state = CULI_OUTSIDE_BLOCK;
     if (reason != CULI_NO_REASON)
         batch->step.why_no_skip = culi_reason_text(reason);
@@ -116,7 +121,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
         batch->step.why_no_skip = block->why_no_skip;
         return;
     }
-    if (!culi_hold_for_block(batch, block->uses_legacy_stream ? cudaStreamLegacy : stream))
+    if (!culi_need_hold_for_block(batch, block->uses_legacy_stream ? cudaStreamLegacy : stream))
         return;
     if (block->setting && !culi_is_same_setting(block->setting, &batch->hold.setting)) {
         const struct culi_own_calls before = culi_begin_own_calls();
@@ -127,7 +132,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
     block->phase++;
     if (culi_skip_block(batch, block)) {
         pass->culi_runs = 0;
-        culi_end_request(batch);
+        culi_end_hold_after_block(batch);
         return;
     }
     batch->step.block_state = CULI_RECORDING;
@@ -138,8 +143,9 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
     pass->began = culi_now();
 }
 
-/* A block inside one that is being recorded is part of that one's work. In a turn, the code runs once anyway.
- */
+/* Begins a pass, and says in the result whether the block's code is to run. It is ordinary code outside a
+ * step, and in a turn, whose code runs only once anyway. So is a block inside one that is being recorded,
+ * since it is part of that one's work. */
 CULI_DEFINED_ONCE struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
                                                    const char *file, size_t line, const void *place,
                                                    const struct culi_key *keys) {
@@ -220,6 +226,7 @@ CULI_FUNCTION void culi_give_up_block(cuda_launch_batch *batch, const struct cul
                              "any struct that it passes to a kernel; or take the macro away"));
 }
 
+/* Ends a pass that was being recorded. The recording is kept, or is to be tried again, or is given up. */
 CULI_FUNCTION void culi_end_recording(cuda_launch_batch *batch, const struct culi_pass *pass) {
     struct culi_step *step = &batch->step;
     if (step->block_state == CULI_RECORDING)
@@ -251,6 +258,6 @@ CULI_DEFINED_ONCE void culi_end_pass(const struct culi_pass *pass) {
          batch = batch->step.outer)
         if (batch == pass->batch && batch->step.block_state != CULI_OUTSIDE_BLOCK) {
             culi_end_recording(batch, pass);
-            culi_end_request(batch);
+            culi_end_hold_after_block(batch);
         }
 }

@@ -2,7 +2,20 @@
  *
  * A wrapper makes one of these records, and has one of the functions below fill in what kind of call it is.
  * They are the second column of the table in wrapped_calls.h. A stream is given by the address of the
- * wrapper's parameter, so that the call can be sent to the stream that is being captured. */
+ * wrapper's parameter, so that the call can be sent to the stream that is being captured.
+ *
+ * For a new row, take the first of these that fits:
+ *
+ *     culi_changes_kernels     It may change which launches CUDA accepts, or how it runs them.
+ *     culi_on_all_streams      It waits for the device, or takes away something that held work may use.
+ *     culi_as_capturable       It is a memset or a copy that takes a stream, and that CUDA can capture.
+ *     culi_on_stream           It takes a stream.
+ *     culi_on_default_stream   It takes no stream, but is in order with stream 0, as cudaMemcpy2D is.
+ *     culi_on_no_stream        It follows no work, but CUDA forbids it to a thread that is capturing.
+ *
+ * Outside a turn, a call of any of these kinds ends its own thread's hold. The kind decides which holds of
+ * other threads it waits for. The other functions below are for calls that a batch must understand in full,
+ * such as a launch or the creation of a stream. */
 #pragma once
 #include "batch/records.h"
 
@@ -15,6 +28,7 @@ enum culi_work {
     CULI_CAPTURABLE_WORK /* any other memset or copy; only a turn holds it, by letting CUDA capture it */
 };
 
+/* What becomes of a call. route.h decides that, unless the function that describes the call has done so. */
 enum culi_route {
     CULI_UNDECIDED,
     CULI_PASSED_ON,  /* the real function is called, and the batch does nothing before or after it */
@@ -45,12 +59,12 @@ struct culi_call {
 
     /* These are set on the call's way through route.h. */
     enum culi_route route;
-    cudaError_t status;
-    int made_thread_busy;
+    cudaError_t status;       /* that the wrapper returns */
+    int made_thread_busy;     /* so culi_leave must clear the thread's is_busy */
     cuda_launch_batch *batch; /* whose step is on the call's stream, if the call has work */
     enum culi_reason reason;  /* why that step did not hold it */
     unsigned *under_way;      /* the counter that keeps other threads from starting a hold, or NULL */
-    int is_timed;
+    int is_timed;             /* the host's time for the call is measured, from `began` */
     culi_time began;
     struct culi_timer timer; /* for CUDA_LAUNCH_PROFILE */
 };
@@ -64,7 +78,8 @@ CULI_FOR_WRAPPERS void culi_init_call(struct culi_call *call, const char *name, 
     call->stream = default_stream;
 }
 
-/* These say what a call must come after; see culi_scope. Whether it also waits is found out by timing it. */
+/* These say what a call must come after; see culi_scope. A row need not say whether the call blocks the host,
+ * since route.h finds that out by timing it. */
 CULI_FUNCTION void culi_on_no_stream(struct culi_call *call) { call->scope = CULI_NO_STREAM; }
 CULI_FUNCTION void culi_on_default_stream(struct culi_call *call) { call->scope = CULI_ONE_STREAM; }
 CULI_FUNCTION void culi_on_all_streams(struct culi_call *call) { call->scope = CULI_ALL_STREAMS; }
@@ -120,8 +135,8 @@ CULI_FUNCTION void culi_as_cooperative_launch(struct culi_call *call, const void
     call->is_cooperative = 1;
 }
 
-/* The caller's config is const, so the wrapper's parameter is pointed at a copy whose stream can be changed.
- */
+/* A call may have to be sent to another stream, but the caller's config is const. So the wrapper's parameter
+ * is pointed at a copy. */
 CULI_FUNCTION void culi_as_launch_with_config(struct culi_call *call, const cudaLaunchConfig_t **config,
                                               const void *kernel, void **arguments) {
     if (!*config)
@@ -134,6 +149,7 @@ CULI_FUNCTION void culi_as_launch_with_config(struct culi_call *call, const cuda
     call->arguments = arguments;
 }
 
+/* Notes whether the new stream is a blocking one, since such a stream is in order with stream 0. */
 CULI_FUNCTION void culi_creates_stream(struct culi_call *call, unsigned flags) {
     culi_on_no_stream(call);
     if (!(flags & cudaStreamNonBlocking))
@@ -153,8 +169,9 @@ CULI_FUNCTION void culi_sets_device(struct culi_call *call, int device) {
         call->route = CULI_PASSED_ON;
 }
 
-/* The program must not learn of the hold's stream capture. Any stream that could betray it gets plain code's
- * answer, and CUDA can be asked about the others without harm. */
+/* Describes cudaStreamIsCapturing, from which the program must not learn of the hold's stream capture. CUDA
+ * would report it for the held stream, and, if that is a blocking one, for the legacy stream. For those two
+ * the answer is given here. A question about any other stream is passed on, and the hold goes on. */
 CULI_FUNCTION void culi_asks_if_capturing(struct culi_call *call, cudaStream_t stream,
                                           enum cudaStreamCaptureStatus *status) {
     const cuda_launch_batch *holder = culi_holder();

@@ -41,20 +41,23 @@ CULI_FUNCTION enum culi_memory_kind culi_memory_kind_at(const cuda_launch_batch 
     return kind;
 }
 
-/* Plain code is done with pageable memory when a copy's call returns, and it makes a copy between two buffers
- * of the host at once. A recorded copy would be too late for either, so that fails the step. */
+/* Adds the kinds of a copy's memory to the shape, and fails the step if the copy must not be delayed. In
+ * plain code, CUDA is done with pageable memory when the call returns, and makes a copy between two buffers
+ * of the host at once. A recorded copy would be too late for either. */
 CULI_FUNCTION cudaError_t culi_examine_copy(cuda_launch_batch *batch, struct culi_capture *capture,
                                             const cudaGraphNode_t *nodes, size_t index) {
     struct cudaMemcpy3DParms copy;
-    enum culi_memory_kind kinds[2] = {CULI_DEVICE_MEMORY, CULI_DEVICE_MEMORY};
+    enum culi_memory_kind to = CULI_DEVICE_MEMORY;
+    enum culi_memory_kind from = CULI_DEVICE_MEMORY;
     CULI_PASS(cudaGraphMemcpyNodeGetParams(nodes[index], &copy));
     if (copy.kind != cudaMemcpyDeviceToDevice && copy.kind != cudaMemcpyHostToDevice)
-        kinds[0] = culi_memory_kind_at(batch, nodes, capture->node_count, copy.dstPtr.ptr);
+        to = culi_memory_kind_at(batch, nodes, capture->node_count, copy.dstPtr.ptr);
     if (copy.kind != cudaMemcpyDeviceToDevice && copy.kind != cudaMemcpyDeviceToHost)
-        kinds[1] = culi_memory_kind_at(batch, nodes, capture->node_count, copy.srcPtr.ptr);
-    culi_append(&capture->shape, kinds, sizeof kinds);
-    if (kinds[0] == CULI_PAGEABLE_MEMORY || kinds[1] == CULI_PAGEABLE_MEMORY ||
-        (kinds[0] == CULI_PINNED_MEMORY && kinds[1] == CULI_PINNED_MEMORY))
+        from = culi_memory_kind_at(batch, nodes, capture->node_count, copy.srcPtr.ptr);
+    culi_append(&capture->shape, &to, sizeof to);
+    culi_append(&capture->shape, &from, sizeof from);
+    if (to == CULI_PAGEABLE_MEMORY || from == CULI_PAGEABLE_MEMORY ||
+        (to == CULI_PINNED_MEMORY && from == CULI_PINNED_MEMORY))
         culi_fail_step(batch,
                        culi_fail(batch->step.site, cudaErrorInvalidValue,
                                  "a copy in it uses ordinary host memory, and would run later than its call"

@@ -9,8 +9,8 @@
 typedef int64_t culi_time;
 enum { CULI_MICROSECOND = 1000 };
 
-#ifdef CULI_TEST_CLOCK /* the project's tests set the time themselves, so that they always take the same \
-                          path */
+/* The project's tests set the time themselves, so that they always take the same path. */
+#ifdef CULI_TEST_CLOCK
 
 CULI_EXTERN culi_time culi_now(void);
 

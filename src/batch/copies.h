@@ -8,8 +8,8 @@
 #include "batch/call.h"
 #include "batch/tasks.h"
 
-/* Whether a copy between these two kinds of memory returns at once, and has been given a direction that fits.
- */
+/* Whether a copy between these two kinds of memory returns before it has run, and has been given a direction
+ * that fits them. */
 CULI_FUNCTION int culi_is_asynchronous_copy(const struct culi_call *call, enum culi_memory_kind to,
                                             enum culi_memory_kind from) {
     const int is_async = call->stream_argument != NULL;
@@ -23,14 +23,15 @@ CULI_FUNCTION int culi_is_asynchronous_copy(const struct culi_call *call, enum c
     return call->direction == direction || call->direction == cudaMemcpyDefault;
 }
 
+/* Whether `size` bytes lie inside an allocation, and that is not on another device than `device`. */
 CULI_FUNCTION int culi_has_room(struct culi_allocation_info allocation, size_t size, int device) {
     return size > 0 && size <= allocation.bytes_left &&
            (allocation.kind != CULI_DEVICE_MEMORY || allocation.device == device);
 }
 
 /* Fills in the task for a memset or a copy. Returns 0 if it may not be held. */
-CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct culi_call *call,
-                                      struct culi_task *task) {
+CULI_FUNCTION int culi_make_memset_or_copy_task(cuda_launch_batch *batch, const struct culi_call *call,
+                                                struct culi_task *task) {
     const int is_copy = call->work == CULI_COPY_WORK;
     const int is_async = call->stream_argument != NULL;
     const int surely_waits = is_copy && !is_async && call->direction != cudaMemcpyDeviceToDevice &&

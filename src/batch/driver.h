@@ -35,7 +35,7 @@ struct culi_batch_driver {
                                                 const struct culi_node_parameters *);
 };
 
-/* The last function is set only if all the others have been found. */
+/* Finds the driver's functions. The last one must stay last; see culi_has_batch_driver. */
 CULI_FUNCTION cudaError_t culi_find_batch_driver(struct culi_batch_driver *driver) {
     CULI_PASS(culi_find_driver(&driver->common));
     (void)culi_from_driver((void *)&driver->FuncGetParamInfo, "cuFuncGetParamInfo", 12040);
@@ -46,6 +46,11 @@ CULI_FUNCTION cudaError_t culi_find_batch_driver(struct culi_batch_driver *drive
     CULI_PASS(CULI_FROM_DRIVER(driver, GraphKernelNodeGetAttribute));
     CULI_PASS(CULI_FROM_DRIVER(driver, GraphKernelNodeGetParams));
     return CULI_FROM_DRIVER(driver, GraphExecKernelNodeSetParams);
+}
+
+/* Whether culi_find_batch_driver has succeeded. It sets this function only after all the others. */
+CULI_FUNCTION int culi_has_batch_driver(const struct culi_batch_driver *driver) {
+    return driver->GraphExecKernelNodeSetParams != NULL;
 }
 
 /* What a stream's capture looks like now. */
@@ -86,6 +91,7 @@ struct culi_allocation_info {
     unsigned long long id; /* differs between two allocations, even if they had the same address */
 };
 
+/* An address that the driver does not know counts as pageable memory, with no bytes left. */
 CULI_FUNCTION struct culi_allocation_info culi_allocation_at(const struct culi_batch_driver *driver,
                                                              const void *address) {
     /* These are the driver's CU_POINTER_ATTRIBUTE_* and CU_MEMORYTYPE_*. */

@@ -15,8 +15,9 @@
 
 enum { CULI_SIGHTINGS_FOR_A_GRAPH = 2 };
 
-/* Empties an entry. A loop's graph is retired, and any other is destroyed at once. A graph that stays in use
- * repays its building, so that time becomes a cost only here. */
+/* Frees an entry's graph. A loop's graph is retired, as retire.h explains, and any other is destroyed at
+ * once. The time of building a graph is not counted against holding while the graph is kept, since it may yet
+ * be repaid. It is added to the hold's cost here. */
 CULI_FUNCTION void culi_free_graph(cuda_launch_batch *batch, struct culi_graph *graph) {
     const struct culi_retired_graph old = {graph->context, graph->exec, graph->source};
     if (graph->condition)
@@ -33,8 +34,8 @@ CULI_FUNCTION void culi_free_graph(cuda_launch_batch *batch, struct culi_graph *
     graph->condition = 0;
 }
 
-/* Returns the entry with that hash, and counts a sighting. A new one replaces the entry that has lain
- * longest. */
+/* Returns the entry with that hash, and counts a sighting. If there is none, the entry that has been unused
+ * for longest is emptied and given that hash. */
 CULI_FUNCTION struct culi_graph *culi_find_graph(cuda_launch_batch *batch, uint64_t hash) {
     struct culi_graph *found = NULL;
     struct culi_graph *stalest = &batch->graphs[0];
@@ -58,6 +59,8 @@ CULI_FUNCTION struct culi_graph *culi_find_graph(cuda_launch_batch *batch, uint6
     return found;
 }
 
+/* A list is looked up under two hashes. That of its kernels leads to a graph of its own. That of its shape
+ * leads to the graph that it shares with lists of other kernels. */
 struct culi_list_hashes {
     uint64_t shape;   /* of the setting, and of what a patch cannot change */
     uint64_t kernels; /* of that, and of the kernels in their order */
@@ -83,12 +86,13 @@ CULI_FUNCTION struct culi_list_hashes culi_hash_hold(const struct culi_hold *hol
 /* ---- Building ---- */
 
 /* Makes a captured stream's next work follow these nodes, and no others. */
-CULI_FUNCTION cudaError_t culi_follow(cudaStream_t stream, cudaGraphNode_t *nodes, size_t count) {
+CULI_FUNCTION cudaError_t culi_set_dependencies(cudaStream_t stream, cudaGraphNode_t *nodes, size_t count) {
     return cudaStreamUpdateCaptureDependencies(stream, CULI_DEPENDENCIES(count ? nodes : NULL, count),
                                                cudaStreamSetCaptureDependencies);
 }
 
-/* From CUDA 12.3 on, a kernel's node can start before the node before it ends, if that is a kernel's too. */
+/* Whether a task's node may start before the node that it follows has ended. `after` has the `count` nodes
+ * that it follows. CUDA allows that from 12.3 on, between two kernels. */
 CULI_FUNCTION int culi_may_overlap(const cuda_launch_batch *batch, const struct culi_task *task,
                                    const cudaGraphNode_t *after, size_t count) {
     const int wants_to =
@@ -108,7 +112,7 @@ CULI_FUNCTION cudaError_t culi_add_node(const cuda_launch_batch *batch, const st
         cudaGraph_t graph = culi_capture_info_of(&batch->driver, stream).graph;
         return cudaGraphAddChildGraphNode(node, graph, count ? after : NULL, count, task->capture->graph);
     }
-    CULI_PASS(culi_follow(stream, after, count));
+    CULI_PASS(culi_set_dependencies(stream, after, count));
     CULI_PASS(culi_send_task(batch, task, stream, culi_may_overlap(batch, task, after, count)));
     const struct culi_capture_info info = culi_capture_info_of(&batch->driver, stream);
     if (info.end_count != 1)
@@ -131,10 +135,10 @@ CULI_FUNCTION cudaError_t culi_add_nodes(const cuda_launch_batch *batch, struct 
         culi_advance_front(&front, culi_task_at(list, i), graph->nodes[i]);
     }
     culi_end_section(&front);
-    return culi_follow(batch->hold.claim.stream, front.before, front.before_count);
+    return culi_set_dependencies(batch->hold.claim.stream, front.before, front.before_count);
 }
 
-/* Notes that a graph now runs the hold's tasks. */
+/* Notes that a graph now runs the hold's tasks, by copying them into its list. */
 CULI_FUNCTION cudaError_t culi_copy_hold(const cuda_launch_batch *batch, struct culi_graph *graph) {
     culi_truncate_list(batch, &graph->list, 0);
     return culi_add_tasks(&graph->list, &batch->hold.list, 0) ? cudaSuccess : cudaErrorMemoryAllocation;
@@ -151,6 +155,7 @@ CULI_FUNCTION cudaError_t culi_instantiate(cuda_launch_batch *batch, struct culi
     return cudaSuccess;
 }
 
+/* Builds an entry's graph anew from the hold's tasks. After a failure, the caller must free the graph. */
 CULI_FUNCTION cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi_graph *graph) {
     cudaStream_t stream = batch->hold.claim.stream;
     cudaGraph_t source = NULL;
@@ -170,7 +175,8 @@ CULI_FUNCTION cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi
 
 /* ---- Patching ---- */
 
-/* The node is read first, so that it stays in the stream's context, which may be a green one. */
+/* Gives a kernel's node a task's kernel, sizes and arguments. The node's parameters are read first and then
+ * changed, so that it stays in the stream's context, which may be a green one. */
 CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, const struct culi_task *task,
                                             cudaGraphExec_t exec, cudaGraphNode_t node) {
     struct culi_node_parameters kernel;
@@ -181,7 +187,7 @@ CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, cons
         kernel.kernel = NULL;
     }
     kernel.sizes = task->values.sizes;
-    cudaError_t status = culi_pass_arguments(batch, task, &arguments);
+    cudaError_t status = culi_fill_driver_arguments(batch, task, &arguments);
     kernel.addresses = arguments.addresses;
     kernel.extra = arguments.extra;
     if (status == cudaSuccess)

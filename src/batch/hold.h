@@ -3,7 +3,10 @@
  * A hold claims its stream against other threads, and then puts the stream into a capture. The capture is in
  * thread-local mode, so CUDA records the unseen work on that stream, and refuses the thread's unseen calls
  * that would come too early, such as a wait or a cudaFree. The legacy stream cannot be captured. A hold for
- * it captures the per-thread stream, and while that lasts, CUDA refuses unseen work on the legacy one. */
+ * it captures the per-thread stream, and while that lasts, CUDA refuses unseen work on the legacy one.
+ *
+ * At the end, what CUDA has recorded becomes the last task. The tasks are then started or dropped, the claim
+ * is withdrawn, and payoff.h is told what the hold has saved and cost. */
 #pragma once
 #include "batch/loop.h"
 
@@ -40,6 +43,7 @@ CULI_FUNCTION cudaError_t culi_begin_capture(cuda_launch_batch *batch) {
     return cudaSuccess;
 }
 
+/* Whether a stream capture of the program's own is in the way of a hold on `stream`. */
 CULI_FUNCTION int culi_user_is_capturing(cudaStream_t stream) {
     /* CUDA answers with an error for the legacy stream while any blocking stream is being captured. */
     return culi_is_capturing(culi_is_default_stream(stream) ? cudaStreamLegacy : stream);
@@ -154,8 +158,8 @@ CULI_FUNCTION cudaError_t culi_add_capture(cuda_launch_batch *batch, cudaGraph_t
     return status;
 }
 
-/* Ends the stream capture, and makes a task of what it has recorded. If that has been lost, the step fails.
- */
+/* Ends the stream capture, and makes a task of what it has recorded. If CUDA has broken the capture, that
+ * work is lost, and the step fails. */
 CULI_FUNCTION void culi_end_capture(cuda_launch_batch *batch) {
     cudaGraph_t graph = NULL;
     cudaError_t status = cudaStreamEndCapture(batch->hold.claim.stream, &graph);
@@ -168,14 +172,14 @@ CULI_FUNCTION void culi_end_capture(cuda_launch_batch *batch) {
             "or an event, waited for the device, or allocated or freed memory; or a library on another "
             "thread waited for the whole device, as cublasDestroy does"
             "\n  fix: give the library the step's stream; if the call must wait or allocate, as cublasSdot "
-            "into "
-            "host memory does, submit before the library's call and begin again after it");
+            "into host memory does, submit before the library's call and begin again after it");
     else
         culi_report(batch->step.site, status);
     culi_fail_step(batch, status);
 }
 
-/* Starts a hold's tasks. After a failure, the thread's message is about it. */
+/* A function that starts a hold's tasks: culi_start_tasks for once, or culi_start_loop for a turn. After a
+ * failure, the thread's message is about it. */
 typedef cudaError_t culi_starter(cuda_launch_batch *batch);
 
 /* After a hand-over, the program's next few calls are timed, to see whether one of them waits for the GPU. */
@@ -214,7 +218,7 @@ CULI_FUNCTION void culi_finish_hold(cuda_launch_batch *batch, culi_starter *star
         batch->step.block_state = CULI_RECORDING_SPOILT;
 }
 
-/* Ends the batch's hold, in the context in which it began. */
+/* Ends the batch's hold, in the context in which it began. If `start` is NULL, the tasks are dropped. */
 CULI_FUNCTION void culi_end_hold(cuda_launch_batch *batch, culi_starter *start) {
     struct culi_hold *hold = &batch->hold;
     const culi_time began = culi_now();

@@ -24,18 +24,19 @@ struct culi_parameter_place {
 
 /* In the map, each of these is followed by the places of the kernel's parameters. */
 struct culi_precedent {
-    void *function; /* as the driver knows it */
-    size_t most_shared;
+    void *function;     /* as the driver knows it */
+    size_t most_shared; /* the kernel's limit of dynamic shared memory */
     int is_rigid;
     size_t parameter_count;
-    size_t arguments_size;
+    size_t arguments_size; /* up to the end of the last parameter */
 };
 
 CULI_FUNCTION struct culi_parameter_place *culi_parameter_places(struct culi_precedent *precedent) {
     return (struct culi_parameter_place *)(void *)(precedent + 1);
 }
 
-/* Returns 0 if the launch has an attribute that a task cannot carry, such as an event. */
+/* Fills in `options`, which the caller has zeroed. Returns 0 if the launch has an attribute that a task
+ * cannot carry, such as an event. The comment on culi_options says how to add one. */
 CULI_FUNCTION int culi_read_options(const struct culi_call *call, struct culi_options *options) {
     options->cooperative = call->is_cooperative;
     if (call->config.numAttrs > 0 && !call->config.attrs)
@@ -136,8 +137,8 @@ CULI_FUNCTION enum culi_reason culi_add_launch(cuda_launch_batch *batch, const s
     return CULI_NO_REASON;
 }
 
-/* A launch names its kernel by a host function's address, or else by a cudaKernel_t. Returns NULL on failure.
- */
+/* Returns the driver's handle of a launch's kernel, or NULL. A launch names its kernel by a host function's
+ * address, or else by a cudaKernel_t. */
 CULI_FUNCTION void *culi_function_of(const struct culi_batch_driver *driver, const void *kernel) {
     cudaFunction_t by_symbol = NULL;
     void *by_kernel = NULL;
@@ -198,8 +199,9 @@ CULI_FUNCTION void culi_add_precedent(cuda_launch_batch *batch, const struct cul
     free(places.bytes);
 }
 
-/* Describes a call of cudaFuncSetAttribute. Many programs allow a kernel its shared memory again before each
- * launch. That changes nothing for a launch that was acceptable before, unless it lowers the limit. */
+/* Describes a call of cudaFuncSetAttribute. In general it ends the hold, and puts all precedents and graphs
+ * out of date. But many programs set a kernel's limit of shared memory again before each launch. Unless that
+ * lowers the limit, each launch that CUDA accepted before is still sound, so such a call is passed on. */
 CULI_FUNCTION void culi_sets_attribute(struct culi_call *call, const void *kernel,
                                        enum cudaFuncAttribute attribute, int value) {
     cuda_launch_batch *batch = CULI_BATCH_THREAD.steps;
@@ -211,7 +213,7 @@ CULI_FUNCTION void culi_sets_attribute(struct culi_call *call, const void *kerne
     const struct culi_own_calls before = culi_begin_own_calls();
     struct cudaFuncAttributes attributes;
     cudaFunction_t function = NULL;
-    if (has_driver && cudaGetFuncBySymbol(&function, kernel) == cudaSuccess) /* this way is the faster */
+    if (has_driver && cudaGetFuncBySymbol(&function, kernel) == cudaSuccess) /* faster than cudart */
         (void)batch->driver.common.FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
     else if (cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess)
         limit = attributes.maxDynamicSharedSizeBytes;

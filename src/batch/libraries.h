@@ -16,8 +16,9 @@ struct culi_libraries {
     /* One is linked statically. Its calls of cudart pass our wrappers, and look like the program's own. */
     int are_static;
 
-    /* cuSPARSE or NCCL is among them. The first's analysis succeeds in a stream capture, and then crashes the
-     * solve. The second needs all ranks to agree on whether a call is captured. */
+    /* cuSPARSE or NCCL is among them, and neither is safe in a stream capture that it does not expect.
+     * cuSPARSE's analysis succeeds in one, and the solve that follows crashes. NCCL needs all ranks to agree
+     * on whether a call is captured. */
     int are_fragile;
 };
 
@@ -33,6 +34,7 @@ CULI_WEAK_REFERENCE(cusparseCreate);
 CULI_WEAK_REFERENCE(ncclCommDestroy);
 CULI_WEAK_REFERENCE(cuInit);
 
+/* Looks for the libraries that this binary was linked with. One whose function lies in `own` is static. */
 CULI_FUNCTION void culi_examine_own_file(struct culi_libraries *libraries,
                                          const struct culi_loaded_file *own) {
     void (*const functions[])(void) = {culi_weak_cublasCreate_v2,       culi_weak_cublasLtCreate,
@@ -58,8 +60,8 @@ CULI_FUNCTION int culi_starts_with_any(const char *text, const char *const *pref
     return 0;
 }
 
-/* The table leads to one list of strings, which names the libraries that the file needs and all its symbols.
- */
+/* Whether a file links to the driver or to cudart, or imports dlvsym. Its dynamic table leads to one list of
+ * strings, which names both the libraries that the file needs and all its symbols. */
 CULI_FUNCTION int culi_imports_cuda(const struct culi_loaded_file *file,
                                     const struct culi_dynamic_entry *table) {
     static const char *const signs[] = {"libcuda.so", "libcudart.so", "dlvsym", NULL};
@@ -80,6 +82,7 @@ CULI_FUNCTION int culi_imports_cuda(const struct culi_loaded_file *file,
     return 0;
 }
 
+/* Examines one loaded file. `data` is the culi_libraries. It returns 0 so that the visit goes on. */
 CULI_FUNCTION int culi_examine_file(const struct culi_loaded_file *file, size_t size, void *data) {
     static const char *const fragile[] = {"libcusparse", "libnccl", NULL};
     static const char *const of_toolkit[] = {"libcublas",   "libcudnn", "libcufft", "libcurand",
@@ -112,7 +115,8 @@ CULI_FUNCTION int culi_read_loader_counts(const struct culi_loaded_file *file, s
     return 1;
 }
 
-/* What has been found once stays found, even if the library is unloaded. */
+/* Searches the loaded files again, if one has been loaded since the last search. What has been found once
+ * stays found, even if the library is unloaded. */
 CULI_FUNCTION void culi_update_libraries(struct culi_libraries *libraries) {
     const unsigned long long loads_before = libraries->loads;
     (void)culi_visit_loaded_files(culi_read_loader_counts, libraries);

@@ -70,6 +70,7 @@ CULI_FUNCTION int culi_add_condition(cuda_launch_batch *batch) {
     return model.values.function && culi_add_task(&batch->hold.list, &model);
 }
 
+/* Writes the arguments of the condition's launch, which is the hold's last task. */
 CULI_FUNCTION void culi_set_condition(cuda_launch_batch *batch, const struct culi_graph *graph,
                                       void *turns_done) {
     const struct culi_list *list = &batch->hold.list;
@@ -116,7 +117,8 @@ CULI_FUNCTION cudaError_t culi_build_loop(cuda_launch_batch *batch, struct culi_
     return culi_instantiate(batch, graph);
 }
 
-/* The hold's list ends with the condition's launch. */
+/* Patches or builds the loop's graph, and launches it. The hold's list must end with the condition's launch.
+ * `turns_done` is device memory for the count of turns. */
 CULI_FUNCTION cudaError_t culi_launch_loop(cuda_launch_batch *batch, void *turns_done) {
     cudaStream_t stream = culi_target_stream(batch);
     struct culi_graph *graph = culi_find_graph(batch, culi_hash_hold(&batch->hold).kernels);
@@ -174,7 +176,8 @@ CULI_FUNCTION cudaError_t culi_loop_on_host(cuda_launch_batch *batch) {
     return cudaSuccess;
 }
 
-/* After a failure, the thread's message is about it. */
+/* Starts a turn's tasks as a loop, on the device if it can, and otherwise on the host. After a failure, the
+ * thread's message is about it. */
 CULI_FUNCTION cudaError_t culi_start_loop(cuda_launch_batch *batch) {
     int has_capture = 0;
     if (batch->step.most_turns == 0 || batch->step.failure != cudaSuccess)

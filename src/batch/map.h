@@ -19,8 +19,8 @@ struct culi_map {
     size_t count;
 };
 
-/* Each word is multiplied by another power of one odd number, so no product has to wait for the one before.
- */
+/* Mixes bytes into a hash. Each word is multiplied by another power of one odd number, and the products are
+ * added, so that no word has to wait for the mixing of the one before. */
 CULI_FUNCTION uint64_t culi_mix_bytes(uint64_t hash, const void *bytes, size_t size) {
     const uint64_t odd = 0x9E3779B97F4A7C15u;
     const char *at = (const char *)bytes;

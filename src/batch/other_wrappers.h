@@ -1,11 +1,14 @@
 /* The wrappers that do not fit the table in wrapped_calls.h.
  *
- * Each name that stands after __wrap_ in this file goes into cuda_launch_batch.flags. */
+ * A row of that table needs a function of cudart's that has parameters and a public declaration. Here are the
+ * functions without, those that tell the last error, and a few of the C library's. cuda_launch_batch.flags
+ * gets each name that is spelled out after __wrap_ in this file, and each row of CULI_WRAP_NO_PARAMETERS. */
 #pragma once
 #include "batch/wrapper.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
 
+/* Each begin calls this, so that a link without the flags fails; see CULI_WITH_FLAGS in api.h. */
 CULI_WRAPPER void __wrap_cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void);
 CULI_C_LINKAGE void __wrap_cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void) {}
 
@@ -66,8 +69,9 @@ CULI_C_LINKAGE cudaError_t __wrap_cudaGetLastError(void) {
 
 /* ---- The C library ---- */
 
-/* A new library could call CUDA unseen, and the next hold takes that into account. A static cudart calls
- * these two while it starts, and so this binary's cudart must not be called from here. */
+/* A new library could call CUDA unseen, so the hold ends, and the next one looks at the libraries again. A
+ * static cudart calls dlopen and dlclose while it starts, when it must not be called itself. These two
+ * wrappers therefore hand over through the binary that began the hold, whose cudart has started. */
 CULI_REAL void *__real_dlopen(const char *path, int flags);
 CULI_WRAPPER void *__wrap_dlopen(const char *path, int flags);
 CULI_C_LINKAGE void *__wrap_dlopen(const char *path, int flags) {
@@ -85,7 +89,8 @@ CULI_C_LINKAGE int __wrap_dlclose(void *library) {
     return __real_dlclose(library);
 }
 
-/* A program's own check of a library's call may end in one of these two, which run no exit handler. */
+/* When a library's call fails, the program's own check may call abort or fail an assert. Neither runs an exit
+ * handler, so these two wrappers end the thread's steps, which prints the cause of a step's failure. */
 CULI_REAL __attribute__((noreturn)) void __real_abort(void);
 CULI_WRAPPER __attribute__((noreturn)) void __wrap_abort(void);
 CULI_C_LINKAGE void __wrap_abort(void) {
@@ -105,8 +110,8 @@ CULI_C_LINKAGE void __wrap___assert_fail(const char *condition, const char *file
 
 /* ---- Chevrons ---- */
 
-/* nvcc 13 compiles chevrons to these, which no public header declares. The first parameter is a cudaKernel_t.
- */
+/* nvcc 13 compiles chevrons to calls of these two functions, which no public header declares. Their first
+ * parameter is a cudaKernel_t. */
 #define CULI_WRAP_CHEVRONS(wrapper, real, default_stream)                                                  \
     CULI_DEFINE_WRAPPER(wrapper, real, "a launch", default_stream,                                         \
                         culi_as_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **, \

@@ -16,11 +16,16 @@
  *     cut         To hand over because the hold is long enough. The next hold begins at once.
  *     shape       What two lists of tasks must have in common for one graph to serve both.
  *     patch       To give a node of such a graph another task's kernel, sizes or arguments.
- *     setting     The context and the stream's attributes. What was learnt under one is not used under
- * another. precedent   A plain launch that CUDA accepted, by which similar launches are known to be sound.
+ *     setting     The context, and the stream with its attributes. A graph serves only one setting.
+ *     precedent   A plain launch that CUDA accepted, by which similar launches are known to be sound.
+ *     rigid       Said of a launch with a cluster or a cooperative grid. A patch changes only its arguments.
+ *     run         The launches between two plain calls or submits.
+ *     pause       A time in which a batch begins no hold by itself, because holding has not paid.
+ *     marker      An event of ours, which tells how far the GPU has come.
  *     claim       A hold's entry in the process's list, which keeps other threads off its stream.
  *     turn        A step that cuda_launch_batch_begin_while opened. It is one hold, which the device repeats.
  *     block       The body of a CUDA_BATCH_CAPTURE_ONCE. The tasks that are kept of it are its recording.
+ *     pass        One time that the program comes to a block, whether the block then runs or is skipped.
  *
  * A call goes through these parts:
  *
@@ -28,7 +33,9 @@
  *     route.h           A launch on a step's stream may become a task. Any other call has the tasks handed
  *                       over first, and is then plain.
  *     policy.h          A hold begins if it is safe and if it pays, and it is cut when it is long enough.
- *     hold.h            The hold's capture ends, and its tasks are started.
+ *     kernels.h         A launch that has a precedent becomes a task. copies.h does so for the other work.
+ *     hold.h            At the hand-over, the hold's stream capture ends.
+ *     start.h           The tasks are started, as a graph or one by one.
  *     graphs.h          A graph of the same shape is patched with the tasks' values, and launched.
  *
  * These always hold:

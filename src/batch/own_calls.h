@@ -33,10 +33,10 @@ CULI_FUNCTION void culi_end_own_calls(struct culi_own_calls before) {
     CULI_BATCH_THREAD.is_busy = before.was_busy;
 }
 
-/* A batch looks for the driver only when it first needs it, so that a step of a few launches costs nothing.
- */
+/* Finds the driver's functions, unless the batch has them. It looks only when it first needs them, so that a
+ * step of a few launches costs nothing. */
 CULI_FUNCTION cudaError_t culi_need_driver(cuda_launch_batch *batch) {
-    if (batch->driver.GraphExecKernelNodeSetParams)
+    if (culi_has_batch_driver(&batch->driver))
         return cudaSuccess;
     const struct culi_own_calls before = culi_begin_own_calls();
     const cudaError_t status = culi_find_batch_driver(&batch->driver);

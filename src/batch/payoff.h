@@ -23,7 +23,7 @@ struct culi_payoff {
     culi_time launch_time; /* of a plain launch, on the host */
     culi_time saved;       /* since the last settling; negative if the hand-overs took longer than launches */
     culi_time delay;       /* the longest hold since then */
-    culi_time credit;
+    culi_time credit;      /* what holding may still lose before the next pause */
     culi_time paused_until;
     culi_time pause_factor; /* the next pause is this many times what was lost */
     int gpu_keeps_up;       /* since the last pause, the GPU has been seen to finish a launch promptly */
@@ -50,7 +50,7 @@ CULI_FUNCTION void culi_note_launch_time(struct culi_payoff *payoff, culi_time t
         payoff->launch_time -= stride;
 }
 
-/* Leaves launches plain for a while. The thread itself goes on. */
+/* Begins a pause, whose length is a multiple of what was `lost`. Launches are plain until it is over. */
 CULI_FUNCTION void culi_pause_holding(struct culi_payoff *payoff, culi_time lost) {
     payoff->paused_until = culi_now() + lost * payoff->pause_factor;
     if (payoff->pause_factor < CULI_MOST_PAUSE_FACTOR)

@@ -11,27 +11,34 @@
 #include "batch/hold.h"
 
 enum {
-    CULI_WARM_UP_LAUNCHES = 256, /* these take about as long as building a process's first graph */
-    CULI_LONG_STREAK = 1024, /* after this many launches with no wait, the next wait is taken to be far off */
+    /* A batch's first launches are plain. This many take about as long as building the first graph. */
+    CULI_WARM_UP_LAUNCHES = 256,
 
-    /* With more threads in steps than this, a hold slows the others down, which its own payoff does not show.
-     */
+    /* After a streak of this many launches, the program's next wait is taken to be far off. */
+    CULI_LONG_STREAK = 1024,
+
+    /* If more threads than this are in steps, none of them begins a hold by itself. A hold would slow the
+     * other threads down, and its own payoff does not show that. */
     CULI_MOST_THREADS = 4,
 
-    /* A run must be expected to have this many launches: the first if a wait is near, and the second if not.
-     */
-    CULI_LEAST_RUN_BEFORE_WAIT = 8,
-    CULI_LEAST_RUN = 2,
+    /* A hold begins only if the run is expected to have this many launches. */
+    CULI_LEAST_RUN_BEFORE_WAIT = 8, /* if the program may wait soon */
+    CULI_LEAST_RUN = 2,             /* if its next wait is far off */
 
-    /* A hold is cut at this many nodes. Many loops' lengths divide 120, and those need only one graph. */
+    /* A hold is cut at this many nodes. culi_cut_length chooses among the first three. Many loops have a
+     * number of launches that divides 120. Each long hold of such a loop is then alike, and one graph serves
+     * all. */
     CULI_SHORT_CUT = 16,
     CULI_MIDDLE_CUT = 48,
     CULI_LONG_CUT = 120,
     CULI_CUT_IN_LANES = 512,
     CULI_CUT_IN_BLOCK = 4096,
 
-    CULI_LONG_GAP = 100 * CULI_MICROSECOND,    /* between two launches, when the host has work of its own */
-    CULI_PROMPT_FINISH = 30 * CULI_MICROSECOND /* from a small kernel's launch until its stream is idle */
+    /* A hold is also cut after this long a gap between two launches, since the host has work of its own. */
+    CULI_LONG_GAP = 100 * CULI_MICROSECOND,
+
+    /* The GPU keeps up if a stream is idle this soon after a launch. */
+    CULI_PROMPT_FINISH = 30 * CULI_MICROSECOND
 };
 
 CULI_FUNCTION void culi_end_run(struct culi_rhythm *rhythm) {
@@ -67,8 +74,8 @@ CULI_FUNCTION int culi_wait_is_far_off(const struct culi_rhythm *rhythm) {
     return rhythm->streak >= CULI_LONG_STREAK || rhythm->last_streak >= CULI_LONG_STREAK;
 }
 
-/* A library's work on a blocking stream is in order with stream 0, and CUDA does not refuse it during a hold.
- */
+/* Whether unseen work could overtake what is held for `stream`. A library's work on a blocking stream must
+ * follow the legacy stream's, but during a hold CUDA neither records nor refuses it. */
 CULI_FUNCTION int culi_could_be_overtaken(cudaStream_t stream) {
     return stream == cudaStreamLegacy && CULI_LOAD(CULI_BATCH_PROCESS.has_blocking_stream);
 }
@@ -119,8 +126,11 @@ CULI_FUNCTION enum culi_reason culi_why_not_worth_it(const cuda_launch_batch *ba
     return batch->payoff.gpu_keeps_up ? CULI_NO_REASON : CULI_GPU_IS_UNTRIED;
 }
 
-/* Lanes gain on the GPU, where payoff.h cannot see it, so they are held even during a pause. That is no use
- * if each launch is followed by a plain call. */
+/* Returns why no hold should begin for work on `stream`. Each hold must be safe, and one that neither lanes
+ * nor a block have asked for must also be worth it.
+ *
+ * Lanes save time on the GPU, where payoff.h cannot see it, so they are held even during a pause. They are
+ * not if each launch is followed by a plain call, since a hold would then have only one task. */
 CULI_FUNCTION enum culi_reason culi_why_not_hold(const cuda_launch_batch *batch, cudaStream_t stream) {
     const enum culi_reason reason = culi_why_unsafe(batch, stream);
     if (reason != CULI_NO_REASON)
@@ -136,7 +146,7 @@ CULI_FUNCTION enum culi_reason culi_why_not_hold(const cuda_launch_batch *batch,
 /* Polls the stream for a moment after a plain launch. Holding may begin only if the stream becomes idle in
  * that time. Holding long kernels would gain nothing, and would keep them from running beside the host's own
  * work. */
-CULI_FUNCTION void culi_try_gpu(cuda_launch_batch *batch, cudaStream_t stream) {
+CULI_FUNCTION void culi_check_gpu_keeps_up(cuda_launch_batch *batch, cudaStream_t stream) {
     const culi_time began = culi_now();
     if (culi_user_is_capturing(stream)) {
         batch->why_paused = CULI_IN_USERS_CAPTURE;
@@ -179,8 +189,8 @@ CULI_FUNCTION int culi_has_nodes(const struct culi_hold *hold, size_t count) {
     return hold->node_count + captured >= count;
 }
 
-/* Returns whether the hold is long enough to be cut. Its capture_info must be fresh. A recording that is cut
- * cannot be used. */
+/* Notes the time of a call, and returns whether the hold should be cut before it. The hold's capture_info
+ * must be fresh. A cut spoils a block's recording, so that is cut only when it is far too long. */
 CULI_FUNCTION int culi_note_call_and_check_length(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
     if (batch->step.block_state == CULI_RECORDING) {
@@ -211,7 +221,7 @@ CULI_FUNCTION enum culi_reason culi_consider_hold(cuda_launch_batch *batch, cuda
 
 /* Makes sure that the batch has a hold which can take more work for `stream`, or returns why it has not. On
  * the way, a hold may be handed over, and that may fail the step. */
-CULI_FUNCTION enum culi_reason culi_hold_for(cuda_launch_batch *batch, cudaStream_t stream) {
+CULI_FUNCTION enum culi_reason culi_need_hold(cuda_launch_batch *batch, cudaStream_t stream) {
     const struct culi_batch_thread *thread = batch->step.thread;
     if (thread->holder && thread->holder != batch)
         culi_hand_over("the work of another step");
@@ -231,8 +241,9 @@ CULI_FUNCTION enum culi_reason culi_hold_for(cuda_launch_batch *batch, cudaStrea
     return CULI_NO_REASON;
 }
 
-/* Ends a hold that a block has asked for, unless the batch would hold by itself too. */
-CULI_FUNCTION void culi_end_request(cuda_launch_batch *batch) {
+/* Is called after a block. Where work may be held only in blocks, this ends the hold that the block asked
+ * for. Elsewhere the hold goes on. */
+CULI_FUNCTION void culi_end_hold_after_block(cuda_launch_batch *batch) {
     if (batch->step.thread->holder == batch && !culi_is_turn(batch) &&
         batch->step.block_state == CULI_OUTSIDE_BLOCK && culi_why_only_blocks(batch) != CULI_NO_REASON)
         culi_end_hold(batch, culi_start_tasks);

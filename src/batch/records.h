@@ -1,4 +1,9 @@
-/* What a batch and a thread remember. The parts that follow work on these records. */
+/* What a batch and a thread remember.
+ *
+ * A batch has one step and one hold, whose records it uses again and again. The hold has a list of tasks. The
+ * batch also keeps what it has learnt: its graphs, its kernels' precedents and its blocks' recordings. A
+ * thread knows which batches have a step open on it, and which one of them is holding. That is how a wrapper
+ * finds them. Only one thread uses any of these at a time; what threads share is in threads.h. */
 #pragma once
 #include "batch/driver.h"
 #include "batch/libraries.h"
@@ -11,25 +16,34 @@
 
 enum culi_task_kind { CULI_LAUNCH_TASK, CULI_MEMSET_TASK, CULI_COPY_TASK, CULI_CAPTURE_TASK };
 
-/* The attributes that a launch may have and still become a task. */
+/* The attributes that a launch may have and still become a task. A task keeps no other trace of them, so a
+ * new one needs all of these:
+ *
+ * - It has a member here. That must leave no padding, since the options are compared as bytes.
+ * - culi_read_options, in kernels.h, reads it from the program's launch.
+ * - culi_send_launch, in tasks.h, gives it to the driver, and CULI_MOST_TASK_ATTRIBUTES counts it.
+ * - If it makes CUDA's limits depend on the grid, culi_add_precedent marks the launch as rigid.
+ * - The sentence for CULI_UNUSUAL_ATTRIBUTE, in reasons.h, names it.
+ *
+ * The options are part of a task's shape, so each new value needs a new precedent and a new graph. */
 struct culi_options {
     dim3 cluster; /* zeros for none */
     int cooperative;
-    int overlap_previous;
-    int has_priority;
+    int overlap_previous; /* CUDA calls this programmatic stream serialization */
+    int has_priority;     /* without one, the launch has its stream's */
     int priority;
 };
 
 /* What a patch cannot change in a task's node. It has no padding, since it is compared as bytes. */
 struct culi_shape {
     enum culi_task_kind kind;
-    int starts_section; /* a section follows all of the one before it, and its branches run side by side */
+    int starts_section; /* lanes.h explains sections and their branches */
     unsigned branch;
     struct culi_options options;
     int waits_for_inputs; /* the kernel is right even if it starts before the one before it has ended */
-    int is_rigid;         /* the kernel and its sizes count as shape too, as with a cluster */
+    int is_rigid;         /* the task's values count as shape too, so only its arguments may differ */
     enum culi_memory_kind to_kind, from_kind; /* of a memset or a copy */
-    int to_is_virtual, from_is_virtual;
+    int to_is_virtual, from_is_virtual;       /* see culi_allocation_info */
 };
 
 /* What a patch can change, beside a launch's arguments. It is zeroed first, since it is compared as bytes. */
@@ -40,7 +54,10 @@ struct culi_values {
     void *to;
     const void *from;
     size_t size;
-    unsigned long long to_id, from_id; /* of the two allocations, to which a node may be tied */
+
+    /* These identify the two allocations. CUDA may tie a node to an allocation, so the node is patched when
+     * memory has been allocated again at the same address. They must come last; see culi_describe_task. */
+    unsigned long long to_id, from_id;
 };
 
 /* Work that CUDA has recorded during a hold. The lists that have it as a task share it. */
@@ -52,10 +69,10 @@ struct culi_capture {
     size_t kernel_count;
     struct culi_buffer shape; /* all that an update of a graph cannot change, as bytes to compare */
     uint64_t kernels_hash;    /* of the kernels in it that passed our wrappers */
-    int has_unseen_work;  /* which may use a library's one workspace, and so must keep its order in lanes */
-    int is_unusual;       /* it has nodes that no other graph can hold, such as allocations */
-    int keeps_memory;     /* it allocates more than it frees */
-    cudaGraphExec_t exec; /* only if it has had to be launched by itself */
+    int has_unseen_work;      /* some of its nodes come from calls that passed no wrapper */
+    int is_unusual;           /* it cannot be a child graph, as when it has an allocation */
+    int keeps_memory;         /* it allocates more than it frees */
+    cudaGraphExec_t exec;     /* only if it has had to be launched by itself */
 };
 
 struct culi_task {
@@ -63,8 +80,8 @@ struct culi_task {
     struct culi_values values;
     size_t arguments_at; /* a launch's arguments lie in the list's buffer, as the kernel receives them */
     size_t arguments_size;
-    struct culi_capture *capture;
-    struct culi_site site; /* of its CUDA_LAUNCH, or else of the step's begin */
+    struct culi_capture *capture; /* NULL unless the task is a capture */
+    struct culi_site site;        /* of its CUDA_LAUNCH, or else of the step's begin */
 };
 
 /* Zeros are an empty list. */
@@ -79,9 +96,13 @@ struct culi_list {
  * one setting is not used under another. It is zeroed first, since it is compared as bytes. */
 struct culi_setting {
     unsigned long long context_id;
-    unsigned long long
-        stream_id; /* launches of one graph run one after another, so two streams must not share one */
+
+    /* The launches of one graph run one after another, so two streams must not share a graph. */
+    unsigned long long stream_id;
+
     unsigned long long changes; /* grows whenever a kernel may have been changed or unloaded */
+
+    /* These are the stream's priority, its access policy window, and its memory synchronization domain. */
     int priority;
     cudaLaunchAttributeValue window, domain, domain_map;
 };
@@ -91,15 +112,16 @@ CULI_FUNCTION int culi_is_same_setting(const struct culi_setting *a, const struc
     return memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
 }
 
-/* A list of tasks that has been handed over, and its graph once it has earned one. */
+/* An entry of the batch's table of graphs. It counts how often lists with one hash have been handed over, and
+ * has a graph for them once they repeat. */
 struct culi_graph {
     uint64_t hash;
-    uint64_t last_use;
-    unsigned sightings;
-    int was_refused; /* by CUDA, so that it is not tried again */
+    uint64_t last_use;  /* the batch's graph_uses at that time */
+    unsigned sightings; /* the hand-overs with that hash, up to CULI_SIGHTINGS_FOR_A_GRAPH */
+    int was_refused;    /* by CUDA, so that it is not tried again */
 
-    cudaGraphExec_t exec;        /* NULL until it is built; the fields below are about this */
-    cudaGraph_t source;          /* a patch names a node of this */
+    cudaGraphExec_t exec;        /* NULL until it is built; the members below describe it */
+    cudaGraph_t source;          /* from which it was instantiated; a patch names a node of this */
     cudaGraphNode_t *nodes;      /* one for each task */
     struct culi_list list;       /* the tasks that it would run now */
     struct culi_setting setting; /* under which it was built */
@@ -108,6 +130,7 @@ struct culi_graph {
     unsigned long long condition; /* the handle of its while node, if it is a loop; otherwise 0 */
 };
 
+/* A batch's table has this many entries. */
 enum { CULI_GRAPHS = 64 };
 
 /* An event that tells how far the GPU has come with a batch's graphs. */
@@ -126,18 +149,19 @@ enum { CULI_BRANCHES = 13 };
 struct culi_lanes {
     unsigned count;                  /* of the branches in use; 0 outside the lanes */
     unsigned lane_of[CULI_BRANCHES]; /* the first lane that each of them was given */
-    unsigned branch;
-    int starts_section;
+    unsigned branch;                 /* that of the current lane */
+    int starts_section;              /* the next task is the first of a section */
 };
 
+/* How far a step has come with a block. In the last three states, the block's code is still running, but its
+ * recording has failed. After an interruption the next pass tries again, and otherwise none does. */
 enum culi_block_state {
     CULI_OUTSIDE_BLOCK,
     CULI_BLOCK_ASKS,            /* a block is about to be recorded or skipped, and asks for a hold */
     CULI_RECORDING,             /* all of the block's work so far is in the hold */
-    CULI_RECORDING_INTERRUPTED, /* the hold was handed over for a passing reason, such as a kernel's first
-                                   launch */
-    CULI_RECORDING_TOO_LONG,    /* it was handed over because the block has too much work */
-    CULI_RECORDING_SPOILT       /* it was handed over for a call that a recording cannot have */
+    CULI_RECORDING_INTERRUPTED, /* the hold was cut, or ended for a kernel's first launch */
+    CULI_RECORDING_TOO_LONG,    /* the block has too much work */
+    CULI_RECORDING_SPOILT       /* the block made a call that a recording cannot have */
 };
 
 enum culi_step_state { CULI_STEP_CLOSED, CULI_STEP_OPEN, CULI_STEP_ABANDONED /* its thread has ended */ };
@@ -149,7 +173,7 @@ struct culi_step {
     cuda_launch_batch *outer; /* the next of that thread's open steps */
     struct culi_site site;
     cudaStream_t stream; /* never 0 */
-    int is_on_stream_0;  /* as opposed to cudaStreamPerThread by that name */
+    int is_on_stream_0;  /* the begin was given 0 or cudaStreamLegacy, and not cudaStreamPerThread */
     const int *go_on;    /* NULL unless the step is a turn */
     uint64_t most_turns;
 
@@ -158,11 +182,11 @@ struct culi_step {
     size_t nodes_before_block; /* in the hold, when the recording of a block began */
 
     int has_launched_graph;
-    enum culi_reason last_reason;     /* for a launch that was made by itself */
+    enum culi_reason last_reason;     /* why the last launch outside a graph was not in one */
     enum culi_reason why_host_looped; /* if it is a turn that the device could not repeat by itself */
     const char *why_no_skip;          /* or NULL */
     cudaError_t failure;              /* the first; the batch has its message */
-    int failure_was_told;
+    int failure_was_told;             /* a call has returned it to the program */
 };
 
 /* The state of a batch's hold. After the hand-over, it still describes the last one. */
@@ -172,15 +196,15 @@ struct culi_hold {
     int uses_per_thread_stream; /* so that stream must follow them */
     struct culi_context context;
     struct culi_setting setting;
-    unsigned long long capture_id;
-    struct culi_capture_info capture_info; /* as of the last look, which each call takes first */
+    unsigned long long capture_id;         /* of the stream capture that we began */
+    struct culi_capture_info capture_info; /* as of the last culi_refresh_capture_info */
     size_t seen_in_capture;                /* the calls that we have let into that capture */
     uint64_t kernels_in_capture;           /* a hash of their kernels */
     struct culi_list list;
     size_t node_count; /* of the list, with those inside its captures */
 
-    /* This is culi_hand_over as the binary that began the hold has it. That one's cudart is sure to be ready.
-     */
+    /* This is the culi_hand_over of the binary that began the hold. The wrappers of dlopen and dlclose call
+     * it, because their own binary may have another copy of cudart, which is still starting. */
     void (*hand_over)(const char *call);
 
     culi_time began, last_call;
@@ -189,8 +213,10 @@ struct culi_hold {
     culi_time excused; /* the part of the hand-over's time that is judged apart, and so is no cost */
 };
 
-/* A run is the launches between two plain calls or submits. A streak goes on through submits. The batch
- * expects each to be as long as the one before it. */
+/* How the program's launches are grouped, from which policy.h guesses how many more will come. A run is the
+ * launches between two plain calls or submits. A streak is those between two plain calls, whatever submits
+ * lie among them. The batch expects each to be as long as the one before it. Held memsets and copies count
+ * too. */
 struct culi_rhythm {
     uint64_t launches; /* since the batch was created */
     uint64_t run, last_run;
@@ -208,12 +234,12 @@ struct cuda_launch_batch {
     enum culi_reason why_never_again; /* once this is set, only a turn is held */
 
     struct culi_batch_driver driver;
-    struct culi_map kernels;
-    struct culi_map blocks;
+    struct culi_map kernels; /* of culi_precedent; see kernels.h */
+    struct culi_map blocks;  /* of culi_block; see blocks.h */
     struct culi_graph graphs[CULI_GRAPHS];
-    uint64_t graph_uses;
-    uint64_t graph_launches;
-    struct culi_marker marker;
+    uint64_t graph_uses;                  /* the look-ups in that table so far */
+    uint64_t graph_launches;              /* these say when the marker is due */
+    struct culi_marker marker;            /* see culi_bound_graphs_in_flight */
     struct culi_marker per_thread_marker; /* see culi_keep_per_thread_stream_behind */
     int marker_is_late;                   /* the host has waited for the marker in vain */
 
@@ -229,15 +255,15 @@ struct cuda_launch_batch {
 /* ---- Threads ---- */
 
 struct culi_batch_thread {
-    struct culi_step_hook for_core;
-    cuda_launch_batch *steps;  /* the open ones, newest first */
-    cuda_launch_batch *holder; /* the one that has a hold, or NULL */
+    struct culi_step_hook for_core; /* CULI_OPEN_STEP points to this while a step is open */
+    cuda_launch_batch *steps;       /* the open ones, newest first */
+    cuda_launch_batch *holder;      /* the one that has a hold, or NULL */
     int is_busy;    /* the thread is inside a wrapper or a batch, whose own calls pass straight on */
     int is_counted; /* in the process's thread_count */
     int has_exit_handler;
     cudaError_t last_error; /* a refusal of ours, for cudaGetLastError to return */
 
-    uint64_t plain_calls;
+    uint64_t plain_calls;   /* so far, without the work that a step was offered and did not hold */
     unsigned calls_to_time; /* after a hand-over, a few calls are timed to see whether they wait */
     culi_time waited;       /* the time of the one that did, until a batch has settled it */
 
@@ -261,6 +287,7 @@ CULI_FUNCTION struct culi_timer culi_timer_if_profiling(cudaStream_t stream) {
     return timer;
 }
 
+/* Counts launches that were made in a step, but not in a graph. */
 CULI_FUNCTION void culi_count_direct(cuda_launch_batch *batch, enum culi_reason reason, uint64_t launches) {
     batch->step.last_reason = reason;
     batch->counters.direct_launches += launches;
@@ -275,7 +302,8 @@ CULI_FUNCTION void culi_fail_step(cuda_launch_batch *batch, cudaError_t status) 
     memcpy(batch->message, culi_message(), sizeof batch->message);
 }
 
-/* Saves a failure in place of the step's own, because it concerns earlier work. */
+/* Saves a failure to start held tasks. It replaces any failure that the step has, because those tasks came
+ * before whatever else has failed. */
 CULI_FUNCTION void culi_replace_failure(cuda_launch_batch *batch, cudaError_t status) {
     if (status != cudaSuccess)
         batch->step.failure = cudaSuccess;

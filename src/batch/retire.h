@@ -54,8 +54,8 @@ CULI_FUNCTION void culi_set_marker(const cuda_launch_batch *batch, struct culi_m
         culi_destroy_marker(batch, marker);
 }
 
-/* Drops the markers of the loops that have ended, and returns how many still run. The caller has the mutex.
- */
+/* Drops the markers of the loops that have ended, and returns how many loops still run. The caller must have
+ * locked the mutex. */
 CULI_FUNCTION size_t culi_count_running_loops(const cuda_launch_batch *batch) {
     struct culi_marker *ends = (struct culi_marker *)(void *)CULI_LOOPS.ends.bytes;
     const size_t count = CULI_LOOPS.ends.length / sizeof *ends;

@@ -26,6 +26,7 @@ CULI_FUNCTION cuda_launch_batch *culi_step_for(const struct culi_batch_thread *t
     return found;
 }
 
+/* Returns the newest of the thread's open steps that has failed, or NULL. */
 CULI_FUNCTION cuda_launch_batch *culi_failed_step(const struct culi_batch_thread *thread) {
     cuda_launch_batch *batch = thread->steps;
     while (batch && batch->step.failure == cudaSuccess)
@@ -33,11 +34,13 @@ CULI_FUNCTION cuda_launch_batch *culi_failed_step(const struct culi_batch_thread
     return batch;
 }
 
-/* Makes a call return a failure that the thread's message is about, and makes that the last error.
+/* Makes a call return `status`, and makes that the last error. The thread's message must be about it already.
  *
- * If a CUDA_LAUNCH is making the call, it gets the message. It may stand in another binary, which keeps its
- * own state for this thread. A program's own checks know nothing of our message. So unless one of our macros
- * will report it, it is printed, but only if it `is_news` and has not been told before. */
+ * That message has to reach the user. If a CUDA_LAUNCH is making the call, the message is given to it, and is
+ * copied if that launch stands in another binary, which has its own state for this thread. If a CUDA_REQUIRE
+ * is making the call, it will report the message. A program's own check knows nothing of the message, so then
+ * it is printed here. `is_news` is 0 if the program has been told of this failure before, and nothing is
+ * printed. */
 CULI_FUNCTION void culi_fail_call(struct culi_call *call, cudaError_t status, int is_news) {
     struct culi_plan *plan = culi_this_thread()->launching;
     call->status = status;
@@ -52,6 +55,7 @@ CULI_FUNCTION void culi_fail_call(struct culi_call *call, cudaError_t status, in
     }
 }
 
+/* Makes a call return the failure of a step. */
 CULI_FUNCTION void culi_fail_with_step(struct culi_call *call, cuda_launch_batch *failed) {
     const int is_news = !failed->step.failure_was_told;
     culi_fail_call(call, culi_tell_failure(failed), is_news);
@@ -59,18 +63,21 @@ CULI_FUNCTION void culi_fail_with_step(struct culi_call *call, cuda_launch_batch
 
 /* ---- Work that a step takes ---- */
 
-/* Keeps the task that has just been added to the hold's list. If CUDA has recorded something since the task
- * before it, it must follow that, and so it is moved into the stream capture. Returns 0, having dropped the
- * task, if CUDA refuses that. */
+/* Adds a task to the description of the block that is being recorded. The allocations' ids are left out,
+ * since memory that is allocated again at one address is no change of the work. */
+CULI_FUNCTION void culi_describe_task(cuda_launch_batch *batch, const struct culi_task *task) {
+    culi_append(&batch->block_work, &task->shape, sizeof task->shape);
+    culi_append(&batch->block_work, &task->values, offsetof(struct culi_values, to_id));
+    culi_append(&batch->block_work, culi_arguments_of(&batch->hold.list, task), task->arguments_size);
+}
+
+/* Keeps the task that has just been added to the hold's list. The list is started before whatever is in the
+ * stream capture. So if CUDA has recorded unseen work there, the task would overtake it, and is moved from
+ * the list to the end of the capture. Returns 0, having dropped the task, if CUDA refuses that. */
 CULI_FUNCTION int culi_keep_task(cuda_launch_batch *batch, struct culi_task *task) {
     struct culi_hold *hold = &batch->hold;
-    if (batch->step.block_state == CULI_RECORDING) {
-        culi_append(&batch->block_work, &task->shape, sizeof task->shape);
-        /* The ids are left out, since memory that is allocated again at one address is no change of the work.
-         */
-        culi_append(&batch->block_work, &task->values, offsetof(struct culi_values, to_id));
-        culi_append(&batch->block_work, culi_arguments_of(&hold->list, task), task->arguments_size);
-    }
+    if (batch->step.block_state == CULI_RECORDING)
+        culi_describe_task(batch, task);
     if (!hold->capture_info.has_work) {
         culi_place_task(batch, task);
         hold->saved += batch->payoff.launch_time;
@@ -83,7 +90,8 @@ CULI_FUNCTION int culi_keep_task(cuda_launch_batch *batch, struct culi_task *tas
     return status == cudaSuccess;
 }
 
-/* Has the real function called on the stream that is being captured. Returns 0 if it takes no stream. */
+/* Has the real function called on the stream that is being captured. Returns 0 if the function takes no
+ * stream, or if the capture is broken. */
 CULI_FUNCTION int culi_route_into_capture(cuda_launch_batch *batch, struct culi_call *call) {
     if (!call->stream_argument || !culi_refresh_capture_info(batch))
         return 0;
@@ -96,13 +104,14 @@ CULI_FUNCTION int culi_route_into_capture(cuda_launch_batch *batch, struct culi_
 
 /* Counts a call's work, and makes sure of a hold for it. Returns 0, with the reason in the call, if there is
  * none. */
-CULI_FUNCTION int culi_hold_for_call(cuda_launch_batch *batch, struct culi_call *call) {
+CULI_FUNCTION int culi_need_hold_for_call(cuda_launch_batch *batch, struct culi_call *call) {
     call->batch = batch;
     culi_count_launches(batch, 1);
-    call->reason = culi_hold_for(batch, call->stream);
+    call->reason = culi_need_hold(batch, call->stream);
     return call->reason == CULI_NO_REASON;
 }
 
+/* Lets a task stand for the call. If `task` is NULL or cannot be kept, the call is left to be plain. */
 CULI_FUNCTION void culi_answer_with_task(cuda_launch_batch *batch, struct culi_call *call,
                                          struct culi_task *task) {
     if (task && culi_keep_task(batch, task))
@@ -116,7 +125,7 @@ CULI_FUNCTION void culi_answer_with_task(cuda_launch_batch *batch, struct culi_c
  * list its parameters. */
 CULI_FUNCTION void culi_offer_launch(cuda_launch_batch *batch, struct culi_call *call) {
     struct culi_task *task = NULL;
-    if (!culi_hold_for_call(batch, call))
+    if (!culi_need_hold_for_call(batch, call))
         return;
     call->reason = culi_add_launch(batch, call, &task);
     if (task)
@@ -129,8 +138,9 @@ CULI_FUNCTION void culi_offer_launch(cuda_launch_batch *batch, struct culi_call 
 
 CULI_FUNCTION void culi_offer_memset_or_copy(cuda_launch_batch *batch, struct culi_call *call) {
     struct culi_task model;
-    const int can_be_task = call->work != CULI_CAPTURABLE_WORK && culi_make_copy_task(batch, call, &model);
-    if (can_be_task && culi_hold_for_call(batch, call))
+    const int can_be_task =
+        call->work != CULI_CAPTURABLE_WORK && culi_make_memset_or_copy_task(batch, call, &model);
+    if (can_be_task && culi_need_hold_for_call(batch, call))
         culi_answer_with_task(batch, call, culi_add_task(&batch->hold.list, &model));
     else if (!can_be_task && culi_is_turn(batch))
         (void)culi_route_into_capture(batch, call);
@@ -162,6 +172,7 @@ CULI_FUNCTION void culi_route_in_step(struct culi_batch_thread *thread, struct c
 /* A plain call that takes longer than this has waited for the GPU. */
 enum { CULI_LEAST_WAIT = 6 * CULI_MICROSECOND };
 
+/* Counts a thread, once, among those that use CUDA. The count does not fall when the thread ends. */
 CULI_FUNCTION void culi_count_thread(struct culi_batch_thread *thread) {
     if (!thread->is_counted)
         CULI_COUNT_UP(CULI_BATCH_PROCESS.thread_count);
@@ -176,23 +187,25 @@ CULI_FUNCTION int culi_wait_for_other_threads(struct culi_call *call) {
     call->under_way = culi_wait_for_holds(call->scope, call->stream, &step);
     if (call->under_way)
         return 1;
-    culi_fail(
-        culi_at(NULL, 0, call->name), cudaErrorTimeout,
-        "it must follow work that another thread's step, open since %s:%zu, has held for %d s without a call "
-        "to CUDA"
-        "\n  fix: submit that step before its thread waits for this one; or give the step a stream from "
-        "cudaStreamCreateWithFlags with cudaStreamNonBlocking, and keep other threads to streams of their "
-        "own",
-        step.file, step.line, (int)CULI_PATIENCE_SECONDS);
+    culi_fail(culi_at(NULL, 0, call->name), cudaErrorTimeout,
+              "it must follow work that another thread's step, open since %s:%zu, "
+              "has held for %d s without a call to CUDA"
+              "\n  fix: submit that step before its thread waits for this one; "
+              "or give the step a stream from cudaStreamCreateWithFlags with cudaStreamNonBlocking, "
+              "and keep other threads to streams of their own",
+              step.file, step.line, (int)CULI_PATIENCE_SECONDS);
     culi_fail_call(call, cudaErrorTimeout, 1);
     return 0;
 }
 
-/* The time of a plain launch is needed only to judge later holds. */
+/* Whether a launch that is plain for this reason may soon be followed by a hold. Only such a launch is timed,
+ * since its time serves only to judge holds. */
 CULI_FUNCTION int culi_hold_may_follow(enum culi_reason reason) {
     return reason == CULI_WARMING_UP || reason == CULI_GPU_IS_UNTRIED || reason == CULI_DOES_NOT_PAY;
 }
 
+/* Waits for other threads' holds, and starts the call's timers. A launch that a step did not hold is timed to
+ * learn what a launch costs. The first few other calls after a hand-over are timed to see if they wait. */
 CULI_FUNCTION void culi_begin_plain_call(struct culi_batch_thread *thread, struct culi_call *call) {
     call->route = culi_wait_for_other_threads(call) ? CULI_PLAIN_CALL : CULI_ANSWERED;
     if (call->route == CULI_ANSWERED)
@@ -219,12 +232,13 @@ CULI_FUNCTION void culi_learn_from_launch(cuda_launch_batch *batch, const struct
         if (call->reason == CULI_NEW_KERNEL)
             culi_add_precedent(batch, call);
         else
-            culi_try_gpu(batch, call->stream);
+            culi_check_gpu_keeps_up(batch, call->stream);
         culi_end_own_calls(before);
     }
     culi_count_direct(batch, call->reason, 1);
 }
 
+/* Takes the time of a call that followed a hand-over. Once one has waited for the GPU, no more are timed. */
 CULI_FUNCTION void culi_note_wait(struct culi_batch_thread *thread, culi_time duration) {
     thread->calls_to_time--;
     if (duration > CULI_LEAST_WAIT) {
@@ -302,8 +316,11 @@ CULI_FOR_WRAPPERS cudaError_t culi_leave(struct culi_call *call) {
 }
 
 /* The core calls this in a binary that has no wrappers: before a launch with its stream, and before a
- * CUDA_REQUIRE with NULL. In a turn, the call is left to CUDA, which records it or refuses it. Unseen work on
- * the legacy stream cannot be captured, and so ends a run as any plain call does. */
+ * CUDA_REQUIRE with NULL. A launch on the held stream is left for CUDA to capture. So is any call in a turn,
+ * which CUDA records or refuses. Anything else has the hold handed over first.
+ *
+ * The call then ends the run, as a plain call does, unless it is a launch that a later hold could capture.
+ * That is a launch on a step's stream, if that is not the legacy stream. */
 CULI_FUNCTION void culi_before_unseen_call(cudaStream_t stream) {
     struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     const cuda_launch_batch *holder = culi_holder();

@@ -5,12 +5,13 @@
 #pragma once
 #include "batch/graphs.h"
 
-/* If any task was meant for the legacy stream, all go there. It is in order with the per-thread stream too.
- */
+/* Returns the stream on which the hold's tasks are started. If any was meant for the legacy stream, all go
+ * there, since that is in order with the per-thread stream too. */
 CULI_FUNCTION cudaStream_t culi_target_stream(const cuda_launch_batch *batch) {
     return batch->hold.uses_legacy_stream ? cudaStreamLegacy : batch->hold.claim.stream;
 }
 
+/* Launches a capture as a graph of its own, which is instantiated the first time. */
 CULI_FUNCTION cudaError_t culi_launch_capture(struct culi_capture *capture, cudaStream_t stream) {
     cudaGraphExec_t exec = capture->exec;
     if (!exec)
@@ -65,7 +66,8 @@ CULI_FUNCTION cudaError_t culi_launch_graph(cuda_launch_batch *batch, const stru
     return cudaSuccess;
 }
 
-/* A prime, so that a batch which takes several streams in turn sets its marker on each of them. */
+/* The marker is set after this many launches of graphs. The number is a prime, so that a batch which takes
+ * several streams in rotation sets its marker on each of them. */
 enum { CULI_GRAPHS_BETWEEN_MARKERS = 17 };
 
 enum { CULI_PATIENCE_FOR_MARKER = 1000000 * CULI_MICROSECOND };
@@ -98,8 +100,9 @@ CULI_FUNCTION cudaError_t culi_bound_graphs_in_flight(cuda_launch_batch *batch) 
     if (status == cudaSuccess)
         culi_set_marker(batch, &batch->marker, culi_target_stream(batch));
 
-    /* Only a quarter of this wait counts against holding, because the GPU was busy throughout. Holding so
-     * stops only where the kernels take several times as long as their launches. */
+    /* The GPU was busy throughout this wait, so only a quarter of it is settled against the savings. Holding
+     * then stops only where the kernels take several times as long as their launches. The wait is also taken
+     * out of the hold's cost and of its length, or it would count again there. */
     culi_settle(&batch->payoff, waited / 4);
     batch->hold.excused += waited;
     batch->hold.began += waited;

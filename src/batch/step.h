@@ -24,15 +24,15 @@ CULI_FUNCTION void culi_unlink_step(cuda_launch_batch *batch, enum culi_step_sta
     }
 }
 
-/* Plain code would have started an ordinary step's work. A turn may lack the kernel that ends its loop, and
- * so is dropped. */
+/* Ends the hold of a step that will never be submitted. An ordinary step's work is started, as plain code
+ * would have done. A turn may still lack the kernel that ends its loop, and so is dropped. */
 CULI_FUNCTION void culi_end_unsubmitted_hold(cuda_launch_batch *batch) {
     culi_end_hold(batch, culi_is_turn(batch) ? NULL : culi_start_tasks);
 }
 
-/* The thread or the process is about to end, perhaps because the program's own check saw a library's call
- * fail. Plain code would have started the work that is held, and the cause of a failure must not go untold.
- */
+/* Ends the thread's open steps, when the thread or the process is about to end. Held work is started, as
+ * plain code would have done. A failure that no call has returned is printed, since the program may be ending
+ * because its own check saw a library's call fail, and only our message has the cause. */
 CULI_FUNCTION void culi_abandon_steps(void *unused) {
     struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     (void)unused;
@@ -52,7 +52,7 @@ CULI_FUNCTION void culi_abandon_steps(void *unused) {
 CULI_FUNCTION void culi_open_step(cuda_launch_batch *batch, cudaStream_t stream, struct culi_site site) {
     struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     struct culi_step *step = &batch->step;
-    static char in_this_binary;
+    static char in_this_binary; /* its address tells glibc which binary to keep loaded */
     if (!thread->has_exit_handler)
         thread->has_exit_handler = culi_at_thread_exit(culi_abandon_steps, NULL, &in_this_binary) == 0;
     culi_count_thread(thread);
@@ -70,8 +70,8 @@ CULI_FUNCTION void culi_open_step(cuda_launch_batch *batch, cudaStream_t stream,
     CULI_OPEN_STEP = &thread->for_core;
 }
 
-/* If the step is inside another on the same stream, it is that one which holds its work, and which knows
- * whether any was lost. */
+/* Starts the step's held work, closes the step, and returns its failure. If the step is inside another on the
+ * same stream, it is that one which holds its work, and which knows whether any was lost. */
 CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
     cuda_launch_batch *holder = batch->step.thread->holder;
     if (holder == batch && culi_is_turn(batch))
@@ -170,8 +170,8 @@ CULI_DEFINED_ONCE cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStre
 
 CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit"};
-    if (batch && batch->step.state == CULI_STEP_ABANDONED &&
-        !culi_is_turn(batch)) { /* as in an exit handler */
+    /* A submit in an exit handler comes after culi_abandon_steps, which has started the work already. */
+    if (batch && batch->step.state == CULI_STEP_ABANDONED && !culi_is_turn(batch)) {
         batch->step.state = CULI_STEP_CLOSED;
         return culi_tell_failure(batch);
     }
@@ -184,7 +184,8 @@ CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
                      batch->step.site.file, batch->step.site.line);
 }
 
-/* What CUDA has recorded so far belongs to the lane that is being left. */
+/* Prepares for a change of lane. What CUDA has recorded so far belongs to the lane that is being left, and so
+ * becomes a task now. A block that changes lanes cannot be recorded. */
 CULI_FUNCTION cudaError_t culi_before_lane_change(cuda_launch_batch *batch, const char *function) {
     CULI_PASS(culi_check_open(batch, function));
     if (batch->step.block_state != CULI_OUTSIDE_BLOCK)
@@ -225,7 +226,7 @@ CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch
 
 /* Frees what a batch has of CUDA's. A batch that has never looked for the driver has nothing. */
 CULI_FUNCTION void culi_free_graphs(cuda_launch_batch *batch) {
-    if (!batch->driver.GraphExecKernelNodeSetParams)
+    if (!culi_has_batch_driver(&batch->driver))
         return;
     const struct culi_own_calls before = culi_begin_own_calls();
     for (size_t i = 0; i < CULI_GRAPHS; i++)

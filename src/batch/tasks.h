@@ -18,8 +18,9 @@ CULI_FUNCTION char *culi_arguments_of(const struct culi_list *list, const struct
     return list->arguments.bytes + task->arguments_at;
 }
 
-/* The memory that a graph allocated is reused once the graph has been destroyed, even if the library that
- * asked for it has not freed it. Such a graph is therefore left to the context. */
+/* Drops a reference to a capture, and frees it with the last one. Destroying a graph lets CUDA reuse the
+ * memory that the graph allocated, even if the library that asked for it has not freed it. A graph that keeps
+ * memory is therefore not destroyed, and lasts as long as its context. */
 CULI_FUNCTION void culi_release_capture(const cuda_launch_batch *batch, struct culi_capture *capture) {
     capture->references--;
     if (capture->references > 0)
@@ -115,13 +116,14 @@ CULI_FUNCTION void *culi_extra_word(enum culi_extra_tag tag) {
     return (void *)(uintptr_t)tag; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* In a capture or a graph, the driver refuses a cooperative launch whose arguments are one buffer. */
+/* Lists the address of each of a task's arguments. A cooperative launch needs that, because in a capture or a
+ * graph the driver refuses one whose arguments are one buffer. */
 CULI_FUNCTION cudaError_t culi_list_addresses(const cuda_launch_batch *batch, const struct culi_task *task,
                                               struct culi_driver_arguments *arguments) {
     size_t offset = 0;
     size_t size = 0;
-    arguments->addresses =
-        (void **)calloc(task->arguments_size, sizeof(void *)); /* each has a byte or more */
+    const size_t most_arguments = task->arguments_size; /* since each has a byte or more */
+    arguments->addresses = (void **)calloc(most_arguments, sizeof(void *));
     if (!arguments->addresses)
         return cudaErrorMemoryAllocation;
     for (size_t i = 0; offset + size < task->arguments_size; i++) {
@@ -132,8 +134,9 @@ CULI_FUNCTION cudaError_t culi_list_addresses(const cuda_launch_batch *batch, co
 }
 
 /* Fills in `arguments` for a task of the hold. */
-CULI_FUNCTION cudaError_t culi_pass_arguments(const cuda_launch_batch *batch, const struct culi_task *task,
-                                              struct culi_driver_arguments *arguments) {
+CULI_FUNCTION cudaError_t culi_fill_driver_arguments(const cuda_launch_batch *batch,
+                                                     const struct culi_task *task,
+                                                     struct culi_driver_arguments *arguments) {
     arguments->addresses = NULL;
     arguments->extra = NULL;
     if (task->arguments_size == 0)
@@ -150,8 +153,13 @@ CULI_FUNCTION cudaError_t culi_pass_arguments(const cuda_launch_batch *batch, co
     return cudaSuccess;
 }
 
+/* A launch task has at most one attribute for each of the options in culi_options. */
+enum { CULI_MOST_TASK_ATTRIBUTES = 4 };
+
+/* Adds an attribute to a config, and returns its zeroed value for the caller to fill. */
 CULI_FUNCTION cudaLaunchAttributeValue *culi_next_attribute(struct culi_driver_config *config,
                                                             cudaLaunchAttributeID id) {
+    CULI_INVARIANT(config->attribute_count < CULI_MOST_TASK_ATTRIBUTES);
     cudaLaunchAttribute *attribute = &config->attributes[config->attribute_count];
     config->attribute_count++;
     memset(attribute, 0, sizeof *attribute);
@@ -159,10 +167,12 @@ CULI_FUNCTION cudaLaunchAttributeValue *culi_next_attribute(struct culi_driver_c
     return &attribute->val;
 }
 
+/* Turns a task's options back into attributes, and launches it through the driver. Each launch task passes
+ * here, whether it is started by itself or captured as a graph's node. */
 CULI_FUNCTION cudaError_t culi_send_launch(const cuda_launch_batch *batch, const struct culi_task *task,
                                            cudaStream_t stream, int may_overlap) {
     const struct culi_options *options = &task->shape.options;
-    cudaLaunchAttribute attributes[4];
+    cudaLaunchAttribute attributes[CULI_MOST_TASK_ATTRIBUTES];
     struct culi_driver_config config = {task->values.sizes, stream, attributes, 0};
     struct culi_driver_arguments arguments;
     if (culi_is_set(options->cluster))
@@ -175,7 +185,7 @@ CULI_FUNCTION cudaError_t culi_send_launch(const cuda_launch_batch *batch, const
     if (may_overlap)
         culi_next_attribute(&config, cudaLaunchAttributeProgrammaticStreamSerialization)
             ->programmaticStreamSerializationAllowed = 1;
-    cudaError_t status = culi_pass_arguments(batch, task, &arguments);
+    cudaError_t status = culi_fill_driver_arguments(batch, task, &arguments);
     if (status == cudaSuccess)
         status = batch->driver.LaunchKernelEx(&config, task->values.function, arguments.addresses,
                                               arguments.extra);

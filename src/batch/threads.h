@@ -73,10 +73,15 @@ CULI_FUNCTION int culi_is_default_stream(cudaStream_t stream) {
     return stream == cudaStreamLegacy || stream == cudaStreamPerThread;
 }
 
+/* Whether another thread's call, of that scope and on that stream, must wait for a claim's hold.
+ *
+ * A hold on a default stream may have work for the legacy one, which each blocking stream must follow. The
+ * flags of the call's stream are not known here, so once the program has a blocking stream, any stream may be
+ * one. */
 CULI_FUNCTION int culi_conflicts(const struct culi_claim *claim, enum culi_scope scope, cudaStream_t stream) {
     if (scope != CULI_ONE_STREAM)
         return scope != CULI_NO_STREAM;
-    if (claim->stream == cudaStreamPerThread) /* so it is in order with every blocking stream */
+    if (claim->stream == cudaStreamPerThread)
         return culi_is_default_stream(stream) || CULI_LOAD(CULI_BATCH_PROCESS.has_blocking_stream);
     return stream == claim->stream || (stream == cudaStreamLegacy && claim->is_blocking);
 }
@@ -120,7 +125,8 @@ CULI_FUNCTION unsigned *culi_wait_for_holds(enum culi_scope scope, cudaStream_t 
     }
 }
 
-/* Enters a claim in the list, unless another is on the same stream or both may use the legacy one. */
+/* Enters a claim in the list, and returns whether it did. It does not if another claim is on the same stream,
+ * or if both are on blocking streams, which are in order with the legacy stream. */
 CULI_FUNCTION int culi_enter_claim(struct culi_claim *claim) {
     int is_free = 1;
     culi_lock(&CULI_BATCH_PROCESS.mutex);

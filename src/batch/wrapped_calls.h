@@ -1,9 +1,11 @@
 /* The table of cudart's functions that a batch sees.
  *
- * wrapper.h says what a row means. The table also gives the linker's flags: cmake/Join.cmake writes one for
- * each name here into cuda_launch_batch.flags. A test holds the table against the toolkit's header, and fails
- * unless each function there is wrapped, or is listed in tests/batch/unwrapped.txt with the reason why it
- * need not be. */
+ * wrapper.h says what a row means, and call.h says how to choose the statement in it. The table also gives
+ * the linker's flags: cmake/BatchFlags.cmake writes one for each name here into cuda_launch_batch.flags. It
+ * finds only rows that start a line, and takes no notice of any #if, so that the flags serve all toolkits.
+ *
+ * A test compares the table with the toolkit's header. It fails unless each function there is wrapped, or is
+ * listed in tests/batch/unwrapped.txt with the reason why it need not be. */
 #pragma once
 #include "batch/other_wrappers.h"
 

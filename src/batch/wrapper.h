@@ -18,8 +18,8 @@
  *     }
  *
  * A wrapper is weak and hidden, so each executable or shared library keeps one copy of its own. The real
- * function is weak too. A link without the flags then reports only the one symbol in api.h, whose name says
- * what to do. */
+ * function is declared weak too, because no __real_NAME exists in a link without the flags. Such a link so
+ * reports one missing symbol and not hundreds: that of CULI_WITH_FLAGS, whose name says what to do. */
 #pragma once
 #include "batch/step.h"
 
@@ -27,7 +27,8 @@
 #define CULI_REAL CULI_EXTERN __attribute__((weak))
 
 /* In a file that is built for the per-thread default stream, the toolkit's header renames many functions to
- * twins that end in _ptsz or _ptds. A row of the second kind wraps both. */
+ * twins that end in _ptsz or _ptds. CULI_WRAP_TWINS takes that ending as its second argument, and wraps
+ * both functions. In the twin's wrapper, stream 0 means cudaStreamPerThread. */
 #define CULI_WRAP(name, describe, ...)                     \
     CULI_CHECK_SIGNATURE(name, __wrap_##name, __VA_ARGS__) \
     CULI_DEFINE_WRAPPER(__wrap_##name, __real_##name, #name, cudaStreamLegacy, describe, __VA_ARGS__)
