@@ -34,7 +34,10 @@
  *
  * The public names come next, each with its contract. An overview of a launch follows them, and then the
  * machinery. */
-#ifdef __CUDACC_RTC__ /* modules give NVRTC a header of this name that is for the device only */
+
+/* Under NVRTC, this does not include the present file. It finds a header of the same name, for device code
+ * only, that cuda_launch_module.h gives to NVRTC. */
+#ifdef __CUDACC_RTC__
 #include <cuda_launch.h>
 #endif
 
@@ -67,6 +70,7 @@ extern "C++" { /* undoes an includer's extern "C" */
 
 #endif /* CULI_HAS_LAUNCHING */
 
+/* This must come after all our functions. base/workarounds.h says why. */
 #ifdef CULI_KEEP_STRINGS_MERGEABLE
 CULI_KEEP_STRINGS_MERGEABLE;
 #endif

@@ -1,12 +1,19 @@
-/* The public names, each with its contract. */
+/* The public names, each with its contract.
+ *
+ * Three macros have both a short name and a long one. Their contracts use the short name, and stand above the
+ * definition of the long one:
+ *
+ *     CUDA_KERNEL    CUDA_LAUNCH_DECLARE
+ *     CUDA_LAUNCH    CUDA_LAUNCH_KERNEL
+ *     CUDA_REQUIRE   CUDA_LAUNCH_REQUIRE
+ */
 #pragma once
 
 /* The version is major * 10000 + minor * 100 + patch. CMake reads the project's version from this line. */
 #define CUDA_LAUNCH_VERSION 400
 
-/* CUDA_KERNEL(name, parameters...), whose long name is defined here, stands at global scope and declares a
- * kernel to C, C++ and CUDA. It takes up to 64 named parameters, as in a prototype, with `*x` in place of
- * `x[]`. */
+/* CUDA_KERNEL(name, parameters...) stands at global scope, and declares a kernel to C, C++ and CUDA. It takes
+ * up to 64 named parameters, as in a prototype, with `*x` in place of `x[]`. */
 #define CUDA_LAUNCH_DECLARE(...) CULI_DECLARE(__VA_ARGS__)
 
 /* In one .cu file, these tie the declaration to a __global__ function with the same signature. */
@@ -35,19 +42,18 @@
  * name or a template whose arguments are deduced. If it holds a comma, put it in parentheses. */
 #define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK((__VA_ARGS__), kernel))
 
-/* gcc calls the rest a system header. Otherwise it would print three lines for each of our macros on the way
- * to a user's mistake. CUDA_LAUNCH_TRY stands before this point, so that gcc still warns if its result is
- * ignored. */
+/* This makes gcc treat the rest as a system header. Otherwise it would print three lines for each of our
+ * macros on the way to a user's mistake. CUDA_LAUNCH_TRY stands before this point, so that gcc still warns if
+ * its result is ignored. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && __INCLUDE_LEVEL__ > 0
 #pragma GCC system_header
 #endif
 
-/* CUDA_LAUNCH(kernel, config, arguments...), whose long name is defined here, is a statement that launches in
- * the same way, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
+/* CUDA_LAUNCH(kernel, config, arguments...) is a statement that launches as CUDA_LAUNCH_TRY does, and hands a
+ * failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK((__VA_ARGS__), kernel))
 
-/* CUDA_REQUIRE(call), whose long name is defined here, makes a call that returns cudaError_t, and hands a
- * failure to CUDA_LAUNCH_ON_ERROR. */
+/* CUDA_REQUIRE(call) makes a call that returns cudaError_t, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 
 /* These are the short names of three macros above. They repeat those definitions, since each further level of
@@ -64,8 +70,8 @@
 
 /* By default, a failure prints its message and exits, unless the process is exiting already. Your own
  * definition is expanded at the failing line, so it may throw, goto or return. If it completes, the program
- * goes on. It may not use break, continue or these macros. `message` lasts until this thread's next failure.
- */
+ * goes on. It may not use break, continue or this library's macros. `message` lasts until this thread's next
+ * failure. */
 #ifndef CUDA_LAUNCH_ON_ERROR
 #define CUDA_LAUNCH_ON_ERROR(status, message) culi_exit(status, message)
 #endif
@@ -99,7 +105,10 @@ typedef struct cuda_launch_config {
     int cooperative;      /* the kernel may synchronise its whole grid */
     int overlap_previous; /* may start before the previous kernel ends, and must itself wait for its inputs */
     int priority;         /* as for streams: lower runs sooner */
-    const cudaLaunchAttribute *attributes; /* up to 16 more, passed on; CUDA may write a result into one */
+
+    /* These are up to 16 raw launch attributes, which are passed on to cudart. If one asks for a node that
+     * the device can update, the launch writes that node into it. */
+    const cudaLaunchAttribute *attributes;
     unsigned attribute_count;
 
     unsigned impl_form;     /* private: flags of enum culi_form */

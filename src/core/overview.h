@@ -6,12 +6,14 @@
  * these words:
  *
  *     binary      An executable or a shared library. Each may have its own cudart.
+ *     chevrons    The compiler's own launch, kernel<<<grid, block>>>(arguments).
  *     owner       What has a kernel: a .cu file, or a module.
  *     export      The record in which an owner publishes a kernel.
  *     signature   The sizes and types of a kernel's parameters, as one source file sees them.
  *     layout      A sample of a struct parameter, from which two files can tell that they disagree about it.
  *     item        One of the up to four values in a launch's parentheses: grid, block, shared, stream.
  *     option      A further field of a config, such as its cluster, which becomes a launch attribute.
+ *                 The config's own array of cudaLaunchAttribute holds its raw attributes.
  *     form        What a config leaves to the launch, such as CUDA_GRID_FOR.
  *     command     One launch as the caller asks for it: its line, kernel, config and arguments.
  *     plan        A command on its way to cudart, with its config as far as that has been resolved.
@@ -30,7 +32,8 @@
  *     launching/   The owner's code compares the two signatures, resolves the config, and calls cudart.
  *     reporting/   After a failure, the device and the kernel are asked for a cause, which is put into words.
  *
- * A launch whose config is plain numbers makes one call of cudart, and takes no lock.
+ * A launch that gives its grid and its block as numbers, and has no dynamic shared memory and no cluster,
+ * makes one call of cudart and takes no lock.
  *
  * These always hold:
  *
@@ -38,5 +41,5 @@
  * - A launch is judged by cudart's answer to it. One that succeeds leaves an older error as it was.
  * - A failure leaves a message about its own status with the caller's thread, in the caller's binary.
  * - A macro expands only to keywords, to CUDA's names and to names with our prefix, so that no macro of the
- * program's can change it. */
+ *   program's can change it. */
 #pragma once

@@ -9,8 +9,9 @@
 #pragma once
 #include "core/base/toolkit.h"
 
-/* The number is raised with each change of a record, so that objects of two releases cannot be mixed by
- * mistake. Users' version scripts match `cuda_launch_v1_*`, which therefore stays. */
+/* The 4 in these two is raised with each change of a record in records.h, so that objects of two releases
+ * cannot be mixed by mistake. The `v1` never changes, since users' version scripts match
+ * `cuda_launch_v1_*`. */
 #define CULI_VERSIONED(name) cuda_launch_v1_abi4_##name
 #define CULI_ABI_TAG "abi4"
 
@@ -61,8 +62,9 @@
 #define CULI_FUNCTION CULI_STATIC
 #endif
 
-/* Inlining what the macros call would save nanoseconds, and multiply the time of compiling. Where nothing is
- * optimised, `inline` only excuses a function that is unused. */
+/* This keeps a function that the macros call from being inlined, which would save nanoseconds and multiply
+ * the time of compiling. Where nothing is optimised, nothing is inlined anyway, and `inline` only stops the
+ * warning about an unused function. */
 #if !defined(__GNUC__) || !defined(__OPTIMIZE__)
 #define CULI_NOT_INLINED inline CULI_ATTRIBUTES(__unused__)
 #elif defined(__clang__)
@@ -80,7 +82,8 @@
 #define CULI_DEFINED_ONCE CULI_C_LINKAGE CULI_ONE_DEFINITION
 
 /* An entry has a CULI_DECLARED prototype, and a CULI_DEFINED body inside `#if CULI_DEFINES_ENTRIES`. The pass
- * that compiles device code needs no bodies either. */
+ * that compiles device code needs no bodies. CULI_SHARES_ENTRIES says that the entries are external
+ * functions, which one file defines for its whole binary. */
 #if defined(CUDA_LAUNCH_IMPLEMENTATION) && !defined(__CUDA_ARCH__)
 #define CULI_DEFINES_ENTRIES 1
 #define CULI_SHARES_ENTRIES 1
@@ -122,8 +125,8 @@
 #define CULI_SHARED_COPY(variable) CULI_WEAK("default", variable)
 #endif
 
-/* With gcc or Clang on Linux, the library has atomics, and can follow threads and plug-ins to their ends. tcc
- * and MSVC get plainer code. */
+/* With gcc or Clang on Linux, the library has atomics, and is told when a thread ends or a plug-in is
+ * unloaded. tcc and MSVC get plainer code. */
 #if defined(__linux__) && defined(__GNUC__)
 #define CULI_HAS_GLIBC 1
 #define CULI_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)

@@ -14,8 +14,9 @@
             return culi_failure;                 \
     } while (0)
 
-/* Runs a statement, and clears any last error that it has set. cudart cannot be given an older error back, so
- * a launch that succeeds must make no query that is expected to fail. */
+/* Runs a statement, and clears any last error that it has set. If that has replaced an error which the
+ * program had yet to read, the older one is lost, since cudart has no call that sets it. So a launch that
+ * succeeds must make no query that is expected to fail. */
 #define CULI_QUIETLY(statement)                                 \
     do {                                                        \
         const cudaError_t culi_pending = cudaPeekAtLastError(); \

@@ -14,8 +14,7 @@ struct culi_sizes {
     unsigned shared;
 };
 
-/* This is the driver's CUDA_KERNEL_NODE_PARAMS. The arguments are given either by `addresses` or by `extra`.
- */
+/* This is the driver's CUDA_KERNEL_NODE_PARAMS. Either `addresses` or `extra` gives the arguments. */
 struct culi_node_parameters {
     void *function;
     struct culi_sizes sizes;
@@ -72,7 +71,8 @@ CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, int ver
 
 #define CULI_FROM_DRIVER(calls, name) culi_from_driver((void *)&(calls)->name, "cu" #name, 12000)
 
-/* The last function is set only if all the others have been found. */
+/* Looks up each function, and stops at the first that is missing. PointerGetAttributes must stay last, since
+ * culi_get_driver takes it as the sign that all have been found. */
 CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
     CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetCurrent));
     CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetDevice));
@@ -131,8 +131,9 @@ CULI_COLD unsigned long long culi_primary_context_id(const struct culi_driver_ca
     return id;
 }
 
-/* A context's graphs and events end with it, and touching one after that crashes. Only the current context
- * and the devices' primary ones can be asked about safely, so any other counts as gone. */
+/* Returns whether a context has been destroyed. Its graphs and events end with it, and touching one after
+ * that crashes. Only the current context and the devices' primary ones can be asked about safely, so any
+ * other counts as gone. */
 CULI_COLD int culi_is_gone(const struct culi_driver_calls *driver, struct culi_context context) {
     return culi_current_context(driver).id != context.id &&
            culi_primary_context_id(driver, context.device) != context.id;

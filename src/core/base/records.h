@@ -65,9 +65,13 @@ enum culi_label_kind {
 /* This is a kernel as its caller sees it, whether it is declared, undeclared, bound or inline. */
 struct culi_kernel {
     const struct culi_export *exported;
-    const void *handle; /* of an undeclared kernel, whose export stands for all of its type; otherwise NULL */
-    struct culi_signature signature;
-    const char *labels;
+
+    /* All the undeclared kernels of one type share an export, so the address of such a kernel is here. For
+     * any other kernel this is NULL, and the export has the handle. */
+    const void *handle;
+
+    struct culi_signature signature; /* as the caller's file sees it */
+    const char *labels;              /* the text from which a message takes the arguments' labels */
     enum culi_label_kind label_kind;
 };
 
@@ -85,7 +89,7 @@ struct culi_command {
 struct culi_chevrons {
     void (*launch)(void *const *addresses, const cudaLaunchConfig_t *); /* has the compiler's own chevrons */
     void *const *addresses;                                             /* of all that `launch` needs */
-    int loses_integer; /* an integer was taken for a null pointer, and is not 0 */
+    int loses_integer; /* an integer other than 0 was given for a pointer, and would become null */
 };
 
 CULI_FUNCTION struct culi_site culi_at(const char *file, size_t line, const char *name) {

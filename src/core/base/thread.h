@@ -18,20 +18,25 @@ struct culi_recent_launch {
 };
 
 struct culi_thread {
-    /* These two hold for any thread, and so pass to the next that gets this state. Each is NULL until it is
-     * needed. */
+    /* These two are valid for any thread, and so are kept when this state passes to a new one. Each is NULL
+     * until it is needed. */
     struct culi_facts *facts; /* the table of kernel_facts.h */
     const struct culi_driver_calls *driver;
 
+    /* culi_take_record zeroes all from `modes` on for a new thread. */
     unsigned modes;              /* flags of enum culi_mode; 0 until the environment has been read */
     struct culi_plan *launching; /* the launch that this binary is giving to cudart now, or NULL */
-    int is_requiring; /* whether CUDA_REQUIRE is making a call now, so that a batch need not print its failure
-                       */
+
+    /* This is set while CUDA_REQUIRE makes a call, so that a batch leaves it to report any failure. */
+    int is_requiring;
     const void *symbol; /* the last CUDA_SYMBOL_HANDLE in that call, or NULL */
 
     unsigned launch_count;
     struct culi_recent_launch recent[CULI_RECENT_LAUNCHES]; /* a ring, indexed by that count */
-    struct culi_recent_launch suspect; /* an inline loop's capture that the device cannot reach; or no file */
+
+    /* This is a loop that has captured a pointer which the device cannot reach, and `name` is the pointer's.
+     * A message about a fault mentions it. `file` is NULL if there is none. */
+    struct culi_recent_launch suspect;
 
     cudaError_t explained; /* the status that the message is about */
     char message[CULI_TEXT_SIZE];
@@ -43,6 +48,7 @@ CULI_DECLARED struct culi_thread *culi_this_thread(void);
 
 #if CULI_DEFINES_ENTRIES && CULI_HAS_GLIBC
 
+/* This is a thread's state, as an element of the binary's list of them. */
 struct culi_thread_record {
     struct culi_thread thread;
     struct culi_thread_record *next;
@@ -53,8 +59,8 @@ struct culi_thread_record {
 struct culi_threads {
     unsigned key_plus_1; /* 0 until there is a key */
     struct culi_thread_record *records;
-    int is_closed; /* the key has been deleted */
-    int process_is_exiting;
+    int is_closed;          /* the key has been deleted */
+    int process_is_exiting; /* our atexit handler has run */
 };
 
 #define CULI_THREADS CULI_VERSIONED(threads)
@@ -101,7 +107,9 @@ CULI_COLD struct culi_thread_record *culi_take_record(void) {
     return record;
 }
 
-CULI_COLD struct culi_thread *culi_meet_thread(void) {
+/* Gives a state to a thread that has none. If there is no key or no memory, it returns a spare one, which all
+ * such threads share without a lock. */
+CULI_COLD struct culi_thread *culi_set_up_thread(void) {
     static struct culi_thread spare; /* serves any thread that cannot have its own */
     if (!CULI_ACQUIRE(CULI_THREADS.key_plus_1) && !CULI_ACQUIRE(CULI_THREADS.is_closed))
         culi_make_thread_key();
@@ -119,7 +127,7 @@ CULI_DEFINED struct culi_thread *culi_this_thread(void) {
     const unsigned key_plus_1 = CULI_ACQUIRE(CULI_THREADS.key_plus_1);
     struct culi_thread_record *record =
         key_plus_1 ? (struct culi_thread_record *)culi_pthread_getspecific(key_plus_1 - 1) : NULL;
-    return record ? &record->thread : culi_meet_thread();
+    return record ? &record->thread : culi_set_up_thread();
 }
 
 /* Returns whether this thread is inside exit, as it is in a handler after main has returned. */
@@ -136,9 +144,13 @@ CULI_COLD int culi_is_inside_exit(void) {
     return is_inside;
 }
 
-/* A plug-in that is unloaded gives back its key, of which a process has only 1,024, and its memory. At an
- * exit it keeps them, since other threads may still be running. An exit usually runs our atexit handler
- * before this, and dlclose runs it after. The exception is a handler that was set before main. */
+/* This runs when the binary is unloaded, and when the process exits. A plug-in that is unloaded must give
+ * back its memory and its key, of which a process has only 1,024. At an exit both must be kept, since other
+ * threads may still be running.
+ *
+ * The order tells the two apart: an exit runs culi_note_exit before this destructor, and dlclose runs it
+ * after. But if the first launch came before main, an exit may run it after too. So the stack is searched for
+ * exit as well. */
 __attribute__((__destructor__)) static void culi_close_threads(void) {
     const unsigned key_plus_1 = CULI_THREADS.key_plus_1;
     if (CULI_THREADS.process_is_exiting || (key_plus_1 && culi_is_inside_exit()))

@@ -29,7 +29,8 @@
 #define CULI_IGNORE_OWN_WARNINGS CULI_IGNORE("-Wshadow")
 #endif
 
-/* The sample of a parameter gives an integer to members of every type, without braces. */
+/* A struct's sample, as declaring/layout.h describes it, gives an integer to members of every type, and has
+ * no inner braces. These are the warnings that this provokes. */
 #ifdef __clang__
 #define CULI_IGNORE_SAMPLES_WARNINGS CULI_IGNORE("-Weverything") CULI_IGNORE("-Wint-conversion")
 #else

@@ -39,9 +39,12 @@
 #endif
 
 /* In a .cu file, a launch looks for its kernel among the declared ones too, and nvcc 13 can take twice as
- * long over a file for that. A file with no CUDA_KERNEL need not look. So CULI_IF_ANY_DECLARED starts as
- * `no`, and each declaration has CULI_NOTE_DECLARATION, which brings back the definition that was pushed.
- * tests/bench/cu_cost.py shows the gain. */
+ * long over a file for that. A file with no CUDA_KERNEL need not look. tests/bench/cu_cost.py shows the gain.
+ *
+ * A macro cannot define another macro, but it can pop one with a pragma. So the definition of
+ * CULI_IF_ANY_DECLARED that gives `yes` is pushed, and replaced by one that gives `no`. Each declaration
+ * expands CULI_NOTE_DECLARATION, which pops the first definition, and pushes it again for the next
+ * declaration. */
 #define CULI_IF_ANY_DECLARED(yes, no) yes
 #if defined(__NVCC__) && defined(__GNUC__)
 #pragma push_macro("CULI_IF_ANY_DECLARED")

@@ -45,7 +45,8 @@ auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::tr
 template <class F, class... A> std::false_type test_call(...);
 template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
 
-/* Once it has been passed on, a literal 0 or NULL is a mere integer of one of these types. */
+/* A literal 0 or NULL converts to a pointer. But once a template has passed it on, it is a mere int or long,
+ * and no longer does. as_literal gives such an argument that conversion back, for a trial. */
 template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
 template <class A> using as_literal = std::conditional_t<may_be_null<A>, culi_maybe_null<A>, A>;
 
@@ -59,11 +60,12 @@ CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, culi_chevrons chevro
 /* This has what needs both the arguments' types and their indices. */
 template <class Indices, class... A> struct indexed_arguments;
 template <size_t... Index, class... A> struct indexed_arguments<std::index_sequence<Index...>, A...> {
-    /* An integer was a null pointer if the kernel refuses it as an integer, whatever the other integers were.
-     */
+    /* This says whether the kernel accepts the argument at `At` as an integer, while each other integer may
+     * pass for a null pointer. If it does not, that argument was a null pointer. */
     template <class Accepts, size_t At>
     using takes_as_it_is = can_call<Accepts, std::conditional_t<Index == At, A, as_literal<A>>...>;
 
+    /* These turn an integer that was a null pointer into nullptr, and note if it is not 0 after all. */
     template <class T> static T &restore(T &value, bool &, std::false_type /* was_null */) { return value; }
     template <class T> static std::nullptr_t restore(T &value, bool &loses_integer, std::true_type) {
         loses_integer |= value != 0;

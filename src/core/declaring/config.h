@@ -20,7 +20,8 @@ enum culi_form {
     CULI_AUTO_BLOCK = 16
 };
 
-/* This is a grid or a block, as the user gave it. */
+/* This is a grid or a block, as the user gave it. Only x can come from a bare number, which may be of any
+ * size. y and z come from a dim3. */
 struct culi_item {
     double x;
     unsigned y, z;
@@ -75,41 +76,46 @@ CULI_FUNCTION int culi_is_within(double number, double most) {
     return bits <= most_bits || bits == negative_zero;
 }
 
-CULI_FUNCTION int culi_fits(double number) { return culi_is_within(number, UINT_MAX); }
+CULI_FUNCTION int culi_fits_unsigned(double number) { return culi_is_within(number, UINT_MAX); }
 
 /* Returns UINT_MAX, which no launch accepts, for a number that does not fit. */
-CULI_FUNCTION unsigned culi_axis(double number) { return culi_fits(number) ? (unsigned)number : UINT_MAX; }
+CULI_FUNCTION unsigned culi_axis(double number) {
+    return culi_fits_unsigned(number) ? (unsigned)number : UINT_MAX;
+}
 
 /* ---- The makers ---- */
 
+/* Makes the config (grid, block, shared, stream). The initialiser lists every field in its order, since C++11
+ * has no designators, and would give a dim3 that is left out the value 1. */
 CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block, double shared,
                                                 cudaStream_t stream) {
     cuda_launch_config config = {{culi_axis(grid.x), grid.y, grid.z},
                                  {culi_axis(block.x), block.y, block.z},
                                  culi_axis(shared),
                                  stream,
-                                 {0, 0, 0},
-                                 0,
-                                 0,
-                                 0,
-                                 NULL,
-                                 0,
-                                 CULI_AS_GIVEN,
-                                 {0, 0, 0},
-                                 0};
-    if (!culi_fits(grid.x)) {
+                                 {0, 0, 0},     /* cluster */
+                                 0,             /* cooperative */
+                                 0,             /* overlap_previous */
+                                 0,             /* priority */
+                                 NULL,          /* attributes */
+                                 0,             /* attribute_count */
+                                 CULI_AS_GIVEN, /* impl_form */
+                                 {0, 0, 0},     /* impl_numbers */
+                                 0 /* impl_unfit */};
+    if (!culi_fits_unsigned(grid.x)) {
         config.impl_form = CULI_UNFIT_GRID;
         config.impl_unfit = grid.x;
-    } else if (!culi_fits(block.x)) {
+    } else if (!culi_fits_unsigned(block.x)) {
         config.impl_form = CULI_UNFIT_BLOCK;
         config.impl_unfit = block.x;
-    } else if (!culi_fits(shared)) {
+    } else if (!culi_fits_unsigned(shared)) {
         config.impl_form = CULI_UNFIT_SHARED;
         config.impl_unfit = shared;
     }
     return config;
 }
 
+/* Makes the config (CUDA_GRID_FOR(...), block, shared, stream). */
 CULI_OUT_OF_LINE cuda_launch_config culi_config_for(struct culi_counts counts, struct culi_item block,
                                                     double shared, cudaStream_t stream) {
     const struct culi_item no_grid = {0, 0, 0};
@@ -119,6 +125,7 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_for(struct culi_counts counts, s
     return config;
 }
 
+/* Makes the config (CUDA_GRID_FOR(...), CUDA_BLOCK_AUTO, shared, stream). */
 CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
                                                      struct culi_auto_needs_grid_for block, double shared,
                                                      cudaStream_t stream) {
@@ -133,13 +140,16 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
 
 CULI_FUNCTION int culi_is_set(dim3 axes) { return axes.x || axes.y || axes.z; }
 
-/* The options are the fields that become launch attributes, and the raw attributes. */
+/* Returns whether a config has any option or raw attribute. An option that is missing here is ignored by most
+ * launches, which then never reach culi_resolve_options. */
 CULI_FUNCTION int culi_has_options(const cuda_launch_config *config) {
     return culi_is_set(config->cluster) || config->cooperative || config->overlap_previous ||
            config->priority || config->attribute_count;
 }
 
-/* Returns the flags of a config's form that still hold. A field that the program has set since then wins. */
+/* Returns the flags of a config's form that still hold. A maker leaves UINT_MAX in a field whose number did
+ * not fit, and zeros in a grid or a block that the launch is to choose. If the field has another value now,
+ * the program has set it since, and its flag is dropped. */
 CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
     unsigned overridden = 0;
     if (config->grid.x != UINT_MAX)

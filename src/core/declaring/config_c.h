@@ -15,8 +15,10 @@
 
 /* ---- Rules ---- */
 
-/* These are an expression and a constant that compile only if the condition holds. The words are a
- * bit-field's name, which the compiler quotes. Before C11, glibc would drop the words of a _Static_assert. */
+/* These compile only if the condition holds. CULI_ASSERT is a void expression, and CULI_RULE_SIZE is a
+ * constant. `words` is the complaint, written as one identifier. It names a bit-field whose width would be
+ * negative, and so the compiler quotes it. A _Static_assert would not do, since before C11 glibc drops its
+ * text. */
 #define CULI_ASSERT(condition, words) (void)CULI_RULE_SIZE(condition, words)
 #define CULI_RULE_SIZE(condition, words) sizeof(struct { unsigned words : (condition) ? 1 : -1; })
 
@@ -47,8 +49,9 @@
     })
 #define CULI_AS_DIM3(item) __builtin_choose_expr(culi_is_dim3, (item), *(dim3 *)0)
 
-/* A mistake in an item is reported each time that the item is repeated. CUDA_DIM3 and CUDA_GRID_FOR need no
- * check, and are spared it: they start with parentheses that hold a comma. */
+/* The check repeats its item, and a compiler reports a mistake in the item once for each copy. CUDA_DIM3 and
+ * CUDA_GRID_FOR need no check, so they are spared it. They are recognised by their expansions, which start
+ * with `((void)0,` for that purpose. */
 #define CULI_CHECK_AXES(item) CULI_SECOND(CULI_CHECK_UNLESS_COMMA item, CULI_READ_IF_DIM3)(item)
 #define CULI_CHECK_UNLESS_COMMA(...) ~, CULI_IF_ONE(CULI_READ_IF_DIM3, (void)0 CULI_NOTHING, __VA_ARGS__),
 
@@ -62,8 +65,8 @@ __attribute__((__unused__, __noipa__)) static void culi_read_axes(unsigned x, un
 
 /* ---- Items ---- */
 
-/* Integers have functions of their own, since an implicit conversion to double would warn of the wide ones.
- */
+/* Integers have functions of their own, since compilers would warn of an implicit conversion from a 64-bit
+ * one to double. */
 CULI_OUT_OF_LINE struct culi_item culi_from_signed(long long number) {
     return culi_from_number((double)number);
 }
@@ -98,8 +101,8 @@ CULI_FUNCTION struct culi_auto_needs_grid_for culi_from_auto(struct culi_auto_ne
     _Generic((item), dim3: culi_from_dim3, struct culi_auto_needs_grid_for: culi_from_auto, CULI_NUMBERS)( \
         item)
 
-/* For a stream, 0 or NULL, the conditional has a stream's type. A `void *` gives it another, and is refused.
- */
+/* This takes a stream, 0 or NULL, for which the conditional has a stream's type. Any other `void *` gives it
+ * the type `void *`, and is refused. */
 #define CULI_STREAM(item) \
     _Generic(1 ? (item) : (cudaStream_t)0, cudaStream_t: culi_stream, default: culi_needs_a_stream)(item)
 
@@ -118,8 +121,8 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 #define CULI_MAKER_FOR(block) \
     _Generic((block), struct culi_auto_needs_grid_for: culi_config_auto, default: culi_config_for)
 
-/* CULI_CONFIG takes a list of items, or one whole config. CULI_WHOLE_CONFIG is for its use outside a launch.
- */
+/* CULI_CONFIG takes a list of items, or one whole config. CUDA_LAUNCH_CONFIG wraps it in CULI_WHOLE_CONFIG,
+ * which makes a wrong pointer an error, as a launch does for itself. */
 #define CULI_WHOLE_CONFIG(config) CULI_STRICT(cuda_launch_config, config)
 #define CULI_CONFIG(...) CULI_CAT(CULI_CONFIG_OF_, CULI_COUNT(__VA_ARGS__))(__VA_ARGS__)
 #define CULI_CONFIG_OF_1(config) (config)

@@ -51,8 +51,7 @@ struct grid_or_block : culi_item {
     grid_or_block(number nx, number ny, number nz = 1) : grid_or_block(culi_make_dim3(nx, ny, nz)) {}
 };
 
-/* A config with CUDA_BLOCK_AUTO has this type, from which a launch by chevrons learns that it cannot be made.
- */
+/* A config with CUDA_BLOCK_AUTO has this type, so that a launch by chevrons can refuse it at compile time. */
 struct auto_config : cuda_launch_config {
     auto_config(const cuda_launch_config &whole) : cuda_launch_config(whole) {}
 };

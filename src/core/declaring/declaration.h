@@ -25,7 +25,8 @@
 
 #define CULI_SYMBOL(name) CULI_CAT(cuda_launch_v1_symbol_of_, name)
 
-/* No parameter starts with a parenthesis, so if the second argument is the `()`, there are none. */
+/* This sends a declaration with no parameters to CULI_DECLARE_VOID. A `()` is appended to the arguments. No
+ * parameter starts with a parenthesis, so if the second argument does, there was only the name. */
 #define CULI_DECLARE(...) \
     CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_DECLARE_VOID, CULI_DECLARE_SOME)(__VA_ARGS__)
 #define CULI_DECLARE_VOID(name) CULI_DECLARE_SOME(name, void)
@@ -56,7 +57,8 @@ CULI_COLD cudaError_t culi_refuse_value(const struct culi_command *command) {
     return cudaErrorInvalidDeviceFunction;
 }
 
-/* These two stand in for the export of a value that cannot be launched. */
+/* These two stand in for the export of a value that cannot be launched. The first is for a value that was
+ * never set, and the second for one whose type another file saw differently. */
 CULI_COLD const struct culi_export *culi_zeroed_value(void) {
     static const struct culi_export refused = {
         NULL,
@@ -67,7 +69,7 @@ CULI_COLD const struct culi_export *culi_zeroed_value(void) {
     return &refused;
 }
 
-CULI_COLD const struct culi_export *culi_foreign_value(void) {
+CULI_COLD const struct culi_export *culi_mismatched_value(void) {
     static const struct culi_export refused = {
         NULL,
         "its type has other parameters in this file than where the value was made"

@@ -7,8 +7,10 @@
  * - One that has more scalars than are sampled. The rest may have default values, such as a host's address.
  * - One whose copy is no constant, as with a volatile member.
  *
- * The first two show in another initialiser, whose values no union takes, and which must reach the marks
- * after the parameter. The test is layouts.random. */
+ * To find the first two kinds, the struct is initialised again as in layout.h, with an array of marks after
+ * it, and from values of the type no_union. A union refuses such a value, so the initialiser does not
+ * compile. A struct with too many scalars uses them all up, so the first mark is not reached. The test is
+ * layouts.random. */
 #pragma once
 #include "core/declaring/layout.h"
 
@@ -19,7 +21,8 @@ namespace culi_sampling {
 
 enum class mark { CULI_UNREACHED, CULI_REACHED };
 
-/* This stands in for kind_of. Any class that brace elision cannot enter counts as unknown. */
+/* This is like kind_of in layout.h, for that initialiser. A union counts as unknown, and so does a class that
+ * is no aggregate, since it may hide one. */
 template <class T, bool = __is_aggregate(T)>
 struct role_of : is_of<__is_union(T) ? CULI_UNKNOWN_MEMBER : CULI_AGGREGATE_MEMBER> {};
 template <class T>

@@ -1,12 +1,13 @@
 /* Publishing a kernel or a variable from its .cu file.
  *
  * An export holds the kernel's address, this file's view of its signature, and culi_execute as this binary
- * has it. Through that function, a launch from any binary reaches the copy of cudart that knows the address.
- */
+ * has it. Through that function, a launch from any binary reaches the copy of cudart that knows the kernel by
+ * that address. */
 #pragma once
 #include "core/declaring/image_signature.h"
 #include "core/declaring/pack_cxx.h"
 
+/* launching/ defines these two entries. They are declared here, since a file may lack that folder. */
 #define culi_execute CULI_ENTRY_NAME(execute)
 #define culi_execute_chevrons CULI_ENTRY_NAME(execute_chevrons)
 

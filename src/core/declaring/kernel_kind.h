@@ -29,8 +29,8 @@ constexpr uint64_t hash_on(const char *name, uint64_t sum) {
 constexpr uint64_t hash_from(const char *name, uint64_t sum) { return *name ? hash_on(name, sum) : sum; }
 constexpr uint64_t culi_hash(const char *name) { return hash_from(name, 0xCBF29CE484222325u); }
 
-/* CUDA_KERNEL specialises this for the hash of its name, with its type and its function in
- * culi_declared_kernels. */
+/* CUDA_KERNEL specialises culi_name_with for the hash of its name. Its culi_declaration is then a
+ * culi_declared, which has the kernel's type and its getter. For any other hash it is not_declared. */
 struct not_declared {};
 template <class Function> using getter = culi_typed<Function> (*)(culi_placeholder);
 template <class Function, getter<Function> Get> struct culi_declared {};

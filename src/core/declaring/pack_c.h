@@ -58,14 +58,15 @@ CULI_FUNCTION struct culi_kernel culi_find_kernel(const struct culi_declaration 
 }
 
 /* Returns the declaration of a value's kernel. `pack_end` is where the arguments end in this file's pack, or
- * 0 if nothing is being packed. */
+ * 0 if nothing is being packed. The offsets come from the file that made the value, so if its pack ends
+ * elsewhere, the launch is refused. */
 CULI_FUNCTION struct culi_declaration culi_declaration_of(struct culi_ref ref, size_t pack_end) {
     struct culi_declaration declaration = {culi_zeroed_value, {0, NULL}, NULL, "a kernel value", ""};
     if (!ref.find_export)
         return declaration;
     const struct culi_declaration *type = ref.type();
     if (pack_end && type->offsets[type->signature.count] != pack_end) {
-        declaration.find_export = culi_foreign_value;
+        declaration.find_export = culi_mismatched_value;
     } else {
         declaration = *type;
         declaration.find_export = ref.find_export;
@@ -131,6 +132,15 @@ struct culi_end {
     CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), (, 0), CULI_LENGTH(__VA_ARGS__))
 #define CULI_LONE_void(...) CULI_PROBE __VA_ARGS__
 
+/* CULI_DECLARE_C defines the union and the function that the top of this file shows. The union is defined
+ * inside the function's return type. Its member that has the kernel's own name lends the kernel's type to
+ * CULI_REF.
+ *
+ *     getter   The function that returns the export, or NULL for a type.
+ *     count    The number of parameters.
+ *     digits   The same number, in the form of CULI_LENGTH.
+ *     text     The parameter list as a string.
+ */
 #define CULI_DECLARE_COUNTED(name, getter, digits, ...) \
     CULI_DECLARE_C(name, getter, CULI_NUMBER(digits), digits, __VA_ARGS__)
 #define CULI_DECLARE_C(name, getter, count, digits, text, ...)                                       \
@@ -250,10 +260,15 @@ struct culi_end {
 
 #if defined(__GNUC__) || defined(__clang__)
 
-/* The call that is never made returns a char. Its sizeof, which is 1, is the bound of an array that holds the
- * pack. So after a mistake in the call, compilers skip the initialiser, and do not report the mistake twice.
- * Wrong pointers are the exception: they are left to the initialiser, whose error names the parameter. The
- * first sizeof lets an editor follow the kernel's name to its declaration. */
+/* This is the launch that the top of this file shows. The line with `sizeof culi_k->` only lets an editor
+ * follow the kernel's name to its declaration.
+ *
+ * The pack is written as an array of one pack. The array's bound is the sizeof of the call that is never
+ * made, which returns a char. After a mistake in that call the array has no valid type, so compilers skip its
+ * initialiser, and do not report the mistake twice.
+ *
+ * Wrong pointers are the exception. Their warnings are off for the call, and errors for the initialiser,
+ * where the compiler names the parameter. */
 #define CULI_PACK(list, name)                                                                               \
     __extension__({                                                                                         \
         CULI_PUSH_WARNINGS                                                                                  \

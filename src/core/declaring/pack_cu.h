@@ -33,8 +33,9 @@
 namespace {
 namespace culi CULI_LOCAL {
 
-/* Returns whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text, to keep the
- * recursion shallow. */
+/* culi_has_array returns whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text, to
+ * keep the recursion shallow. ends_name is given the character before a bracket, and returns whether a name
+ * ends there. */
 constexpr bool ends_name(const char *last) {
     return *last == ' ' ? ends_name(last - 1) : *last != ')' && *last != ']';
 }
@@ -92,6 +93,7 @@ probes<Classify, Accepts, Calls> culi_probes(Classify, Accepts, Calls) {
     return {};
 }
 
+/* The type that this returns is the classifier's verdict, or no_address if none of its overloads fits. */
 template <class Classify, class Classifier>
 auto answer(int) -> decltype(std::declval<Classify>()(Classifier()));
 template <class Classify, class Classifier> is<kernel_kind::no_address> answer(long);
@@ -186,7 +188,8 @@ template <class Declaration, int Count> struct culi_chooser<Declaration, true, C
     }
 };
 
-/* Returns whether a text contains a part, in which the first character must not recur. */
+/* Returns whether a text contains a part. A character that breaks a match does not start the next one, so
+ * "this-" is not found in "tthis-". That is enough for a keyword and for a single character. */
 constexpr bool culi_contains(const char *text, const char *part) {
     size_t matched = 0;
     for (; *text && part[matched]; text++)
@@ -194,6 +197,7 @@ constexpr bool culi_contains(const char *text, const char *part) {
     return !part[matched];
 }
 
+/* Returns whether a kernel's text has `this->`, or is a call, which may be of a member function. */
 template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]) {
     const bool is_call = text[0] != '(' && text[Size - 2] == ')';
     return is_call || culi_contains(text, "this-");
@@ -209,7 +213,7 @@ template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]
         [&](auto) {                                                                                        \
             return ::culi::culi_probes(                                                                    \
                 [&](auto culi_judge) mutable                                                               \
-                    -> decltype(culi_judge.culi_kind_of(kernel, culi_judge)) {                                \
+                    -> decltype(culi_judge.culi_kind_of(kernel, culi_judge)) {                             \
                     CULI_MENTION(kernel) ::culi::culi_never();                                             \
                 },                                                                                         \
                 [&](auto &&...culi_values) mutable -> decltype(kernel<<<1, 1>>>(culi_values...)) {},       \

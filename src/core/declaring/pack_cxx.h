@@ -24,8 +24,7 @@
  *         .culi_with_config("main.cpp", 12, "scale", culi_make_config(4, 256))
  *         .culi_launch_with(2.0, x)
  *
- * The config has a call of its own, so that it is evaluated before the arguments, as it is between chevrons.
- */
+ * The config has a call of its own so that, as between chevrons, it is evaluated before the arguments. */
 #pragma once
 #include "core/declaring/config_cxx.h"
 #include "core/declaring/declaration.h"
@@ -181,8 +180,7 @@ CULI_NOT_INLINED culi_typed<void(P...)> culi_from_export(void (*)(P...), const c
         {{exported, nullptr, described<true, P...>::signature(), labels, CULI_PARAMETER_LIST}, {}, nullptr}};
 }
 
-/* A declared kernel's function has a parameter of this type, so that it takes no argument of the program's.
- */
+/* A declared kernel's function takes this type, so that no call with the program's arguments can match it. */
 enum class culi_placeholder {};
 
 /* ---- Values of a CUDA_KERNEL_TYPE ---- */
@@ -272,8 +270,12 @@ static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value
 #define CULI_REF(type, name) \
     {::culi::culi_make_ref<type, culi_type_of_##name>(::culi_exports::CULI_EXPORT_OF(name), #name), nullptr}
 
-/* Written round a declared name, these two make `(name)({})`. Round a value in parentheses, they make
- * `(culi_of_value(value))`. */
+/* These let one macro take both a declared name and a value in parentheses. In the namespace
+ * culi_declared_kernels, `(CULI_IF_VALUE(k) k) CULI_IF_NAME(k)` gives a culi_typed in either case:
+ *
+ *     for scale      (scale)(culi_placeholder())
+ *     for (chosen)   (culi_of_value(chosen))
+ */
 #define CULI_IF_VALUE(name) CULI_IF_PAREN(name, culi_of_value, )
 #define CULI_IF_NAME(name) CULI_IF_PAREN(name, , (::culi::culi_placeholder()))
 

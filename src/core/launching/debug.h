@@ -7,8 +7,8 @@
 
 #if CUDART_VERSION >= 12040
 
-/* Gives the size of a parameter of the compiled kernel. Past the last one, it returns cudaErrorInvalidValue.
- */
+/* Gives the size of a parameter of the compiled kernel. For an index past the last one, it returns
+ * cudaErrorInvalidValue. */
 CULI_COLD cudaError_t culi_compiled_size(const struct culi_plan *plan, size_t index, size_t *size) {
     size_t offset = 0;
     cudaError_t status;
@@ -22,8 +22,8 @@ CULI_COLD cudaError_t culi_refuse_count(struct culi_plan *plan, const char *more
                        plan->command->kernel.signature.count, more_or_fewer);
 }
 
-/* The query that finds the end of the list sets the last error. So nothing is checked while the program has
- * an error to read. */
+/* Compares the declared parameters with the compiled kernel's, in number and in size. The query that finds
+ * the end of the list sets the last error, so nothing is checked while the program has an error to read. */
 CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
     const struct culi_signature *declared = &plan->command->kernel.signature;
     int driver = 0;
@@ -38,7 +38,7 @@ CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
         if (status != cudaSuccess) /* the launch will meet this failure too, and explain it */
             return cudaSuccess;
         if (size != declared->parameters[i].size) {
-            culi_say(culi_blame(plan, "parameter", i),
+            culi_say(culi_refuse_by_label(plan, "parameter", i),
                      " is %u bytes on the host, but %zu in the compiled kernel"
                      "\n  fix: look for a type that depends on __CUDA_ARCH__ or on the compiler",
                      declared->parameters[i].size, size);
@@ -81,7 +81,7 @@ CULI_COLD cudaError_t culi_check_pointers(struct culi_plan *plan) {
             memcpy((void *)&pointer, plan->command->values[i], sizeof pointer);
         /* A pointer may be one past the end of its array, so the byte before it counts too. */
         if (pointer && !culi_reaches(pointer, device) && !culi_reaches(pointer - 1, device)) {
-            culi_say(culi_blame(plan, "argument", i),
+            culi_say(culi_refuse_by_label(plan, "argument", i),
                      " is %p, which device %d cannot reach"
                      "\n  fix: pass live memory from cudaMalloc on this device, cudaMallocHost "
                      "or cudaMallocManaged",

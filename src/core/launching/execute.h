@@ -33,7 +33,7 @@ CULI_COLD cudaError_t culi_explain_launch(struct culi_plan *plan, cudaError_t st
     if (!plan->message)
         CULI_QUIETLY(culi_find_cause(plan, status));
     CULI_INVARIANT(command->thread->explained == status);
-    if (command->kernel.exported->absent)
+    if (command->kernel.exported->absent) /* with no kernel, the config and the arguments do not matter */
         return status;
     culi_say(plan->message, "\n  config: ");
     culi_say_config(plan->message, plan);
@@ -44,9 +44,11 @@ CULI_COLD cudaError_t culi_explain_launch(struct culi_plan *plan, cudaError_t st
     return status;
 }
 
-/* Issues a plan, or explains why resolving it has failed with `status`. While cudart is being called, a batch
- * can find the plan in the owner's state. */
-CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, culi_issuer *issue) {
+/* Issues a plan, and explains any failure. `status` is the result of resolving the plan, and if that is a
+ * failure, nothing is issued. While cudart is being called, a batch can find the plan in the owner's
+ * state. */
+CULI_FUNCTION cudaError_t culi_issue_or_explain(struct culi_plan *plan, cudaError_t status,
+                                                culi_issuer *issue) {
     struct culi_thread *caller = plan->command->thread;
     if (status != cudaSuccess)
         return culi_explain_launch(plan, status);
@@ -54,7 +56,8 @@ CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, c
         return cudaSuccess;
     culi_announce_call(plan->launch.stream);
     plan->owner_thread->launching = plan;
-    status = caller->modes == CULI_MODES_ARE_READ ? issue(plan) : culi_issue_in_modes(plan, issue);
+    const int has_no_modes = caller->modes == CULI_MODES_ARE_READ;
+    status = has_no_modes ? issue(plan) : culi_issue_in_modes(plan, issue);
     plan->owner_thread->launching = NULL;
     if (status != cudaSuccess)
         return culi_explain_launch(plan, status);
@@ -62,8 +65,9 @@ CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, c
     return cudaSuccess;
 }
 
-/* cudart writes a result into one kind of attribute. This hands it back to the program's array, which need be
- * writable only then. */
+/* cudart writes a node's handle into a cudaLaunchAttributeDeviceUpdatableKernelNode, but it was given the
+ * plan's copy. This copies the handle back to the program's array. No other attribute is written, so any
+ * other array may be in read-only memory. */
 CULI_COLD void culi_return_device_node(const struct culi_plan *plan) {
 #if CUDART_VERSION >= 12040
     const cuda_launch_config *config = plan->command->config;
@@ -92,6 +96,6 @@ CULI_DECLARED cudaError_t culi_execute(const struct culi_command *command);
 CULI_DEFINED cudaError_t culi_execute(const struct culi_command *command) {
     struct culi_plan plan;
     const cudaError_t status = culi_resolve(&plan, command);
-    return culi_run(&plan, status, culi_issue);
+    return culi_issue_or_explain(&plan, status, culi_issue);
 }
 #endif

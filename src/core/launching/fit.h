@@ -8,7 +8,8 @@
 
 /* ---- The grid ---- */
 
-/* Returns the blocks that `count` threads need, in whole clusters. The count may have a fraction. */
+/* Returns how many blocks of `block` threads cover `count` threads along one axis, rounded up to a multiple
+ * of `cluster`. The count may have a fraction, which needs a thread too. */
 CULI_COLD double culi_cover(double count, unsigned block, unsigned cluster) {
     const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
     if (count >= 1e18) /* far beyond any grid, so that it need not be exact */
@@ -50,8 +51,9 @@ CULI_COLD cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3
 
 /* ---- The block's number of threads ---- */
 
-/* Finds the number that keeps most threads resident. Among equals it takes the smallest of at least 256, or
- * else the largest, since smaller blocks spread a small grid over more of the device. */
+/* Finds the block's size that keeps most threads resident on a multiprocessor. It tries each multiple of a
+ * warp, from `limit` down. Smaller blocks spread a small grid over more of the device, so among equals it
+ * takes the smallest that has at least 256 threads. If all of them have fewer, it takes the largest. */
 CULI_COLD cudaError_t culi_search_threads(const struct culi_plan *plan, int limit, unsigned short *best) {
     int most_resident = -1;
     int found = 0;
@@ -69,8 +71,8 @@ CULI_COLD cudaError_t culi_search_threads(const struct culi_plan *plan, int limi
     return cudaSuccess;
 }
 
-/* A shared size matters to that search only by how many blocks it lets be resident. Many sizes have the same
- * number, and so share one search. */
+/* Notes in the facts how many blocks with `shared` bytes a multiprocessor holds. The search above depends on
+ * the bytes only through that number, so all the sizes that give the same number share one result. */
 CULI_COLD cudaError_t culi_count_resident(size_t shared, struct culi_facts *facts) {
     int blocks = 0;
     CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, facts->handle, 1, shared));
@@ -84,7 +86,7 @@ CULI_COLD cudaError_t culi_best_threads(const struct culi_plan *plan, struct cul
     const size_t shared = plan->launch.dynamicSmemBytes;
     if (shared && shared != facts->last_shared)
         CULI_PASS(culi_count_resident(shared, facts));
-    unsigned short *best = &facts->best_block[shared ? facts->last_resident : 0];
+    unsigned short *best = &facts->best_threads[shared ? facts->last_resident : 0];
     if (!*best)
         CULI_PASS(culi_search_threads(plan, (int)facts->most_threads, best));
     *threads = *best;
@@ -93,8 +95,9 @@ CULI_COLD cudaError_t culi_best_threads(const struct culi_plan *plan, struct cul
 
 /* ---- The block's shape ---- */
 
-/* For two or three counts, a row of the block is one warp. For three, the block is up to four deep. */
-CULI_COLD dim3 culi_usual_block(const double *counts, unsigned threads) {
+/* Gives `threads` a shape. For one count, the block is a single row. For two or three, each row is one warp,
+ * and for three, the block is up to four deep. */
+CULI_COLD dim3 culi_preferred_block(const double *counts, unsigned threads) {
     const unsigned warps = threads / 32;
     unsigned depth = counts[2] > 1 ? 4 : 1;
     if (warps == 0 || (counts[1] <= 1 && counts[2] <= 1))
@@ -104,21 +107,23 @@ CULI_COLD dim3 culi_usual_block(const double *counts, unsigned threads) {
     return culi_dim3(32, warps / depth, depth);
 }
 
-/* Where the usual block would need a larger grid than any device has, this starts from the least block that
- * does not, and widens it to `threads`. If that is more than `most_threads`, it keeps the usual one, and the
- * launch's failure says why. */
+/* Returns the block for CUDA_BLOCK_AUTO, which is nearly always the preferred one.
+ *
+ * But with that block, a very large count may need a longer grid than any device has. Then this takes the
+ * smallest block with which the grid fits, and widens it towards `threads`. If even that block is too large
+ * for the kernel, it returns the preferred one, and the launch's failure says why. */
 CULI_COLD dim3 culi_shape_block(const double *counts, dim3 cluster, unsigned threads, unsigned most_threads) {
-    const dim3 usual = culi_usual_block(counts, threads);
+    const dim3 preferred = culi_preferred_block(counts, threads);
     const dim3 most_grid = {INT_MAX / cluster.x * cluster.x, 65535 / cluster.y * cluster.y,
                             65535 / cluster.z * cluster.z};
-    if (counts[0] <= (double)usual.x * most_grid.x && counts[1] <= (double)usual.y * most_grid.y &&
-        counts[2] <= (double)usual.z * most_grid.z)
-        return usual;
+    if (counts[0] <= (double)preferred.x * most_grid.x && counts[1] <= (double)preferred.y * most_grid.y &&
+        counts[2] <= (double)preferred.z * most_grid.z)
+        return preferred;
     const double x = culi_cover(counts[0], most_grid.x, 1);
     const double y = culi_cover(counts[1], most_grid.y, 1);
     const double z = culi_cover(counts[2], most_grid.z, 1);
     if (x * y * z < 1 || x * y * z > most_threads || z > 64)
-        return usual;
+        return preferred;
     dim3 block = culi_dim3((unsigned)x, (unsigned)y, (unsigned)z);
     while (block.x < counts[0] && (block.x + 1) * block.y * block.z <= threads)
         block.x++;
@@ -132,7 +137,7 @@ CULI_COLD dim3 culi_shape_block(const double *counts, dim3 cluster, unsigned thr
 /* Fills in what `form` leaves to the launch. */
 CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *facts, unsigned form) {
     const int has_own_block = (facts->traits & CULI_FIXED_BLOCK) != 0;
-    dim3 cluster = culi_cluster(plan, facts->cluster);
+    dim3 cluster = culi_cluster_or(plan, facts->cluster);
     if (form & CULI_AUTO_BLOCK && has_own_block) {
         plan->launch.blockDim = facts->block;
     } else if (form & CULI_AUTO_BLOCK) {
@@ -157,7 +162,8 @@ CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *facts,
  * an optimised path for most launches with CUDA_GRID_FOR: those of a kernel with no cluster or block of its
  * own, with whole counts of 31 bits, and with CUDA_BLOCK_AUTO only for one count. */
 
-/* Returns what culi_cover would, or 0 for any other count. */
+/* Returns what culi_cover would for a whole count from 1 to INT_MAX. For any other count, or a block of 0, it
+ * returns 0. */
 CULI_NOT_COPIED unsigned culi_cover_usual(double count, unsigned block) {
     const unsigned threads = culi_axis(count);
     const int is_usual = block > 0 && threads >= 1 && threads <= INT_MAX && threads >= count;
@@ -176,9 +182,9 @@ CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
     if (!is_counted || !has_work || !plan->owner_thread->facts || cudaGetDevice(&device) != cudaSuccess)
         return 0;
     const struct culi_facts *facts = culi_place_of(plan->owner_thread->facts, plan->handle, device);
-    if (!culi_are_about(facts, plan->handle, device) || !(facts->traits & CULI_ORDINARY))
+    if (!culi_facts_apply(facts, plan->handle, device) || !(facts->traits & CULI_NO_OWN_SIZES))
         return 0;
-    const dim3 block = is_auto ? culi_dim3(facts->best_block[0], 1, 1) : config->block;
+    const dim3 block = is_auto ? culi_dim3(facts->best_threads[0], 1, 1) : config->block;
     const dim3 grid = {culi_cover_usual(counts[0], block.x), culi_cover_usual(counts[1], block.y),
                        culi_cover_usual(counts[2], block.z)};
     if (!grid.x || !grid.y || !grid.z || (is_auto && (grid.y > 1 || grid.z > 1)))

@@ -10,7 +10,7 @@ enum culi_trait {
     CULI_MAY_CLUSTER = 1,  /* the device has clusters, and the kernel has none of its own */
     CULI_MUST_CLUSTER = 2, /* the kernel has __cluster_dims__, perhaps with no size */
     CULI_FIXED_BLOCK = 4,  /* it has a __block_size__, and so its grid counts clusters */
-    CULI_ORDINARY = 8      /* it has no cluster and no block of its own */
+    CULI_NO_OWN_SIZES = 8  /* it has no cluster and no block of its own */
 };
 
 /* A multiprocessor holds at most this many blocks. */
@@ -34,12 +34,16 @@ struct culi_facts {
 
     /* These serve CUDA_BLOCK_AUTO, and are filled as it needs them. */
     size_t last_shared; /* the dynamic shared bytes of the last such launch that had any */
-    int last_resident;  /* the blocks with that many bytes that a multiprocessor holds */
-    unsigned short best_block[CULI_MOST_RESIDENT + 1]; /* by that number of blocks, or at 0 for no bytes */
+    int last_resident;  /* how many blocks with that many bytes a multiprocessor holds */
+
+    /* This has the best number of threads in a block, or 0 where it has not been sought. A launch with
+     * dynamic shared memory uses the element at `last_resident`, and any other uses the first. */
+    unsigned short best_threads[CULI_MOST_RESIDENT + 1];
 };
 
 /* ---- The table ---- */
 
+/* The table is a hash table of a fixed size, with linear probing. Its key is the handle and the device. */
 enum { CULI_FACTS_PLACES = 256, CULI_FACTS_PROBES = 16 };
 
 /* Returns the place of a kernel's facts, or else a free one. In a crowded table, it returns another kernel's,
@@ -55,12 +59,13 @@ CULI_NOT_COPIED struct culi_facts *culi_place_of(struct culi_facts *table, const
     return place;
 }
 
-CULI_FUNCTION int culi_are_about(const struct culi_facts *facts, const void *handle, int device) {
+/* Returns whether facts are about this kernel and device, and no bind has made them stale. */
+CULI_FUNCTION int culi_facts_apply(const struct culi_facts *facts, const void *handle, int device) {
     return facts->handle == handle && facts->device == device && facts->bind_count == culi_bind_count();
 }
 
-/* Returns whether a thread has a table, which is made when it is first needed. */
-CULI_COLD int culi_has_table(struct culi_thread *thread) {
+/* Makes a thread's table if it has none. Returns 0 if there is no memory. */
+CULI_COLD int culi_ensure_facts_table(struct culi_thread *thread) {
 #ifdef _MSC_VER /* there nothing could free the table at the thread's end */
     static
         __declspec(thread) uint64_t table[CULI_FACTS_PLACES * sizeof(struct culi_facts) / sizeof(uint64_t)];
@@ -81,8 +86,8 @@ struct culi_block_trial {
     struct culi_node_parameters node;
 };
 
-/* The driver is asked, since each refusal by cudart would replace an error that the program has yet to read.
- */
+/* Returns whether the graph takes a node of the kernel with that block. The driver is asked, since each
+ * refusal by cudart would replace an error that the program has yet to read. */
 CULI_COLD int culi_takes_block(struct culi_block_trial *trial, dim3 block) {
     cudaGraphNode_t node = NULL;
     trial->node.sizes.block = block;
@@ -99,9 +104,9 @@ CULI_COLD dim3 culi_first_block_taken(struct culi_block_trial *trial) {
     return culi_dim3(1, 1, 1);
 }
 
-/* No call tells a kernel's __block_size__. But a graph takes no node of that kernel with any other block,
- * save 1 x 1 x 1. A kernel that takes both 2 and 3 threads has no __block_size__, and only had its cluster
- * set at run time. */
+/* Finds a kernel's __block_size__, which no call tells. A graph takes a node of such a kernel only with that
+ * block or with 1 x 1 x 1, so blocks are tried until one is taken. A kernel that takes both 2 and 3 threads
+ * has no __block_size__, and needs no search. */
 CULI_COLD cudaError_t culi_seek_own_block(const struct culi_plan *plan, struct culi_facts *facts) {
     struct culi_block_trial trial;
     memset((void *)&trial, 0, sizeof trial);
@@ -122,7 +127,7 @@ CULI_COLD unsigned culi_traits_of(const struct cudaFuncAttributes *kernel, const
     if (kernel->clusterDimMustBeSet)
         traits |= CULI_MUST_CLUSTER;
     if (!kernel->requiredClusterWidth)
-        traits |= CULI_ORDINARY;
+        traits |= CULI_NO_OWN_SIZES;
     if (!kernel->requiredClusterWidth && culi_device_attribute(cudaDevAttrClusterLaunch, facts->device))
         traits |= CULI_MAY_CLUSTER;
     if (culi_volume(facts->block) > 1)
@@ -139,17 +144,17 @@ CULI_COLD cudaError_t culi_learn_facts(const struct culi_plan *plan, int device,
     facts.handle = plan->handle;
     facts.device = device;
     facts.bind_count = culi_bind_count();
-    if (culi_are_about(place, plan->handle, device))
+    if (culi_facts_apply(place, plan->handle, device))
         facts.block = place->block;
     CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const size_t shared_without_opt_in =
-        (size_t)culi_device_attribute(cudaDevAttrMaxSharedMemoryPerBlock, device);
-    facts.shared_without_opt_in =
-        shared_without_opt_in > kernel.sharedSizeBytes ? shared_without_opt_in - kernel.sharedSizeBytes : 0;
+    const size_t per_block = (size_t)culi_device_attribute(cudaDevAttrMaxSharedMemoryPerBlock, device);
+    facts.shared_without_opt_in = per_block > kernel.sharedSizeBytes ? per_block - kernel.sharedSizeBytes : 0;
     facts.most_threads = (unsigned)kernel.maxThreadsPerBlock;
     facts.cluster =
-        culi_at_least_1((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
-                        (unsigned)kernel.requiredClusterDepth);
+        culi_cluster_dims((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
+                          (unsigned)kernel.requiredClusterDepth);
+    /* A __block_size__ shows as a required cluster without __cluster_dims__. So does a cluster that the
+     * program has set with cudaFuncSetAttribute, and only a trial tells the two apart. */
     const int may_have_own_block = kernel.requiredClusterWidth && !kernel.clusterDimMustBeSet;
     if (may_have_own_block && !culi_is_set(facts.block))
         CULI_PASS(culi_seek_own_block(plan, &facts));
@@ -166,10 +171,10 @@ CULI_COLD cudaError_t culi_get_facts(const struct culi_plan *plan, enum culi_fre
     int device = 0;
     CULI_INVARIANT(plan->handle);
     CULI_PASS(cudaGetDevice(&device));
-    if (!culi_has_table(plan->owner_thread))
+    if (!culi_ensure_facts_table(plan->owner_thread))
         return cudaErrorMemoryAllocation;
     *facts = culi_place_of(plan->owner_thread->facts, plan->handle, device);
-    if (freshness == CULI_AS_REMEMBERED && culi_are_about(*facts, plan->handle, device))
+    if (freshness == CULI_AS_REMEMBERED && culi_facts_apply(*facts, plan->handle, device))
         return cudaSuccess;
     return culi_learn_facts(plan, device, *facts);
 }

@@ -46,7 +46,8 @@ CULI_COLD int culi_runs_now(cudaStream_t stream) {
     return !(step && step->holds_work) && !culi_is_capturing(stream);
 }
 
-/* In a step, it is the batch that times what it starts. */
+/* Issues a plan, between a timer's events if it `is_profiled`. In a step, the batch times what it starts, so
+ * no timer is needed here. */
 CULI_COLD cudaError_t culi_issue_timed(struct culi_plan *plan, culi_issuer *issue, int is_profiled) {
     struct culi_timer timer;
     if (!is_profiled || culi_watching_step())
@@ -57,7 +58,7 @@ CULI_COLD cudaError_t culi_issue_timed(struct culi_plan *plan, culi_issuer *issu
     return status;
 }
 
-/* Waits for the launch's stream. `cause` is for a fault. */
+/* Waits for the launch's stream, and returns its status. If that is a fault, the message gives `cause`. */
 CULI_COLD cudaError_t culi_wait_for_fault(struct culi_plan *plan, const char *cause) {
     const cudaError_t status = culi_wait_for_stream(plan->launch.stream);
     if (culi_is_fault(status))

@@ -12,11 +12,14 @@ enum { CULI_MAX_RAW_ATTRIBUTES = 16, CULI_MAX_ATTRIBUTES = CULI_MAX_RAW_ATTRIBUT
 
 struct culi_plan {
     const struct culi_command *command;
-    struct culi_thread
-        *owner_thread;         /* the thread's state in the owner's binary, which need not be the caller's */
-    const void *handle;        /* NULL for a launch by chevrons */
-    cudaLaunchConfig_t launch; /* the config, as far as it has been resolved */
-    cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES];
+
+    /* This is the thread's state in the owner's binary. It differs from command->thread if the caller is in
+     * another binary. */
+    struct culi_thread *owner_thread;
+
+    const void *handle;                                  /* NULL for a launch by chevrons */
+    cudaLaunchConfig_t launch;                           /* the config, as far as it has been resolved */
+    cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES]; /* what launch.attrs points to */
     int is_empty;  /* a count of CUDA_GRID_FOR is 0, so there is nothing to launch */
     char *message; /* the caller's, once the launch has been refused with a cause; otherwise NULL */
 };
@@ -61,23 +64,24 @@ CULI_COLD cudaError_t culi_driver_function(const struct culi_plan *plan,
 }
 
 /* Returns the plan's last attribute of that kind, whether it came from an option or was raw; or NULL. */
-CULI_COLD const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
-                                                         cudaLaunchAttributeID id) {
+CULI_COLD const cudaLaunchAttributeValue *culi_find_attribute(const struct culi_plan *plan,
+                                                              cudaLaunchAttributeID id) {
     for (unsigned i = plan->launch.numAttrs; i > 0; i--)
         if (plan->attributes[i - 1].id == id)
             return &plan->attributes[i - 1].val;
     return NULL;
 }
 
-/* In a cluster, an axis of 0 means 1. */
-CULI_COLD dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
+/* Returns a cluster's dimensions, in which an axis of 0 means 1. */
+CULI_COLD dim3 culi_cluster_dims(unsigned x, unsigned y, unsigned z) {
     return culi_dim3(x ? x : 1, y ? y : 1, z ? z : 1);
 }
 
 /* Returns the cluster that the plan gives, or else `otherwise`. */
-CULI_COLD dim3 culi_cluster(const struct culi_plan *plan, dim3 otherwise) {
-    const cudaLaunchAttributeValue *value = culi_attribute(plan, cudaLaunchAttributeClusterDimension);
-    return value ? culi_at_least_1(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z) : otherwise;
+CULI_COLD dim3 culi_cluster_or(const struct culi_plan *plan, dim3 otherwise) {
+    const cudaLaunchAttributeValue *value = culi_find_attribute(plan, cudaLaunchAttributeClusterDimension);
+    return value ? culi_cluster_dims(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z)
+                 : otherwise;
 }
 
 CULI_COLD double culi_volume(dim3 axes) { return (double)axes.x * axes.y * axes.z; }

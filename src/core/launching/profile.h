@@ -9,18 +9,18 @@
 
 /* The table has a row for each source line and kernel. */
 struct culi_row {
-    size_t line;
-    char name[200];           /* has the file and the line too */
+    size_t line;              /* is compared before the name, to find a row sooner */
+    char name[200];           /* as it is printed: "file:line: kernel" */
     unsigned long long count; /* of launches */
     unsigned long long timed; /* those of them whose timers have been read */
     double milliseconds;      /* the sum of those */
 };
 
 struct culi_timer {
-    int is_counted;          /* whether the launch goes into the table at all */
-    cudaEvent_t start, stop; /* NULL if it is only counted */
-    struct culi_context context;
-    size_t row;
+    int is_counted;              /* whether the launch goes into the table at all */
+    cudaEvent_t start, stop;     /* NULL if it is only counted */
+    struct culi_context context; /* which the events belong to */
+    size_t row;                  /* its index in the table */
 };
 
 enum { CULI_TIMERS = 4096 }; /* launches in flight beyond these are only counted */
@@ -31,7 +31,7 @@ struct culi_profile {
     struct culi_row *rows;
     size_t row_count;
     struct culi_timer *timers; /* the queue, as a ring; NULL until the first launch */
-    unsigned oldest, next;     /* count round that ring */
+    unsigned oldest, next;     /* these only grow, and index the ring modulo its size */
 };
 #define CULI_THE_PROFILE CULI_VERSIONED(profile)
 CULI_ONE_COPY(struct culi_profile CULI_THE_PROFILE);
@@ -69,18 +69,18 @@ CULI_COLD int culi_find_row(struct culi_profile *profile, const struct culi_site
 }
 
 /* Returns a row's total time. Launches that were not timed count as the mean of the rest. */
-CULI_COLD double culi_total(const struct culi_row *row) {
+CULI_COLD double culi_total_time(const struct culi_row *row) {
     return row->timed ? row->milliseconds / (double)row->timed * (double)row->count : 0;
 }
 
 CULI_COLD int culi_longer_first(const void *a, const void *b) {
-    const double a_total = culi_total((const struct culi_row *)a);
-    const double b_total = culi_total((const struct culi_row *)b);
+    const double a_total = culi_total_time((const struct culi_row *)a);
+    const double b_total = culi_total_time((const struct culi_row *)b);
     return (a_total < b_total) - (a_total > b_total);
 }
 
 CULI_COLD void culi_print_row(const struct culi_row *row) {
-    const double total = culi_total(row);
+    const double total = culi_total_time(row);
     fprintf(stderr, "%12.3f %10llu %12.1f  %s", total, row->count, total * 1e3 / (double)row->count,
             row->name);
     if (row->timed < row->count)

@@ -1,8 +1,9 @@
 /* Checks a command, and turns its config into cudart's.
  *
- * The signatures are compared at every launch. A config of plain numbers needs nothing more. Otherwise its
- * numbers are checked, its options become attributes, the kernel is given its shared memory, and the grid and
- * the block are fitted, in that order, since each step uses those before it. */
+ * The signatures are compared at every launch. A config that has only a grid, a block and a stream needs
+ * nothing more. Otherwise its numbers are checked, its options become attributes, the kernel is given its
+ * shared memory, and the block and the grid are fitted, in that order, since each step uses those before
+ * it. */
 #pragma once
 #include "core/launching/fit.h"
 #include "core/launching/shared_memory.h"
@@ -20,19 +21,24 @@ CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, c
     return &attribute->val;
 }
 
-/* A cluster of one block is passed on only if the kernel may take one, and either needs one or is not
- * cooperative. In a cooperative grid, it would let fewer blocks fit. */
+/* Adds the config's cluster. One of several blocks is always passed on. One of a single block is left out if
+ * the device has no clusters, or the kernel has its own. It is also left out of a cooperative launch, where
+ * it would let fewer blocks fit, unless the kernel must be given a cluster. */
 CULI_COLD void culi_resolve_cluster(struct culi_plan *plan, unsigned traits) {
     const cuda_launch_config *config = plan->command->config;
-    const dim3 cluster = culi_at_least_1(config->cluster.x, config->cluster.y, config->cluster.z);
-    const int keeps_one = traits & CULI_MAY_CLUSTER && (traits & CULI_MUST_CLUSTER || !config->cooperative);
-    if (culi_volume(cluster) > 1 || keeps_one)
+    const dim3 cluster = culi_cluster_dims(config->cluster.x, config->cluster.y, config->cluster.z);
+    const int keeps_single_block =
+        traits & CULI_MAY_CLUSTER && (traits & CULI_MUST_CLUSTER || !config->cooperative);
+    if (culi_volume(cluster) > 1 || keeps_single_block)
         memcpy(&culi_add_attribute(plan, cudaLaunchAttributeClusterDimension)->clusterDim, &cluster,
                sizeof cluster);
 }
 
-/* The raw attributes come first, so that they keep their indices. `traits` matters only if there is a
- * cluster. */
+/* Gives the plan the config's raw attributes, and then one for each option that is set. The raw ones come
+ * first, so that culi_return_device_node finds each at its old index.
+ *
+ * `traits` are the kernel's flags of enum culi_trait. They are sure to have been asked for only if the config
+ * has a cluster. An option that needs them too must be added to `needs_facts` in culi_resolve_config. */
 CULI_COLD cudaError_t culi_resolve_options(struct culi_plan *plan, unsigned traits) {
     const cuda_launch_config *config = plan->command->config;
     if (config->attribute_count > CULI_MAX_RAW_ATTRIBUTES || (config->attribute_count && !config->attributes))
@@ -54,8 +60,8 @@ CULI_COLD cudaError_t culi_resolve_options(struct culi_plan *plan, unsigned trai
 
 /* ---- Numbers ---- */
 
-/* Refuses the number that the form has kept, or a wrong count. It also notes whether there is nothing to
- * cover. */
+/* Refuses a grid, a block or a shared size that did not fit in its field, and a count of CUDA_GRID_FOR that
+ * is negative or not finite. If a count is 0, it marks the plan as empty. */
 CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
     const cuda_launch_config *config = plan->command->config;
     const double *numbers = config->impl_numbers;
@@ -78,6 +84,7 @@ CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) 
 
 /* ---- The whole ---- */
 
+/* Resolves any config, by the steps that the top of this file lists. */
 CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     const unsigned form = culi_form_of(config);
@@ -85,7 +92,8 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     CULI_PASS(culi_check_numbers(plan, form));
     if (plan->is_empty)
         return cudaSuccess;
-    if (!form && !config->shared && !culi_is_set(config->cluster)) /* the other options need no facts */
+    const int needs_facts = form || config->shared || culi_is_set(config->cluster);
+    if (!needs_facts)
         return culi_resolve_options(plan, 0);
     CULI_PASS(culi_get_facts(plan, CULI_AS_REMEMBERED, &facts));
     if (culi_has_options(config))
@@ -95,7 +103,8 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     return form ? culi_fit(plan, facts, form) : cudaSuccess;
 }
 
-/* Makes a plan of a command. */
+/* Makes a plan of a command. The most common configs are settled here, in optimised code, and the rest go to
+ * culi_resolve_config. */
 CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi_command *command) {
     const cuda_launch_config *config = command->config;
     culi_start_plan(plan, command);

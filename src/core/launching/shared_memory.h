@@ -1,14 +1,15 @@
 /* The opt-in that a kernel needs, on each device, for more than 48 KiB of shared memory.
  *
- * The kernel's present limit is not remembered, since cudaDeviceReset or the program itself may have lowered
- * it. A launch that then failed could not be repeated: it would have replaced the last error, and invalidated
- * any capture. */
+ * Before each such launch, the driver is asked for the kernel's limit, which is raised if it is too low. The
+ * limit is not remembered, since cudaDeviceReset or the program itself may have lowered it. Nor can the
+ * launch simply be tried first and repeated: its failure would replace the last error, and invalidate any
+ * capture. */
 #pragma once
 #include "core/launching/kernel_facts.h"
 
 /* Returns the driver's handle of the kernel, or NULL. It is slow to find, so it is remembered for as long as
- * its context lasts. A kernel that is known only by its address is asked for each time, since it may belong
- * to a plug-in that has been replaced. */
+ * its context lasts. That of an undeclared kernel is asked for each time, since the address may now belong to
+ * another plug-in. */
 CULI_COLD void *culi_remembered_function(const struct culi_plan *plan, struct culi_facts *facts) {
     const struct culi_driver_calls *driver = plan->owner_thread->driver;
     unsigned long long context_id = 0;
@@ -22,8 +23,7 @@ CULI_COLD void *culi_remembered_function(const struct culi_plan *plan, struct cu
     return facts->function;
 }
 
-/* Returns the dynamic shared bytes that the kernel may be launched with now, or 0 if the driver will not say.
- */
+/* Returns the kernel's present limit on dynamic shared bytes, or 0 if the driver will not say. */
 CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan, struct culi_facts *facts) {
     struct culi_thread *owner = plan->owner_thread;
     int limit = 0;
@@ -47,7 +47,8 @@ CULI_COLD cudaError_t culi_set_shared_limit(const struct culi_plan *plan, int li
 }
 
 /* Raises the kernel's limit. It goes to the device's maximum, so that threads cannot lower each other's. A
- * launch that wants more is refused here, since cudart would take 2^32 + 16 bytes for 16. */
+ * launch that wants more fails here, since cudart would cut its size to 32 bits, and might accept that.
+ * limits.h finds the cause afterwards. */
 CULI_COLD cudaError_t culi_opt_in(const struct culi_plan *plan) {
     const size_t wanted = plan->launch.dynamicSmemBytes;
     struct cudaFuncAttributes kernel;

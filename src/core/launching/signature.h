@@ -30,8 +30,8 @@ CULI_COLD size_t culi_sample_width(const unsigned char *bytes, size_t size) {
     return width;
 }
 
-/* Returns whether each of two bytes has a bit that the other lacks. One may lack bits of the other's in a
- * right program, since C++ leaves some members zero. */
+/* Returns whether each of two bytes has a bit that the other lacks. Mere inequality proves nothing, since C++
+ * leaves some members zero that C fills, and such a member may be a bit-field. */
 CULI_COLD int culi_bytes_clash(unsigned char a, unsigned char b) { return (a & ~b) && (b & ~a); }
 
 /* Returns whether two layouts contradict each other from their first byte on. A single byte proves nothing:
@@ -47,8 +47,8 @@ CULI_COLD int culi_layouts_clash_at(const unsigned char *a, const unsigned char 
     return are_integers && a_width != b_width;
 }
 
-/* Returns the offset at which two layouts first contradict each other, or else their size. Most words are
- * equal, or zero in one of them. */
+/* Returns the offset at which two layouts first contradict each other, or else their size. It skips each 8
+ * bytes that are equal in both or zero in one, as most are. */
 CULI_COLD size_t culi_first_clash(const void *a_layout, const void *b_layout, size_t size) {
     const unsigned char *a = (const unsigned char *)a_layout;
     const unsigned char *b = (const unsigned char *)b_layout;
@@ -67,6 +67,7 @@ CULI_COLD size_t culi_first_clash(const void *a_layout, const void *b_layout, si
     return size;
 }
 
+/* Returns whether two views of a parameter contradict each other: in size, in layout or in type. */
 CULI_COLD int culi_clashes(struct culi_parameter a, struct culi_parameter b) {
     if (a.size != b.size)
         return 1;
@@ -107,8 +108,13 @@ CULI_COLD void culi_say_type(char *text, unsigned type) {
         culi_say(text, "a 16-bit float");
 }
 
-/* Goes on from a parameter's name, to say how it is `here` and how it is `there`. `where` says what "here"
- * is, and the caller then says what "there" is. */
+/* Says how two views of a parameter differ. The text already ends with the parameter's name, and the caller
+ * adds where the second view is from. With "in this file" as `where`, the middle line is this function's:
+ *
+ *     parameter n
+ *     is 8 bytes in this file, but 4
+ *     where the kernel is exported
+ */
 CULI_COLD void culi_say_clash(char *text, struct culi_parameter here, const char *where,
                               struct culi_parameter there) {
     if (here.size != there.size) {
@@ -141,7 +147,7 @@ CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
         size_t i = 0;
         while (!culi_clashes(here.parameters[i], there.parameters[i]))
             i++;
-        culi_say_clash(culi_blame(plan, "parameter", i), here.parameters[i], "in this file",
+        culi_say_clash(culi_refuse_by_label(plan, "parameter", i), here.parameters[i], "in this file",
                        there.parameters[i]);
         culi_say(plan->message, " where the kernel is exported");
     }

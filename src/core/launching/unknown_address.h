@@ -24,23 +24,26 @@ CULI_COLD cudaGraph_t culi_capture_chevrons(const struct culi_plan *plan) {
     return graph;
 }
 
-/* Returns whether a graph has just one node, whose parameters it then gives. */
-CULI_COLD int culi_get_sole_node(cudaGraph_t graph, struct cudaKernelNodeParams *kernel) {
+/* Gives the parameters of the one node that captured chevrons leave. Returns 0 if they have left none. */
+CULI_COLD int culi_get_captured_node(cudaGraph_t graph, struct cudaKernelNodeParams *kernel) {
     cudaGraphNode_t node = NULL;
     size_t count = 1;
     return cudaGraphGetNodes(graph, &node, &count) == cudaSuccess && count == 1 &&
            cudaGraphKernelNodeGetParams(node, kernel) == cudaSuccess;
 }
 
-/* Chevrons report only through the last error, which nothing can put back. So while an older error waits
- * there, they are captured, and their node is launched by a call that has a result. If they leave no node,
- * they fail, and are about to replace the older error anyway. */
+/* Launches by chevrons, and returns their status.
+ *
+ * Chevrons report only through the last error, so that must be clear before them. If it holds an error that
+ * the program has yet to read, clearing it would lose that error. Then the chevrons are only captured, which
+ * tells the kernel's address and arguments, and cudaLaunchKernelExC launches those. If the capture leaves no
+ * node, the chevrons are going to fail and replace the older error anyway, so they are run as usual. */
 CULI_COLD cudaError_t culi_issue_chevrons(struct culi_plan *plan) {
     const struct culi_chevrons *chevrons = culi_chevrons_of(plan);
     cudaGraph_t graph = cudaPeekAtLastError() == cudaSuccess ? NULL : culi_capture_chevrons(plan);
     struct cudaKernelNodeParams kernel;
     cudaError_t status;
-    if (graph && culi_get_sole_node(graph, &kernel)) {
+    if (graph && culi_get_captured_node(graph, &kernel)) {
         status = cudaLaunchKernelExC(&plan->launch, kernel.func, kernel.kernelParams);
     } else {
         (void)cudaGetLastError();
@@ -78,6 +81,6 @@ CULI_DECLARED cudaError_t culi_execute_chevrons(const struct culi_command *comma
 CULI_DEFINED CULI_UNOPTIMISED cudaError_t culi_execute_chevrons(const struct culi_command *command) {
     struct culi_plan plan;
     const cudaError_t status = culi_resolve_chevrons(&plan, command);
-    return culi_run(&plan, status, culi_issue_chevrons);
+    return culi_issue_or_explain(&plan, status, culi_issue_chevrons);
 }
 #endif

@@ -33,8 +33,8 @@ CULI_COLD const char *culi_element_end(const char *at, enum culi_label_kind kind
     return at;
 }
 
-/* Returns a parameter's name, which ends the parameter, or else the parentheses of `(*name)`. It is empty for
- * a type alone. */
+/* Returns a parameter's name. That is its last word, as in `float *x`, or the last word in the parentheses,
+ * as in `float (*rows)[4]`. A parameter of one word, such as `int`, has an empty name. */
 CULI_COLD struct culi_span culi_name_in(struct culi_span parameter) {
     const char *pointer = strstr(parameter.start, "(*");
     const char *closing = pointer ? strchr(pointer, ')') : NULL;
@@ -84,7 +84,7 @@ CULI_COLD void culi_say_label(char *text, const struct culi_kernel *kernel, size
 
 /* Refuses a launch with a cause that starts with a noun and an argument's label. Returns the message, in
  * which the caller ends the sentence. */
-CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t index) {
+CULI_COLD char *culi_refuse_by_label(struct culi_plan *plan, const char *noun, size_t index) {
     culi_refuse(plan, cudaErrorInvalidValue, "%s ", noun);
     culi_say_label(plan->message, &plan->command->kernel, index);
     return plan->message;
@@ -103,8 +103,8 @@ CULI_COLD void culi_say_value(char *text, struct culi_parameter parameter, const
         float as_float;
         double as_double;
     } value = {0};
-    const int is_number = (parameter.type & ~(unsigned)CULI_NUMBER_SIZE) != 0;
-    if (!is_number || parameter.size > sizeof value) {
+    const int is_number_or_pointer = (parameter.type & ~(unsigned)CULI_NUMBER_SIZE) != 0;
+    if (!is_number_or_pointer || parameter.size > sizeof value) {
         culi_say_bytes(text, (const unsigned char *)address, parameter.size);
         return;
     }

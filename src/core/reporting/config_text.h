@@ -41,8 +41,8 @@ CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     culi_say_sizes(text, plan);
     culi_say_stream(text, plan->launch.stream);
-    if (culi_attribute(plan, cudaLaunchAttributeClusterDimension)) /* it may be a raw attribute */
-        culi_say_axes(text, ", cluster", culi_cluster(plan, config->cluster));
+    if (culi_find_attribute(plan, cudaLaunchAttributeClusterDimension)) /* it may be a raw attribute */
+        culi_say_axes(text, ", cluster", culi_cluster_or(plan, config->cluster));
     if (config->cooperative)
         culi_say(text, ", cooperative");
     if (config->overlap_previous)

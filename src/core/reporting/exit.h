@@ -13,15 +13,16 @@ CULI_DECLARED void culi_exit(cudaError_t status, const char *message);
 
 /* This is the thread that has called exit for a failure, or zeros. Both members are atomic. */
 struct culi_exiting {
-    unsigned long thread; /* by pthread_self, which a child of its fork shares with it */
-    long id;              /* Linux's */
+    unsigned long thread; /* from pthread_self, which stays the same in a child that the thread forks */
+    long id;              /* from gettid, as /proc knows the thread */
 };
 #define CULI_EXITING CULI_VERSIONED(exiting)
 CULI_SHARED_COPY(struct culi_exiting CULI_EXITING);
 
-/* This is set by a failure in an exit that the program began itself, with a status of its own. */
-#define CULI_OWES_FAILURE CULI_VERSIONED(owes_failure)
-CULI_ONE_COPY(int CULI_OWES_FAILURE);
+/* This is set by a failure in an exit handler, if the program had called exit itself or returned from main.
+ * It has then chosen a status already, perhaps 0, and exit may not be called again. */
+#define CULI_FAILED_IN_EXIT CULI_VERSIONED(failed_in_exit)
+CULI_ONE_COPY(int CULI_FAILED_IN_EXIT);
 
 /* These are Linux's numbers of three system calls. */
 #ifdef __x86_64__
@@ -32,10 +33,10 @@ enum { CULI_SYS_EXIT = 93, CULI_SYS_GETTID = 178, CULI_SYS_FUTEX = 98 };
 enum { CULI_SYS_EXIT = -1, CULI_SYS_GETTID = -1, CULI_SYS_FUTEX = -1 };
 #endif
 
-/* This runs after the exit handlers and the binary's other destructors, and gives the process a failure's
- * status. */
-__attribute__((__destructor__(101))) static void culi_pay_failure(void) {
-    if (CULI_OWES_FAILURE) {
+/* After such a failure, this replaces the program's status with EXIT_FAILURE. It runs after the exit handlers
+ * and the binary's other destructors. */
+__attribute__((__destructor__(101))) static void culi_replace_exit_status(void) {
+    if (CULI_FAILED_IN_EXIT) {
         (void)fflush(NULL);
         _Exit(EXIT_FAILURE);
     }
@@ -73,7 +74,13 @@ CULI_COLD __attribute__((__noreturn__)) void culi_wait_for_exit(void) {
     _Exit(EXIT_FAILURE);
 }
 
-/* A call after cudart has shut down is harmless, and the process is already ending. */
+/* Prints the message, and then does one of these:
+ *
+ *     The first thread to fail    calls exit, or returns if it is inside exit already.
+ *     That thread again           returns, since it is in an exit handler.
+ *     Any other thread            waits for the process to end.
+ *
+ * cudaErrorCudartUnloading never counts as the first failure, since the process is already ending. */
 CULI_DEFINED CULI_UNOPTIMISED void culi_exit(cudaError_t status, const char *message) {
     const unsigned long self = culi_pthread_self();
     const int is_harmless = status == cudaErrorCudartUnloading;
@@ -82,7 +89,7 @@ CULI_DEFINED CULI_UNOPTIMISED void culi_exit(cudaError_t status, const char *mes
         CULI_RELEASE(CULI_EXITING.id, culi_syscall(CULI_SYS_GETTID));
         if (!culi_is_inside_exit())
             exit(EXIT_FAILURE);
-        CULI_OWES_FAILURE = 1;
+        CULI_FAILED_IN_EXIT = 1;
     }
     const unsigned long exiting = CULI_ACQUIRE(CULI_EXITING.thread);
     if (exiting && exiting != self)

@@ -8,8 +8,9 @@
 #include "core/reporting/config_text.h"
 #include "core/reporting/status.h"
 
-/* A rule is broken when its value is above its limit. Its message reads "<what> is <value>; <limit_text>
- * <limit>".
+/* A rule is broken when its value is above its limit. The message then reads
+ *
+ *     cause: <what> is <value>; <limit_text> <limit>
  */
 struct culi_rule {
     const char *what;
@@ -63,13 +64,13 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
     const int most = culi_device_attribute(cudaDevAttrMaxThreadsPerBlock, device);
     const char *allows = "this device allows";
     const char *other_axis = "put the long axis in x, or let each thread loop";
-    const char *fewer = culi_volume(grid) <= most && culi_volume(grid) >= 32
-                            ? "use a smaller block; perhaps grid and block were swapped"
-                            : "use a smaller block";
-    char own[96];
+    const int grid_looks_like_block = culi_volume(grid) <= most && culi_volume(grid) >= 32;
+    const char *fewer = grid_looks_like_block ? "use a smaller block; perhaps grid and block were swapped"
+                                              : "use a smaller block";
+    char kernel_allows[96];
     char shared[96];
-    snprintf(own, sizeof own, "the kernel's __launch_bounds__ or its %d registers a thread allow",
-             kernel->numRegs);
+    snprintf(kernel_allows, sizeof kernel_allows,
+             "the kernel's __launch_bounds__ or its %d registers a thread allow", kernel->numRegs);
     snprintf(shared, sizeof shared, "shared memory (%zu bytes dynamic + %zu static)",
              plan->launch.dynamicSmemBytes, kernel->sharedSizeBytes);
 
@@ -90,7 +91,7 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
         {"block.z", (double)block.z, allows, (double)culi_device_attribute(cudaDevAttrMaxBlockDimZ, device),
          "put the long axis in x"},
         {"threads per block", threads, allows, (double)most, fewer},
-        {"threads per block", threads, own, (double)kernel->maxThreadsPerBlock,
+        {"threads per block", threads, kernel_allows, (double)kernel->maxThreadsPerBlock,
          "use a smaller block or CUDA_BLOCK_AUTO, or give the kernel __launch_bounds__ of this block's size"},
     };
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
@@ -99,6 +100,7 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
     return culi_explain_zero_axis(text, grid, block);
 }
 
+/* A kernel with a __block_size__ takes only that block, or 1 x 1 x 1. */
 CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_facts *facts) {
     if (!(facts->traits & CULI_FIXED_BLOCK) || culi_volume(block) == 1 ||
         memcmp(&block, &facts->block, sizeof block) == 0)
@@ -111,7 +113,7 @@ CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_f
 /* Compares each axis of the cluster with the kernel's own, if it has one, and with the grid. */
 CULI_COLD int culi_explain_cluster_axes(char *text, const struct culi_plan *plan,
                                         const struct culi_facts *facts, int has_own) {
-    const dim3 used = culi_cluster(plan, facts->cluster);
+    const dim3 used = culi_cluster_or(plan, facts->cluster);
     const unsigned grid[] = {plan->launch.gridDim.x, plan->launch.gridDim.y, plan->launch.gridDim.z};
     const unsigned cluster[] = {used.x, used.y, used.z};
     const unsigned own[] = {facts->cluster.x, facts->cluster.y, facts->cluster.z};
@@ -144,7 +146,7 @@ CULI_COLD int culi_explain_cluster_size(char *text, const struct culi_plan *plan
     if (cudaOccupancyMaxPotentialClusterSize(&most, plan->handle, &without_cluster) != cudaSuccess)
         return 0;
     const struct culi_rule rule = {
-        "blocks per cluster", culi_volume(culi_cluster(plan, facts->cluster)),
+        "blocks per cluster", culi_volume(culi_cluster_or(plan, facts->cluster)),
         "for this kernel, this device allows", (double)most,
         kernel->nonPortableClusterSizeAllowed
             ? "use a smaller cluster"
@@ -155,7 +157,7 @@ CULI_COLD int culi_explain_cluster_size(char *text, const struct culi_plan *plan
 CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
                                    const struct cudaFuncAttributes *kernel, const struct culi_facts *facts) {
     const int has_own = kernel->requiredClusterWidth != 0;
-    const int has_any = has_own || culi_attribute(plan, cudaLaunchAttributeClusterDimension);
+    const int has_any = has_own || culi_find_attribute(plan, cudaLaunchAttributeClusterDimension);
     if (!has_any && kernel->clusterDimMustBeSet) {
         culi_say(text,
                  "\n  cause: the kernel's __cluster_dims__ leave the cluster to the launch, which gives none"
@@ -173,18 +175,20 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
            culi_explain_cluster_size(text, plan, kernel, facts);
 }
 
+/* All the blocks of a cooperative grid must be on the device at once. This compares their number with how
+ * many fit there. */
 CULI_COLD int culi_explain_cooperative(char *text, const struct culi_plan *plan,
                                        const struct culi_facts *facts) {
     const cudaLaunchConfig_t *launch = &plan->launch;
-    const double cluster = culi_volume(culi_cluster(plan, facts->cluster));
+    const double cluster = culi_volume(culi_cluster_or(plan, facts->cluster));
     const int has_own_cluster =
         !(facts->traits & CULI_MAY_CLUSTER) && culi_device_attribute(cudaDevAttrClusterLaunch, facts->device);
     const int is_given_cluster =
-        facts->traits & CULI_MAY_CLUSTER && culi_attribute(plan, cudaLaunchAttributeClusterDimension);
+        facts->traits & CULI_MAY_CLUSTER && culi_find_attribute(plan, cudaLaunchAttributeClusterDimension);
     struct culi_rule rule = {"blocks in the cooperative grid", culi_volume(launch->gridDim),
                              "at once, this device holds", 0, "use a smaller grid, and let each block loop"};
     int resident = 0;
-    if (facts->traits & CULI_FIXED_BLOCK)
+    if (facts->traits & CULI_FIXED_BLOCK) /* then the grid counts clusters */
         rule.value *= cluster;
     if (has_own_cluster || is_given_cluster) {
         (void)cudaOccupancyMaxActiveClusters(&resident, plan->handle, launch);
@@ -198,7 +202,8 @@ CULI_COLD int culi_explain_cooperative(char *text, const struct culi_plan *plan,
     return culi_say_broken(text, rule);
 }
 
-/* The facts are learnt anew, in case a stale one was to blame. */
+/* Compares the plan with the device's limits and the kernel's. The facts are learnt anew, in case a stale one
+ * was to blame. */
 CULI_COLD int culi_explain_kernel_limits(const struct culi_plan *plan, cudaError_t status, int device) {
     char *text = plan->message;
     struct cudaFuncAttributes kernel;
@@ -223,8 +228,8 @@ CULI_COLD int culi_explain_device_limits(const struct culi_plan *plan, int devic
     return 1;
 }
 
-/* This status may be about the kernel or about the stream. It is the kernel if a query gets the same answer.
- */
+/* cudaErrorInvalidResourceHandle may be about the kernel or about the stream. It is about the kernel if a
+ * query of that gets the same answer. */
 CULI_COLD int culi_explain_handle(const struct culi_plan *plan) {
     struct cudaFuncAttributes kernel;
     if (!plan->handle || cudaFuncGetAttributes(&kernel, plan->handle) != cudaErrorInvalidResourceHandle)

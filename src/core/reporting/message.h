@@ -23,7 +23,8 @@ CULI_COLD int culi_clip(const char *text, size_t size, size_t most) {
     return (int)most;
 }
 
-/* These append to a text of CULI_TEXT_SIZE bytes. One that overflows ends in "..." for good. */
+/* These append to a text of CULI_TEXT_SIZE bytes. A text that overflows is filled to its end with at least
+ * three dots, so that nothing more can be appended. */
 CULI_COLD CULI_PRINTF(2, 0) void culi_vsay(char *text, const char *format, va_list values) {
     const size_t used = strlen(text);
     const size_t left = CULI_TEXT_SIZE - used;
@@ -45,7 +46,10 @@ CULI_COLD void culi_say_place(char *text, const char *file, size_t line) {
         culi_say(text, "%s:%zu: ", file, line);
 }
 
-/* Starts a thread's message about a status, and returns it. `noun` comes before the site's name. */
+/* Starts a thread's message about a status, and returns it. `noun` is "launch of " or empty, as in
+ *
+ *     main.c:12: error: CUDA: launch of scale failed: cudaErrorInvalidValue (invalid argument)
+ */
 CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, struct culi_site site,
                              const char *noun) {
     const int shown = culi_clip(site.name, strlen(site.name), 600);

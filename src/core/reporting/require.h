@@ -42,7 +42,8 @@ CULI_COLD void culi_explain_inner_failure(struct culi_thread *thread, cudaError_
         culi_say(text, "\n  the last failure inside that call:\n%s", inner);
 }
 
-/* The site's name is the call's text. */
+/* Writes the message about a failed CUDA_REQUIRE. The site's name is the call's text. culi_before_call has
+ * cleared `explained`, so if that holds this status, the message was written during the call. */
 CULI_COLD void culi_explain_call(cudaError_t status, struct culi_site site) {
     struct culi_thread *thread = culi_this_thread();
     if (thread->explained == status) {
@@ -83,10 +84,12 @@ CULI_DEFINED CULI_UNOPTIMISED cudaError_t culi_after_call(cudaError_t status, co
 /* A status passes through this where the program must not ignore it. */
 CULI_FUNCTION CULI_MUST_USE cudaError_t culi_result(cudaError_t status) { return status; }
 
-/* CULI_STATUS takes a cudaError_t and refuses another library's status, although C lets any enum pass for any
- * other. A plain int, such as the constant cudaSuccess, is compatible with enum culi_int. Another library's
- * enum is compatible with neither case. With Microsoft's ABI, every enum is an int, and nothing can be
- * refused. */
+/* CULI_STATUS takes a cudaError_t or a plain int, and refuses another library's status, although C lets any
+ * enum pass for any other. The int is needed since in C a constant such as cudaSuccess is one.
+ *
+ * A _Generic case of `int` would also match each enum that has a negative value. So the case is enum
+ * culi_int, which is compatible with int but with no other enum. With Microsoft's ABI, every enum is an int,
+ * and nothing can be refused. */
 #if defined(__cplusplus) || defined(_MSC_VER)
 #define CULI_STATUS(...) culi_result(__VA_ARGS__)
 #else

@@ -6,8 +6,8 @@
 #include "core/base/cudart.h"
 #include "core/reporting/message.h"
 
-/* Returns whether a status says that a kernel died. Every later call in the process returns the same status.
- */
+/* Returns whether a status says that a kernel died, after which every call in the process returns it. The
+ * range is the statuses from 714 to 719, such as an illegal instruction or a misaligned address. */
 CULI_COLD int culi_is_fault(cudaError_t status) {
 #if CUDART_VERSION >= 12080
     if (status == cudaErrorContained || status == cudaErrorTensorMemoryLeak)
