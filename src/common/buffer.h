@@ -1,15 +1,17 @@
-/* Bytes that grow, for the other headers' lists and sources.
+/* A buffer is an array of bytes that grows as it is appended to. The other headers keep texts in it, and
+ * arrays of any type. Growing may move the bytes, and the owner ends by calling free(buffer.bytes).
  *
- * Once memory has run out, a buffer takes nothing more. So its user may append many times, and check only at
- * the end. */
+ * Once memory has run out, a buffer takes nothing more. So its user may append many times, and check `failed`
+ * only at the end. */
 #pragma once
 #include "core/base/workarounds.h"
 
-/* One that is all zeros is empty. */
+/* A buffer that is all zeros is empty. */
 struct culi_buffer {
-    char *bytes; /* a '\0' follows them */
-    size_t length, capacity;
-    int failed; /* memory has run out */
+    char *bytes;     /* is NULL before the first append; afterwards, a '\0' follows the bytes */
+    size_t length;   /* does not count the '\0' */
+    size_t capacity; /* is the size of the allocation */
+    int failed;      /* whether memory has run out */
 };
 
 /* Makes room for `more` bytes and the '\0'. */
@@ -24,7 +26,7 @@ CULI_FUNCTION void culi_grow(struct culi_buffer *buffer, size_t more) {
     }
 }
 
-/* Adds `more` bytes for the caller to fill, and returns them; or NULL. */
+/* Adds `more` bytes for the caller to fill, and returns their address. Returns NULL if memory has run out. */
 CULI_FUNCTION char *culi_extend(struct culi_buffer *buffer, size_t more) {
     if (!buffer->failed && more >= buffer->capacity - buffer->length)
         culi_grow(buffer, more);
@@ -42,6 +44,7 @@ CULI_FUNCTION void culi_append(struct culi_buffer *buffer, const void *bytes, si
         memcpy(added, bytes, size);
 }
 
+/* Appends text, as printf formats it. */
 CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_buffer *buffer, const char *format, ...) {
     va_list values;
     va_start(values, format);

@@ -1,4 +1,4 @@
-/* The public names. */
+/* The public names of modules. The top of cuda_launch_module.h shows them in use. */
 #pragma once
 #include "core/base/records.h"
 
@@ -18,14 +18,21 @@ typedef struct cuda_launch_module cuda_launch_module;
 
 /* How to compile. Zero means default, and each list ends with NULL. */
 typedef struct cuda_launch_module_options {
-    const char *file_name;    /* what the compiler's log calls the source */
-    const char *const *flags; /* for NVRTC, as "-DTILE=16"; without "-arch=", for the current device */
-    const char *const *include_paths; /* directories */
-    const char *const *instances;     /* of template kernels, as "ops::sum<float, 256>" */
+    /* This is what the compiler's log calls the source. `#include "x.h"` looks in its folder first. */
+    const char *file_name;
+
+    /* These are NVRTC's options, as "-DTILE=16". Without an "-arch=", the code is for the current device. */
+    const char *const *flags;
+
+    /* These are the folders in which to look for headers. */
+    const char *const *include_paths;
+
+    /* These are the instances of template kernels to compile, as "ops::sum<float, 256>". */
+    const char *const *instances;
 } cuda_launch_module_options;
 
-/* These make a module from source text, from an image in memory, or from an image in a file. It keeps none of
- * the arguments. On failure, `*module` is NULL. `options` may be NULL. */
+/* These make a module from source text, from an image in memory, or from an image in a file. The module keeps
+ * none of the arguments. On failure, `*module` is NULL. `options` may be NULL. */
 #ifndef CULI_NO_NVRTC
 CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module, const char *source,
                                                      const cuda_launch_module_options *options);
@@ -37,7 +44,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, c
 CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, const char *path);
 
 /* Empties the module's slots, waits for its running kernels and unloads it. A graph that has captured its
- * kernels keeps them for as long as it lasts. NULL is no module. */
+ * kernels keeps them for as long as it lasts. A NULL module is ignored. */
 CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module);
 
 /* CUDA_KERNEL_SLOT(name), at global scope in one host file, takes the place of a declared kernel's export. */

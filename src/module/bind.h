@@ -1,17 +1,24 @@
-/* Checks a declaration against one of a module's kernels, and binds the declaration's slot to it. */
+/* Checks a declaration against one of a module's kernels, and binds the declaration's slot to it.
+ *
+ * The two must have as many parameters, and each pair is compared by its size, and by its type and layout
+ * where those are known. The signature in the image is fetched only if the symbol leaves something unknown,
+ * since that takes a copy from the device.
+ *
+ * A binding that has passed stays with its module. So binding the same slot to the same kernel again needs no
+ * check and no memory. */
 #pragma once
 #include "module/image_signature.h"
 #include "module/load.h"
 #include "module/slots.h"
 
-/* Whether the parameter whose text is from `label` to `end` is a pointer. C has no other way to tell that of
- * a pointer to a struct. */
+/* Whether a parameter's text in the declaration, from `label` to `end`, has a `*` before any bracket. In C,
+ * the type code of a pointer to a struct does not say that it is a pointer, so only the text can. */
 CULI_COLD int culi_spells_pointer(const char *label, const char *end) {
     const char *first = label + strcspn(label, "*(<");
     return first < end && *first == '*';
 }
 
-/* Copies the parameters of a declaration. */
+/* Copies the parameters of a declaration, and marks as pointers those whose text shows it. */
 CULI_COLD void culi_copy_declared(struct culi_parameter *parameters, const struct culi_kernel *kernel) {
     const char *label = kernel->labels;
     for (size_t i = 0; i < kernel->signature.count; i++) {
@@ -23,15 +30,16 @@ CULI_COLD void culi_copy_declared(struct culi_parameter *parameters, const struc
     }
 }
 
-/* Between two source files, an integer may hold an address. But no compiler has seen both a declaration and a
- * module's kernel, so here it is more likely that two parameters are swapped. */
+/* Whether two parameters disagree. This is stricter than the check of a .cu file's export, which lets an
+ * integer stand for a pointer. No compiler has seen both a declaration and a module's kernel, so here that
+ * more likely means that two parameters are swapped. */
 CULI_COLD int culi_cannot_bind(struct culi_parameter declared, struct culi_parameter compiled) {
     const int is_one_a_pointer =
         declared.type && compiled.type && ((declared.type ^ compiled.type) & CULI_POINTER);
     return is_one_a_pointer || culi_clashes(declared, compiled);
 }
 
-/* `compiled` has as many parameters as the declaration. */
+/* Refuses the first parameter that disagrees. `compiled` has as many parameters as the declaration. */
 CULI_COLD cudaError_t culi_compare_parameters(struct culi_site site, const struct culi_kernel *kernel,
                                               const struct culi_parameter *compiled, const char *symbol) {
     const struct culi_parameter *declared = kernel->signature.parameters;
@@ -79,8 +87,9 @@ CULI_COLD int culi_is_same_parameter(struct culi_parameter a, struct culi_parame
     return a.layout && b.layout ? memcmp(a.layout, b.layout, a.size) == 0 : a.layout == b.layout;
 }
 
-/* Files may differ in their declarations, and a plug-in that is loaded again may have its slot at the old
- * address. */
+/* Whether one binding can serve for another. The same slot and kernel are not enough: two files may declare
+ * the kernel differently, and a plug-in that is loaded again may have its slot at the old address, but its
+ * `execute` elsewhere. */
 CULI_COLD int culi_is_same_binding(const struct culi_binding *a, const struct culi_binding *b) {
     const struct culi_signature a_signature = a->kernel.signature, b_signature = b->kernel.signature;
     if (a->slot != b->slot || a->kernel.handle != b->kernel.handle ||
@@ -135,8 +144,9 @@ CULI_COLD struct culi_binding *culi_add_binding(cuda_launch_module *module,
     return binding;
 }
 
-/* This is CUDA_KERNEL_BIND. The binding takes its `execute` from the slot and copies the declaration, since
- * the caller may be a plug-in that goes before either. */
+/* This is CUDA_KERNEL_BIND. Its caller may be a plug-in that is unloaded while the slot and the module live
+ * on, so the binding must not point into the caller. It has a copy of the declaration's parameters, and the
+ * `execute` of the binary that defines the slot. */
 CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_as,
                                 cuda_launch_module *module, const char *name) {
     const struct culi_site site = culi_at(NULL, 0, "CUDA_KERNEL_BIND");
@@ -158,7 +168,9 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     wanted.kernel.handle = entry->kernel.handle;
     wanted.kernel.absent = NULL;
     wanted.kernel.signature = kernel.signature;
-    struct culi_binding *binding = culi_find_binding(module, &wanted); /* which has passed the check */
+
+    /* A binding that the module already has was checked when it was made. */
+    struct culi_binding *binding = culi_find_binding(module, &wanted);
     if (!binding) {
         CULI_PASS(culi_check_declaration(site, &kernel, declared_as, module, entry));
         binding = culi_add_binding(module, &wanted);

@@ -4,8 +4,9 @@
  * a file, which holds:
  *
  *     the key         It is compared byte for byte, so two jobs with one digest are never confused.
+ *     a result        This one byte says whether the job has succeeded.
  *     dependencies    These are the headers that the job may read. They must still be the same.
- *     the outcome     This is its result, its log, its image and its symbols.
+ *     the outcome     This is the job's log, its image and its symbols.
  *     a digest        It covers all of the above, and shows any damage.
  *
  * A compile error is kept too, since some are steps on the way: a source is tried without the toolkit's
@@ -19,11 +20,13 @@
 
 #ifndef CULI_NO_NVRTC
 
-/* Whoever changes a file's layout, or what the scan finds, must change this. */
+/* Whoever changes a file's layout, or what scan.h and dependencies.h find, must raise this number. It starts
+ * each key, so older files are then not used. A new option of modules needs no new number. */
 #define CULI_CACHE_FORMAT "cuda-launch cache 1"
 
-/* ---- Fields. Each is its length in 8 bytes, and then its bytes. ---- */
+/* ---- Fields ---- */
 
+/* Appends a field to a file's bytes. A field is its length in 8 bytes, and then its bytes. */
 CULI_COLD void culi_put_field(struct culi_buffer *file, const void *bytes, uint64_t length) {
     culi_append(file, &length, sizeof length);
     culi_append(file, bytes, length);
@@ -45,6 +48,8 @@ CULI_COLD int culi_get_field(struct culi_buffer *field, const struct culi_buffer
 
 /* ---- The key ---- */
 
+/* Adds an array of texts to the key. Their count comes first, so that two arrays cannot run into each
+ * other. */
 CULI_COLD void culi_put_texts(struct culi_buffer *key, const char *const *texts) {
     const int count = culi_count_texts(texts);
     culi_append(key, &count, sizeof count);
@@ -52,8 +57,9 @@ CULI_COLD void culi_put_texts(struct culi_buffer *key, const char *const *texts)
         culi_append_text(key, texts[i]);
 }
 
-/* NVRTC's version leaves out its updates, so its file is described too. If NVRTC is part of the program, the
- * loader has only argv[0] for a path. Returns whether the file was found. */
+/* Adds what tells this NVRTC from another, and returns whether that could be found. nvrtcVersion is the same
+ * for all updates of a release, so the size and the time of NVRTC's file are added too. If NVRTC is linked
+ * statically, dladdr gives only argv[0], which may be a bare name, and the file is the program's own. */
 CULI_COLD int culi_put_compiler(struct culi_buffer *key) {
     struct culi_file_status status;
     const char *path = culi_nvrtc_path();
@@ -64,7 +70,7 @@ CULI_COLD int culi_put_compiler(struct culi_buffer *key) {
         return 0;
     culi_write(key, "NVRTC %d.%d of %llu bytes, from %lld.%u%c", major, minor,
                (unsigned long long)status.size, (long long)status.modified.seconds,
-               status.modified.nanoseconds, 0);
+               status.modified.nanoseconds, '\0');
     return 1;
 }
 
@@ -81,7 +87,29 @@ CULI_COLD int culi_uses_other_files(const struct culi_job *job) {
     return 0;
 }
 
-/* Returns whether the job has a key. It has none if NVRTC takes more options from the environment. */
+/* Whether the image will have line numbers. NVRTC then writes the working folder into it, as the place where
+ * a debugger or a profiler is to look for the source. */
+CULI_COLD int culi_records_working_folder(const struct culi_job *job) {
+    static const char *const options[] = {"-lineinfo", "--generate-line-info", "-G", "--device-debug"};
+    for (const char *const *flag = job->flags; *flag; flag++)
+        for (size_t i = 0; i < sizeof options / sizeof *options; i++)
+            if (culi_has_prefix(culi_skip_blanks(*flag), options[i]))
+                return 1;
+    return 0;
+}
+
+/* Adds the working folder to the key, and returns whether it could be found. */
+CULI_COLD int culi_put_working_folder(struct culi_buffer *key) {
+    char *folder = culi_realpath(".", NULL);
+    if (!folder)
+        return 0;
+    culi_append_text(key, folder);
+    free(folder);
+    return 1;
+}
+
+/* Writes a job's key, which has every field of the job. Returns 0 if the job cannot be cached, as when NVRTC
+ * takes more options from the environment. */
 CULI_COLD int culi_make_key(struct culi_buffer *key, const struct culi_job *job) {
     culi_append_text(key, CULI_CACHE_FORMAT);
     if (getenv("NVRTC_APPEND_FLAGS") || culi_uses_other_files(job) || !culi_put_compiler(key))
@@ -94,6 +122,8 @@ CULI_COLD int culi_make_key(struct culi_buffer *key, const struct culi_job *job)
     }
     culi_append_text(key, job->file_name);
     culi_put_texts(key, job->flags);
+    if (culi_records_working_folder(job) && !culi_put_working_folder(key))
+        return 0;
     culi_put_texts(key, job->expressions);
     culi_append_text(key, job->source);
     return !key->failed;
@@ -101,8 +131,8 @@ CULI_COLD int culi_make_key(struct culi_buffer *key, const struct culi_job *job)
 
 /* ---- Files ---- */
 
-/* Checks a file's digest, and takes it off the end. */
-CULI_COLD int culi_is_intact(struct culi_buffer *file) {
+/* Takes the digest off the end of a file's bytes, and returns whether it is that of the rest. */
+CULI_COLD int culi_take_off_digest(struct culi_buffer *file) {
     uint64_t digest = 0;
     if (file->length < sizeof digest)
         return 0;
@@ -111,18 +141,22 @@ CULI_COLD int culi_is_intact(struct culi_buffer *file) {
     return digest == culi_digest(file->bytes, file->length);
 }
 
-/* Returns whether the file has an outcome that still holds for this key. */
+/* Reads the outcome from a file's bytes. Returns 0 if the file is damaged, has another key, or depends on a
+ * header that has changed. The outcome may then be partly filled. */
 CULI_COLD int culi_unpack_outcome(struct culi_outcome *outcome, struct culi_buffer *file,
                                   const struct culi_buffer *key) {
     struct culi_buffer dependencies = {NULL, 0, 0, 0};
     size_t at = key->length;
-    if (!culi_is_intact(file) || file->length <= key->length ||
+    if (!culi_take_off_digest(file) || file->length <= key->length ||
         memcmp(file->bytes, key->bytes, key->length) != 0)
         return 0;
-    outcome->result = file->bytes[at++] ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
-    const int holds = culi_get_field(&dependencies, file, &at) && culi_get_field(&outcome->log, file, &at) &&
-                      culi_get_field(&outcome->image, file, &at) &&
-                      culi_get_field(&outcome->symbols, file, &at) && culi_are_unchanged(&dependencies);
+    const char has_succeeded = file->bytes[at];
+    at += sizeof has_succeeded;
+    outcome->result = has_succeeded ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
+    const int is_read =
+        culi_get_field(&dependencies, file, &at) && culi_get_field(&outcome->log, file, &at) &&
+        culi_get_field(&outcome->image, file, &at) && culi_get_field(&outcome->symbols, file, &at);
+    const int holds = is_read && culi_are_unchanged(&dependencies);
     free(dependencies.bytes);
     return holds;
 }
@@ -140,9 +174,14 @@ CULI_COLD void culi_pack_outcome(struct culi_buffer *file, const struct culi_buf
     culi_append(file, &digest, sizeof digest);
 }
 
-/* Whether the same job would end the same way again. A mistake in the source or a missing header would. A
- * lack of memory might not, nor a header that could not be opened, whose name NVRTC follows with the reason.
- */
+/* Whether the same job would end the same way again, so that its outcome may be kept. It would after a
+ * success, a mistake in the source, or a missing header. It might not after a lack of memory, or a header
+ * that exists but could not be opened. NVRTC's log tells the two kinds of header apart:
+ *
+ *     cannot open source file "x.h"
+ *     cannot open source file "x.h": Too many open files
+ *
+ * Only the second has a reason after the name. */
 CULI_COLD int culi_is_repeatable(const struct culi_outcome *outcome) {
     const char *log = culi_log_of(outcome);
     if (outcome->result != NVRTC_ERROR_COMPILATION)
@@ -153,7 +192,8 @@ CULI_COLD int culi_is_repeatable(const struct culi_outcome *outcome) {
     return strstr(log, "): error") || strstr(log, "#error directive");
 }
 
-/* The headers are listed before the compile and checked after it, in case one is edited meanwhile. */
+/* Runs NVRTC, and writes the outcome to the cache if it may be kept. The headers are listed before the
+ * compile and checked after it, in case one is edited meanwhile. */
 CULI_COLD void culi_run_and_keep(struct culi_folder *folder, const struct culi_buffer *key,
                                  const struct culi_job *job, struct culi_outcome *outcome) {
     struct culi_buffer dependencies = {NULL, 0, 0, 0}, file = dependencies;

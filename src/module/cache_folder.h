@@ -39,8 +39,8 @@ CULI_COLD int culi_cache_path(char path[CULI_TEXT_SIZE]) {
     return *path && !is_cut_short && strcmp(path, "0") != 0;
 }
 
-/* Makes a folder and its missing parents. It makes none in another user's folder, as root otherwise would
- * after a sudo that keeps HOME. */
+/* Makes a folder and its missing parents, but only inside folders that belong to this user or to root. After
+ * a sudo that keeps HOME, root would otherwise leave a ~/.cache that its user cannot write to. */
 CULI_COLD void culi_make_folders(const char *path) {
     unsigned parent_owner = culi_geteuid();
     size_t length = 0;
@@ -56,7 +56,7 @@ CULI_COLD void culi_make_folders(const char *path) {
     }
 }
 
-/* Gives the status of an open file, and returns whether no other user can write to it. */
+/* Gives the status of an open file, and returns whether this user owns it and no other can write to it. */
 CULI_COLD int culi_is_private(struct culi_file_status *status, int descriptor) {
     enum { written_by_group_or_others = 022 };
     return culi_get_status(status, descriptor, "") == 0 && status->owner == culi_geteuid() &&
@@ -102,7 +102,8 @@ CULI_COLD FILE *culi_stream_of(int descriptor, const char *mode) {
     return file;
 }
 
-/* Returns whether the file was read. */
+/* Reads the file whose name is made of `number`, and returns whether it could and may be read. O_NONBLOCK
+ * keeps a FIFO of that name from blocking the open. */
 CULI_COLD int culi_read_cache_file(struct culi_buffer *bytes, struct culi_folder *folder, uint64_t number) {
     struct culi_file_status status;
     char name[CULI_CACHE_NAME_SIZE];
@@ -117,10 +118,11 @@ CULI_COLD int culi_read_cache_file(struct culi_buffer *bytes, struct culi_folder
     return is_read;
 }
 
+/* This is what culi_trim_group needs to know of a file. */
 struct culi_cache_file {
-    int64_t last_use; /* in seconds; most file systems note a read once a day */
-    uint64_t size;    /* as it is counted */
-    char name[CULI_CACHE_NAME_SIZE];
+    int64_t last_use;                /* in seconds; most file systems note a read only once a day */
+    uint64_t size;                   /* in bytes, and at least CULI_LEAST_FILE_BYTES */
+    char name[CULI_CACHE_NAME_SIZE]; /* within the cache's folder */
 };
 
 CULI_COLD int culi_compare_newest_first(const void *left, const void *right) {
@@ -149,8 +151,9 @@ CULI_COLD void culi_list_group(struct culi_buffer *files, struct culi_folder *fo
     }
 }
 
-/* Drops the files of a group that were used longest ago, until the rest fit. A temporary file that a killed
- * process has left goes the same way. */
+/* Keeps a group within its share, after the file `newest` has been written to it. The files are taken from
+ * the last used to the longest unused, and each one that no longer fits is removed. A temporary file that a
+ * killed process has left goes the same way. */
 CULI_COLD void culi_trim_group(struct culi_folder *folder, const char *newest) {
     struct culi_buffer list = {NULL, 0, 0, 0};
     culi_list_group(&list, folder, newest);
@@ -168,13 +171,14 @@ CULI_COLD void culi_trim_group(struct culi_folder *folder, const char *newest) {
     free(files);
 }
 
-/* A write beyond the process's own limit would not fail, but end the program with SIGXFSZ. */
+/* Whether a file of this size may be written. A write beyond the process's RLIMIT_FSIZE would not just fail,
+ * but end the program with SIGXFSZ. */
 CULI_COLD int culi_may_write(size_t size) {
     uint64_t limits[2] = {0, 0};
     return size <= CULI_GROUP_BYTES && culi_getrlimit(CULI_RLIMIT_FSIZE, limits) == 0 && size <= limits[0];
 }
 
-/* If anything fails, the folder stays as it was. */
+/* Writes the file whose name is made of `number`. If anything fails, the folder stays as it was. */
 CULI_COLD void culi_write_cache_file(struct culi_folder *folder, uint64_t number,
                                      const struct culi_buffer *bytes) {
     const int at = culi_dirfd(folder);

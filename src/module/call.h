@@ -1,4 +1,8 @@
-/* Launches a module's kernel without a declaration. */
+/* Launches a module's kernel without a declaration.
+ *
+ * Each call finds the entry by its name, and checks the number and the sizes of the arguments against the
+ * compiled kernel. Their types are not known. It then makes the command that CUDA_LAUNCH would, with the
+ * entry's own export in place of a slot's. */
 #pragma once
 #include "module/names.h"
 #include "module/unload.h"

@@ -1,17 +1,24 @@
 /* Makes a module of source text.
  *
- * The options become a job for NVRTC, which the cache may already have done. A source takes up to three jobs.
- * The first goes without the toolkit's headers, which are slow to read and change the types of <stdint.h>. If
- * a header is then missing, the second has them. A third asks for the types of any kernel whose symbol does
- * not spell them. */
+ * The options become a job for NVRTC, whose outcome the cache may already have. An option that becomes one of
+ * the job's flags is in the cache's key with no more work. A source takes up to three steps, each a job:
+ *
+ *     1. The first goes without the toolkit's headers, which are slow to read and change the types of
+ *        <stdint.h>.
+ *     2. If a header is then missing, the second has the toolkit's folders too.
+ *     3. A third asks for the types of any kernel whose symbol does not spell them. If the source needs the
+ *        toolkit's headers, this one is also tried without them first.
+ *
+ * Inline kernels enter at culi_compile, and so do without the third. */
 #pragma once
 #include "module/cache.h"
 #include "module/load.h"
 
 #ifndef CULI_NO_NVRTC
 
-/* Writes the flag for the current device's architecture. A device that is newer than NVRTC gets the newest
- * PTX, and without a device any architecture will do. */
+/* Writes the flag for the current device's architecture. A device that NVRTC does not know gets PTX for the
+ * nearest older one that it does. Without a device the source is only being checked, so any architecture will
+ * do. */
 CULI_COLD void culi_say_architecture(char flag[CULI_TEXT_SIZE]) {
     enum { most_known = 64, without_device = 90 };
     int known[most_known]; /* in ascending order */
@@ -26,11 +33,18 @@ CULI_COLD void culi_say_architecture(char flag[CULI_TEXT_SIZE]) {
     culi_say(flag, "-arch=%s_%d", nearest == capability ? "sm" : "compute", nearest);
 }
 
-/* Adds our flags and the options' to `flags`. If they name no architecture, `architecture` gets the flag for
- * it.
+/* Turns the options into NVRTC's flags, after our own. `flags` gets only pointers, so the caller lends
+ * `architecture`, an empty text, to hold the flag for the current device.
  *
- * Warnings are off, since they would be shown only beside an error, and could push it out of the message. A
- * flag such as --diag-error=940 still makes an error of one. */
+ * Our own flags do this:
+ *
+ *     -w                            Warnings are off. They would be shown only beside an error, and could
+ *                                   push it out of the message. --diag-error=940 still makes an error of one.
+ *     -default-device               A function without __host__ or __device__ is a device function.
+ *     --device-int128               Device code may use __int128.
+ *     --modify-stack-limit=false    NVRTC does not raise the process's limit on the stack.
+ *
+ * Every job of a module gets its flags from here. */
 CULI_COLD void culi_add_options(struct culi_buffer *flags, const cuda_launch_module_options *options,
                                 char architecture[CULI_TEXT_SIZE]) {
     static const char *const ours[] = {"-w", "-default-device", "--device-int128",
@@ -39,7 +53,8 @@ CULI_COLD void culi_add_options(struct culi_buffer *flags, const cuda_launch_mod
     culi_append(flags, (const void *)ours, sizeof ours);
     for (const char *const *flag = options->flags; flag && *flag; flag++) {
         culi_add_flag(flags, *flag, NULL);
-        if (culi_has_prefix(*flag, "-arch") || culi_has_prefix(*flag, "--gpu-architecture"))
+        const char *text = culi_skip_blanks(*flag); /* as NVRTC does */
+        if (culi_has_prefix(text, "-arch") || culi_has_prefix(text, "--gpu-architecture"))
             has_architecture = 1;
     }
     if (!has_architecture) {
@@ -59,14 +74,15 @@ CULI_COLD void culi_run_with_flags(struct culi_job job, struct culi_buffer *flag
         return;
     }
     culi_run_job(&job, outcome);
-    flags->length -= sizeof *job.flags;
+    flags->length -= sizeof *job.flags; /* takes the NULL off again */
 }
 
 CULI_COLD int culi_misses_header(const struct culi_outcome *outcome) {
     return outcome->result == NVRTC_ERROR_COMPILATION && strstr(culi_log_of(outcome), "open source file");
 }
 
-/* Compiles a source with the toolkit's headers, if it needs them. `extra_flag` may be NULL. */
+/* Compiles a source, and compiles it again with the toolkit's headers if a header was missing. `extra_flag`
+ * may be NULL. */
 CULI_COLD void culi_run_compiler(const char *source, const cuda_launch_module_options *options,
                                  const char *extra_flag, struct culi_outcome *outcome) {
     const struct culi_job job = {source, options->file_name ? options->file_name : "source", NULL,
@@ -138,14 +154,20 @@ CULI_COLD cudaError_t culi_compile(struct culi_site site, cuda_launch_module **m
 
 /* ---- Types that a symbol hides ----
  *
- * The symbol of an extern "C" kernel spells no types, and a template's may spell `T::value_type`. So NVRTC's
- * front end reads the source again, and is asked for the instance of this template that has the same
- * parameters as the kernel. That instance's symbol spells them all. */
+ * The symbol of an extern "C" kernel spells no types, and a template's may spell `T::value_type`. So the
+ * template culi_same_types is put after the source, and NVRTC's front end reads both. For each such kernel,
+ * NVRTC is asked for the symbol of the template's instance that has the kernel's own type:
+ *
+ *     the kernel        extern "C" __global__ void fill(float *p, int n)
+ *     the expression    static_cast<decltype(+fill)>(culi_same_types)
+ *     its symbol        that of culi_same_types<float *, int>(float *, int)
+ *
+ * The `+` turns the kernel into a pointer, and the cast picks the instance. */
 #define CULI_TYPES_TEMPLATE "template <class... culi_P> __global__ void culi_same_types(culi_P...) {}"
 #define CULI_TYPES_INSTANCE "static_cast<decltype(+%s)>(culi_same_types)"
 
-/* The question needs an expression that means this kernel alone: the name of an extern "C" kernel, or an
- * instance that the options list. */
+/* Whether to ask NVRTC for a kernel's types. That takes an expression that means this kernel alone: the name
+ * of an extern "C" kernel, or an instance that the options list. */
 CULI_COLD int culi_needs_types(const struct culi_entry *entry) {
     return !entry->has_types && (entry->is_listed || !culi_is_mangled(entry->symbol));
 }
@@ -161,7 +183,8 @@ CULI_COLD void culi_take_types(cuda_launch_module *module, const struct culi_buf
         }
 }
 
-/* If NVRTC cannot answer, the kernels keep what their own symbols tell. */
+/* Fills in the types that the kernels' symbols hide. If NVRTC cannot answer, the kernels keep what their own
+ * symbols tell. */
 CULI_COLD void culi_ask_for_types(cuda_launch_module *module, const char *source,
                                   cuda_launch_module_options options) {
     struct culi_buffer text = {NULL, 0, 0, 0}, expressions = text, pointers = text;
@@ -169,10 +192,10 @@ CULI_COLD void culi_ask_for_types(cuda_launch_module *module, const char *source
     memset(&outcome, 0, sizeof outcome);
     for (size_t i = 0; i < module->entry_count; i++)
         if (culi_needs_types(&module->entries[i]))
-            culi_write(&expressions, CULI_TYPES_INSTANCE "%c", module->entries[i].name, 0);
+            culi_write(&expressions, CULI_TYPES_INSTANCE "%c", module->entries[i].name, '\0');
     for (const char *each = culi_next_text(&expressions, NULL); each;
          each = culi_next_text(&expressions, each))
-        culi_add_flag(&pointers, each, NULL);
+        culi_append_pointer(&pointers, each);
     options.instances = culi_end_list(&pointers);
     culi_write(&text, "%s\n\n" CULI_TYPES_TEMPLATE "\n", source);
     if (expressions.length && !expressions.failed && options.instances && !text.failed) {

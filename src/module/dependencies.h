@@ -15,13 +15,15 @@
 
 enum {
     CULI_MAX_PATHS = 20000, /* a job with more is not cached */
-    CULI_COARSEST_TICK = 2  /* the seconds that a file system's clock may stand still */
+    CULI_COARSEST_TICK = 2  /* in seconds; the times of some file systems advance in steps this long */
 };
 
+/* This is what a path leads to. A folder counts as absent, since NVRTC would look further. */
 enum culi_presence { CULI_ABSENT, CULI_PRESENT, CULI_UNREADABLE };
 
-/* Any change to a file changes its stamp, unless the last one was in the same tick of the file system's
- * clock. */
+/* A stamp is the part of a file's status that shows a change without a read. `changed` is the ctime, which a
+ * program cannot set back. Two changes within one tick of the file system's clock may leave the same
+ * stamp. */
 struct culi_stamp {
     uint64_t inode, size;
     struct culi_file_time changed;
@@ -30,7 +32,7 @@ struct culi_stamp {
 /* A list of dependencies has one of these for each path, followed by the path and a '\0'. */
 struct culi_dependency {
     uint64_t presence;       /* an enum culi_presence */
-    uint64_t digest;         /* of the file's bytes */
+    uint64_t digest;         /* of the file's bytes; 0 if they are listed under another path */
     struct culi_stamp stamp; /* zeros if the file was changed too recently to go by it */
 };
 
@@ -48,6 +50,7 @@ CULI_COLD enum culi_presence culi_get_stamp(struct culi_stamp *stamp, const char
 
 /* ---- Checking a list ---- */
 
+/* Whether a path still leads to what it did when `then` was recorded. */
 CULI_COLD int culi_is_unchanged(const struct culi_dependency *then, const char *path) {
     struct culi_buffer text = {NULL, 0, 0, 0};
     struct culi_stamp stamp;
@@ -76,11 +79,12 @@ CULI_COLD int culi_are_unchanged(const struct culi_buffer *dependencies) {
 
 /* ---- Making a list ---- */
 
+/* This is the state of culi_list_dependencies. `paths` is its queue: scanning a file adds to the end. */
 struct culi_search {
-    struct culi_buffer folders;               /* a list of the include folders */
-    struct culi_buffer paths;                 /* a list of the paths so far, each once */
-    struct culi_buffer digests;               /* a uint64_t for each path that has been met */
-    char has_built_in[CULI_BUILT_IN_HEADERS]; /* whether each has been scanned */
+    struct culi_buffer folders;               /* a list of texts: the include folders, each with its slash */
+    struct culi_buffer paths;                 /* a list of texts: the paths so far, each once */
+    struct culi_buffer digests;               /* the uint64_t digest of each text given to culi_is_new_path */
+    char has_built_in[CULI_BUILT_IN_HEADERS]; /* whether each built-in header has been scanned */
     int is_complete;                          /* cleared once the job may depend on more than is found */
 };
 
@@ -122,7 +126,9 @@ CULI_COLD void culi_add_folder(struct culi_search *search, const char *path) {
         if (entry->name[0] == '.')
             continue;
         culi_say(below, "%s%s/", path, entry->name);
-        if (culi_get_status(&status, CULI_AT_FDCWD, below) == 0)
+        const int is_folder =
+            culi_get_status(&status, CULI_AT_FDCWD, below) == 0; /* a file fails, by the slash */
+        if (is_folder)
             culi_add_folder(search, below);
         else
             culi_add_path(search, path, strlen(path), entry->name);
@@ -130,9 +136,11 @@ CULI_COLD void culi_add_folder(struct culi_search *search, const char *path) {
     (void)culi_closedir(folder);
 }
 
-/* A macro hides the name of a header that the file at `path` includes. In general that could be any file.
- * Thrust, which CUB includes, does it only for the host's <memory_resource> and to choose one of its back
- * ends, so all of those are added. */
+/* Deals with an `#include MACRO` in `text`, which is the file at `path`. In general the macro could name any
+ * file, so the job is not cached.
+ *
+ * Thrust is an exception, since CUB includes it. Its macros name only the host's <memory_resource> and the
+ * headers of its back ends, so every file under thrust/system/ is added. */
 CULI_COLD void culi_add_hidden_header(struct culi_search *search, const char *text, const char *path) {
     const char *thrust = NULL;
     char back_ends[CULI_TEXT_SIZE] = "";
@@ -149,8 +157,8 @@ CULI_COLD void culi_add_hidden_header(struct culi_search *search, const char *te
 
 CULI_COLD void culi_add_includes(struct culi_search *search, const char *text, const char *path);
 
-/* Adds each path at which NVRTC may look for a header. `includer` is the including file's path, or NULL for a
- * <name>. */
+/* Adds each path at which NVRTC may look for a header. For a "name", `includer` is the including file's path,
+ * and for a <name> it is NULL. A built-in header has no path, so its text is scanned at once. */
 CULI_COLD void culi_add_header(struct culi_search *search, const char *name, const char *includer) {
     if (*name == '/') {
         culi_add_path(search, "", 0, name);
@@ -179,8 +187,10 @@ CULI_COLD void culi_add_includes(struct culi_search *search, const char *text, c
         search->is_complete = 0;
     else if (!are_all_named)
         culi_add_hidden_header(search, text, path);
-    for (const char *name = culi_next_text(&names, NULL); name; name = culi_next_text(&names, name))
-        culi_add_header(search, name + 1, *name == '"' ? path : NULL);
+    for (const char *name = culi_next_text(&names, NULL); name; name = culi_next_text(&names, name)) {
+        const int is_quoted = name[0] == '"';
+        culi_add_header(search, name + 1, is_quoted ? path : NULL);
+    }
     free(names.bytes);
     free(copy.bytes);
 }
@@ -209,35 +219,39 @@ CULI_COLD void culi_read_flags(struct culi_search *search, const struct culi_job
     char value[CULI_TEXT_SIZE];
     for (const char *const *flag = job->flags; *flag; flag++)
         if (culi_get_option(value, flag, "-I") || culi_get_option(value, flag, "--include-path"))
-            culi_write(&search->folders, "%s%s%c", value, *value ? "/" : "", 0);
+            culi_write(&search->folders, "%s%s%c", value, *value ? "/" : "", '\0');
     for (const char *const *flag = job->flags; *flag; flag++) {
         culi_add_includes(search, *flag, job->file_name); /* a macro's definition may have a __has_include */
         if (culi_get_option(value, flag, "-include") || culi_get_option(value, flag, "--pre-include")) {
-            culi_add_header(search, value, "");
-            culi_add_header(search, value, job->file_name);
+            culi_add_header(search, value, "");             /* in the working folder */
+            culi_add_header(search, value, job->file_name); /* beside the source */
         }
     }
     if (search->folders.failed)
         search->is_complete = 0;
 }
 
-/* Whether a file has been met before by another path, as a/../b/x.h is b/x.h. Scanning it again for each such
- * path might never end. */
-CULI_COLD int culi_is_met_again(struct culi_search *search, const char *path) {
+/* Notes the file at `path`, and returns whether it is met for the first time. One file may have many paths,
+ * as a/../b/x.h is b/x.h, and scanning it again for each might never end. So a file is known by the real path
+ * of its folder and by its own name. */
+CULI_COLD int culi_is_new_file(struct culi_search *search, const char *path) {
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
     char text[CULI_TEXT_SIZE] = "";
     culi_say(text, "%.*s.", (int)(name - path), path);
     char *folder = culi_realpath(text, NULL);
     if (!folder)
-        return 0;
+        return 1;
     text[0] = '\0';
-    culi_say(text, "%s\n%s", folder, name); /* no header's name has a line end, so this equals no path */
+
+    /* Files are noted in the same set as paths. The line end keeps the two apart, since no path has one. */
+    culi_say(text, "%s\n%s", folder, name);
     free(folder);
-    return !culi_is_new_path(search, text);
+    return culi_is_new_path(search, text);
 }
 
-/* Takes a file's digest, and adds what it includes to the search. */
+/* Takes a file's digest, and adds what it includes to the search. A file that has only just changed could
+ * change again with the same stamp, so its stamp is dropped. A file with a '\0' in it cannot be scanned. */
 CULI_COLD void culi_read_dependency(struct culi_dependency *dependency, struct culi_search *search,
                                     const char *path) {
     struct culi_buffer text = {NULL, 0, 0, 0};
@@ -254,7 +268,8 @@ CULI_COLD void culi_read_dependency(struct culi_dependency *dependency, struct c
     free(text.bytes);
 }
 
-/* A file that is met again gets only its stamp, which shows that this path still leads to it. */
+/* Appends the record of one path to the list. A file that was read under another path gets only its stamp,
+ * which shows that this path still leads to it. */
 CULI_COLD void culi_add_dependency(struct culi_buffer *dependencies, struct culi_search *search,
                                    const char *path) {
     struct culi_dependency dependency;
@@ -262,13 +277,14 @@ CULI_COLD void culi_add_dependency(struct culi_buffer *dependencies, struct culi
     dependency.presence = culi_get_stamp(&dependency.stamp, path);
     if (dependency.presence == CULI_UNREADABLE)
         search->is_complete = 0;
-    else if (dependency.presence == CULI_PRESENT && !culi_is_met_again(search, path))
+    else if (dependency.presence == CULI_PRESENT && culi_is_new_file(search, path))
         culi_read_dependency(&dependency, search, path);
     culi_append(dependencies, &dependency, sizeof dependency);
     culi_append_text(dependencies, path);
 }
 
-/* Returns whether the list is complete. If it is not, the job cannot be cached. */
+/* Fills `dependencies` for a job, and returns whether the list is complete. If it is not, the job cannot be
+ * cached. */
 CULI_COLD int culi_list_dependencies(struct culi_buffer *dependencies, const struct culi_job *job) {
     struct culi_search search;
     memset(&search, 0, sizeof search);

@@ -63,6 +63,7 @@
     CULI_AS_ON_HOST(WCHAR_MIN) CULI_AS_ON_HOST(WCHAR_MAX) CULI_AS_ON_HOST(WINT_MIN) CULI_AS_ON_HOST(WINT_MAX) \
     "#define SIG_ATOMIC_MIN INT32_MIN\n#define SIG_ATOMIC_MAX INT32_MAX\n"
 
+/* This is the <stdint.h> that inline kernels put in their source. That of modules is in includes.h. */
 #define CULI_STDINT_H CULI_OWN_INTEGERS CULI_INTEGER_LIMITS
 
 /* ---- <limits.h> ---- */

@@ -1,10 +1,12 @@
-/* Reads files, and tells whether bytes have changed. */
+/* Reads a file's status and its bytes, and makes the digest by which the cache tells whether bytes have
+ * changed. These functions leave no message. */
 #pragma once
 #include "common/buffer.h"
 #include "core/base/cudart.h"
 #include "module/system.h"
 
-/* Returns 0, or an errno. An empty path stands for the open file `folder` itself. */
+/* Calls statx, and returns 0 or an errno. `folder` is the descriptor of the folder in which a relative path
+ * starts, or CULI_AT_FDCWD. If `path` is empty, the status is that of the descriptor's own file. */
 CULI_COLD int culi_get_status(struct culi_file_status *status, int folder, const char *path) {
     memset(status, 0, sizeof *status);
     return culi_statx(folder, path, CULI_AT_EMPTY_PATH, CULI_STATX_BASIC_STATS, status) == 0 ? 0 : errno;
@@ -22,8 +24,8 @@ CULI_FUNCTION int culi_read_bytes(struct culi_buffer *text, FILE *file, size_t s
     return fread(bytes, 1, size, file) == size ? 0 : EIO;
 }
 
-/* Returns a file's size, and goes back to its start; or returns -1 and sets errno. Only a read tells a folder
- * from a file. */
+/* Returns a file's size, and goes back to its start; or returns -1 and sets errno. It reads a byte first,
+ * because fopen and fseek succeed on a folder too. */
 CULI_COLD long culi_measure_file(FILE *file) {
     if ((fgetc(file) == EOF && ferror(file)) || fseek(file, 0, SEEK_END) != 0)
         return -1;

@@ -21,14 +21,15 @@ CULI_COLD uint64_t culi_number_at(const struct culi_buffer *image, uint64_t at, 
 
 CULI_COLD uint64_t culi_magic_of(const struct culi_buffer *image) { return culi_number_at(image, 0, 4); }
 
-/* Returns `end`, or the end of a part of the image if that is further. The sum does not wrap. */
+/* Returns the greater of `end` and `start + size`. A sum that would wrap gives UINT64_MAX. */
 CULI_COLD uint64_t culi_furthest(uint64_t end, uint64_t start, uint64_t size) {
     if (size > UINT64_MAX - start)
         return UINT64_MAX;
     return start + size > end ? start + size : end;
 }
 
-/* No cubin, PTX or compressed stream ends in so many zeros, but a download that was cut short may. */
+/* Whether the 32 bytes before `end` are all zeros. No cubin, PTX or compressed stream ends so, but a file may
+ * if it was given its full size first, and its download was then cut short. */
 CULI_COLD int culi_ends_in_zeros(const struct culi_buffer *image, uint64_t end) {
     static const char zeros[32] = "";
     CULI_INVARIANT(end <= image->length);
@@ -77,6 +78,7 @@ CULI_COLD int culi_is_for_host(const struct culi_buffer *image) {
 enum { CULI_FATBIN_HEADER_SIZE = 16 };
 enum culi_member_kind { CULI_PTX_MEMBER = 1, CULI_CUBIN_MEMBER = 2, CULI_LTO_MEMBER = 8 };
 
+/* Returns where the first member starts, which is the size that the fatbin's header gives for itself. */
 CULI_COLD uint64_t culi_fatbin_start(const struct culi_buffer *image) { return culi_number_at(image, 6, 2); }
 
 CULI_COLD uint64_t culi_fatbin_end(const struct culi_buffer *image) {
@@ -94,16 +96,20 @@ CULI_COLD uint64_t culi_member_kinds(const struct culi_buffer *image) {
         const uint64_t kind = culi_number_at(image, member, 2);
         const uint64_t header_size = culi_number_at(image, member + 4, 4);
         const uint64_t code_size = culi_number_at(image, member + 8, 8);
-        member = culi_furthest(0, member + header_size, code_size);
-        if (!header_size || member > end || (kind <= CULI_CUBIN_MEMBER && culi_ends_in_zeros(image, member)))
+        const uint64_t member_end = culi_furthest(0, member + header_size, code_size);
+        if (!header_size || member_end > end)
+            return 0;
+        if (kind <= CULI_CUBIN_MEMBER && culi_ends_in_zeros(image, member_end))
             return 0;
         kinds |= kind;
+        member = member_end;
     }
     return kinds;
 }
 
-/* ---- The check. `noun` is what a message calls the image. ---- */
+/* ---- The check ---- */
 
+/* Here and below, `noun` is what a message calls the image. */
 CULI_COLD cudaError_t culi_refuse_unlinked(struct culi_site site, cudaError_t status, const char *noun) {
     return culi_fail(site, status,
                      "%s is not linked: it was built with -rdc or -dlto, or uses what it does not define"

@@ -1,14 +1,21 @@
 /* Reads the signature that a declaration has left in an image.
  *
- * A .cu file leaves one for each CUDA_KERNEL_EXPORT, and a source for each CUDA_KERNEL.
- * core/declaring/image_signature.h says how. It is a variable on the device, since the driver alone can look
- * into every kind of image. */
+ * A symbol tells no struct's layout, and that of an extern "C" kernel tells no types. So a .cu file leaves a
+ * signature for each CUDA_KERNEL_EXPORT, and a source for each CUDA_KERNEL, as
+ * core/declaring/image_signature.h describes. It is a list of records: one for each parameter, and an empty
+ * one at the end.
+ *
+ * The list is a variable on the device, and is copied from there, since only the driver can look into every
+ * kind of image. */
 #pragma once
 #include "module/variables.h"
 
-/* This is culi_sampling::record_head. A type that was incomplete has the size 0. */
+/* This starts each record, and must match culi_sampling::record_head. Offsets count from the head. */
 struct culi_record_head {
-    unsigned size, type, layout_at, next_at;
+    unsigned size;      /* of the parameter; 0 if its type was incomplete */
+    unsigned type;      /* a type code */
+    unsigned layout_at; /* the offset of the layout; 0 if there is none */
+    unsigned next_at;   /* the offset of the next record; 0 in the record that ends the list */
 };
 
 /* The copy has a stream of its own, so that it neither waits for the program's work nor breaks a capture. */
@@ -29,9 +36,12 @@ CULI_COLD cudaError_t culi_fetch_signature(struct culi_buffer *records, const cu
     char symbol[CULI_TEXT_SIZE] = "";
     void *address = NULL;
     size_t size = 0;
+
+    /* This is the symbol of the static variable culi_records in the function culi_signature_of_NAME. */
     culi_say(symbol, "_ZZ%zu%s%sE12culi_records", strlen(function) + strlen(name), function, name);
 
-    /* The driver is asked by itself first. A call of cudart would make an open step start what it holds. */
+    /* culi_get_variable calls cudart, which would make a batch start the launches that it holds. So the
+     * driver alone is tried first. */
     cudaError_t status = module->get_variable(&address, &size, module->library, symbol);
     if (status != cudaSuccess && status != cudaErrorSymbolNotFound) /* the thread may have no context yet */
         status = culi_get_variable(module, symbol, &address, &size);
@@ -51,8 +61,10 @@ CULI_COLD int culi_apply_signature(struct culi_parameter *parameters, const stru
     for (size_t i = 0; at + sizeof(struct culi_record_head) <= records->length; i++) {
         struct culi_record_head head;
         memcpy(&head, records->bytes + at, sizeof head);
-        if (i == entry->kernel.signature.count || !head.next_at)
-            return i == entry->kernel.signature.count && !head.next_at;
+        const int have_parameters_ended = i == entry->kernel.signature.count;
+        const int have_records_ended = head.next_at == 0;
+        if (have_parameters_ended || have_records_ended)
+            return have_parameters_ended && have_records_ended;
         if (head.size && head.size != parameters[i].size)
             return 0;
         if (head.layout_at && at + head.layout_at + parameters[i].size <= records->length)
@@ -64,9 +76,11 @@ CULI_COLD int culi_apply_signature(struct culi_parameter *parameters, const stru
     return 0;
 }
 
-/* Gives all that the image tells of an entry's parameters. Their layouts point into `records`. The signature
- * may be under the name of the declaration that is being bound, or under the kernel's own, unless overloads
- * share that. */
+/* Fills `parameters` with an entry's, and adds the types and layouts of its signature if the image has one.
+ * The layouts point into `records`.
+ *
+ * The signature is sought first under the kernel's own name, unless overloads share that name. It is then
+ * sought under `declared_as`, the name of the declaration that is being bound. */
 CULI_COLD cudaError_t culi_describe_entry(struct culi_parameter *parameters, struct culi_buffer *records,
                                           const cuda_launch_module *module, const struct culi_entry *entry,
                                           const char *declared_as) {

@@ -1,7 +1,11 @@
-/* The headers that NVRTC is handed with each source.
+/* The built-in headers, which NVRTC is handed as texts with each source. There are three kinds:
  *
- * There are three kinds. C's headers have the texts in device_headers.h. C++'s lead to the toolkit's
- * cuda/std. Our own are stand-ins, so that a source can include the project's header of kernels. */
+ *     C's      <stdint.h> and its kin have the texts in device_headers.h.
+ *     C++'s    <type_traits> and its kin include the toolkit's <cuda/std/...>, and put its names in std.
+ *     ours     "cuda_launch.h" and the others are stand-ins, so that a source can include the header in
+ *              which the project declares its kernels.
+ *
+ * The texts are in the cache's key, so a change to one needs no new CULI_CACHE_FORMAT. */
 #pragma once
 #include "module/device_headers.h"
 #include "module/text.h"
@@ -43,12 +47,14 @@
     "#define CUDA_SYMBOL(name)\n" \
     "#define CUDA_SYMBOL_EXPORT(name)\n"
 
-/* NVRTC looks among our headers first, which would hide a project's own header of that name. So each of
- * ours starts by looking for one. It does so as <./name>, since NVRTC knows ours only by their exact text. A
- * project's header that includes its own name gets ours. The host's C library, which <gnu-versions.h> gives
- * away, does not count as a project's.
+/* This makes the row of a built-in header that gives way to a project's own header of that name.
  *
- * `otherwise` is the rest of the #if, from an #else or an #elif on. */
+ * NVRTC looks among the built-in headers first, which would hide the project's. So the text starts by looking
+ * for <./name>, which is the same file on disk, but matches no built-in name. While the project's header is
+ * being read, CULI_OWN_id is defined, so that it gets ours if it includes its own name. If <gnu-versions.h>
+ * can be found, the host's C library is on the include path. NVRTC cannot compile that, so ours is used.
+ *
+ * `id` is the name as an identifier. `otherwise` is the rest of the #if, from an #else or an #elif on. */
 #define CULI_UNLESS_PROJECT_HAS(id, name, otherwise) \
     {name, "#if __has_include(<./" name ">) && !__has_include(<gnu-versions.h>) && !defined(CULI_OWN_" #id ")\n" \
            "#define CULI_OWN_" #id "\n" \
@@ -57,7 +63,13 @@
            otherwise "\n" \
            "#endif\n"}
 
-/* These make <id.h> of a text, <id> of the toolkit's, and <cid> of both. */
+/* These make the rows of the standard headers:
+ *
+ *     CULI_C_HEADER(math, text)     <math.h> is that text, with a guard.
+ *     CULI_CXX_HEADER(array)        <array> is <cuda/std/array>.
+ *     CULI_C_HEADER_OF_CXX(math)    <cmath> is <cuda/std/cmath>, and then <math.h>.
+ *
+ * Each gives way to a project's own. */
 #define CULI_C_HEADER(id, text) \
     CULI_UNLESS_PROJECT_HAS(id, #id ".h", "#elif !defined(CULI_HAS_" #id ")\n#define CULI_HAS_" #id "\n" text)
 #define CULI_ELSE_CUDA_STD(name) "#else\n#include <cuda/std/" name ">\nnamespace std { using namespace cuda::std; }\n"
@@ -65,7 +77,8 @@
 #define CULI_C_HEADER_OF_CXX(id) \
     CULI_UNLESS_PROJECT_HAS(c##id, "c" #id, CULI_ELSE_CUDA_STD("c" #id) "#include <" #id ".h>")
 
-/* Where the toolkit's headers are within reach and take the dialect, the integer types must be theirs. */
+/* This is <stdint.h>. If the toolkit's headers are on the include path, and support the source's version of
+ * C++, it takes the integer types from them, since two definitions would clash. */
 #define CULI_STDINT_H_BESIDE_TOOLKIT \
     "#if __has_include(<cuda/std/cstdint>) && __cplusplus >= (__CUDACC_VER_MAJOR__ < 13 ? 201103 : 201703)\n" \
     CULI_TOOLKIT_INTEGERS \
@@ -77,9 +90,11 @@
 struct culi_header {
     const char *name, *text;
 };
-enum { CULI_BUILT_IN_HEADERS = 36 };
+enum { CULI_BUILT_IN_HEADERS = 36 }; /* the number of rows below */
 
-/* Those whose names start with culi_ are apart because C99 limits the length of a string. */
+/* Returns a row of the table of built-in headers. A header whose name starts with culi_ is a piece of
+ * another, split off because C99 allows a string only 4,095 characters. The join replaces each empty text
+ * that is marked `quote` with the code of that file. */
 CULI_COLD struct culi_header culi_built_in_header(int index) {
     static const struct culi_header headers[] = {
         CULI_UNLESS_PROJECT_HAS(assert, "assert.h", "#else\n" CULI_ASSERT_H), /* may be included again */

@@ -1,21 +1,26 @@
-/* A job is one run of NVRTC, and an outcome is all that it gives. */
+/* Runs NVRTC once.
+ *
+ * A job is all the input of a run, and an outcome is all its output. Both are plain data, so cache.h can make
+ * a key of the one, and keep the other on disk. NVRTC is given nothing but the job and the built-in headers
+ * of includes.h. */
 #pragma once
 #include "module/float_traps.h"
 #include "module/includes.h"
 
 #ifndef CULI_NO_NVRTC
 
+/* Whoever adds a field here must add it to culi_make_key in cache.h, or the cache will give stale code. */
 struct culi_job {
     const char *source;
     const char *file_name;          /* what the log calls the source; `#include "x.h"` looks beside it */
     const char *const *flags;       /* all of NVRTC's options, and then NULL */
-    const char *const *expressions; /* the names whose symbols are wanted, and then NULL; or NULL for none */
+    const char *const *expressions; /* for nvrtcAddNameExpression, and then NULL; or NULL for none */
 };
 
-/* Zeros are an empty outcome. */
+/* An outcome that is all zeros is empty. */
 struct culi_outcome {
-    nvrtcResult result;
-    struct culi_buffer log;
+    nvrtcResult result;         /* the first failure of any of NVRTC's calls, or NVRTC_SUCCESS */
+    struct culi_buffer log;     /* the compiler's messages */
     struct culi_buffer image;   /* a cubin, or PTX if the architecture is a virtual one */
     struct culi_buffer symbols; /* a list of texts: each expression, followed by its symbol */
 };
@@ -40,16 +45,22 @@ CULI_COLD int culi_count_texts(const char *const *list) {
     return count;
 }
 
-/* Adds an option to a buffer of pointers. `value` is NULL, unless the option takes it as a second word. */
-CULI_COLD void culi_add_flag(struct culi_buffer *flags, const char *flag, const char *value) {
-    culi_append(flags, (const void *)&flag, sizeof flag);
-    if (value)
-        culi_append(flags, (const void *)&value, sizeof value);
+/* Appends a text's address, and not its characters. A buffer that is filled in this way becomes an array such
+ * as NVRTC takes, so the text must outlive it. */
+CULI_COLD void culi_append_pointer(struct culi_buffer *pointers, const char *text) {
+    culi_append(pointers, (const void *)&text, sizeof text);
 }
 
-/* Ends such a buffer with NULL, and returns it as a list; or returns NULL if memory has run out. */
+/* Adds an option to a buffer of pointers. `value` is NULL, unless the option takes it as a second word. */
+CULI_COLD void culi_add_flag(struct culi_buffer *flags, const char *flag, const char *value) {
+    culi_append_pointer(flags, flag);
+    if (value)
+        culi_append_pointer(flags, value);
+}
+
+/* Ends a buffer of pointers with NULL, and returns it as an array. Returns NULL if memory has run out. */
 CULI_COLD const char *const *culi_end_list(struct culi_buffer *pointers) {
-    culi_add_flag(pointers, NULL, NULL);
+    culi_append_pointer(pointers, NULL);
     return pointers->failed ? NULL : (const char *const *)(void *)pointers->bytes;
 }
 
@@ -67,6 +78,7 @@ CULI_COLD nvrtcResult culi_create_program(nvrtcProgram *program, const struct cu
     return result;
 }
 
+/* Gets the cubin. For a virtual architecture, such as compute_90, NVRTC makes none, so this gets the PTX. */
 CULI_COLD nvrtcResult culi_take_image(nvrtcProgram program, struct culi_buffer *image) {
     size_t size = 0;
     nvrtcResult result = nvrtcGetCUBINSize(program, &size);

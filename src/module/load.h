@@ -1,5 +1,11 @@
-/* Makes a module of an image: the driver loads it, and is asked for each kernel's symbol and its parameters'
- * sizes. */
+/* Makes a module of an image.
+ *
+ * The image is checked, and the driver loads it. The driver then lists the kernels, and tells each one's
+ * symbol and the sizes of its parameters, from which its entry is made. Last comes the table of names. All
+ * three public ways to make a module end in culi_load.
+ *
+ * The driver's functions are declared here with cudart's types. Its CUresult has the same numbers as
+ * cudaError_t for the statuses that are tested. */
 #pragma once
 #include "module/files.h"
 #include "module/float_traps.h"
@@ -7,8 +13,9 @@
 #include "module/names.h"
 #include "module/unload.h"
 
-/* The only way to count a kernel's parameters is to ask for one too many. In cudart, that would replace an
- * error that the program has yet to read, so the driver is asked. */
+/* Appends a struct culi_parameter for each of a kernel's parameters, with its size alone. The only way to
+ * count them is to ask for one too many. In cudart, that failure would replace an error that the program has
+ * yet to read, so the driver is asked. */
 CULI_COLD cudaError_t culi_read_parameters(struct culi_buffer *parameters, cudaKernel_t handle) {
     cudaError_t(CUDARTAPI * get_parameter)(cudaKernel_t, size_t index, size_t *offset, size_t *size);
     CULI_PASS(culi_from_driver((void *)&get_parameter, "cuKernelGetParamInfo", 12040));
@@ -29,7 +36,7 @@ CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, cudaKernel_t han
     CULI_PASS(culi_from_driver((void *)&get_name, "cuKernelGetName", 12040));
     CULI_PASS(get_name(&entry->symbol, handle));
     if (culi_is_mangled(entry->symbol) && !culi_find_demangler())
-        return cudaErrorSharedObjectInitFailed;
+        return cudaErrorSharedObjectInitFailed; /* culi_explain_load says that libstdc++ is missing */
     const cudaError_t status = culi_read_parameters(&parameters, handle);
     entry->parameters = (struct culi_parameter *)(void *)parameters.bytes;
     CULI_PASS(status);
@@ -88,8 +95,9 @@ CULI_COLD cudaError_t culi_fill_module(cuda_launch_module *module, const struct 
     return module->entry_count ? culi_make_names(module, image) : cudaSuccess;
 }
 
-/* `noun` is what a message calls the image. If NVRTC has made it, `instances` lists each of the options'
- * instances and then its symbol. Otherwise it is NULL. */
+/* Makes a module of an image, or leaves a message. `noun` is what the message calls the image. If NVRTC has
+ * made the image, `instances` is a list of texts: each of the options' instances, followed by its symbol.
+ * Otherwise it is NULL. */
 CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **result,
                                 const struct culi_buffer *image, const struct culi_buffer *instances,
                                 const char *noun) {
@@ -120,8 +128,8 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
     return status;
 }
 
-/* Checks the arguments of a function that makes a module, and sets `*module` for a failure. `noun` is what a
- * message calls the input. */
+/* Checks the arguments of a function that makes a module, and sets `*module` to NULL in case that function
+ * fails. `noun` is what a message calls the input. */
 CULI_COLD cudaError_t culi_start_module(struct culi_site site, cuda_launch_module **module, const void *input,
                                         const char *noun) {
     if (!module)

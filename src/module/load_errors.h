@@ -1,15 +1,19 @@
-/* Says why the driver has refused an image. Its status alone often misleads. */
+/* Says why the driver has refused an image.
+ *
+ * The driver's status alone often misleads: PTX for a newer GPU is called invalid, and an image that is not
+ * linked may seem to be for another GPU. So after a failure, the status is weighed together with the image's
+ * kind and the log of the driver's compiler. The first cause that fits becomes the message. */
 #pragma once
 #include "module/image.h"
 #include "module/symbols.h"
 
-/* Returns 0 if cudart will not say. */
+/* Returns the current device's compute capability, as 90 for 9.0; or 0 if cudart will not say. */
 CULI_COLD int culi_current_capability(void) {
     int device = 0;
     return cudaGetDevice(&device) == cudaSuccess ? culi_capability(device) : 0;
 }
 
-/* The driver calls PTX for a newer architecture invalid. */
+/* Whether the image is PTX for a newer architecture than the current device's. */
 CULI_COLD int culi_is_newer_ptx(const struct culi_buffer *image) {
     const char *target = strstr(image->bytes, ".target");
     const char *architecture = target ? strstr(target, "sm_") : NULL;
@@ -21,6 +25,7 @@ CULI_COLD int culi_is_known_kind(const struct culi_buffer *image) {
     return magic == CULI_CUBIN_MAGIC || magic == CULI_FATBIN_MAGIC || strstr(image->bytes, ".target");
 }
 
+/* Whether the load has failed because the image still needs the device linker. */
 CULI_COLD int culi_is_unlinked(cudaError_t status, const char *log, const struct culi_buffer *image) {
     if (status == cudaErrorSymbolNotFound || strstr(log, "Unresolved extern"))
         return 1;
@@ -28,6 +33,7 @@ CULI_COLD int culi_is_unlinked(cudaError_t status, const char *log, const struct
            (culi_member_kinds(image) & CULI_LTO_MEMBER);
 }
 
+/* Fails if the driver is too old for modules. `status` is what the load has returned. */
 CULI_COLD cudaError_t culi_check_driver(struct culi_site site, cudaError_t status) {
     int version = 0;
     if (cudaDriverGetVersion(&version) != cudaSuccess || !version)

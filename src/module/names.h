@@ -24,15 +24,18 @@ CULI_COLD void culi_add_names(struct culi_buffer *texts, const char *symbol) {
         name = scope_end + 2;
     const int length = (int)strcspn(name, "[<("); /* an ABI tag is in square brackets */
     const int arguments_length = (int)(pieces.arguments.end - pieces.arguments.start);
-    culi_write(texts, "%.*s%c%s%c", length, name, 0, symbol, 0);
-    if (arguments_length)
-        culi_write(texts, "%.*s%.*s%c%s%c", length, name, arguments_length, pieces.arguments.start, 0, symbol,
-                   0);
+    culi_write(texts, "%.*s%c", length, name, '\0');
+    culi_append_text(texts, symbol);
+    if (arguments_length) {
+        culi_write(texts, "%.*s%.*s%c", length, name, arguments_length, pieces.arguments.start, '\0');
+        culi_append_text(texts, symbol);
+    }
     free(declaration);
 }
 
-/* The driver lists no variables, and the symbol of one in CULI_FILE_SCOPE cannot be guessed, so the image is
- * searched for them. */
+/* Adds the names of the variables in a CULI_FILE_SCOPE namespace. The driver lists no variables, and the rest
+ * of that namespace's name cannot be guessed. So the image's bytes are searched for symbols of the form
+ * _ZN<length>_INTERNAL_...E. */
 CULI_COLD void culi_add_static_variables(struct culi_buffer *texts, const struct culi_buffer *image) {
     const char *end = image->bytes + image->length;
     const char *at = (const char *)memchr(image->bytes, '_', image->length);
@@ -51,7 +54,8 @@ CULI_COLD void culi_add_static_variables(struct culi_buffer *texts, const struct
     }
 }
 
-/* Orders entries or names, both of which start with a text. Blanks do not count. */
+/* Compares two entries or two names for qsort and bsearch, by the pointer to a text with which both structs
+ * start. Blanks are skipped, so `fill<float,3>` equals `fill<float, 3>`. */
 CULI_FUNCTION int culi_compare_texts(const void *left, const void *right) {
     const char *a = *(const char *const *)left;
     const char *b = *(const char *const *)right;
@@ -71,7 +75,8 @@ CULI_FUNCTION struct culi_entry *culi_entry_of(const cuda_launch_module *module,
                                         sizeof *module->entries, culi_compare_texts);
 }
 
-/* Messages call a kernel by the instance that the options list, and otherwise by the first of its names. */
+/* Gives an entry the name by which messages call it, unless it has one. The options' instances are offered
+ * first, and so win. `entry` is NULL for a variable's name. */
 CULI_COLD void culi_name_entry(struct culi_entry *entry, const char *name, int is_listed) {
     if (entry && entry->name == entry->symbol) {
         entry->name = name;
@@ -95,8 +100,8 @@ CULI_COLD cudaError_t culi_make_names(cuda_launch_module *module, const struct c
     for (; name.text; name.text = culi_next_text(texts, name.symbol)) {
         name.symbol = culi_next_text(texts, name.text);
         culi_append(&names, &name, sizeof name);
-        culi_name_entry(culi_entry_of(module, name.symbol), name.text,
-                        name.text < texts->bytes + listed_length);
+        const int is_listed = name.text < texts->bytes + listed_length;
+        culi_name_entry(culi_entry_of(module, name.symbol), name.text, is_listed);
     }
     (void)culi_extend(&names, 0); /* qsort and bsearch take no NULL, even for no names */
     module->names = (struct culi_name *)(void *)names.bytes;
@@ -154,7 +159,8 @@ CULI_FUNCTION const char *culi_symbol_of(const cuda_launch_module *module, const
 
 enum culi_sought { CULI_SOUGHT_KERNEL, CULI_SOUGHT_VARIABLE };
 
-/* The message lists the symbols that share the name. If none has it, it lists those of all kernels. */
+/* Leaves the message for a name that means nothing, or more than one thing. It lists the symbols that share
+ * the name, or for a missing kernel those of all kernels. */
 CULI_COLD cudaError_t culi_refuse_name(struct culi_site site, const cuda_launch_module *module,
                                        const char *name, enum culi_sought sought) {
     const struct culi_matches matches = culi_find_matches(module, name);

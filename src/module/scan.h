@@ -17,8 +17,9 @@ CULI_COLD const char *culi_skip_blanks(const char *at) {
     return at;
 }
 
-/* Whether a word of a text may be the name of a directive. Only a `#`, or one of its other spellings, then
- * stands between the word and the start of its line or the end of a comment. */
+/* Whether a word of a text may be the name of a directive. It may if a `#` comes before it at the start of
+ * its line. The `#` may be spelled as the digraph `%:` or as a trigraph. It also may if a comment ends before
+ * it, since the start of the line is then not known. */
 CULI_COLD int culi_may_be_directive(const char *text, const char *word) {
     const char *start = word;
     while (start > text && strchr(" \t\f\v#%:?=", start[-1]))
@@ -29,9 +30,9 @@ CULI_COLD int culi_may_be_directive(const char *text, const char *word) {
     return starts_line && culi_skip_blanks(start) != word;
 }
 
-/* Whether `at` is on a line of the text that defines __has_include, or a macro with HAS_INCLUDE in its name.
- */
-CULI_COLD int culi_defines_query(const char *text, const char *at) {
+/* Whether `at` is on a line that defines __has_include, or a macro with HAS_INCLUDE in its name. There the
+ * argument is the macro's own parameter, and hides no header. */
+CULI_COLD int culi_defines_has_include(const char *text, const char *at) {
     char macro[64] = "";
     while (at > text && at[-1] != '\n')
         at--;
@@ -39,12 +40,12 @@ CULI_COLD int culi_defines_query(const char *text, const char *at) {
     return strstr(macro, "has_include") || strstr(macro, "HAS_INCLUDE");
 }
 
-/* If `at` is the start of <name> or "name", adds that to a list without its last character, and returns 1. */
+/* If `at` is the start of <name> or "name", adds `<name` or `"name` to a list of texts, and returns 1. */
 CULI_COLD int culi_take_header_name(struct culi_buffer *names, const char *at) {
     if (*at != '<' && *at != '"')
         return 0;
     const size_t length = 1 + strcspn(at + 1, *at == '<' ? ">\r\n" : "\"\r\n");
-    culi_write(names, "%.*s%c", (int)length, at, 0);
+    culi_write(names, "%.*s%c", (int)length, at, '\0');
     return 1;
 }
 
@@ -62,8 +63,9 @@ CULI_COLD int culi_scan_directives(struct culi_buffer *names, const char *text) 
 }
 
 /* Adds the names that are given to __has_include, or to a macro that wraps it, as CCCL's _CCCL_HAS_INCLUDE
- * does. `part` is what their own names have in common. Returns 0 if any other macro hides one. */
-CULI_COLD int culi_scan_queries(struct culi_buffer *names, const char *text, const char *part) {
+ * does. Those are found by `part`, which is "has_include" or "HAS_INCLUDE". Returns 0 if a macro hides a
+ * name. */
+CULI_COLD int culi_scan_has_includes(struct culi_buffer *names, const char *text, const char *part) {
     for (const char *found = strstr(text, part); found; found = strstr(found + 1, part)) {
         const char *end = found;
         while (culi_is_name(*end))
@@ -71,25 +73,25 @@ CULI_COLD int culi_scan_queries(struct culi_buffer *names, const char *text, con
         end = culi_skip_blanks(end);
         if (*end != '(' || culi_take_header_name(names, culi_skip_blanks(end + 1)))
             continue;
-        if (!culi_defines_query(text, found))
+        if (!culi_defines_has_include(text, found))
             return 0;
     }
     return 1;
 }
 
-/* Whether a text may compile to other code from one moment to the next, or has the trigraph for a backslash,
- * which the scan does not follow. */
+/* Whether a text cannot be cached, whatever it includes. That is so if it uses the clock, or has the trigraph
+ * for a backslash, which could join lines without the scan seeing it. */
 CULI_COLD int culi_defies_scan(const char *text) {
     static const char *const words[] = {"__DATE__", "__TIME__", "__TIMESTAMP__", "?\?/", NULL};
     return culi_holds_any(text, words);
 }
 
-/* Adds to a list each header that a text may include, after its opening `<` or `"`. Returns 0 if a macro
- * hides any. Lines that end in a backslash are joined in place. */
+/* Adds each header that a text may include to a list of texts, as `<name` or `"name`. Returns 0 if a macro
+ * hides any. This changes the text: it joins the lines that end in a backslash. */
 CULI_COLD int culi_scan_text(struct culi_buffer *names, char *text) {
     culi_remove_all(text, "\\\r\n");
     culi_remove_all(text, "\\\n");
     const char *start = culi_skip_byte_order_mark(text);
-    return culi_scan_queries(names, start, "has_include") && culi_scan_queries(names, start, "HAS_INCLUDE") &&
-           culi_scan_directives(names, start);
+    return culi_scan_has_includes(names, start, "has_include") &&
+           culi_scan_has_includes(names, start, "HAS_INCLUDE") && culi_scan_directives(names, start);
 }

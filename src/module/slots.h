@@ -9,10 +9,15 @@
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
 #define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
 #define CULI_DESTROYED "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST
+
+/* This initializes a binding that has no kernel. A launch of it fails, with `why` as the cause. */
 #define CULI_NO_BINDING(slot, why) \
     {{NULL, why, CULI_IS_SLOT | CULI_IS_OF_MODULE, {0, NULL}, culi_execute_bound}, &slot, NULL, NULL, 0}
 
-/* The destructor is for a slot in a plug-in, which may be unloaded before the module is destroyed. Its
+/* This is CUDA_KERNEL_SLOT. It defines the slot, a destructor, and the function from which a launch gets the
+ * kernel's export. The closing `struct culi_slot` only takes the user's semicolon.
+ *
+ * The destructor is for a slot in a plug-in, which may be unloaded before the module is destroyed. Its
  * priority lets the program's own destructors run first. */
 #define CULI_SLOT_OF(name)                                                                             \
     static struct culi_slot culi_slot_of_##name = {                                                    \
@@ -45,6 +50,7 @@ CULI_FUNCTION cudaError_t culi_execute_bound(const struct culi_command *command)
     return cudaSuccess;
 }
 
+/* Points a slot to one of its bindings. */
 CULI_COLD void culi_set_binding(struct culi_slot *slot, struct culi_binding *binding) {
     CULI_INVARIANT(binding->slot == slot);
     culi_lock(&slot->lock);
@@ -55,7 +61,7 @@ CULI_COLD void culi_set_binding(struct culi_slot *slot, struct culi_binding *bin
     culi_count_bind();
 }
 
-/* After this, the slot's module does not touch it. */
+/* This runs when the slot's binary is unloaded. Destroying the module then leaves the slot's memory alone. */
 CULI_COLD void culi_end_slot(struct culi_slot *slot) {
     culi_lock(&slot->lock);
     slot->current->is_current = 0;
@@ -73,7 +79,7 @@ CULI_COLD void culi_drop_bindings(cuda_launch_module *module) {
     }
 }
 
-/* An open step may hold launches of the module's kernels, so it is told to start them first. */
+/* A batch may be holding launches of the module's kernels, so culi_announce_call has it start them first. */
 CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module) {
     if (!module)
         return cudaSuccess;

@@ -42,9 +42,11 @@ CULI_COLD int culi_piece_ends_with(struct culi_piece piece, const char *suffix) 
     return culi_has_suffix(piece.start, piece.end, suffix);
 }
 
-/* Returns 1 for a `>` that closes a template's arguments, -1 for a `<` that opens them, and otherwise 0. The
- * operators that have these characters come after an operand in parentheses, or before one: `(1)<<(3)`,
- * `(8)>>(1)`. `end` is where the reading started. */
+/* Tells what the character at `at` does to the depth of template arguments, for a reader that goes backwards
+ * from `end`. Returns 1 for a `>` that closes such arguments, -1 for a `<` that opens them, and otherwise 0.
+ *
+ * The demangler writes an operator's operands in parentheses, as in `(1)<<(3)` and `(8)>>(1)`. So a `<` is a
+ * bracket only after a name, and a `>` only if no `(` follows. */
 CULI_COLD int culi_angle_at(const char *at, const char *end) {
     if (*at == '<')
         return culi_is_name(at[-1]) || at[-1] == ']' ? -1 : 0;
@@ -80,9 +82,11 @@ CULI_COLD struct culi_piece culi_last_part(struct culi_piece piece, char separat
     return piece;
 }
 
-/* In `void ops::fill<float, 3>(float*)`, these are `ops::fill`, `<float, 3>` and `float*`. */
+/* These are the pieces of a declaration such as `void ops::fill<float, 3>(float*)`. */
 struct culi_pieces {
-    struct culi_piece name, arguments, parameters;
+    struct culi_piece name;       /* `ops::fill` */
+    struct culi_piece arguments;  /* `<float, 3>`; empty unless it is a template's instance */
+    struct culi_piece parameters; /* `float*`; empty for a variable */
 };
 
 CULI_COLD struct culi_pieces culi_take_apart(const char *declaration) {
@@ -101,7 +105,8 @@ CULI_COLD struct culi_pieces culi_take_apart(const char *declaration) {
     return pieces;
 }
 
-/* Returns the type code of a number that the demangler has written, or 0. */
+/* Returns the type code of an arithmetic type, such as `unsigned int`, or 0 for any other type.
+ * core/base/records.h defines type codes. */
 CULI_COLD unsigned culi_code_of_number(struct culi_piece type) {
     static const struct {
         const char *text;

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 
+/* This makes a function that we declare stand for the C library's function `name`. */
 #define CULI_LINKED_AS(name) __asm__(#name)
 
 /* Before glibc 2.34, these are in libdl and libpthread. cudart loads both, and a weak reference keeps them
@@ -47,6 +48,8 @@ struct culi_semaphore {
 int culi_sem_init(struct culi_semaphore *semaphore, int is_shared, unsigned value)
     CULI_WEAKLY_LINKED_AS(sem_init);
 int culi_sem_trywait(struct culi_semaphore *semaphore) CULI_WEAKLY_LINKED_AS(sem_trywait);
+
+/* This is declared with the type of a cudaHostFn_t, so that it can be a user object's destructor. */
 void culi_sem_post(void *semaphore) CULI_WEAKLY_LINKED_AS(sem_post);
 
 /* ---- Files ---- */

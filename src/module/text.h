@@ -1,4 +1,8 @@
-/* Small helpers for text. */
+/* Helpers for text: searching it, keeping a list of texts in a buffer, checking its encoding, and quoting a
+ * compiler's log.
+ *
+ * Throughout this folder, a function that is called culi_say_something appends to a text of CULI_TEXT_SIZE
+ * bytes, as the core's culi_say does, and cuts it short if it is full. That text need not be a message. */
 #pragma once
 #include "common/buffer.h"
 #include "common/failure.h"
@@ -34,12 +38,13 @@ CULI_COLD void culi_remove_all(char *text, const char *part) {
     }
 }
 
-/* A buffer can hold a list of texts, each with its '\0'. */
+/* Appends a text with its '\0'. A buffer that is filled in this way is called a list of texts. */
 CULI_COLD void culi_append_text(struct culi_buffer *list, const char *text) {
     culi_append(list, text, strlen(text) + 1);
 }
 
-/* Returns the text that follows `text` in such a list, or the first for NULL. Returns NULL at the end. */
+/* Returns the text that follows `text` in a list of texts, or the first one if `text` is NULL. Returns NULL
+ * at the end. */
 CULI_COLD const char *culi_next_text(const struct culi_buffer *list, const char *text) {
     const size_t next = text ? (size_t)(text - list->bytes) + strlen(text) + 1 : 0;
     return next < list->length ? list->bytes + next : NULL;
@@ -50,7 +55,8 @@ CULI_COLD const char *culi_skip_byte_order_mark(const char *text) {
     return culi_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
 }
 
-/* `noun` is what the message calls the text. */
+/* Refuses a text that starts with the byte order mark of UTF-16. `noun` is what the message calls the
+ * text. */
 CULI_COLD cudaError_t culi_check_encoding(struct culi_site site, const char *text, const char *noun) {
     if (culi_has_prefix(text, "\xFF\xFE") || culi_has_prefix(text, "\xFE\xFF"))
         return culi_fail(site, cudaErrorInvalidSource, "%s is UTF-16 text\n  fix: save it as UTF-8", noun);

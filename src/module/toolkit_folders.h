@@ -1,16 +1,20 @@
-/* Finds the NVRTC that is in use, and the toolkit's headers that were installed with it. */
+/* Finds the NVRTC that is in use, and the toolkit's headers that were installed with it.
+ *
+ * NVRTC does not look for those headers by itself. The dynamic linker tells which file NVRTC is in, and each
+ * kind of installation keeps the headers at a known path from that file's folder. */
 #pragma once
 #include "module/files.h"
 #include "module/text.h"
 
 #ifndef CULI_NO_NVRTC
 
-/* The toolkit has two folders of headers, and each is known by one of them. */
+/* The toolkit has two folders of headers: the runtime's, and that of CCCL (CUB, Thrust and cuda/std). Each is
+ * recognized by one header in it. */
 #define CULI_RUNTIME_HEADER "cuda_fp16.h"
 #define CULI_CCCL_HEADER "cub/version.cuh"
 
-/* Returns the path by which NVRTC was loaded, or NULL. The text of a status lies in that file. The address of
- * a function might not, since a program can have stubs for them. */
+/* Returns the path by which NVRTC was loaded, or NULL. dladdr is asked about one of NVRTC's strings, because
+ * the address of one of its functions may be that of a stub in the program. */
 CULI_COLD const char *culi_nvrtc_path(void) {
     struct culi_address_info info = {NULL, NULL, NULL, NULL};
     return culi_dladdr(nvrtcGetErrorString(NVRTC_SUCCESS), &info) ? info.file : NULL;
@@ -19,12 +23,12 @@ CULI_COLD const char *culi_nvrtc_path(void) {
 /* Writes the folder that holds one of the toolkit's headers, and returns whether there is one. */
 CULI_COLD int culi_find_toolkit_folder(char folder[CULI_TEXT_SIZE], const char *header) {
     static const char *const places[] = {
-        "../include",
-        "../include/cccl", /* a toolkit, conda, or CUDA 13's wheels */
-        "../../cuda_runtime/include",
-        "../../cuda_cccl/include", /* CUDA 12's wheels */
-        "../../include",
-        "../../include/cccl", /* Debian */
+        "../include",                 /* a toolkit, conda, or CUDA 13's wheels */
+        "../include/cccl",            /* the same, from CUDA 13 on */
+        "../../cuda_runtime/include", /* CUDA 12's wheels */
+        "../../cuda_cccl/include",    /* the same */
+        "../../include",              /* Debian */
+        "../../include/cccl",         /* the same, from CUDA 13 on */
     };
     const char *loaded_as = culi_nvrtc_path();
     char *nvrtc = loaded_as ? culi_realpath(loaded_as, NULL) : NULL;

@@ -13,6 +13,7 @@
 #pragma once
 #include "module/records.h"
 
+/* Each binary has one list of retired modules, linked by their `next_retired`. */
 struct culi_retired_modules {
     culi_mutex lock;
     cuda_launch_module *first;
@@ -24,7 +25,8 @@ CULI_ONE_COPY(struct culi_retired_modules CULI_RETIRED_MODULES);
  *
  * The driver is called, and not cudart, so that a failure leaves the program's last error alone. */
 
-/* Call this with the module's lock. */
+/* Gives a graph a reference to the module's user object, which is made at the first call. The caller holds
+ * the module's lock. */
 CULI_COLD cudaError_t culi_add_graph_user(struct culi_graph_users *users, cudaGraph_t graph) {
     cudaError_t(CUDARTAPI * create)(cudaUserObject_t *, void *, cudaHostFn_t, unsigned references,
                                     unsigned flags);
@@ -38,7 +40,9 @@ CULI_COLD cudaError_t culi_add_graph_user(struct culi_graph_users *users, cudaGr
     return retain(graph, users->object, 1, 0);
 }
 
-/* Call this after one of the module's kernels has been launched on `stream`. */
+/* If `stream` is being captured, keeps the module loaded for that graph. Call this after each launch of one
+ * of the module's kernels. The legacy stream cannot be captured, and a launch that a batch holds has not
+ * reached the stream. */
 CULI_FUNCTION void culi_keep_for_capture(cuda_launch_module *module, cudaStream_t stream) {
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     cudaGraph_t graph = NULL;
@@ -58,7 +62,8 @@ CULI_FUNCTION void culi_keep_for_capture(cuda_launch_module *module, cudaStream_
 
 /* ---- Unloading ---- */
 
-/* The driver waits for running kernels first. It may give this module's handles to the next one. */
+/* Unloads a module and frees it. The driver waits for running kernels first. It may give this module's
+ * handles to the next one, so the count of binds is raised. */
 CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
     cudaError_t status = cudaSuccess;
     CULI_INVARIANT(!module->bindings);
@@ -74,7 +79,8 @@ CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
     return status;
 }
 
-/* Takes a retired module that no graph has any more off the list; or returns NULL. */
+/* Finds a retired module whose graphs have all gone, takes it off the list, and returns it; or returns
+ * NULL. */
 CULI_COLD cuda_launch_module *culi_take_unused_module(void) {
     culi_lock(&CULI_RETIRED_MODULES.lock);
     cuda_launch_module **link = &CULI_RETIRED_MODULES.first;
@@ -100,7 +106,7 @@ CULI_COLD cudaError_t culi_wait_for_kernels(void) {
     return cudaFreeHost(pinned);
 }
 
-/* Gives up the module's own reference, and leaves it to its graphs. */
+/* Gives up the module's own reference to its user object, and puts the module on the list of retired ones. */
 CULI_COLD cudaError_t culi_retire_module(cuda_launch_module *module) {
     cudaError_t(CUDARTAPI * release)(cudaUserObject_t, unsigned references);
     cudaError_t status = cudaSuccess;
