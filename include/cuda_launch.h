@@ -36,7 +36,10 @@
  *
  * The public names come next, each with its contract. An overview of a launch follows them, and then the
  * machinery. */
-#ifdef __CUDACC_RTC__ /* modules give NVRTC a header of this name that is for the device only */
+
+/* Under NVRTC, this does not include the present file. It finds a header of the same name, for device code
+ * only, that cuda_launch_module.h gives to NVRTC. */
+#ifdef __CUDACC_RTC__
 #include <cuda_launch.h>
 #endif
 
@@ -47,14 +50,21 @@ extern "C++" { /* undoes an includer's extern "C" */
 #ifndef CUDA_LAUNCH_H
 #define CUDA_LAUNCH_H
 
-/* ======== core/api.h: The public names, each with its contract. */
+/* ======== core/api.h: The public names, each with its contract.
+ *
+ * Three macros have both a short name and a long one. Their contracts use the short name, and stand above the
+ * definition of the long one:
+ *
+ *     CUDA_KERNEL    CUDA_LAUNCH_DECLARE
+ *     CUDA_LAUNCH    CUDA_LAUNCH_KERNEL
+ *     CUDA_REQUIRE   CUDA_LAUNCH_REQUIRE
+ */
 
 /* The version is major * 10000 + minor * 100 + patch. CMake reads the project's version from this line. */
 #define CUDA_LAUNCH_VERSION 400
 
-/* CUDA_KERNEL(name, parameters...), whose long name is defined here, stands at global scope and declares a
- * kernel to C, C++ and CUDA. It takes up to 64 named parameters, as in a prototype, with `*x` in place of
- * `x[]`. */
+/* CUDA_KERNEL(name, parameters...) stands at global scope, and declares a kernel to C, C++ and CUDA. It takes
+ * up to 64 named parameters, as in a prototype, with `*x` in place of `x[]`. */
 #define CUDA_LAUNCH_DECLARE(...) CULI_DECLARE(__VA_ARGS__)
 
 /* In one .cu file, these tie the declaration to a __global__ function with the same signature. */
@@ -83,19 +93,18 @@ extern "C++" { /* undoes an includer's extern "C" */
  * name or a template whose arguments are deduced. If it holds a comma, put it in parentheses. */
 #define CUDA_LAUNCH_TRY(kernel, ...) culi_result(CULI_PACK((__VA_ARGS__), kernel))
 
-/* gcc calls the rest a system header. Otherwise it would print three lines for each of our macros on the way
- * to a user's mistake. CUDA_LAUNCH_TRY stands before this point, so that gcc still warns if its result is
- * ignored. */
+/* This makes gcc treat the rest as a system header. Otherwise it would print three lines for each of our
+ * macros on the way to a user's mistake. CUDA_LAUNCH_TRY stands before this point, so that gcc still warns if
+ * its result is ignored. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__) && __INCLUDE_LEVEL__ > 0
 #pragma GCC system_header
 #endif
 
-/* CUDA_LAUNCH(kernel, config, arguments...), whose long name is defined here, is a statement that launches in
- * the same way, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
+/* CUDA_LAUNCH(kernel, config, arguments...) is a statement that launches as CUDA_LAUNCH_TRY does, and hands a
+ * failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_KERNEL(kernel, ...) CULI_CHECK(CULI_PACK((__VA_ARGS__), kernel))
 
-/* CUDA_REQUIRE(call), whose long name is defined here, makes a call that returns cudaError_t, and hands a
- * failure to CUDA_LAUNCH_ON_ERROR. */
+/* CUDA_REQUIRE(call) makes a call that returns cudaError_t, and hands a failure to CUDA_LAUNCH_ON_ERROR. */
 #define CUDA_LAUNCH_REQUIRE(...) CULI_CHECK(CULI_REQUIRE(#__VA_ARGS__, __VA_ARGS__))
 
 /* These are the short names of three macros above. They repeat those definitions, since each further level of
@@ -112,8 +121,8 @@ extern "C++" { /* undoes an includer's extern "C" */
 
 /* By default, a failure prints its message and exits, unless the process is exiting already. Your own
  * definition is expanded at the failing line, so it may throw, goto or return. If it completes, the program
- * goes on. It may not use break, continue or these macros. `message` lasts until this thread's next failure.
- */
+ * goes on. It may not use break, continue or this library's macros. `message` lasts until this thread's next
+ * failure. */
 #ifndef CUDA_LAUNCH_ON_ERROR
 #define CUDA_LAUNCH_ON_ERROR(status, message) culi_exit(status, message)
 #endif
@@ -209,7 +218,10 @@ typedef struct cuda_launch_config {
     int cooperative;      /* the kernel may synchronise its whole grid */
     int overlap_previous; /* may start before the previous kernel ends, and must itself wait for its inputs */
     int priority;         /* as for streams: lower runs sooner */
-    const cudaLaunchAttribute *attributes; /* up to 16 more, passed on; CUDA may write a result into one */
+
+    /* These are up to 16 raw launch attributes, which are passed on to cudart. If one asks for a node that
+     * the device can update, the launch writes that node into it. */
+    const cudaLaunchAttribute *attributes;
     unsigned attribute_count;
 
     unsigned impl_form;     /* private: flags of enum culi_form */
@@ -225,12 +237,14 @@ typedef struct cuda_launch_config {
  * these words:
  *
  *     binary      An executable or a shared library. Each may have its own cudart.
+ *     chevrons    The compiler's own launch, kernel<<<grid, block>>>(arguments).
  *     owner       What has a kernel: a .cu file, or a module.
  *     export      The record in which an owner publishes a kernel.
  *     signature   The sizes and types of a kernel's parameters, as one source file sees them.
  *     layout      A sample of a struct parameter, from which two files can tell that they disagree about it.
  *     item        One of the up to four values in a launch's parentheses: grid, block, shared, stream.
  *     option      A further field of a config, such as its cluster, which becomes a launch attribute.
+ *                 The config's own array of cudaLaunchAttribute holds its raw attributes.
  *     form        What a config leaves to the launch, such as CUDA_GRID_FOR.
  *     command     One launch as the caller asks for it: its line, kernel, config and arguments.
  *     plan        A command on its way to cudart, with its config as far as that has been resolved.
@@ -249,7 +263,8 @@ typedef struct cuda_launch_config {
  *     launching/   The owner's code compares the two signatures, resolves the config, and calls cudart.
  *     reporting/   After a failure, the device and the kernel are asked for a cause, which is put into words.
  *
- * A launch whose config is plain numbers makes one call of cudart, and takes no lock.
+ * A launch that gives its grid and its block as numbers, and has no dynamic shared memory and no cluster,
+ * makes one call of cudart and takes no lock.
  *
  * These always hold:
  *
@@ -257,7 +272,7 @@ typedef struct cuda_launch_config {
  * - A launch is judged by cudart's answer to it. One that succeeds leaves an older error as it was.
  * - A failure leaves a message about its own status with the caller's thread, in the caller's binary.
  * - A macro expands only to keywords, to CUDA's names and to names with our prefix, so that no macro of the
- * program's can change it. */
+ *   program's can change it. */
 
 /* ======== core/base/compiler.h: How the library's functions and variables are defined, so that any number of files can include them.
  *
@@ -268,8 +283,9 @@ typedef struct cuda_launch_config {
  * macros call. All the other functions are then unused, and are not compiled. The file that has
  * CUDA_LAUNCH_IMPLEMENTATION defines the entries for its whole binary. */
 
-/* The number is raised with each change of a record, so that objects of two releases cannot be mixed by
- * mistake. Users' version scripts match `cuda_launch_v1_*`, which therefore stays. */
+/* The 4 in these two is raised with each change of a record in records.h, so that objects of two releases
+ * cannot be mixed by mistake. The `v1` never changes, since users' version scripts match
+ * `cuda_launch_v1_*`. */
 #define CULI_VERSIONED(name) cuda_launch_v1_abi4_##name
 #define CULI_ABI_TAG "abi4"
 
@@ -320,8 +336,9 @@ typedef struct cuda_launch_config {
 #define CULI_FUNCTION CULI_STATIC
 #endif
 
-/* Inlining what the macros call would save nanoseconds, and multiply the time of compiling. Where nothing is
- * optimised, `inline` only excuses a function that is unused. */
+/* This keeps a function that the macros call from being inlined, which would save nanoseconds and multiply
+ * the time of compiling. Where nothing is optimised, nothing is inlined anyway, and `inline` only stops the
+ * warning about an unused function. */
 #if !defined(__GNUC__) || !defined(__OPTIMIZE__)
 #define CULI_NOT_INLINED inline CULI_ATTRIBUTES(__unused__)
 #elif defined(__clang__)
@@ -339,7 +356,8 @@ typedef struct cuda_launch_config {
 #define CULI_DEFINED_ONCE CULI_C_LINKAGE CULI_ONE_DEFINITION
 
 /* An entry has a CULI_DECLARED prototype, and a CULI_DEFINED body inside `#if CULI_DEFINES_ENTRIES`. The pass
- * that compiles device code needs no bodies either. */
+ * that compiles device code needs no bodies. CULI_SHARES_ENTRIES says that the entries are external
+ * functions, which one file defines for its whole binary. */
 #if defined(CUDA_LAUNCH_IMPLEMENTATION) && !defined(__CUDA_ARCH__)
 #define CULI_DEFINES_ENTRIES 1
 #define CULI_SHARES_ENTRIES 1
@@ -381,8 +399,8 @@ typedef struct cuda_launch_config {
 #define CULI_SHARED_COPY(variable) CULI_WEAK("default", variable)
 #endif
 
-/* With gcc or Clang on Linux, the library has atomics, and can follow threads and plug-ins to their ends. tcc
- * and MSVC get plainer code. */
+/* With gcc or Clang on Linux, the library has atomics, and is told when a thread ends or a plug-in is
+ * unloaded. tcc and MSVC get plainer code. */
 #if defined(__linux__) && defined(__GNUC__)
 #define CULI_HAS_GLIBC 1
 #define CULI_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
@@ -441,9 +459,12 @@ typedef struct cuda_launch_config {
 #endif
 
 /* In a .cu file, a launch looks for its kernel among the declared ones too, and nvcc 13 can take twice as
- * long over a file for that. A file with no CUDA_KERNEL need not look. So CULI_IF_ANY_DECLARED starts as
- * `no`, and each declaration has CULI_NOTE_DECLARATION, which brings back the definition that was pushed.
- * tests/bench/cu_cost.py shows the gain. */
+ * long over a file for that. A file with no CUDA_KERNEL need not look. tests/bench/cu_cost.py shows the gain.
+ *
+ * A macro cannot define another macro, but it can pop one with a pragma. So the definition of
+ * CULI_IF_ANY_DECLARED that gives `yes` is pushed, and replaced by one that gives `no`. Each declaration
+ * expands CULI_NOTE_DECLARATION, which pops the first definition, and pushes it again for the next
+ * declaration. */
 #define CULI_IF_ANY_DECLARED(yes, no) yes
 #if defined(__NVCC__) && defined(__GNUC__)
 #pragma push_macro("CULI_IF_ANY_DECLARED")
@@ -492,6 +513,24 @@ typedef struct cuda_launch_config {
 #define CULI_HIDE_VARIABLE(address)
 #endif
 
+/* ---- Attributes that Clang ignores ---- */
+
+/* Clang 22 accepts these two attributes of a kernel, and leaves them out of the code. The kernel would then
+ * run without its cluster or its block, and nothing would say so. This makes any use of such a kernel an
+ * error. The test is compile_fail.ignored_cluster_dims. */
+#if defined(__clang__) && defined(__CUDA__) && !defined(__NVCC__)
+#undef __cluster_dims__
+#undef __block_size__
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+#define __cluster_dims__(...) \
+    __attribute__((           \
+        __unavailable__("Clang ignores __cluster_dims__; delete it, and set the config's cluster")))
+#define __block_size__(...) \
+    __attribute__((         \
+        __unavailable__("Clang ignores __block_size__; delete it, and give the block in the config")))
+/* NOLINTEND(bugprone-reserved-identifier) */
+#endif
+
 /* ---- Link-time optimisation ---- */
 
 /* nvcc 12 and 13 hold a file's kernels in assembly under the local label fatbinData. gcc's -flto may put the
@@ -536,7 +575,7 @@ __asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden f
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus) && __INCLUDE_LEVEL__ > 0
 /* clang-format off */
 #pragma GCC system_header
-# 540 __FILE__
+# 579 __FILE__
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wuninitialized"
 #pragma GCC diagnostic error "-Wmaybe-uninitialized"
@@ -653,8 +692,9 @@ CULI_FUNCTION void culi_announce_call(cudaStream_t stream) { (void)stream; }
     CULI_SECOND(CULI_COUNTED n, (6, 5))
 /* clang-format on */
 
-/* A real count is a pair of digits, such as (1, 2). Anything else in the place of `n` is the user's 65th
- * argument, which may start with a cast. */
+/* If the list was short enough, `n` is a pair of digits such as (1, 2), and this puts it in the second place.
+ * Otherwise `n` is the user's 65th argument, and the answer is (6, 5). That argument may start with a cast,
+ * which is told from a pair by having no comma. */
 #define CULI_COUNTED(...) ~, CULI_THIRD(__VA_ARGS__, (__VA_ARGS__), (6, 5), ~),
 
 /* CULI_EACH(length, f, a, b, c) gives f(3, a) f(2, b) f(1, c). The first argument of `f` is a number that no
@@ -683,7 +723,7 @@ CULI_FUNCTION void culi_announce_call(cudaStream_t stream) { (void)stream; }
 #define CULI_ONES_8(f, row, a, ...) f(row##8, a) CULI_ONES_7(f, row, __VA_ARGS__)
 #define CULI_ONES_9(f, row, a, ...) f(row##9, a) CULI_ONES_8(f, row, __VA_ARGS__)
 
-/* CULI_IF_ONE gives `one` if there is a single argument after `more`, and otherwise `more`. */
+/* CULI_IF_ONE(one, more, list...) gives `one` if the list has a single element, and otherwise `more`. */
 #define CULI_IF_ONE(one, more, ...) CULI_FOUND(CULI_CAT(CULI_ONLY_, CULI_COUNT(__VA_ARGS__)), one, more)
 #define CULI_ONLY_1 ~,
 
@@ -716,7 +756,8 @@ CULI_FUNCTION void culi_announce_call(cudaStream_t stream) { (void)stream; }
 #define CULI_IGNORE_OWN_WARNINGS CULI_IGNORE("-Wshadow")
 #endif
 
-/* The sample of a parameter gives an integer to members of every type, without braces. */
+/* A struct's sample, as declaring/layout.h describes it, gives an integer to members of every type, and has
+ * no inner braces. These are the warnings that this provokes. */
 #ifdef __clang__
 #define CULI_IGNORE_SAMPLES_WARNINGS CULI_IGNORE("-Weverything") CULI_IGNORE("-Wint-conversion")
 #else
@@ -810,9 +851,13 @@ enum culi_label_kind {
 /* This is a kernel as its caller sees it, whether it is declared, undeclared, bound or inline. */
 struct culi_kernel {
     const struct culi_export *exported;
-    const void *handle; /* of an undeclared kernel, whose export stands for all of its type; otherwise NULL */
-    struct culi_signature signature;
-    const char *labels;
+
+    /* All the undeclared kernels of one type share an export, so the address of such a kernel is here. For
+     * any other kernel this is NULL, and the export has the handle. */
+    const void *handle;
+
+    struct culi_signature signature; /* as the caller's file sees it */
+    const char *labels;              /* the text from which a message takes the arguments' labels */
     enum culi_label_kind label_kind;
 };
 
@@ -830,7 +875,7 @@ struct culi_command {
 struct culi_chevrons {
     void (*launch)(void *const *addresses, const cudaLaunchConfig_t *); /* has the compiler's own chevrons */
     void *const *addresses;                                             /* of all that `launch` needs */
-    int loses_integer; /* an integer was taken for a null pointer, and is not 0 */
+    int loses_integer; /* an integer other than 0 was given for a pointer, and would become null */
 };
 
 CULI_FUNCTION struct culi_site culi_at(const char *file, size_t line, const char *name) {
@@ -868,20 +913,25 @@ struct culi_recent_launch {
 };
 
 struct culi_thread {
-    /* These two hold for any thread, and so pass to the next that gets this state. Each is NULL until it is
-     * needed. */
+    /* These two are valid for any thread, and so are kept when this state passes to a new one. Each is NULL
+     * until it is needed. */
     struct culi_facts *facts; /* the table of kernel_facts.h */
     const struct culi_driver_calls *driver;
 
+    /* culi_take_record zeroes all from `modes` on for a new thread. */
     unsigned modes;              /* flags of enum culi_mode; 0 until the environment has been read */
     struct culi_plan *launching; /* the launch that this binary is giving to cudart now, or NULL */
-    int is_requiring; /* whether CUDA_REQUIRE is making a call now, so that a batch need not print its failure
-                       */
+
+    /* This is set while CUDA_REQUIRE makes a call, so that a batch leaves it to report any failure. */
+    int is_requiring;
     const void *symbol; /* the last CUDA_SYMBOL_HANDLE in that call, or NULL */
 
     unsigned launch_count;
     struct culi_recent_launch recent[CULI_RECENT_LAUNCHES]; /* a ring, indexed by that count */
-    struct culi_recent_launch suspect; /* an inline loop's capture that the device cannot reach; or no file */
+
+    /* This is a loop that has captured a pointer which the device cannot reach, and `name` is the pointer's.
+     * A message about a fault mentions it. `file` is NULL if there is none. */
+    struct culi_recent_launch suspect;
 
     cudaError_t explained; /* the status that the message is about */
     char message[CULI_TEXT_SIZE];
@@ -893,6 +943,7 @@ CULI_DECLARED struct culi_thread *culi_this_thread(void);
 
 #if CULI_DEFINES_ENTRIES && CULI_HAS_GLIBC
 
+/* This is a thread's state, as an element of the binary's list of them. */
 struct culi_thread_record {
     struct culi_thread thread;
     struct culi_thread_record *next;
@@ -903,8 +954,8 @@ struct culi_thread_record {
 struct culi_threads {
     unsigned key_plus_1; /* 0 until there is a key */
     struct culi_thread_record *records;
-    int is_closed; /* the key has been deleted */
-    int process_is_exiting;
+    int is_closed;          /* the key has been deleted */
+    int process_is_exiting; /* our atexit handler has run */
 };
 
 #define CULI_THREADS CULI_VERSIONED(threads)
@@ -951,7 +1002,9 @@ CULI_COLD struct culi_thread_record *culi_take_record(void) {
     return record;
 }
 
-CULI_COLD struct culi_thread *culi_meet_thread(void) {
+/* Gives a state to a thread that has none. If there is no key or no memory, it returns a spare one, which all
+ * such threads share without a lock. */
+CULI_COLD struct culi_thread *culi_set_up_thread(void) {
     static struct culi_thread spare; /* serves any thread that cannot have its own */
     if (!CULI_ACQUIRE(CULI_THREADS.key_plus_1) && !CULI_ACQUIRE(CULI_THREADS.is_closed))
         culi_make_thread_key();
@@ -969,7 +1022,7 @@ CULI_DEFINED struct culi_thread *culi_this_thread(void) {
     const unsigned key_plus_1 = CULI_ACQUIRE(CULI_THREADS.key_plus_1);
     struct culi_thread_record *record =
         key_plus_1 ? (struct culi_thread_record *)culi_pthread_getspecific(key_plus_1 - 1) : NULL;
-    return record ? &record->thread : culi_meet_thread();
+    return record ? &record->thread : culi_set_up_thread();
 }
 
 /* Returns whether this thread is inside exit, as it is in a handler after main has returned. */
@@ -986,9 +1039,13 @@ CULI_COLD int culi_is_inside_exit(void) {
     return is_inside;
 }
 
-/* A plug-in that is unloaded gives back its key, of which a process has only 1,024, and its memory. At an
- * exit it keeps them, since other threads may still be running. An exit usually runs our atexit handler
- * before this, and dlclose runs it after. The exception is a handler that was set before main. */
+/* This runs when the binary is unloaded, and when the process exits. A plug-in that is unloaded must give
+ * back its memory and its key, of which a process has only 1,024. At an exit both must be kept, since other
+ * threads may still be running.
+ *
+ * The order tells the two apart: an exit runs culi_note_exit before this destructor, and dlclose runs it
+ * after. But if the first launch came before main, an exit may run it after too. So the stack is searched for
+ * exit as well. */
 __attribute__((__destructor__)) static void culi_close_threads(void) {
     const unsigned key_plus_1 = CULI_THREADS.key_plus_1;
     if (CULI_THREADS.process_is_exiting || (key_plus_1 && culi_is_inside_exit()))
@@ -1039,7 +1096,8 @@ CULI_COLD int culi_clip(const char *text, size_t size, size_t most) {
     return (int)most;
 }
 
-/* These append to a text of CULI_TEXT_SIZE bytes. One that overflows ends in "..." for good. */
+/* These append to a text of CULI_TEXT_SIZE bytes. A text that overflows is filled to its end with at least
+ * three dots, so that nothing more can be appended. */
 CULI_COLD CULI_PRINTF(2, 0) void culi_vsay(char *text, const char *format, va_list values) {
     const size_t used = strlen(text);
     const size_t left = CULI_TEXT_SIZE - used;
@@ -1061,7 +1119,10 @@ CULI_COLD void culi_say_place(char *text, const char *file, size_t line) {
         culi_say(text, "%s:%zu: ", file, line);
 }
 
-/* Starts a thread's message about a status, and returns it. `noun` comes before the site's name. */
+/* Starts a thread's message about a status, and returns it. `noun` is "launch of " or empty, as in
+ *
+ *     main.c:12: error: CUDA: launch of scale failed: cudaErrorInvalidValue (invalid argument)
+ */
 CULI_COLD char *culi_heading(struct culi_thread *thread, cudaError_t status, struct culi_site site,
                              const char *noun) {
     const int shown = culi_clip(site.name, strlen(site.name), 600);
@@ -1088,15 +1149,16 @@ CULI_DECLARED void culi_exit(cudaError_t status, const char *message);
 
 /* This is the thread that has called exit for a failure, or zeros. Both members are atomic. */
 struct culi_exiting {
-    unsigned long thread; /* by pthread_self, which a child of its fork shares with it */
-    long id;              /* Linux's */
+    unsigned long thread; /* from pthread_self, which stays the same in a child that the thread forks */
+    long id;              /* from gettid, as /proc knows the thread */
 };
 #define CULI_EXITING CULI_VERSIONED(exiting)
 CULI_SHARED_COPY(struct culi_exiting CULI_EXITING);
 
-/* This is set by a failure in an exit that the program began itself, with a status of its own. */
-#define CULI_OWES_FAILURE CULI_VERSIONED(owes_failure)
-CULI_ONE_COPY(int CULI_OWES_FAILURE);
+/* This is set by a failure in an exit handler, if the program had called exit itself or returned from main.
+ * It has then chosen a status already, perhaps 0, and exit may not be called again. */
+#define CULI_FAILED_IN_EXIT CULI_VERSIONED(failed_in_exit)
+CULI_ONE_COPY(int CULI_FAILED_IN_EXIT);
 
 /* These are Linux's numbers of three system calls. */
 #ifdef __x86_64__
@@ -1107,10 +1169,10 @@ enum { CULI_SYS_EXIT = 93, CULI_SYS_GETTID = 178, CULI_SYS_FUTEX = 98 };
 enum { CULI_SYS_EXIT = -1, CULI_SYS_GETTID = -1, CULI_SYS_FUTEX = -1 };
 #endif
 
-/* This runs after the exit handlers and the binary's other destructors, and gives the process a failure's
- * status. */
-__attribute__((__destructor__(101))) static void culi_pay_failure(void) {
-    if (CULI_OWES_FAILURE) {
+/* After such a failure, this replaces the program's status with EXIT_FAILURE. It runs after the exit handlers
+ * and the binary's other destructors. */
+__attribute__((__destructor__(101))) static void culi_replace_exit_status(void) {
+    if (CULI_FAILED_IN_EXIT) {
         (void)fflush(NULL);
         _Exit(EXIT_FAILURE);
     }
@@ -1148,7 +1210,13 @@ CULI_COLD __attribute__((__noreturn__)) void culi_wait_for_exit(void) {
     _Exit(EXIT_FAILURE);
 }
 
-/* A call after cudart has shut down is harmless, and the process is already ending. */
+/* Prints the message, and then does one of these:
+ *
+ *     The first thread to fail    calls exit, or returns if it is inside exit already.
+ *     That thread again           returns, since it is in an exit handler.
+ *     Any other thread            waits for the process to end.
+ *
+ * cudaErrorCudartUnloading never counts as the first failure, since the process is already ending. */
 CULI_DEFINED CULI_UNOPTIMISED void culi_exit(cudaError_t status, const char *message) {
     const unsigned long self = culi_pthread_self();
     const int is_harmless = status == cudaErrorCudartUnloading;
@@ -1157,7 +1225,7 @@ CULI_DEFINED CULI_UNOPTIMISED void culi_exit(cudaError_t status, const char *mes
         CULI_RELEASE(CULI_EXITING.id, culi_syscall(CULI_SYS_GETTID));
         if (!culi_is_inside_exit())
             exit(EXIT_FAILURE);
-        CULI_OWES_FAILURE = 1;
+        CULI_FAILED_IN_EXIT = 1;
     }
     const unsigned long exiting = CULI_ACQUIRE(CULI_EXITING.thread);
     if (exiting && exiting != self)
@@ -1192,8 +1260,9 @@ CULI_DEFINED void culi_exit(cudaError_t status, const char *message) {
             return culi_failure;                 \
     } while (0)
 
-/* Runs a statement, and clears any last error that it has set. cudart cannot be given an older error back, so
- * a launch that succeeds must make no query that is expected to fail. */
+/* Runs a statement, and clears any last error that it has set. If that has replaced an error which the
+ * program had yet to read, the older one is lost, since cudart has no call that sets it. So a launch that
+ * succeeds must make no query that is expected to fail. */
 #define CULI_QUIETLY(statement)                                 \
     do {                                                        \
         const cudaError_t culi_pending = cudaPeekAtLastError(); \
@@ -1252,8 +1321,8 @@ CULI_FUNCTION uint64_t culi_mix(uint64_t hash, uint64_t word) {
  * cudart's own text for a status seldom says what to do. Where a status has one likely cause, the message
  * gives it, with a fix. Where it has several, the message says what to check. */
 
-/* Returns whether a status says that a kernel died. Every later call in the process returns the same status.
- */
+/* Returns whether a status says that a kernel died, after which every call in the process returns it. The
+ * range is the statuses from 714 to 719, such as an illegal instruction or a misaligned address. */
 CULI_COLD int culi_is_fault(cudaError_t status) {
 #if CUDART_VERSION >= 12080
     if (status == cudaErrorContained || status == cudaErrorTensorMemoryLeak)
@@ -1448,7 +1517,8 @@ CULI_COLD void culi_explain_inner_failure(struct culi_thread *thread, cudaError_
         culi_say(text, "\n  the last failure inside that call:\n%s", inner);
 }
 
-/* The site's name is the call's text. */
+/* Writes the message about a failed CUDA_REQUIRE. The site's name is the call's text. culi_before_call has
+ * cleared `explained`, so if that holds this status, the message was written during the call. */
 CULI_COLD void culi_explain_call(cudaError_t status, struct culi_site site) {
     struct culi_thread *thread = culi_this_thread();
     if (thread->explained == status) {
@@ -1489,10 +1559,12 @@ CULI_DEFINED CULI_UNOPTIMISED cudaError_t culi_after_call(cudaError_t status, co
 /* A status passes through this where the program must not ignore it. */
 CULI_FUNCTION CULI_MUST_USE cudaError_t culi_result(cudaError_t status) { return status; }
 
-/* CULI_STATUS takes a cudaError_t and refuses another library's status, although C lets any enum pass for any
- * other. A plain int, such as the constant cudaSuccess, is compatible with enum culi_int. Another library's
- * enum is compatible with neither case. With Microsoft's ABI, every enum is an int, and nothing can be
- * refused. */
+/* CULI_STATUS takes a cudaError_t or a plain int, and refuses another library's status, although C lets any
+ * enum pass for any other. The int is needed since in C a constant such as cudaSuccess is one.
+ *
+ * A _Generic case of `int` would also match each enum that has a negative value. So the case is enum
+ * culi_int, which is compatible with int but with no other enum. With Microsoft's ABI, every enum is an int,
+ * and nothing can be refused. */
 #if defined(__cplusplus) || defined(_MSC_VER)
 #define CULI_STATUS(...) culi_result(__VA_ARGS__)
 #else
@@ -1659,7 +1731,8 @@ enum culi_form {
     CULI_AUTO_BLOCK = 16
 };
 
-/* This is a grid or a block, as the user gave it. */
+/* This is a grid or a block, as the user gave it. Only x can come from a bare number, which may be of any
+ * size. y and z come from a dim3. */
 struct culi_item {
     double x;
     unsigned y, z;
@@ -1714,41 +1787,46 @@ CULI_FUNCTION int culi_is_within(double number, double most) {
     return bits <= most_bits || bits == negative_zero;
 }
 
-CULI_FUNCTION int culi_fits(double number) { return culi_is_within(number, UINT_MAX); }
+CULI_FUNCTION int culi_fits_unsigned(double number) { return culi_is_within(number, UINT_MAX); }
 
 /* Returns UINT_MAX, which no launch accepts, for a number that does not fit. */
-CULI_FUNCTION unsigned culi_axis(double number) { return culi_fits(number) ? (unsigned)number : UINT_MAX; }
+CULI_FUNCTION unsigned culi_axis(double number) {
+    return culi_fits_unsigned(number) ? (unsigned)number : UINT_MAX;
+}
 
 /* ---- The makers ---- */
 
+/* Makes the config (grid, block, shared, stream). The initialiser lists every field in its order, since C++11
+ * has no designators, and would give a dim3 that is left out the value 1. */
 CULI_OUT_OF_LINE cuda_launch_config culi_config(struct culi_item grid, struct culi_item block, double shared,
                                                 cudaStream_t stream) {
     cuda_launch_config config = {{culi_axis(grid.x), grid.y, grid.z},
                                  {culi_axis(block.x), block.y, block.z},
                                  culi_axis(shared),
                                  stream,
-                                 {0, 0, 0},
-                                 0,
-                                 0,
-                                 0,
-                                 NULL,
-                                 0,
-                                 CULI_AS_GIVEN,
-                                 {0, 0, 0},
-                                 0};
-    if (!culi_fits(grid.x)) {
+                                 {0, 0, 0},     /* cluster */
+                                 0,             /* cooperative */
+                                 0,             /* overlap_previous */
+                                 0,             /* priority */
+                                 NULL,          /* attributes */
+                                 0,             /* attribute_count */
+                                 CULI_AS_GIVEN, /* impl_form */
+                                 {0, 0, 0},     /* impl_numbers */
+                                 0 /* impl_unfit */};
+    if (!culi_fits_unsigned(grid.x)) {
         config.impl_form = CULI_UNFIT_GRID;
         config.impl_unfit = grid.x;
-    } else if (!culi_fits(block.x)) {
+    } else if (!culi_fits_unsigned(block.x)) {
         config.impl_form = CULI_UNFIT_BLOCK;
         config.impl_unfit = block.x;
-    } else if (!culi_fits(shared)) {
+    } else if (!culi_fits_unsigned(shared)) {
         config.impl_form = CULI_UNFIT_SHARED;
         config.impl_unfit = shared;
     }
     return config;
 }
 
+/* Makes the config (CUDA_GRID_FOR(...), block, shared, stream). */
 CULI_OUT_OF_LINE cuda_launch_config culi_config_for(struct culi_counts counts, struct culi_item block,
                                                     double shared, cudaStream_t stream) {
     const struct culi_item no_grid = {0, 0, 0};
@@ -1758,6 +1836,7 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_for(struct culi_counts counts, s
     return config;
 }
 
+/* Makes the config (CUDA_GRID_FOR(...), CUDA_BLOCK_AUTO, shared, stream). */
 CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
                                                      struct culi_auto_needs_grid_for block, double shared,
                                                      cudaStream_t stream) {
@@ -1772,13 +1851,16 @@ CULI_OUT_OF_LINE cuda_launch_config culi_config_auto(struct culi_counts counts,
 
 CULI_FUNCTION int culi_is_set(dim3 axes) { return axes.x || axes.y || axes.z; }
 
-/* The options are the fields that become launch attributes, and the raw attributes. */
+/* Returns whether a config has any option or raw attribute. An option that is missing here is ignored by most
+ * launches, which then never reach culi_resolve_options. */
 CULI_FUNCTION int culi_has_options(const cuda_launch_config *config) {
     return culi_is_set(config->cluster) || config->cooperative || config->overlap_previous ||
            config->priority || config->attribute_count;
 }
 
-/* Returns the flags of a config's form that still hold. A field that the program has set since then wins. */
+/* Returns the flags of a config's form that still hold. A maker leaves UINT_MAX in a field whose number did
+ * not fit, and zeros in a grid or a block that the launch is to choose. If the field has another value now,
+ * the program has set it since, and its flag is dropped. */
 CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
     unsigned overridden = 0;
     if (config->grid.x != UINT_MAX)
@@ -1809,8 +1891,10 @@ CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
 
 /* ---- Rules ---- */
 
-/* These are an expression and a constant that compile only if the condition holds. The words are a
- * bit-field's name, which the compiler quotes. Before C11, glibc would drop the words of a _Static_assert. */
+/* These compile only if the condition holds. CULI_ASSERT is a void expression, and CULI_RULE_SIZE is a
+ * constant. `words` is the complaint, written as one identifier. It names a bit-field whose width would be
+ * negative, and so the compiler quotes it. A _Static_assert would not do, since before C11 glibc drops its
+ * text. */
 #define CULI_ASSERT(condition, words) (void)CULI_RULE_SIZE(condition, words)
 #define CULI_RULE_SIZE(condition, words) sizeof(struct { unsigned words : (condition) ? 1 : -1; })
 
@@ -1841,8 +1925,9 @@ CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
     })
 #define CULI_AS_DIM3(item) __builtin_choose_expr(culi_is_dim3, (item), *(dim3 *)0)
 
-/* A mistake in an item is reported each time that the item is repeated. CUDA_DIM3 and CUDA_GRID_FOR need no
- * check, and are spared it: they start with parentheses that hold a comma. */
+/* The check repeats its item, and a compiler reports a mistake in the item once for each copy. CUDA_DIM3 and
+ * CUDA_GRID_FOR need no check, so they are spared it. They are recognised by their expansions, which start
+ * with `((void)0,` for that purpose. */
 #define CULI_CHECK_AXES(item) CULI_SECOND(CULI_CHECK_UNLESS_COMMA item, CULI_READ_IF_DIM3)(item)
 #define CULI_CHECK_UNLESS_COMMA(...) ~, CULI_IF_ONE(CULI_READ_IF_DIM3, (void)0 CULI_NOTHING, __VA_ARGS__),
 
@@ -1856,8 +1941,8 @@ __attribute__((__unused__, __noipa__)) static void culi_read_axes(unsigned x, un
 
 /* ---- Items ---- */
 
-/* Integers have functions of their own, since an implicit conversion to double would warn of the wide ones.
- */
+/* Integers have functions of their own, since compilers would warn of an implicit conversion from a 64-bit
+ * one to double. */
 CULI_OUT_OF_LINE struct culi_item culi_from_signed(long long number) {
     return culi_from_number((double)number);
 }
@@ -1892,8 +1977,8 @@ CULI_FUNCTION struct culi_auto_needs_grid_for culi_from_auto(struct culi_auto_ne
     _Generic((item), dim3: culi_from_dim3, struct culi_auto_needs_grid_for: culi_from_auto, CULI_NUMBERS)( \
         item)
 
-/* For a stream, 0 or NULL, the conditional has a stream's type. A `void *` gives it another, and is refused.
- */
+/* This takes a stream, 0 or NULL, for which the conditional has a stream's type. Any other `void *` gives it
+ * the type `void *`, and is refused. */
 #define CULI_STREAM(item) \
     _Generic(1 ? (item) : (cudaStream_t)0, cudaStream_t: culi_stream, default: culi_needs_a_stream)(item)
 
@@ -1912,8 +1997,8 @@ cudaStream_t culi_needs_a_stream(struct culi_a_stream_or_0);
 #define CULI_MAKER_FOR(block) \
     _Generic((block), struct culi_auto_needs_grid_for: culi_config_auto, default: culi_config_for)
 
-/* CULI_CONFIG takes a list of items, or one whole config. CULI_WHOLE_CONFIG is for its use outside a launch.
- */
+/* CULI_CONFIG takes a list of items, or one whole config. CUDA_LAUNCH_CONFIG wraps it in CULI_WHOLE_CONFIG,
+ * which makes a wrong pointer an error, as a launch does for itself. */
 #define CULI_WHOLE_CONFIG(config) CULI_STRICT(cuda_launch_config, config)
 #define CULI_CONFIG(...) CULI_CAT(CULI_CONFIG_OF_, CULI_COUNT(__VA_ARGS__))(__VA_ARGS__)
 #define CULI_CONFIG_OF_1(config) (config)
@@ -2105,7 +2190,8 @@ template <class T> struct layout_of {
 
 #define CULI_SYMBOL(name) CULI_CAT(cuda_launch_v1_symbol_of_, name)
 
-/* No parameter starts with a parenthesis, so if the second argument is the `()`, there are none. */
+/* This sends a declaration with no parameters to CULI_DECLARE_VOID. A `()` is appended to the arguments. No
+ * parameter starts with a parenthesis, so if the second argument does, there was only the name. */
 #define CULI_DECLARE(...) \
     CULI_IF_PAREN(CULI_SECOND(__VA_ARGS__, ()), CULI_DECLARE_VOID, CULI_DECLARE_SOME)(__VA_ARGS__)
 #define CULI_DECLARE_VOID(name) CULI_DECLARE_SOME(name, void)
@@ -2136,7 +2222,8 @@ CULI_COLD cudaError_t culi_refuse_value(const struct culi_command *command) {
     return cudaErrorInvalidDeviceFunction;
 }
 
-/* These two stand in for the export of a value that cannot be launched. */
+/* These two stand in for the export of a value that cannot be launched. The first is for a value that was
+ * never set, and the second for one whose type another file saw differently. */
 CULI_COLD const struct culi_export *culi_zeroed_value(void) {
     static const struct culi_export refused = {
         NULL,
@@ -2147,7 +2234,7 @@ CULI_COLD const struct culi_export *culi_zeroed_value(void) {
     return &refused;
 }
 
-CULI_COLD const struct culi_export *culi_foreign_value(void) {
+CULI_COLD const struct culi_export *culi_mismatched_value(void) {
     static const struct culi_export refused = {
         NULL,
         "its type has other parameters in this file than where the value was made"
@@ -2240,14 +2327,15 @@ CULI_FUNCTION struct culi_kernel culi_find_kernel(const struct culi_declaration 
 }
 
 /* Returns the declaration of a value's kernel. `pack_end` is where the arguments end in this file's pack, or
- * 0 if nothing is being packed. */
+ * 0 if nothing is being packed. The offsets come from the file that made the value, so if its pack ends
+ * elsewhere, the launch is refused. */
 CULI_FUNCTION struct culi_declaration culi_declaration_of(struct culi_ref ref, size_t pack_end) {
     struct culi_declaration declaration = {culi_zeroed_value, {0, NULL}, NULL, "a kernel value", ""};
     if (!ref.find_export)
         return declaration;
     const struct culi_declaration *type = ref.type();
     if (pack_end && type->offsets[type->signature.count] != pack_end) {
-        declaration.find_export = culi_foreign_value;
+        declaration.find_export = culi_mismatched_value;
     } else {
         declaration = *type;
         declaration.find_export = ref.find_export;
@@ -2313,6 +2401,15 @@ struct culi_end {
     CULI_FOUND(CULI_CAT(CULI_LONE_, CULI_FIRST(__VA_ARGS__)(())), (, 0), CULI_LENGTH(__VA_ARGS__))
 #define CULI_LONE_void(...) CULI_PROBE __VA_ARGS__
 
+/* CULI_DECLARE_C defines the union and the function that the top of this file shows. The union is defined
+ * inside the function's return type. Its member that has the kernel's own name lends the kernel's type to
+ * CULI_REF.
+ *
+ *     getter   The function that returns the export, or NULL for a type.
+ *     count    The number of parameters.
+ *     digits   The same number, in the form of CULI_LENGTH.
+ *     text     The parameter list as a string.
+ */
 #define CULI_DECLARE_COUNTED(name, getter, digits, ...) \
     CULI_DECLARE_C(name, getter, CULI_NUMBER(digits), digits, __VA_ARGS__)
 #define CULI_DECLARE_C(name, getter, count, digits, text, ...)                                       \
@@ -2432,10 +2529,15 @@ struct culi_end {
 
 #if defined(__GNUC__) || defined(__clang__)
 
-/* The call that is never made returns a char. Its sizeof, which is 1, is the bound of an array that holds the
- * pack. So after a mistake in the call, compilers skip the initialiser, and do not report the mistake twice.
- * Wrong pointers are the exception: they are left to the initialiser, whose error names the parameter. The
- * first sizeof lets an editor follow the kernel's name to its declaration. */
+/* This is the launch that the top of this file shows. The line with `sizeof culi_k->` only lets an editor
+ * follow the kernel's name to its declaration.
+ *
+ * The pack is written as an array of one pack. The array's bound is the sizeof of the call that is never
+ * made, which returns a char. After a mistake in that call the array has no valid type, so compilers skip its
+ * initialiser, and do not report the mistake twice.
+ *
+ * Wrong pointers are the exception. Their warnings are off for the call, and errors for the initialiser,
+ * where the compiler names the parameter. */
 #define CULI_PACK(list, name)                                                                               \
     __extension__({                                                                                         \
         CULI_PUSH_WARNINGS                                                                                  \
@@ -2481,8 +2583,10 @@ struct culi_end {
  * - One that has more scalars than are sampled. The rest may have default values, such as a host's address.
  * - One whose copy is no constant, as with a volatile member.
  *
- * The first two show in another initialiser, whose values no union takes, and which must reach the marks
- * after the parameter. The test is layouts.random. */
+ * To find the first two kinds, the struct is initialised again as in layout.h, with an array of marks after
+ * it, and from values of the type no_union. A union refuses such a value, so the initialiser does not
+ * compile. A struct with too many scalars uses them all up, so the first mark is not reached. The test is
+ * layouts.random. */
 
 #ifdef __CUDA_ARCH__
 
@@ -2491,7 +2595,8 @@ namespace culi_sampling {
 
 enum class mark { CULI_UNREACHED, CULI_REACHED };
 
-/* This stands in for kind_of. Any class that brace elision cannot enter counts as unknown. */
+/* This is like kind_of in layout.h, for that initialiser. A union counts as unknown, and so does a class that
+ * is no aggregate, since it may hide one. */
 template <class T, bool = __is_aggregate(T)>
 struct role_of : is_of<__is_union(T) ? CULI_UNKNOWN_MEMBER : CULI_AGGREGATE_MEMBER> {};
 template <class T>
@@ -2670,8 +2775,7 @@ struct grid_or_block : culi_item {
     grid_or_block(number nx, number ny, number nz = 1) : grid_or_block(culi_make_dim3(nx, ny, nz)) {}
 };
 
-/* A config with CUDA_BLOCK_AUTO has this type, from which a launch by chevrons learns that it cannot be made.
- */
+/* A config with CUDA_BLOCK_AUTO has this type, so that a launch by chevrons can refuse it at compile time. */
 struct auto_config : cuda_launch_config {
     auto_config(const cuda_launch_config &whole) : cuda_launch_config(whole) {}
 };
@@ -2734,8 +2838,7 @@ auto_config culi_make_config(Counts grid, culi_auto_needs_grid_for block, number
  *         .culi_with_config("main.cpp", 12, "scale", culi_make_config(4, 256))
  *         .culi_launch_with(2.0, x)
  *
- * The config has a call of its own, so that it is evaluated before the arguments, as it is between chevrons.
- */
+ * The config has a call of its own so that, as between chevrons, it is evaluated before the arguments. */
 
 #ifdef __cplusplus
 
@@ -2888,8 +2991,7 @@ CULI_NOT_INLINED culi_typed<void(P...)> culi_from_export(void (*)(P...), const c
         {{exported, nullptr, described<true, P...>::signature(), labels, CULI_PARAMETER_LIST}, {}, nullptr}};
 }
 
-/* A declared kernel's function has a parameter of this type, so that it takes no argument of the program's.
- */
+/* A declared kernel's function takes this type, so that no call with the program's arguments can match it. */
 enum class culi_placeholder {};
 
 /* ---- Values of a CUDA_KERNEL_TYPE ---- */
@@ -2979,8 +3081,12 @@ static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value
 #define CULI_REF(type, name) \
     {::culi::culi_make_ref<type, culi_type_of_##name>(::culi_exports::CULI_EXPORT_OF(name), #name), nullptr}
 
-/* Written round a declared name, these two make `(name)({})`. Round a value in parentheses, they make
- * `(culi_of_value(value))`. */
+/* These let one macro take both a declared name and a value in parentheses. In the namespace
+ * culi_declared_kernels, `(CULI_IF_VALUE(k) k) CULI_IF_NAME(k)` gives a culi_typed in either case:
+ *
+ *     for scale      (scale)(culi_placeholder())
+ *     for (chosen)   (culi_of_value(chosen))
+ */
 #define CULI_IF_VALUE(name) CULI_IF_PAREN(name, culi_of_value, )
 #define CULI_IF_NAME(name) CULI_IF_PAREN(name, , (::culi::culi_placeholder()))
 
@@ -3003,9 +3109,10 @@ static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value
 /* ======== core/declaring/export.h: Publishing a kernel or a variable from its .cu file.
  *
  * An export holds the kernel's address, this file's view of its signature, and culi_execute as this binary
- * has it. Through that function, a launch from any binary reaches the copy of cudart that knows the address.
- */
+ * has it. Through that function, a launch from any binary reaches the copy of cudart that knows the kernel by
+ * that address. */
 
+/* launching/ defines these two entries. They are declared here, since a file may lack that folder. */
 #define culi_execute CULI_ENTRY_NAME(execute)
 #define culi_execute_chevrons CULI_ENTRY_NAME(execute_chevrons)
 
@@ -3102,7 +3209,8 @@ auto test_call(int) -> decltype(std::declval<F>()(std::declval<A>()...), std::tr
 template <class F, class... A> std::false_type test_call(...);
 template <class F, class... A> using can_call = decltype(test_call<F, A...>(0));
 
-/* Once it has been passed on, a literal 0 or NULL is a mere integer of one of these types. */
+/* A literal 0 or NULL converts to a pointer. But once a template has passed it on, it is a mere int or long,
+ * and no longer does. as_literal gives such an argument that conversion back, for a trial. */
 template <class A> constexpr bool may_be_null = std::is_same<A, int>::value || std::is_same<A, long>::value;
 template <class A> using as_literal = std::conditional_t<may_be_null<A>, culi_maybe_null<A>, A>;
 
@@ -3116,11 +3224,12 @@ CULI_OUT_OF_LINE cudaError_t launch_chevrons(launcher &own, culi_chevrons chevro
 /* This has what needs both the arguments' types and their indices. */
 template <class Indices, class... A> struct indexed_arguments;
 template <size_t... Index, class... A> struct indexed_arguments<std::index_sequence<Index...>, A...> {
-    /* An integer was a null pointer if the kernel refuses it as an integer, whatever the other integers were.
-     */
+    /* This says whether the kernel accepts the argument at `At` as an integer, while each other integer may
+     * pass for a null pointer. If it does not, that argument was a null pointer. */
     template <class Accepts, size_t At>
     using takes_as_it_is = can_call<Accepts, std::conditional_t<Index == At, A, as_literal<A>>...>;
 
+    /* These turn an integer that was a null pointer into nullptr, and note if it is not 0 after all. */
     template <class T> static T &restore(T &value, bool &, std::false_type /* was_null */) { return value; }
     template <class T> static std::nullptr_t restore(T &value, bool &loses_integer, std::true_type) {
         loses_integer |= value != 0;
@@ -3312,8 +3421,8 @@ constexpr uint64_t hash_on(const char *name, uint64_t sum) {
 constexpr uint64_t hash_from(const char *name, uint64_t sum) { return *name ? hash_on(name, sum) : sum; }
 constexpr uint64_t culi_hash(const char *name) { return hash_from(name, 0xCBF29CE484222325u); }
 
-/* CUDA_KERNEL specialises this for the hash of its name, with its type and its function in
- * culi_declared_kernels. */
+/* CUDA_KERNEL specialises culi_name_with for the hash of its name. Its culi_declaration is then a
+ * culi_declared, which has the kernel's type and its getter. For any other hash it is not_declared. */
 struct not_declared {};
 template <class Function> using getter = culi_typed<Function> (*)(culi_placeholder);
 template <class Function, getter<Function> Get> struct culi_declared {};
@@ -3423,8 +3532,9 @@ struct culi_classifier<culi_declared<void(Declared...), Get>, Count> : culi_clas
 namespace {
 namespace culi CULI_LOCAL {
 
-/* Returns whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text, to keep the
- * recursion shallow. */
+/* culi_has_array returns whether a parameter list holds `x[`, as opposed to `(*x)[`. It halves the text, to
+ * keep the recursion shallow. ends_name is given the character before a bracket, and returns whether a name
+ * ends there. */
 constexpr bool ends_name(const char *last) {
     return *last == ' ' ? ends_name(last - 1) : *last != ')' && *last != ']';
 }
@@ -3482,6 +3592,7 @@ probes<Classify, Accepts, Calls> culi_probes(Classify, Accepts, Calls) {
     return {};
 }
 
+/* The type that this returns is the classifier's verdict, or no_address if none of its overloads fits. */
 template <class Classify, class Classifier>
 auto answer(int) -> decltype(std::declval<Classify>()(Classifier()));
 template <class Classify, class Classifier> is<kernel_kind::no_address> answer(long);
@@ -3576,7 +3687,8 @@ template <class Declaration, int Count> struct culi_chooser<Declaration, true, C
     }
 };
 
-/* Returns whether a text contains a part, in which the first character must not recur. */
+/* Returns whether a text contains a part. A character that breaks a match does not start the next one, so
+ * "this-" is not found in "tthis-". That is enough for a keyword and for a single character. */
 constexpr bool culi_contains(const char *text, const char *part) {
     size_t matched = 0;
     for (; *text && part[matched]; text++)
@@ -3584,6 +3696,7 @@ constexpr bool culi_contains(const char *text, const char *part) {
     return !part[matched];
 }
 
+/* Returns whether a kernel's text has `this->`, or is a call, which may be of a member function. */
 template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]) {
     const bool is_call = text[0] != '(' && text[Size - 2] == ')';
     return is_call || culi_contains(text, "this-");
@@ -3599,7 +3712,7 @@ template <size_t Size> constexpr bool culi_may_use_this(const char (&text)[Size]
         [&](auto) {                                                                                        \
             return ::culi::culi_probes(                                                                    \
                 [&](auto culi_judge) mutable                                                               \
-                    -> decltype(culi_judge.culi_kind_of(kernel, culi_judge)) {                                \
+                    -> decltype(culi_judge.culi_kind_of(kernel, culi_judge)) {                             \
                     CULI_MENTION(kernel) ::culi::culi_never();                                             \
                 },                                                                                         \
                 [&](auto &&...culi_values) mutable -> decltype(kernel<<<1, 1>>>(culi_values...)) {},       \
@@ -3726,8 +3839,7 @@ struct culi_sizes {
     unsigned shared;
 };
 
-/* This is the driver's CUDA_KERNEL_NODE_PARAMS. The arguments are given either by `addresses` or by `extra`.
- */
+/* This is the driver's CUDA_KERNEL_NODE_PARAMS. Either `addresses` or `extra` gives the arguments. */
 struct culi_node_parameters {
     void *function;
     struct culi_sizes sizes;
@@ -3784,7 +3896,8 @@ CULI_COLD cudaError_t culi_from_driver(void *function, const char *name, int ver
 
 #define CULI_FROM_DRIVER(calls, name) culi_from_driver((void *)&(calls)->name, "cu" #name, 12000)
 
-/* The last function is set only if all the others have been found. */
+/* Looks up each function, and stops at the first that is missing. PointerGetAttributes must stay last, since
+ * culi_get_driver takes it as the sign that all have been found. */
 CULI_COLD cudaError_t culi_find_driver(struct culi_driver_calls *calls) {
     CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetCurrent));
     CULI_PASS(CULI_FROM_DRIVER(calls, CtxGetDevice));
@@ -3843,8 +3956,9 @@ CULI_COLD unsigned long long culi_primary_context_id(const struct culi_driver_ca
     return id;
 }
 
-/* A context's graphs and events end with it, and touching one after that crashes. Only the current context
- * and the devices' primary ones can be asked about safely, so any other counts as gone. */
+/* Returns whether a context has been destroyed. Its graphs and events end with it, and touching one after
+ * that crashes. Only the current context and the devices' primary ones can be asked about safely, so any
+ * other counts as gone. */
 CULI_COLD int culi_is_gone(const struct culi_driver_calls *driver, struct culi_context context) {
     return culi_current_context(driver).id != context.id &&
            culi_primary_context_id(driver, context.device) != context.id;
@@ -3860,11 +3974,14 @@ enum { CULI_MAX_RAW_ATTRIBUTES = 16, CULI_MAX_ATTRIBUTES = CULI_MAX_RAW_ATTRIBUT
 
 struct culi_plan {
     const struct culi_command *command;
-    struct culi_thread
-        *owner_thread;         /* the thread's state in the owner's binary, which need not be the caller's */
-    const void *handle;        /* NULL for a launch by chevrons */
-    cudaLaunchConfig_t launch; /* the config, as far as it has been resolved */
-    cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES];
+
+    /* This is the thread's state in the owner's binary. It differs from command->thread if the caller is in
+     * another binary. */
+    struct culi_thread *owner_thread;
+
+    const void *handle;                                  /* NULL for a launch by chevrons */
+    cudaLaunchConfig_t launch;                           /* the config, as far as it has been resolved */
+    cudaLaunchAttribute attributes[CULI_MAX_ATTRIBUTES]; /* what launch.attrs points to */
     int is_empty;  /* a count of CUDA_GRID_FOR is 0, so there is nothing to launch */
     char *message; /* the caller's, once the launch has been refused with a cause; otherwise NULL */
 };
@@ -3909,23 +4026,24 @@ CULI_COLD cudaError_t culi_driver_function(const struct culi_plan *plan,
 }
 
 /* Returns the plan's last attribute of that kind, whether it came from an option or was raw; or NULL. */
-CULI_COLD const cudaLaunchAttributeValue *culi_attribute(const struct culi_plan *plan,
-                                                         cudaLaunchAttributeID id) {
+CULI_COLD const cudaLaunchAttributeValue *culi_find_attribute(const struct culi_plan *plan,
+                                                              cudaLaunchAttributeID id) {
     for (unsigned i = plan->launch.numAttrs; i > 0; i--)
         if (plan->attributes[i - 1].id == id)
             return &plan->attributes[i - 1].val;
     return NULL;
 }
 
-/* In a cluster, an axis of 0 means 1. */
-CULI_COLD dim3 culi_at_least_1(unsigned x, unsigned y, unsigned z) {
+/* Returns a cluster's dimensions, in which an axis of 0 means 1. */
+CULI_COLD dim3 culi_cluster_dims(unsigned x, unsigned y, unsigned z) {
     return culi_dim3(x ? x : 1, y ? y : 1, z ? z : 1);
 }
 
 /* Returns the cluster that the plan gives, or else `otherwise`. */
-CULI_COLD dim3 culi_cluster(const struct culi_plan *plan, dim3 otherwise) {
-    const cudaLaunchAttributeValue *value = culi_attribute(plan, cudaLaunchAttributeClusterDimension);
-    return value ? culi_at_least_1(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z) : otherwise;
+CULI_COLD dim3 culi_cluster_or(const struct culi_plan *plan, dim3 otherwise) {
+    const cudaLaunchAttributeValue *value = culi_find_attribute(plan, cudaLaunchAttributeClusterDimension);
+    return value ? culi_cluster_dims(value->clusterDim.x, value->clusterDim.y, value->clusterDim.z)
+                 : otherwise;
 }
 
 CULI_COLD double culi_volume(dim3 axes) { return (double)axes.x * axes.y * axes.z; }
@@ -3963,8 +4081,8 @@ CULI_COLD const char *culi_element_end(const char *at, enum culi_label_kind kind
     return at;
 }
 
-/* Returns a parameter's name, which ends the parameter, or else the parentheses of `(*name)`. It is empty for
- * a type alone. */
+/* Returns a parameter's name. That is its last word, as in `float *x`, or the last word in the parentheses,
+ * as in `float (*rows)[4]`. A parameter of one word, such as `int`, has an empty name. */
 CULI_COLD struct culi_span culi_name_in(struct culi_span parameter) {
     const char *pointer = strstr(parameter.start, "(*");
     const char *closing = pointer ? strchr(pointer, ')') : NULL;
@@ -4014,7 +4132,7 @@ CULI_COLD void culi_say_label(char *text, const struct culi_kernel *kernel, size
 
 /* Refuses a launch with a cause that starts with a noun and an argument's label. Returns the message, in
  * which the caller ends the sentence. */
-CULI_COLD char *culi_blame(struct culi_plan *plan, const char *noun, size_t index) {
+CULI_COLD char *culi_refuse_by_label(struct culi_plan *plan, const char *noun, size_t index) {
     culi_refuse(plan, cudaErrorInvalidValue, "%s ", noun);
     culi_say_label(plan->message, &plan->command->kernel, index);
     return plan->message;
@@ -4033,8 +4151,8 @@ CULI_COLD void culi_say_value(char *text, struct culi_parameter parameter, const
         float as_float;
         double as_double;
     } value = {0};
-    const int is_number = (parameter.type & ~(unsigned)CULI_NUMBER_SIZE) != 0;
-    if (!is_number || parameter.size > sizeof value) {
+    const int is_number_or_pointer = (parameter.type & ~(unsigned)CULI_NUMBER_SIZE) != 0;
+    if (!is_number_or_pointer || parameter.size > sizeof value) {
         culi_say_bytes(text, (const unsigned char *)address, parameter.size);
         return;
     }
@@ -4071,8 +4189,8 @@ CULI_COLD void culi_say_arguments(char *text, const struct culi_command *command
 
 #if CUDART_VERSION >= 12040
 
-/* Gives the size of a parameter of the compiled kernel. Past the last one, it returns cudaErrorInvalidValue.
- */
+/* Gives the size of a parameter of the compiled kernel. For an index past the last one, it returns
+ * cudaErrorInvalidValue. */
 CULI_COLD cudaError_t culi_compiled_size(const struct culi_plan *plan, size_t index, size_t *size) {
     size_t offset = 0;
     cudaError_t status;
@@ -4086,8 +4204,8 @@ CULI_COLD cudaError_t culi_refuse_count(struct culi_plan *plan, const char *more
                        plan->command->kernel.signature.count, more_or_fewer);
 }
 
-/* The query that finds the end of the list sets the last error. So nothing is checked while the program has
- * an error to read. */
+/* Compares the declared parameters with the compiled kernel's, in number and in size. The query that finds
+ * the end of the list sets the last error, so nothing is checked while the program has an error to read. */
 CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
     const struct culi_signature *declared = &plan->command->kernel.signature;
     int driver = 0;
@@ -4102,7 +4220,7 @@ CULI_COLD cudaError_t culi_check_compiled(struct culi_plan *plan) {
         if (status != cudaSuccess) /* the launch will meet this failure too, and explain it */
             return cudaSuccess;
         if (size != declared->parameters[i].size) {
-            culi_say(culi_blame(plan, "parameter", i),
+            culi_say(culi_refuse_by_label(plan, "parameter", i),
                      " is %u bytes on the host, but %zu in the compiled kernel"
                      "\n  fix: look for a type that depends on __CUDA_ARCH__ or on the compiler",
                      declared->parameters[i].size, size);
@@ -4145,7 +4263,7 @@ CULI_COLD cudaError_t culi_check_pointers(struct culi_plan *plan) {
             memcpy((void *)&pointer, plan->command->values[i], sizeof pointer);
         /* A pointer may be one past the end of its array, so the byte before it counts too. */
         if (pointer && !culi_reaches(pointer, device) && !culi_reaches(pointer - 1, device)) {
-            culi_say(culi_blame(plan, "argument", i),
+            culi_say(culi_refuse_by_label(plan, "argument", i),
                      " is %p, which device %d cannot reach"
                      "\n  fix: pass live memory from cudaMalloc on this device, cudaMallocHost "
                      "or cudaMallocManaged",
@@ -4173,18 +4291,18 @@ CULI_COLD cudaError_t culi_check_launch(struct culi_plan *plan, int runs_now) {
 
 /* The table has a row for each source line and kernel. */
 struct culi_row {
-    size_t line;
-    char name[200];           /* has the file and the line too */
+    size_t line;              /* is compared before the name, to find a row sooner */
+    char name[200];           /* as it is printed: "file:line: kernel" */
     unsigned long long count; /* of launches */
     unsigned long long timed; /* those of them whose timers have been read */
     double milliseconds;      /* the sum of those */
 };
 
 struct culi_timer {
-    int is_counted;          /* whether the launch goes into the table at all */
-    cudaEvent_t start, stop; /* NULL if it is only counted */
-    struct culi_context context;
-    size_t row;
+    int is_counted;              /* whether the launch goes into the table at all */
+    cudaEvent_t start, stop;     /* NULL if it is only counted */
+    struct culi_context context; /* which the events belong to */
+    size_t row;                  /* its index in the table */
 };
 
 enum { CULI_TIMERS = 4096 }; /* launches in flight beyond these are only counted */
@@ -4195,7 +4313,7 @@ struct culi_profile {
     struct culi_row *rows;
     size_t row_count;
     struct culi_timer *timers; /* the queue, as a ring; NULL until the first launch */
-    unsigned oldest, next;     /* count round that ring */
+    unsigned oldest, next;     /* these only grow, and index the ring modulo its size */
 };
 #define CULI_THE_PROFILE CULI_VERSIONED(profile)
 CULI_ONE_COPY(struct culi_profile CULI_THE_PROFILE);
@@ -4233,18 +4351,18 @@ CULI_COLD int culi_find_row(struct culi_profile *profile, const struct culi_site
 }
 
 /* Returns a row's total time. Launches that were not timed count as the mean of the rest. */
-CULI_COLD double culi_total(const struct culi_row *row) {
+CULI_COLD double culi_total_time(const struct culi_row *row) {
     return row->timed ? row->milliseconds / (double)row->timed * (double)row->count : 0;
 }
 
 CULI_COLD int culi_longer_first(const void *a, const void *b) {
-    const double a_total = culi_total((const struct culi_row *)a);
-    const double b_total = culi_total((const struct culi_row *)b);
+    const double a_total = culi_total_time((const struct culi_row *)a);
+    const double b_total = culi_total_time((const struct culi_row *)b);
     return (a_total < b_total) - (a_total > b_total);
 }
 
 CULI_COLD void culi_print_row(const struct culi_row *row) {
-    const double total = culi_total(row);
+    const double total = culi_total_time(row);
     fprintf(stderr, "%12.3f %10llu %12.1f  %s", total, row->count, total * 1e3 / (double)row->count,
             row->name);
     if (row->timed < row->count)
@@ -4389,8 +4507,8 @@ CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     culi_say_sizes(text, plan);
     culi_say_stream(text, plan->launch.stream);
-    if (culi_attribute(plan, cudaLaunchAttributeClusterDimension)) /* it may be a raw attribute */
-        culi_say_axes(text, ", cluster", culi_cluster(plan, config->cluster));
+    if (culi_is_set(config->cluster) || culi_find_attribute(plan, cudaLaunchAttributeClusterDimension))
+        culi_say_axes(text, ", cluster", culi_cluster_or(plan, config->cluster));
     if (config->cooperative)
         culi_say(text, ", cooperative");
     if (config->overlap_previous)
@@ -4443,7 +4561,8 @@ CULI_COLD int culi_runs_now(cudaStream_t stream) {
     return !(step && step->holds_work) && !culi_is_capturing(stream);
 }
 
-/* In a step, it is the batch that times what it starts. */
+/* Issues a plan, between a timer's events if it `is_profiled`. In a step, the batch times what it starts, so
+ * no timer is needed here. */
 CULI_COLD cudaError_t culi_issue_timed(struct culi_plan *plan, culi_issuer *issue, int is_profiled) {
     struct culi_timer timer;
     if (!is_profiled || culi_watching_step())
@@ -4454,7 +4573,7 @@ CULI_COLD cudaError_t culi_issue_timed(struct culi_plan *plan, culi_issuer *issu
     return status;
 }
 
-/* Waits for the launch's stream. `cause` is for a fault. */
+/* Waits for the launch's stream, and returns its status. If that is a fault, the message gives `cause`. */
 CULI_COLD cudaError_t culi_wait_for_fault(struct culi_plan *plan, const char *cause) {
     const cudaError_t status = culi_wait_for_stream(plan->launch.stream);
     if (culi_is_fault(status))
@@ -4488,7 +4607,7 @@ enum culi_trait {
     CULI_MAY_CLUSTER = 1,  /* the device has clusters, and the kernel has none of its own */
     CULI_MUST_CLUSTER = 2, /* the kernel has __cluster_dims__, perhaps with no size */
     CULI_FIXED_BLOCK = 4,  /* it has a __block_size__, and so its grid counts clusters */
-    CULI_ORDINARY = 8      /* it has no cluster and no block of its own */
+    CULI_NO_OWN_SIZES = 8  /* it has no cluster and no block of its own */
 };
 
 /* A multiprocessor holds at most this many blocks. */
@@ -4512,12 +4631,16 @@ struct culi_facts {
 
     /* These serve CUDA_BLOCK_AUTO, and are filled as it needs them. */
     size_t last_shared; /* the dynamic shared bytes of the last such launch that had any */
-    int last_resident;  /* the blocks with that many bytes that a multiprocessor holds */
-    unsigned short best_block[CULI_MOST_RESIDENT + 1]; /* by that number of blocks, or at 0 for no bytes */
+    int last_resident;  /* how many blocks with that many bytes a multiprocessor holds */
+
+    /* This has the best number of threads in a block, or 0 where it has not been sought. A launch with
+     * dynamic shared memory uses the element at `last_resident`, and any other uses the first. */
+    unsigned short best_threads[CULI_MOST_RESIDENT + 1];
 };
 
 /* ---- The table ---- */
 
+/* The table is a hash table of a fixed size, with linear probing. Its key is the handle and the device. */
 enum { CULI_FACTS_PLACES = 256, CULI_FACTS_PROBES = 16 };
 
 /* Returns the place of a kernel's facts, or else a free one. In a crowded table, it returns another kernel's,
@@ -4533,12 +4656,13 @@ CULI_NOT_COPIED struct culi_facts *culi_place_of(struct culi_facts *table, const
     return place;
 }
 
-CULI_FUNCTION int culi_are_about(const struct culi_facts *facts, const void *handle, int device) {
+/* Returns whether facts are about this kernel and device, and no bind has made them stale. */
+CULI_FUNCTION int culi_facts_apply(const struct culi_facts *facts, const void *handle, int device) {
     return facts->handle == handle && facts->device == device && facts->bind_count == culi_bind_count();
 }
 
-/* Returns whether a thread has a table, which is made when it is first needed. */
-CULI_COLD int culi_has_table(struct culi_thread *thread) {
+/* Makes a thread's table if it has none. Returns 0 if there is no memory. */
+CULI_COLD int culi_ensure_facts_table(struct culi_thread *thread) {
 #ifdef _MSC_VER /* there nothing could free the table at the thread's end */
     static
         __declspec(thread) uint64_t table[CULI_FACTS_PLACES * sizeof(struct culi_facts) / sizeof(uint64_t)];
@@ -4559,8 +4683,8 @@ struct culi_block_trial {
     struct culi_node_parameters node;
 };
 
-/* The driver is asked, since each refusal by cudart would replace an error that the program has yet to read.
- */
+/* Returns whether the graph takes a node of the kernel with that block. The driver is asked, since each
+ * refusal by cudart would replace an error that the program has yet to read. */
 CULI_COLD int culi_takes_block(struct culi_block_trial *trial, dim3 block) {
     cudaGraphNode_t node = NULL;
     trial->node.sizes.block = block;
@@ -4577,9 +4701,9 @@ CULI_COLD dim3 culi_first_block_taken(struct culi_block_trial *trial) {
     return culi_dim3(1, 1, 1);
 }
 
-/* No call tells a kernel's __block_size__. But a graph takes no node of that kernel with any other block,
- * save 1 x 1 x 1. A kernel that takes both 2 and 3 threads has no __block_size__, and only had its cluster
- * set at run time. */
+/* Finds a kernel's __block_size__, which no call tells. A graph takes a node of such a kernel only with that
+ * block or with 1 x 1 x 1, so blocks are tried until one is taken. A kernel that takes both 2 and 3 threads
+ * has no __block_size__, and needs no search. */
 CULI_COLD cudaError_t culi_seek_own_block(const struct culi_plan *plan, struct culi_facts *facts) {
     struct culi_block_trial trial;
     memset((void *)&trial, 0, sizeof trial);
@@ -4600,7 +4724,7 @@ CULI_COLD unsigned culi_traits_of(const struct cudaFuncAttributes *kernel, const
     if (kernel->clusterDimMustBeSet)
         traits |= CULI_MUST_CLUSTER;
     if (!kernel->requiredClusterWidth)
-        traits |= CULI_ORDINARY;
+        traits |= CULI_NO_OWN_SIZES;
     if (!kernel->requiredClusterWidth && culi_device_attribute(cudaDevAttrClusterLaunch, facts->device))
         traits |= CULI_MAY_CLUSTER;
     if (culi_volume(facts->block) > 1)
@@ -4617,17 +4741,17 @@ CULI_COLD cudaError_t culi_learn_facts(const struct culi_plan *plan, int device,
     facts.handle = plan->handle;
     facts.device = device;
     facts.bind_count = culi_bind_count();
-    if (culi_are_about(place, plan->handle, device))
+    if (culi_facts_apply(place, plan->handle, device))
         facts.block = place->block;
     CULI_PASS(cudaFuncGetAttributes(&kernel, plan->handle));
-    const size_t shared_without_opt_in =
-        (size_t)culi_device_attribute(cudaDevAttrMaxSharedMemoryPerBlock, device);
-    facts.shared_without_opt_in =
-        shared_without_opt_in > kernel.sharedSizeBytes ? shared_without_opt_in - kernel.sharedSizeBytes : 0;
+    const size_t per_block = (size_t)culi_device_attribute(cudaDevAttrMaxSharedMemoryPerBlock, device);
+    facts.shared_without_opt_in = per_block > kernel.sharedSizeBytes ? per_block - kernel.sharedSizeBytes : 0;
     facts.most_threads = (unsigned)kernel.maxThreadsPerBlock;
     facts.cluster =
-        culi_at_least_1((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
-                        (unsigned)kernel.requiredClusterDepth);
+        culi_cluster_dims((unsigned)kernel.requiredClusterWidth, (unsigned)kernel.requiredClusterHeight,
+                          (unsigned)kernel.requiredClusterDepth);
+    /* A __block_size__ shows as a required cluster without __cluster_dims__. So does a cluster that the
+     * program has set with cudaFuncSetAttribute, and only a trial tells the two apart. */
     const int may_have_own_block = kernel.requiredClusterWidth && !kernel.clusterDimMustBeSet;
     if (may_have_own_block && !culi_is_set(facts.block))
         CULI_PASS(culi_seek_own_block(plan, &facts));
@@ -4644,10 +4768,10 @@ CULI_COLD cudaError_t culi_get_facts(const struct culi_plan *plan, enum culi_fre
     int device = 0;
     CULI_INVARIANT(plan->handle);
     CULI_PASS(cudaGetDevice(&device));
-    if (!culi_has_table(plan->owner_thread))
+    if (!culi_ensure_facts_table(plan->owner_thread))
         return cudaErrorMemoryAllocation;
     *facts = culi_place_of(plan->owner_thread->facts, plan->handle, device);
-    if (freshness == CULI_AS_REMEMBERED && culi_are_about(*facts, plan->handle, device))
+    if (freshness == CULI_AS_REMEMBERED && culi_facts_apply(*facts, plan->handle, device))
         return cudaSuccess;
     return culi_learn_facts(plan, device, *facts);
 }
@@ -4660,7 +4784,8 @@ CULI_COLD cudaError_t culi_get_facts(const struct culi_plan *plan, enum culi_fre
 
 /* ---- The grid ---- */
 
-/* Returns the blocks that `count` threads need, in whole clusters. The count may have a fraction. */
+/* Returns how many blocks of `block` threads cover `count` threads along one axis, rounded up to a multiple
+ * of `cluster`. The count may have a fraction, which needs a thread too. */
 CULI_COLD double culi_cover(double count, unsigned block, unsigned cluster) {
     const uint64_t step = (uint64_t)(block ? block : 1) * cluster;
     if (count >= 1e18) /* far beyond any grid, so that it need not be exact */
@@ -4702,8 +4827,9 @@ CULI_COLD cudaError_t culi_resolve_grid(struct culi_plan *plan, dim3 block, dim3
 
 /* ---- The block's number of threads ---- */
 
-/* Finds the number that keeps most threads resident. Among equals it takes the smallest of at least 256, or
- * else the largest, since smaller blocks spread a small grid over more of the device. */
+/* Finds the block's size that keeps most threads resident on a multiprocessor. It tries each multiple of a
+ * warp, from `limit` down. Smaller blocks spread a small grid over more of the device, so among equals it
+ * takes the smallest that has at least 256 threads. If all of them have fewer, it takes the largest. */
 CULI_COLD cudaError_t culi_search_threads(const struct culi_plan *plan, int limit, unsigned short *best) {
     int most_resident = -1;
     int found = 0;
@@ -4721,8 +4847,8 @@ CULI_COLD cudaError_t culi_search_threads(const struct culi_plan *plan, int limi
     return cudaSuccess;
 }
 
-/* A shared size matters to that search only by how many blocks it lets be resident. Many sizes have the same
- * number, and so share one search. */
+/* Notes in the facts how many blocks with `shared` bytes a multiprocessor holds. The search above depends on
+ * the bytes only through that number, so all the sizes that give the same number share one result. */
 CULI_COLD cudaError_t culi_count_resident(size_t shared, struct culi_facts *facts) {
     int blocks = 0;
     CULI_PASS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, facts->handle, 1, shared));
@@ -4736,7 +4862,7 @@ CULI_COLD cudaError_t culi_best_threads(const struct culi_plan *plan, struct cul
     const size_t shared = plan->launch.dynamicSmemBytes;
     if (shared && shared != facts->last_shared)
         CULI_PASS(culi_count_resident(shared, facts));
-    unsigned short *best = &facts->best_block[shared ? facts->last_resident : 0];
+    unsigned short *best = &facts->best_threads[shared ? facts->last_resident : 0];
     if (!*best)
         CULI_PASS(culi_search_threads(plan, (int)facts->most_threads, best));
     *threads = *best;
@@ -4745,8 +4871,9 @@ CULI_COLD cudaError_t culi_best_threads(const struct culi_plan *plan, struct cul
 
 /* ---- The block's shape ---- */
 
-/* For two or three counts, a row of the block is one warp. For three, the block is up to four deep. */
-CULI_COLD dim3 culi_usual_block(const double *counts, unsigned threads) {
+/* Gives `threads` a shape. For one count, the block is a single row. For two or three, each row is one warp,
+ * and for three, the block is up to four deep. */
+CULI_COLD dim3 culi_preferred_block(const double *counts, unsigned threads) {
     const unsigned warps = threads / 32;
     unsigned depth = counts[2] > 1 ? 4 : 1;
     if (warps == 0 || (counts[1] <= 1 && counts[2] <= 1))
@@ -4756,21 +4883,23 @@ CULI_COLD dim3 culi_usual_block(const double *counts, unsigned threads) {
     return culi_dim3(32, warps / depth, depth);
 }
 
-/* Where the usual block would need a larger grid than any device has, this starts from the least block that
- * does not, and widens it to `threads`. If that is more than `most_threads`, it keeps the usual one, and the
- * launch's failure says why. */
+/* Returns the block for CUDA_BLOCK_AUTO, which is nearly always the preferred one.
+ *
+ * But with that block, a very large count may need a longer grid than any device has. Then this takes the
+ * smallest block with which the grid fits, and widens it towards `threads`. If even that block is too large
+ * for the kernel, it returns the preferred one, and the launch's failure says why. */
 CULI_COLD dim3 culi_shape_block(const double *counts, dim3 cluster, unsigned threads, unsigned most_threads) {
-    const dim3 usual = culi_usual_block(counts, threads);
+    const dim3 preferred = culi_preferred_block(counts, threads);
     const dim3 most_grid = {INT_MAX / cluster.x * cluster.x, 65535 / cluster.y * cluster.y,
                             65535 / cluster.z * cluster.z};
-    if (counts[0] <= (double)usual.x * most_grid.x && counts[1] <= (double)usual.y * most_grid.y &&
-        counts[2] <= (double)usual.z * most_grid.z)
-        return usual;
+    if (counts[0] <= (double)preferred.x * most_grid.x && counts[1] <= (double)preferred.y * most_grid.y &&
+        counts[2] <= (double)preferred.z * most_grid.z)
+        return preferred;
     const double x = culi_cover(counts[0], most_grid.x, 1);
     const double y = culi_cover(counts[1], most_grid.y, 1);
     const double z = culi_cover(counts[2], most_grid.z, 1);
     if (x * y * z < 1 || x * y * z > most_threads || z > 64)
-        return usual;
+        return preferred;
     dim3 block = culi_dim3((unsigned)x, (unsigned)y, (unsigned)z);
     while (block.x < counts[0] && (block.x + 1) * block.y * block.z <= threads)
         block.x++;
@@ -4784,7 +4913,7 @@ CULI_COLD dim3 culi_shape_block(const double *counts, dim3 cluster, unsigned thr
 /* Fills in what `form` leaves to the launch. */
 CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *facts, unsigned form) {
     const int has_own_block = (facts->traits & CULI_FIXED_BLOCK) != 0;
-    dim3 cluster = culi_cluster(plan, facts->cluster);
+    dim3 cluster = culi_cluster_or(plan, facts->cluster);
     if (form & CULI_AUTO_BLOCK && has_own_block) {
         plan->launch.blockDim = facts->block;
     } else if (form & CULI_AUTO_BLOCK) {
@@ -4809,7 +4938,8 @@ CULI_COLD cudaError_t culi_fit(struct culi_plan *plan, struct culi_facts *facts,
  * an optimised path for most launches with CUDA_GRID_FOR: those of a kernel with no cluster or block of its
  * own, with whole counts of 31 bits, and with CUDA_BLOCK_AUTO only for one count. */
 
-/* Returns what culi_cover would, or 0 for any other count. */
+/* Returns what culi_cover would for a whole count from 1 to INT_MAX. For any other count, or a block of 0, it
+ * returns 0. */
 CULI_NOT_COPIED unsigned culi_cover_usual(double count, unsigned block) {
     const unsigned threads = culi_axis(count);
     const int is_usual = block > 0 && threads >= 1 && threads <= INT_MAX && threads >= count;
@@ -4828,9 +4958,9 @@ CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
     if (!is_counted || !has_work || !plan->owner_thread->facts || cudaGetDevice(&device) != cudaSuccess)
         return 0;
     const struct culi_facts *facts = culi_place_of(plan->owner_thread->facts, plan->handle, device);
-    if (!culi_are_about(facts, plan->handle, device) || !(facts->traits & CULI_ORDINARY))
+    if (!culi_facts_apply(facts, plan->handle, device) || !(facts->traits & CULI_NO_OWN_SIZES))
         return 0;
-    const dim3 block = is_auto ? culi_dim3(facts->best_block[0], 1, 1) : config->block;
+    const dim3 block = is_auto ? culi_dim3(facts->best_threads[0], 1, 1) : config->block;
     const dim3 grid = {culi_cover_usual(counts[0], block.x), culi_cover_usual(counts[1], block.y),
                        culi_cover_usual(counts[2], block.z)};
     if (!grid.x || !grid.y || !grid.z || (is_auto && (grid.y > 1 || grid.z > 1)))
@@ -4842,13 +4972,14 @@ CULI_FUNCTION int culi_fit_usual(struct culi_plan *plan) {
 
 /* ======== core/launching/shared_memory.h: The opt-in that a kernel needs, on each device, for more than 48 KiB of shared memory.
  *
- * The kernel's present limit is not remembered, since cudaDeviceReset or the program itself may have lowered
- * it. A launch that then failed could not be repeated: it would have replaced the last error, and invalidated
- * any capture. */
+ * Before each such launch, the driver is asked for the kernel's limit, which is raised if it is too low. The
+ * limit is not remembered, since cudaDeviceReset or the program itself may have lowered it. Nor can the
+ * launch simply be tried first and repeated: its failure would replace the last error, and invalidate any
+ * capture. */
 
 /* Returns the driver's handle of the kernel, or NULL. It is slow to find, so it is remembered for as long as
- * its context lasts. A kernel that is known only by its address is asked for each time, since it may belong
- * to a plug-in that has been replaced. */
+ * its context lasts. That of an undeclared kernel is asked for each time, since the address may now belong to
+ * another plug-in. */
 CULI_COLD void *culi_remembered_function(const struct culi_plan *plan, struct culi_facts *facts) {
     const struct culi_driver_calls *driver = plan->owner_thread->driver;
     unsigned long long context_id = 0;
@@ -4862,8 +4993,7 @@ CULI_COLD void *culi_remembered_function(const struct culi_plan *plan, struct cu
     return facts->function;
 }
 
-/* Returns the dynamic shared bytes that the kernel may be launched with now, or 0 if the driver will not say.
- */
+/* Returns the kernel's present limit on dynamic shared bytes, or 0 if the driver will not say. */
 CULI_COLD size_t culi_shared_limit(const struct culi_plan *plan, struct culi_facts *facts) {
     struct culi_thread *owner = plan->owner_thread;
     int limit = 0;
@@ -4887,7 +5017,8 @@ CULI_COLD cudaError_t culi_set_shared_limit(const struct culi_plan *plan, int li
 }
 
 /* Raises the kernel's limit. It goes to the device's maximum, so that threads cannot lower each other's. A
- * launch that wants more is refused here, since cudart would take 2^32 + 16 bytes for 16. */
+ * launch that wants more fails here, since cudart would cut its size to 32 bits, and might accept that.
+ * limits.h finds the cause afterwards. */
 CULI_COLD cudaError_t culi_opt_in(const struct culi_plan *plan) {
     const size_t wanted = plan->launch.dynamicSmemBytes;
     struct cudaFuncAttributes kernel;
@@ -4937,8 +5068,8 @@ CULI_COLD size_t culi_sample_width(const unsigned char *bytes, size_t size) {
     return width;
 }
 
-/* Returns whether each of two bytes has a bit that the other lacks. One may lack bits of the other's in a
- * right program, since C++ leaves some members zero. */
+/* Returns whether each of two bytes has a bit that the other lacks. Mere inequality proves nothing, since C++
+ * leaves some members zero that C fills, and such a member may be a bit-field. */
 CULI_COLD int culi_bytes_clash(unsigned char a, unsigned char b) { return (a & ~b) && (b & ~a); }
 
 /* Returns whether two layouts contradict each other from their first byte on. A single byte proves nothing:
@@ -4954,8 +5085,8 @@ CULI_COLD int culi_layouts_clash_at(const unsigned char *a, const unsigned char 
     return are_integers && a_width != b_width;
 }
 
-/* Returns the offset at which two layouts first contradict each other, or else their size. Most words are
- * equal, or zero in one of them. */
+/* Returns the offset at which two layouts first contradict each other, or else their size. It skips each 8
+ * bytes that are equal in both or zero in one, as most are. */
 CULI_COLD size_t culi_first_clash(const void *a_layout, const void *b_layout, size_t size) {
     const unsigned char *a = (const unsigned char *)a_layout;
     const unsigned char *b = (const unsigned char *)b_layout;
@@ -4974,6 +5105,7 @@ CULI_COLD size_t culi_first_clash(const void *a_layout, const void *b_layout, si
     return size;
 }
 
+/* Returns whether two views of a parameter contradict each other: in size, in layout or in type. */
 CULI_COLD int culi_clashes(struct culi_parameter a, struct culi_parameter b) {
     if (a.size != b.size)
         return 1;
@@ -5014,8 +5146,13 @@ CULI_COLD void culi_say_type(char *text, unsigned type) {
         culi_say(text, "a 16-bit float");
 }
 
-/* Goes on from a parameter's name, to say how it is `here` and how it is `there`. `where` says what "here"
- * is, and the caller then says what "there" is. */
+/* Says how two views of a parameter differ. The text already ends with the parameter's name, and the caller
+ * adds where the second view is from. With "in this file" as `where`, the middle line is this function's:
+ *
+ *     parameter n
+ *     is 8 bytes in this file, but 4
+ *     where the kernel is exported
+ */
 CULI_COLD void culi_say_clash(char *text, struct culi_parameter here, const char *where,
                               struct culi_parameter there) {
     if (here.size != there.size) {
@@ -5048,7 +5185,7 @@ CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
         size_t i = 0;
         while (!culi_clashes(here.parameters[i], there.parameters[i]))
             i++;
-        culi_say_clash(culi_blame(plan, "parameter", i), here.parameters[i], "in this file",
+        culi_say_clash(culi_refuse_by_label(plan, "parameter", i), here.parameters[i], "in this file",
                        there.parameters[i]);
         culi_say(plan->message, " where the kernel is exported");
     }
@@ -5058,9 +5195,10 @@ CULI_COLD cudaError_t culi_refuse_kernel(struct culi_plan *plan) {
 
 /* ======== core/launching/resolve.h: Checks a command, and turns its config into cudart's.
  *
- * The signatures are compared at every launch. A config of plain numbers needs nothing more. Otherwise its
- * numbers are checked, its options become attributes, the kernel is given its shared memory, and the grid and
- * the block are fitted, in that order, since each step uses those before it. */
+ * The signatures are compared at every launch. A config that has only a grid, a block and a stream needs
+ * nothing more. Otherwise its numbers are checked, its options become attributes, the kernel is given its
+ * shared memory, and the block and the grid are fitted, in that order, since each step uses those before
+ * it. */
 
 /* ---- Options ---- */
 
@@ -5074,19 +5212,24 @@ CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, c
     return &attribute->val;
 }
 
-/* A cluster of one block is passed on only if the kernel may take one, and either needs one or is not
- * cooperative. In a cooperative grid, it would let fewer blocks fit. */
+/* Adds the config's cluster. One of several blocks is always passed on. One of a single block is left out if
+ * the device has no clusters, or the kernel has its own. It is also left out of a cooperative launch, where
+ * it would let fewer blocks fit, unless the kernel must be given a cluster. */
 CULI_COLD void culi_resolve_cluster(struct culi_plan *plan, unsigned traits) {
     const cuda_launch_config *config = plan->command->config;
-    const dim3 cluster = culi_at_least_1(config->cluster.x, config->cluster.y, config->cluster.z);
-    const int keeps_one = traits & CULI_MAY_CLUSTER && (traits & CULI_MUST_CLUSTER || !config->cooperative);
-    if (culi_volume(cluster) > 1 || keeps_one)
+    const dim3 cluster = culi_cluster_dims(config->cluster.x, config->cluster.y, config->cluster.z);
+    const int keeps_single_block =
+        traits & CULI_MAY_CLUSTER && (traits & CULI_MUST_CLUSTER || !config->cooperative);
+    if (culi_volume(cluster) > 1 || keeps_single_block)
         memcpy(&culi_add_attribute(plan, cudaLaunchAttributeClusterDimension)->clusterDim, &cluster,
                sizeof cluster);
 }
 
-/* The raw attributes come first, so that they keep their indices. `traits` matters only if there is a
- * cluster. */
+/* Gives the plan the config's raw attributes, and then one for each option that is set. The raw ones come
+ * first, so that culi_return_device_node finds each at its old index.
+ *
+ * `traits` are the kernel's flags of enum culi_trait. They are sure to have been asked for only if the config
+ * has a cluster. An option that needs them too must be added to `needs_facts` in culi_resolve_config. */
 CULI_COLD cudaError_t culi_resolve_options(struct culi_plan *plan, unsigned traits) {
     const cuda_launch_config *config = plan->command->config;
     if (config->attribute_count > CULI_MAX_RAW_ATTRIBUTES || (config->attribute_count && !config->attributes))
@@ -5108,8 +5251,8 @@ CULI_COLD cudaError_t culi_resolve_options(struct culi_plan *plan, unsigned trai
 
 /* ---- Numbers ---- */
 
-/* Refuses the number that the form has kept, or a wrong count. It also notes whether there is nothing to
- * cover. */
+/* Refuses a grid, a block or a shared size that did not fit in its field, and a count of CUDA_GRID_FOR that
+ * is negative or not finite. If a count is 0, it marks the plan as empty. */
 CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) {
     const cuda_launch_config *config = plan->command->config;
     const double *numbers = config->impl_numbers;
@@ -5132,6 +5275,7 @@ CULI_COLD cudaError_t culi_check_numbers(struct culi_plan *plan, unsigned form) 
 
 /* ---- The whole ---- */
 
+/* Resolves any config, by the steps that the top of this file lists. */
 CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     const unsigned form = culi_form_of(config);
@@ -5139,7 +5283,8 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     CULI_PASS(culi_check_numbers(plan, form));
     if (plan->is_empty)
         return cudaSuccess;
-    if (!form && !config->shared && !culi_is_set(config->cluster)) /* the other options need no facts */
+    const int needs_facts = form || config->shared || culi_is_set(config->cluster);
+    if (!needs_facts)
         return culi_resolve_options(plan, 0);
     CULI_PASS(culi_get_facts(plan, CULI_AS_REMEMBERED, &facts));
     if (culi_has_options(config))
@@ -5149,7 +5294,8 @@ CULI_COLD cudaError_t culi_resolve_config(struct culi_plan *plan) {
     return form ? culi_fit(plan, facts, form) : cudaSuccess;
 }
 
-/* Makes a plan of a command. */
+/* Makes a plan of a command. The most common configs are settled here, in optimised code, and the rest go to
+ * culi_resolve_config. */
 CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi_command *command) {
     const cuda_launch_config *config = command->config;
     culi_start_plan(plan, command);
@@ -5168,8 +5314,9 @@ CULI_FUNCTION cudaError_t culi_resolve(struct culi_plan *plan, const struct culi
  * asked for, and compared with the plan one by one. Each function here returns whether it has added to the
  * message, and the first that does ends the search. */
 
-/* A rule is broken when its value is above its limit. Its message reads "<what> is <value>; <limit_text>
- * <limit>".
+/* A rule is broken when its value is above its limit. The message then reads
+ *
+ *     cause: <what> is <value>; <limit_text> <limit>
  */
 struct culi_rule {
     const char *what;
@@ -5223,13 +5370,13 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
     const int most = culi_device_attribute(cudaDevAttrMaxThreadsPerBlock, device);
     const char *allows = "this device allows";
     const char *other_axis = "put the long axis in x, or let each thread loop";
-    const char *fewer = culi_volume(grid) <= most && culi_volume(grid) >= 32
-                            ? "use a smaller block; perhaps grid and block were swapped"
-                            : "use a smaller block";
-    char own[96];
+    const int grid_looks_like_block = culi_volume(grid) <= most && culi_volume(grid) >= 32;
+    const char *fewer = grid_looks_like_block ? "use a smaller block; perhaps grid and block were swapped"
+                                              : "use a smaller block";
+    char kernel_allows[96];
     char shared[96];
-    snprintf(own, sizeof own, "the kernel's __launch_bounds__ or its %d registers a thread allow",
-             kernel->numRegs);
+    snprintf(kernel_allows, sizeof kernel_allows,
+             "the kernel's __launch_bounds__ or its %d registers a thread allow", kernel->numRegs);
     snprintf(shared, sizeof shared, "shared memory (%zu bytes dynamic + %zu static)",
              plan->launch.dynamicSmemBytes, kernel->sharedSizeBytes);
 
@@ -5250,7 +5397,7 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
         {"block.z", (double)block.z, allows, (double)culi_device_attribute(cudaDevAttrMaxBlockDimZ, device),
          "put the long axis in x"},
         {"threads per block", threads, allows, (double)most, fewer},
-        {"threads per block", threads, own, (double)kernel->maxThreadsPerBlock,
+        {"threads per block", threads, kernel_allows, (double)kernel->maxThreadsPerBlock,
          "use a smaller block or CUDA_BLOCK_AUTO, or give the kernel __launch_bounds__ of this block's size"},
     };
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
@@ -5259,6 +5406,7 @@ CULI_COLD int culi_explain_sizes(char *text, const struct culi_plan *plan,
     return culi_explain_zero_axis(text, grid, block);
 }
 
+/* A kernel with a __block_size__ takes only that block, or 1 x 1 x 1. */
 CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_facts *facts) {
     if (!(facts->traits & CULI_FIXED_BLOCK) || culi_volume(block) == 1 ||
         memcmp(&block, &facts->block, sizeof block) == 0)
@@ -5271,7 +5419,7 @@ CULI_COLD int culi_explain_own_block(char *text, dim3 block, const struct culi_f
 /* Compares each axis of the cluster with the kernel's own, if it has one, and with the grid. */
 CULI_COLD int culi_explain_cluster_axes(char *text, const struct culi_plan *plan,
                                         const struct culi_facts *facts, int has_own) {
-    const dim3 used = culi_cluster(plan, facts->cluster);
+    const dim3 used = culi_cluster_or(plan, facts->cluster);
     const unsigned grid[] = {plan->launch.gridDim.x, plan->launch.gridDim.y, plan->launch.gridDim.z};
     const unsigned cluster[] = {used.x, used.y, used.z};
     const unsigned own[] = {facts->cluster.x, facts->cluster.y, facts->cluster.z};
@@ -5304,7 +5452,7 @@ CULI_COLD int culi_explain_cluster_size(char *text, const struct culi_plan *plan
     if (cudaOccupancyMaxPotentialClusterSize(&most, plan->handle, &without_cluster) != cudaSuccess)
         return 0;
     const struct culi_rule rule = {
-        "blocks per cluster", culi_volume(culi_cluster(plan, facts->cluster)),
+        "blocks per cluster", culi_volume(culi_cluster_or(plan, facts->cluster)),
         "for this kernel, this device allows", (double)most,
         kernel->nonPortableClusterSizeAllowed
             ? "use a smaller cluster"
@@ -5315,7 +5463,7 @@ CULI_COLD int culi_explain_cluster_size(char *text, const struct culi_plan *plan
 CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
                                    const struct cudaFuncAttributes *kernel, const struct culi_facts *facts) {
     const int has_own = kernel->requiredClusterWidth != 0;
-    const int has_any = has_own || culi_attribute(plan, cudaLaunchAttributeClusterDimension);
+    const int has_any = has_own || culi_find_attribute(plan, cudaLaunchAttributeClusterDimension);
     if (!has_any && kernel->clusterDimMustBeSet) {
         culi_say(text,
                  "\n  cause: the kernel's __cluster_dims__ leave the cluster to the launch, which gives none"
@@ -5333,18 +5481,20 @@ CULI_COLD int culi_explain_cluster(char *text, const struct culi_plan *plan,
            culi_explain_cluster_size(text, plan, kernel, facts);
 }
 
+/* All the blocks of a cooperative grid must be on the device at once. This compares their number with how
+ * many fit there. */
 CULI_COLD int culi_explain_cooperative(char *text, const struct culi_plan *plan,
                                        const struct culi_facts *facts) {
     const cudaLaunchConfig_t *launch = &plan->launch;
-    const double cluster = culi_volume(culi_cluster(plan, facts->cluster));
+    const double cluster = culi_volume(culi_cluster_or(plan, facts->cluster));
     const int has_own_cluster =
         !(facts->traits & CULI_MAY_CLUSTER) && culi_device_attribute(cudaDevAttrClusterLaunch, facts->device);
     const int is_given_cluster =
-        facts->traits & CULI_MAY_CLUSTER && culi_attribute(plan, cudaLaunchAttributeClusterDimension);
+        facts->traits & CULI_MAY_CLUSTER && culi_find_attribute(plan, cudaLaunchAttributeClusterDimension);
     struct culi_rule rule = {"blocks in the cooperative grid", culi_volume(launch->gridDim),
                              "at once, this device holds", 0, "use a smaller grid, and let each block loop"};
     int resident = 0;
-    if (facts->traits & CULI_FIXED_BLOCK)
+    if (facts->traits & CULI_FIXED_BLOCK) /* then the grid counts clusters */
         rule.value *= cluster;
     if (has_own_cluster || is_given_cluster) {
         (void)cudaOccupancyMaxActiveClusters(&resident, plan->handle, launch);
@@ -5358,7 +5508,8 @@ CULI_COLD int culi_explain_cooperative(char *text, const struct culi_plan *plan,
     return culi_say_broken(text, rule);
 }
 
-/* The facts are learnt anew, in case a stale one was to blame. */
+/* Compares the plan with the device's limits and the kernel's. The facts are learnt anew, in case a stale one
+ * was to blame. */
 CULI_COLD int culi_explain_kernel_limits(const struct culi_plan *plan, cudaError_t status, int device) {
     char *text = plan->message;
     struct cudaFuncAttributes kernel;
@@ -5383,8 +5534,8 @@ CULI_COLD int culi_explain_device_limits(const struct culi_plan *plan, int devic
     return 1;
 }
 
-/* This status may be about the kernel or about the stream. It is the kernel if a query gets the same answer.
- */
+/* cudaErrorInvalidResourceHandle may be about the kernel or about the stream. It is about the kernel if a
+ * query of that gets the same answer. */
 CULI_COLD int culi_explain_handle(const struct culi_plan *plan) {
     struct cudaFuncAttributes kernel;
     if (!plan->handle || cudaFuncGetAttributes(&kernel, plan->handle) != cudaErrorInvalidResourceHandle)
@@ -5437,7 +5588,7 @@ CULI_COLD cudaError_t culi_explain_launch(struct culi_plan *plan, cudaError_t st
     if (!plan->message)
         CULI_QUIETLY(culi_find_cause(plan, status));
     CULI_INVARIANT(command->thread->explained == status);
-    if (command->kernel.exported->absent)
+    if (command->kernel.exported->absent) /* with no kernel, the config and the arguments do not matter */
         return status;
     culi_say(plan->message, "\n  config: ");
     culi_say_config(plan->message, plan);
@@ -5448,9 +5599,11 @@ CULI_COLD cudaError_t culi_explain_launch(struct culi_plan *plan, cudaError_t st
     return status;
 }
 
-/* Issues a plan, or explains why resolving it has failed with `status`. While cudart is being called, a batch
- * can find the plan in the owner's state. */
-CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, culi_issuer *issue) {
+/* Issues a plan, and explains any failure. `status` is the result of resolving the plan, and if that is a
+ * failure, nothing is issued. While cudart is being called, a batch can find the plan in the owner's
+ * state. */
+CULI_FUNCTION cudaError_t culi_issue_or_explain(struct culi_plan *plan, cudaError_t status,
+                                                culi_issuer *issue) {
     struct culi_thread *caller = plan->command->thread;
     if (status != cudaSuccess)
         return culi_explain_launch(plan, status);
@@ -5458,7 +5611,8 @@ CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, c
         return cudaSuccess;
     culi_announce_call(plan->launch.stream);
     plan->owner_thread->launching = plan;
-    status = caller->modes == CULI_MODES_ARE_READ ? issue(plan) : culi_issue_in_modes(plan, issue);
+    const int has_no_modes = caller->modes == CULI_MODES_ARE_READ;
+    status = has_no_modes ? issue(plan) : culi_issue_in_modes(plan, issue);
     plan->owner_thread->launching = NULL;
     if (status != cudaSuccess)
         return culi_explain_launch(plan, status);
@@ -5466,8 +5620,9 @@ CULI_FUNCTION cudaError_t culi_run(struct culi_plan *plan, cudaError_t status, c
     return cudaSuccess;
 }
 
-/* cudart writes a result into one kind of attribute. This hands it back to the program's array, which need be
- * writable only then. */
+/* cudart writes a node's handle into a cudaLaunchAttributeDeviceUpdatableKernelNode, but it was given the
+ * plan's copy. This copies the handle back to the program's array. No other attribute is written, so any
+ * other array may be in read-only memory. */
 CULI_COLD void culi_return_device_node(const struct culi_plan *plan) {
 #if CUDART_VERSION >= 12040
     const cuda_launch_config *config = plan->command->config;
@@ -5496,7 +5651,7 @@ CULI_DECLARED cudaError_t culi_execute(const struct culi_command *command);
 CULI_DEFINED cudaError_t culi_execute(const struct culi_command *command) {
     struct culi_plan plan;
     const cudaError_t status = culi_resolve(&plan, command);
-    return culi_run(&plan, status, culi_issue);
+    return culi_issue_or_explain(&plan, status, culi_issue);
 }
 #endif
 
@@ -5524,23 +5679,26 @@ CULI_COLD cudaGraph_t culi_capture_chevrons(const struct culi_plan *plan) {
     return graph;
 }
 
-/* Returns whether a graph has just one node, whose parameters it then gives. */
-CULI_COLD int culi_get_sole_node(cudaGraph_t graph, struct cudaKernelNodeParams *kernel) {
+/* Gives the parameters of the one node that captured chevrons leave. Returns 0 if they have left none. */
+CULI_COLD int culi_get_captured_node(cudaGraph_t graph, struct cudaKernelNodeParams *kernel) {
     cudaGraphNode_t node = NULL;
     size_t count = 1;
     return cudaGraphGetNodes(graph, &node, &count) == cudaSuccess && count == 1 &&
            cudaGraphKernelNodeGetParams(node, kernel) == cudaSuccess;
 }
 
-/* Chevrons report only through the last error, which nothing can put back. So while an older error waits
- * there, they are captured, and their node is launched by a call that has a result. If they leave no node,
- * they fail, and are about to replace the older error anyway. */
+/* Launches by chevrons, and returns their status.
+ *
+ * Chevrons report only through the last error, so that must be clear before them. If it holds an error that
+ * the program has yet to read, clearing it would lose that error. Then the chevrons are only captured, which
+ * tells the kernel's address and arguments, and cudaLaunchKernelExC launches those. If the capture leaves no
+ * node, the chevrons are going to fail and replace the older error anyway, so they are run as usual. */
 CULI_COLD cudaError_t culi_issue_chevrons(struct culi_plan *plan) {
     const struct culi_chevrons *chevrons = culi_chevrons_of(plan);
     cudaGraph_t graph = cudaPeekAtLastError() == cudaSuccess ? NULL : culi_capture_chevrons(plan);
     struct cudaKernelNodeParams kernel;
     cudaError_t status;
-    if (graph && culi_get_sole_node(graph, &kernel)) {
+    if (graph && culi_get_captured_node(graph, &kernel)) {
         status = cudaLaunchKernelExC(&plan->launch, kernel.func, kernel.kernelParams);
     } else {
         (void)cudaGetLastError();
@@ -5578,7 +5736,7 @@ CULI_DECLARED cudaError_t culi_execute_chevrons(const struct culi_command *comma
 CULI_DEFINED CULI_UNOPTIMISED cudaError_t culi_execute_chevrons(const struct culi_command *command) {
     struct culi_plan plan;
     const cudaError_t status = culi_resolve_chevrons(&plan, command);
-    return culi_run(&plan, status, culi_issue_chevrons);
+    return culi_issue_or_explain(&plan, status, culi_issue_chevrons);
 }
 #endif
 
@@ -5616,6 +5774,7 @@ CULI_DEFINED CULI_UNOPTIMISED cudaError_t culi_execute_chevrons(const struct cul
 
 #endif /* CULI_HAS_LAUNCHING */
 
+/* This must come after all our functions. base/workarounds.h says why. */
 #ifdef CULI_KEEP_STRINGS_MERGEABLE
 CULI_KEEP_STRINGS_MERGEABLE;
 #endif

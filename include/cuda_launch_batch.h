@@ -6,8 +6,8 @@
  *     cuda_launch_batch *batch;
  *     CUDA_REQUIRE(cuda_launch_batch_create(&batch));
  *     CUDA_REQUIRE(cuda_launch_batch_begin(batch, 0));
- *     for (int turn = 0; turn < turns; turn++)
- *         forward(model, turn);
+ *     for (int position = 0; position < length; position++)
+ *         forward(model, position);
  *     CUDA_REQUIRE(cuda_launch_batch_submit(batch, 0));
  *     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
  *
@@ -37,16 +37,18 @@ extern "C++" { /* undoes an includer's extern "C" */
 #ifndef CULI_COMMON_BUFFER_H
 #define CULI_COMMON_BUFFER_H
 
-/* ======== common/buffer.h: Bytes that grow, for the other headers' lists and sources.
+/* ======== common/buffer.h: A buffer is an array of bytes that grows as it is appended to. The other headers keep texts in it, and
+ * arrays of any type. Growing may move the bytes, and the owner ends by calling free(buffer.bytes).
  *
- * Once memory has run out, a buffer takes nothing more. So its user may append many times, and check only at
- * the end. */
+ * Once memory has run out, a buffer takes nothing more. So its user may append many times, and check `failed`
+ * only at the end. */
 
-/* One that is all zeros is empty. */
+/* A buffer that is all zeros is empty. */
 struct culi_buffer {
-    char *bytes; /* a '\0' follows them */
-    size_t length, capacity;
-    int failed; /* memory has run out */
+    char *bytes;     /* is NULL before the first append; afterwards, a '\0' follows the bytes */
+    size_t length;   /* does not count the '\0' */
+    size_t capacity; /* is the size of the allocation */
+    int failed;      /* whether memory has run out */
 };
 
 /* Makes room for `more` bytes and the '\0'. */
@@ -61,7 +63,7 @@ CULI_FUNCTION void culi_grow(struct culi_buffer *buffer, size_t more) {
     }
 }
 
-/* Adds `more` bytes for the caller to fill, and returns them; or NULL. */
+/* Adds `more` bytes for the caller to fill, and returns their address. Returns NULL if memory has run out. */
 CULI_FUNCTION char *culi_extend(struct culi_buffer *buffer, size_t more) {
     if (!buffer->failed && more >= buffer->capacity - buffer->length)
         culi_grow(buffer, more);
@@ -79,6 +81,7 @@ CULI_FUNCTION void culi_append(struct culi_buffer *buffer, const void *bytes, si
         memcpy(added, bytes, size);
 }
 
+/* Appends text, as printf formats it. */
 CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_buffer *buffer, const char *format, ...) {
     va_list values;
     va_start(values, format);
@@ -104,10 +107,14 @@ CULI_FUNCTION void culi_clear(struct culi_buffer *buffer) {
 #ifndef CULI_COMMON_FAILURE_H
 #define CULI_COMMON_FAILURE_H
 
-/* ======== common/failure.h: How a function of the other headers fails: it leaves a message with the calling thread, and returns the
- * status. */
+/* ======== common/failure.h: How a function of the batch, module and inline headers fails.
+ *
+ * It writes a message into the calling thread's state, where cuda_launch_last_message() finds it, and returns
+ * the status. culi_fail starts the message, and culi_say(culi_message(), ...) adds to it. A `site` is what
+ * the message's heading names: the public function or the kernel, and its file and line if those are
+ * known. */
 
-/* Starts this thread's message, with a cause, and returns `status`. */
+/* Starts this thread's message, and returns `status`. `cause` is a printf format. */
 CULI_COLD CULI_PRINTF(3, 4) cudaError_t
     culi_fail(struct culi_site site, cudaError_t status, const char *cause, ...) {
     char *text = culi_heading(culi_this_thread(), status, site, "");
@@ -119,14 +126,15 @@ CULI_COLD CULI_PRINTF(3, 4) cudaError_t
     return status;
 }
 
-/* Makes a message that was kept a thread's message again. */
+/* Gives a thread a message that was saved from an earlier failure, and returns `status`. */
 CULI_COLD cudaError_t culi_fail_again(struct culi_thread *thread, cudaError_t status, const char *message) {
     thread->explained = status;
     snprintf(thread->message, sizeof thread->message, "%s", message);
     return status;
 }
 
-/* These two return a constant, so that the compiler sees that they never succeed. */
+/* These two return a constant, and not culi_fail's result, so that the compiler's warnings can tell that they
+ * never return cudaSuccess. */
 CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
     culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
     return cudaErrorMemoryAllocation;
@@ -139,11 +147,13 @@ CULI_COLD cudaError_t culi_refuse_null(struct culi_site site, const char *argume
 
 #endif /* CULI_COMMON_FAILURE_H */
 
-/* ======== batch/api.h: The public names. */
+/* ======== batch/api.h: The public names of cuda_launch_batch.h, each with its contract. */
 
-/* A batch keeps the graphs that its steps have earned. One thread uses it at a time, with any streams. */
+/* A batch keeps the graphs that it has built for work that repeats. One thread uses it at a time, with any
+ * streams. */
 typedef struct cuda_launch_batch cuda_launch_batch;
 
+/* Makes an empty batch. This makes no call to CUDA. */
 CULI_DECLARED_ONCE cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch);
 
 /* Frees the batch. Work that has been started still runs. A step that is still open is submitted first, and
@@ -236,11 +246,16 @@ CULI_EXTERN void cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_fla
  *     cut         To hand over because the hold is long enough. The next hold begins at once.
  *     shape       What two lists of tasks must have in common for one graph to serve both.
  *     patch       To give a node of such a graph another task's kernel, sizes or arguments.
- *     setting     The context and the stream's attributes. What was learnt under one is not used under
- * another. precedent   A plain launch that CUDA accepted, by which similar launches are known to be sound.
+ *     setting     The context, and the stream with its attributes. A graph serves only one setting.
+ *     precedent   A plain launch that CUDA accepted, by which similar launches are known to be sound.
+ *     rigid       Said of a launch with a cluster or a cooperative grid. A patch changes only its arguments.
+ *     run         The launches between two plain calls or submits.
+ *     pause       A time in which a batch begins no hold by itself, because holding has not paid.
+ *     marker      An event of ours, which tells how far the GPU has come.
  *     claim       A hold's entry in the process's list, which keeps other threads off its stream.
  *     turn        A step that cuda_launch_batch_begin_while opened. It is one hold, which the device repeats.
  *     block       The body of a CUDA_BATCH_CAPTURE_ONCE. The tasks that are kept of it are its recording.
+ *     pass        One time that the program comes to a block, whether the block then runs or is skipped.
  *
  * A call goes through these parts:
  *
@@ -248,7 +263,9 @@ CULI_EXTERN void cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_fla
  *     route.h           A launch on a step's stream may become a task. Any other call has the tasks handed
  *                       over first, and is then plain.
  *     policy.h          A hold begins if it is safe and if it pays, and it is cut when it is long enough.
- *     hold.h            The hold's capture ends, and its tasks are started.
+ *     kernels.h         A launch that has a precedent becomes a task. copies.h does so for the other work.
+ *     hold.h            At the hand-over, the hold's stream capture ends.
+ *     start.h           The tasks are started, as a graph or one by one.
  *     graphs.h          A graph of the same shape is patched with the tasks' values, and launched.
  *
  * These always hold:
@@ -275,11 +292,11 @@ struct culi_key {
 /* The variable of the `for` statement. */
 struct culi_pass {
     int culi_runs;            /* whether the block's code is yet to run */
-    cuda_launch_batch *batch; /* NULL unless the block is being recorded; the rest is about that */
+    cuda_launch_batch *batch; /* NULL unless the block is being recorded, which the rest describe */
     struct culi_block *block;
     struct culi_site site;
-    size_t first_task; /* the index in the hold's list */
-    int64_t began;
+    size_t first_task; /* the index of the block's first task in the hold's list */
+    int64_t began;     /* the culi_time at which the block's code began */
 };
 
 CULI_DECLARED_ONCE struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
@@ -291,16 +308,16 @@ CULI_DECLARED_ONCE void culi_end_pass(const struct culi_pass *pass);
     for (struct culi_pass culi_this_pass __attribute__((__cleanup__(culi_end_pass))) = begin; \
          culi_this_pass.culi_runs; culi_this_pass.culi_runs = 0)
 
-/* CULI_PLACE_OF_BLOCK is an address that no other block has, even on the same line or in the same template.
- */
+/* C++ and C each have their own form of the two macros below. CULI_PLACE_OF_BLOCK is an address that no other
+ * block has, even on the same line or in the same template. CULI_ONCE is the head of the `for` statement. */
 #ifdef __cplusplus
 
 template <class... Key>
 static culi_pass culi_begin_once(cuda_launch_batch *batch, cudaStream_t stream, const char *file, size_t line,
                                  const void *place, Key... key) {
     const culi_key keys[] = {{::culi::culi_address_of(key), sizeof key}..., {nullptr, 0}};
-    (void)sizeof(::culi::culi_typed<void(Key...)>); /* refuses a type such as std::string, whose bytes are not
-                                                       its value */
+    /* This refuses a key of a type such as std::string, whose bytes are not its value. */
+    (void)sizeof(::culi::culi_typed<void(Key...)>);
     return culi_begin_pass(batch, stream, file, line, place, keys);
 }
 
@@ -384,7 +401,7 @@ struct culi_batch_driver {
                                                 const struct culi_node_parameters *);
 };
 
-/* The last function is set only if all the others have been found. */
+/* Finds the driver's functions. The last one must stay last; see culi_has_batch_driver. */
 CULI_FUNCTION cudaError_t culi_find_batch_driver(struct culi_batch_driver *driver) {
     CULI_PASS(culi_find_driver(&driver->common));
     (void)culi_from_driver((void *)&driver->FuncGetParamInfo, "cuFuncGetParamInfo", 12040);
@@ -395,6 +412,11 @@ CULI_FUNCTION cudaError_t culi_find_batch_driver(struct culi_batch_driver *drive
     CULI_PASS(CULI_FROM_DRIVER(driver, GraphKernelNodeGetAttribute));
     CULI_PASS(CULI_FROM_DRIVER(driver, GraphKernelNodeGetParams));
     return CULI_FROM_DRIVER(driver, GraphExecKernelNodeSetParams);
+}
+
+/* Whether culi_find_batch_driver has succeeded. It sets this function only after all the others. */
+CULI_FUNCTION int culi_has_batch_driver(const struct culi_batch_driver *driver) {
+    return driver->GraphExecKernelNodeSetParams != NULL;
 }
 
 /* What a stream's capture looks like now. */
@@ -435,6 +457,7 @@ struct culi_allocation_info {
     unsigned long long id; /* differs between two allocations, even if they had the same address */
 };
 
+/* An address that the driver does not know counts as pageable memory, with no bytes left. */
 CULI_FUNCTION struct culi_allocation_info culi_allocation_at(const struct culi_batch_driver *driver,
                                                              const void *address) {
     /* These are the driver's CU_POINTER_ATTRIBUTE_* and CU_MEMORYTYPE_*. */
@@ -536,8 +559,9 @@ struct culi_libraries {
     /* One is linked statically. Its calls of cudart pass our wrappers, and look like the program's own. */
     int are_static;
 
-    /* cuSPARSE or NCCL is among them. The first's analysis succeeds in a stream capture, and then crashes the
-     * solve. The second needs all ranks to agree on whether a call is captured. */
+    /* cuSPARSE or NCCL is among them, and neither is safe in a stream capture that it does not expect.
+     * cuSPARSE's analysis succeeds in one, and the solve that follows crashes. NCCL needs all ranks to agree
+     * on whether a call is captured. */
     int are_fragile;
 };
 
@@ -553,6 +577,7 @@ CULI_WEAK_REFERENCE(cusparseCreate);
 CULI_WEAK_REFERENCE(ncclCommDestroy);
 CULI_WEAK_REFERENCE(cuInit);
 
+/* Looks for the libraries that this binary was linked with. One whose function lies in `own` is static. */
 CULI_FUNCTION void culi_examine_own_file(struct culi_libraries *libraries,
                                          const struct culi_loaded_file *own) {
     void (*const functions[])(void) = {culi_weak_cublasCreate_v2,       culi_weak_cublasLtCreate,
@@ -578,8 +603,8 @@ CULI_FUNCTION int culi_starts_with_any(const char *text, const char *const *pref
     return 0;
 }
 
-/* The table leads to one list of strings, which names the libraries that the file needs and all its symbols.
- */
+/* Whether a file links to the driver or to cudart, or imports dlvsym. Its dynamic table leads to one list of
+ * strings, which names both the libraries that the file needs and all its symbols. */
 CULI_FUNCTION int culi_imports_cuda(const struct culi_loaded_file *file,
                                     const struct culi_dynamic_entry *table) {
     static const char *const signs[] = {"libcuda.so", "libcudart.so", "dlvsym", NULL};
@@ -600,6 +625,7 @@ CULI_FUNCTION int culi_imports_cuda(const struct culi_loaded_file *file,
     return 0;
 }
 
+/* Examines one loaded file. `data` is the culi_libraries. It returns 0 so that the visit goes on. */
 CULI_FUNCTION int culi_examine_file(const struct culi_loaded_file *file, size_t size, void *data) {
     static const char *const fragile[] = {"libcusparse", "libnccl", NULL};
     static const char *const of_toolkit[] = {"libcublas",   "libcudnn", "libcufft", "libcurand",
@@ -632,7 +658,8 @@ CULI_FUNCTION int culi_read_loader_counts(const struct culi_loaded_file *file, s
     return 1;
 }
 
-/* What has been found once stays found, even if the library is unloaded. */
+/* Searches the loaded files again, if one has been loaded since the last search. What has been found once
+ * stays found, even if the library is unloaded. */
 CULI_FUNCTION void culi_update_libraries(struct culi_libraries *libraries) {
     const unsigned long long loads_before = libraries->loads;
     (void)culi_visit_loaded_files(culi_read_loader_counts, libraries);
@@ -660,8 +687,8 @@ struct culi_map {
     size_t count;
 };
 
-/* Each word is multiplied by another power of one odd number, so no product has to wait for the one before.
- */
+/* Mixes bytes into a hash. Each word is multiplied by another power of one odd number, and the products are
+ * added, so that no word has to wait for the mixing of the one before. */
 CULI_FUNCTION uint64_t culi_mix_bytes(uint64_t hash, const void *bytes, size_t size) {
     const uint64_t odd = 0x9E3779B97F4A7C15u;
     const char *at = (const char *)bytes;
@@ -735,8 +762,8 @@ CULI_FUNCTION int culi_same_bytes(const struct culi_buffer *a, const struct culi
 typedef int64_t culi_time;
 enum { CULI_MICROSECOND = 1000 };
 
-#ifdef CULI_TEST_CLOCK /* the project's tests set the time themselves, so that they always take the same \
-                          path */
+/* The project's tests set the time themselves, so that they always take the same path. */
+#ifdef CULI_TEST_CLOCK
 
 CULI_EXTERN culi_time culi_now(void);
 
@@ -778,7 +805,7 @@ struct culi_payoff {
     culi_time launch_time; /* of a plain launch, on the host */
     culi_time saved;       /* since the last settling; negative if the hand-overs took longer than launches */
     culi_time delay;       /* the longest hold since then */
-    culi_time credit;
+    culi_time credit;      /* what holding may still lose before the next pause */
     culi_time paused_until;
     culi_time pause_factor; /* the next pause is this many times what was lost */
     int gpu_keeps_up;       /* since the last pause, the GPU has been seen to finish a launch promptly */
@@ -805,7 +832,7 @@ CULI_FUNCTION void culi_note_launch_time(struct culi_payoff *payoff, culi_time t
         payoff->launch_time -= stride;
 }
 
-/* Leaves launches plain for a while. The thread itself goes on. */
+/* Begins a pause, whose length is a multiple of what was `lost`. Launches are plain until it is over. */
 CULI_FUNCTION void culi_pause_holding(struct culi_payoff *payoff, culi_time lost) {
     payoff->paused_until = culi_now() + lost * payoff->pause_factor;
     if (payoff->pause_factor < CULI_MOST_PAUSE_FACTOR)
@@ -1013,10 +1040,15 @@ CULI_FUNCTION int culi_is_default_stream(cudaStream_t stream) {
     return stream == cudaStreamLegacy || stream == cudaStreamPerThread;
 }
 
+/* Whether another thread's call, of that scope and on that stream, must wait for a claim's hold.
+ *
+ * A hold on a default stream may have work for the legacy one, which each blocking stream must follow. The
+ * flags of the call's stream are not known here, so once the program has a blocking stream, any stream may be
+ * one. */
 CULI_FUNCTION int culi_conflicts(const struct culi_claim *claim, enum culi_scope scope, cudaStream_t stream) {
     if (scope != CULI_ONE_STREAM)
         return scope != CULI_NO_STREAM;
-    if (claim->stream == cudaStreamPerThread) /* so it is in order with every blocking stream */
+    if (claim->stream == cudaStreamPerThread)
         return culi_is_default_stream(stream) || CULI_LOAD(CULI_BATCH_PROCESS.has_blocking_stream);
     return stream == claim->stream || (stream == cudaStreamLegacy && claim->is_blocking);
 }
@@ -1060,7 +1092,8 @@ CULI_FUNCTION unsigned *culi_wait_for_holds(enum culi_scope scope, cudaStream_t 
     }
 }
 
-/* Enters a claim in the list, unless another is on the same stream or both may use the legacy one. */
+/* Enters a claim in the list, and returns whether it did. It does not if another claim is on the same stream,
+ * or if both are on blocking streams, which are in order with the legacy stream. */
 CULI_FUNCTION int culi_enter_claim(struct culi_claim *claim) {
     int is_free = 1;
     culi_lock(&CULI_BATCH_PROCESS.mutex);
@@ -1121,31 +1154,45 @@ CULI_FUNCTION int culi_wait_for_claim(struct culi_claim *claim) {
     return 1;
 }
 
-/* ======== batch/records.h: What a batch and a thread remember. The parts that follow work on these records. */
+/* ======== batch/records.h: What a batch and a thread remember.
+ *
+ * A batch has one step and one hold, whose records it uses again and again. The hold has a list of tasks. The
+ * batch also keeps what it has learnt: its graphs, its kernels' precedents and its blocks' recordings. A
+ * thread knows which batches have a step open on it, and which one of them is holding. That is how a wrapper
+ * finds them. Only one thread uses any of these at a time; what threads share is in threads.h. */
 
 /* ---- Tasks ---- */
 
 enum culi_task_kind { CULI_LAUNCH_TASK, CULI_MEMSET_TASK, CULI_COPY_TASK, CULI_CAPTURE_TASK };
 
-/* The attributes that a launch may have and still become a task. */
+/* The attributes that a launch may have and still become a task. A task keeps no other trace of them, so a
+ * new one needs all of these:
+ *
+ * - It has a member here. That must leave no padding, since the options are compared as bytes.
+ * - culi_read_options, in kernels.h, reads it from the program's launch.
+ * - culi_send_launch, in tasks.h, gives it to the driver, and CULI_MOST_TASK_ATTRIBUTES counts it.
+ * - If it makes CUDA's limits depend on the grid, culi_add_precedent marks the launch as rigid.
+ * - The sentence for CULI_UNUSUAL_ATTRIBUTE, in reasons.h, names it.
+ *
+ * The options are part of a task's shape, so each new value needs a new precedent and a new graph. */
 struct culi_options {
     dim3 cluster; /* zeros for none */
     int cooperative;
-    int overlap_previous;
-    int has_priority;
+    int overlap_previous; /* CUDA calls this programmatic stream serialization */
+    int has_priority;     /* without one, the launch has its stream's */
     int priority;
 };
 
 /* What a patch cannot change in a task's node. It has no padding, since it is compared as bytes. */
 struct culi_shape {
     enum culi_task_kind kind;
-    int starts_section; /* a section follows all of the one before it, and its branches run side by side */
+    int starts_section; /* lanes.h explains sections and their branches */
     unsigned branch;
     struct culi_options options;
     int waits_for_inputs; /* the kernel is right even if it starts before the one before it has ended */
-    int is_rigid;         /* the kernel and its sizes count as shape too, as with a cluster */
+    int is_rigid;         /* the task's values count as shape too, so only its arguments may differ */
     enum culi_memory_kind to_kind, from_kind; /* of a memset or a copy */
-    int to_is_virtual, from_is_virtual;
+    int to_is_virtual, from_is_virtual;       /* see culi_allocation_info */
 };
 
 /* What a patch can change, beside a launch's arguments. It is zeroed first, since it is compared as bytes. */
@@ -1156,7 +1203,10 @@ struct culi_values {
     void *to;
     const void *from;
     size_t size;
-    unsigned long long to_id, from_id; /* of the two allocations, to which a node may be tied */
+
+    /* These identify the two allocations. CUDA may tie a node to an allocation, so the node is patched when
+     * memory has been allocated again at the same address. They must come last; see culi_describe_task. */
+    unsigned long long to_id, from_id;
 };
 
 /* Work that CUDA has recorded during a hold. The lists that have it as a task share it. */
@@ -1168,10 +1218,10 @@ struct culi_capture {
     size_t kernel_count;
     struct culi_buffer shape; /* all that an update of a graph cannot change, as bytes to compare */
     uint64_t kernels_hash;    /* of the kernels in it that passed our wrappers */
-    int has_unseen_work;  /* which may use a library's one workspace, and so must keep its order in lanes */
-    int is_unusual;       /* it has nodes that no other graph can hold, such as allocations */
-    int keeps_memory;     /* it allocates more than it frees */
-    cudaGraphExec_t exec; /* only if it has had to be launched by itself */
+    int has_unseen_work;      /* some of its nodes come from calls that passed no wrapper */
+    int is_unusual;           /* it cannot be a child graph, as when it has an allocation */
+    int keeps_memory;         /* it allocates more than it frees */
+    cudaGraphExec_t exec;     /* only if it has had to be launched by itself */
 };
 
 struct culi_task {
@@ -1179,8 +1229,8 @@ struct culi_task {
     struct culi_values values;
     size_t arguments_at; /* a launch's arguments lie in the list's buffer, as the kernel receives them */
     size_t arguments_size;
-    struct culi_capture *capture;
-    struct culi_site site; /* of its CUDA_LAUNCH, or else of the step's begin */
+    struct culi_capture *capture; /* NULL unless the task is a capture */
+    struct culi_site site;        /* of its CUDA_LAUNCH, or else of the step's begin */
 };
 
 /* Zeros are an empty list. */
@@ -1195,9 +1245,13 @@ struct culi_list {
  * one setting is not used under another. It is zeroed first, since it is compared as bytes. */
 struct culi_setting {
     unsigned long long context_id;
-    unsigned long long
-        stream_id; /* launches of one graph run one after another, so two streams must not share one */
+
+    /* The launches of one graph run one after another, so two streams must not share a graph. */
+    unsigned long long stream_id;
+
     unsigned long long changes; /* grows whenever a kernel may have been changed or unloaded */
+
+    /* These are the stream's priority, its access policy window, and its memory synchronization domain. */
     int priority;
     cudaLaunchAttributeValue window, domain, domain_map;
 };
@@ -1207,15 +1261,16 @@ CULI_FUNCTION int culi_is_same_setting(const struct culi_setting *a, const struc
     return memcmp((const char *)a, (const char *)b, sizeof *a) == 0;
 }
 
-/* A list of tasks that has been handed over, and its graph once it has earned one. */
+/* An entry of the batch's table of graphs. It counts how often lists with one hash have been handed over, and
+ * has a graph for them once they repeat. */
 struct culi_graph {
     uint64_t hash;
-    uint64_t last_use;
-    unsigned sightings;
-    int was_refused; /* by CUDA, so that it is not tried again */
+    uint64_t last_use;  /* the batch's graph_uses at that time */
+    unsigned sightings; /* the hand-overs with that hash, up to CULI_SIGHTINGS_FOR_A_GRAPH */
+    int was_refused;    /* by CUDA, so that it is not tried again */
 
-    cudaGraphExec_t exec;        /* NULL until it is built; the fields below are about this */
-    cudaGraph_t source;          /* a patch names a node of this */
+    cudaGraphExec_t exec;        /* NULL until it is built; the members below describe it */
+    cudaGraph_t source;          /* from which it was instantiated; a patch names a node of this */
     cudaGraphNode_t *nodes;      /* one for each task */
     struct culi_list list;       /* the tasks that it would run now */
     struct culi_setting setting; /* under which it was built */
@@ -1224,6 +1279,7 @@ struct culi_graph {
     unsigned long long condition; /* the handle of its while node, if it is a loop; otherwise 0 */
 };
 
+/* A batch's table has this many entries. */
 enum { CULI_GRAPHS = 64 };
 
 /* An event that tells how far the GPU has come with a batch's graphs. */
@@ -1242,18 +1298,19 @@ enum { CULI_BRANCHES = 13 };
 struct culi_lanes {
     unsigned count;                  /* of the branches in use; 0 outside the lanes */
     unsigned lane_of[CULI_BRANCHES]; /* the first lane that each of them was given */
-    unsigned branch;
-    int starts_section;
+    unsigned branch;                 /* that of the current lane */
+    int starts_section;              /* the next task is the first of a section */
 };
 
+/* How far a step has come with a block. In the last three states, the block's code is still running, but its
+ * recording has failed. After an interruption the next pass tries again, and otherwise none does. */
 enum culi_block_state {
     CULI_OUTSIDE_BLOCK,
     CULI_BLOCK_ASKS,            /* a block is about to be recorded or skipped, and asks for a hold */
     CULI_RECORDING,             /* all of the block's work so far is in the hold */
-    CULI_RECORDING_INTERRUPTED, /* the hold was handed over for a passing reason, such as a kernel's first
-                                   launch */
-    CULI_RECORDING_TOO_LONG,    /* it was handed over because the block has too much work */
-    CULI_RECORDING_SPOILT       /* it was handed over for a call that a recording cannot have */
+    CULI_RECORDING_INTERRUPTED, /* the hold was cut, or ended for a kernel's first launch */
+    CULI_RECORDING_TOO_LONG,    /* the block has too much work */
+    CULI_RECORDING_SPOILT       /* the block made a call that a recording cannot have */
 };
 
 enum culi_step_state { CULI_STEP_CLOSED, CULI_STEP_OPEN, CULI_STEP_ABANDONED /* its thread has ended */ };
@@ -1265,7 +1322,7 @@ struct culi_step {
     cuda_launch_batch *outer; /* the next of that thread's open steps */
     struct culi_site site;
     cudaStream_t stream; /* never 0 */
-    int is_on_stream_0;  /* as opposed to cudaStreamPerThread by that name */
+    int is_on_stream_0;  /* the begin was given 0 or cudaStreamLegacy, and not cudaStreamPerThread */
     const int *go_on;    /* NULL unless the step is a turn */
     uint64_t most_turns;
 
@@ -1274,11 +1331,11 @@ struct culi_step {
     size_t nodes_before_block; /* in the hold, when the recording of a block began */
 
     int has_launched_graph;
-    enum culi_reason last_reason;     /* for a launch that was made by itself */
+    enum culi_reason last_reason;     /* why the last launch outside a graph was not in one */
     enum culi_reason why_host_looped; /* if it is a turn that the device could not repeat by itself */
     const char *why_no_skip;          /* or NULL */
     cudaError_t failure;              /* the first; the batch has its message */
-    int failure_was_told;
+    int failure_was_told;             /* a call has returned it to the program */
 };
 
 /* The state of a batch's hold. After the hand-over, it still describes the last one. */
@@ -1288,15 +1345,15 @@ struct culi_hold {
     int uses_per_thread_stream; /* so that stream must follow them */
     struct culi_context context;
     struct culi_setting setting;
-    unsigned long long capture_id;
-    struct culi_capture_info capture_info; /* as of the last look, which each call takes first */
+    unsigned long long capture_id;         /* of the stream capture that we began */
+    struct culi_capture_info capture_info; /* as of the last culi_refresh_capture_info */
     size_t seen_in_capture;                /* the calls that we have let into that capture */
     uint64_t kernels_in_capture;           /* a hash of their kernels */
     struct culi_list list;
     size_t node_count; /* of the list, with those inside its captures */
 
-    /* This is culi_hand_over as the binary that began the hold has it. That one's cudart is sure to be ready.
-     */
+    /* This is the culi_hand_over of the binary that began the hold. The wrappers of dlopen and dlclose call
+     * it, because their own binary may have another copy of cudart, which is still starting. */
     void (*hand_over)(const char *call);
 
     culi_time began, last_call;
@@ -1305,8 +1362,10 @@ struct culi_hold {
     culi_time excused; /* the part of the hand-over's time that is judged apart, and so is no cost */
 };
 
-/* A run is the launches between two plain calls or submits. A streak goes on through submits. The batch
- * expects each to be as long as the one before it. */
+/* How the program's launches are grouped, from which policy.h guesses how many more will come. A run is the
+ * launches between two plain calls or submits. A streak is those between two plain calls, whatever submits
+ * lie among them. The batch expects each to be as long as the one before it. Held memsets and copies count
+ * too. */
 struct culi_rhythm {
     uint64_t launches; /* since the batch was created */
     uint64_t run, last_run;
@@ -1324,12 +1383,12 @@ struct cuda_launch_batch {
     enum culi_reason why_never_again; /* once this is set, only a turn is held */
 
     struct culi_batch_driver driver;
-    struct culi_map kernels;
-    struct culi_map blocks;
+    struct culi_map kernels; /* of culi_precedent; see kernels.h */
+    struct culi_map blocks;  /* of culi_block; see blocks.h */
     struct culi_graph graphs[CULI_GRAPHS];
-    uint64_t graph_uses;
-    uint64_t graph_launches;
-    struct culi_marker marker;
+    uint64_t graph_uses;                  /* the look-ups in that table so far */
+    uint64_t graph_launches;              /* these say when the marker is due */
+    struct culi_marker marker;            /* see culi_bound_graphs_in_flight */
     struct culi_marker per_thread_marker; /* see culi_keep_per_thread_stream_behind */
     int marker_is_late;                   /* the host has waited for the marker in vain */
 
@@ -1345,15 +1404,15 @@ struct cuda_launch_batch {
 /* ---- Threads ---- */
 
 struct culi_batch_thread {
-    struct culi_step_hook for_core;
-    cuda_launch_batch *steps;  /* the open ones, newest first */
-    cuda_launch_batch *holder; /* the one that has a hold, or NULL */
+    struct culi_step_hook for_core; /* CULI_OPEN_STEP points to this while a step is open */
+    cuda_launch_batch *steps;       /* the open ones, newest first */
+    cuda_launch_batch *holder;      /* the one that has a hold, or NULL */
     int is_busy;    /* the thread is inside a wrapper or a batch, whose own calls pass straight on */
     int is_counted; /* in the process's thread_count */
     int has_exit_handler;
     cudaError_t last_error; /* a refusal of ours, for cudaGetLastError to return */
 
-    uint64_t plain_calls;
+    uint64_t plain_calls;   /* so far, without the work that a step was offered and did not hold */
     unsigned calls_to_time; /* after a hand-over, a few calls are timed to see whether they wait */
     culi_time waited;       /* the time of the one that did, until a batch has settled it */
 
@@ -1377,6 +1436,7 @@ CULI_FUNCTION struct culi_timer culi_timer_if_profiling(cudaStream_t stream) {
     return timer;
 }
 
+/* Counts launches that were made in a step, but not in a graph. */
 CULI_FUNCTION void culi_count_direct(cuda_launch_batch *batch, enum culi_reason reason, uint64_t launches) {
     batch->step.last_reason = reason;
     batch->counters.direct_launches += launches;
@@ -1391,7 +1451,8 @@ CULI_FUNCTION void culi_fail_step(cuda_launch_batch *batch, cudaError_t status) 
     memcpy(batch->message, culi_message(), sizeof batch->message);
 }
 
-/* Saves a failure in place of the step's own, because it concerns earlier work. */
+/* Saves a failure to start held tasks. It replaces any failure that the step has, because those tasks came
+ * before whatever else has failed. */
 CULI_FUNCTION void culi_replace_failure(cuda_launch_batch *batch, cudaError_t status) {
     if (status != cudaSuccess)
         batch->step.failure = cudaSuccess;
@@ -1439,10 +1500,10 @@ CULI_FUNCTION void culi_end_own_calls(struct culi_own_calls before) {
     CULI_BATCH_THREAD.is_busy = before.was_busy;
 }
 
-/* A batch looks for the driver only when it first needs it, so that a step of a few launches costs nothing.
- */
+/* Finds the driver's functions, unless the batch has them. It looks only when it first needs them, so that a
+ * step of a few launches costs nothing. */
 CULI_FUNCTION cudaError_t culi_need_driver(cuda_launch_batch *batch) {
-    if (batch->driver.GraphExecKernelNodeSetParams)
+    if (culi_has_batch_driver(&batch->driver))
         return cudaSuccess;
     const struct culi_own_calls before = culi_begin_own_calls();
     const cudaError_t status = culi_find_batch_driver(&batch->driver);
@@ -1468,8 +1529,9 @@ CULI_FUNCTION char *culi_arguments_of(const struct culi_list *list, const struct
     return list->arguments.bytes + task->arguments_at;
 }
 
-/* The memory that a graph allocated is reused once the graph has been destroyed, even if the library that
- * asked for it has not freed it. Such a graph is therefore left to the context. */
+/* Drops a reference to a capture, and frees it with the last one. Destroying a graph lets CUDA reuse the
+ * memory that the graph allocated, even if the library that asked for it has not freed it. A graph that keeps
+ * memory is therefore not destroyed, and lasts as long as its context. */
 CULI_FUNCTION void culi_release_capture(const cuda_launch_batch *batch, struct culi_capture *capture) {
     capture->references--;
     if (capture->references > 0)
@@ -1565,13 +1627,14 @@ CULI_FUNCTION void *culi_extra_word(enum culi_extra_tag tag) {
     return (void *)(uintptr_t)tag; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* In a capture or a graph, the driver refuses a cooperative launch whose arguments are one buffer. */
+/* Lists the address of each of a task's arguments. A cooperative launch needs that, because in a capture or a
+ * graph the driver refuses one whose arguments are one buffer. */
 CULI_FUNCTION cudaError_t culi_list_addresses(const cuda_launch_batch *batch, const struct culi_task *task,
                                               struct culi_driver_arguments *arguments) {
     size_t offset = 0;
     size_t size = 0;
-    arguments->addresses =
-        (void **)calloc(task->arguments_size, sizeof(void *)); /* each has a byte or more */
+    const size_t most_arguments = task->arguments_size; /* since each has a byte or more */
+    arguments->addresses = (void **)calloc(most_arguments, sizeof(void *));
     if (!arguments->addresses)
         return cudaErrorMemoryAllocation;
     for (size_t i = 0; offset + size < task->arguments_size; i++) {
@@ -1582,8 +1645,9 @@ CULI_FUNCTION cudaError_t culi_list_addresses(const cuda_launch_batch *batch, co
 }
 
 /* Fills in `arguments` for a task of the hold. */
-CULI_FUNCTION cudaError_t culi_pass_arguments(const cuda_launch_batch *batch, const struct culi_task *task,
-                                              struct culi_driver_arguments *arguments) {
+CULI_FUNCTION cudaError_t culi_fill_driver_arguments(const cuda_launch_batch *batch,
+                                                     const struct culi_task *task,
+                                                     struct culi_driver_arguments *arguments) {
     arguments->addresses = NULL;
     arguments->extra = NULL;
     if (task->arguments_size == 0)
@@ -1600,8 +1664,13 @@ CULI_FUNCTION cudaError_t culi_pass_arguments(const cuda_launch_batch *batch, co
     return cudaSuccess;
 }
 
+/* A launch task has at most one attribute for each of the options in culi_options. */
+enum { CULI_MOST_TASK_ATTRIBUTES = 4 };
+
+/* Adds an attribute to a config, and returns its zeroed value for the caller to fill. */
 CULI_FUNCTION cudaLaunchAttributeValue *culi_next_attribute(struct culi_driver_config *config,
                                                             cudaLaunchAttributeID id) {
+    CULI_INVARIANT(config->attribute_count < CULI_MOST_TASK_ATTRIBUTES);
     cudaLaunchAttribute *attribute = &config->attributes[config->attribute_count];
     config->attribute_count++;
     memset(attribute, 0, sizeof *attribute);
@@ -1609,10 +1678,12 @@ CULI_FUNCTION cudaLaunchAttributeValue *culi_next_attribute(struct culi_driver_c
     return &attribute->val;
 }
 
+/* Turns a task's options back into attributes, and launches it through the driver. Each launch task passes
+ * here, whether it is started by itself or captured as a graph's node. */
 CULI_FUNCTION cudaError_t culi_send_launch(const cuda_launch_batch *batch, const struct culi_task *task,
                                            cudaStream_t stream, int may_overlap) {
     const struct culi_options *options = &task->shape.options;
-    cudaLaunchAttribute attributes[4];
+    cudaLaunchAttribute attributes[CULI_MOST_TASK_ATTRIBUTES];
     struct culi_driver_config config = {task->values.sizes, stream, attributes, 0};
     struct culi_driver_arguments arguments;
     if (culi_is_set(options->cluster))
@@ -1625,7 +1696,7 @@ CULI_FUNCTION cudaError_t culi_send_launch(const cuda_launch_batch *batch, const
     if (may_overlap)
         culi_next_attribute(&config, cudaLaunchAttributeProgrammaticStreamSerialization)
             ->programmaticStreamSerializationAllowed = 1;
-    cudaError_t status = culi_pass_arguments(batch, task, &arguments);
+    cudaError_t status = culi_fill_driver_arguments(batch, task, &arguments);
     if (status == cudaSuccess)
         status = batch->driver.LaunchKernelEx(&config, task->values.function, arguments.addresses,
                                               arguments.extra);
@@ -1694,20 +1765,23 @@ CULI_FUNCTION enum culi_memory_kind culi_memory_kind_at(const cuda_launch_batch 
     return kind;
 }
 
-/* Plain code is done with pageable memory when a copy's call returns, and it makes a copy between two buffers
- * of the host at once. A recorded copy would be too late for either, so that fails the step. */
+/* Adds the kinds of a copy's memory to the shape, and fails the step if the copy must not be delayed. In
+ * plain code, CUDA is done with pageable memory when the call returns, and makes a copy between two buffers
+ * of the host at once. A recorded copy would be too late for either. */
 CULI_FUNCTION cudaError_t culi_examine_copy(cuda_launch_batch *batch, struct culi_capture *capture,
                                             const cudaGraphNode_t *nodes, size_t index) {
     struct cudaMemcpy3DParms copy;
-    enum culi_memory_kind kinds[2] = {CULI_DEVICE_MEMORY, CULI_DEVICE_MEMORY};
+    enum culi_memory_kind to = CULI_DEVICE_MEMORY;
+    enum culi_memory_kind from = CULI_DEVICE_MEMORY;
     CULI_PASS(cudaGraphMemcpyNodeGetParams(nodes[index], &copy));
     if (copy.kind != cudaMemcpyDeviceToDevice && copy.kind != cudaMemcpyHostToDevice)
-        kinds[0] = culi_memory_kind_at(batch, nodes, capture->node_count, copy.dstPtr.ptr);
+        to = culi_memory_kind_at(batch, nodes, capture->node_count, copy.dstPtr.ptr);
     if (copy.kind != cudaMemcpyDeviceToDevice && copy.kind != cudaMemcpyDeviceToHost)
-        kinds[1] = culi_memory_kind_at(batch, nodes, capture->node_count, copy.srcPtr.ptr);
-    culi_append(&capture->shape, kinds, sizeof kinds);
-    if (kinds[0] == CULI_PAGEABLE_MEMORY || kinds[1] == CULI_PAGEABLE_MEMORY ||
-        (kinds[0] == CULI_PINNED_MEMORY && kinds[1] == CULI_PINNED_MEMORY))
+        from = culi_memory_kind_at(batch, nodes, capture->node_count, copy.srcPtr.ptr);
+    culi_append(&capture->shape, &to, sizeof to);
+    culi_append(&capture->shape, &from, sizeof from);
+    if (to == CULI_PAGEABLE_MEMORY || from == CULI_PAGEABLE_MEMORY ||
+        (to == CULI_PINNED_MEMORY && from == CULI_PINNED_MEMORY))
         culi_fail_step(batch,
                        culi_fail(batch->step.site, cudaErrorInvalidValue,
                                  "a copy in it uses ordinary host memory, and would run later than its call"
@@ -1809,14 +1883,16 @@ CULI_FUNCTION cudaError_t culi_examine_capture(cuda_launch_batch *batch, struct 
  * struct is left out if it is an address in the host's own memory, which the library's calls leave there and
  * no kernel could use. */
 
+/* Zeroes the 32 KiB of stack below the caller, in which the block's calls are about to have their frames. */
 static __attribute__((unused, noinline)) void culi_clear_stack(void) {
     volatile uint64_t stack[4096];
     for (size_t i = 0; i < sizeof stack / sizeof *stack; i++)
         stack[i] = 0;
 }
 
-/* An address in the heap has the same top bits as the batch. One on the stack or in a library has the same as
- * a local variable. The driver is asked only about those. */
+/* Whether a word is an address in the host's pageable memory. Asking the driver takes time, so it is asked
+ * only about a word that looks like one. An address in the heap has the same top bits as the batch. One on
+ * the stack or in a library has the same as a local variable. */
 CULI_FUNCTION int culi_is_host_address(const cuda_launch_batch *batch, const void *word) {
     const unsigned low_bits = 40;
     const uintptr_t top = (uintptr_t)word >> low_bits;
@@ -1825,6 +1901,8 @@ CULI_FUNCTION int culi_is_host_address(const cuda_launch_batch *batch, const voi
     return culi_allocation_at(&batch->driver, word).kind == CULI_PAGEABLE_MEMORY;
 }
 
+/* Adds an argument's bytes to the description. An argument that is larger than a pointer is taken for a
+ * struct, and each host address in it is replaced with zeros. */
 CULI_FUNCTION void culi_describe_argument(cuda_launch_batch *batch, const char *bytes, size_t size) {
     char *copy = culi_extend(&batch->block_work, size);
     const void *word = NULL;
@@ -1901,7 +1979,20 @@ CULI_FUNCTION int culi_describe_capture(cuda_launch_batch *batch, const struct c
  *
  * A wrapper makes one of these records, and has one of the functions below fill in what kind of call it is.
  * They are the second column of the table in wrapped_calls.h. A stream is given by the address of the
- * wrapper's parameter, so that the call can be sent to the stream that is being captured. */
+ * wrapper's parameter, so that the call can be sent to the stream that is being captured.
+ *
+ * For a new row, take the first of these that fits:
+ *
+ *     culi_changes_kernels     It may change which launches CUDA accepts, or how it runs them.
+ *     culi_on_all_streams      It waits for the device, or takes away something that held work may use.
+ *     culi_as_capturable       It is a memset or a copy that takes a stream, and that CUDA can capture.
+ *     culi_on_stream           It takes a stream.
+ *     culi_on_default_stream   It takes no stream, but is in order with stream 0, as cudaMemcpy2D is.
+ *     culi_on_no_stream        It follows no work, but CUDA forbids it to a thread that is capturing.
+ *
+ * Outside a turn, a call of any of these kinds ends its own thread's hold. The kind decides which holds of
+ * other threads it waits for. The other functions below are for calls that a batch must understand in full,
+ * such as a launch or the creation of a stream. */
 
 /* The work that a call sends to its stream, as far as a batch could hold it. */
 enum culi_work {
@@ -1912,6 +2003,7 @@ enum culi_work {
     CULI_CAPTURABLE_WORK /* any other memset or copy; only a turn holds it, by letting CUDA capture it */
 };
 
+/* What becomes of a call. route.h decides that, unless the function that describes the call has done so. */
 enum culi_route {
     CULI_UNDECIDED,
     CULI_PASSED_ON,  /* the real function is called, and the batch does nothing before or after it */
@@ -1942,12 +2034,12 @@ struct culi_call {
 
     /* These are set on the call's way through route.h. */
     enum culi_route route;
-    cudaError_t status;
-    int made_thread_busy;
+    cudaError_t status;       /* that the wrapper returns */
+    int made_thread_busy;     /* so culi_leave must clear the thread's is_busy */
     cuda_launch_batch *batch; /* whose step is on the call's stream, if the call has work */
     enum culi_reason reason;  /* why that step did not hold it */
     unsigned *under_way;      /* the counter that keeps other threads from starting a hold, or NULL */
-    int is_timed;
+    int is_timed;             /* the host's time for the call is measured, from `began` */
     culi_time began;
     struct culi_timer timer; /* for CUDA_LAUNCH_PROFILE */
 };
@@ -1961,7 +2053,8 @@ CULI_FOR_WRAPPERS void culi_init_call(struct culi_call *call, const char *name, 
     call->stream = default_stream;
 }
 
-/* These say what a call must come after; see culi_scope. Whether it also waits is found out by timing it. */
+/* These say what a call must come after; see culi_scope. A row need not say whether the call blocks the host,
+ * since route.h finds that out by timing it. */
 CULI_FUNCTION void culi_on_no_stream(struct culi_call *call) { call->scope = CULI_NO_STREAM; }
 CULI_FUNCTION void culi_on_default_stream(struct culi_call *call) { call->scope = CULI_ONE_STREAM; }
 CULI_FUNCTION void culi_on_all_streams(struct culi_call *call) { call->scope = CULI_ALL_STREAMS; }
@@ -2017,8 +2110,8 @@ CULI_FUNCTION void culi_as_cooperative_launch(struct culi_call *call, const void
     call->is_cooperative = 1;
 }
 
-/* The caller's config is const, so the wrapper's parameter is pointed at a copy whose stream can be changed.
- */
+/* A call may have to be sent to another stream, but the caller's config is const. So the wrapper's parameter
+ * is pointed at a copy. */
 CULI_FUNCTION void culi_as_launch_with_config(struct culi_call *call, const cudaLaunchConfig_t **config,
                                               const void *kernel, void **arguments) {
     if (!*config)
@@ -2031,6 +2124,7 @@ CULI_FUNCTION void culi_as_launch_with_config(struct culi_call *call, const cuda
     call->arguments = arguments;
 }
 
+/* Notes whether the new stream is a blocking one, since such a stream is in order with stream 0. */
 CULI_FUNCTION void culi_creates_stream(struct culi_call *call, unsigned flags) {
     culi_on_no_stream(call);
     if (!(flags & cudaStreamNonBlocking))
@@ -2050,8 +2144,9 @@ CULI_FUNCTION void culi_sets_device(struct culi_call *call, int device) {
         call->route = CULI_PASSED_ON;
 }
 
-/* The program must not learn of the hold's stream capture. Any stream that could betray it gets plain code's
- * answer, and CUDA can be asked about the others without harm. */
+/* Describes cudaStreamIsCapturing, from which the program must not learn of the hold's stream capture. CUDA
+ * would report it for the held stream, and, if that is a blocking one, for the legacy stream. For those two
+ * the answer is given here. A question about any other stream is passed on, and the hold goes on. */
 CULI_FUNCTION void culi_asks_if_capturing(struct culi_call *call, cudaStream_t stream,
                                           enum cudaStreamCaptureStatus *status) {
     const cuda_launch_batch *holder = culi_holder();
@@ -2072,8 +2167,8 @@ CULI_FUNCTION void culi_asks_if_capturing(struct culi_call *call, cudaStream_t s
  * end. With any other memory, plain code may be done with the host's bytes when the call returns, and the
  * program may rely on that. */
 
-/* Whether a copy between these two kinds of memory returns at once, and has been given a direction that fits.
- */
+/* Whether a copy between these two kinds of memory returns before it has run, and has been given a direction
+ * that fits them. */
 CULI_FUNCTION int culi_is_asynchronous_copy(const struct culi_call *call, enum culi_memory_kind to,
                                             enum culi_memory_kind from) {
     const int is_async = call->stream_argument != NULL;
@@ -2087,14 +2182,15 @@ CULI_FUNCTION int culi_is_asynchronous_copy(const struct culi_call *call, enum c
     return call->direction == direction || call->direction == cudaMemcpyDefault;
 }
 
+/* Whether `size` bytes lie inside an allocation, and that is not on another device than `device`. */
 CULI_FUNCTION int culi_has_room(struct culi_allocation_info allocation, size_t size, int device) {
     return size > 0 && size <= allocation.bytes_left &&
            (allocation.kind != CULI_DEVICE_MEMORY || allocation.device == device);
 }
 
 /* Fills in the task for a memset or a copy. Returns 0 if it may not be held. */
-CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct culi_call *call,
-                                      struct culi_task *task) {
+CULI_FUNCTION int culi_make_memset_or_copy_task(cuda_launch_batch *batch, const struct culi_call *call,
+                                                struct culi_task *task) {
     const int is_copy = call->work == CULI_COPY_WORK;
     const int is_async = call->stream_argument != NULL;
     const int surely_waits = is_copy && !is_async && call->direction != cudaMemcpyDeviceToDevice &&
@@ -2127,6 +2223,23 @@ CULI_FUNCTION int culi_make_copy_task(cuda_launch_batch *batch, const struct cul
     return culi_has_room(from, call->size, device) && culi_is_asynchronous_copy(call, to.kind, from.kind);
 }
 
+/* Whether a list's memsets and copies still have the allocations with which they were held. A new allocation
+ * may have the address of a freed one, and a graph's node must then be patched. */
+CULI_FUNCTION int culi_has_same_allocations(const cuda_launch_batch *batch, const struct culi_list *list) {
+    for (size_t i = 0; i < culi_task_count(list); i++) {
+        const struct culi_task *task = culi_task_at(list, i);
+        const struct culi_values *values = &task->values;
+        const int is_copy = task->shape.kind == CULI_COPY_TASK;
+        if (!is_copy && task->shape.kind != CULI_MEMSET_TASK)
+            continue;
+        if (culi_allocation_at(&batch->driver, values->to).id != values->to_id)
+            return 0;
+        if (is_copy && culi_allocation_at(&batch->driver, values->from).id != values->from_id)
+            return 0;
+    }
+    return 1;
+}
+
 /* ======== batch/kernels.h: Knows which launches CUDA will accept, and turns those into tasks.
  *
  * A launch that CUDA refuses must fail at its own call, so it must not be held. CUDA's rules are many, and
@@ -2150,18 +2263,19 @@ struct culi_parameter_place {
 
 /* In the map, each of these is followed by the places of the kernel's parameters. */
 struct culi_precedent {
-    void *function; /* as the driver knows it */
-    size_t most_shared;
+    void *function;     /* as the driver knows it */
+    size_t most_shared; /* the kernel's limit of dynamic shared memory */
     int is_rigid;
     size_t parameter_count;
-    size_t arguments_size;
+    size_t arguments_size; /* up to the end of the last parameter */
 };
 
 CULI_FUNCTION struct culi_parameter_place *culi_parameter_places(struct culi_precedent *precedent) {
     return (struct culi_parameter_place *)(void *)(precedent + 1);
 }
 
-/* Returns 0 if the launch has an attribute that a task cannot carry, such as an event. */
+/* Fills in `options`, which the caller has zeroed. Returns 0 if the launch has an attribute that a task
+ * cannot carry, such as an event. The comment on culi_options says how to add one. */
 CULI_FUNCTION int culi_read_options(const struct culi_call *call, struct culi_options *options) {
     options->cooperative = call->is_cooperative;
     if (call->config.numAttrs > 0 && !call->config.attrs)
@@ -2262,8 +2376,8 @@ CULI_FUNCTION enum culi_reason culi_add_launch(cuda_launch_batch *batch, const s
     return CULI_NO_REASON;
 }
 
-/* A launch names its kernel by a host function's address, or else by a cudaKernel_t. Returns NULL on failure.
- */
+/* Returns the driver's handle of a launch's kernel, or NULL. A launch names its kernel by a host function's
+ * address, or else by a cudaKernel_t. */
 CULI_FUNCTION void *culi_function_of(const struct culi_batch_driver *driver, const void *kernel) {
     cudaFunction_t by_symbol = NULL;
     void *by_kernel = NULL;
@@ -2324,8 +2438,9 @@ CULI_FUNCTION void culi_add_precedent(cuda_launch_batch *batch, const struct cul
     free(places.bytes);
 }
 
-/* Describes a call of cudaFuncSetAttribute. Many programs allow a kernel its shared memory again before each
- * launch. That changes nothing for a launch that was acceptable before, unless it lowers the limit. */
+/* Describes a call of cudaFuncSetAttribute. In general it ends the hold, and puts all precedents and graphs
+ * out of date. But many programs set a kernel's limit of shared memory again before each launch. Unless that
+ * lowers the limit, each launch that CUDA accepted before is still sound, so such a call is passed on. */
 CULI_FUNCTION void culi_sets_attribute(struct culi_call *call, const void *kernel,
                                        enum cudaFuncAttribute attribute, int value) {
     cuda_launch_batch *batch = CULI_BATCH_THREAD.steps;
@@ -2337,7 +2452,7 @@ CULI_FUNCTION void culi_sets_attribute(struct culi_call *call, const void *kerne
     const struct culi_own_calls before = culi_begin_own_calls();
     struct cudaFuncAttributes attributes;
     cudaFunction_t function = NULL;
-    if (has_driver && cudaGetFuncBySymbol(&function, kernel) == cudaSuccess) /* this way is the faster */
+    if (has_driver && cudaGetFuncBySymbol(&function, kernel) == cudaSuccess) /* faster than cudart */
         (void)batch->driver.common.FuncGetAttribute(&limit, CULI_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
     else if (cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess)
         limit = attributes.maxDynamicSharedSizeBytes;
@@ -2486,8 +2601,8 @@ CULI_FUNCTION void culi_set_marker(const cuda_launch_batch *batch, struct culi_m
         culi_destroy_marker(batch, marker);
 }
 
-/* Drops the markers of the loops that have ended, and returns how many still run. The caller has the mutex.
- */
+/* Drops the markers of the loops that have ended, and returns how many loops still run. The caller must have
+ * locked the mutex. */
 CULI_FUNCTION size_t culi_count_running_loops(const cuda_launch_batch *batch) {
     struct culi_marker *ends = (struct culi_marker *)(void *)CULI_LOOPS.ends.bytes;
     const size_t count = CULI_LOOPS.ends.length / sizeof *ends;
@@ -2515,10 +2630,19 @@ CULI_FUNCTION void culi_destroy_retired_graphs(const cuda_launch_batch *batch) {
     culi_unlock(&CULI_LOOPS.mutex);
 }
 
-CULI_FUNCTION void culi_retire_graph(const cuda_launch_batch *batch, struct culi_retired_graph graph) {
+/* Adds an item to one of the lists in CULI_LOOPS. Returns 0 if there is no memory for it. */
+CULI_FUNCTION int culi_add_to_loops(struct culi_buffer *list, const void *item, size_t size) {
     culi_lock(&CULI_LOOPS.mutex);
-    culi_append(&CULI_LOOPS.retired, &graph, sizeof graph);
+    culi_append(list, item, size);
+    const int is_added = !list->failed;
+    list->failed = 0;
     culi_unlock(&CULI_LOOPS.mutex);
+    return is_added;
+}
+
+CULI_FUNCTION void culi_retire_graph(const cuda_launch_batch *batch, struct culi_retired_graph graph) {
+    if (!culi_add_to_loops(&CULI_LOOPS.retired, &graph, sizeof graph))
+        culi_destroy_graph(batch, graph);
     culi_destroy_retired_graphs(batch);
 }
 
@@ -2526,10 +2650,8 @@ CULI_FUNCTION void culi_retire_graph(const cuda_launch_batch *batch, struct culi
 CULI_FUNCTION void culi_note_running_loop(const cuda_launch_batch *batch, cudaStream_t stream) {
     struct culi_marker end = {NULL, batch->hold.context};
     culi_set_marker(batch, &end, stream);
-    culi_lock(&CULI_LOOPS.mutex);
-    if (end.event)
-        culi_append(&CULI_LOOPS.ends, &end, sizeof end);
-    culi_unlock(&CULI_LOOPS.mutex);
+    if (end.event && !culi_add_to_loops(&CULI_LOOPS.ends, &end, sizeof end))
+        culi_destroy_marker(batch, &end);
 }
 
 /* ======== batch/graphs.h: Finds, builds and patches the graph for a hold's tasks.
@@ -2545,8 +2667,9 @@ CULI_FUNCTION void culi_note_running_loop(const cuda_launch_batch *batch, cudaSt
 
 enum { CULI_SIGHTINGS_FOR_A_GRAPH = 2 };
 
-/* Empties an entry. A loop's graph is retired, and any other is destroyed at once. A graph that stays in use
- * repays its building, so that time becomes a cost only here. */
+/* Frees an entry's graph. A loop's graph is retired, as retire.h explains, and any other is destroyed at
+ * once. The time of building a graph is not counted against holding while the graph is kept, since it may yet
+ * be repaid. It is added to the hold's cost here. */
 CULI_FUNCTION void culi_free_graph(cuda_launch_batch *batch, struct culi_graph *graph) {
     const struct culi_retired_graph old = {graph->context, graph->exec, graph->source};
     if (graph->condition)
@@ -2563,8 +2686,8 @@ CULI_FUNCTION void culi_free_graph(cuda_launch_batch *batch, struct culi_graph *
     graph->condition = 0;
 }
 
-/* Returns the entry with that hash, and counts a sighting. A new one replaces the entry that has lain
- * longest. */
+/* Returns the entry with that hash, and counts a sighting. If there is none, the entry that has been unused
+ * for longest is emptied and given that hash. */
 CULI_FUNCTION struct culi_graph *culi_find_graph(cuda_launch_batch *batch, uint64_t hash) {
     struct culi_graph *found = NULL;
     struct culi_graph *stalest = &batch->graphs[0];
@@ -2588,6 +2711,8 @@ CULI_FUNCTION struct culi_graph *culi_find_graph(cuda_launch_batch *batch, uint6
     return found;
 }
 
+/* A list is looked up under two hashes. That of its kernels leads to a graph of its own. That of its shape
+ * leads to the graph that it shares with lists of other kernels. */
 struct culi_list_hashes {
     uint64_t shape;   /* of the setting, and of what a patch cannot change */
     uint64_t kernels; /* of that, and of the kernels in their order */
@@ -2613,12 +2738,13 @@ CULI_FUNCTION struct culi_list_hashes culi_hash_hold(const struct culi_hold *hol
 /* ---- Building ---- */
 
 /* Makes a captured stream's next work follow these nodes, and no others. */
-CULI_FUNCTION cudaError_t culi_follow(cudaStream_t stream, cudaGraphNode_t *nodes, size_t count) {
+CULI_FUNCTION cudaError_t culi_set_dependencies(cudaStream_t stream, cudaGraphNode_t *nodes, size_t count) {
     return cudaStreamUpdateCaptureDependencies(stream, CULI_DEPENDENCIES(count ? nodes : NULL, count),
                                                cudaStreamSetCaptureDependencies);
 }
 
-/* From CUDA 12.3 on, a kernel's node can start before the node before it ends, if that is a kernel's too. */
+/* Whether a task's node may start before the node that it follows has ended. `after` has the `count` nodes
+ * that it follows. CUDA allows that from 12.3 on, between two kernels. */
 CULI_FUNCTION int culi_may_overlap(const cuda_launch_batch *batch, const struct culi_task *task,
                                    const cudaGraphNode_t *after, size_t count) {
     const int wants_to =
@@ -2638,7 +2764,7 @@ CULI_FUNCTION cudaError_t culi_add_node(const cuda_launch_batch *batch, const st
         cudaGraph_t graph = culi_capture_info_of(&batch->driver, stream).graph;
         return cudaGraphAddChildGraphNode(node, graph, count ? after : NULL, count, task->capture->graph);
     }
-    CULI_PASS(culi_follow(stream, after, count));
+    CULI_PASS(culi_set_dependencies(stream, after, count));
     CULI_PASS(culi_send_task(batch, task, stream, culi_may_overlap(batch, task, after, count)));
     const struct culi_capture_info info = culi_capture_info_of(&batch->driver, stream);
     if (info.end_count != 1)
@@ -2661,10 +2787,10 @@ CULI_FUNCTION cudaError_t culi_add_nodes(const cuda_launch_batch *batch, struct 
         culi_advance_front(&front, culi_task_at(list, i), graph->nodes[i]);
     }
     culi_end_section(&front);
-    return culi_follow(batch->hold.claim.stream, front.before, front.before_count);
+    return culi_set_dependencies(batch->hold.claim.stream, front.before, front.before_count);
 }
 
-/* Notes that a graph now runs the hold's tasks. */
+/* Notes that a graph now runs the hold's tasks, by copying them into its list. */
 CULI_FUNCTION cudaError_t culi_copy_hold(const cuda_launch_batch *batch, struct culi_graph *graph) {
     culi_truncate_list(batch, &graph->list, 0);
     return culi_add_tasks(&graph->list, &batch->hold.list, 0) ? cudaSuccess : cudaErrorMemoryAllocation;
@@ -2681,6 +2807,7 @@ CULI_FUNCTION cudaError_t culi_instantiate(cuda_launch_batch *batch, struct culi
     return cudaSuccess;
 }
 
+/* Builds an entry's graph anew from the hold's tasks. After a failure, the caller must free the graph. */
 CULI_FUNCTION cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi_graph *graph) {
     cudaStream_t stream = batch->hold.claim.stream;
     cudaGraph_t source = NULL;
@@ -2700,7 +2827,8 @@ CULI_FUNCTION cudaError_t culi_build_graph(cuda_launch_batch *batch, struct culi
 
 /* ---- Patching ---- */
 
-/* The node is read first, so that it stays in the stream's context, which may be a green one. */
+/* Gives a kernel's node a task's kernel, sizes and arguments. The node's parameters are read first and then
+ * changed, so that it stays in the stream's context, which may be a green one. */
 CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, const struct culi_task *task,
                                             cudaGraphExec_t exec, cudaGraphNode_t node) {
     struct culi_node_parameters kernel;
@@ -2711,7 +2839,7 @@ CULI_FUNCTION cudaError_t culi_patch_launch(const cuda_launch_batch *batch, cons
         kernel.kernel = NULL;
     }
     kernel.sizes = task->values.sizes;
-    cudaError_t status = culi_pass_arguments(batch, task, &arguments);
+    cudaError_t status = culi_fill_driver_arguments(batch, task, &arguments);
     kernel.addresses = arguments.addresses;
     kernel.extra = arguments.extra;
     if (status == cudaSuccess)
@@ -2770,12 +2898,13 @@ CULI_FUNCTION struct culi_graph *culi_choose_graph(cuda_launch_batch *batch, int
  * A graph is only ever a shortcut. If anything about it fails, nothing has been started yet, and the tasks go
  * one by one. A failure there is real, and is the step's. */
 
-/* If any task was meant for the legacy stream, all go there. It is in order with the per-thread stream too.
- */
+/* Returns the stream on which the hold's tasks are started. If any was meant for the legacy stream, all go
+ * there, since that is in order with the per-thread stream too. */
 CULI_FUNCTION cudaStream_t culi_target_stream(const cuda_launch_batch *batch) {
     return batch->hold.uses_legacy_stream ? cudaStreamLegacy : batch->hold.claim.stream;
 }
 
+/* Launches a capture as a graph of its own, which is instantiated the first time. */
 CULI_FUNCTION cudaError_t culi_launch_capture(struct culi_capture *capture, cudaStream_t stream) {
     cudaGraphExec_t exec = capture->exec;
     if (!exec)
@@ -2830,7 +2959,8 @@ CULI_FUNCTION cudaError_t culi_launch_graph(cuda_launch_batch *batch, const stru
     return cudaSuccess;
 }
 
-/* A prime, so that a batch which takes several streams in turn sets its marker on each of them. */
+/* The marker is set after this many launches of graphs. The number is a prime, so that a batch which takes
+ * several streams in rotation sets its marker on each of them. */
 enum { CULI_GRAPHS_BETWEEN_MARKERS = 17 };
 
 enum { CULI_PATIENCE_FOR_MARKER = 1000000 * CULI_MICROSECOND };
@@ -2863,8 +2993,9 @@ CULI_FUNCTION cudaError_t culi_bound_graphs_in_flight(cuda_launch_batch *batch) 
     if (status == cudaSuccess)
         culi_set_marker(batch, &batch->marker, culi_target_stream(batch));
 
-    /* Only a quarter of this wait counts against holding, because the GPU was busy throughout. Holding so
-     * stops only where the kernels take several times as long as their launches. */
+    /* The GPU was busy throughout this wait, so only a quarter of it is settled against the savings. Holding
+     * then stops only where the kernels take several times as long as their launches. The wait is also taken
+     * out of the hold's cost and of its length, or it would count again there. */
     culi_settle(&batch->payoff, waited / 4);
     batch->hold.excused += waited;
     batch->hold.began += waited;
@@ -2991,6 +3122,7 @@ CULI_FUNCTION int culi_add_condition(cuda_launch_batch *batch) {
     return model.values.function && culi_add_task(&batch->hold.list, &model);
 }
 
+/* Writes the arguments of the condition's launch, which is the hold's last task. */
 CULI_FUNCTION void culi_set_condition(cuda_launch_batch *batch, const struct culi_graph *graph,
                                       void *turns_done) {
     const struct culi_list *list = &batch->hold.list;
@@ -3037,7 +3169,8 @@ CULI_FUNCTION cudaError_t culi_build_loop(cuda_launch_batch *batch, struct culi_
     return culi_instantiate(batch, graph);
 }
 
-/* The hold's list ends with the condition's launch. */
+/* Patches or builds the loop's graph, and launches it. The hold's list must end with the condition's launch.
+ * `turns_done` is device memory for the count of turns. */
 CULI_FUNCTION cudaError_t culi_launch_loop(cuda_launch_batch *batch, void *turns_done) {
     cudaStream_t stream = culi_target_stream(batch);
     struct culi_graph *graph = culi_find_graph(batch, culi_hash_hold(&batch->hold).kernels);
@@ -3095,7 +3228,8 @@ CULI_FUNCTION cudaError_t culi_loop_on_host(cuda_launch_batch *batch) {
     return cudaSuccess;
 }
 
-/* After a failure, the thread's message is about it. */
+/* Starts a turn's tasks as a loop, on the device if it can, and otherwise on the host. After a failure, the
+ * thread's message is about it. */
 CULI_FUNCTION cudaError_t culi_start_loop(cuda_launch_batch *batch) {
     int has_capture = 0;
     if (batch->step.most_turns == 0 || batch->step.failure != cudaSuccess)
@@ -3117,7 +3251,10 @@ CULI_FUNCTION cudaError_t culi_start_loop(cuda_launch_batch *batch) {
  * A hold claims its stream against other threads, and then puts the stream into a capture. The capture is in
  * thread-local mode, so CUDA records the unseen work on that stream, and refuses the thread's unseen calls
  * that would come too early, such as a wait or a cudaFree. The legacy stream cannot be captured. A hold for
- * it captures the per-thread stream, and while that lasts, CUDA refuses unseen work on the legacy one. */
+ * it captures the per-thread stream, and while that lasts, CUDA refuses unseen work on the legacy one.
+ *
+ * At the end, what CUDA has recorded becomes the last task. The tasks are then started or dropped, the claim
+ * is withdrawn, and payoff.h is told what the hold has saved and cost. */
 
 /* Returns a number that grows whenever a kernel may have been changed, bound anew or unloaded. */
 CULI_FUNCTION unsigned long long culi_changes_to_kernels(void) {
@@ -3152,6 +3289,7 @@ CULI_FUNCTION cudaError_t culi_begin_capture(cuda_launch_batch *batch) {
     return cudaSuccess;
 }
 
+/* Whether a stream capture of the program's own is in the way of a hold on `stream`. */
 CULI_FUNCTION int culi_user_is_capturing(cudaStream_t stream) {
     /* CUDA answers with an error for the legacy stream while any blocking stream is being captured. */
     return culi_is_capturing(culi_is_default_stream(stream) ? cudaStreamLegacy : stream);
@@ -3266,8 +3404,8 @@ CULI_FUNCTION cudaError_t culi_add_capture(cuda_launch_batch *batch, cudaGraph_t
     return status;
 }
 
-/* Ends the stream capture, and makes a task of what it has recorded. If that has been lost, the step fails.
- */
+/* Ends the stream capture, and makes a task of what it has recorded. If CUDA has broken the capture, that
+ * work is lost, and the step fails. */
 CULI_FUNCTION void culi_end_capture(cuda_launch_batch *batch) {
     cudaGraph_t graph = NULL;
     cudaError_t status = cudaStreamEndCapture(batch->hold.claim.stream, &graph);
@@ -3280,14 +3418,14 @@ CULI_FUNCTION void culi_end_capture(cuda_launch_batch *batch) {
             "or an event, waited for the device, or allocated or freed memory; or a library on another "
             "thread waited for the whole device, as cublasDestroy does"
             "\n  fix: give the library the step's stream; if the call must wait or allocate, as cublasSdot "
-            "into "
-            "host memory does, submit before the library's call and begin again after it");
+            "into host memory does, submit before the library's call and begin again after it");
     else
         culi_report(batch->step.site, status);
     culi_fail_step(batch, status);
 }
 
-/* Starts a hold's tasks. After a failure, the thread's message is about it. */
+/* A function that starts a hold's tasks: culi_start_tasks for once, or culi_start_loop for a turn. After a
+ * failure, the thread's message is about it. */
 typedef cudaError_t culi_starter(cuda_launch_batch *batch);
 
 /* After a hand-over, the program's next few calls are timed, to see whether one of them waits for the GPU. */
@@ -3326,7 +3464,7 @@ CULI_FUNCTION void culi_finish_hold(cuda_launch_batch *batch, culi_starter *star
         batch->step.block_state = CULI_RECORDING_SPOILT;
 }
 
-/* Ends the batch's hold, in the context in which it began. */
+/* Ends the batch's hold, in the context in which it began. If `start` is NULL, the tasks are dropped. */
 CULI_FUNCTION void culi_end_hold(cuda_launch_batch *batch, culi_starter *start) {
     struct culi_hold *hold = &batch->hold;
     const culi_time began = culi_now();
@@ -3400,27 +3538,34 @@ CULI_FUNCTION void culi_split_capture(cuda_launch_batch *batch) {
  * which matters to a program that will soon wait. Long ones leave fewer gaps between graphs. */
 
 enum {
-    CULI_WARM_UP_LAUNCHES = 256, /* these take about as long as building a process's first graph */
-    CULI_LONG_STREAK = 1024, /* after this many launches with no wait, the next wait is taken to be far off */
+    /* A batch's first launches are plain. This many take about as long as building the first graph. */
+    CULI_WARM_UP_LAUNCHES = 256,
 
-    /* With more threads in steps than this, a hold slows the others down, which its own payoff does not show.
-     */
+    /* After a streak of this many launches, the program's next wait is taken to be far off. */
+    CULI_LONG_STREAK = 1024,
+
+    /* If more threads than this are in steps, none of them begins a hold by itself. A hold would slow the
+     * other threads down, and its own payoff does not show that. */
     CULI_MOST_THREADS = 4,
 
-    /* A run must be expected to have this many launches: the first if a wait is near, and the second if not.
-     */
-    CULI_LEAST_RUN_BEFORE_WAIT = 8,
-    CULI_LEAST_RUN = 2,
+    /* A hold begins only if the run is expected to have this many launches. */
+    CULI_LEAST_RUN_BEFORE_WAIT = 8, /* if the program may wait soon */
+    CULI_LEAST_RUN = 2,             /* if its next wait is far off */
 
-    /* A hold is cut at this many nodes. Many loops' lengths divide 120, and those need only one graph. */
+    /* A hold is cut at this many nodes. culi_cut_length chooses among the first three. Many loops have a
+     * number of launches that divides 120. Each long hold of such a loop is then alike, and one graph serves
+     * all. */
     CULI_SHORT_CUT = 16,
     CULI_MIDDLE_CUT = 48,
     CULI_LONG_CUT = 120,
     CULI_CUT_IN_LANES = 512,
     CULI_CUT_IN_BLOCK = 4096,
 
-    CULI_LONG_GAP = 100 * CULI_MICROSECOND,    /* between two launches, when the host has work of its own */
-    CULI_PROMPT_FINISH = 30 * CULI_MICROSECOND /* from a small kernel's launch until its stream is idle */
+    /* A hold is also cut after this long a gap between two launches, since the host has work of its own. */
+    CULI_LONG_GAP = 100 * CULI_MICROSECOND,
+
+    /* The GPU keeps up if a stream is idle this soon after a launch. */
+    CULI_PROMPT_FINISH = 30 * CULI_MICROSECOND
 };
 
 CULI_FUNCTION void culi_end_run(struct culi_rhythm *rhythm) {
@@ -3456,8 +3601,8 @@ CULI_FUNCTION int culi_wait_is_far_off(const struct culi_rhythm *rhythm) {
     return rhythm->streak >= CULI_LONG_STREAK || rhythm->last_streak >= CULI_LONG_STREAK;
 }
 
-/* A library's work on a blocking stream is in order with stream 0, and CUDA does not refuse it during a hold.
- */
+/* Whether unseen work could overtake what is held for `stream`. A library's work on a blocking stream must
+ * follow the legacy stream's, but during a hold CUDA neither records nor refuses it. */
 CULI_FUNCTION int culi_could_be_overtaken(cudaStream_t stream) {
     return stream == cudaStreamLegacy && CULI_LOAD(CULI_BATCH_PROCESS.has_blocking_stream);
 }
@@ -3508,8 +3653,11 @@ CULI_FUNCTION enum culi_reason culi_why_not_worth_it(const cuda_launch_batch *ba
     return batch->payoff.gpu_keeps_up ? CULI_NO_REASON : CULI_GPU_IS_UNTRIED;
 }
 
-/* Lanes gain on the GPU, where payoff.h cannot see it, so they are held even during a pause. That is no use
- * if each launch is followed by a plain call. */
+/* Returns why no hold should begin for work on `stream`. Each hold must be safe, and one that neither lanes
+ * nor a block have asked for must also be worth it.
+ *
+ * Lanes save time on the GPU, where payoff.h cannot see it, so they are held even during a pause. They are
+ * not if each launch is followed by a plain call, since a hold would then have only one task. */
 CULI_FUNCTION enum culi_reason culi_why_not_hold(const cuda_launch_batch *batch, cudaStream_t stream) {
     const enum culi_reason reason = culi_why_unsafe(batch, stream);
     if (reason != CULI_NO_REASON)
@@ -3525,7 +3673,7 @@ CULI_FUNCTION enum culi_reason culi_why_not_hold(const cuda_launch_batch *batch,
 /* Polls the stream for a moment after a plain launch. Holding may begin only if the stream becomes idle in
  * that time. Holding long kernels would gain nothing, and would keep them from running beside the host's own
  * work. */
-CULI_FUNCTION void culi_try_gpu(cuda_launch_batch *batch, cudaStream_t stream) {
+CULI_FUNCTION void culi_check_gpu_keeps_up(cuda_launch_batch *batch, cudaStream_t stream) {
     const culi_time began = culi_now();
     if (culi_user_is_capturing(stream)) {
         batch->why_paused = CULI_IN_USERS_CAPTURE;
@@ -3568,8 +3716,8 @@ CULI_FUNCTION int culi_has_nodes(const struct culi_hold *hold, size_t count) {
     return hold->node_count + captured >= count;
 }
 
-/* Returns whether the hold is long enough to be cut. Its capture_info must be fresh. A recording that is cut
- * cannot be used. */
+/* Notes the time of a call, and returns whether the hold should be cut before it. The hold's capture_info
+ * must be fresh. A cut spoils a block's recording, so that is cut only when it is far too long. */
 CULI_FUNCTION int culi_note_call_and_check_length(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
     if (batch->step.block_state == CULI_RECORDING) {
@@ -3600,7 +3748,7 @@ CULI_FUNCTION enum culi_reason culi_consider_hold(cuda_launch_batch *batch, cuda
 
 /* Makes sure that the batch has a hold which can take more work for `stream`, or returns why it has not. On
  * the way, a hold may be handed over, and that may fail the step. */
-CULI_FUNCTION enum culi_reason culi_hold_for(cuda_launch_batch *batch, cudaStream_t stream) {
+CULI_FUNCTION enum culi_reason culi_need_hold(cuda_launch_batch *batch, cudaStream_t stream) {
     const struct culi_batch_thread *thread = batch->step.thread;
     if (thread->holder && thread->holder != batch)
         culi_hand_over("the work of another step");
@@ -3620,8 +3768,9 @@ CULI_FUNCTION enum culi_reason culi_hold_for(cuda_launch_batch *batch, cudaStrea
     return CULI_NO_REASON;
 }
 
-/* Ends a hold that a block has asked for, unless the batch would hold by itself too. */
-CULI_FUNCTION void culi_end_request(cuda_launch_batch *batch) {
+/* Is called after a block. Where work may be held only in blocks, this ends the hold that the block asked
+ * for. Elsewhere the hold goes on. */
+CULI_FUNCTION void culi_end_hold_after_block(cuda_launch_batch *batch) {
     if (batch->step.thread->holder == batch && !culi_is_turn(batch) &&
         batch->step.block_state == CULI_OUTSIDE_BLOCK && culi_why_only_blocks(batch) != CULI_NO_REASON)
         culi_end_hold(batch, culi_start_tasks);
@@ -3651,6 +3800,7 @@ CULI_FUNCTION cuda_launch_batch *culi_step_for(const struct culi_batch_thread *t
     return found;
 }
 
+/* Returns the newest of the thread's open steps that has failed, or NULL. */
 CULI_FUNCTION cuda_launch_batch *culi_failed_step(const struct culi_batch_thread *thread) {
     cuda_launch_batch *batch = thread->steps;
     while (batch && batch->step.failure == cudaSuccess)
@@ -3658,11 +3808,13 @@ CULI_FUNCTION cuda_launch_batch *culi_failed_step(const struct culi_batch_thread
     return batch;
 }
 
-/* Makes a call return a failure that the thread's message is about, and makes that the last error.
+/* Makes a call return `status`, and makes that the last error. The thread's message must be about it already.
  *
- * If a CUDA_LAUNCH is making the call, it gets the message. It may stand in another binary, which keeps its
- * own state for this thread. A program's own checks know nothing of our message. So unless one of our macros
- * will report it, it is printed, but only if it `is_news` and has not been told before. */
+ * That message has to reach the user. If a CUDA_LAUNCH is making the call, the message is given to it, and is
+ * copied if that launch stands in another binary, which has its own state for this thread. If a CUDA_REQUIRE
+ * is making the call, it will report the message. A program's own check knows nothing of the message, so then
+ * it is printed here. `is_news` is 0 if the program has been told of this failure before, and nothing is
+ * printed. */
 CULI_FUNCTION void culi_fail_call(struct culi_call *call, cudaError_t status, int is_news) {
     struct culi_plan *plan = culi_this_thread()->launching;
     call->status = status;
@@ -3677,6 +3829,7 @@ CULI_FUNCTION void culi_fail_call(struct culi_call *call, cudaError_t status, in
     }
 }
 
+/* Makes a call return the failure of a step. */
 CULI_FUNCTION void culi_fail_with_step(struct culi_call *call, cuda_launch_batch *failed) {
     const int is_news = !failed->step.failure_was_told;
     culi_fail_call(call, culi_tell_failure(failed), is_news);
@@ -3684,18 +3837,21 @@ CULI_FUNCTION void culi_fail_with_step(struct culi_call *call, cuda_launch_batch
 
 /* ---- Work that a step takes ---- */
 
-/* Keeps the task that has just been added to the hold's list. If CUDA has recorded something since the task
- * before it, it must follow that, and so it is moved into the stream capture. Returns 0, having dropped the
- * task, if CUDA refuses that. */
+/* Adds a task to the description of the block that is being recorded. The allocations' ids are left out,
+ * since memory that is allocated again at one address is no change of the work. */
+CULI_FUNCTION void culi_describe_task(cuda_launch_batch *batch, const struct culi_task *task) {
+    culi_append(&batch->block_work, &task->shape, sizeof task->shape);
+    culi_append(&batch->block_work, &task->values, offsetof(struct culi_values, to_id));
+    culi_append(&batch->block_work, culi_arguments_of(&batch->hold.list, task), task->arguments_size);
+}
+
+/* Keeps the task that has just been added to the hold's list. The list is started before whatever is in the
+ * stream capture. So if CUDA has recorded unseen work there, the task would overtake it, and is moved from
+ * the list to the end of the capture. Returns 0, having dropped the task, if CUDA refuses that. */
 CULI_FUNCTION int culi_keep_task(cuda_launch_batch *batch, struct culi_task *task) {
     struct culi_hold *hold = &batch->hold;
-    if (batch->step.block_state == CULI_RECORDING) {
-        culi_append(&batch->block_work, &task->shape, sizeof task->shape);
-        /* The ids are left out, since memory that is allocated again at one address is no change of the work.
-         */
-        culi_append(&batch->block_work, &task->values, offsetof(struct culi_values, to_id));
-        culi_append(&batch->block_work, culi_arguments_of(&hold->list, task), task->arguments_size);
-    }
+    if (batch->step.block_state == CULI_RECORDING)
+        culi_describe_task(batch, task);
     if (!hold->capture_info.has_work) {
         culi_place_task(batch, task);
         hold->saved += batch->payoff.launch_time;
@@ -3708,7 +3864,8 @@ CULI_FUNCTION int culi_keep_task(cuda_launch_batch *batch, struct culi_task *tas
     return status == cudaSuccess;
 }
 
-/* Has the real function called on the stream that is being captured. Returns 0 if it takes no stream. */
+/* Has the real function called on the stream that is being captured. Returns 0 if the function takes no
+ * stream, or if the capture is broken. */
 CULI_FUNCTION int culi_route_into_capture(cuda_launch_batch *batch, struct culi_call *call) {
     if (!call->stream_argument || !culi_refresh_capture_info(batch))
         return 0;
@@ -3721,13 +3878,14 @@ CULI_FUNCTION int culi_route_into_capture(cuda_launch_batch *batch, struct culi_
 
 /* Counts a call's work, and makes sure of a hold for it. Returns 0, with the reason in the call, if there is
  * none. */
-CULI_FUNCTION int culi_hold_for_call(cuda_launch_batch *batch, struct culi_call *call) {
+CULI_FUNCTION int culi_need_hold_for_call(cuda_launch_batch *batch, struct culi_call *call) {
     call->batch = batch;
     culi_count_launches(batch, 1);
-    call->reason = culi_hold_for(batch, call->stream);
+    call->reason = culi_need_hold(batch, call->stream);
     return call->reason == CULI_NO_REASON;
 }
 
+/* Lets a task stand for the call. If `task` is NULL or cannot be kept, the call is left to be plain. */
 CULI_FUNCTION void culi_answer_with_task(cuda_launch_batch *batch, struct culi_call *call,
                                          struct culi_task *task) {
     if (task && culi_keep_task(batch, task))
@@ -3741,7 +3899,7 @@ CULI_FUNCTION void culi_answer_with_task(cuda_launch_batch *batch, struct culi_c
  * list its parameters. */
 CULI_FUNCTION void culi_offer_launch(cuda_launch_batch *batch, struct culi_call *call) {
     struct culi_task *task = NULL;
-    if (!culi_hold_for_call(batch, call))
+    if (!culi_need_hold_for_call(batch, call))
         return;
     call->reason = culi_add_launch(batch, call, &task);
     if (task)
@@ -3754,8 +3912,9 @@ CULI_FUNCTION void culi_offer_launch(cuda_launch_batch *batch, struct culi_call 
 
 CULI_FUNCTION void culi_offer_memset_or_copy(cuda_launch_batch *batch, struct culi_call *call) {
     struct culi_task model;
-    const int can_be_task = call->work != CULI_CAPTURABLE_WORK && culi_make_copy_task(batch, call, &model);
-    if (can_be_task && culi_hold_for_call(batch, call))
+    const int can_be_task =
+        call->work != CULI_CAPTURABLE_WORK && culi_make_memset_or_copy_task(batch, call, &model);
+    if (can_be_task && culi_need_hold_for_call(batch, call))
         culi_answer_with_task(batch, call, culi_add_task(&batch->hold.list, &model));
     else if (!can_be_task && culi_is_turn(batch))
         (void)culi_route_into_capture(batch, call);
@@ -3787,6 +3946,7 @@ CULI_FUNCTION void culi_route_in_step(struct culi_batch_thread *thread, struct c
 /* A plain call that takes longer than this has waited for the GPU. */
 enum { CULI_LEAST_WAIT = 6 * CULI_MICROSECOND };
 
+/* Counts a thread, once, among those that use CUDA. The count does not fall when the thread ends. */
 CULI_FUNCTION void culi_count_thread(struct culi_batch_thread *thread) {
     if (!thread->is_counted)
         CULI_COUNT_UP(CULI_BATCH_PROCESS.thread_count);
@@ -3801,23 +3961,25 @@ CULI_FUNCTION int culi_wait_for_other_threads(struct culi_call *call) {
     call->under_way = culi_wait_for_holds(call->scope, call->stream, &step);
     if (call->under_way)
         return 1;
-    culi_fail(
-        culi_at(NULL, 0, call->name), cudaErrorTimeout,
-        "it must follow work that another thread's step, open since %s:%zu, has held for %d s without a call "
-        "to CUDA"
-        "\n  fix: submit that step before its thread waits for this one; or give the step a stream from "
-        "cudaStreamCreateWithFlags with cudaStreamNonBlocking, and keep other threads to streams of their "
-        "own",
-        step.file, step.line, (int)CULI_PATIENCE_SECONDS);
+    culi_fail(culi_at(NULL, 0, call->name), cudaErrorTimeout,
+              "it must follow work that another thread's step, open since %s:%zu, "
+              "has held for %d s without a call to CUDA"
+              "\n  fix: submit that step before its thread waits for this one; "
+              "or give the step a stream from cudaStreamCreateWithFlags with cudaStreamNonBlocking, "
+              "and keep other threads to streams of their own",
+              step.file, step.line, (int)CULI_PATIENCE_SECONDS);
     culi_fail_call(call, cudaErrorTimeout, 1);
     return 0;
 }
 
-/* The time of a plain launch is needed only to judge later holds. */
+/* Whether a launch that is plain for this reason may soon be followed by a hold. Only such a launch is timed,
+ * since its time serves only to judge holds. */
 CULI_FUNCTION int culi_hold_may_follow(enum culi_reason reason) {
     return reason == CULI_WARMING_UP || reason == CULI_GPU_IS_UNTRIED || reason == CULI_DOES_NOT_PAY;
 }
 
+/* Waits for other threads' holds, and starts the call's timers. A launch that a step did not hold is timed to
+ * learn what a launch costs. The first few other calls after a hand-over are timed to see if they wait. */
 CULI_FUNCTION void culi_begin_plain_call(struct culi_batch_thread *thread, struct culi_call *call) {
     call->route = culi_wait_for_other_threads(call) ? CULI_PLAIN_CALL : CULI_ANSWERED;
     if (call->route == CULI_ANSWERED)
@@ -3844,12 +4006,13 @@ CULI_FUNCTION void culi_learn_from_launch(cuda_launch_batch *batch, const struct
         if (call->reason == CULI_NEW_KERNEL)
             culi_add_precedent(batch, call);
         else
-            culi_try_gpu(batch, call->stream);
+            culi_check_gpu_keeps_up(batch, call->stream);
         culi_end_own_calls(before);
     }
     culi_count_direct(batch, call->reason, 1);
 }
 
+/* Takes the time of a call that followed a hand-over. Once one has waited for the GPU, no more are timed. */
 CULI_FUNCTION void culi_note_wait(struct culi_batch_thread *thread, culi_time duration) {
     thread->calls_to_time--;
     if (duration > CULI_LEAST_WAIT) {
@@ -3927,8 +4090,11 @@ CULI_FOR_WRAPPERS cudaError_t culi_leave(struct culi_call *call) {
 }
 
 /* The core calls this in a binary that has no wrappers: before a launch with its stream, and before a
- * CUDA_REQUIRE with NULL. In a turn, the call is left to CUDA, which records it or refuses it. Unseen work on
- * the legacy stream cannot be captured, and so ends a run as any plain call does. */
+ * CUDA_REQUIRE with NULL. A launch on the held stream is left for CUDA to capture. So is any call in a turn,
+ * which CUDA records or refuses. Anything else has the hold handed over first.
+ *
+ * The call then ends the run, as a plain call does, unless it is a launch that a later hold could capture.
+ * That is a launch on a step's stream, if that is not the legacy stream. */
 CULI_FUNCTION void culi_before_unseen_call(cudaStream_t stream) {
     struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     const cuda_launch_batch *holder = culi_holder();
@@ -3955,10 +4121,14 @@ enum { CULI_AGREEMENTS_FOR_A_SKIP = 2, CULI_PASSES_BETWEEN_CHECKS = 16 };
 
 /* What a block has done under one set of keys. */
 struct culi_block {
-    uint64_t phase;      /* grows with each pass; blocks start at different numbers, so that their checks are
-                            spread out */
-    unsigned agreements; /* recordings in a row that were equal */
-    int uses_legacy_stream, uses_per_thread_stream; /* the hold in which it was recorded did */
+    /* This grows with each pass, and says when a check is due. Blocks start at different numbers, so that
+     * their checks are spread out. */
+    uint64_t phase;
+
+    /* These are copied from the hold in which the block was last recorded. */
+    int uses_legacy_stream, uses_per_thread_stream;
+
+    unsigned agreements;          /* recordings in a row that were equal */
     int was_skipped;              /* so a difference now means that earlier results may be wrong */
     const char *why_no_skip;      /* once this is set, the block is ordinary code for good */
     struct culi_list list;        /* the tasks of its first recording */
@@ -3967,6 +4137,7 @@ struct culi_block {
     culi_time host_time;          /* that the block's code took the last time */
 };
 
+/* Frees a block's recording. `value` is the block, in the type that culi_map_clear gives. */
 CULI_FUNCTION void culi_forget_recording(cuda_launch_batch *batch, void *value) {
     struct culi_block *block = (struct culi_block *)value;
     culi_free_list(batch, &block->list);
@@ -4035,19 +4206,28 @@ CULI_FUNCTION int culi_skip_block(cuda_launch_batch *batch, struct culi_block *b
 }
 
 /* Gets a hold whose stream capture is empty, so that a block's tasks are apart from what came before it. */
-CULI_FUNCTION int culi_hold_for_block(cuda_launch_batch *batch, cudaStream_t stream) {
+CULI_FUNCTION int culi_need_hold_for_block(cuda_launch_batch *batch, cudaStream_t stream) {
     /* If a slot has been bound since the hold began, a recording may have the wrong kernel. */
     if (batch->step.thread->holder == batch && batch->hold.setting.changes != culi_changes_to_kernels())
         culi_end_hold(batch, culi_start_tasks);
     batch->step.block_state = CULI_BLOCK_ASKS;
     culi_notice_plain_calls(batch);
-    const enum culi_reason reason = culi_hold_for(batch, stream);
+    const enum culi_reason reason = culi_need_hold(batch, stream);
     batch->step.block_state = CULI_OUTSIDE_BLOCK;
     if (reason != CULI_NO_REASON)
         batch->step.why_no_skip = culi_reason_text(reason);
     else if (batch->hold.capture_info.has_work)
         culi_split_capture(batch);
     return batch->step.thread->holder == batch;
+}
+
+/* Whether a block's recording, if it has one, was made under another setting or with memory that has been
+ * freed since. */
+CULI_FUNCTION int culi_is_outdated(const cuda_launch_batch *batch, const struct culi_block *block) {
+    if (!block->setting)
+        return 0;
+    return !culi_is_same_setting(block->setting, &batch->hold.setting) ||
+           !culi_has_same_allocations(batch, &block->list);
 }
 
 /* Decides whether a block that has been seen before is skipped, recorded or run as ordinary code. */
@@ -4057,9 +4237,9 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
         batch->step.why_no_skip = block->why_no_skip;
         return;
     }
-    if (!culi_hold_for_block(batch, block->uses_legacy_stream ? cudaStreamLegacy : stream))
+    if (!culi_need_hold_for_block(batch, block->uses_legacy_stream ? cudaStreamLegacy : stream))
         return;
-    if (block->setting && !culi_is_same_setting(block->setting, &batch->hold.setting)) {
+    if (culi_is_outdated(batch, block)) {
         const struct culi_own_calls before = culi_begin_own_calls();
         culi_forget_recording(batch, block);
         culi_end_own_calls(before);
@@ -4068,7 +4248,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
     block->phase++;
     if (culi_skip_block(batch, block)) {
         pass->culi_runs = 0;
-        culi_end_request(batch);
+        culi_end_hold_after_block(batch);
         return;
     }
     batch->step.block_state = CULI_RECORDING;
@@ -4079,8 +4259,9 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
     pass->began = culi_now();
 }
 
-/* A block inside one that is being recorded is part of that one's work. In a turn, the code runs once anyway.
- */
+/* Begins a pass, and says in the result whether the block's code is to run. It is ordinary code outside a
+ * step, and in a turn, whose code runs only once anyway. So is a block inside one that is being recorded,
+ * since it is part of that one's work. */
 CULI_DEFINED_ONCE struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cudaStream_t stream,
                                                    const char *file, size_t line, const void *place,
                                                    const struct culi_key *keys) {
@@ -4161,6 +4342,7 @@ CULI_FUNCTION void culi_give_up_block(cuda_launch_batch *batch, const struct cul
                              "any struct that it passes to a kernel; or take the macro away"));
 }
 
+/* Ends a pass that was being recorded. The recording is kept, or is to be tried again, or is given up. */
 CULI_FUNCTION void culi_end_recording(cuda_launch_batch *batch, const struct culi_pass *pass) {
     struct culi_step *step = &batch->step;
     if (step->block_state == CULI_RECORDING)
@@ -4192,7 +4374,7 @@ CULI_DEFINED_ONCE void culi_end_pass(const struct culi_pass *pass) {
          batch = batch->step.outer)
         if (batch == pass->batch && batch->step.block_state != CULI_OUTSIDE_BLOCK) {
             culi_end_recording(batch, pass);
-            culi_end_request(batch);
+            culi_end_hold_after_block(batch);
         }
 }
 
@@ -4220,15 +4402,15 @@ CULI_FUNCTION void culi_unlink_step(cuda_launch_batch *batch, enum culi_step_sta
     }
 }
 
-/* Plain code would have started an ordinary step's work. A turn may lack the kernel that ends its loop, and
- * so is dropped. */
+/* Ends the hold of a step that will never be submitted. An ordinary step's work is started, as plain code
+ * would have done. A turn may still lack the kernel that ends its loop, and so is dropped. */
 CULI_FUNCTION void culi_end_unsubmitted_hold(cuda_launch_batch *batch) {
     culi_end_hold(batch, culi_is_turn(batch) ? NULL : culi_start_tasks);
 }
 
-/* The thread or the process is about to end, perhaps because the program's own check saw a library's call
- * fail. Plain code would have started the work that is held, and the cause of a failure must not go untold.
- */
+/* Ends the thread's open steps, when the thread or the process is about to end. Held work is started, as
+ * plain code would have done. A failure that no call has returned is printed, since the program may be ending
+ * because its own check saw a library's call fail, and only our message has the cause. */
 CULI_FUNCTION void culi_abandon_steps(void *unused) {
     struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     (void)unused;
@@ -4248,7 +4430,7 @@ CULI_FUNCTION void culi_abandon_steps(void *unused) {
 CULI_FUNCTION void culi_open_step(cuda_launch_batch *batch, cudaStream_t stream, struct culi_site site) {
     struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     struct culi_step *step = &batch->step;
-    static char in_this_binary;
+    static char in_this_binary; /* its address tells glibc which binary to keep loaded */
     if (!thread->has_exit_handler)
         thread->has_exit_handler = culi_at_thread_exit(culi_abandon_steps, NULL, &in_this_binary) == 0;
     culi_count_thread(thread);
@@ -4266,8 +4448,8 @@ CULI_FUNCTION void culi_open_step(cuda_launch_batch *batch, cudaStream_t stream,
     CULI_OPEN_STEP = &thread->for_core;
 }
 
-/* If the step is inside another on the same stream, it is that one which holds its work, and which knows
- * whether any was lost. */
+/* Starts the step's held work, closes the step, and returns its failure. If the step is inside another on the
+ * same stream, it is that one which holds its work, and which knows whether any was lost. */
 CULI_FUNCTION cudaError_t culi_close_step(cuda_launch_batch *batch) {
     cuda_launch_batch *holder = batch->step.thread->holder;
     if (holder == batch && culi_is_turn(batch))
@@ -4356,7 +4538,7 @@ CULI_DEFINED_ONCE cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStre
     if (culi_failed_step(&CULI_BATCH_THREAD))
         return culi_tell_failure(culi_failed_step(&CULI_BATCH_THREAD));
     culi_open_step(batch, stream ? stream : default_stream, site);
-    batch->step.go_on = go_on;
+    batch->step.go_on = (const int *)memory.devicePointer;
     batch->step.most_turns = most_turns;
     const cudaError_t status = culi_hold_turn(batch, site);
     if (status != cudaSuccess)
@@ -4366,8 +4548,8 @@ CULI_DEFINED_ONCE cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStre
 
 CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch, cudaStream_t stream) {
     const struct culi_site site = {NULL, 0, "cuda_launch_batch_submit"};
-    if (batch && batch->step.state == CULI_STEP_ABANDONED &&
-        !culi_is_turn(batch)) { /* as in an exit handler */
+    /* A submit in an exit handler comes after culi_abandon_steps, which has started the work already. */
+    if (batch && batch->step.state == CULI_STEP_ABANDONED && !culi_is_turn(batch)) {
         batch->step.state = CULI_STEP_CLOSED;
         return culi_tell_failure(batch);
     }
@@ -4380,7 +4562,8 @@ CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_submit(cuda_launch_batch *batch,
                      batch->step.site.file, batch->step.site.line);
 }
 
-/* What CUDA has recorded so far belongs to the lane that is being left. */
+/* Prepares for a change of lane. What CUDA has recorded so far belongs to the lane that is being left, and so
+ * becomes a task now. A block that changes lanes cannot be recorded. */
 CULI_FUNCTION cudaError_t culi_before_lane_change(cuda_launch_batch *batch, const char *function) {
     CULI_PASS(culi_check_open(batch, function));
     if (batch->step.block_state != CULI_OUTSIDE_BLOCK)
@@ -4421,7 +4604,7 @@ CULI_DEFINED_ONCE cudaError_t cuda_launch_batch_create(cuda_launch_batch **batch
 
 /* Frees what a batch has of CUDA's. A batch that has never looked for the driver has nothing. */
 CULI_FUNCTION void culi_free_graphs(cuda_launch_batch *batch) {
-    if (!batch->driver.GraphExecKernelNodeSetParams)
+    if (!culi_has_batch_driver(&batch->driver))
         return;
     const struct culi_own_calls before = culi_begin_own_calls();
     for (size_t i = 0; i < CULI_GRAPHS; i++)
@@ -4497,14 +4680,15 @@ CULI_DEFINED_ONCE cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_
  *     }
  *
  * A wrapper is weak and hidden, so each executable or shared library keeps one copy of its own. The real
- * function is weak too. A link without the flags then reports only the one symbol in api.h, whose name says
- * what to do. */
+ * function is declared weak too, because no __real_NAME exists in a link without the flags. Such a link so
+ * reports one missing symbol and not hundreds: that of CULI_WITH_FLAGS, whose name says what to do. */
 
 #define CULI_WRAPPER CULI_EXTERN __attribute__((used)) CULI_ONE_DEFINITION
 #define CULI_REAL CULI_EXTERN __attribute__((weak))
 
 /* In a file that is built for the per-thread default stream, the toolkit's header renames many functions to
- * twins that end in _ptsz or _ptds. A row of the second kind wraps both. */
+ * twins that end in _ptsz or _ptds. CULI_WRAP_TWINS takes that ending as its second argument, and wraps
+ * both functions. In the twin's wrapper, stream 0 means cudaStreamPerThread. */
 #define CULI_WRAP(name, describe, ...)                     \
     CULI_CHECK_SIGNATURE(name, __wrap_##name, __VA_ARGS__) \
     CULI_DEFINE_WRAPPER(__wrap_##name, __real_##name, #name, cudaStreamLegacy, describe, __VA_ARGS__)
@@ -4554,10 +4738,13 @@ CULI_DEFINED_ONCE cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_
 
 /* ======== batch/other_wrappers.h: The wrappers that do not fit the table in wrapped_calls.h.
  *
- * Each name that stands after __wrap_ in this file goes into cuda_launch_batch.flags. */
+ * A row of that table needs a function of cudart's that has parameters and a public declaration. Here are the
+ * functions without, those that tell the last error, and a few of the C library's. cuda_launch_batch.flags
+ * gets each name that is spelled out after __wrap_ in this file, and each row of CULI_WRAP_NO_PARAMETERS. */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
 
+/* Each begin calls this, so that a link without the flags fails; see CULI_WITH_FLAGS in api.h. */
 CULI_WRAPPER void __wrap_cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void);
 CULI_C_LINKAGE void __wrap_cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_flags(void) {}
 
@@ -4618,8 +4805,9 @@ CULI_C_LINKAGE cudaError_t __wrap_cudaGetLastError(void) {
 
 /* ---- The C library ---- */
 
-/* A new library could call CUDA unseen, and the next hold takes that into account. A static cudart calls
- * these two while it starts, and so this binary's cudart must not be called from here. */
+/* A new library could call CUDA unseen, so the hold ends, and the next one looks at the libraries again. A
+ * static cudart calls dlopen and dlclose while it starts, when it must not be called itself. These two
+ * wrappers therefore hand over through the binary that began the hold, whose cudart has started. */
 CULI_REAL void *__real_dlopen(const char *path, int flags);
 CULI_WRAPPER void *__wrap_dlopen(const char *path, int flags);
 CULI_C_LINKAGE void *__wrap_dlopen(const char *path, int flags) {
@@ -4637,7 +4825,8 @@ CULI_C_LINKAGE int __wrap_dlclose(void *library) {
     return __real_dlclose(library);
 }
 
-/* A program's own check of a library's call may end in one of these two, which run no exit handler. */
+/* When a library's call fails, the program's own check may call abort or fail an assert. Neither runs an exit
+ * handler, so these two wrappers end the thread's steps, which prints the cause of a step's failure. */
 CULI_REAL __attribute__((noreturn)) void __real_abort(void);
 CULI_WRAPPER __attribute__((noreturn)) void __wrap_abort(void);
 CULI_C_LINKAGE void __wrap_abort(void) {
@@ -4657,8 +4846,8 @@ CULI_C_LINKAGE void __wrap___assert_fail(const char *condition, const char *file
 
 /* ---- Chevrons ---- */
 
-/* nvcc 13 compiles chevrons to these, which no public header declares. The first parameter is a cudaKernel_t.
- */
+/* nvcc 13 compiles chevrons to calls of these two functions, which no public header declares. Their first
+ * parameter is a cudaKernel_t. */
 #define CULI_WRAP_CHEVRONS(wrapper, real, default_stream)                                                  \
     CULI_DEFINE_WRAPPER(wrapper, real, "a launch", default_stream,                                         \
                         culi_as_launch(&call, p1, p2, p3, p4, p5, &p6), const void *, dim3, dim3, void **, \
@@ -4670,10 +4859,12 @@ CULI_WRAP_CHEVRONS(__wrap___cudaLaunchKernel_ptsz, __real___cudaLaunchKernel_pts
 
 /* ======== batch/wrapped_calls.h: The table of cudart's functions that a batch sees.
  *
- * wrapper.h says what a row means. The table also gives the linker's flags: cmake/Join.cmake writes one for
- * each name here into cuda_launch_batch.flags. A test holds the table against the toolkit's header, and fails
- * unless each function there is wrapped, or is listed in tests/batch/unwrapped.txt with the reason why it
- * need not be. */
+ * wrapper.h says what a row means, and call.h says how to choose the statement in it. The table also gives
+ * the linker's flags: cmake/BatchFlags.cmake writes one for each name here into cuda_launch_batch.flags. It
+ * finds only rows that start a line, and takes no notice of any #if, so that the flags serve all toolkits.
+ *
+ * A test compares the table with the toolkit's header. It fails unless each function there is wrapped, or is
+ * listed in tests/batch/unwrapped.txt with the reason why it need not be. */
 
 /* Some of the functions are deprecated, and programs call them all the same. */
 #pragma GCC diagnostic push

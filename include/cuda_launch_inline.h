@@ -161,8 +161,9 @@ extern "C++" {
     CULI_SECOND(CULI_COUNTED n, (6, 5))
 /* clang-format on */
 
-/* A real count is a pair of digits, such as (1, 2). Anything else in the place of `n` is the user's 65th
- * argument, which may start with a cast. */
+/* If the list was short enough, `n` is a pair of digits such as (1, 2), and this puts it in the second place.
+ * Otherwise `n` is the user's 65th argument, and the answer is (6, 5). That argument may start with a cast,
+ * which is told from a pair by having no comma. */
 #define CULI_COUNTED(...) ~, CULI_THIRD(__VA_ARGS__, (__VA_ARGS__), (6, 5), ~),
 
 /* CULI_EACH(length, f, a, b, c) gives f(3, a) f(2, b) f(1, c). The first argument of `f` is a number that no
@@ -191,7 +192,7 @@ extern "C++" {
 #define CULI_ONES_8(f, row, a, ...) f(row##8, a) CULI_ONES_7(f, row, __VA_ARGS__)
 #define CULI_ONES_9(f, row, a, ...) f(row##9, a) CULI_ONES_8(f, row, __VA_ARGS__)
 
-/* CULI_IF_ONE gives `one` if there is a single argument after `more`, and otherwise `more`. */
+/* CULI_IF_ONE(one, more, list...) gives `one` if the list has a single element, and otherwise `more`. */
 #define CULI_IF_ONE(one, more, ...) CULI_FOUND(CULI_CAT(CULI_ONLY_, CULI_COUNT(__VA_ARGS__)), one, more)
 #define CULI_ONLY_1 ~,
 
@@ -224,7 +225,8 @@ extern "C++" {
 #define CULI_IGNORE_OWN_WARNINGS CULI_IGNORE("-Wshadow")
 #endif
 
-/* The sample of a parameter gives an integer to members of every type, without braces. */
+/* A struct's sample, as declaring/layout.h describes it, gives an integer to members of every type, and has
+ * no inner braces. These are the warnings that this provokes. */
 #ifdef __clang__
 #define CULI_IGNORE_SAMPLES_WARNINGS CULI_IGNORE("-Weverything") CULI_IGNORE("-Wint-conversion")
 #else

@@ -39,7 +39,7 @@
 extern "C++" { /* undoes an includer's extern "C" */
 #endif
 
-/* ======== module/api.h: The public names. */
+/* ======== module/api.h: The public names of modules. The top of cuda_launch_module.h shows them in use. */
 
 #ifdef __has_include
 #if !__has_include(<nvrtc.h>)
@@ -57,14 +57,21 @@ typedef struct cuda_launch_module cuda_launch_module;
 
 /* How to compile. Zero means default, and each list ends with NULL. */
 typedef struct cuda_launch_module_options {
-    const char *file_name;    /* what the compiler's log calls the source */
-    const char *const *flags; /* for NVRTC, as "-DTILE=16"; without "-arch=", for the current device */
-    const char *const *include_paths; /* directories */
-    const char *const *instances;     /* of template kernels, as "ops::sum<float, 256>" */
+    /* This is what the compiler's log calls the source. `#include "x.h"` looks in its folder first. */
+    const char *file_name;
+
+    /* These are NVRTC's options, as "-DTILE=16". Without an "-arch=", the code is for the current device. */
+    const char *const *flags;
+
+    /* These are the folders in which to look for headers. */
+    const char *const *include_paths;
+
+    /* These are the instances of template kernels to compile, as "ops::sum<float, 256>". */
+    const char *const *instances;
 } cuda_launch_module_options;
 
-/* These make a module from source text, from an image in memory, or from an image in a file. It keeps none of
- * the arguments. On failure, `*module` is NULL. `options` may be NULL. */
+/* These make a module from source text, from an image in memory, or from an image in a file. The module keeps
+ * none of the arguments. On failure, `*module` is NULL. `options` may be NULL. */
 #ifndef CULI_NO_NVRTC
 CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module, const char *source,
                                                      const cuda_launch_module_options *options);
@@ -76,7 +83,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, c
 CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, const char *path);
 
 /* Empties the module's slots, waits for its running kernels and unloads it. A graph that has captured its
- * kernels keeps them for as long as it lasts. NULL is no module. */
+ * kernels keeps them for as long as it lasts. A NULL module is ignored. */
 CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module);
 
 /* CUDA_KERNEL_SLOT(name), at global scope in one host file, takes the place of a declared kernel's export. */
@@ -106,10 +113,15 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
  *     image      Compiled code: PTX, a cubin or a fatbin.
  *     symbol     What the driver calls a kernel or a variable, such as _ZN3ops6negateEPii.
  *     name       What the source calls it, such as ops::negate.
+ *     instance   An item of the options' `instances`, such as ops::sum<float, 256>.
  *     entry      A module's record of one kernel.
+ *     export     The record by which a launch finds a declared kernel: its handle and its signature.
  *     slot       What CUDA_KERNEL_SLOT defines. It takes the place of a .cu file's export.
  *     binding    The export that a slot gives while it is bound to one kernel.
- *     job        One run of NVRTC. Its outcome is an image, or a log of errors.
+ *     layout     A sample of a struct parameter's bytes, which shows where its members lie.
+ *     job        All the input of one run of NVRTC.
+ *     outcome    All the output of that run: an image, or a log of errors.
+ *     retired    A module that is destroyed, but stays loaded because a graph has its kernels.
  *
  * A kernel goes through these parts:
  *
@@ -121,28 +133,32 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
  *     names.h      A name leads to a symbol, and that to an entry.
  *     bind.h       The entry is checked against a declaration, with the help of image_signature.h.
  *     slots.h      The slot points to the entry, and a launch then goes the way of any other.
- *     call.h       Or the entry is launched without a declaration.
+ *     call.h       An entry can also be launched without a declaration.
  *     unload.h     A module that is destroyed is unloaded, once no graph has its kernels.
  *
  * These always hold:
  *
  * - A module's entries and names do not change once it is made, so finding a kernel takes no lock.
- * - The count of binds is raised whenever a slot or a handle may come to mean another kernel.
- * - The cache decides only how long a compile takes, and never what it gives. */
+ * - The count of binds (culi_count_bind) is raised whenever a slot or a handle may come to mean another
+ *   kernel. The core and batches then forget what they have remembered about kernels.
+ * - The cache decides only how long a compile takes, and never what it gives. So whatever changes the
+ *   compiled code reaches NVRTC through a struct culi_job, all of which is in the cache's key. */
 
 #ifndef CULI_COMMON_BUFFER_H
 #define CULI_COMMON_BUFFER_H
 
-/* ======== common/buffer.h: Bytes that grow, for the other headers' lists and sources.
+/* ======== common/buffer.h: A buffer is an array of bytes that grows as it is appended to. The other headers keep texts in it, and
+ * arrays of any type. Growing may move the bytes, and the owner ends by calling free(buffer.bytes).
  *
- * Once memory has run out, a buffer takes nothing more. So its user may append many times, and check only at
- * the end. */
+ * Once memory has run out, a buffer takes nothing more. So its user may append many times, and check `failed`
+ * only at the end. */
 
-/* One that is all zeros is empty. */
+/* A buffer that is all zeros is empty. */
 struct culi_buffer {
-    char *bytes; /* a '\0' follows them */
-    size_t length, capacity;
-    int failed; /* memory has run out */
+    char *bytes;     /* is NULL before the first append; afterwards, a '\0' follows the bytes */
+    size_t length;   /* does not count the '\0' */
+    size_t capacity; /* is the size of the allocation */
+    int failed;      /* whether memory has run out */
 };
 
 /* Makes room for `more` bytes and the '\0'. */
@@ -157,7 +173,7 @@ CULI_FUNCTION void culi_grow(struct culi_buffer *buffer, size_t more) {
     }
 }
 
-/* Adds `more` bytes for the caller to fill, and returns them; or NULL. */
+/* Adds `more` bytes for the caller to fill, and returns their address. Returns NULL if memory has run out. */
 CULI_FUNCTION char *culi_extend(struct culi_buffer *buffer, size_t more) {
     if (!buffer->failed && more >= buffer->capacity - buffer->length)
         culi_grow(buffer, more);
@@ -175,6 +191,7 @@ CULI_FUNCTION void culi_append(struct culi_buffer *buffer, const void *bytes, si
         memcpy(added, bytes, size);
 }
 
+/* Appends text, as printf formats it. */
 CULI_COLD CULI_PRINTF(2, 3) void culi_write(struct culi_buffer *buffer, const char *format, ...) {
     va_list values;
     va_start(values, format);
@@ -200,10 +217,14 @@ CULI_FUNCTION void culi_clear(struct culi_buffer *buffer) {
 #ifndef CULI_COMMON_FAILURE_H
 #define CULI_COMMON_FAILURE_H
 
-/* ======== common/failure.h: How a function of the other headers fails: it leaves a message with the calling thread, and returns the
- * status. */
+/* ======== common/failure.h: How a function of the batch, module and inline headers fails.
+ *
+ * It writes a message into the calling thread's state, where cuda_launch_last_message() finds it, and returns
+ * the status. culi_fail starts the message, and culi_say(culi_message(), ...) adds to it. A `site` is what
+ * the message's heading names: the public function or the kernel, and its file and line if those are
+ * known. */
 
-/* Starts this thread's message, with a cause, and returns `status`. */
+/* Starts this thread's message, and returns `status`. `cause` is a printf format. */
 CULI_COLD CULI_PRINTF(3, 4) cudaError_t
     culi_fail(struct culi_site site, cudaError_t status, const char *cause, ...) {
     char *text = culi_heading(culi_this_thread(), status, site, "");
@@ -215,14 +236,15 @@ CULI_COLD CULI_PRINTF(3, 4) cudaError_t
     return status;
 }
 
-/* Makes a message that was kept a thread's message again. */
+/* Gives a thread a message that was saved from an earlier failure, and returns `status`. */
 CULI_COLD cudaError_t culi_fail_again(struct culi_thread *thread, cudaError_t status, const char *message) {
     thread->explained = status;
     snprintf(thread->message, sizeof thread->message, "%s", message);
     return status;
 }
 
-/* These two return a constant, so that the compiler sees that they never succeed. */
+/* These two return a constant, and not culi_fail's result, so that the compiler's warnings can tell that they
+ * never return cudaSuccess. */
 CULI_COLD cudaError_t culi_no_memory(struct culi_site site) {
     culi_fail(site, cudaErrorMemoryAllocation, "the host is out of memory");
     return cudaErrorMemoryAllocation;
@@ -243,6 +265,7 @@ CULI_COLD cudaError_t culi_refuse_null(struct culi_site site, const char *argume
 
 #include <errno.h>
 
+/* This makes a function that we declare stand for the C library's function `name`. */
 #define CULI_LINKED_AS(name) __asm__(#name)
 
 /* Before glibc 2.34, these are in libdl and libpthread. cudart loads both, and a weak reference keeps them
@@ -282,6 +305,8 @@ struct culi_semaphore {
 int culi_sem_init(struct culi_semaphore *semaphore, int is_shared, unsigned value)
     CULI_WEAKLY_LINKED_AS(sem_init);
 int culi_sem_trywait(struct culi_semaphore *semaphore) CULI_WEAKLY_LINKED_AS(sem_trywait);
+
+/* This is declared with the type of a cudaHostFn_t, so that it can be a user object's destructor. */
 void culi_sem_post(void *semaphore) CULI_WEAKLY_LINKED_AS(sem_post);
 
 /* ---- Files ---- */
@@ -355,58 +380,74 @@ char *culi_secure_getenv(const char *name) CULI_LINKED_AS(secure_getenv);
 int culi_getrlimit(int resource, uint64_t soft_and_hard[2]) CULI_LINKED_AS(getrlimit);
 int culi_read_clock(int clock, int64_t seconds_and_nanoseconds[2]) CULI_LINKED_AS(clock_gettime);
 
-/* ======== module/records.h: What a module and a slot hold. */
+/* ======== module/records.h: The records of a module and of a slot.
+ *
+ * A module owns its entries, its table of names, and a binding for each pair of a slot and a kernel that has
+ * been bound. A slot is a static variable of the program's, and points to one binding at a time. */
 
 /* An entry is one of a module's kernels. */
 struct culi_entry {
-    const char *symbol;                /* as the driver has it; first, since entries are sorted by it */
-    const char *name;                  /* as the source has it, or else the symbol */
+    const char *symbol;                /* belongs to the driver; is first, for culi_compare_texts */
+    const char *name;                  /* is what the source calls the kernel, or else `symbol` itself */
     struct culi_export kernel;         /* has the compiled kernel's own signature */
-    struct culi_parameter *parameters; /* that signature's */
+    struct culi_parameter *parameters; /* is the array that this signature points to, which the entry owns */
     int has_types;                     /* whether the type of each parameter is known */
     int is_listed;                     /* whether `name` is one of the options' instances */
 };
 
-/* A kernel or a variable may have several names, and several kernels may share one. */
+/* This is a row of a module's table of names. A kernel or a variable may have several names, and several
+ * kernels may share one. */
 struct culi_name {
-    const char *text; /* first, since names are sorted by it */
-    const char *symbol;
+    const char *text;   /* is the name; is first, for culi_compare_texts */
+    const char *symbol; /* is what the name stands for */
 };
 
 /* A binding is the export that a slot gives while it is bound to one kernel. Launches read it without a lock,
  * so only `is_current` ever changes. */
 struct culi_binding {
-    struct culi_export
-        kernel; /* has the declaration's signature; first, so that a launch can find the binding */
-    struct culi_slot *slot;
-    cuda_launch_module *module; /* owns the binding; NULL for the two that a slot has of its own */
-    struct culi_binding *next;  /* in the module's list */
-    int is_current; /* whether the slot points to it; if not, the slot may have gone with a plug-in */
+    /* This has the kernel's handle and the declaration's signature. It is first, so that culi_binding_of can
+     * go from the export to the binding. */
+    struct culi_export kernel;
+
+    struct culi_slot *slot;     /* is the one slot that may point to this binding */
+    cuda_launch_module *module; /* owns the binding; is NULL in the two bindings inside a slot */
+    struct culi_binding *next;  /* is the next in the module's list */
+
+    /* This says whether a bind has pointed the slot here, and the slot still points here. Otherwise `slot`
+     * must not be followed, since it may have been in a plug-in that is now unloaded. */
+    int is_current;
 };
 
 struct culi_slot {
-    struct culi_binding *current;         /* atomic */
-    struct culi_binding culi_never_bound; /* refuses a launch; a macro names it, hence the prefix */
-    struct culi_binding destroyed;        /* refuses a launch once the module has gone */
-    culi_mutex lock;                      /* keeps two binds apart */
+    struct culi_binding *current; /* is read and written atomically */
+
+    /* This refuses a launch before the first bind. Its name has our prefix because CUDA_KERNEL_SLOT spells it
+     * in the program's file, where a plain name could be a macro. */
+    struct culi_binding culi_never_bound;
+
+    struct culi_binding destroyed; /* refuses a launch once the module has gone */
+    culi_mutex lock;               /* keeps two binds apart */
 };
 
-/* These are what graphs.h needs to keep a module for the graphs that have its kernels. */
+/* This is what unload.h needs to keep a module loaded for the graphs that have captured its kernels. */
 struct culi_graph_users {
+    /* This is the driver's cuStreamGetCaptureInfo. */
     cudaError_t(CUDARTAPI *get_capture)(cudaStream_t, enum cudaStreamCaptureStatus *, unsigned long long *id,
-                                        cudaGraph_t *, const cudaGraphNode_t **,
-                                        size_t *); /* cuStreamGetCaptureInfo */
-    cudaUserObject_t
-        object; /* the module and each such graph have a reference to it; NULL before the first */
+                                        cudaGraph_t *, const cudaGraphNode_t **, size_t *);
+
+    /* The module and each of those graphs have a reference to this. It is NULL until the first capture. */
+    cudaUserObject_t object;
+
     struct culi_semaphore gone; /* is posted when the last reference goes */
-    int is_uncounted; /* whether a graph could not be given a reference, so that the module must stay */
+    int is_uncounted;           /* whether a graph got no reference, so that the module must stay for ever */
 };
 
-/* The driver may assemble PTX for another device long after the load, and it then uses these again. */
+/* These are the options of cudaLibraryLoadData. The module keeps them, because the driver uses them again if
+ * it assembles the PTX for another device long after the load. */
 struct culi_jit_options {
-    enum cudaJitOption options[2];
-    void *values[2];
-    char log[2040];
+    enum cudaJitOption options[2]; /* name the log's address and its size */
+    void *values[2];               /* are that address and that size */
+    char log[2040];                /* gets the errors of the driver's compiler */
 };
 
 struct cuda_launch_module {
@@ -415,7 +456,7 @@ struct cuda_launch_module {
     size_t entry_count;
     struct culi_name *names; /* sorted by text */
     size_t name_count;
-    struct culi_buffer name_texts; /* what `names` points into: a list of each name, followed by its symbol */
+    struct culi_buffer name_texts; /* holds the texts of `names`: each name, followed by its symbol */
     struct culi_jit_options jit;
 
     /* This is the driver's cuLibraryGetGlobal. */
@@ -424,10 +465,15 @@ struct cuda_launch_module {
     culi_mutex lock; /* guards the next two */
     struct culi_binding *bindings;
     struct culi_graph_users graphs;
-    cuda_launch_module *next_retired; /* in the list of those that are destroyed, but still in a graph */
+
+    cuda_launch_module *next_retired; /* is the next in unload.h's list of retired modules */
 };
 
-/* ======== module/text.h: Small helpers for text. */
+/* ======== module/text.h: Helpers for text: searching it, keeping a list of texts in a buffer, checking its encoding, and quoting a
+ * compiler's log.
+ *
+ * Throughout this folder, a function that is called culi_say_something appends to a text of CULI_TEXT_SIZE
+ * bytes, as the core's culi_say does, and cuts it short if it is full. That text need not be a message. */
 
 CULI_COLD int culi_has_prefix(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -460,12 +506,13 @@ CULI_COLD void culi_remove_all(char *text, const char *part) {
     }
 }
 
-/* A buffer can hold a list of texts, each with its '\0'. */
+/* Appends a text with its '\0'. A buffer that is filled in this way is called a list of texts. */
 CULI_COLD void culi_append_text(struct culi_buffer *list, const char *text) {
     culi_append(list, text, strlen(text) + 1);
 }
 
-/* Returns the text that follows `text` in such a list, or the first for NULL. Returns NULL at the end. */
+/* Returns the text that follows `text` in a list of texts, or the first one if `text` is NULL. Returns NULL
+ * at the end. */
 CULI_COLD const char *culi_next_text(const struct culi_buffer *list, const char *text) {
     const size_t next = text ? (size_t)(text - list->bytes) + strlen(text) + 1 : 0;
     return next < list->length ? list->bytes + next : NULL;
@@ -476,7 +523,8 @@ CULI_COLD const char *culi_skip_byte_order_mark(const char *text) {
     return culi_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
 }
 
-/* `noun` is what the message calls the text. */
+/* Refuses a text that starts with the byte order mark of UTF-16. `noun` is what the message calls the
+ * text. */
 CULI_COLD cudaError_t culi_check_encoding(struct culi_site site, const char *text, const char *noun) {
     if (culi_has_prefix(text, "\xFF\xFE") || culi_has_prefix(text, "\xFE\xFF"))
         return culi_fail(site, cudaErrorInvalidSource, "%s is UTF-16 text\n  fix: save it as UTF-8", noun);
@@ -541,9 +589,11 @@ CULI_COLD int culi_piece_ends_with(struct culi_piece piece, const char *suffix) 
     return culi_has_suffix(piece.start, piece.end, suffix);
 }
 
-/* Returns 1 for a `>` that closes a template's arguments, -1 for a `<` that opens them, and otherwise 0. The
- * operators that have these characters come after an operand in parentheses, or before one: `(1)<<(3)`,
- * `(8)>>(1)`. `end` is where the reading started. */
+/* Tells what the character at `at` does to the depth of template arguments, for a reader that goes backwards
+ * from `end`. Returns 1 for a `>` that closes such arguments, -1 for a `<` that opens them, and otherwise 0.
+ *
+ * The demangler writes an operator's operands in parentheses, as in `(1)<<(3)` and `(8)>>(1)`. So a `<` is a
+ * bracket only after a name, and a `>` only if no `(` follows. */
 CULI_COLD int culi_angle_at(const char *at, const char *end) {
     if (*at == '<')
         return culi_is_name(at[-1]) || at[-1] == ']' ? -1 : 0;
@@ -579,9 +629,11 @@ CULI_COLD struct culi_piece culi_last_part(struct culi_piece piece, char separat
     return piece;
 }
 
-/* In `void ops::fill<float, 3>(float*)`, these are `ops::fill`, `<float, 3>` and `float*`. */
+/* These are the pieces of a declaration such as `void ops::fill<float, 3>(float*)`. */
 struct culi_pieces {
-    struct culi_piece name, arguments, parameters;
+    struct culi_piece name;       /* `ops::fill` */
+    struct culi_piece arguments;  /* `<float, 3>`; empty unless it is a template's instance */
+    struct culi_piece parameters; /* `float*`; empty for a variable */
 };
 
 CULI_COLD struct culi_pieces culi_take_apart(const char *declaration) {
@@ -600,7 +652,8 @@ CULI_COLD struct culi_pieces culi_take_apart(const char *declaration) {
     return pieces;
 }
 
-/* Returns the type code of a number that the demangler has written, or 0. */
+/* Returns the type code of an arithmetic type, such as `unsigned int`, or 0 for any other type.
+ * core/base/records.h defines type codes. */
 CULI_COLD unsigned culi_code_of_number(struct culi_piece type) {
     static const struct {
         const char *text;
@@ -734,15 +787,18 @@ CULI_COLD void culi_add_names(struct culi_buffer *texts, const char *symbol) {
         name = scope_end + 2;
     const int length = (int)strcspn(name, "[<("); /* an ABI tag is in square brackets */
     const int arguments_length = (int)(pieces.arguments.end - pieces.arguments.start);
-    culi_write(texts, "%.*s%c%s%c", length, name, 0, symbol, 0);
-    if (arguments_length)
-        culi_write(texts, "%.*s%.*s%c%s%c", length, name, arguments_length, pieces.arguments.start, 0, symbol,
-                   0);
+    culi_write(texts, "%.*s%c", length, name, '\0');
+    culi_append_text(texts, symbol);
+    if (arguments_length) {
+        culi_write(texts, "%.*s%.*s%c", length, name, arguments_length, pieces.arguments.start, '\0');
+        culi_append_text(texts, symbol);
+    }
     free(declaration);
 }
 
-/* The driver lists no variables, and the symbol of one in CULI_FILE_SCOPE cannot be guessed, so the image is
- * searched for them. */
+/* Adds the names of the variables in a CULI_FILE_SCOPE namespace. The driver lists no variables, and the rest
+ * of that namespace's name cannot be guessed. So the image's bytes are searched for symbols of the form
+ * _ZN<length>_INTERNAL_...E. */
 CULI_COLD void culi_add_static_variables(struct culi_buffer *texts, const struct culi_buffer *image) {
     const char *end = image->bytes + image->length;
     const char *at = (const char *)memchr(image->bytes, '_', image->length);
@@ -761,7 +817,8 @@ CULI_COLD void culi_add_static_variables(struct culi_buffer *texts, const struct
     }
 }
 
-/* Orders entries or names, both of which start with a text. Blanks do not count. */
+/* Compares two entries or two names for qsort and bsearch, by the pointer to a text with which both structs
+ * start. Blanks are skipped, so `fill<float,3>` equals `fill<float, 3>`. */
 CULI_FUNCTION int culi_compare_texts(const void *left, const void *right) {
     const char *a = *(const char *const *)left;
     const char *b = *(const char *const *)right;
@@ -781,7 +838,8 @@ CULI_FUNCTION struct culi_entry *culi_entry_of(const cuda_launch_module *module,
                                         sizeof *module->entries, culi_compare_texts);
 }
 
-/* Messages call a kernel by the instance that the options list, and otherwise by the first of its names. */
+/* Gives an entry the name by which messages call it, unless it has one. The options' instances are offered
+ * first, and so win. `entry` is NULL for a variable's name. */
 CULI_COLD void culi_name_entry(struct culi_entry *entry, const char *name, int is_listed) {
     if (entry && entry->name == entry->symbol) {
         entry->name = name;
@@ -805,8 +863,8 @@ CULI_COLD cudaError_t culi_make_names(cuda_launch_module *module, const struct c
     for (; name.text; name.text = culi_next_text(texts, name.symbol)) {
         name.symbol = culi_next_text(texts, name.text);
         culi_append(&names, &name, sizeof name);
-        culi_name_entry(culi_entry_of(module, name.symbol), name.text,
-                        name.text < texts->bytes + listed_length);
+        const int is_listed = name.text < texts->bytes + listed_length;
+        culi_name_entry(culi_entry_of(module, name.symbol), name.text, is_listed);
     }
     (void)culi_extend(&names, 0); /* qsort and bsearch take no NULL, even for no names */
     module->names = (struct culi_name *)(void *)names.bytes;
@@ -864,7 +922,8 @@ CULI_FUNCTION const char *culi_symbol_of(const cuda_launch_module *module, const
 
 enum culi_sought { CULI_SOUGHT_KERNEL, CULI_SOUGHT_VARIABLE };
 
-/* The message lists the symbols that share the name. If none has it, it lists those of all kernels. */
+/* Leaves the message for a name that means nothing, or more than one thing. It lists the symbols that share
+ * the name, or for a missing kernel those of all kernels. */
 CULI_COLD cudaError_t culi_refuse_name(struct culi_site site, const cuda_launch_module *module,
                                        const char *name, enum culi_sought sought) {
     const struct culi_matches matches = culi_find_matches(module, name);
@@ -960,13 +1019,20 @@ CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *mo
 
 /* ======== module/image_signature.h: Reads the signature that a declaration has left in an image.
  *
- * A .cu file leaves one for each CUDA_KERNEL_EXPORT, and a source for each CUDA_KERNEL.
- * core/declaring/image_signature.h says how. It is a variable on the device, since the driver alone can look
- * into every kind of image. */
+ * A symbol tells no struct's layout, and that of an extern "C" kernel tells no types. So a .cu file leaves a
+ * signature for each CUDA_KERNEL_EXPORT, and a source for each CUDA_KERNEL, as
+ * core/declaring/image_signature.h describes. It is a list of records: one for each parameter, and an empty
+ * one at the end.
+ *
+ * The list is a variable on the device, and is copied from there, since only the driver can look into every
+ * kind of image. */
 
-/* This is culi_sampling::record_head. A type that was incomplete has the size 0. */
+/* This starts each record, and must match culi_sampling::record_head. Offsets count from the head. */
 struct culi_record_head {
-    unsigned size, type, layout_at, next_at;
+    unsigned size;      /* of the parameter; 0 if its type was incomplete */
+    unsigned type;      /* a type code */
+    unsigned layout_at; /* the offset of the layout; 0 if there is none */
+    unsigned next_at;   /* the offset of the next record; 0 in the record that ends the list */
 };
 
 /* The copy has a stream of its own, so that it neither waits for the program's work nor breaks a capture. */
@@ -987,9 +1053,12 @@ CULI_COLD cudaError_t culi_fetch_signature(struct culi_buffer *records, const cu
     char symbol[CULI_TEXT_SIZE] = "";
     void *address = NULL;
     size_t size = 0;
+
+    /* This is the symbol of the static variable culi_records in the function culi_signature_of_NAME. */
     culi_say(symbol, "_ZZ%zu%s%sE12culi_records", strlen(function) + strlen(name), function, name);
 
-    /* The driver is asked by itself first. A call of cudart would make an open step start what it holds. */
+    /* culi_get_variable calls cudart, which would make a batch start the launches that it holds. So the
+     * driver alone is tried first. */
     cudaError_t status = module->get_variable(&address, &size, module->library, symbol);
     if (status != cudaSuccess && status != cudaErrorSymbolNotFound) /* the thread may have no context yet */
         status = culi_get_variable(module, symbol, &address, &size);
@@ -1009,8 +1078,10 @@ CULI_COLD int culi_apply_signature(struct culi_parameter *parameters, const stru
     for (size_t i = 0; at + sizeof(struct culi_record_head) <= records->length; i++) {
         struct culi_record_head head;
         memcpy(&head, records->bytes + at, sizeof head);
-        if (i == entry->kernel.signature.count || !head.next_at)
-            return i == entry->kernel.signature.count && !head.next_at;
+        const int have_parameters_ended = i == entry->kernel.signature.count;
+        const int have_records_ended = head.next_at == 0;
+        if (have_parameters_ended || have_records_ended)
+            return have_parameters_ended && have_records_ended;
         if (head.size && head.size != parameters[i].size)
             return 0;
         if (head.layout_at && at + head.layout_at + parameters[i].size <= records->length)
@@ -1022,9 +1093,11 @@ CULI_COLD int culi_apply_signature(struct culi_parameter *parameters, const stru
     return 0;
 }
 
-/* Gives all that the image tells of an entry's parameters. Their layouts point into `records`. The signature
- * may be under the name of the declaration that is being bound, or under the kernel's own, unless overloads
- * share that. */
+/* Fills `parameters` with an entry's, and adds the types and layouts of its signature if the image has one.
+ * The layouts point into `records`.
+ *
+ * The signature is sought first under the kernel's own name, unless overloads share that name. It is then
+ * sought under `declared_as`, the name of the declaration that is being bound. */
 CULI_COLD cudaError_t culi_describe_entry(struct culi_parameter *parameters, struct culi_buffer *records,
                                           const cuda_launch_module *module, const struct culi_entry *entry,
                                           const char *declared_as) {
@@ -1044,9 +1117,11 @@ CULI_COLD cudaError_t culi_describe_entry(struct culi_parameter *parameters, str
     return cudaSuccess;
 }
 
-/* ======== module/files.h: Reads files, and tells whether bytes have changed. */
+/* ======== module/files.h: Reads a file's status and its bytes, and makes the digest by which the cache tells whether bytes have
+ * changed. These functions leave no message. */
 
-/* Returns 0, or an errno. An empty path stands for the open file `folder` itself. */
+/* Calls statx, and returns 0 or an errno. `folder` is the descriptor of the folder in which a relative path
+ * starts, or CULI_AT_FDCWD. If `path` is empty, the status is that of the descriptor's own file. */
 CULI_COLD int culi_get_status(struct culi_file_status *status, int folder, const char *path) {
     memset(status, 0, sizeof *status);
     return culi_statx(folder, path, CULI_AT_EMPTY_PATH, CULI_STATX_BASIC_STATS, status) == 0 ? 0 : errno;
@@ -1064,8 +1139,8 @@ CULI_FUNCTION int culi_read_bytes(struct culi_buffer *text, FILE *file, size_t s
     return fread(bytes, 1, size, file) == size ? 0 : EIO;
 }
 
-/* Returns a file's size, and goes back to its start; or returns -1 and sets errno. Only a read tells a folder
- * from a file. */
+/* Returns a file's size, and goes back to its start; or returns -1 and sets errno. It reads a byte first,
+ * because fopen and fseek succeed on a folder too. */
 CULI_COLD long culi_measure_file(FILE *file) {
     if ((fgetc(file) == EOF && ferror(file)) || fseek(file, 0, SEEK_END) != 0)
         return -1;
@@ -1079,9 +1154,9 @@ CULI_COLD int culi_read_file(struct culi_buffer *text, const char *path) {
     if (!file)
         return errno;
     const long size = culi_measure_file(file);
-    const int error = size < 0 ? errno : culi_read_bytes(text, file, (size_t)size);
+    const int error_number = size < 0 ? errno : culi_read_bytes(text, file, (size_t)size);
     fclose(file);
-    return error;
+    return error_number;
 }
 
 /* Returns a hash that any accidental change of the bytes changes. Each word is mixed twice, since after one
@@ -1151,14 +1226,15 @@ CULI_COLD uint64_t culi_number_at(const struct culi_buffer *image, uint64_t at, 
 
 CULI_COLD uint64_t culi_magic_of(const struct culi_buffer *image) { return culi_number_at(image, 0, 4); }
 
-/* Returns `end`, or the end of a part of the image if that is further. The sum does not wrap. */
+/* Returns the greater of `end` and `start + size`. A sum that would wrap gives UINT64_MAX. */
 CULI_COLD uint64_t culi_furthest(uint64_t end, uint64_t start, uint64_t size) {
     if (size > UINT64_MAX - start)
         return UINT64_MAX;
     return start + size > end ? start + size : end;
 }
 
-/* No cubin, PTX or compressed stream ends in so many zeros, but a download that was cut short may. */
+/* Whether the 32 bytes before `end` are all zeros. No cubin, PTX or compressed stream ends so, but a file may
+ * if it was given its full size first, and its download was then cut short. */
 CULI_COLD int culi_ends_in_zeros(const struct culi_buffer *image, uint64_t end) {
     static const char zeros[32] = "";
     CULI_INVARIANT(end <= image->length);
@@ -1207,6 +1283,7 @@ CULI_COLD int culi_is_for_host(const struct culi_buffer *image) {
 enum { CULI_FATBIN_HEADER_SIZE = 16 };
 enum culi_member_kind { CULI_PTX_MEMBER = 1, CULI_CUBIN_MEMBER = 2, CULI_LTO_MEMBER = 8 };
 
+/* Returns where the first member starts, which is the size that the fatbin's header gives for itself. */
 CULI_COLD uint64_t culi_fatbin_start(const struct culi_buffer *image) { return culi_number_at(image, 6, 2); }
 
 CULI_COLD uint64_t culi_fatbin_end(const struct culi_buffer *image) {
@@ -1224,16 +1301,20 @@ CULI_COLD uint64_t culi_member_kinds(const struct culi_buffer *image) {
         const uint64_t kind = culi_number_at(image, member, 2);
         const uint64_t header_size = culi_number_at(image, member + 4, 4);
         const uint64_t code_size = culi_number_at(image, member + 8, 8);
-        member = culi_furthest(0, member + header_size, code_size);
-        if (!header_size || member > end || (kind <= CULI_CUBIN_MEMBER && culi_ends_in_zeros(image, member)))
+        const uint64_t member_end = culi_furthest(0, member + header_size, code_size);
+        if (!header_size || member_end > end)
+            return 0;
+        if (kind <= CULI_CUBIN_MEMBER && culi_ends_in_zeros(image, member_end))
             return 0;
         kinds |= kind;
+        member = member_end;
     }
     return kinds;
 }
 
-/* ---- The check. `noun` is what a message calls the image. ---- */
+/* ---- The check ---- */
 
+/* Here and below, `noun` is what a message calls the image. */
 CULI_COLD cudaError_t culi_refuse_unlinked(struct culi_site site, cudaError_t status, const char *noun) {
     return culi_fail(site, status,
                      "%s is not linked: it was built with -rdc or -dlto, or uses what it does not define"
@@ -1271,15 +1352,19 @@ CULI_COLD cudaError_t culi_check_image(struct culi_site site, const struct culi_
     return cudaSuccess;
 }
 
-/* ======== module/load_errors.h: Says why the driver has refused an image. Its status alone often misleads. */
+/* ======== module/load_errors.h: Says why the driver has refused an image.
+ *
+ * The driver's status alone often misleads: PTX for a newer GPU is called invalid, and an image that is not
+ * linked may seem to be for another GPU. So after a failure, the status is weighed together with the image's
+ * kind and the log of the driver's compiler. The first cause that fits becomes the message. */
 
-/* Returns 0 if cudart will not say. */
+/* Returns the current device's compute capability, as 90 for 9.0; or 0 if cudart will not say. */
 CULI_COLD int culi_current_capability(void) {
     int device = 0;
     return cudaGetDevice(&device) == cudaSuccess ? culi_capability(device) : 0;
 }
 
-/* The driver calls PTX for a newer architecture invalid. */
+/* Whether the image is PTX for a newer architecture than the current device's. */
 CULI_COLD int culi_is_newer_ptx(const struct culi_buffer *image) {
     const char *target = strstr(image->bytes, ".target");
     const char *architecture = target ? strstr(target, "sm_") : NULL;
@@ -1291,6 +1376,7 @@ CULI_COLD int culi_is_known_kind(const struct culi_buffer *image) {
     return magic == CULI_CUBIN_MAGIC || magic == CULI_FATBIN_MAGIC || strstr(image->bytes, ".target");
 }
 
+/* Whether the load has failed because the image still needs the device linker. */
 CULI_COLD int culi_is_unlinked(cudaError_t status, const char *log, const struct culi_buffer *image) {
     if (status == cudaErrorSymbolNotFound || strstr(log, "Unresolved extern"))
         return 1;
@@ -1298,6 +1384,7 @@ CULI_COLD int culi_is_unlinked(cudaError_t status, const char *log, const struct
            (culi_member_kinds(image) & CULI_LTO_MEMBER);
 }
 
+/* Fails if the driver is too old for modules. `status` is what the load has returned. */
 CULI_COLD cudaError_t culi_check_driver(struct culi_site site, cudaError_t status) {
     int version = 0;
     if (cudaDriverGetVersion(&version) != cudaSuccess || !version)
@@ -1358,6 +1445,7 @@ CULI_COLD cudaError_t culi_explain_load(struct culi_site site, cudaError_t statu
  *
  * A batch needs none of this. It drops its graphs when the count of binds changes. */
 
+/* Each binary has one list of retired modules, linked by their `next_retired`. */
 struct culi_retired_modules {
     culi_mutex lock;
     cuda_launch_module *first;
@@ -1369,7 +1457,8 @@ CULI_ONE_COPY(struct culi_retired_modules CULI_RETIRED_MODULES);
  *
  * The driver is called, and not cudart, so that a failure leaves the program's last error alone. */
 
-/* Call this with the module's lock. */
+/* Gives a graph a reference to the module's user object, which is made at the first call. The caller holds
+ * the module's lock. */
 CULI_COLD cudaError_t culi_add_graph_user(struct culi_graph_users *users, cudaGraph_t graph) {
     cudaError_t(CUDARTAPI * create)(cudaUserObject_t *, void *, cudaHostFn_t, unsigned references,
                                     unsigned flags);
@@ -1383,7 +1472,9 @@ CULI_COLD cudaError_t culi_add_graph_user(struct culi_graph_users *users, cudaGr
     return retain(graph, users->object, 1, 0);
 }
 
-/* Call this after one of the module's kernels has been launched on `stream`. */
+/* If `stream` is being captured, keeps the module loaded for that graph. Call this after each launch of one
+ * of the module's kernels. The legacy stream cannot be captured, and a launch that a batch holds has not
+ * reached the stream. */
 CULI_FUNCTION void culi_keep_for_capture(cuda_launch_module *module, cudaStream_t stream) {
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
     cudaGraph_t graph = NULL;
@@ -1403,7 +1494,8 @@ CULI_FUNCTION void culi_keep_for_capture(cuda_launch_module *module, cudaStream_
 
 /* ---- Unloading ---- */
 
-/* The driver waits for running kernels first. It may give this module's handles to the next one. */
+/* Unloads a module and frees it. The driver waits for running kernels first. It may give this module's
+ * handles to the next one, so the count of binds is raised. */
 CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
     cudaError_t status = cudaSuccess;
     CULI_INVARIANT(!module->bindings);
@@ -1419,7 +1511,8 @@ CULI_COLD cudaError_t culi_unload(cuda_launch_module *module) {
     return status;
 }
 
-/* Takes a retired module that no graph has any more off the list; or returns NULL. */
+/* Finds a retired module whose graphs have all gone, takes it off the list, and returns it; or returns
+ * NULL. */
 CULI_COLD cuda_launch_module *culi_take_unused_module(void) {
     culi_lock(&CULI_RETIRED_MODULES.lock);
     cuda_launch_module **link = &CULI_RETIRED_MODULES.first;
@@ -1445,7 +1538,7 @@ CULI_COLD cudaError_t culi_wait_for_kernels(void) {
     return cudaFreeHost(pinned);
 }
 
-/* Gives up the module's own reference, and leaves it to its graphs. */
+/* Gives up the module's own reference to its user object, and puts the module on the list of retired ones. */
 CULI_COLD cudaError_t culi_retire_module(cuda_launch_module *module) {
     cudaError_t(CUDARTAPI * release)(cudaUserObject_t, unsigned references);
     cudaError_t status = cudaSuccess;
@@ -1469,11 +1562,18 @@ CULI_COLD cudaError_t culi_release_module(cuda_launch_module *module) {
     return status;
 }
 
-/* ======== module/load.h: Makes a module of an image: the driver loads it, and is asked for each kernel's symbol and its parameters'
- * sizes. */
+/* ======== module/load.h: Makes a module of an image.
+ *
+ * The image is checked, and the driver loads it. The driver then lists the kernels, and tells each one's
+ * symbol and the sizes of its parameters, from which its entry is made. Last comes the table of names. All
+ * three public ways to make a module end in culi_load.
+ *
+ * The driver's functions are declared here with cudart's types. Its CUresult has the same numbers as
+ * cudaError_t for the statuses that are tested. */
 
-/* The only way to count a kernel's parameters is to ask for one too many. In cudart, that would replace an
- * error that the program has yet to read, so the driver is asked. */
+/* Appends a struct culi_parameter for each of a kernel's parameters, with its size alone. The only way to
+ * count them is to ask for one too many. In cudart, that failure would replace an error that the program has
+ * yet to read, so the driver is asked. */
 CULI_COLD cudaError_t culi_read_parameters(struct culi_buffer *parameters, cudaKernel_t handle) {
     cudaError_t(CUDARTAPI * get_parameter)(cudaKernel_t, size_t index, size_t *offset, size_t *size);
     CULI_PASS(culi_from_driver((void *)&get_parameter, "cuKernelGetParamInfo", 12040));
@@ -1494,7 +1594,7 @@ CULI_COLD cudaError_t culi_read_entry(struct culi_entry *entry, cudaKernel_t han
     CULI_PASS(culi_from_driver((void *)&get_name, "cuKernelGetName", 12040));
     CULI_PASS(get_name(&entry->symbol, handle));
     if (culi_is_mangled(entry->symbol) && !culi_find_demangler())
-        return cudaErrorSharedObjectInitFailed;
+        return cudaErrorSharedObjectInitFailed; /* culi_explain_load says that libstdc++ is missing */
     const cudaError_t status = culi_read_parameters(&parameters, handle);
     entry->parameters = (struct culi_parameter *)(void *)parameters.bytes;
     CULI_PASS(status);
@@ -1553,8 +1653,9 @@ CULI_COLD cudaError_t culi_fill_module(cuda_launch_module *module, const struct 
     return module->entry_count ? culi_make_names(module, image) : cudaSuccess;
 }
 
-/* `noun` is what a message calls the image. If NVRTC has made it, `instances` lists each of the options'
- * instances and then its symbol. Otherwise it is NULL. */
+/* Makes a module of an image, or leaves a message. `noun` is what the message calls the image. If NVRTC has
+ * made the image, `instances` is a list of texts: each of the options' instances, followed by its symbol.
+ * Otherwise it is NULL. */
 CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **result,
                                 const struct culi_buffer *image, const struct culi_buffer *instances,
                                 const char *noun) {
@@ -1585,8 +1686,8 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
     return status;
 }
 
-/* Checks the arguments of a function that makes a module, and sets `*module` for a failure. `noun` is what a
- * message calls the input. */
+/* Checks the arguments of a function that makes a module, and sets `*module` to NULL in case that function
+ * fails. `noun` is what a message calls the input. */
 CULI_COLD cudaError_t culi_start_module(struct culi_site site, cuda_launch_module **module, const void *input,
                                         const char *noun) {
     if (!module)
@@ -1612,9 +1713,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
     struct culi_buffer image = {NULL, 0, 0, 0};
     cudaError_t status = cudaSuccess;
     CULI_PASS(culi_start_module(site, module, path, "the path"));
-    const int error = culi_read_file(&image, path);
-    if (error && !image.failed)
-        status = culi_fail(site, cudaErrorFileNotFound, "cannot read %s: %s", path, strerror(error));
+    const int error_number = culi_read_file(&image, path);
+    if (error_number && !image.failed)
+        status = culi_fail(site, cudaErrorFileNotFound, "cannot read %s: %s", path, strerror(error_number));
     else
         status = culi_load(site, module, &image, NULL, path);
     free(image.bytes);
@@ -1630,10 +1731,15 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
 #define CULI_BIND_FIRST "\n  fix: call CUDA_KERNEL_BIND before this launch"
 #define CULI_NEVER_BOUND "the kernel has not been bound to a module" CULI_BIND_FIRST
 #define CULI_DESTROYED "the module that the kernel was bound to has been destroyed" CULI_BIND_FIRST
+
+/* This initializes a binding that has no kernel. A launch of it fails, with `why` as the cause. */
 #define CULI_NO_BINDING(slot, why) \
     {{NULL, why, CULI_IS_SLOT | CULI_IS_OF_MODULE, {0, NULL}, culi_execute_bound}, &slot, NULL, NULL, 0}
 
-/* The destructor is for a slot in a plug-in, which may be unloaded before the module is destroyed. Its
+/* This is CUDA_KERNEL_SLOT. It defines the slot, a destructor, and the function from which a launch gets the
+ * kernel's export. The closing `struct culi_slot` only takes the user's semicolon.
+ *
+ * The destructor is for a slot in a plug-in, which may be unloaded before the module is destroyed. Its
  * priority lets the program's own destructors run first. */
 #define CULI_SLOT_OF(name)                                                                             \
     static struct culi_slot culi_slot_of_##name = {                                                    \
@@ -1666,6 +1772,7 @@ CULI_FUNCTION cudaError_t culi_execute_bound(const struct culi_command *command)
     return cudaSuccess;
 }
 
+/* Points a slot to one of its bindings. */
 CULI_COLD void culi_set_binding(struct culi_slot *slot, struct culi_binding *binding) {
     CULI_INVARIANT(binding->slot == slot);
     culi_lock(&slot->lock);
@@ -1676,7 +1783,7 @@ CULI_COLD void culi_set_binding(struct culi_slot *slot, struct culi_binding *bin
     culi_count_bind();
 }
 
-/* After this, the slot's module does not touch it. */
+/* This runs when the slot's binary is unloaded. Destroying the module then leaves the slot's memory alone. */
 CULI_COLD void culi_end_slot(struct culi_slot *slot) {
     culi_lock(&slot->lock);
     slot->current->is_current = 0;
@@ -1694,7 +1801,7 @@ CULI_COLD void culi_drop_bindings(cuda_launch_module *module) {
     }
 }
 
-/* An open step may hold launches of the module's kernels, so it is told to start them first. */
+/* A batch may be holding launches of the module's kernels, so culi_announce_call has it start them first. */
 CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module) {
     if (!module)
         return cudaSuccess;
@@ -1703,16 +1810,23 @@ CULI_FUNCTION cudaError_t cuda_launch_module_destroy(cuda_launch_module *module)
     return culi_report(culi_at(NULL, 0, "cuda_launch_module_destroy"), culi_release_module(module));
 }
 
-/* ======== module/bind.h: Checks a declaration against one of a module's kernels, and binds the declaration's slot to it. */
+/* ======== module/bind.h: Checks a declaration against one of a module's kernels, and binds the declaration's slot to it.
+ *
+ * The two must have as many parameters, and each pair is compared by its size, and by its type and layout
+ * where those are known. The signature in the image is fetched only if the symbol leaves something unknown,
+ * since that takes a copy from the device.
+ *
+ * A binding that has passed stays with its module. So binding the same slot to the same kernel again needs no
+ * check and no memory. */
 
-/* Whether the parameter whose text is from `label` to `end` is a pointer. C has no other way to tell that of
- * a pointer to a struct. */
+/* Whether a parameter's text in the declaration, from `label` to `end`, has a `*` before any bracket. In C,
+ * the type code of a pointer to a struct does not say that it is a pointer, so only the text can. */
 CULI_COLD int culi_spells_pointer(const char *label, const char *end) {
     const char *first = label + strcspn(label, "*(<");
     return first < end && *first == '*';
 }
 
-/* Copies the parameters of a declaration. */
+/* Copies the parameters of a declaration, and marks as pointers those whose text shows it. */
 CULI_COLD void culi_copy_declared(struct culi_parameter *parameters, const struct culi_kernel *kernel) {
     const char *label = kernel->labels;
     for (size_t i = 0; i < kernel->signature.count; i++) {
@@ -1724,15 +1838,16 @@ CULI_COLD void culi_copy_declared(struct culi_parameter *parameters, const struc
     }
 }
 
-/* Between two source files, an integer may hold an address. But no compiler has seen both a declaration and a
- * module's kernel, so here it is more likely that two parameters are swapped. */
+/* Whether two parameters disagree. This is stricter than the check of a .cu file's export, which lets an
+ * integer stand for a pointer. No compiler has seen both a declaration and a module's kernel, so here that
+ * more likely means that two parameters are swapped. */
 CULI_COLD int culi_cannot_bind(struct culi_parameter declared, struct culi_parameter compiled) {
     const int is_one_a_pointer =
         declared.type && compiled.type && ((declared.type ^ compiled.type) & CULI_POINTER);
     return is_one_a_pointer || culi_clashes(declared, compiled);
 }
 
-/* `compiled` has as many parameters as the declaration. */
+/* Refuses the first parameter that disagrees. `compiled` has as many parameters as the declaration. */
 CULI_COLD cudaError_t culi_compare_parameters(struct culi_site site, const struct culi_kernel *kernel,
                                               const struct culi_parameter *compiled, const char *symbol) {
     const struct culi_parameter *declared = kernel->signature.parameters;
@@ -1780,8 +1895,9 @@ CULI_COLD int culi_is_same_parameter(struct culi_parameter a, struct culi_parame
     return a.layout && b.layout ? memcmp(a.layout, b.layout, a.size) == 0 : a.layout == b.layout;
 }
 
-/* Files may differ in their declarations, and a plug-in that is loaded again may have its slot at the old
- * address. */
+/* Whether one binding can serve for another. The same slot and kernel are not enough: two files may declare
+ * the kernel differently, and a plug-in that is loaded again may have its slot at the old address, but its
+ * `execute` elsewhere. */
 CULI_COLD int culi_is_same_binding(const struct culi_binding *a, const struct culi_binding *b) {
     const struct culi_signature a_signature = a->kernel.signature, b_signature = b->kernel.signature;
     if (a->slot != b->slot || a->kernel.handle != b->kernel.handle ||
@@ -1836,8 +1952,9 @@ CULI_COLD struct culi_binding *culi_add_binding(cuda_launch_module *module,
     return binding;
 }
 
-/* This is CUDA_KERNEL_BIND. The binding takes its `execute` from the slot and copies the declaration, since
- * the caller may be a plug-in that goes before either. */
+/* This is CUDA_KERNEL_BIND. Its caller may be a plug-in that is unloaded while the slot and the module live
+ * on, so the binding must not point into the caller. It has a copy of the declaration's parameters, and the
+ * `execute` of the binary that defines the slot. */
 CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_as,
                                 cuda_launch_module *module, const char *name) {
     const struct culi_site site = culi_at(NULL, 0, "CUDA_KERNEL_BIND");
@@ -1859,7 +1976,9 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     wanted.kernel.handle = entry->kernel.handle;
     wanted.kernel.absent = NULL;
     wanted.kernel.signature = kernel.signature;
-    struct culi_binding *binding = culi_find_binding(module, &wanted); /* which has passed the check */
+
+    /* A binding that the module already has was checked when it was made. */
+    struct culi_binding *binding = culi_find_binding(module, &wanted);
     if (!binding) {
         CULI_PASS(culi_check_declaration(site, &kernel, declared_as, module, entry));
         binding = culi_add_binding(module, &wanted);
@@ -1870,7 +1989,11 @@ CULI_COLD cudaError_t culi_bind(struct culi_kernel kernel, const char *declared_
     return cudaSuccess;
 }
 
-/* ======== module/call.h: Launches a module's kernel without a declaration. */
+/* ======== module/call.h: Launches a module's kernel without a declaration.
+ *
+ * Each call finds the entry by its name, and checks the number and the sizes of the arguments against the
+ * compiled kernel. Their types are not known. It then makes the command that CUDA_LAUNCH would, with the
+ * entry's own export in place of a slot's. */
 
 CULI_FUNCTION cudaError_t culi_check_arguments(struct culi_site site, const char *name,
                                                struct culi_signature compiled, size_t count,
@@ -1952,8 +2075,8 @@ CULI_COLD int culi_cache_path(char path[CULI_TEXT_SIZE]) {
     return *path && !is_cut_short && strcmp(path, "0") != 0;
 }
 
-/* Makes a folder and its missing parents. It makes none in another user's folder, as root otherwise would
- * after a sudo that keeps HOME. */
+/* Makes a folder and its missing parents, but only inside folders that belong to this user or to root. After
+ * a sudo that keeps HOME, root would otherwise leave a ~/.cache that its user cannot write to. */
 CULI_COLD void culi_make_folders(const char *path) {
     unsigned parent_owner = culi_geteuid();
     size_t length = 0;
@@ -1969,7 +2092,7 @@ CULI_COLD void culi_make_folders(const char *path) {
     }
 }
 
-/* Gives the status of an open file, and returns whether no other user can write to it. */
+/* Gives the status of an open file, and returns whether this user owns it and no other can write to it. */
 CULI_COLD int culi_is_private(struct culi_file_status *status, int descriptor) {
     enum { written_by_group_or_others = 022 };
     return culi_get_status(status, descriptor, "") == 0 && status->owner == culi_geteuid() &&
@@ -2015,7 +2138,8 @@ CULI_COLD FILE *culi_stream_of(int descriptor, const char *mode) {
     return file;
 }
 
-/* Returns whether the file was read. */
+/* Reads the file whose name is made of `number`, and returns whether it could and may be read. O_NONBLOCK
+ * keeps a FIFO of that name from blocking the open. */
 CULI_COLD int culi_read_cache_file(struct culi_buffer *bytes, struct culi_folder *folder, uint64_t number) {
     struct culi_file_status status;
     char name[CULI_CACHE_NAME_SIZE];
@@ -2030,10 +2154,11 @@ CULI_COLD int culi_read_cache_file(struct culi_buffer *bytes, struct culi_folder
     return is_read;
 }
 
+/* This is what culi_trim_group needs to know of a file. */
 struct culi_cache_file {
-    int64_t last_use; /* in seconds; most file systems note a read once a day */
-    uint64_t size;    /* as it is counted */
-    char name[CULI_CACHE_NAME_SIZE];
+    int64_t last_use;                /* in seconds; most file systems note a read only once a day */
+    uint64_t size;                   /* in bytes, and at least CULI_LEAST_FILE_BYTES */
+    char name[CULI_CACHE_NAME_SIZE]; /* within the cache's folder */
 };
 
 CULI_COLD int culi_compare_newest_first(const void *left, const void *right) {
@@ -2062,8 +2187,9 @@ CULI_COLD void culi_list_group(struct culi_buffer *files, struct culi_folder *fo
     }
 }
 
-/* Drops the files of a group that were used longest ago, until the rest fit. A temporary file that a killed
- * process has left goes the same way. */
+/* Keeps a group within its share, after the file `newest` has been written to it. The files are taken from
+ * the last used to the longest unused, and each one that no longer fits is removed. A temporary file that a
+ * killed process has left goes the same way. */
 CULI_COLD void culi_trim_group(struct culi_folder *folder, const char *newest) {
     struct culi_buffer list = {NULL, 0, 0, 0};
     culi_list_group(&list, folder, newest);
@@ -2081,13 +2207,14 @@ CULI_COLD void culi_trim_group(struct culi_folder *folder, const char *newest) {
     free(files);
 }
 
-/* A write beyond the process's own limit would not fail, but end the program with SIGXFSZ. */
+/* Whether a file of this size may be written. A write beyond the process's RLIMIT_FSIZE would not just fail,
+ * but end the program with SIGXFSZ. */
 CULI_COLD int culi_may_write(size_t size) {
     uint64_t limits[2] = {0, 0};
     return size <= CULI_GROUP_BYTES && culi_getrlimit(CULI_RLIMIT_FSIZE, limits) == 0 && size <= limits[0];
 }
 
-/* If anything fails, the folder stays as it was. */
+/* Writes the file whose name is made of `number`. If anything fails, the folder stays as it was. */
 CULI_COLD void culi_write_cache_file(struct culi_folder *folder, uint64_t number,
                                      const struct culi_buffer *bytes) {
     const int at = culi_dirfd(folder);
@@ -2173,6 +2300,7 @@ CULI_COLD void culi_write_cache_file(struct culi_folder *folder, uint64_t number
     CULI_AS_ON_HOST(WCHAR_MIN) CULI_AS_ON_HOST(WCHAR_MAX) CULI_AS_ON_HOST(WINT_MIN) CULI_AS_ON_HOST(WINT_MAX) \
     "#define SIG_ATOMIC_MIN INT32_MIN\n#define SIG_ATOMIC_MAX INT32_MAX\n"
 
+/* This is the <stdint.h> that inline kernels put in their source. That of modules is in includes.h. */
 #define CULI_STDINT_H CULI_OWN_INTEGERS CULI_INTEGER_LIMITS
 
 /* ---- <limits.h> ---- */
@@ -2279,10 +2407,14 @@ CULI_COLD void culi_write_cache_file(struct culi_folder *folder, uint64_t number
     "template <class X> __device__ bool isnormal(X x) { return fpclassify(x) == FP_NORMAL; }\n"
 /* clang-format on */
 
-/* ======== module/includes.h: The headers that NVRTC is handed with each source.
+/* ======== module/includes.h: The built-in headers, which NVRTC is handed as texts with each source. There are three kinds:
  *
- * There are three kinds. C's headers have the texts in device_headers.h. C++'s lead to the toolkit's
- * cuda/std. Our own are stand-ins, so that a source can include the project's header of kernels. */
+ *     C's      <stdint.h> and its kin have the texts in device_headers.h.
+ *     C++'s    <type_traits> and its kin include the toolkit's <cuda/std/...>, and put its names in std.
+ *     ours     "cuda_launch.h" and the others are stand-ins, so that a source can include the header in
+ *              which the project declares its kernels.
+ *
+ * The texts are in the cache's key, so a change to one needs no new CULI_CACHE_FORMAT. */
 
 #ifndef CULI_NO_NVRTC
 
@@ -2321,12 +2453,14 @@ CULI_COLD void culi_write_cache_file(struct culi_folder *folder, uint64_t number
     "#define CUDA_SYMBOL(name)\n" \
     "#define CUDA_SYMBOL_EXPORT(name)\n"
 
-/* NVRTC looks among our headers first, which would hide a project's own header of that name. So each of
- * ours starts by looking for one. It does so as <./name>, since NVRTC knows ours only by their exact text. A
- * project's header that includes its own name gets ours. The host's C library, which <gnu-versions.h> gives
- * away, does not count as a project's.
+/* This makes the row of a built-in header that gives way to a project's own header of that name.
  *
- * `otherwise` is the rest of the #if, from an #else or an #elif on. */
+ * NVRTC looks among the built-in headers first, which would hide the project's. So the text starts by looking
+ * for <./name>, which is the same file on disk, but matches no built-in name. While the project's header is
+ * being read, CULI_OWN_id is defined, so that it gets ours if it includes its own name. If <gnu-versions.h>
+ * can be found, the host's C library is on the include path. NVRTC cannot compile that, so ours is used.
+ *
+ * `id` is the name as an identifier. `otherwise` is the rest of the #if, from an #else or an #elif on. */
 #define CULI_UNLESS_PROJECT_HAS(id, name, otherwise) \
     {name, "#if __has_include(<./" name ">) && !__has_include(<gnu-versions.h>) && !defined(CULI_OWN_" #id ")\n" \
            "#define CULI_OWN_" #id "\n" \
@@ -2335,7 +2469,13 @@ CULI_COLD void culi_write_cache_file(struct culi_folder *folder, uint64_t number
            otherwise "\n" \
            "#endif\n"}
 
-/* These make <id.h> of a text, <id> of the toolkit's, and <cid> of both. */
+/* These make the rows of the standard headers:
+ *
+ *     CULI_C_HEADER(math, text)     <math.h> is that text, with a guard.
+ *     CULI_CXX_HEADER(array)        <array> is <cuda/std/array>.
+ *     CULI_C_HEADER_OF_CXX(math)    <cmath> is <cuda/std/cmath>, and then <math.h>.
+ *
+ * Each gives way to a project's own. */
 #define CULI_C_HEADER(id, text) \
     CULI_UNLESS_PROJECT_HAS(id, #id ".h", "#elif !defined(CULI_HAS_" #id ")\n#define CULI_HAS_" #id "\n" text)
 #define CULI_ELSE_CUDA_STD(name) "#else\n#include <cuda/std/" name ">\nnamespace std { using namespace cuda::std; }\n"
@@ -2343,7 +2483,8 @@ CULI_COLD void culi_write_cache_file(struct culi_folder *folder, uint64_t number
 #define CULI_C_HEADER_OF_CXX(id) \
     CULI_UNLESS_PROJECT_HAS(c##id, "c" #id, CULI_ELSE_CUDA_STD("c" #id) "#include <" #id ".h>")
 
-/* Where the toolkit's headers are within reach and take the dialect, the integer types must be theirs. */
+/* This is <stdint.h>. If the toolkit's headers are on the include path, and support the source's version of
+ * C++, it takes the integer types from them, since two definitions would clash. */
 #define CULI_STDINT_H_BESIDE_TOOLKIT \
     "#if __has_include(<cuda/std/cstdint>) && __cplusplus >= (__CUDACC_VER_MAJOR__ < 13 ? 201103 : 201703)\n" \
     CULI_TOOLKIT_INTEGERS \
@@ -2355,9 +2496,11 @@ CULI_COLD void culi_write_cache_file(struct culi_folder *folder, uint64_t number
 struct culi_header {
     const char *name, *text;
 };
-enum { CULI_BUILT_IN_HEADERS = 36 };
+enum { CULI_BUILT_IN_HEADERS = 36 }; /* the number of rows below */
 
-/* Those whose names start with culi_ are apart because C99 limits the length of a string. */
+/* Returns a row of the table of built-in headers. A header whose name starts with culi_ is a piece of
+ * another, split off because C99 allows a string only 4,095 characters. The join replaces each empty text
+ * that is marked `quote` with the code of that file. */
 CULI_COLD struct culi_header culi_built_in_header(int index) {
     static const struct culi_header headers[] = {
         CULI_UNLESS_PROJECT_HAS(assert, "assert.h", "#else\n" CULI_ASSERT_H), /* may be included again */
@@ -2570,21 +2713,26 @@ CULI_COLD struct culi_header culi_built_in_header(int index) {
 
 #endif /* NVRTC */
 
-/* ======== module/job.h: A job is one run of NVRTC, and an outcome is all that it gives. */
+/* ======== module/job.h: Runs NVRTC once.
+ *
+ * A job is all the input of a run, and an outcome is all its output. Both are plain data, so cache.h can make
+ * a key of the one, and keep the other on disk. NVRTC is given nothing but the job and the built-in headers
+ * of includes.h. */
 
 #ifndef CULI_NO_NVRTC
 
+/* Whoever adds a field here must add it to culi_make_key in cache.h, or the cache will give stale code. */
 struct culi_job {
     const char *source;
     const char *file_name;          /* what the log calls the source; `#include "x.h"` looks beside it */
     const char *const *flags;       /* all of NVRTC's options, and then NULL */
-    const char *const *expressions; /* the names whose symbols are wanted, and then NULL; or NULL for none */
+    const char *const *expressions; /* for nvrtcAddNameExpression, and then NULL; or NULL for none */
 };
 
-/* Zeros are an empty outcome. */
+/* An outcome that is all zeros is empty. */
 struct culi_outcome {
-    nvrtcResult result;
-    struct culi_buffer log;
+    nvrtcResult result;         /* the first failure of any of NVRTC's calls, or NVRTC_SUCCESS */
+    struct culi_buffer log;     /* the compiler's messages */
     struct culi_buffer image;   /* a cubin, or PTX if the architecture is a virtual one */
     struct culi_buffer symbols; /* a list of texts: each expression, followed by its symbol */
 };
@@ -2609,16 +2757,22 @@ CULI_COLD int culi_count_texts(const char *const *list) {
     return count;
 }
 
-/* Adds an option to a buffer of pointers. `value` is NULL, unless the option takes it as a second word. */
-CULI_COLD void culi_add_flag(struct culi_buffer *flags, const char *flag, const char *value) {
-    culi_append(flags, (const void *)&flag, sizeof flag);
-    if (value)
-        culi_append(flags, (const void *)&value, sizeof value);
+/* Appends a text's address, and not its characters. A buffer that is filled in this way becomes an array such
+ * as NVRTC takes, so the text must outlive it. */
+CULI_COLD void culi_append_pointer(struct culi_buffer *pointers, const char *text) {
+    culi_append(pointers, (const void *)&text, sizeof text);
 }
 
-/* Ends such a buffer with NULL, and returns it as a list; or returns NULL if memory has run out. */
+/* Adds an option to a buffer of pointers. `value` is NULL, unless the option takes it as a second word. */
+CULI_COLD void culi_add_flag(struct culi_buffer *flags, const char *flag, const char *value) {
+    culi_append_pointer(flags, flag);
+    if (value)
+        culi_append_pointer(flags, value);
+}
+
+/* Ends a buffer of pointers with NULL, and returns it as an array. Returns NULL if memory has run out. */
 CULI_COLD const char *const *culi_end_list(struct culi_buffer *pointers) {
-    culi_add_flag(pointers, NULL, NULL);
+    culi_append_pointer(pointers, NULL);
     return pointers->failed ? NULL : (const char *const *)(void *)pointers->bytes;
 }
 
@@ -2636,6 +2790,7 @@ CULI_COLD nvrtcResult culi_create_program(nvrtcProgram *program, const struct cu
     return result;
 }
 
+/* Gets the cubin. For a virtual architecture, such as compute_90, NVRTC makes none, so this gets the PTX. */
 CULI_COLD nvrtcResult culi_take_image(nvrtcProgram program, struct culi_buffer *image) {
     size_t size = 0;
     nvrtcResult result = nvrtcGetCUBINSize(program, &size);
@@ -2703,8 +2858,9 @@ CULI_COLD const char *culi_skip_blanks(const char *at) {
     return at;
 }
 
-/* Whether a word of a text may be the name of a directive. Only a `#`, or one of its other spellings, then
- * stands between the word and the start of its line or the end of a comment. */
+/* Whether a word of a text may be the name of a directive. It may if a `#` comes before it at the start of
+ * its line. The `#` may be spelled as the digraph `%:` or as a trigraph. It also may if a comment ends before
+ * it, since the start of the line is then not known. */
 CULI_COLD int culi_may_be_directive(const char *text, const char *word) {
     const char *start = word;
     while (start > text && strchr(" \t\f\v#%:?=", start[-1]))
@@ -2715,9 +2871,9 @@ CULI_COLD int culi_may_be_directive(const char *text, const char *word) {
     return starts_line && culi_skip_blanks(start) != word;
 }
 
-/* Whether `at` is on a line of the text that defines __has_include, or a macro with HAS_INCLUDE in its name.
- */
-CULI_COLD int culi_defines_query(const char *text, const char *at) {
+/* Whether `at` is on a line that defines __has_include, or a macro with HAS_INCLUDE in its name. There the
+ * argument is the macro's own parameter, and hides no header. */
+CULI_COLD int culi_defines_has_include(const char *text, const char *at) {
     char macro[64] = "";
     while (at > text && at[-1] != '\n')
         at--;
@@ -2725,12 +2881,12 @@ CULI_COLD int culi_defines_query(const char *text, const char *at) {
     return strstr(macro, "has_include") || strstr(macro, "HAS_INCLUDE");
 }
 
-/* If `at` is the start of <name> or "name", adds that to a list without its last character, and returns 1. */
+/* If `at` is the start of <name> or "name", adds `<name` or `"name` to a list of texts, and returns 1. */
 CULI_COLD int culi_take_header_name(struct culi_buffer *names, const char *at) {
     if (*at != '<' && *at != '"')
         return 0;
     const size_t length = 1 + strcspn(at + 1, *at == '<' ? ">\r\n" : "\"\r\n");
-    culi_write(names, "%.*s%c", (int)length, at, 0);
+    culi_write(names, "%.*s%c", (int)length, at, '\0');
     return 1;
 }
 
@@ -2748,8 +2904,9 @@ CULI_COLD int culi_scan_directives(struct culi_buffer *names, const char *text) 
 }
 
 /* Adds the names that are given to __has_include, or to a macro that wraps it, as CCCL's _CCCL_HAS_INCLUDE
- * does. `part` is what their own names have in common. Returns 0 if any other macro hides one. */
-CULI_COLD int culi_scan_queries(struct culi_buffer *names, const char *text, const char *part) {
+ * does. Those are found by `part`, which is "has_include" or "HAS_INCLUDE". Returns 0 if a macro hides a
+ * name. */
+CULI_COLD int culi_scan_has_includes(struct culi_buffer *names, const char *text, const char *part) {
     for (const char *found = strstr(text, part); found; found = strstr(found + 1, part)) {
         const char *end = found;
         while (culi_is_name(*end))
@@ -2757,27 +2914,27 @@ CULI_COLD int culi_scan_queries(struct culi_buffer *names, const char *text, con
         end = culi_skip_blanks(end);
         if (*end != '(' || culi_take_header_name(names, culi_skip_blanks(end + 1)))
             continue;
-        if (!culi_defines_query(text, found))
+        if (!culi_defines_has_include(text, found))
             return 0;
     }
     return 1;
 }
 
-/* Whether a text may compile to other code from one moment to the next, or has the trigraph for a backslash,
- * which the scan does not follow. */
+/* Whether a text cannot be cached, whatever it includes. That is so if it uses the clock, or has the trigraph
+ * for a backslash, which could join lines without the scan seeing it. */
 CULI_COLD int culi_defies_scan(const char *text) {
     static const char *const words[] = {"__DATE__", "__TIME__", "__TIMESTAMP__", "?\?/", NULL};
     return culi_holds_any(text, words);
 }
 
-/* Adds to a list each header that a text may include, after its opening `<` or `"`. Returns 0 if a macro
- * hides any. Lines that end in a backslash are joined in place. */
+/* Adds each header that a text may include to a list of texts, as `<name` or `"name`. Returns 0 if a macro
+ * hides any. This changes the text: it joins the lines that end in a backslash. */
 CULI_COLD int culi_scan_text(struct culi_buffer *names, char *text) {
     culi_remove_all(text, "\\\r\n");
     culi_remove_all(text, "\\\n");
     const char *start = culi_skip_byte_order_mark(text);
-    return culi_scan_queries(names, start, "has_include") && culi_scan_queries(names, start, "HAS_INCLUDE") &&
-           culi_scan_directives(names, start);
+    return culi_scan_has_includes(names, start, "has_include") &&
+           culi_scan_has_includes(names, start, "HAS_INCLUDE") && culi_scan_directives(names, start);
 }
 
 /* ======== module/dependencies.h: Lists the files on which a job depends, and later tells whether they are still the same.
@@ -2793,13 +2950,15 @@ CULI_COLD int culi_scan_text(struct culi_buffer *names, char *text) {
 
 enum {
     CULI_MAX_PATHS = 20000, /* a job with more is not cached */
-    CULI_COARSEST_TICK = 2  /* the seconds that a file system's clock may stand still */
+    CULI_COARSEST_TICK = 2  /* in seconds; the times of some file systems advance in steps this long */
 };
 
+/* This is what a path leads to. A folder counts as absent, since NVRTC would look further. */
 enum culi_presence { CULI_ABSENT, CULI_PRESENT, CULI_UNREADABLE };
 
-/* Any change to a file changes its stamp, unless the last one was in the same tick of the file system's
- * clock. */
+/* A stamp is the part of a file's status that shows a change without a read. `changed` is the ctime, which a
+ * program cannot set back. Two changes within one tick of the file system's clock may leave the same
+ * stamp. */
 struct culi_stamp {
     uint64_t inode, size;
     struct culi_file_time changed;
@@ -2808,24 +2967,25 @@ struct culi_stamp {
 /* A list of dependencies has one of these for each path, followed by the path and a '\0'. */
 struct culi_dependency {
     uint64_t presence;       /* an enum culi_presence */
-    uint64_t digest;         /* of the file's bytes */
+    uint64_t digest;         /* of the file's bytes; 0 if they are listed under another path */
     struct culi_stamp stamp; /* zeros if the file was changed too recently to go by it */
 };
 
 CULI_COLD enum culi_presence culi_get_stamp(struct culi_stamp *stamp, const char *path) {
     struct culi_file_status status;
-    const int error = culi_get_status(&status, CULI_AT_FDCWD, path);
+    const int error_number = culi_get_status(&status, CULI_AT_FDCWD, path);
     stamp->inode = status.inode;
     stamp->size = status.size;
     stamp->changed = status.changed;
-    if (error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG ||
+    if (error_number == ENOENT || error_number == ENOTDIR || error_number == ENAMETOOLONG ||
         (status.mode & CULI_S_IFMT) == CULI_S_IFDIR)
         return CULI_ABSENT;
-    return !error && culi_is_regular(&status) ? CULI_PRESENT : CULI_UNREADABLE;
+    return !error_number && culi_is_regular(&status) ? CULI_PRESENT : CULI_UNREADABLE;
 }
 
 /* ---- Checking a list ---- */
 
+/* Whether a path still leads to what it did when `then` was recorded. */
 CULI_COLD int culi_is_unchanged(const struct culi_dependency *then, const char *path) {
     struct culi_buffer text = {NULL, 0, 0, 0};
     struct culi_stamp stamp;
@@ -2854,11 +3014,12 @@ CULI_COLD int culi_are_unchanged(const struct culi_buffer *dependencies) {
 
 /* ---- Making a list ---- */
 
+/* This is the state of culi_list_dependencies. `paths` is its queue: scanning a file adds to the end. */
 struct culi_search {
-    struct culi_buffer folders;               /* a list of the include folders */
-    struct culi_buffer paths;                 /* a list of the paths so far, each once */
-    struct culi_buffer digests;               /* a uint64_t for each path that has been met */
-    char has_built_in[CULI_BUILT_IN_HEADERS]; /* whether each has been scanned */
+    struct culi_buffer folders;               /* a list of texts: the include folders, each with its slash */
+    struct culi_buffer paths;                 /* a list of texts: the paths so far, each once */
+    struct culi_buffer digests;               /* the uint64_t digest of each text given to culi_is_new_path */
+    char has_built_in[CULI_BUILT_IN_HEADERS]; /* whether each built-in header has been scanned */
     int is_complete;                          /* cleared once the job may depend on more than is found */
 };
 
@@ -2900,7 +3061,9 @@ CULI_COLD void culi_add_folder(struct culi_search *search, const char *path) {
         if (entry->name[0] == '.')
             continue;
         culi_say(below, "%s%s/", path, entry->name);
-        if (culi_get_status(&status, CULI_AT_FDCWD, below) == 0)
+        const int is_folder =
+            culi_get_status(&status, CULI_AT_FDCWD, below) == 0; /* a file fails, by the slash */
+        if (is_folder)
             culi_add_folder(search, below);
         else
             culi_add_path(search, path, strlen(path), entry->name);
@@ -2908,9 +3071,11 @@ CULI_COLD void culi_add_folder(struct culi_search *search, const char *path) {
     (void)culi_closedir(folder);
 }
 
-/* A macro hides the name of a header that the file at `path` includes. In general that could be any file.
- * Thrust, which CUB includes, does it only for the host's <memory_resource> and to choose one of its back
- * ends, so all of those are added. */
+/* Deals with an `#include MACRO` in `text`, which is the file at `path`. In general the macro could name any
+ * file, so the job is not cached.
+ *
+ * Thrust is an exception, since CUB includes it. Its macros name only the host's <memory_resource> and the
+ * headers of its back ends, so every file under thrust/system/ is added. */
 CULI_COLD void culi_add_hidden_header(struct culi_search *search, const char *text, const char *path) {
     const char *thrust = NULL;
     char back_ends[CULI_TEXT_SIZE] = "";
@@ -2927,8 +3092,8 @@ CULI_COLD void culi_add_hidden_header(struct culi_search *search, const char *te
 
 CULI_COLD void culi_add_includes(struct culi_search *search, const char *text, const char *path);
 
-/* Adds each path at which NVRTC may look for a header. `includer` is the including file's path, or NULL for a
- * <name>. */
+/* Adds each path at which NVRTC may look for a header. For a "name", `includer` is the including file's path,
+ * and for a <name> it is NULL. A built-in header has no path, so its text is scanned at once. */
 CULI_COLD void culi_add_header(struct culi_search *search, const char *name, const char *includer) {
     if (*name == '/') {
         culi_add_path(search, "", 0, name);
@@ -2957,8 +3122,10 @@ CULI_COLD void culi_add_includes(struct culi_search *search, const char *text, c
         search->is_complete = 0;
     else if (!are_all_named)
         culi_add_hidden_header(search, text, path);
-    for (const char *name = culi_next_text(&names, NULL); name; name = culi_next_text(&names, name))
-        culi_add_header(search, name + 1, *name == '"' ? path : NULL);
+    for (const char *name = culi_next_text(&names, NULL); name; name = culi_next_text(&names, name)) {
+        const int is_quoted = name[0] == '"';
+        culi_add_header(search, name + 1, is_quoted ? path : NULL);
+    }
     free(names.bytes);
     free(copy.bytes);
 }
@@ -2987,35 +3154,39 @@ CULI_COLD void culi_read_flags(struct culi_search *search, const struct culi_job
     char value[CULI_TEXT_SIZE];
     for (const char *const *flag = job->flags; *flag; flag++)
         if (culi_get_option(value, flag, "-I") || culi_get_option(value, flag, "--include-path"))
-            culi_write(&search->folders, "%s%s%c", value, *value ? "/" : "", 0);
+            culi_write(&search->folders, "%s%s%c", value, *value ? "/" : "", '\0');
     for (const char *const *flag = job->flags; *flag; flag++) {
         culi_add_includes(search, *flag, job->file_name); /* a macro's definition may have a __has_include */
         if (culi_get_option(value, flag, "-include") || culi_get_option(value, flag, "--pre-include")) {
-            culi_add_header(search, value, "");
-            culi_add_header(search, value, job->file_name);
+            culi_add_header(search, value, "");             /* in the working folder */
+            culi_add_header(search, value, job->file_name); /* beside the source */
         }
     }
     if (search->folders.failed)
         search->is_complete = 0;
 }
 
-/* Whether a file has been met before by another path, as a/../b/x.h is b/x.h. Scanning it again for each such
- * path might never end. */
-CULI_COLD int culi_is_met_again(struct culi_search *search, const char *path) {
+/* Notes the file at `path`, and returns whether it is met for the first time. One file may have many paths,
+ * as a/../b/x.h is b/x.h, and scanning it again for each might never end. So a file is known by the real path
+ * of its folder and by its own name. */
+CULI_COLD int culi_is_new_file(struct culi_search *search, const char *path) {
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
     char text[CULI_TEXT_SIZE] = "";
     culi_say(text, "%.*s.", (int)(name - path), path);
     char *folder = culi_realpath(text, NULL);
     if (!folder)
-        return 0;
+        return 1;
     text[0] = '\0';
-    culi_say(text, "%s\n%s", folder, name); /* no header's name has a line end, so this equals no path */
+
+    /* Files are noted in the same set as paths. The line end keeps the two apart, since no path has one. */
+    culi_say(text, "%s\n%s", folder, name);
     free(folder);
-    return !culi_is_new_path(search, text);
+    return culi_is_new_path(search, text);
 }
 
-/* Takes a file's digest, and adds what it includes to the search. */
+/* Takes a file's digest, and adds what it includes to the search. A file that has only just changed could
+ * change again with the same stamp, so its stamp is dropped. A file with a '\0' in it cannot be scanned. */
 CULI_COLD void culi_read_dependency(struct culi_dependency *dependency, struct culi_search *search,
                                     const char *path) {
     struct culi_buffer text = {NULL, 0, 0, 0};
@@ -3032,7 +3203,8 @@ CULI_COLD void culi_read_dependency(struct culi_dependency *dependency, struct c
     free(text.bytes);
 }
 
-/* A file that is met again gets only its stamp, which shows that this path still leads to it. */
+/* Appends the record of one path to the list. A file that was read under another path gets only its stamp,
+ * which shows that this path still leads to it. */
 CULI_COLD void culi_add_dependency(struct culi_buffer *dependencies, struct culi_search *search,
                                    const char *path) {
     struct culi_dependency dependency;
@@ -3040,13 +3212,14 @@ CULI_COLD void culi_add_dependency(struct culi_buffer *dependencies, struct culi
     dependency.presence = culi_get_stamp(&dependency.stamp, path);
     if (dependency.presence == CULI_UNREADABLE)
         search->is_complete = 0;
-    else if (dependency.presence == CULI_PRESENT && !culi_is_met_again(search, path))
+    else if (dependency.presence == CULI_PRESENT && culi_is_new_file(search, path))
         culi_read_dependency(&dependency, search, path);
     culi_append(dependencies, &dependency, sizeof dependency);
     culi_append_text(dependencies, path);
 }
 
-/* Returns whether the list is complete. If it is not, the job cannot be cached. */
+/* Fills `dependencies` for a job, and returns whether the list is complete. If it is not, the job cannot be
+ * cached. */
 CULI_COLD int culi_list_dependencies(struct culi_buffer *dependencies, const struct culi_job *job) {
     struct culi_search search;
     memset(&search, 0, sizeof search);
@@ -3068,16 +3241,20 @@ CULI_COLD int culi_list_dependencies(struct culi_buffer *dependencies, const str
 
 #endif /* NVRTC */
 
-/* ======== module/toolkit_folders.h: Finds the NVRTC that is in use, and the toolkit's headers that were installed with it. */
+/* ======== module/toolkit_folders.h: Finds the NVRTC that is in use, and the toolkit's headers that were installed with it.
+ *
+ * NVRTC does not look for those headers by itself. The dynamic linker tells which file NVRTC is in, and each
+ * kind of installation keeps the headers at a known path from that file's folder. */
 
 #ifndef CULI_NO_NVRTC
 
-/* The toolkit has two folders of headers, and each is known by one of them. */
+/* The toolkit has two folders of headers: the runtime's, and that of CCCL (CUB, Thrust and cuda/std). Each is
+ * recognized by one header in it. */
 #define CULI_RUNTIME_HEADER "cuda_fp16.h"
 #define CULI_CCCL_HEADER "cub/version.cuh"
 
-/* Returns the path by which NVRTC was loaded, or NULL. The text of a status lies in that file. The address of
- * a function might not, since a program can have stubs for them. */
+/* Returns the path by which NVRTC was loaded, or NULL. dladdr is asked about one of NVRTC's strings, because
+ * the address of one of its functions may be that of a stub in the program. */
 CULI_COLD const char *culi_nvrtc_path(void) {
     struct culi_address_info info = {NULL, NULL, NULL, NULL};
     return culi_dladdr(nvrtcGetErrorString(NVRTC_SUCCESS), &info) ? info.file : NULL;
@@ -3086,12 +3263,12 @@ CULI_COLD const char *culi_nvrtc_path(void) {
 /* Writes the folder that holds one of the toolkit's headers, and returns whether there is one. */
 CULI_COLD int culi_find_toolkit_folder(char folder[CULI_TEXT_SIZE], const char *header) {
     static const char *const places[] = {
-        "../include",
-        "../include/cccl", /* a toolkit, conda, or CUDA 13's wheels */
-        "../../cuda_runtime/include",
-        "../../cuda_cccl/include", /* CUDA 12's wheels */
-        "../../include",
-        "../../include/cccl", /* Debian */
+        "../include",                 /* a toolkit, conda, or CUDA 13's wheels */
+        "../include/cccl",            /* the same, from CUDA 13 on */
+        "../../cuda_runtime/include", /* CUDA 12's wheels */
+        "../../cuda_cccl/include",    /* the same */
+        "../../include",              /* Debian */
+        "../../include/cccl",         /* the same, from CUDA 13 on */
     };
     const char *loaded_as = culi_nvrtc_path();
     char *nvrtc = loaded_as ? culi_realpath(loaded_as, NULL) : NULL;
@@ -3116,8 +3293,9 @@ CULI_COLD int culi_find_toolkit_folder(char folder[CULI_TEXT_SIZE], const char *
  * a file, which holds:
  *
  *     the key         It is compared byte for byte, so two jobs with one digest are never confused.
+ *     a result        This one byte says whether the job has succeeded.
  *     dependencies    These are the headers that the job may read. They must still be the same.
- *     the outcome     This is its result, its log, its image and its symbols.
+ *     the outcome     This is the job's log, its image and its symbols.
  *     a digest        It covers all of the above, and shows any damage.
  *
  * A compile error is kept too, since some are steps on the way: a source is tried without the toolkit's
@@ -3127,11 +3305,13 @@ CULI_COLD int culi_find_toolkit_folder(char folder[CULI_TEXT_SIZE], const char *
 
 #ifndef CULI_NO_NVRTC
 
-/* Whoever changes a file's layout, or what the scan finds, must change this. */
+/* Whoever changes a file's layout, or what scan.h and dependencies.h find, must raise this number. It starts
+ * each key, so older files are then not used. A new option of modules needs no new number. */
 #define CULI_CACHE_FORMAT "cuda-launch cache 1"
 
-/* ---- Fields. Each is its length in 8 bytes, and then its bytes. ---- */
+/* ---- Fields ---- */
 
+/* Appends a field to a file's bytes. A field is its length in 8 bytes, and then its bytes. */
 CULI_COLD void culi_put_field(struct culi_buffer *file, const void *bytes, uint64_t length) {
     culi_append(file, &length, sizeof length);
     culi_append(file, bytes, length);
@@ -3153,6 +3333,8 @@ CULI_COLD int culi_get_field(struct culi_buffer *field, const struct culi_buffer
 
 /* ---- The key ---- */
 
+/* Adds an array of texts to the key. Their count comes first, so that two arrays cannot run into each
+ * other. */
 CULI_COLD void culi_put_texts(struct culi_buffer *key, const char *const *texts) {
     const int count = culi_count_texts(texts);
     culi_append(key, &count, sizeof count);
@@ -3160,8 +3342,9 @@ CULI_COLD void culi_put_texts(struct culi_buffer *key, const char *const *texts)
         culi_append_text(key, texts[i]);
 }
 
-/* NVRTC's version leaves out its updates, so its file is described too. If NVRTC is part of the program, the
- * loader has only argv[0] for a path. Returns whether the file was found. */
+/* Adds what tells this NVRTC from another, and returns whether that could be found. nvrtcVersion is the same
+ * for all updates of a release, so the size and the time of NVRTC's file are added too. If NVRTC is linked
+ * statically, dladdr gives only argv[0], which may be a bare name, and the file is the program's own. */
 CULI_COLD int culi_put_compiler(struct culi_buffer *key) {
     struct culi_file_status status;
     const char *path = culi_nvrtc_path();
@@ -3172,7 +3355,7 @@ CULI_COLD int culi_put_compiler(struct culi_buffer *key) {
         return 0;
     culi_write(key, "NVRTC %d.%d of %llu bytes, from %lld.%u%c", major, minor,
                (unsigned long long)status.size, (long long)status.modified.seconds,
-               status.modified.nanoseconds, 0);
+               status.modified.nanoseconds, '\0');
     return 1;
 }
 
@@ -3189,7 +3372,29 @@ CULI_COLD int culi_uses_other_files(const struct culi_job *job) {
     return 0;
 }
 
-/* Returns whether the job has a key. It has none if NVRTC takes more options from the environment. */
+/* Whether the image will have line numbers. NVRTC then writes the working folder into it, as the place where
+ * a debugger or a profiler is to look for the source. */
+CULI_COLD int culi_records_working_folder(const struct culi_job *job) {
+    static const char *const options[] = {"-lineinfo", "--generate-line-info", "-G", "--device-debug"};
+    for (const char *const *flag = job->flags; *flag; flag++)
+        for (size_t i = 0; i < sizeof options / sizeof *options; i++)
+            if (culi_has_prefix(culi_skip_blanks(*flag), options[i]))
+                return 1;
+    return 0;
+}
+
+/* Adds the working folder to the key, and returns whether it could be found. */
+CULI_COLD int culi_put_working_folder(struct culi_buffer *key) {
+    char *folder = culi_realpath(".", NULL);
+    if (!folder)
+        return 0;
+    culi_append_text(key, folder);
+    free(folder);
+    return 1;
+}
+
+/* Writes a job's key, which has every field of the job. Returns 0 if the job cannot be cached, as when NVRTC
+ * takes more options from the environment. */
 CULI_COLD int culi_make_key(struct culi_buffer *key, const struct culi_job *job) {
     culi_append_text(key, CULI_CACHE_FORMAT);
     if (getenv("NVRTC_APPEND_FLAGS") || culi_uses_other_files(job) || !culi_put_compiler(key))
@@ -3202,6 +3407,8 @@ CULI_COLD int culi_make_key(struct culi_buffer *key, const struct culi_job *job)
     }
     culi_append_text(key, job->file_name);
     culi_put_texts(key, job->flags);
+    if (culi_records_working_folder(job) && !culi_put_working_folder(key))
+        return 0;
     culi_put_texts(key, job->expressions);
     culi_append_text(key, job->source);
     return !key->failed;
@@ -3209,8 +3416,8 @@ CULI_COLD int culi_make_key(struct culi_buffer *key, const struct culi_job *job)
 
 /* ---- Files ---- */
 
-/* Checks a file's digest, and takes it off the end. */
-CULI_COLD int culi_is_intact(struct culi_buffer *file) {
+/* Takes the digest off the end of a file's bytes, and returns whether it is that of the rest. */
+CULI_COLD int culi_take_off_digest(struct culi_buffer *file) {
     uint64_t digest = 0;
     if (file->length < sizeof digest)
         return 0;
@@ -3219,18 +3426,22 @@ CULI_COLD int culi_is_intact(struct culi_buffer *file) {
     return digest == culi_digest(file->bytes, file->length);
 }
 
-/* Returns whether the file has an outcome that still holds for this key. */
+/* Reads the outcome from a file's bytes. Returns 0 if the file is damaged, has another key, or depends on a
+ * header that has changed. The outcome may then be partly filled. */
 CULI_COLD int culi_unpack_outcome(struct culi_outcome *outcome, struct culi_buffer *file,
                                   const struct culi_buffer *key) {
     struct culi_buffer dependencies = {NULL, 0, 0, 0};
     size_t at = key->length;
-    if (!culi_is_intact(file) || file->length <= key->length ||
+    if (!culi_take_off_digest(file) || file->length <= key->length ||
         memcmp(file->bytes, key->bytes, key->length) != 0)
         return 0;
-    outcome->result = file->bytes[at++] ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
-    const int holds = culi_get_field(&dependencies, file, &at) && culi_get_field(&outcome->log, file, &at) &&
-                      culi_get_field(&outcome->image, file, &at) &&
-                      culi_get_field(&outcome->symbols, file, &at) && culi_are_unchanged(&dependencies);
+    const char has_succeeded = file->bytes[at];
+    at += sizeof has_succeeded;
+    outcome->result = has_succeeded ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
+    const int is_read =
+        culi_get_field(&dependencies, file, &at) && culi_get_field(&outcome->log, file, &at) &&
+        culi_get_field(&outcome->image, file, &at) && culi_get_field(&outcome->symbols, file, &at);
+    const int holds = is_read && culi_are_unchanged(&dependencies);
     free(dependencies.bytes);
     return holds;
 }
@@ -3248,9 +3459,14 @@ CULI_COLD void culi_pack_outcome(struct culi_buffer *file, const struct culi_buf
     culi_append(file, &digest, sizeof digest);
 }
 
-/* Whether the same job would end the same way again. A mistake in the source or a missing header would. A
- * lack of memory might not, nor a header that could not be opened, whose name NVRTC follows with the reason.
- */
+/* Whether the same job would end the same way again, so that its outcome may be kept. It would after a
+ * success, a mistake in the source, or a missing header. It might not after a lack of memory, or a header
+ * that exists but could not be opened. NVRTC's log tells the two kinds of header apart:
+ *
+ *     cannot open source file "x.h"
+ *     cannot open source file "x.h": Too many open files
+ *
+ * Only the second has a reason after the name. */
 CULI_COLD int culi_is_repeatable(const struct culi_outcome *outcome) {
     const char *log = culi_log_of(outcome);
     if (outcome->result != NVRTC_ERROR_COMPILATION)
@@ -3261,7 +3477,8 @@ CULI_COLD int culi_is_repeatable(const struct culi_outcome *outcome) {
     return strstr(log, "): error") || strstr(log, "#error directive");
 }
 
-/* The headers are listed before the compile and checked after it, in case one is edited meanwhile. */
+/* Runs NVRTC, and writes the outcome to the cache if it may be kept. The headers are listed before the
+ * compile and checked after it, in case one is edited meanwhile. */
 CULI_COLD void culi_run_and_keep(struct culi_folder *folder, const struct culi_buffer *key,
                                  const struct culi_job *job, struct culi_outcome *outcome) {
     struct culi_buffer dependencies = {NULL, 0, 0, 0}, file = dependencies;
@@ -3298,15 +3515,22 @@ CULI_COLD void culi_run_job(const struct culi_job *job, struct culi_outcome *out
 
 /* ======== module/compile.h: Makes a module of source text.
  *
- * The options become a job for NVRTC, which the cache may already have done. A source takes up to three jobs.
- * The first goes without the toolkit's headers, which are slow to read and change the types of <stdint.h>. If
- * a header is then missing, the second has them. A third asks for the types of any kernel whose symbol does
- * not spell them. */
+ * The options become a job for NVRTC, whose outcome the cache may already have. An option that becomes one of
+ * the job's flags is in the cache's key with no more work. A source takes up to three steps, each a job:
+ *
+ *     1. The first goes without the toolkit's headers, which are slow to read and change the types of
+ *        <stdint.h>.
+ *     2. If a header is then missing, the second has the toolkit's folders too.
+ *     3. A third asks for the types of any kernel whose symbol does not spell them. If the source needs the
+ *        toolkit's headers, this one is also tried without them first.
+ *
+ * Inline kernels enter at culi_compile, and so do without the third. */
 
 #ifndef CULI_NO_NVRTC
 
-/* Writes the flag for the current device's architecture. A device that is newer than NVRTC gets the newest
- * PTX, and without a device any architecture will do. */
+/* Writes the flag for the current device's architecture. A device that NVRTC does not know gets PTX for the
+ * nearest older one that it does. Without a device the source is only being checked, so any architecture will
+ * do. */
 CULI_COLD void culi_say_architecture(char flag[CULI_TEXT_SIZE]) {
     enum { most_known = 64, without_device = 90 };
     int known[most_known]; /* in ascending order */
@@ -3321,11 +3545,18 @@ CULI_COLD void culi_say_architecture(char flag[CULI_TEXT_SIZE]) {
     culi_say(flag, "-arch=%s_%d", nearest == capability ? "sm" : "compute", nearest);
 }
 
-/* Adds our flags and the options' to `flags`. If they name no architecture, `architecture` gets the flag for
- * it.
+/* Turns the options into NVRTC's flags, after our own. `flags` gets only pointers, so the caller lends
+ * `architecture`, an empty text, to hold the flag for the current device.
  *
- * Warnings are off, since they would be shown only beside an error, and could push it out of the message. A
- * flag such as --diag-error=940 still makes an error of one. */
+ * Our own flags do this:
+ *
+ *     -w                            Warnings are off. They would be shown only beside an error, and could
+ *                                   push it out of the message. --diag-error=940 still makes an error of one.
+ *     -default-device               A function without __host__ or __device__ is a device function.
+ *     --device-int128               Device code may use __int128.
+ *     --modify-stack-limit=false    NVRTC does not raise the process's limit on the stack.
+ *
+ * Every job of a module gets its flags from here. */
 CULI_COLD void culi_add_options(struct culi_buffer *flags, const cuda_launch_module_options *options,
                                 char architecture[CULI_TEXT_SIZE]) {
     static const char *const ours[] = {"-w", "-default-device", "--device-int128",
@@ -3334,7 +3565,8 @@ CULI_COLD void culi_add_options(struct culi_buffer *flags, const cuda_launch_mod
     culi_append(flags, (const void *)ours, sizeof ours);
     for (const char *const *flag = options->flags; flag && *flag; flag++) {
         culi_add_flag(flags, *flag, NULL);
-        if (culi_has_prefix(*flag, "-arch") || culi_has_prefix(*flag, "--gpu-architecture"))
+        const char *text = culi_skip_blanks(*flag); /* as NVRTC does */
+        if (culi_has_prefix(text, "-arch") || culi_has_prefix(text, "--gpu-architecture"))
             has_architecture = 1;
     }
     if (!has_architecture) {
@@ -3354,14 +3586,15 @@ CULI_COLD void culi_run_with_flags(struct culi_job job, struct culi_buffer *flag
         return;
     }
     culi_run_job(&job, outcome);
-    flags->length -= sizeof *job.flags;
+    flags->length -= sizeof *job.flags; /* takes the NULL off again */
 }
 
 CULI_COLD int culi_misses_header(const struct culi_outcome *outcome) {
     return outcome->result == NVRTC_ERROR_COMPILATION && strstr(culi_log_of(outcome), "open source file");
 }
 
-/* Compiles a source with the toolkit's headers, if it needs them. `extra_flag` may be NULL. */
+/* Compiles a source, and compiles it again with the toolkit's headers if a header was missing. `extra_flag`
+ * may be NULL. */
 CULI_COLD void culi_run_compiler(const char *source, const cuda_launch_module_options *options,
                                  const char *extra_flag, struct culi_outcome *outcome) {
     const struct culi_job job = {source, options->file_name ? options->file_name : "source", NULL,
@@ -3433,14 +3666,20 @@ CULI_COLD cudaError_t culi_compile(struct culi_site site, cuda_launch_module **m
 
 /* ---- Types that a symbol hides ----
  *
- * The symbol of an extern "C" kernel spells no types, and a template's may spell `T::value_type`. So NVRTC's
- * front end reads the source again, and is asked for the instance of this template that has the same
- * parameters as the kernel. That instance's symbol spells them all. */
+ * The symbol of an extern "C" kernel spells no types, and a template's may spell `T::value_type`. So the
+ * template culi_same_types is put after the source, and NVRTC's front end reads both. For each such kernel,
+ * NVRTC is asked for the symbol of the template's instance that has the kernel's own type:
+ *
+ *     the kernel        extern "C" __global__ void fill(float *p, int n)
+ *     the expression    static_cast<decltype(+fill)>(culi_same_types)
+ *     its symbol        that of culi_same_types<float *, int>(float *, int)
+ *
+ * The `+` turns the kernel into a pointer, and the cast picks the instance. */
 #define CULI_TYPES_TEMPLATE "template <class... culi_P> __global__ void culi_same_types(culi_P...) {}"
 #define CULI_TYPES_INSTANCE "static_cast<decltype(+%s)>(culi_same_types)"
 
-/* The question needs an expression that means this kernel alone: the name of an extern "C" kernel, or an
- * instance that the options list. */
+/* Whether to ask NVRTC for a kernel's types. That takes an expression that means this kernel alone: the name
+ * of an extern "C" kernel, or an instance that the options list. */
 CULI_COLD int culi_needs_types(const struct culi_entry *entry) {
     return !entry->has_types && (entry->is_listed || !culi_is_mangled(entry->symbol));
 }
@@ -3456,7 +3695,8 @@ CULI_COLD void culi_take_types(cuda_launch_module *module, const struct culi_buf
         }
 }
 
-/* If NVRTC cannot answer, the kernels keep what their own symbols tell. */
+/* Fills in the types that the kernels' symbols hide. If NVRTC cannot answer, the kernels keep what their own
+ * symbols tell. */
 CULI_COLD void culi_ask_for_types(cuda_launch_module *module, const char *source,
                                   cuda_launch_module_options options) {
     struct culi_buffer text = {NULL, 0, 0, 0}, expressions = text, pointers = text;
@@ -3464,10 +3704,10 @@ CULI_COLD void culi_ask_for_types(cuda_launch_module *module, const char *source
     memset(&outcome, 0, sizeof outcome);
     for (size_t i = 0; i < module->entry_count; i++)
         if (culi_needs_types(&module->entries[i]))
-            culi_write(&expressions, CULI_TYPES_INSTANCE "%c", module->entries[i].name, 0);
+            culi_write(&expressions, CULI_TYPES_INSTANCE "%c", module->entries[i].name, '\0');
     for (const char *each = culi_next_text(&expressions, NULL); each;
          each = culi_next_text(&expressions, each))
-        culi_add_flag(&pointers, each, NULL);
+        culi_append_pointer(&pointers, each);
     options.instances = culi_end_list(&pointers);
     culi_write(&text, "%s\n\n" CULI_TYPES_TEMPLATE "\n", source);
     if (expressions.length && !expressions.failed && options.instances && !text.failed) {

@@ -114,6 +114,15 @@ CULI_FUNCTION int culi_need_hold_for_block(cuda_launch_batch *batch, cudaStream_
     return batch->step.thread->holder == batch;
 }
 
+/* Whether a block's recording, if it has one, was made under another setting or with memory that has been
+ * freed since. */
+CULI_FUNCTION int culi_is_outdated(const cuda_launch_batch *batch, const struct culi_block *block) {
+    if (!block->setting)
+        return 0;
+    return !culi_is_same_setting(block->setting, &batch->hold.setting) ||
+           !culi_has_same_allocations(batch, &block->list);
+}
+
 /* Decides whether a block that has been seen before is skipped, recorded or run as ordinary code. */
 CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream, struct culi_pass *pass) {
     struct culi_block *block = pass->block;
@@ -123,7 +132,7 @@ CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream
     }
     if (!culi_need_hold_for_block(batch, block->uses_legacy_stream ? cudaStreamLegacy : stream))
         return;
-    if (block->setting && !culi_is_same_setting(block->setting, &batch->hold.setting)) {
+    if (culi_is_outdated(batch, block)) {
         const struct culi_own_calls before = culi_begin_own_calls();
         culi_forget_recording(batch, block);
         culi_end_own_calls(before);

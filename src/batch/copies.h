@@ -63,3 +63,20 @@ CULI_FUNCTION int culi_make_memset_or_copy_task(cuda_launch_batch *batch, const 
     task->values.from_id = from.id;
     return culi_has_room(from, call->size, device) && culi_is_asynchronous_copy(call, to.kind, from.kind);
 }
+
+/* Whether a list's memsets and copies still have the allocations with which they were held. A new allocation
+ * may have the address of a freed one, and a graph's node must then be patched. */
+CULI_FUNCTION int culi_has_same_allocations(const cuda_launch_batch *batch, const struct culi_list *list) {
+    for (size_t i = 0; i < culi_task_count(list); i++) {
+        const struct culi_task *task = culi_task_at(list, i);
+        const struct culi_values *values = &task->values;
+        const int is_copy = task->shape.kind == CULI_COPY_TASK;
+        if (!is_copy && task->shape.kind != CULI_MEMSET_TASK)
+            continue;
+        if (culi_allocation_at(&batch->driver, values->to).id != values->to_id)
+            return 0;
+        if (is_copy && culi_allocation_at(&batch->driver, values->from).id != values->from_id)
+            return 0;
+    }
+    return 1;
+}

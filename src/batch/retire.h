@@ -83,10 +83,19 @@ CULI_FUNCTION void culi_destroy_retired_graphs(const cuda_launch_batch *batch) {
     culi_unlock(&CULI_LOOPS.mutex);
 }
 
-CULI_FUNCTION void culi_retire_graph(const cuda_launch_batch *batch, struct culi_retired_graph graph) {
+/* Adds an item to one of the lists in CULI_LOOPS. Returns 0 if there is no memory for it. */
+CULI_FUNCTION int culi_add_to_loops(struct culi_buffer *list, const void *item, size_t size) {
     culi_lock(&CULI_LOOPS.mutex);
-    culi_append(&CULI_LOOPS.retired, &graph, sizeof graph);
+    culi_append(list, item, size);
+    const int is_added = !list->failed;
+    list->failed = 0;
     culi_unlock(&CULI_LOOPS.mutex);
+    return is_added;
+}
+
+CULI_FUNCTION void culi_retire_graph(const cuda_launch_batch *batch, struct culi_retired_graph graph) {
+    if (!culi_add_to_loops(&CULI_LOOPS.retired, &graph, sizeof graph))
+        culi_destroy_graph(batch, graph);
     culi_destroy_retired_graphs(batch);
 }
 
@@ -94,8 +103,6 @@ CULI_FUNCTION void culi_retire_graph(const cuda_launch_batch *batch, struct culi
 CULI_FUNCTION void culi_note_running_loop(const cuda_launch_batch *batch, cudaStream_t stream) {
     struct culi_marker end = {NULL, batch->hold.context};
     culi_set_marker(batch, &end, stream);
-    culi_lock(&CULI_LOOPS.mutex);
-    if (end.event)
-        culi_append(&CULI_LOOPS.ends, &end, sizeof end);
-    culi_unlock(&CULI_LOOPS.mutex);
+    if (end.event && !culi_add_to_loops(&CULI_LOOPS.ends, &end, sizeof end))
+        culi_destroy_marker(batch, &end);
 }

@@ -160,7 +160,7 @@ CULI_DEFINED_ONCE cudaError_t culi_begin_turn(cuda_launch_batch *batch, cudaStre
     if (culi_failed_step(&CULI_BATCH_THREAD))
         return culi_tell_failure(culi_failed_step(&CULI_BATCH_THREAD));
     culi_open_step(batch, stream ? stream : default_stream, site);
-    batch->step.go_on = go_on;
+    batch->step.go_on = (const int *)memory.devicePointer;
     batch->step.most_turns = most_turns;
     const cudaError_t status = culi_hold_turn(batch, site);
     if (status != cudaSuccess)

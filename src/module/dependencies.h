@@ -38,14 +38,14 @@ struct culi_dependency {
 
 CULI_COLD enum culi_presence culi_get_stamp(struct culi_stamp *stamp, const char *path) {
     struct culi_file_status status;
-    const int error = culi_get_status(&status, CULI_AT_FDCWD, path);
+    const int error_number = culi_get_status(&status, CULI_AT_FDCWD, path);
     stamp->inode = status.inode;
     stamp->size = status.size;
     stamp->changed = status.changed;
-    if (error == ENOENT || error == ENOTDIR || error == ENAMETOOLONG ||
+    if (error_number == ENOENT || error_number == ENOTDIR || error_number == ENAMETOOLONG ||
         (status.mode & CULI_S_IFMT) == CULI_S_IFDIR)
         return CULI_ABSENT;
-    return !error && culi_is_regular(&status) ? CULI_PRESENT : CULI_UNREADABLE;
+    return !error_number && culi_is_regular(&status) ? CULI_PRESENT : CULI_UNREADABLE;
 }
 
 /* ---- Checking a list ---- */

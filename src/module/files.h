@@ -39,9 +39,9 @@ CULI_COLD int culi_read_file(struct culi_buffer *text, const char *path) {
     if (!file)
         return errno;
     const long size = culi_measure_file(file);
-    const int error = size < 0 ? errno : culi_read_bytes(text, file, (size_t)size);
+    const int error_number = size < 0 ? errno : culi_read_bytes(text, file, (size_t)size);
     fclose(file);
-    return error;
+    return error_number;
 }
 
 /* Returns a hash that any accidental change of the bytes changes. Each word is mixed twice, since after one

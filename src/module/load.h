@@ -155,9 +155,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
     struct culi_buffer image = {NULL, 0, 0, 0};
     cudaError_t status = cudaSuccess;
     CULI_PASS(culi_start_module(site, module, path, "the path"));
-    const int error = culi_read_file(&image, path);
-    if (error && !image.failed)
-        status = culi_fail(site, cudaErrorFileNotFound, "cannot read %s: %s", path, strerror(error));
+    const int error_number = culi_read_file(&image, path);
+    if (error_number && !image.failed)
+        status = culi_fail(site, cudaErrorFileNotFound, "cannot read %s: %s", path, strerror(error_number));
     else
         status = culi_load(site, module, &image, NULL, path);
     free(image.bytes);

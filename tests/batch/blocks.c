@@ -27,6 +27,28 @@ TEST(a_block_is_skipped_once_it_has_repeated_and_is_checked_at_every_16th_pass) 
           !*STATS.why_no_skip);
 }
 
+TEST(a_block_is_recorded_again_when_its_memory_has_been_allocated_again) {
+    start();
+    uint64_t *cells = NULL;
+    for (int allocation = 0; allocation < 3; allocation++) {
+        CUDA_REQUIRE(cudaFree(cells));
+        cells = new_cells(); /* very likely at the same address */
+        for (int step = 0; step < 8; step++) {
+            int ran = 0;
+            counts[0] = 0;
+            BEGIN();
+            CUDA_BATCH_CAPTURE_ONCE (batch, stream, cells) {
+                ran = 1;
+                CUDA_REQUIRE(cudaMemsetAsync(cells, 1, 8, stream));
+                CUDA_REQUIRE(cudaMemcpyAsync(&counts[0], cells, 8, cudaMemcpyDeviceToHost, stream));
+            }
+            SUBMIT();
+            CHECK(counted(0) == 0x0101010101010101 && (ran || step > 0));
+        }
+    }
+    CHECK(STATS.blocks_skipped > 8);
+}
+
 enum { GRID, ARGUMENT, KERNEL, FILL, TARGET, LENGTH, UNSEEN, CHANGES };
 
 static void work(int change, int now, uint64_t *cells) {

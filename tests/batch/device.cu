@@ -353,7 +353,7 @@ static __device__ void note_cluster(int *size) {
 #endif
 }
 static __global__ void any_cluster(int *size) { note_cluster(size); }
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+#if defined(__NVCC__) && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900)
 #define IN_PAIRS __cluster_dims__(2, 1, 1)
 #else
 #define IN_PAIRS

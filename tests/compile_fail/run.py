@@ -45,7 +45,9 @@ def first_error(output):
 
 def is_excused(command):
     condition = f"#if {unless or 0}\nexcused\n#endif\n"
-    return unless and "excused" in subprocess.check_output([*command, "-E", "-"], input=condition, text=True)
+    with tempfile.NamedTemporaryFile("w", suffix=case.suffix) as probe:
+        print(condition, file=probe, flush=True)
+        return unless and "excused" in subprocess.check_output([*command, "-E", probe.name], text=True).split()
 
 
 commands = []

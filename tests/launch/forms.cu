@@ -151,6 +151,10 @@ TEST(a_failure_names_what_can_be_known) {
     config.cooperative = 1;
     CHECK_EQUAL(CUDA_LAUNCH_TRY(overloaded, config, 1), cudaErrorInvalidValue);
     CHECK_HAS(cuda_launch_last_message(), "needs the kernel's address");
+    config.cooperative = 0;
+    config.cluster.x = 2;
+    CHECK_EQUAL(CUDA_LAUNCH_TRY(overloaded, config, 1), cudaErrorInvalidValue);
+    CHECK_HAS(cuda_launch_last_message(), ", cluster (2, ");
     CHECK_EQUAL(echo_read()->runs, 1);
 }
 

@@ -144,6 +144,15 @@ TEST(the_source_and_each_option_are_in_the_key) {
     CHECK_COMPILED_ONCE(SIZED("sizeof __FILE__"), sizeof "a.cu");
 }
 
+TEST(the_working_folder_is_in_the_key_where_nvrtc_writes_it_into_the_code) {
+    set_up();
+    CHECK_EQUAL(setenv("CUDA_LAUNCH_CACHE", check_format("%s/cache", scratch), 1), 0);
+    options.flags = LIST("-lineinfo");
+    CHECK_COMPILED_ONCE(SIZED("1"), 1);
+    CHECK_EQUAL(chdir("first"), 0);
+    CHECK_COMPILED_ONCE(SIZED("1"), 1);
+}
+
 TEST(the_device_and_nvrtc_are_in_the_key) {
     set_up();
     moved_nvrtc = "./nvrtc";

@@ -28,7 +28,7 @@ TEST(a_struct_of_another_layout_is_refused) {
     for (size_t i = 0; i < sizeof dialects / sizeof *dialects; i++) {
         CHECK_REFUSED(bind_advance("-DSINGLE", dialects[i], "advance"), cudaErrorInvalidValue,
                       "parameter step is laid out differently near byte");
-        CHECK_HAS(cuda_launch_last_message(), "in the declaration than in the compiled kernel _Z7advance");
+        CHECK_HAS(cuda_launch_last_message(), "in the declaration and in the compiled kernel _Z7advance");
         CUDA_REQUIRE(bind_advance("-DDOUBLE", dialects[i], "advance"));
     }
     CHECK_REFUSED(bind_advance("-DSINGLE", NULL, "renamed"), cudaErrorInvalidValue, "parameter step has");

@@ -50,6 +50,9 @@ TEST(source_made_at_run_time_and_as_editors_save_it) {
                  NULL, 2);
     const cuda_launch_module_options as_ptx = {.flags = (const char *[]){"-arch=compute_75", NULL}};
     check_source("__global__ void k(int *p, int v) { *p = v + __CUDA_ARCH__; }", &as_ptx, 754);
+    const cuda_launch_module_options with_blank = {.flags = (const char *[]){" -arch=compute_75", NULL}};
+    check_source("static_assert(__CUDA_ARCH__ == 750); __global__ void k(int *p, int v) { *p = v; }",
+                 &with_blank, 4);
 }
 
 TEST(flags_include_paths_and_instances) {

@@ -6,10 +6,14 @@
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
 #define HOPPER 0
-#define PAIRS
 #else
 #define HOPPER 1
+#endif
+
+#if HOPPER && defined(__NVCC__)
 #define PAIRS __cluster_dims__(2, 1, 1)
+#else
+#define PAIRS
 #endif
 
 __device__ struct seen seen;

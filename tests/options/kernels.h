@@ -47,7 +47,7 @@ CUDA_KERNEL(misbuilt, int n, struct two_faced value);
 CUDA_SYMBOL(seen);
 CUDA_SYMBOL(weights);
 
-/* Clang accepts __cluster_dims__ and ignores it, so its `in_pairs` is an ordinary kernel. */
+/* Clang has no __cluster_dims__, so its `in_pairs` is an ordinary kernel. */
 #ifdef __cplusplus
 extern "C"
 #endif

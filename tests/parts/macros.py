@@ -81,9 +81,9 @@ def poisoning(first, headers, uses):
             + "".join(f"#undef {word}\n" for word in poisoned + EARLIER))
 
 
-on_gpu = poisoning("#include <cuda_runtime_api.h>\n#include <nvrtc.h>\n#include <pthread.h>\n",
+on_gpu = poisoning("#include <cuda_runtime_api.h>\n#include <math.h>\n#include <nvrtc.h>\n#include <pthread.h>\n",
                    "#include <cuda_launch_batch.h>\n#include <cuda_launch_inline.h>\n", BEFORE_ANY_DECLARATION + LOOPS + USES)
-on_host = poisoning("#define CUDA_LAUNCH_ON_HOST\n", "#include <cuda_launch_inline.h>\n", LOOPS)
+on_host = poisoning("#define CUDA_LAUNCH_ON_HOST\n#include <math.h>\n", "#include <cuda_launch_inline.h>\n", LOOPS)
 
 
 def build(source, number):

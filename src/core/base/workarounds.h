@@ -93,6 +93,24 @@
 #define CULI_HIDE_VARIABLE(address)
 #endif
 
+/* ---- Attributes that Clang ignores ---- */
+
+/* Clang 22 accepts these two attributes of a kernel, and leaves them out of the code. The kernel would then
+ * run without its cluster or its block, and nothing would say so. This makes any use of such a kernel an
+ * error. The test is compile_fail.ignored_cluster_dims. */
+#if defined(__clang__) && defined(__CUDA__) && !defined(__NVCC__)
+#undef __cluster_dims__
+#undef __block_size__
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+#define __cluster_dims__(...) \
+    __attribute__((           \
+        __unavailable__("Clang ignores __cluster_dims__; delete it, and set the config's cluster")))
+#define __block_size__(...) \
+    __attribute__((         \
+        __unavailable__("Clang ignores __block_size__; delete it, and give the block in the config")))
+/* NOLINTEND(bugprone-reserved-identifier) */
+#endif
+
 /* ---- Link-time optimisation ---- */
 
 /* nvcc 12 and 13 hold a file's kernels in assembly under the local label fatbinData. gcc's -flto may put the

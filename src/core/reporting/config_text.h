@@ -41,7 +41,7 @@ CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
     const cuda_launch_config *config = plan->command->config;
     culi_say_sizes(text, plan);
     culi_say_stream(text, plan->launch.stream);
-    if (culi_find_attribute(plan, cudaLaunchAttributeClusterDimension)) /* it may be a raw attribute */
+    if (culi_is_set(config->cluster) || culi_find_attribute(plan, cudaLaunchAttributeClusterDimension))
         culi_say_axes(text, ", cluster", culi_cluster_or(plan, config->cluster));
     if (config->cooperative)
         culi_say(text, ", cooperative");
