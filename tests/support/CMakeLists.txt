@@ -1,11 +1,13 @@
 find_package(Threads REQUIRED)
 
+# The stand-in for cudart (see standin.h). tests/module and tests/inline each add a file to it.
 add_library(standin STATIC standin_device.c standin_driver.c standin_graph.c standin_kernel.c standin_launch.c standin_memory.c
                            standin_queue.c standin_stream.c)
 set_target_properties(standin PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(standin PUBLIC .)
 target_link_libraries(standin PUBLIC CUDA::toolkit Threads::Threads)
 
+# The harness (see check.h): check_0 goes with the stand-in, and check_1 with cudart.
 foreach(on_gpu IN ITEMS 0 1)
   add_library(check_${on_gpu} STATIC check.c on_gpu.c)
   target_compile_definitions(check_${on_gpu} PRIVATE CHECK_ON_GPU=${on_gpu}
@@ -30,10 +32,11 @@ function(add_check name)
     set_target_properties(${name}.standin PROPERTIES CUDA_RUNTIME_LIBRARY None)
     target_link_libraries(${name}.standin PRIVATE ${name}_objects ${arg_LIBRARIES} check_0 standin)
     add_test(NAME ${name}.standin COMMAND ${name}.standin)
-    set_tests_properties(${name}.standin PROPERTIES LABELS standin)
+    set_tests_properties(${name}.standin PROPERTIES LABELS standin SKIP_RETURN_CODE 77)
   endif()
   if(arg_GPU)
-    set_target_properties(${name}_objects PROPERTIES EXCLUDE_FROM_ALL ON) # so that omitting the program omits them
+    # The objects are built only for a program, so that CUDA_LAUNCH_TEST_OMIT leaves them out with it.
+    set_target_properties(${name}_objects PROPERTIES EXCLUDE_FROM_ALL ON)
     add_executable(${name}.gpu)
     target_link_libraries(${name}.gpu PRIVATE ${name}_objects check_1)
     add_test(NAME ${name}.gpu COMMAND ${name}.gpu)

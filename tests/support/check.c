@@ -1,3 +1,7 @@
+/* The main function of each test program, and the functions of check.h.
+ *
+ * Each TEST enrols itself before main. Main then forks once for each test, and learns the outcome from the
+ * child's exit status. It makes no call of CUDA itself, since the children could then make none. */
 #define _POSIX_C_SOURCE 200809L
 #include "check.h"
 
@@ -9,7 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SKIPPED = 77, LEFT_TO_GPU = 78, MAX_TESTS = 256 };
+/* These are exit statuses. CMakeLists.txt tells CTest about the first. */
+enum { SKIPPED = 77, LEFT_TO_GPU = 78 };
+
+enum { MAX_TESTS = 256 };
 
 static struct {
     const char *name;
@@ -67,7 +74,8 @@ uint32_t check_random(uint64_t *state, uint32_t bound) {
     return (uint32_t)((*state >> 32) * bound >> 32);
 }
 
-/* Runs a function as a child process, whose stderr goes to `errors` if that is given. */
+/* Runs a function as a child process, and returns its exit status. Its stderr goes to `errors`, if that is
+ * given. */
 static int run(void (*function)(void), FILE *errors) {
     fflush(NULL);
     const pid_t child = fork();
@@ -100,29 +108,44 @@ static void find_gpu(void) {
         check_skip(check_format("no usable GPU: %s", cudaGetErrorName(status)));
 }
 
+static int is_selected(const char *name, int argc, char **argv) {
+    for (int i = 1; i < argc; i++)
+        if (strcmp(argv[i], name) == 0)
+            return 1;
+    return argc == 1;
+}
+
 int main(int argc, char **argv) {
     int passed = 0, failed = 0, skipped = 0, left = 0;
-    CHECK(setenv("CUDA_LAUNCH_CACHE", "0", 1) == 0); /* also when the program is run by hand */
-    const int no_gpu = check_on_gpu ? run(find_gpu, NULL) : 0;
-    if (no_gpu)
-        return no_gpu;
+    /* No test may use the user's cache of compiled kernels, even if the program is run without CTest. */
+    CHECK(setenv("CUDA_LAUNCH_CACHE", "0", 1) == 0);
+    if (check_on_gpu) {
+        const int status = run(find_gpu, NULL);
+        if (status != EXIT_SUCCESS)
+            return status;
+    }
     for (int i = 0; i < test_count; i++) {
-        int selected = argc == 1;
-        for (int a = 1; a < argc; a++)
-            selected |= strcmp(argv[a], tests[i].name) == 0;
-        if (!selected)
+        const char *name = tests[i].name;
+        if (!is_selected(name, argc, argv))
             continue;
         const int status = run(tests[i].run, NULL);
-        if (status == LEFT_TO_GPU) {
-            printf("%s: skipped here after compiling and launching; its results need a GPU\n", tests[i].name);
+        if (status == EXIT_SUCCESS) {
+            passed++;
+        } else if (status == LEFT_TO_GPU) {
+            printf("%s: skipped here after compiling and launching; its results need a GPU\n", name);
             left++;
-            continue;
+        } else if (status == SKIPPED) {
+            printf("%s: skipped (exit status %d)\n", name, status);
+            skipped++;
+        } else {
+            printf("%s: FAILED (exit status %d)\n", name, status);
+            failed++;
         }
-        *(status == 0 ? &passed : status == SKIPPED ? &skipped : &failed) += 1;
-        if (status != 0)
-            printf("%s: %s (exit status %d)\n", tests[i].name, status == SKIPPED ? "skipped" : "FAILED",
-                   status);
     }
     printf("cases: %d passed, %d failed, %d skipped, %d left to a GPU\n", passed, failed, skipped, left);
-    return failed || passed + skipped == 0 ? EXIT_FAILURE : skipped ? SKIPPED : EXIT_SUCCESS;
+    if (failed > 0)
+        return EXIT_FAILURE;
+    if (skipped > 0)
+        return SKIPPED;
+    return passed > 0 ? EXIT_SUCCESS : EXIT_FAILURE; /* a run that has checked nothing is a mistake */
 }

@@ -1,5 +1,9 @@
-/* The kernel's side of echo.h. A kernel's body is `echo_back(id, parameters...)`, and echo_prepare calls
- * echo_describe<id>(kernel) for each. Nothing here uses cuda_launch.h. */
+/* The kernels' side of echo.h. One .cu file of a program includes this, and gives each kernel an id:
+ *
+ *     __global__ void scale(float *x, int n) { echo_back(7, x, n); }
+ *     void echo_prepare(void) { echo_describe<7>(scale); }
+ *
+ * Nothing here uses cuda_launch.h, so that a fault in the library cannot hide itself. */
 #include "echo.h"
 #include "standin.h"
 
@@ -7,12 +11,14 @@
 
 __device__ struct echo echoed;
 
+/* It returns a value only so that echo_back can call it in a list. */
 __device__ __attribute__((noinline)) inline int echo_append(const void *value, size_t size) {
     memcpy(echoed.bytes + echoed.size, value, size);
     echoed.size += unsigned(size);
     return 0;
 }
 
+/* Starts a new echo in the grid's first thread, and returns whether this is that thread. */
 __device__ __attribute__((noinline)) inline bool echo_begin(unsigned id) {
     if (blockIdx.x | blockIdx.y | blockIdx.z | threadIdx.x | threadIdx.y | threadIdx.z)
         return false;
@@ -37,6 +43,7 @@ template <class... P> __device__ void echo_back(unsigned id, const P &...values)
 
 static struct echo echo_on_host;
 
+/* Does a kernel's work against the stand-in. */
 inline void echo_record(unsigned id, const struct standin_launch *launch) {
     const struct standin_kernel *kernel = standin_kernel(launch->handle);
     const dim3 grid = launch->grid, block = launch->block;
@@ -48,10 +55,13 @@ inline void echo_record(unsigned id, const struct standin_launch *launch) {
             unsigned(launch->shared),
             0,
             {}};
-    for (size_t i = 0; i < kernel->parameter_count; echo.size += unsigned(kernel->sizes[i++]))
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
         memcpy(echo.bytes + echo.size, launch->arguments[i], kernel->sizes[i]);
+        echo.size += unsigned(kernel->sizes[i]);
+    }
 }
 
+/* Tells the stand-in the sizes of a kernel's parameters, and gives the kernel its body. */
 template <unsigned Id, class... P> void echo_describe(void (*kernel)(P...)) {
     const size_t sizes[] = {sizeof(P)..., 0}; // NOLINT(bugprone-sizeof-expression)
     if (!check_on_gpu)

@@ -1,4 +1,6 @@
-/* What a kernel received. On a GPU the kernel itself writes it down; the stand-in does so in its place. */
+/* An echo is a record of what a kernel received: its grid, its block and the bytes of its arguments. A test
+ * launches a kernel, and compares echo_read() with what it sent. On a GPU the kernel itself writes the echo,
+ * and against the stand-in a body on the host does. echo.cuh says how to write such kernels. */
 #ifndef ECHO_H
 #define ECHO_H
 
@@ -12,13 +14,18 @@ extern "C" {
 #endif
 
 struct echo {
-    unsigned runs; /* of any kernel in the .cu file, so far */
-    unsigned kernel, grid[3], block[3], shared, size;
+    unsigned runs;   /* of any kernel in the .cu file, so far */
+    unsigned kernel; /* the id that the last one gave to echo_back */
+    unsigned grid[3], block[3];
+    unsigned shared;            /* bytes of dynamic shared memory */
+    unsigned size;              /* how many of `bytes` are in use */
     unsigned char bytes[32768]; /* the arguments, end to end */
 };
 
-/* Both are defined by the one file that includes echo.cuh. The first is called before any launch. */
+/* A test calls this before any launch. The file that has the kernels defines it. */
 void echo_prepare(void);
+
+/* Returns the echo of the last launch. On a GPU, it first waits for the device. */
 const struct echo *echo_read(void);
 
 /* Checks the next argument of an echo, from offset `at`, and moves past it. */

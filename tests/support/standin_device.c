@@ -1,4 +1,7 @@
-/* The stand-in's bookkeeping, errors and devices. */
+/* The stand-in's lock, errors and devices.
+ *
+ * Each call passes through standin_enter, which counts it and decides whether it is to fail. As in cudart, a
+ * thread has its own last error and current device, and a kernel's fault is hidden until the next wait. */
 #define _XOPEN_SOURCE 700
 #include "standin_internal.h"
 
@@ -11,28 +14,39 @@ struct standin_settings standin = {.generation = 13,
                                    .failing_with = cudaErrorMemoryAllocation};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The first entry with no function ends the list. */
+enum { MOST_FUNCTIONS = 255 };
 static struct {
     const char *function;
     long count;
-} calls[128];
+} calls[MOST_FUNCTIONS + 1];
 static long all_calls;
-static pid_t owner;
-static cudaError_t unseen_fault;
+
+static pid_t owner;             /* the process that made the first call; a forked child's calls fail */
+static cudaError_t first_fault; /* that a kernel has raised */
 static unsigned resets[STANDIN_DEVICES];
 static _Thread_local cudaError_t last_error;
 static _Thread_local int current_device;
 
+void *standin_must(void *allocated) {
+    if (!allocated)
+        abort();
+    return allocated;
+}
+
 static void shut_down(void) { standin.broken = cudaErrorCudartUnloading; }
 
 cudaError_t standin_refusal(void) {
-    return owner != getpid()                   ? cudaErrorInitializationError
-           : standin.broken != cudaSuccess     ? standin.broken
-           : all_calls == standin.failing_call ? standin.failing_with
-                                               : cudaSuccess;
+    if (owner != getpid())
+        return cudaErrorInitializationError;
+    if (standin.broken != cudaSuccess)
+        return standin.broken;
+    return all_calls == standin.failing_call ? standin.failing_with : cudaSuccess;
 }
 
-/* Like cudart, it starts at the first call, and shuts down before the handlers that were registered earlier.
- */
+/* Like cudart, the stand-in starts at the first call. So it has shut down by the time that an exit handler
+ * runs which was registered before that call. */
 int standin_enter(const char *function) {
     pthread_mutex_lock(&lock);
     if (!owner) {
@@ -42,6 +56,8 @@ int standin_enter(const char *function) {
     size_t i = 0;
     while (calls[i].function && calls[i].function != function)
         i++;
+    if (i == MOST_FUNCTIONS)
+        abort();
     calls[i].function = function;
     calls[i].count++;
     all_calls++;
@@ -70,14 +86,14 @@ long standin_calls(const char *function) {
 }
 
 void standin_raise(cudaError_t fault) {
-    if (unseen_fault == cudaSuccess)
-        unseen_fault = fault;
+    if (first_fault == cudaSuccess)
+        first_fault = fault;
 }
 
 cudaError_t standin_find_fault(void) {
-    if (unseen_fault != cudaSuccess)
-        standin.broken = unseen_fault;
-    return unseen_fault;
+    if (first_fault != cudaSuccess)
+        standin.broken = first_fault;
+    return first_fault;
 }
 
 cudaError_t cudaPeekAtLastError(void) { return standin.broken != cudaSuccess ? standin.broken : last_error; }
@@ -88,6 +104,7 @@ cudaError_t cudaGetLastError(void) {
     return status;
 }
 
+/* An error that is not listed here is called cudaErrorUnknown. */
 const char *cudaGetErrorName(cudaError_t error) {
     /* clang-format off */
 #define NAME(name) case name: return #name
@@ -157,6 +174,7 @@ cudaError_t cudaGetDeviceCount(int *count) {
     return STANDIN_CALL(count ? (*count = standin.device_count, cudaSuccess) : cudaErrorInvalidValue);
 }
 cudaError_t cudaGetDevice(int *device) { return STANDIN_CALL(*device = current_device, cudaSuccess); }
+/* Memory, streams and events outlive a reset here, though they do not on a GPU. */
 cudaError_t cudaDeviceReset(void) {
     return STANDIN_CALL(standin_finish_all(), standin_forget_opt_ins(), resets[current_device]++,
                         cudaSuccess);

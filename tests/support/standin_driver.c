@@ -1,6 +1,9 @@
-/* The driver's functions that the stand-in hands out, and the runtime's that only a GPU gives a meaning.
+/* The driver's functions, and the runtime's that only a GPU gives a meaning.
  *
- * They take the types of the driver's own header, so that they also check the library's copies of those. */
+ * The library does not link with the driver, but asks cudart for its functions by name. So they are static
+ * here, and the table in get_address gives their names. Those that do not use STANDIN_DRIVER_CALL are not
+ * counted and cannot be made to fail, except that describe_pointer is counted. Their records have the types
+ * of the driver's own header, so that they also check the library's copies of those. */
 #include "standin_internal.h"
 
 #include <cuda.h>
@@ -8,6 +11,7 @@
 
 /* ---- Contexts. Each device has its primary one, and there are no others. ---- */
 
+/* A context's handle is the address of one of these. */
 static char contexts[STANDIN_DEVICES];
 
 static cudaError_t context_state(int device, unsigned *flags, int *active) {
@@ -81,7 +85,7 @@ static cudaError_t describe_pointer(unsigned count, const CUpointer_attribute *q
     return standin_leave_driver(cudaSuccess);
 }
 
-/* ---- Kernels. Their handles are the runtime's. ---- */
+/* ---- Kernels. A kernel's CUkernel and CUfunction are both the runtime's handle of it. ---- */
 
 static cudaError_t kernel_function(const void **function, const void *kernel) {
     return STANDIN_DRIVER_CALL(*function = kernel,
@@ -122,23 +126,33 @@ static cudaError_t parameter(const void *function, size_t index, size_t *offset,
     return cudaSuccess;
 }
 
-/* The library gives the driver a launch's arguments in one buffer, but a graph refuses that for a cooperative
- * one. */
+static int is_cooperative(const cudaLaunchConfig_t *config) {
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        if (config->attrs[i].id == cudaLaunchAttributeCooperative && config->attrs[i].val.cooperative)
+            return 1;
+    return 0;
+}
+
+/* Returns the buffer of arguments in `extra`, which must be {tag, buffer, tag, &size, NULL}. The buffer must
+ * have at least `needed` bytes. */
+static char *buffer_of(void **extra, size_t needed) {
+    if (!extra || (uintptr_t)extra[0] != CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT ||
+        (uintptr_t)extra[2] != CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT || extra[4] || *(size_t *)extra[3] < needed)
+        abort();
+    return extra[1];
+}
+
+/* Makes a launch into work, and checks it. The driver takes the arguments either as the addresses in `given`,
+ * or as one buffer in `extra`. A real stream capture refuses a cooperative launch of the second kind, and the
+ * stand-in refuses each such launch. */
 static cudaError_t unpack(struct standin_work *work, const cudaLaunchConfig_t *config, const void *function,
                           void **given, void **extra) {
     void *addresses[STANDIN_PARAMETERS];
     size_t offset = 0, size = 0;
-    for (unsigned i = 0; i < config->numAttrs; i++)
-        if (config->attrs[i].id == cudaLaunchAttributeCooperative && config->attrs[i].val.cooperative &&
-            extra)
-            return cudaErrorInvalidValue;
-    for (size_t i = 0; !given && parameter(function, i, &offset, &size) == cudaSuccess; i++) {
-        if (!extra || (uintptr_t)extra[0] != CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT ||
-            (uintptr_t)extra[2] != CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT || extra[4] ||
-            *(size_t *)extra[3] < offset + size)
-            abort();
-        addresses[i] = (char *)extra[1] + offset;
-    }
+    if (extra && is_cooperative(config))
+        return cudaErrorInvalidValue;
+    for (size_t i = 0; !given && parameter(function, i, &offset, &size) == cudaSuccess; i++)
+        addresses[i] = buffer_of(extra, offset + size) + offset;
     work->kind = STANDIN_KERNEL;
     return standin_prepare(&work->launch, config, function, given ? given : addresses);
 }
@@ -213,7 +227,8 @@ static cudaError_t add_kernel_node(cudaGraphNode_t *node, cudaGraph_t graph,
 
 /* ---- Finding them ---- */
 
-/* A function whose parameters have changed is offered only for the versions that had these. */
+/* This is cuGetProcAddress. A row offers a function to a caller that asks for a version from `since` up to,
+ * but not including, `until`. In other versions it is missing, or has other parameters. */
 static cudaError_t get_address(const char *symbol, void **address, int version, uint64_t flags, int *found) {
     static const struct {
         const char *symbol;
@@ -265,15 +280,15 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr,
                                              enum cudaDriverEntryPointQueryResult *driverStatus) {
     return STANDIN_CALL(get_address(symbol, funcPtr, (int)cudaVersion, 0, NULL));
 }
-STANDIN_TWIN(cudaGetDriverEntryPointByVersion);
 #else
 cudaError_t cudaGetDriverEntryPoint(const char *symbol, void **funcPtr, unsigned long long flags,
                                     enum cudaDriverEntryPointQueryResult *driverStatus) {
     return STANDIN_CALL(get_address(symbol, funcPtr, CUDART_VERSION, 0, NULL));
 }
-STANDIN_TWIN(cudaGetDriverEntryPoint);
 #endif
 
+/* A batch's device loop needs these, so they must link. Since they fail, the host repeats the
+ * loop instead. */
 #define UNSUPPORTED(function, ...) \
     cudaError_t function(__VA_ARGS__) { return STANDIN_CALL(cudaErrorNotSupported); }
 

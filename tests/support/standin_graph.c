@@ -1,4 +1,8 @@
-/* The stand-in's graphs. An executable graph is a copy of its source, and its launch queues each node. */
+/* The stand-in's graphs and user objects.
+ *
+ * A graph is a list of nodes, each with a copy of its work and the indices of the older nodes that it
+ * follows. An executable graph is a copy of its source, so a node has the same index in both. A graph's
+ * launch queues each of its nodes. */
 #include "standin_internal.h"
 
 struct CUgraphNode_st {
@@ -10,8 +14,8 @@ struct CUgraphNode_st {
 struct CUgraph_st {
     cudaGraphNode_t *nodes;
     size_t count, capacity;
-    unsigned long long context;
-    cudaGraph_t older;
+    unsigned long long context;                     /* in which it was made */
+    cudaGraph_t older;                              /* the next in the list that starts at `newest` */
     cudaUserObject_t objects[STANDIN_USER_OBJECTS]; /* it has one reference to each */
     size_t object_count;
 };
@@ -23,11 +27,14 @@ struct CUuserObject_st {
 };
 
 struct CUgraphExec_st {
-    struct CUgraph_st own;
+    struct CUgraph_st own; /* is the only member, so that a graph can be cast to this */
 };
 
 static long live_graphs;
-static cudaGraph_t newest; /* as a driver does, it keeps hold of those that a reset has orphaned */
+
+/* All live graphs are in this list. One that a reset has orphaned cannot be destroyed, and the list keeps a
+ * leak checker from reporting it. */
+static cudaGraph_t newest;
 
 long standin_live_graphs(void) { return live_graphs; }
 
@@ -57,6 +64,7 @@ void standin_release_user_object(cudaUserObject_t object) {
 
 static cudaGraph_t clone(cudaGraph_t graph);
 
+/* Frees a node's work, and gives it a copy of other work, with its own arguments and child graph. */
 static void assign(cudaGraphNode_t node, const struct standin_work *work) {
     standin_release(&node->work.launch);
     if (node->work.child)
@@ -84,8 +92,9 @@ cudaGraphNode_t standin_append(cudaGraph_t graph, const struct standin_work *wor
     cudaGraphNode_t node = graph->nodes[graph->count] = standin_must(calloc(1, sizeof *node));
     assign(node, work);
     node->index = graph->count++;
-    for (; node->count < count; node->count++)
-        node->after[node->count] = after[node->count]->index;
+    node->count = count;
+    for (size_t i = 0; i < count; i++)
+        node->after[i] = after[i]->index;
     return node;
 }
 
@@ -96,7 +105,7 @@ int standin_ends_with(cudaGraph_t graph, const cudaGraphNode_t *nodes, size_t co
     for (size_t i = 0; i < graph->count; i++)
         for (size_t edge = 0; edge < graph->nodes[i]->count; edge++)
             is_covered[graph->nodes[i]->after[edge]] = 1;
-    const int all = strlen(is_covered) == graph->count;
+    const int all = !memchr(is_covered, 0, graph->count);
     free(is_covered);
     return all;
 }
@@ -113,7 +122,7 @@ static cudaGraph_t clone(cudaGraph_t graph) {
     return copy;
 }
 
-/* Like the real one, it crashes on a graph whose device has been reset. */
+/* Like CUDA, it crashes on a graph whose device has been reset. */
 cudaError_t standin_destroy_graph(cudaGraph_t graph) {
     if (graph->context != standin_context(0) && graph->context != standin_context(1))
         abort();
@@ -140,15 +149,15 @@ cudaError_t standin_add_node(cudaGraphNode_t *node, cudaGraph_t graph, const cud
     return checked;
 }
 
-/* Like the real one, it cannot change a node's kind or attributes, and reads the node in the original graph.
- */
+/* Like CUDA, it cannot change a node's kind or attributes, and it reads `node`, so the source graph must
+ * still exist. CUDA does not promise to compare a child graph's edges, so the old ones are kept. */
 cudaError_t standin_patch(cudaGraphExec_t exec, cudaGraphNode_t node, struct standin_work *work,
                           cudaError_t checked) {
     cudaGraphNode_t own = exec->own.nodes[node->index];
     if (checked != cudaSuccess || own->work.kind != work->kind ||
         (work->child && work->child->count != own->work.child->count))
         return cudaErrorInvalidValue;
-    if (work->child) { /* nor does it promise to compare a child's edges, so it keeps the old ones */
+    if (work->child) {
         for (size_t i = 0; i < work->child->count; i++)
             assign(own->work.child->nodes[i], &work->child->nodes[i]->work);
         return cudaSuccess;
@@ -159,6 +168,7 @@ cudaError_t standin_patch(cudaGraphExec_t exec, cudaGraphNode_t node, struct sta
     return cudaSuccess;
 }
 
+/* As in CUDA, the kernels' priorities are dropped unless a flag asks for them. */
 static cudaError_t instantiate(cudaGraphExec_t *exec, cudaGraph_t graph, unsigned long long flags) {
     if (standin_unsafe() != cudaSuccess)
         return cudaErrorStreamCaptureUnsupported;
@@ -175,7 +185,6 @@ static cudaError_t instantiate(cudaGraphExec_t *exec, cudaGraph_t graph, unsigne
 
 /* A node's edges all come from older nodes, so the nodes are queued in the order of their making. */
 standin_ticket standin_queue_graph(cudaGraph_t graph, cudaStream_t stream, standin_ticket start) {
-    static const struct standin_work nothing = {.kind = STANDIN_NOTHING};
     standin_ticket *tickets = standin_must(calloc(graph->count + 1, sizeof *tickets));
     for (size_t i = 0; i < graph->count; i++) {
         const struct CUgraphNode_st *node = graph->nodes[i];
@@ -183,16 +192,14 @@ standin_ticket standin_queue_graph(cudaGraph_t graph, cudaStream_t stream, stand
         for (size_t edge = 0; edge < node->count; edge++)
             after[edge + 1] = tickets[node->after[edge]];
         if (node->work.child)
-            tickets[i] = standin_queue_graph(node->work.child, stream,
-                                             standin_queue(&nothing, stream, after, node->count + 1));
-        else if (node->work.kind ==
-                 STANDIN_FREE) /* the graph may run again, so its memory is never given back */
-            tickets[i] = standin_queue(&nothing, stream, after, node->count + 1);
+            tickets[i] = standin_queue_graph(node->work.child, stream, standin_join(after, node->count + 1));
+        else if (node->work.kind == STANDIN_FREE) /* the graph may run again, so it keeps its memory */
+            tickets[i] = standin_join(after, node->count + 1);
         else
             tickets[i] = standin_queue(&node->work, stream, after, node->count + 1);
     }
     tickets[graph->count] = start;
-    const standin_ticket end = standin_queue(&nothing, stream, tickets, graph->count + 1);
+    const standin_ticket end = standin_join(tickets, graph->count + 1);
     free(tickets);
     return end;
 }
@@ -203,16 +210,13 @@ static cudaError_t launch_graph(cudaGraph_t graph, cudaStream_t stream) {
     return standin_enqueue(stream, &work, is_current ? cudaSuccess : cudaErrorInvalidValue);
 }
 
-static cudaError_t kernel_work(struct standin_work *work, const struct cudaKernelNodeParams *node) {
-    const cudaLaunchConfig_t config = {node->gridDim, node->blockDim, node->sharedMemBytes, NULL, NULL, 0};
-    work->kind = STANDIN_KERNEL;
-    return standin_prepare(&work->launch, &config, node->func, node->kernelParams);
-}
-
+/* CUDA refuses a child graph that allocates or frees. The stand-in also refuses one with a callback. */
 static cudaError_t check_child(cudaGraph_t child) {
-    for (size_t i = 0; i < child->count; i++)
-        if (child->nodes[i]->work.kind >= STANDIN_ALLOCATE)
+    for (size_t i = 0; i < child->count; i++) {
+        const enum standin_kind kind = child->nodes[i]->work.kind;
+        if (kind == STANDIN_ALLOCATE || kind == STANDIN_FREE || kind == STANDIN_CALLBACK)
             return cudaErrorNotSupported;
+    }
     return cudaSuccess;
 }
 
@@ -241,22 +245,15 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *pGraphExec, cudaGraph
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
     return STANDIN_CALL(launch_graph(&graphExec->own, stream));
 }
-STANDIN_TWIN(cudaGraphLaunch);
-
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *pGraphNode, cudaGraph_t graph,
-                                   const cudaGraphNode_t *pDependencies, size_t numDependencies,
-                                   const struct cudaKernelNodeParams *pNodeParams) {
-    struct standin_work work = {0};
-    return STANDIN_CALL(standin_add_node(pGraphNode, graph, pDependencies, numDependencies, &work,
-                                         kernel_work(&work, pNodeParams)));
-}
 
 const struct standin_work *standin_work_of(cudaGraphNode_t node) { return &node->work; }
 
 enum cudaGraphNodeType standin_node_type(cudaGraphNode_t node) {
     static const enum cudaGraphNodeType types[] = {
-        cudaGraphNodeTypeKernel,   cudaGraphNodeTypeMemcpy,  cudaGraphNodeTypeMemset, cudaGraphNodeTypeGraph,
-        cudaGraphNodeTypeMemAlloc, cudaGraphNodeTypeMemFree, cudaGraphNodeTypeHost,   cudaGraphNodeTypeEmpty};
+        [STANDIN_KERNEL] = cudaGraphNodeTypeKernel,     [STANDIN_COPY] = cudaGraphNodeTypeMemcpy,
+        [STANDIN_MEMSET] = cudaGraphNodeTypeMemset,     [STANDIN_CHILD] = cudaGraphNodeTypeGraph,
+        [STANDIN_ALLOCATE] = cudaGraphNodeTypeMemAlloc, [STANDIN_FREE] = cudaGraphNodeTypeMemFree,
+        [STANDIN_CALLBACK] = cudaGraphNodeTypeHost,     [STANDIN_NOTHING] = cudaGraphNodeTypeEmpty};
     return types[node->work.kind];
 }
 
@@ -322,6 +319,7 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, struct cudaKernel
     return STANDIN_CALL(cudaSuccess);
 }
 
+/* The form with edge data came in CUDA 12.3, and took over the plain name in CUDA 13. */
 #if CUDART_VERSION < 12030
 cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to,
                               size_t *numEdges) {

@@ -1,4 +1,7 @@
-/* The stand-in's kernels: what is known of each, and the rules that a launch must keep. */
+/* The stand-in's kernels: what is known of each, and the rules that a launch must keep.
+ *
+ * A kernel is registered as the program starts, or as a library is loaded. Its attributes and occupancy are
+ * worked out from its record and the current device's limits. */
 #include "standin_internal.h"
 
 enum { KERNELS = 2048 };
@@ -22,7 +25,7 @@ struct standin_kernel *standin_kernel(const void *handle) {
 
 struct standin_kernel *standin_describe(const void *handle, size_t count, const size_t *sizes) {
     struct standin_kernel *kernel = standin_kernel(handle);
-    if (!kernel)
+    if (!kernel || count > STANDIN_PARAMETERS)
         abort();
     kernel->parameter_count = count;
     for (size_t i = 0; i < count; i++)
@@ -37,13 +40,18 @@ void standin_forget_opt_ins(void) {
 
 static cudaError_t usable(const void *handle) {
     const struct standin_kernel *kernel = standin_kernel(handle);
-    return kernel                               ? kernel->unloadable
-           : handle && standin.generation >= 13 ? cudaErrorInvalidResourceHandle
-                                                : cudaErrorInvalidDeviceFunction;
+    if (kernel)
+        return kernel->unloadable;
+    return handle && standin.generation >= 13 ? cudaErrorInvalidResourceHandle
+                                              : cudaErrorInvalidDeviceFunction;
 }
 
 static int smaller(int a, int b) { return a < b ? a : b; }
-static int threads_by_registers(int registers) { return 65536 / ((registers + 7) / 8 * 8) / 128 * 128; }
+static int round_up(int value, int unit) { return (value + unit - 1) / unit * unit; }
+
+/* Returns how many threads fit into a multiprocessor's registers. A thread gets registers in groups of 8, and
+ * each of the multiprocessor's four quarters holds whole warps. */
+static int threads_by_registers(int registers) { return 65536 / round_up(registers, 8) / 128 * 128; }
 
 cudaError_t standin_kernel_attributes(struct cudaFuncAttributes *attributes, const void *handle) {
     const struct standin_kernel *kernel = standin_kernel(handle);
@@ -82,6 +90,8 @@ cudaError_t standin_set_attribute(const void *handle, enum cudaFuncAttribute att
     return cudaSuccess;
 }
 
+/* Gives the blocks that fit on one multiprocessor. It takes at most 32, and CUDA keeps 1024 bytes of shared
+ * memory for itself in each. */
 static cudaError_t occupancy(int *blocks, const void *handle, int threads, size_t shared) {
     struct cudaFuncAttributes kernel = {.numRegs = 1};
     const cudaError_t status = standin_kernel_attributes(&kernel, handle);
@@ -91,10 +101,9 @@ static cudaError_t occupancy(int *blocks, const void *handle, int threads, size_
         smaller(standin_limit(cudaDevAttrMaxThreadsPerMultiProcessor), threads_by_registers(kernel.numRegs));
     const int by_shared = (standin_limit(cudaDevAttrMaxSharedMemoryPerBlockOptin) + 1024) /
                           (int)(shared + kernel.sharedSizeBytes + 1024);
-    *blocks =
-        shared > (size_t)kernel.maxDynamicSharedSizeBytes
-            ? 0
-            : smaller(smaller(32, by_shared), resident / (threads > 32 ? (threads + 31) / 32 * 32 : 32));
+    const int by_threads = resident / (threads > 32 ? round_up(threads, 32) : 32);
+    const int is_allowed = shared <= (size_t)kernel.maxDynamicSharedSizeBytes;
+    *blocks = is_allowed ? smaller(32, smaller(by_shared, by_threads)) : 0;
     return cudaSuccess;
 }
 
@@ -106,6 +115,7 @@ const cudaLaunchAttributeValue *standin_attribute(const struct standin_launch *l
     return NULL;
 }
 
+/* Returns whether each axis is from 1 to its limit. An axis of 0 wraps round, and so is too large. */
 static int within(dim3 size, enum cudaDeviceAttr x, enum cudaDeviceAttr y, enum cudaDeviceAttr z) {
     return size.x - 1 < (unsigned)standin_limit(x) && size.y - 1 < (unsigned)standin_limit(y) &&
            size.z - 1 < (unsigned)standin_limit(z);
@@ -118,14 +128,18 @@ static int cluster_is_valid(const struct standin_launch *launch, unsigned requir
                                : (dim3){required, 1, 1};
     if (!given && !required)
         return 1;
-    return standin_limit(cudaDevAttrClusterLaunch) && (!required || cluster.x == required) && cluster.x &&
-           cluster.y && cluster.z && grid.x % cluster.x + grid.y % cluster.y + grid.z % cluster.z == 0 &&
-           (double)cluster.x * cluster.y * cluster.z <= 8;
+    if (!standin_limit(cudaDevAttrClusterLaunch) || (required && cluster.x != required))
+        return 0;
+    const double blocks = (double)cluster.x * cluster.y * cluster.z;
+    if (blocks < 1 || blocks > 8)
+        return 0;
+    return grid.x % cluster.x == 0 && grid.y % cluster.y == 0 && grid.z % cluster.z == 0;
 }
 
 cudaError_t standin_check(const struct standin_launch *launch) {
     const dim3 grid = launch->grid, block = launch->block;
-    const int threads = (int)(block.x * block.y * block.z), old = standin.generation < 13;
+    const int threads = (int)(block.x * block.y * block.z);
+    const cudaLaunchAttributeValue *cooperative = standin_attribute(launch, cudaLaunchAttributeCooperative);
     struct cudaFuncAttributes kernel = {.numRegs = 1};
     int resident = 0;
     const cudaError_t status = standin_kernel_attributes(&kernel, launch->handle);
@@ -134,16 +148,16 @@ cudaError_t standin_check(const struct standin_launch *launch) {
     if (!within(grid, cudaDevAttrMaxGridDimX, cudaDevAttrMaxGridDimY, cudaDevAttrMaxGridDimZ) ||
         !within(block, cudaDevAttrMaxBlockDimX, cudaDevAttrMaxBlockDimY, cudaDevAttrMaxBlockDimZ) ||
         threads > 1024)
-        return old ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
+        return standin.generation < 13 ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
     if (threads > threads_by_registers(kernel.numRegs))
         return cudaErrorLaunchOutOfResources;
-    /* The real runtime, too, looks at the low 32 bits alone. */
+    /* The real runtime, too, looks only at the low 32 bits of the shared memory's size. */
     if (threads > kernel.maxThreadsPerBlock ||
         (unsigned)launch->shared > (unsigned)kernel.maxDynamicSharedSizeBytes)
         return cudaErrorInvalidValue;
     if (!cluster_is_valid(launch, (unsigned)kernel.requiredClusterWidth))
         return cudaErrorInvalidClusterSize;
-    if (standin_attribute(launch, cudaLaunchAttributeCooperative) &&
+    if (cooperative && cooperative->cooperative &&
         occupancy(&resident, launch->handle, threads, launch->shared) == cudaSuccess &&
         (double)grid.x * grid.y * grid.z > resident * standin_limit(cudaDevAttrMultiProcessorCount))
         return cudaErrorCooperativeLaunchTooLarge;

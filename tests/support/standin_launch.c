@@ -1,15 +1,18 @@
-/* The stand-in's launches, and the entry points that nvcc's and Clang's generated code calls. */
+/* The stand-in's launches, and the entry points that nvcc's and Clang's generated code calls.
+ *
+ * Each of the runtime's ways to launch ends in cudaLaunchKernelExC, which checks the launch and gives it to
+ * its stream. When its turn comes, standin_run records it and runs the kernel's body. */
 #include "standin_internal.h"
 
 #include <pthread.h>
 
 static long launches;
-static _Thread_local cudaLaunchConfig_t chevrons;
+static _Thread_local cudaLaunchConfig_t chevrons; /* what stood between the last <<< and >>> */
 
 /* A thread's last launch is on the heap, so that a thread with the smallest stack can start. */
 struct last {
     struct standin_launch launch;
-    _Alignas(64) char bytes[32768 + 64 * STANDIN_PARAMETERS];
+    _Alignas(64) char bytes[32768 + 64 * STANDIN_PARAMETERS]; /* the arguments, each aligned to 64 bytes */
 };
 static pthread_key_t last_key;
 static void create_last_key(void) { (void)pthread_key_create(&last_key, free); }
@@ -19,7 +22,8 @@ static struct last *last_of_thread(void) {
     (void)pthread_once(&once, create_last_key);
     struct last *last = pthread_getspecific(last_key);
     if (!last) {
-        last = memset(aligned_alloc(_Alignof(struct last), sizeof *last), 0, sizeof *last);
+        last = standin_must(aligned_alloc(_Alignof(struct last), sizeof *last));
+        memset(last, 0, sizeof *last);
         (void)pthread_setspecific(last_key, last);
     }
     return last;
@@ -32,9 +36,7 @@ void standin_copy(struct standin_launch *to, const struct standin_launch *from) 
     const struct standin_kernel *kernel = standin_kernel(from->handle);
     *to = *from;
     for (size_t i = 0; kernel && i < kernel->parameter_count; i++) {
-        to->arguments[i] = malloc(kernel->sizes[i]);
-        if (!to->arguments[i])
-            abort();
+        to->arguments[i] = standin_must(malloc(kernel->sizes[i]));
         memcpy(to->arguments[i], from->arguments[i], kernel->sizes[i]);
     }
 }
@@ -47,6 +49,8 @@ void standin_release(struct standin_launch *launch) {
 cudaError_t standin_prepare(struct standin_launch *launch, const cudaLaunchConfig_t *config,
                             const void *handle, void **arguments) {
     const struct standin_kernel *kernel = standin_kernel(handle);
+    if (config->numAttrs > STANDIN_ATTRIBUTES)
+        abort();
     *launch = (struct standin_launch){.handle = handle,
                                       .grid = config->gridDim,
                                       .block = config->blockDim,
@@ -86,22 +90,6 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
                              cudaStream_t stream) {
     return cudaLaunchKernelExC(&(cudaLaunchConfig_t){gridDim, blockDim, sharedMem, stream, NULL, 0}, func,
                                args);
-}
-
-cudaError_t cudaLaunchKernelExC_ptsz(const cudaLaunchConfig_t *config, const void *func, void **args) {
-    cudaLaunchConfig_t own = *config;
-    own.stream = own.stream ? own.stream : cudaStreamPerThread;
-    return cudaLaunchKernelExC(&own, func, args);
-}
-
-cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
-    (void)symbol;
-    return STANDIN_CALL(*size = 0, cudaErrorInvalidSymbol); /* no variable is registered */
-}
-
-cudaError_t cudaLaunchKernel_ptsz(const void *func, dim3 grid, dim3 block, void **args, size_t shared,
-                                  cudaStream_t stream) {
-    return cudaLaunchKernel(func, grid, block, args, shared, stream ? stream : cudaStreamPerThread);
 }
 
 /* The compilers choose these names and parameters. */
@@ -144,10 +132,5 @@ cudaError_t __cudaGetKernel(const void **kernel, const void *host) {
 cudaError_t __cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **args, size_t shared,
                                cudaStream_t stream) {
     return cudaLaunchKernel(kernel, grid, block, args, shared, stream);
-}
-
-cudaError_t __cudaLaunchKernel_ptsz(const void *kernel, dim3 grid, dim3 block, void **args, size_t shared,
-                                    cudaStream_t stream) {
-    return cudaLaunchKernel_ptsz(kernel, grid, block, args, shared, stream);
 }
 /* NOLINTEND(bugprone-reserved-identifier, misc-unused-parameters) */

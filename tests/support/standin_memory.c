@@ -1,4 +1,7 @@
-/* The stand-in's memory: the host's, with a list of what was allocated how. */
+/* The stand-in's memory, copies and memsets.
+ *
+ * All memory is the host's. A list says which kind of CUDA memory each allocation stands for, and on which
+ * device. Memory that belongs to a stream is allocated at the call, and freed in the stream's order. */
 #define _DEFAULT_SOURCE
 #include "standin_internal.h"
 
@@ -15,7 +18,9 @@ static struct allocation {
 
 static cudaError_t allocate(void **pointer, size_t bytes, enum cudaMemoryType type) {
     static unsigned long long ids;
-    struct allocation *made = bytes >> 32 ? NULL : calloc(1, sizeof *made + bytes);
+    if (bytes > UINT32_MAX) /* so that a test can run out of memory without using any */
+        return cudaErrorMemoryAllocation;
+    struct allocation *made = calloc(1, sizeof *made + bytes);
     if (!made)
         return cudaErrorMemoryAllocation;
     *made = (struct allocation){allocations, bytes, type, standin_device(), ++ids};
@@ -36,6 +41,7 @@ cudaError_t standin_free(void *pointer) {
     return pointer ? cudaErrorInvalidValue : cudaSuccess;
 }
 
+/* Returns the allocation that has all of those bytes, or NULL. */
 static const struct allocation *holding(const void *pointer, size_t bytes) {
     for (const struct allocation *at = allocations; at; at = at->next)
         if (bytes <= at->bytes && (uintptr_t)pointer - (uintptr_t)at->start <= at->bytes - bytes)
@@ -43,7 +49,8 @@ static const struct allocation *holding(const void *pointer, size_t bytes) {
     return NULL;
 }
 
-/* Registered pages, each with the context whose end unregisters it. */
+/* These are the addresses that were given to cudaHostRegister. An entry counts only while its context is
+ * still its device's, so a reset unregisters it. Entries are not used again. */
 static struct {
     const void *page;
     int device;
@@ -128,13 +135,11 @@ static cudaError_t allocate_in_stream(void **pointer, size_t bytes, cudaStream_t
 cudaError_t cudaMallocAsync(void **devPtr, size_t size, cudaStream_t hStream) {
     return STANDIN_CALL(allocate_in_stream(devPtr, size, hStream));
 }
-STANDIN_TWIN(cudaMallocAsync);
 
 cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream) {
     const struct standin_work work = {.kind = STANDIN_FREE, .to = devPtr};
     return STANDIN_CALL(standin_enqueue(hStream, &work, cudaSuccess));
 }
-STANDIN_TWIN(cudaFreeAsync);
 
 cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags) {
     (void)size, (void)flags;
@@ -163,8 +168,8 @@ static int is_on_device(const void *pointer) {
     return standin_allocation_at(pointer).type == cudaMemoryTypeDevice;
 }
 
-/* As on a GPU, the call returns before the copy only if the host's end is pinned, or if there is no such end.
- * The synchronous function returns early only in the second case. */
+/* As on a GPU, a copy within device memory returns before it has run. So does an asynchronous copy between
+ * device memory and pinned or managed memory. Any other copy waits for its stream. */
 static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
                         cudaStream_t stream, int is_async) {
     const struct standin_work work = {.kind = STANDIN_COPY, .to = to, .from = from, .bytes = bytes};
@@ -173,9 +178,9 @@ static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcp
     const int returns_early = device_ends == 2 || (is_async && are_allocated && device_ends == 1);
     const int is_valid = kind != cudaMemcpyDeviceToDevice || are_allocated;
     const cudaError_t status = standin_enqueue(stream, &work, is_valid ? cudaSuccess : cudaErrorInvalidValue);
-    return status != cudaSuccess || returns_early || standin_is_capturing(stream)
-               ? status
-               : standin_synchronize(stream);
+    if (status != cudaSuccess || returns_early || standin_is_capturing(stream))
+        return status;
+    return standin_synchronize(stream);
 }
 
 cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind) {
@@ -186,9 +191,9 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
                             cudaStream_t stream) {
     return STANDIN_CALL(copy(dst, src, count, kind, stream, 1));
 }
-STANDIN_TWIN(cudaMemcpyAsync);
 
-/* A variable's host shadow serves as the variable. */
+/* For each __device__ variable, the compiler makes one on the host, whose address is the symbol. That one
+ * serves as the variable here. It is in no allocation, and its size is not known. */
 cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t count, size_t offset,
                                  enum cudaMemcpyKind kind) {
     return STANDIN_CALL(copy(dst, (const char *)symbol + offset, count, kind, cudaStreamLegacy, 0));
@@ -196,6 +201,11 @@ cudaError_t cudaMemcpyFromSymbol(void *dst, const void *symbol, size_t count, si
 
 cudaError_t cudaGetSymbolAddress(void **devPtr, const void *symbol) {
     return STANDIN_CALL(memcpy(devPtr, &symbol, sizeof symbol), cudaSuccess);
+}
+
+cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
+    (void)symbol;
+    return STANDIN_CALL(*size = 0, cudaErrorInvalidSymbol);
 }
 
 static cudaError_t fill(void *to, int value, size_t bytes, cudaStream_t stream) {
@@ -210,7 +220,6 @@ cudaError_t cudaMemset(void *devPtr, int value, size_t count) {
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
     return STANDIN_CALL(fill(devPtr, value, count, stream));
 }
-STANDIN_TWIN(cudaMemsetAsync);
 
 /* It knows only rows that lie end to end. */
 cudaError_t cudaMemset2DAsync(void *devPtr, size_t pitch, int value, size_t width, size_t height,

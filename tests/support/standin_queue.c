@@ -10,8 +10,8 @@ struct piece {
     struct standin_work work;
     cudaStream_t stream;
     standin_ticket ticket;
-    size_t count;
-    standin_ticket after[];
+    size_t count;           /* of `after` */
+    standin_ticket after[]; /* the work that it must follow */
 };
 
 /* As on a GPU, a launch waits if the queue is full. */
@@ -20,15 +20,10 @@ enum { MOST_PIECES = 512 };
 static struct piece *queued[MOST_PIECES];
 static size_t queued_count;
 static unsigned char *is_queued; /* by ticket */
-static size_t tickets, capacity;
+static size_t capacity;          /* of is_queued */
+static size_t tickets;           /* how many have been given out */
 static _Atomic long long now;
-static long long idle_from;
-
-void *standin_must(void *allocated) {
-    if (!allocated)
-        abort();
-    return allocated;
-}
+static long long idle_from; /* the time at which the last kernel ends */
 
 long long standin_time(void) { return now; }
 void standin_pass_time(long long nanoseconds) { now += nanoseconds; }
@@ -52,7 +47,8 @@ static void perform(const struct standin_work *work, cudaStream_t stream) {
         work->callback(work->to);
 }
 
-/* Forgets the tickets that have run, so that they need not be looked at again. */
+/* Returns whether all that a piece follows has run. It drops those tickets, so as not to look at
+ * them again. */
 static int is_ready(struct piece *piece) {
     while (piece->count > 0 && !is_queued[piece->after[piece->count - 1]])
         piece->count--;
@@ -101,6 +97,11 @@ standin_ticket standin_queue(const struct standin_work *work, cudaStream_t strea
     is_queued[tickets] = 1;
     queued[queued_count++] = piece;
     return tickets;
+}
+
+standin_ticket standin_join(const standin_ticket *after, size_t count) {
+    static const struct standin_work nothing = {.kind = STANDIN_NOTHING};
+    return standin_queue(&nothing, NULL, after, count);
 }
 
 void standin_finish(standin_ticket ticket) {

@@ -1,21 +1,28 @@
-/* The stand-in's streams. A stream orders the work that it queues, or records it in a capture. */
+/* The stand-in's streams, stream captures and events.
+ *
+ * A stream remembers the ticket of its last work, and queues the next work after that. An event holds such a
+ * ticket too, and a stream that waits for the event joins the two.
+ *
+ * During a capture, a stream adds nodes to the capture's graph instead. It then has a place in that graph
+ * where it had a ticket, and an event carries the place to another stream, which so enters the capture. A
+ * call that CUDA forbids during a capture fails and invalidates the capture, as it does on a GPU. */
 #include "standin_internal.h"
 
 #include <pthread.h>
 
 struct capture {
-    cudaStream_t origin; /* NULL while this is unused */
+    cudaStream_t origin; /* the stream that began it; NULL while this entry is unused */
     cudaGraph_t graph;
     unsigned long long id;
     int is_invalid;
     enum cudaStreamCaptureMode mode;
-    pthread_t thread;
+    pthread_t thread; /* that began it */
 };
 
-/* A place in a capture: the nodes that the next one follows. It lapses as that capture ends. */
+/* A place in a capture is the nodes that the next one will follow. It lapses as that capture ends. */
 struct place {
     struct capture *capture;
-    unsigned long long id;
+    unsigned long long id; /* of the capture, whose entry may since have been used again */
     cudaGraphNode_t last[STANDIN_EDGES];
     size_t count;
 };
@@ -28,10 +35,10 @@ struct CUstream_st {
     unsigned flags;
     unsigned long long id;
     cudaLaunchAttributeValue attributes[cudaLaunchAttributeMemSyncDomain + 1];
-    cudaStream_t older;
+    cudaStream_t older; /* the next in the list that starts at `newest` */
 };
 
-static unsigned long long ids;
+static unsigned long long ids; /* the last that a stream or a capture was given */
 
 enum { CAPTURES = 64 };
 static struct capture captures[CAPTURES];
@@ -40,46 +47,49 @@ static _Thread_local cudaStream_t per_thread[STANDIN_DEVICES];
 static _Thread_local enum cudaStreamCaptureMode capture_mode;
 
 /* A stream is never freed, since its work may still be queued. */
-static cudaError_t create(cudaStream_t *stream, unsigned flags, int priority) {
+static cudaError_t create(cudaStream_t *stream, unsigned flags) {
     *stream = standin_must(calloc(1, sizeof **stream));
     **stream = (struct CUstream_st){.device = standin_device(), .flags = flags, .id = ++ids, .older = newest};
-    (*stream)->attributes[cudaLaunchAttributePriority].priority = priority;
     newest = *stream;
     return cudaSuccess;
 }
 
-/* Returns the record of a stream, which for a default one is the current device's. */
-static cudaStream_t state(cudaStream_t stream) {
+/* Returns the record of a stream. A created stream's handle points to it. For 0, cudaStreamLegacy and
+ * cudaStreamPerThread it is the current device's, which is made at its first use. */
+static cudaStream_t record_of(cudaStream_t stream) {
     if (stream && stream != cudaStreamLegacy && stream != cudaStreamPerThread)
         return stream;
     cudaStream_t *own = &(stream == cudaStreamPerThread ? per_thread : legacy)[standin_device()];
     if (!*own)
-        create(own, cudaStreamDefault, 0);
+        create(own, cudaStreamDefault);
     (*own)->is_default = 1;
     return *own;
 }
 
 static int is_legacy(cudaStream_t stream) { return stream == legacy[stream->device]; }
 
+/* Returns the capture that a place is in, or NULL if there is none or it has ended. */
 static struct capture *capture_at(const struct place *place) {
-    return place->capture && place->capture->origin && place->capture->id == place->id ? place->capture
-                                                                                       : NULL;
+    struct capture *capture = place->capture;
+    return capture && capture->origin && capture->id == place->id ? capture : NULL;
 }
 
 static enum cudaStreamCaptureStatus status_of(cudaStream_t stream) {
     const struct capture *capture = capture_at(&stream->place);
-    return !capture              ? cudaStreamCaptureStatusNone
-           : capture->is_invalid ? cudaStreamCaptureStatusInvalidated
-                                 : cudaStreamCaptureStatusActive;
+    if (!capture)
+        return cudaStreamCaptureStatusNone;
+    return capture->is_invalid ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
 }
 
-/* Returns `status` if there was a capture. */
+/* Invalidates a capture, and returns `status`. If the capture is NULL, it returns success. */
 static cudaError_t invalidate(struct capture *capture, cudaError_t status) {
-    if (capture)
-        capture->is_invalid = 1;
-    return capture ? status : cudaSuccess;
+    if (!capture)
+        return cudaSuccess;
+    capture->is_invalid = 1;
+    return status;
 }
 
+/* Invalidates each capture for which `is_hurt` is true. It returns `with` if there was one. */
 static cudaError_t invalidate_each(int (*is_hurt)(const struct capture *), cudaError_t with) {
     cudaError_t status = cudaSuccess;
     for (int i = 0; i < CAPTURES; i++)
@@ -102,19 +112,21 @@ cudaError_t standin_unsafe(void) {
     return invalidate_each(forbids_unsafe_calls, cudaErrorStreamCaptureUnsupported);
 }
 
-int standin_is_capturing(cudaStream_t stream) { return capture_at(&state(stream)->place) != NULL; }
+int standin_is_capturing(cudaStream_t stream) { return capture_at(&record_of(stream)->place) != NULL; }
 
-/* Returns a ticket for all that a stream's next work must follow. The legacy stream is in order with each
- * blocking stream of its device. */
+/* The legacy stream is in order with each blocking stream of its device. */
+static int are_in_order(cudaStream_t a, cudaStream_t b) {
+    const int both_block = !((a->flags | b->flags) & cudaStreamNonBlocking);
+    return a->device == b->device && both_block && (is_legacy(a) || is_legacy(b));
+}
+
+/* Returns a ticket for all that a stream's next work must follow. */
 static standin_ticket front_of(cudaStream_t stream) {
-    static const struct standin_work nothing = {.kind = STANDIN_NOTHING};
     standin_ticket front = stream->last;
     for (cudaStream_t other = newest; other && standin.order_seed; other = other->older) {
         const standin_ticket both[] = {front, other->last};
-        if (other != stream && other->last && other->device == stream->device &&
-            !((other->flags | stream->flags) & cudaStreamNonBlocking) &&
-            (is_legacy(stream) || is_legacy(other)))
-            front = standin_queue(&nothing, stream, both, 2);
+        if (other != stream && other->last && are_in_order(stream, other))
+            front = standin_join(both, 2);
     }
     return front;
 }
@@ -125,7 +137,8 @@ static cudaError_t check_legacy(cudaStream_t stream) {
 }
 
 cudaError_t standin_enqueue(cudaStream_t stream, const struct standin_work *work, cudaError_t checked) {
-    cudaStream_t own = state(stream), name = stream ? stream : cudaStreamLegacy;
+    cudaStream_t own = record_of(stream);
+    cudaStream_t handle = stream ? stream : cudaStreamLegacy;
     struct place *place = &own->place;
     struct capture *capture = capture_at(place);
     if (check_legacy(own) != cudaSuccess)
@@ -142,8 +155,8 @@ cudaError_t standin_enqueue(cudaStream_t stream, const struct standin_work *work
     } else {
         const standin_ticket front = front_of(own);
         standin_pass_time(standin.launch_time);
-        own->last = work->child ? standin_queue_graph(work->child, name, front)
-                                : standin_queue(work, name, &front, 1);
+        own->last = work->child ? standin_queue_graph(work->child, handle, front)
+                                : standin_queue(work, handle, &front, 1);
     }
     return checked;
 }
@@ -156,42 +169,50 @@ static cudaError_t may_wait_for(cudaStream_t stream) {
 
 /* A wait for a blocking stream need not cover what the legacy stream was sent after it. */
 cudaError_t standin_synchronize(cudaStream_t stream) {
-    const cudaError_t status = may_wait_for(state(stream));
+    const cudaError_t status = may_wait_for(record_of(stream));
     if (status != cudaSuccess)
         return status;
-    standin_finish(is_legacy(state(stream)) ? front_of(state(stream)) : state(stream)->last);
+    standin_finish(is_legacy(record_of(stream)) ? front_of(record_of(stream)) : record_of(stream)->last);
     standin_wait_until_idle();
     return standin_find_fault();
 }
 
+/* Only the clock can make a stream seem busy. Otherwise a query runs the stream's queued work, as a wait
+ * does. */
 static cudaError_t query(cudaStream_t stream) {
-    const cudaError_t status = may_wait_for(state(stream));
+    const cudaError_t status = may_wait_for(record_of(stream));
     standin_pass_time(standin.launch_time / 8);
     return status == cudaSuccess && standin_is_busy() ? cudaErrorNotReady : standin_synchronize(stream);
 }
 
 static cudaError_t begin_capture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {
     struct capture *capture = captures;
-    if (is_legacy(stream) || capture_at(&stream->place))
-        return is_legacy(stream) ? cudaErrorStreamCaptureUnsupported : cudaErrorIllegalState;
-    while (capture->origin)
+    if (is_legacy(stream))
+        return cudaErrorStreamCaptureUnsupported;
+    if (capture_at(&stream->place))
+        return cudaErrorIllegalState;
+    while (capture < captures + CAPTURES && capture->origin)
         capture++;
+    if (capture == captures + CAPTURES)
+        abort();
     *capture = (struct capture){stream, standin_new_graph(), ++ids, 0, mode, pthread_self()};
     stream->place = (struct place){.capture = capture, .id = capture->id};
     return cudaSuccess;
 }
 
-/* As on a GPU, a stream that was forked and has no work leaves the capture in silence. */
+/* The work of each stream that entered the capture must have been joined to the origin. As on a GPU, a stream
+ * that added no work need not be. */
 static cudaError_t end_capture(cudaStream_t stream, cudaGraph_t *graph) {
     struct capture *capture = capture_at(&stream->place);
     if (!capture || capture->origin != stream)
         return cudaErrorIllegalState;
     if (capture->mode != cudaStreamCaptureModeRelaxed && !pthread_equal(capture->thread, pthread_self()))
         return cudaErrorStreamCaptureWrongThread;
-    const cudaError_t status = capture->is_invalid ? cudaErrorStreamCaptureInvalidated
-                               : standin_ends_with(capture->graph, stream->place.last, stream->place.count)
-                                   ? cudaSuccess
-                                   : cudaErrorStreamCaptureUnjoined;
+    cudaError_t status = cudaSuccess;
+    if (capture->is_invalid)
+        status = cudaErrorStreamCaptureInvalidated;
+    else if (!standin_ends_with(capture->graph, stream->place.last, stream->place.count))
+        status = cudaErrorStreamCaptureUnjoined;
     if (status != cudaSuccess)
         standin_destroy_graph(capture->graph);
     *graph = status == cudaSuccess ? capture->graph : NULL;
@@ -199,6 +220,7 @@ static cudaError_t end_capture(cudaStream_t stream, cudaGraph_t *graph) {
     return status;
 }
 
+/* Adds to a place those of the nodes that it does not yet have. */
 static void add_last(struct place *place, const cudaGraphNode_t *nodes, size_t count) {
     for (size_t i = 0; i < count; i++) {
         size_t at = 0;
@@ -207,41 +229,41 @@ static void add_last(struct place *place, const cudaGraphNode_t *nodes, size_t c
         if (at == STANDIN_EDGES)
             abort();
         place->last[at] = nodes[i];
-        place->count += at == place->count;
+        if (at == place->count)
+            place->count++;
     }
 }
 
-cudaError_t cudaStreamCreate(cudaStream_t *pStream) { return STANDIN_CALL(create(pStream, 0, 0)); }
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags) {
-    return STANDIN_CALL(create(pStream, flags, 0));
+cudaError_t cudaStreamCreate(cudaStream_t *pStream) {
+    return STANDIN_CALL(create(pStream, cudaStreamDefault));
 }
-cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned flags, int priority) {
-    return STANDIN_CALL(create(pStream, flags, priority));
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags) {
+    return STANDIN_CALL(create(pStream, flags));
 }
 
-/* Each context has its own default streams. */
+/* A reset gives a device new default streams, so their ids include the context's. */
 static cudaError_t identify(cudaStream_t stream, unsigned long long *id) {
     *id = stream->id << 16 | (stream->is_default ? standin_context(standin_device()) : 0);
     return cudaSuccess;
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t hStream, unsigned long long *streamId) {
-    return STANDIN_CALL(identify(state(hStream), streamId));
+    return STANDIN_CALL(identify(record_of(hStream), streamId));
 }
 cudaError_t cudaStreamGetPriority(cudaStream_t hStream, int *priority) {
-    return STANDIN_CALL(*priority = state(hStream)->attributes[cudaLaunchAttributePriority].priority,
+    return STANDIN_CALL(*priority = record_of(hStream)->attributes[cudaLaunchAttributePriority].priority,
                         cudaSuccess);
 }
 cudaError_t cudaStreamGetFlags(cudaStream_t hStream, unsigned *flags) {
-    return STANDIN_CALL(*flags = state(hStream)->flags, cudaSuccess);
+    return STANDIN_CALL(*flags = record_of(hStream)->flags, cudaSuccess);
 }
 cudaError_t cudaStreamGetAttribute(cudaStream_t hStream, cudaStreamAttrID attr,
                                    cudaStreamAttrValue *value_out) {
-    return STANDIN_CALL(*value_out = state(hStream)->attributes[attr], cudaSuccess);
+    return STANDIN_CALL(*value_out = record_of(hStream)->attributes[attr], cudaSuccess);
 }
 cudaError_t cudaStreamSetAttribute(cudaStream_t hStream, cudaStreamAttrID attr,
                                    const cudaStreamAttrValue *value) {
-    return STANDIN_CALL(state(hStream)->attributes[attr] = *value, cudaSuccess);
+    return STANDIN_CALL(record_of(hStream)->attributes[attr] = *value, cudaSuccess);
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
@@ -266,15 +288,15 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void *userD
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {
-    return STANDIN_CALL(begin_capture(state(stream), mode));
+    return STANDIN_CALL(begin_capture(record_of(stream), mode));
 }
 
 /* If it is made to fail, the capture still ends. */
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph) {
     const cudaError_t refusal = standin_enter(__func__) ? standin_refusal() : cudaSuccess;
     if (refusal != cudaSuccess)
-        invalidate(capture_at(&state(stream)->place), refusal);
-    const cudaError_t status = end_capture(state(stream), pGraph);
+        invalidate(capture_at(&record_of(stream)->place), refusal);
+    const cudaError_t status = end_capture(record_of(stream), pGraph);
     return standin_leave(refusal != cudaSuccess ? refusal : status);
 }
 
@@ -288,14 +310,14 @@ static cudaError_t is_capturing(cudaStream_t stream, enum cudaStreamCaptureStatu
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus *pCaptureStatus) {
-    return STANDIN_CALL(is_capturing(state(stream), pCaptureStatus));
+    return STANDIN_CALL(is_capturing(record_of(stream), pCaptureStatus));
 }
 
 cudaError_t standin_capture_info(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
                                  unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **last,
                                  size_t *count) {
-    const struct place *place = &state(stream)->place;
-    *status = status_of(state(stream));
+    const struct place *place = &record_of(stream)->place;
+    *status = status_of(record_of(stream));
     if (*status != cudaStreamCaptureStatusActive)
         return cudaSuccess;
     *graph = place->capture->graph;
@@ -329,7 +351,7 @@ static cudaError_t follow(cudaStream_t stream, const cudaGraphNode_t *nodes, siz
 cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *nodes,
                                                 SINCE_13(const cudaGraphEdgeData *data) size_t count,
                                                 unsigned flags) {
-    return STANDIN_CALL(follow(state(stream), nodes, count, flags));
+    return STANDIN_CALL(follow(record_of(stream), nodes, count, flags));
 }
 
 #if CUDART_VERSION >= 12080
@@ -348,14 +370,15 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode
     return cudaSuccess;
 }
 
-/* The clock moves one millisecond for each kernel that has run. */
+/* Events do not use standin_time. Between two of them, one millisecond passes for each kernel that
+ * has run. */
 struct CUevent_st {
-    long time;
+    long time;             /* in milliseconds */
     standin_ticket ticket; /* the work that it follows */
-    struct place place;    /* where it was last recorded */
+    struct place place;    /* where it was last recorded, if that was in a capture */
 };
 
-static cudaError_t record(cudaEvent_t event, cudaStream_t stream) {
+static cudaError_t record_event(cudaEvent_t event, cudaStream_t stream) {
     if (check_legacy(stream) != cudaSuccess)
         return cudaErrorStreamCaptureImplicit;
     event->time = standin_launches();
@@ -367,18 +390,18 @@ static cudaError_t record(cudaEvent_t event, cudaStream_t stream) {
 }
 
 static cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event) {
-    struct capture *ours = capture_at(&stream->place), *its = capture_at(&event->place);
-    if (event->place.capture && !its)
+    struct capture *of_stream = capture_at(&stream->place);
+    struct capture *of_event = capture_at(&event->place);
+    if (event->place.capture && !of_event) /* it was recorded in a capture that has ended */
         return cudaErrorInvalidValue;
-    if (ours && ours != its)
-        return invalidate(ours, cudaErrorStreamCaptureIsolation);
-    if (!ours && !its) {
-        static const struct standin_work nothing = {.kind = STANDIN_NOTHING};
+    if (of_stream && of_stream != of_event)
+        return invalidate(of_stream, cudaErrorStreamCaptureIsolation);
+    if (!of_stream && !of_event) {
         const standin_ticket both[] = {front_of(stream), event->ticket};
-        stream->last = standin_queue(&nothing, stream, both, 2);
+        stream->last = standin_join(both, 2);
         return check_legacy(stream);
     }
-    if (!ours)
+    if (!of_stream) /* the stream enters the capture */
         stream->place = event->place;
     add_last(&stream->place, event->place.last, event->place.count);
     return cudaSuccess;
@@ -391,17 +414,19 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
     (void)flags;
     return cudaEventCreate(event);
 }
-/* After a fault the call fails, but a leak checker should not blame the library for that. */
+
+/* The event is freed even if the call fails, as after a fault, so that a leak checker does not blame the
+ * library. */
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
     free(event);
     return STANDIN_CALL(cudaSuccess);
 }
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-    return STANDIN_CALL(record(event, state(stream)));
+    return STANDIN_CALL(record_event(event, record_of(stream)));
 }
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
     (void)flags;
-    return STANDIN_CALL(wait_for_event(state(stream), event));
+    return STANDIN_CALL(wait_for_event(record_of(stream), event));
 }
 
 static cudaError_t synchronize_event(cudaEvent_t event) {
@@ -419,22 +444,3 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
     return STANDIN_CALL(*ms = (float)(end->time - start->time), cudaSuccess);
 }
-
-/* What the calls are named in a file that is built for the per-thread default stream. */
-cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream) {
-    return cudaStreamSynchronize(stream ? stream : cudaStreamPerThread);
-}
-
-cudaError_t cudaStreamIsCapturing_ptsz(cudaStream_t stream, enum cudaStreamCaptureStatus *status) {
-    return cudaStreamIsCapturing(stream ? stream : cudaStreamPerThread, status);
-}
-
-STANDIN_TWIN(cudaEventRecord);
-STANDIN_TWIN(cudaStreamBeginCapture);
-STANDIN_TWIN(cudaStreamEndCapture);
-STANDIN_TWIN(cudaStreamGetAttribute);
-STANDIN_TWIN(cudaStreamGetFlags);
-STANDIN_TWIN(cudaStreamGetId);
-STANDIN_TWIN(cudaStreamGetPriority);
-STANDIN_TWIN(cudaStreamQuery);
-STANDIN_TWIN(cudaStreamUpdateCaptureDependencies);
