@@ -1952,13 +1952,16 @@ CULI_FUNCTION cudaError_t culi_get_pool(struct culi_site site, int capability, v
  * since the compiler keeps the order of accesses that may overlap. With the user's `restrict`, it can also
  * start the loads of all those elements at once. */
 
-/* A loop is large from this many elements. A quarter as many threads still keep a device busy. */
-#define CULI_LARGE_LOOP ((double)culi_knob("LARGE", 524288))
+enum {
+    /* A loop is large from this many elements. A quarter as many threads still keep a device busy. */
+    CULI_LARGE_LOOP = 1 << 19,
 
-static inline int culi_knob(const char *name, int otherwise) { /* KNOB */
-    const char *value = getenv(name);
-    return value ? atoi(value) : otherwise;
-}
+    /* A thread takes this many elements in one turn of its unrolled loop, unless they are adjacent. */
+    CULI_UNROLLED_ELEMENTS = 4,
+
+    /* One instruction can load this many bytes, from an address that is a multiple of it. */
+    CULI_VECTOR_BYTES = 16
+};
 
 /* This is all that a variant depends on, besides the loop. prepare.h tries each combination. */
 struct culi_occasion {
@@ -1987,21 +1990,22 @@ CULI_FUNCTION bool culi_seems_long(const struct culi_loop *loop) {
     return strstr(loop->body, "for (") || strstr(loop->body, "for(") || strstr(loop->body, "while");
 }
 
-/* A warp's load of single bytes or halves leaves most of the memory's width unused. This returns how many
- * adjacent elements a thread should take so that the compiler can load 16 bytes at once, or 1. The compiler
- * does that only if it can tell the arrays apart. */
+/* A warp's load of single bytes or halves leaves most of the memory's width unused, and a reduction gains
+ * from wider loads of floats too. This returns how many adjacent elements a thread should take so that the
+ * compiler can load a vector at once, or 1. The compiler does that only if it can tell the arrays apart. */
 CULI_FUNCTION int culi_adjacent_elements(const struct culi_loop *loop) {
+    const size_t widest_that_gains = culi_has_reductions(loop) ? 4 : 2;
     size_t widest = 0, pointers = 0;
+    if (loop->rank != 1 || culi_kept_axis(loop) != CULI_NO_AXIS)
+        return 1;
     for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
         pointers += capture->pointee_size != 0;
         widest = capture->pointee_size > widest ? capture->pointee_size : widest;
     }
-    if (widest < 1 || widest > (size_t)culi_knob("WIDEST", 2) ||
-        (pointers > 1 && !culi_is_promised_apart(loop)))
+    const bool are_apart = pointers == 1 || culi_is_promised_apart(loop);
+    if (!widest || widest > widest_that_gains || !are_apart || culi_seems_long(loop))
         return 1;
-    return loop->rank == 1 && culi_kept_axis(loop) == CULI_NO_AXIS && !culi_seems_long(loop)
-               ? 16 / (int)widest
-               : 1;
+    return CULI_VECTOR_BYTES / (int)widest;
 }
 
 CULI_FUNCTION int culi_run_length(const struct culi_loop *loop, struct culi_occasion occasion) {
@@ -2022,15 +2026,13 @@ CULI_FUNCTION struct culi_variant culi_large_variant(const struct culi_loop *loo
     variant.grid_covers = true;
     variant.uses_restrict = culi_is_promised_apart(loop);
     if (loop->rank > 1 && occasion.long_axis > 0) {
-        variant.run_length = culi_knob("ROWS", 4);
+        variant.run_length = CULI_UNROLLED_ELEMENTS;
         return variant;
     }
     variant.inner_axis = 0;
     variant.run_length = culi_run_length(loop, occasion);
     variant.is_aligned = variant.run_length > 1;
-    variant.runs = variant.is_aligned
-                       ? (culi_knob("ADJ_TOTAL", 16) + variant.run_length - 1) / variant.run_length
-                       : culi_knob("XRUNS", 4);
+    variant.runs = variant.is_aligned ? 1 : (int)CULI_UNROLLED_ELEMENTS;
     return variant;
 }
 
@@ -2052,8 +2054,7 @@ CULI_FUNCTION struct culi_variant culi_reducing_variant(const struct culi_loop *
     variant.uses_restrict = occasion.is_large && culi_is_promised_apart(loop);
     variant.bins_are_shared = occasion.bins_fit && culi_find_capture(loop, CULI_REDUCED_ARRAY);
     if (variant.inner_axis < loop->rank)
-        variant.runs =
-            variant.is_aligned || culi_seems_long(loop) ? culi_knob("ADJ_RUNS", 2) : culi_knob("RUNS", 8);
+        variant.runs = variant.is_aligned || culi_seems_long(loop) ? 2 : (int)CULI_UNROLLED_ELEMENTS;
     return variant;
 }
 
@@ -2080,8 +2081,11 @@ enum {
     CULI_BLOCK_SIZE = 256,
     CULI_MAX_BLOCK_Z = 64,   /* CUDA's limit */
     CULI_MAX_GRID_Y = 65535, /* CUDA's limit, also for z */
-    CULI_BIN_BYTES =
-        40 << 10 /* with what reduce.cuh needs, that is within the 48 KiB that every block may have */
+
+    /* These two bound a block's bins. With what reduce.cuh needs, they are within the 48 KiB of shared memory
+     * that every block may have. */
+    CULI_BIN_BYTES = 40 << 10,
+    CULI_MAX_BIN_COPIES = 16
 };
 
 /* This is one launch of a CUDA_FOR_ALL. */
@@ -2109,9 +2113,11 @@ CULI_FUNCTION unsigned culi_at_most(int64_t count, unsigned most) {
     return count < most ? (unsigned)count : most;
 }
 
+CULI_FUNCTION unsigned culi_larger(unsigned a, unsigned b) { return a > b ? a : b; }
+
 CULI_FUNCTION bool culi_are_aligned(const struct culi_loop *loop, void *const *addresses) {
     for (size_t i = 0; loop->captures[i].kind; i++)
-        if (loop->captures[i].pointee_size && (uintptr_t)culi_pointer_at(addresses[i]) % 16)
+        if (loop->captures[i].pointee_size && (uintptr_t)culi_pointer_at(addresses[i]) % CULI_VECTOR_BYTES)
             return false;
     return true;
 }
@@ -2120,7 +2126,7 @@ CULI_FUNCTION bool culi_are_aligned(const struct culi_loop *loop, void *const *a
 
 /* A block is four warps wide if the other axes can fill it. A thin axis gives its threads to the others. */
 CULI_FUNCTION void culi_shape_loop_block(unsigned block[3], const int64_t threads[3]) {
-    const unsigned rest = CULI_BLOCK_SIZE / culi_side_for((double)threads[0], (unsigned)culi_knob("BX", 128));
+    const unsigned rest = CULI_BLOCK_SIZE / culi_side_for((double)threads[0], 128);
     block[1] = culi_side_for((double)threads[1], rest);
     block[2] = culi_side_for((double)threads[2], culi_at_most(rest / block[1], CULI_MAX_BLOCK_Z));
     block[0] = culi_side_for((double)threads[0], CULI_BLOCK_SIZE / block[1] / block[2]);
@@ -2166,23 +2172,25 @@ CULI_FUNCTION unsigned culi_size_of_totals(const struct culi_loop *loop, enum cu
     return size;
 }
 
-/* Returns how many of a block's threads work on one result of a CUDA_REDUCE_EACH. There must be enough
- * threads in all to fill a device. If x is kept, a warp should lie along it, since memory does. Otherwise the
- * group lies along x, and is wide enough to read whole sectors, and so wide that its threads end soon. */
+/* Returns how many of a block's threads work on one result of a CUDA_REDUCE_EACH.
+ *
+ * There must be enough threads in all to fill a device. If x is kept, a warp should lie along it, since
+ * memory does, and the group gets at most what that leaves. Otherwise the group lies along x. It is so wide
+ * that a thread has about 64 elements, and unless its rows are short it reads whole sectors, of 8 floats. */
 CULI_FUNCTION unsigned culi_threads_for_each(const struct culi_loop_layout *layout, int kept) {
-    const double threads_to_fill = culi_knob("FILL", 1024) * (double)CULI_BLOCK_SIZE;
-    const double results = (double)layout->extents[kept], width = (double)layout->extents[0];
-    const double elements_each = layout->elements / results;
-    const double to_fill =
-        (layout->elements < threads_to_fill ? layout->elements : threads_to_fill) / results;
+    enum { threads_of_a_device = 1024 * CULI_BLOCK_SIZE, warp = 32, elements_of_a_thread = 64, sector = 8 };
+    const double results = (double)layout->extents[kept];
+    const double width = (double)layout->extents[0];
+    const double threads =
+        layout->elements < (double)threads_of_a_device ? layout->elements : (double)threads_of_a_device;
     if (kept == 0)
-        return culi_side_for(to_fill,
-                             CULI_BLOCK_SIZE / culi_side_for(width, (unsigned)culi_knob("TILE", 32)));
-    const unsigned wanted = culi_side_for(
-        to_fill > elements_each / culi_knob("PER", 16) ? to_fill : elements_each / culi_knob("PER", 16),
-        CULI_BLOCK_SIZE);
-    const unsigned least = kept == 2 ? 8 : culi_side_for(width, 8);
-    return wanted > least ? wanted : least;
+        return culi_side_for(threads / results, CULI_BLOCK_SIZE / culi_side_for(width, warp));
+
+    const unsigned to_fill = culi_side_for(threads / results, CULI_BLOCK_SIZE);
+    const unsigned to_end_soon =
+        culi_side_for(layout->elements / results / (double)elements_of_a_thread, CULI_BLOCK_SIZE);
+    const unsigned for_sectors = kept == 2 ? (unsigned)sector : culi_side_for(width / (double)sector, sector);
+    return culi_larger(culi_larger(to_fill, to_end_soon), for_sectors);
 }
 
 /* A group's threads go to the reduced axes in their order, and any that are left over go to the first. */
@@ -2203,14 +2211,15 @@ CULI_FUNCTION void culi_shape_reducing_block(struct culi_loop_layout *layout, in
     CULI_INVARIANT(layout->block[0] * layout->block[1] * layout->block[2] == CULI_BLOCK_SIZE);
 }
 
-/* Returns the most blocks that a reduction should have, and for which a slot of the pool has room. */
+/* Returns the most blocks that a reduction should have, and for which a slot of the pool has room. More
+ * blocks keep a device busier, but each has totals to combine. One with bins must add them all to the user's,
+ * so a short body with bins gets fewer. */
 CULI_FUNCTION unsigned culi_most_blocks(const struct culi_loop_layout *layout, const struct culi_loop *loop) {
     const unsigned size =
         culi_size_of_totals(loop, CULI_REDUCED_NUMBER) + culi_size_of_totals(loop, CULI_REDUCED_POINTER);
-    unsigned wanted = layout->elements > 1 << 21 ? (unsigned)culi_knob("MOST", 2 * CULI_MAX_TILES)
-                                                 : (unsigned)culi_knob("FEW", 512);
-    if (culi_find_capture(loop, CULI_REDUCED_ARRAY))
-        wanted = culi_at_most(wanted, (unsigned)culi_knob("BIN_BLOCKS", 1024));
+    unsigned wanted = layout->elements > 1 << 21 ? 2 * CULI_MAX_TILES : 512;
+    if (culi_find_capture(loop, CULI_REDUCED_ARRAY) && !culi_seems_long(loop))
+        wanted = layout->elements > 1 << 24 ? 512 : 256;
     return size ? culi_at_most(CULI_WHOLE_BYTES / size, wanted) : wanted;
 }
 
@@ -2227,9 +2236,7 @@ CULI_FUNCTION unsigned culi_lay_out_tiles(struct culi_loop_layout *layout, const
         (int64_t)layout->grid[kept] * layout->block[kept] * culi_size_of_totals(loop, CULI_REDUCED_EACH);
     CULI_INVARIANT(row_size > 0);
     const double worthwhile = layout->elements / (double)tiles / (4 * CULI_BLOCK_SIZE);
-    unsigned sharing =
-        culi_at_most(CULI_EACH_BYTES / row_size,
-                     culi_at_most(most, (unsigned)culi_knob("SHARE", 2048)) / layout->grid[kept]);
+    unsigned sharing = culi_at_most(CULI_EACH_BYTES / row_size, most / layout->grid[kept]);
     if (worthwhile < sharing)
         sharing = (unsigned)worthwhile;
     return sharing > 1 ? sharing : 1;
@@ -2251,8 +2258,7 @@ CULI_FUNCTION bool culi_lay_out_bins(struct culi_loop_layout *layout, const stru
         all_fit &= size <= room;
         bins->offset = layout->shared;
         bins->copies = size <= room;
-        while (bins->copies && bins->copies < (unsigned)culi_knob("COPIES", 16) &&
-               2 * size * bins->copies <= room / culi_knob("HALF", 2) &&
+        while (bins->copies && bins->copies < CULI_MAX_BIN_COPIES && 2 * size * bins->copies <= room / 2 &&
                8. * (double)bins->count * bins->copies <= elements_a_block)
             bins->copies *= 2;
         layout->shared += (unsigned)size * bins->copies;
@@ -2306,7 +2312,7 @@ CULI_FUNCTION void culi_lay_out(struct culi_loop_layout *layout, const struct cu
         layout->elements *= (double)layout->extents[axis];
         layout->block[axis] = layout->grid[axis] = 1;
     }
-    const struct culi_occasion occasion = {layout->elements >= CULI_LARGE_LOOP,
+    const struct culi_occasion occasion = {layout->elements >= (double)CULI_LARGE_LOOP,
                                            culi_are_aligned(loop, addresses), true, 0};
     if (culi_has_reductions(loop))
         culi_lay_out_reduction(layout, loop, occasion, addresses);
@@ -2325,7 +2331,7 @@ CULI_FUNCTION void culi_lay_out(struct culi_loop_layout *layout, const struct cu
  *
  * the source is as follows, apart from its #line directives and its static assertions:
  *
- *     constexpr int culi_rank = 2, culi_kept_axis = 1, culi_inner_axis = 0, culi_runs = 8, ...;
+ *     constexpr int culi_rank = 2, culi_kept_axis = 1, culi_inner_axis = 0, culi_runs = 4, ...;
  *     ... the .cuh files that the loop needs ...
  *     namespace culi_dialect { ... C's maths functions ...
  *     namespace culi_user { ... captured constants, macros and device code ...
@@ -2430,9 +2436,6 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "template <int axis> __device__ int64_t culi_threads_in_grid() {\n"
         "    return int64_t(culi_along<axis>(gridDim)) * culi_along<axis>(blockDim);\n"
         "}\n"
-        "#ifndef CULI_LADDER\n"
-        "#define CULI_LADDER 4\n"
-        "#endif\n"
         "template <int runs, class Visit>\n"
         "__device__ void culi_take_turns(int64_t run, int64_t gap, int64_t step, int64_t extent, Visit visit) {\n"
         "    const int64_t whole_runs = int64_t(uint64_t(extent) / culi_run_length);\n"
@@ -2445,8 +2448,7 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "                  k + 1 == runs * culi_run_length);\n"
         "    }\n"
         "    if constexpr (runs > 1) {\n"
-        "        constexpr int fewer = (runs + CULI_LADDER - 1) / CULI_LADDER;\n"
-        "        culi_take_turns<fewer>(run, gap, fewer * gap, extent, visit);\n"
+        "        culi_take_turns<1>(run, gap, gap, extent, visit);\n"
         "    } else if constexpr (culi_run_length > 1) {\n"
         "#pragma unroll 1\n"
         "        for (int64_t index = run * culi_run_length; index < extent; index++)\n"
@@ -2770,7 +2772,7 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "}\n"
         "template <class Reduction>\n"
         "__device__ void culi_combine_threads(Reduction &reduction, const culi_group &group) {\n"
-        "#pragma unroll 1\n"
+        "#pragma unroll\n"
         "    for (unsigned lanes = 16; lanes > 0; lanes /= 2)\n"
         "        if (group.thread_bits & lanes)\n"
         "            reduction.add(culi_shuffle_down(reduction.total, lanes));\n"
@@ -2779,10 +2781,12 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "    auto *const mine = (typename Reduction::Total *)culi_totals_of_threads() + culi_thread();\n"
         "    *mine = reduction.total;\n"
         "    __syncthreads();\n"
-        "#pragma unroll 1\n"
-        "    for (unsigned distance = 32; group.thread == 0 && distance < culi_block_size; distance += 32)\n"
-        "        if ((distance & group.thread_bits) == distance)\n"
-        "            reduction.add(mine[distance]);\n"
+        "    if (group.thread == 0) {\n"
+        "#pragma unroll\n"
+        "        for (unsigned distance = 32; distance < culi_block_size; distance += 32)\n"
+        "            if ((distance & group.thread_bits) == distance)\n"
+        "                reduction.add(mine[distance]);\n"
+        "    }\n"
         "    __syncthreads();\n"
         "}\n"
         "struct culi_claim {\n"
@@ -2850,9 +2854,16 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "__device__ void culi_combine_blocks(Reduction &reduction, char *&tables, const culi_group &group) {\n"
         "    const auto *const column = culi_next_table<Reduction>(tables, group);\n"
         "    reduction.total = reduction.nothing();\n"
-        "#pragma unroll 4\n"
-        "    for (unsigned block = group.thread; block < group.blocks; block += group.threads)\n"
-        "        reduction.add(column[block * group.ids]);\n"
+        "#pragma unroll 1\n"
+        "    for (unsigned block = group.thread; block < group.blocks;) {\n"
+        "        typename Reduction::Total totals[4];\n"
+        "        for (auto &total : totals) {\n"
+        "            total = block < group.blocks ? column[block * group.ids] : reduction.nothing();\n"
+        "            block += group.threads;\n"
+        "        }\n"
+        "        for (const auto &total : totals)\n"
+        "            reduction.add(total);\n"
+        "    }\n"
         "    culi_combine_threads(reduction, group);\n"
         "}\n"
         "template <culi_scope scope, class Step, class... Reductions>\n"
@@ -2926,7 +2937,6 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "        culi_for_scope<culi_scope::whole>([](auto &reduction) { reduction.write(); }, reductions...);\n"
         "    claim.end();\n"
         "}\n";
-    culi_write(source, "#define CULI_LADDER %d\n", culi_knob("LADDER", 4)); /* KNOB */
     culi_write(source,
                "constexpr int culi_rank = %d, culi_kept_axis = %d, culi_inner_axis = %d, culi_runs = %d, "
                "culi_run_length = %d;\n",

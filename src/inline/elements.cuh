@@ -28,12 +28,8 @@ template <int axis> __device__ int64_t culi_threads_in_grid() {
     return int64_t(culi_along<axis>(gridDim)) * culi_along<axis>(blockDim);
 }
 
-#ifndef CULI_LADDER
-#define CULI_LADDER 4
-#endif
-
-/* Takes whole turns, each of `runs` runs that lie `gap` apart, and moves on by `step`. What is left goes in
- * shorter turns, and at last one element at a time. The asm hides how `run` grows. Otherwise the compiler
+/* Takes whole turns, each of `runs` runs that lie `gap` apart, and moves on by `step`. What is left goes one
+ * run at a time, and at last one element at a time. The asm hides how `run` grows. Otherwise the compiler
  * keeps each of the body's addresses in registers, and fewer threads fit on the device. */
 template <int runs, class Visit>
 __device__ void culi_take_turns(int64_t run, int64_t gap, int64_t step, int64_t extent, Visit visit) {
@@ -47,8 +43,7 @@ __device__ void culi_take_turns(int64_t run, int64_t gap, int64_t step, int64_t 
                   k + 1 == runs * culi_run_length);
     }
     if constexpr (runs > 1) {
-        constexpr int fewer = (runs + CULI_LADDER - 1) / CULI_LADDER;
-        culi_take_turns<fewer>(run, gap, fewer * gap, extent, visit);
+        culi_take_turns<1>(run, gap, gap, extent, visit);
     } else if constexpr (culi_run_length > 1) {
 #pragma unroll 1
         for (int64_t index = run * culi_run_length; index < extent; index++)

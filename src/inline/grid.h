@@ -11,8 +11,11 @@ enum {
     CULI_BLOCK_SIZE = 256,
     CULI_MAX_BLOCK_Z = 64,   /* CUDA's limit */
     CULI_MAX_GRID_Y = 65535, /* CUDA's limit, also for z */
-    CULI_BIN_BYTES =
-        40 << 10 /* with what reduce.cuh needs, that is within the 48 KiB that every block may have */
+
+    /* These two bound a block's bins. With what reduce.cuh needs, they are within the 48 KiB of shared memory
+     * that every block may have. */
+    CULI_BIN_BYTES = 40 << 10,
+    CULI_MAX_BIN_COPIES = 16
 };
 
 /* This is one launch of a CUDA_FOR_ALL. */
@@ -40,9 +43,11 @@ CULI_FUNCTION unsigned culi_at_most(int64_t count, unsigned most) {
     return count < most ? (unsigned)count : most;
 }
 
+CULI_FUNCTION unsigned culi_larger(unsigned a, unsigned b) { return a > b ? a : b; }
+
 CULI_FUNCTION bool culi_are_aligned(const struct culi_loop *loop, void *const *addresses) {
     for (size_t i = 0; loop->captures[i].kind; i++)
-        if (loop->captures[i].pointee_size && (uintptr_t)culi_pointer_at(addresses[i]) % 16)
+        if (loop->captures[i].pointee_size && (uintptr_t)culi_pointer_at(addresses[i]) % CULI_VECTOR_BYTES)
             return false;
     return true;
 }
@@ -51,7 +56,7 @@ CULI_FUNCTION bool culi_are_aligned(const struct culi_loop *loop, void *const *a
 
 /* A block is four warps wide if the other axes can fill it. A thin axis gives its threads to the others. */
 CULI_FUNCTION void culi_shape_loop_block(unsigned block[3], const int64_t threads[3]) {
-    const unsigned rest = CULI_BLOCK_SIZE / culi_side_for((double)threads[0], (unsigned)culi_knob("BX", 128));
+    const unsigned rest = CULI_BLOCK_SIZE / culi_side_for((double)threads[0], 128);
     block[1] = culi_side_for((double)threads[1], rest);
     block[2] = culi_side_for((double)threads[2], culi_at_most(rest / block[1], CULI_MAX_BLOCK_Z));
     block[0] = culi_side_for((double)threads[0], CULI_BLOCK_SIZE / block[1] / block[2]);
@@ -97,23 +102,25 @@ CULI_FUNCTION unsigned culi_size_of_totals(const struct culi_loop *loop, enum cu
     return size;
 }
 
-/* Returns how many of a block's threads work on one result of a CUDA_REDUCE_EACH. There must be enough
- * threads in all to fill a device. If x is kept, a warp should lie along it, since memory does. Otherwise the
- * group lies along x, and is wide enough to read whole sectors, and so wide that its threads end soon. */
+/* Returns how many of a block's threads work on one result of a CUDA_REDUCE_EACH.
+ *
+ * There must be enough threads in all to fill a device. If x is kept, a warp should lie along it, since
+ * memory does, and the group gets at most what that leaves. Otherwise the group lies along x. It is so wide
+ * that a thread has about 64 elements, and unless its rows are short it reads whole sectors, of 8 floats. */
 CULI_FUNCTION unsigned culi_threads_for_each(const struct culi_loop_layout *layout, int kept) {
-    const double threads_to_fill = culi_knob("FILL", 1024) * (double)CULI_BLOCK_SIZE;
-    const double results = (double)layout->extents[kept], width = (double)layout->extents[0];
-    const double elements_each = layout->elements / results;
-    const double to_fill =
-        (layout->elements < threads_to_fill ? layout->elements : threads_to_fill) / results;
+    enum { threads_of_a_device = 1024 * CULI_BLOCK_SIZE, warp = 32, elements_of_a_thread = 64, sector = 8 };
+    const double results = (double)layout->extents[kept];
+    const double width = (double)layout->extents[0];
+    const double threads =
+        layout->elements < (double)threads_of_a_device ? layout->elements : (double)threads_of_a_device;
     if (kept == 0)
-        return culi_side_for(to_fill,
-                             CULI_BLOCK_SIZE / culi_side_for(width, (unsigned)culi_knob("TILE", 32)));
-    const unsigned wanted = culi_side_for(
-        to_fill > elements_each / culi_knob("PER", 16) ? to_fill : elements_each / culi_knob("PER", 16),
-        CULI_BLOCK_SIZE);
-    const unsigned least = kept == 2 ? 8 : culi_side_for(width, 8);
-    return wanted > least ? wanted : least;
+        return culi_side_for(threads / results, CULI_BLOCK_SIZE / culi_side_for(width, warp));
+
+    const unsigned to_fill = culi_side_for(threads / results, CULI_BLOCK_SIZE);
+    const unsigned to_end_soon =
+        culi_side_for(layout->elements / results / (double)elements_of_a_thread, CULI_BLOCK_SIZE);
+    const unsigned for_sectors = kept == 2 ? (unsigned)sector : culi_side_for(width / (double)sector, sector);
+    return culi_larger(culi_larger(to_fill, to_end_soon), for_sectors);
 }
 
 /* A group's threads go to the reduced axes in their order, and any that are left over go to the first. */
@@ -134,14 +141,15 @@ CULI_FUNCTION void culi_shape_reducing_block(struct culi_loop_layout *layout, in
     CULI_INVARIANT(layout->block[0] * layout->block[1] * layout->block[2] == CULI_BLOCK_SIZE);
 }
 
-/* Returns the most blocks that a reduction should have, and for which a slot of the pool has room. */
+/* Returns the most blocks that a reduction should have, and for which a slot of the pool has room. More
+ * blocks keep a device busier, but each has totals to combine. One with bins must add them all to the user's,
+ * so a short body with bins gets fewer. */
 CULI_FUNCTION unsigned culi_most_blocks(const struct culi_loop_layout *layout, const struct culi_loop *loop) {
     const unsigned size =
         culi_size_of_totals(loop, CULI_REDUCED_NUMBER) + culi_size_of_totals(loop, CULI_REDUCED_POINTER);
-    unsigned wanted = layout->elements > 1 << 21 ? (unsigned)culi_knob("MOST", 2 * CULI_MAX_TILES)
-                                                 : (unsigned)culi_knob("FEW", 512);
-    if (culi_find_capture(loop, CULI_REDUCED_ARRAY))
-        wanted = culi_at_most(wanted, (unsigned)culi_knob("BIN_BLOCKS", 1024));
+    unsigned wanted = layout->elements > 1 << 21 ? 2 * CULI_MAX_TILES : 512;
+    if (culi_find_capture(loop, CULI_REDUCED_ARRAY) && !culi_seems_long(loop))
+        wanted = layout->elements > 1 << 24 ? 512 : 256;
     return size ? culi_at_most(CULI_WHOLE_BYTES / size, wanted) : wanted;
 }
 
@@ -158,9 +166,7 @@ CULI_FUNCTION unsigned culi_lay_out_tiles(struct culi_loop_layout *layout, const
         (int64_t)layout->grid[kept] * layout->block[kept] * culi_size_of_totals(loop, CULI_REDUCED_EACH);
     CULI_INVARIANT(row_size > 0);
     const double worthwhile = layout->elements / (double)tiles / (4 * CULI_BLOCK_SIZE);
-    unsigned sharing =
-        culi_at_most(CULI_EACH_BYTES / row_size,
-                     culi_at_most(most, (unsigned)culi_knob("SHARE", 2048)) / layout->grid[kept]);
+    unsigned sharing = culi_at_most(CULI_EACH_BYTES / row_size, most / layout->grid[kept]);
     if (worthwhile < sharing)
         sharing = (unsigned)worthwhile;
     return sharing > 1 ? sharing : 1;
@@ -182,8 +188,7 @@ CULI_FUNCTION bool culi_lay_out_bins(struct culi_loop_layout *layout, const stru
         all_fit &= size <= room;
         bins->offset = layout->shared;
         bins->copies = size <= room;
-        while (bins->copies && bins->copies < (unsigned)culi_knob("COPIES", 16) &&
-               2 * size * bins->copies <= room / culi_knob("HALF", 2) &&
+        while (bins->copies && bins->copies < CULI_MAX_BIN_COPIES && 2 * size * bins->copies <= room / 2 &&
                8. * (double)bins->count * bins->copies <= elements_a_block)
             bins->copies *= 2;
         layout->shared += (unsigned)size * bins->copies;
@@ -237,7 +242,7 @@ CULI_FUNCTION void culi_lay_out(struct culi_loop_layout *layout, const struct cu
         layout->elements *= (double)layout->extents[axis];
         layout->block[axis] = layout->grid[axis] = 1;
     }
-    const struct culi_occasion occasion = {layout->elements >= CULI_LARGE_LOOP,
+    const struct culi_occasion occasion = {layout->elements >= (double)CULI_LARGE_LOOP,
                                            culi_are_aligned(loop, addresses), true, 0};
     if (culi_has_reductions(loop))
         culi_lay_out_reduction(layout, loop, occasion, addresses);

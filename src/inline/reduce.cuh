@@ -91,7 +91,7 @@ __device__ inline void *culi_totals_of_threads() {
 /* Leaves the block's total for each group in the group's first thread. */
 template <class Reduction>
 __device__ void culi_combine_threads(Reduction &reduction, const culi_group &group) {
-#pragma unroll 1
+#pragma unroll
     for (unsigned lanes = 16; lanes > 0; lanes /= 2)
         if (group.thread_bits & lanes)
             reduction.add(culi_shuffle_down(reduction.total, lanes));
@@ -101,10 +101,12 @@ __device__ void culi_combine_threads(Reduction &reduction, const culi_group &gro
     *mine = reduction.total;
     __syncthreads();
 
-#pragma unroll 1
-    for (unsigned distance = 32; group.thread == 0 && distance < culi_block_size; distance += 32)
-        if ((distance & group.thread_bits) == distance)
-            reduction.add(mine[distance]);
+    if (group.thread == 0) {
+#pragma unroll
+        for (unsigned distance = 32; distance < culi_block_size; distance += 32)
+            if ((distance & group.thread_bits) == distance)
+                reduction.add(mine[distance]);
+    }
     __syncthreads();
 }
 
@@ -187,13 +189,22 @@ __device__ void culi_store_total(const Reduction &reduction, char *&tables, cons
         column[group.block * group.ids] = reduction.total;
 }
 
+/* Adds up the totals of a group's blocks. A thread loads four at a time, so that it waits once for all four.
+ */
 template <class Reduction>
 __device__ void culi_combine_blocks(Reduction &reduction, char *&tables, const culi_group &group) {
     const auto *const column = culi_next_table<Reduction>(tables, group);
     reduction.total = reduction.nothing();
-#pragma unroll 4
-    for (unsigned block = group.thread; block < group.blocks; block += group.threads)
-        reduction.add(column[block * group.ids]);
+#pragma unroll 1
+    for (unsigned block = group.thread; block < group.blocks;) {
+        typename Reduction::Total totals[4];
+        for (auto &total : totals) {
+            total = block < group.blocks ? column[block * group.ids] : reduction.nothing();
+            block += group.threads;
+        }
+        for (const auto &total : totals)
+            reduction.add(total);
+    }
     culi_combine_threads(reduction, group);
 }
 

@@ -9,7 +9,7 @@
  *
  * the source is as follows, apart from its #line directives and its static assertions:
  *
- *     constexpr int culi_rank = 2, culi_kept_axis = 1, culi_inner_axis = 0, culi_runs = 8, ...;
+ *     constexpr int culi_rank = 2, culi_kept_axis = 1, culi_inner_axis = 0, culi_runs = 4, ...;
  *     ... the .cuh files that the loop needs ...
  *     namespace culi_dialect { ... C's maths functions ...
  *     namespace culi_user { ... captured constants, macros and device code ...
@@ -65,7 +65,6 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
     const char *const operations = __extension__ "" /* quote inline/operations.cuh */;
     const char *const reductions = __extension__ "" /* quote inline/reductions.cuh */;
     const char *const reduce = __extension__ "" /* quote inline/reduce.cuh */;
-    culi_write(source, "#define CULI_LADDER %d\n", culi_knob("LADDER", 4)); /* KNOB */
     culi_write(source,
                "constexpr int culi_rank = %d, culi_kept_axis = %d, culi_inner_axis = %d, culi_runs = %d, "
                "culi_run_length = %d;\n",

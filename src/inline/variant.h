@@ -7,13 +7,16 @@
 #pragma once
 #include "inline/records.h"
 
-/* A loop is large from this many elements. A quarter as many threads still keep a device busy. */
-#define CULI_LARGE_LOOP ((double)culi_knob("LARGE", 524288))
+enum {
+    /* A loop is large from this many elements. A quarter as many threads still keep a device busy. */
+    CULI_LARGE_LOOP = 1 << 19,
 
-static inline int culi_knob(const char *name, int otherwise) { /* KNOB */
-    const char *value = getenv(name);
-    return value ? atoi(value) : otherwise;
-}
+    /* A thread takes this many elements in one turn of its unrolled loop, unless they are adjacent. */
+    CULI_UNROLLED_ELEMENTS = 4,
+
+    /* One instruction can load this many bytes, from an address that is a multiple of it. */
+    CULI_VECTOR_BYTES = 16
+};
 
 /* This is all that a variant depends on, besides the loop. prepare.h tries each combination. */
 struct culi_occasion {
@@ -42,21 +45,22 @@ CULI_FUNCTION bool culi_seems_long(const struct culi_loop *loop) {
     return strstr(loop->body, "for (") || strstr(loop->body, "for(") || strstr(loop->body, "while");
 }
 
-/* A warp's load of single bytes or halves leaves most of the memory's width unused. This returns how many
- * adjacent elements a thread should take so that the compiler can load 16 bytes at once, or 1. The compiler
- * does that only if it can tell the arrays apart. */
+/* A warp's load of single bytes or halves leaves most of the memory's width unused, and a reduction gains
+ * from wider loads of floats too. This returns how many adjacent elements a thread should take so that the
+ * compiler can load a vector at once, or 1. The compiler does that only if it can tell the arrays apart. */
 CULI_FUNCTION int culi_adjacent_elements(const struct culi_loop *loop) {
+    const size_t widest_that_gains = culi_has_reductions(loop) ? 4 : 2;
     size_t widest = 0, pointers = 0;
+    if (loop->rank != 1 || culi_kept_axis(loop) != CULI_NO_AXIS)
+        return 1;
     for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
         pointers += capture->pointee_size != 0;
         widest = capture->pointee_size > widest ? capture->pointee_size : widest;
     }
-    if (widest < 1 || widest > (size_t)culi_knob("WIDEST", 2) ||
-        (pointers > 1 && !culi_is_promised_apart(loop)))
+    const bool are_apart = pointers == 1 || culi_is_promised_apart(loop);
+    if (!widest || widest > widest_that_gains || !are_apart || culi_seems_long(loop))
         return 1;
-    return loop->rank == 1 && culi_kept_axis(loop) == CULI_NO_AXIS && !culi_seems_long(loop)
-               ? 16 / (int)widest
-               : 1;
+    return CULI_VECTOR_BYTES / (int)widest;
 }
 
 CULI_FUNCTION int culi_run_length(const struct culi_loop *loop, struct culi_occasion occasion) {
@@ -77,15 +81,13 @@ CULI_FUNCTION struct culi_variant culi_large_variant(const struct culi_loop *loo
     variant.grid_covers = true;
     variant.uses_restrict = culi_is_promised_apart(loop);
     if (loop->rank > 1 && occasion.long_axis > 0) {
-        variant.run_length = culi_knob("ROWS", 4);
+        variant.run_length = CULI_UNROLLED_ELEMENTS;
         return variant;
     }
     variant.inner_axis = 0;
     variant.run_length = culi_run_length(loop, occasion);
     variant.is_aligned = variant.run_length > 1;
-    variant.runs = variant.is_aligned
-                       ? (culi_knob("ADJ_TOTAL", 16) + variant.run_length - 1) / variant.run_length
-                       : culi_knob("XRUNS", 4);
+    variant.runs = variant.is_aligned ? 1 : (int)CULI_UNROLLED_ELEMENTS;
     return variant;
 }
 
@@ -107,8 +109,7 @@ CULI_FUNCTION struct culi_variant culi_reducing_variant(const struct culi_loop *
     variant.uses_restrict = occasion.is_large && culi_is_promised_apart(loop);
     variant.bins_are_shared = occasion.bins_fit && culi_find_capture(loop, CULI_REDUCED_ARRAY);
     if (variant.inner_axis < loop->rank)
-        variant.runs =
-            variant.is_aligned || culi_seems_long(loop) ? culi_knob("ADJ_RUNS", 2) : culi_knob("RUNS", 8);
+        variant.runs = variant.is_aligned || culi_seems_long(loop) ? 2 : (int)CULI_UNROLLED_ELEMENTS;
     return variant;
 }
 

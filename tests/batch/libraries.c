@@ -134,7 +134,7 @@ TEST(a_host_scalar_that_is_no_key_is_noticed) {
         CUDA_REQUIRE(cuda_launch_batch_submit(batch, stream));
     }
     CUDA_REQUIRE(cudaMemcpy(batched, y, sizeof *y, cudaMemcpyDeviceToHost));
-    CHECK_EQUAL(batched[0], 55 * N);
+    CHECK(batched[0] == (float)(55 * N));
 }
 
 /* A generator's first call sets it up, which CUDA may refuse during a hold. The runs that are not cold follow
@@ -189,5 +189,5 @@ TEST(a_call_that_returns_a_result_goes_between_two_steps) {
         CHECK_EQUAL(cuda_launch_batch_submit(batch, stream) == cudaSuccess, follows_advice);
         CHECK_HAS(cuda_launch_last_message(), "submit before the library's call and begin again after it");
     }
-    CHECK_EQUAL(result, 4 * SIZE);
+    CHECK(result == (float)(4 * SIZE));
 }

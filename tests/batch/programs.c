@@ -270,6 +270,9 @@ static void *download_on_other_thread(void *cells) {
 /* This thread goes on with launches that change nothing, so that it has the chance to hand over. Inside a
  * block that is being recorded it would not, and so there it makes a call that has the work handed over
  * first. */
+/* This counts the launches that only pass the time, and so depend on the load of the machine. */
+static uint64_t idle_launches;
+
 static void let_other_thread_read(uint64_t *cells) {
     pthread_t thread;
     if (key_of_block)
@@ -278,6 +281,7 @@ static void let_other_thread_read(uint64_t *cells) {
     CHECK(pthread_create(&thread, NULL, download_on_other_thread, cells) == 0);
     while (!other_thread_is_done) {
         CUDA_LAUNCH(stir_first, (1, 1, 0, stream), workspace + 1, 0);
+        idle_launches++;
         sched_yield();
     }
     CHECK(pthread_join(thread, NULL) == 0);
@@ -482,8 +486,8 @@ static void try_programs(struct process with) {
     printf("%d programs: %llu launches in graphs and %llu direct, %llu patches, %llu blocks skipped\n",
            PROGRAMS, (unsigned long long)all.launches_in_graphs, (unsigned long long)all.direct_launches,
            (unsigned long long)all.patches, (unsigned long long)all.blocks_skipped);
-    CHECK(all.launches_in_graphs > all.direct_launches / 20 && all.patches > PROGRAMS &&
-          all.blocks_skipped > 10);
+    CHECK(20 * all.launches_in_graphs + idle_launches > all.direct_launches &&
+          all.launches_in_graphs > PROGRAMS && all.patches > PROGRAMS && all.blocks_skipped > 10);
     for (unsigned kind = 0; kind < FOREIGN + FOREIGN_KINDS; kind++)
         if (!found_holding[kind] && kind != LANE && (kind != OTHER_THREAD || with.has_second_thread))
             check_fail(__FILE__, __LINE__, "no act of kind %u came while work was being held", kind);

@@ -12,7 +12,7 @@ static const char *checked_squares(void) {
         in[i] = (float)i + 2;
     const char *why_not = square_all(in, out, COUNT);
     for (int i = 0; i < COUNT; i++)
-        CHECK_EQUAL(out[i], (i + 2) * (i + 2));
+        CHECK(out[i] == (float)((i + 2) * (i + 2)));
     return why_not ? why_not : "the GPU did it";
 }
 

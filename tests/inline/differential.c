@@ -75,8 +75,9 @@ static void choose_extents(int64_t *extents, int rank, uint32_t most, uint64_t *
     extents[last] = most - check_random(seed, most / 8 + 1);
 }
 
-/* The stand-in compiles each loop twice, so it gets only the first few. Large loops are left to a GPU. */
-TEST(random_loops_give_what_plain_c_gives) {
+/* Runs every fourth case. The stand-in compiles each loop twice, so it gets only the first few. Large loops
+ * are left to a GPU. */
+static void compare_cases_from(int first) {
 #ifdef CUDA_LAUNCH_ON_HOST
     const int cases = differential_count;
 #else
@@ -86,10 +87,10 @@ TEST(random_loops_give_what_plain_c_gives) {
     const int trials = check_on_gpu ? 5 : 3;
     static struct outputs plain, ours;
     struct inputs *in = memory();
-    uint64_t seed = 7;
+    uint64_t seed = 7 + (uint64_t)first;
     plain = new_outputs(sizes[trials - 1] + BINS);
     ours = new_outputs(sizes[trials - 1] + BINS);
-    for (int number = 0; number < cases; number++) {
+    for (int number = first; number < cases; number += 4) {
         for (int trial = 0; trial < trials; trial++) {
             const struct differential_case *each = &differential_cases[number];
             int64_t n[3];
@@ -109,3 +110,9 @@ TEST(random_loops_give_what_plain_c_gives) {
         }
     }
 }
+
+/* Compiling takes most of the time, so the four parts can be run side by side, by their names. */
+TEST(random_loops_give_what_plain_c_gives_1) { compare_cases_from(0); }
+TEST(random_loops_give_what_plain_c_gives_2) { compare_cases_from(1); }
+TEST(random_loops_give_what_plain_c_gives_3) { compare_cases_from(2); }
+TEST(random_loops_give_what_plain_c_gives_4) { compare_cases_from(3); }

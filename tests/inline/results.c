@@ -304,7 +304,7 @@ TEST(the_c_library_in_a_body) {
                                 (double)ULLONG_MAX};
     CHECK(out[0] == 1 && out[3] == 1 && out[4] == 1);
     CHECK(fabs(out[1] - (2 + 16 + 1 + 4 + 8 + 9)) < 1e-12 && fabs(out[2] - 1.0197278445) < 1e-6);
-    CHECK_EQUAL(out[5], sizeof(int_fast16_t) + 820);
+    CHECK(out[5] == sizeof(int_fast16_t) + 820);
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
         if (out[6 + i] != constants[i])
             check_fail(__FILE__, __LINE__, "constant %zu is %.17g, not %.17g", i, out[6 + i], constants[i]);

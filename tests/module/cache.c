@@ -27,10 +27,18 @@ nvrtcResult real_compile(nvrtcProgram, int, const char *const *) __asm__("__real
 nvrtcResult wrapped_compile(nvrtcProgram program, int count,
                             const char *const *flags) __asm__("__wrap_nvrtcCompileProgram");
 nvrtcResult wrapped_compile(nvrtcProgram program, int count, const char *const *flags) {
+    enum { most_files = 256 };
     struct rlimit files;
+    int taken[most_files], taken_count = 0;
     CHECK_EQUAL(getrlimit(RLIMIT_NOFILE, &files), 0);
-    CHECK(!starves_nvrtc || setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, files.rlim_max}) == 0);
+    if (starves_nvrtc) { /* a limit of 0 would also fail the driver's poll of the files that it has open */
+        CHECK_EQUAL(setrlimit(RLIMIT_NOFILE, &(struct rlimit){most_files, files.rlim_max}), 0);
+        for (int file = dup(STDOUT_FILENO); file >= 0; file = dup(STDOUT_FILENO))
+            taken[taken_count++] = file;
+    }
     const nvrtcResult result = real_compile(program, count, flags);
+    while (taken_count)
+        close(taken[--taken_count]);
     CHECK_EQUAL(setrlimit(RLIMIT_NOFILE, &files), 0);
     compiles++;
     if (after_compile)

@@ -217,7 +217,7 @@ static void read_damaged(const char *symbol) {
     free(whole);
 }
 
-/* culi_compile asks for no twins, so the types are those that an image would give. */
+/* culi_compile does not ask NVRTC for the types, so the types are those that an image would give. */
 TEST(every_parameter_of_generated_kernels_is_read_from_its_symbol) {
     const struct culi_site site = culi_at(NULL, 0, "the test");
     for (uint64_t round = 1; round <= 5; round++) {

@@ -25,7 +25,7 @@ TEST(saxpy_from_a_string) {
         x[i] = (float)i;
     run_saxpy(n, x, x + n);
     for (int i = 0; check_on_gpu && i < n; i++)
-        CHECK_EQUAL(x[n + i], n + 3 * i);
+        CHECK(x[n + i] == (float)(n + 3 * i));
     CHECK(check_on_gpu || (standin_last()->grid.x == 4 && *(float *)standin_last()->arguments[1] == 2));
     CUDA_REQUIRE(cudaFreeHost(x));
 }

@@ -18,6 +18,9 @@ enum { SKIPPED = 77, LEFT_TO_GPU = 78 };
 
 enum { MAX_TESTS = 256 };
 
+/* A test that hangs is ended after this time, and so is named among the failures. */
+enum { MOST_SECONDS = 300 };
+
 static struct {
     const char *name;
     void (*run)(void);
@@ -82,6 +85,7 @@ static int run(void (*function)(void), FILE *errors) {
     CHECK(child >= 0);
     if (child == 0) {
         CHECK(!errors || dup2(fileno(errors), STDERR_FILENO) >= 0);
+        alarm(MOST_SECONDS);
         function();
         exit(EXIT_SUCCESS);
     }

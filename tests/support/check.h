@@ -42,9 +42,10 @@ extern "C" {
 
 #define CHECK(...) ((__VA_ARGS__) ? (void)0 : check_fail(__FILE__, __LINE__, "%s is false", #__VA_ARGS__))
 
-/* Compares two values as integers, and so drops any fraction. Use CHECK for floating-point numbers. */
+/* Compares two integers. The shift keeps a floating-point number from compiling, since its fraction would be
+ * lost. */
 #define CHECK_EQUAL(actual, expected) \
-    check_equal(__FILE__, __LINE__, #actual, (long long)(actual), (long long)(expected))
+    check_equal(__FILE__, __LINE__, #actual, (long long)((actual) >> 0), (long long)(expected))
 
 /* These check that the string `text` contains the string `part`, or that it does not. */
 #define CHECK_HAS(text, part) check_has(__FILE__, __LINE__, text, part, 1)

@@ -326,19 +326,6 @@ int main(int argc, char **argv) {
     if (argc == 1)
         measure_memory();
     for (int arg = argc > 1; arg < argc; arg++) {
-        if (strchr(argv[arg], '=')) { /* KNOB */
-            static char *set[9];
-            static int count;
-            while (count)
-                unsetenv(set[--count]);
-            printf("-- %s\n", argv[arg]);
-            for (char *at = strtok(argv[arg], ","); at; at = strtok(NULL, ",")) {
-                char *value = strchr(at, '=');
-                *value = 0;
-                setenv(set[count++] = at, value + 1, 1);
-            }
-            continue;
-        }
         for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
             if (argc == 1 || strstr(rows[i].name, argv[arg]))
                 measure(&rows[i]);

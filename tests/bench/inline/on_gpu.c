@@ -299,13 +299,5 @@ int main(void) {
     }
     compare("first launch / bare NVRTC", our_first, peer_first, FIRSTS, 1e3, "ms");
     compare_with_restrict();
-    for (int k = 0; k < 12; k++) { /* KNOB */
-        setenv("ROWS", (const char *[]){"2", "4", "8"}[k % 3], 1);
-        setenv("XRUNS", (const char *[]){"2", "4", "8"}[k % 3], 1);
-        setenv("BX", (const char *[]){"32", "64", "128", "256"}[k / 3], 1);
-        printf("ROWS %s BX %s\n", getenv("ROWS"), getenv("BX"));
-        compare_kernels("stencil / nvcc's", our_stencil, peer_stencil, y, (size_t)SIDE * SIDE);
-        compare_with_restrict();
-    }
     return 0;
 }
