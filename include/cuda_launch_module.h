@@ -535,7 +535,7 @@ CULI_COLD cudaError_t culi_check_encoding(struct culi_site site, const char *tex
 CULI_COLD void culi_say_log(const char *log) {
     enum { room_for_fix = 1024, longest_line = 500 };
     char *text = culi_message();
-    while (*log && strlen(text) < CULI_TEXT_SIZE - room_for_fix) {
+    while (*log && strlen(text) < (size_t)CULI_TEXT_SIZE - room_for_fix) {
         const size_t length = strcspn(log, "\r\n");
         if (length)
             culi_say(text, "\n    %.*s%s", culi_clip(log, length, longest_line), log,

@@ -141,6 +141,10 @@ struct launcher {
     }
 };
 
+/* The count is no member of culi_typed, since Clang would add a second error after one of that class's own.
+ */
+template <class... P> constexpr size_t culi_count_parameters(void (*)(P...)) { return sizeof...(P); }
+
 /* This is a launch of a kernel whose type is known. */
 template <class Function> struct culi_typed;
 template <class... P> struct culi_typed<void(P...)> {
@@ -151,7 +155,6 @@ template <class... P> struct culi_typed<void(P...)> {
                   "a kernel's parameter may not be a reference: pass a pointer");
     static_assert(end_of<0, shape_of<P>...>::value <= CULI_MAX_BYTES,
                   "the parameters take more bytes than the toolkit allows");
-    static constexpr size_t culi_count = sizeof...(P);
 
     launcher own;
 
@@ -250,21 +253,24 @@ static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value
     }                                                                                             \
     CULI_DECLARE_FOR_CU(name, #__VA_ARGS__)                                                       \
     }                                                                                             \
-    static_assert(::culi::culi_typed<culi_type_of_##name>::culi_count <= CULI_MAX_PARAMETERS,     \
+    static_assert(::culi::culi_count_parameters(static_cast<culi_type_of_##name *>(nullptr)) <=   \
+                      CULI_MAX_PARAMETERS,                                                        \
                   "a kernel takes at most 64 parameters")
 
-#define CULI_DEFINE_TYPE(type, ...)                                                           \
-    CULI_NOTE_DECLARATION                                                                     \
-    extern "C++" {                                                                            \
-    __global__ void culi_prototype_of_##type(__VA_ARGS__);                                    \
-    struct type {                                                                             \
-        typedef decltype(culi_prototype_of_##type) culi_function;                             \
-        static const char *culi_labels() { return #__VA_ARGS__; }                             \
-        culi_ref culi_own;                                                                    \
-        const void *culi_types; /* only C uses this */                                        \
-    };                                                                                        \
-    }                                                                                         \
-    static_assert(::culi::culi_typed<type::culi_function>::culi_count <= CULI_MAX_PARAMETERS, \
+#define CULI_DEFINE_TYPE(type, ...)                                                                 \
+    CULI_NOTE_DECLARATION                                                                           \
+    extern "C++" {                                                                                  \
+    __global__ void culi_prototype_of_##type(__VA_ARGS__);                                          \
+    struct type {                                                                                   \
+        typedef decltype(culi_prototype_of_##type) culi_function;                                   \
+        static const char *culi_labels() { return #__VA_ARGS__; }                                   \
+        culi_ref culi_own;                                                                          \
+        const void *culi_types; /* only C uses this */                                              \
+    };                                                                                              \
+    }                                                                                               \
+    static_assert(sizeof(::culi::culi_typed<type::culi_function>) &&                                \
+                      ::culi::culi_count_parameters(static_cast<type::culi_function *>(nullptr)) <= \
+                          CULI_MAX_PARAMETERS,                                                      \
                   "a kernel takes at most 64 parameters")
 
 #define CULI_REF(type, name) \
