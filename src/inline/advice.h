@@ -8,15 +8,15 @@
 
 #define CULI_DEFINE_IT \
     "put its definition in a CUDA_DEVICE_CODE(name, ...), and add that name to the captures"
-#define CULI_IS_A_FUNCTION                                                                                 \
-    "add NAME to the captures; or, to use CUDA's function as a value, first store it in a pointer of its " \
-    "type"
-#define CULI_USE_CONTINUE                                                                                \
-    "the elements of a loop run at once, so none can end it with break or return; end one element with " \
-    "continue"
-#define CULI_MOVE_ATTRIBUTE                                                                               \
-    "write the attribute straight after the word struct, as in `struct __attribute__((packed)) record { " \
-    "... }`"
+#define CULI_IS_A_FUNCTION       \
+    "add NAME to the captures; " \
+    "or, to use CUDA's function as a value, first store it in a pointer of its type"
+#define CULI_USE_CONTINUE                                                           \
+    "the elements of a loop run at once, so none can end it with break or return; " \
+    "end one element with continue"
+#define CULI_MOVE_ATTRIBUTE                                \
+    "write the attribute straight after the word struct, " \
+    "as in `struct __attribute__((packed)) record { ... }`"
 
 /* Below an error, NVRTC quotes the statement, and below that it puts a caret. This returns the statement from
  * the caret on, or "". */
@@ -35,11 +35,10 @@ CULI_COLD const char *culi_advice_for_undefined(const char *complaint) {
     if (culi_is_in_word(next))
         return "the device does not know the type NAME; " CULI_DEFINE_IT;
     if (next == '(')
-        return "if NAME is a macro, capture it with the parameters of its #define, as in "
-               "CUDA_CAPTURE_MACRO(NAME(a, b)); if it is a function, " CULI_DEFINE_IT;
-    return "add NAME to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(NAME); if it is an "
-           "enumerator, add "
-           "CUDA_CAPTURE_CONSTANT(NAME); if it is a type, " CULI_DEFINE_IT;
+        return "if NAME is a macro, capture it with the parameters of its #define, "
+               "as in CUDA_CAPTURE_MACRO(NAME(a, b)); if it is a function, " CULI_DEFINE_IT;
+    return "add NAME to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(NAME); "
+           "if it is an enumerator, add CUDA_CAPTURE_CONSTANT(NAME); if it is a type, " CULI_DEFINE_IT;
 }
 
 struct culi_advice {
@@ -61,13 +60,13 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) 
         {"\" is not a macro as",
          "if NAME has parameters, write them as its #define does, as in CUDA_CAPTURE_MACRO(NAME(a, b)); "
          "if it is an enumerator, write CUDA_CAPTURE_CONSTANT(NAME); if it is a variable, write just NAME"},
-        {"modifiable lvalue", "captures are const, since a write to one would be lost; to get a result out, "
-                              "capture it with CUDA_REDUCE; to work on it, make a local copy"},
+        {"modifiable lvalue", "captures are const, since a write to one would be lost; "
+                              "to get a result out, capture it with CUDA_REDUCE; "
+                              "to work on it, make a local copy"},
         {"argument of type \"const ",
          "captures are const; pass a local copy, or let the function take a pointer to const"},
-        {"const culi_reduced_pointer<",
-         "a reduced pointer leads to one number, and has only `*`; for an array, "
-         "use CUDA_REDUCE_EACH or CUDA_REDUCE_ARRAY"},
+        {"const culi_reduced_pointer<", "a reduced pointer leads to one number, and has only `*`; "
+                                        "for an array, use CUDA_REDUCE_EACH or CUDA_REDUCE_ARRAY"},
         {"const culi_reduced_each<",
          "the results of a CUDA_REDUCE_EACH can only be subscripted, with its index"},
         {"const culi_reduced_array<", "the bins of a CUDA_REDUCE_ARRAY can only be subscripted"},
@@ -80,8 +79,8 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) 
         {"missing return statement", "end the function with a return"},
         {"format string", "make the format match its arguments; an index is an int64_t, which %ld prints"},
         {"in C, abs takes an int", "write fabsf for a float, or fabs for a double"},
-        {"char has another sign", "write signed char or unsigned char in place of char, and a number in "
-                                  "place of a character above 127"},
+        {"char has another sign", "write signed char or unsigned char in place of char, "
+                                  "and a number in place of a character above 127"},
         {"the attribute after a closing brace", CULI_MOVE_ATTRIBUTE},
         {"attribute does not apply", CULI_MOVE_ATTRIBUTE},
         {"\" does not apply here", CULI_MOVE_ATTRIBUTE},
@@ -101,8 +100,8 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) 
     return fix;
 }
 
-/* Returns the first quoted name on a line of the message. A file's name may have quotes too, and ends at "):
- * ". */
+/* Returns the first quoted name on the line of the message that `in_line` points into. The line starts with
+ * `file(line): `, which is skipped, since a file's name may have quotes too. */
 CULI_COLD struct culi_token culi_quoted_name(const char *message, const char *in_line) {
     enum { longest = 127 };
     struct culi_token name = {"", 0};

@@ -32,8 +32,8 @@
 #define CUDA_REDUCE_ARRAY(op, bins, count) \
     CULI_REDUCTION(CULI_ARRAY_OP_##op, _REDUCE_ARRAY, bins, count), CULI_SECOND_CAPTURE
 
-/* These capture what is known when the body compiles. Write a macro's name and parameters as its #define
- * does. */
+/* These capture a macro or an integer constant, which goes into the kernel's source. Write a macro's name and
+ * parameters as its #define does. */
 #define CUDA_CAPTURE_MACRO(macro) ((_KNOWN, #macro, CULI_TEXT(macro), 0, CULI_MACRO))
 #define CUDA_CAPTURE_CONSTANT(name) ((_KNOWN, #name, CULI_SPELLING(+(name)), name, CULI_CONSTANT))
 

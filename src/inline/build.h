@@ -7,6 +7,7 @@
 
 /* ---- The kernel's signature, with which a message shows the arguments ---- */
 
+/* Returns the kind of type by which a message shows a capture's value, or 0 if there is none for it. */
 CULI_COLD unsigned culi_type_code_of(const struct culi_captured *capture) {
     const char *spelling = capture->spelling;
     if (culi_is_pointer(capture))
@@ -26,7 +27,9 @@ CULI_COLD void culi_add_parameter(struct culi_build *build, size_t size, unsigne
     culi_write(&build->labels, ",%s%s", prefix, name);
 }
 
-/* The labels are those of a launch whose config is blank. */
+/* Fills in the kernel's signature and its labels. The core reads labels as the text of a launch's arguments,
+ * of which the first is the config. A loop's is blank, so each label follows a comma. The first write makes
+ * the text exist even if there is no parameter. */
 CULI_COLD void culi_describe_parameters(struct culi_build *build, const struct culi_loop *loop) {
     build->kernel.signature.count = 0;
     build->kernel.signature.parameters = build->parameters;
@@ -62,8 +65,9 @@ CULI_COLD cudaError_t culi_find_loop_kernel(struct culi_build *build, const stru
     return cudaSuccess;
 }
 
-/* Asking for the attributes also makes the driver load the kernel now. The file's flags may have chosen an
- * architecture below 9.0, for which the kernel does not wait for its inputs. */
+/* Compiles and loads a build. Asking for the attributes makes the driver load the kernel now. It also shows
+ * whether the file's flags have chosen an architecture below 9.0, where a kernel cannot wait for its
+ * inputs. */
 CULI_COLD cudaError_t culi_fill_build(struct culi_build *build, const struct culi_loop *loop) {
     struct cudaFuncAttributes attributes;
     CULI_PASS(culi_compile_loop(loop, &build->variant, &build->module));

@@ -28,8 +28,8 @@ enum culi_operation {
     CULI_RULE((culi_kept_axes & (culi_kept_axes - 1)) == 0, ,                                               \
               each_CUDA_REDUCE_EACH_of_a_loop_must_name_the_same_index_so_write_two_loops)
 
-/* Each index gets an enumerator, whose value is its axis. A compiler quotes the name if there is no such
- * index. */
+/* Each index gets an enumerator, whose value is its axis. If a CUDA_REDUCE_EACH names something that is no
+ * index, the compiler quotes the enumerator's name as undeclared. */
 #define CULI_NAME_AXIS(n, index) CULI_AXIS_OF(index),
 #define CULI_AXIS_OF(index) culi_the_loop_needs_an_index_called_##index
 
@@ -46,6 +46,7 @@ enum culi_operation {
     CULI_RULE(CULI_COUNT indices == 2, , name_two_indices_the_block_and_the_thread) \
     CULI_ITEMS(CULI_UNREDUCED, captures)
 
+/* This step refuses each reduction. */
 #define CULI_UNREDUCED(n, item) CULI_BY_FORM(CULI_UNREDUCED, n, item)
 #define CULI_UNREDUCED_VARIABLE CULI_NOTHING
 #define CULI_UNREDUCED_KNOWN CULI_NOTHING
@@ -54,7 +55,7 @@ enum culi_operation {
 #define CULI_UNREDUCED_REDUCE_EACH CULI_UNREDUCED_REDUCE
 #define CULI_UNREDUCED_REDUCE_ARRAY CULI_UNREDUCED_REDUCE
 
-/* The sorted list ends with a comma, and so with one more blank. */
+/* This step copies each capture. The list of items ends with a comma, so its count is one too high. */
 #define CULI_COPY_ALL(captures)                                                                 \
     CULI_RULE(CULI_COUNT captures <= CULI_MAX_CAPTURES + 1, , a_body_takes_at_most_32_captures) \
     CULI_ITEMS(CULI_COPY, captures)
@@ -62,7 +63,8 @@ enum culi_operation {
 
 /* ---- Variables and constants ---- */
 
-/* Only an integer constant can be an enumerator's value. */
+/* Nothing is copied. This only checks for an integer constant, since nothing else can be an enumerator's
+ * value. */
 #define CULI_COPY_KNOWN(id, name, text, value, kind) enum { id = (value) % 1 };
 
 #define CULI_COPY_VARIABLE(id, name, type, value, copier) \
@@ -100,7 +102,8 @@ enum culi_operation {
 
 /* ---- Reductions ---- */
 
-/* Tells whether the user has given a number, and not a pointer. Only pointers to numbers are spelled. */
+/* Tells whether the user has given a number, and not a pointer. It asks about a pointer to the given type,
+ * since a pointer to a number has a spelling, and a pointer to a pointer has none. */
 #define CULI_IS_NUMBER(id) CULI_IS_SPELLED((id##_type *)0)
 
 #define CULI_COPY_REDUCE(id, name, type, value, op)                                           \
@@ -142,7 +145,8 @@ enum culi_operation {
     CULI_FORBID("-Wformat")    \
     CULI_FORBID("-Wreturn-type")
 
-/* The host need not use what the device does. */
+/* Defines the code for the host, which need not use all that the device does. nvcc's warning 177 is about
+ * what is unused. */
 #define CULI_HOST_COPY(...)                \
     CULI_PUSH_WARNINGS                     \
     CULI_IGNORE("-Wunused-function")       \
@@ -155,7 +159,7 @@ enum culi_operation {
     CULI_NVCC(nv_diagnostic pop)           \
     CULI_POP_WARNINGS
 
-/* The struct's alignment shows any #pragma pack that is in force here. */
+/* Defines `name` as the code's text. The struct's alignment shows any #pragma pack that is in force here. */
 #define CULI_DEVICE_COPY(name, text)                 \
     struct culi_packing_of_##name {                  \
         long double culi_widest;                     \

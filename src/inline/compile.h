@@ -14,7 +14,8 @@ CULI_COLD bool culi_mentions_halves(const char *text) {
     return strstr(text, "__half") || strstr(text, "2half") || strstr(text, "bfloat16");
 }
 
-/* A header that a flag includes may need anything. */
+/* Tells whether the text may need what NVRTC's --minimal leaves out. A header that a flag includes may need
+ * anything. */
 CULI_COLD bool culi_may_need_runtime(const char *text) {
     static const char *const signs[] = {"cuda",       "CUDA",   "CU_",    "tex1D",  "tex2D",       "tex3D",
                                         "texCubemap", "surf1D", "surf2D", "surf3D", "surfCubemap", "include"};
@@ -35,9 +36,12 @@ CULI_COLD void culi_list_loop_flags(struct culi_buffer *flags, const struct culi
     culi_add_flag(flags, NULL, NULL);
 }
 
-/* The device's copy of a variable in device code would never see what the host assigns. Without
- * -default-device, NVRTC names each such variable that is not const. It objects to the functions too, so only
- * its log matters. */
+/* Refuses a variable in captured device code that is not const, since the device's copy of it would never see
+ * what the host assigns.
+ *
+ * To find one, this compiles the source again without -default-device. NVRTC then names each such variable.
+ * It objects to the functions too, so only its log matters. CULI_ONLY_CHECK turns on an #error at the
+ * source's end, which spares NVRTC the rest of its work. */
 CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const char *source,
                                            const char *const *loop_flags) {
     const struct culi_job job = {source, loop->site.file, NULL, NULL};
@@ -52,17 +56,18 @@ CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const c
     const char *complaint = strstr(culi_log_of(&outcome), "is considered a host variable");
     const char *statement = complaint ? strchr(complaint, '\n') : NULL;
     if (statement)
-        culi_fail(
-            loop->site, cudaErrorInvalidSource,
-            "the device's copy of this variable would never see what the host assigns:\n  %.*s\n  fix: make "
-            "it const; or define it outside that code, capture it, and pass it to the functions that need it",
-            (int)strcspn(statement + 1, "\n"), statement + 1);
+        culi_fail(loop->site, cudaErrorInvalidSource,
+                  "the device's copy of this variable would never see what the host assigns:\n  %.*s"
+                  "\n  fix: make it const; "
+                  "or define it outside that code, capture it, and pass it to the functions that need it",
+                  (int)strcspn(statement + 1, "\n"), statement + 1);
     culi_release_outcome(&outcome);
     free(flags.bytes);
     return statement ? cudaErrorInvalidSource : cudaSuccess;
 }
 
-/* The #error at the source's end spares that check the rest of NVRTC's work. */
+/* Writes a variant's source and compiles it. `text` is what culi_gather_text gives. The headers of the 16-bit
+ * floats come first, so that the check of variables can leave them out. */
 CULI_COLD cudaError_t culi_compile_with_text(const struct culi_loop *loop, const struct culi_variant *variant,
                                              const char *text, cuda_launch_module **module) {
     struct culi_buffer source = {NULL, 0, 0, 0}, flags = source;

@@ -7,8 +7,8 @@
 #pragma once
 #include "inline/text.h"
 
-/* A character above 127 is negative if `char` is signed. An octal escape that starts with 2 or 3 may be one.
- */
+/* Tells whether a token may be a character above 127, which is negative if `char` is signed. Any hexadecimal
+ * escape may be one, and so may an octal escape that starts with 2 or 3. */
 CULI_COLD bool culi_is_high_character(struct culi_token token) {
     const char *at = token.start;
     return at[0] == '\'' &&
@@ -32,8 +32,11 @@ CULI_COLD bool culi_depends_on_sign_of_char(const char *text) {
     return false;
 }
 
-/* In C, abs takes an int. It would cut off a float's fraction, which nobody means. In C++ and under
- * <tgmath.h>, pow of a float and an int is a double, where CUDA's is a float. */
+/* Writes the maths functions whose meaning is not CUDA's:
+ *
+ * - In C, abs takes an int. It would cut off a float's fraction, which nobody means, so that is refused.
+ * - In C without <tgmath.h>, each function of c_maths.cuh takes doubles.
+ * - Otherwise pow of a float and an int is a double, where CUDA's is a float. */
 CULI_COLD void culi_write_maths(struct culi_buffer *source, struct culi_dialect dialect) {
     const char *const c_maths = __extension__ "" /* quote inline/c_maths.cuh */;
     if (dialect.is_c)
@@ -60,9 +63,12 @@ CULI_COLD void culi_write_c_keywords(struct culi_buffer *source) {
         culi_write(source, "#define %s %s_\n", only_in_cxx[i], only_in_cxx[i]);
 }
 
-/* Opens the two namespaces. `text` is all of the loop's. The builtins are what the host's INFINITY and NAN
- * expand to in a captured macro. The device would take a `long double` for a double, and the macro for
- * `double` keeps that from compiling. */
+/* Opens the two namespaces, and defines the macros under which the user's text compiles. `text` is what
+ * culi_gather_text gives.
+ *
+ * - __nocommon__ is what text.h has made of __shared__.
+ * - The builtins are what the host's INFINITY, HUGE_VAL and NAN expand to in a captured macro.
+ * - The device would take a `long double` for a double. The macro for `double` makes it an error. */
 CULI_COLD void culi_write_dialect(struct culi_buffer *source, const struct culi_loop *loop,
                                   const char *text) {
     const struct culi_dialect dialect = loop->dialect;
@@ -77,13 +83,13 @@ CULI_COLD void culi_write_dialect(struct culi_buffer *source, const struct culi_
                        "#define __builtin_nanf(payload) NAN\n#define double decltype(0.)\n");
     if (dialect.is_c)
         culi_write_c_keywords(source);
-    culi_write_place(source, loop->site.file, (int)loop->site.line);
+    culi_write_file_and_line(source, loop->site.file, (int)loop->site.line);
     if (culi_depends_on_sign_of_char(text))
         culi_write(
             source,
             "static_assert((char(-1) < 0) == %d, \"char has another sign on the device than in this file\");",
             dialect.char_is_signed);
-    culi_write_place(source, loop->site.file, (int)loop->site.line);
+    culi_write_file_and_line(source, loop->site.file, (int)loop->site.line);
 }
 
 /* ---- What CUDA_FOR_ALL refuses ----
@@ -112,12 +118,13 @@ CULI_COLD void culi_refuse_in_device_code(struct culi_buffer *source) {
                    collectives[i]);
 }
 
-/* The last macro is for a __shared__ that text.h has turned into an attribute. */
+/* Makes each refusal an error at once, and refuses shared memory too. The last macro is for a __shared__ that
+ * text.h has turned into an attribute. It stands in `aligned`, which is why the lambda returns 8. */
 CULI_COLD void culi_refuse_in_body(struct culi_buffer *source) {
     culi_write(source,
                "#undef CULI_REFUSE\n"
-               "#define CULI_REFUSE(function, what) [] { static_assert(0, what \" needs CUDA_DO_ALL\"); "
-               "return 8; }()\n"
+               "#define CULI_REFUSE(function, what) "
+               "[] { static_assert(0, what \" needs CUDA_DO_ALL\"); return 8; }()\n"
                "#undef __shared__\n#define __shared__ CULI_REFUSE(, \"shared memory\");\n"
                "#undef __nocommon__\n#define __nocommon__ aligned(CULI_REFUSE(, \"shared memory\"))\n");
 }

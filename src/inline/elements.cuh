@@ -28,9 +28,12 @@ template <int axis> __device__ int64_t culi_threads_in_grid() {
     return int64_t(culi_along<axis>(gridDim)) * culi_along<axis>(blockDim);
 }
 
-/* Takes whole turns, each of `runs` runs that lie `gap` apart, and moves on by `step`. What is left goes one
- * run at a time, and at last one element at a time. The asm hides how `run` grows. Otherwise the compiler
- * keeps each of the body's addresses in registers, and fewer threads fit on the device. */
+/* Walks the inner axis. `run` is the number of the thread's first run. A turn takes `runs` runs that lie
+ * `gap` runs apart, and then moves on by `step` runs. What is left after the last whole turn goes one run at
+ * a time, and at last one element at a time.
+ *
+ * The asm hides how `run` grows. Otherwise the compiler keeps each of the body's addresses in registers, and
+ * fewer threads fit on the device. */
 template <int runs, class Visit>
 __device__ void culi_take_turns(int64_t run, int64_t gap, int64_t step, int64_t extent, Visit visit) {
     const int64_t whole_runs = int64_t(uint64_t(extent) / culi_run_length);
@@ -51,8 +54,10 @@ __device__ void culi_take_turns(int64_t run, int64_t gap, int64_t step, int64_t 
     }
 }
 
-/* A reduction has few blocks, and its runs lie a whole grid apart, so that a small loop still uses all of
- * them. Otherwise a block takes a stretch of its own, and several runs go with a block of 256 by 1. */
+/* Chooses how far apart a thread's runs lie. A reduction has few blocks, and its runs lie a whole grid apart,
+ * so that a small loop still uses all of them. In any other loop they lie a block apart, so that a block
+ * takes one unbroken stretch. Such a loop has several runs only along x, and grid.h then gives it blocks of
+ * 256 by 1. */
 template <class Visit> __device__ void culi_walk_inner_axis(int64_t extent, Visit visit) {
     const int64_t threads = culi_threads_in_grid<culi_inner_axis>();
     if constexpr (culi_reduces || culi_runs == 1)
@@ -63,8 +68,9 @@ template <class Visit> __device__ void culi_walk_inner_axis(int64_t extent, Visi
                                    culi_runs * threads, extent, visit);
 }
 
-/* Visits this thread's elements, with a loop for each axis from `axis` down to 0. `visit` also learns whether
- * an element ends a turn. `at` has the indices that are fixed. */
+/* Visits this thread's elements, with a loop for each axis from `axis` down to 0, and inside them all the
+ * loop of the inner axis. `visit` also learns whether an element ends a turn. `at` has the indices that are
+ * fixed, among them that of any kept axis. The asm has the purpose that it has in culi_take_turns. */
 template <int axis, class Visit> __device__ void culi_walk(culi_point at, culi_point extents, Visit visit) {
     if constexpr (axis < 0) {
         culi_walk_inner_axis(extents.culi_along[culi_inner_axis], [&](int64_t index, bool ends_turn) {

@@ -4,8 +4,8 @@
 #pragma once
 #include <stdint.h>
 
-/* CUDA's own min and max are ambiguous for an index and an int. These convert as `+` does, and pass over a
- * NaN. */
+/* CUDA's own min and max are ambiguous for an index and an int. These convert their arguments as `+` does,
+ * and pass over a NaN. */
 template <class A, class B> __device__ auto min(A a, B b) -> decltype(a + b) {
     return b < a || isnan(double(a)) ? b : a;
 }
@@ -60,8 +60,9 @@ template <class T> __device__ T *culi_aligned(T *pointer) {
 /* The body of a CUDA_FOR_ALL returns this, which makes a bare `return` in it an error. */
 struct culi_end_of_element {};
 
-/* Runs the body of a CUDA_DO_ALL. Reading all twelve registers would cost a short kernel 2.5%, so the usual
- * launch with one axis skips eight. The asm stops the compiler from removing that branch. */
+/* Runs the body of a CUDA_DO_ALL. Reading all three axes of threadIdx, blockIdx, blockDim and gridDim would
+ * cost a short kernel 2.5%, so the usual launch, which has one axis, takes a short way. The asm stops the
+ * compiler from removing that branch. */
 template <class Body> __device__ void culi_run_thread(Body body) {
     unsigned block = blockIdx.x, thread = threadIdx.x;
     if ((gridDim.y | gridDim.z | blockDim.y | blockDim.z) > 1) {
@@ -73,9 +74,9 @@ template <class Body> __device__ void culi_run_thread(Body body) {
 }
 
 /* In a batch, a kernel may start while the one before it is still running. This waits for that one's end, and
- * lets the next one start. The asm claims to change the extent, on which every element depends, so no load
- * can move above it. A large grid leaves the signal to its end, since its blocks would queue up to send it.
- */
+ * then signals that the next one may start. The asm claims to change the extent, on which every element
+ * depends, so no load can move above it. A large grid sends no signal, since its blocks would queue up to do
+ * so, and the next kernel then starts as this one ends. */
 __device__ inline void culi_wait_for_inputs(int64_t &extent) {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" : "+l"(extent) : : "memory");

@@ -7,7 +7,8 @@
 #pragma once
 #include "inline/tokens.h"
 
-/* `place` is the loop's file and line. `subject` is the name that the words are about, or "". */
+/* Ends the program with a message. `place` is the loop's file and line. `subject` is the name that the words
+ * are about, or "". */
 __attribute__((__noreturn__)) static inline void culi_stop(const char *place, const char *subject,
                                                            const char *words) {
     fprintf(stderr, "%s: error: %s%s\n", place, subject, words);
@@ -26,7 +27,8 @@ __attribute__((__noreturn__)) static inline void culi_stop_for_leaving(const cha
     culi_stop(place, "", "a body left its loop; end an element with continue");
 }
 
-/* This runs as a loop's block is left. A loop that has reached its end has cleared the place. */
+/* This is the cleanup function of `culi_unended`, so it runs however a loop's block is left. A loop that has
+ * reached its end has cleared that variable. */
 static inline void culi_check_ended(const char **place) {
     if (*place)
         culi_stop_for_leaving(*place);
@@ -63,14 +65,16 @@ static inline struct culi_use culi_use_at(const char *body, struct culi_token na
     return use;
 }
 
-/* Each of these tells whether a use is right for one kind of reduction. Only the second has an index. */
+/* A rule tells whether a use is right for one kind of reduction. Only CUDA_REDUCE_EACH has an `index`. */
 typedef bool culi_use_rule(struct culi_use use, const char *index);
 
+/* A reduced pointer is used only as `*name`. */
 static inline bool culi_is_dereferenced(struct culi_use use, const char *index) {
     (void)index;
     return use.before[1] == '*' && use.unclosed <= 0 && *use.after != '[';
 }
 
+/* The results of a CUDA_REDUCE_EACH are used only as `name[index]`. */
 static inline bool culi_is_subscripted_by(struct culi_use use, const char *index) {
     if (*use.after != '[')
         return false;
@@ -83,6 +87,7 @@ static inline bool culi_starts_with_step(const char *text) {
     return strncmp(text, "++", 2) == 0 || strncmp(text, "--", 2) == 0;
 }
 
+/* A bin of a CUDA_REDUCE_ARRAY is used only with +=, -=, ++ or --. */
 static inline bool culi_is_added_to(struct culi_use use, const char *index) {
     (void)index;
     if (*use.after != '[')
@@ -120,8 +125,8 @@ static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const
 
 #define CULI_OUT_OF_RANGE " has a subscript that is out of the range of its CUDA_REDUCE_ARRAY"
 
-/* C cannot check a subscript. So a thread's bins have a margin on each side, of this many bins, which must
- * stay zero. */
+/* C cannot check a subscript. So a thread's bins have a margin on each side, which must stay zero. This
+ * returns how many bins it has. */
 static inline int64_t culi_margin(int64_t count) { return count < 65536 ? count + 1024 : 65536; }
 
 static inline bool culi_is_zero(const void *bytes, size_t size) {

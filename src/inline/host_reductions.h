@@ -17,6 +17,13 @@
 
 /* ---- What a body sees ---- */
 
+/* Each language defines these macros:
+ *
+ *     CULI_WIDE(id)                  is the type of a total
+ *     CULI_SHOW(id, name)            declares `name` for the body, as a view of the element's copy
+ *     CULI_TAKE_BACK(id, name)       puts what the body did to `name` into that copy
+ *     CULI_SHOW_BINS(id, name)       declares `name` for the body, as a view of the thread's bins
+ *     CULI_CHECK_POINTER(id, name)   checks the uses of a reduced pointer, unless its type does */
 #ifdef __cplusplus
 
 template <class Number> struct culi_reduced_pointer {
@@ -61,26 +68,27 @@ using culi_wide = typename std::conditional<std::is_integral<Number>::value, Num
         __builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)&id##_own);
 #define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
 #define CULI_SHOW_BINS(id, name) __attribute__((__unused__)) id##_wide *const name = id##_bins;
-#define CULI_CHECK_POINTER(id, name)                                                                        \
-    CULI_CHECK_USES(id, name, culi_is_dereferenced, "",                                                     \
-                    " is a reduced pointer, which leads to one number and has only `*`; for an array, use " \
-                    "CUDA_REDUCE_EACH or CUDA_REDUCE_ARRAY")
+#define CULI_CHECK_POINTER(id, name)                                                      \
+    CULI_CHECK_USES(id, name, culi_is_dereferenced, "",                                   \
+                    " is a reduced pointer, which leads to one number and has only `*`; " \
+                    "for an array, use CUDA_REDUCE_EACH or CUDA_REDUCE_ARRAY")
 
 #endif
 
 /* ---- Totals ---- */
 
-enum culi_ranking { CULI_WORSE, CULI_ALIKE, CULI_BETTER };
+enum culi_verdict { CULI_WORSE, CULI_ALIKE, CULI_BETTER };
 
 static inline bool culi_is_nan(double value) { return __builtin_isnan(value); }
 
-/* Ranks `a` against `b`. The macro compares them in their own type, since a double does not hold every
- * integer. A NaN is better than a number, unless the earlier value is a NaN too. */
-#define CULI_RANK(op, a, b, earlier) \
-    culi_rank(op, (a) < (b), (a) > (b), (double)(a), (double)(b), (double)(earlier))
+/* Tells how `a` stands against `b` in a min or a max. The macro compares them in their own type, since a
+ * double does not hold every integer. A NaN is better than a number, unless the earlier value is a NaN
+ * too. */
+#define CULI_WEIGH(op, a, b, earlier) \
+    culi_weigh(op, (a) < (b), (a) > (b), (double)(a), (double)(b), (double)(earlier))
 
-static inline enum culi_ranking culi_rank(enum culi_operation op, bool is_less, bool is_greater, double a,
-                                          double b, double earlier) {
+static inline enum culi_verdict culi_weigh(enum culi_operation op, bool is_less, bool is_greater, double a,
+                                           double b, double earlier) {
     if (is_less || is_greater)
         return is_greater == (op == CULI_MAX) ? CULI_BETTER : CULI_WORSE;
     if (culi_is_nan(a) == culi_is_nan(b))
@@ -88,8 +96,8 @@ static inline enum culi_ranking culi_rank(enum culi_operation op, bool is_less, 
     return culi_is_nan(a) != culi_is_nan(earlier) ? CULI_BETTER : CULI_WORSE;
 }
 
-static inline bool culi_wins(enum culi_ranking ranking, bool has_lower_place) {
-    return ranking == CULI_BETTER || (ranking == CULI_ALIKE && has_lower_place);
+static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
+    return verdict == CULI_BETTER || (verdict == CULI_ALIKE && has_lower_place);
 }
 
 /* A total counts once an element has been added to it. For a min or a max, that is an element whose body has
@@ -104,23 +112,25 @@ static inline bool culi_wins(enum culi_ranking ranking, bool has_lower_place) {
     } id##_total;
 
 /* Minus zero is the one number that changes no float that it is added to. */
-#define CULI_EMPTY_TOTAL(id) {(id##_wide) - 0., false, 0}
-#define CULI_FRESH_COPY(id, op, earlier) (op == CULI_SUM ? (id##_number) - 0. : earlier)
+#define CULI_EMPTY_TOTAL(id) {(id##_wide)(-0.), false, 0}
+#define CULI_FRESH_COPY(id, op, earlier) (op == CULI_SUM ? (id##_number)(-0.) : earlier)
 
-#define CULI_ADD_TOTAL(id, op, total, more, earlier)                                                       \
-    if (op == CULI_SUM) {                                                                                  \
-        total.culi_value = (id##_wide)(total.culi_value + more.culi_value);                                \
-        total.culi_counts |= more.culi_counts;                                                             \
-    } else if (more.culi_counts &&                                                                         \
-               (!total.culi_counts || culi_wins(CULI_RANK(op, more.culi_value, total.culi_value, earlier), \
-                                                more.culi_where < total.culi_where))) {                    \
-        total = more;                                                                                      \
+/* Adds the total `more` to `total`. */
+#define CULI_ADD_TOTAL(id, op, total, more, earlier)                                                        \
+    if (op == CULI_SUM) {                                                                                   \
+        total.culi_value = (id##_wide)(total.culi_value + more.culi_value);                                 \
+        total.culi_counts |= more.culi_counts;                                                              \
+    } else if (more.culi_counts &&                                                                          \
+               (!total.culi_counts || culi_wins(CULI_WEIGH(op, more.culi_value, total.culi_value, earlier), \
+                                                more.culi_where < total.culi_where))) {                     \
+        total = more;                                                                                       \
     }
 
-#define CULI_ADD_COPY(id, op, total, copy, earlier, where, has_moved)                                        \
-    const id##_total id##_more = {                                                                           \
-        (id##_wide)copy, op == CULI_SUM || has_moved || CULI_RANK(op, copy, earlier, earlier) != CULI_ALIKE, \
-        where};                                                                                              \
+/* Adds an element's copy to `total`. `has_moved` says whether the body has changed the place, `where`. */
+#define CULI_ADD_COPY(id, op, total, copy, earlier, where, has_moved)                                \
+    const id##_total id##_more = {                                                                   \
+        (id##_wide)copy,                                                                             \
+        op == CULI_SUM || has_moved || CULI_WEIGH(op, copy, earlier, earlier) != CULI_ALIKE, where}; \
     CULI_ADD_TOTAL(id, op, total, id##_more, earlier)
 
 /* Tells whether a total changes the result. The earlier value of a min or a max stays only if it is strictly

@@ -1,6 +1,6 @@
 /* Launches a loop.
  *
- * The macros call the two entries here, with the address of each capture's copy. An entry finds the build,
+ * The macros reach the two entries here, with the address of each capture's copy. An entry finds the build,
  * lists the kernel's arguments, and gives the core a command like any other. Once a loop has its build, a
  * launch without reductions makes one call to cudart. */
 #pragma once
@@ -9,7 +9,8 @@
 #include "inline/pointers.h"
 #include "inline/results.h"
 
-/* The stream is not 0. */
+/* These are the entries, which all files of a binary may share. The caller has replaced a stream of 0 with
+ * the default stream that its own file means. */
 #define culi_launch_do_all CULI_ENTRY_NAME(do_all)
 #define culi_launch_for_all CULI_ENTRY_NAME(for_all)
 CULI_DECLARED cudaError_t culi_launch_do_all(const struct culi_loop *, void *const *addresses,
@@ -17,7 +18,7 @@ CULI_DECLARED cudaError_t culi_launch_do_all(const struct culi_loop *, void *con
 CULI_DECLARED cudaError_t culi_launch_for_all(const struct culi_loop *, void *const *addresses,
                                               struct culi_counts, cudaStream_t);
 
-/* Each file has its own copy of these two, since it has its own idea of stream 0. */
+/* The macros call these two, of which each file has its own copy, since it has its own idea of stream 0. */
 CULI_OUT_OF_LINE cudaError_t culi_do_all(const struct culi_loop *loop, void *const *addresses,
                                          cuda_launch_config config) {
     config.stream = culi_own_stream(config.stream);
@@ -29,7 +30,8 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(const struct culi_loop *loop, void *co
     return culi_launch_for_all(loop, addresses, extents, culi_own_stream(stream));
 }
 
-/* Keeps a count of bins that is out of range until the launch refuses it. */
+/* Makes the argument for a count of bins. A count that is out of range becomes -1, which the launch
+ * refuses. */
 CULI_FUNCTION struct culi_bins culi_count_bins(double count) {
     const struct culi_bins bins = {culi_is_within(count, CULI_MAX_EXTENT) ? (int64_t)count : -1, 0, 0};
     return bins;
@@ -67,7 +69,8 @@ CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
 
 /* ---- CUDA_DO_ALL ---- */
 
-/* The body's index of a block is an int. Any other mistake in the config is the launch's to explain. */
+/* Refuses a grid whose blocks an int cannot count, since the body's index of a block is one. Any other
+ * mistake in the config is the launch's to explain. */
 CULI_COLD cudaError_t culi_check_block_count(const struct culi_command *command) {
     struct culi_plan plan;
     if (culi_resolve(&plan, command) != cudaSuccess || plan.is_empty)
@@ -123,12 +126,13 @@ CULI_FUNCTION cudaError_t culi_check_bin_counts(const struct culi_loop *loop, vo
     for (size_t i = 0; loop->captures[i].kind; i++)
         if (loop->captures[i].kind == CULI_BIN_COUNT && ((const struct culi_bins *)addresses[i])->count < 0)
             return culi_fail(loop->site, cudaErrorInvalidValue,
-                             "the count of %s must be at least 0, and below 2^53\n  fix: check the "
-                             "arithmetic that gave it",
+                             "the count of %s must be at least 0, and below 2^53"
+                             "\n  fix: check the arithmetic that gave it",
                              loop->captures[i].name);
     return cudaSuccess;
 }
 
+/* Lists the arguments in the order of culi_write_kernel_parameters, and launches the kernel. */
 CULI_STATIC cudaError_t culi_launch_layout(const struct culi_loop *loop, void *const *addresses,
                                            struct culi_loop_layout *layout, cudaStream_t stream) {
     const struct culi_build *build = NULL;

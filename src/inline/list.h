@@ -1,7 +1,7 @@
 /* Takes a loop's lists apart, for both builds.
  *
- * The user writes a capture in one of several ways. CULI_SORTED rewrites each as an item in parentheses,
- * whose first word is its form:
+ * The user writes a capture in one of several ways. CULI_SORTED keeps their order, and rewrites each as an
+ * item in parentheses, whose first word is its form:
  *
  *     (_VARIABLE, name, type, value, copier)   a name, a pair or a triple; `copier` is a macro of captures.h
  *     (_KNOWN, "name", "text", value, kind)    a macro or a constant
@@ -28,8 +28,8 @@
 /* Expands f(number, item) for each item of a list in parentheses. */
 #define CULI_ITEMS(f, list) CULI_EACH(CULI_LENGTH list, f, CULI_SAME list)
 
-/* Expands f_1, f_2 or f_3, by the number of indices. Its arguments are the indices, the ranges, and some
- * zeros. */
+/* Expands f_1, f_2 or f_3, by the number of indices. Its arguments are the indices, then the ranges, and then
+ * zeros, of which the first stands for a stream that the user has left out. */
 #define CULI_BY_RANK(f, indices, ranges)                                                                     \
     CULI_SPREAD(CULI_BY_LENGTH(indices, f##_1, f##_2, f##_3, f##_3), CULI_SAME indices, CULI_SAME ranges, 0, \
                 0, 0, 0)
@@ -60,26 +60,29 @@
 #define CULI_EXTREME_min CULI_OP_min
 #define CULI_EXTREME_max CULI_OP_max
 #define CULI_ARRAY_OP_sum CULI_OP_sum
+
+/* Makes the item of a reduction, or of a mistake if `op` is not known. */
 #define CULI_REDUCTION(op, form, variable, ...)          \
     (CULI_IF_PAREN(                                      \
         op, (form, CULI_REDUCED(variable), __VA_ARGS__), \
         CULI_WRONG(a_reduction_is_sum_or_min_or_max_and_with_a_place_min_or_max_and_of_an_array_sum)))
 
-/* Gives the name, the type and the value of a reduced variable, which is written as a name, a pair or a
- * triple. */
+/* Gives the name, the type and the value of a reduced variable. The user has written it as a name, a pair or
+ * a triple. */
 #define CULI_REDUCED(variable) \
     CULI_NAME_FIRST(CULI_IF_PAREN(variable, variable, (CULI_TYPE_OF(variable), variable)))
 #define CULI_NAME_FIRST(list) CULI_NAME_FIRST_ list
 #define CULI_NAME_FIRST_(type, ...) CULI_FIRST(__VA_ARGS__), type, CULI_SECOND(__VA_ARGS__, __VA_ARGS__)
 
-/* A place and a count are parameters of the kernel too. This blank makes them count towards the 32 captures.
- */
+/* A place and a count of bins are parameters of the kernel too. Their macros add this blank to the list, so
+ * that they count towards the 32 captures. */
 #define CULI_SECOND_CAPTURE
 
 /* ---- From items to steps ---- */
 
-/* A step is defined as `#define CULI_COPY(n, item) CULI_BY_FORM(CULI_COPY, n, item)`, and is used with
- * CULI_ITEMS. */
+/* A step is used with CULI_ITEMS, and needs a macro for every form. It is defined like this:
+ *
+ *     #define CULI_COPY(n, item) CULI_BY_FORM(CULI_COPY, n, item) */
 #define CULI_BY_FORM(step, n, item) \
     CULI_IF_PAREN(item, CULI_OPEN_ITEM, CULI_NOTHING)(step, culi_##n, CULI_SAME item)
 #define CULI_OPEN_ITEM(...) CULI_TAKE_STEP(__VA_ARGS__)

@@ -33,6 +33,8 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 /* ---- The step that gives a struct culi_captured for each capture ---- */
 
 #define CULI_DESCRIBE(n, item) CULI_BY_FORM(CULI_DESCRIBE, n, item)
+
+/* An entry's arguments are the fields of a struct culi_captured, in their order. */
 #define CULI_ENTRY(...) {__VA_ARGS__},
 #define CULI_LAST_ENTRY CULI_ENTRY(CULI_END_OF_CAPTURES, CULI_NOT_REDUCED, "", "", "", 0, 0, false, NULL, 0)
 
@@ -63,13 +65,17 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 
 /* ---- The step that checks what the host build finds by compiling the body ---- */
 
-/* The variable makes a name that is listed twice an error. A reduced number must be one that can be assigned
- * to. */
+/* Each name declares a variable, so a name that is listed twice is an error. A reduced number must be one
+ * that can be assigned to. This step also makes the struct culi_bins of a CUDA_REDUCE_ARRAY. */
 #define CULI_ADMIT(n, item) CULI_BY_FORM(CULI_ADMIT, n, item)
 #define CULI_ADMIT_NAME(name) __attribute__((__unused__)) int culi_captured_##name;
 #define CULI_ADMIT_KNOWN CULI_NOTHING
-#define CULI_ADMIT_VARIABLE(id, name, ...) CULI_ADMIT_NAME(name)(void) CULI_IS_PLAIN_DATA(id);
-#define CULI_ADMIT_REDUCE(id, name, ...) CULI_ADMIT_NAME(name)(void) sizeof(*id = *id);
+#define CULI_ADMIT_VARIABLE(id, name, ...) \
+    CULI_ADMIT_NAME(name)                  \
+    (void)CULI_IS_PLAIN_DATA(id);
+#define CULI_ADMIT_REDUCE(id, name, ...) \
+    CULI_ADMIT_NAME(name)                \
+    (void)sizeof(*id = *id);
 #define CULI_ADMIT_REDUCE_AT(id, name, type, value, op, place_name, ...) \
     CULI_ADMIT_REDUCE(id, name, ~) CULI_ADMIT_REDUCE(id##_at, place_name, ~)
 #define CULI_ADMIT_REDUCE_EACH CULI_ADMIT_REDUCE
@@ -85,11 +91,13 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 #define CULI_LOCATE_REDUCE(id, ...) CULI_IS_NUMBER(id) ? (void *)id : (void *)&id,
 #define CULI_LOCATE_REDUCE_AT(id, ...) CULI_LOCATE_REDUCE(id, ~) CULI_LOCATE_REDUCE(id##_at, ~)
 #define CULI_LOCATE_REDUCE_EACH CULI_LOCATE_REDUCE
-#define CULI_LOCATE_REDUCE_ARRAY(id, ...) CULI_LOCATE_REDUCE(id, ~) & id##_bins,
+#define CULI_LOCATE_REDUCE_ARRAY(id, ...) CULI_LOCATE_REDUCE(id, ~) CULI_LOCATE_BINS(id)
+#define CULI_LOCATE_BINS(id) &id##_bins,
 
 /* ---- The loops ---- */
 
-/* <tgmath.h> makes a macro of sqrt, whose expansion is much longer than the call. */
+/* Gives this file's struct culi_dialect. <tgmath.h> is known by its macro for sqrt, whose expansion is much
+ * longer than the call. */
 #define CULI_DIALECT_HERE {CULI_IN_C, sizeof CULI_TEXT(sqrt(0)) > 16, (int)(char)-1 == -1, CULI_TEXT(NDEBUG)}
 
 #define CULI_QUOTE_INDEX(n, index) #index,

@@ -79,13 +79,15 @@ CULI_DEFINE_PICK(max, >)
     for (culi_index CULI_INDEX_OF(x) = 0; CULI_INDEX_OF(x) < CULI_EXTENT_OF(x); CULI_INDEX_OF(x)++)
 #define CULI_FOR_LOOPS_1(x, ...) CULI_OPENMP(for schedule(static) nowait) CULI_LOOP(x)
 #define CULI_FOR_LOOPS_2(x, y, ...) CULI_FOR_LOOPS_1(y, ~) CULI_LOOP(x)
-#define CULI_FOR_LOOPS_3(x, y, z, ...) CULI_OPENMP(for schedule(static) nowait collapse(2)) CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
+#define CULI_SHARE_TWO_LOOPS CULI_OPENMP(for schedule(static) nowait collapse(2))
+#define CULI_FOR_LOOPS_3(x, y, z, ...) CULI_SHARE_TWO_LOOPS CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
 
 #define CULI_SHOW_INDEX(n, index) __attribute__((__unused__)) culi_index index = CULI_INDEX_OF(index);
 
 /* ---- The loops ---- */
 
-/* C would take a barrier for an undeclared function, and a pointer to volatile for any other. */
+/* C would only warn of a barrier, as an undeclared function, and of a reduced pointer that is passed on, as
+ * one that loses its `volatile`. Both must be errors. */
 #ifdef __cplusplus
 #define CULI_FORBID_IN_BODY CULI_FORBID_WRONG_CODE
 #else
@@ -103,8 +105,10 @@ CULI_DEFINE_PICK(max, >)
                  CULI_SPREAD(CULI_FOR_LOOPS_2, CULI_SECOND indices, CULI_FIRST indices, ~), int, false, \
                  indices, captures, __VA_ARGS__)
 
-/* The body stands in a loop of one turn, which `continue` ends. A `break` leaves that turn unfinished, and a
- * `return` or a `goto` leaves `culi_unended` set. */
+/* The body stands in a loop that runs once, which `continue` ends. A `break` leaves `culi_turns_left` set,
+ * and a `return` or a `goto` leaves `culi_unended` set. The rule about __shared__ fails if a header of the
+ * toolkit's has defined it as nothing again. `checks`, `extents` and `loops` are code. */
+/* clang-format off */
 #define CULI_ON_HOST(checks, extents, loops, index_type, refuses_break, indices, captures, ...)              \
     do {                                                                                                     \
         typedef index_type culi_index;                                                                       \
@@ -112,7 +116,11 @@ CULI_DEFINE_PICK(max, >)
         __attribute__((__cleanup__(culi_check_ended))) const char *culi_unended = culi_place;                \
         __attribute__((__unused__)) const char *const culi_body_text = __extension__ CULI_TEXT(__VA_ARGS__); \
         CULI_RULE(sizeof CULI_TEXT(__shared__) > 1, , include_the_toolkit_before_cuda_launch_inline_h)       \
-        checks CULI_COPY_ALL(captures) extents CULI_ITEMS(CULI_BEGIN_LOOP, captures) CULI_OPENMP(parallel) { \
+        checks                                                                                               \
+        CULI_COPY_ALL(captures)                                                                              \
+        extents                                                                                              \
+        CULI_ITEMS(CULI_BEGIN_LOOP, captures)                                                                \
+        CULI_OPENMP(parallel) {                                                                              \
             CULI_ITEMS(CULI_BEGIN_THREAD, captures)                                                          \
             loops {                                                                                          \
                 CULI_PUSH_WARNINGS                                                                           \
@@ -136,6 +144,7 @@ CULI_DEFINE_PICK(max, >)
         CULI_ITEMS(CULI_END_LOOP, captures)                                                                  \
         culi_unended = NULL;                                                                                 \
     } while (0)
+/* clang-format on */
 
 /* This step gives `| 1` for each reduction. */
 #define CULI_OR_REDUCED(n, item) CULI_BY_FORM(CULI_OR_REDUCED, n, item)

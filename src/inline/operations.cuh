@@ -2,15 +2,16 @@
  *
  * The body works on `own`, a copy that starts afresh for each element. end_element() then adds that copy to
  * the thread's `total`. reduce.cuh joins the totals of threads and blocks with add(), and at the end one
- * thread calls write(). `Wide` is float for a 16-bit float, and otherwise the number's own type.
- * host_reductions.h has the same rules for the host build. */
+ * thread calls write(). `earlier` is the variable's value from before the loop, and nothing() is the total of
+ * no elements. `Wide` is float for a 16-bit float, and otherwise the number's own type. host_reductions.h has
+ * the same rules for the host build. */
 #pragma once
 #include "inline/helpers.cuh"
 #include "inline/settings.cuh"
 
-/* The compiler moves no load across a branch or an atomic. So a reduction that needs one holds its work until
- * the turn of the unrolled loop ends, with an entry for each element. These loops are unrolled too, and the
- * entries are registers. */
+/* The compiler moves no load across a branch or an atomic, so one in each element would keep a turn's loads
+ * from overlapping. A reduction that needs one holds that work back in this queue, which has an entry for
+ * each element, and does it as the turn ends. The loops here are unrolled, so the entries are registers. */
 template <class Work> struct culi_held {
     static constexpr int size = culi_runs * culi_run_length + 1;
     struct {
@@ -39,7 +40,7 @@ template <class Work> struct culi_held {
     }
 };
 
-/* A pair of 16-bit floats is no one number. */
+/* This is false for a pair of 16-bit floats, which is no one number and cannot be reduced. */
 template <class Number, class Wide> constexpr bool culi_can_widen = requires(Number number) { Wide(number); };
 
 /* A copy starts as minus zero, which is the one number that changes no float that it is added to. */
@@ -60,20 +61,22 @@ template <class Number, class Wide> struct culi_sum {
     __device__ void write() const { *result = Number(Wide(earlier) + total); }
 };
 
-/* For a min or a max, a copy and a total both start as the earlier value. So a copy that the body has left
- * alone changes nothing. A NaN that the body has taken in place of a number wins. If the earlier value is
- * itself a NaN, a number that the body has taken wins for the same reason. */
 template <bool is_max, class Wide> __device__ bool culi_is_beyond(Wide a, Wide b) {
     return is_max ? a > b : a < b;
 }
 
 template <class Wide> __device__ bool culi_is_nan(Wide value) { return value != value; }
 
+/* Tells whether `more` takes the place of a min's or a max's total. What the body has chosen beats what it
+ * has left alone. So a NaN beats a number, unless the earlier value is itself a NaN, and then a number beats
+ * it. */
 template <bool is_max, class Wide> __device__ bool culi_replaces(Wide more, Wide total, Wide earlier) {
     const bool by_nan = culi_is_nan(culi_is_nan(earlier) ? total : more);
     return culi_is_beyond<is_max>(more, total) || by_nan;
 }
 
+/* This is a min or a max. A copy and a total both start as the earlier value, so a copy that the body has
+ * left alone changes nothing. */
 template <class Number, class Wide, bool is_max> struct culi_extreme {
     static_assert(culi_can_widen<Number, Wide>, "this type has no reduction");
     using Total = Wide;
@@ -93,8 +96,9 @@ template <class Number, class Wide, bool is_max> struct culi_extreme {
     __device__ void write() const { *result = Number(total); }
 };
 
-/* Of equal values, the lowest place wins. The earlier value and place lose any tie, since a body that has
- * moved the place has chosen to. The conditions use & and |, for which the compiler makes no branches. */
+/* This is a min or a max with its place. Of equal values, the lowest place wins. The earlier value and place
+ * lose any tie, since a body that has moved the place has chosen to. The conditions use & and |, for which
+ * the compiler makes no branches. */
 template <class Number, class Wide, bool is_max, class Place> struct culi_extreme_at {
     static_assert(culi_can_widen<Number, Wide>, "this type has no reduction");
     struct Total {

@@ -1,15 +1,15 @@
 /* Notes a captured pointer that leads to memory which the device cannot reach.
  *
- * A body need not use every pointer, so such a one is no error. If a kernel faults later, the message names
- * it. The driver maps memory 2 MiB at a time, and is asked only once about each such range that it can reach.
- */
+ * A body need not use every pointer, so such a pointer is no error. If a kernel faults later, the message
+ * names it. The driver maps memory 2 MiB at a time, so a small table remembers each such range that was
+ * reachable, and spares most launches the question. */
 #pragma once
 #include "inline/records.h"
 
-/* The byte before it vouches for a pointer that is one past the end of an array. */
+/* A pointer may be one past the end of an array, so it also passes if the byte before it is reachable. */
 CULI_FUNCTION bool culi_seems_reachable(const char *pointer) {
     enum { range_bits = 21, remembered = 1021 };
-    static uintptr_t reachable_ranges[remembered]; /* atomic; each range has one place here */
+    static uintptr_t reachable_ranges[remembered]; /* atomic; a range's entry is chosen by its remainder */
     const uintptr_t range = (uintptr_t)pointer >> range_bits;
     int device = 0;
     if (!range || CULI_ACQUIRE(reachable_ranges[range % remembered]) == range)
@@ -21,7 +21,7 @@ CULI_FUNCTION bool culi_seems_reachable(const char *pointer) {
     return true;
 }
 
-/* `addresses` has that of each capture. */
+/* Notes the last such pointer as this thread's suspect. `addresses` has the address of each capture. */
 CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *const *addresses) {
     for (size_t i = 0; loop->captures[i].kind; i++) {
         if (!culi_is_pointer(&loop->captures[i]) || culi_seems_reachable(culi_pointer_at(addresses[i])))

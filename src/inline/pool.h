@@ -6,10 +6,14 @@
 #pragma once
 #include "inline/records.h"
 
-/* A slot has this many bytes for the totals of CUDA_REDUCE, and for those of CUDA_REDUCE_EACH. grid.h keeps
- * within them. */
-enum { CULI_WHOLE_BYTES = 32 << 10, CULI_EACH_BYTES = 96 << 10, CULI_MAX_TILES = 1024 };
+/* grid.h keeps each launch within these limits of a slot. */
+enum {
+    CULI_WHOLE_BYTES = 32 << 10, /* for the totals of CUDA_REDUCE and CUDA_REDUCE_AT */
+    CULI_EACH_BYTES = 96 << 10,  /* for the totals of CUDA_REDUCE_EACH */
+    CULI_MAX_TILES = 1024        /* that several blocks share, since each needs a counter */
+};
 
+/* This is the pool's module, compiled for one compute capability. */
 struct culi_pool_module {
     const struct culi_pool_module *next;
     int capability;
@@ -70,8 +74,8 @@ CULI_COLD cudaError_t culi_add_pool_module(struct culi_site site, int capability
     return cudaSuccess;
 }
 
-/* Finds the pool of the current device, which has that capability. CUDA is asked each time, since a reset
- * moves it. */
+/* Finds the pool of the current device, which has that capability. A reset of the device moves the pool, so
+ * CUDA is asked each time. */
 CULI_FUNCTION cudaError_t culi_get_pool(struct culi_site site, int capability, void **address) {
     cudaError_t status = cudaSuccess;
     if (!culi_find_pool_module(capability)) {

@@ -63,8 +63,9 @@ CULI_DECLARED cudaError_t cuda_launch_inline_prepare(void);
 
 /* This is what is wrong with the loops so far. */
 struct culi_findings {
-    size_t count;
-    char places[CULI_TEXT_SIZE], messages[CULI_TEXT_SIZE];
+    size_t count;                  /* of the loops that do not compile */
+    char places[CULI_TEXT_SIZE];   /* the file and line of each */
+    char messages[CULI_TEXT_SIZE]; /* the message of each */
 };
 
 /* A build that exists already may not be loaded on this device yet, until the driver is asked about it. */
@@ -79,7 +80,8 @@ CULI_COLD cudaError_t culi_load_variant(const struct culi_loop *loop, struct cul
     return may_need_pool ? culi_get_pool(loop->site, build->capability, &pool) : cudaSuccess;
 }
 
-/* Goes through every occasion. Most of them choose a variant that is built already. */
+/* Goes through every occasion: each axis, with each combination of the three flags. Most occasions choose a
+ * variant that is built already. */
 CULI_COLD cudaError_t culi_load_variants(const struct culi_loop *loop) {
     for (int axis = 0; axis < 3; axis++) {
         for (unsigned bits = 0; bits < 8; bits++) {
@@ -110,8 +112,8 @@ CULI_COLD cudaError_t culi_prepare_loop(const struct culi_loop *loop, struct cul
     return cudaSuccess;
 }
 
-/* Each file that uses an inline function links that function's loops again. And `if constexpr` may leave a
- * loop's record as zeros. */
+/* Tells whether to prepare a link's loop. Each file that uses an inline function links that function's loops
+ * again, so only a loop's last link counts. And `if constexpr` may leave a loop's record as zeros. */
 CULI_COLD bool culi_is_new_loop(const struct culi_loop_link *link) {
     for (const struct culi_loop_link *later = link->next; later; later = later->next)
         if (later->loop == link->loop)

@@ -1,4 +1,9 @@
-/* A loop, its captures and its builds. */
+/* The records of the GPU build: a loop, its captures and its builds.
+ *
+ * The macro leaves a struct culi_loop in static storage, with an array of struct culi_captured that ends with
+ * a CULI_END_OF_CAPTURES. Those never change. The captures' values are not in them: each launch brings an
+ * array of addresses, with one for each entry. The loop's list of builds grows as launches need new
+ * variants. */
 #pragma once
 #include "inline/captures.h"
 #include "module/bind.h"
@@ -10,6 +15,7 @@ enum { CULI_MAX_LOOP_PARAMETERS = 3 + CULI_MAX_CAPTURES + 2 };
 
 enum { CULI_NO_AXIS = -1 };
 
+/* The order matters, since culi_is_parameter takes each kind from CULI_VARIABLE on for a parameter. */
 enum culi_capture_kind {
     CULI_END_OF_CAPTURES,
 
@@ -32,7 +38,7 @@ struct culi_captured {
     enum culi_capture_kind kind;
     enum culi_operation operation;
     const char *name;             /* with any parameters, for a macro */
-    const char *text;             /* the type as the user wrote it, or a macro's expansion; or "" */
+    const char *text;             /* the type of a pair, triple or constant; a macro's expansion; or "" */
     const char *spelling;         /* the device's name for the type, or for a reduced number's; or "" */
     size_t size;                  /* of that type */
     size_t pointee_size;          /* of what a variable points to; 0 if it is no pointer */
@@ -56,22 +62,26 @@ struct culi_dialect {
     const char *ndebug; /* what NDEBUG expands to, which is itself if it is not defined */
 };
 
-/* settings.cuh and elements.cuh say what most of these do. */
+/* This is one way to unroll a loop. elements.cuh shows how a thread walks its elements by these numbers. */
 struct culi_variant {
-    int inner_axis;
-    int runs, run_length;
-    bool grid_covers;
-    bool is_aligned;    /* every captured pointer is a multiple of 16 */
-    bool uses_restrict; /* the kernel's pointers are declared restrict */
-    bool bins_are_shared;
+    int inner_axis;       /* the axis along which a thread's loop is unrolled */
+    int runs;             /* that a thread takes in one turn of that loop */
+    int run_length;       /* the adjacent elements in a run */
+    bool grid_covers;     /* along the other axes, the grid has a thread for each index */
+    bool is_aligned;      /* the kernel assumes that every captured pointer is a multiple of 16 */
+    bool uses_restrict;   /* the kernel's pointers are declared restrict */
+    bool bins_are_shared; /* the bins of each CUDA_REDUCE_ARRAY fit into shared memory */
 };
 
+/* This is a loop's compiled kernel, for one variant and one compute capability. */
 struct culi_build {
     const struct culi_build *next;
     struct culi_variant variant;
     int capability;
-    bool suits_every_device; /* all devices have that capability, so a launch need not ask for the current one
-                              */
+
+    /* All devices have that capability, so a launch need not ask for the current one. */
+    bool suits_every_device;
+
     cuda_launch_module *module;
     struct culi_export kernel;
     struct culi_parameter parameters[CULI_MAX_LOOP_PARAMETERS]; /* of the kernel's signature */
@@ -111,11 +121,12 @@ CULI_FUNCTION bool culi_is_pointer(const struct culi_captured *capture) {
     return capture->pointee_size || culi_is_reduced_through_pointer(capture);
 }
 
-/* A place is no reduction of its own. The list's last entry has no operation, so the next one can always be
- * read. */
+/* A place is no reduction of its own, but belongs to the capture before it. */
 CULI_FUNCTION bool culi_is_reduction(const struct culi_captured *capture) {
     return capture->operation != CULI_NOT_REDUCED && capture->operation != CULI_PLACE;
 }
+
+/* The list ends with an entry that has no operation, so the one after a capture can always be read. */
 CULI_FUNCTION bool culi_has_place(const struct culi_captured *capture) {
     return capture[1].operation == CULI_PLACE;
 }
@@ -136,8 +147,7 @@ CULI_FUNCTION bool culi_has_reductions(const struct culi_loop *loop) {
     return false;
 }
 
-/* Tells whether the loop has a CUDA_REDUCE or a CUDA_REDUCE_AT, whose result is made of the whole grid's
- * totals. */
+/* Tells whether the loop has a CUDA_REDUCE or a CUDA_REDUCE_AT, which make one result of the whole grid. */
 CULI_FUNCTION bool culi_reduces_whole(const struct culi_loop *loop) {
     return culi_find_capture(loop, CULI_REDUCED_NUMBER) || culi_find_capture(loop, CULI_REDUCED_POINTER);
 }

@@ -1,36 +1,44 @@
 /* Runs a loop that has reductions, and combines the totals of its threads.
  *
  * The threads whose elements go into one result are a group. For CUDA_REDUCE, the whole grid is one group.
- * For CUDA_REDUCE_EACH, a group is the threads that have the same place along the kept axis, which is that of
- * the index it names. A block may hold parts of several such groups, whose results are called its tile.
+ * For CUDA_REDUCE_EACH, a group is the threads that have the same position along the kept axis, which is that
+ * of the index it names. A block may hold parts of several such groups, whose results are called its tile.
  *
  * A group's result is made in three stages. Each has a fixed order, so the bits never depend on timing.
  *
- * 1. Each thread adds up its own elements.
- * 2. In each block, the group's threads pass their totals to the first of them: by shuffles inside a warp,
- * and through shared memory between warps. If the group has no other block, that thread writes the result.
- * 3. Otherwise the thread stores the block's total in device memory, and the block counts itself as arrived.
- * The block that arrives last then knows that all totals are there. Its threads share them out, stage 2 is
- * repeated, and its first thread writes the result. The other blocks have ended by then, and nobody has
- * waited for them.
+ *     1. Each thread adds up its own elements.
+ *
+ *     2. In each block, the group's threads pass their totals to the first of them: by shuffles inside a
+ *        warp, and through shared memory between warps. If the group has no other block, that thread
+ *        writes the result.
+ *
+ *     3. Otherwise the thread stores the block's total in device memory, and the block counts itself as
+ *        arrived. The block that arrives last then knows that all totals are there. Its threads share them
+ *        out, stage 2 is repeated, and its first thread writes the result. No block waits for an arrival.
  *
  * Stage 3 needs memory that no other running kernel uses. The host cannot hand that out, since a captured
  * launch may run at any time, on any stream. So each launch claims a slot of the device's pool for itself.
- * Its first block writes a key into a free entry of `owners`, with a compare-and-swap. The other blocks know
- * the same key, and look for it there once they have done their elements. The last block to arrive frees the
- * entry.
+ * Its first block writes a key into a free entry of `owners`, with a compare-and-swap. It tries entry 0
+ * before its elements, and if that was taken, it tries the others after them. The other blocks know the same
+ * key, and once they have done their elements they wait until they see it. The last block of the grid to
+ * arrive frees the entry.
  *
- * The key is made of the launch's number and the address of its result. The number alone would not do, since
- * kernels of different graphs can have the same one. The search ends because there are as many slots as a
- * device runs kernels, and because the first block is the first to start. CUB's scan relies on that too. */
+ * That wait is the only one between blocks. It ends because there are as many slots as a device runs kernels,
+ * and because the first block is the first to start. CUDA does not promise that order, but CUB's scan relies
+ * on it too.
+ *
+ * Two launches that run at once must have different keys, or they would mix up their counters. The key is
+ * made of the launch's number and the address of its result. The number alone would not do, since kernels of
+ * different graphs can have the same one. Two launches that write to one address at once are the user's
+ * race. */
 #pragma once
 #include "inline/pool.cuh"
 #include "inline/reductions.cuh"
 
 /* ---- Groups ---- */
 
-/* Numbers the threads of a block, or the blocks of a grid, through all axes but one. With an axis of -1 it
- * takes all. */
+/* Numbers the threads of a block, or the blocks of a grid, through all axes but `skipped`. If that is -1, no
+ * axis is skipped. */
 template <int skipped, class Place, class Size>
 __device__ unsigned culi_number_without(Place place, Size size) {
     unsigned number = skipped == 2 ? 0 : place.z;
@@ -44,14 +52,16 @@ template <int skipped, class Size> __device__ unsigned culi_count_without(Size s
 
 /* This is a group, as one of its threads sees it. */
 struct culi_group {
-    unsigned thread,
-        threads; /* this thread's number among the group's threads in this block, and their count */
-    unsigned block, blocks;   /* this block's number among the group's blocks, and their count */
-    unsigned tile = 0;        /* this block's place along the kept axis */
-    unsigned id = 0, ids = 1; /* the group's number among the grid's groups, and their count */
+    unsigned thread;   /* this thread's number among the group's threads in this block */
+    unsigned threads;  /* their count */
+    unsigned block;    /* this block's number among the group's blocks */
+    unsigned blocks;   /* their count */
+    unsigned tile = 0; /* this block's position along the kept axis */
+    unsigned id = 0;   /* the group's number among the grid's groups */
+    unsigned ids = 1;  /* their count */
 
-    /* The sides of a block are powers of two. So a group's threads are those whose culi_thread() differs only
-     * in these bits. */
+    /* The sides of a block are powers of two, so each axis has its own bits of culi_thread(). A group's
+     * threads differ only in these bits, which are those of the axes that are not kept. */
     unsigned thread_bits = culi_block_size - 1;
 };
 
@@ -82,13 +92,16 @@ template <class Total> __device__ Total culi_shuffle_down(Total total, unsigned 
 /* The generated kernel checks this against what the host has allowed for. */
 template <class Reduction> constexpr size_t culi_total_size = sizeof(typename Reduction::Total);
 
-/* The reductions use this one after another. No total is larger than two words of 8 bytes. */
+/* Returns shared memory with room for a total from each thread. The reductions use it one after another. No
+ * total is larger than two words of 8 bytes. */
 __device__ inline void *culi_totals_of_threads() {
     __shared__ uint64_t totals[2 * culi_block_size];
     return totals;
 }
 
-/* Leaves the block's total for each group in the group's first thread. */
+/* Leaves the block's total for each group in the group's first thread. Every thread of the block must call
+ * this. Each shuffle folds one of the group's bits inside a warp, and its higher bits tell which warps it
+ * has. */
 template <class Reduction>
 __device__ void culi_combine_threads(Reduction &reduction, const culi_group &group) {
 #pragma unroll
@@ -112,14 +125,16 @@ __device__ void culi_combine_threads(Reduction &reduction, const culi_group &gro
 
 /* ---- Stage 3: the blocks of a grid ---- */
 
-/* This is a launch's claim to a slot. The host passes no pool if no group has more than one block. */
+/* This is a launch's claim to a slot, of which each thread has a copy. If no group has more than one block,
+ * `pool` is null and nothing is claimed. */
 struct culi_claim {
     culi_pool *pool;
     unsigned long long key = 0;
     unsigned long long rival = 0; /* in the grid's first thread: the key that was in the way, or 0 */
     unsigned slot = 0;
 
-    /* Makes a first try, and does not wait for its answer, so that the elements hide the delay. */
+    /* Makes the key, with the launch's number in the 16 bits that an address leaves free. The grid's first
+     * thread tries entry 0. It does not use the answer until after its elements, which hide the delay. */
     __device__ void begin(const void *result) {
         asm("mov.u64 %0, %%gridid;" : "=l"(key));
         key = key << 48 ^ (unsigned long long)result;
@@ -127,7 +142,9 @@ struct culi_claim {
             rival = atomicCAS(&pool->owners[0], 0, key);
     }
 
-    /* Each of a block's first threads looks at one entry. */
+    /* Tells whether the entry with this thread's number holds the key, so that a block looks at all entries
+     * at once. If the grid's first thread has no slot yet, it first goes round the entries until it gets
+     * one. */
     __device__ bool sees_key() {
         for (unsigned tried = 1; rival; tried++)
             rival = atomicCAS(&pool->owners[tried % culi_slot_count], 0, key);
@@ -135,7 +152,8 @@ struct culi_claim {
         return culi_thread() < culi_slot_count && owners[culi_thread()] == key;
     }
 
-    /* `is_seen` is what sees_key() has last said to this thread. */
+    /* Returns the slot, once a thread of the block has seen the key. Every thread of the block must call
+     * this. `is_seen` is what sees_key() has last said to this thread. */
     __device__ culi_pool_slot &wait_for_slot(bool is_seen) {
         __shared__ unsigned found;
         for (;; is_seen = sees_key()) {
@@ -148,14 +166,16 @@ struct culi_claim {
         return pool->slots[slot];
     }
 
+    /* Frees the slot. Only the last block to arrive calls this, so no other is still using the slot. */
     __device__ void end() {
         if (pool && culi_thread() == 0)
             atomicExch(&pool->owners[slot], 0);
     }
 };
 
-/* Publishes what this block has stored, and counts the block. The last one can then read what the others have
- * stored, and has set the counter back to 0. */
+/* Publishes what this block has stored, counts the block, and tells all its threads whether it was the last.
+ * The last one can then read what the others have stored. The increment wraps round, so the last one has also
+ * set the counter back to 0. */
 __device__ inline bool culi_arrives_last(unsigned *arrivals, unsigned blocks) {
     unsigned before = 0;
     __syncthreads();
@@ -189,8 +209,7 @@ __device__ void culi_store_total(const Reduction &reduction, char *&tables, cons
         column[group.block * group.ids] = reduction.total;
 }
 
-/* Adds up the totals of a group's blocks. A thread loads four at a time, so that it waits once for all four.
- */
+/* Adds up the totals of a group's blocks. A thread loads four at a time, so that their delays overlap. */
 template <class Reduction>
 __device__ void culi_combine_blocks(Reduction &reduction, char *&tables, const culi_group &group) {
     const auto *const column = culi_next_table<Reduction>(tables, group);
@@ -242,8 +261,9 @@ __device__ bool culi_combine(const culi_group &group, culi_claim &claim, Reducti
     return true;
 }
 
-/* Takes the block through its tiles. If a group has several blocks, each has just one tile. A thread beyond
- * the extent has no elements, but the others need it at their barriers. */
+/* Takes the block through its tiles. If groups have several blocks, grid.h has given each block just one
+ * tile, so no counter or table is used twice. A thread beyond the extent has no elements, but the others need
+ * it at their barriers. */
 template <int kept, class Visit, class... Reductions>
 __device__ void culi_run_tiles(Visit visit, culi_point extents, culi_claim &claim,
                                Reductions &...reductions) {
@@ -266,8 +286,9 @@ __device__ void culi_run_tiles(Visit visit, culi_point extents, culi_claim &clai
     }
 }
 
-/* Runs the body of a CUDA_FOR_ALL that has reductions. `result` is where one of its results goes. The whole
- * grid arrives even if there is no CUDA_REDUCE, since the last block has to free the slot. */
+/* Runs the body of a CUDA_FOR_ALL that has reductions. `result` is the address of one of its results, for the
+ * key. If there is a slot, the whole grid arrives even without a CUDA_REDUCE, since the last block has to
+ * free it. */
 template <class Body, class... Reductions>
 __device__ void culi_run_reductions(Body body, culi_point extents, culi_pool *pool, const void *result,
                                     Reductions &...reductions) {

@@ -7,6 +7,7 @@
 #include "inline/elements.cuh"
 #include "inline/operations.cuh"
 
+/* A reduction's scope says what it has a result for: the whole loop, each value of an index, or each bin. */
 enum class culi_scope { whole, each, array };
 
 /* Every reduction has blocks of this many threads. */
@@ -134,7 +135,8 @@ template <class Number> struct culi_array {
         held.end_turn([&](Addition addition) { add_to_own(addition); });
     }
 
-    /* Each thread starts at another copy, again for the sake of the banks. */
+    /* Adds the block's bins to the user's. Each thread starts at another copy, so that a warp's threads use
+     * different banks. */
     __device__ void write() {
         __syncthreads();
         for (unsigned bin = culi_thread(); is_shared() && bin < unsigned(bins.count);
@@ -174,8 +176,8 @@ template <class Number> __device__ culi_reduced_array<Number> culi_view(culi_arr
 
 /* ---- Wrong subscripts ---- */
 
-/* The first thread that has seen one stops the kernel as a failed assert does, and the device prints the
- * words. */
+/* The first thread that has seen a wrong subscript stops the kernel as a failed assert does, and the device
+ * prints the words. */
 template <class Reduction>
 __device__ void culi_check_subscripts(const Reduction &reduction, const char *words, const char *file,
                                       unsigned line) {

@@ -2,8 +2,8 @@
  *
  * The kernel writes them into a page of pinned memory, which has a word for each capture, and the host reads
  * that once it has waited. A page serves one waiting launch at a time, and then goes into a list of idle
- * ones. It is memory of the heap's, which a reset of the device only unpins. It is left pinned at an exit,
- * since unpinning waits for every running kernel. */
+ * ones. It comes from the heap, and not from CUDA, so a reset of the device only unpins it, and its next
+ * launch pins it again. It is left pinned at an exit, since unpinning waits for every running kernel. */
 #pragma once
 #include "inline/records.h"
 
@@ -50,8 +50,8 @@ CULI_COLD void culi_free_idle_pages(void) {
     }
 }
 
-/* Returns NULL if there is no memory. compute-sanitizer sets that variable, and would report a pinned page as
- * a leak. */
+/* Returns an idle page or a new one, or NULL if there is no memory. compute-sanitizer would report a pinned
+ * page as a leak, so under it the pages are freed at the exit. It is known by a variable that it sets. */
 CULI_FUNCTION struct culi_result_page *culi_take_page(void) {
     struct culi_result_page *page = culi_take_idle_page();
     if (page)
@@ -80,7 +80,8 @@ CULI_FUNCTION void culi_copy_results(const struct culi_loop *loop, void *const *
             memcpy(addresses[i], culi_start_of_page(page) + i * sizeof(uint64_t), loop->captures[i].size);
 }
 
-/* `results` is the command's last argument, which is set here. `addresses` has that of each capture. */
+/* Launches a loop that reduces into numbers, waits for it, and copies the results. `results` points to the
+ * command's last argument, which is set here. `addresses` has the address of each capture. */
 CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_command *command, void **results,
                                                const struct culi_loop *loop, void *const *addresses) {
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;

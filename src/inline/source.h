@@ -30,22 +30,24 @@
  *         culi_each<float, culi_sum<float, float>> culi_reduction_2{{}, culi_2};
  *         culi_run_reductions([&](culi_point culi_at) {
  *             culi_body(culi_at.culi_along[0], culi_at.culi_along[1], culi_0, culi_1,
- *                       culi_view(culi_reduction_2));
+ *                       {culi_view(culi_reduction_2)});
  *         }, {culi_extent_0, culi_extent_1, 1}, culi_shared_pool, culi_2, culi_reduction_2);
  *         culi_check_subscripts(culi_reduction_2, "the subscript of totals is row", __FILE__, __LINE__);
  *     }
  *     } }
  *
- * A parameter is numbered by its capture's place in the list. The user's macros are in force in the kernel,
- * so each name there has our prefix. */
+ * A parameter is numbered by its capture's position in the list. The user's macros are in force in the
+ * kernel, so each name there has our prefix. */
 #pragma once
 #include "inline/dialect.h"
 #include "inline/grid.h"
 
+/* Returns a capture's type as the user wrote it, or else as the device spells it. */
 CULI_COLD const char *culi_type_of(const struct culi_captured *capture) {
     return *capture->text ? capture->text : capture->spelling;
 }
 
+/* Returns a capture's position in its loop's list. */
 CULI_COLD size_t culi_number_of(const struct culi_loop *loop, const struct culi_captured *capture) {
     return (size_t)(capture - loop->captures);
 }
@@ -58,6 +60,8 @@ CULI_COLD void culi_write_comma(struct culi_buffer *source) {
 
 /* ---- The library's device code ---- */
 
+/* Writes the constants of settings.cuh, and the device files that the loop needs. The join replaces each
+ * empty string and its comment with the text of that file. */
 CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_loop *loop,
                                   const struct culi_variant *variant) {
     const char *const helpers = __extension__ "" /* quote inline/helpers.cuh */;
@@ -66,8 +70,8 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
     const char *const reductions = __extension__ "" /* quote inline/reductions.cuh */;
     const char *const reduce = __extension__ "" /* quote inline/reduce.cuh */;
     culi_write(source,
-               "constexpr int culi_rank = %d, culi_kept_axis = %d, culi_inner_axis = %d, culi_runs = %d, "
-               "culi_run_length = %d;\n",
+               "constexpr int culi_rank = %d, culi_kept_axis = %d, "
+               "culi_inner_axis = %d, culi_runs = %d, culi_run_length = %d;\n",
                loop->rank, culi_kept_axis(loop), variant->inner_axis, variant->runs, variant->run_length);
     culi_write(source,
                "constexpr bool culi_reduces = %d, culi_grid_covers = %d, culi_bins_are_shared = %d;\n",
@@ -107,12 +111,15 @@ CULI_COLD void culi_write_size_checks(struct culi_buffer *source, const struct c
                        capture->name, capture->size, capture->name, capture->pointee_size, capture->name);
 }
 
-/* The user's statements stand in a loop of one turn, so that `continue` ends them. In C, a `break` or a
- * `return` would end all the later elements too, which a CUDA_FOR_ALL cannot do. So its function must return
- * a value, and either word is an error of a missing one. */
+/* Writes the function culi_body. The user's statements stand in a loop that runs once, so that `continue`
+ * ends them.
+ *
+ * In an ordinary loop, a `break` or a `return` would end all the later elements too, which a CUDA_FOR_ALL
+ * cannot do. So its function has a return type, and returns only from the top of that loop. A `return` then
+ * lacks a value, and a `break` runs off the function's end, and compile.h makes errors of both. */
 CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_loop *loop) {
     const int line = (int)loop->site.line;
-    culi_write_place(source, loop->site.file, line);
+    culi_write_file_and_line(source, loop->site.file, line);
     culi_write(source, "static __device__ __forceinline__ %s culi_body(",
                loop->rank ? "culi_end_of_element" : "void");
     for (int axis = 0; axis < 3 && loop->indices[axis]; axis++)
@@ -132,8 +139,8 @@ CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_loo
 
 /* ---- Reductions ---- */
 
-/* Writes a reduction's class from operations.cuh. Only the 16-bit floats have names that start with an
- * underscore. */
+/* Writes a reduction's class from operations.cuh. A 16-bit float is combined as a float, and is the only type
+ * whose name starts with an underscore. */
 CULI_COLD void culi_write_operation(struct culi_buffer *source, const struct culi_captured *reduction) {
     const char *number = reduction->spelling;
     const char *wide = *number == '_' ? "float" : number;
@@ -182,9 +189,9 @@ CULI_COLD void culi_write_reduction(struct culi_buffer *source, const struct cul
                culi_total_size(reduction));
 }
 
-/* Writes the arguments of culi_run_reductions that follow the extents. The launch's key needs an address to
- * which no other running launch may write. Bins are no such address, but a loop that has only bins needs no
- * key. */
+/* Writes the arguments of culi_run_reductions that follow the extents: the pool, an address for the launch's
+ * key, and the reductions. No other running launch may write to that address. Several may add to the same
+ * bins, so those will not do; but a loop that has only bins needs neither the pool nor a key. */
 CULI_COLD void culi_write_reducing_arguments(struct culi_buffer *source, const struct culi_loop *loop) {
     const struct culi_captured *pointer = culi_find_capture(loop, CULI_REDUCED_POINTER);
     pointer = pointer ? pointer : culi_find_capture(loop, CULI_REDUCED_EACH);
@@ -245,8 +252,8 @@ CULI_COLD void culi_write_kernel_parameters(struct culi_buffer *source, const st
         culi_write(source, ", uint64_t *culi_results");
 }
 
-/* Writes what the kernel gives the body for a capture. The braces make a culi_reduced_pointer, where that is
- * wanted. */
+/* Writes what the kernel gives the body for a capture. The braces turn a reference into a
+ * culi_reduced_pointer if the body takes one, and otherwise do nothing. */
 CULI_COLD void culi_write_body_argument(struct culi_buffer *source, const struct culi_captured *capture,
                                         size_t number, const struct culi_variant *variant) {
     if (capture->kind == CULI_VARIABLE && variant->is_aligned && capture->pointee_size)
@@ -291,8 +298,9 @@ CULI_COLD void culi_write_for_all(struct culi_buffer *source, const struct culi_
     culi_write_subscript_checks(source, loop);
 }
 
-/* A load through a restrict pointer may move above a wait. So such a kernel has none, and a batch starts it
- * only after the one before. */
+/* Tells whether the kernel starts with culi_wait_for_inputs, so that a batch may start it early. A load
+ * through a restrict pointer may move above that wait. So such a kernel has none, and starts only after the
+ * one before it has ended. */
 CULI_FUNCTION bool culi_waits_for_inputs(const struct culi_loop *loop, const struct culi_variant *variant) {
     return loop->rank && !variant->uses_restrict;
 }
@@ -321,7 +329,8 @@ CULI_COLD void culi_write_kernel(struct culi_buffer *source, const struct culi_l
     culi_write(source, "}\n");
 }
 
-/* `text` is what culi_gather_text gives. */
+/* Writes the whole source. `text` is what culi_gather_text gives. The last braces close the namespaces that
+ * culi_write_dialect has opened. */
 CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_loop *loop,
                                  const struct culi_variant *variant, const char *text) {
     culi_write_library(source, loop, variant);

@@ -1,11 +1,15 @@
-/* Writes the user's own text into a kernel's source: a body, device code or a macro. */
+/* Writes the user's own text into a kernel's source: a body, device code or a macro.
+ *
+ * The preprocessor has made each text one line. Here it is cut into statements again, between #line
+ * directives, so that an error of NVRTC's names the user's file and line, and quotes only the statement that
+ * is wrong. */
 #pragma once
 #include "inline/records.h"
 #include "inline/tokens.h"
 
-/* In a host file, the toolkit defines __shared__ as nothing. If a body comes through a macro of the user's,
- * it has been expanded, and would compile without the word and be wrong. This attribute means as little to
- * the host, and dialect.h turns it back. */
+/* In a host file, the toolkit defines __shared__ as nothing. A body that comes through a macro of the user's
+ * is expanded before it is quoted, so it would lose the word, and still compile. So __shared__ becomes an
+ * attribute that is harmless on the host, and dialect.h turns that back into `shared` for the device. */
 #ifndef __CUDACC__
 #undef __shared__
 #define __shared__ __attribute__((__nocommon__)) /* NOLINT(bugprone-reserved-identifier) */
@@ -15,7 +19,7 @@
 enum { CULI_UNPACKED = 16 };
 
 /* Makes the compiler take what follows for the user's line. */
-CULI_COLD void culi_write_place(struct culi_buffer *source, const char *file, int line) {
+CULI_COLD void culi_write_file_and_line(struct culi_buffer *source, const char *file, int line) {
     culi_write(source, "\n#line %d \"", line);
     for (const unsigned char *at = (const unsigned char *)file; *at; at++) {
         if (*at < ' ' || *at == '"' || *at == '\\')
@@ -50,9 +54,8 @@ CULI_COLD bool culi_changes_layout(struct culi_token token) {
     return culi_token_is(token, "__align__");
 }
 
-/* The preprocessor has made the text one line. Here each statement gets a line of its own, with the macro's
- * number, so that the compiler quotes just the one that is wrong. NVRTC 13.0 ignores an attribute after a
- * struct's brace, and not always with a warning, so that is refused here. */
+/* Gives each statement a line of its own, and numbers them all `line`. NVRTC 13.0 ignores an attribute after
+ * a struct's closing brace, and not always with a warning, so that is refused here. */
 CULI_COLD void culi_write_statements(struct culi_buffer *source, const struct culi_loop *loop,
                                      const char *text, int line) {
     int depth = 0; /* of parentheses, inside which a semicolon ends no statement */
@@ -75,12 +78,13 @@ CULI_COLD void culi_write_device_code(struct culi_buffer *source, const struct c
     const bool is_packed = code->packing < CULI_UNPACKED;
     if (is_packed)
         culi_write(source, "\n#pragma pack(push, %d)", code->packing);
-    culi_write_place(source, code->file, code->line);
+    culi_write_file_and_line(source, code->file, code->line);
     culi_write_statements(source, loop, code->text, code->line);
     culi_write(source, "%s\n", is_packed ? "\n#pragma pack(pop)" : "");
 }
 
-/* If the host had no such macro, the expansion is the same as the name. */
+/* Defines a captured macro. If the host had no such macro, its expansion is the same as its name, and that is
+ * made an error. */
 CULI_COLD void culi_write_macro(struct culi_buffer *source, const struct culi_captured *macro) {
     const struct culi_token name = culi_first_token(macro->name);
     const int length = (int)name.length;
@@ -91,8 +95,7 @@ CULI_COLD void culi_write_macro(struct culi_buffer *source, const struct culi_ca
                macro->text);
 }
 
-/* Writes the captured constants, macros and device code, in that order, since each may use those before it.
- */
+/* Writes the captured constants, then the macros, and then the device code. Each may use those before it. */
 CULI_COLD void culi_write_definitions(struct culi_buffer *source, const struct culi_loop *loop) {
     const struct culi_captured *capture;
     for (capture = loop->captures; capture->kind; capture++)

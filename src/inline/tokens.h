@@ -26,8 +26,8 @@ static inline const char *culi_end_of_literal(const char *at) {
     return *at ? at + 1 : at;
 }
 
-/* C++ lets a number hold apostrophes. A raw string takes all the rest of the text, which is then left as it
- * is. */
+/* Returns the end of a word or a number. In C++, a number may hold apostrophes. A raw string is not parsed:
+ * it and all the rest of the text become one token. */
 static inline const char *culi_end_of_word(const char *at) {
     const bool is_number = culi_is_digit(*at);
     while (culi_is_in_word(*at) || (is_number && *at == '\''))

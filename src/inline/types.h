@@ -1,17 +1,19 @@
 /* Asks the host's compiler about the type of a capture, for both builds.
  *
  * C has _Generic and gcc's builtins for that, and C++ has templates. Each language defines the same macros,
- * all of which are constants:
+ * none of which evaluates x:
  *
  *     CULI_TYPE_OF(x)        the type of a copy of x, which has no qualifiers
  *     CULI_IS(x, type)       whether that is this type
- *     CULI_SPELLING(x)       what the device calls that type, or "" if it is none of those that are listed
- * below CULI_IS_ARRAY(x)       whether x is an array CULI_IS_RESTRICT(x)    whether x is a pointer that is
- * declared restrict CULI_POINTEE_SIZE(x)   the size of what x points to, which is 1 for void; or 0 if x is no
- * pointer CULI_IS_NAME("x")      whether the text is an identifier
+ *     CULI_SPELLING(x)       what the device calls that type, or "" if it is not in CULI_BARE_TYPES
+ *     CULI_IS_SPELLED(x)     whether it has such a spelling
+ *     CULI_IS_ARRAY(x)       whether x is an array
+ *     CULI_IS_RESTRICT(x)    whether x is a pointer that is declared restrict
+ *     CULI_POINTEE_SIZE(x)   the size of what x points to, which is 1 for void; or 0 if x is no pointer
+ *     CULI_IS_NAME("x")      whether the text is an identifier
  *
  * CULI_RULE(condition, subject, words) is a static assertion, whose message is its last two arguments joined.
- */
+ * The words are written as one identifier, since old C can show them only as the name of a field. */
 #pragma once
 #include "inline/list.h"
 
@@ -92,7 +94,8 @@ struct culi_code {
     (!__builtin_types_compatible_p(const volatile declared *, const volatile plain *) && \
      !__builtin_types_compatible_p(const volatile declared *, const volatile _Atomic plain *))
 
-/* Gives the address of x if it is a number, and otherwise x itself. */
+/* Gives the address of x if it is a number, and otherwise x itself. The branch that is not chosen must
+ * compile too, and a pointer may be an expression that has no address; hence the inner choice. */
 #define CULI_POINTER_TO(is_number, x) \
     __builtin_choose_expr(is_number, &__builtin_choose_expr(is_number, x, *(int *)0), x)
 
@@ -180,9 +183,10 @@ struct culi_spelled<
 #define CULI_TYPE_OF(x) decltype(::culi_inline::culi_copy_of(x))
 #define CULI_IS(x, type) \
     (::culi_inline::culi_are_same<CULI_TYPE_OF(x), CULI_TYPE_OF(::culi_inline::culi_some<type>())>())
-#define CULI_TYPEDEF(type, name)                                              \
-    using name = type; /* in a template, nvcc garbles __typeof__(decltype(x)) \
-                        */
+
+/* C's form would not do here, since in a template nvcc garbles __typeof__(decltype(x)). */
+#define CULI_TYPEDEF(type, name) using name = type;
+
 #define CULI_IS_REFERENCE(type) ::culi_inline::culi_is_reference<type>()
 #define CULI_IS_ARRAY(x) ::culi_inline::culi_is_array<decltype(x)>()
 #define CULI_SPELLING(x) ::culi_inline::culi_spelled<CULI_TYPE_OF(x)>::culi_text

@@ -26,14 +26,17 @@ struct culi_occasion {
     int long_axis;   /* the axis along which unrolling would pay most */
 };
 
-/* In C, a restrict pointer may still be reached through another that was computed from it. So the promise
- * counts only if every captured pointer makes it, and no captured struct might hold one. */
+/* Tells whether the user has promised, with `restrict`, that the captured arrays do not overlap. In C, what a
+ * restrict pointer leads to may still be reached through another that was computed from it. So the promise
+ * counts only if every captured pointer makes it, and no captured struct might hold a pointer. */
 CULI_FUNCTION bool culi_is_promised_apart(const struct culi_loop *loop) {
     bool has_promise = false;
     for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
         if (capture->kind != CULI_VARIABLE)
             continue;
-        if (capture->pointee_size ? !capture->is_restrict : !*capture->spelling)
+        const bool is_plain_pointer = capture->pointee_size && !capture->is_restrict;
+        const bool may_hold_pointer = !capture->pointee_size && !*capture->spelling;
+        if (is_plain_pointer || may_hold_pointer)
             return false;
         has_promise |= capture->is_restrict;
     }
@@ -67,14 +70,16 @@ CULI_FUNCTION int culi_run_length(const struct culi_loop *loop, struct culi_occa
     return occasion.is_large && occasion.is_aligned ? culi_adjacent_elements(loop) : 1;
 }
 
-/* A thread of a small loop has one element, unless the grid's limits give it more. */
+/* This is the variant of a small loop, in which a thread has one element unless the grid's limits give it
+ * more. Its inner axis is y if the loop has one. */
 CULI_FUNCTION struct culi_variant culi_plain_variant(const struct culi_loop *loop) {
-    const struct culi_variant variant = {loop->rank > 1, 1, 1, false, false, false, false};
+    const struct culi_variant variant = {loop->rank > 1 ? 1 : 0, 1, 1, false, false, false, false};
     return variant;
 }
 
-/* Along x, a thread's elements lie a block apart, so that a warp's are adjacent. Along y it takes adjacent
- * rows, which a stencil reads again. */
+/* This is the variant of a large loop without reductions. Unrolled along x, a thread's elements lie a block
+ * apart, so that a warp's are adjacent. Unrolled along y, a thread takes adjacent rows, which a stencil reads
+ * again. */
 CULI_FUNCTION struct culi_variant culi_large_variant(const struct culi_loop *loop,
                                                      struct culi_occasion occasion) {
     struct culi_variant variant = culi_plain_variant(loop);
@@ -91,8 +96,8 @@ CULI_FUNCTION struct culi_variant culi_large_variant(const struct culi_loop *loo
     return variant;
 }
 
-/* Returns the axis if a reduction can be unrolled along it, and otherwise the first one that it can. A loop
- * whose only index is kept gets axis 1, whose extent is 1. */
+/* Returns `axis` if a reduction can be unrolled along it, and otherwise the first axis that is not kept. A
+ * loop whose only index is kept gets axis 1, whose extent is 1. */
 CULI_FUNCTION int culi_reduced_axis(const struct culi_loop *loop, int axis) {
     const int kept = culi_kept_axis(loop);
     if (axis != kept && axis < loop->rank)
