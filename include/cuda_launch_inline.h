@@ -57,8 +57,8 @@
 #define CUDA_REDUCE_ARRAY(op, bins, count) \
     CULI_REDUCTION(CULI_ARRAY_OP_##op, _REDUCE_ARRAY, bins, count), CULI_SECOND_CAPTURE
 
-/* These capture what is known when the body compiles. Write a macro's name and parameters as its #define
- * does. */
+/* These capture a macro or an integer constant, which goes into the kernel's source. Write a macro's name and
+ * parameters as its #define does. */
 #define CUDA_CAPTURE_MACRO(macro) ((_KNOWN, #macro, CULI_TEXT(macro), 0, CULI_MACRO))
 #define CUDA_CAPTURE_CONSTANT(name) ((_KNOWN, #name, CULI_SPELLING(+(name)), name, CULI_CONSTANT))
 
@@ -82,19 +82,27 @@
  * loop is a launch like any other. The rest of this header uses these words:
  *
  *     loop        One CUDA_FOR_ALL or CUDA_DO_ALL in the user's source.
+ *     capture     An entry in a loop's list of what its body may use.
  *     element     One combination of a loop's indices, for which the body runs once.
  *     axis        The position of an index in its list: 0 for the first, which goes with threadIdx.x.
+ *     rank        The number of a CUDA_FOR_ALL's indices. A CUDA_DO_ALL has rank 0.
  *     kept axis   The axis of the index that a CUDA_REDUCE_EACH names. The other axes are reduced away.
  *     inner axis  The axis along which a thread's own loop is unrolled.
+ *     turn        One pass of that unrolled loop. It takes one or more runs of adjacent elements.
  *     variant     One way to unroll a loop. The extents and the pointers of each launch choose one.
  *     build       A loop's compiled kernel, for one variant and one kind of device.
+ *     total       A part of a reduction's result: what one thread or one block has so far.
+ *     place       The `where` of a CUDA_REDUCE_AT.
+ *     tile        The results of a CUDA_REDUCE_EACH on which a block works at one time.
+ *     pool        The device memory in which blocks exchange their totals. A launch claims one slot of it.
  *
- * Both builds take the lists apart with list.h, and check and copy the captures with captures.h. The host
- * build then goes on in on_host.h. The GPU build goes through these parts:
+ * Apart from that, the user's program is either a GPU build or, with CUDA_LAUNCH_ON_HOST, a host build. Both
+ * take the lists apart with list.h, and check and copy the captures with captures.h. The host build then goes
+ * on in on_host.h. The GPU build goes through these parts:
  *
  *     on_gpu.h    The macro describes the loop in static storage, and lists the addresses of its captures.
  *     variant.h   A variant is chosen, and grid.h makes a grid for it.
- *     source.h    The first time, the variant's source is written. It shows one whole kernel.
+ *     source.h    The first time, the variant's source is written. That file shows a whole kernel.
  *     build.h     That is compiled and loaded, and kept for as long as the process lasts.
  *     launch.h    The command goes to the core. pool.h and results.h add the memory that reductions need.
  *
@@ -258,8 +266,8 @@ extern "C++" {
 
 /* ======== inline/list.h: Takes a loop's lists apart, for both builds.
  *
- * The user writes a capture in one of several ways. CULI_SORTED rewrites each as an item in parentheses,
- * whose first word is its form:
+ * The user writes a capture in one of several ways. CULI_SORTED keeps their order, and rewrites each as an
+ * item in parentheses, whose first word is its form:
  *
  *     (_VARIABLE, name, type, value, copier)   a name, a pair or a triple; `copier` is a macro of captures.h
  *     (_KNOWN, "name", "text", value, kind)    a macro or a constant
@@ -283,8 +291,8 @@ extern "C++" {
 /* Expands f(number, item) for each item of a list in parentheses. */
 #define CULI_ITEMS(f, list) CULI_EACH(CULI_LENGTH list, f, CULI_SAME list)
 
-/* Expands f_1, f_2 or f_3, by the number of indices. Its arguments are the indices, the ranges, and some
- * zeros. */
+/* Expands f_1, f_2 or f_3, by the number of indices. Its arguments are the indices, then the ranges, and then
+ * zeros, of which the first stands for a stream that the user has left out. */
 #define CULI_BY_RANK(f, indices, ranges)                                                                     \
     CULI_SPREAD(CULI_BY_LENGTH(indices, f##_1, f##_2, f##_3, f##_3), CULI_SAME indices, CULI_SAME ranges, 0, \
                 0, 0, 0)
@@ -315,26 +323,29 @@ extern "C++" {
 #define CULI_EXTREME_min CULI_OP_min
 #define CULI_EXTREME_max CULI_OP_max
 #define CULI_ARRAY_OP_sum CULI_OP_sum
+
+/* Makes the item of a reduction, or of a mistake if `op` is not known. */
 #define CULI_REDUCTION(op, form, variable, ...)          \
     (CULI_IF_PAREN(                                      \
         op, (form, CULI_REDUCED(variable), __VA_ARGS__), \
         CULI_WRONG(a_reduction_is_sum_or_min_or_max_and_with_a_place_min_or_max_and_of_an_array_sum)))
 
-/* Gives the name, the type and the value of a reduced variable, which is written as a name, a pair or a
- * triple. */
+/* Gives the name, the type and the value of a reduced variable. The user has written it as a name, a pair or
+ * a triple. */
 #define CULI_REDUCED(variable) \
     CULI_NAME_FIRST(CULI_IF_PAREN(variable, variable, (CULI_TYPE_OF(variable), variable)))
 #define CULI_NAME_FIRST(list) CULI_NAME_FIRST_ list
 #define CULI_NAME_FIRST_(type, ...) CULI_FIRST(__VA_ARGS__), type, CULI_SECOND(__VA_ARGS__, __VA_ARGS__)
 
-/* A place and a count are parameters of the kernel too. This blank makes them count towards the 32 captures.
- */
+/* A place and a count of bins are parameters of the kernel too. Their macros add this blank to the list, so
+ * that they count towards the 32 captures. */
 #define CULI_SECOND_CAPTURE
 
 /* ---- From items to steps ---- */
 
-/* A step is defined as `#define CULI_COPY(n, item) CULI_BY_FORM(CULI_COPY, n, item)`, and is used with
- * CULI_ITEMS. */
+/* A step is used with CULI_ITEMS, and needs a macro for every form. It is defined like this:
+ *
+ *     #define CULI_COPY(n, item) CULI_BY_FORM(CULI_COPY, n, item) */
 #define CULI_BY_FORM(step, n, item) \
     CULI_IF_PAREN(item, CULI_OPEN_ITEM, CULI_NOTHING)(step, culi_##n, CULI_SAME item)
 #define CULI_OPEN_ITEM(...) CULI_TAKE_STEP(__VA_ARGS__)
@@ -343,17 +354,19 @@ extern "C++" {
 /* ======== inline/types.h: Asks the host's compiler about the type of a capture, for both builds.
  *
  * C has _Generic and gcc's builtins for that, and C++ has templates. Each language defines the same macros,
- * all of which are constants:
+ * none of which evaluates x:
  *
  *     CULI_TYPE_OF(x)        the type of a copy of x, which has no qualifiers
  *     CULI_IS(x, type)       whether that is this type
- *     CULI_SPELLING(x)       what the device calls that type, or "" if it is none of those that are listed
- * below CULI_IS_ARRAY(x)       whether x is an array CULI_IS_RESTRICT(x)    whether x is a pointer that is
- * declared restrict CULI_POINTEE_SIZE(x)   the size of what x points to, which is 1 for void; or 0 if x is no
- * pointer CULI_IS_NAME("x")      whether the text is an identifier
+ *     CULI_SPELLING(x)       what the device calls that type, or "" if it is not in CULI_BARE_TYPES
+ *     CULI_IS_SPELLED(x)     whether it has such a spelling
+ *     CULI_IS_ARRAY(x)       whether x is an array
+ *     CULI_IS_RESTRICT(x)    whether x is a pointer that is declared restrict
+ *     CULI_POINTEE_SIZE(x)   the size of what x points to, which is 1 for void; or 0 if x is no pointer
+ *     CULI_IS_NAME("x")      whether the text is an identifier
  *
  * CULI_RULE(condition, subject, words) is a static assertion, whose message is its last two arguments joined.
- */
+ * The words are written as one identifier, since old C can show them only as the name of a field. */
 
 #ifdef __cplusplus
 #include <type_traits>
@@ -432,7 +445,8 @@ struct culi_code {
     (!__builtin_types_compatible_p(const volatile declared *, const volatile plain *) && \
      !__builtin_types_compatible_p(const volatile declared *, const volatile _Atomic plain *))
 
-/* Gives the address of x if it is a number, and otherwise x itself. */
+/* Gives the address of x if it is a number, and otherwise x itself. The branch that is not chosen must
+ * compile too, and a pointer may be an expression that has no address; hence the inner choice. */
 #define CULI_POINTER_TO(is_number, x) \
     __builtin_choose_expr(is_number, &__builtin_choose_expr(is_number, x, *(int *)0), x)
 
@@ -520,9 +534,10 @@ struct culi_spelled<
 #define CULI_TYPE_OF(x) decltype(::culi_inline::culi_copy_of(x))
 #define CULI_IS(x, type) \
     (::culi_inline::culi_are_same<CULI_TYPE_OF(x), CULI_TYPE_OF(::culi_inline::culi_some<type>())>())
-#define CULI_TYPEDEF(type, name)                                              \
-    using name = type; /* in a template, nvcc garbles __typeof__(decltype(x)) \
-                        */
+
+/* C's form would not do here, since in a template nvcc garbles __typeof__(decltype(x)). */
+#define CULI_TYPEDEF(type, name) using name = type;
+
 #define CULI_IS_REFERENCE(type) ::culi_inline::culi_is_reference<type>()
 #define CULI_IS_ARRAY(x) ::culi_inline::culi_is_array<decltype(x)>()
 #define CULI_SPELLING(x) ::culi_inline::culi_spelled<CULI_TYPE_OF(x)>::culi_text
@@ -564,8 +579,8 @@ enum culi_operation {
     CULI_RULE((culi_kept_axes & (culi_kept_axes - 1)) == 0, ,                                               \
               each_CUDA_REDUCE_EACH_of_a_loop_must_name_the_same_index_so_write_two_loops)
 
-/* Each index gets an enumerator, whose value is its axis. A compiler quotes the name if there is no such
- * index. */
+/* Each index gets an enumerator, whose value is its axis. If a CUDA_REDUCE_EACH names something that is no
+ * index, the compiler quotes the enumerator's name as undeclared. */
 #define CULI_NAME_AXIS(n, index) CULI_AXIS_OF(index),
 #define CULI_AXIS_OF(index) culi_the_loop_needs_an_index_called_##index
 
@@ -582,6 +597,7 @@ enum culi_operation {
     CULI_RULE(CULI_COUNT indices == 2, , name_two_indices_the_block_and_the_thread) \
     CULI_ITEMS(CULI_UNREDUCED, captures)
 
+/* This step refuses each reduction. */
 #define CULI_UNREDUCED(n, item) CULI_BY_FORM(CULI_UNREDUCED, n, item)
 #define CULI_UNREDUCED_VARIABLE CULI_NOTHING
 #define CULI_UNREDUCED_KNOWN CULI_NOTHING
@@ -590,7 +606,7 @@ enum culi_operation {
 #define CULI_UNREDUCED_REDUCE_EACH CULI_UNREDUCED_REDUCE
 #define CULI_UNREDUCED_REDUCE_ARRAY CULI_UNREDUCED_REDUCE
 
-/* The sorted list ends with a comma, and so with one more blank. */
+/* This step copies each capture. The list of items ends with a comma, so its count is one too high. */
 #define CULI_COPY_ALL(captures)                                                                 \
     CULI_RULE(CULI_COUNT captures <= CULI_MAX_CAPTURES + 1, , a_body_takes_at_most_32_captures) \
     CULI_ITEMS(CULI_COPY, captures)
@@ -598,7 +614,8 @@ enum culi_operation {
 
 /* ---- Variables and constants ---- */
 
-/* Only an integer constant can be an enumerator's value. */
+/* Nothing is copied. This only checks for an integer constant, since nothing else can be an enumerator's
+ * value. */
 #define CULI_COPY_KNOWN(id, name, text, value, kind) enum { id = (value) % 1 };
 
 #define CULI_COPY_VARIABLE(id, name, type, value, copier) \
@@ -636,7 +653,8 @@ enum culi_operation {
 
 /* ---- Reductions ---- */
 
-/* Tells whether the user has given a number, and not a pointer. Only pointers to numbers are spelled. */
+/* Tells whether the user has given a number, and not a pointer. It asks about a pointer to the given type,
+ * since a pointer to a number has a spelling, and a pointer to a pointer has none. */
 #define CULI_IS_NUMBER(id) CULI_IS_SPELLED((id##_type *)0)
 
 #define CULI_COPY_REDUCE(id, name, type, value, op)                                           \
@@ -678,7 +696,8 @@ enum culi_operation {
     CULI_FORBID("-Wformat")    \
     CULI_FORBID("-Wreturn-type")
 
-/* The host need not use what the device does. */
+/* Defines the code for the host, which need not use all that the device does. nvcc's warning 177 is about
+ * what is unused. */
 #define CULI_HOST_COPY(...)                \
     CULI_PUSH_WARNINGS                     \
     CULI_IGNORE("-Wunused-function")       \
@@ -691,7 +710,7 @@ enum culi_operation {
     CULI_NVCC(nv_diagnostic pop)           \
     CULI_POP_WARNINGS
 
-/* The struct's alignment shows any #pragma pack that is in force here. */
+/* Defines `name` as the code's text. The struct's alignment shows any #pragma pack that is in force here. */
 #define CULI_DEVICE_COPY(name, text)                 \
     struct culi_packing_of_##name {                  \
         long double culi_widest;                     \
@@ -725,8 +744,8 @@ static inline const char *culi_end_of_literal(const char *at) {
     return *at ? at + 1 : at;
 }
 
-/* C++ lets a number hold apostrophes. A raw string takes all the rest of the text, which is then left as it
- * is. */
+/* Returns the end of a word or a number. In C++, a number may hold apostrophes. A raw string is not parsed:
+ * it and all the rest of the text become one token. */
 static inline const char *culi_end_of_word(const char *at) {
     const bool is_number = culi_is_digit(*at);
     while (culi_is_in_word(*at) || (is_number && *at == '\''))
@@ -774,7 +793,8 @@ static inline struct culi_token culi_closing_token(struct culi_token token) {
  * at each use of the reduced name. A failure ends the program, since the host build has no cudaError_t to
  * return. */
 
-/* `place` is the loop's file and line. `subject` is the name that the words are about, or "". */
+/* Ends the program with a message. `place` is the loop's file and line. `subject` is the name that the words
+ * are about, or "". */
 __attribute__((__noreturn__)) static inline void culi_stop(const char *place, const char *subject,
                                                            const char *words) {
     fprintf(stderr, "%s: error: %s%s\n", place, subject, words);
@@ -793,7 +813,8 @@ __attribute__((__noreturn__)) static inline void culi_stop_for_leaving(const cha
     culi_stop(place, "", "a body left its loop; end an element with continue");
 }
 
-/* This runs as a loop's block is left. A loop that has reached its end has cleared the place. */
+/* This is the cleanup function of `culi_unended`, so it runs however a loop's block is left. A loop that has
+ * reached its end has cleared that variable. */
 static inline void culi_check_ended(const char **place) {
     if (*place)
         culi_stop_for_leaving(*place);
@@ -830,14 +851,16 @@ static inline struct culi_use culi_use_at(const char *body, struct culi_token na
     return use;
 }
 
-/* Each of these tells whether a use is right for one kind of reduction. Only the second has an index. */
+/* A rule tells whether a use is right for one kind of reduction. Only CUDA_REDUCE_EACH has an `index`. */
 typedef bool culi_use_rule(struct culi_use use, const char *index);
 
+/* A reduced pointer is used only as `*name`. */
 static inline bool culi_is_dereferenced(struct culi_use use, const char *index) {
     (void)index;
     return use.before[1] == '*' && use.unclosed <= 0 && *use.after != '[';
 }
 
+/* The results of a CUDA_REDUCE_EACH are used only as `name[index]`. */
 static inline bool culi_is_subscripted_by(struct culi_use use, const char *index) {
     if (*use.after != '[')
         return false;
@@ -850,6 +873,7 @@ static inline bool culi_starts_with_step(const char *text) {
     return strncmp(text, "++", 2) == 0 || strncmp(text, "--", 2) == 0;
 }
 
+/* A bin of a CUDA_REDUCE_ARRAY is used only with +=, -=, ++ or --. */
 static inline bool culi_is_added_to(struct culi_use use, const char *index) {
     (void)index;
     if (*use.after != '[')
@@ -887,8 +911,8 @@ static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const
 
 #define CULI_OUT_OF_RANGE " has a subscript that is out of the range of its CUDA_REDUCE_ARRAY"
 
-/* C cannot check a subscript. So a thread's bins have a margin on each side, of this many bins, which must
- * stay zero. */
+/* C cannot check a subscript. So a thread's bins have a margin on each side, which must stay zero. This
+ * returns how many bins it has. */
 static inline int64_t culi_margin(int64_t count) { return count < 65536 ? count + 1024 : 65536; }
 
 static inline bool culi_is_zero(const void *bytes, size_t size) {
@@ -912,6 +936,13 @@ static inline bool culi_is_zero(const void *bytes, size_t size) {
 
 /* ---- What a body sees ---- */
 
+/* Each language defines these macros:
+ *
+ *     CULI_WIDE(id)                  is the type of a total
+ *     CULI_SHOW(id, name)            declares `name` for the body, as a view of the element's copy
+ *     CULI_TAKE_BACK(id, name)       puts what the body did to `name` into that copy
+ *     CULI_SHOW_BINS(id, name)       declares `name` for the body, as a view of the thread's bins
+ *     CULI_CHECK_POINTER(id, name)   checks the uses of a reduced pointer, unless its type does */
 #ifdef __cplusplus
 
 template <class Number> struct culi_reduced_pointer {
@@ -956,26 +987,27 @@ using culi_wide = typename std::conditional<std::is_integral<Number>::value, Num
         __builtin_choose_expr(CULI_IS_NUMBER(id), id##_own, (volatile id##_number *)&id##_own);
 #define CULI_TAKE_BACK(id, name) id##_own = __builtin_choose_expr(CULI_IS_NUMBER(id), name, id##_own);
 #define CULI_SHOW_BINS(id, name) __attribute__((__unused__)) id##_wide *const name = id##_bins;
-#define CULI_CHECK_POINTER(id, name)                                                                        \
-    CULI_CHECK_USES(id, name, culi_is_dereferenced, "",                                                     \
-                    " is a reduced pointer, which leads to one number and has only `*`; for an array, use " \
-                    "CUDA_REDUCE_EACH or CUDA_REDUCE_ARRAY")
+#define CULI_CHECK_POINTER(id, name)                                                      \
+    CULI_CHECK_USES(id, name, culi_is_dereferenced, "",                                   \
+                    " is a reduced pointer, which leads to one number and has only `*`; " \
+                    "for an array, use CUDA_REDUCE_EACH or CUDA_REDUCE_ARRAY")
 
 #endif
 
 /* ---- Totals ---- */
 
-enum culi_ranking { CULI_WORSE, CULI_ALIKE, CULI_BETTER };
+enum culi_verdict { CULI_WORSE, CULI_ALIKE, CULI_BETTER };
 
 static inline bool culi_is_nan(double value) { return __builtin_isnan(value); }
 
-/* Ranks `a` against `b`. The macro compares them in their own type, since a double does not hold every
- * integer. A NaN is better than a number, unless the earlier value is a NaN too. */
-#define CULI_RANK(op, a, b, earlier) \
-    culi_rank(op, (a) < (b), (a) > (b), (double)(a), (double)(b), (double)(earlier))
+/* Tells how `a` stands against `b` in a min or a max. The macro compares them in their own type, since a
+ * double does not hold every integer. A NaN is better than a number, unless the earlier value is a NaN
+ * too. */
+#define CULI_WEIGH(op, a, b, earlier) \
+    culi_weigh(op, (a) < (b), (a) > (b), (double)(a), (double)(b), (double)(earlier))
 
-static inline enum culi_ranking culi_rank(enum culi_operation op, bool is_less, bool is_greater, double a,
-                                          double b, double earlier) {
+static inline enum culi_verdict culi_weigh(enum culi_operation op, bool is_less, bool is_greater, double a,
+                                           double b, double earlier) {
     if (is_less || is_greater)
         return is_greater == (op == CULI_MAX) ? CULI_BETTER : CULI_WORSE;
     if (culi_is_nan(a) == culi_is_nan(b))
@@ -983,8 +1015,8 @@ static inline enum culi_ranking culi_rank(enum culi_operation op, bool is_less, 
     return culi_is_nan(a) != culi_is_nan(earlier) ? CULI_BETTER : CULI_WORSE;
 }
 
-static inline bool culi_wins(enum culi_ranking ranking, bool has_lower_place) {
-    return ranking == CULI_BETTER || (ranking == CULI_ALIKE && has_lower_place);
+static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
+    return verdict == CULI_BETTER || (verdict == CULI_ALIKE && has_lower_place);
 }
 
 /* A total counts once an element has been added to it. For a min or a max, that is an element whose body has
@@ -999,23 +1031,25 @@ static inline bool culi_wins(enum culi_ranking ranking, bool has_lower_place) {
     } id##_total;
 
 /* Minus zero is the one number that changes no float that it is added to. */
-#define CULI_EMPTY_TOTAL(id) {(id##_wide) - 0., false, 0}
-#define CULI_FRESH_COPY(id, op, earlier) (op == CULI_SUM ? (id##_number) - 0. : earlier)
+#define CULI_EMPTY_TOTAL(id) {(id##_wide)(-0.), false, 0}
+#define CULI_FRESH_COPY(id, op, earlier) (op == CULI_SUM ? (id##_number)(-0.) : earlier)
 
-#define CULI_ADD_TOTAL(id, op, total, more, earlier)                                                       \
-    if (op == CULI_SUM) {                                                                                  \
-        total.culi_value = (id##_wide)(total.culi_value + more.culi_value);                                \
-        total.culi_counts |= more.culi_counts;                                                             \
-    } else if (more.culi_counts &&                                                                         \
-               (!total.culi_counts || culi_wins(CULI_RANK(op, more.culi_value, total.culi_value, earlier), \
-                                                more.culi_where < total.culi_where))) {                    \
-        total = more;                                                                                      \
+/* Adds the total `more` to `total`. */
+#define CULI_ADD_TOTAL(id, op, total, more, earlier)                                                        \
+    if (op == CULI_SUM) {                                                                                   \
+        total.culi_value = (id##_wide)(total.culi_value + more.culi_value);                                 \
+        total.culi_counts |= more.culi_counts;                                                              \
+    } else if (more.culi_counts &&                                                                          \
+               (!total.culi_counts || culi_wins(CULI_WEIGH(op, more.culi_value, total.culi_value, earlier), \
+                                                more.culi_where < total.culi_where))) {                     \
+        total = more;                                                                                       \
     }
 
-#define CULI_ADD_COPY(id, op, total, copy, earlier, where, has_moved)                                        \
-    const id##_total id##_more = {                                                                           \
-        (id##_wide)copy, op == CULI_SUM || has_moved || CULI_RANK(op, copy, earlier, earlier) != CULI_ALIKE, \
-        where};                                                                                              \
+/* Adds an element's copy to `total`. `has_moved` says whether the body has changed the place, `where`. */
+#define CULI_ADD_COPY(id, op, total, copy, earlier, where, has_moved)                                \
+    const id##_total id##_more = {                                                                   \
+        (id##_wide)copy,                                                                             \
+        op == CULI_SUM || has_moved || CULI_WEIGH(op, copy, earlier, earlier) != CULI_ALIKE, where}; \
     CULI_ADD_TOTAL(id, op, total, id##_more, earlier)
 
 /* Tells whether a total changes the result. The earlier value of a min or a max stays only if it is strictly
@@ -1234,13 +1268,15 @@ CULI_DEFINE_PICK(max, >)
     for (culi_index CULI_INDEX_OF(x) = 0; CULI_INDEX_OF(x) < CULI_EXTENT_OF(x); CULI_INDEX_OF(x)++)
 #define CULI_FOR_LOOPS_1(x, ...) CULI_OPENMP(for schedule(static) nowait) CULI_LOOP(x)
 #define CULI_FOR_LOOPS_2(x, y, ...) CULI_FOR_LOOPS_1(y, ~) CULI_LOOP(x)
-#define CULI_FOR_LOOPS_3(x, y, z, ...) CULI_OPENMP(for schedule(static) nowait collapse(2)) CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
+#define CULI_SHARE_TWO_LOOPS CULI_OPENMP(for schedule(static) nowait collapse(2))
+#define CULI_FOR_LOOPS_3(x, y, z, ...) CULI_SHARE_TWO_LOOPS CULI_LOOP(z) CULI_LOOP(y) CULI_LOOP(x)
 
 #define CULI_SHOW_INDEX(n, index) __attribute__((__unused__)) culi_index index = CULI_INDEX_OF(index);
 
 /* ---- The loops ---- */
 
-/* C would take a barrier for an undeclared function, and a pointer to volatile for any other. */
+/* C would only warn of a barrier, as an undeclared function, and of a reduced pointer that is passed on, as
+ * one that loses its `volatile`. Both must be errors. */
 #ifdef __cplusplus
 #define CULI_FORBID_IN_BODY CULI_FORBID_WRONG_CODE
 #else
@@ -1258,8 +1294,10 @@ CULI_DEFINE_PICK(max, >)
                  CULI_SPREAD(CULI_FOR_LOOPS_2, CULI_SECOND indices, CULI_FIRST indices, ~), int, false, \
                  indices, captures, __VA_ARGS__)
 
-/* The body stands in a loop of one turn, which `continue` ends. A `break` leaves that turn unfinished, and a
- * `return` or a `goto` leaves `culi_unended` set. */
+/* The body stands in a loop that runs once, which `continue` ends. A `break` leaves `culi_turns_left` set,
+ * and a `return` or a `goto` leaves `culi_unended` set. The rule about __shared__ fails if a header of the
+ * toolkit's has defined it as nothing again. `checks`, `extents` and `loops` are code. */
+/* clang-format off */
 #define CULI_ON_HOST(checks, extents, loops, index_type, refuses_break, indices, captures, ...)              \
     do {                                                                                                     \
         typedef index_type culi_index;                                                                       \
@@ -1267,7 +1305,11 @@ CULI_DEFINE_PICK(max, >)
         __attribute__((__cleanup__(culi_check_ended))) const char *culi_unended = culi_place;                \
         __attribute__((__unused__)) const char *const culi_body_text = __extension__ CULI_TEXT(__VA_ARGS__); \
         CULI_RULE(sizeof CULI_TEXT(__shared__) > 1, , include_the_toolkit_before_cuda_launch_inline_h)       \
-        checks CULI_COPY_ALL(captures) extents CULI_ITEMS(CULI_BEGIN_LOOP, captures) CULI_OPENMP(parallel) { \
+        checks                                                                                               \
+        CULI_COPY_ALL(captures)                                                                              \
+        extents                                                                                              \
+        CULI_ITEMS(CULI_BEGIN_LOOP, captures)                                                                \
+        CULI_OPENMP(parallel) {                                                                              \
             CULI_ITEMS(CULI_BEGIN_THREAD, captures)                                                          \
             loops {                                                                                          \
                 CULI_PUSH_WARNINGS                                                                           \
@@ -1291,6 +1333,7 @@ CULI_DEFINE_PICK(max, >)
         CULI_ITEMS(CULI_END_LOOP, captures)                                                                  \
         culi_unended = NULL;                                                                                 \
     } while (0)
+/* clang-format on */
 
 /* This step gives `| 1` for each reduction. */
 #define CULI_OR_REDUCED(n, item) CULI_BY_FORM(CULI_OR_REDUCED, n, item)
@@ -1305,7 +1348,12 @@ CULI_DEFINE_PICK(max, >)
 #error "cuda_launch_inline.h needs nvrtc.h, or CUDA_LAUNCH_ON_HOST"
 #elif CULI_HAS_GLIBC && CUDART_VERSION >= 12080
 
-/* ======== inline/records.h: A loop, its captures and its builds. */
+/* ======== inline/records.h: The records of the GPU build: a loop, its captures and its builds.
+ *
+ * The macro leaves a struct culi_loop in static storage, with an array of struct culi_captured that ends with
+ * a CULI_END_OF_CAPTURES. Those never change. The captures' values are not in them: each launch brings an
+ * array of addresses, with one for each entry. The loop's list of builds grows as launches need new
+ * variants. */
 
 /* A loop's kernel takes up to 3 extents and 32 captures. With reductions, it also takes the pool and a page
  * for its results. */
@@ -1313,6 +1361,7 @@ enum { CULI_MAX_LOOP_PARAMETERS = 3 + CULI_MAX_CAPTURES + 2 };
 
 enum { CULI_NO_AXIS = -1 };
 
+/* The order matters, since culi_is_parameter takes each kind from CULI_VARIABLE on for a parameter. */
 enum culi_capture_kind {
     CULI_END_OF_CAPTURES,
 
@@ -1335,7 +1384,7 @@ struct culi_captured {
     enum culi_capture_kind kind;
     enum culi_operation operation;
     const char *name;             /* with any parameters, for a macro */
-    const char *text;             /* the type as the user wrote it, or a macro's expansion; or "" */
+    const char *text;             /* the type of a pair, triple or constant; a macro's expansion; or "" */
     const char *spelling;         /* the device's name for the type, or for a reduced number's; or "" */
     size_t size;                  /* of that type */
     size_t pointee_size;          /* of what a variable points to; 0 if it is no pointer */
@@ -1359,22 +1408,26 @@ struct culi_dialect {
     const char *ndebug; /* what NDEBUG expands to, which is itself if it is not defined */
 };
 
-/* settings.cuh and elements.cuh say what most of these do. */
+/* This is one way to unroll a loop. elements.cuh shows how a thread walks its elements by these numbers. */
 struct culi_variant {
-    int inner_axis;
-    int runs, run_length;
-    bool grid_covers;
-    bool is_aligned;    /* every captured pointer is a multiple of 16 */
-    bool uses_restrict; /* the kernel's pointers are declared restrict */
-    bool bins_are_shared;
+    int inner_axis;       /* the axis along which a thread's loop is unrolled */
+    int runs;             /* that a thread takes in one turn of that loop */
+    int run_length;       /* the adjacent elements in a run */
+    bool grid_covers;     /* along the other axes, the grid has a thread for each index */
+    bool is_aligned;      /* the kernel assumes that every captured pointer is a multiple of 16 */
+    bool uses_restrict;   /* the kernel's pointers are declared restrict */
+    bool bins_are_shared; /* the bins of each CUDA_REDUCE_ARRAY fit into shared memory */
 };
 
+/* This is a loop's compiled kernel, for one variant and one compute capability. */
 struct culi_build {
     const struct culi_build *next;
     struct culi_variant variant;
     int capability;
-    bool suits_every_device; /* all devices have that capability, so a launch need not ask for the current one
-                              */
+
+    /* All devices have that capability, so a launch need not ask for the current one. */
+    bool suits_every_device;
+
     cuda_launch_module *module;
     struct culi_export kernel;
     struct culi_parameter parameters[CULI_MAX_LOOP_PARAMETERS]; /* of the kernel's signature */
@@ -1414,11 +1467,12 @@ CULI_FUNCTION bool culi_is_pointer(const struct culi_captured *capture) {
     return capture->pointee_size || culi_is_reduced_through_pointer(capture);
 }
 
-/* A place is no reduction of its own. The list's last entry has no operation, so the next one can always be
- * read. */
+/* A place is no reduction of its own, but belongs to the capture before it. */
 CULI_FUNCTION bool culi_is_reduction(const struct culi_captured *capture) {
     return capture->operation != CULI_NOT_REDUCED && capture->operation != CULI_PLACE;
 }
+
+/* The list ends with an entry that has no operation, so the one after a capture can always be read. */
 CULI_FUNCTION bool culi_has_place(const struct culi_captured *capture) {
     return capture[1].operation == CULI_PLACE;
 }
@@ -1439,8 +1493,7 @@ CULI_FUNCTION bool culi_has_reductions(const struct culi_loop *loop) {
     return false;
 }
 
-/* Tells whether the loop has a CUDA_REDUCE or a CUDA_REDUCE_AT, whose result is made of the whole grid's
- * totals. */
+/* Tells whether the loop has a CUDA_REDUCE or a CUDA_REDUCE_AT, which make one result of the whole grid. */
 CULI_FUNCTION bool culi_reduces_whole(const struct culi_loop *loop) {
     return culi_find_capture(loop, CULI_REDUCED_NUMBER) || culi_find_capture(loop, CULI_REDUCED_POINTER);
 }
@@ -1464,15 +1517,15 @@ CULI_FUNCTION const char *culi_pointer_at(const void *address) {
 
 #define CULI_DEFINE_IT \
     "put its definition in a CUDA_DEVICE_CODE(name, ...), and add that name to the captures"
-#define CULI_IS_A_FUNCTION                                                                                 \
-    "add NAME to the captures; or, to use CUDA's function as a value, first store it in a pointer of its " \
-    "type"
-#define CULI_USE_CONTINUE                                                                                \
-    "the elements of a loop run at once, so none can end it with break or return; end one element with " \
-    "continue"
-#define CULI_MOVE_ATTRIBUTE                                                                               \
-    "write the attribute straight after the word struct, as in `struct __attribute__((packed)) record { " \
-    "... }`"
+#define CULI_IS_A_FUNCTION       \
+    "add NAME to the captures; " \
+    "or, to use CUDA's function as a value, first store it in a pointer of its type"
+#define CULI_USE_CONTINUE                                                           \
+    "the elements of a loop run at once, so none can end it with break or return; " \
+    "end one element with continue"
+#define CULI_MOVE_ATTRIBUTE                                \
+    "write the attribute straight after the word struct, " \
+    "as in `struct __attribute__((packed)) record { ... }`"
 
 /* Below an error, NVRTC quotes the statement, and below that it puts a caret. This returns the statement from
  * the caret on, or "". */
@@ -1491,11 +1544,10 @@ CULI_COLD const char *culi_advice_for_undefined(const char *complaint) {
     if (culi_is_in_word(next))
         return "the device does not know the type NAME; " CULI_DEFINE_IT;
     if (next == '(')
-        return "if NAME is a macro, capture it with the parameters of its #define, as in "
-               "CUDA_CAPTURE_MACRO(NAME(a, b)); if it is a function, " CULI_DEFINE_IT;
-    return "add NAME to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(NAME); if it is an "
-           "enumerator, add "
-           "CUDA_CAPTURE_CONSTANT(NAME); if it is a type, " CULI_DEFINE_IT;
+        return "if NAME is a macro, capture it with the parameters of its #define, "
+               "as in CUDA_CAPTURE_MACRO(NAME(a, b)); if it is a function, " CULI_DEFINE_IT;
+    return "add NAME to the captures; if it is a macro, add CUDA_CAPTURE_MACRO(NAME); "
+           "if it is an enumerator, add CUDA_CAPTURE_CONSTANT(NAME); if it is a type, " CULI_DEFINE_IT;
 }
 
 struct culi_advice {
@@ -1517,13 +1569,13 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) 
         {"\" is not a macro as",
          "if NAME has parameters, write them as its #define does, as in CUDA_CAPTURE_MACRO(NAME(a, b)); "
          "if it is an enumerator, write CUDA_CAPTURE_CONSTANT(NAME); if it is a variable, write just NAME"},
-        {"modifiable lvalue", "captures are const, since a write to one would be lost; to get a result out, "
-                              "capture it with CUDA_REDUCE; to work on it, make a local copy"},
+        {"modifiable lvalue", "captures are const, since a write to one would be lost; "
+                              "to get a result out, capture it with CUDA_REDUCE; "
+                              "to work on it, make a local copy"},
         {"argument of type \"const ",
          "captures are const; pass a local copy, or let the function take a pointer to const"},
-        {"const culi_reduced_pointer<",
-         "a reduced pointer leads to one number, and has only `*`; for an array, "
-         "use CUDA_REDUCE_EACH or CUDA_REDUCE_ARRAY"},
+        {"const culi_reduced_pointer<", "a reduced pointer leads to one number, and has only `*`; "
+                                        "for an array, use CUDA_REDUCE_EACH or CUDA_REDUCE_ARRAY"},
         {"const culi_reduced_each<",
          "the results of a CUDA_REDUCE_EACH can only be subscripted, with its index"},
         {"const culi_reduced_array<", "the bins of a CUDA_REDUCE_ARRAY can only be subscripted"},
@@ -1536,8 +1588,8 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) 
         {"missing return statement", "end the function with a return"},
         {"format string", "make the format match its arguments; an index is an int64_t, which %ld prints"},
         {"in C, abs takes an int", "write fabsf for a float, or fabs for a double"},
-        {"char has another sign", "write signed char or unsigned char in place of char, and a number in "
-                                  "place of a character above 127"},
+        {"char has another sign", "write signed char or unsigned char in place of char, "
+                                  "and a number in place of a character above 127"},
         {"the attribute after a closing brace", CULI_MOVE_ATTRIBUTE},
         {"attribute does not apply", CULI_MOVE_ATTRIBUTE},
         {"\" does not apply here", CULI_MOVE_ATTRIBUTE},
@@ -1557,8 +1609,8 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) 
     return fix;
 }
 
-/* Returns the first quoted name on a line of the message. A file's name may have quotes too, and ends at "):
- * ". */
+/* Returns the first quoted name on the line of the message that `in_line` points into. The line starts with
+ * `file(line): `, which is skipped, since a file's name may have quotes too. */
 CULI_COLD struct culi_token culi_quoted_name(const char *message, const char *in_line) {
     enum { longest = 127 };
     struct culi_token name = {"", 0};
@@ -1592,11 +1644,15 @@ CULI_COLD void culi_say_advice(char *message) {
     culi_say(message, "%s", fix);
 }
 
-/* ======== inline/text.h: Writes the user's own text into a kernel's source: a body, device code or a macro. */
+/* ======== inline/text.h: Writes the user's own text into a kernel's source: a body, device code or a macro.
+ *
+ * The preprocessor has made each text one line. Here it is cut into statements again, between #line
+ * directives, so that an error of NVRTC's names the user's file and line, and quotes only the statement that
+ * is wrong. */
 
-/* In a host file, the toolkit defines __shared__ as nothing. If a body comes through a macro of the user's,
- * it has been expanded, and would compile without the word and be wrong. This attribute means as little to
- * the host, and dialect.h turns it back. */
+/* In a host file, the toolkit defines __shared__ as nothing. A body that comes through a macro of the user's
+ * is expanded before it is quoted, so it would lose the word, and still compile. So __shared__ becomes an
+ * attribute that is harmless on the host, and dialect.h turns that back into `shared` for the device. */
 #ifndef __CUDACC__
 #undef __shared__
 #define __shared__ __attribute__((__nocommon__)) /* NOLINT(bugprone-reserved-identifier) */
@@ -1606,7 +1662,7 @@ CULI_COLD void culi_say_advice(char *message) {
 enum { CULI_UNPACKED = 16 };
 
 /* Makes the compiler take what follows for the user's line. */
-CULI_COLD void culi_write_place(struct culi_buffer *source, const char *file, int line) {
+CULI_COLD void culi_write_file_and_line(struct culi_buffer *source, const char *file, int line) {
     culi_write(source, "\n#line %d \"", line);
     for (const unsigned char *at = (const unsigned char *)file; *at; at++) {
         if (*at < ' ' || *at == '"' || *at == '\\')
@@ -1641,9 +1697,8 @@ CULI_COLD bool culi_changes_layout(struct culi_token token) {
     return culi_token_is(token, "__align__");
 }
 
-/* The preprocessor has made the text one line. Here each statement gets a line of its own, with the macro's
- * number, so that the compiler quotes just the one that is wrong. NVRTC 13.0 ignores an attribute after a
- * struct's brace, and not always with a warning, so that is refused here. */
+/* Gives each statement a line of its own, and numbers them all `line`. NVRTC 13.0 ignores an attribute after
+ * a struct's closing brace, and not always with a warning, so that is refused here. */
 CULI_COLD void culi_write_statements(struct culi_buffer *source, const struct culi_loop *loop,
                                      const char *text, int line) {
     int depth = 0; /* of parentheses, inside which a semicolon ends no statement */
@@ -1666,12 +1721,13 @@ CULI_COLD void culi_write_device_code(struct culi_buffer *source, const struct c
     const bool is_packed = code->packing < CULI_UNPACKED;
     if (is_packed)
         culi_write(source, "\n#pragma pack(push, %d)", code->packing);
-    culi_write_place(source, code->file, code->line);
+    culi_write_file_and_line(source, code->file, code->line);
     culi_write_statements(source, loop, code->text, code->line);
     culi_write(source, "%s\n", is_packed ? "\n#pragma pack(pop)" : "");
 }
 
-/* If the host had no such macro, the expansion is the same as the name. */
+/* Defines a captured macro. If the host had no such macro, its expansion is the same as its name, and that is
+ * made an error. */
 CULI_COLD void culi_write_macro(struct culi_buffer *source, const struct culi_captured *macro) {
     const struct culi_token name = culi_first_token(macro->name);
     const int length = (int)name.length;
@@ -1682,8 +1738,7 @@ CULI_COLD void culi_write_macro(struct culi_buffer *source, const struct culi_ca
                macro->text);
 }
 
-/* Writes the captured constants, macros and device code, in that order, since each may use those before it.
- */
+/* Writes the captured constants, then the macros, and then the device code. Each may use those before it. */
 CULI_COLD void culi_write_definitions(struct culi_buffer *source, const struct culi_loop *loop) {
     const struct culi_captured *capture;
     for (capture = loop->captures; capture->kind; capture++)
@@ -1716,8 +1771,8 @@ CULI_COLD void culi_gather_text(struct culi_buffer *text, const struct culi_loop
  * namespace culi_user, inside culi_dialect. So the functions here hide CUDA's, and a function of the user's
  * called `max` hides both. */
 
-/* A character above 127 is negative if `char` is signed. An octal escape that starts with 2 or 3 may be one.
- */
+/* Tells whether a token may be a character above 127, which is negative if `char` is signed. Any hexadecimal
+ * escape may be one, and so may an octal escape that starts with 2 or 3. */
 CULI_COLD bool culi_is_high_character(struct culi_token token) {
     const char *at = token.start;
     return at[0] == '\'' &&
@@ -1741,8 +1796,11 @@ CULI_COLD bool culi_depends_on_sign_of_char(const char *text) {
     return false;
 }
 
-/* In C, abs takes an int. It would cut off a float's fraction, which nobody means. In C++ and under
- * <tgmath.h>, pow of a float and an int is a double, where CUDA's is a float. */
+/* Writes the maths functions whose meaning is not CUDA's:
+ *
+ * - In C, abs takes an int. It would cut off a float's fraction, which nobody means, so that is refused.
+ * - In C without <tgmath.h>, each function of c_maths.cuh takes doubles.
+ * - Otherwise pow of a float and an int is a double, where CUDA's is a float. */
 CULI_COLD void culi_write_maths(struct culi_buffer *source, struct culi_dialect dialect) {
     const char *const c_maths = __extension__
         "#define CULI_OF_ONE(name) template <int = 0> __device__ auto name(double x) { return ::name(x); }\n"
@@ -1751,11 +1809,11 @@ CULI_COLD void culi_write_maths(struct culi_buffer *source, struct culi_dialect 
         "CULI_OF_ONE(acos) CULI_OF_ONE(acosh) CULI_OF_ONE(asin) CULI_OF_ONE(asinh) CULI_OF_ONE(atan) CULI_OF_ONE(atanh)\n"
         "CULI_OF_ONE(cbrt) CULI_OF_ONE(ceil) CULI_OF_ONE(cos) CULI_OF_ONE(cosh) CULI_OF_ONE(erf) CULI_OF_ONE(erfc)\n"
         "CULI_OF_ONE(exp) CULI_OF_ONE(exp10) CULI_OF_ONE(exp2) CULI_OF_ONE(expm1) CULI_OF_ONE(fabs) CULI_OF_ONE(floor)\n"
-        "CULI_OF_ONE(ilogb) CULI_OF_ONE(j0) CULI_OF_ONE(j1) CULI_OF_ONE(lgamma) CULI_OF_ONE(llrint) CULI_OF_ONE(llround)\n"
-        "CULI_OF_ONE(log) CULI_OF_ONE(log10) CULI_OF_ONE(log1p) CULI_OF_ONE(log2) CULI_OF_ONE(logb) CULI_OF_ONE(lrint)\n"
-        "CULI_OF_ONE(lround) CULI_OF_ONE(nearbyint) CULI_OF_ONE(rint) CULI_OF_ONE(round) CULI_OF_ONE(sin) CULI_OF_ONE(sinh)\n"
-        "CULI_OF_ONE(sqrt) CULI_OF_ONE(tan) CULI_OF_ONE(tanh) CULI_OF_ONE(tgamma) CULI_OF_ONE(trunc) CULI_OF_ONE(y0)\n"
-        "CULI_OF_ONE(y1)\n"
+        "CULI_OF_ONE(ilogb) CULI_OF_ONE(j0) CULI_OF_ONE(j1) CULI_OF_ONE(lgamma) CULI_OF_ONE(llrint)\n"
+        "CULI_OF_ONE(llround) CULI_OF_ONE(log) CULI_OF_ONE(log10) CULI_OF_ONE(log1p) CULI_OF_ONE(log2)\n"
+        "CULI_OF_ONE(logb) CULI_OF_ONE(lrint) CULI_OF_ONE(lround) CULI_OF_ONE(nearbyint) CULI_OF_ONE(rint)\n"
+        "CULI_OF_ONE(round) CULI_OF_ONE(sin) CULI_OF_ONE(sinh) CULI_OF_ONE(sqrt) CULI_OF_ONE(tan) CULI_OF_ONE(tanh)\n"
+        "CULI_OF_ONE(tgamma) CULI_OF_ONE(trunc) CULI_OF_ONE(y0) CULI_OF_ONE(y1)\n"
         "CULI_OF_TWO(atan2, double, double) CULI_OF_TWO(copysign, double, double) CULI_OF_TWO(fdim, double, double)\n"
         "CULI_OF_TWO(fmax, double, double) CULI_OF_TWO(fmin, double, double) CULI_OF_TWO(fmod, double, double)\n"
         "CULI_OF_TWO(hypot, double, double) CULI_OF_TWO(nextafter, double, double) CULI_OF_TWO(pow, double, double)\n"
@@ -1787,9 +1845,12 @@ CULI_COLD void culi_write_c_keywords(struct culi_buffer *source) {
         culi_write(source, "#define %s %s_\n", only_in_cxx[i], only_in_cxx[i]);
 }
 
-/* Opens the two namespaces. `text` is all of the loop's. The builtins are what the host's INFINITY and NAN
- * expand to in a captured macro. The device would take a `long double` for a double, and the macro for
- * `double` keeps that from compiling. */
+/* Opens the two namespaces, and defines the macros under which the user's text compiles. `text` is what
+ * culi_gather_text gives.
+ *
+ * - __nocommon__ is what text.h has made of __shared__.
+ * - The builtins are what the host's INFINITY, HUGE_VAL and NAN expand to in a captured macro.
+ * - The device would take a `long double` for a double. The macro for `double` makes it an error. */
 CULI_COLD void culi_write_dialect(struct culi_buffer *source, const struct culi_loop *loop,
                                   const char *text) {
     const struct culi_dialect dialect = loop->dialect;
@@ -1804,13 +1865,13 @@ CULI_COLD void culi_write_dialect(struct culi_buffer *source, const struct culi_
                        "#define __builtin_nanf(payload) NAN\n#define double decltype(0.)\n");
     if (dialect.is_c)
         culi_write_c_keywords(source);
-    culi_write_place(source, loop->site.file, (int)loop->site.line);
+    culi_write_file_and_line(source, loop->site.file, (int)loop->site.line);
     if (culi_depends_on_sign_of_char(text))
         culi_write(
             source,
             "static_assert((char(-1) < 0) == %d, \"char has another sign on the device than in this file\");",
             dialect.char_is_signed);
-    culi_write_place(source, loop->site.file, (int)loop->site.line);
+    culi_write_file_and_line(source, loop->site.file, (int)loop->site.line);
 }
 
 /* ---- What CUDA_FOR_ALL refuses ----
@@ -1839,12 +1900,13 @@ CULI_COLD void culi_refuse_in_device_code(struct culi_buffer *source) {
                    collectives[i]);
 }
 
-/* The last macro is for a __shared__ that text.h has turned into an attribute. */
+/* Makes each refusal an error at once, and refuses shared memory too. The last macro is for a __shared__ that
+ * text.h has turned into an attribute. It stands in `aligned`, which is why the lambda returns 8. */
 CULI_COLD void culi_refuse_in_body(struct culi_buffer *source) {
     culi_write(source,
                "#undef CULI_REFUSE\n"
-               "#define CULI_REFUSE(function, what) [] { static_assert(0, what \" needs CUDA_DO_ALL\"); "
-               "return 8; }()\n"
+               "#define CULI_REFUSE(function, what) "
+               "[] { static_assert(0, what \" needs CUDA_DO_ALL\"); return 8; }()\n"
                "#undef __shared__\n#define __shared__ CULI_REFUSE(, \"shared memory\");\n"
                "#undef __nocommon__\n#define __nocommon__ aligned(CULI_REFUSE(, \"shared memory\"))\n");
 }
@@ -1855,10 +1917,14 @@ CULI_COLD void culi_refuse_in_body(struct culi_buffer *source) {
  * describes. The pool is a variable of a module of its own, so CUDA gives it zeroed memory on each device,
  * and again after a reset. The module is loaded when a reduction first has more than one block. */
 
-/* A slot has this many bytes for the totals of CUDA_REDUCE, and for those of CUDA_REDUCE_EACH. grid.h keeps
- * within them. */
-enum { CULI_WHOLE_BYTES = 32 << 10, CULI_EACH_BYTES = 96 << 10, CULI_MAX_TILES = 1024 };
+/* grid.h keeps each launch within these limits of a slot. */
+enum {
+    CULI_WHOLE_BYTES = 32 << 10, /* for the totals of CUDA_REDUCE and CUDA_REDUCE_AT */
+    CULI_EACH_BYTES = 96 << 10,  /* for the totals of CUDA_REDUCE_EACH */
+    CULI_MAX_TILES = 1024        /* that several blocks share, since each needs a counter */
+};
 
+/* This is the pool's module, compiled for one compute capability. */
 struct culi_pool_module {
     const struct culi_pool_module *next;
     int capability;
@@ -1930,8 +1996,8 @@ CULI_COLD cudaError_t culi_add_pool_module(struct culi_site site, int capability
     return cudaSuccess;
 }
 
-/* Finds the pool of the current device, which has that capability. CUDA is asked each time, since a reset
- * moves it. */
+/* Finds the pool of the current device, which has that capability. A reset of the device moves the pool, so
+ * CUDA is asked each time. */
 CULI_FUNCTION cudaError_t culi_get_pool(struct culi_site site, int capability, void **address) {
     cudaError_t status = cudaSuccess;
     if (!culi_find_pool_module(capability)) {
@@ -1971,14 +2037,17 @@ struct culi_occasion {
     int long_axis;   /* the axis along which unrolling would pay most */
 };
 
-/* In C, a restrict pointer may still be reached through another that was computed from it. So the promise
- * counts only if every captured pointer makes it, and no captured struct might hold one. */
+/* Tells whether the user has promised, with `restrict`, that the captured arrays do not overlap. In C, what a
+ * restrict pointer leads to may still be reached through another that was computed from it. So the promise
+ * counts only if every captured pointer makes it, and no captured struct might hold a pointer. */
 CULI_FUNCTION bool culi_is_promised_apart(const struct culi_loop *loop) {
     bool has_promise = false;
     for (const struct culi_captured *capture = loop->captures; capture->kind; capture++) {
         if (capture->kind != CULI_VARIABLE)
             continue;
-        if (capture->pointee_size ? !capture->is_restrict : !*capture->spelling)
+        const bool is_plain_pointer = capture->pointee_size && !capture->is_restrict;
+        const bool may_hold_pointer = !capture->pointee_size && !*capture->spelling;
+        if (is_plain_pointer || may_hold_pointer)
             return false;
         has_promise |= capture->is_restrict;
     }
@@ -2012,14 +2081,16 @@ CULI_FUNCTION int culi_run_length(const struct culi_loop *loop, struct culi_occa
     return occasion.is_large && occasion.is_aligned ? culi_adjacent_elements(loop) : 1;
 }
 
-/* A thread of a small loop has one element, unless the grid's limits give it more. */
+/* This is the variant of a small loop, in which a thread has one element unless the grid's limits give it
+ * more. Its inner axis is y if the loop has one. */
 CULI_FUNCTION struct culi_variant culi_plain_variant(const struct culi_loop *loop) {
-    const struct culi_variant variant = {loop->rank > 1, 1, 1, false, false, false, false};
+    const struct culi_variant variant = {loop->rank > 1 ? 1 : 0, 1, 1, false, false, false, false};
     return variant;
 }
 
-/* Along x, a thread's elements lie a block apart, so that a warp's are adjacent. Along y it takes adjacent
- * rows, which a stencil reads again. */
+/* This is the variant of a large loop without reductions. Unrolled along x, a thread's elements lie a block
+ * apart, so that a warp's are adjacent. Unrolled along y, a thread takes adjacent rows, which a stencil reads
+ * again. */
 CULI_FUNCTION struct culi_variant culi_large_variant(const struct culi_loop *loop,
                                                      struct culi_occasion occasion) {
     struct culi_variant variant = culi_plain_variant(loop);
@@ -2036,8 +2107,8 @@ CULI_FUNCTION struct culi_variant culi_large_variant(const struct culi_loop *loo
     return variant;
 }
 
-/* Returns the axis if a reduction can be unrolled along it, and otherwise the first one that it can. A loop
- * whose only index is kept gets axis 1, whose extent is 1. */
+/* Returns `axis` if a reduction can be unrolled along it, and otherwise the first axis that is not kept. A
+ * loop whose only index is kept gets axis 1, whose extent is 1. */
 CULI_FUNCTION int culi_reduced_axis(const struct culi_loop *loop, int axis) {
     const int kept = culi_kept_axis(loop);
     if (axis != kept && axis < loop->rank)
@@ -2075,10 +2146,13 @@ CULI_FUNCTION bool culi_is_same_variant(const struct culi_variant *a, const stru
  *
  * A block has at most 256 threads, which fit at any number of registers. A loop without reductions gets
  * enough blocks to cover its extents. The blocks of a reduction cost more, since each has totals to combine,
- * so there are only enough of them to fill a device. */
+ * so there are only enough of them to fill a device. reduce.cuh says what a group and a tile are.
+ *
+ * The thresholds here are tuned for speed, unless a comment calls one a limit. None depends on the device. To
+ * change one of a reduction's is to change the order in which floats are added, and so a sum's last bits. */
 
 enum {
-    CULI_BLOCK_SIZE = 256,
+    CULI_BLOCK_SIZE = 256,   /* elements.cuh and reductions.cuh have the same number */
     CULI_MAX_BLOCK_Z = 64,   /* CUDA's limit */
     CULI_MAX_GRID_Y = 65535, /* CUDA's limit, also for z */
 
@@ -2097,7 +2171,7 @@ struct culi_loop_layout {
     struct culi_variant variant;
 };
 
-/* Returns the least power of two that covers an extent, up to `most`, which is one too. */
+/* Returns the least power of two that covers an extent, but no more than `most`, which is a power of two. */
 CULI_FUNCTION unsigned culi_side_for(double extent, unsigned most) {
     unsigned side = 1;
     while (side < extent && side < most)
@@ -2115,6 +2189,7 @@ CULI_FUNCTION unsigned culi_at_most(int64_t count, unsigned most) {
 
 CULI_FUNCTION unsigned culi_larger(unsigned a, unsigned b) { return a > b ? a : b; }
 
+/* Tells whether every captured pointer is aligned for the load of a vector. */
 CULI_FUNCTION bool culi_are_aligned(const struct culi_loop *loop, void *const *addresses) {
     for (size_t i = 0; loop->captures[i].kind; i++)
         if (loop->captures[i].pointee_size && (uintptr_t)culi_pointer_at(addresses[i]) % CULI_VECTOR_BYTES)
@@ -2124,21 +2199,27 @@ CULI_FUNCTION bool culi_are_aligned(const struct culi_loop *loop, void *const *a
 
 /* ---- Loops without reductions ---- */
 
-/* A block is four warps wide if the other axes can fill it. A thin axis gives its threads to the others. */
+/* Shapes a block for a loop that wants so many threads along each axis. The block is four warps wide if the
+ * other axes can fill it. A thin axis gives its threads to the others. */
 CULI_FUNCTION void culi_shape_loop_block(unsigned block[3], const int64_t threads[3]) {
-    const unsigned rest = CULI_BLOCK_SIZE / culi_side_for((double)threads[0], 128);
+    enum { four_warps = 128 };
+    const unsigned rest = CULI_BLOCK_SIZE / culi_side_for((double)threads[0], four_warps);
     block[1] = culi_side_for((double)threads[1], rest);
     block[2] = culi_side_for((double)threads[2], culi_at_most(rest / block[1], CULI_MAX_BLOCK_Z));
     block[0] = culi_side_for((double)threads[0], CULI_BLOCK_SIZE / block[1] / block[2]);
 }
 
-/* A large loop's grid must cover the axes other than the inner one. Extents for which no grid can are left to
- * the plain variant. */
+/* Chooses the variant, the block and the grid of a loop without reductions.
+ *
+ * A large loop is unrolled along y, unless it has only a few rows, and each is long enough for one turn of a
+ * whole block. Its grid must cover the axes other than the inner one. Where CUDA's limits do not allow that,
+ * the loop is treated as a small one, whose threads stride along every axis. */
 CULI_FUNCTION void culi_lay_out_elements(struct culi_loop_layout *layout, const struct culi_loop *loop,
                                          struct culi_occasion occasion) {
+    enum { many_rows = 16, long_row = CULI_BLOCK_SIZE * (int)CULI_UNROLLED_ELEMENTS };
     const int64_t *extents = layout->extents;
     int64_t threads[3] = {extents[0], extents[1], extents[2]};
-    occasion.long_axis = extents[1] < 16 && extents[0] >= 1024 ? 0 : 1;
+    occasion.long_axis = extents[1] < many_rows && extents[0] >= long_row ? 0 : 1;
     if (extents[2] > CULI_MAX_GRID_Y || (occasion.long_axis > 0 && extents[0] > INT_MAX))
         occasion.is_large = false;
     layout->variant = culi_choose_variant(loop, occasion);
@@ -2157,10 +2238,12 @@ CULI_FUNCTION void culi_lay_out_elements(struct culi_loop_layout *layout, const 
 
 /* ---- Reductions ---- */
 
-/* Returns at least the size of a reduction's Total in operations.cuh. The generated source asserts that. */
+/* Returns at least the size of a reduction's Total in operations.cuh. The generated source asserts that. A
+ * 16-bit float is added as a float, and a value with its place takes at most two words of 8 bytes. */
 CULI_FUNCTION unsigned culi_total_size(const struct culi_captured *reduction) {
-    const unsigned wide = reduction->size < 4 ? 4 : (unsigned)reduction->size;
-    return culi_has_place(reduction) ? 16 : wide;
+    if (culi_has_place(reduction))
+        return 2 * sizeof(uint64_t);
+    return culi_larger((unsigned)reduction->size, sizeof(float));
 }
 
 /* Adds up those sizes for one kind of capture. */
@@ -2172,13 +2255,19 @@ CULI_FUNCTION unsigned culi_size_of_totals(const struct culi_loop *loop, enum cu
     return size;
 }
 
-/* Returns how many of a block's threads work on one result of a CUDA_REDUCE_EACH.
+/* Returns how many of a block's threads work on one result of a CUDA_REDUCE_EACH, and so belong to one group.
  *
- * There must be enough threads in all to fill a device. If x is kept, a warp should lie along it, since
- * memory does, and the group gets at most what that leaves. Otherwise the group lies along x. It is so wide
- * that a thread has about 64 elements, and unless its rows are short it reads whole sectors, of 8 floats. */
+ * There must be enough threads in all to fill a device. If x is kept, a warp should lie along x, since memory
+ * does, and the group gets at most what that leaves of the block. Otherwise the group itself lies along x. It
+ * is then so wide that a thread has about 64 elements, and unless its rows are short it reads whole sectors
+ * of memory. If z is kept, that least width also keeps the block within CULI_MAX_BLOCK_Z. */
 CULI_FUNCTION unsigned culi_threads_for_each(const struct culi_loop_layout *layout, int kept) {
-    enum { threads_of_a_device = 1024 * CULI_BLOCK_SIZE, warp = 32, elements_of_a_thread = 64, sector = 8 };
+    enum {
+        threads_of_a_device = 1024 * CULI_BLOCK_SIZE, /* about as many as a large device runs at once */
+        warp = 32,
+        elements_of_a_thread = 64,
+        sector = 8 /* the floats in the 32 bytes that memory delivers together */
+    };
     const double results = (double)layout->extents[kept];
     const double width = (double)layout->extents[0];
     const double threads =
@@ -2193,7 +2282,8 @@ CULI_FUNCTION unsigned culi_threads_for_each(const struct culi_loop_layout *layo
     return culi_larger(culi_larger(to_fill, to_end_soon), for_sectors);
 }
 
-/* A group's threads go to the reduced axes in their order, and any that are left over go to the first. */
+/* Shapes the block of a reduction. A group's threads go to the reduced axes in their order, and any that are
+ * left over go to the first of those. The kept axis gets the rest of the block. */
 CULI_FUNCTION void culi_shape_reducing_block(struct culi_loop_layout *layout, int kept) {
     unsigned left = CULI_BLOCK_SIZE;
     if (kept != CULI_NO_AXIS) {
@@ -2211,23 +2301,37 @@ CULI_FUNCTION void culi_shape_reducing_block(struct culi_loop_layout *layout, in
     CULI_INVARIANT(layout->block[0] * layout->block[1] * layout->block[2] == CULI_BLOCK_SIZE);
 }
 
-/* Returns the most blocks that a reduction should have, and for which a slot of the pool has room. More
- * blocks keep a device busier, but each has totals to combine. One with bins must add them all to the user's,
- * so a short body with bins gets fewer. */
+/* Returns the most blocks that a reduction should have, and for whose totals a slot of the pool has room.
+ * More blocks keep a device busier, but each has totals to combine. A block with bins must add them all to
+ * the user's, so a short body with bins gets fewer. */
 CULI_FUNCTION unsigned culi_most_blocks(const struct culi_loop_layout *layout, const struct culi_loop *loop) {
+    enum {
+        usual_blocks = 512,
+        many_elements = 1 << 21,
+
+        /* This is a limit too. A slot has a counter for each shared tile, which has two blocks or more. */
+        many_blocks = 2 * CULI_MAX_TILES,
+
+        blocks_with_bins = 256,
+        many_elements_with_bins = 1 << 24
+    };
     const unsigned size =
         culi_size_of_totals(loop, CULI_REDUCED_NUMBER) + culi_size_of_totals(loop, CULI_REDUCED_POINTER);
-    unsigned wanted = layout->elements > 1 << 21 ? 2 * CULI_MAX_TILES : 512;
+    unsigned wanted = layout->elements > (double)many_elements ? many_blocks : usual_blocks;
     if (culi_find_capture(loop, CULI_REDUCED_ARRAY) && !culi_seems_long(loop))
-        wanted = layout->elements > 1 << 24 ? 512 : 256;
+        wanted = layout->elements > (double)many_elements_with_bins ? usual_blocks : blocks_with_bins;
     return size ? culi_at_most(CULI_WHOLE_BYTES / size, wanted) : wanted;
 }
 
-/* Sets the grid along the kept axis, and returns how many blocks may share each tile. Sharing costs a trip
- * through the pool, so it is not done for a few elements a thread. If the loop has no other kind of
- * reduction, a block has nothing to do after its tile, and the tiles are not limited. */
+/* Sets the grid along the kept axis, and returns how many blocks may share each tile.
+ *
+ * Sharing costs a trip through the pool, so each block must be left a few elements for each thread, and the
+ * slot must hold a row of totals for each block that shares. `most` bounds the whole grid, so tiles are
+ * shared only if each has a block of its own, as reduce.cuh needs. If the loop has no other kind of
+ * reduction, a block has nothing to do after its tile, and only CUDA limits the blocks that share nothing. */
 CULI_FUNCTION unsigned culi_lay_out_tiles(struct culi_loop_layout *layout, const struct culi_loop *loop,
                                           int kept, unsigned most) {
+    enum { least_elements_of_a_block = 4 * CULI_BLOCK_SIZE };
     const bool has_other_kind = culi_reduces_whole(loop) || culi_find_capture(loop, CULI_REDUCED_ARRAY);
     const int64_t tiles = culi_divide_up(layout->extents[kept], layout->block[kept]);
     layout->grid[kept] = culi_at_most(tiles, has_other_kind ? most : (unsigned)CULI_MAX_GRID_Y);
@@ -2235,39 +2339,55 @@ CULI_FUNCTION unsigned culi_lay_out_tiles(struct culi_loop_layout *layout, const
     const int64_t row_size =
         (int64_t)layout->grid[kept] * layout->block[kept] * culi_size_of_totals(loop, CULI_REDUCED_EACH);
     CULI_INVARIANT(row_size > 0);
-    const double worthwhile = layout->elements / (double)tiles / (4 * CULI_BLOCK_SIZE);
+    const double worthwhile = layout->elements / (double)tiles / (double)least_elements_of_a_block;
     unsigned sharing = culi_at_most(CULI_EACH_BYTES / row_size, most / layout->grid[kept]);
     if (worthwhile < sharing)
         sharing = (unsigned)worthwhile;
     return sharing > 1 ? sharing : 1;
 }
 
-/* Gives shared memory to each CUDA_REDUCE_ARRAY that fits, and returns whether all do. Each has a spare bin,
- * and is aligned to 8 bytes. A block must clear and add up every copy, so there are more copies only if it
- * has many more elements than bins. */
+/* Returns how many copies of an array's bins a block should keep, which is a power of two; or 0 if not even
+ * one copy, of `size` bytes, fits into `room`.
+ *
+ * Copies let a warp's threads add to one bin at once. But a block must clear and add up every copy, so they
+ * are doubled only while it has many more elements than bins. They leave half of the room to later arrays. */
+CULI_FUNCTION unsigned culi_copies_of_bins(int64_t count, int64_t size, int64_t room,
+                                           double elements_a_block) {
+    enum { elements_a_bin_to_double = 8 };
+    if (size > room)
+        return 0;
+    unsigned copies = 1;
+    while (copies < CULI_MAX_BIN_COPIES && 2 * size * copies <= room / 2 &&
+           (double)elements_a_bin_to_double * (double)count * copies <= elements_a_block)
+        copies *= 2;
+    return copies;
+}
+
+/* Gives shared memory to each CUDA_REDUCE_ARRAY that fits, and returns whether all do. It fills in the struct
+ * culi_bins that follows each array among the arguments. Each array has a spare bin for wrong subscripts, and
+ * is padded so that the next is aligned for any type of bin. */
 CULI_FUNCTION bool culi_lay_out_bins(struct culi_loop_layout *layout, const struct culi_loop *loop,
                                      void *const *addresses) {
+    enum { alignment = sizeof(uint64_t) };
     const double elements_a_block = layout->elements / (layout->grid[0] * layout->grid[1] * layout->grid[2]);
     bool all_fit = true;
     for (size_t i = 0; loop->captures[i].kind; i++) {
         if (loop->captures[i].kind != CULI_REDUCED_ARRAY)
             continue;
         struct culi_bins *bins = (struct culi_bins *)addresses[i + 1];
-        const int64_t size = culi_divide_up((bins->count + 1) * (int64_t)loop->captures[i].size, 8) * 8;
+        const int64_t unpadded = (bins->count + 1) * (int64_t)loop->captures[i].size;
+        const int64_t size = culi_divide_up(unpadded, alignment) * alignment;
         const int64_t room = CULI_BIN_BYTES - (int64_t)layout->shared;
         all_fit &= size <= room;
         bins->offset = layout->shared;
-        bins->copies = size <= room;
-        while (bins->copies && bins->copies < CULI_MAX_BIN_COPIES && 2 * size * bins->copies <= room / 2 &&
-               8. * (double)bins->count * bins->copies <= elements_a_block)
-            bins->copies *= 2;
+        bins->copies = culi_copies_of_bins(bins->count, size, room, elements_a_block);
         layout->shared += (unsigned)size * bins->copies;
     }
     return all_fit;
 }
 
-/* The reduced axes take the blocks in their order. The inner axis is the one along which a thread then has
- * the most elements. */
+/* Chooses the block, the grid and the variant of a loop with reductions. The reduced axes take the blocks in
+ * their order. The inner axis is the one along which a thread then has the most elements. */
 CULI_FUNCTION void culi_lay_out_reduction(struct culi_loop_layout *layout, const struct culi_loop *loop,
                                           struct culi_occasion occasion, void *const *addresses) {
     const int kept = culi_kept_axis(loop);
@@ -2303,7 +2423,8 @@ CULI_FUNCTION bool culi_needs_pool(const struct culi_loop_layout *layout, const 
     return kept != CULI_NO_AXIS && blocks > layout->grid[kept];
 }
 
-/* Completes a layout that has its extents, none of which is 0. `addresses` has that of each capture. */
+/* Completes a layout that has its extents, none of which is 0. `addresses` has the address of each
+ * capture. */
 CULI_FUNCTION void culi_lay_out(struct culi_loop_layout *layout, const struct culi_loop *loop,
                                 void *const *addresses) {
     layout->elements = 1;
@@ -2345,26 +2466,29 @@ CULI_FUNCTION void culi_lay_out(struct culi_loop_layout *layout, const struct cu
  *         }
  *     }
  *
- *     extern "C" __global__ void CUDA_FOR_ALL_at_line_7(int64_t culi_extent_0, int64_t culi_extent_1,
+ *     extern "C" __global__ void __launch_bounds__(256, 6) CUDA_FOR_ALL_at_line_7(
+ *             int64_t culi_extent_0, int64_t culi_extent_1,
  *             culi_type<const float *> culi_0, culi_type<signed int> culi_1, float *culi_2,
  *             culi_pool *culi_shared_pool) {
  *         culi_wait_for_inputs(culi_extent_0);
  *         culi_each<float, culi_sum<float, float>> culi_reduction_2{{}, culi_2};
  *         culi_run_reductions([&](culi_point culi_at) {
  *             culi_body(culi_at.culi_along[0], culi_at.culi_along[1], culi_0, culi_1,
- *                       culi_view(culi_reduction_2));
+ *                       {culi_view(culi_reduction_2)});
  *         }, {culi_extent_0, culi_extent_1, 1}, culi_shared_pool, culi_2, culi_reduction_2);
  *         culi_check_subscripts(culi_reduction_2, "the subscript of totals is row", __FILE__, __LINE__);
  *     }
  *     } }
  *
- * A parameter is numbered by its capture's place in the list. The user's macros are in force in the kernel,
- * so each name there has our prefix. */
+ * A parameter is numbered by its capture's position in the list. The user's macros are in force in the
+ * kernel, so each name there has our prefix. */
 
+/* Returns a capture's type as the user wrote it, or else as the device spells it. */
 CULI_COLD const char *culi_type_of(const struct culi_captured *capture) {
     return *capture->text ? capture->text : capture->spelling;
 }
 
+/* Returns a capture's position in its loop's list. */
 CULI_COLD size_t culi_number_of(const struct culi_loop *loop, const struct culi_captured *capture) {
     return (size_t)(capture - loop->captures);
 }
@@ -2377,6 +2501,8 @@ CULI_COLD void culi_write_comma(struct culi_buffer *source) {
 
 /* ---- The library's device code ---- */
 
+/* Writes the constants of settings.cuh, and the device files that the loop needs. The join replaces each
+ * empty string and its comment with the text of that file. */
 CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_loop *loop,
                                   const struct culi_variant *variant) {
     const char *const helpers = __extension__
@@ -2426,7 +2552,7 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "struct culi_point {\n"
         "    int64_t culi_along[3];\n"
         "};\n"
-        "template <int axis, class Axes> __device__ unsigned culi_along(Axes axes) {\n"
+        "template <int axis, class Axes> __device__ unsigned culi_along(const Axes &axes) {\n"
         "    const unsigned all[] = {axes.x, axes.y, axes.z};\n"
         "    return all[axis];\n"
         "}\n"
@@ -2729,20 +2855,22 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "}\n";
     const char *const reduce = __extension__
         "template <int skipped, class Place, class Size>\n"
-        "__device__ unsigned culi_number_without(Place place, Size size) {\n"
+        "__device__ unsigned culi_number_without(const Place &place, const Size &size) {\n"
         "    unsigned number = skipped == 2 ? 0 : place.z;\n"
         "    number = skipped == 1 ? number : number * size.y + place.y;\n"
         "    return skipped == 0 ? number : number * size.x + place.x;\n"
         "}\n"
-        "template <int skipped, class Size> __device__ unsigned culi_count_without(Size size) {\n"
+        "template <int skipped, class Size> __device__ unsigned culi_count_without(const Size &size) {\n"
         "    return (skipped == 0 ? 1 : size.x) * (skipped == 1 ? 1 : size.y) * (skipped == 2 ? 1 : size.z);\n"
         "}\n"
         "struct culi_group {\n"
-        "    unsigned thread,\n"
-        "        threads;\n"
-        "    unsigned block, blocks;\n"
+        "    unsigned thread;\n"
+        "    unsigned threads;\n"
+        "    unsigned block;\n"
+        "    unsigned blocks;\n"
         "    unsigned tile = 0;\n"
-        "    unsigned id = 0, ids = 1;\n"
+        "    unsigned id = 0;\n"
+        "    unsigned ids = 1;\n"
         "    unsigned thread_bits = culi_block_size - 1;\n"
         "};\n"
         "template <int kept> __device__ culi_group culi_find_group() {\n"
@@ -2757,6 +2885,7 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "    }\n"
         "    return group;\n"
         "}\n"
+        "constexpr int culi_steps_unrolled = culi_kept_axis < 0 ? 8 : 1;\n"
         "template <class Total> __device__ Total culi_shuffle_down(Total total, unsigned lanes) {\n"
         "    unsigned words[(sizeof total + 3) / 4] = {};\n"
         "    memcpy(words, &total, sizeof total);\n"
@@ -2772,7 +2901,7 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "}\n"
         "template <class Reduction>\n"
         "__device__ void culi_combine_threads(Reduction &reduction, const culi_group &group) {\n"
-        "#pragma unroll\n"
+        "#pragma unroll culi_steps_unrolled\n"
         "    for (unsigned lanes = 16; lanes > 0; lanes /= 2)\n"
         "        if (group.thread_bits & lanes)\n"
         "            reduction.add(culi_shuffle_down(reduction.total, lanes));\n"
@@ -2782,7 +2911,7 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "    *mine = reduction.total;\n"
         "    __syncthreads();\n"
         "    if (group.thread == 0) {\n"
-        "#pragma unroll\n"
+        "#pragma unroll culi_steps_unrolled\n"
         "        for (unsigned distance = 32; distance < culi_block_size; distance += 32)\n"
         "            if ((distance & group.thread_bits) == distance)\n"
         "                reduction.add(mine[distance]);\n"
@@ -2938,8 +3067,8 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "    claim.end();\n"
         "}\n";
     culi_write(source,
-               "constexpr int culi_rank = %d, culi_kept_axis = %d, culi_inner_axis = %d, culi_runs = %d, "
-               "culi_run_length = %d;\n",
+               "constexpr int culi_rank = %d, culi_kept_axis = %d, "
+               "culi_inner_axis = %d, culi_runs = %d, culi_run_length = %d;\n",
                loop->rank, culi_kept_axis(loop), variant->inner_axis, variant->runs, variant->run_length);
     culi_write(source,
                "constexpr bool culi_reduces = %d, culi_grid_covers = %d, culi_bins_are_shared = %d;\n",
@@ -2979,12 +3108,15 @@ CULI_COLD void culi_write_size_checks(struct culi_buffer *source, const struct c
                        capture->name, capture->size, capture->name, capture->pointee_size, capture->name);
 }
 
-/* The user's statements stand in a loop of one turn, so that `continue` ends them. In C, a `break` or a
- * `return` would end all the later elements too, which a CUDA_FOR_ALL cannot do. So its function must return
- * a value, and either word is an error of a missing one. */
+/* Writes the function culi_body. The user's statements stand in a loop that runs once, so that `continue`
+ * ends them.
+ *
+ * In an ordinary loop, a `break` or a `return` would end all the later elements too, which a CUDA_FOR_ALL
+ * cannot do. So its function has a return type, and returns only from the top of that loop. A `return` then
+ * lacks a value, and a `break` runs off the function's end, and compile.h makes errors of both. */
 CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_loop *loop) {
     const int line = (int)loop->site.line;
-    culi_write_place(source, loop->site.file, line);
+    culi_write_file_and_line(source, loop->site.file, line);
     culi_write(source, "static __device__ __forceinline__ %s culi_body(",
                loop->rank ? "culi_end_of_element" : "void");
     for (int axis = 0; axis < 3 && loop->indices[axis]; axis++)
@@ -3004,8 +3136,8 @@ CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_loo
 
 /* ---- Reductions ---- */
 
-/* Writes a reduction's class from operations.cuh. Only the 16-bit floats have names that start with an
- * underscore. */
+/* Writes a reduction's class from operations.cuh. A 16-bit float is combined as a float, and is the only type
+ * whose name starts with an underscore. */
 CULI_COLD void culi_write_operation(struct culi_buffer *source, const struct culi_captured *reduction) {
     const char *number = reduction->spelling;
     const char *wide = *number == '_' ? "float" : number;
@@ -3054,9 +3186,9 @@ CULI_COLD void culi_write_reduction(struct culi_buffer *source, const struct cul
                culi_total_size(reduction));
 }
 
-/* Writes the arguments of culi_run_reductions that follow the extents. The launch's key needs an address to
- * which no other running launch may write. Bins are no such address, but a loop that has only bins needs no
- * key. */
+/* Writes the arguments of culi_run_reductions that follow the extents: the pool, an address for the launch's
+ * key, and the reductions. No other running launch may write to that address. Several may add to the same
+ * bins, so those will not do; but a loop that has only bins needs neither the pool nor a key. */
 CULI_COLD void culi_write_reducing_arguments(struct culi_buffer *source, const struct culi_loop *loop) {
     const struct culi_captured *pointer = culi_find_capture(loop, CULI_REDUCED_POINTER);
     pointer = pointer ? pointer : culi_find_capture(loop, CULI_REDUCED_EACH);
@@ -3117,8 +3249,8 @@ CULI_COLD void culi_write_kernel_parameters(struct culi_buffer *source, const st
         culi_write(source, ", uint64_t *culi_results");
 }
 
-/* Writes what the kernel gives the body for a capture. The braces make a culi_reduced_pointer, where that is
- * wanted. */
+/* Writes what the kernel gives the body for a capture. The braces turn a reference into a
+ * culi_reduced_pointer if the body takes one, and otherwise do nothing. */
 CULI_COLD void culi_write_body_argument(struct culi_buffer *source, const struct culi_captured *capture,
                                         size_t number, const struct culi_variant *variant) {
     if (capture->kind == CULI_VARIABLE && variant->is_aligned && capture->pointee_size)
@@ -3163,8 +3295,9 @@ CULI_COLD void culi_write_for_all(struct culi_buffer *source, const struct culi_
     culi_write_subscript_checks(source, loop);
 }
 
-/* A load through a restrict pointer may move above a wait. So such a kernel has none, and a batch starts it
- * only after the one before. */
+/* Tells whether the kernel starts with culi_wait_for_inputs, so that a batch may start it early. A load
+ * through a restrict pointer may move above that wait. So such a kernel has none, and starts only after the
+ * one before it has ended. */
 CULI_FUNCTION bool culi_waits_for_inputs(const struct culi_loop *loop, const struct culi_variant *variant) {
     return loop->rank && !variant->uses_restrict;
 }
@@ -3174,10 +3307,21 @@ CULI_COLD void culi_write_kernel_name(struct culi_buffer *text, const struct cul
     culi_write(text, "%s_at_line_%zu", loop->site.name, loop->site.line);
 }
 
+/* Left to itself, the compiler saves registers in a CUDA_REDUCE_EACH by waiting for each load before it
+ * starts the next. Told that six blocks on a multiprocessor are the aim, it starts them all at once. A body
+ * that needs more registers than that leaves would spill, so only a brief one is given the bounds. */
+CULI_COLD const char *culi_launch_bounds_of(const struct culi_loop *loop) {
+    enum { longest_brief_body = 200 };
+    const bool is_brief = strlen(loop->body) <= longest_brief_body && !culi_seems_long(loop) &&
+                          !culi_find_capture(loop, CULI_DEVICE_CODE);
+    return is_brief && culi_kept_axis(loop) != CULI_NO_AXIS ? "__launch_bounds__(256, 6) " : "";
+}
+
 /* The kernel is one line, which is the loop's. */
 CULI_COLD void culi_write_kernel(struct culi_buffer *source, const struct culi_loop *loop,
                                  const struct culi_variant *variant) {
-    culi_write(source, "\n#line %zu\nextern \"C\" __global__ void ", loop->site.line);
+    culi_write(source, "\n#line %zu\nextern \"C\" __global__ void %s", loop->site.line,
+               culi_launch_bounds_of(loop));
     culi_write_kernel_name(source, loop);
     culi_write(source, "(");
     culi_write_kernel_parameters(source, loop, variant);
@@ -3193,7 +3337,8 @@ CULI_COLD void culi_write_kernel(struct culi_buffer *source, const struct culi_l
     culi_write(source, "}\n");
 }
 
-/* `text` is what culi_gather_text gives. */
+/* Writes the whole source. `text` is what culi_gather_text gives. The last braces close the namespaces that
+ * culi_write_dialect has opened. */
 CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_loop *loop,
                                  const struct culi_variant *variant, const char *text) {
     culi_write_library(source, loop, variant);
@@ -3221,7 +3366,8 @@ CULI_COLD bool culi_mentions_halves(const char *text) {
     return strstr(text, "__half") || strstr(text, "2half") || strstr(text, "bfloat16");
 }
 
-/* A header that a flag includes may need anything. */
+/* Tells whether the text may need what NVRTC's --minimal leaves out. A header that a flag includes may need
+ * anything. */
 CULI_COLD bool culi_may_need_runtime(const char *text) {
     static const char *const signs[] = {"cuda",       "CUDA",   "CU_",    "tex1D",  "tex2D",       "tex3D",
                                         "texCubemap", "surf1D", "surf2D", "surf3D", "surfCubemap", "include"};
@@ -3242,9 +3388,12 @@ CULI_COLD void culi_list_loop_flags(struct culi_buffer *flags, const struct culi
     culi_add_flag(flags, NULL, NULL);
 }
 
-/* The device's copy of a variable in device code would never see what the host assigns. Without
- * -default-device, NVRTC names each such variable that is not const. It objects to the functions too, so only
- * its log matters. */
+/* Refuses a variable in captured device code that is not const, since the device's copy of it would never see
+ * what the host assigns.
+ *
+ * To find one, this compiles the source again without -default-device. NVRTC then names each such variable.
+ * It objects to the functions too, so only its log matters. CULI_ONLY_CHECK turns on an #error at the
+ * source's end, which spares NVRTC the rest of its work. */
 CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const char *source,
                                            const char *const *loop_flags) {
     const struct culi_job job = {source, loop->site.file, NULL, NULL};
@@ -3259,17 +3408,18 @@ CULI_COLD cudaError_t culi_check_variables(const struct culi_loop *loop, const c
     const char *complaint = strstr(culi_log_of(&outcome), "is considered a host variable");
     const char *statement = complaint ? strchr(complaint, '\n') : NULL;
     if (statement)
-        culi_fail(
-            loop->site, cudaErrorInvalidSource,
-            "the device's copy of this variable would never see what the host assigns:\n  %.*s\n  fix: make "
-            "it const; or define it outside that code, capture it, and pass it to the functions that need it",
-            (int)strcspn(statement + 1, "\n"), statement + 1);
+        culi_fail(loop->site, cudaErrorInvalidSource,
+                  "the device's copy of this variable would never see what the host assigns:\n  %.*s"
+                  "\n  fix: make it const; "
+                  "or define it outside that code, capture it, and pass it to the functions that need it",
+                  (int)strcspn(statement + 1, "\n"), statement + 1);
     culi_release_outcome(&outcome);
     free(flags.bytes);
     return statement ? cudaErrorInvalidSource : cudaSuccess;
 }
 
-/* The #error at the source's end spares that check the rest of NVRTC's work. */
+/* Writes a variant's source and compiles it. `text` is what culi_gather_text gives. The headers of the 16-bit
+ * floats come first, so that the check of variables can leave them out. */
 CULI_COLD cudaError_t culi_compile_with_text(const struct culi_loop *loop, const struct culi_variant *variant,
                                              const char *text, cuda_launch_module **module) {
     struct culi_buffer source = {NULL, 0, 0, 0}, flags = source;
@@ -3313,6 +3463,7 @@ CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, const stru
 
 /* ---- The kernel's signature, with which a message shows the arguments ---- */
 
+/* Returns the kind of type by which a message shows a capture's value, or 0 if there is none for it. */
 CULI_COLD unsigned culi_type_code_of(const struct culi_captured *capture) {
     const char *spelling = capture->spelling;
     if (culi_is_pointer(capture))
@@ -3332,7 +3483,9 @@ CULI_COLD void culi_add_parameter(struct culi_build *build, size_t size, unsigne
     culi_write(&build->labels, ",%s%s", prefix, name);
 }
 
-/* The labels are those of a launch whose config is blank. */
+/* Fills in the kernel's signature and its labels. The core reads labels as the text of a launch's arguments,
+ * of which the first is the config. A loop's is blank, so each label follows a comma. The first write makes
+ * the text exist even if there is no parameter. */
 CULI_COLD void culi_describe_parameters(struct culi_build *build, const struct culi_loop *loop) {
     build->kernel.signature.count = 0;
     build->kernel.signature.parameters = build->parameters;
@@ -3368,8 +3521,9 @@ CULI_COLD cudaError_t culi_find_loop_kernel(struct culi_build *build, const stru
     return cudaSuccess;
 }
 
-/* Asking for the attributes also makes the driver load the kernel now. The file's flags may have chosen an
- * architecture below 9.0, for which the kernel does not wait for its inputs. */
+/* Compiles and loads a build. Asking for the attributes makes the driver load the kernel now. It also shows
+ * whether the file's flags have chosen an architecture below 9.0, where a kernel cannot wait for its
+ * inputs. */
 CULI_COLD cudaError_t culi_fill_build(struct culi_build *build, const struct culi_loop *loop) {
     struct cudaFuncAttributes attributes;
     CULI_PASS(culi_compile_loop(loop, &build->variant, &build->module));
@@ -3450,14 +3604,14 @@ CULI_FUNCTION cudaError_t culi_get_build(const struct culi_loop *loop, const str
 
 /* ======== inline/pointers.h: Notes a captured pointer that leads to memory which the device cannot reach.
  *
- * A body need not use every pointer, so such a one is no error. If a kernel faults later, the message names
- * it. The driver maps memory 2 MiB at a time, and is asked only once about each such range that it can reach.
- */
+ * A body need not use every pointer, so such a pointer is no error. If a kernel faults later, the message
+ * names it. The driver maps memory 2 MiB at a time, so a small table remembers each such range that was
+ * reachable, and spares most launches the question. */
 
-/* The byte before it vouches for a pointer that is one past the end of an array. */
+/* A pointer may be one past the end of an array, so it also passes if the byte before it is reachable. */
 CULI_FUNCTION bool culi_seems_reachable(const char *pointer) {
     enum { range_bits = 21, remembered = 1021 };
-    static uintptr_t reachable_ranges[remembered]; /* atomic; each range has one place here */
+    static uintptr_t reachable_ranges[remembered]; /* atomic; a range's entry is chosen by its remainder */
     const uintptr_t range = (uintptr_t)pointer >> range_bits;
     int device = 0;
     if (!range || CULI_ACQUIRE(reachable_ranges[range % remembered]) == range)
@@ -3469,7 +3623,7 @@ CULI_FUNCTION bool culi_seems_reachable(const char *pointer) {
     return true;
 }
 
-/* `addresses` has that of each capture. */
+/* Notes the last such pointer as this thread's suspect. `addresses` has the address of each capture. */
 CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *const *addresses) {
     for (size_t i = 0; loop->captures[i].kind; i++) {
         if (!culi_is_pointer(&loop->captures[i]) || culi_seems_reachable(culi_pointer_at(addresses[i])))
@@ -3485,8 +3639,8 @@ CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *con
  *
  * The kernel writes them into a page of pinned memory, which has a word for each capture, and the host reads
  * that once it has waited. A page serves one waiting launch at a time, and then goes into a list of idle
- * ones. It is memory of the heap's, which a reset of the device only unpins. It is left pinned at an exit,
- * since unpinning waits for every running kernel. */
+ * ones. It comes from the heap, and not from CUDA, so a reset of the device only unpins it, and its next
+ * launch pins it again. It is left pinned at an exit, since unpinning waits for every running kernel. */
 
 enum { CULI_PAGE_SIZE = 4096 };
 
@@ -3531,8 +3685,8 @@ CULI_COLD void culi_free_idle_pages(void) {
     }
 }
 
-/* Returns NULL if there is no memory. compute-sanitizer sets that variable, and would report a pinned page as
- * a leak. */
+/* Returns an idle page or a new one, or NULL if there is no memory. compute-sanitizer would report a pinned
+ * page as a leak, so under it the pages are freed at the exit. It is known by a variable that it sets. */
 CULI_FUNCTION struct culi_result_page *culi_take_page(void) {
     struct culi_result_page *page = culi_take_idle_page();
     if (page)
@@ -3561,7 +3715,8 @@ CULI_FUNCTION void culi_copy_results(const struct culi_loop *loop, void *const *
             memcpy(addresses[i], culi_start_of_page(page) + i * sizeof(uint64_t), loop->captures[i].size);
 }
 
-/* `results` is the command's last argument, which is set here. `addresses` has that of each capture. */
+/* Launches a loop that reduces into numbers, waits for it, and copies the results. `results` points to the
+ * command's last argument, which is set here. `addresses` has the address of each capture. */
 CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_command *command, void **results,
                                                const struct culi_loop *loop, void *const *addresses) {
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
@@ -3587,11 +3742,12 @@ CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_command *comman
 
 /* ======== inline/launch.h: Launches a loop.
  *
- * The macros call the two entries here, with the address of each capture's copy. An entry finds the build,
+ * The macros reach the two entries here, with the address of each capture's copy. An entry finds the build,
  * lists the kernel's arguments, and gives the core a command like any other. Once a loop has its build, a
  * launch without reductions makes one call to cudart. */
 
-/* The stream is not 0. */
+/* These are the entries, which all files of a binary may share. The caller has replaced a stream of 0 with
+ * the default stream that its own file means. */
 #define culi_launch_do_all CULI_ENTRY_NAME(do_all)
 #define culi_launch_for_all CULI_ENTRY_NAME(for_all)
 CULI_DECLARED cudaError_t culi_launch_do_all(const struct culi_loop *, void *const *addresses,
@@ -3599,7 +3755,7 @@ CULI_DECLARED cudaError_t culi_launch_do_all(const struct culi_loop *, void *con
 CULI_DECLARED cudaError_t culi_launch_for_all(const struct culi_loop *, void *const *addresses,
                                               struct culi_counts, cudaStream_t);
 
-/* Each file has its own copy of these two, since it has its own idea of stream 0. */
+/* The macros call these two, of which each file has its own copy, since it has its own idea of stream 0. */
 CULI_OUT_OF_LINE cudaError_t culi_do_all(const struct culi_loop *loop, void *const *addresses,
                                          cuda_launch_config config) {
     config.stream = culi_own_stream(config.stream);
@@ -3611,7 +3767,8 @@ CULI_OUT_OF_LINE cudaError_t culi_for_all(const struct culi_loop *loop, void *co
     return culi_launch_for_all(loop, addresses, extents, culi_own_stream(stream));
 }
 
-/* Keeps a count of bins that is out of range until the launch refuses it. */
+/* Makes the argument for a count of bins. A count that is out of range becomes -1, which the launch
+ * refuses. */
 CULI_FUNCTION struct culi_bins culi_count_bins(double count) {
     const struct culi_bins bins = {culi_is_within(count, CULI_MAX_EXTENT) ? (int64_t)count : -1, 0, 0};
     return bins;
@@ -3649,7 +3806,8 @@ CULI_STATIC struct culi_command culi_loop_command(const struct culi_loop *loop,
 
 /* ---- CUDA_DO_ALL ---- */
 
-/* The body's index of a block is an int. Any other mistake in the config is the launch's to explain. */
+/* Refuses a grid whose blocks an int cannot count, since the body's index of a block is one. Any other
+ * mistake in the config is the launch's to explain. */
 CULI_COLD cudaError_t culi_check_block_count(const struct culi_command *command) {
     struct culi_plan plan;
     if (culi_resolve(&plan, command) != cudaSuccess || plan.is_empty)
@@ -3705,12 +3863,13 @@ CULI_FUNCTION cudaError_t culi_check_bin_counts(const struct culi_loop *loop, vo
     for (size_t i = 0; loop->captures[i].kind; i++)
         if (loop->captures[i].kind == CULI_BIN_COUNT && ((const struct culi_bins *)addresses[i])->count < 0)
             return culi_fail(loop->site, cudaErrorInvalidValue,
-                             "the count of %s must be at least 0, and below 2^53\n  fix: check the "
-                             "arithmetic that gave it",
+                             "the count of %s must be at least 0, and below 2^53"
+                             "\n  fix: check the arithmetic that gave it",
                              loop->captures[i].name);
     return cudaSuccess;
 }
 
+/* Lists the arguments in the order of culi_write_kernel_parameters, and launches the kernel. */
 CULI_STATIC cudaError_t culi_launch_layout(const struct culi_loop *loop, void *const *addresses,
                                            struct culi_loop_layout *layout, cudaStream_t stream) {
     const struct culi_build *build = NULL;
@@ -3813,8 +3972,9 @@ CULI_DECLARED cudaError_t cuda_launch_inline_prepare(void);
 
 /* This is what is wrong with the loops so far. */
 struct culi_findings {
-    size_t count;
-    char places[CULI_TEXT_SIZE], messages[CULI_TEXT_SIZE];
+    size_t count;                  /* of the loops that do not compile */
+    char places[CULI_TEXT_SIZE];   /* the file and line of each */
+    char messages[CULI_TEXT_SIZE]; /* the message of each */
 };
 
 /* A build that exists already may not be loaded on this device yet, until the driver is asked about it. */
@@ -3829,7 +3989,8 @@ CULI_COLD cudaError_t culi_load_variant(const struct culi_loop *loop, struct cul
     return may_need_pool ? culi_get_pool(loop->site, build->capability, &pool) : cudaSuccess;
 }
 
-/* Goes through every occasion. Most of them choose a variant that is built already. */
+/* Goes through every occasion: each axis, with each combination of the three flags. Most occasions choose a
+ * variant that is built already. */
 CULI_COLD cudaError_t culi_load_variants(const struct culi_loop *loop) {
     for (int axis = 0; axis < 3; axis++) {
         for (unsigned bits = 0; bits < 8; bits++) {
@@ -3860,8 +4021,8 @@ CULI_COLD cudaError_t culi_prepare_loop(const struct culi_loop *loop, struct cul
     return cudaSuccess;
 }
 
-/* Each file that uses an inline function links that function's loops again. And `if constexpr` may leave a
- * loop's record as zeros. */
+/* Tells whether to prepare a link's loop. Each file that uses an inline function links that function's loops
+ * again, so only a loop's last link counts. And `if constexpr` may leave a loop's record as zeros. */
 CULI_COLD bool culi_is_new_loop(const struct culi_loop_link *link) {
     for (const struct culi_loop_link *later = link->next; later; later = later->next)
         if (later->loop == link->loop)
@@ -3919,6 +4080,8 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 /* ---- The step that gives a struct culi_captured for each capture ---- */
 
 #define CULI_DESCRIBE(n, item) CULI_BY_FORM(CULI_DESCRIBE, n, item)
+
+/* An entry's arguments are the fields of a struct culi_captured, in their order. */
 #define CULI_ENTRY(...) {__VA_ARGS__},
 #define CULI_LAST_ENTRY CULI_ENTRY(CULI_END_OF_CAPTURES, CULI_NOT_REDUCED, "", "", "", 0, 0, false, NULL, 0)
 
@@ -3949,13 +4112,17 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 
 /* ---- The step that checks what the host build finds by compiling the body ---- */
 
-/* The variable makes a name that is listed twice an error. A reduced number must be one that can be assigned
- * to. */
+/* Each name declares a variable, so a name that is listed twice is an error. A reduced number must be one
+ * that can be assigned to. This step also makes the struct culi_bins of a CUDA_REDUCE_ARRAY. */
 #define CULI_ADMIT(n, item) CULI_BY_FORM(CULI_ADMIT, n, item)
 #define CULI_ADMIT_NAME(name) __attribute__((__unused__)) int culi_captured_##name;
 #define CULI_ADMIT_KNOWN CULI_NOTHING
-#define CULI_ADMIT_VARIABLE(id, name, ...) CULI_ADMIT_NAME(name)(void) CULI_IS_PLAIN_DATA(id);
-#define CULI_ADMIT_REDUCE(id, name, ...) CULI_ADMIT_NAME(name)(void) sizeof(*id = *id);
+#define CULI_ADMIT_VARIABLE(id, name, ...) \
+    CULI_ADMIT_NAME(name)                  \
+    (void)CULI_IS_PLAIN_DATA(id);
+#define CULI_ADMIT_REDUCE(id, name, ...) \
+    CULI_ADMIT_NAME(name)                \
+    (void)sizeof(*id = *id);
 #define CULI_ADMIT_REDUCE_AT(id, name, type, value, op, place_name, ...) \
     CULI_ADMIT_REDUCE(id, name, ~) CULI_ADMIT_REDUCE(id##_at, place_name, ~)
 #define CULI_ADMIT_REDUCE_EACH CULI_ADMIT_REDUCE
@@ -3971,11 +4138,13 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 #define CULI_LOCATE_REDUCE(id, ...) CULI_IS_NUMBER(id) ? (void *)id : (void *)&id,
 #define CULI_LOCATE_REDUCE_AT(id, ...) CULI_LOCATE_REDUCE(id, ~) CULI_LOCATE_REDUCE(id##_at, ~)
 #define CULI_LOCATE_REDUCE_EACH CULI_LOCATE_REDUCE
-#define CULI_LOCATE_REDUCE_ARRAY(id, ...) CULI_LOCATE_REDUCE(id, ~) & id##_bins,
+#define CULI_LOCATE_REDUCE_ARRAY(id, ...) CULI_LOCATE_REDUCE(id, ~) CULI_LOCATE_BINS(id)
+#define CULI_LOCATE_BINS(id) &id##_bins,
 
 /* ---- The loops ---- */
 
-/* <tgmath.h> makes a macro of sqrt, whose expansion is much longer than the call. */
+/* Gives this file's struct culi_dialect. <tgmath.h> is known by its macro for sqrt, whose expansion is much
+ * longer than the call. */
 #define CULI_DIALECT_HERE {CULI_IN_C, sizeof CULI_TEXT(sqrt(0)) > 16, (int)(char)-1 == -1, CULI_TEXT(NDEBUG)}
 
 #define CULI_QUOTE_INDEX(n, index) #index,

@@ -15,7 +15,7 @@ struct culi_point {
 };
 
 /* Returns one axis of threadIdx, blockDim, blockIdx or gridDim. */
-template <int axis, class Axes> __device__ unsigned culi_along(Axes axes) {
+template <int axis, class Axes> __device__ unsigned culi_along(const Axes &axes) {
     const unsigned all[] = {axes.x, axes.y, axes.z};
     return all[axis];
 }

@@ -40,13 +40,13 @@
 /* Numbers the threads of a block, or the blocks of a grid, through all axes but `skipped`. If that is -1, no
  * axis is skipped. */
 template <int skipped, class Place, class Size>
-__device__ unsigned culi_number_without(Place place, Size size) {
+__device__ unsigned culi_number_without(const Place &place, const Size &size) {
     unsigned number = skipped == 2 ? 0 : place.z;
     number = skipped == 1 ? number : number * size.y + place.y;
     return skipped == 0 ? number : number * size.x + place.x;
 }
 
-template <int skipped, class Size> __device__ unsigned culi_count_without(Size size) {
+template <int skipped, class Size> __device__ unsigned culi_count_without(const Size &size) {
     return (skipped == 0 ? 1 : size.x) * (skipped == 1 ? 1 : size.y) * (skipped == 2 ? 1 : size.z);
 }
 
@@ -80,6 +80,10 @@ template <int kept> __device__ culi_group culi_find_group() {
 
 /* ---- Stage 2: the threads of a block ---- */
 
+/* Unrolling this stage shortens a small loop. Inside the loop over tiles, it would take registers that the
+ * body's loads need. */
+constexpr int culi_steps_unrolled = culi_kept_axis < 0 ? 8 : 1;
+
 template <class Total> __device__ Total culi_shuffle_down(Total total, unsigned lanes) {
     unsigned words[(sizeof total + 3) / 4] = {};
     memcpy(words, &total, sizeof total);
@@ -104,7 +108,7 @@ __device__ inline void *culi_totals_of_threads() {
  * has. */
 template <class Reduction>
 __device__ void culi_combine_threads(Reduction &reduction, const culi_group &group) {
-#pragma unroll
+#pragma unroll culi_steps_unrolled
     for (unsigned lanes = 16; lanes > 0; lanes /= 2)
         if (group.thread_bits & lanes)
             reduction.add(culi_shuffle_down(reduction.total, lanes));
@@ -115,7 +119,7 @@ __device__ void culi_combine_threads(Reduction &reduction, const culi_group &gro
     __syncthreads();
 
     if (group.thread == 0) {
-#pragma unroll
+#pragma unroll culi_steps_unrolled
         for (unsigned distance = 32; distance < culi_block_size; distance += 32)
             if ((distance & group.thread_bits) == distance)
                 reduction.add(mine[distance]);

@@ -23,7 +23,8 @@
  *         }
  *     }
  *
- *     extern "C" __global__ void CUDA_FOR_ALL_at_line_7(int64_t culi_extent_0, int64_t culi_extent_1,
+ *     extern "C" __global__ void __launch_bounds__(256, 6) CUDA_FOR_ALL_at_line_7(
+ *             int64_t culi_extent_0, int64_t culi_extent_1,
  *             culi_type<const float *> culi_0, culi_type<signed int> culi_1, float *culi_2,
  *             culi_pool *culi_shared_pool) {
  *         culi_wait_for_inputs(culi_extent_0);
@@ -310,10 +311,21 @@ CULI_COLD void culi_write_kernel_name(struct culi_buffer *text, const struct cul
     culi_write(text, "%s_at_line_%zu", loop->site.name, loop->site.line);
 }
 
+/* Left to itself, the compiler saves registers in a CUDA_REDUCE_EACH by waiting for each load before it
+ * starts the next. Told that six blocks on a multiprocessor are the aim, it starts them all at once. A body
+ * that needs more registers than that leaves would spill, so only a brief one is given the bounds. */
+CULI_COLD const char *culi_launch_bounds_of(const struct culi_loop *loop) {
+    enum { longest_brief_body = 200 };
+    const bool is_brief = strlen(loop->body) <= longest_brief_body && !culi_seems_long(loop) &&
+                          !culi_find_capture(loop, CULI_DEVICE_CODE);
+    return is_brief && culi_kept_axis(loop) != CULI_NO_AXIS ? "__launch_bounds__(256, 6) " : "";
+}
+
 /* The kernel is one line, which is the loop's. */
 CULI_COLD void culi_write_kernel(struct culi_buffer *source, const struct culi_loop *loop,
                                  const struct culi_variant *variant) {
-    culi_write(source, "\n#line %zu\nextern \"C\" __global__ void ", loop->site.line);
+    culi_write(source, "\n#line %zu\nextern \"C\" __global__ void %s", loop->site.line,
+               culi_launch_bounds_of(loop));
     culi_write_kernel_name(source, loop);
     culi_write(source, "(");
     culi_write_kernel_parameters(source, loop, variant);

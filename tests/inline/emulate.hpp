@@ -18,6 +18,7 @@
 #define HUGE_VAL double(INFINITY)
 
 #define __global__
+#define __launch_bounds__(...)
 #define __device__
 #define __forceinline__ inline
 #define __shared__ thread_local

@@ -31,7 +31,8 @@ TEST(a_struct_of_another_layout_is_refused) {
         CHECK_HAS(cuda_launch_last_message(), "in the declaration and in the compiled kernel _Z7advance");
         CUDA_REQUIRE(bind_advance("-DDOUBLE", dialects[i], "advance"));
     }
-    CHECK_REFUSED(bind_advance("-DSINGLE", NULL, "renamed"), cudaErrorInvalidValue, "parameter step is laid out");
+    CHECK_REFUSED(bind_advance("-DSINGLE", NULL, "renamed"), cudaErrorInvalidValue,
+                  "parameter step is laid out");
     CUDA_REQUIRE(bind_advance("-DDOUBLE", "-std=c++03", "advance"));
 }
 
