@@ -480,9 +480,9 @@ template <class T> constexpr bool culi_is_array() {
 template <class T> struct culi_restricted : std::false_type {};
 template <class T> struct culi_restricted<T *__restrict> : std::true_type {};
 template <class T> struct culi_restricted<T *const __restrict> : std::true_type {};
-template <class T> constexpr bool culi_is_restrict() {
-    return culi_restricted<typename std::remove_reference<T>::type>::value;
-}
+
+/* A reference to a restrict pointer promises nothing, since two of them may be one pointer. */
+template <class T> constexpr bool culi_is_restrict() { return culi_restricted<T>::value; }
 
 template <class T> struct culi_pointee {
     static constexpr size_t culi_size = 0;
@@ -710,13 +710,47 @@ enum culi_operation {
     CULI_NVCC(nv_diagnostic pop)           \
     CULI_POP_WARNINGS
 
-/* Defines `name` as the code's text. The struct's alignment shows any #pragma pack that is in force here. */
+/* Defines a struct whose alignment shows any #pragma pack that is in force here. */
+#define CULI_SHOW_PACKING(tag)   \
+    struct tag {                 \
+        long double culi_widest; \
+    };
+
+/* Defines `name` as the code's text. */
 #define CULI_DEVICE_COPY(name, text)                 \
-    struct culi_packing_of_##name {                  \
-        long double culi_widest;                     \
-    };                                               \
+    CULI_SHOW_PACKING(culi_packing_of_##name)        \
     __extension__ static const struct culi_code name \
         __attribute__((__unused__)) = {text, __FILE__, __LINE__, __alignof__(struct culi_packing_of_##name)}
+
+/* ======== inline/overlap.h: Finds two reductions of one loop whose results share memory, for both builds.
+ *
+ * Each would start from the same earlier value, and the one that is written last would undo the other. Bins
+ * are only ever added to, so they may overlap other bins. */
+
+/* This is the memory of one reduction's results. */
+struct culi_results_span {
+    const char *name;
+    uintptr_t start, end;
+    bool has_bins;
+};
+
+static inline struct culi_results_span culi_span_of(const char *name, const volatile void *start, size_t size,
+                                                    bool has_bins) {
+    const struct culi_results_span span = {name, (uintptr_t)start, (uintptr_t)start + size, has_bins};
+    return span;
+}
+
+/* Returns a span before spans[last] that must not overlap that one and does, or NULL. */
+static inline const struct culi_results_span *culi_find_overlap(const struct culi_results_span *spans,
+                                                                size_t last) {
+    for (size_t i = 0; i < last; i++) {
+        const uintptr_t start = spans[i].start > spans[last].start ? spans[i].start : spans[last].start;
+        const uintptr_t end = spans[i].end < spans[last].end ? spans[i].end : spans[last].end;
+        if (start < end && !(spans[i].has_bins && spans[last].has_bins))
+            return &spans[i];
+    }
+    return NULL;
+}
 
 /* ======== inline/tokens.h: Splits the text of a body into tokens, for both builds.
  *
@@ -744,13 +778,23 @@ static inline const char *culi_end_of_literal(const char *at) {
     return *at ? at + 1 : at;
 }
 
-/* Returns the end of a word or a number. In C++, a number may hold apostrophes. A raw string is not parsed:
- * it and all the rest of the text become one token. */
+/* Returns the end of a word. A raw string is not parsed: it and all the rest of the text become one token. */
 static inline const char *culi_end_of_word(const char *at) {
-    const bool is_number = culi_is_digit(*at);
-    while (culi_is_in_word(*at) || (is_number && *at == '\''))
+    while (culi_is_in_word(*at))
         at++;
     return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
+}
+
+static inline bool culi_starts_number(const char *at) {
+    return culi_is_digit(at[0]) || (at[0] == '.' && culi_is_digit(at[1]));
+}
+
+/* A number may hold a point, an exponent with a sign, and in C++ apostrophes. */
+static inline const char *culi_end_of_number(const char *at) {
+    while (culi_is_in_word(*at) || *at == '.' || *at == '\'' ||
+           ((*at == '+' || *at == '-') && strchr("eEpP", at[-1])))
+        at++;
+    return at;
 }
 
 /* Returns the first token of a text. */
@@ -759,6 +803,8 @@ static inline struct culi_token culi_first_token(const char *text) {
     const char *end = *start ? start + 1 : start;
     if (*start == '"' || *start == '\'')
         end = culi_end_of_literal(start);
+    else if (culi_starts_number(start))
+        end = culi_end_of_number(start);
     else if (culi_is_in_word(*start))
         end = culi_end_of_word(start);
     const struct culi_token token = {start, (size_t)(end - start)};
@@ -820,7 +866,7 @@ static inline void culi_check_ended(const char **place) {
         culi_stop_for_leaving(*place);
 }
 
-/* Returns zeroed memory for `count` things. */
+/* Returns zeroed memory for `count` things, and one more. */
 static inline void *culi_allocate(int64_t count, size_t size, const char *place) {
     void *memory = calloc((size_t)count + 1, size);
     if (!memory)
@@ -828,27 +874,34 @@ static inline void *culi_allocate(int64_t count, size_t size, const char *place)
     return memory;
 }
 
+/* Adds a reduction's results to the loop's list, and stops if they overlap any that are there. */
+#define CULI_CHECK_RESULTS(id, name, count, are_bins)                                                   \
+    culi_reduced[culi_reduced_count] = culi_span_of(#name, id, sizeof *id * (size_t)(count), are_bins); \
+    if (culi_find_overlap(culi_reduced, culi_reduced_count++))                                          \
+        culi_stop(culi_place, #name, " overlaps another reduction of this loop; give each its own memory");
+
 /* ---- Uses of a reduced name ---- */
 
 /* This is one use of a name in a body. Macros add parentheses, so those round the name are passed over. */
 struct culi_use {
-    char before[3];    /* the two characters before it */
+    const char *body;
+    const char *start; /* where the use starts, with those parentheses and any spaces */
     const char *after; /* the text after it */
     int unclosed;      /* how many more parentheses open before it than close after it */
 };
 
-static inline struct culi_use culi_use_at(const char *body, struct culi_token name) {
-    struct culi_use use = {"  ", name.start + name.length, 0};
-    const char *start = name.start;
-    for (; start > body && (start[-1] == ' ' || start[-1] == '('); start--)
-        use.unclosed += start[-1] == '(';
+static inline struct culi_use culi_use_at(const char *body, const char *start, const char *end) {
+    struct culi_use use = {body, start, end, 0};
+    for (; use.start > body && (use.start[-1] == ' ' || use.start[-1] == '('); use.start--)
+        use.unclosed += use.start[-1] == '(';
     for (; *use.after == ' ' || *use.after == ')'; use.after++)
         use.unclosed -= *use.after == ')';
-    if (start - body >= 2)
-        memcpy(use.before, start - 2, 2);
-    else if (start > body)
-        use.before[1] = start[-1];
     return use;
+}
+
+static inline bool culi_follows(struct culi_use use, const char *text) {
+    const size_t length = strlen(text);
+    return (size_t)(use.start - use.body) >= length && strncmp(use.start - length, text, length) == 0;
 }
 
 /* A rule tells whether a use is right for one kind of reduction. Only CUDA_REDUCE_EACH has an `index`. */
@@ -857,7 +910,7 @@ typedef bool culi_use_rule(struct culi_use use, const char *index);
 /* A reduced pointer is used only as `*name`. */
 static inline bool culi_is_dereferenced(struct culi_use use, const char *index) {
     (void)index;
-    return use.before[1] == '*' && use.unclosed <= 0 && *use.after != '[';
+    return culi_follows(use, "*") && use.unclosed <= 0 && *use.after != '[';
 }
 
 /* The results of a CUDA_REDUCE_EACH are used only as `name[index]`. */
@@ -869,19 +922,29 @@ static inline bool culi_is_subscripted_by(struct culi_use use, const char *index
     return culi_token_is(subscript, index) && end[strspn(end, " )")] == ']';
 }
 
-static inline bool culi_starts_with_step(const char *text) {
-    return strncmp(text, "++", 2) == 0 || strncmp(text, "--", 2) == 0;
+/* Tells whether a use stands where a value is normally dropped, as at the start of a statement. */
+static inline bool culi_is_statement(struct culi_use use) {
+    static const char *const ends[] = {";", "{", "}", ")", ",", ":", "?", "&&", "||", "else", "do"};
+    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++)
+        if (culi_follows(use, ends[i]))
+            return true;
+    return use.start == use.body;
 }
 
-/* A bin of a CUDA_REDUCE_ARRAY is used only with +=, -=, ++ or --. */
+/* A bin of a CUDA_REDUCE_ARRAY is used only with +=, -=, ++ or --, whose result is dropped. */
 static inline bool culi_is_added_to(struct culi_use use, const char *index) {
+    static const char *const operators[] = {"++", "--", "+=", "-="};
     (void)index;
     if (*use.after != '[')
         return false;
+    if (culi_follows(use, "++") || culi_follows(use, "--"))
+        return culi_is_statement(culi_use_at(use.body, use.start - 2, use.after));
     const char *next = culi_next_token(culi_closing_token(culi_first_token(use.after))).start;
     next += strspn(next, " )");
-    return culi_starts_with_step(use.before) || culi_starts_with_step(next) || strncmp(next, "+=", 2) == 0 ||
-           strncmp(next, "-=", 2) == 0;
+    for (size_t i = 0; i < sizeof operators / sizeof *operators; i++)
+        if (strncmp(next, operators[i], 2) == 0)
+            return culi_is_statement(use);
+    return false;
 }
 
 /* Tells whether each use of `name` follows the rule. A member of that name is no use. `is_checked` is the
@@ -893,8 +956,8 @@ static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const
     for (struct culi_token token = culi_first_token(body); token.length; token = culi_next_token(token)) {
         if (!culi_token_is(token, name))
             continue;
-        const struct culi_use use = culi_use_at(body, token);
-        const bool is_member = use.before[1] == '.' || strcmp(use.before, "->") == 0;
+        const struct culi_use use = culi_use_at(body, token.start, token.start + token.length);
+        const bool is_member = culi_follows(use, ".") || culi_follows(use, "->");
         if (!is_member && !rule(use, index))
             return false;
     }
@@ -924,8 +987,8 @@ static inline bool culi_is_zero(const void *bytes, size_t size) {
  *
  * They have the rules that operations.cuh gives for the device, except that a float is added as a double. The
  * body works on a copy that starts afresh for each element. That copy is added to a total of the thread's,
- * the threads' totals are added in the order of the threads, and the outcome is combined with the earlier
- * value. Each form of reduction has a macro for each of these steps:
+ * the threads' totals are added in the order of the threads, and the outcome is added to the earlier value,
+ * or replaces it. Each form of reduction has a macro for each of these steps:
  *
  *     CULI_BEGIN_LOOP      declares the types, and the total of the whole loop
  *     CULI_BEGIN_THREAD    declares the thread's total
@@ -1001,10 +1064,11 @@ enum culi_verdict { CULI_WORSE, CULI_ALIKE, CULI_BETTER };
 static inline bool culi_is_nan(double value) { return __builtin_isnan(value); }
 
 /* Tells how `a` stands against `b` in a min or a max. The macro compares them in their own type, since a
- * double does not hold every integer. A NaN is better than a number, unless the earlier value is a NaN
- * too. */
+ * double does not hold every integer, and never compares a NaN, which could trap. A NaN is better than a
+ * number, unless the earlier value is a NaN too. */
+#define CULI_IS_LESS(a, b) (!culi_is_nan((double)(a)) && !culi_is_nan((double)(b)) && (a) < (b))
 #define CULI_WEIGH(op, a, b, earlier) \
-    culi_weigh(op, (a) < (b), (a) > (b), (double)(a), (double)(b), (double)(earlier))
+    culi_weigh(op, CULI_IS_LESS(a, b), CULI_IS_LESS(b, a), (double)(a), (double)(b), (double)(earlier))
 
 static inline enum culi_verdict culi_weigh(enum culi_operation op, bool is_less, bool is_greater, double a,
                                            double b, double earlier) {
@@ -1052,14 +1116,9 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
         op == CULI_SUM || has_moved || CULI_WEIGH(op, copy, earlier, earlier) != CULI_ALIKE, where}; \
     CULI_ADD_TOTAL(id, op, total, id##_more, earlier)
 
-/* Tells whether a total changes the result. The earlier value of a min or a max stays only if it is strictly
- * beyond the total. */
-#define CULI_CHANGES(id, op, result, total)                                            \
-    (total.culi_counts && !(op == CULI_MAX && (id##_wide)result > total.culi_value) && \
-     !(op == CULI_MIN && (id##_wide)result < total.culi_value))
-
+/* What the body has chosen for a min or a max replaces the earlier value. */
 #define CULI_WRITE_TOTAL(id, op, result, total) \
-    if (CULI_CHANGES(id, op, result, total))    \
+    if (total.culi_counts)                      \
         result = (id##_number)(op == CULI_SUM ? (id##_wide)result + total.culi_value : total.culi_value);
 
 /* ---- CUDA_REDUCE ---- */
@@ -1067,6 +1126,7 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
 #define CULI_BEGIN_NUMBER(id, name, place_type) \
     CULI_DECLARE_TOTAL(id, place_type)          \
     CULI_CHECK_POINTER(id, name)                \
+    CULI_CHECK_RESULTS(id, name, 1, false)      \
     const id##_number id##_earlier = *id;       \
     id##_total id##_of_loop = CULI_EMPTY_TOTAL(id);
 
@@ -1087,6 +1147,7 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
 #define CULI_BEGIN_LOOP_REDUCE_AT(id, name, type, value, op, place_name, ...) \
     typedef CULI_TYPE_OF(*id##_at) id##_at_number;                            \
     const id##_at_number id##_at_earlier = *id##_at;                          \
+    CULI_CHECK_RESULTS(id##_at, place_name, 1, false)                         \
     CULI_CHECK_POINTER(id##_at, place_name)                                   \
     CULI_BEGIN_NUMBER(id, name, id##_at_number)
 #define CULI_BEGIN_THREAD_REDUCE_AT CULI_BEGIN_THREAD_REDUCE
@@ -1101,7 +1162,7 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
 #define CULI_END_THREAD_REDUCE_AT(id, name, type, value, op, ...) \
     CULI_END_THREAD_REDUCE(id, name, type, value, op)
 #define CULI_END_LOOP_REDUCE_AT(id, name, type, value, op, ...) \
-    if (CULI_CHANGES(id, op, *id, id##_of_loop))                \
+    if (id##_of_loop.culi_counts)                               \
         *id##_at = id##_of_loop.culi_where;                     \
     CULI_WRITE_TOTAL(id, op, *id, id##_of_loop)
 
@@ -1113,10 +1174,18 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
 #define CULI_EXTENT_OF(index) index##_culi_extent
 #define CULI_NEW_ARRAY(type, count) (type *)culi_allocate(count, sizeof(type), culi_place)
 
-#define CULI_BEGIN_LOOP_REDUCE_EACH(id, name, type, value, op, index)                    \
-    CULI_DECLARE_TOTAL(id, char)                                                         \
-    CULI_CHECK_USES(id, name, culi_is_subscripted_by, #index,                            \
-                    " is reduced for each " #index ", so its subscript must be " #index) \
+/* A copy is zero outside its own element. If it is not, the body has changed the index, or has hidden it
+ * behind a variable of the same name. */
+#define CULI_CHECK_UNUSED(is_unused, name, index) \
+    if (!(is_unused))                             \
+        culi_stop(culi_place, #name, CULI_WRONG_SUBSCRIPT(index));
+#define CULI_WRONG_SUBSCRIPT(index) \
+    " is reduced for each " #index ", so its subscript must be that index itself"
+
+#define CULI_BEGIN_LOOP_REDUCE_EACH(id, name, type, value, op, index)                      \
+    CULI_DECLARE_TOTAL(id, char)                                                           \
+    CULI_CHECK_USES(id, name, culi_is_subscripted_by, #index, CULI_WRONG_SUBSCRIPT(index)) \
+    CULI_CHECK_RESULTS(id, name, CULI_EXTENT_OF(index), false)                             \
     id##_total *const id##_of_loop = CULI_NEW_ARRAY(id##_total, CULI_EXTENT_OF(index));
 #define CULI_BEGIN_THREAD_REDUCE_EACH(id, name, type, value, op, index)                   \
     id##_total *const id##_of_thread = CULI_NEW_ARRAY(id##_total, CULI_EXTENT_OF(index)); \
@@ -1124,17 +1193,21 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
     culi_index id##_first = CULI_EXTENT_OF(index), id##_last = -1;
 #define CULI_BEGIN_ELEMENT_REDUCE_EACH(id, name, type, value, op, index) \
     const culi_index id##_k = CULI_INDEX_OF(index);                      \
+    CULI_CHECK_UNUSED(!(bool)id##_copies[id##_k], name, index)           \
     id##_copies[id##_k] = CULI_FRESH_COPY(id, op, id[id##_k]);           \
     __attribute__((__unused__)) id##_number *const name = id##_copies;
-#define CULI_END_ELEMENT_REDUCE_EACH(id, name, type, value, op, index) \
-    id##_first = id##_k < id##_first ? id##_k : id##_first;            \
-    id##_last = id##_k > id##_last ? id##_k : id##_last;               \
-    CULI_ADD_COPY(id, op, id##_of_thread[id##_k], id##_copies[id##_k], id[id##_k], 0, false)
-#define CULI_END_THREAD_REDUCE_EACH(id, name, type, value, op, index)                          \
-    for (culi_index culi_nth = id##_first; culi_nth <= id##_last; culi_nth++) {                \
-        CULI_ADD_TOTAL(id, op, id##_of_loop[culi_nth], id##_of_thread[culi_nth], id[culi_nth]) \
-    }                                                                                          \
-    __builtin_free(id##_of_thread);                                                            \
+#define CULI_END_ELEMENT_REDUCE_EACH(id, name, type, value, op, index)                       \
+    id##_first = id##_k < id##_first ? id##_k : id##_first;                                  \
+    id##_last = id##_k > id##_last ? id##_k : id##_last;                                     \
+    CULI_ADD_COPY(id, op, id##_of_thread[id##_k], id##_copies[id##_k], id[id##_k], 0, false) \
+    id##_copies[id##_k] = 0;
+#define CULI_END_THREAD_REDUCE_EACH(id, name, type, value, op, index)                                       \
+    CULI_CHECK_UNUSED(culi_is_zero(id##_copies, (size_t)(CULI_EXTENT_OF(index) + 1) * sizeof(id##_number)), \
+                      name, index)                                                                          \
+    for (culi_index culi_nth = id##_first; culi_nth <= id##_last; culi_nth++) {                             \
+        CULI_ADD_TOTAL(id, op, id##_of_loop[culi_nth], id##_of_thread[culi_nth], id[culi_nth])              \
+    }                                                                                                       \
+    __builtin_free(id##_of_thread);                                                                         \
     __builtin_free(id##_copies);
 #define CULI_END_LOOP_REDUCE_EACH(id, name, type, value, op, index)               \
     for (culi_index culi_nth = 0; culi_nth < CULI_EXTENT_OF(index); culi_nth++) { \
@@ -1151,6 +1224,7 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
     CULI_CHECK_USES(id, name, culi_is_added_to, "",                                                 \
                     " is a reduced array, so a body can only add to its bins, by +=, -=, ++ or --") \
     const culi_index id##_size = culi_checked_range(id##_count, CULI_MAX_EXTENT, culi_place);       \
+    CULI_CHECK_RESULTS(id, name, id##_size, true)                                                   \
     const culi_index id##_margin = culi_margin(id##_size);
 #define CULI_BEGIN_THREAD_REDUCE_ARRAY(id, ...)                                            \
     id##_wide *const id##_memory = CULI_NEW_ARRAY(id##_wide, id##_size + 2 * id##_margin); \
@@ -1308,6 +1382,8 @@ CULI_DEFINE_PICK(max, >)
         checks                                                                                               \
         CULI_COPY_ALL(captures)                                                                              \
         extents                                                                                              \
+        __attribute__((__unused__)) struct culi_results_span culi_reduced[CULI_MAX_CAPTURES];                        \
+        __attribute__((__unused__)) size_t culi_reduced_count = 0;                                           \
         CULI_ITEMS(CULI_BEGIN_LOOP, captures)                                                                \
         CULI_OPENMP(parallel) {                                                                              \
             CULI_ITEMS(CULI_BEGIN_THREAD, captures)                                                          \
@@ -1405,6 +1481,7 @@ struct culi_dialect {
     bool is_c;
     bool has_tgmath; /* <tgmath.h> gives C the overloads that C++ has */
     bool char_is_signed;
+    int packing;        /* as in struct culi_code */
     const char *ndebug; /* what NDEBUG expands to, which is itself if it is not defined */
 };
 
@@ -1523,6 +1600,7 @@ CULI_FUNCTION const char *culi_pointer_at(const void *address) {
 #define CULI_USE_CONTINUE                                                           \
     "the elements of a loop run at once, so none can end it with break or return; " \
     "end one element with continue"
+#define CULI_NO_TYPEOF "the device has no NAME, so write out the type"
 #define CULI_MOVE_ATTRIBUTE                                \
     "write the attribute straight after the word struct, " \
     "as in `struct __attribute__((packed)) record { ... }`"
@@ -1540,6 +1618,10 @@ CULI_COLD const char *culi_text_at_caret(const char *complaint) {
 
 /* What follows an undefined name tells what the name can be. */
 CULI_COLD const char *culi_advice_for_undefined(const char *complaint) {
+    const char *const builtin = "error: identifier \"__builtin_";
+    if (strncmp(complaint, builtin, strlen(builtin)) == 0)
+        return "the device has no NAME; if a captured macro leads to it, "
+               "write that macro as a function in a CUDA_DEVICE_CODE";
     const char next = *culi_next_token(culi_first_token(culi_text_at_caret(complaint))).start;
     if (culi_is_in_word(next))
         return "the device does not know the type NAME; " CULI_DEFINE_IT;
@@ -1559,11 +1641,14 @@ struct culi_advice {
  * whose words start at one place, the upper one wins. */
 CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) {
     static const struct culi_advice table[] = {
+        {"error: identifier \"typeof\"", CULI_NO_TYPEOF},
+        {"error: identifier \"__typeof__\"", CULI_NO_TYPEOF},
         {"error: identifier \"", NULL},
         {"which instance of overloaded function \"", CULI_IS_A_FUNCTION},
         {"which instance of function template \"", CULI_IS_A_FUNCTION},
         {"\" matches the required type", CULI_IS_A_FUNCTION},
-        {"incomplete type", "the device does not know that type; " CULI_DEFINE_IT},
+        {"incomplete type", "the device does not know that type; " CULI_DEFINE_IT
+                            "; if it is defined inside another struct, move it out"},
         {"different sizes", "give the type one definition, in a CUDA_DEVICE_CODE"},
         {"the value of parameter \"", "if NAME is an enumerator, capture it as CUDA_CAPTURE_CONSTANT(NAME)"},
         {"\" is not a macro as",
@@ -1571,7 +1656,8 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) 
          "if it is an enumerator, write CUDA_CAPTURE_CONSTANT(NAME); if it is a variable, write just NAME"},
         {"modifiable lvalue", "captures are const, since a write to one would be lost; "
                               "to get a result out, capture it with CUDA_REDUCE; "
-                              "to work on it, make a local copy"},
+                              "to work on it, make a local copy; to write through a pointer, capture one "
+                              "that does not point to const"},
         {"argument of type \"const ",
          "captures are const; pass a local copy, or let the function take a pointer to const"},
         {"const culi_reduced_pointer<", "a reduced pointer leads to one number, and has only `*`; "
@@ -1595,6 +1681,8 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) 
         {"\" does not apply here", CULI_MOVE_ATTRIBUTE},
         {"unknown attribute", "the device would ignore the attribute NAME, so do without it"},
         {"invalid combination of type specifiers", "a GPU has no long double, so use double"},
+        {"the suffix L is a long double", "a GPU has no long double, so drop the L"},
+        {"an integer bin takes only", "cast the number to the bin's type, or use bins of floats"},
         {"unrecognized token", "NVRTC takes only ASCII in a name, so choose another"},
     };
     const char *fix = NULL;
@@ -1697,17 +1785,47 @@ CULI_COLD bool culi_changes_layout(struct culi_token token) {
     return culi_token_is(token, "__align__");
 }
 
+CULI_COLD bool culi_starts_type(struct culi_token token) {
+    return culi_token_is(token, "struct") || culi_token_is(token, "union") || culi_token_is(token, "enum") ||
+           culi_token_is(token, "class");
+}
+
+/* This follows the braces of a text, to tell a type's from a block's. A brace may be a type's if a word such
+ * as `struct` stands before it in the same statement. */
+struct culi_braces {
+    uint64_t may_be_types; /* a bit for each open brace, of which the lowest is the innermost */
+    bool follows_type_word;
+};
+
+/* Takes the next token, and tells whether it may close the definition of a type. */
+CULI_COLD bool culi_closes_type(struct culi_braces *braces, const struct culi_loop *loop,
+                                struct culi_token token) {
+    const char first = *token.start;
+    const bool closes_type = first == '}' && (braces->may_be_types & 1);
+    if (first == '{')
+        braces->may_be_types = braces->may_be_types << 1 | braces->follows_type_word;
+    else if (first == '}')
+        braces->may_be_types >>= 1;
+    if (first == '{' || first == '}' || first == ';')
+        braces->follows_type_word = false;
+    else if (culi_starts_type(culi_expand(loop, token)))
+        braces->follows_type_word = true;
+    return closes_type;
+}
+
 /* Gives each statement a line of its own, and numbers them all `line`. NVRTC 13.0 ignores an attribute after
  * a struct's closing brace, and not always with a warning, so that is refused here. */
 CULI_COLD void culi_write_statements(struct culi_buffer *source, const struct culi_loop *loop,
                                      const char *text, int line) {
     int depth = 0; /* of parentheses, inside which a semicolon ends no statement */
+    struct culi_braces braces = {0, false};
     for (struct culi_token token = culi_first_token(text); token.length; token = culi_next_token(token)) {
         const char first = *token.start;
         culi_append(source, text, (size_t)(token.start - text) + token.length);
         text = token.start + token.length;
         depth += (first == '(') - (first == ')');
-        if (first == '}' && culi_changes_layout(culi_expand(loop, culi_next_token(token))))
+        const bool closes_type = culi_closes_type(&braces, loop, token);
+        if (closes_type && culi_changes_layout(culi_expand(loop, culi_next_token(token))))
             culi_write(source,
                        "\n#line %d\n#error the device would ignore the attribute after a closing brace\n",
                        line);
@@ -1716,14 +1834,17 @@ CULI_COLD void culi_write_statements(struct culi_buffer *source, const struct cu
     }
 }
 
-CULI_COLD void culi_write_device_code(struct culi_buffer *source, const struct culi_loop *loop,
-                                      const struct culi_code *code) {
+/* Writes a body or device code, under the #pragma pack that is in force where it stands. */
+CULI_COLD void culi_write_code(struct culi_buffer *source, const struct culi_loop *loop,
+                               const struct culi_code *code) {
     const bool is_packed = code->packing < CULI_UNPACKED;
     if (is_packed)
         culi_write(source, "\n#pragma pack(push, %d)", code->packing);
     culi_write_file_and_line(source, code->file, code->line);
     culi_write_statements(source, loop, code->text, code->line);
-    culi_write(source, "%s\n", is_packed ? "\n#pragma pack(pop)" : "");
+    if (is_packed)
+        culi_write(source, "\n#pragma pack(pop)");
+    culi_write(source, "\n#line %d\n", code->line);
 }
 
 /* Defines a captured macro. If the host had no such macro, its expansion is the same as its name, and that is
@@ -1750,7 +1871,7 @@ CULI_COLD void culi_write_definitions(struct culi_buffer *source, const struct c
             culi_write_macro(source, capture);
     for (capture = loop->captures; capture->kind; capture++)
         if (capture->kind == CULI_DEVICE_CODE)
-            culi_write_device_code(source, loop, capture->code);
+            culi_write_code(source, loop, capture->code);
 }
 
 /* Puts together all the text that a loop brings to its kernel, so that it can be searched. */
@@ -1771,12 +1892,17 @@ CULI_COLD void culi_gather_text(struct culi_buffer *text, const struct culi_loop
  * namespace culi_user, inside culi_dialect. So the functions here hide CUDA's, and a function of the user's
  * called `max` hides both. */
 
-/* Tells whether a token may be a character above 127, which is negative if `char` is signed. Any hexadecimal
- * escape may be one, and so may an octal escape that starts with 2 or 3. */
+/* Tells whether a token may give a character above 127, which is negative if `char` is signed. That is a
+ * character's literal, or a string that is subscripted. Any hexadecimal escape may be such a character, and
+ * so may an octal escape that starts with 2 or 3. */
 CULI_COLD bool culi_is_high_character(struct culi_token token) {
-    const char *at = token.start;
-    return at[0] == '\'' &&
-           ((at[1] & 0x80) || (at[1] == '\\' && (at[2] == 'x' || at[2] == '2' || at[2] == '3')));
+    const bool is_subscripted_string = *token.start == '"' && *culi_next_token(token).start == '[';
+    if (*token.start != '\'' && !is_subscripted_string)
+        return false;
+    for (const char *at = token.start; at < token.start + token.length; at++)
+        if ((at[0] & 0x80) || (at[0] == '\\' && (at[1] == 'x' || at[1] == '2' || at[1] == '3')))
+            return true;
+    return false;
 }
 
 CULI_COLD bool culi_is_sign(struct culi_token token) {
@@ -1793,6 +1919,21 @@ CULI_COLD bool culi_depends_on_sign_of_char(const char *text) {
             return true;
         follows_sign = culi_is_sign(token);
     }
+    return false;
+}
+
+/* Tells whether a token is a literal such as 1e-18L. In a hexadecimal number, `e` is only a digit. */
+CULI_COLD bool culi_is_long_double(struct culi_token token) {
+    if (!culi_starts_number(token.start) || !strchr("lL", token.start[token.length - 1]))
+        return false;
+    const bool is_hexadecimal = token.start[1] == 'x' || token.start[1] == 'X';
+    return strcspn(token.start, is_hexadecimal ? "pP" : ".eE") < token.length;
+}
+
+CULI_COLD bool culi_has_long_double(const char *text) {
+    for (struct culi_token token = culi_first_token(text); token.length; token = culi_next_token(token))
+        if (culi_is_long_double(token))
+            return true;
     return false;
 }
 
@@ -1845,11 +1986,31 @@ CULI_COLD void culi_write_c_keywords(struct culi_buffer *source) {
         culi_write(source, "#define %s %s_\n", only_in_cxx[i], only_in_cxx[i]);
 }
 
+/* A captured macro is fully expanded, so it holds what the host's headers have made of INFINITY, isnan and
+ * their like. This turns those words back, and defines two more that such macros use.
+ * <tgmath.h> cannot be turned back, and is left as one undefined name for which advice.h has a fix. */
+CULI_COLD void culi_write_builtins(struct culi_buffer *source) {
+    static const char *const definitions[] = {"__builtin_inff() INFINITY",
+                                              "__builtin_huge_valf() INFINITY",
+                                              "__builtin_inf() HUGE_VAL",
+                                              "__builtin_huge_val() HUGE_VAL",
+                                              "__builtin_nanf(payload) NAN",
+                                              "__builtin_isnan isnan",
+                                              "__builtin_isinf_sign isinf",
+                                              "__builtin_isfinite isfinite",
+                                              "__builtin_signbit signbit",
+                                              "__builtin_tgmath(...) __builtin_tgmath",
+                                              "__extension__",
+                                              "offsetof(type, member) ((size_t)&((type *)0)->member)",
+                                              "__builtin_offsetof offsetof"};
+    for (size_t i = 0; i < sizeof definitions / sizeof *definitions; i++)
+        culi_write(source, "#define %s\n", definitions[i]);
+}
+
 /* Opens the two namespaces, and defines the macros under which the user's text compiles. `text` is what
  * culi_gather_text gives.
  *
  * - __nocommon__ is what text.h has made of __shared__.
- * - The builtins are what the host's INFINITY, HUGE_VAL and NAN expand to in a captured macro.
  * - The device would take a `long double` for a double. The macro for `double` makes it an error. */
 CULI_COLD void culi_write_dialect(struct culi_buffer *source, const struct culi_loop *loop,
                                   const char *text) {
@@ -1860,12 +2021,13 @@ CULI_COLD void culi_write_dialect(struct culi_buffer *source, const struct culi_
     culi_write_maths(source, dialect);
     culi_write(source, "namespace culi_user {\n"
                        "#define restrict __restrict__\n#define __nocommon__ shared\n"
-                       "#define __builtin_inff() INFINITY\n#define __builtin_huge_valf() INFINITY\n"
-                       "#define __builtin_inf() HUGE_VAL\n#define __builtin_huge_val() HUGE_VAL\n"
-                       "#define __builtin_nanf(payload) NAN\n#define double decltype(0.)\n");
+                       "#define double decltype(0.)\n");
+    culi_write_builtins(source);
     if (dialect.is_c)
         culi_write_c_keywords(source);
     culi_write_file_and_line(source, loop->site.file, (int)loop->site.line);
+    if (culi_has_long_double(text))
+        culi_write(source, "static_assert(false, \"a number with the suffix L is a long double\");");
     if (culi_depends_on_sign_of_char(text))
         culi_write(
             source,
@@ -2657,9 +2819,12 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "    return is_max ? a > b : a < b;\n"
         "}\n"
         "template <class Wide> __device__ bool culi_is_nan(Wide value) { return value != value; }\n"
+        "template <class Wide> __device__ bool culi_are_alike(Wide a, Wide b) {\n"
+        "    return (a == b) | (culi_is_nan(a) & culi_is_nan(b));\n"
+        "}\n"
         "template <bool is_max, class Wide> __device__ bool culi_replaces(Wide more, Wide total, Wide earlier) {\n"
         "    const bool by_nan = culi_is_nan(culi_is_nan(earlier) ? total : more);\n"
-        "    return culi_is_beyond<is_max>(more, total) || by_nan;\n"
+        "    return culi_is_beyond<is_max>(more, total) | by_nan;\n"
         "}\n"
         "template <class Number, class Wide, bool is_max> struct culi_extreme {\n"
         "    static_assert(culi_can_widen<Number, Wide>, \"this type has no reduction\");\n"
@@ -2668,8 +2833,10 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "    Number own = earlier;\n"
         "    Total total = nothing();\n"
         "    __device__ Total nothing() const { return Wide(earlier); }\n"
+        "    __device__ bool is_earlier(Total some) const { return culi_are_alike(some, Wide(earlier)); }\n"
         "    __device__ void add(Total more) {\n"
-        "        total = culi_replaces<is_max>(more, total, Wide(earlier)) ? more : total;\n"
+        "        const bool is_better = is_earlier(total) | culi_replaces<is_max>(more, total, Wide(earlier));\n"
+        "        total = !is_earlier(more) & is_better ? more : total;\n"
         "    }\n"
         "    __device__ void end_element() {\n"
         "        add(Wide(own));\n"
@@ -2691,14 +2858,15 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "    Total total = nothing();\n"
         "    culi_held<Total> held = {};\n"
         "    __device__ Total nothing() const { return {Wide(earlier), earlier_place}; }\n"
-        "    __device__ static bool are_alike(Wide a, Wide b) { return (a == b) | (culi_is_nan(a) & culi_is_nan(b)); }\n"
         "    __device__ bool is_earlier(Total some) const {\n"
-        "        return are_alike(some.value, Wide(earlier)) & (some.place == earlier_place);\n"
+        "        return culi_are_alike(some.value, Wide(earlier)) & (some.place == earlier_place);\n"
         "    }\n"
         "    __device__ bool wins(Total more) const {\n"
-        "        if (!are_alike(more.value, total.value))\n"
-        "            return culi_replaces<is_max>(more.value, total.value, Wide(earlier));\n"
-        "        return !is_earlier(more) & (is_earlier(total) | (more.place < total.place));\n"
+        "        if (is_earlier(more) | is_earlier(total))\n"
+        "            return !is_earlier(more);\n"
+        "        if (culi_are_alike(more.value, total.value))\n"
+        "            return more.place < total.place;\n"
+        "        return culi_replaces<is_max>(more.value, total.value, Wide(earlier));\n"
         "    }\n"
         "    __device__ void add(Total more) {\n"
         "        if (wins(more))\n"
@@ -2706,7 +2874,8 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "    }\n"
         "    __device__ void end_element() {\n"
         "        const bool is_unchanged = (Wide(own) == Wide(earlier)) & (own_place == earlier_place);\n"
-        "        held.hold({Wide(own), own_place}, !(is_unchanged | culi_is_beyond<is_max>(total.value, Wide(own))));\n"
+        "        const bool loses = !is_earlier(total) & culi_is_beyond<is_max>(total.value, Wide(own));\n"
+        "        held.hold({Wide(own), own_place}, !(is_unchanged | loses));\n"
         "        held.end_element();\n"
         "        own = earlier;\n"
         "        own_place = earlier_place;\n"
@@ -2829,12 +2998,22 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "template <class Number> struct culi_reduced_bin {\n"
         "    culi_array<Number> &array;\n"
         "    uint64_t subscript;\n"
-        "    __device__ void operator+=(Number more) const { array.add(subscript, more); }\n"
-        "    __device__ void operator-=(Number less) const { array.add(subscript, -less); }\n"
-        "    __device__ void operator++() const { *this += 1; }\n"
-        "    __device__ void operator--() const { *this -= 1; }\n"
-        "    __device__ void operator++(int) const { *this += 1; }\n"
-        "    __device__ void operator--(int) const { *this -= 1; }\n"
+        "    template <class Operand> __device__ static Number convert(Operand operand) {\n"
+        "        static_assert(!culi_is_integer<Number> || culi_is_integer<decltype(+operand)>,\n"
+        "                      \"an integer bin takes only integers\");\n"
+        "        return Number(operand);\n"
+        "    }\n"
+        "    template <class Operand> __device__ culi_reduced_bin operator+=(Operand more) const {\n"
+        "        array.add(subscript, convert(more));\n"
+        "        return *this;\n"
+        "    }\n"
+        "    template <class Operand> __device__ culi_reduced_bin operator-=(Operand less) const {\n"
+        "        return *this += -convert(less);\n"
+        "    }\n"
+        "    __device__ culi_reduced_bin operator++() const { return *this += 1; }\n"
+        "    __device__ culi_reduced_bin operator--() const { return *this -= 1; }\n"
+        "    __device__ culi_reduced_bin operator++(int) const { return *this += 1; }\n"
+        "    __device__ culi_reduced_bin operator--(int) const { return *this -= 1; }\n"
         "};\n"
         "template <class Number> struct culi_reduced_array {\n"
         "    culi_array<Number> &array;\n"
@@ -3125,12 +3304,12 @@ CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_loo
         culi_write_body_parameter(source, capture);
     culi_write(source, ") {\n#line %d\n", line);
     culi_write_size_checks(source, loop);
-    culi_write(source, "%s\n#line %d\n",
+    culi_write(source, "%s",
                loop->rank
                    ? "for (bool culi_is_done = false;; culi_is_done = true) { if (culi_is_done) return {};"
-                   : "do {",
-               line);
-    culi_write_statements(source, loop, loop->body, line);
+                   : "do {");
+    const struct culi_code body = {loop->body, loop->site.file, line, loop->dialect.packing};
+    culi_write_code(source, loop, &body);
     culi_write(source, "%s }", loop->rank ? ";}" : ";} while (0);");
 }
 
@@ -3869,6 +4048,37 @@ CULI_FUNCTION cudaError_t culi_check_bin_counts(const struct culi_loop *loop, vo
     return cudaSuccess;
 }
 
+/* `address` points to the capture's entry in the launch's addresses. A count of bins is the next entry. */
+CULI_FUNCTION struct culi_results_span culi_span_of_results(const struct culi_captured *capture,
+                                                            void *const *address, const int64_t extents[3]) {
+    const bool has_bins = capture->kind == CULI_REDUCED_ARRAY;
+    int64_t count = 1;
+    if (has_bins)
+        count = ((const struct culi_bins *)address[1])->count;
+    else if (capture->kind == CULI_REDUCED_EACH)
+        count = extents[capture->constant];
+    const void *start = capture->kind == CULI_REDUCED_NUMBER ? *address : culi_pointer_at(*address);
+    return culi_span_of(capture->name, start, capture->size * (size_t)count, has_bins);
+}
+
+CULI_FUNCTION cudaError_t culi_check_overlaps(const struct culi_loop *loop, void *const *addresses,
+                                              const int64_t extents[3]) {
+    struct culi_results_span spans[CULI_MAX_CAPTURES];
+    size_t count = 0;
+    for (size_t i = 0; loop->captures[i].kind; i++) {
+        if (loop->captures[i].operation == CULI_NOT_REDUCED)
+            continue;
+        spans[count] = culi_span_of_results(&loop->captures[i], &addresses[i], extents);
+        const struct culi_results_span *other = culi_find_overlap(spans, count++);
+        if (other)
+            return culi_fail(loop->site, cudaErrorInvalidValue,
+                             "the reductions %s and %s overlap, so one would undo the other"
+                             "\n  fix: give each its own memory, or use one reduction for both",
+                             other->name, loop->captures[i].name);
+    }
+    return cudaSuccess;
+}
+
 /* Lists the arguments in the order of culi_write_kernel_parameters, and launches the kernel. */
 CULI_STATIC cudaError_t culi_launch_layout(const struct culi_loop *loop, void *const *addresses,
                                            struct culi_loop_layout *layout, cudaStream_t stream) {
@@ -3903,6 +4113,7 @@ CULI_DEFINED cudaError_t culi_launch_for_all(const struct culi_loop *loop, void 
     CULI_PASS(culi_check_bin_counts(loop, addresses));
     if (!layout.extents[0] || !layout.extents[1] || !layout.extents[2])
         return cudaSuccess;
+    CULI_PASS(culi_check_overlaps(loop, addresses, layout.extents));
     culi_lay_out(&layout, loop, addresses);
     return culi_launch_layout(loop, addresses, &layout, stream);
 }
@@ -4145,7 +4356,9 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 
 /* Gives this file's struct culi_dialect. <tgmath.h> is known by its macro for sqrt, whose expansion is much
  * longer than the call. */
-#define CULI_DIALECT_HERE {CULI_IN_C, sizeof CULI_TEXT(sqrt(0)) > 16, (int)(char)-1 == -1, CULI_TEXT(NDEBUG)}
+#define CULI_DIALECT_HERE                                            \
+    {CULI_IN_C, sizeof CULI_TEXT(sqrt(0)) > 16, (int)(char)-1 == -1, \
+     __alignof__(struct culi_packing_of_loop), CULI_TEXT(NDEBUG)}
 
 #define CULI_QUOTE_INDEX(n, index) #index,
 
@@ -4156,6 +4369,7 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
     static const struct culi_captured culi_captures[] = {CULI_ITEMS(CULI_DESCRIBE, captures)               \
                                                              CULI_LAST_ENTRY};                             \
     static const char *const culi_flags[] = {CUDA_LAUNCH_INLINE_FLAGS, NULL};                              \
+    CULI_SHOW_PACKING(culi_packing_of_loop)                                                                \
     static struct culi_builds culi_its_builds;                                                             \
     __extension__ static const struct culi_loop culi_this_loop = {{__FILE__, __LINE__, macro_name},        \
                                                                   text,                                    \

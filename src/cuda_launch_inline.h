@@ -38,6 +38,7 @@ extern "C++" {
 #endif
 
 #include "inline/captures.h"
+#include "inline/overlap.h"
 #include "inline/tokens.h"
 
 #ifdef CUDA_LAUNCH_ON_HOST

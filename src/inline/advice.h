@@ -14,6 +14,7 @@
 #define CULI_USE_CONTINUE                                                           \
     "the elements of a loop run at once, so none can end it with break or return; " \
     "end one element with continue"
+#define CULI_NO_TYPEOF "the device has no NAME, so write out the type"
 #define CULI_MOVE_ATTRIBUTE                                \
     "write the attribute straight after the word struct, " \
     "as in `struct __attribute__((packed)) record { ... }`"
@@ -31,6 +32,10 @@ CULI_COLD const char *culi_text_at_caret(const char *complaint) {
 
 /* What follows an undefined name tells what the name can be. */
 CULI_COLD const char *culi_advice_for_undefined(const char *complaint) {
+    const char *const builtin = "error: identifier \"__builtin_";
+    if (strncmp(complaint, builtin, strlen(builtin)) == 0)
+        return "the device has no NAME; if a captured macro leads to it, "
+               "write that macro as a function in a CUDA_DEVICE_CODE";
     const char next = *culi_next_token(culi_first_token(culi_text_at_caret(complaint))).start;
     if (culi_is_in_word(next))
         return "the device does not know the type NAME; " CULI_DEFINE_IT;
@@ -50,11 +55,14 @@ struct culi_advice {
  * whose words start at one place, the upper one wins. */
 CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) {
     static const struct culi_advice table[] = {
+        {"error: identifier \"typeof\"", CULI_NO_TYPEOF},
+        {"error: identifier \"__typeof__\"", CULI_NO_TYPEOF},
         {"error: identifier \"", NULL},
         {"which instance of overloaded function \"", CULI_IS_A_FUNCTION},
         {"which instance of function template \"", CULI_IS_A_FUNCTION},
         {"\" matches the required type", CULI_IS_A_FUNCTION},
-        {"incomplete type", "the device does not know that type; " CULI_DEFINE_IT},
+        {"incomplete type", "the device does not know that type; " CULI_DEFINE_IT
+                            "; if it is defined inside another struct, move it out"},
         {"different sizes", "give the type one definition, in a CUDA_DEVICE_CODE"},
         {"the value of parameter \"", "if NAME is an enumerator, capture it as CUDA_CAPTURE_CONSTANT(NAME)"},
         {"\" is not a macro as",
@@ -62,7 +70,8 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) 
          "if it is an enumerator, write CUDA_CAPTURE_CONSTANT(NAME); if it is a variable, write just NAME"},
         {"modifiable lvalue", "captures are const, since a write to one would be lost; "
                               "to get a result out, capture it with CUDA_REDUCE; "
-                              "to work on it, make a local copy"},
+                              "to work on it, make a local copy; to write through a pointer, capture one "
+                              "that does not point to const"},
         {"argument of type \"const ",
          "captures are const; pass a local copy, or let the function take a pointer to const"},
         {"const culi_reduced_pointer<", "a reduced pointer leads to one number, and has only `*`; "
@@ -86,6 +95,8 @@ CULI_COLD const char *culi_find_advice(const char *log, const char **complaint) 
         {"\" does not apply here", CULI_MOVE_ATTRIBUTE},
         {"unknown attribute", "the device would ignore the attribute NAME, so do without it"},
         {"invalid combination of type specifiers", "a GPU has no long double, so use double"},
+        {"the suffix L is a long double", "a GPU has no long double, so drop the L"},
+        {"an integer bin takes only", "cast the number to the bin's type, or use bins of floats"},
         {"unrecognized token", "NVRTC takes only ASCII in a name, so choose another"},
     };
     const char *fix = NULL;

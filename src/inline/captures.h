@@ -159,10 +159,14 @@ enum culi_operation {
     CULI_NVCC(nv_diagnostic pop)           \
     CULI_POP_WARNINGS
 
-/* Defines `name` as the code's text. The struct's alignment shows any #pragma pack that is in force here. */
+/* Defines a struct whose alignment shows any #pragma pack that is in force here. */
+#define CULI_SHOW_PACKING(tag)   \
+    struct tag {                 \
+        long double culi_widest; \
+    };
+
+/* Defines `name` as the code's text. */
 #define CULI_DEVICE_COPY(name, text)                 \
-    struct culi_packing_of_##name {                  \
-        long double culi_widest;                     \
-    };                                               \
+    CULI_SHOW_PACKING(culi_packing_of_##name)        \
     __extension__ static const struct culi_code name \
         __attribute__((__unused__)) = {text, __FILE__, __LINE__, __alignof__(struct culi_packing_of_##name)}

@@ -7,12 +7,17 @@
 #pragma once
 #include "inline/text.h"
 
-/* Tells whether a token may be a character above 127, which is negative if `char` is signed. Any hexadecimal
- * escape may be one, and so may an octal escape that starts with 2 or 3. */
+/* Tells whether a token may give a character above 127, which is negative if `char` is signed. That is a
+ * character's literal, or a string that is subscripted. Any hexadecimal escape may be such a character, and
+ * so may an octal escape that starts with 2 or 3. */
 CULI_COLD bool culi_is_high_character(struct culi_token token) {
-    const char *at = token.start;
-    return at[0] == '\'' &&
-           ((at[1] & 0x80) || (at[1] == '\\' && (at[2] == 'x' || at[2] == '2' || at[2] == '3')));
+    const bool is_subscripted_string = *token.start == '"' && *culi_next_token(token).start == '[';
+    if (*token.start != '\'' && !is_subscripted_string)
+        return false;
+    for (const char *at = token.start; at < token.start + token.length; at++)
+        if ((at[0] & 0x80) || (at[0] == '\\' && (at[1] == 'x' || at[1] == '2' || at[1] == '3')))
+            return true;
+    return false;
 }
 
 CULI_COLD bool culi_is_sign(struct culi_token token) {
@@ -29,6 +34,21 @@ CULI_COLD bool culi_depends_on_sign_of_char(const char *text) {
             return true;
         follows_sign = culi_is_sign(token);
     }
+    return false;
+}
+
+/* Tells whether a token is a literal such as 1e-18L. In a hexadecimal number, `e` is only a digit. */
+CULI_COLD bool culi_is_long_double(struct culi_token token) {
+    if (!culi_starts_number(token.start) || !strchr("lL", token.start[token.length - 1]))
+        return false;
+    const bool is_hexadecimal = token.start[1] == 'x' || token.start[1] == 'X';
+    return strcspn(token.start, is_hexadecimal ? "pP" : ".eE") < token.length;
+}
+
+CULI_COLD bool culi_has_long_double(const char *text) {
+    for (struct culi_token token = culi_first_token(text); token.length; token = culi_next_token(token))
+        if (culi_is_long_double(token))
+            return true;
     return false;
 }
 
@@ -63,11 +83,31 @@ CULI_COLD void culi_write_c_keywords(struct culi_buffer *source) {
         culi_write(source, "#define %s %s_\n", only_in_cxx[i], only_in_cxx[i]);
 }
 
+/* A captured macro is fully expanded, so it holds what the host's headers have made of INFINITY, isnan and
+ * their like. This turns those words back, and defines two more that such macros use.
+ * <tgmath.h> cannot be turned back, and is left as one undefined name for which advice.h has a fix. */
+CULI_COLD void culi_write_builtins(struct culi_buffer *source) {
+    static const char *const definitions[] = {"__builtin_inff() INFINITY",
+                                              "__builtin_huge_valf() INFINITY",
+                                              "__builtin_inf() HUGE_VAL",
+                                              "__builtin_huge_val() HUGE_VAL",
+                                              "__builtin_nanf(payload) NAN",
+                                              "__builtin_isnan isnan",
+                                              "__builtin_isinf_sign isinf",
+                                              "__builtin_isfinite isfinite",
+                                              "__builtin_signbit signbit",
+                                              "__builtin_tgmath(...) __builtin_tgmath",
+                                              "__extension__",
+                                              "offsetof(type, member) ((size_t)&((type *)0)->member)",
+                                              "__builtin_offsetof offsetof"};
+    for (size_t i = 0; i < sizeof definitions / sizeof *definitions; i++)
+        culi_write(source, "#define %s\n", definitions[i]);
+}
+
 /* Opens the two namespaces, and defines the macros under which the user's text compiles. `text` is what
  * culi_gather_text gives.
  *
  * - __nocommon__ is what text.h has made of __shared__.
- * - The builtins are what the host's INFINITY, HUGE_VAL and NAN expand to in a captured macro.
  * - The device would take a `long double` for a double. The macro for `double` makes it an error. */
 CULI_COLD void culi_write_dialect(struct culi_buffer *source, const struct culi_loop *loop,
                                   const char *text) {
@@ -78,12 +118,13 @@ CULI_COLD void culi_write_dialect(struct culi_buffer *source, const struct culi_
     culi_write_maths(source, dialect);
     culi_write(source, "namespace culi_user {\n"
                        "#define restrict __restrict__\n#define __nocommon__ shared\n"
-                       "#define __builtin_inff() INFINITY\n#define __builtin_huge_valf() INFINITY\n"
-                       "#define __builtin_inf() HUGE_VAL\n#define __builtin_huge_val() HUGE_VAL\n"
-                       "#define __builtin_nanf(payload) NAN\n#define double decltype(0.)\n");
+                       "#define double decltype(0.)\n");
+    culi_write_builtins(source);
     if (dialect.is_c)
         culi_write_c_keywords(source);
     culi_write_file_and_line(source, loop->site.file, (int)loop->site.line);
+    if (culi_has_long_double(text))
+        culi_write(source, "static_assert(false, \"a number with the suffix L is a long double\");");
     if (culi_depends_on_sign_of_char(text))
         culi_write(
             source,

@@ -5,6 +5,7 @@
  * at each use of the reduced name. A failure ends the program, since the host build has no cudaError_t to
  * return. */
 #pragma once
+#include "inline/overlap.h"
 #include "inline/tokens.h"
 
 /* Ends the program with a message. `place` is the loop's file and line. `subject` is the name that the words
@@ -34,7 +35,7 @@ static inline void culi_check_ended(const char **place) {
         culi_stop_for_leaving(*place);
 }
 
-/* Returns zeroed memory for `count` things. */
+/* Returns zeroed memory for `count` things, and one more. */
 static inline void *culi_allocate(int64_t count, size_t size, const char *place) {
     void *memory = calloc((size_t)count + 1, size);
     if (!memory)
@@ -42,27 +43,34 @@ static inline void *culi_allocate(int64_t count, size_t size, const char *place)
     return memory;
 }
 
+/* Adds a reduction's results to the loop's list, and stops if they overlap any that are there. */
+#define CULI_CHECK_RESULTS(id, name, count, are_bins)                                                   \
+    culi_reduced[culi_reduced_count] = culi_span_of(#name, id, sizeof *id * (size_t)(count), are_bins); \
+    if (culi_find_overlap(culi_reduced, culi_reduced_count++))                                          \
+        culi_stop(culi_place, #name, " overlaps another reduction of this loop; give each its own memory");
+
 /* ---- Uses of a reduced name ---- */
 
 /* This is one use of a name in a body. Macros add parentheses, so those round the name are passed over. */
 struct culi_use {
-    char before[3];    /* the two characters before it */
+    const char *body;
+    const char *start; /* where the use starts, with those parentheses and any spaces */
     const char *after; /* the text after it */
     int unclosed;      /* how many more parentheses open before it than close after it */
 };
 
-static inline struct culi_use culi_use_at(const char *body, struct culi_token name) {
-    struct culi_use use = {"  ", name.start + name.length, 0};
-    const char *start = name.start;
-    for (; start > body && (start[-1] == ' ' || start[-1] == '('); start--)
-        use.unclosed += start[-1] == '(';
+static inline struct culi_use culi_use_at(const char *body, const char *start, const char *end) {
+    struct culi_use use = {body, start, end, 0};
+    for (; use.start > body && (use.start[-1] == ' ' || use.start[-1] == '('); use.start--)
+        use.unclosed += use.start[-1] == '(';
     for (; *use.after == ' ' || *use.after == ')'; use.after++)
         use.unclosed -= *use.after == ')';
-    if (start - body >= 2)
-        memcpy(use.before, start - 2, 2);
-    else if (start > body)
-        use.before[1] = start[-1];
     return use;
+}
+
+static inline bool culi_follows(struct culi_use use, const char *text) {
+    const size_t length = strlen(text);
+    return (size_t)(use.start - use.body) >= length && strncmp(use.start - length, text, length) == 0;
 }
 
 /* A rule tells whether a use is right for one kind of reduction. Only CUDA_REDUCE_EACH has an `index`. */
@@ -71,7 +79,7 @@ typedef bool culi_use_rule(struct culi_use use, const char *index);
 /* A reduced pointer is used only as `*name`. */
 static inline bool culi_is_dereferenced(struct culi_use use, const char *index) {
     (void)index;
-    return use.before[1] == '*' && use.unclosed <= 0 && *use.after != '[';
+    return culi_follows(use, "*") && use.unclosed <= 0 && *use.after != '[';
 }
 
 /* The results of a CUDA_REDUCE_EACH are used only as `name[index]`. */
@@ -83,19 +91,29 @@ static inline bool culi_is_subscripted_by(struct culi_use use, const char *index
     return culi_token_is(subscript, index) && end[strspn(end, " )")] == ']';
 }
 
-static inline bool culi_starts_with_step(const char *text) {
-    return strncmp(text, "++", 2) == 0 || strncmp(text, "--", 2) == 0;
+/* Tells whether a use stands where a value is normally dropped, as at the start of a statement. */
+static inline bool culi_is_statement(struct culi_use use) {
+    static const char *const ends[] = {";", "{", "}", ")", ",", ":", "?", "&&", "||", "else", "do"};
+    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++)
+        if (culi_follows(use, ends[i]))
+            return true;
+    return use.start == use.body;
 }
 
-/* A bin of a CUDA_REDUCE_ARRAY is used only with +=, -=, ++ or --. */
+/* A bin of a CUDA_REDUCE_ARRAY is used only with +=, -=, ++ or --, whose result is dropped. */
 static inline bool culi_is_added_to(struct culi_use use, const char *index) {
+    static const char *const operators[] = {"++", "--", "+=", "-="};
     (void)index;
     if (*use.after != '[')
         return false;
+    if (culi_follows(use, "++") || culi_follows(use, "--"))
+        return culi_is_statement(culi_use_at(use.body, use.start - 2, use.after));
     const char *next = culi_next_token(culi_closing_token(culi_first_token(use.after))).start;
     next += strspn(next, " )");
-    return culi_starts_with_step(use.before) || culi_starts_with_step(next) || strncmp(next, "+=", 2) == 0 ||
-           strncmp(next, "-=", 2) == 0;
+    for (size_t i = 0; i < sizeof operators / sizeof *operators; i++)
+        if (strncmp(next, operators[i], 2) == 0)
+            return culi_is_statement(use);
+    return false;
 }
 
 /* Tells whether each use of `name` follows the rule. A member of that name is no use. `is_checked` is the
@@ -107,8 +125,8 @@ static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const
     for (struct culi_token token = culi_first_token(body); token.length; token = culi_next_token(token)) {
         if (!culi_token_is(token, name))
             continue;
-        const struct culi_use use = culi_use_at(body, token);
-        const bool is_member = use.before[1] == '.' || strcmp(use.before, "->") == 0;
+        const struct culi_use use = culi_use_at(body, token.start, token.start + token.length);
+        const bool is_member = culi_follows(use, ".") || culi_follows(use, "->");
         if (!is_member && !rule(use, index))
             return false;
     }

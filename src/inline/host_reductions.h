@@ -2,8 +2,8 @@
  *
  * They have the rules that operations.cuh gives for the device, except that a float is added as a double. The
  * body works on a copy that starts afresh for each element. That copy is added to a total of the thread's,
- * the threads' totals are added in the order of the threads, and the outcome is combined with the earlier
- * value. Each form of reduction has a macro for each of these steps:
+ * the threads' totals are added in the order of the threads, and the outcome is added to the earlier value,
+ * or replaces it. Each form of reduction has a macro for each of these steps:
  *
  *     CULI_BEGIN_LOOP      declares the types, and the total of the whole loop
  *     CULI_BEGIN_THREAD    declares the thread's total
@@ -82,10 +82,11 @@ enum culi_verdict { CULI_WORSE, CULI_ALIKE, CULI_BETTER };
 static inline bool culi_is_nan(double value) { return __builtin_isnan(value); }
 
 /* Tells how `a` stands against `b` in a min or a max. The macro compares them in their own type, since a
- * double does not hold every integer. A NaN is better than a number, unless the earlier value is a NaN
- * too. */
+ * double does not hold every integer, and never compares a NaN, which could trap. A NaN is better than a
+ * number, unless the earlier value is a NaN too. */
+#define CULI_IS_LESS(a, b) (!culi_is_nan((double)(a)) && !culi_is_nan((double)(b)) && (a) < (b))
 #define CULI_WEIGH(op, a, b, earlier) \
-    culi_weigh(op, (a) < (b), (a) > (b), (double)(a), (double)(b), (double)(earlier))
+    culi_weigh(op, CULI_IS_LESS(a, b), CULI_IS_LESS(b, a), (double)(a), (double)(b), (double)(earlier))
 
 static inline enum culi_verdict culi_weigh(enum culi_operation op, bool is_less, bool is_greater, double a,
                                            double b, double earlier) {
@@ -133,14 +134,9 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
         op == CULI_SUM || has_moved || CULI_WEIGH(op, copy, earlier, earlier) != CULI_ALIKE, where}; \
     CULI_ADD_TOTAL(id, op, total, id##_more, earlier)
 
-/* Tells whether a total changes the result. The earlier value of a min or a max stays only if it is strictly
- * beyond the total. */
-#define CULI_CHANGES(id, op, result, total)                                            \
-    (total.culi_counts && !(op == CULI_MAX && (id##_wide)result > total.culi_value) && \
-     !(op == CULI_MIN && (id##_wide)result < total.culi_value))
-
+/* What the body has chosen for a min or a max replaces the earlier value. */
 #define CULI_WRITE_TOTAL(id, op, result, total) \
-    if (CULI_CHANGES(id, op, result, total))    \
+    if (total.culi_counts)                      \
         result = (id##_number)(op == CULI_SUM ? (id##_wide)result + total.culi_value : total.culi_value);
 
 /* ---- CUDA_REDUCE ---- */
@@ -148,6 +144,7 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
 #define CULI_BEGIN_NUMBER(id, name, place_type) \
     CULI_DECLARE_TOTAL(id, place_type)          \
     CULI_CHECK_POINTER(id, name)                \
+    CULI_CHECK_RESULTS(id, name, 1, false)      \
     const id##_number id##_earlier = *id;       \
     id##_total id##_of_loop = CULI_EMPTY_TOTAL(id);
 
@@ -168,6 +165,7 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
 #define CULI_BEGIN_LOOP_REDUCE_AT(id, name, type, value, op, place_name, ...) \
     typedef CULI_TYPE_OF(*id##_at) id##_at_number;                            \
     const id##_at_number id##_at_earlier = *id##_at;                          \
+    CULI_CHECK_RESULTS(id##_at, place_name, 1, false)                         \
     CULI_CHECK_POINTER(id##_at, place_name)                                   \
     CULI_BEGIN_NUMBER(id, name, id##_at_number)
 #define CULI_BEGIN_THREAD_REDUCE_AT CULI_BEGIN_THREAD_REDUCE
@@ -182,7 +180,7 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
 #define CULI_END_THREAD_REDUCE_AT(id, name, type, value, op, ...) \
     CULI_END_THREAD_REDUCE(id, name, type, value, op)
 #define CULI_END_LOOP_REDUCE_AT(id, name, type, value, op, ...) \
-    if (CULI_CHANGES(id, op, *id, id##_of_loop))                \
+    if (id##_of_loop.culi_counts)                               \
         *id##_at = id##_of_loop.culi_where;                     \
     CULI_WRITE_TOTAL(id, op, *id, id##_of_loop)
 
@@ -194,10 +192,18 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
 #define CULI_EXTENT_OF(index) index##_culi_extent
 #define CULI_NEW_ARRAY(type, count) (type *)culi_allocate(count, sizeof(type), culi_place)
 
-#define CULI_BEGIN_LOOP_REDUCE_EACH(id, name, type, value, op, index)                    \
-    CULI_DECLARE_TOTAL(id, char)                                                         \
-    CULI_CHECK_USES(id, name, culi_is_subscripted_by, #index,                            \
-                    " is reduced for each " #index ", so its subscript must be " #index) \
+/* A copy is zero outside its own element. If it is not, the body has changed the index, or has hidden it
+ * behind a variable of the same name. */
+#define CULI_CHECK_UNUSED(is_unused, name, index) \
+    if (!(is_unused))                             \
+        culi_stop(culi_place, #name, CULI_WRONG_SUBSCRIPT(index));
+#define CULI_WRONG_SUBSCRIPT(index) \
+    " is reduced for each " #index ", so its subscript must be that index itself"
+
+#define CULI_BEGIN_LOOP_REDUCE_EACH(id, name, type, value, op, index)                      \
+    CULI_DECLARE_TOTAL(id, char)                                                           \
+    CULI_CHECK_USES(id, name, culi_is_subscripted_by, #index, CULI_WRONG_SUBSCRIPT(index)) \
+    CULI_CHECK_RESULTS(id, name, CULI_EXTENT_OF(index), false)                             \
     id##_total *const id##_of_loop = CULI_NEW_ARRAY(id##_total, CULI_EXTENT_OF(index));
 #define CULI_BEGIN_THREAD_REDUCE_EACH(id, name, type, value, op, index)                   \
     id##_total *const id##_of_thread = CULI_NEW_ARRAY(id##_total, CULI_EXTENT_OF(index)); \
@@ -205,17 +211,21 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
     culi_index id##_first = CULI_EXTENT_OF(index), id##_last = -1;
 #define CULI_BEGIN_ELEMENT_REDUCE_EACH(id, name, type, value, op, index) \
     const culi_index id##_k = CULI_INDEX_OF(index);                      \
+    CULI_CHECK_UNUSED(!(bool)id##_copies[id##_k], name, index)           \
     id##_copies[id##_k] = CULI_FRESH_COPY(id, op, id[id##_k]);           \
     __attribute__((__unused__)) id##_number *const name = id##_copies;
-#define CULI_END_ELEMENT_REDUCE_EACH(id, name, type, value, op, index) \
-    id##_first = id##_k < id##_first ? id##_k : id##_first;            \
-    id##_last = id##_k > id##_last ? id##_k : id##_last;               \
-    CULI_ADD_COPY(id, op, id##_of_thread[id##_k], id##_copies[id##_k], id[id##_k], 0, false)
-#define CULI_END_THREAD_REDUCE_EACH(id, name, type, value, op, index)                          \
-    for (culi_index culi_nth = id##_first; culi_nth <= id##_last; culi_nth++) {                \
-        CULI_ADD_TOTAL(id, op, id##_of_loop[culi_nth], id##_of_thread[culi_nth], id[culi_nth]) \
-    }                                                                                          \
-    __builtin_free(id##_of_thread);                                                            \
+#define CULI_END_ELEMENT_REDUCE_EACH(id, name, type, value, op, index)                       \
+    id##_first = id##_k < id##_first ? id##_k : id##_first;                                  \
+    id##_last = id##_k > id##_last ? id##_k : id##_last;                                     \
+    CULI_ADD_COPY(id, op, id##_of_thread[id##_k], id##_copies[id##_k], id[id##_k], 0, false) \
+    id##_copies[id##_k] = 0;
+#define CULI_END_THREAD_REDUCE_EACH(id, name, type, value, op, index)                                       \
+    CULI_CHECK_UNUSED(culi_is_zero(id##_copies, (size_t)(CULI_EXTENT_OF(index) + 1) * sizeof(id##_number)), \
+                      name, index)                                                                          \
+    for (culi_index culi_nth = id##_first; culi_nth <= id##_last; culi_nth++) {                             \
+        CULI_ADD_TOTAL(id, op, id##_of_loop[culi_nth], id##_of_thread[culi_nth], id[culi_nth])              \
+    }                                                                                                       \
+    __builtin_free(id##_of_thread);                                                                         \
     __builtin_free(id##_copies);
 #define CULI_END_LOOP_REDUCE_EACH(id, name, type, value, op, index)               \
     for (culi_index culi_nth = 0; culi_nth < CULI_EXTENT_OF(index); culi_nth++) { \
@@ -232,6 +242,7 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
     CULI_CHECK_USES(id, name, culi_is_added_to, "",                                                 \
                     " is a reduced array, so a body can only add to its bins, by +=, -=, ++ or --") \
     const culi_index id##_size = culi_checked_range(id##_count, CULI_MAX_EXTENT, culi_place);       \
+    CULI_CHECK_RESULTS(id, name, id##_size, true)                                                   \
     const culi_index id##_margin = culi_margin(id##_size);
 #define CULI_BEGIN_THREAD_REDUCE_ARRAY(id, ...)                                            \
     id##_wide *const id##_memory = CULI_NEW_ARRAY(id##_wide, id##_size + 2 * id##_margin); \

@@ -6,6 +6,7 @@
 #pragma once
 #include "core/interface.h"
 #include "inline/build.h"
+#include "inline/overlap.h"
 #include "inline/pointers.h"
 #include "inline/results.h"
 
@@ -132,6 +133,37 @@ CULI_FUNCTION cudaError_t culi_check_bin_counts(const struct culi_loop *loop, vo
     return cudaSuccess;
 }
 
+/* `address` points to the capture's entry in the launch's addresses. A count of bins is the next entry. */
+CULI_FUNCTION struct culi_results_span culi_span_of_results(const struct culi_captured *capture,
+                                                            void *const *address, const int64_t extents[3]) {
+    const bool has_bins = capture->kind == CULI_REDUCED_ARRAY;
+    int64_t count = 1;
+    if (has_bins)
+        count = ((const struct culi_bins *)address[1])->count;
+    else if (capture->kind == CULI_REDUCED_EACH)
+        count = extents[capture->constant];
+    const void *start = capture->kind == CULI_REDUCED_NUMBER ? *address : culi_pointer_at(*address);
+    return culi_span_of(capture->name, start, capture->size * (size_t)count, has_bins);
+}
+
+CULI_FUNCTION cudaError_t culi_check_overlaps(const struct culi_loop *loop, void *const *addresses,
+                                              const int64_t extents[3]) {
+    struct culi_results_span spans[CULI_MAX_CAPTURES];
+    size_t count = 0;
+    for (size_t i = 0; loop->captures[i].kind; i++) {
+        if (loop->captures[i].operation == CULI_NOT_REDUCED)
+            continue;
+        spans[count] = culi_span_of_results(&loop->captures[i], &addresses[i], extents);
+        const struct culi_results_span *other = culi_find_overlap(spans, count++);
+        if (other)
+            return culi_fail(loop->site, cudaErrorInvalidValue,
+                             "the reductions %s and %s overlap, so one would undo the other"
+                             "\n  fix: give each its own memory, or use one reduction for both",
+                             other->name, loop->captures[i].name);
+    }
+    return cudaSuccess;
+}
+
 /* Lists the arguments in the order of culi_write_kernel_parameters, and launches the kernel. */
 CULI_STATIC cudaError_t culi_launch_layout(const struct culi_loop *loop, void *const *addresses,
                                            struct culi_loop_layout *layout, cudaStream_t stream) {
@@ -166,6 +198,7 @@ CULI_DEFINED cudaError_t culi_launch_for_all(const struct culi_loop *loop, void 
     CULI_PASS(culi_check_bin_counts(loop, addresses));
     if (!layout.extents[0] || !layout.extents[1] || !layout.extents[2])
         return cudaSuccess;
+    CULI_PASS(culi_check_overlaps(loop, addresses, layout.extents));
     culi_lay_out(&layout, loop, addresses);
     return culi_launch_layout(loop, addresses, &layout, stream);
 }

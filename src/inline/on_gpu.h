@@ -98,7 +98,9 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 
 /* Gives this file's struct culi_dialect. <tgmath.h> is known by its macro for sqrt, whose expansion is much
  * longer than the call. */
-#define CULI_DIALECT_HERE {CULI_IN_C, sizeof CULI_TEXT(sqrt(0)) > 16, (int)(char)-1 == -1, CULI_TEXT(NDEBUG)}
+#define CULI_DIALECT_HERE                                            \
+    {CULI_IN_C, sizeof CULI_TEXT(sqrt(0)) > 16, (int)(char)-1 == -1, \
+     __alignof__(struct culi_packing_of_loop), CULI_TEXT(NDEBUG)}
 
 #define CULI_QUOTE_INDEX(n, index) #index,
 
@@ -109,6 +111,7 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
     static const struct culi_captured culi_captures[] = {CULI_ITEMS(CULI_DESCRIBE, captures)               \
                                                              CULI_LAST_ENTRY};                             \
     static const char *const culi_flags[] = {CUDA_LAUNCH_INLINE_FLAGS, NULL};                              \
+    CULI_SHOW_PACKING(culi_packing_of_loop)                                                                \
     static struct culi_builds culi_its_builds;                                                             \
     __extension__ static const struct culi_loop culi_this_loop = {{__FILE__, __LINE__, macro_name},        \
                                                                   text,                                    \

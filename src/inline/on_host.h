@@ -119,6 +119,8 @@ CULI_DEFINE_PICK(max, >)
         checks                                                                                               \
         CULI_COPY_ALL(captures)                                                                              \
         extents                                                                                              \
+        __attribute__((__unused__)) struct culi_results_span culi_reduced[CULI_MAX_CAPTURES];                        \
+        __attribute__((__unused__)) size_t culi_reduced_count = 0;                                           \
         CULI_ITEMS(CULI_BEGIN_LOOP, captures)                                                                \
         CULI_OPENMP(parallel) {                                                                              \
             CULI_ITEMS(CULI_BEGIN_THREAD, captures)                                                          \

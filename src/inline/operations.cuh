@@ -67,16 +67,20 @@ template <bool is_max, class Wide> __device__ bool culi_is_beyond(Wide a, Wide b
 
 template <class Wide> __device__ bool culi_is_nan(Wide value) { return value != value; }
 
-/* Tells whether `more` takes the place of a min's or a max's total. What the body has chosen beats what it
- * has left alone. So a NaN beats a number, unless the earlier value is itself a NaN, and then a number beats
- * it. */
-template <bool is_max, class Wide> __device__ bool culi_replaces(Wide more, Wide total, Wide earlier) {
-    const bool by_nan = culi_is_nan(culi_is_nan(earlier) ? total : more);
-    return culi_is_beyond<is_max>(more, total) || by_nan;
+template <class Wide> __device__ bool culi_are_alike(Wide a, Wide b) {
+    return (a == b) | (culi_is_nan(a) & culi_is_nan(b));
 }
 
-/* This is a min or a max. A copy and a total both start as the earlier value, so a copy that the body has
- * left alone changes nothing. */
+/* Tells whether `more` is the better of two values that the body has chosen. A NaN beats a number, unless the
+ * earlier value is itself a NaN, and then a number beats it. */
+template <bool is_max, class Wide> __device__ bool culi_replaces(Wide more, Wide total, Wide earlier) {
+    const bool by_nan = culi_is_nan(culi_is_nan(earlier) ? total : more);
+    return culi_is_beyond<is_max>(more, total) | by_nan;
+}
+
+/* This is a min or a max. A copy and a total both start as the earlier value. Whatever the body has chosen
+ * beats that value, which may be only a mark for "none yet". The conditions use & and |, for which the
+ * compiler makes no branches. */
 template <class Number, class Wide, bool is_max> struct culi_extreme {
     static_assert(culi_can_widen<Number, Wide>, "this type has no reduction");
     using Total = Wide;
@@ -85,8 +89,10 @@ template <class Number, class Wide, bool is_max> struct culi_extreme {
     Total total = nothing();
 
     __device__ Total nothing() const { return Wide(earlier); }
+    __device__ bool is_earlier(Total some) const { return culi_are_alike(some, Wide(earlier)); }
     __device__ void add(Total more) {
-        total = culi_replaces<is_max>(more, total, Wide(earlier)) ? more : total;
+        const bool is_better = is_earlier(total) | culi_replaces<is_max>(more, total, Wide(earlier));
+        total = !is_earlier(more) & is_better ? more : total;
     }
     __device__ void end_element() {
         add(Wide(own));
@@ -96,9 +102,8 @@ template <class Number, class Wide, bool is_max> struct culi_extreme {
     __device__ void write() const { *result = Number(total); }
 };
 
-/* This is a min or a max with its place. Of equal values, the lowest place wins. The earlier value and place
- * lose any tie, since a body that has moved the place has chosen to. The conditions use & and |, for which
- * the compiler makes no branches. */
+/* This is a min or a max with its place. Of equal values, the lowest place wins. A body that has moved only
+ * the place has made a choice too. */
 template <class Number, class Wide, bool is_max, class Place> struct culi_extreme_at {
     static_assert(culi_can_widen<Number, Wide>, "this type has no reduction");
     struct Total {
@@ -113,15 +118,16 @@ template <class Number, class Wide, bool is_max, class Place> struct culi_extrem
     culi_held<Total> held = {};
 
     __device__ Total nothing() const { return {Wide(earlier), earlier_place}; }
-    __device__ static bool are_alike(Wide a, Wide b) { return (a == b) | (culi_is_nan(a) & culi_is_nan(b)); }
     __device__ bool is_earlier(Total some) const {
-        return are_alike(some.value, Wide(earlier)) & (some.place == earlier_place);
+        return culi_are_alike(some.value, Wide(earlier)) & (some.place == earlier_place);
     }
 
     __device__ bool wins(Total more) const {
-        if (!are_alike(more.value, total.value))
-            return culi_replaces<is_max>(more.value, total.value, Wide(earlier));
-        return !is_earlier(more) & (is_earlier(total) | (more.place < total.place));
+        if (is_earlier(more) | is_earlier(total))
+            return !is_earlier(more);
+        if (culi_are_alike(more.value, total.value))
+            return more.place < total.place;
+        return culi_replaces<is_max>(more.value, total.value, Wide(earlier));
     }
     __device__ void add(Total more) {
         if (wins(more))
@@ -131,7 +137,8 @@ template <class Number, class Wide, bool is_max, class Place> struct culi_extrem
     /* Most copies are unchanged, or plainly lose, and need no closer look. */
     __device__ void end_element() {
         const bool is_unchanged = (Wide(own) == Wide(earlier)) & (own_place == earlier_place);
-        held.hold({Wide(own), own_place}, !(is_unchanged | culi_is_beyond<is_max>(total.value, Wide(own))));
+        const bool loses = !is_earlier(total) & culi_is_beyond<is_max>(total.value, Wide(own));
+        held.hold({Wide(own), own_place}, !(is_unchanged | loses));
         held.end_element();
         own = earlier;
         own_place = earlier_place;

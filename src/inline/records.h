@@ -59,6 +59,7 @@ struct culi_dialect {
     bool is_c;
     bool has_tgmath; /* <tgmath.h> gives C the overloads that C++ has */
     bool char_is_signed;
+    int packing;        /* as in struct culi_code */
     const char *ndebug; /* what NDEBUG expands to, which is itself if it is not defined */
 };
 

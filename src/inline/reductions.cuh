@@ -150,16 +150,30 @@ template <class Number> struct culi_array {
     }
 };
 
-/* A bin can be added to, and has no value. */
+/* A bin can be added to, and has no value. Each operator returns the bin, so that the error about a use of
+ * its result names this type. */
 template <class Number> struct culi_reduced_bin {
     culi_array<Number> &array;
     uint64_t subscript;
-    __device__ void operator+=(Number more) const { array.add(subscript, more); }
-    __device__ void operator-=(Number less) const { array.add(subscript, -less); }
-    __device__ void operator++() const { *this += 1; }
-    __device__ void operator--() const { *this -= 1; }
-    __device__ void operator++(int) const { *this += 1; }
-    __device__ void operator--(int) const { *this -= 1; }
+
+    /* C would round each sum to an integer, which gives a result that depends on the order. */
+    template <class Operand> __device__ static Number convert(Operand operand) {
+        static_assert(!culi_is_integer<Number> || culi_is_integer<decltype(+operand)>,
+                      "an integer bin takes only integers");
+        return Number(operand);
+    }
+
+    template <class Operand> __device__ culi_reduced_bin operator+=(Operand more) const {
+        array.add(subscript, convert(more));
+        return *this;
+    }
+    template <class Operand> __device__ culi_reduced_bin operator-=(Operand less) const {
+        return *this += -convert(less);
+    }
+    __device__ culi_reduced_bin operator++() const { return *this += 1; }
+    __device__ culi_reduced_bin operator--() const { return *this -= 1; }
+    __device__ culi_reduced_bin operator++(int) const { return *this += 1; }
+    __device__ culi_reduced_bin operator--(int) const { return *this -= 1; }
 };
 
 template <class Number> struct culi_reduced_array {

@@ -129,12 +129,12 @@ CULI_COLD void culi_write_body(struct culi_buffer *source, const struct culi_loo
         culi_write_body_parameter(source, capture);
     culi_write(source, ") {\n#line %d\n", line);
     culi_write_size_checks(source, loop);
-    culi_write(source, "%s\n#line %d\n",
+    culi_write(source, "%s",
                loop->rank
                    ? "for (bool culi_is_done = false;; culi_is_done = true) { if (culi_is_done) return {};"
-                   : "do {",
-               line);
-    culi_write_statements(source, loop, loop->body, line);
+                   : "do {");
+    const struct culi_code body = {loop->body, loop->site.file, line, loop->dialect.packing};
+    culi_write_code(source, loop, &body);
     culi_write(source, "%s }", loop->rank ? ";}" : ";} while (0);");
 }
 

@@ -54,17 +54,47 @@ CULI_COLD bool culi_changes_layout(struct culi_token token) {
     return culi_token_is(token, "__align__");
 }
 
+CULI_COLD bool culi_starts_type(struct culi_token token) {
+    return culi_token_is(token, "struct") || culi_token_is(token, "union") || culi_token_is(token, "enum") ||
+           culi_token_is(token, "class");
+}
+
+/* This follows the braces of a text, to tell a type's from a block's. A brace may be a type's if a word such
+ * as `struct` stands before it in the same statement. */
+struct culi_braces {
+    uint64_t may_be_types; /* a bit for each open brace, of which the lowest is the innermost */
+    bool follows_type_word;
+};
+
+/* Takes the next token, and tells whether it may close the definition of a type. */
+CULI_COLD bool culi_closes_type(struct culi_braces *braces, const struct culi_loop *loop,
+                                struct culi_token token) {
+    const char first = *token.start;
+    const bool closes_type = first == '}' && (braces->may_be_types & 1);
+    if (first == '{')
+        braces->may_be_types = braces->may_be_types << 1 | braces->follows_type_word;
+    else if (first == '}')
+        braces->may_be_types >>= 1;
+    if (first == '{' || first == '}' || first == ';')
+        braces->follows_type_word = false;
+    else if (culi_starts_type(culi_expand(loop, token)))
+        braces->follows_type_word = true;
+    return closes_type;
+}
+
 /* Gives each statement a line of its own, and numbers them all `line`. NVRTC 13.0 ignores an attribute after
  * a struct's closing brace, and not always with a warning, so that is refused here. */
 CULI_COLD void culi_write_statements(struct culi_buffer *source, const struct culi_loop *loop,
                                      const char *text, int line) {
     int depth = 0; /* of parentheses, inside which a semicolon ends no statement */
+    struct culi_braces braces = {0, false};
     for (struct culi_token token = culi_first_token(text); token.length; token = culi_next_token(token)) {
         const char first = *token.start;
         culi_append(source, text, (size_t)(token.start - text) + token.length);
         text = token.start + token.length;
         depth += (first == '(') - (first == ')');
-        if (first == '}' && culi_changes_layout(culi_expand(loop, culi_next_token(token))))
+        const bool closes_type = culi_closes_type(&braces, loop, token);
+        if (closes_type && culi_changes_layout(culi_expand(loop, culi_next_token(token))))
             culi_write(source,
                        "\n#line %d\n#error the device would ignore the attribute after a closing brace\n",
                        line);
@@ -73,14 +103,17 @@ CULI_COLD void culi_write_statements(struct culi_buffer *source, const struct cu
     }
 }
 
-CULI_COLD void culi_write_device_code(struct culi_buffer *source, const struct culi_loop *loop,
-                                      const struct culi_code *code) {
+/* Writes a body or device code, under the #pragma pack that is in force where it stands. */
+CULI_COLD void culi_write_code(struct culi_buffer *source, const struct culi_loop *loop,
+                               const struct culi_code *code) {
     const bool is_packed = code->packing < CULI_UNPACKED;
     if (is_packed)
         culi_write(source, "\n#pragma pack(push, %d)", code->packing);
     culi_write_file_and_line(source, code->file, code->line);
     culi_write_statements(source, loop, code->text, code->line);
-    culi_write(source, "%s\n", is_packed ? "\n#pragma pack(pop)" : "");
+    if (is_packed)
+        culi_write(source, "\n#pragma pack(pop)");
+    culi_write(source, "\n#line %d\n", code->line);
 }
 
 /* Defines a captured macro. If the host had no such macro, its expansion is the same as its name, and that is
@@ -107,7 +140,7 @@ CULI_COLD void culi_write_definitions(struct culi_buffer *source, const struct c
             culi_write_macro(source, capture);
     for (capture = loop->captures; capture->kind; capture++)
         if (capture->kind == CULI_DEVICE_CODE)
-            culi_write_device_code(source, loop, capture->code);
+            culi_write_code(source, loop, capture->code);
 }
 
 /* Puts together all the text that a loop brings to its kernel, so that it can be searched. */

@@ -26,13 +26,23 @@ static inline const char *culi_end_of_literal(const char *at) {
     return *at ? at + 1 : at;
 }
 
-/* Returns the end of a word or a number. In C++, a number may hold apostrophes. A raw string is not parsed:
- * it and all the rest of the text become one token. */
+/* Returns the end of a word. A raw string is not parsed: it and all the rest of the text become one token. */
 static inline const char *culi_end_of_word(const char *at) {
-    const bool is_number = culi_is_digit(*at);
-    while (culi_is_in_word(*at) || (is_number && *at == '\''))
+    while (culi_is_in_word(*at))
         at++;
     return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
+}
+
+static inline bool culi_starts_number(const char *at) {
+    return culi_is_digit(at[0]) || (at[0] == '.' && culi_is_digit(at[1]));
+}
+
+/* A number may hold a point, an exponent with a sign, and in C++ apostrophes. */
+static inline const char *culi_end_of_number(const char *at) {
+    while (culi_is_in_word(*at) || *at == '.' || *at == '\'' ||
+           ((*at == '+' || *at == '-') && strchr("eEpP", at[-1])))
+        at++;
+    return at;
 }
 
 /* Returns the first token of a text. */
@@ -41,6 +51,8 @@ static inline struct culi_token culi_first_token(const char *text) {
     const char *end = *start ? start + 1 : start;
     if (*start == '"' || *start == '\'')
         end = culi_end_of_literal(start);
+    else if (culi_starts_number(start))
+        end = culi_end_of_number(start);
     else if (culi_is_in_word(*start))
         end = culi_end_of_word(start);
     const struct culi_token token = {start, (size_t)(end - start)};

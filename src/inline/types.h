@@ -129,9 +129,9 @@ template <class T> constexpr bool culi_is_array() {
 template <class T> struct culi_restricted : std::false_type {};
 template <class T> struct culi_restricted<T *__restrict> : std::true_type {};
 template <class T> struct culi_restricted<T *const __restrict> : std::true_type {};
-template <class T> constexpr bool culi_is_restrict() {
-    return culi_restricted<typename std::remove_reference<T>::type>::value;
-}
+
+/* A reference to a restrict pointer promises nothing, since two of them may be one pointer. */
+template <class T> constexpr bool culi_is_restrict() { return culi_restricted<T>::value; }
 
 template <class T> struct culi_pointee {
     static constexpr size_t culi_size = 0;

@@ -146,6 +146,22 @@ static void take_a_wrong_bin(int first, int count) {
     finish();
 }
 
+enum { line_of_changed_row = __LINE__ + 3 };
+static void change_the_row(void) {
+    int *totals = (int *)memory();
+    CUDA_FOR_ALL((col, row), (4, 4), (CUDA_REDUCE_EACH(sum, totals, row)), { row /= 2, totals[row] += 1; });
+    finish();
+}
+
+/* clang-format off */
+enum { line_of_hidden_row = __LINE__ + 3 };
+static void hide_the_row(void) {
+    int *sums = (int *)memory();
+    CUDA_FOR_ALL((c, r), (4, 4), (CUDA_REDUCE_EACH(sum, sums, r)), { for (int r = 3; r < 4; r++) sums[r]++; });
+    finish();
+}
+/* clang-format on */
+
 static void take_a_bin_too_low(void) { take_a_wrong_bin(-1, 4); }
 static void take_a_bin_too_high(void) { take_a_wrong_bin(1, 11000); }
 
@@ -159,6 +175,29 @@ static void check_stopped(void (*mistake)(void), int line, const char *name) {
 
 TEST(a_wrong_subscript_is_an_error_that_names_the_loop) {
     check_stopped(take_a_wrong_row, line_of_wrong_row, "totals");
+    check_stopped(change_the_row, line_of_changed_row, "totals");
+    check_stopped(hide_the_row, line_of_hidden_row, "sums");
     check_stopped(take_a_bin_too_low, line_of_wrong_bin, "bins");
     check_stopped(take_a_bin_too_high, line_of_wrong_bin, "bins");
+}
+
+static void reduce_twice_into_one(void) {
+    int *rows = (int *)memory(), *last = rows + 3;
+    CUDA_FOR_ALL((i), (4), (CUDA_REDUCE_EACH(max, rows, i), CUDA_REDUCE(sum, last)),
+                 { rows[i] = 1, ++*last; });
+}
+
+TEST(only_bins_may_overlap_in_one_loop) {
+    const struct check_child *child = check_run_child(reduce_twice_into_one);
+    CHECK_EQUAL(child->exit_status, EXIT_FAILURE);
+    CHECK_HAS(child->errors, "last overlap");
+    CHECK_HAS(child->errors, "give each its own memory");
+
+    int *rows = (int *)memory(), *next = rows + 4, *bins = rows + 5, *same = bins;
+    CUDA_FOR_ALL((i), (4),
+                 (CUDA_REDUCE_EACH(max, rows, i), CUDA_REDUCE(sum, next), CUDA_REDUCE_ARRAY(sum, bins, 1),
+                  CUDA_REDUCE_ARRAY(sum, same, 1)),
+                 { rows[i] = 1, ++*next, bins[0]++, same[0] += 10; });
+    finish();
+    CHECK(rows[3] == 1 && *next == 4 && *bins == 44);
 }

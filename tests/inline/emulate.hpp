@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
+#undef isfinite
+#undef isinf
 #undef isnan
+#undef signbit
 
 /* A loop's source turns the builtins that these expand to back into their names. */
 #undef INFINITY
@@ -33,6 +36,9 @@ inline void __assertfail(const char *words, const char *file, unsigned line, con
 }
 
 inline unsigned umin(unsigned a, unsigned b) { return a < b ? a : b; }
+template <class T> bool isfinite(T x) { return __builtin_isfinite(double(x)); }
+template <class T> bool isinf(T x) { return __builtin_isinf(double(x)); }
+template <class T> bool signbit(T x) { return __builtin_signbit(double(x)); }
 template <class T> bool isnan(T x) { return __builtin_isnan(double(x)); }
 template <class T> T __ldg(const T *at) { return *at; }
 

@@ -15,12 +15,13 @@ TEST(a_plain_char_is_right_or_is_refused_with_advice) {
 #if !defined(CUDA_LAUNCH_ON_HOST) && defined(__x86_64__) /* where the device's char is signed */
     CHECK_HAS(cuda_launch_last_message(), "fix: write signed char or unsigned char");
     CUDA_FOR_ALL((i), (1), (out), { out[i] = '\310'; });
-    CHECK_EQUAL(failures, 2);
+    CUDA_FOR_ALL((i), (1), (out), { out[i] = "a\310"[1]; });
+    CHECK_EQUAL(failures, 3);
     CUDA_FOR_ALL((i), (1), ((unsigned char, c, c), out), {
         assert(i > 0);
         out[i] = c + (char unsigned)'a' - 97;
     });
-    CHECK_EQUAL(failures, 2);
+    CHECK_EQUAL(failures, 3);
 #endif
     finish();
     CHECK_EQUAL(*out, 200);

@@ -1,5 +1,8 @@
 /* What is particular to the host build. */
+#define _GNU_SOURCE
 #include "memory.h"
+
+#include <fenv.h>
 
 #ifdef _OPENMP
 #include <pthread.h>
@@ -48,12 +51,17 @@ static void assign_to_a_bin(void) {
     CUDA_FOR_ALL((i), (3), (CUDA_REDUCE_ARRAY(sum, bins, 3)), { bins[i] = 1; });
 }
 
+static void read_a_bin(void) {
+    int *bins = memory(), *out = bins + 3;
+    CUDA_FOR_ALL((i), (3), (out, CUDA_REDUCE_ARRAY(sum, bins, 3)), { out[bins[0]++] = 1; });
+}
+
 TEST(what_does_not_compile_for_a_device_is_refused_as_it_runs) {
     void (*const mistakes[])(void) = {break_from_a_body, index_a_reduced_pointer, add_to_a_reduced_pointer,
-                                      assign_to_a_bin};
+                                      assign_to_a_bin, read_a_bin};
     const char *const words[] = {"a body left its loop", "r is a reduced pointer", "r is a reduced pointer",
-                                 "can only add to its bins"};
-    for (int i = 0; i < 4; i++) {
+                                 "can only add to its bins", "can only add to its bins"};
+    for (int i = 0; i < 5; i++) {
         const struct check_child *child = check_run_child(mistakes[i]);
         CHECK_EQUAL(child->exit_status, EXIT_FAILURE);
         CHECK_HAS(child->errors, __FILE__ ":");
@@ -77,6 +85,14 @@ TEST(a_macro_or_a_member_is_no_wrong_use) {
                      ++ENTRY(bins, one.r[0]);
                  });
     CHECK(*r == 6 && rows[2] == 1 && bins[0] == 0 && bins[1] == 3);
+}
+
+TEST(combining_compares_no_nan_under_a_trap) {
+    volatile float unset = NAN;
+    float top = unset;
+    feenableexcept(FE_INVALID);
+    CUDA_FOR_ALL((i), (5), (CUDA_REDUCE(max, top)), { top = fmaxf(top, (float)i); });
+    CHECK(top == 4);
 }
 
 static void negative_extent(void) { CUDA_FOR_ALL((x, y), (3, -2), (), {}); }

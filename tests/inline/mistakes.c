@@ -225,6 +225,26 @@ TEST(the_advice_works_for_a_macro_that_is_no_finite_number) {
     CHECK(failures == 0 && y[0] == HUGE_VAL && y[1] == -HUGE_VAL && isnan(y[2]));
 }
 
+#define IS_ODD_ONE(x) (isinf(x) || isnan(x) || !isfinite(x) || signbit(x))
+#define TWICE(x) (__extension__ 2 * (x))
+#define PLACE_OF_N offsetof(struct level, n)
+#define PARITY(x) __builtin_parity(x)
+CUDA_DEVICE_CODE(parities, static int parity(int x) { return x % 2; });
+
+TEST(the_advice_works_for_a_macro_that_leads_to_the_hosts_builtins) {
+    float *y = memory();
+    CUDA_FOR_ALL((i), (2), (y, CUDA_CAPTURE_MACRO(PARITY(x))), { y[i] = PARITY(i); });
+    check_advised("write that macro as a function in a CUDA_DEVICE_CODE");
+    CUDA_FOR_ALL((i), (2), (y), { y[i] = (__typeof__(*y))i; });
+    check_advised("write out the type");
+    CUDA_FOR_ALL((i), (1),
+                 (y, types, parities, CUDA_CAPTURE_MACRO(IS_ODD_ONE(x)), CUDA_CAPTURE_MACRO(TWICE(x)),
+                  CUDA_CAPTURE_MACRO(PLACE_OF_N)),
+                 { y[0] = IS_ODD_ONE(y[0] - 1) + TWICE(parity(3)) + PLACE_OF_N; });
+    finish();
+    CHECK(failures == 0 && y[0] == 11);
+}
+
 CUDA_DEVICE_CODE(bumping, static void bump(int *bins, int k) { bins[k] += 1; });
 
 TEST(the_advice_for_a_reduced_pointer_that_is_indexed) {
@@ -241,8 +261,12 @@ TEST(the_advice_for_a_reduced_pointer_that_is_indexed) {
     check_advised("fix: a body can only add to a bin");
     CUDA_FOR_ALL((i), (100), (CUDA_REDUCE_ARRAY(sum, bins, 2)), { bins[i % 2] = 1; });
     check_advised("fix: a body can only add to a bin");
+    CUDA_FOR_ALL((i), (100), (CUDA_REDUCE_ARRAY(sum, bins, 2)), { const int rank = bins[i % 2]++; });
+    check_advised("fix: a body can only add to a bin");
+    CUDA_FOR_ALL((i), (100), (CUDA_REDUCE_ARRAY(sum, bins, 2)), { bins[i % 2] += 1.5; });
+    check_advised("fix: cast the number to the bin's type");
     for (int count = -2; count <= 2; count += 4) {
-        CUDA_FOR_ALL((i), (100), (CUDA_REDUCE_ARRAY(sum, bins, count)), { bins[i % 2] += 1; });
+        CUDA_FOR_ALL((i), (100), (CUDA_REDUCE_ARRAY(sum, bins, count)), { bins[i % 2] += (int)1.5; });
         if (count < 0)
             check_failed(cudaErrorInvalidValue, "the count of bins must be at least 0");
     }
@@ -270,6 +294,8 @@ TEST(the_advice_for_a_body_that_would_not_mean_what_it_does_in_c) {
     check_advised("an index is an int64_t, which %ld prints");
     CUDA_FOR_ALL((i), (4), (), { printf("%ld %ld", i); });
     check_advised("fix: make the format match its arguments");
+    CUDA_FOR_ALL((i), (4), (y), { y[i] = (1 + 1e-18L) - 1; });
+    check_advised("so drop the L");
     CUDA_FOR_ALL((i), (4), (y, unfinished), { y[i] = positive(y[i]); });
     check_advised("fix: end the function with a return");
     CUDA_FOR_ALL((i), (4), (y), {
@@ -288,7 +314,7 @@ TEST(the_advice_for_a_body_that_would_not_mean_what_it_does_in_c) {
         for (;;)
             break;
         printf("%.0ld", i * 0);
-        y[i] = fabsf(y[i] - 1.5f) + positive(-1) + abs(1 - i);
+        y[i] = fabsf(y[i] - 1.5f) + positive(-1) + abs(1 - i) + (0xeL - 14L) * 1e-18;
     });
     finish();
     CHECK(failures == 0 && y[0] == 2.5f && y[2] == 0 && y[3] == 3.5f);
@@ -314,10 +340,28 @@ TEST(the_advice_for_an_attribute_that_the_device_would_ignore) {
     check_advised("fix: write the attribute straight after the word struct");
     CUDA_FOR_ALL((i), (3), (), { typedef int four __attribute__((vector_size(16))); });
     check_advised("fix: the device would ignore the attribute vector_size");
-    CUDA_FOR_ALL((i), (3), (packed_before, (early *, records), CUDA_REDUCE(sum, sum)),
-                 { sum += records[i].length; });
+    CUDA_FOR_ALL((i), (3), (packed_before, (early *, records), CUDA_REDUCE(sum, sum)), {
+        if (i) {
+            sum += records[i].length;
+        }
+        __attribute__((aligned(16))) int after_a_block = 0;
+    });
     CHECK(failures == 0 && sum == 60);
 }
+
+#pragma pack(push, 1)
+TEST(a_struct_in_a_body_has_the_packing_of_its_file) {
+    size_t size = 0;
+    CUDA_FOR_ALL((i), (1), (CUDA_REDUCE(sum, size)), {
+        struct tight {
+            char tag;
+            int value;
+        };
+        size += sizeof(struct tight);
+    });
+    CHECK(failures == 0 && size == 5);
+}
+#pragma pack(pop)
 
 CUDA_DEVICE_ONLY_CODE(shuffling, static float next(float v) { return __shfl_down_sync(~0u, v, 1); });
 

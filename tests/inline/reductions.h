@@ -104,7 +104,7 @@ TEST(every_arithmetic_type) {
                      f += 0.25f;
                      endless = INFINITY;
                      d = (double)-i - 1;
-                     earlier = (double)i;
+                     earlier = fmax(earlier, (double)i);
                  });
     CHECK(any && !all && c == 90 && sc == -99 && uc == 5001 % 256 && s == -6000 && us == 55001);
     CHECK(n == -12497500 && u == 4000004999u && l == -25000000000000 && ul == 5000ul << 50);
@@ -159,17 +159,36 @@ TEST(an_extreme_with_its_lowest_place) {
     }
 }
 
-/* The body takes every value, so it has chosen a place that ties with the earlier one. */
+/* With >=, the body chooses a place that ties with the earlier one. */
 TEST(an_earlier_extreme_keeps_its_place_only_if_it_is_beyond_all) {
     struct {
         int value, place;
     } found[] = {{50, 7}, {9, 3}, {9, 700}};
     for (int k = 0; k < 3; k++)
         CUDA_FOR_ALL((x, y), (40, 30),
-                     (CUDA_REDUCE_AT(max, (int, top, found[k].value), (int, at, found[k].place))),
-                     { top = (int)(y % 10), at = (int)(y * 40 + x); });
+                     (CUDA_REDUCE_AT(max, (int, top, found[k].value), (int, at, found[k].place))), {
+                         if (y % 10 >= top)
+                             top = (int)(y % 10), at = (int)(y * 40 + x);
+                     });
     CHECK(found[0].value == 50 && found[0].place == 7 && found[1].value == 9 && found[1].place == 360);
     CHECK(found[2].value == 9 && found[2].place == 360);
+}
+
+TEST(an_earlier_value_that_only_marks_none_yet_does_not_win) {
+    int best = 0, best_at = -1, shortest = -1, *rows = (int *)memory();
+    rows[0] = rows[1] = -1;
+    CUDA_FOR_ALL(
+        (i, row), (3000, 2),
+        (CUDA_REDUCE_AT(max, best, best_at), CUDA_REDUCE(min, shortest), CUDA_REDUCE_EACH(min, rows, row)), {
+            const int length = 5 + (int)row + abs((int)i - 1234);
+            if (best_at < 0 || -length > best)
+                best = -length, best_at = (int)i;
+            if (shortest < 0 || length < shortest)
+                shortest = length;
+            if (i % 2 == 0 && (rows[row] < 0 || length < rows[row]))
+                rows[row] = length;
+        });
+    CHECK(best == -5 && best_at == 1234 && shortest == 5 && rows[0] == 5 && rows[1] == 6);
 }
 
 /* Each result is what the same loop gives in C. */

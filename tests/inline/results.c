@@ -393,6 +393,10 @@ TEST(maths_functions_have_their_overloads) {
     CHECK(sizes[0] == 4 && sizes[1] == 4 && sizes[2] == 8);
 }
 
+static_assert(culi_inline::culi_is_restrict<float *__restrict>() &&
+                  !culi_inline::culi_is_restrict<float *__restrict &>(),
+              "two references may lead to one pointer, so they promise nothing");
+
 TEST(members_references_and_templates) {
     int *numbers = static_cast<int *>(memory());
     double *reals = reinterpret_cast<double *>(numbers + 100);

@@ -37,13 +37,13 @@ def free_words():
     unlimited = "-ferror-limit=0" if "clang" in compiler[0] else "-Xcudafe=--error_limit=9999" if "nvcc" in compiler[0] else "-w"
     free = words
     while True:
-        lines = "".join(f"#ifdef {word}\n#line {at}\n= macro;\n#else\n#line {at}\nstruct probe *{word} = 0;\n#endif\n"
+        lines = "".join(f"#line {at}\n#ifdef {word}\n#line {at}\n= macro;\n#else\n#line {at}\nstruct probe *{word} = 0;\n#endif\n"
                         for at, word in enumerate(free, 1000))
         tried = build(head + lines, "-c", unlimited)
         taken = {int(line) for line in re.findall(r"^names\.\w+[:(](\d+)\S* error", tried.stderr, re.M)}
         if tried.returncode == 0:
             return free
-        if not taken or min(taken) < 1000:
+        if not taken or min(taken) < 1000 or min(taken) >= 1000 + len(free):
             sys.exit(tried.stderr)
         free = [word for at, word in enumerate(free, 1000) if at not in taken]
 
