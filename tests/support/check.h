@@ -42,8 +42,8 @@ extern "C" {
 
 #define CHECK(...) ((__VA_ARGS__) ? (void)0 : check_fail(__FILE__, __LINE__, "%s is false", #__VA_ARGS__))
 
-/* Compares two integers. The shift keeps a floating-point number from compiling, since its fraction would be
- * lost. */
+/* Compares two integers. The shift keeps a floating-point `actual` from compiling, since its fraction would
+ * be lost. */
 #define CHECK_EQUAL(actual, expected) \
     check_equal(__FILE__, __LINE__, #actual, (long long)((actual) >> 0), (long long)(expected))
 
@@ -62,7 +62,8 @@ __attribute__((noreturn)) void check_skip(const char *why);
  * listed and counted apart, and the program can still pass. On a GPU, this call fails the test. */
 __attribute__((noreturn)) void check_leave_to_gpu(void);
 
-/* A test of inline kernels sets this if the host cannot run its loops. Only tests/inline reads it. */
+/* A test of inline kernels sets this if its loops cannot be emulated on the host, so that only a GPU can give
+ * their results. The harness ignores it, and only tests/inline reads it. */
 extern int check_needs_gpu;
 
 /* This is how a child process ended. */

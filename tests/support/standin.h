@@ -120,15 +120,17 @@ STANDIN_API const struct standin_launch *standin_last(void);
 STANDIN_API long standin_launches(void);
 
 /* Returns how often a function of cudart has been called. The runtime's launches all count as
- * cudaLaunchKernelExC. With NULL, it returns the total, which includes some calls of the driver. Functions
- * that cannot be made to fail, such as cudaGetLastError, are mostly not counted. */
+ * cudaLaunchKernelExC, cudaEventQuery as cudaEventSynchronize, and cudaEventCreateWithFlags as
+ * cudaEventCreate. With NULL, it returns the total, which includes some calls of the driver. Functions that
+ * cannot be made to fail, such as cudaGetLastError, are mostly not counted. */
 STANDIN_API long standin_calls(const char *function);
 
 /* Returns how many graphs and executable graphs have not been destroyed. */
 STANDIN_API long standin_live_graphs(void);
 
-/* This clock is in nanoseconds. Only `launch_time`, a wait for a kernel's `duration` and standin_pass_time
- * move it. By this clock, the kernels of all streams and devices run one after another. */
+/* This clock is in nanoseconds. By it, the kernels of all streams and devices run one after another, each for
+ * its `duration`. A wait for a stream or the device moves it to the end of the last kernel, but a wait for an
+ * event does not. Otherwise only `launch_time` and standin_pass_time move it. */
 STANDIN_API long long standin_time(void);
 STANDIN_API void standin_pass_time(long long nanoseconds);
 

@@ -1,9 +1,9 @@
-/* The driver's functions, and the runtime's that only a GPU gives a meaning.
+/* The stand-in's driver functions, and a few functions of cudart that must link but always fail.
  *
  * The library does not link with the driver, but asks cudart for its functions by name. So they are static
  * here, and the table in get_address gives their names. Those that do not use STANDIN_DRIVER_CALL are not
- * counted and cannot be made to fail, except that describe_pointer is counted. Their records have the types
- * of the driver's own header, so that they also check the library's copies of those. */
+ * counted and cannot be made to fail, except that describe_pointer is counted. They take their structs and
+ * constants from cuda.h, so a test goes wrong if the library's own copy of one differs. */
 #include "standin_internal.h"
 
 #include <cuda.h>
@@ -143,8 +143,8 @@ static char *buffer_of(void **extra, size_t needed) {
 }
 
 /* Makes a launch into work, and checks it. The driver takes the arguments either as the addresses in `given`,
- * or as one buffer in `extra`. A real stream capture refuses a cooperative launch of the second kind, and the
- * stand-in refuses each such launch. */
+ * or as one buffer in `extra`. CUDA refuses a cooperative launch with `extra` during a stream capture. The
+ * stand-in refuses it outside a capture too. */
 static cudaError_t unpack(struct standin_work *work, const cudaLaunchConfig_t *config, const void *function,
                           void **given, void **extra) {
     void *addresses[STANDIN_PARAMETERS];

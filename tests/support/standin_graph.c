@@ -149,8 +149,9 @@ cudaError_t standin_add_node(cudaGraphNode_t *node, cudaGraph_t graph, const cud
     return checked;
 }
 
-/* Like CUDA, it cannot change a node's kind or attributes, and it reads `node`, so the source graph must
- * still exist. CUDA does not promise to compare a child graph's edges, so the old ones are kept. */
+/* As in CUDA, a patch cannot change a node's kind or attributes, and the source graph must still exist, since
+ * `node` is read. A patch of a child graph replaces each node's work and keeps the old edges, because CUDA
+ * does not promise to notice that the new edges differ. */
 cudaError_t standin_patch(cudaGraphExec_t exec, cudaGraphNode_t node, struct standin_work *work,
                           cudaError_t checked) {
     cudaGraphNode_t own = exec->own.nodes[node->index];

@@ -1,8 +1,8 @@
 /* What the stand-in's files share. There is a section below for each file, which says what the file is for.
  *
- * One lock guards the stand-in. Each function of cudart takes it through STANDIN_CALL, and the functions here
- * expect it to be held. If a fixed table is full, or a call is one that the stand-in has no answer to, it
- * aborts. */
+ * One lock guards the stand-in. Most functions of cudart take it through STANDIN_CALL, and the functions here
+ * expect it to be held. If a fixed table is full, or the stand-in has no answer to a call, it aborts or
+ * returns an error. */
 #ifndef STANDIN_INTERNAL_H
 #define STANDIN_INTERNAL_H
 
@@ -33,8 +33,8 @@ cudaError_t standin_leave_driver(cudaError_t status);
 
 void standin_clear_last_error(void);
 
-/* Returns the fault that a kernel has raised, if any, and makes all later calls fail with it. Each wait ends
- * with this. */
+/* Returns the fault that a kernel has raised, if any, and makes all later calls fail with it. Each wait for a
+ * stream, an event or the device ends with this. */
 cudaError_t standin_find_fault(void);
 
 /* Returns its argument, or ends the program if that is NULL. */

@@ -7,7 +7,7 @@
 enum { KERNELS = 2048 };
 static struct standin_kernel kernels[KERNELS];
 static size_t kernel_count;
-static int set_cluster_widths[KERNELS]; /* by cudaFuncSetAttribute */
+static int given_cluster_widths[KERNELS]; /* what cudaFuncSetAttribute gave each of `kernels`, or 0 */
 
 struct standin_kernel *standin_register(const void *handle, const char *name) {
     if (kernel_count == KERNELS)
@@ -38,7 +38,7 @@ void standin_forget_opt_ins(void) {
         kernels[i].opted_in[standin_device()] = 0;
 }
 
-static cudaError_t usable(const void *handle) {
+static cudaError_t check_kernel(const void *handle) {
     const struct standin_kernel *kernel = standin_kernel(handle);
     if (kernel)
         return kernel->unloadable;
@@ -55,12 +55,12 @@ static int threads_by_registers(int registers) { return 65536 / round_up(registe
 
 cudaError_t standin_kernel_attributes(struct cudaFuncAttributes *attributes, const void *handle) {
     const struct standin_kernel *kernel = standin_kernel(handle);
-    if (usable(handle) != cudaSuccess)
-        return usable(handle);
+    if (check_kernel(handle) != cudaSuccess)
+        return check_kernel(handle);
     const size_t fixed = kernel->static_shared[standin_device()];
     const int opted = kernel->opted_in[standin_device()];
     const int width =
-        kernel->cluster_width ? (int)kernel->cluster_width : set_cluster_widths[kernel - kernels];
+        kernel->cluster_width ? (int)kernel->cluster_width : given_cluster_widths[kernel - kernels];
     *attributes = (struct cudaFuncAttributes){
         .sharedSizeBytes = fixed,
         .maxThreadsPerBlock = smaller(kernel->launch_bounds ? kernel->launch_bounds : 1024,
@@ -77,10 +77,10 @@ cudaError_t standin_kernel_attributes(struct cudaFuncAttributes *attributes, con
 
 cudaError_t standin_set_attribute(const void *handle, enum cudaFuncAttribute attribute, int value) {
     struct standin_kernel *kernel = standin_kernel(handle);
-    if (usable(handle) != cudaSuccess)
-        return usable(handle);
+    if (check_kernel(handle) != cudaSuccess)
+        return check_kernel(handle);
     if (attribute == cudaFuncAttributeRequiredClusterWidth)
-        set_cluster_widths[kernel - kernels] = value;
+        given_cluster_widths[kernel - kernels] = value;
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
         return cudaSuccess;
     if (value >
@@ -182,19 +182,19 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const 
 cudaError_t cudaOccupancyMaxPotentialClusterSize(int *clusterSize, const void *func,
                                                  const cudaLaunchConfig_t *launchConfig) {
     (void)launchConfig;
-    return STANDIN_CALL(*clusterSize = 8, usable(func));
+    return STANDIN_CALL(*clusterSize = 8, check_kernel(func));
 }
 
 cudaError_t cudaOccupancyMaxActiveClusters(int *numClusters, const void *func,
                                            const cudaLaunchConfig_t *launchConfig) {
     (void)launchConfig;
-    return STANDIN_CALL(*numClusters = 0, usable(func)); /* only a GPU can say */
+    return STANDIN_CALL(*numClusters = 0, check_kernel(func)); /* only a GPU can say */
 }
 
 static cudaError_t parameter(const void *handle, size_t index, size_t *offset, size_t *size) {
     const struct standin_kernel *kernel = standin_kernel(handle);
-    if (usable(handle) != cudaSuccess)
-        return usable(handle);
+    if (check_kernel(handle) != cudaSuccess)
+        return check_kernel(handle);
     if (index >= kernel->parameter_count)
         return cudaErrorInvalidValue;
     *offset = 0; /* alignments are not known here */
@@ -210,5 +210,5 @@ cudaError_t cudaFuncGetParamInfo(const void *func, size_t paramIndex, size_t *pa
 /* The driver's handles of kernels are the runtime's. */
 cudaError_t cudaGetFuncBySymbol(cudaFunction_t *functionPtr, const void *symbolPtr) {
     return STANDIN_CALL(memcpy((void *)functionPtr, (const void *)&symbolPtr, sizeof symbolPtr),
-                        usable(symbolPtr));
+                        check_kernel(symbolPtr));
 }

@@ -1,7 +1,7 @@
 /* The stand-in's memory, copies and memsets.
  *
  * All memory is the host's. A list says which kind of CUDA memory each allocation stands for, and on which
- * device. Memory that belongs to a stream is allocated at the call, and freed in the stream's order. */
+ * device. cudaMallocAsync allocates at the call, and cudaFreeAsync frees in the stream's order. */
 #define _DEFAULT_SOURCE
 #include "standin_internal.h"
 

@@ -19,7 +19,8 @@ struct capture {
     pthread_t thread; /* that began it */
 };
 
-/* A place in a capture is the nodes that the next one will follow. It lapses as that capture ends. */
+/* A place is the set of nodes that a stream's next captured node will follow. It means nothing once that
+ * capture has ended. */
 struct place {
     struct capture *capture;
     unsigned long long id; /* of the capture, whose entry may since have been used again */
@@ -29,7 +30,7 @@ struct place {
 
 struct CUstream_st {
     struct place place;
-    standin_ticket last; /* the work that its next must follow */
+    standin_ticket last; /* the stream's next work must follow this */
     int device;
     int is_default; /* the legacy stream, or a thread's own */
     unsigned flags;
@@ -161,15 +162,17 @@ cudaError_t standin_enqueue(cudaStream_t stream, const struct standin_work *work
     return checked;
 }
 
-static cudaError_t may_wait_for(cudaStream_t stream) {
+/* Returns an error if a capture forbids a wait for the stream, and invalidates that capture. */
+static cudaError_t check_wait(cudaStream_t stream) {
     if (invalidate(capture_at(&stream->place), cudaErrorStreamCaptureUnsupported) || standin_unsafe())
         return cudaErrorStreamCaptureUnsupported;
     return check_legacy(stream);
 }
 
-/* A wait for a blocking stream need not cover what the legacy stream was sent after it. */
+/* A wait for the legacy stream covers the blocking streams' work too. A wait for any other stream covers only
+ * its own last work, and so not what the legacy stream has been sent since. */
 cudaError_t standin_synchronize(cudaStream_t stream) {
-    const cudaError_t status = may_wait_for(record_of(stream));
+    const cudaError_t status = check_wait(record_of(stream));
     if (status != cudaSuccess)
         return status;
     standin_finish(is_legacy(record_of(stream)) ? front_of(record_of(stream)) : record_of(stream)->last);
@@ -178,9 +181,9 @@ cudaError_t standin_synchronize(cudaStream_t stream) {
 }
 
 /* Only the clock can make a stream seem busy. Otherwise a query runs the stream's queued work, as a wait
- * does. */
+ * does. Each query takes an eighth of `launch_time`, so polling moves the clock. */
 static cudaError_t query(cudaStream_t stream) {
-    const cudaError_t status = may_wait_for(record_of(stream));
+    const cudaError_t status = check_wait(record_of(stream));
     standin_pass_time(standin.launch_time / 8);
     return status == cudaSuccess && standin_is_busy() ? cudaErrorNotReady : standin_synchronize(stream);
 }
@@ -330,7 +333,8 @@ cudaError_t standin_capture_info(cudaStream_t stream, enum cudaStreamCaptureStat
     return cudaSuccess;
 }
 
-static cudaError_t follow(cudaStream_t stream, const cudaGraphNode_t *nodes, size_t count, unsigned flags) {
+static cudaError_t update_dependencies(cudaStream_t stream, const cudaGraphNode_t *nodes, size_t count,
+                                       unsigned flags) {
     if (status_of(stream) != cudaStreamCaptureStatusActive)
         return cudaErrorIllegalState;
     if (flags == cudaStreamSetCaptureDependencies)
@@ -351,7 +355,7 @@ static cudaError_t follow(cudaStream_t stream, const cudaGraphNode_t *nodes, siz
 cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *nodes,
                                                 SINCE_13(const cudaGraphEdgeData *data) size_t count,
                                                 unsigned flags) {
-    return STANDIN_CALL(follow(record_of(stream), nodes, count, flags));
+    return STANDIN_CALL(update_dependencies(record_of(stream), nodes, count, flags));
 }
 
 #if CUDART_VERSION >= 12080
