@@ -132,7 +132,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_call(const cuda_launch_module *modu
  *     symbols.h    The symbol tells the kernel's name and its parameters' types.
  *     names.h      A name leads to a symbol, and that to an entry.
  *     bind.h       The entry is checked against a declaration, with the help of image_signature.h.
- *     slots.h      The slot points to the entry, and a launch then goes the way of any other.
+ *     slots.h      The slot points to a binding for that kernel, which is launched as any export is.
  *     call.h       An entry can also be launched without a declaration.
  *     unload.h     A module that is destroyed is unloaded, once no graph has its kernels.
  *
@@ -368,8 +368,8 @@ int culi_unlinkat(int folder, const char *path, int flags) CULI_LINKED_AS(unlink
 FILE *culi_fdopen(int descriptor, const char *mode) CULI_LINKED_AS(fdopen);
 char *culi_realpath(const char *path, char *resolved) CULI_LINKED_AS(realpath);
 
-/* A static function of the program's that is called `close` would take a call by that name, so this is
- * glibc's other name for it. */
+/* If the program's file defines a static function called `close`, a call to that symbol would reach it, and
+ * not glibc's. So this uses glibc's other name for the function. */
 int culi_close(int descriptor) CULI_LINKED_AS(__close);
 
 /* ---- The process ---- */
@@ -630,15 +630,15 @@ CULI_COLD struct culi_piece culi_last_part(struct culi_piece piece, char separat
 }
 
 /* These are the pieces of a declaration such as `void ops::fill<float, 3>(float*)`. */
-struct culi_pieces {
+struct culi_declaration_pieces {
     struct culi_piece name;       /* `ops::fill` */
     struct culi_piece arguments;  /* `<float, 3>`; empty unless it is a template's instance */
     struct culi_piece parameters; /* `float*`; empty for a variable */
 };
 
-CULI_COLD struct culi_pieces culi_take_apart(const char *declaration) {
+CULI_COLD struct culi_declaration_pieces culi_take_apart(const char *declaration) {
     struct culi_piece rest = {declaration, declaration + strlen(declaration)};
-    struct culi_pieces pieces = {rest, {rest.end, rest.end}, {rest.end, rest.end}};
+    struct culi_declaration_pieces pieces = {rest, {rest.end, rest.end}, {rest.end, rest.end}};
     if (culi_piece_ends_with(rest, ")")) {
         pieces.parameters.end = rest.end - 1;
         rest.end = culi_opening_bracket(rest);
@@ -695,8 +695,8 @@ CULI_COLD struct culi_piece culi_unqualified(struct culi_piece type) {
 }
 
 /* A pointer to a function or an array has its star inside, as in `int (*)(float)` and `int (* const) [3]`.
- * This returns the type as far as that star, which is the last thing in the first parentheses outside any
- * template's arguments. */
+ * This cuts such a type off before the `)` that follows the star, which gives `int (*` and `int (* const`.
+ * The leftmost such `)` outside any template's arguments is taken. Any other type is returned whole. */
 CULI_COLD struct culi_piece culi_up_to_declarator(struct culi_piece type) {
     struct culi_piece rest = type;
     while (rest.end > rest.start) {
@@ -744,7 +744,7 @@ CULI_COLD void culi_read_types(struct culi_entry *entry, const char *symbol) {
     char *declaration = culi_demangle(symbol);
     if (!declaration)
         return;
-    const struct culi_pieces pieces = culi_take_apart(declaration);
+    const struct culi_declaration_pieces pieces = culi_take_apart(declaration);
     const int is_template = pieces.arguments.start < pieces.arguments.end;
     struct culi_piece list = pieces.parameters;
     size_t count = 0;
@@ -780,7 +780,7 @@ CULI_COLD void culi_add_names(struct culi_buffer *texts, const char *symbol) {
     char *declaration = culi_demangle(symbol);
     if (!declaration)
         return;
-    const struct culi_pieces pieces = culi_take_apart(declaration);
+    const struct culi_declaration_pieces pieces = culi_take_apart(declaration);
     const char *name = pieces.name.start;
     const char *scope_end = strstr(name, "::");
     if (culi_has_prefix(name, CULI_FILE_SCOPE) && scope_end && scope_end < pieces.name.end)
@@ -1009,9 +1009,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *mo
 
     culi_say_variable_symbol(symbol, name);
     CULI_RELAXED(status = culi_get_variable(module, symbol, address, size));
-    const char *listed = culi_symbol_of(module, name);
-    if (status == cudaErrorSymbolNotFound && listed)
-        CULI_RELAXED(status = culi_get_variable(module, listed, address, size));
+    const char *from_table = culi_symbol_of(module, name);
+    if (status == cudaErrorSymbolNotFound && from_table)
+        CULI_RELAXED(status = culi_get_variable(module, from_table, address, size));
     if (status == cudaErrorSymbolNotFound)
         return culi_refuse_name(site, module, name, CULI_SOUGHT_VARIABLE);
     return culi_report(site, status);
@@ -1627,8 +1627,8 @@ CULI_COLD cudaError_t culi_read_entries(cuda_launch_module *module) {
     return status;
 }
 
-/* cudart loads lazily, and says of an image that it cannot use only that it has no kernels. So the driver is
- * made to load it now. */
+/* cudart loads lazily, so an image that it cannot use would only seem to have no kernels. The driver is made
+ * to load the image now, which gives the real error. */
 CULI_COLD cudaError_t culi_load_library(cuda_launch_module *module, const char *image) {
     cudaError_t(CUDARTAPI * load_now)(void **, cudaLibrary_t);
     struct culi_jit_options *jit = &module->jit;
@@ -1688,8 +1688,8 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
 
 /* Checks the arguments of a function that makes a module, and sets `*module` to NULL in case that function
  * fails. `noun` is what a message calls the input. */
-CULI_COLD cudaError_t culi_start_module(struct culi_site site, cuda_launch_module **module, const void *input,
-                                        const char *noun) {
+CULI_COLD cudaError_t culi_check_module_arguments(struct culi_site site, cuda_launch_module **module,
+                                                  const void *input, const char *noun) {
     if (!module)
         return culi_refuse_null(site, "the module's address");
     *module = NULL;
@@ -1701,7 +1701,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, c
                                                   size_t size) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_load");
     struct culi_buffer copy = {NULL, 0, 0, 0};
-    CULI_PASS(culi_start_module(site, module, image, "the image"));
+    CULI_PASS(culi_check_module_arguments(site, module, image, "the image"));
     culi_append(&copy, image, size);
     const cudaError_t status = culi_load(site, module, &copy, NULL, "the image");
     free(copy.bytes);
@@ -1712,7 +1712,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_open");
     struct culi_buffer image = {NULL, 0, 0, 0};
     cudaError_t status = cudaSuccess;
-    CULI_PASS(culi_start_module(site, module, path, "the path"));
+    CULI_PASS(culi_check_module_arguments(site, module, path, "the path"));
     const int error_number = culi_read_file(&image, path);
     if (error_number && !image.failed)
         status = culi_fail(site, cudaErrorFileNotFound, "cannot read %s: %s", path, strerror(error_number));
@@ -1722,7 +1722,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
     return status;
 }
 
-/* ======== module/slots.h: A slot stands in for the export of a declared kernel, and a bind points it to one of a module's.
+/* ======== module/slots.h: A slot stands in for the export of a declared kernel, and a bind points it to a module's kernel.
  *
  * All that a launch reads of a slot is one atomic pointer, to a binding that never changes. So a launch that
  * races with a bind gets the old kernel or the new one, and never a mixture. The old binding stays until its
@@ -1839,8 +1839,8 @@ CULI_COLD void culi_copy_declared(struct culi_parameter *parameters, const struc
 }
 
 /* Whether two parameters disagree. This is stricter than the check of a .cu file's export, which lets an
- * integer stand for a pointer. No compiler has seen both a declaration and a module's kernel, so here that
- * more likely means that two parameters are swapped. */
+ * integer stand for a pointer. No compiler has checked a declaration against a module's kernel, so here an
+ * integer in a pointer's place probably means that two parameters are swapped. */
 CULI_COLD int culi_cannot_bind(struct culi_parameter declared, struct culi_parameter compiled) {
     const int is_one_a_pointer =
         declared.type && compiled.type && ((declared.type ^ compiled.type) & CULI_POINTER);
@@ -2058,8 +2058,8 @@ enum {
     CULI_LEAST_FILE_BYTES = 128 << 10 /* a smaller file counts as this much, which bounds their number */
 };
 
-/* Writes the folder's path, and returns whether there is one. A set-user-ID program has none, since its
- * environment is another user's. */
+/* Writes the folder's path, and returns whether there is one. CUDA_LAUNCH_CACHE=0 turns the cache off. A
+ * set-user-ID program has no cache either, since its environment is another user's. */
 CULI_COLD int culi_cache_path(char path[CULI_TEXT_SIZE]) {
     const char *chosen = culi_secure_getenv("CUDA_LAUNCH_CACHE");
     const char *caches = culi_secure_getenv("XDG_CACHE_HOME");
@@ -2187,8 +2187,8 @@ CULI_COLD void culi_list_group(struct culi_buffer *files, struct culi_folder *fo
     }
 }
 
-/* Keeps a group within its share, after the file `newest` has been written to it. The files are taken from
- * the last used to the longest unused, and each one that no longer fits is removed. A temporary file that a
+/* Keeps a group within its share, after the file `newest` has been written to it. The files are counted in
+ * order of use, most recent first, and each one that no longer fits is removed. A temporary file that a
  * killed process has left goes the same way. */
 CULI_COLD void culi_trim_group(struct culi_folder *folder, const char *newest) {
     struct culi_buffer list = {NULL, 0, 0, 0};
@@ -2362,8 +2362,8 @@ CULI_COLD void culi_write_cache_file(struct culi_folder *folder, uint64_t number
  *
  * The device's macros below make these templates, by the form of the function's parameters. CULI_IF(valid, T)
  * is the return type T if the expression `valid` compiles, which leaves types such as __half to their own
- * overloads. C++03 has no way to say that. */
-#define CULI_MATH_TEMPLATES \
+ * overloads. For example, `X() % 1` compiles only for an integer. In C++03, CULI_IF is always T. */
+#define CULI_MATH_TEMPLATE_MACROS \
     "#if __cplusplus < 201103\n" \
     "#define CULI_IF(valid, T) __device__ T\n" \
     "#else\n" \
@@ -2381,9 +2381,10 @@ CULI_COLD void culi_write_cache_file(struct culi_folder *folder, uint64_t number
     " CULI_IF(X() * 1. * Y() * Z(), double) f(X x, Y y, Z z) { return f(double(x), double(y), double(z)); }\n" \
     "#define CULI_COMPARISON(f, test) template <class X, class Y> __device__ bool f(X x, Y y) { return test; }\n"
 
-#define CULI_MATH_H CULI_MATH_CONSTANTS CULI_MATH_TEMPLATES
+#define CULI_MATH_H CULI_MATH_CONSTANTS CULI_MATH_TEMPLATE_MACROS
 
-/* The templates themselves are followed by the functions that NVRTC lacks. */
+/* This applies those macros to each function, and then defines the comparisons, fpclassify and isnormal,
+ * which NVRTC lacks. */
 #define CULI_MATH_OVERLOADS \
     "CULI_X(acos) CULI_X(asin) CULI_X(atan) CULI_X(cos) CULI_X(sin) CULI_X(tan)\n" \
     "CULI_X(acosh) CULI_X(asinh) CULI_X(atanh) CULI_X(cosh) CULI_X(sinh) CULI_X(tanh)\n" \
@@ -2419,8 +2420,9 @@ CULI_COLD void culi_write_cache_file(struct culi_folder *folder, uint64_t number
 #ifndef CULI_NO_NVRTC
 
 /* clang-format off */
-/* This stands in for cuda_launch.h. A declaration leaves its signature in the image, for the sake of its
- * layouts. An export only checks that the kernel has that signature. */
+/* This stands in for cuda_launch.h. CUDA_KERNEL leaves its signature in the image, so that a bind can compare
+ * the layouts of structs. culi_no_code makes each type code in it 0, which means unknown. CUDA_KERNEL_EXPORT
+ * only checks that the kernel has the declared parameters. */
 #define CULI_LAUNCH_H \
     "#pragma once\n" \
     "#define CUDA_LAUNCH_H\n" \
@@ -2922,7 +2924,7 @@ CULI_COLD int culi_scan_has_includes(struct culi_buffer *names, const char *text
 
 /* Whether a text cannot be cached, whatever it includes. That is so if it uses the clock, or has the trigraph
  * for a backslash, which could join lines without the scan seeing it. */
-CULI_COLD int culi_defies_scan(const char *text) {
+CULI_COLD int culi_forbids_caching(const char *text) {
     static const char *const words[] = {"__DATE__", "__TIME__", "__TIMESTAMP__", "?\?/", NULL};
     return culi_holds_any(text, words);
 }
@@ -3016,11 +3018,11 @@ CULI_COLD int culi_are_unchanged(const struct culi_buffer *dependencies) {
 
 /* This is the state of culi_list_dependencies. `paths` is its queue: scanning a file adds to the end. */
 struct culi_search {
-    struct culi_buffer folders;               /* a list of texts: the include folders, each with its slash */
-    struct culi_buffer paths;                 /* a list of texts: the paths so far, each once */
-    struct culi_buffer digests;               /* the uint64_t digest of each text given to culi_is_new_path */
-    char has_built_in[CULI_BUILT_IN_HEADERS]; /* whether each built-in header has been scanned */
-    int is_complete;                          /* cleared once the job may depend on more than is found */
+    struct culi_buffer folders;             /* a list of texts: the include folders, each with its slash */
+    struct culi_buffer paths;               /* a list of texts: the paths so far, each once */
+    struct culi_buffer digests;             /* the uint64_t digest of each text given to culi_is_new_path */
+    char is_scanned[CULI_BUILT_IN_HEADERS]; /* whether each built-in header has been scanned */
+    int is_complete;                        /* cleared once the job may depend on more than is found */
 };
 
 /* Notes a path, and returns whether it is met for the first time. */
@@ -3107,8 +3109,8 @@ CULI_COLD void culi_add_header(struct culi_search *search, const char *name, con
          folder = culi_next_text(&search->folders, folder))
         culi_add_path(search, folder, strlen(folder), name);
     for (int i = 0; i < CULI_BUILT_IN_HEADERS; i++)
-        if (!search->has_built_in[i] && strcmp(name, culi_built_in_header(i).name) == 0) {
-            search->has_built_in[i] = 1;
+        if (!search->is_scanned[i] && strcmp(name, culi_built_in_header(i).name) == 0) {
+            search->is_scanned[i] = 1;
             culi_add_includes(search, culi_built_in_header(i).text, name);
         }
 }
@@ -3118,7 +3120,7 @@ CULI_COLD void culi_add_includes(struct culi_search *search, const char *text, c
     struct culi_buffer copy = {NULL, 0, 0, 0}, names = copy;
     culi_append_text(&copy, text);
     const int are_all_named = !copy.failed && culi_scan_text(&names, copy.bytes);
-    if (copy.failed || names.failed || culi_defies_scan(copy.bytes))
+    if (copy.failed || names.failed || culi_forbids_caching(copy.bytes))
         search->is_complete = 0;
     else if (!are_all_named)
         culi_add_hidden_header(search, text, path);
@@ -3306,7 +3308,7 @@ CULI_COLD int culi_find_toolkit_folder(char folder[CULI_TEXT_SIZE], const char *
 #ifndef CULI_NO_NVRTC
 
 /* Whoever changes a file's layout, or what scan.h and dependencies.h find, must raise this number. It starts
- * each key, so older files are then not used. A new option of modules needs no new number. */
+ * each key, so older files are then not used. A new flag is in the key, and by itself needs no new number. */
 #define CULI_CACHE_FORMAT "cuda-launch cache 1"
 
 /* ---- Fields ---- */
@@ -3482,9 +3484,9 @@ CULI_COLD int culi_is_repeatable(const struct culi_outcome *outcome) {
 CULI_COLD void culi_run_and_keep(struct culi_folder *folder, const struct culi_buffer *key,
                                  const struct culi_job *job, struct culi_outcome *outcome) {
     struct culi_buffer dependencies = {NULL, 0, 0, 0}, file = dependencies;
-    const int is_listed = culi_list_dependencies(&dependencies, job);
+    const int is_complete = culi_list_dependencies(&dependencies, job);
     culi_run_nvrtc(job, outcome);
-    if (is_listed && culi_is_repeatable(outcome) && culi_are_unchanged(&dependencies))
+    if (is_complete && culi_is_repeatable(outcome) && culi_are_unchanged(&dependencies))
         culi_pack_outcome(&file, key, &dependencies, outcome);
     if (file.length && !file.failed)
         culi_write_cache_file(folder, culi_digest(key->bytes, key->length), &file);
@@ -3516,7 +3518,7 @@ CULI_COLD void culi_run_job(const struct culi_job *job, struct culi_outcome *out
 /* ======== module/compile.h: Makes a module of source text.
  *
  * The options become a job for NVRTC, whose outcome the cache may already have. An option that becomes one of
- * the job's flags is in the cache's key with no more work. A source takes up to three steps, each a job:
+ * the job's flags is in the cache's key with no more work. A source goes through up to three passes:
  *
  *     1. The first goes without the toolkit's headers, which are slow to read and change the types of
  *        <stdint.h>.
@@ -3524,7 +3526,9 @@ CULI_COLD void culi_run_job(const struct culi_job *job, struct culi_outcome *out
  *     3. A third asks for the types of any kernel whose symbol does not spell them. If the source needs the
  *        toolkit's headers, this one is also tried without them first.
  *
- * Inline kernels enter at culi_compile, and so do without the third. */
+ * culi_run_compiler makes the first two, and culi_ask_for_types the third. Each job goes to culi_run_job in
+ * cache.h, which calls culi_run_nvrtc in job.h unless it has the outcome. Inline kernels enter at
+ * culi_compile, and so skip the third pass. */
 
 #ifndef CULI_NO_NVRTC
 
@@ -3551,12 +3555,13 @@ CULI_COLD void culi_say_architecture(char flag[CULI_TEXT_SIZE]) {
  * Our own flags do this:
  *
  *     -w                            Warnings are off. They would be shown only beside an error, and could
- *                                   push it out of the message. --diag-error=940 still makes an error of one.
+ *                                   push it out of the message.
+ *                                   A warning that --diag-error turns into an error is still reported.
  *     -default-device               A function without __host__ or __device__ is a device function.
  *     --device-int128               Device code may use __int128.
  *     --modify-stack-limit=false    NVRTC does not raise the process's limit on the stack.
  *
- * Every job of a module gets its flags from here. */
+ * Every job of a module starts with these flags, so this is the place for a new option. */
 CULI_COLD void culi_add_options(struct culi_buffer *flags, const cuda_launch_module_options *options,
                                 char architecture[CULI_TEXT_SIZE]) {
     static const char *const ours[] = {"-w", "-default-device", "--device-int128",
@@ -3725,7 +3730,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module
                                                      const cuda_launch_module_options *options) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_compile");
     const cuda_launch_module_options defaults = {NULL, NULL, NULL, NULL};
-    CULI_PASS(culi_start_module(site, module, source, "the source"));
+    CULI_PASS(culi_check_module_arguments(site, module, source, "the source"));
     CULI_PASS(culi_check_encoding(site, source, "the source"));
     source = culi_skip_byte_order_mark(source);
     if (!source[strspn(source, " \t\r\n")])

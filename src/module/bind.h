@@ -31,8 +31,8 @@ CULI_COLD void culi_copy_declared(struct culi_parameter *parameters, const struc
 }
 
 /* Whether two parameters disagree. This is stricter than the check of a .cu file's export, which lets an
- * integer stand for a pointer. No compiler has seen both a declaration and a module's kernel, so here that
- * more likely means that two parameters are swapped. */
+ * integer stand for a pointer. No compiler has checked a declaration against a module's kernel, so here an
+ * integer in a pointer's place probably means that two parameters are swapped. */
 CULI_COLD int culi_cannot_bind(struct culi_parameter declared, struct culi_parameter compiled) {
     const int is_one_a_pointer =
         declared.type && compiled.type && ((declared.type ^ compiled.type) & CULI_POINTER);

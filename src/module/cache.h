@@ -21,7 +21,7 @@
 #ifndef CULI_NO_NVRTC
 
 /* Whoever changes a file's layout, or what scan.h and dependencies.h find, must raise this number. It starts
- * each key, so older files are then not used. A new option of modules needs no new number. */
+ * each key, so older files are then not used. A new flag is in the key, and by itself needs no new number. */
 #define CULI_CACHE_FORMAT "cuda-launch cache 1"
 
 /* ---- Fields ---- */
@@ -197,9 +197,9 @@ CULI_COLD int culi_is_repeatable(const struct culi_outcome *outcome) {
 CULI_COLD void culi_run_and_keep(struct culi_folder *folder, const struct culi_buffer *key,
                                  const struct culi_job *job, struct culi_outcome *outcome) {
     struct culi_buffer dependencies = {NULL, 0, 0, 0}, file = dependencies;
-    const int is_listed = culi_list_dependencies(&dependencies, job);
+    const int is_complete = culi_list_dependencies(&dependencies, job);
     culi_run_nvrtc(job, outcome);
-    if (is_listed && culi_is_repeatable(outcome) && culi_are_unchanged(&dependencies))
+    if (is_complete && culi_is_repeatable(outcome) && culi_are_unchanged(&dependencies))
         culi_pack_outcome(&file, key, &dependencies, outcome);
     if (file.length && !file.failed)
         culi_write_cache_file(folder, culi_digest(key->bytes, key->length), &file);

@@ -22,8 +22,8 @@ enum {
     CULI_LEAST_FILE_BYTES = 128 << 10 /* a smaller file counts as this much, which bounds their number */
 };
 
-/* Writes the folder's path, and returns whether there is one. A set-user-ID program has none, since its
- * environment is another user's. */
+/* Writes the folder's path, and returns whether there is one. CUDA_LAUNCH_CACHE=0 turns the cache off. A
+ * set-user-ID program has no cache either, since its environment is another user's. */
 CULI_COLD int culi_cache_path(char path[CULI_TEXT_SIZE]) {
     const char *chosen = culi_secure_getenv("CUDA_LAUNCH_CACHE");
     const char *caches = culi_secure_getenv("XDG_CACHE_HOME");
@@ -151,8 +151,8 @@ CULI_COLD void culi_list_group(struct culi_buffer *files, struct culi_folder *fo
     }
 }
 
-/* Keeps a group within its share, after the file `newest` has been written to it. The files are taken from
- * the last used to the longest unused, and each one that no longer fits is removed. A temporary file that a
+/* Keeps a group within its share, after the file `newest` has been written to it. The files are counted in
+ * order of use, most recent first, and each one that no longer fits is removed. A temporary file that a
  * killed process has left goes the same way. */
 CULI_COLD void culi_trim_group(struct culi_folder *folder, const char *newest) {
     struct culi_buffer list = {NULL, 0, 0, 0};

@@ -1,7 +1,7 @@
 /* Makes a module of source text.
  *
  * The options become a job for NVRTC, whose outcome the cache may already have. An option that becomes one of
- * the job's flags is in the cache's key with no more work. A source takes up to three steps, each a job:
+ * the job's flags is in the cache's key with no more work. A source goes through up to three passes:
  *
  *     1. The first goes without the toolkit's headers, which are slow to read and change the types of
  *        <stdint.h>.
@@ -9,7 +9,9 @@
  *     3. A third asks for the types of any kernel whose symbol does not spell them. If the source needs the
  *        toolkit's headers, this one is also tried without them first.
  *
- * Inline kernels enter at culi_compile, and so do without the third. */
+ * culi_run_compiler makes the first two, and culi_ask_for_types the third. Each job goes to culi_run_job in
+ * cache.h, which calls culi_run_nvrtc in job.h unless it has the outcome. Inline kernels enter at
+ * culi_compile, and so skip the third pass. */
 #pragma once
 #include "module/cache.h"
 #include "module/load.h"
@@ -39,12 +41,13 @@ CULI_COLD void culi_say_architecture(char flag[CULI_TEXT_SIZE]) {
  * Our own flags do this:
  *
  *     -w                            Warnings are off. They would be shown only beside an error, and could
- *                                   push it out of the message. --diag-error=940 still makes an error of one.
+ *                                   push it out of the message.
+ *                                   A warning that --diag-error turns into an error is still reported.
  *     -default-device               A function without __host__ or __device__ is a device function.
  *     --device-int128               Device code may use __int128.
  *     --modify-stack-limit=false    NVRTC does not raise the process's limit on the stack.
  *
- * Every job of a module gets its flags from here. */
+ * Every job of a module starts with these flags, so this is the place for a new option. */
 CULI_COLD void culi_add_options(struct culi_buffer *flags, const cuda_launch_module_options *options,
                                 char architecture[CULI_TEXT_SIZE]) {
     static const char *const ours[] = {"-w", "-default-device", "--device-int128",
@@ -213,7 +216,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module
                                                      const cuda_launch_module_options *options) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_compile");
     const cuda_launch_module_options defaults = {NULL, NULL, NULL, NULL};
-    CULI_PASS(culi_start_module(site, module, source, "the source"));
+    CULI_PASS(culi_check_module_arguments(site, module, source, "the source"));
     CULI_PASS(culi_check_encoding(site, source, "the source"));
     source = culi_skip_byte_order_mark(source);
     if (!source[strspn(source, " \t\r\n")])

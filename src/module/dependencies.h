@@ -81,11 +81,11 @@ CULI_COLD int culi_are_unchanged(const struct culi_buffer *dependencies) {
 
 /* This is the state of culi_list_dependencies. `paths` is its queue: scanning a file adds to the end. */
 struct culi_search {
-    struct culi_buffer folders;               /* a list of texts: the include folders, each with its slash */
-    struct culi_buffer paths;                 /* a list of texts: the paths so far, each once */
-    struct culi_buffer digests;               /* the uint64_t digest of each text given to culi_is_new_path */
-    char has_built_in[CULI_BUILT_IN_HEADERS]; /* whether each built-in header has been scanned */
-    int is_complete;                          /* cleared once the job may depend on more than is found */
+    struct culi_buffer folders;             /* a list of texts: the include folders, each with its slash */
+    struct culi_buffer paths;               /* a list of texts: the paths so far, each once */
+    struct culi_buffer digests;             /* the uint64_t digest of each text given to culi_is_new_path */
+    char is_scanned[CULI_BUILT_IN_HEADERS]; /* whether each built-in header has been scanned */
+    int is_complete;                        /* cleared once the job may depend on more than is found */
 };
 
 /* Notes a path, and returns whether it is met for the first time. */
@@ -172,8 +172,8 @@ CULI_COLD void culi_add_header(struct culi_search *search, const char *name, con
          folder = culi_next_text(&search->folders, folder))
         culi_add_path(search, folder, strlen(folder), name);
     for (int i = 0; i < CULI_BUILT_IN_HEADERS; i++)
-        if (!search->has_built_in[i] && strcmp(name, culi_built_in_header(i).name) == 0) {
-            search->has_built_in[i] = 1;
+        if (!search->is_scanned[i] && strcmp(name, culi_built_in_header(i).name) == 0) {
+            search->is_scanned[i] = 1;
             culi_add_includes(search, culi_built_in_header(i).text, name);
         }
 }
@@ -183,7 +183,7 @@ CULI_COLD void culi_add_includes(struct culi_search *search, const char *text, c
     struct culi_buffer copy = {NULL, 0, 0, 0}, names = copy;
     culi_append_text(&copy, text);
     const int are_all_named = !copy.failed && culi_scan_text(&names, copy.bytes);
-    if (copy.failed || names.failed || culi_defies_scan(copy.bytes))
+    if (copy.failed || names.failed || culi_forbids_caching(copy.bytes))
         search->is_complete = 0;
     else if (!are_all_named)
         culi_add_hidden_header(search, text, path);

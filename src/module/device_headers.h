@@ -125,8 +125,8 @@
  *
  * The device's macros below make these templates, by the form of the function's parameters. CULI_IF(valid, T)
  * is the return type T if the expression `valid` compiles, which leaves types such as __half to their own
- * overloads. C++03 has no way to say that. */
-#define CULI_MATH_TEMPLATES \
+ * overloads. For example, `X() % 1` compiles only for an integer. In C++03, CULI_IF is always T. */
+#define CULI_MATH_TEMPLATE_MACROS \
     "#if __cplusplus < 201103\n" \
     "#define CULI_IF(valid, T) __device__ T\n" \
     "#else\n" \
@@ -144,9 +144,10 @@
     " CULI_IF(X() * 1. * Y() * Z(), double) f(X x, Y y, Z z) { return f(double(x), double(y), double(z)); }\n" \
     "#define CULI_COMPARISON(f, test) template <class X, class Y> __device__ bool f(X x, Y y) { return test; }\n"
 
-#define CULI_MATH_H CULI_MATH_CONSTANTS CULI_MATH_TEMPLATES
+#define CULI_MATH_H CULI_MATH_CONSTANTS CULI_MATH_TEMPLATE_MACROS
 
-/* The templates themselves are followed by the functions that NVRTC lacks. */
+/* This applies those macros to each function, and then defines the comparisons, fpclassify and isnormal,
+ * which NVRTC lacks. */
 #define CULI_MATH_OVERLOADS \
     "CULI_X(acos) CULI_X(asin) CULI_X(atan) CULI_X(cos) CULI_X(sin) CULI_X(tan)\n" \
     "CULI_X(acosh) CULI_X(asinh) CULI_X(atanh) CULI_X(cosh) CULI_X(sinh) CULI_X(tanh)\n" \

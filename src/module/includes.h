@@ -13,8 +13,9 @@
 #ifndef CULI_NO_NVRTC
 
 /* clang-format off */
-/* This stands in for cuda_launch.h. A declaration leaves its signature in the image, for the sake of its
- * layouts. An export only checks that the kernel has that signature. */
+/* This stands in for cuda_launch.h. CUDA_KERNEL leaves its signature in the image, so that a bind can compare
+ * the layouts of structs. culi_no_code makes each type code in it 0, which means unknown. CUDA_KERNEL_EXPORT
+ * only checks that the kernel has the declared parameters. */
 #define CULI_LAUNCH_H \
     "#pragma once\n" \
     "#define CUDA_LAUNCH_H\n" \

@@ -69,8 +69,8 @@ CULI_COLD cudaError_t culi_read_entries(cuda_launch_module *module) {
     return status;
 }
 
-/* cudart loads lazily, and says of an image that it cannot use only that it has no kernels. So the driver is
- * made to load it now. */
+/* cudart loads lazily, so an image that it cannot use would only seem to have no kernels. The driver is made
+ * to load the image now, which gives the real error. */
 CULI_COLD cudaError_t culi_load_library(cuda_launch_module *module, const char *image) {
     cudaError_t(CUDARTAPI * load_now)(void **, cudaLibrary_t);
     struct culi_jit_options *jit = &module->jit;
@@ -130,8 +130,8 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
 
 /* Checks the arguments of a function that makes a module, and sets `*module` to NULL in case that function
  * fails. `noun` is what a message calls the input. */
-CULI_COLD cudaError_t culi_start_module(struct culi_site site, cuda_launch_module **module, const void *input,
-                                        const char *noun) {
+CULI_COLD cudaError_t culi_check_module_arguments(struct culi_site site, cuda_launch_module **module,
+                                                  const void *input, const char *noun) {
     if (!module)
         return culi_refuse_null(site, "the module's address");
     *module = NULL;
@@ -143,7 +143,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, c
                                                   size_t size) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_load");
     struct culi_buffer copy = {NULL, 0, 0, 0};
-    CULI_PASS(culi_start_module(site, module, image, "the image"));
+    CULI_PASS(culi_check_module_arguments(site, module, image, "the image"));
     culi_append(&copy, image, size);
     const cudaError_t status = culi_load(site, module, &copy, NULL, "the image");
     free(copy.bytes);
@@ -154,7 +154,7 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_open");
     struct culi_buffer image = {NULL, 0, 0, 0};
     cudaError_t status = cudaSuccess;
-    CULI_PASS(culi_start_module(site, module, path, "the path"));
+    CULI_PASS(culi_check_module_arguments(site, module, path, "the path"));
     const int error_number = culi_read_file(&image, path);
     if (error_number && !image.failed)
         status = culi_fail(site, cudaErrorFileNotFound, "cannot read %s: %s", path, strerror(error_number));

@@ -17,7 +17,7 @@ CULI_COLD void culi_add_names(struct culi_buffer *texts, const char *symbol) {
     char *declaration = culi_demangle(symbol);
     if (!declaration)
         return;
-    const struct culi_pieces pieces = culi_take_apart(declaration);
+    const struct culi_declaration_pieces pieces = culi_take_apart(declaration);
     const char *name = pieces.name.start;
     const char *scope_end = strstr(name, "::");
     if (culi_has_prefix(name, CULI_FILE_SCOPE) && scope_end && scope_end < pieces.name.end)

@@ -25,7 +25,7 @@
  *     symbols.h    The symbol tells the kernel's name and its parameters' types.
  *     names.h      A name leads to a symbol, and that to an entry.
  *     bind.h       The entry is checked against a declaration, with the help of image_signature.h.
- *     slots.h      The slot points to the entry, and a launch then goes the way of any other.
+ *     slots.h      The slot points to a binding for that kernel, which is launched as any export is.
  *     call.h       An entry can also be launched without a declaration.
  *     unload.h     A module that is destroyed is unloaded, once no graph has its kernels.
  *

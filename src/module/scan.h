@@ -81,7 +81,7 @@ CULI_COLD int culi_scan_has_includes(struct culi_buffer *names, const char *text
 
 /* Whether a text cannot be cached, whatever it includes. That is so if it uses the clock, or has the trigraph
  * for a backslash, which could join lines without the scan seeing it. */
-CULI_COLD int culi_defies_scan(const char *text) {
+CULI_COLD int culi_forbids_caching(const char *text) {
     static const char *const words[] = {"__DATE__", "__TIME__", "__TIMESTAMP__", "?\?/", NULL};
     return culi_holds_any(text, words);
 }

@@ -1,4 +1,4 @@
-/* A slot stands in for the export of a declared kernel, and a bind points it to one of a module's.
+/* A slot stands in for the export of a declared kernel, and a bind points it to a module's kernel.
  *
  * All that a launch reads of a slot is one atomic pointer, to a binding that never changes. So a launch that
  * races with a bind gets the old kernel or the new one, and never a mixture. The old binding stays until its

@@ -83,15 +83,15 @@ CULI_COLD struct culi_piece culi_last_part(struct culi_piece piece, char separat
 }
 
 /* These are the pieces of a declaration such as `void ops::fill<float, 3>(float*)`. */
-struct culi_pieces {
+struct culi_declaration_pieces {
     struct culi_piece name;       /* `ops::fill` */
     struct culi_piece arguments;  /* `<float, 3>`; empty unless it is a template's instance */
     struct culi_piece parameters; /* `float*`; empty for a variable */
 };
 
-CULI_COLD struct culi_pieces culi_take_apart(const char *declaration) {
+CULI_COLD struct culi_declaration_pieces culi_take_apart(const char *declaration) {
     struct culi_piece rest = {declaration, declaration + strlen(declaration)};
-    struct culi_pieces pieces = {rest, {rest.end, rest.end}, {rest.end, rest.end}};
+    struct culi_declaration_pieces pieces = {rest, {rest.end, rest.end}, {rest.end, rest.end}};
     if (culi_piece_ends_with(rest, ")")) {
         pieces.parameters.end = rest.end - 1;
         rest.end = culi_opening_bracket(rest);
@@ -148,8 +148,8 @@ CULI_COLD struct culi_piece culi_unqualified(struct culi_piece type) {
 }
 
 /* A pointer to a function or an array has its star inside, as in `int (*)(float)` and `int (* const) [3]`.
- * This returns the type as far as that star, which is the last thing in the first parentheses outside any
- * template's arguments. */
+ * This cuts such a type off before the `)` that follows the star, which gives `int (*` and `int (* const`.
+ * The leftmost such `)` outside any template's arguments is taken. Any other type is returned whole. */
 CULI_COLD struct culi_piece culi_up_to_declarator(struct culi_piece type) {
     struct culi_piece rest = type;
     while (rest.end > rest.start) {
@@ -197,7 +197,7 @@ CULI_COLD void culi_read_types(struct culi_entry *entry, const char *symbol) {
     char *declaration = culi_demangle(symbol);
     if (!declaration)
         return;
-    const struct culi_pieces pieces = culi_take_apart(declaration);
+    const struct culi_declaration_pieces pieces = culi_take_apart(declaration);
     const int is_template = pieces.arguments.start < pieces.arguments.end;
     struct culi_piece list = pieces.parameters;
     size_t count = 0;

@@ -111,8 +111,8 @@ int culi_unlinkat(int folder, const char *path, int flags) CULI_LINKED_AS(unlink
 FILE *culi_fdopen(int descriptor, const char *mode) CULI_LINKED_AS(fdopen);
 char *culi_realpath(const char *path, char *resolved) CULI_LINKED_AS(realpath);
 
-/* A static function of the program's that is called `close` would take a call by that name, so this is
- * glibc's other name for it. */
+/* If the program's file defines a static function called `close`, a call to that symbol would reach it, and
+ * not glibc's. So this uses glibc's other name for the function. */
 int culi_close(int descriptor) CULI_LINKED_AS(__close);
 
 /* ---- The process ---- */

@@ -50,9 +50,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_symbol(const cuda_launch_module *mo
 
     culi_say_variable_symbol(symbol, name);
     CULI_RELAXED(status = culi_get_variable(module, symbol, address, size));
-    const char *listed = culi_symbol_of(module, name);
-    if (status == cudaErrorSymbolNotFound && listed)
-        CULI_RELAXED(status = culi_get_variable(module, listed, address, size));
+    const char *from_table = culi_symbol_of(module, name);
+    if (status == cudaErrorSymbolNotFound && from_table)
+        CULI_RELAXED(status = culi_get_variable(module, from_table, address, size));
     if (status == cudaErrorSymbolNotFound)
         return culi_refuse_name(site, module, name, CULI_SOUGHT_VARIABLE);
     return culi_report(site, status);
