@@ -40,6 +40,17 @@ CULI_COLD int culi_defines_has_include(const char *text, const char *at) {
     return strstr(macro, "has_include") || strstr(macro, "HAS_INCLUDE");
 }
 
+/* Whether `at` is the end of a #define, or of a flag that starts with -D. If __has_include stands there, it
+ * gets a new name, by which the scan would not know it. */
+CULI_COLD int culi_ends_definition(const char *text, const char *at) {
+    char first = '\0';
+    if (*at && *at != '\r' && *at != '\n' && !culi_has_prefix(at, "//"))
+        return 0;
+    while (at > text && at[-1] != '\n')
+        at--;
+    return culi_has_prefix(at, "-D") || sscanf(at, " # define %c", &first) == 1;
+}
+
 /* If `at` is the start of <name> or "name", adds `<name` or `"name` to a list of texts, and returns 1. */
 CULI_COLD int culi_take_header_name(struct culi_buffer *names, const char *at) {
     if (*at != '<' && *at != '"')
@@ -66,17 +77,18 @@ CULI_COLD int culi_scan_directives(struct culi_buffer *names, const char *text) 
  * does. Those are found by `part`, which is "has_include" or "HAS_INCLUDE". Returns 0 if a macro hides a
  * name. */
 CULI_COLD int culi_scan_has_includes(struct culi_buffer *names, const char *text, const char *part) {
+    int are_all_named = 1;
     for (const char *found = strstr(text, part); found; found = strstr(found + 1, part)) {
         const char *end = found;
         while (culi_is_name(*end))
             end++;
         end = culi_skip_blanks(end);
-        if (*end != '(' || culi_take_header_name(names, culi_skip_blanks(end + 1)))
-            continue;
-        if (!culi_defines_has_include(text, found))
-            return 0;
+        const int is_hidden = *end == '(' ? !culi_take_header_name(names, culi_skip_blanks(end + 1))
+                                          : culi_ends_definition(text, end);
+        if (is_hidden && !culi_defines_has_include(text, found))
+            are_all_named = 0;
     }
-    return 1;
+    return are_all_named;
 }
 
 /* Whether a text cannot be cached, whatever it includes. That is so if it uses the clock, or has the trigraph
@@ -92,6 +104,8 @@ CULI_COLD int culi_scan_text(struct culi_buffer *names, char *text) {
     culi_remove_all(text, "\\\r\n");
     culi_remove_all(text, "\\\n");
     const char *start = culi_skip_byte_order_mark(text);
-    return culi_scan_has_includes(names, start, "has_include") &&
-           culi_scan_has_includes(names, start, "HAS_INCLUDE") && culi_scan_directives(names, start);
+    int are_all_named = culi_scan_directives(names, start);
+    are_all_named &= culi_scan_has_includes(names, start, "has_include");
+    are_all_named &= culi_scan_has_includes(names, start, "HAS_INCLUDE");
+    return are_all_named;
 }

@@ -285,6 +285,7 @@ TEST(a_header_that_is_only_asked_about_is_followed) {
         "#define MY_HAS_INCLUDE(x) __has_include(x)\n#if MY_HAS_INCLUDE(\"extra.h\")",
         "#define HAS(x) __has_include(x)\n#if HAS(\"extra.h\")",
         "#define NAME \"extra.h\"\n#if __has_include(NAME)",
+        "#define HAS __has_include\n#if HAS(\"extra.h\")",
     };
     set_up();
     for (size_t i = 0; i < sizeof questions / sizeof *questions; i++) {

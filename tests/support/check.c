@@ -147,7 +147,8 @@ int main(int argc, char **argv) {
         }
     }
     printf("cases: %d passed, %d failed, %d skipped, %d left to a GPU\n", passed, failed, skipped, left);
-    if (failed > 0)
+    const int has_unknown_name = passed + failed + skipped + left < argc - 1;
+    if (failed > 0 || has_unknown_name)
         return EXIT_FAILURE;
     if (skipped > 0)
         return SKIPPED;

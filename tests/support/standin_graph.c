@@ -92,6 +92,8 @@ cudaGraphNode_t standin_append(cudaGraph_t graph, const struct standin_work *wor
     cudaGraphNode_t node = graph->nodes[graph->count] = standin_must(calloc(1, sizeof *node));
     assign(node, work);
     node->index = graph->count++;
+    if (count > STANDIN_EDGES)
+        abort();
     node->count = count;
     for (size_t i = 0; i < count; i++)
         node->after[i] = after[i]->index;
@@ -335,7 +337,7 @@ cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGrap
     size_t count = 0;
     for (size_t i = 0; i < graph->count; i++)
         for (size_t edge = 0; edge < graph->nodes[i]->count; edge++, count++)
-            if (from) {
+            if (from && count < *numEdges) {
                 from[count] = graph->nodes[graph->nodes[i]->after[edge]];
                 to[count] = graph->nodes[i];
             }

@@ -157,7 +157,7 @@ cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsigned flags
 
 cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned flags) {
     (void)flags;
-    return STANDIN_CALL(allocate(devPtr, size, cudaMemoryTypeManaged));
+    return STANDIN_CALL(allocate_now(devPtr, size, cudaMemoryTypeManaged));
 }
 
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr) {

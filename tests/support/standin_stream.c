@@ -105,8 +105,11 @@ static int is_blocking(const struct capture *capture) {
 }
 
 static int forbids_unsafe_calls(const struct capture *capture) {
-    return capture_mode != cudaStreamCaptureModeRelaxed && capture->mode != cudaStreamCaptureModeRelaxed &&
-           (capture->mode == cudaStreamCaptureModeGlobal || pthread_equal(capture->thread, pthread_self()));
+    if (capture_mode == cudaStreamCaptureModeRelaxed || capture->mode == cudaStreamCaptureModeRelaxed)
+        return 0;
+    const int are_both_global =
+        capture_mode == cudaStreamCaptureModeGlobal && capture->mode == cudaStreamCaptureModeGlobal;
+    return are_both_global || pthread_equal(capture->thread, pthread_self());
 }
 
 cudaError_t standin_unsafe(void) {
