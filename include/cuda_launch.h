@@ -264,7 +264,8 @@ typedef struct cuda_launch_config {
  *     reporting/   After a failure, the device and the kernel are asked for a cause, which is put into words.
  *
  * A launch that gives its grid and its block as numbers, and has no dynamic shared memory and no cluster,
- * makes one call of cudart and takes no lock.
+ * makes one call of cudart and takes no lock, unless it needs chevrons or the environment asks for a trace,
+ * debugging or a profile.
  *
  * These always hold:
  *
@@ -575,7 +576,7 @@ __asm__(".ifdef .Lculi_file\n.ifdef .Lculi_kernels\n.globl fatbinData\n.hidden f
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus) && __INCLUDE_LEVEL__ > 0
 /* clang-format off */
 #pragma GCC system_header
-# 579 __FILE__
+# 580 __FILE__
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wuninitialized"
 #pragma GCC diagnostic error "-Wmaybe-uninitialized"
@@ -611,8 +612,8 @@ char **culi_backtrace_symbols(void *const *frames, int count) CULI_FROM_LIBC(bac
 /* ======== core/base/step_hook.h: All that the core knows of batches.
  *
  * A batch may be holding work that the program has sent. It sees each call of cudart in a binary that was
- * linked with its flags. Any other binary has to tell it of each launch and each CUDA_REQUIRE, so that the
- * held work can be started first. */
+ * linked with the batch's linker flags. Any other binary has to tell it of each launch and each CUDA_REQUIRE,
+ * so that the held work can be started first. */
 
 /* A thread points to one of these while it has a step open. */
 struct culi_step_hook {
@@ -636,6 +637,7 @@ CULI_FUNCTION const struct culi_step_hook *culi_watching_step(void) {
     return cuda_launch_v1_has_batch_flags ? CULI_OPEN_STEP : NULL;
 }
 
+/* Tells any open step of a coming call, if this binary lacks the flags. */
 CULI_FUNCTION void culi_announce_call(cudaStream_t stream) {
     if (!cuda_launch_v1_has_batch_flags && CULI_OPEN_STEP)
         CULI_OPEN_STEP->before_unseen_call(stream);
@@ -861,7 +863,7 @@ struct culi_kernel {
     enum culi_label_kind label_kind;
 };
 
-/* A command lies in its caller's frame, and so does all that it points to. */
+/* A command lies in its caller's frame, as its config and its values may. So it lasts only for the launch. */
 struct culi_command {
     struct culi_site site;
     struct culi_kernel kernel;
@@ -1605,7 +1607,8 @@ cudaError_t culi_needs_a_status(struct culi_only_a_cudaError_t);
 
 /* `(__half){1.5f}` must not make the bits 1. Where the compiler has _Float16 and __bf16, the first member has
  * that type, and the value is right. An older compiler refuses all but `{.bits = ...}`: Clang and tcc since
- * an empty struct takes no number, and gcc by an attribute. */
+ * an empty struct takes no number, and gcc by an attribute. gcc's warning for that attribute is an error for
+ * the rest of the including file, since the initialisers stand there. */
 #if defined(__cplusplus)
 #define CULI_HALF(name, bits_type, numbers) struct name
 #elif defined(__FLT16_MAX__) && (__GNUC__ >= 13 || __clang_major__ >= 17)
@@ -1910,8 +1913,10 @@ CULI_COLD unsigned culi_form_of(const cuda_launch_config *config) {
 
 /* C++ gives each axis of a dim3 the value 1, and C leaves it as the stack had it. gcc notices an axis that
  * was never set, but only where the code reads that axis by its name. So CULI_CHECK_AXES reads all three, and
- * makes gcc's warning an error. An item with a side effect cannot be read twice. gcc takes `0 * item.z` for a
- * constant only if the item has none. */
+ * makes gcc's warning an error.
+ *
+ * An item with a side effect must not be evaluated again, so it is not checked. Such an item is recognised
+ * by `0 * item.z`, which gcc takes for a constant only if the item has no side effect. */
 #ifdef CULI_READ_AXES
 #define CULI_READ_IF_DIM3(item)                                                               \
     __extension__({                                                                           \
@@ -2070,7 +2075,8 @@ template <kind Kind> struct is_of {
 };
 template <class T, bool = __is_aggregate(T)> struct kind_of : is_of<CULI_AGGREGATE_MEMBER> {};
 
-/* A class that can be made of this has a constructor that takes anything, and would take our stand-in too. */
+/* A class that can be constructed from a stranger has a constructor that takes anything. That constructor
+ * would take any_scalar, below, too. */
 struct stranger {};
 template <class T>
 struct kind_of<T, false>
@@ -2386,7 +2392,8 @@ struct culi_end {
         const union culi_kernel_##type *culi_types; /* is never set */                        \
     } type
 
-/* The check hides in an index of 0, since the whole must be a constant initialiser. */
+/* CULI_ZERO_IF_OF is 0 if the kernel has the type's signature, and otherwise does not compile. It stands as
+ * an index into the kernel's name, since the whole must be a constant initialiser. */
 #define CULI_REF(type, name) \
     {{culi_export_of_##name, &#name[CULI_ZERO_IF_OF(type, name)], culi_type_##type}, NULL}
 #define CULI_ZERO_IF_OF(type, name)                                                                        \
@@ -2457,6 +2464,7 @@ struct culi_end {
         parameter;               \
     } culi_field##n;
 #define CULI_FIELD_OF(n) ((culi_pack *)0)->culi_fields.culi_field##n
+/* A parameter with no name declares no member, so its field has the size 0. */
 #define CULI_AND_NOT_EMPTY(n, parameter) &&sizeof CULI_FIELD_OF(n)
 #define CULI_FIELD_OFFSET(n, parameter) offsetof(culi_pack, culi_fields.culi_field##n),
 #define CULI_DESCRIBE_FIELD(n, parameter) {sizeof CULI_FIELD_OF(n), culi_code##n, CULI_LAYOUT(n)},
@@ -2662,11 +2670,11 @@ namespace {
 namespace culi_sampling {
 
 /* A type that is incomplete here, as a 16-bit float may be, gets the size 0 and no layout. */
-template <class T, class = void> struct facts_of {
+template <class T, class = void> struct size_and_layout_of {
     static constexpr unsigned size = 0;
     static constexpr bool has_layout = false;
 };
-template <class T> struct facts_of<T, decltype(void(sizeof(T)))> {
+template <class T> struct size_and_layout_of<T, decltype(void(sizeof(T)))> {
     static constexpr unsigned size = sizeof(T);
     static constexpr bool has_layout = can_record<T>::value;
 };
@@ -2678,10 +2686,10 @@ struct record_head {
     unsigned next_at;   /* 0 in the record that ends the list */
 };
 
-template <class T, bool = facts_of<T>::has_layout> struct record {
+template <class T, bool = size_and_layout_of<T>::has_layout> struct record {
     record_head head;
     __host__ __device__ static constexpr record make(unsigned type, unsigned next_at) {
-        return {{facts_of<T>::size, type, 0, next_at}};
+        return {{size_and_layout_of<T>::size, type, 0, next_at}};
     }
 };
 template <class T> struct record<T, true> {
@@ -2952,8 +2960,8 @@ struct launcher {
     }
 };
 
-/* The count is no member of culi_typed, since Clang would add a second error after one of that class's own.
- */
+/* This is not a member of culi_typed. If it were, Clang would follow a failed static_assert of that class
+ * with a second error, where the count is used. */
 template <class... P> constexpr size_t culi_count_parameters(void (*)(P...)) { return sizeof...(P); }
 
 /* This is a launch of a kernel whose type is known. */
@@ -3134,6 +3142,7 @@ namespace culi CULI_LOCAL {
 [[noreturn]] inline void culi_never() { abort(); }
 template <class P> P &culi_unreached() { culi_never(); }
 
+/* This is type_code under a name with our prefix, as a macro needs. */
 template <class T> struct culi_type_code : type_code<T> {};
 
 } // namespace culi CULI_LOCAL
@@ -3186,13 +3195,13 @@ template <class T> struct culi_type_code : type_code<T> {};
 #if defined(__CUDACC__) && (__cplusplus >= 201402L || defined(_MSC_VER))
 
 /* This is an argument that a parameter of type P accepts, unless the parameter's type is deduced. */
-template <class P> struct culi_only {
-    culi_only(const culi_only &) = delete;
+template <class P> struct culi_undeducible {
+    culi_undeducible(const culi_undeducible &) = delete;
     operator P() const;
 };
 
-/* This is an argument of type A that a parameter of type P does not accept. An integer may have been a null
- * pointer. */
+/* This stands for an argument of type A in a trial call. It converts to whatever A does, except to P. If A is
+ * an integer it converts to pointers too, since the user may have written a literal 0. */
 template <class A, class P> struct culi_all_but {
     template <class Other,
               class = std::enable_if_t<(std::is_convertible<A, Other>::value ||
@@ -3319,7 +3328,8 @@ perhaps_by_chevrons<Rule, Typed, Chevrons> with_rule(const Typed &typed, Chevron
 
 /* ---- The rules ----
  *
- * In these, A is the arguments' types, and P is the typed kernel's parameters. */
+ * A rule's needs_chevrons<A...> says whether a perhaps_by_chevrons must use the chevrons. A is the arguments'
+ * types, and P is the typed kernel's parameters. */
 
 template <bool Value> using truth = std::integral_constant<bool, Value>;
 template <class A, class P> using is_exact = std::is_same<std::decay_t<A>, P>;
@@ -3327,14 +3337,15 @@ template <class A, class P> using is_exact = std::is_same<std::decay_t<A>, P>;
 /* This is for a kernel with one address. Chevrons launch something else if the arguments are fewer or more
  * than its parameters. They also do if an argument overrides a template's default: for `template <int Size,
  * class T = float> k(T)`, the address of k<4> takes a float, but chevrons given a double launch k<4, double>.
- * Both cases show when the arguments that need a conversion are disguised, so that nothing can be deduced
- * from them. */
+ *
+ * To find both cases, a trial call replaces each argument that needs a conversion with a culi_undeducible.
+ * The chevrons are needed if that call does not compile, while one with the parameters' own types does. */
 template <class Accepts, class Typed> struct unless_address_agrees;
 template <class Accepts, class... P> struct unless_address_agrees<Accepts, culi_typed<void(P...)>> {
     typedef Accepts accepts;
     template <class A, class Parameter>
     using disguised =
-        std::conditional_t<is_exact<A, Parameter>::value, Parameter, const culi_only<Parameter> &>;
+        std::conditional_t<is_exact<A, Parameter>::value, Parameter, const culi_undeducible<Parameter> &>;
     template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
     template <class... A> static std::false_type agrees(long);
 
@@ -3349,8 +3360,9 @@ template <class Accepts, class... P> struct unless_address_agrees<Accepts, culi_
 /* This is for a declared name that is also functions of other types. Chevrons launch one of those if it
  * accepts the arguments.
  *
- * A host function counts too. nvcc's host compiler decides all this again, and takes any function for a
- * kernel, so it would call that function. Sent to the chevrons, it is a compile error. */
+ * A host function that accepts them counts too. nvcc's host compiler resolves the name again, cannot tell a
+ * kernel from a host function, and so would call that function. Sending the launch to the chevrons makes it a
+ * compile error instead. */
 template <class Probes> struct if_accepted {
     typedef typename Probes::accepts accepts;
     template <class... A>
@@ -3427,12 +3439,12 @@ constexpr uint64_t hash_on(const char *name, uint64_t sum) {
 constexpr uint64_t hash_from(const char *name, uint64_t sum) { return *name ? hash_on(name, sum) : sum; }
 constexpr uint64_t culi_hash(const char *name) { return hash_from(name, 0xCBF29CE484222325u); }
 
-/* CUDA_KERNEL specialises culi_name_with for the hash of its name. Its culi_declaration is then a
+/* CUDA_KERNEL specialises culi_by_hash for the hash of its name. Its culi_declaration is then a
  * culi_declared, which has the kernel's type and its getter. For any other hash it is not_declared. */
 struct not_declared {};
 template <class Function> using getter = culi_typed<Function> (*)(culi_placeholder);
 template <class Function, getter<Function> Get> struct culi_declared {};
-template <uint64_t Hash> struct culi_name_with {
+template <uint64_t Hash> struct culi_by_hash {
     typedef not_declared culi_declaration;
 };
 
@@ -3502,7 +3514,7 @@ struct culi_classifier<culi_declared<void(Declared...), Get>, Count> : culi_clas
 /* This is the declaration that a launch's kernel names, or else not_declared. `kernel` is in parentheses,
  * since it may hold commas. */
 #define CULI_DECLARATION_OF(kernel) \
-    ::culi::culi_name_with<::culi::culi_hash(CULI_TEXT_ kernel)>::culi_declaration
+    ::culi::culi_by_hash<::culi::culi_hash(CULI_TEXT_ kernel)>::culi_declaration
 
 #endif
 
@@ -3763,14 +3775,15 @@ template <class Answer, class Declaration> using culi_finder = culi_finder_for<A
 } // namespace culi CULI_LOCAL
 } // namespace
 
-/* This is the part of CUDA_KERNEL that only a .cu file has. The second overload is never used. It makes nvcc
- * put off judging chevrons on the name until it has their arguments. */
+/* This is the part of CUDA_KERNEL that only a .cu file has. The function is an overload of the kernel's
+ * getter, and is never called. It makes nvcc put off judging chevrons on the name until it has their
+ * arguments. */
 #define CULI_DECLARE_FOR_CU(name, text)                                                                     \
     namespace culi_declared_kernels {                                                                       \
     CULI_STATIC int(name)(::culi::culi_placeholder, int, ...) { return 0; }                                 \
     }                                                                                                       \
     static_assert(!::culi::culi_has_array(text, sizeof text - 1), "C cannot pack x[]: write *x");           \
-    template <> struct culi::culi_name_with<::culi::culi_hash(#name)> {                                     \
+    template <> struct culi::culi_by_hash<::culi::culi_hash(#name)> {                                       \
         typedef ::culi::culi_declared<culi_type_of_##name, ::culi_declared_kernels::name> culi_declaration; \
     };
 
@@ -4533,7 +4546,7 @@ CULI_COLD void culi_say_config(char *text, const struct culi_plan *plan) {
 /* A function of this type gives a resolved launch to cudart. */
 typedef cudaError_t culi_issuer(struct culi_plan *);
 
-/* Returns `mode` if a variable of the environment is set to anything but 0. */
+/* Returns `mode` if a variable of the environment is set, and is neither empty nor 0. */
 CULI_COLD unsigned culi_mode_if_set(const char *variable, unsigned mode) {
     const char *value = getenv(variable);
     return value && *value && strcmp(value, "0") != 0 ? mode : 0;
@@ -5051,8 +5064,8 @@ CULI_COLD cudaError_t culi_resolve_shared(const struct culi_plan *plan, struct c
  * and on each one's size. Type codes and layouts are compared where both sides have them, and only a
  * contradiction counts, so that no right program is refused. */
 
-/* Returns whether two type codes cannot both be right. Signs may differ, bytes may stand for anything, and
- * between two source files an integer may hold an address. */
+/* Returns whether two type codes cannot both be right. Signs may differ, a one-byte type such as char may
+ * stand for any other, and between two source files an integer may hold an address. */
 CULI_COLD int culi_types_clash(unsigned a, unsigned b) {
     if ((a & CULI_POINTER) != (b & CULI_POINTER)) {
         const unsigned number = a & CULI_POINTER ? b : a;
@@ -5218,9 +5231,9 @@ CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, c
     return &attribute->val;
 }
 
-/* Adds the config's cluster. One of several blocks is always passed on. One of a single block is left out if
- * the device has no clusters, or the kernel has its own. It is also left out of a cooperative launch, where
- * it would let fewer blocks fit, unless the kernel must be given a cluster. */
+/* Adds the config's cluster as an attribute. A cluster of several blocks is always added. A cluster of one
+ * block is left out if the device has no clusters, or the kernel has its own. It is also left out of a
+ * cooperative launch, where it would let fewer blocks fit, unless the kernel must be given a cluster. */
 CULI_COLD void culi_resolve_cluster(struct culi_plan *plan, unsigned traits) {
     const cuda_launch_config *config = plan->command->config;
     const dim3 cluster = culi_cluster_dims(config->cluster.x, config->cluster.y, config->cluster.z);

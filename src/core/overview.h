@@ -33,7 +33,8 @@
  *     reporting/   After a failure, the device and the kernel are asked for a cause, which is put into words.
  *
  * A launch that gives its grid and its block as numbers, and has no dynamic shared memory and no cluster,
- * makes one call of cudart and takes no lock.
+ * makes one call of cudart and takes no lock, unless it needs chevrons or the environment asks for a trace,
+ * debugging or a profile.
  *
  * These always hold:
  *

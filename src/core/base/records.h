@@ -75,7 +75,7 @@ struct culi_kernel {
     enum culi_label_kind label_kind;
 };
 
-/* A command lies in its caller's frame, and so does all that it points to. */
+/* A command lies in its caller's frame, as its config and its values may. So it lasts only for the launch. */
 struct culi_command {
     struct culi_site site;
     struct culi_kernel kernel;

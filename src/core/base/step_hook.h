@@ -1,8 +1,8 @@
 /* All that the core knows of batches.
  *
  * A batch may be holding work that the program has sent. It sees each call of cudart in a binary that was
- * linked with its flags. Any other binary has to tell it of each launch and each CUDA_REQUIRE, so that the
- * held work can be started first. */
+ * linked with the batch's linker flags. Any other binary has to tell it of each launch and each CUDA_REQUIRE,
+ * so that the held work can be started first. */
 #pragma once
 #include "core/base/workarounds.h"
 
@@ -28,6 +28,7 @@ CULI_FUNCTION const struct culi_step_hook *culi_watching_step(void) {
     return cuda_launch_v1_has_batch_flags ? CULI_OPEN_STEP : NULL;
 }
 
+/* Tells any open step of a coming call, if this binary lacks the flags. */
 CULI_FUNCTION void culi_announce_call(cudaStream_t stream) {
     if (!cuda_launch_v1_has_batch_flags && CULI_OPEN_STEP)
         CULI_OPEN_STEP->before_unseen_call(stream);

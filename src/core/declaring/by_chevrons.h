@@ -16,13 +16,13 @@
 #if defined(__CUDACC__) && (__cplusplus >= 201402L || defined(_MSC_VER))
 
 /* This is an argument that a parameter of type P accepts, unless the parameter's type is deduced. */
-template <class P> struct culi_only {
-    culi_only(const culi_only &) = delete;
+template <class P> struct culi_undeducible {
+    culi_undeducible(const culi_undeducible &) = delete;
     operator P() const;
 };
 
-/* This is an argument of type A that a parameter of type P does not accept. An integer may have been a null
- * pointer. */
+/* This stands for an argument of type A in a trial call. It converts to whatever A does, except to P. If A is
+ * an integer it converts to pointers too, since the user may have written a literal 0. */
 template <class A, class P> struct culi_all_but {
     template <class Other,
               class = std::enable_if_t<(std::is_convertible<A, Other>::value ||
@@ -149,7 +149,8 @@ perhaps_by_chevrons<Rule, Typed, Chevrons> with_rule(const Typed &typed, Chevron
 
 /* ---- The rules ----
  *
- * In these, A is the arguments' types, and P is the typed kernel's parameters. */
+ * A rule's needs_chevrons<A...> says whether a perhaps_by_chevrons must use the chevrons. A is the arguments'
+ * types, and P is the typed kernel's parameters. */
 
 template <bool Value> using truth = std::integral_constant<bool, Value>;
 template <class A, class P> using is_exact = std::is_same<std::decay_t<A>, P>;
@@ -157,14 +158,15 @@ template <class A, class P> using is_exact = std::is_same<std::decay_t<A>, P>;
 /* This is for a kernel with one address. Chevrons launch something else if the arguments are fewer or more
  * than its parameters. They also do if an argument overrides a template's default: for `template <int Size,
  * class T = float> k(T)`, the address of k<4> takes a float, but chevrons given a double launch k<4, double>.
- * Both cases show when the arguments that need a conversion are disguised, so that nothing can be deduced
- * from them. */
+ *
+ * To find both cases, a trial call replaces each argument that needs a conversion with a culi_undeducible.
+ * The chevrons are needed if that call does not compile, while one with the parameters' own types does. */
 template <class Accepts, class Typed> struct unless_address_agrees;
 template <class Accepts, class... P> struct unless_address_agrees<Accepts, culi_typed<void(P...)>> {
     typedef Accepts accepts;
     template <class A, class Parameter>
     using disguised =
-        std::conditional_t<is_exact<A, Parameter>::value, Parameter, const culi_only<Parameter> &>;
+        std::conditional_t<is_exact<A, Parameter>::value, Parameter, const culi_undeducible<Parameter> &>;
     template <class... A> static can_call<Accepts, disguised<A, P>...> agrees(int);
     template <class... A> static std::false_type agrees(long);
 
@@ -179,8 +181,9 @@ template <class Accepts, class... P> struct unless_address_agrees<Accepts, culi_
 /* This is for a declared name that is also functions of other types. Chevrons launch one of those if it
  * accepts the arguments.
  *
- * A host function counts too. nvcc's host compiler decides all this again, and takes any function for a
- * kernel, so it would call that function. Sent to the chevrons, it is a compile error. */
+ * A host function that accepts them counts too. nvcc's host compiler resolves the name again, cannot tell a
+ * kernel from a host function, and so would call that function. Sending the launch to the chevrons makes it a
+ * compile error instead. */
 template <class Probes> struct if_accepted {
     typedef typename Probes::accepts accepts;
     template <class... A>

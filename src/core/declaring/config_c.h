@@ -34,8 +34,10 @@
 
 /* C++ gives each axis of a dim3 the value 1, and C leaves it as the stack had it. gcc notices an axis that
  * was never set, but only where the code reads that axis by its name. So CULI_CHECK_AXES reads all three, and
- * makes gcc's warning an error. An item with a side effect cannot be read twice. gcc takes `0 * item.z` for a
- * constant only if the item has none. */
+ * makes gcc's warning an error.
+ *
+ * An item with a side effect must not be evaluated again, so it is not checked. Such an item is recognised
+ * by `0 * item.z`, which gcc takes for a constant only if the item has no side effect. */
 #ifdef CULI_READ_AXES
 #define CULI_READ_IF_DIM3(item)                                                               \
     __extension__({                                                                           \

@@ -23,6 +23,7 @@ namespace culi CULI_LOCAL {
 [[noreturn]] inline void culi_never() { abort(); }
 template <class P> P &culi_unreached() { culi_never(); }
 
+/* This is type_code under a name with our prefix, as a macro needs. */
 template <class T> struct culi_type_code : type_code<T> {};
 
 } // namespace culi CULI_LOCAL

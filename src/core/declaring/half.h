@@ -7,7 +7,8 @@
 
 /* `(__half){1.5f}` must not make the bits 1. Where the compiler has _Float16 and __bf16, the first member has
  * that type, and the value is right. An older compiler refuses all but `{.bits = ...}`: Clang and tcc since
- * an empty struct takes no number, and gcc by an attribute. */
+ * an empty struct takes no number, and gcc by an attribute. gcc's warning for that attribute is an error for
+ * the rest of the including file, since the initialisers stand there. */
 #if defined(__cplusplus)
 #define CULI_HALF(name, bits_type, numbers) struct name
 #elif defined(__FLT16_MAX__) && (__GNUC__ >= 13 || __clang_major__ >= 17)

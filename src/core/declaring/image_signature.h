@@ -17,11 +17,11 @@ namespace {
 namespace culi_sampling {
 
 /* A type that is incomplete here, as a 16-bit float may be, gets the size 0 and no layout. */
-template <class T, class = void> struct facts_of {
+template <class T, class = void> struct size_and_layout_of {
     static constexpr unsigned size = 0;
     static constexpr bool has_layout = false;
 };
-template <class T> struct facts_of<T, decltype(void(sizeof(T)))> {
+template <class T> struct size_and_layout_of<T, decltype(void(sizeof(T)))> {
     static constexpr unsigned size = sizeof(T);
     static constexpr bool has_layout = can_record<T>::value;
 };
@@ -33,10 +33,10 @@ struct record_head {
     unsigned next_at;   /* 0 in the record that ends the list */
 };
 
-template <class T, bool = facts_of<T>::has_layout> struct record {
+template <class T, bool = size_and_layout_of<T>::has_layout> struct record {
     record_head head;
     __host__ __device__ static constexpr record make(unsigned type, unsigned next_at) {
-        return {{facts_of<T>::size, type, 0, next_at}};
+        return {{size_and_layout_of<T>::size, type, 0, next_at}};
     }
 };
 template <class T> struct record<T, true> {

@@ -29,12 +29,12 @@ constexpr uint64_t hash_on(const char *name, uint64_t sum) {
 constexpr uint64_t hash_from(const char *name, uint64_t sum) { return *name ? hash_on(name, sum) : sum; }
 constexpr uint64_t culi_hash(const char *name) { return hash_from(name, 0xCBF29CE484222325u); }
 
-/* CUDA_KERNEL specialises culi_name_with for the hash of its name. Its culi_declaration is then a
+/* CUDA_KERNEL specialises culi_by_hash for the hash of its name. Its culi_declaration is then a
  * culi_declared, which has the kernel's type and its getter. For any other hash it is not_declared. */
 struct not_declared {};
 template <class Function> using getter = culi_typed<Function> (*)(culi_placeholder);
 template <class Function, getter<Function> Get> struct culi_declared {};
-template <uint64_t Hash> struct culi_name_with {
+template <uint64_t Hash> struct culi_by_hash {
     typedef not_declared culi_declaration;
 };
 
@@ -104,6 +104,6 @@ struct culi_classifier<culi_declared<void(Declared...), Get>, Count> : culi_clas
 /* This is the declaration that a launch's kernel names, or else not_declared. `kernel` is in parentheses,
  * since it may hold commas. */
 #define CULI_DECLARATION_OF(kernel) \
-    ::culi::culi_name_with<::culi::culi_hash(CULI_TEXT_ kernel)>::culi_declaration
+    ::culi::culi_by_hash<::culi::culi_hash(CULI_TEXT_ kernel)>::culi_declaration
 
 #endif

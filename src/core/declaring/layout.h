@@ -45,7 +45,8 @@ template <kind Kind> struct is_of {
 };
 template <class T, bool = __is_aggregate(T)> struct kind_of : is_of<CULI_AGGREGATE_MEMBER> {};
 
-/* A class that can be made of this has a constructor that takes anything, and would take our stand-in too. */
+/* A class that can be constructed from a stranger has a constructor that takes anything. That constructor
+ * would take any_scalar, below, too. */
 struct stranger {};
 template <class T>
 struct kind_of<T, false>

@@ -117,7 +117,8 @@ struct culi_end {
         const union culi_kernel_##type *culi_types; /* is never set */                        \
     } type
 
-/* The check hides in an index of 0, since the whole must be a constant initialiser. */
+/* CULI_ZERO_IF_OF is 0 if the kernel has the type's signature, and otherwise does not compile. It stands as
+ * an index into the kernel's name, since the whole must be a constant initialiser. */
 #define CULI_REF(type, name) \
     {{culi_export_of_##name, &#name[CULI_ZERO_IF_OF(type, name)], culi_type_##type}, NULL}
 #define CULI_ZERO_IF_OF(type, name)                                                                        \
@@ -188,6 +189,7 @@ struct culi_end {
         parameter;               \
     } culi_field##n;
 #define CULI_FIELD_OF(n) ((culi_pack *)0)->culi_fields.culi_field##n
+/* A parameter with no name declares no member, so its field has the size 0. */
 #define CULI_AND_NOT_EMPTY(n, parameter) &&sizeof CULI_FIELD_OF(n)
 #define CULI_FIELD_OFFSET(n, parameter) offsetof(culi_pack, culi_fields.culi_field##n),
 #define CULI_DESCRIBE_FIELD(n, parameter) {sizeof CULI_FIELD_OF(n), culi_code##n, CULI_LAYOUT(n)},

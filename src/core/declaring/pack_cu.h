@@ -258,14 +258,15 @@ template <class Answer, class Declaration> using culi_finder = culi_finder_for<A
 } // namespace culi CULI_LOCAL
 } // namespace
 
-/* This is the part of CUDA_KERNEL that only a .cu file has. The second overload is never used. It makes nvcc
- * put off judging chevrons on the name until it has their arguments. */
+/* This is the part of CUDA_KERNEL that only a .cu file has. The function is an overload of the kernel's
+ * getter, and is never called. It makes nvcc put off judging chevrons on the name until it has their
+ * arguments. */
 #define CULI_DECLARE_FOR_CU(name, text)                                                                     \
     namespace culi_declared_kernels {                                                                       \
     CULI_STATIC int(name)(::culi::culi_placeholder, int, ...) { return 0; }                                 \
     }                                                                                                       \
     static_assert(!::culi::culi_has_array(text, sizeof text - 1), "C cannot pack x[]: write *x");           \
-    template <> struct culi::culi_name_with<::culi::culi_hash(#name)> {                                     \
+    template <> struct culi::culi_by_hash<::culi::culi_hash(#name)> {                                       \
         typedef ::culi::culi_declared<culi_type_of_##name, ::culi_declared_kernels::name> culi_declaration; \
     };
 

@@ -141,8 +141,8 @@ struct launcher {
     }
 };
 
-/* The count is no member of culi_typed, since Clang would add a second error after one of that class's own.
- */
+/* This is not a member of culi_typed. If it were, Clang would follow a failed static_assert of that class
+ * with a second error, where the count is used. */
 template <class... P> constexpr size_t culi_count_parameters(void (*)(P...)) { return sizeof...(P); }
 
 /* This is a launch of a kernel whose type is known. */

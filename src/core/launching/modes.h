@@ -12,7 +12,7 @@
 /* A function of this type gives a resolved launch to cudart. */
 typedef cudaError_t culi_issuer(struct culi_plan *);
 
-/* Returns `mode` if a variable of the environment is set to anything but 0. */
+/* Returns `mode` if a variable of the environment is set, and is neither empty nor 0. */
 CULI_COLD unsigned culi_mode_if_set(const char *variable, unsigned mode) {
     const char *value = getenv(variable);
     return value && *value && strcmp(value, "0") != 0 ? mode : 0;

@@ -21,9 +21,9 @@ CULI_COLD cudaLaunchAttributeValue *culi_add_attribute(struct culi_plan *plan, c
     return &attribute->val;
 }
 
-/* Adds the config's cluster. One of several blocks is always passed on. One of a single block is left out if
- * the device has no clusters, or the kernel has its own. It is also left out of a cooperative launch, where
- * it would let fewer blocks fit, unless the kernel must be given a cluster. */
+/* Adds the config's cluster as an attribute. A cluster of several blocks is always added. A cluster of one
+ * block is left out if the device has no clusters, or the kernel has its own. It is also left out of a
+ * cooperative launch, where it would let fewer blocks fit, unless the kernel must be given a cluster. */
 CULI_COLD void culi_resolve_cluster(struct culi_plan *plan, unsigned traits) {
     const cuda_launch_config *config = plan->command->config;
     const dim3 cluster = culi_cluster_dims(config->cluster.x, config->cluster.y, config->cluster.z);

@@ -7,8 +7,8 @@
 #include "core/declaring/layout.h"
 #include "core/reporting/argument_text.h"
 
-/* Returns whether two type codes cannot both be right. Signs may differ, bytes may stand for anything, and
- * between two source files an integer may hold an address. */
+/* Returns whether two type codes cannot both be right. Signs may differ, a one-byte type such as char may
+ * stand for any other, and between two source files an integer may hold an address. */
 CULI_COLD int culi_types_clash(unsigned a, unsigned b) {
     if ((a & CULI_POINTER) != (b & CULI_POINTER)) {
         const unsigned number = a & CULI_POINTER ? b : a;
