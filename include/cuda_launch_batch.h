@@ -204,7 +204,7 @@ typedef struct cuda_launch_batch_counters {
     uint64_t patches;            /* nodes of a graph that were given new values */
     uint64_t rebuilds;           /* graphs that were built */
     uint64_t direct_launches;    /* launches in a step that were made one by one */
-    uint64_t blocks_recorded;    /* times that the code of a CUDA_BATCH_CAPTURE_ONCE block ran */
+    uint64_t blocks_recorded;    /* times that a CUDA_BATCH_CAPTURE_ONCE block ran its code in a step */
     uint64_t blocks_skipped;     /* times that it was skipped */
     const char *why_no_graph;    /* why the last step launched no graph */
     const char *why_no_skip;     /* why a block of the last step cannot be skipped */
@@ -243,7 +243,7 @@ CULI_EXTERN void cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_fla
  *     capture     What CUDA recorded in that way. It becomes one task.
  *     hand over   To end a hold, by starting its tasks. A graph is used if the same tasks have come before.
  *     plain       Said of a call that is passed on to cudart at once, as if there were no batch.
- *     cut         To hand over because the hold is long enough. The next hold begins at once.
+ *     cut         To hand over because the hold is long enough. The next hold may begin at once.
  *     shape       What two lists of tasks must have in common for one graph to serve both.
  *     patch       To give a node of such a graph another task's kernel, sizes or arguments.
  *     setting     The context, and the stream with its attributes. A graph serves only one setting.
@@ -274,7 +274,8 @@ CULI_EXTERN void cuda_launch_batch_needs_the_link_flags_in_cuda_launch_batch_fla
  * - A launch becomes a task only if CUDA is known to accept it, so that a bad one fails at its own call.
  * - Each task comes before all that the hold's stream capture has recorded so far.
  * - Times and hashes decide only how work is started. What work is started is decided by comparing bytes.
- * - A step fails only if some of its work was lost. It then refuses all launches, memsets and copies. */
+ * - A step fails only if some of its work was lost, or if a skipped block turns out to have changed. The
+ *   wrappers then refuse all of the thread's launches, memsets and copies. */
 
 /* ======== batch/block_macro.h: What CUDA_BATCH_CAPTURE_ONCE expands to.
  *
@@ -549,14 +550,15 @@ CULI_FUNCTION const struct culi_dynamic_entry *culi_dynamic_table(const struct c
  * on stream 0, so there it fails the library's call. A step on stream 0 must therefore be plain if any
  * library could make such a call. The loader's list of shared libraries is searched for three signs of that:
  * the name of one of NVIDIA's libraries, a link to the driver or to the shared cudart, and an import of
- * dlvsym, which the static cudart uses and little else does. The search is repeated when the list has
- * changed. */
+ * dlvsym, which the static cudart uses and little else does. The search is repeated when another
+ * library has been loaded. */
 
 struct culi_libraries {
     unsigned long long loads, unloads; /* the loader's counts at the last search */
     int may_call_cuda;                 /* some library can call CUDA unseen */
 
-    /* One is linked statically. Its calls of cudart pass our wrappers, and look like the program's own. */
+    /* One of NVIDIA's libraries is linked statically, so its calls of cudart pass our wrappers and look like
+     * the program's own. */
     int are_static;
 
     /* cuSPARSE or NCCL is among them, and neither is safe in a stream capture that it does not expect.
@@ -1217,7 +1219,7 @@ struct culi_capture {
     size_t node_count;
     size_t kernel_count;
     struct culi_buffer shape; /* all that an update of a graph cannot change, as bytes to compare */
-    uint64_t kernels_hash;    /* of the kernels in it that passed our wrappers */
+    uint64_t kernels_hash;    /* the hold's kernels_in_capture when the capture ended */
     int has_unseen_work;      /* some of its nodes come from calls that passed no wrapper */
     int is_unusual;           /* it cannot be a child graph, as when it has an allocation */
     int keeps_memory;         /* it allocates more than it frees */
@@ -1348,7 +1350,7 @@ struct culi_hold {
     unsigned long long capture_id;         /* of the stream capture that we began */
     struct culi_capture_info capture_info; /* as of the last culi_refresh_capture_info */
     size_t seen_in_capture;                /* the calls that we have let into that capture */
-    uint64_t kernels_in_capture;           /* a hash of their kernels */
+    uint64_t kernels_in_capture;           /* a hash of the kernels that culi_keep_task sent there */
     struct culi_list list;
     size_t node_count; /* of the list, with those inside its captures */
 
@@ -1359,7 +1361,7 @@ struct culi_hold {
     culi_time began, last_call;
     culi_time saved;   /* the host's time that plain launches of the tasks would have taken */
     culi_time cost;    /* the host's time that holding and starting them has taken */
-    culi_time excused; /* the part of the hand-over's time that is judged apart, and so is no cost */
+    culi_time excused; /* the time of building graphs and of waiting for the marker, which `cost` omits */
 };
 
 /* How the program's launches are grouped, from which policy.h guesses how many more will come. A run is the
@@ -1800,7 +1802,7 @@ CULI_FUNCTION void culi_examine_kernel(const cuda_launch_batch *batch, struct cu
         culi_append(&capture->shape, &cluster.clusterDim, sizeof cluster.clusterDim);
 }
 
-/* Returns whether the nodes allocate something that they do not free. */
+/* Returns whether the nodes make more allocations than they free. */
 CULI_FUNCTION int culi_keeps_memory(const cuda_launch_batch *batch, const cudaGraphNode_t *nodes,
                                     size_t count) {
     size_t allocated = 0;
@@ -1984,11 +1986,14 @@ CULI_FUNCTION int culi_describe_capture(cuda_launch_batch *batch, const struct c
  * For a new row, take the first of these that fits:
  *
  *     culi_changes_kernels     It may change which launches CUDA accepts, or how it runs them.
- *     culi_on_all_streams      It waits for the device, or takes away something that held work may use.
+ *     culi_on_all_streams      It waits for the device, must follow several streams, or takes away
+ *                              something that held work may use, other than a stream.
  *     culi_as_capturable       It is a memset or a copy that takes a stream, and that CUDA can capture.
  *     culi_on_stream           It takes a stream.
  *     culi_on_default_stream   It takes no stream, but is in order with stream 0, as cudaMemcpy2D is.
  *     culi_on_no_stream        It follows no work, but CUDA forbids it to a thread that is capturing.
+ *
+ * If none fits, the function needs no row, and is listed in tests/batch/unwrapped.txt instead.
  *
  * Outside a turn, a call of any of these kinds ends its own thread's hold. The kind decides which holds of
  * other threads it waits for. The other functions below are for calls that a batch must understand in full,
@@ -2183,7 +2188,7 @@ CULI_FUNCTION int culi_is_asynchronous_copy(const struct culi_call *call, enum c
 }
 
 /* Whether `size` bytes lie inside an allocation, and that is not on another device than `device`. */
-CULI_FUNCTION int culi_has_room(struct culi_allocation_info allocation, size_t size, int device) {
+CULI_FUNCTION int culi_fits_allocation(struct culi_allocation_info allocation, size_t size, int device) {
     return size > 0 && size <= allocation.bytes_left &&
            (allocation.kind != CULI_DEVICE_MEMORY || allocation.device == device);
 }
@@ -2200,7 +2205,7 @@ CULI_FUNCTION int culi_make_memset_or_copy_task(cuda_launch_batch *batch, const 
         batch->driver.common.CtxGetDevice(&device) != cudaSuccess)
         return 0;
     const struct culi_allocation_info to = culi_allocation_at(&batch->driver, call->to);
-    if (!culi_has_room(to, call->size, device))
+    if (!culi_fits_allocation(to, call->size, device))
         return 0;
     memset((void *)task, 0, sizeof *task);
     task->site = batch->step.site;
@@ -2212,6 +2217,7 @@ CULI_FUNCTION int culi_make_memset_or_copy_task(cuda_launch_batch *batch, const 
     if (!is_copy) {
         task->shape.kind = CULI_MEMSET_TASK;
         task->values.value = (unsigned char)call->value;
+        /* A turn has no plain calls to fall back on, so it holds a memset of managed memory too. */
         return to.kind == CULI_DEVICE_MEMORY || (to.kind == CULI_MANAGED_MEMORY && culi_is_turn(batch));
     }
     const struct culi_allocation_info from = culi_allocation_at(&batch->driver, call->from);
@@ -2220,7 +2226,8 @@ CULI_FUNCTION int culi_make_memset_or_copy_task(cuda_launch_batch *batch, const 
     task->shape.from_is_virtual = from.is_virtual;
     task->values.from = call->from;
     task->values.from_id = from.id;
-    return culi_has_room(from, call->size, device) && culi_is_asynchronous_copy(call, to.kind, from.kind);
+    return culi_fits_allocation(from, call->size, device) &&
+           culi_is_asynchronous_copy(call, to.kind, from.kind);
 }
 
 /* Whether a list's memsets and copies still have the allocations with which they were held. A new allocation
@@ -2517,7 +2524,8 @@ CULI_FUNCTION void culi_end_section(struct culi_front *front) {
     front->last_unseen = NULL;
 }
 
-/* A library takes its calls on one stream to run one after another, and lets them share a workspace. */
+/* Whether a task may be a library's work. Such tasks stay in order even in different lanes, because a library
+ * assumes that its calls on one stream never overlap, and lets them share a workspace. */
 CULI_FUNCTION int culi_keeps_order_across_lanes(const struct culi_task *task) {
     return task->capture && task->capture->has_unseen_work;
 }
@@ -3360,8 +3368,9 @@ CULI_FUNCTION enum culi_reason culi_begin_hold(cuda_launch_batch *batch) {
     return CULI_NO_REASON;
 }
 
-/* Takes a new look at the hold's stream capture. Returns 0 if CUDA has refused an unseen call and so broken
- * the capture, or if such a call has made another context current. */
+/* Takes a new look at the hold's stream capture, and returns whether it is still the one that we began. It is
+ * not if CUDA has refused an unseen call and so broken it. Nor is it if the hold is on cudaStreamPerThread
+ * and an unseen call has made another context current, since that name then means another stream. */
 CULI_FUNCTION int culi_refresh_capture_info(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
     hold->capture_info = culi_capture_info_of(&batch->driver, hold->claim.stream);
@@ -3424,8 +3433,8 @@ CULI_FUNCTION void culi_end_capture(cuda_launch_batch *batch) {
     culi_fail_step(batch, status);
 }
 
-/* A function that starts a hold's tasks: culi_start_tasks for once, or culi_start_loop for a turn. After a
- * failure, the thread's message is about it. */
+/* A starter is culi_start_tasks, which runs a hold's tasks once, or culi_start_loop, which repeats them.
+ * After a failure, the thread's message is about it. */
 typedef cudaError_t culi_starter(cuda_launch_batch *batch);
 
 /* After a hand-over, the program's next few calls are timed, to see whether one of them waits for the GPU. */
@@ -3534,8 +3543,8 @@ CULI_FUNCTION void culi_split_capture(cuda_launch_batch *batch) {
  * must be paying, as payoff.h judges. Lanes and blocks are the program's own request for a hold, and skip
  * some of this.
  *
- * A hold is cut when it is long enough, and the next one begins at once. Short holds get the GPU going early,
- * which matters to a program that will soon wait. Long ones leave fewer gaps between graphs. */
+ * A hold is cut when it is long enough, and the next one may begin at once. Short holds get the GPU going
+ * early, which matters to a program that will soon wait. Long ones leave fewer gaps between graphs. */
 
 enum {
     /* A batch's first launches are plain. This many take about as long as building the first graph. */
@@ -3662,6 +3671,7 @@ CULI_FUNCTION enum culi_reason culi_why_not_hold(const cuda_launch_batch *batch,
     const enum culi_reason reason = culi_why_unsafe(batch, stream);
     if (reason != CULI_NO_REASON)
         return reason;
+    /* culi_prepare_graph gives CULI_SHORT_RUNS for a hold of one task. */
     const int launches_come_singly = batch->rhythm.run == 1 && batch->step.last_reason == CULI_SHORT_RUNS;
     if (batch->step.lanes.count > 0 && !launches_come_singly && culi_why_only_blocks(batch) == CULI_NO_REASON)
         return CULI_NO_REASON;
@@ -3682,6 +3692,7 @@ CULI_FUNCTION void culi_check_gpu_keeps_up(cuda_launch_batch *batch, cudaStream_
         while (status == cudaErrorNotReady && culi_now() - began < CULI_PROMPT_FINISH)
             status = cudaStreamQuery(stream);
         batch->payoff.gpu_keeps_up = status == cudaSuccess;
+        /* If the GPU keeps up, no pause begins here, and the reason is kept for one that payoff.h begins. */
         batch->why_paused = status == cudaSuccess ? CULI_DOES_NOT_PAY : CULI_GPU_IS_BEHIND;
     }
     if (!batch->payoff.gpu_keeps_up)
@@ -4093,8 +4104,8 @@ CULI_FOR_WRAPPERS cudaError_t culi_leave(struct culi_call *call) {
  * CUDA_REQUIRE with NULL. A launch on the held stream is left for CUDA to capture. So is any call in a turn,
  * which CUDA records or refuses. Anything else has the hold handed over first.
  *
- * The call then ends the run, as a plain call does, unless it is a launch that a later hold could capture.
- * That is a launch on a step's stream, if that is not the legacy stream. */
+ * A call that is not left to a hold ends the run, as a plain call does. The exception is a launch on a step's
+ * stream other than the legacy one, since a later hold could capture such a launch. */
 CULI_FUNCTION void culi_before_unseen_call(cudaStream_t stream) {
     struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     const cuda_launch_batch *holder = culi_holder();
@@ -4231,7 +4242,8 @@ CULI_FUNCTION int culi_is_outdated(const cuda_launch_batch *batch, const struct 
 }
 
 /* Decides whether a block that has been seen before is skipped, recorded or run as ordinary code. */
-CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream, struct culi_pass *pass) {
+CULI_FUNCTION void culi_skip_or_record(cuda_launch_batch *batch, cudaStream_t stream,
+                                       struct culi_pass *pass) {
     struct culi_block *block = pass->block;
     if (block->why_no_skip) {
         batch->step.why_no_skip = block->why_no_skip;
@@ -4277,7 +4289,7 @@ CULI_DEFINED_ONCE struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cud
     else if (!culi_is_turn(batch) && batch->step.failure == cudaSuccess)
         pass.block = culi_find_block(batch, place, stream, keys);
     if (pass.block)
-        culi_pass_again(batch, stream, &pass);
+        culi_skip_or_record(batch, stream, &pass);
     if (pass.culi_runs)
         batch->counters.blocks_recorded++;
     else
@@ -4680,8 +4692,8 @@ CULI_DEFINED_ONCE cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_
  *     }
  *
  * A wrapper is weak and hidden, so each executable or shared library keeps one copy of its own. The real
- * function is declared weak too, because no __real_NAME exists in a link without the flags. Such a link so
- * reports one missing symbol and not hundreds: that of CULI_WITH_FLAGS, whose name says what to do. */
+ * function is declared weak too, because no __real_NAME exists in a link without the flags. That link
+ * then reports only the missing symbol of CULI_WITH_FLAGS, whose name says what to do, and not hundreds. */
 
 #define CULI_WRAPPER CULI_EXTERN __attribute__((used)) CULI_ONE_DEFINITION
 #define CULI_REAL CULI_EXTERN __attribute__((weak))
@@ -4738,9 +4750,10 @@ CULI_DEFINED_ONCE cuda_launch_batch_counters cuda_launch_batch_stats(const cuda_
 
 /* ======== batch/other_wrappers.h: The wrappers that do not fit the table in wrapped_calls.h.
  *
- * A row of that table needs a function of cudart's that has parameters and a public declaration. Here are the
- * functions without, those that tell the last error, and a few of the C library's. cuda_launch_batch.flags
- * gets each name that is spelled out after __wrap_ in this file, and each row of CULI_WRAP_NO_PARAMETERS. */
+ * A row of that table needs a function of cudart's that has parameters and a public declaration. This file
+ * wraps the functions that lack either, those that tell the last error, and a few of the C library's.
+ * cuda_launch_batch.flags gets each name that is spelled out after __wrap_ in this file, and each row of
+ * CULI_WRAP_NO_PARAMETERS. */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
 

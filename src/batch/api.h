@@ -59,7 +59,7 @@ typedef struct cuda_launch_batch_counters {
     uint64_t patches;            /* nodes of a graph that were given new values */
     uint64_t rebuilds;           /* graphs that were built */
     uint64_t direct_launches;    /* launches in a step that were made one by one */
-    uint64_t blocks_recorded;    /* times that the code of a CUDA_BATCH_CAPTURE_ONCE block ran */
+    uint64_t blocks_recorded;    /* times that a CUDA_BATCH_CAPTURE_ONCE block ran its code in a step */
     uint64_t blocks_skipped;     /* times that it was skipped */
     const char *why_no_graph;    /* why the last step launched no graph */
     const char *why_no_skip;     /* why a block of the last step cannot be skipped */

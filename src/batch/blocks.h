@@ -124,7 +124,8 @@ CULI_FUNCTION int culi_is_outdated(const cuda_launch_batch *batch, const struct 
 }
 
 /* Decides whether a block that has been seen before is skipped, recorded or run as ordinary code. */
-CULI_FUNCTION void culi_pass_again(cuda_launch_batch *batch, cudaStream_t stream, struct culi_pass *pass) {
+CULI_FUNCTION void culi_skip_or_record(cuda_launch_batch *batch, cudaStream_t stream,
+                                       struct culi_pass *pass) {
     struct culi_block *block = pass->block;
     if (block->why_no_skip) {
         batch->step.why_no_skip = block->why_no_skip;
@@ -170,7 +171,7 @@ CULI_DEFINED_ONCE struct culi_pass culi_begin_pass(cuda_launch_batch *batch, cud
     else if (!culi_is_turn(batch) && batch->step.failure == cudaSuccess)
         pass.block = culi_find_block(batch, place, stream, keys);
     if (pass.block)
-        culi_pass_again(batch, stream, &pass);
+        culi_skip_or_record(batch, stream, &pass);
     if (pass.culi_runs)
         batch->counters.blocks_recorded++;
     else

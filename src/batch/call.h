@@ -7,11 +7,14 @@
  * For a new row, take the first of these that fits:
  *
  *     culi_changes_kernels     It may change which launches CUDA accepts, or how it runs them.
- *     culi_on_all_streams      It waits for the device, or takes away something that held work may use.
+ *     culi_on_all_streams      It waits for the device, must follow several streams, or takes away
+ *                              something that held work may use, other than a stream.
  *     culi_as_capturable       It is a memset or a copy that takes a stream, and that CUDA can capture.
  *     culi_on_stream           It takes a stream.
  *     culi_on_default_stream   It takes no stream, but is in order with stream 0, as cudaMemcpy2D is.
  *     culi_on_no_stream        It follows no work, but CUDA forbids it to a thread that is capturing.
+ *
+ * If none fits, the function needs no row, and is listed in tests/batch/unwrapped.txt instead.
  *
  * Outside a turn, a call of any of these kinds ends its own thread's hold. The kind decides which holds of
  * other threads it waits for. The other functions below are for calls that a batch must understand in full,

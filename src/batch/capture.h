@@ -76,7 +76,7 @@ CULI_FUNCTION void culi_examine_kernel(const cuda_launch_batch *batch, struct cu
         culi_append(&capture->shape, &cluster.clusterDim, sizeof cluster.clusterDim);
 }
 
-/* Returns whether the nodes allocate something that they do not free. */
+/* Returns whether the nodes make more allocations than they free. */
 CULI_FUNCTION int culi_keeps_memory(const cuda_launch_batch *batch, const cudaGraphNode_t *nodes,
                                     size_t count) {
     size_t allocated = 0;

@@ -24,7 +24,7 @@ CULI_FUNCTION int culi_is_asynchronous_copy(const struct culi_call *call, enum c
 }
 
 /* Whether `size` bytes lie inside an allocation, and that is not on another device than `device`. */
-CULI_FUNCTION int culi_has_room(struct culi_allocation_info allocation, size_t size, int device) {
+CULI_FUNCTION int culi_fits_allocation(struct culi_allocation_info allocation, size_t size, int device) {
     return size > 0 && size <= allocation.bytes_left &&
            (allocation.kind != CULI_DEVICE_MEMORY || allocation.device == device);
 }
@@ -41,7 +41,7 @@ CULI_FUNCTION int culi_make_memset_or_copy_task(cuda_launch_batch *batch, const 
         batch->driver.common.CtxGetDevice(&device) != cudaSuccess)
         return 0;
     const struct culi_allocation_info to = culi_allocation_at(&batch->driver, call->to);
-    if (!culi_has_room(to, call->size, device))
+    if (!culi_fits_allocation(to, call->size, device))
         return 0;
     memset((void *)task, 0, sizeof *task);
     task->site = batch->step.site;
@@ -53,6 +53,7 @@ CULI_FUNCTION int culi_make_memset_or_copy_task(cuda_launch_batch *batch, const 
     if (!is_copy) {
         task->shape.kind = CULI_MEMSET_TASK;
         task->values.value = (unsigned char)call->value;
+        /* A turn has no plain calls to fall back on, so it holds a memset of managed memory too. */
         return to.kind == CULI_DEVICE_MEMORY || (to.kind == CULI_MANAGED_MEMORY && culi_is_turn(batch));
     }
     const struct culi_allocation_info from = culi_allocation_at(&batch->driver, call->from);
@@ -61,7 +62,8 @@ CULI_FUNCTION int culi_make_memset_or_copy_task(cuda_launch_batch *batch, const 
     task->shape.from_is_virtual = from.is_virtual;
     task->values.from = call->from;
     task->values.from_id = from.id;
-    return culi_has_room(from, call->size, device) && culi_is_asynchronous_copy(call, to.kind, from.kind);
+    return culi_fits_allocation(from, call->size, device) &&
+           culi_is_asynchronous_copy(call, to.kind, from.kind);
 }
 
 /* Whether a list's memsets and copies still have the allocations with which they were held. A new allocation

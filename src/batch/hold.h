@@ -114,8 +114,9 @@ CULI_FUNCTION enum culi_reason culi_begin_hold(cuda_launch_batch *batch) {
     return CULI_NO_REASON;
 }
 
-/* Takes a new look at the hold's stream capture. Returns 0 if CUDA has refused an unseen call and so broken
- * the capture, or if such a call has made another context current. */
+/* Takes a new look at the hold's stream capture, and returns whether it is still the one that we began. It is
+ * not if CUDA has refused an unseen call and so broken it. Nor is it if the hold is on cudaStreamPerThread
+ * and an unseen call has made another context current, since that name then means another stream. */
 CULI_FUNCTION int culi_refresh_capture_info(cuda_launch_batch *batch) {
     struct culi_hold *hold = &batch->hold;
     hold->capture_info = culi_capture_info_of(&batch->driver, hold->claim.stream);
@@ -178,8 +179,8 @@ CULI_FUNCTION void culi_end_capture(cuda_launch_batch *batch) {
     culi_fail_step(batch, status);
 }
 
-/* A function that starts a hold's tasks: culi_start_tasks for once, or culi_start_loop for a turn. After a
- * failure, the thread's message is about it. */
+/* A starter is culi_start_tasks, which runs a hold's tasks once, or culi_start_loop, which repeats them.
+ * After a failure, the thread's message is about it. */
 typedef cudaError_t culi_starter(cuda_launch_batch *batch);
 
 /* After a hand-over, the program's next few calls are timed, to see whether one of them waits for the GPU. */

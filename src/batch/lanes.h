@@ -56,7 +56,8 @@ CULI_FUNCTION void culi_end_section(struct culi_front *front) {
     front->last_unseen = NULL;
 }
 
-/* A library takes its calls on one stream to run one after another, and lets them share a workspace. */
+/* Whether a task may be a library's work. Such tasks stay in order even in different lanes, because a library
+ * assumes that its calls on one stream never overlap, and lets them share a workspace. */
 CULI_FUNCTION int culi_keeps_order_across_lanes(const struct culi_task *task) {
     return task->capture && task->capture->has_unseen_work;
 }

@@ -4,8 +4,8 @@
  * on stream 0, so there it fails the library's call. A step on stream 0 must therefore be plain if any
  * library could make such a call. The loader's list of shared libraries is searched for three signs of that:
  * the name of one of NVIDIA's libraries, a link to the driver or to the shared cudart, and an import of
- * dlvsym, which the static cudart uses and little else does. The search is repeated when the list has
- * changed. */
+ * dlvsym, which the static cudart uses and little else does. The search is repeated when another
+ * library has been loaded. */
 #pragma once
 #include "batch/loader.h"
 
@@ -13,7 +13,8 @@ struct culi_libraries {
     unsigned long long loads, unloads; /* the loader's counts at the last search */
     int may_call_cuda;                 /* some library can call CUDA unseen */
 
-    /* One is linked statically. Its calls of cudart pass our wrappers, and look like the program's own. */
+    /* One of NVIDIA's libraries is linked statically, so its calls of cudart pass our wrappers and look like
+     * the program's own. */
     int are_static;
 
     /* cuSPARSE or NCCL is among them, and neither is safe in a stream capture that it does not expect.

@@ -1,8 +1,9 @@
 /* The wrappers that do not fit the table in wrapped_calls.h.
  *
- * A row of that table needs a function of cudart's that has parameters and a public declaration. Here are the
- * functions without, those that tell the last error, and a few of the C library's. cuda_launch_batch.flags
- * gets each name that is spelled out after __wrap_ in this file, and each row of CULI_WRAP_NO_PARAMETERS. */
+ * A row of that table needs a function of cudart's that has parameters and a public declaration. This file
+ * wraps the functions that lack either, those that tell the last error, and a few of the C library's.
+ * cuda_launch_batch.flags gets each name that is spelled out after __wrap_ in this file, and each row of
+ * CULI_WRAP_NO_PARAMETERS. */
 #pragma once
 #include "batch/wrapper.h"
 

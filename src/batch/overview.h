@@ -13,7 +13,7 @@
  *     capture     What CUDA recorded in that way. It becomes one task.
  *     hand over   To end a hold, by starting its tasks. A graph is used if the same tasks have come before.
  *     plain       Said of a call that is passed on to cudart at once, as if there were no batch.
- *     cut         To hand over because the hold is long enough. The next hold begins at once.
+ *     cut         To hand over because the hold is long enough. The next hold may begin at once.
  *     shape       What two lists of tasks must have in common for one graph to serve both.
  *     patch       To give a node of such a graph another task's kernel, sizes or arguments.
  *     setting     The context, and the stream with its attributes. A graph serves only one setting.
@@ -44,5 +44,6 @@
  * - A launch becomes a task only if CUDA is known to accept it, so that a bad one fails at its own call.
  * - Each task comes before all that the hold's stream capture has recorded so far.
  * - Times and hashes decide only how work is started. What work is started is decided by comparing bytes.
- * - A step fails only if some of its work was lost. It then refuses all launches, memsets and copies. */
+ * - A step fails only if some of its work was lost, or if a skipped block turns out to have changed. The
+ *   wrappers then refuse all of the thread's launches, memsets and copies. */
 #pragma once

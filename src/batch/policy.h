@@ -5,8 +5,8 @@
  * must be paying, as payoff.h judges. Lanes and blocks are the program's own request for a hold, and skip
  * some of this.
  *
- * A hold is cut when it is long enough, and the next one begins at once. Short holds get the GPU going early,
- * which matters to a program that will soon wait. Long ones leave fewer gaps between graphs. */
+ * A hold is cut when it is long enough, and the next one may begin at once. Short holds get the GPU going
+ * early, which matters to a program that will soon wait. Long ones leave fewer gaps between graphs. */
 #pragma once
 #include "batch/hold.h"
 
@@ -135,6 +135,7 @@ CULI_FUNCTION enum culi_reason culi_why_not_hold(const cuda_launch_batch *batch,
     const enum culi_reason reason = culi_why_unsafe(batch, stream);
     if (reason != CULI_NO_REASON)
         return reason;
+    /* culi_prepare_graph gives CULI_SHORT_RUNS for a hold of one task. */
     const int launches_come_singly = batch->rhythm.run == 1 && batch->step.last_reason == CULI_SHORT_RUNS;
     if (batch->step.lanes.count > 0 && !launches_come_singly && culi_why_only_blocks(batch) == CULI_NO_REASON)
         return CULI_NO_REASON;
@@ -155,6 +156,7 @@ CULI_FUNCTION void culi_check_gpu_keeps_up(cuda_launch_batch *batch, cudaStream_
         while (status == cudaErrorNotReady && culi_now() - began < CULI_PROMPT_FINISH)
             status = cudaStreamQuery(stream);
         batch->payoff.gpu_keeps_up = status == cudaSuccess;
+        /* If the GPU keeps up, no pause begins here, and the reason is kept for one that payoff.h begins. */
         batch->why_paused = status == cudaSuccess ? CULI_DOES_NOT_PAY : CULI_GPU_IS_BEHIND;
     }
     if (!batch->payoff.gpu_keeps_up)

@@ -68,7 +68,7 @@ struct culi_capture {
     size_t node_count;
     size_t kernel_count;
     struct culi_buffer shape; /* all that an update of a graph cannot change, as bytes to compare */
-    uint64_t kernels_hash;    /* of the kernels in it that passed our wrappers */
+    uint64_t kernels_hash;    /* the hold's kernels_in_capture when the capture ended */
     int has_unseen_work;      /* some of its nodes come from calls that passed no wrapper */
     int is_unusual;           /* it cannot be a child graph, as when it has an allocation */
     int keeps_memory;         /* it allocates more than it frees */
@@ -199,7 +199,7 @@ struct culi_hold {
     unsigned long long capture_id;         /* of the stream capture that we began */
     struct culi_capture_info capture_info; /* as of the last culi_refresh_capture_info */
     size_t seen_in_capture;                /* the calls that we have let into that capture */
-    uint64_t kernels_in_capture;           /* a hash of their kernels */
+    uint64_t kernels_in_capture;           /* a hash of the kernels that culi_keep_task sent there */
     struct culi_list list;
     size_t node_count; /* of the list, with those inside its captures */
 
@@ -210,7 +210,7 @@ struct culi_hold {
     culi_time began, last_call;
     culi_time saved;   /* the host's time that plain launches of the tasks would have taken */
     culi_time cost;    /* the host's time that holding and starting them has taken */
-    culi_time excused; /* the part of the hand-over's time that is judged apart, and so is no cost */
+    culi_time excused; /* the time of building graphs and of waiting for the marker, which `cost` omits */
 };
 
 /* How the program's launches are grouped, from which policy.h guesses how many more will come. A run is the

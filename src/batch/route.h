@@ -319,8 +319,8 @@ CULI_FOR_WRAPPERS cudaError_t culi_leave(struct culi_call *call) {
  * CUDA_REQUIRE with NULL. A launch on the held stream is left for CUDA to capture. So is any call in a turn,
  * which CUDA records or refuses. Anything else has the hold handed over first.
  *
- * The call then ends the run, as a plain call does, unless it is a launch that a later hold could capture.
- * That is a launch on a step's stream, if that is not the legacy stream. */
+ * A call that is not left to a hold ends the run, as a plain call does. The exception is a launch on a step's
+ * stream other than the legacy one, since a later hold could capture such a launch. */
 CULI_FUNCTION void culi_before_unseen_call(cudaStream_t stream) {
     struct culi_batch_thread *thread = &CULI_BATCH_THREAD;
     const cuda_launch_batch *holder = culi_holder();

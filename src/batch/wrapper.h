@@ -18,8 +18,8 @@
  *     }
  *
  * A wrapper is weak and hidden, so each executable or shared library keeps one copy of its own. The real
- * function is declared weak too, because no __real_NAME exists in a link without the flags. Such a link so
- * reports one missing symbol and not hundreds: that of CULI_WITH_FLAGS, whose name says what to do. */
+ * function is declared weak too, because no __real_NAME exists in a link without the flags. That link
+ * then reports only the missing symbol of CULI_WITH_FLAGS, whose name says what to do, and not hundreds. */
 #pragma once
 #include "batch/step.h"
 
