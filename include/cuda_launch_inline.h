@@ -32,13 +32,13 @@
  *
  * If every captured pointer is declared `restrict`, a large loop relies on that, and is faster. */
 #define CUDA_FOR_ALL(indices, ranges, captures, ...) \
-    CULI_FOR_ALL(indices, ranges, CULI_SORTED(captures), #__VA_ARGS__, __VA_ARGS__)
+    CULI_FOR_ALL(indices, ranges, CULI_AS_ITEMS(captures), #__VA_ARGS__, __VA_ARGS__)
 
 /* CUDA_DO_ALL((block, thread), config, (captures), body) runs the body in each thread of a launch, where it
  * may use threadIdx, shared memory, barriers and a warp's collectives. The indices are ints, which count
  * through all three axes. */
 #define CUDA_DO_ALL(indices, config, captures, ...) \
-    CULI_DO_ALL(indices, config, CULI_SORTED(captures), #__VA_ARGS__, __VA_ARGS__)
+    CULI_DO_ALL(indices, config, CULI_AS_ITEMS(captures), #__VA_ARGS__, __VA_ARGS__)
 
 /* These are captures of CUDA_FOR_ALL, in which `op` is sum, min or max. Each element updates a copy of the
  * variable, and the copies are combined with its earlier value. For a number, the loop waits. For a pointer
@@ -90,9 +90,11 @@
  *     inner axis  The axis along which a thread's own loop is unrolled.
  *     turn        One pass of that unrolled loop. It takes one or more runs of adjacent elements.
  *     variant     One way to unroll a loop. The extents and the pointers of each launch choose one.
+ *     occasion    The facts about a launch by which its variant is chosen.
  *     build       A loop's compiled kernel, for one variant and one kind of device.
  *     total       A part of a reduction's result: what one thread or one block has so far.
  *     place       The `where` of a CUDA_REDUCE_AT.
+ *     group       The threads whose elements go into one result.
  *     tile        The results of a CUDA_REDUCE_EACH on which a block works at one time.
  *     pool        The device memory in which blocks exchange their totals. A launch claims one slot of it.
  *
@@ -108,10 +110,12 @@
  *
  * These always hold:
  *
- * - A variant decides only speed. The one thing that it may take on trust is the user's `restrict`.
- * - A kernel's parameters are the extents, the captures that have a value, and then what reductions need.
+ * - A variant decides only speed, and the order in which a sum is added up. The one thing that it may take on
+ *   trust is the user's `restrict`.
+ * - A kernel's parameters are the extents, the captured and reduced variables, and then what reductions need.
  * - A loop with a reduction has blocks of 256 threads, whose sides are powers of two.
- * - A reduction's grid depends only on the launch's arguments, so the same launch gives the same bits. */
+ * - A reduction's grid depends only on the launch's arguments, so the same launch gives the same bits. Bins
+ *   of floats are the exception, since threads add to them atomically, in any order. */
 
 #ifndef CUDA_LAUNCH_ON_HOST
 #include "cuda_launch_module.h"
@@ -266,8 +270,8 @@ extern "C++" {
 
 /* ======== inline/list.h: Takes a loop's lists apart, for both builds.
  *
- * The user writes a capture in one of several ways. CULI_SORTED keeps their order, and rewrites each as an
- * item in parentheses, whose first word is its form:
+ * The user writes a capture in one of several ways. CULI_AS_ITEMS rewrites each as an item in parentheses,
+ * whose first word is its form:
  *
  *     (_VARIABLE, name, type, value, copier)   a name, a pair or a triple; `copier` is a macro of captures.h
  *     (_KNOWN, "name", "text", value, kind)    a macro or a constant
@@ -283,7 +287,7 @@ extern "C++" {
 /* Calls a macro after its arguments have been expanded, so that one argument can become several. */
 #define CULI_SPREAD(f, ...) f(__VA_ARGS__)
 
-/* Picks one of four words by the length of a list in parentheses. */
+/* Picks one of four words by the length of a list in parentheses, which may have up to five entries. */
 #define CULI_BY_LENGTH(list, one, two, three, more) CULI_SIXTH(CULI_SAME list, more, more, three, two, one, ~)
 #define CULI_SIXTH(...) CULI_SIXTH_(__VA_ARGS__)
 #define CULI_SIXTH_(a, b, c, d, e, f, ...) f
@@ -301,13 +305,13 @@ extern "C++" {
 
 /* A blank capture stays blank. A public macro such as CUDA_REDUCE has made its item already, and has put it
  * in a second pair of parentheses, so that it is a list of one. */
-#define CULI_SORTED(captures) (CULI_ITEMS(CULI_SORT, captures))
-#define CULI_SORT(n, capture) CULI_IF_PAREN(capture, CULI_SORT_LIST, CULI_SORT_NAME)(capture),
-#define CULI_SORT_NAME(name) CULI_IF_PAREN(CULI_BLANK_##name, , (_VARIABLE, name, , name, CULI_COPY_BARE))
+#define CULI_AS_ITEMS(captures) (CULI_ITEMS(CULI_REWRITE, captures))
+#define CULI_REWRITE(n, capture) CULI_IF_PAREN(capture, CULI_REWRITE_LIST, CULI_REWRITE_NAME)(capture),
+#define CULI_REWRITE_NAME(name) CULI_IF_PAREN(CULI_BLANK_##name, , (_VARIABLE, name, , name, CULI_COPY_BARE))
 #define CULI_BLANK_ ()
-#define CULI_SORT_LIST(list) \
-    CULI_SORT_BY(CULI_BY_LENGTH(list, CULI_SINGLE, CULI_PAIR, CULI_TRIPLE, CULI_ODD), list)
-#define CULI_SORT_BY(f, list) f list
+#define CULI_REWRITE_LIST(list) \
+    CULI_REWRITE_BY(CULI_BY_LENGTH(list, CULI_SINGLE, CULI_PAIR, CULI_TRIPLE, CULI_ODD), list)
+#define CULI_REWRITE_BY(f, list) f list
 #define CULI_SINGLE(item) CULI_IF_PAREN(item, item, CULI_ODD(~))
 #define CULI_PAIR(type, name) (_VARIABLE, name, type, name, CULI_COPY_PAIR)
 #define CULI_TRIPLE(type, name, value) (_VARIABLE, name, type, value, CULI_COPY_TRIPLE)
@@ -501,10 +505,13 @@ constexpr bool culi_is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' || c == '\\' ||
            (c & 0x80);
 }
-constexpr bool culi_ends_name(const char *rest) {
-    return !*rest || ((culi_is_letter(*rest) || (*rest >= '0' && *rest <= '9')) && culi_ends_name(rest + 1));
+constexpr bool culi_is_rest_of_name(const char *rest) {
+    return !*rest ||
+           ((culi_is_letter(*rest) || (*rest >= '0' && *rest <= '9')) && culi_is_rest_of_name(rest + 1));
 }
-constexpr bool culi_is_identifier(const char *text) { return culi_is_letter(*text) && culi_ends_name(text); }
+constexpr bool culi_is_identifier(const char *text) {
+    return culi_is_letter(*text) && culi_is_rest_of_name(text);
+}
 
 template <class T, class = void> struct culi_spelled {
     static constexpr const char *culi_text = "";
@@ -521,7 +528,8 @@ CULI_NUMBER_TYPE(CULI_SPELL, char32_t, "char32_t")
 CULI_NUMBER_TYPE(CULI_SPELL, char8_t, "char8_t")
 #endif
 
-/* A plain enum goes as what it is in arithmetic, an int, though its underlying type may be unsigned. */
+/* A plain enum is spelled as the type that it has in arithmetic, which is usually int even if its underlying
+ * type is unsigned. One that is narrower than an int is spelled as its underlying type, to keep its size. */
 template <class T>
 struct culi_spelled<
     T, typename std::enable_if<std::is_enum<T>::value && std::is_convertible<T, int>::value>::type>
@@ -835,8 +843,8 @@ static inline struct culi_token culi_closing_token(struct culi_token token) {
 /* ======== inline/host_checks.h: What the host build checks as it runs.
  *
  * On the device, a body sees a reduction as an object that allows only the right uses. C has no such objects,
- * so on the host it sees a pointer. In their place, a loop's first run reads the text of its body, and looks
- * at each use of the reduced name. A failure ends the program, since the host build has no cudaError_t to
+ * so on the host it sees a pointer. A loop's first run therefore reads the text of its body, and looks at
+ * each use of the reduced name. A failure ends the program, since the host build has no cudaError_t to
  * return. */
 
 /* Ends the program with a message. `place` is the loop's file and line. `subject` is the name that the words
@@ -949,8 +957,8 @@ static inline bool culi_is_added_to(struct culi_use use, const char *index) {
 
 /* Tells whether each use of `name` follows the rule. A member of that name is no use. `is_checked` is the
  * loop's own static variable, and spares its later runs the search. */
-static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const char *name,
-                                    const char *index, int *is_checked) {
+static inline bool culi_uses_obey(culi_use_rule *rule, const char *body, const char *name, const char *index,
+                                  int *is_checked) {
     if (__atomic_load_n(is_checked, __ATOMIC_RELAXED))
         return true;
     for (struct culi_token token = culi_first_token(body); token.length; token = culi_next_token(token)) {
@@ -965,9 +973,9 @@ static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const
     return true;
 }
 
-#define CULI_CHECK_USES(id, name, rule, index, words)                                                   \
-    static int id##_is_checked;                                                                         \
-    if (!CULI_IS_NUMBER(id) && !culi_uses_follow(rule, culi_body_text, #name, index, &id##_is_checked)) \
+#define CULI_CHECK_USES(id, name, rule, index, words)                                                 \
+    static int id##_is_checked;                                                                       \
+    if (!CULI_IS_NUMBER(id) && !culi_uses_obey(rule, culi_body_text, #name, index, &id##_is_checked)) \
         culi_stop(culi_place, #name, words);
 
 /* ---- Subscripts of bins ---- */
@@ -975,7 +983,7 @@ static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const
 #define CULI_OUT_OF_RANGE " has a subscript that is out of the range of its CUDA_REDUCE_ARRAY"
 
 /* C cannot check a subscript. So a thread's bins have a margin on each side, which must stay zero. This
- * returns how many bins it has. */
+ * returns the number of bins in one margin. */
 static inline int64_t culi_margin(int64_t count) { return count < 65536 ? count + 1024 : 65536; }
 
 static inline bool culi_is_zero(const void *bytes, size_t size) {
@@ -1084,7 +1092,7 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
 }
 
 /* A total counts once an element has been added to it. For a min or a max, that is an element whose body has
- * changed its copy. A total of zeros is an empty one. */
+ * changed its copy. A total whose bytes are all zero is empty, so calloc can make an array of them. */
 #define CULI_DECLARE_TOTAL(id, place_type) \
     typedef CULI_TYPE_OF(*id) id##_number; \
     typedef CULI_WIDE(id) id##_wide;       \
@@ -1370,7 +1378,8 @@ CULI_DEFINE_PICK(max, >)
 
 /* The body stands in a loop that runs once, which `continue` ends. A `break` leaves `culi_turns_left` set,
  * and a `return` or a `goto` leaves `culi_unended` set. The rule about __shared__ fails if a header of the
- * toolkit's has defined it as nothing again. `checks`, `extents` and `loops` are code. */
+ * toolkit's has defined it as nothing again. `checks`, `extents` and `loops` are code. `culi_place` is the
+ * loop's file and line, for messages, and has nothing to do with a CUDA_REDUCE_AT. */
 /* clang-format off */
 #define CULI_ON_HOST(checks, extents, loops, index_type, refuses_break, indices, captures, ...)              \
     do {                                                                                                     \
@@ -1511,7 +1520,7 @@ struct culi_build {
     struct culi_buffer labels;                                  /* of those parameters, for messages */
 };
 
-/* A loop has one of these, which starts as zeros. Launches read the list without the lock. */
+/* A loop has one of these, which starts as zeros. The list can be read without the lock. */
 struct culi_builds {
     culi_mutex lock;                /* is held while one is compiled and added */
     const struct culi_build *first; /* atomic */
@@ -1589,8 +1598,8 @@ CULI_FUNCTION const char *culi_pointer_at(const void *address) {
 
 /* ======== inline/advice.h: Adds a fix to a message that ends with the compiler's log.
  *
- * A table pairs words of NVRTC's errors with advice. The first error that has any decides. Where the advice
- * says NAME, it gets the first name that the error has in quotes. */
+ * A table pairs words of NVRTC's errors with advice. The row whose words come first in the log gives the
+ * advice. Where the advice says NAME, it gets the first name that the error has in quotes. */
 
 #define CULI_DEFINE_IT \
     "put its definition in a CUDA_DEVICE_CODE(name, ...), and add that name to the captures"
@@ -1987,8 +1996,9 @@ CULI_COLD void culi_write_c_keywords(struct culi_buffer *source) {
 }
 
 /* A captured macro is fully expanded, so it holds what the host's headers have made of INFINITY, isnan and
- * their like. This turns those words back, and defines two more that such macros use.
- * <tgmath.h> cannot be turned back, and is left as one undefined name for which advice.h has a fix. */
+ * their like. This maps those builtins back to the standard names, and defines __extension__ and offsetof. A
+ * macro of <tgmath.h> cannot be mapped back, and is left as one undefined name for which advice.h has a
+ * fix. */
 CULI_COLD void culi_write_builtins(struct culi_buffer *source) {
     static const char *const definitions[] = {"__builtin_inff() INFINITY",
                                               "__builtin_huge_valf() INFINITY",
@@ -2063,7 +2073,8 @@ CULI_COLD void culi_refuse_in_device_code(struct culi_buffer *source) {
 }
 
 /* Makes each refusal an error at once, and refuses shared memory too. The last macro is for a __shared__ that
- * text.h has turned into an attribute. It stands in `aligned`, which is why the lambda returns 8. */
+ * text.h has turned into an attribute. There the refusal must be an attribute too, so it becomes the argument
+ * of `aligned`, and the lambda returns 8 to be a valid alignment. */
 CULI_COLD void culi_refuse_in_body(struct culi_buffer *source) {
     culi_write(source,
                "#undef CULI_REFUSE\n"
@@ -2181,10 +2192,10 @@ CULI_FUNCTION cudaError_t culi_get_pool(struct culi_site site, int capability, v
  * start the loads of all those elements at once. */
 
 enum {
-    /* A loop is large from this many elements. A quarter as many threads still keep a device busy. */
+    /* A loop is large from this many elements. With four to a thread, its threads still fill a device. */
     CULI_LARGE_LOOP = 1 << 19,
 
-    /* A thread takes this many elements in one turn of its unrolled loop, unless they are adjacent. */
+    /* A thread takes this many elements in one turn of its unrolled loop, unless it loads them as vectors. */
     CULI_UNROLLED_ELEMENTS = 4,
 
     /* One instruction can load this many bytes, from an address that is a multiple of it. */
@@ -2419,10 +2430,12 @@ CULI_FUNCTION unsigned culi_size_of_totals(const struct culi_loop *loop, enum cu
 
 /* Returns how many of a block's threads work on one result of a CUDA_REDUCE_EACH, and so belong to one group.
  *
- * There must be enough threads in all to fill a device. If x is kept, a warp should lie along x, since memory
- * does, and the group gets at most what that leaves of the block. Otherwise the group itself lies along x. It
- * is then so wide that a thread has about 64 elements, and unless its rows are short it reads whole sectors
- * of memory. If z is kept, that least width also keeps the block within CULI_MAX_BLOCK_Z. */
+ * If x is kept, a warp should lie along x, since memory does. The group gets enough threads to fill a device,
+ * but at most what that warp leaves of the block.
+ *
+ * Otherwise the group itself lies along x, and gets the largest of three counts: enough to fill a device,
+ * enough to leave each thread about 64 elements, and enough to read a whole sector of memory. Short rows
+ * lower the last count, unless z is kept, where it also holds the block within CULI_MAX_BLOCK_Z. */
 CULI_FUNCTION unsigned culi_threads_for_each(const struct culi_loop_layout *layout, int kept) {
     enum {
         threads_of_a_device = 1024 * CULI_BLOCK_SIZE, /* about as many as a large device runs at once */
@@ -2438,10 +2451,10 @@ CULI_FUNCTION unsigned culi_threads_for_each(const struct culi_loop_layout *layo
         return culi_side_for(threads / results, CULI_BLOCK_SIZE / culi_side_for(width, warp));
 
     const unsigned to_fill = culi_side_for(threads / results, CULI_BLOCK_SIZE);
-    const unsigned to_end_soon =
+    const unsigned to_share_work =
         culi_side_for(layout->elements / results / (double)elements_of_a_thread, CULI_BLOCK_SIZE);
     const unsigned for_sectors = kept == 2 ? (unsigned)sector : culi_side_for(width / (double)sector, sector);
-    return culi_larger(culi_larger(to_fill, to_end_soon), for_sectors);
+    return culi_larger(culi_larger(to_fill, to_share_work), for_sectors);
 }
 
 /* Shapes the block of a reduction. A group's threads go to the reduced axes in their order, and any that are
@@ -2488,9 +2501,11 @@ CULI_FUNCTION unsigned culi_most_blocks(const struct culi_loop_layout *layout, c
 /* Sets the grid along the kept axis, and returns how many blocks may share each tile.
  *
  * Sharing costs a trip through the pool, so each block must be left a few elements for each thread, and the
- * slot must hold a row of totals for each block that shares. `most` bounds the whole grid, so tiles are
- * shared only if each has a block of its own, as reduce.cuh needs. If the loop has no other kind of
- * reduction, a block has nothing to do after its tile, and only CUDA limits the blocks that share nothing. */
+ * slot must hold a row of totals for each block that shares. A grid that shares has at most `most`
+ * blocks, so tiles are shared only if no block has two of them, as reduce.cuh needs.
+ *
+ * A grid that shares nothing may exceed `most` if all the loop's reductions are CUDA_REDUCE_EACH, since its
+ * blocks then have no totals to combine with each other. */
 CULI_FUNCTION unsigned culi_lay_out_tiles(struct culi_loop_layout *layout, const struct culi_loop *loop,
                                           int kept, unsigned most) {
     enum { least_elements_of_a_block = 4 * CULI_BLOCK_SIZE };
@@ -2514,13 +2529,13 @@ CULI_FUNCTION unsigned culi_lay_out_tiles(struct culi_loop_layout *layout, const
  * Copies let a warp's threads add to one bin at once. But a block must clear and add up every copy, so they
  * are doubled only while it has many more elements than bins. They leave half of the room to later arrays. */
 CULI_FUNCTION unsigned culi_copies_of_bins(int64_t count, int64_t size, int64_t room,
-                                           double elements_a_block) {
-    enum { elements_a_bin_to_double = 8 };
+                                           double elements_per_block) {
+    enum { elements_per_bin_to_double = 8 };
     if (size > room)
         return 0;
     unsigned copies = 1;
     while (copies < CULI_MAX_BIN_COPIES && 2 * size * copies <= room / 2 &&
-           (double)elements_a_bin_to_double * (double)count * copies <= elements_a_block)
+           (double)elements_per_bin_to_double * (double)count * copies <= elements_per_block)
         copies *= 2;
     return copies;
 }
@@ -2531,7 +2546,8 @@ CULI_FUNCTION unsigned culi_copies_of_bins(int64_t count, int64_t size, int64_t 
 CULI_FUNCTION bool culi_lay_out_bins(struct culi_loop_layout *layout, const struct culi_loop *loop,
                                      void *const *addresses) {
     enum { alignment = sizeof(uint64_t) };
-    const double elements_a_block = layout->elements / (layout->grid[0] * layout->grid[1] * layout->grid[2]);
+    const double elements_per_block =
+        layout->elements / (layout->grid[0] * layout->grid[1] * layout->grid[2]);
     bool all_fit = true;
     for (size_t i = 0; loop->captures[i].kind; i++) {
         if (loop->captures[i].kind != CULI_REDUCED_ARRAY)
@@ -2542,7 +2558,7 @@ CULI_FUNCTION bool culi_lay_out_bins(struct culi_loop_layout *layout, const stru
         const int64_t room = CULI_BIN_BYTES - (int64_t)layout->shared;
         all_fit &= size <= room;
         bins->offset = layout->shared;
-        bins->copies = culi_copies_of_bins(bins->count, size, room, elements_a_block);
+        bins->copies = culi_copies_of_bins(bins->count, size, room, elements_per_block);
         layout->shared += (unsigned)size * bins->copies;
     }
     return all_fit;
@@ -3366,8 +3382,9 @@ CULI_COLD void culi_write_reduction(struct culi_buffer *source, const struct cul
 }
 
 /* Writes the arguments of culi_run_reductions that follow the extents: the pool, an address for the launch's
- * key, and the reductions. No other running launch may write to that address. Several may add to the same
- * bins, so those will not do; but a loop that has only bins needs neither the pool nor a key. */
+ * key, and the reductions. The key marks the launch's slot of the pool, as reduce.cuh describes, so the
+ * address must be that of a result which no other running launch writes. Bins will not do, since launches may
+ * share them; but a loop that has only bins needs neither the pool nor a key. */
 CULI_COLD void culi_write_reducing_arguments(struct culi_buffer *source, const struct culi_loop *loop) {
     const struct culi_captured *pointer = culi_find_capture(loop, CULI_REDUCED_POINTER);
     pointer = pointer ? pointer : culi_find_capture(loop, CULI_REDUCED_EACH);
@@ -3487,8 +3504,9 @@ CULI_COLD void culi_write_kernel_name(struct culi_buffer *text, const struct cul
 }
 
 /* Left to itself, the compiler saves registers in a CUDA_REDUCE_EACH by waiting for each load before it
- * starts the next. Told that six blocks on a multiprocessor are the aim, it starts them all at once. A body
- * that needs more registers than that leaves would spill, so only a brief one is given the bounds. */
+ * starts the next. With launch bounds of six blocks on a multiprocessor, it starts all the loads at once.
+ * Those bounds also limit a thread's registers, and a long body would spill, so only a brief one gets
+ * them. */
 CULI_COLD const char *culi_launch_bounds_of(const struct culi_loop *loop) {
     enum { longest_brief_body = 200 };
     const bool is_brief = strlen(loop->body) <= longest_brief_body && !culi_seems_long(loop) &&
@@ -3534,8 +3552,8 @@ CULI_COLD void culi_write_source(struct culi_buffer *source, const struct culi_l
 
 /* ======== inline/compile.h: Compiles one variant of a loop, as a module.
  *
- * Two things slow NVRTC down for every loop, and few need them: the headers of the 16-bit floats, and its own
- * declarations of textures and of the runtime. So the loop's text is searched for signs of them first. */
+ * The headers of the 16-bit floats slow NVRTC down, and so do its built-in declarations of textures and of
+ * the runtime. Few loops need either, so each is left out unless the loop's text shows signs of it. */
 
 /* These warnings of NVRTC's mean that the code would be wrong: a missing return (117, 940), a wrong format
  * for printf (181, 224 to 226), and an attribute that is ignored (1097, 1835, 1866). */
@@ -3637,8 +3655,9 @@ CULI_COLD cudaError_t culi_compile_loop(const struct culi_loop *loop, const stru
 
 /* ======== inline/build.h: Keeps a loop's compiled kernels, one for each variant and kind of device that has been needed.
  *
- * A build is never changed or freed once it is in its loop's list, so a launch finds it without a lock. A
- * failure is not kept, and the next launch tries again. */
+ * A build is never changed or freed once it is in its loop's list, so a launch finds it without a lock if all
+ * devices have one compute capability. Otherwise each launch takes the loop's lock. A failure is not kept,
+ * and the next launch tries again. */
 
 /* ---- The kernel's signature, with which a message shows the arguments ---- */
 
@@ -3662,8 +3681,8 @@ CULI_COLD void culi_add_parameter(struct culi_build *build, size_t size, unsigne
     culi_write(&build->labels, ",%s%s", prefix, name);
 }
 
-/* Fills in the kernel's signature and its labels. The core reads labels as the text of a launch's arguments,
- * of which the first is the config. A loop's is blank, so each label follows a comma. The first write makes
+/* Fills in the kernel's signature and its labels. The core expects the labels as one text, such as
+ * "config,x,y". A loop has no text for its config, so the labels start with a comma. The first write makes
  * the text exist even if there is no parameter. */
 CULI_COLD void culi_describe_parameters(struct culi_build *build, const struct culi_loop *loop) {
     build->kernel.signature.count = 0;
@@ -3787,7 +3806,8 @@ CULI_FUNCTION cudaError_t culi_get_build(const struct culi_loop *loop, const str
  * names it. The driver maps memory 2 MiB at a time, so a small table remembers each such range that was
  * reachable, and spares most launches the question. */
 
-/* A pointer may be one past the end of an array, so it also passes if the byte before it is reachable. */
+/* A pointer may be one past the end of an array, so it also passes if the byte before it is reachable. NULL
+ * passes too, with all of the first range. */
 CULI_FUNCTION bool culi_seems_reachable(const char *pointer) {
     enum { range_bits = 21, remembered = 1021 };
     static uintptr_t reachable_ranges[remembered]; /* atomic; a range's entry is chosen by its remainder */
@@ -3802,7 +3822,8 @@ CULI_FUNCTION bool culi_seems_reachable(const char *pointer) {
     return true;
 }
 
-/* Notes the last such pointer as this thread's suspect. `addresses` has the address of each capture. */
+/* Notes the last unreachable pointer as this thread's suspect. `addresses` has the address of each
+ * capture. */
 CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *const *addresses) {
     for (size_t i = 0; loop->captures[i].kind; i++) {
         if (!culi_is_pointer(&loop->captures[i]) || culi_seems_reachable(culi_pointer_at(addresses[i])))
@@ -3865,7 +3886,8 @@ CULI_COLD void culi_free_idle_pages(void) {
 }
 
 /* Returns an idle page or a new one, or NULL if there is no memory. compute-sanitizer would report a pinned
- * page as a leak, so under it the pages are freed at the exit. It is known by a variable that it sets. */
+ * page as a leak, so under it the pages are freed at the exit. The sanitizer is recognised by an environment
+ * variable that it sets. */
 CULI_FUNCTION struct culi_result_page *culi_take_page(void) {
     struct culi_result_page *page = culi_take_idle_page();
     if (page)
@@ -3921,12 +3943,12 @@ CULI_FUNCTION cudaError_t culi_launch_and_wait(const struct culi_command *comman
 
 /* ======== inline/launch.h: Launches a loop.
  *
- * The macros reach the two entries here, with the address of each capture's copy. An entry finds the build,
+ * The macros reach the two entry points here, with the address of each capture's copy. Each finds the build,
  * lists the kernel's arguments, and gives the core a command like any other. Once a loop has its build, a
- * launch without reductions makes one call to cudart. */
+ * launch without reductions usually makes one call to cudart. */
 
-/* These are the entries, which all files of a binary may share. The caller has replaced a stream of 0 with
- * the default stream that its own file means. */
+/* These are the entry points, which all files of a binary may share. The caller has replaced a stream of 0
+ * with the default stream that its own file means. */
 #define culi_launch_do_all CULI_ENTRY_NAME(do_all)
 #define culi_launch_for_all CULI_ENTRY_NAME(for_all)
 CULI_DECLARED cudaError_t culi_launch_do_all(const struct culi_loop *, void *const *addresses,
@@ -4183,9 +4205,9 @@ CULI_DECLARED cudaError_t cuda_launch_inline_prepare(void);
 
 /* This is what is wrong with the loops so far. */
 struct culi_findings {
-    size_t count;                  /* of the loops that do not compile */
-    char places[CULI_TEXT_SIZE];   /* the file and line of each */
-    char messages[CULI_TEXT_SIZE]; /* the message of each */
+    size_t count;                   /* of the loops that do not compile */
+    char locations[CULI_TEXT_SIZE]; /* the file and line of each */
+    char messages[CULI_TEXT_SIZE];  /* the message of each */
 };
 
 /* A build that exists already may not be loaded on this device yet, until the driver is asked about it. */
@@ -4227,33 +4249,33 @@ CULI_COLD cudaError_t culi_prepare_loop(const struct culi_loop *loop, struct cul
     if (status != cudaErrorInvalidSource)
         return status;
     findings->count++;
-    culi_say(findings->places, "\n    %s:%zu", loop->site.file, loop->site.line);
+    culi_say(findings->locations, "\n    %s:%zu", loop->site.file, loop->site.line);
     culi_say(findings->messages, "\n%s", culi_message());
     return cudaSuccess;
 }
 
 /* Tells whether to prepare a link's loop. Each file that uses an inline function links that function's loops
  * again, so only a loop's last link counts. And `if constexpr` may leave a loop's record as zeros. */
-CULI_COLD bool culi_is_new_loop(const struct culi_loop_link *link) {
+CULI_COLD bool culi_should_prepare(const struct culi_loop_link *link) {
     for (const struct culi_loop_link *later = link->next; later; later = later->next)
         if (later->loop == link->loop)
             return false;
     return link->loop->site.file != NULL;
 }
 
-/* The places come first in the message, so that long logs cannot push them out. */
+/* The locations come first in the message, so that long logs cannot push them out. */
 CULI_DEFINED CULI_UNOPTIMISED cudaError_t cuda_launch_inline_prepare(void) {
     struct culi_findings findings = {0, "", ""};
     for (const struct culi_loop **at = __start_culi_loops; (uintptr_t)at < (uintptr_t)__stop_culi_loops; at++)
         CULI_PASS(culi_prepare_loop(*at, &findings));
     for (const struct culi_loop_link *link = CULI_LOOP_LINKS; link; link = link->next)
-        if (culi_is_new_loop(link))
+        if (culi_should_prepare(link))
             CULI_PASS(culi_prepare_loop(link->loop, &findings));
     if (!findings.count)
         return cudaSuccess;
     return culi_fail(culi_at(NULL, 0, "cuda_launch_inline_prepare"), cudaErrorInvalidSource,
                      "%zu %s not compile:%s%s", findings.count, findings.count > 1 ? "loops do" : "loop does",
-                     findings.places, findings.messages);
+                     findings.locations, findings.messages);
 }
 
 #endif
@@ -4321,26 +4343,26 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
     CULI_REDUCED_ENTRY(CULI_REDUCED_ARRAY, CULI_SUM, id, name, 0) \
     CULI_ENTRY(CULI_BIN_COUNT, CULI_NOT_REDUCED, #name, "", "", sizeof(struct culi_bins), 0, false, NULL, 0)
 
-/* ---- The step that checks what the host build finds by compiling the body ---- */
+/* ---- The step that finds the mistakes which the host build finds by compiling the body ---- */
 
 /* Each name declares a variable, so a name that is listed twice is an error. A reduced number must be one
  * that can be assigned to. This step also makes the struct culi_bins of a CUDA_REDUCE_ARRAY. */
-#define CULI_ADMIT(n, item) CULI_BY_FORM(CULI_ADMIT, n, item)
-#define CULI_ADMIT_NAME(name) __attribute__((__unused__)) int culi_captured_##name;
-#define CULI_ADMIT_KNOWN CULI_NOTHING
-#define CULI_ADMIT_VARIABLE(id, name, ...) \
-    CULI_ADMIT_NAME(name)                  \
+#define CULI_VERIFY(n, item) CULI_BY_FORM(CULI_VERIFY, n, item)
+#define CULI_VERIFY_NAME(name) __attribute__((__unused__)) int culi_captured_##name;
+#define CULI_VERIFY_KNOWN CULI_NOTHING
+#define CULI_VERIFY_VARIABLE(id, name, ...) \
+    CULI_VERIFY_NAME(name)                  \
     (void)CULI_IS_PLAIN_DATA(id);
-#define CULI_ADMIT_REDUCE(id, name, ...) \
-    CULI_ADMIT_NAME(name)                \
+#define CULI_VERIFY_REDUCE(id, name, ...) \
+    CULI_VERIFY_NAME(name)                \
     (void)sizeof(*id = *id);
-#define CULI_ADMIT_REDUCE_AT(id, name, type, value, op, place_name, ...) \
-    CULI_ADMIT_REDUCE(id, name, ~) CULI_ADMIT_REDUCE(id##_at, place_name, ~)
-#define CULI_ADMIT_REDUCE_EACH CULI_ADMIT_REDUCE
-#define CULI_ADMIT_REDUCE_ARRAY(id, name, ...) \
-    CULI_ADMIT_REDUCE(id, name, ~) struct culi_bins id##_bins = culi_count_bins(id##_count);
+#define CULI_VERIFY_REDUCE_AT(id, name, type, value, op, place_name, ...) \
+    CULI_VERIFY_REDUCE(id, name, ~) CULI_VERIFY_REDUCE(id##_at, place_name, ~)
+#define CULI_VERIFY_REDUCE_EACH CULI_VERIFY_REDUCE
+#define CULI_VERIFY_REDUCE_ARRAY(id, name, ...) \
+    CULI_VERIFY_REDUCE(id, name, ~) struct culi_bins id##_bins = culi_count_bins(id##_count);
 
-/* ---- The step that gives an address for each of those descriptions ---- */
+/* ---- The step that gives an address for each struct culi_captured ---- */
 
 /* For a reduced number, that is the address of the user's variable, which the result will replace. */
 #define CULI_LOCATE(n, item) CULI_BY_FORM(CULI_LOCATE, n, item)
@@ -4365,7 +4387,7 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 /* Describes the loop, and calls `launch` with it, the addresses of its captures, and the last arguments. */
 #define CULI_ON_GPU(launch, macro_name, rank, indices, captures, text, ...)                                \
     CULI_COPY_ALL(captures)                                                                                \
-    CULI_ITEMS(CULI_ADMIT, captures)                                                                       \
+    CULI_ITEMS(CULI_VERIFY, captures)                                                                      \
     static const struct culi_captured culi_captures[] = {CULI_ITEMS(CULI_DESCRIBE, captures)               \
                                                              CULI_LAST_ENTRY};                             \
     static const char *const culi_flags[] = {CUDA_LAUNCH_INLINE_FLAGS, NULL};                              \

@@ -1,7 +1,7 @@
 /* Adds a fix to a message that ends with the compiler's log.
  *
- * A table pairs words of NVRTC's errors with advice. The first error that has any decides. Where the advice
- * says NAME, it gets the first name that the error has in quotes. */
+ * A table pairs words of NVRTC's errors with advice. The row whose words come first in the log gives the
+ * advice. Where the advice says NAME, it gets the first name that the error has in quotes. */
 #pragma once
 #include "inline/records.h"
 #include "inline/tokens.h"

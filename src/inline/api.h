@@ -7,13 +7,13 @@
  *
  * If every captured pointer is declared `restrict`, a large loop relies on that, and is faster. */
 #define CUDA_FOR_ALL(indices, ranges, captures, ...) \
-    CULI_FOR_ALL(indices, ranges, CULI_SORTED(captures), #__VA_ARGS__, __VA_ARGS__)
+    CULI_FOR_ALL(indices, ranges, CULI_AS_ITEMS(captures), #__VA_ARGS__, __VA_ARGS__)
 
 /* CUDA_DO_ALL((block, thread), config, (captures), body) runs the body in each thread of a launch, where it
  * may use threadIdx, shared memory, barriers and a warp's collectives. The indices are ints, which count
  * through all three axes. */
 #define CUDA_DO_ALL(indices, config, captures, ...) \
-    CULI_DO_ALL(indices, config, CULI_SORTED(captures), #__VA_ARGS__, __VA_ARGS__)
+    CULI_DO_ALL(indices, config, CULI_AS_ITEMS(captures), #__VA_ARGS__, __VA_ARGS__)
 
 /* These are captures of CUDA_FOR_ALL, in which `op` is sum, min or max. Each element updates a copy of the
  * variable, and the copies are combined with its earlier value. For a number, the loop waits. For a pointer

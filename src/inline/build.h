@@ -1,7 +1,8 @@
 /* Keeps a loop's compiled kernels, one for each variant and kind of device that has been needed.
  *
- * A build is never changed or freed once it is in its loop's list, so a launch finds it without a lock. A
- * failure is not kept, and the next launch tries again. */
+ * A build is never changed or freed once it is in its loop's list, so a launch finds it without a lock if all
+ * devices have one compute capability. Otherwise each launch takes the loop's lock. A failure is not kept,
+ * and the next launch tries again. */
 #pragma once
 #include "inline/compile.h"
 
@@ -27,8 +28,8 @@ CULI_COLD void culi_add_parameter(struct culi_build *build, size_t size, unsigne
     culi_write(&build->labels, ",%s%s", prefix, name);
 }
 
-/* Fills in the kernel's signature and its labels. The core reads labels as the text of a launch's arguments,
- * of which the first is the config. A loop's is blank, so each label follows a comma. The first write makes
+/* Fills in the kernel's signature and its labels. The core expects the labels as one text, such as
+ * "config,x,y". A loop has no text for its config, so the labels start with a comma. The first write makes
  * the text exist even if there is no parameter. */
 CULI_COLD void culi_describe_parameters(struct culi_build *build, const struct culi_loop *loop) {
     build->kernel.signature.count = 0;

@@ -1,7 +1,7 @@
 /* Compiles one variant of a loop, as a module.
  *
- * Two things slow NVRTC down for every loop, and few need them: the headers of the 16-bit floats, and its own
- * declarations of textures and of the runtime. So the loop's text is searched for signs of them first. */
+ * The headers of the 16-bit floats slow NVRTC down, and so do its built-in declarations of textures and of
+ * the runtime. Few loops need either, so each is left out unless the loop's text shows signs of it. */
 #pragma once
 #include "inline/advice.h"
 #include "inline/source.h"

@@ -84,8 +84,9 @@ CULI_COLD void culi_write_c_keywords(struct culi_buffer *source) {
 }
 
 /* A captured macro is fully expanded, so it holds what the host's headers have made of INFINITY, isnan and
- * their like. This turns those words back, and defines two more that such macros use.
- * <tgmath.h> cannot be turned back, and is left as one undefined name for which advice.h has a fix. */
+ * their like. This maps those builtins back to the standard names, and defines __extension__ and offsetof. A
+ * macro of <tgmath.h> cannot be mapped back, and is left as one undefined name for which advice.h has a
+ * fix. */
 CULI_COLD void culi_write_builtins(struct culi_buffer *source) {
     static const char *const definitions[] = {"__builtin_inff() INFINITY",
                                               "__builtin_huge_valf() INFINITY",
@@ -160,7 +161,8 @@ CULI_COLD void culi_refuse_in_device_code(struct culi_buffer *source) {
 }
 
 /* Makes each refusal an error at once, and refuses shared memory too. The last macro is for a __shared__ that
- * text.h has turned into an attribute. It stands in `aligned`, which is why the lambda returns 8. */
+ * text.h has turned into an attribute. There the refusal must be an attribute too, so it becomes the argument
+ * of `aligned`, and the lambda returns 8 to be a valid alignment. */
 CULI_COLD void culi_refuse_in_body(struct culi_buffer *source) {
     culi_write(source,
                "#undef CULI_REFUSE\n"

@@ -116,10 +116,12 @@ CULI_FUNCTION unsigned culi_size_of_totals(const struct culi_loop *loop, enum cu
 
 /* Returns how many of a block's threads work on one result of a CUDA_REDUCE_EACH, and so belong to one group.
  *
- * There must be enough threads in all to fill a device. If x is kept, a warp should lie along x, since memory
- * does, and the group gets at most what that leaves of the block. Otherwise the group itself lies along x. It
- * is then so wide that a thread has about 64 elements, and unless its rows are short it reads whole sectors
- * of memory. If z is kept, that least width also keeps the block within CULI_MAX_BLOCK_Z. */
+ * If x is kept, a warp should lie along x, since memory does. The group gets enough threads to fill a device,
+ * but at most what that warp leaves of the block.
+ *
+ * Otherwise the group itself lies along x, and gets the largest of three counts: enough to fill a device,
+ * enough to leave each thread about 64 elements, and enough to read a whole sector of memory. Short rows
+ * lower the last count, unless z is kept, where it also holds the block within CULI_MAX_BLOCK_Z. */
 CULI_FUNCTION unsigned culi_threads_for_each(const struct culi_loop_layout *layout, int kept) {
     enum {
         threads_of_a_device = 1024 * CULI_BLOCK_SIZE, /* about as many as a large device runs at once */
@@ -135,10 +137,10 @@ CULI_FUNCTION unsigned culi_threads_for_each(const struct culi_loop_layout *layo
         return culi_side_for(threads / results, CULI_BLOCK_SIZE / culi_side_for(width, warp));
 
     const unsigned to_fill = culi_side_for(threads / results, CULI_BLOCK_SIZE);
-    const unsigned to_end_soon =
+    const unsigned to_share_work =
         culi_side_for(layout->elements / results / (double)elements_of_a_thread, CULI_BLOCK_SIZE);
     const unsigned for_sectors = kept == 2 ? (unsigned)sector : culi_side_for(width / (double)sector, sector);
-    return culi_larger(culi_larger(to_fill, to_end_soon), for_sectors);
+    return culi_larger(culi_larger(to_fill, to_share_work), for_sectors);
 }
 
 /* Shapes the block of a reduction. A group's threads go to the reduced axes in their order, and any that are
@@ -185,9 +187,11 @@ CULI_FUNCTION unsigned culi_most_blocks(const struct culi_loop_layout *layout, c
 /* Sets the grid along the kept axis, and returns how many blocks may share each tile.
  *
  * Sharing costs a trip through the pool, so each block must be left a few elements for each thread, and the
- * slot must hold a row of totals for each block that shares. `most` bounds the whole grid, so tiles are
- * shared only if each has a block of its own, as reduce.cuh needs. If the loop has no other kind of
- * reduction, a block has nothing to do after its tile, and only CUDA limits the blocks that share nothing. */
+ * slot must hold a row of totals for each block that shares. A grid that shares has at most `most`
+ * blocks, so tiles are shared only if no block has two of them, as reduce.cuh needs.
+ *
+ * A grid that shares nothing may exceed `most` if all the loop's reductions are CUDA_REDUCE_EACH, since its
+ * blocks then have no totals to combine with each other. */
 CULI_FUNCTION unsigned culi_lay_out_tiles(struct culi_loop_layout *layout, const struct culi_loop *loop,
                                           int kept, unsigned most) {
     enum { least_elements_of_a_block = 4 * CULI_BLOCK_SIZE };
@@ -211,13 +215,13 @@ CULI_FUNCTION unsigned culi_lay_out_tiles(struct culi_loop_layout *layout, const
  * Copies let a warp's threads add to one bin at once. But a block must clear and add up every copy, so they
  * are doubled only while it has many more elements than bins. They leave half of the room to later arrays. */
 CULI_FUNCTION unsigned culi_copies_of_bins(int64_t count, int64_t size, int64_t room,
-                                           double elements_a_block) {
-    enum { elements_a_bin_to_double = 8 };
+                                           double elements_per_block) {
+    enum { elements_per_bin_to_double = 8 };
     if (size > room)
         return 0;
     unsigned copies = 1;
     while (copies < CULI_MAX_BIN_COPIES && 2 * size * copies <= room / 2 &&
-           (double)elements_a_bin_to_double * (double)count * copies <= elements_a_block)
+           (double)elements_per_bin_to_double * (double)count * copies <= elements_per_block)
         copies *= 2;
     return copies;
 }
@@ -228,7 +232,8 @@ CULI_FUNCTION unsigned culi_copies_of_bins(int64_t count, int64_t size, int64_t 
 CULI_FUNCTION bool culi_lay_out_bins(struct culi_loop_layout *layout, const struct culi_loop *loop,
                                      void *const *addresses) {
     enum { alignment = sizeof(uint64_t) };
-    const double elements_a_block = layout->elements / (layout->grid[0] * layout->grid[1] * layout->grid[2]);
+    const double elements_per_block =
+        layout->elements / (layout->grid[0] * layout->grid[1] * layout->grid[2]);
     bool all_fit = true;
     for (size_t i = 0; loop->captures[i].kind; i++) {
         if (loop->captures[i].kind != CULI_REDUCED_ARRAY)
@@ -239,7 +244,7 @@ CULI_FUNCTION bool culi_lay_out_bins(struct culi_loop_layout *layout, const stru
         const int64_t room = CULI_BIN_BYTES - (int64_t)layout->shared;
         all_fit &= size <= room;
         bins->offset = layout->shared;
-        bins->copies = culi_copies_of_bins(bins->count, size, room, elements_a_block);
+        bins->copies = culi_copies_of_bins(bins->count, size, room, elements_per_block);
         layout->shared += (unsigned)size * bins->copies;
     }
     return all_fit;

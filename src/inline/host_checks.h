@@ -1,8 +1,8 @@
 /* What the host build checks as it runs.
  *
  * On the device, a body sees a reduction as an object that allows only the right uses. C has no such objects,
- * so on the host it sees a pointer. In their place, a loop's first run reads the text of its body, and looks
- * at each use of the reduced name. A failure ends the program, since the host build has no cudaError_t to
+ * so on the host it sees a pointer. A loop's first run therefore reads the text of its body, and looks at
+ * each use of the reduced name. A failure ends the program, since the host build has no cudaError_t to
  * return. */
 #pragma once
 #include "inline/overlap.h"
@@ -118,8 +118,8 @@ static inline bool culi_is_added_to(struct culi_use use, const char *index) {
 
 /* Tells whether each use of `name` follows the rule. A member of that name is no use. `is_checked` is the
  * loop's own static variable, and spares its later runs the search. */
-static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const char *name,
-                                    const char *index, int *is_checked) {
+static inline bool culi_uses_obey(culi_use_rule *rule, const char *body, const char *name, const char *index,
+                                  int *is_checked) {
     if (__atomic_load_n(is_checked, __ATOMIC_RELAXED))
         return true;
     for (struct culi_token token = culi_first_token(body); token.length; token = culi_next_token(token)) {
@@ -134,9 +134,9 @@ static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const
     return true;
 }
 
-#define CULI_CHECK_USES(id, name, rule, index, words)                                                   \
-    static int id##_is_checked;                                                                         \
-    if (!CULI_IS_NUMBER(id) && !culi_uses_follow(rule, culi_body_text, #name, index, &id##_is_checked)) \
+#define CULI_CHECK_USES(id, name, rule, index, words)                                                 \
+    static int id##_is_checked;                                                                       \
+    if (!CULI_IS_NUMBER(id) && !culi_uses_obey(rule, culi_body_text, #name, index, &id##_is_checked)) \
         culi_stop(culi_place, #name, words);
 
 /* ---- Subscripts of bins ---- */
@@ -144,7 +144,7 @@ static inline bool culi_uses_follow(culi_use_rule *rule, const char *body, const
 #define CULI_OUT_OF_RANGE " has a subscript that is out of the range of its CUDA_REDUCE_ARRAY"
 
 /* C cannot check a subscript. So a thread's bins have a margin on each side, which must stay zero. This
- * returns how many bins it has. */
+ * returns the number of bins in one margin. */
 static inline int64_t culi_margin(int64_t count) { return count < 65536 ? count + 1024 : 65536; }
 
 static inline bool culi_is_zero(const void *bytes, size_t size) {

@@ -102,7 +102,7 @@ static inline bool culi_wins(enum culi_verdict verdict, bool has_lower_place) {
 }
 
 /* A total counts once an element has been added to it. For a min or a max, that is an element whose body has
- * changed its copy. A total of zeros is an empty one. */
+ * changed its copy. A total whose bytes are all zero is empty, so calloc can make an array of them. */
 #define CULI_DECLARE_TOTAL(id, place_type) \
     typedef CULI_TYPE_OF(*id) id##_number; \
     typedef CULI_WIDE(id) id##_wide;       \

@@ -1,8 +1,8 @@
 /* Launches a loop.
  *
- * The macros reach the two entries here, with the address of each capture's copy. An entry finds the build,
+ * The macros reach the two entry points here, with the address of each capture's copy. Each finds the build,
  * lists the kernel's arguments, and gives the core a command like any other. Once a loop has its build, a
- * launch without reductions makes one call to cudart. */
+ * launch without reductions usually makes one call to cudart. */
 #pragma once
 #include "core/interface.h"
 #include "inline/build.h"
@@ -10,8 +10,8 @@
 #include "inline/pointers.h"
 #include "inline/results.h"
 
-/* These are the entries, which all files of a binary may share. The caller has replaced a stream of 0 with
- * the default stream that its own file means. */
+/* These are the entry points, which all files of a binary may share. The caller has replaced a stream of 0
+ * with the default stream that its own file means. */
 #define culi_launch_do_all CULI_ENTRY_NAME(do_all)
 #define culi_launch_for_all CULI_ENTRY_NAME(for_all)
 CULI_DECLARED cudaError_t culi_launch_do_all(const struct culi_loop *, void *const *addresses,

@@ -1,7 +1,7 @@
 /* Takes a loop's lists apart, for both builds.
  *
- * The user writes a capture in one of several ways. CULI_SORTED keeps their order, and rewrites each as an
- * item in parentheses, whose first word is its form:
+ * The user writes a capture in one of several ways. CULI_AS_ITEMS rewrites each as an item in parentheses,
+ * whose first word is its form:
  *
  *     (_VARIABLE, name, type, value, copier)   a name, a pair or a triple; `copier` is a macro of captures.h
  *     (_KNOWN, "name", "text", value, kind)    a macro or a constant
@@ -20,7 +20,7 @@
 /* Calls a macro after its arguments have been expanded, so that one argument can become several. */
 #define CULI_SPREAD(f, ...) f(__VA_ARGS__)
 
-/* Picks one of four words by the length of a list in parentheses. */
+/* Picks one of four words by the length of a list in parentheses, which may have up to five entries. */
 #define CULI_BY_LENGTH(list, one, two, three, more) CULI_SIXTH(CULI_SAME list, more, more, three, two, one, ~)
 #define CULI_SIXTH(...) CULI_SIXTH_(__VA_ARGS__)
 #define CULI_SIXTH_(a, b, c, d, e, f, ...) f
@@ -38,13 +38,13 @@
 
 /* A blank capture stays blank. A public macro such as CUDA_REDUCE has made its item already, and has put it
  * in a second pair of parentheses, so that it is a list of one. */
-#define CULI_SORTED(captures) (CULI_ITEMS(CULI_SORT, captures))
-#define CULI_SORT(n, capture) CULI_IF_PAREN(capture, CULI_SORT_LIST, CULI_SORT_NAME)(capture),
-#define CULI_SORT_NAME(name) CULI_IF_PAREN(CULI_BLANK_##name, , (_VARIABLE, name, , name, CULI_COPY_BARE))
+#define CULI_AS_ITEMS(captures) (CULI_ITEMS(CULI_REWRITE, captures))
+#define CULI_REWRITE(n, capture) CULI_IF_PAREN(capture, CULI_REWRITE_LIST, CULI_REWRITE_NAME)(capture),
+#define CULI_REWRITE_NAME(name) CULI_IF_PAREN(CULI_BLANK_##name, , (_VARIABLE, name, , name, CULI_COPY_BARE))
 #define CULI_BLANK_ ()
-#define CULI_SORT_LIST(list) \
-    CULI_SORT_BY(CULI_BY_LENGTH(list, CULI_SINGLE, CULI_PAIR, CULI_TRIPLE, CULI_ODD), list)
-#define CULI_SORT_BY(f, list) f list
+#define CULI_REWRITE_LIST(list) \
+    CULI_REWRITE_BY(CULI_BY_LENGTH(list, CULI_SINGLE, CULI_PAIR, CULI_TRIPLE, CULI_ODD), list)
+#define CULI_REWRITE_BY(f, list) f list
 #define CULI_SINGLE(item) CULI_IF_PAREN(item, item, CULI_ODD(~))
 #define CULI_PAIR(type, name) (_VARIABLE, name, type, name, CULI_COPY_PAIR)
 #define CULI_TRIPLE(type, name, value) (_VARIABLE, name, type, value, CULI_COPY_TRIPLE)

@@ -63,26 +63,26 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
     CULI_REDUCED_ENTRY(CULI_REDUCED_ARRAY, CULI_SUM, id, name, 0) \
     CULI_ENTRY(CULI_BIN_COUNT, CULI_NOT_REDUCED, #name, "", "", sizeof(struct culi_bins), 0, false, NULL, 0)
 
-/* ---- The step that checks what the host build finds by compiling the body ---- */
+/* ---- The step that finds the mistakes which the host build finds by compiling the body ---- */
 
 /* Each name declares a variable, so a name that is listed twice is an error. A reduced number must be one
  * that can be assigned to. This step also makes the struct culi_bins of a CUDA_REDUCE_ARRAY. */
-#define CULI_ADMIT(n, item) CULI_BY_FORM(CULI_ADMIT, n, item)
-#define CULI_ADMIT_NAME(name) __attribute__((__unused__)) int culi_captured_##name;
-#define CULI_ADMIT_KNOWN CULI_NOTHING
-#define CULI_ADMIT_VARIABLE(id, name, ...) \
-    CULI_ADMIT_NAME(name)                  \
+#define CULI_VERIFY(n, item) CULI_BY_FORM(CULI_VERIFY, n, item)
+#define CULI_VERIFY_NAME(name) __attribute__((__unused__)) int culi_captured_##name;
+#define CULI_VERIFY_KNOWN CULI_NOTHING
+#define CULI_VERIFY_VARIABLE(id, name, ...) \
+    CULI_VERIFY_NAME(name)                  \
     (void)CULI_IS_PLAIN_DATA(id);
-#define CULI_ADMIT_REDUCE(id, name, ...) \
-    CULI_ADMIT_NAME(name)                \
+#define CULI_VERIFY_REDUCE(id, name, ...) \
+    CULI_VERIFY_NAME(name)                \
     (void)sizeof(*id = *id);
-#define CULI_ADMIT_REDUCE_AT(id, name, type, value, op, place_name, ...) \
-    CULI_ADMIT_REDUCE(id, name, ~) CULI_ADMIT_REDUCE(id##_at, place_name, ~)
-#define CULI_ADMIT_REDUCE_EACH CULI_ADMIT_REDUCE
-#define CULI_ADMIT_REDUCE_ARRAY(id, name, ...) \
-    CULI_ADMIT_REDUCE(id, name, ~) struct culi_bins id##_bins = culi_count_bins(id##_count);
+#define CULI_VERIFY_REDUCE_AT(id, name, type, value, op, place_name, ...) \
+    CULI_VERIFY_REDUCE(id, name, ~) CULI_VERIFY_REDUCE(id##_at, place_name, ~)
+#define CULI_VERIFY_REDUCE_EACH CULI_VERIFY_REDUCE
+#define CULI_VERIFY_REDUCE_ARRAY(id, name, ...) \
+    CULI_VERIFY_REDUCE(id, name, ~) struct culi_bins id##_bins = culi_count_bins(id##_count);
 
-/* ---- The step that gives an address for each of those descriptions ---- */
+/* ---- The step that gives an address for each struct culi_captured ---- */
 
 /* For a reduced number, that is the address of the user's variable, which the result will replace. */
 #define CULI_LOCATE(n, item) CULI_BY_FORM(CULI_LOCATE, n, item)
@@ -107,7 +107,7 @@ constexpr const culi_code *culi_code_of(const culi_code &code) { return &code; }
 /* Describes the loop, and calls `launch` with it, the addresses of its captures, and the last arguments. */
 #define CULI_ON_GPU(launch, macro_name, rank, indices, captures, text, ...)                                \
     CULI_COPY_ALL(captures)                                                                                \
-    CULI_ITEMS(CULI_ADMIT, captures)                                                                       \
+    CULI_ITEMS(CULI_VERIFY, captures)                                                                      \
     static const struct culi_captured culi_captures[] = {CULI_ITEMS(CULI_DESCRIBE, captures)               \
                                                              CULI_LAST_ENTRY};                             \
     static const char *const culi_flags[] = {CUDA_LAUNCH_INLINE_FLAGS, NULL};                              \

@@ -107,7 +107,8 @@ CULI_DEFINE_PICK(max, >)
 
 /* The body stands in a loop that runs once, which `continue` ends. A `break` leaves `culi_turns_left` set,
  * and a `return` or a `goto` leaves `culi_unended` set. The rule about __shared__ fails if a header of the
- * toolkit's has defined it as nothing again. `checks`, `extents` and `loops` are code. */
+ * toolkit's has defined it as nothing again. `checks`, `extents` and `loops` are code. `culi_place` is the
+ * loop's file and line, for messages, and has nothing to do with a CUDA_REDUCE_AT. */
 /* clang-format off */
 #define CULI_ON_HOST(checks, extents, loops, index_type, refuses_break, indices, captures, ...)              \
     do {                                                                                                     \

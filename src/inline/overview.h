@@ -13,9 +13,11 @@
  *     inner axis  The axis along which a thread's own loop is unrolled.
  *     turn        One pass of that unrolled loop. It takes one or more runs of adjacent elements.
  *     variant     One way to unroll a loop. The extents and the pointers of each launch choose one.
+ *     occasion    The facts about a launch by which its variant is chosen.
  *     build       A loop's compiled kernel, for one variant and one kind of device.
  *     total       A part of a reduction's result: what one thread or one block has so far.
  *     place       The `where` of a CUDA_REDUCE_AT.
+ *     group       The threads whose elements go into one result.
  *     tile        The results of a CUDA_REDUCE_EACH on which a block works at one time.
  *     pool        The device memory in which blocks exchange their totals. A launch claims one slot of it.
  *
@@ -31,8 +33,10 @@
  *
  * These always hold:
  *
- * - A variant decides only speed. The one thing that it may take on trust is the user's `restrict`.
- * - A kernel's parameters are the extents, the captures that have a value, and then what reductions need.
+ * - A variant decides only speed, and the order in which a sum is added up. The one thing that it may take on
+ *   trust is the user's `restrict`.
+ * - A kernel's parameters are the extents, the captured and reduced variables, and then what reductions need.
  * - A loop with a reduction has blocks of 256 threads, whose sides are powers of two.
- * - A reduction's grid depends only on the launch's arguments, so the same launch gives the same bits. */
+ * - A reduction's grid depends only on the launch's arguments, so the same launch gives the same bits. Bins
+ *   of floats are the exception, since threads add to them atomically, in any order. */
 #pragma once

@@ -6,7 +6,8 @@
 #pragma once
 #include "inline/records.h"
 
-/* A pointer may be one past the end of an array, so it also passes if the byte before it is reachable. */
+/* A pointer may be one past the end of an array, so it also passes if the byte before it is reachable. NULL
+ * passes too, with all of the first range. */
 CULI_FUNCTION bool culi_seems_reachable(const char *pointer) {
     enum { range_bits = 21, remembered = 1021 };
     static uintptr_t reachable_ranges[remembered]; /* atomic; a range's entry is chosen by its remainder */
@@ -21,7 +22,8 @@ CULI_FUNCTION bool culi_seems_reachable(const char *pointer) {
     return true;
 }
 
-/* Notes the last such pointer as this thread's suspect. `addresses` has the address of each capture. */
+/* Notes the last unreachable pointer as this thread's suspect. `addresses` has the address of each
+ * capture. */
 CULI_FUNCTION void culi_note_unreachable(const struct culi_loop *loop, void *const *addresses) {
     for (size_t i = 0; loop->captures[i].kind; i++) {
         if (!culi_is_pointer(&loop->captures[i]) || culi_seems_reachable(culi_pointer_at(addresses[i])))

@@ -63,9 +63,9 @@ CULI_DECLARED cudaError_t cuda_launch_inline_prepare(void);
 
 /* This is what is wrong with the loops so far. */
 struct culi_findings {
-    size_t count;                  /* of the loops that do not compile */
-    char places[CULI_TEXT_SIZE];   /* the file and line of each */
-    char messages[CULI_TEXT_SIZE]; /* the message of each */
+    size_t count;                   /* of the loops that do not compile */
+    char locations[CULI_TEXT_SIZE]; /* the file and line of each */
+    char messages[CULI_TEXT_SIZE];  /* the message of each */
 };
 
 /* A build that exists already may not be loaded on this device yet, until the driver is asked about it. */
@@ -107,33 +107,33 @@ CULI_COLD cudaError_t culi_prepare_loop(const struct culi_loop *loop, struct cul
     if (status != cudaErrorInvalidSource)
         return status;
     findings->count++;
-    culi_say(findings->places, "\n    %s:%zu", loop->site.file, loop->site.line);
+    culi_say(findings->locations, "\n    %s:%zu", loop->site.file, loop->site.line);
     culi_say(findings->messages, "\n%s", culi_message());
     return cudaSuccess;
 }
 
 /* Tells whether to prepare a link's loop. Each file that uses an inline function links that function's loops
  * again, so only a loop's last link counts. And `if constexpr` may leave a loop's record as zeros. */
-CULI_COLD bool culi_is_new_loop(const struct culi_loop_link *link) {
+CULI_COLD bool culi_should_prepare(const struct culi_loop_link *link) {
     for (const struct culi_loop_link *later = link->next; later; later = later->next)
         if (later->loop == link->loop)
             return false;
     return link->loop->site.file != NULL;
 }
 
-/* The places come first in the message, so that long logs cannot push them out. */
+/* The locations come first in the message, so that long logs cannot push them out. */
 CULI_DEFINED CULI_UNOPTIMISED cudaError_t cuda_launch_inline_prepare(void) {
     struct culi_findings findings = {0, "", ""};
     for (const struct culi_loop **at = __start_culi_loops; (uintptr_t)at < (uintptr_t)__stop_culi_loops; at++)
         CULI_PASS(culi_prepare_loop(*at, &findings));
     for (const struct culi_loop_link *link = CULI_LOOP_LINKS; link; link = link->next)
-        if (culi_is_new_loop(link))
+        if (culi_should_prepare(link))
             CULI_PASS(culi_prepare_loop(link->loop, &findings));
     if (!findings.count)
         return cudaSuccess;
     return culi_fail(culi_at(NULL, 0, "cuda_launch_inline_prepare"), cudaErrorInvalidSource,
                      "%zu %s not compile:%s%s", findings.count, findings.count > 1 ? "loops do" : "loop does",
-                     findings.places, findings.messages);
+                     findings.locations, findings.messages);
 }
 
 #endif

@@ -89,7 +89,7 @@ struct culi_build {
     struct culi_buffer labels;                                  /* of those parameters, for messages */
 };
 
-/* A loop has one of these, which starts as zeros. Launches read the list without the lock. */
+/* A loop has one of these, which starts as zeros. The list can be read without the lock. */
 struct culi_builds {
     culi_mutex lock;                /* is held while one is compiled and added */
     const struct culi_build *first; /* atomic */

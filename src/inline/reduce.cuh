@@ -104,8 +104,8 @@ __device__ inline void *culi_totals_of_threads() {
 }
 
 /* Leaves the block's total for each group in the group's first thread. Every thread of the block must call
- * this. Each shuffle folds one of the group's bits inside a warp, and its higher bits tell which warps it
- * has. */
+ * this. The low five bits of `thread_bits` tell which lanes of a warp are in one group, and there is a
+ * shuffle for each that is set. The higher bits tell which warps the group spans. */
 template <class Reduction>
 __device__ void culi_combine_threads(Reduction &reduction, const culi_group &group) {
 #pragma unroll culi_steps_unrolled

@@ -51,7 +51,8 @@ CULI_COLD void culi_free_idle_pages(void) {
 }
 
 /* Returns an idle page or a new one, or NULL if there is no memory. compute-sanitizer would report a pinned
- * page as a leak, so under it the pages are freed at the exit. It is known by a variable that it sets. */
+ * page as a leak, so under it the pages are freed at the exit. The sanitizer is recognised by an environment
+ * variable that it sets. */
 CULI_FUNCTION struct culi_result_page *culi_take_page(void) {
     struct culi_result_page *page = culi_take_idle_page();
     if (page)

@@ -191,8 +191,9 @@ CULI_COLD void culi_write_reduction(struct culi_buffer *source, const struct cul
 }
 
 /* Writes the arguments of culi_run_reductions that follow the extents: the pool, an address for the launch's
- * key, and the reductions. No other running launch may write to that address. Several may add to the same
- * bins, so those will not do; but a loop that has only bins needs neither the pool nor a key. */
+ * key, and the reductions. The key marks the launch's slot of the pool, as reduce.cuh describes, so the
+ * address must be that of a result which no other running launch writes. Bins will not do, since launches may
+ * share them; but a loop that has only bins needs neither the pool nor a key. */
 CULI_COLD void culi_write_reducing_arguments(struct culi_buffer *source, const struct culi_loop *loop) {
     const struct culi_captured *pointer = culi_find_capture(loop, CULI_REDUCED_POINTER);
     pointer = pointer ? pointer : culi_find_capture(loop, CULI_REDUCED_EACH);
@@ -312,8 +313,9 @@ CULI_COLD void culi_write_kernel_name(struct culi_buffer *text, const struct cul
 }
 
 /* Left to itself, the compiler saves registers in a CUDA_REDUCE_EACH by waiting for each load before it
- * starts the next. Told that six blocks on a multiprocessor are the aim, it starts them all at once. A body
- * that needs more registers than that leaves would spill, so only a brief one is given the bounds. */
+ * starts the next. With launch bounds of six blocks on a multiprocessor, it starts all the loads at once.
+ * Those bounds also limit a thread's registers, and a long body would spill, so only a brief one gets
+ * them. */
 CULI_COLD const char *culi_launch_bounds_of(const struct culi_loop *loop) {
     enum { longest_brief_body = 200 };
     const bool is_brief = strlen(loop->body) <= longest_brief_body && !culi_seems_long(loop) &&

@@ -150,10 +150,13 @@ constexpr bool culi_is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' || c == '\\' ||
            (c & 0x80);
 }
-constexpr bool culi_ends_name(const char *rest) {
-    return !*rest || ((culi_is_letter(*rest) || (*rest >= '0' && *rest <= '9')) && culi_ends_name(rest + 1));
+constexpr bool culi_is_rest_of_name(const char *rest) {
+    return !*rest ||
+           ((culi_is_letter(*rest) || (*rest >= '0' && *rest <= '9')) && culi_is_rest_of_name(rest + 1));
 }
-constexpr bool culi_is_identifier(const char *text) { return culi_is_letter(*text) && culi_ends_name(text); }
+constexpr bool culi_is_identifier(const char *text) {
+    return culi_is_letter(*text) && culi_is_rest_of_name(text);
+}
 
 template <class T, class = void> struct culi_spelled {
     static constexpr const char *culi_text = "";
@@ -170,7 +173,8 @@ CULI_NUMBER_TYPE(CULI_SPELL, char32_t, "char32_t")
 CULI_NUMBER_TYPE(CULI_SPELL, char8_t, "char8_t")
 #endif
 
-/* A plain enum goes as what it is in arithmetic, an int, though its underlying type may be unsigned. */
+/* A plain enum is spelled as the type that it has in arithmetic, which is usually int even if its underlying
+ * type is unsigned. One that is narrower than an int is spelled as its underlying type, to keep its size. */
 template <class T>
 struct culi_spelled<
     T, typename std::enable_if<std::is_enum<T>::value && std::is_convertible<T, int>::value>::type>

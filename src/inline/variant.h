@@ -8,10 +8,10 @@
 #include "inline/records.h"
 
 enum {
-    /* A loop is large from this many elements. A quarter as many threads still keep a device busy. */
+    /* A loop is large from this many elements. With four to a thread, its threads still fill a device. */
     CULI_LARGE_LOOP = 1 << 19,
 
-    /* A thread takes this many elements in one turn of its unrolled loop, unless they are adjacent. */
+    /* A thread takes this many elements in one turn of its unrolled loop, unless it loads them as vectors. */
     CULI_UNROLLED_ELEMENTS = 4,
 
     /* One instruction can load this many bytes, from an address that is a multiple of it. */
