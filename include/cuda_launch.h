@@ -2332,15 +2332,28 @@ CULI_FUNCTION struct culi_kernel culi_find_kernel(const struct culi_declaration 
     return kernel;
 }
 
+/* A launch knows only the C type of a value, and cannot reach this file's declaration from it. So that type
+ * holds the sum of the parameters' sizes, as the length of an array. The sum starts at 1, since no array may
+ * be empty. This function makes the same sum of a signature. */
+#define CULI_ADD_SIZE(n, parameter) +sizeof(struct { parameter; })
+CULI_FUNCTION size_t culi_sum_of_sizes(struct culi_signature signature) {
+    size_t sum = 1;
+    for (size_t i = 0; i < signature.count; i++)
+        sum += signature.parameters[i].size;
+    return sum;
+}
+
 /* Returns the declaration of a value's kernel. `pack_end` is where the arguments end in this file's pack, or
  * 0 if nothing is being packed. The offsets come from the file that made the value, so if its pack ends
- * elsewhere, the launch is refused. */
-CULI_FUNCTION struct culi_declaration culi_declaration_of(struct culi_ref ref, size_t pack_end) {
+ * elsewhere or its sizes have another sum, the launch is refused. */
+CULI_FUNCTION struct culi_declaration culi_declaration_of(struct culi_ref ref, size_t sizes,
+                                                          size_t pack_end) {
     struct culi_declaration declaration = {culi_zeroed_value, {0, NULL}, NULL, "a kernel value", ""};
     if (!ref.find_export)
         return declaration;
     const struct culi_declaration *type = ref.type();
-    if (pack_end && type->offsets[type->signature.count] != pack_end) {
+    if (pack_end &&
+        (type->offsets[type->signature.count] != pack_end || culi_sum_of_sizes(type->signature) != sizes)) {
         declaration.find_export = culi_mismatched_value;
     } else {
         declaration = *type;
@@ -2381,15 +2394,18 @@ struct culi_end {
     struct culi_end
 
 /* A type is declared like a kernel that has no export. */
-#define CULI_DEFINE_TYPE(type, ...)                                                           \
-    CULI_DECLARE_COUNTED(type, NULL, CULI_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, __VA_ARGS__) \
-    CULI_FUNCTION const struct culi_declaration *culi_type_##type(void) {                     \
-        return &culi_kernel_##type()->culi_declaration;                                       \
-    }                                                                                         \
-    typedef void (*culi_signature_of_##type)(__VA_ARGS__);                                    \
-    typedef struct type {                                                                     \
-        struct culi_ref culi_ref;                                                             \
-        const union culi_kernel_##type *culi_types; /* is never set */                        \
+#define CULI_DEFINE_TYPE(type, ...)                                                                    \
+    CULI_DECLARE_COUNTED(type, NULL, CULI_PARAMETERS(__VA_ARGS__), #__VA_ARGS__, __VA_ARGS__)          \
+    CULI_FUNCTION const struct culi_declaration *culi_type_##type(void) {                              \
+        return &culi_kernel_##type()->culi_declaration;                                                \
+    }                                                                                                  \
+    typedef void (*culi_signature_of_##type)(__VA_ARGS__);                                             \
+    typedef struct type {                                                                              \
+        struct culi_ref culi_ref;                                                                      \
+        const struct {                                                                                 \
+            const union culi_kernel_##type *culi_types;                                                \
+            char (*culi_sizes)[1 CULI_EACH(CULI_PARAMETERS(__VA_ARGS__), CULI_ADD_SIZE, __VA_ARGS__)]; \
+        } *culi_lent; /* is never set, and only lends these types */                                   \
     } type
 
 /* CULI_ZERO_IF_OF is 0 if the kernel has the type's signature, and otherwise does not compile. It stands as
@@ -2515,12 +2531,14 @@ struct culi_end {
  * has the union's type, and CULI_DECLARATION is the address of the declaration. */
 #define CULI_TYPES(kernel) CULI_IF_PAREN(kernel, CULI_TYPES_OF_VALUE, CULI_TYPES_OF_NAME)(kernel)
 #define CULI_TYPES_OF_NAME(name) (culi_kernel_##name)()
-#define CULI_TYPES_OF_VALUE(value) ((__typeof__(value.culi_types))0)
+#define CULI_TYPES_OF_VALUE(value) ((__typeof__(value.culi_lent->culi_types))0)
 #define CULI_DECLARATION(kernel, types, pack_end) \
     CULI_IF_PAREN(kernel, CULI_OF_VALUE, CULI_OF_NAME)(kernel, types, pack_end)
 #define CULI_OF_NAME(name, types, pack_end) &types->culi_declaration
-#define CULI_OF_VALUE(value, types, pack_end) \
-    (struct culi_declaration[]) { culi_declaration_of(value.culi_ref, pack_end) }
+#define CULI_OF_VALUE(value, types, pack_end)                                              \
+    (struct culi_declaration[]) {                                                          \
+        culi_declaration_of(value.culi_ref, sizeof *value.culi_lent->culi_sizes, pack_end) \
+    }
 #define CULI_PACK_END(types) offsetof(__typeof__(*types->culi_pack), culi_fields.culi_end)
 
 #define CULI_KERNEL(name) culi_find_kernel(CULI_DECLARATION(name, CULI_TYPES(name), 0))
@@ -2577,7 +2595,7 @@ struct culi_end {
                  CULI_DECLARATION(name, CULI_TYPES(name), CULI_PACK_END(CULI_TYPES(name))),               \
                  &(CULI_IF_PAREN(name, CULI_PACK_OF_VALUE, CULI_PACK_OF_NAME)(name)){CULI_VALUES(list)}))
 #define CULI_PACK_OF_NAME(name) struct culi_pack_of_##name
-#define CULI_PACK_OF_VALUE(value) __typeof__(*value.culi_types->culi_pack)
+#define CULI_PACK_OF_VALUE(value) __typeof__(*value.culi_lent->culi_types->culi_pack)
 
 #endif
 #endif
@@ -3084,7 +3102,7 @@ static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value
         typedef decltype(culi_prototype_of_##type) culi_function;                                   \
         static const char *culi_labels() { return #__VA_ARGS__; }                                   \
         culi_ref culi_own;                                                                          \
-        const void *culi_types; /* only C uses this */                                              \
+        const void *culi_lent; /* only C uses this */                                               \
     };                                                                                              \
     }                                                                                               \
     static_assert(sizeof(::culi::culi_typed<type::culi_function>) &&                                \

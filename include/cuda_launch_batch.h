@@ -1103,6 +1103,7 @@ CULI_FUNCTION int culi_enter_claim(struct culi_claim *claim) {
         if (other->stream == claim->stream || (other->is_blocking && claim->is_blocking))
             is_free = 0;
     if (is_free) {
+        CULI_STORE(claim->is_wanted, 0);
         claim->next = CULI_BATCH_PROCESS.claims;
         CULI_BATCH_PROCESS.claims = claim;
         CULI_COUNT_UP(CULI_BATCH_PROCESS.claim_count);
@@ -1222,7 +1223,7 @@ struct culi_capture {
     uint64_t kernels_hash;    /* the hold's kernels_in_capture when the capture ended */
     int has_unseen_work;      /* some of its nodes come from calls that passed no wrapper */
     int is_unusual;           /* it cannot be a child graph, as when it has an allocation */
-    int keeps_memory;         /* it allocates more than it frees */
+    int keeps_memory;         /* it allocates memory that it does not free */
     cudaGraphExec_t exec;     /* only if it has had to be launched by itself */
 };
 
@@ -1802,15 +1803,33 @@ CULI_FUNCTION void culi_examine_kernel(const cuda_launch_batch *batch, struct cu
         culi_append(&capture->shape, &cluster.clusterDim, sizeof cluster.clusterDim);
 }
 
-/* Returns whether the nodes make more allocations than they free. */
+CULI_FUNCTION int culi_frees(const cuda_launch_batch *batch, const cudaGraphNode_t *nodes, size_t count,
+                             const void *address) {
+    for (size_t i = 0; i < count; i++) {
+        void *freed = NULL;
+        if (culi_node_type(batch, nodes[i]) == cudaGraphNodeTypeMemFree &&
+            cudaGraphMemFreeNodeGetParams(nodes[i], (void *)&freed) == cudaSuccess && freed == address)
+            return 1;
+    }
+    return 0;
+}
+
+/* Returns whether the nodes may leave an allocation behind. CUDA may give one address to several allocations
+ * of a graph in turn, so neither the addresses nor the counts tell that alone. */
 CULI_FUNCTION int culi_keeps_memory(const cuda_launch_batch *batch, const cudaGraphNode_t *nodes,
                                     size_t count) {
     size_t allocated = 0;
     size_t freed = 0;
     for (size_t i = 0; i < count; i++) {
         const enum cudaGraphNodeType type = culi_node_type(batch, nodes[i]);
-        allocated += type == cudaGraphNodeTypeMemAlloc;
+        struct cudaMemAllocNodeParams memory;
         freed += type == cudaGraphNodeTypeMemFree;
+        if (type != cudaGraphNodeTypeMemAlloc)
+            continue;
+        allocated++;
+        if (cudaGraphMemAllocNodeGetParams(nodes[i], &memory) != cudaSuccess ||
+            !culi_frees(batch, nodes, count, memory.dptr))
+            return 1;
     }
     return allocated > freed;
 }

@@ -788,9 +788,13 @@ static inline const char *culi_end_of_literal(const char *at) {
 
 /* Returns the end of a word. A raw string is not parsed: it and all the rest of the text become one token. */
 static inline const char *culi_end_of_word(const char *at) {
+    static const char *const raw_starts[] = {"R\"", "LR\"", "uR\"", "UR\"", "u8R\""};
+    for (size_t i = 0; i < sizeof raw_starts / sizeof *raw_starts; i++)
+        if (strncmp(at, raw_starts[i], strlen(raw_starts[i])) == 0)
+            return at + strlen(at);
     while (culi_is_in_word(*at))
         at++;
-    return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
+    return at;
 }
 
 static inline bool culi_starts_number(const char *at) {
@@ -3668,7 +3672,7 @@ CULI_COLD unsigned culi_type_code_of(const struct culi_captured *capture) {
         return CULI_POINTER;
     if (strcmp(spelling, "float") == 0 || strcmp(spelling, "double") == 0)
         return CULI_FLOATING;
-    if (strncmp(spelling, "signed", strlen("signed")) == 0)
+    if (strncmp(spelling, "signed", strlen("signed")) == 0 || (CHAR_MIN < 0 && strcmp(spelling, "char") == 0))
         return CULI_SIGNED;
     const bool is_integer = *spelling && *spelling != '_'; /* neither a struct nor a 16-bit float */
     return is_integer ? (unsigned)CULI_UNSIGNED : 0;
@@ -3784,6 +3788,9 @@ CULI_COLD cudaError_t culi_build_for_current_device(const struct culi_loop *loop
     int device = 0;
     CULI_PASS(culi_report(loop->site, cudaGetDevice(&device)));
     const int capability = culi_capability(device);
+    *build = culi_find_build(loop, variant, capability);
+    if (*build)
+        return cudaSuccess;
     culi_lock(&loop->builds->lock);
     const cudaError_t status =
         culi_find_build(loop, variant, capability) ? cudaSuccess : culi_add_build(loop, variant, capability);
@@ -4133,9 +4140,9 @@ CULI_DEFINED cudaError_t culi_launch_for_all(const struct culi_loop *loop, void 
     struct culi_loop_layout layout;
     CULI_PASS(culi_read_extents(layout.extents, loop, extents));
     CULI_PASS(culi_check_bin_counts(loop, addresses));
+    CULI_PASS(culi_check_overlaps(loop, addresses, layout.extents));
     if (!layout.extents[0] || !layout.extents[1] || !layout.extents[2])
         return cudaSuccess;
-    CULI_PASS(culi_check_overlaps(loop, addresses, layout.extents));
     culi_lay_out(&layout, loop, addresses);
     return culi_launch_layout(loop, addresses, &layout, stream);
 }

@@ -76,15 +76,33 @@ CULI_FUNCTION void culi_examine_kernel(const cuda_launch_batch *batch, struct cu
         culi_append(&capture->shape, &cluster.clusterDim, sizeof cluster.clusterDim);
 }
 
-/* Returns whether the nodes make more allocations than they free. */
+CULI_FUNCTION int culi_frees(const cuda_launch_batch *batch, const cudaGraphNode_t *nodes, size_t count,
+                             const void *address) {
+    for (size_t i = 0; i < count; i++) {
+        void *freed = NULL;
+        if (culi_node_type(batch, nodes[i]) == cudaGraphNodeTypeMemFree &&
+            cudaGraphMemFreeNodeGetParams(nodes[i], (void *)&freed) == cudaSuccess && freed == address)
+            return 1;
+    }
+    return 0;
+}
+
+/* Returns whether the nodes may leave an allocation behind. CUDA may give one address to several allocations
+ * of a graph in turn, so neither the addresses nor the counts tell that alone. */
 CULI_FUNCTION int culi_keeps_memory(const cuda_launch_batch *batch, const cudaGraphNode_t *nodes,
                                     size_t count) {
     size_t allocated = 0;
     size_t freed = 0;
     for (size_t i = 0; i < count; i++) {
         const enum cudaGraphNodeType type = culi_node_type(batch, nodes[i]);
-        allocated += type == cudaGraphNodeTypeMemAlloc;
+        struct cudaMemAllocNodeParams memory;
         freed += type == cudaGraphNodeTypeMemFree;
+        if (type != cudaGraphNodeTypeMemAlloc)
+            continue;
+        allocated++;
+        if (cudaGraphMemAllocNodeGetParams(nodes[i], &memory) != cudaSuccess ||
+            !culi_frees(batch, nodes, count, memory.dptr))
+            return 1;
     }
     return allocated > freed;
 }

@@ -71,7 +71,7 @@ struct culi_capture {
     uint64_t kernels_hash;    /* the hold's kernels_in_capture when the capture ended */
     int has_unseen_work;      /* some of its nodes come from calls that passed no wrapper */
     int is_unusual;           /* it cannot be a child graph, as when it has an allocation */
-    int keeps_memory;         /* it allocates more than it frees */
+    int keeps_memory;         /* it allocates memory that it does not free */
     cudaGraphExec_t exec;     /* only if it has had to be launched by itself */
 };
 

@@ -134,6 +134,7 @@ CULI_FUNCTION int culi_enter_claim(struct culi_claim *claim) {
         if (other->stream == claim->stream || (other->is_blocking && claim->is_blocking))
             is_free = 0;
     if (is_free) {
+        CULI_STORE(claim->is_wanted, 0);
         claim->next = CULI_BATCH_PROCESS.claims;
         CULI_BATCH_PROCESS.claims = claim;
         CULI_COUNT_UP(CULI_BATCH_PROCESS.claim_count);

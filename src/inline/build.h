@@ -15,7 +15,7 @@ CULI_COLD unsigned culi_type_code_of(const struct culi_captured *capture) {
         return CULI_POINTER;
     if (strcmp(spelling, "float") == 0 || strcmp(spelling, "double") == 0)
         return CULI_FLOATING;
-    if (strncmp(spelling, "signed", strlen("signed")) == 0)
+    if (strncmp(spelling, "signed", strlen("signed")) == 0 || (CHAR_MIN < 0 && strcmp(spelling, "char") == 0))
         return CULI_SIGNED;
     const bool is_integer = *spelling && *spelling != '_'; /* neither a struct nor a 16-bit float */
     return is_integer ? (unsigned)CULI_UNSIGNED : 0;
@@ -131,6 +131,9 @@ CULI_COLD cudaError_t culi_build_for_current_device(const struct culi_loop *loop
     int device = 0;
     CULI_PASS(culi_report(loop->site, cudaGetDevice(&device)));
     const int capability = culi_capability(device);
+    *build = culi_find_build(loop, variant, capability);
+    if (*build)
+        return cudaSuccess;
     culi_lock(&loop->builds->lock);
     const cudaError_t status =
         culi_find_build(loop, variant, capability) ? cudaSuccess : culi_add_build(loop, variant, capability);

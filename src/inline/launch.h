@@ -196,9 +196,9 @@ CULI_DEFINED cudaError_t culi_launch_for_all(const struct culi_loop *loop, void 
     struct culi_loop_layout layout;
     CULI_PASS(culi_read_extents(layout.extents, loop, extents));
     CULI_PASS(culi_check_bin_counts(loop, addresses));
+    CULI_PASS(culi_check_overlaps(loop, addresses, layout.extents));
     if (!layout.extents[0] || !layout.extents[1] || !layout.extents[2])
         return cudaSuccess;
-    CULI_PASS(culi_check_overlaps(loop, addresses, layout.extents));
     culi_lay_out(&layout, loop, addresses);
     return culi_launch_layout(loop, addresses, &layout, stream);
 }

@@ -28,9 +28,13 @@ static inline const char *culi_end_of_literal(const char *at) {
 
 /* Returns the end of a word. A raw string is not parsed: it and all the rest of the text become one token. */
 static inline const char *culi_end_of_word(const char *at) {
+    static const char *const raw_starts[] = {"R\"", "LR\"", "uR\"", "UR\"", "u8R\""};
+    for (size_t i = 0; i < sizeof raw_starts / sizeof *raw_starts; i++)
+        if (strncmp(at, raw_starts[i], strlen(raw_starts[i])) == 0)
+            return at + strlen(at);
     while (culi_is_in_word(*at))
         at++;
-    return at[-1] == 'R' && *at == '"' ? at + strlen(at) : at;
+    return at;
 }
 
 static inline bool culi_starts_number(const char *at) {

@@ -151,6 +151,25 @@ TEST(a_step_of_any_length_takes_bounded_memory) {
     CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
 }
 
+/* Each step has an unseen library that frees its last allocation, and keeps a new one. */
+TEST(a_graph_that_leaves_memory_behind_is_not_destroyed) {
+    void *kept = NULL;
+    long live[2];
+    start();
+    for (int step = 0; step < 2; step++) {
+        void *old = kept;
+        BEGIN();
+        hold();
+        CHECK(!__real_cudaMallocAsync(&kept, 1 << 20, stream));
+        CHECK(!old || !__real_cudaFreeAsync(old, stream));
+        SUBMIT();
+        CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
+        live[step] = standin_live_graphs();
+        batch = new_batch();
+    }
+    CHECK(live[0] > 0 && live[1] == 2 * live[0]);
+}
+
 enum { ACTIONS = 6 };
 
 static cudaError_t act(int which, uint64_t *on, uint64_t value) {

@@ -21,6 +21,11 @@ TEST(so_are_a_pointer_and_an_integer_that_have_changed_places) {
 
 #endif
 
+TEST(a_value_from_a_file_with_another_real_is_refused) {
+    CHECK(CUDA_LAUNCH_TRY((chosen_scaler()), (1, 1), 2.0, NULL) != cudaSuccess);
+    CHECK_HAS(cuda_launch_last_message(), "its type has other parameters in this file");
+}
+
 TEST(constructors_and_default_values_refuse_nothing) {
     float *out = NULL;
     CUDA_REQUIRE(cudaMallocHost((void **)&out, sizeof *out));

@@ -76,3 +76,11 @@ CUDA_KERNEL(advance, int n, struct step step);
 CUDA_KERNEL(count, struct swapped counted);
 CUDA_KERNEL(use_class, struct with_class value);
 CUDA_KERNEL(use_defaults, struct with_defaults value);
+
+/* Padding gives both files' parameters the same end. */
+CUDA_KERNEL(scale, real factor, float *out);
+CUDA_KERNEL_TYPE(scaler, real factor, float *out);
+#ifdef __cplusplus
+extern "C"
+#endif
+    scaler chosen_scaler(void);

@@ -314,6 +314,10 @@ cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node, struct cudaMemA
                         cudaSuccess);
 }
 
+cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void *dptr_out) {
+    return STANDIN_CALL(*(void **)dptr_out = node->work.to, cudaSuccess);
+}
+
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, struct cudaKernelNodeParams *pNodeParams) {
     struct standin_launch *launch = &node->work.launch;
     *pNodeParams = (struct cudaKernelNodeParams){

@@ -265,7 +265,7 @@ static culi::culi_typed<typename Value::culi_function> culi_of_value(const Value
         typedef decltype(culi_prototype_of_##type) culi_function;                                   \
         static const char *culi_labels() { return #__VA_ARGS__; }                                   \
         culi_ref culi_own;                                                                          \
-        const void *culi_types; /* only C uses this */                                              \
+        const void *culi_lent; /* only C uses this */                                               \
     };                                                                                              \
     }                                                                                               \
     static_assert(sizeof(::culi::culi_typed<type::culi_function>) &&                                \
