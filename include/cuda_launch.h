@@ -1004,6 +1004,8 @@ CULI_COLD struct culi_thread_record *culi_take_record(void) {
     return record;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.CallAndMessage): there is a key only if its weak functions all exist. */
+
 /* Gives a state to a thread that has none. If there is no key or no memory, it returns a spare one, which all
  * such threads share without a lock. */
 CULI_COLD struct culi_thread *culi_set_up_thread(void) {
@@ -1026,6 +1028,8 @@ CULI_DEFINED struct culi_thread *culi_this_thread(void) {
         key_plus_1 ? (struct culi_thread_record *)culi_pthread_getspecific(key_plus_1 - 1) : NULL;
     return record ? &record->thread : culi_set_up_thread();
 }
+
+/* NOLINTEND(clang-analyzer-core.CallAndMessage) */
 
 /* Returns whether this thread is inside exit, as it is in a handler after main has returned. */
 CULI_COLD int culi_is_inside_exit(void) {

@@ -158,11 +158,12 @@ TEST(a_graph_that_leaves_memory_behind_is_not_destroyed) {
     start();
     for (int step = 0; step < 2; step++) {
         void *old = kept;
-        BEGIN();
-        hold();
+        begin();
+        for (int i = 0; i < 3; i++)
+            CUDA_LAUNCH(stir, (1, 1, 0, stream), cells, 1);
         CHECK(!__real_cudaMallocAsync(&kept, 1 << 20, stream));
         CHECK(!old || !__real_cudaFreeAsync(old, stream));
-        SUBMIT();
+        submit();
         CUDA_REQUIRE(cuda_launch_batch_destroy(batch));
         live[step] = standin_live_graphs();
         batch = new_batch();
