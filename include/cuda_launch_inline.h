@@ -778,6 +778,8 @@ static inline bool culi_is_in_word(char c) {
            (c & 0x80);
 }
 
+/* NOLINTBEGIN(clang-analyzer-security.ArrayBound): the analyser does not know where strspn stops. */
+
 static inline const char *culi_end_of_literal(const char *at) {
     const char quote = *at++;
     for (; *at && *at != quote; at++)
@@ -822,6 +824,8 @@ static inline struct culi_token culi_first_token(const char *text) {
     const struct culi_token token = {start, (size_t)(end - start)};
     return token;
 }
+
+/* NOLINTEND(clang-analyzer-security.ArrayBound) */
 
 static inline struct culi_token culi_next_token(struct culi_token token) {
     return culi_first_token(token.start + token.length);
@@ -3175,8 +3179,9 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "template <class Reduction>\n"
         "__device__ void culi_store_total(const Reduction &reduction, char *&tables, const culi_group &group) {\n"
         "    auto *const column = culi_next_table<Reduction>(tables, group);\n"
+        "    const unsigned row_start = group.block * group.ids;\n"
         "    if (group.thread == 0)\n"
-        "        column[group.block * group.ids] = reduction.total;\n"
+        "        column[row_start] = reduction.total;\n"
         "}\n"
         "template <class Reduction>\n"
         "__device__ void culi_combine_blocks(Reduction &reduction, char *&tables, const culi_group &group) {\n"
@@ -3186,7 +3191,8 @@ CULI_COLD void culi_write_library(struct culi_buffer *source, const struct culi_
         "    for (unsigned block = group.thread; block < group.blocks;) {\n"
         "        typename Reduction::Total totals[4];\n"
         "        for (auto &total : totals) {\n"
-        "            total = block < group.blocks ? column[block * group.ids] : reduction.nothing();\n"
+        "            const unsigned row_start = block * group.ids;\n"
+        "            total = block < group.blocks ? column[row_start] : reduction.nothing();\n"
         "            block += group.threads;\n"
         "        }\n"
         "        for (const auto &total : totals)\n"

@@ -2808,8 +2808,7 @@ CULI_COLD nvrtcResult culi_take_image(nvrtcProgram program, struct culi_buffer *
 
 CULI_COLD nvrtcResult culi_take_symbols(nvrtcProgram program, const char *const *expressions,
                                         struct culi_buffer *symbols) {
-    const int count = culi_count_texts(expressions);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; expressions && expressions[i]; i++) {
         const char *symbol = "";
         const nvrtcResult result = nvrtcGetLoweredName(program, expressions[i], &symbol);
         if (result != NVRTC_SUCCESS)

@@ -65,6 +65,7 @@ template <bool is_max, class Wide> __device__ bool culi_is_beyond(Wide a, Wide b
     return is_max ? a > b : a < b;
 }
 
+/* NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself. */
 template <class Wide> __device__ bool culi_is_nan(Wide value) { return value != value; }
 
 template <class Wide> __device__ bool culi_are_alike(Wide a, Wide b) {

@@ -209,8 +209,9 @@ template <class Reduction> __device__ auto *culi_next_table(char *&tables, const
 template <class Reduction>
 __device__ void culi_store_total(const Reduction &reduction, char *&tables, const culi_group &group) {
     auto *const column = culi_next_table<Reduction>(tables, group);
+    const unsigned row_start = group.block * group.ids;
     if (group.thread == 0)
-        column[group.block * group.ids] = reduction.total;
+        column[row_start] = reduction.total;
 }
 
 /* Adds up the totals of a group's blocks. A thread loads four at a time, so that their delays overlap. */
@@ -222,7 +223,8 @@ __device__ void culi_combine_blocks(Reduction &reduction, char *&tables, const c
     for (unsigned block = group.thread; block < group.blocks;) {
         typename Reduction::Total totals[4];
         for (auto &total : totals) {
-            total = block < group.blocks ? column[block * group.ids] : reduction.nothing();
+            const unsigned row_start = block * group.ids;
+            total = block < group.blocks ? column[row_start] : reduction.nothing();
             block += group.threads;
         }
         for (const auto &total : totals)

@@ -18,6 +18,8 @@ static inline bool culi_is_in_word(char c) {
            (c & 0x80);
 }
 
+/* NOLINTBEGIN(clang-analyzer-security.ArrayBound): the analyser does not know where strspn stops. */
+
 static inline const char *culi_end_of_literal(const char *at) {
     const char quote = *at++;
     for (; *at && *at != quote; at++)
@@ -62,6 +64,8 @@ static inline struct culi_token culi_first_token(const char *text) {
     const struct culi_token token = {start, (size_t)(end - start)};
     return token;
 }
+
+/* NOLINTEND(clang-analyzer-security.ArrayBound) */
 
 static inline struct culi_token culi_next_token(struct culi_token token) {
     return culi_first_token(token.start + token.length);

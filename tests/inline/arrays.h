@@ -1,7 +1,7 @@
 /* What CUDA_REDUCE_EACH and CUDA_REDUCE_ARRAY compute: a part of results.c. */
 #include "memory.h"
 
-#define VALUE(x, y, z) (int)(((x) * 7 + (y) * 13 + (z) * 29) % 101)
+#define VALUE(x, y, z) (int)(((x) * 7L + (y) * 13L + (z) * 29L) % 101)
 enum { MOST_RESULTS = 300000, BINS = 101, EARLIER = 90 };
 
 struct results {

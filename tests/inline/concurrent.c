@@ -56,7 +56,8 @@ TEST(each_result_has_the_same_bits_on_every_run) {
     for (int round = 0; round < (check_on_gpu ? 20 : 2); round++) {
         float *sums = round ? again : first;
         memset(sums, 0, count * sizeof *sums);
-        CUDA_FOR_ALL((col, row), (count, elements() / 10), (CUDA_REDUCE_EACH(sum, sums, col)),
+        const int rows = elements() / 10;
+        CUDA_FOR_ALL((col, row), (count, rows), (CUDA_REDUCE_EACH(sum, sums, col)),
                      { sums[col] += (row % 3 - 0.9f) / (1 + (row + col) % 1009); });
         finish();
         for (int col = 0; col < count; col++)

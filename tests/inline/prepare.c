@@ -19,7 +19,7 @@ TEST(a_first_launch_runs_beside_another_kernel) {
     });
     CUDA_FOR_ALL((i), (100000, other), (CUDA_REDUCE(sum, count)), { count++; });
     for (int n = 1; n <= 1 << 20; n <<= 10) /* each shape has a variant of its own */
-        CUDA_FOR_ALL((x, y), (n, (1 << 20) / n, other), (), {});
+        CUDA_FOR_ALL((x, y), (n, (double)(1 << 20) / n, other), (), {});
     CUDA_DO_ALL((b, t), (1, 1, 0, other), (flags, count), { flags[0] = count; });
     CUDA_REQUIRE(cuda_launch_inline_prepare());
     CHECK_EQUAL(compiles(), prepared);

@@ -332,11 +332,13 @@ TEST(printf_in_a_body_with_no_captures) {
 #undef max /* the host build's */
 CUDA_DEVICE_CODE(like_cuda, static int max(int a, int b) { return a > b ? a : b; });
 
+/* NOLINTBEGIN(performance-type-promotion-in-math-fn): that is what is tested */
 CUDA_DEVICE_CODE(
     maths,
     static double softplus(float v) {
         return log(1 + exp(v));
     } static long cell(float x, float y, int width) { return (long)(floor(y) * width + floor(x)); });
+/* NOLINTEND(performance-type-promotion-in-math-fn) */
 
 /* In floats, the first would overflow and the second would round. The emulator has no overloads to tell
  * apart. */

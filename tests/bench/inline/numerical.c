@@ -167,7 +167,8 @@ static void our_stencil_with_restrict(int side, int area) {
 }
 
 static void peer_stencil(int side, int area) {
-    CUDA_LAUNCH(stencil_3d, (CUDA_GRID_FOR(area, side / 4), 256, 0, stream), side, reals, output);
+    const int columns_of_four = side / 4;
+    CUDA_LAUNCH(stencil_3d, (CUDA_GRID_FOR(area, columns_of_four), 256, 0, stream), side, reals, output);
 }
 
 /* ---- Measuring ---- */
