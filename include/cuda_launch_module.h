@@ -1686,14 +1686,12 @@ CULI_COLD cudaError_t culi_load(struct culi_site site, cuda_launch_module **resu
     return status;
 }
 
-/* Checks the arguments of a function that makes a module, and sets `*module` to NULL in case that function
- * fails. `noun` is what a message calls the input. */
-CULI_COLD cudaError_t culi_check_module_arguments(struct culi_site site, cuda_launch_module **module,
-                                                  const void *input, const char *noun) {
+/* Sets `*module` to NULL, in case the function that is to make it fails. */
+CULI_COLD cudaError_t culi_clear_module(struct culi_site site, cuda_launch_module **module) {
     if (!module)
         return culi_refuse_null(site, "the module's address");
     *module = NULL;
-    return input ? cudaSuccess : culi_refuse_null(site, noun);
+    return cudaSuccess;
 }
 
 /* The driver gets a copy, which is aligned and ends in the '\0' that PTX needs. */
@@ -1701,7 +1699,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_load(cuda_launch_module **module, c
                                                   size_t size) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_load");
     struct culi_buffer copy = {NULL, 0, 0, 0};
-    CULI_PASS(culi_check_module_arguments(site, module, image, "the image"));
+    CULI_PASS(culi_clear_module(site, module));
+    if (!image)
+        return culi_refuse_null(site, "the image");
     culi_append(&copy, image, size);
     const cudaError_t status = culi_load(site, module, &copy, NULL, "the image");
     free(copy.bytes);
@@ -1712,7 +1712,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_open(cuda_launch_module **module, c
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_open");
     struct culi_buffer image = {NULL, 0, 0, 0};
     cudaError_t status = cudaSuccess;
-    CULI_PASS(culi_check_module_arguments(site, module, path, "the path"));
+    CULI_PASS(culi_clear_module(site, module));
+    if (!path)
+        return culi_refuse_null(site, "the path");
     const int error_number = culi_read_file(&image, path);
     if (error_number && !image.failed)
         status = culi_fail(site, cudaErrorFileNotFound, "cannot read %s: %s", path, strerror(error_number));
@@ -3743,7 +3745,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module
                                                      const cuda_launch_module_options *options) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_compile");
     const cuda_launch_module_options defaults = {NULL, NULL, NULL, NULL};
-    CULI_PASS(culi_check_module_arguments(site, module, source, "the source"));
+    CULI_PASS(culi_clear_module(site, module));
+    if (!source)
+        return culi_refuse_null(site, "the source");
     CULI_PASS(culi_check_encoding(site, source, "the source"));
     source = culi_skip_byte_order_mark(source);
     if (!source[strspn(source, " \t\r\n")])

@@ -216,7 +216,9 @@ CULI_FUNCTION cudaError_t cuda_launch_module_compile(cuda_launch_module **module
                                                      const cuda_launch_module_options *options) {
     const struct culi_site site = culi_at(NULL, 0, "cuda_launch_module_compile");
     const cuda_launch_module_options defaults = {NULL, NULL, NULL, NULL};
-    CULI_PASS(culi_check_module_arguments(site, module, source, "the source"));
+    CULI_PASS(culi_clear_module(site, module));
+    if (!source)
+        return culi_refuse_null(site, "the source");
     CULI_PASS(culi_check_encoding(site, source, "the source"));
     source = culi_skip_byte_order_mark(source);
     if (!source[strspn(source, " \t\r\n")])

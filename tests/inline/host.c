@@ -93,7 +93,10 @@ TEST(combining_compares_no_nan_under_a_trap) {
     volatile float unset = NAN;
     float top = unset;
     feenableexcept(FE_INVALID);
-    CUDA_FOR_ALL((i), (5), (CUDA_REDUCE(max, top)), { top = fmaxf(top, (float)i); });
+    CUDA_FOR_ALL((i), (5), (CUDA_REDUCE(max, top)), {
+        if (isnan(top) || isgreater((float)i, top))
+            top = (float)i;
+    });
     CHECK(top == 4);
 }
 
