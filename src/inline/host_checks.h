@@ -68,9 +68,12 @@ static inline struct culi_use culi_use_at(const char *body, const char *start, c
     return use;
 }
 
+/* Tells whether `text` stands just before a use. */
 static inline bool culi_follows(struct culi_use use, const char *text) {
-    const size_t length = strlen(text);
-    return (size_t)(use.start - use.body) >= length && strncmp(use.start - length, text, length) == 0;
+    size_t unmatched = strlen(text);
+    for (const char *at = use.start; unmatched && at > use.body && at[-1] == text[unmatched - 1]; at--)
+        unmatched--;
+    return unmatched == 0;
 }
 
 /* A rule tells whether a use is right for one kind of reduction. Only CUDA_REDUCE_EACH has an `index`. */

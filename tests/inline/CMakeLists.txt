@@ -121,6 +121,7 @@ endif()
 add_check(inline_cpp STANDIN GPU SOURCES results.cpp beside_nvcc.cu compiles.c LIBRARIES cuda_launch::inline)
 add_check(inline_runtime STANDIN SOURCES runtime.c compiles.c LIBRARIES cuda_launch::inline)
 add_check(inline_prepare GPU SOURCES prepare.c compiles.c LIBRARIES cuda_launch::inline)
+set_tests_properties(inline.gpu inline.standin PROPERTIES COST 100) # the longest tests start first
 foreach(target IN LISTS counting)
   target_link_options(${target} INTERFACE LINKER:--wrap=nvrtcCreateProgram,--wrap=nvrtcCompileProgram,--wrap=nvrtcGetSupportedArchs)
 endforeach()

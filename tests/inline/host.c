@@ -39,13 +39,13 @@ static void break_from_a_body(void) {
 static void index_a_reduced_pointer(void) {
     int *r = memory();
     /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): that is the mistake */
-    CUDA_FOR_ALL((i), (3), (CUDA_REDUCE(sum, r)), { r[1] += 1; });
+    CUDA_FOR_ALL((i), (3), (CUDA_REDUCE(sum, r)), { r[i] += 1; });
 }
 
 static void add_to_a_reduced_pointer(void) {
     int *r = memory();
     /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): that is the mistake */
-    CUDA_FOR_ALL((i), (3), (CUDA_REDUCE(sum, r)), { *(r + 1) += 1; });
+    CUDA_FOR_ALL((i), (3), (CUDA_REDUCE(sum, r)), { *(r + i) += 1; });
 }
 
 static void assign_to_a_bin(void) {
