@@ -116,3 +116,26 @@ TEST(a_passing_failure_is_not_kept) {
     standin.broken = cudaSuccess;
     CHECK(try_fill());
 }
+
+/* clang-format off */
+CUDA_DEVICE_ONLY_CODE(nested, struct outer { struct inner { int n; } in; };);
+CUDA_DEVICE_ONLY_CODE(moved_out, struct inner { int n; }; struct outer { struct inner in; };);
+/* clang-format on */
+
+#undef CUDA_LAUNCH_ON_ERROR
+#define CUDA_LAUNCH_ON_ERROR(status, message) (void)0
+
+/* Each mistake is refused with its advice, and the loop that follows the advice is launched. */
+TEST(the_advice_for_a_nested_struct_a_pointer_to_const_and_typeof) {
+    int *y = NULL;
+    const int *fixed = y;
+    CUDA_FOR_ALL((i), (1), (y, nested), { y[i] = sizeof(struct inner); });
+    CHECK_HAS(cuda_launch_last_message(), "if it is defined inside another struct, move it out");
+    CUDA_FOR_ALL((i), (1), (fixed), { fixed[i] = 1; });
+    CHECK_HAS(cuda_launch_last_message(), "capture one that does not point to const");
+    CUDA_FOR_ALL((i), (1), (y), { y[i] = (typeof(*y))i; });
+    CHECK_HAS(cuda_launch_last_message(), "write out the type");
+    CHECK_EQUAL(standin_launches(), 0);
+    CUDA_FOR_ALL((i), (1), (y, moved_out), { y[i] = sizeof(struct inner) + (int)i; });
+    CHECK_EQUAL(standin_launches(), 1);
+}
